@@ -1,0 +1,7 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+
+const home = (): string => process.env.LEANTAIL_HOME || join(homedir(), ".leantail");
+
+export const defaultConfigPath = (): string => join(home(), "config.yaml");
+export const defaultStorePath = (): string => join(home(), "leantail.db");

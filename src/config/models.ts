@@ -1,0 +1,86 @@
+import { calcPrice } from "@pydantic/genai-prices";
+import { LRUCache } from "lru-cache";
+import { asNumber, isObject } from "../util/json.ts";
+import type { Config } from "./schema.ts";
+
+/** Cache prices are multiples of the price of one uncached input token. */
+export interface ModelProfile {
+  contextLength: number;
+  cacheRead: number;
+  cacheWrite: number;
+  cacheTtlMs: number;
+  /** Whether the model refuses a thinking block whose prefix has changed. */
+  bindsThinking: boolean;
+}
+
+const MINUTE = 60_000;
+
+// A model that nobody lists is taken to have a small window and an ordinary cache: both err towards safety.
+const UNKNOWN: ModelProfile = {
+  contextLength: 128_000,
+  cacheRead: 0.1,
+  cacheWrite: 1.25,
+  cacheTtlMs: 5 * MINUTE,
+  bindsThinking: false,
+};
+
+function claude(name: string): Partial<ModelProfile> | undefined {
+  const match = /(fable|mythos|opus|sonnet|haiku)-(\d{1,2})(?:[.-](\d)(?!\d))?(?!\d)/.exec(name);
+  if (!match) return name.includes("claude") ? { contextLength: 200_000 } : undefined;
+  const version = Number(`${match[2]}.${match[3] ?? 0}`);
+  const frontier = match[1] === "fable" || match[1] === "mythos";
+  const bindsThinking = version >= (frontier ? 5.1 : 5.5);
+  const discount = frontier ? 0.025 : 0.05;
+  return {
+    contextLength: version >= 4.6 || name.includes("[1m]") ? 1_000_000 : 200_000,
+    cacheRead: bindsThinking && match[1] !== "haiku" ? discount : 0.1,
+    bindsThinking,
+  };
+}
+
+function gpt(name: string): Partial<ModelProfile> | undefined {
+  const version = Number(/gpt-(\d(?:\.\d)?)(?!\d)/.exec(name)?.[1]);
+  if (!(version >= 5)) return undefined;
+  const small = version < 5.4 || (version === 5.4 && /mini|nano/.test(name));
+  return {
+    contextLength: small ? 400_000 : 1_050_000,
+    cacheRead: version >= 6.1 ? 0.05 : 0.1,
+    ...(version >= 5.6 ? { cacheWrite: 1.25, cacheTtlMs: 30 * MINUTE } : { cacheWrite: 1, cacheTtlMs: 10 * MINUTE }),
+  };
+}
+
+function listed(name: string): Partial<ModelProfile> {
+  const entry = calcPrice({ input_tokens: 0 }, name.slice(name.lastIndexOf("/") + 1));
+  const base = (price: unknown) => asNumber(isObject(price) ? price.base : price);
+  const input = base(entry?.model_price.input_mtok);
+  const ratio = (price: unknown) => base(price) / input || 1;
+  const familyWindow = /gemini-(2\.5|[3-9])/.test(name) ? 1_048_576 : /deepseek-v[4-9]/.test(name) ? 1_000_000 : 0;
+  const contextLength = familyWindow || entry?.model.context_window;
+  return {
+    ...(contextLength ? { contextLength } : {}),
+    ...(entry && input > 0
+      ? {
+          cacheRead: ratio(entry.model_price.cache_read_mtok),
+          cacheWrite: Math.max(1, ratio(entry.model_price.cache_write_mtok)),
+        }
+      : {}),
+  };
+}
+
+// Families go by version number, so a model newer than the price list gets the figures of its nearest relative.
+const builtIn = new LRUCache<string, ModelProfile>({
+  max: 200,
+  memoMethod: (name) => ({ ...UNKNOWN, ...(claude(name) ?? gpt(name) ?? listed(name)) }),
+});
+
+export function modelProfile(model: string, config: Config): ModelProfile {
+  const known = builtIn.memo(model.toLowerCase());
+  const own = config.models[model];
+  return {
+    contextLength: own?.context_length ?? known.contextLength,
+    cacheRead: own?.cache_read_ratio ?? known.cacheRead,
+    cacheWrite: own?.cache_write_ratio ?? known.cacheWrite,
+    cacheTtlMs: own?.cache_ttl_seconds === undefined ? known.cacheTtlMs : own.cache_ttl_seconds * 1000,
+    bindsThinking: own?.binds_thinking ?? known.bindsThinking,
+  };
+}

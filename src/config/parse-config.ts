@@ -1,0 +1,48 @@
+import { distance } from "fastest-levenshtein";
+import { LeantailError } from "../util/errors.ts";
+import { asObject, isObject } from "../util/json.ts";
+import { oneLine } from "../util/text.ts";
+import { CONFIG_SHAPE, isHermesOnly, type KeyShape, nearestKey } from "./keys.ts";
+import { type Config, configSchema } from "./schema.ts";
+
+/** Checks settings and fills in the defaults. A bad value throws; a key that does nothing gives a warning. */
+export function parseConfig(input: unknown): { config: Config; warnings: string[] } {
+  const given = withoutNulls(input ?? {});
+  const parsed = configSchema.safeParse(given, { reportInput: true });
+  if (!parsed.success) {
+    const faults = parsed.error.issues.map(({ path, message, input }) => {
+      return `${path.join(".") || "the config"} must be ${message}, not ${oneLine(JSON.stringify(input) ?? "empty", 40)}`;
+    });
+    throw new LeantailError("invalid_config", [...new Set(faults)].join("; "));
+  }
+
+  const unknown = [...unknownKeys(given, CONFIG_SHAPE, [])];
+  const unused = unknown.filter(({ path }) => isHermesOnly(path)).map(({ path }) => path.join("."));
+  if (asObject(asObject(given).auxiliary).compression) unused.push("auxiliary.compression");
+  const warnings = unknown
+    .filter(({ path }) => !isHermesOnly(path))
+    .map(({ path, nearest }) => `unknown setting ${path.join(".")}; did you mean ${nearest.join(".")}?`);
+  if (unused.length) warnings.push(`these Hermes settings have no effect here: ${unused.join(", ")}`);
+  return { config: parsed.data, warnings };
+}
+
+// In YAML a key with nothing after it is null, which means unset.
+function withoutNulls(value: unknown): unknown {
+  if (!isObject(value)) return value;
+  const entries = Object.entries(value).filter(([, child]) => child !== null);
+  return Object.fromEntries(entries.map(([key, child]) => [key, withoutNulls(child)]));
+}
+
+function* unknownKeys(value: unknown, shape: KeyShape, at: string[]): Generator<{ path: string[]; nearest: string[] }> {
+  if (shape.kind === "value") return;
+  for (const [key, child] of Object.entries(asObject(value))) {
+    const known = shape.kind === "map" ? shape.entry : shape.keys.get(key);
+    if (known) yield* unknownKeys(child, known, [...at, key]);
+    else if (shape.kind === "section") {
+      const nearest = nearestKey(key, shape.keys);
+      // The top level is shared with Hermes, so only a near miss of one of our sections is reported there.
+      const ours = at.length > 0 || (key !== "model" && distance(key, nearest) <= 2);
+      if (ours) yield { path: [...at, key], nearest: [...at, nearest] };
+    }
+  }
+}

@@ -1,0 +1,81 @@
+import { z } from "zod";
+
+// Each message says what the key accepts; `parseConfig` puts the key in front of it.
+const flag = z.boolean("true or false");
+const whole = (least: number) => {
+  const accepts = `a whole number, ${least} or more`;
+  return z.int(accepts).min(least, accepts);
+};
+const between = (least: number, most: number) => {
+  const accepts = `a number from ${least} to ${most}`;
+  return z.number(accepts).min(least, accepts).max(most, accepts);
+};
+const oneOf = <const Values extends [string, ...string[]]>(...values: Values) => z.enum(values, values.join(" or "));
+
+const SECTION = "a map of settings";
+const threshold = between(0.001, 1);
+
+export const compressionSchema = z.object(
+  {
+    enabled: flag.default(true),
+    tail_mode: oneOf("lean", "legacy").default("lean"),
+    threshold: threshold.default(0.5),
+    threshold_tokens: whole(1).optional(),
+    model_thresholds: z.record(z.string(), threshold, "a map from part of a model's name to a threshold").default({}),
+    target_ratio: between(0.1, 0.8).default(0.2),
+    early: flag.default(true),
+    protect_last_n: whole(0).optional(),
+    min_tail_user_messages: whole(0).default(0),
+    idle_compact_after_seconds: whole(0).default(0),
+  },
+  SECTION,
+);
+
+export const toolPolicySchema = z.object(
+  {
+    evict: flag.optional(),
+    min_tokens: whole(0).optional(),
+    min_age_turns: whole(0).optional(),
+    keep_errors_turns: whole(0).optional(),
+  },
+  SECTION,
+);
+
+export const evictionSchema = z.object(
+  {
+    enabled: flag.default(true),
+    timing: oneOf("priced", "always").default("priced"),
+    protect_last_n: whole(0).default(8),
+    min_tokens: whole(0).default(300),
+    min_age_turns: whole(0).default(4),
+    keep_errors_turns: whole(0).default(12),
+    tools: z.record(z.string().min(1), toolPolicySchema, "a map from a tool's name or glob to its policy").default({}),
+  },
+  SECTION,
+);
+
+export const modelSchema = z.object(
+  {
+    context_length: whole(1000).optional(),
+    cache_read_ratio: between(0, 1).optional(),
+    cache_write_ratio: between(1, 10).optional(),
+    cache_ttl_seconds: whole(0).optional(),
+    binds_thinking: flag.optional(),
+  },
+  SECTION,
+);
+
+export const configSchema = z.object(
+  {
+    compression: compressionSchema.prefault({}),
+    eviction: evictionSchema.prefault({}),
+    models: z.record(z.string(), modelSchema, "a map from a model's name to its settings").default({}),
+  },
+  SECTION,
+);
+
+/** The settings as a caller writes them. Every key is optional. */
+export type ConfigInput = z.input<typeof configSchema>;
+/** The settings in force, with the defaults filled in. */
+export type Config = z.output<typeof configSchema>;
+export type ToolPolicy = Required<z.output<typeof toolPolicySchema>>;

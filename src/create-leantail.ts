@@ -1,0 +1,77 @@
+import { defaultStorePath } from "./config/home.ts";
+import { parseConfig } from "./config/parse-config.ts";
+import type { ConfigInput } from "./config/schema.ts";
+import { type AssembleOptions, assemble, type Engine, observe, type View } from "./engine.ts";
+import { codecFor, type Format, type ToolOf } from "./formats/index.ts";
+import { type Budgets, budgetsFor } from "./policy/budgets.ts";
+import { type RecallOptions, type RecallPage, recall } from "./recall/recall.ts";
+import { type SearchHit, type SearchOptions, search } from "./recall/search.ts";
+import { type RunToolOptions, runTool, TOOLS, type ToolResult } from "./recall/tools.ts";
+import { openStore } from "./store/open-store.ts";
+
+export interface LeantailOptions {
+  /** A file path or `":memory:"`. The default is `leantail.db` in `LEANTAIL_HOME`. */
+  store?: string;
+  /** The same object as `config.yaml` holds. The library does not read that file. */
+  config?: ConfigInput;
+  /** Told each distinct warning once. The default is `process.emitWarning`. */
+  onWarning?: (message: string) => void;
+}
+
+export interface Leantail {
+  /** Stores the request's messages, and returns the view to send in its place. */
+  assemble<Request extends object>(options: AssembleOptions<Request>): Promise<View<Request>>;
+  /** A view that is compacted now. Later calls inherit it. Material that matches `focus` has the first claim on the summary. */
+  compress<Request extends object>(options: AssembleOptions<Request> & { focus?: string }): Promise<View<Request>>;
+  /** Records the usage that the provider reported for a view, and calibrates later sizes by it. */
+  observe(view: View<object>, reply: { usage: object | null | undefined }): Promise<void>;
+  /** The best matches first. */
+  search(options: SearchOptions): Promise<SearchHit[]>;
+  /** One page of an exact original. */
+  recall(options: RecallOptions): Promise<RecallPage>;
+  budgets(model: string): Budgets;
+  /** `session_search` and `session_recall`, for the caller to offer from a conversation's first request on. */
+  tools<F extends Format>(format: F): ToolOf<F>[];
+  /** Answers the model's call to one of those tools. */
+  runTool(options: RunToolOptions): Promise<ToolResult>;
+  close(): Promise<void>;
+}
+
+export async function openEngine({
+  store = defaultStorePath(),
+  config: given,
+  onWarning,
+}: LeantailOptions): Promise<Engine> {
+  const { config, warnings } = parseConfig(given);
+  const told = new Set<string>();
+  const tell = onWarning ?? ((message: string) => process.emitWarning(message, "LeantailWarning"));
+  const warn = (message: string) => {
+    if (!told.has(message)) tell(message);
+    told.add(message);
+  };
+  for (const warning of warnings) warn(warning);
+  return { store: await openStore(store), config, warn };
+}
+
+/**
+ * @example
+ * const lean = await createLeantail({ store: "agent.db" });
+ * const view = await lean.assemble({ format: "anthropic", request });
+ * const reply = await client.messages.create(view.request);
+ * await lean.observe(view, { usage: reply.usage });
+ */
+export async function createLeantail(options: LeantailOptions = {}): Promise<Leantail> {
+  const engine = await openEngine(options);
+  const { store, config } = engine;
+  return {
+    assemble: (given) => assemble(engine, given),
+    compress: (given) => assemble(engine, given, { compress: { focus: given.focus } }),
+    observe: (view, { usage }) => observe(engine, view, usage),
+    search: (given) => search(store, given),
+    recall: (given) => recall(store, given),
+    budgets: (model) => budgetsFor(model, config),
+    tools: (format) => structuredClone(TOOLS).map(codecFor(format).defineTool),
+    runTool: (given) => runTool(store, given),
+    close: () => store.close(),
+  };
+}

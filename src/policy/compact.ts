@@ -1,0 +1,51 @@
+import { buildSummary } from "../summary/build-summary.ts";
+import { estimateTokens } from "../transcript/tokens.ts";
+import { clamp } from "../util/lists.ts";
+import { type Cutting, evict } from "./evict.ts";
+import type { Layout } from "./layout.ts";
+import { layOutNewCut, type Situation } from "./situation.ts";
+import { stalePayloads } from "./stale-payloads.ts";
+import type { Tail } from "./tail.ts";
+import { toolPolicy } from "./tool-policy.ts";
+
+const SUMMARY_TOKENS = { least: 18_000, most: 32_000 };
+/** A lean compaction aims to leave the whole view under this. */
+const TARGET_TOKENS = 58_000;
+
+function summaryBudget({ transcript, limits, record, config }: Situation, tail: Tail): number {
+  const fixed = transcript.preamble.tokens + tail.tokens;
+  const spare = config.compression.tail_mode === "lean" ? TARGET_TOKENS - fixed * record.calibration : Infinity;
+  const wanted = clamp(spare, SUMMARY_TOKENS.least, SUMMARY_TOKENS.most) / record.calibration;
+  // The view must end well under the threshold, or the next turn would compact again. A newest turn too big for any
+  // tail takes nothing from the summary, which has to outlast it.
+  return Math.min(wanted, (limits.room - Math.min(tail.tokens, limits.tailCeiling)) / 2);
+}
+
+/** About how large a view compacted to this tail would be. It is cheap enough to ask on every call. */
+export function estimateCompacted(situation: Situation, tail: Tail): number {
+  const budget = summaryBudget(situation, tail);
+  const last = situation.layout.compaction?.summary;
+  return situation.transcript.preamble.tokens + tail.tokens + Math.min(budget, last ? estimateTokens(last) : budget);
+}
+
+/** A summary of the originals before the tail, and the tail verbatim. Earlier cuts play no part. */
+export function compact(cutting: Cutting, tail: Tail): Layout {
+  const { transcript, config, limits, times, focus, anchorScores } = cutting;
+  const { tailStart, survivors } = tail;
+  const summary = buildSummary({
+    transcript,
+    tailStart,
+    survivors,
+    times,
+    focus,
+    anchorScores,
+    budget: summaryBudget(cutting, tail),
+    errorBudget: Math.min(limits.tail / 2, limits.room / 8),
+    policyOf: (tool) => toolPolicy(tool, config),
+  });
+  const layout = layOutNewCut(cutting, { compaction: { summary, tailStart, survivors }, edits: [] });
+  const survivorPayloads = stalePayloads(cutting, layout).filter(
+    ({ originals }) => originals[0].message.index < tailStart,
+  );
+  return evict(cutting, layout, survivorPayloads);
+}

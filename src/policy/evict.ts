@@ -1,0 +1,73 @@
+import { anchorsOf, findAnchors, pickAnchors, ShownAnchors } from "../transcript/anchors.ts";
+import { classOf } from "../transcript/payload-class.ts";
+import { estimateTokens } from "../transcript/tokens.ts";
+import { type Original, originalsOf } from "../transcript/transcript.ts";
+import { sum } from "../util/lists.ts";
+import type { Edit } from "./cut.ts";
+import type { Layout } from "./layout.ts";
+import { describePayload } from "./placeholder.ts";
+import { layOutNewCut, type Situation } from "./situation.ts";
+import type { Payload } from "./stale-payloads.ts";
+
+const HEADING_TOKENS = 75;
+const ANCHOR_SHARE = 0.1;
+const MOST_ANCHOR_TOKENS = 400;
+
+/** What making a cut needs beyond the situation. */
+export interface Cutting extends Situation {
+  /** When each message was first seen. */
+  times: number[];
+  anchorScores: Map<string, number>;
+  focus?: string;
+}
+
+const anchorBudget = ({ tokens }: Payload) => Math.min(MOST_ANCHOR_TOKENS, tokens * ANCHOR_SHARE);
+
+/** About how many tokens evicting these payloads would free. It is cheap enough to ask on every call. */
+export function estimateSaving(payloads: Payload[]): number {
+  return sum(payloads, (payload) => Math.max(0, payload.tokens - HEADING_TOKENS - anchorBudget(payload)));
+}
+
+export function editOf(original: Original, text: string): Edit {
+  const { message, hash } = original;
+  return {
+    message: message.index,
+    slot: message.originals.indexOf(original),
+    hash,
+    payloadClass: classOf(original),
+    text,
+  };
+}
+
+/** The view with placeholders in place of these payloads. */
+export function evict(cutting: Cutting, layout: Layout, payloads: Payload[]): Layout {
+  const { times, record, anchorScores } = cutting;
+  const described = payloads
+    .map((payload) => {
+      const at = times[payload.originals[0].message.index] ?? record.at;
+      return { payload, text: describePayload({ payload, at, calibration: record.calibration }) };
+    })
+    .filter(({ payload, text }) => estimateTokens(text) + anchorBudget(payload) < payload.tokens);
+  if (!described.length) return layout;
+
+  const leaving = new Set(described.flatMap(({ payload }) => payload.originals));
+  const shown = new ShownAnchors();
+  for (const original of originalsOf(layout.kept)) {
+    if (!leaving.has(original) && !layout.edited.has(original)) shown.add(anchorsOf(original).keys());
+  }
+  const standIns = [...described, ...layout.edited.values()].map(({ text }) => text);
+  shown.add(findAnchors([layout.compaction?.summary, ...standIns].join("\n")).keys());
+
+  // Newest first, so that an anchor goes with the latest payload that held it.
+  const edits = described.reverse().flatMap(({ payload, text }) => {
+    const names = pickAnchors({
+      candidates: payload.originals.flatMap((original) => [...anchorsOf(original).keys()]),
+      score: (anchor) => anchorScores.get(anchor) ?? 0,
+      shown,
+      budget: anchorBudget(payload),
+    });
+    const placeholder = names.length ? `${text}\nnames: ${names.join(" ")}` : text;
+    return payload.originals.map((original, index) => editOf(original, index ? "" : placeholder));
+  });
+  return layOutNewCut(cutting, { compaction: layout.compaction, edits: [...layout.edits, ...edits] });
+}

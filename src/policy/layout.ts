@@ -1,0 +1,64 @@
+import type { PartEdit, Rewrite } from "../transcript/message.ts";
+import { estimateTokens } from "../transcript/tokens.ts";
+import type { Original, Transcript, TranscriptMessage } from "../transcript/transcript.ts";
+import { sum } from "../util/lists.ts";
+import type { Edit, Edits } from "./cut.ts";
+import type { Range } from "./record.ts";
+
+/** A cut applied to a transcript: what the view holds, and its size in estimated tokens. */
+export interface Layout extends Edits {
+  kept: TranscriptMessage[];
+  edited: Map<Original, Edit>;
+  withoutThinking: Set<TranscriptMessage>;
+  tokens: number;
+}
+
+export function layOut(transcript: Transcript, { compaction, edits }: Edits, removedThinking: Range[]): Layout {
+  const { messages } = transcript;
+  const kept = compaction
+    ? [...compaction.survivors.flatMap((index) => messages[index] ?? []), ...messages.slice(compaction.tailStart)]
+    : messages;
+  const edited = new Map<Original, Edit>();
+  for (const edit of edits) {
+    const original = messages[edit.message]?.originals[edit.slot];
+    if (original?.hash === edit.hash) edited.set(original, edit);
+  }
+  const withoutThinking = new Set(
+    kept.filter(
+      ({ index, source }) => source.thinking && removedThinking.some(([from, to]) => from <= index && index < to),
+    ),
+  );
+  const tokens =
+    transcript.preamble.tokens +
+    estimateTokens(compaction?.summary ?? "") +
+    sum(kept, (message) => message.tokens + (withoutThinking.has(message) ? 0 : message.thinkingTokens)) -
+    sum(edited, ([original, edit]) => savingOf(original, edit));
+  return { compaction, edits, kept, edited, withoutThinking, tokens };
+}
+
+export const savingOf = (original: Original, edit: Edit): number => original.tokens - estimateTokens(edit.text);
+
+export function isUntouched({ compaction, edited, withoutThinking }: Layout): boolean {
+  return !compaction && !edited.size && !withoutThinking.size;
+}
+
+export function rewriteOf({ compaction, kept, edited, withoutThinking }: Layout): Rewrite {
+  const changes = new Map<Original, PartEdit>();
+  const change = (original: Original, fields: Omit<PartEdit, "part">) =>
+    changes.set(original, { ...changes.get(original), ...fields, part: original.part });
+  for (const [original, { text }] of edited) {
+    const isArgument = original.part.kind === "argument";
+    change(original, isArgument ? {} : { replace: text });
+    // Models copy markers out of their own past calls, so a dropped argument's notice goes in the result.
+    const result = original.call?.results[0];
+    if (isArgument && text && result) change(result, { append: text });
+  }
+  return {
+    summary: compaction?.summary,
+    kept: kept.map((message) => ({
+      message: message.source,
+      edits: message.originals.flatMap((original) => changes.get(original) ?? []),
+      dropThinking: withoutThinking.has(message),
+    })),
+  };
+}

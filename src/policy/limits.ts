@@ -1,0 +1,43 @@
+import type { Config } from "../config/schema.ts";
+import type { Transcript } from "../transcript/transcript.ts";
+import type { Budgets } from "./budgets.ts";
+
+/** With `compression.early`, a cut that would leave more than this also compacts. */
+const EARLY_TOKENS = 60_000;
+const LEAST_ROOM = 8000;
+
+/** The budgets as they apply to one request, in estimated tokens, so that they compare with a transcript's sizes. */
+export interface Limits {
+  /** Past this the provider refuses the request. */
+  window: number;
+  threshold: number;
+  early: number;
+  /** What a compacted history may take, beside the system prompt and the tools. */
+  room: number;
+  tail: number;
+  tailCeiling: number;
+}
+
+export function limitsFor(options: {
+  transcript: Transcript;
+  config: Config;
+  budgets: Budgets;
+  calibration: number;
+}): Limits {
+  const { transcript, config, budgets, calibration } = options;
+  const fixed = transcript.preamble.tokens;
+  const reply = Math.min(transcript.conversation.maxOutputTokens, budgets.contextLength / 4);
+  const window = (budgets.contextLength - reply) / calibration;
+  const threshold = Math.min(window, budgets.thresholdTokens / calibration);
+  // A system prompt can reach the threshold alone. The history then gets some of the window that is left.
+  const room = Math.max(threshold - fixed, Math.min(LEAST_ROOM, (window - fixed) / 2), 0);
+  const lean = config.compression.tail_mode === "lean";
+  return {
+    window,
+    threshold,
+    early: lean && config.compression.early ? EARLY_TOKENS / calibration : Infinity,
+    room,
+    tail: Math.min(budgets.tailTokens / calibration, room * (lean ? 0.5 : 0.8)),
+    tailCeiling: Math.min(budgets.tailCeiling / calibration, room * (lean ? 0.6 : 0.8)),
+  };
+}

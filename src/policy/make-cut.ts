@@ -1,0 +1,97 @@
+import { scoreAnchors } from "../transcript/score-anchors.ts";
+import { clipNewest } from "./clip-newest.ts";
+import { compact } from "./compact.ts";
+import { type Cut, sealCut } from "./cut.ts";
+import { type Cutting, evict } from "./evict.ts";
+import type { Layout } from "./layout.ts";
+import { type RequestRecord, settingsFingerprint } from "./record.ts";
+import { layOutNewCut, type Situation } from "./situation.ts";
+import { stalePayloads } from "./stale-payloads.ts";
+import { chooseTail } from "./tail.ts";
+import { allThinking } from "./thinking.ts";
+import { COMPACTION_MARGIN, type CutReason } from "./timing.ts";
+
+/** At the threshold, eviction alone will do if it leaves at most this share of it. */
+const CLEAR_OF_THRESHOLD = 0.75;
+
+/** What a request is sent with. */
+export interface Decision {
+  layout: Layout;
+  record: RequestRecord;
+  /** Set where the view does not extend the one before. */
+  made?: { cut: Cut; kind: "evict" | "compact"; reason: CutReason };
+}
+
+export function keepCut({ layout, record }: Situation, rent = record.rent): Decision {
+  return { layout, record: { ...record, rent } };
+}
+
+/** Makes a cut, or keeps the inherited one where a new one would change nothing. */
+export function makeCut(
+  situation: Situation,
+  options: { reason: CutReason; times: number[]; focus?: string },
+): Decision {
+  const { transcript, config, limits, ancestor } = situation;
+  const { reason } = options;
+  const settings = settingsFingerprint(config);
+  const cutting: Cutting = { ...situation, ...options, anchorScores: scoreAnchors(transcript) };
+  const inherited = settings === situation.record.settings ? situation.cut : undefined;
+  const layout = shrink(cutting, layOutNewCut(situation, inherited ?? { edits: [] }), reason);
+  const cut = sealCut(layout);
+  const record = { ...situation.record, settings, rent: 0 };
+
+  const same = cut.id === (situation.cut ?? sealCut({ edits: [] })).id && reason !== "history";
+  // The first binding model to see an edited history takes the old thinking out, and that is a cut too.
+  const newlyBound = !ancestor?.record.bound && situation.layout.withoutThinking.size > 0;
+  if (same && !newlyBound) {
+    return { layout: situation.layout, record: { ...record, stuck: situation.layout.tokens >= limits.threshold } };
+  }
+  const compacted = cut.compaction && cut.compaction !== inherited?.compaction;
+  return {
+    layout,
+    record: {
+      ...record,
+      cut: cut.id,
+      stuck: layout.tokens >= limits.threshold,
+      staleThinking: allThinking(transcript),
+    },
+    made: { cut, kind: compacted ? "compact" : "evict", reason },
+  };
+}
+
+function shrink(cutting: Cutting, start: Layout, reason: CutReason): Layout {
+  const { config, limits, transcript, focus } = cutting;
+  const evictStale = (layout: Layout) => evict(cutting, layout, stalePayloads(cutting, layout));
+  const evicted = evictStale(start);
+  const urgency = compactionUrgency(cutting, { start, evicted, reason });
+  const tail = urgency && chooseTail(cutting, urgency);
+
+  let best = evicted;
+  if (tail) {
+    const toBeat =
+      reason === "compress" ? start.tokens : evicted.tokens * (urgency === "early" ? COMPACTION_MARGIN : 1);
+    let compacted = compact(cutting, tail);
+    // A verbatim tail brings back what earlier cuts evicted from it, which can cost more than the summary saves.
+    if (compacted.tokens > limits.window || (compacted.tokens >= toBeat && urgency !== "early")) {
+      compacted = evictStale(compacted);
+    }
+    const refocused = focus && start.compaction;
+    if (compacted.tokens < toBeat || refocused) best = compacted;
+    // Asking twice for the same compaction changes nothing.
+    else if (reason === "compress" && start.compaction?.summary === compacted.compaction?.summary) best = start;
+  }
+  const mayEdit = (config.eviction.enabled || config.compression.enabled) && !transcript.conversation.noEviction;
+  return best.tokens > limits.window && mayEdit ? clipNewest(cutting, best) : best;
+}
+
+function compactionUrgency(
+  { config, limits }: Situation,
+  { start, evicted, reason }: { start: Layout; evicted: Layout; reason: CutReason },
+) {
+  if (reason === "compress") return "required";
+  if (!config.compression.enabled) return undefined;
+  if (evicted.tokens > limits.window) return "required";
+  const stillNear = start.tokens >= limits.threshold && evicted.tokens > limits.threshold * CLEAR_OF_THRESHOLD;
+  if (stillNear || reason === "idle") return "threshold";
+  return evicted.tokens > limits.early ? "early" : undefined;
+}

@@ -1,0 +1,34 @@
+import { labelOf } from "../transcript/activity.ts";
+import { failureOf } from "../transcript/failure.ts";
+import { handleOf } from "../transcript/hash.ts";
+import { classOf } from "../transcript/payload-class.ts";
+import { quote } from "../transcript/quote.ts";
+import { RECALL_TOOL } from "../transcript/tool-kinds.ts";
+import type { Original } from "../transcript/transcript.ts";
+import { sum } from "../util/lists.ts";
+import { formatCount, oneLine } from "../util/text.ts";
+import { previewOf } from "./preview.ts";
+import type { Payload } from "./stale-payloads.ts";
+
+function pointerTo({ part, hash }: Original): string {
+  const pointer = `${RECALL_TOOL} ${handleOf(hash)}`;
+  return part.kind === "argument" ? `argument ${oneLine(quote(part.key), 40)}: ${pointer}` : pointer;
+}
+
+/** A placeholder's heading and preview. Its anchors are added once the whole cut is known. */
+export function describePayload(options: { payload: Payload; at: number; calibration: number }): string {
+  const { originals } = options.payload;
+  const [first] = originals;
+  const failure = failureOf(first);
+  const fields = [
+    first.call || first.part.kind === "result" ? labelOf(first.call) : "attachment",
+    classOf(first),
+    `message ${first.message.number}`,
+    `${new Date(options.at).toISOString().slice(11, 19)}Z`,
+    `${formatCount(sum(originals, ({ tokens }) => tokens) * options.calibration)} tokens`,
+    failure && (failure.exitCode ? `exit ${failure.exitCode}` : "error"),
+    ...originals.map(pointerTo),
+  ];
+  const preview = first.part.kind === "argument" ? "" : previewOf(first);
+  return `[evicted: ${fields.filter(Boolean).join(" · ")}]${preview && `\n> ${preview}`}`;
+}

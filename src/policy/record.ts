@@ -1,0 +1,65 @@
+import { parseConfig } from "../config/parse-config.ts";
+import type { Config } from "../config/schema.ts";
+import { hashOf } from "../transcript/hash.ts";
+import { asObject, stableStringify } from "../util/json.ts";
+import { clamp } from "../util/lists.ts";
+import type { Cut } from "./cut.ts";
+
+/** Messages from the first index up to, but not including, the second. */
+export type Range = [number, number];
+
+/** What a request leaves for those that continue it. This shape is stored. */
+export interface RequestRecord {
+  /** The id of the cut that it was sent with. */
+  cut?: string;
+  at: number;
+  /** What dead tokens have cost since the last cut, in uncached input tokens. */
+  rent: number;
+  /** Reported tokens for each estimated one. */
+  calibration: number;
+  model: string;
+  preamble: string;
+  settings: string;
+  /** The last cut could not get under the threshold. */
+  stuck: boolean;
+  /** A model that binds thinking has seen this history, so stale thinking stays out for good. */
+  bound: boolean;
+  /** Where the thinking is that was not produced under the current cut. */
+  staleThinking: Range[];
+  /** A hash of the newest reply's thinking, which its node does not cover. */
+  signature?: string;
+}
+
+/** The deepest recorded ancestor of a request. */
+export interface Ancestor {
+  index: number;
+  record: RequestRecord;
+  /** Unset where the record names no cut, or one that has been deleted. */
+  cut?: Cut;
+  /** Requests were sent from this node under different cuts, so nobody knows which one a reply was made under. */
+  contested: boolean;
+}
+
+const DEFAULTS = parseConfig({}).config;
+const fingerprints = new WeakMap<Config, string>();
+
+/** Covers only what differs from the defaults, so an upgrade that adds or tunes a default makes no cut. */
+export function settingsFingerprint(config: Config): string {
+  const changed = (section: "compression" | "eviction") =>
+    Object.entries(config[section]).filter(
+      ([key, value]) =>
+        key !== "timing" && stableStringify(value) !== stableStringify(asObject(DEFAULTS[section])[key]),
+    );
+  const fingerprint =
+    fingerprints.get(config) ??
+    hashOf(stableStringify([Object.fromEntries(changed("compression")), Object.fromEntries(changed("eviction"))]));
+  fingerprints.set(config, fingerprint);
+  return fingerprint;
+}
+
+// On a short prompt the provider's fixed overhead would swamp the ratio, so it counts for less.
+const TRUSTED_TOKENS = 2000;
+
+export function calibrate({ estimated, reported }: { estimated: number; reported: number }): number {
+  return clamp(1 + (reported - estimated) / Math.max(estimated, TRUSTED_TOKENS), 0.4, 3);
+}

@@ -1,0 +1,78 @@
+import { type ModelProfile, modelProfile } from "../config/models.ts";
+import type { Config } from "../config/schema.ts";
+import { openingReply, type Transcript } from "../transcript/transcript.ts";
+import { type Budgets, budgetsFor } from "./budgets.ts";
+import type { Cut, Edits } from "./cut.ts";
+import { type Layout, layOut } from "./layout.ts";
+import { type Limits, limitsFor } from "./limits.ts";
+import { type Ancestor, type RequestRecord, settingsFingerprint } from "./record.ts";
+import { allThinking, inheritStaleThinking, signatureOf } from "./thinking.ts";
+
+/** All that the policy knows about one request. */
+export interface Situation {
+  transcript: Transcript;
+  config: Config;
+  model: ModelProfile;
+  budgets: Budgets;
+  limits: Limits;
+  ancestor?: Ancestor;
+  /** The inherited cut, the view that it gives, and the record that goes with it if no new cut is made. */
+  cut?: Cut;
+  layout: Layout;
+  record: RequestRecord;
+  isRetry: boolean;
+  userJustSpoke: boolean;
+  /** The client changed an old message, so the provider has cached none of what follows. */
+  rewritten: boolean;
+}
+
+export function assess(options: {
+  transcript: Transcript;
+  config: Config;
+  ancestor?: Ancestor;
+  /** The last node of the session's latest request. */
+  sessionHead?: string;
+  now: number;
+}): Situation {
+  const { transcript, config, ancestor, sessionHead, now } = options;
+  const { conversation, messages, turnStarts } = transcript;
+  const before = ancestor?.record;
+  const profile = modelProfile(conversation.model, config);
+  const { cache } = conversation;
+  const model = cache ? { ...profile, cacheTtlMs: cache.ttlMs, cacheWrite: cache.write } : profile;
+  const bound = Boolean(before?.bound) || (model.bindsThinking && !conversation.keepsThinking);
+  const record: RequestRecord = {
+    cut: before?.cut,
+    at: now,
+    rent: before?.rent ?? 0,
+    calibration: before?.model === conversation.model ? before.calibration : 1,
+    model: conversation.model,
+    preamble: transcript.preamble.hash,
+    settings: before?.settings ?? settingsFingerprint(config),
+    stuck: before?.stuck ?? false,
+    bound,
+    staleThinking: inheritStaleThinking(transcript, ancestor, bound),
+    signature: signatureOf(transcript, transcript.newestTurn),
+  };
+  const budgets = budgetsFor(conversation.model, config);
+  const unseenTurns = turnStarts.filter((start) => start > (ancestor?.index ?? 0)).length;
+  return {
+    transcript,
+    config,
+    model,
+    budgets,
+    limits: limitsFor({ transcript, config, budgets, calibration: record.calibration }),
+    ancestor,
+    cut: ancestor?.cut,
+    layout: layOut(transcript, ancestor?.cut ?? { edits: [] }, bound ? record.staleThinking : []),
+    record,
+    isRetry: ancestor?.index === messages.length - 1,
+    userJustSpoke: !openingReply(conversation.messages),
+    rewritten: unseenTurns > 1 && sessionHead !== undefined && !messages.some(({ node }) => node === sessionHead),
+  };
+}
+
+/** The view that a new cut with these edits would give. */
+export function layOutNewCut({ transcript, record }: Situation, edits: Edits): Layout {
+  return layOut(transcript, edits, record.bound ? allThinking(transcript) : []);
+}

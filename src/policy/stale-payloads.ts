@@ -1,0 +1,68 @@
+import { failureOf } from "../transcript/failure.ts";
+import { estimateTokens } from "../transcript/tokens.ts";
+import { type Original, originalsOf } from "../transcript/transcript.ts";
+import { workingSet } from "../transcript/working-set.ts";
+import { sum } from "../util/lists.ts";
+import type { Layout } from "./layout.ts";
+import type { Situation } from "./situation.ts";
+import { toolPolicy } from "./tool-policy.ts";
+
+const WORKING_SET_TOKENS = 8000;
+
+/** What one placeholder stands for: a result, a piece of media, or all the heavy arguments of a call. */
+export interface Payload {
+  originals: [Original, ...Original[]];
+  /** Its size in the view as it is. */
+  tokens: number;
+}
+
+/** The payloads of a view that are big enough, old enough, unprotected and allowed by their tool's policy. */
+export function stalePayloads(situation: Situation, layout: Layout): Payload[] {
+  const { transcript, config, record } = situation;
+  if (!config.eviction.enabled || transcript.conversation.noEviction) return [];
+  const protectedFrom = Math.min(
+    transcript.messages.length - config.eviction.protect_last_n,
+    transcript.turnStarts.at(-1) ?? 0,
+  );
+
+  const stale = originalsOf(layout.kept).flatMap((original) => {
+    const payload = payloadAt(original, layout);
+    if (!payload) return [];
+    const { call, message, part } = original;
+    // An argument's notice is written into its result, so that is the message which must be free to edit.
+    const host = part.kind === "argument" ? call?.results[0] : original;
+    if (!host || host.part.fixed || host.message.index >= protectedFrom) return [];
+    const policy = toolPolicy(call?.part.tool ?? "", config);
+    const age = transcript.newestTurn - message.turn;
+    if (!policy.evict || age < policy.min_age_turns || payload.tokens * record.calibration < policy.min_tokens)
+      return [];
+    const recentError = age < policy.keep_errors_turns && [original, ...(call?.results ?? [])].some(failureOf);
+    return recentError ? [] : [payload];
+  });
+  if (!stale.length) return stale;
+  const inUse = workingCopies(situation, layout);
+  return stale.filter(({ originals }) => !inUse.has(originals[0]));
+}
+
+function payloadAt(original: Original, { edited }: Layout): Payload | undefined {
+  const { part, call } = original;
+  const edit = edited.get(original);
+  if (part.fixed || (edit && !edit.clipped)) return undefined;
+  if (part.kind === "result" || part.kind === "media") {
+    return { originals: [original], tokens: edit ? estimateTokens(edit.text) : original.tokens };
+  }
+  if (call?.arguments[0] !== original) return undefined;
+  return { originals: [original, ...call.arguments.slice(1)], tokens: sum(call.arguments, ({ tokens }) => tokens) };
+}
+
+function workingCopies({ transcript, limits, record }: Situation, { edited, compaction }: Layout): Set<Original> {
+  const copies = workingSet(transcript).flatMap((file) => file.copies);
+  const inUse = new Set<Original>();
+  let budget = Math.min(WORKING_SET_TOKENS / record.calibration, limits.room / 4);
+  for (const copy of copies) {
+    if (edited.has(copy) || copy.message.index < (compaction?.tailStart ?? 0) || copy.tokens > budget) continue;
+    inUse.add(copy);
+    budget -= copy.tokens;
+  }
+  return inUse;
+}

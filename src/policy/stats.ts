@@ -1,0 +1,49 @@
+import { PAYLOAD_CLASSES, type PayloadClass } from "../transcript/payload-class.ts";
+import { sum } from "../util/lists.ts";
+import type { Budgets } from "./budgets.ts";
+import { savingOf } from "./layout.ts";
+import type { Decision } from "./make-cut.ts";
+import type { Situation } from "./situation.ts";
+import type { CutReason } from "./timing.ts";
+
+/** Sizes are estimates, calibrated by the usage that `observe` was given. */
+export interface ViewStats {
+  tokensBefore: number;
+  tokensAfter: number;
+  /** What the placeholders in this view save, net of their own size. */
+  tokensEvicted: number;
+  /** `tokensEvicted`, by payload class. */
+  byClass: Record<PayloadClass, number>;
+  /** The cut that this call made. A call that repeats an earlier cut has `"none"`. */
+  cut: "none" | "evict" | "compact";
+  reason?: CutReason;
+  /** How far eviction has put off the threshold: in tokens, and in turns at the session's pace. */
+  compressionDelay: { tokens: number; turns: number };
+  /** Reported tokens for each estimated one. */
+  calibration: number;
+  budgets: Budgets;
+}
+
+export function statsOf({ transcript, budgets }: Situation, { layout, record, made }: Decision): ViewStats {
+  const scale = (tokens: number) => Math.round(tokens * record.calibration);
+  const byClass = Object.fromEntries(PAYLOAD_CLASSES.map((name) => [name, 0])) as Record<PayloadClass, number>;
+  let saved = 0;
+  for (const [original, edit] of layout.edited) {
+    const saving = savingOf(original, edit);
+    byClass[edit.payloadClass] += scale(saving);
+    saved += saving;
+  }
+  const tokensEvicted = sum(PAYLOAD_CLASSES, (name) => byClass[name]);
+  const pace = (transcript.tokens - transcript.preamble.tokens) / Math.max(1, transcript.newestTurn);
+  return {
+    tokensBefore: scale(transcript.tokens),
+    tokensAfter: scale(layout.tokens + saved) - tokensEvicted,
+    tokensEvicted,
+    byClass,
+    cut: made?.kind ?? "none",
+    ...(made && { reason: made.reason }),
+    compressionDelay: { tokens: tokensEvicted, turns: saved && Math.round((10 * saved) / pace) / 10 },
+    calibration: record.calibration,
+    budgets,
+  };
+}

@@ -1,0 +1,74 @@
+import { speakerOf } from "../transcript/speaker.ts";
+import { messagesOfTurn, openingReply, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
+import { lastOfEach, sum } from "../util/lists.ts";
+import type { Situation } from "./situation.ts";
+
+/** What a compaction keeps as it is. */
+export interface Tail {
+  tailStart: number;
+  survivors: number[];
+  tokens: number;
+}
+
+/**
+ * The newest turns that fit the tail's budget, or undefined where compaction is off, unsafe or would remove nothing.
+ * An `early` compaction keeps every protected message. A `required` one goes ahead though it costs the open turn its thinking.
+ */
+export function chooseTail(situation: Situation, urgency: "early" | "threshold" | "required"): Tail | undefined {
+  const { transcript, limits, record } = situation;
+  const { conversation, messages, turnStarts } = transcript;
+  if (conversation.noCompaction) return undefined;
+  const sizeOf = (list: TranscriptMessage[]) =>
+    sum(list, ({ tokens, thinkingTokens }) => tokens + (record.bound ? 0 : thinkingTokens));
+
+  const protectedFrom = firstProtected(situation, urgency === "early");
+  const ceiling = urgency === "early" ? Infinity : limits.tailCeiling;
+  let turn = transcript.newestTurn;
+  let tokens = sizeOf(messagesOfTurn(transcript, turn));
+  for (; turn > 1; turn--) {
+    const extended = tokens + sizeOf(messagesOfTurn(transcript, turn - 1));
+    if (extended > ((turnStarts[turn] ?? 0) > protectedFrom ? ceiling : limits.tail)) break;
+    tokens = extended;
+  }
+  const tailStart = turnStarts[turn] ?? 0;
+  const survivors = survivorsBefore(transcript, turn);
+  if (survivors.length >= tailStart) return undefined;
+
+  if (conversation.manualThinking && urgency !== "required" && openingReply(conversation.messages)?.thinking) {
+    const kept = [...survivors, ...messages.slice(tailStart)];
+    if (!openingReply(kept.map(({ source }) => source))?.thinking) return undefined;
+  }
+  return { tailStart, survivors: survivors.map(({ index }) => index), tokens: tokens + sizeOf(survivors) };
+}
+
+function firstProtected({ transcript: { messages }, config }: Situation, early: boolean): number {
+  const { protect_last_n = 0, min_tail_user_messages } = config.compression;
+  const byCount = messages.length - Math.max(protect_last_n, config.eviction.protect_last_n);
+  // An agent may work for hundreds of turns on one user message, so this floor is not allowed to hold off early compaction.
+  if (!min_tail_user_messages || early) return byCount;
+  const spoken = messages.filter(({ originals }) => originals.some((original) => speakerOf(original) === "user"));
+  return Math.min(byCount, spoken.at(-min_tail_user_messages)?.index ?? 0);
+}
+
+function survivorsBefore({ messages, calls, turnStarts }: Transcript, tailTurn: number): TranscriptMessage[] {
+  const turns = new Set(messages.filter(({ source }) => source.toolState).map(({ turn }) => turn));
+  const stays = (turn: number) => turn >= tailTurn || turns.has(turn);
+  const spread: number[][] = [];
+  for (const { message, results } of calls) {
+    const last = results.at(-1)?.part;
+    if (!last || (last.kind === "result" && last.running)) turns.add(message.turn);
+    const answeredIn = results.map((result) => result.message.turn);
+    if (answeredIn.some((turn) => turn !== message.turn)) spread.push([message.turn, ...answeredIn]);
+  }
+  // A call and all its results stay or go together, though they stand in different turns.
+  for (let known = -1; known < turns.size; ) {
+    known = turns.size;
+    for (const linked of spread) if (linked.some(stays)) for (const turn of linked) turns.add(turn);
+  }
+
+  const before = messages.slice(0, turnStarts[tailTurn]);
+  const standing = before.filter(({ role, source }) => role === "system" && !source.lapses);
+  // Agents repeat the same reminder many times, and the last copy says it all.
+  const system = new Set(lastOfEach(standing, ({ originals }) => originals.map(({ hash }) => hash).join()));
+  return before.filter((message) => (message.role === "system" ? system.has(message) : turns.has(message.turn)));
+}

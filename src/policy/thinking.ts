@@ -1,0 +1,31 @@
+import { hashOf } from "../transcript/hash.ts";
+import { messagesOfTurn, type Transcript } from "../transcript/transcript.ts";
+import type { Ancestor, Range } from "./record.ts";
+
+const afterLastReply = ({ messages }: Transcript) => messages.findLastIndex(({ role }) => role === "assistant") + 1;
+
+/** Every reply so far: what a new cut invalidates. */
+export const allThinking = (transcript: Transcript): Range[] => [[0, afterLastReply(transcript)]];
+
+export function signatureOf(transcript: Transcript, turn: number): string | undefined {
+  const thinking = messagesOfTurn(transcript, turn).find(({ source }) => source.thinking)?.source.thinking;
+  return thinking && hashOf(thinking.signature);
+}
+
+/** Where the thinking is that is not known to have been produced under the inherited cut. */
+export function inheritStaleThinking(transcript: Transcript, ancestor: Ancestor | undefined, bound: boolean): Range[] {
+  if (!ancestor) return [];
+  const { record, index, contested, cut } = ancestor;
+  // A history that was never edited is the client's own business.
+  if (!record.cut && !contested) return [];
+
+  const signature = signatureOf(transcript, transcript.messages[index]?.turn ?? 0);
+  const anotherReply = signature && record.signature && signature !== record.signature;
+  if ((record.cut && !cut) || anotherReply || (bound && !record.bound)) return allThinking(transcript);
+
+  // Only the first reply after a recorded request is known to answer it.
+  const unknown = transcript.turnStarts.filter((start) => start > index)[contested ? 0 : 1];
+  return unknown === undefined
+    ? record.staleThinking
+    : [...record.staleThinking, [unknown, afterLastReply(transcript)]];
+}

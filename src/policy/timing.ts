@@ -1,0 +1,62 @@
+import { estimateCompacted } from "./compact.ts";
+import { estimateSaving } from "./evict.ts";
+import { settingsFingerprint } from "./record.ts";
+import type { Situation } from "./situation.ts";
+import { stalePayloads } from "./stale-payloads.ts";
+import { chooseTail } from "./tail.ts";
+
+export type CutReason =
+  "compress" | "settings" | "history" | "overflow" | "threshold" | "idle" | "model" | "cold" | "always" | "price";
+
+/** After a cut that could not get under the threshold, the next must promise to free this share of the view. */
+const WORTHWHILE_SHARE = 0.25;
+/** Compaction loses more than eviction does, so it must leave at most this share of what eviction would. */
+export const COMPACTION_MARGIN = 0.9;
+// A cut on a binding model throws reasoning away, which hurts least when the user has just spoken.
+const BOUND_PATIENCE = { userJustSpoke: 0.5, midLoop: 1.25 };
+
+/** Whether to cut now and why, and the rent paid so far if not. */
+export function whenToCut(situation: Situation): { reason?: CutReason; rent: number } {
+  const { transcript, config, model, limits, layout, record, ancestor, isRetry, userJustSpoke } = situation;
+  const before = ancestor?.record;
+  const wait = { rent: record.rent };
+  const because = (reason: CutReason) => ({ ...wait, reason });
+
+  if (record.cut && !situation.cut) return because("history");
+  const overflows = layout.tokens > limits.window;
+  if (record.bound && transcript.conversation.manualThinking && !userJustSpoke && !overflows) return wait;
+  if (record.settings !== settingsFingerprint(config)) return because("settings");
+  if (overflows) return because("overflow");
+  const sameModel = before?.model === record.model;
+  if (isRetry && sameModel) return wait;
+
+  const after = estimateAfterCut(situation);
+  const dead = layout.tokens - after;
+  if (layout.tokens >= limits.threshold && (!record.stuck || dead >= layout.tokens * WORTHWHILE_SHARE)) {
+    return because("threshold");
+  }
+  const idleMs = before ? record.at - before.at : 0;
+  const { idle_compact_after_seconds: idleLimit } = config.compression;
+  if (idleLimit && idleMs >= idleLimit * 1000) return because("idle");
+  if (before && !sameModel) return because("model");
+  if (!before || situation.rewritten || before.preamble !== record.preamble || idleMs > model.cacheTtlMs) {
+    return dead > 0 ? because("cold") : wait;
+  }
+  if (dead <= 0) return wait;
+  if (config.eviction.timing === "always") return because("always");
+
+  const rent = record.rent + dead * model.cacheRead;
+  const cost = (after - transcript.preamble.tokens) * (model.cacheWrite - model.cacheRead);
+  const patience = record.bound ? BOUND_PATIENCE[userJustSpoke ? "userJustSpoke" : "midLoop"] : 1;
+  return { rent, reason: rent >= cost * patience ? "price" : undefined };
+}
+
+function estimateAfterCut(situation: Situation): number {
+  const { layout, limits, config } = situation;
+  const evicted = layout.tokens - estimateSaving(stalePayloads(situation, layout));
+  const overThreshold = layout.tokens >= limits.threshold;
+  if (!config.compression.enabled || !(overThreshold || evicted > limits.early)) return evicted;
+  const tail = chooseTail(situation, overThreshold ? "threshold" : "early");
+  const compacted = tail ? estimateCompacted(situation, tail) : Infinity;
+  return compacted < evicted * COMPACTION_MARGIN ? compacted : evicted;
+}

@@ -1,0 +1,37 @@
+import picomatch from "picomatch";
+import type { Config, ToolPolicy } from "../config/schema.ts";
+import { instructionKind, isRecallTool } from "../transcript/tool-kinds.ts";
+
+/** The model asked for recalled text, and would only ask again if it went as soon as other results. */
+const RECALLED_AGE_TURNS = 12;
+
+const resolved = new WeakMap<Config, Map<string, ToolPolicy>>();
+
+/** From weakest to strongest: the general settings, the built-in exceptions, globs from short to long, the exact name. */
+export function toolPolicy(tool: string, config: Config): ToolPolicy {
+  const known = resolved.get(config) ?? new Map<string, ToolPolicy>();
+  resolved.set(config, known);
+  const policy = known.get(tool) ?? resolve(tool, config.eviction);
+  known.set(tool, policy);
+  return policy;
+}
+
+function resolve(
+  tool: string,
+  { min_tokens, min_age_turns, keep_errors_turns, tools }: Config["eviction"],
+): ToolPolicy {
+  const policy: ToolPolicy = {
+    evict: !instructionKind(tool),
+    min_tokens,
+    min_age_turns: isRecallTool(tool) ? Math.max(min_age_turns, RECALLED_AGE_TURNS) : min_age_turns,
+    keep_errors_turns,
+  };
+  const strength = (pattern: string) => (pattern === tool ? Number.MAX_SAFE_INTEGER : pattern.length);
+  const rules = Object.entries(tools)
+    .filter(([pattern]) => pattern === tool || picomatch.isMatch(tool, pattern, { bash: true, dot: true }))
+    .sort(([a], [b]) => strength(a) - strength(b));
+  for (const [, rule] of rules) {
+    Object.assign(policy, Object.fromEntries(Object.entries(rule).filter(([, value]) => value !== undefined)));
+  }
+  return policy;
+}

@@ -1,0 +1,43 @@
+import { sum } from "../util/lists.ts";
+
+/** Needles this close together count as one passage. */
+const PASSAGE_LENGTH = 400;
+const MOST_OCCURRENCES = 5000;
+
+export interface Needle {
+  text: string;
+  weight: number;
+}
+
+/** The middle of the passage that holds the greatest weight of different needles, and that weight. */
+export function bestPassage(text: string, needles: Needle[]): { middle: number; weight: number } {
+  const found = needles.flatMap((needle) => occurrences(text, needle)).sort((a, b) => a.at - b.at);
+  const inside = new Map<Needle, number>();
+  let best = { middle: 0, weight: 0, span: 0 };
+  let first = 0;
+  for (const { at, needle } of found) {
+    inside.set(needle, (inside.get(needle) ?? 0) + 1);
+    // Leave out what is too far back, or stands again later, so that the passage is as tight as it can be.
+    for (let oldest = found[first]; oldest; oldest = found[++first]) {
+      const count = inside.get(oldest.needle) ?? 0;
+      if (count === 1 && at - oldest.at <= PASSAGE_LENGTH) break;
+      if (count === 1) inside.delete(oldest.needle);
+      else inside.set(oldest.needle, count - 1);
+    }
+    const weight = sum(inside.keys(), (held) => held.weight);
+    const span = at + needle.text.length - (found[first]?.at ?? at);
+    const gain = weight - best.weight;
+    if (gain > 1e-9 || (gain > -1e-9 && span < best.span))
+      best = { middle: at + needle.text.length - span / 2, weight, span };
+  }
+  return best;
+}
+
+function occurrences(text: string, needle: Needle): { at: number; needle: Needle }[] {
+  const pattern = new RegExp(needle.text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
+  const found = [];
+  for (const { index } of text.matchAll(pattern)) {
+    if (found.push({ at: index, needle }) === MOST_OCCURRENCES) break;
+  }
+  return found;
+}

@@ -1,0 +1,108 @@
+import type { FoundOriginal, OriginalKind, Store } from "../store/store.ts";
+import { handleOf } from "../transcript/hash.ts";
+import { describeMedia } from "../transcript/media.ts";
+import { queryTerms } from "../transcript/terms.ts";
+import { isRecallTool } from "../transcript/tool-kinds.ts";
+import { clamp } from "../util/lists.ts";
+import { boundaryAt, slice } from "../util/text.ts";
+import { bestPassage, type Needle } from "./best-passage.ts";
+import { checkString, checkWhole } from "./check.ts";
+
+const DEFAULT_LIMIT = 10;
+const SNIPPET_LENGTH = 800;
+const LEAST_CANDIDATES = 60;
+const MOST_TERMS = 64;
+const MOST_LITERALS = 4;
+const MOST_QUERY_LENGTH = 2000;
+
+export interface SearchOptions {
+  /** Any string. It is taken literally, and has no operators. */
+  query: string;
+  /** Without it, every session is searched. */
+  sessionId?: string;
+  limit?: number;
+}
+
+/** Where an original came from. */
+export interface Provenance {
+  handle: string;
+  sessionId: string;
+  kind: OriginalKind;
+  tool?: string;
+  /** The command, path or query of its call. */
+  target?: string;
+  /** Its message's place in the client's list, from 1; 0 for the system prompt. */
+  message: number;
+  /** When it was first seen, in milliseconds since 1970. */
+  at: number;
+}
+
+export interface SearchHit extends Provenance {
+  snippet: string;
+  /** Where the snippet starts in the original. */
+  offset: number;
+}
+
+export function provenanceOf({ hash, sessionId, kind, tool, target, message, at }: FoundOriginal): Provenance {
+  return { handle: handleOf(hash), sessionId, kind, ...(tool && { tool }), ...(target && { target }), message, at };
+}
+
+/** The index finds the originals that hold the most telling words. Those are then ranked by their best passage. */
+export async function search(
+  store: Store,
+  { query, sessionId, limit = DEFAULT_LIMIT }: SearchOptions,
+): Promise<SearchHit[]> {
+  checkString("query", query);
+  checkWhole("limit", limit, 1);
+  const phrase = slice(query.trim(), 0, MOST_QUERY_LENGTH);
+  const { needles, scores } = await findCandidates(store, phrase, sessionId);
+  const candidates = [...scores].sort(([a, first], [b, second]) => second - first || b - a);
+  // The words in the order asked count for more than the same words scattered.
+  if (/\s/.test(phrase)) needles.push({ text: phrase, weight: 2 });
+
+  const hits = new Map<string, { hit: SearchHit; score: number }>();
+  for (const [id, held] of candidates.slice(0, Math.max(LEAST_CANDIDATES, limit * 2))) {
+    const original = await store.readOriginal(id);
+    if (!original || hits.has(original.hash)) continue;
+    const { mediaType } = original;
+    const text = mediaType ? describeMedia({ text: original.text, mediaType, binary: true }) : original.text;
+    const passage = bestPassage(text, needles);
+    const offset = boundaryAt(
+      text,
+      clamp(passage.middle - SNIPPET_LENGTH / 2, 0, Math.max(0, text.length - SNIPPET_LENGTH)),
+    );
+    // The model has the system prompt already, and earlier searches only echo what they found.
+    const echo = original.kind === "system" || isRecallTool(original.tool ?? "");
+    hits.set(original.hash, {
+      hit: { ...provenanceOf(original), snippet: slice(text, offset, offset + SNIPPET_LENGTH), offset },
+      score: (2 * passage.weight + held) * (echo ? 0.5 : 1),
+    });
+  }
+  return [...hits.values()]
+    .sort((a, b) => b.score - a.score)
+    .slice(0, limit)
+    .map(({ hit }) => hit);
+}
+
+async function findCandidates(store: Store, phrase: string, sessionId: string | undefined) {
+  const terms = queryTerms(phrase).slice(0, MOST_TERMS);
+  const indexed = await store.match({ sessionId, terms, literals: [] });
+  const missing = new Set(terms.filter((_, index) => !indexed.terms[index]?.length));
+  // The index knows words alone. Punctuation (`#123`, `don't`) and parts of words take a scan of the text.
+  const literals = [...new Set(phrase.split(/\s+/))]
+    .filter((word) => /[^\p{L}\p{N}_]/u.test(word) || queryTerms(word).some((term) => missing.has(term)))
+    .slice(0, MOST_LITERALS);
+  const scanned = literals.length ? (await store.match({ sessionId, terms: [], literals })).literals : [];
+
+  const needles: Needle[] = [];
+  const scores = new Map<number, number>();
+  const matches = [...indexed.terms, ...scanned];
+  for (const [index, text] of [...terms, ...literals].entries()) {
+    const ids = matches[index] ?? [];
+    if (!ids.length) continue;
+    const weight = Math.log(1 + indexed.total / ids.length);
+    needles.push({ text, weight });
+    for (const id of ids) scores.set(id, (scores.get(id) ?? 0) + weight);
+  }
+  return { needles, scores };
+}

@@ -1,0 +1,98 @@
+import type { ToolDefinition } from "../formats/codec.ts";
+import type { Store } from "../store/store.ts";
+import { defuse, frame, quote } from "../transcript/quote.ts";
+import { RECALL_TOOL, SEARCH_TOOL } from "../transcript/tool-kinds.ts";
+import { LeantailError } from "../util/errors.ts";
+import { asObject, tryParse } from "../util/json.ts";
+import { formatCount, oneLine } from "../util/text.ts";
+import { type RecalledMedia, type RecallOptions, recall } from "./recall.ts";
+import { type Provenance, type SearchOptions, search } from "./search.ts";
+
+// Changing this text changes the prefix of every conversation that offers the tools, which voids its cache and its thinking.
+export const TOOLS: ToolDefinition[] = [
+  {
+    name: SEARCH_TOOL,
+    description:
+      "Search everything earlier in this session, including what was evicted or summarised: messages, tool arguments and tool results. Returns the best passages, each with a handle for the whole original.",
+    parameters: {
+      type: "object",
+      properties: {
+        query: { type: "string", description: "A few words, a path, a name or part of an error. Taken literally." },
+      },
+      required: ["query"],
+    },
+  },
+  {
+    name: RECALL_TOOL,
+    description:
+      "Fetch the exact original behind a handle from a placeholder, the summary or a search hit. It shows the text as it was then; read a file again if it may have changed. Long originals come in pages.",
+    parameters: {
+      type: "object",
+      properties: {
+        handle: { type: "string", description: "A handle, which starts with r_." },
+        offset: { type: "integer", description: "The character to start at. Leave it out for the first page." },
+      },
+      required: ["handle"],
+    },
+  },
+];
+
+export interface RunToolOptions {
+  /** With or without a prefix such as `mcp__leantail__`. */
+  name: string;
+  /** The model's arguments, as an object or as JSON. */
+  input: unknown;
+  /** The session that a search may reach. */
+  sessionId?: string;
+}
+
+export interface ToolResult {
+  text: string;
+  media?: RecalledMedia;
+  /** The model's call was wrong, and `text` tells it why. */
+  isError: boolean;
+}
+
+export async function runTool(store: Store, { name, input, sessionId }: RunToolOptions): Promise<ToolResult> {
+  const searches = String(name).endsWith(SEARCH_TOOL);
+  if (!searches && !String(name).endsWith(RECALL_TOOL)) {
+    throw new LeantailError("invalid_input", `name must be ${SEARCH_TOOL} or ${RECALL_TOOL}, not ${name}`);
+  }
+  if (searches && !sessionId) {
+    throw new LeantailError(
+      "invalid_input",
+      `${SEARCH_TOOL} needs the view's sessionId: a model may search only its own session`,
+    );
+  }
+  // Both functions check their arguments.
+  const { query, handle, offset } = asObject(typeof input === "string" ? tryParse(input) : input);
+  try {
+    if (searches) return await searchTool(store, { query, sessionId } as SearchOptions);
+    return await recallTool(store, { handle, offset: offset ?? 0 } as RecallOptions);
+  } catch (error) {
+    if (!(error instanceof LeantailError)) throw error;
+    return { text: error.message, isError: true };
+  }
+}
+
+export function describeProvenance({ kind, tool, target, message, at }: Provenance): string {
+  const source = tool ? `${tool} ${kind}${target ? ` \`${target}\`` : ""}` : kind;
+  const time = `${new Date(at).toISOString().slice(0, 19)}Z`;
+  return `${oneLine(quote(source), 200)} · ${message ? `message ${message}` : "system prompt"} · ${time}`;
+}
+
+async function searchTool(store: Store, options: SearchOptions): Promise<ToolResult> {
+  const hits = await search(store, options);
+  const shown = hits.map((hit) => {
+    const place = hit.offset ? ` (offset ${hit.offset})` : "";
+    return `[${describeProvenance(hit)} · ${RECALL_TOOL} ${hit.handle}${place}]\n${frame("tool_text", defuse(hit.snippet))}`;
+  });
+  return { text: shown.join("\n\n") || "Nothing in this session matches. Try other words, or fewer.", isError: false };
+}
+
+async function recallTool(store: Store, options: RecallOptions): Promise<ToolResult> {
+  const { text, media, handle, nextOffset, length } = await recall(store, options);
+  if (nextOffset === undefined) return { text: text || "(empty)", ...(media && { media }), isError: false };
+  const next = `${RECALL_TOOL}(${JSON.stringify({ handle, offset: nextOffset })})`;
+  return { text: `${text}\n[${formatCount(length - nextOffset)} more characters: ${next}]`, isError: false };
+}

@@ -1,0 +1,104 @@
+import type { FoundOriginal, NewOriginal, OriginalKind, Store } from "../store.ts";
+import type { Connection } from "./connection.ts";
+import { sessionRow } from "./sessions.ts";
+
+// Each session's originals have ids in a range of their own, so a search reads only that slice of the index.
+const IDS_PER_SESSION = 2n ** 24n;
+const MOST_MATCHES = 20_000;
+
+export function idRange(session: number): { first: bigint; last: bigint } {
+  const first = BigInt(session) * IDS_PER_SESSION;
+  return { first, last: first + IDS_PER_SESSION - 1n };
+}
+
+export function writeOriginals(db: Connection, session: number, originals: NewOriginal[]): void {
+  const range = idRange(session);
+  const latest = db.get<{ id: number }>(
+    "SELECT id FROM session_originals WHERE id BETWEEN @first AND @last ORDER BY id DESC LIMIT 1",
+    range,
+  );
+  let id = latest ? BigInt(latest.id) + 1n : range.first;
+  for (const { hash, text, mediaType, kind, tool, target, message, at, terms } of originals) {
+    const original =
+      db.get<{ id: number }>("SELECT id FROM originals WHERE tenant = @tenant AND hash = @hash", { hash })?.id ??
+      db.run("INSERT INTO originals (tenant, hash, media_type, text) VALUES (@tenant, @hash, @mediaType, @text)", {
+        hash,
+        mediaType,
+        text: JSON.stringify(text),
+      }).lastInsertRowid;
+    const { changes } = db.run(
+      `INSERT OR IGNORE INTO session_originals (id, tenant, session, original, kind, tool, target, message, at)
+       VALUES (@id, @tenant, @session, @original, @kind, @tool, @target, @message, @at)`,
+      { id, session, original, kind, tool, target, message, at },
+    );
+    if (changes)
+      db.run("INSERT INTO search (rowid, terms) VALUES (@id, @terms)", { id: id++, terms: terms().join(" ") });
+  }
+}
+
+interface Row {
+  hash: string;
+  text: string;
+  media_type: string | null;
+  kind: OriginalKind;
+  tool: string | null;
+  target: string | null;
+  message: number;
+  at: number;
+  name: string;
+}
+
+const SELECT = `
+  SELECT o.hash, o.text, o.media_type, held.kind, held.tool, held.target, held.message, held.at, s.name
+  FROM originals o JOIN session_originals held ON held.original = o.id JOIN sessions s ON s.id = held.session
+  WHERE o.tenant = @tenant`;
+
+function fromRow(row: Row | undefined): FoundOriginal | undefined {
+  return (
+    row && {
+      hash: row.hash,
+      text: JSON.parse(row.text),
+      mediaType: row.media_type ?? undefined,
+      kind: row.kind,
+      tool: row.tool ?? undefined,
+      target: row.target ?? undefined,
+      message: row.message,
+      at: row.at,
+      sessionId: row.name,
+    }
+  );
+}
+
+export function readOriginal(db: Connection, id: number): FoundOriginal | undefined {
+  return fromRow(db.get<Row>(`${SELECT} AND held.id = @id`, { id }));
+}
+
+export function findOriginal(db: Connection, prefix: string): FoundOriginal | undefined {
+  return fromRow(db.get<Row>(`${SELECT} AND o.hash >= @prefix AND o.hash < @prefix || 'g' LIMIT 1`, { prefix }));
+}
+
+export function matchOriginals(db: Connection, { sessionId, terms, literals }: Parameters<Store["match"]>[0]) {
+  // No session has the id 0, so an unknown one matches nothing.
+  const range = sessionId === undefined ? { first: 0n, last: 2n ** 53n } : idRange(sessionRow(db, sessionId)?.id ?? 0);
+  const ids = (sql: string, needle: string) =>
+    db.all<{ id: number }>(`${sql} DESC LIMIT ${MOST_MATCHES}`, { ...range, needle }).map(({ id }) => id);
+  const inScope = "held.id BETWEEN @first AND @last AND held.tenant = @tenant";
+  return {
+    total: db.get<{ n: number }>(`SELECT count(*) n FROM session_originals held WHERE ${inScope}`, range)?.n ?? 0,
+    terms: terms.map((term) =>
+      ids(
+        `SELECT held.id FROM search CROSS JOIN session_originals held ON held.id = search.rowid
+         WHERE search MATCH @needle AND search.rowid BETWEEN @first AND @last AND held.tenant = @tenant
+         ORDER BY search.rowid`,
+        `"${term}"`,
+      ),
+    ),
+    literals: literals.map((literal) =>
+      ids(
+        `SELECT held.id FROM session_originals held CROSS JOIN originals o ON o.id = held.original
+         WHERE ${inScope} AND o.media_type IS NULL AND o.text LIKE @needle ESCAPE '!' ORDER BY held.id`,
+        `%${JSON.stringify(literal).slice(1, -1).replace(/[%_!]/g, "!$&")}%`,
+      ),
+    ),
+  };
+}

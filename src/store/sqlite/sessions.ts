@@ -1,0 +1,53 @@
+import { unpackBody } from "../node-body.ts";
+import type { Commit, Session } from "../store.ts";
+import type { Connection } from "./connection.ts";
+
+export function sessionRow(db: Connection, name: string): { id: number; head: string } | undefined {
+  return db.get("SELECT id, head FROM sessions WHERE tenant = @tenant AND name = @name", { name });
+}
+
+/** Returns the session's row id. */
+export function writeSession(db: Connection, { session, lastNode, record }: Commit): number {
+  const values = { ...session, head: lastNode, at: record.at };
+  const known = sessionRow(db, session.id);
+  if (known) {
+    db.run(
+      `UPDATE sessions SET title = iif(title = '', @title, title), format = @format, model = @model, head = @head,
+         messages = @messages, updated_at = @at WHERE tenant = @tenant AND name = @id`,
+      values,
+    );
+    return known.id;
+  }
+  // The name that it had before its first reply still works, but is not listed beside the new one.
+  db.run("UPDATE sessions SET renamed = 1 WHERE tenant = @tenant AND name = @name", { name: session.formerId });
+  const { lastInsertRowid } = db.run(
+    `INSERT INTO sessions (tenant, name, title, format, model, head, messages, created_at, updated_at)
+     VALUES (@tenant, @id, @title, @format, @model, @head, @messages, @at, @at)`,
+    values,
+  );
+  return Number(lastInsertRowid);
+}
+
+export function listSessions(db: Connection): Session[] {
+  return db.all(
+    `SELECT name AS id, title, format, model, messages, created_at AS createdAt, updated_at AS updatedAt
+     FROM sessions WHERE tenant = @tenant AND NOT renamed ORDER BY updated_at DESC, sessions.id DESC`,
+  );
+}
+
+export function readTranscript(db: Connection, name: string): unknown[] {
+  const textOf = (hash: string): string =>
+    JSON.parse(
+      db.get<{ text: string }>("SELECT text FROM originals WHERE tenant = @tenant AND hash = @hash", { hash })?.text ??
+        "",
+    );
+  const rows = db.all<{ body: string }>(
+    `WITH RECURSIVE branch (parent, body, depth) AS (
+       SELECT parent, body, 0 FROM nodes WHERE tenant = @tenant AND hash = @head
+       UNION ALL
+       SELECT n.parent, n.body, depth + 1 FROM branch JOIN nodes n ON n.tenant = @tenant AND n.hash = branch.parent
+     ) SELECT body FROM branch ORDER BY depth DESC`,
+    { head: sessionRow(db, name)?.head },
+  );
+  return rows.flatMap(({ body }) => unpackBody(body, textOf));
+}

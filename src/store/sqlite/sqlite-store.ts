@@ -1,0 +1,28 @@
+import type { Store } from "../store.ts";
+import { Connection } from "./connection.ts";
+import { forgetSession } from "./forget.ts";
+import { findOriginal, matchOriginals, readOriginal } from "./originals.ts";
+import { findPast, timesOf, writeRequest, writeUsage } from "./requests.ts";
+import { listSessions, readTranscript } from "./sessions.ts";
+
+export async function openSqliteStore(path: string, tenant: string): Promise<Store> {
+  const db = await Connection.open(path, tenant);
+  return {
+    findPast: (options) => db.read(() => findPast(db, options)),
+    timesOf: (nodes) => db.read(() => timesOf(db, nodes)),
+    commit: (commit) => db.write(() => writeRequest(db, commit)),
+    observe: (options) => db.write(() => writeUsage(db, options)),
+    match: (options) => db.read(() => matchOriginals(db, options)),
+    readOriginal: (id) => db.read(() => readOriginal(db, id)),
+    findOriginal: (prefix) => db.read(() => findOriginal(db, prefix)),
+    sessions: () => db.read(() => listSessions(db)),
+    transcript: (sessionId) => db.read(() => readTranscript(db, sessionId)),
+    async forget(sessionId) {
+      await db.maintain("secure_delete = ON");
+      const found = await db.write(() => forgetSession(db, sessionId));
+      await db.maintain("incremental_vacuum", "wal_checkpoint(TRUNCATE)");
+      return found;
+    },
+    close: async () => db.close(),
+  };
+}

@@ -1,0 +1,97 @@
+import type { Usage } from "../formats/codec.ts";
+import type { Cut } from "../policy/cut.ts";
+import type { Ancestor, RequestRecord } from "../policy/record.ts";
+
+export type OriginalKind = "system" | "user" | "assistant" | "call" | "result" | "media" | "other";
+
+/** An original, with where a session first met it. */
+export interface StoredOriginal {
+  hash: string;
+  text: string;
+  /** Set where `text` is base64. */
+  mediaType?: string;
+  kind: OriginalKind;
+  tool?: string;
+  /** The command, path or query of its call. */
+  target?: string;
+  /** The number of its message; 0 for the system prompt. */
+  message: number;
+  at: number;
+}
+
+export interface NewOriginal extends StoredOriginal {
+  /** Asked for only where the session does not hold the original yet. */
+  terms(): string[];
+}
+
+export interface FoundOriginal extends StoredOriginal {
+  sessionId: string;
+}
+
+export interface NewNode {
+  hash: string;
+  parent?: string;
+  at: number;
+  /** The client's message, with its long texts replaced by their hashes. */
+  body: string;
+}
+
+export interface Session {
+  id: string;
+  title: string;
+  format: string;
+  model: string;
+  messages: number;
+  createdAt: number;
+  updatedAt: number;
+}
+
+export interface Past {
+  ancestor?: Ancestor;
+  /** How many of the request's nodes, from the first, the session holds already. */
+  held: number;
+  sessionHead?: string;
+}
+
+/** Everything that one request writes. It is written whole or not at all. */
+export interface Commit {
+  session: Omit<Session, "createdAt" | "updatedAt"> & { formerId?: string };
+  nodes: NewNode[];
+  originals: NewOriginal[];
+  /** `extends` is the cut whose edits it begins with, so that those are not stored again. */
+  cut?: Cut & { extends?: Cut };
+  record: RequestRecord;
+  /** The record is kept at both: a client may add to its last message, but leaves the reply before it alone. */
+  lastNode: string;
+  lastReplyNode?: string;
+  /** The record that stood at `lastNode` when the decision was made. */
+  replaces?: RequestRecord;
+  view: { id: string; stats: object };
+}
+
+/** One tenant's data. A method that cannot reach the data rejects with a `store_unavailable` error. */
+export interface Store {
+  findPast(options: { sessionId: string; nodes: string[] }): Promise<Past>;
+  /** When each node was first seen, for as many of them as are stored. */
+  timesOf(nodes: string[]): Promise<Map<string, number>>;
+  /** False where a parallel request has since recorded another cut at the same node. Nothing is written then. */
+  commit(commit: Commit): Promise<boolean>;
+  observe(options: { viewId: string; usage: Usage; calibration: number }): Promise<void>;
+
+  /** The ids of the originals that hold each term, and each literal text, newest first, and how many there are in all. */
+  match(options: {
+    sessionId?: string;
+    terms: string[];
+    literals: string[];
+  }): Promise<{ total: number; terms: number[][]; literals: number[][] }>;
+  readOriginal(id: number): Promise<FoundOriginal | undefined>;
+  findOriginal(hashPrefix: string): Promise<FoundOriginal | undefined>;
+
+  /** The latest first. */
+  sessions(): Promise<Session[]>;
+  /** The client's own objects, along the branch of the session's latest request. */
+  transcript(sessionId: string): Promise<unknown[]>;
+  /** False where there is no such session. */
+  forget(sessionId: string): Promise<boolean>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,21 @@
+import { handleOf } from "../transcript/hash.ts";
+import { redact } from "../transcript/redact.ts";
+import { queryTerms } from "../transcript/terms.ts";
+import { RECALL_TOOL, SEARCH_TOOL } from "../transcript/tool-kinds.ts";
+import { originalsOf } from "../transcript/transcript.ts";
+import { slice } from "../util/text.ts";
+import type { Source } from "./source.ts";
+
+/** Part 5: a search and a recall that work exactly as written. */
+export function pointers({ messages }: Source, anchors: string[]): string[] {
+  const originals = originalsOf(messages).filter(({ part }) => part.text && part.kind !== "media");
+  const example = originals.findLast(({ part }) => part.kind === "result") ?? originals.at(-1);
+  if (!example) return [];
+  const word = queryTerms(redact(slice(example.part.text, 0, 200))).find((term) => term !== "redact");
+  const query = anchors[0] ?? word;
+  return [
+    "Every message above is stored whole. Look a detail up rather than guess it or redo the work.",
+    ...(query ? [`- Search all of them by any words, path or name: ${SEARCH_TOOL}(${JSON.stringify({ query })})`] : []),
+    `- Fetch an original by its handle, here from message ${example.message.number}: ${RECALL_TOOL}(${JSON.stringify({ handle: handleOf(example.hash) })})`,
+  ];
+}

@@ -1,0 +1,102 @@
+import { asArray, asString, type JsonObject } from "../util/json.ts";
+import { oneLine, slice } from "../util/text.ts";
+import { quote } from "./quote.ts";
+import type { ToolCall } from "./transcript.ts";
+
+/** What a tool call did, as far as its name and arguments tell. */
+export interface Activity {
+  command?: string;
+  /** The file that it read. `range` is empty where it read all of it. */
+  read?: { path: string; range: string };
+  /** The files that it changed. */
+  changed: string[];
+  /** It wrote a whole file, so its argument is that file's text. */
+  rewrote: boolean;
+  /** The command, path or query that tells it from other calls of its tool. */
+  target: string;
+}
+
+const PATH_KEYS = [
+  "file_path",
+  "filePath",
+  "path",
+  "target_file",
+  "notebook_path",
+  "absolute_path",
+  "filename",
+  "file",
+];
+const TARGET_KEYS = ["pattern", "query", "url", "description", "skill", "name", "handle"];
+const READ_TOOL = /^(read|view|open|cat)(_?(text_?)?file|_image)?$|^file_?read$/i;
+const WRITE_TOOL = /^(write|create)(_?(to_?)?file)?$|^file_?write$/i;
+const EDIT_TOOL = /edit|patch|replace/i;
+const PATCHED_FILE = /\*\*\* (?:Update|Add|Delete) File: ([^\r\n"\\]{1,300})/g;
+const SHELL_READ = /^(?:cat|nl|head|tail|bat|sed -n)\s/;
+const SHELL_WRITE = /(?:^|\s)(?:>>?|tee(?: -a)?)\s{0,3}["']?([\w./~@-]{1,300}\.\w{1,8})/g;
+const MAX_COMMAND = 2000;
+
+const activities = new WeakMap<ToolCall, Activity>();
+
+export function activityOf(call: ToolCall): Activity {
+  let activity = activities.get(call);
+  if (!activity) {
+    activity = readActivity(call.part.tool, call.part.input);
+    activities.set(call, activity);
+  }
+  return activity;
+}
+
+/** For example ``Bash `npm test` ``. It is safe to print in a view. */
+export function labelOf(call: ToolCall | undefined, length = 120): string {
+  if (!call) return "tool";
+  const target = oneLine(quote(activityOf(call).target), length);
+  return `${oneLine(quote(call.part.tool), 130)}${target && ` \`${target}\``}`;
+}
+
+/** Commands name files from the working directory, and tools from the root. */
+export function sameFile(one: string, other: string): boolean {
+  return one === other || one.endsWith(`/${other}`) || other.endsWith(`/${one}`);
+}
+
+const firstString = (input: JsonObject, keys: string[]) => keys.map((key) => asString(input[key])).find(Boolean);
+
+function readActivity(tool: string, input: JsonObject): Activity {
+  const path = firstString(input, PATH_KEYS);
+  const given = input.command ?? input.cmd ?? input.commands;
+  const command = asString(given) || asArray(given).join(" ");
+  // The text editor tools take their action as `command`.
+  const action = path && /^\w+$/.test(command) ? command : tool.slice(tool.lastIndexOf("__") + 1).replace(/^_/, "");
+  const patch = firstString(input, ["input", "patch", "patchText"]) ?? command;
+  const patched = Array.from(patch.matchAll(PATCHED_FILE), (match) => match[1] ?? "");
+
+  if (patched.length) return { changed: patched, rewrote: false, target: patched.join(" ") };
+  if (path && READ_TOOL.test(action)) {
+    const keys = ["offset", "limit", "view_range", "start_line", "end_line"].filter((key) => input[key] != null);
+    const range = keys.map((key) => `${key} ${input[key]}`).join(", ");
+    return { read: { path, range }, changed: [], rewrote: false, target: path };
+  }
+  if (path && (WRITE_TOOL.test(action) || EDIT_TOOL.test(action) || EDIT_TOOL.test(tool))) {
+    return { changed: [path], rewrote: WRITE_TOOL.test(action), target: path };
+  }
+  const script = command || (tool === "exec" ? patch : "");
+  if (script) return readCommand(slice(script, 0, MAX_COMMAND));
+  return { changed: [], rewrote: false, target: slice(firstString(input, TARGET_KEYS) ?? path ?? "", 0, MAX_COMMAND) };
+}
+
+function readCommand(command: string): Activity {
+  const [line = ""] = command.replace(/^(?:ba|z)?sh -l?c |^cd [^&\n]+&& /, "").split("\n", 1);
+  const written = Array.from(line.matchAll(SHELL_WRITE), (match) => match[1] ?? "");
+  const changed = written.filter((path) => !/\.(log|out)$/.test(path));
+  const words = (line.split(/[|;&]/, 1)[0] ?? "").trim().split(/\s+/);
+  const file = (words.at(-1) ?? "").replace(/^["']|["']$/g, "").replace(/^\.\//, "");
+  if (/^sed -i/.test(line)) changed.push(file);
+  const reads = SHELL_READ.test(line) && !written.length && /[./]\w/.test(file) && !/\.(log|out)$/.test(file);
+  const range = /\d{1,9},\d{1,9}(?=p)/.exec(line)?.[0] ?? (/^(cat|nl|bat) [^|]*$/.test(line) ? "" : "in part");
+  return {
+    command,
+    read: reads ? { path: file, range: range.replace(/(\d+),/, "lines $1-") } : undefined,
+    changed,
+    rewrote: changed.length > 0 && /^cat\b/.test(line) && !line.includes(">>"),
+    target: command,
+  };
+}

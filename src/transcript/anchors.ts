@@ -1,0 +1,85 @@
+import { withoutColour } from "./failure.ts";
+import { memoByHash } from "./memo.ts";
+import { redact } from "./redact.ts";
+import { BYTES_PER_TOKEN } from "./tokens.ts";
+import type { Original } from "./transcript.ts";
+
+/** Each anchor of a text, with how much the text makes of it. */
+export type Anchors = ReadonlyMap<string, number>;
+
+const CANDIDATE = /https?:\/\/[^\s"'`<>()[\]\\]{4,300}|#\d{2,7}\b|[/~.@]?\w[\w./@-]{0,400}/g;
+const UNGUESSABLE = /[a-z][A-Z]|\w[_./]\w|[a-z]\d|\d[a-z]|[A-Z]-\d|^#/;
+// Sizes, durations, times and fragments of base64 are exact, and nobody asks for them again.
+const NOISE = /^[\d._/-]+[a-zA-Z]{0,3}$|^\d{4}-\d\d-\d\dT\d\d$|^[A-Za-z0-9]{65,}$/;
+const DECLARATION = /\b(?:func|function|def|fn|class|interface|type|struct|enum|trait|const)\s$|^\) $/;
+const MIN_LENGTH = 6;
+const MAX_LENGTH = 160;
+const DECLARED_WEIGHT = 3;
+
+export function findAnchors(text: string): Anchors {
+  const anchors = new Map<string, number>();
+  // Results that are JSON hold their line breaks as `\n`, which would stick to the next word.
+  const source = redact(withoutColour(text)).replace(/\\[nt]/g, " ");
+  for (const match of source.matchAll(CANDIDATE)) {
+    const anchor = trimPunctuation(match[0]);
+    if ((anchor.length < MIN_LENGTH && anchor[0] !== "#") || anchor.length > MAX_LENGTH) continue;
+    const known = anchors.get(anchor);
+    if (known === undefined && (!UNGUESSABLE.test(anchor) || NOISE.test(anchor))) continue;
+    const declared = DECLARATION.test(source.slice(Math.max(0, match.index - 11), match.index));
+    anchors.set(anchor, (known ?? 0) + (declared ? DECLARED_WEIGHT : 1));
+  }
+  return anchors;
+}
+
+function trimPunctuation(word: string): string {
+  let end = word.length;
+  while (end > 0 && "./@-,;:".includes(word.charAt(end - 1))) end--;
+  return word.slice(0, end);
+}
+
+const NONE: Anchors = new Map();
+const remembered = memoByHash(findAnchors);
+
+export function anchorsOf(original: Original): Anchors {
+  return original.part.kind === "media" && original.part.binary ? NONE : remembered(original);
+}
+
+/** The anchors that a view already shows, whole or as the end of a longer one. */
+export class ShownAnchors {
+  readonly #shown = new Set<string>();
+
+  has(anchor: string): boolean {
+    return this.#shown.has(anchor);
+  }
+
+  add(anchors: Iterable<string>): void {
+    for (const anchor of anchors) {
+      if (this.#shown.has(anchor)) continue;
+      this.#shown.add(anchor);
+      for (const { index } of anchor.matchAll(/[./]/g)) this.#shown.add(anchor.slice(index + 1));
+    }
+  }
+}
+
+/** The best of the candidates that the view lacks, within a budget in tokens. They then count as shown. */
+export function pickAnchors(options: {
+  candidates: Iterable<string>;
+  score: (anchor: string) => number;
+  shown: ShownAnchors;
+  budget: number;
+}): string[] {
+  const { candidates, score, shown } = options;
+  const ranked = Array.from(candidates, (anchor) => ({ anchor, score: score(anchor) })).sort(
+    (a, b) => b.score - a.score,
+  );
+  const picked: string[] = [];
+  let bytes = options.budget * BYTES_PER_TOKEN;
+  for (const { anchor } of ranked) {
+    if (bytes < MIN_LENGTH) break;
+    if (shown.has(anchor) || anchor.length >= bytes) continue;
+    bytes -= anchor.length + 1;
+    picked.push(anchor);
+    shown.add([anchor]);
+  }
+  return picked;
+}

@@ -1,0 +1,15 @@
+import { createHash } from "node:crypto";
+
+/** 128 bits of SHA-256, in hex. Stored data is keyed by it, so it can never change. */
+export function hashOf(text: string): string {
+  // UTF-8 maps every lone surrogate to one character, which would give different texts one hash.
+  const bytes = text.isWellFormed() ? text : Buffer.concat([Buffer.of(0xff), Buffer.from(text, "utf16le")]);
+  return createHash("sha256").update(bytes).digest("hex").slice(0, 32);
+}
+
+export const handleOf = (hash: string): string => `r_${hash.slice(0, 12)}`;
+
+/** The start of the hash that a handle names, or undefined where the text holds no handle. */
+export function hashPrefixOf(handle: string): string | undefined {
+  return /\br_([0-9a-f]{10,32})\b/.exec(handle)?.[1];
+}

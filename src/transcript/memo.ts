@@ -1,0 +1,18 @@
+import { LRUCache } from "lru-cache";
+import type { Original } from "./transcript.ts";
+
+const CACHED_CHARACTERS = 16_000_000;
+
+/** Every request brings the same payloads again, so what is read out of one is kept by its hash. */
+export function memoByHash<Value extends object>(read: (text: string) => Value): (original: Original) => Value {
+  const cache = new LRUCache<string, Value>({ maxSize: CACHED_CHARACTERS });
+  return ({ hash, part }) => {
+    let value = cache.get(hash);
+    if (!value) {
+      value = read(part.text);
+      // A substring keeps its whole parent alive, so an entry weighs as much as its text.
+      cache.set(hash, value, { size: part.text.length + 200 });
+    }
+    return value;
+  };
+}

@@ -1,0 +1,111 @@
+import type { JsonObject } from "../util/json.ts";
+
+/** The neutral message model. Codecs read requests into it; nothing is ever written back from it. */
+
+export type Role = "system" | "user" | "assistant" | "tool";
+
+interface PartBase {
+  /** The exact original. For binary media, its base64. */
+  text: string;
+  /** Where the part stands in its wire message. Only the codec that read it knows what this counts. */
+  block: number;
+  /** The wire format has no room for a placeholder here. */
+  fixed?: boolean;
+}
+
+/** Prose, or a block that leantail does not know, as JSON. */
+export interface TextPart extends PartBase {
+  kind: "text" | "other";
+}
+
+/** A tool call. Its `text` holds the light arguments; each heavy one follows as a part of its own. */
+export interface CallPart extends PartBase {
+  kind: "call";
+  id: string;
+  tool: string;
+  input: JsonObject;
+}
+
+export interface ArgumentPart extends PartBase {
+  kind: "argument";
+  key: string;
+}
+
+export interface ResultPart extends PartBase {
+  kind: "result";
+  id: string;
+  isError: boolean;
+  /** More results for the same call are to come. */
+  running?: boolean;
+}
+
+export interface Media {
+  /** Base64 where `binary`; else a document's text, or a URL or file id. */
+  text: string;
+  mediaType: string;
+  binary: boolean;
+  fixed?: boolean;
+}
+
+export interface MediaPart extends PartBase, Media {
+  kind: "media";
+  /** Its position inside a result. Unset where it stands in the message itself. */
+  item?: number;
+}
+
+export type Part = TextPart | CallPart | ArgumentPart | ResultPart | MediaPart;
+
+export interface Message {
+  role: Role;
+  /** The index of its last item in the request's list. */
+  position: number;
+  /** The client's own objects: one, after any reasoning items that belong to it. */
+  items: unknown[];
+  parts: Part[];
+  thinking?: { text: string; signature: string };
+  /** It changes which tools the model has, so its turn survives compaction. */
+  toolState?: boolean;
+  /** A system message that lapses at the next user message. */
+  lapses?: boolean;
+}
+
+export interface Conversation {
+  model: string;
+  /** The system prompt, with any system messages that lead the list. */
+  system: string[];
+  /** The tool definitions, as JSON. */
+  tools: string;
+  /** Everything after the system prompt. */
+  messages: Message[];
+  maxOutputTokens: number;
+  /** The side of the square of pixels that costs one token, and the most that one image costs. */
+  imageCost: { patch: number; maxTokens: number };
+  /** Set where the request asks for a cache with a lifetime and a price of its own. */
+  cache?: { ttlMs: number; write: number };
+  /** The open turn must start with its thinking block. */
+  manualThinking?: boolean;
+  /** The provider discards invalid reasoning itself, and refuses a request that parts it from its call. */
+  keepsThinking?: boolean;
+  /** Why the provider's own state or features rule out eviction, or compaction. */
+  noEviction?: string;
+  noCompaction?: string;
+}
+
+/** A change to one part: `replace` stands in for it, and `append` follows it. An edited argument is dropped. */
+export interface PartEdit {
+  part: Part;
+  replace?: string;
+  append?: string;
+}
+
+export interface KeptMessage {
+  message: Message;
+  edits: PartEdit[];
+  dropThinking: boolean;
+}
+
+/** What a view holds after the system prompt. */
+export interface Rewrite {
+  summary?: string;
+  kept: KeptMessage[];
+}

@@ -1,0 +1,22 @@
+import { anchorsOf } from "./anchors.ts";
+import type { Transcript } from "./transcript.ts";
+
+/** A mention this many turns old counts half. */
+const HALF_WEIGHT_TURNS = 12;
+/** What the model or the user wrote is likelier to be needed again than what a tool printed. */
+const WRITTEN_WEIGHT = 3;
+
+/** How likely each anchor is to be needed again, for what it costs to show: by who used it, how often and how lately. */
+export function scoreAnchors({ messages, newestTurn }: Transcript): Map<string, number> {
+  const scores = new Map<string, number>();
+  for (const { originals, turn } of messages) {
+    const recency = HALF_WEIGHT_TURNS / (HALF_WEIGHT_TURNS + newestTurn - turn);
+    for (const original of originals) {
+      const weight = original.part.kind === "result" ? recency : recency * WRITTEN_WEIGHT;
+      for (const [anchor, stress] of anchorsOf(original)) {
+        scores.set(anchor, (scores.get(anchor) ?? 0) + (weight * (1 + Math.log(stress))) / Math.sqrt(anchor.length));
+      }
+    }
+  }
+  return scores;
+}

@@ -1,0 +1,23 @@
+import type { Original } from "./transcript.ts";
+
+/**
+ * Who wrote a text in a user message. Agents put their own text there too: `context` is standing instruction, such as
+ * an AGENTS.md or a skill, and `notice` is an event, such as a sub-agent's report.
+ */
+export type Speaker = "user" | "context" | "notice";
+
+const HOST_TAG =
+  /^\s*<(system[-_]reminder|environment_(?:context|details)|user_instructions|skill|turn_aborted|user_shell_command|local-command-\w+|bash-std\w+|ide_\w+|[\w-]{1,30}[-_](?:notification|event))[ >]/;
+const CONTEXT_TAG = /^(environment_context|user_instructions|skill)$/;
+const CONTEXT_OPENING = /^\s*(# AGENTS\.md instructions|Base directory for this skill:)/;
+
+/** Undefined for anything but text in a user message. */
+export function speakerOf({ part, message }: Original): Speaker | undefined {
+  if (part.kind !== "text" || message.role !== "user") return undefined;
+  if (CONTEXT_OPENING.test(part.text)) return "context";
+  const tag = HOST_TAG.exec(part.text)?.[1];
+  // Some agents put a reminder in front of what the user typed, in the same block.
+  if (!tag || (tag.startsWith("system") && !part.text.trimEnd().endsWith(">"))) return "user";
+  // The reminders that open a session hold the project's instructions.
+  return CONTEXT_TAG.test(tag) || (tag.startsWith("system") && message.turn === 0) ? "context" : "notice";
+}

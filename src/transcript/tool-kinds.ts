@@ -1,0 +1,23 @@
+export const SEARCH_TOOL = "session_search";
+export const RECALL_TOOL = "session_recall";
+
+// Clients put a server's name in front of a tool's: mcp__leantail__session_recall, leantail_session_recall.
+export const isRecallTool = (tool: string): boolean => tool.endsWith(SEARCH_TOOL) || tool.endsWith(RECALL_TOOL);
+
+export const isMcpTool = (tool: string): boolean => /^mcp[_-]/i.test(tool);
+
+const INSTRUCTION_TOOLS = {
+  todo: /^(todo(_?(write|read|list))?|write_?todos|update_?(plan|todo_?list))$/i,
+  task: /^task_?(create|update|list|get)$/i,
+  plan: /^(enter|exit)_?plan_?mode$/i,
+  answer: /^(ask_?user(_?question)?|ask_followup_question|question|request_user_input|clarify)$/i,
+  skill: /^(skill|(load|use|activate)_?skill|skill_view|tool_?search)$/i,
+};
+
+export type InstructionKind = keyof typeof INSTRUCTION_TOOLS;
+
+/** Set for tools whose calls and results tell the model what to do, and so are not dead weight. */
+export function instructionKind(tool: string): InstructionKind | undefined {
+  const kinds = Object.keys(INSTRUCTION_TOOLS) as InstructionKind[];
+  return kinds.find((kind) => INSTRUCTION_TOOLS[kind].test(tool));
+}

@@ -1,0 +1,150 @@
+import { sum } from "../util/lists.ts";
+import { hashOf } from "./hash.ts";
+import { mediaTokens } from "./media.ts";
+import type { CallPart, Conversation, Message, Part, Role } from "./message.ts";
+import { estimateTokens } from "./tokens.ts";
+
+const PART_OVERHEAD_TOKENS = 4;
+
+/** A part with its identity and size. Each one is stored, and has a handle. */
+export interface Original {
+  part: Part;
+  hash: string;
+  tokens: number;
+  message: TranscriptMessage;
+  /** The call that it is, belongs to or answers. */
+  call?: ToolCall;
+}
+
+export interface ToolCall {
+  part: CallPart;
+  message: TranscriptMessage;
+  /** The heavy arguments. */
+  arguments: Original[];
+  results: Original[];
+}
+
+export interface TranscriptMessage {
+  source: Message;
+  role: Role;
+  /** Its index in the transcript. */
+  index: number;
+  /** The number that people and models see: its place in the client's list, from 1. */
+  number: number;
+  /** The hash of the parent node and of this message, normalised. */
+  node: string;
+  /** 0 for all that comes before the first reply. */
+  turn: number;
+  originals: Original[];
+  /** Without thinking. */
+  tokens: number;
+  thinkingTokens: number;
+}
+
+export interface Transcript {
+  conversation: Conversation;
+  messages: TranscriptMessage[];
+  calls: ToolCall[];
+  /** The index of each turn's first message. Turn 0 starts at 0, even where it is empty. */
+  turnStarts: number[];
+  newestTurn: number;
+  /** The system prompt and the tools, which no cut touches. */
+  preamble: { hash: string; tokens: number };
+  tokens: number;
+}
+
+export function buildTranscript(conversation: Conversation): Transcript {
+  const messages: TranscriptMessage[] = [];
+  const turnStarts = [0];
+  for (const [index, source] of conversation.messages.entries()) {
+    const parent = messages.at(-1);
+    if (source.role === "assistant" && parent?.role !== "assistant") turnStarts.push(index);
+    const message: TranscriptMessage = {
+      source,
+      role: source.role,
+      index,
+      number: source.position + 1,
+      node: "",
+      turn: turnStarts.length - 1,
+      originals: [],
+      tokens: 0,
+      thinkingTokens: estimateTokens(source.thinking?.text ?? ""),
+    };
+    message.originals = source.parts.map((part) => ({
+      part,
+      message,
+      hash: hashOf(part.text),
+      tokens: part.kind === "media" ? mediaTokens(part, conversation.imageCost) : estimateTokens(part.text),
+    }));
+    message.tokens = sum(message.originals, ({ tokens }) => tokens + PART_OVERHEAD_TOKENS);
+    message.node = hashOf([parent?.node ?? "", source.role, ...message.originals.map(identityOf)].join("\n"));
+    messages.push(message);
+  }
+
+  const preambleText = [conversation.tools, ...conversation.system].join("\n");
+  const preamble = { hash: hashOf(preambleText), tokens: estimateTokens(preambleText) };
+  return {
+    conversation,
+    messages,
+    calls: pairCalls(messages),
+    turnStarts,
+    newestTurn: turnStarts.length - 1,
+    preamble,
+    tokens: preamble.tokens + sum(messages, ({ tokens, thinkingTokens }) => tokens + thinkingTokens),
+  };
+}
+
+function identityOf({ part, hash }: Original): string {
+  if (part.kind === "call") return `call ${hash} ${part.id} ${part.tool}`;
+  if (part.kind === "result") return `result ${hash} ${part.id} ${part.isError}`;
+  if (part.kind === "argument") return `argument ${hash} ${part.key}`;
+  return `${part.kind} ${hash}`;
+}
+
+// Some servers name every call `call_0`, so a result answers the first open call of the latest turn that used its id.
+function pairCalls(messages: TranscriptMessage[]): ToolCall[] {
+  const calls: ToolCall[] = [];
+  const latest = new Map<string, { calls: ToolCall[]; turn: number; answered: number }>();
+  for (const message of messages) {
+    let current: ToolCall | undefined;
+    for (const original of message.originals) {
+      const { part } = original;
+      if (part.kind === "call") {
+        current = { part, message, arguments: [], results: [] };
+        calls.push(current);
+        const sharing = latest.get(part.id);
+        if (sharing?.turn === message.turn) sharing.calls.push(current);
+        else latest.set(part.id, { calls: [current], turn: message.turn, answered: 0 });
+      } else if (part.kind === "result") {
+        const sharing = latest.get(part.id);
+        current = sharing && (sharing.calls[sharing.answered++] ?? sharing.calls.at(-1));
+        current?.results.push(original);
+      } else if (part.kind === "argument") current?.arguments.push(original);
+      else if (part.kind !== "media" || part.item === undefined) continue;
+      original.call = current;
+    }
+  }
+  return calls;
+}
+
+/** An unlabelled session is named by its first reply, since unrelated sessions often open with the same message. */
+export function nameSession({ messages, turnStarts }: Transcript): { name: string; formerName?: string } {
+  const nameAt = (index: number) => `s_${(messages[index]?.node ?? "empty").slice(0, 12)}`;
+  const firstReply = turnStarts[1];
+  if (firstReply === undefined) return { name: nameAt(messages.length - 1) };
+  return { name: nameAt(firstReply), formerName: nameAt(firstReply - 1) };
+}
+
+const opensLoop = ({ role, parts }: Message) => role === "user" && !parts.some(({ kind }) => kind === "result");
+
+/** The first reply since the user last spoke. Undefined where the user has just spoken. */
+export function openingReply(messages: Message[]): Message | undefined {
+  return messages.slice(messages.findLastIndex(opensLoop) + 1).find(({ role }) => role === "assistant");
+}
+
+export function messagesOfTurn({ messages, turnStarts }: Transcript, turn: number): TranscriptMessage[] {
+  return messages.slice(turnStarts[turn], turnStarts[turn + 1]);
+}
+
+export const originalsOf = (messages: TranscriptMessage[]): Original[] =>
+  messages.flatMap(({ originals }) => originals);

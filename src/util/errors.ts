@@ -1,0 +1,16 @@
+export type ErrorCode = "invalid_config" | "invalid_input" | "not_found" | "store_unavailable";
+
+/** A fault that the caller can put right. Its message is one line that names the cause. */
+export class LeantailError extends Error {
+  override readonly name = "LeantailError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,25 @@
+export function sum<T>(items: Iterable<T>, measure: (item: T) => number): number {
+  let total = 0;
+  for (const item of items) total += measure(item);
+  return total;
+}
+
+export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** The last item for each key, in the order in which those items stand. */
+export function lastOfEach<T>(items: readonly T[], keyOf: (item: T) => unknown): T[] {
+  const last = new Map(items.map((item, index) => [keyOf(item), index]));
+  const kept = new Set(last.values());
+  return items.filter((_, index) => kept.has(index));
+}
+
+export const clamp = (value: number, least: number, most: number): number => Math.min(most, Math.max(least, value));

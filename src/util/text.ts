@@ -1,0 +1,33 @@
+/** The nearest position at or before `index` that does not split a surrogate pair. */
+export function boundaryAt(text: string, index: number): number {
+  const position = Math.max(0, Math.min(Math.floor(index), text.length));
+  return (text.codePointAt(position - 1) ?? 0) > 0xffff ? position - 1 : position;
+}
+
+/** Every truncation goes through here: half an emoji makes a provider refuse the request. */
+export function slice(text: string, start: number, end = text.length): string {
+  return text.slice(boundaryAt(text, start), boundaryAt(text, end));
+}
+
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${slice(text, 0, length - 1)}…`;
+}
+
+export function oneLine(text: string, length: number): string {
+  const start = slice(text.trimStart(), 0, length * 8);
+  return clip(start.replace(/\s+/g, " ").trim(), length);
+}
+
+/** At most `length` characters of the text, two thirds from its head, with `gap` in place of the rest. */
+export function headAndTail(text: string, length: number, gap: (omitted: number) => string): string {
+  if (text.length <= length) return text;
+  const head = slice(text, 0, (length * 2) / 3);
+  const tail = slice(text, text.length - length / 3);
+  return `${head}\n${gap(text.length - head.length - tail.length)}\n${tail}`;
+}
+
+const NUMBER = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
+export const formatCount = (count: number): string => NUMBER.format(count);
+
+export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;

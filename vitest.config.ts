@@ -1,0 +1,5 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: { setupFiles: ["test/support/scratch-home.ts"], testTimeout: 120_000 },
+});
