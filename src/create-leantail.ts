@@ -1,13 +1,15 @@
 import { defaultStorePath } from "./config/home.ts";
 import { parseConfig } from "./config/parse-config.ts";
 import type { ConfigInput } from "./config/schema.ts";
-import { type AssembleOptions, assemble, type Engine, observe, type View } from "./engine.ts";
+import { type AssembleOptions, assemble, type Engine, observeUsage, type View } from "./engine.ts";
 import { codecFor, type Format, type ToolOf } from "./formats/index.ts";
 import { type Budgets, budgetsFor } from "./policy/budgets.ts";
 import { type RecallOptions, type RecallPage, recall } from "./recall/recall.ts";
 import { type SearchHit, type SearchOptions, search } from "./recall/search.ts";
 import { type RunToolOptions, runTool, TOOLS, type ToolResult } from "./recall/tools.ts";
 import { openStore } from "./store/open-store.ts";
+import { asObject } from "./util/json.ts";
+import { onceEach } from "./util/once-each.ts";
 
 export interface LeantailOptions {
   /** A file path or `":memory:"`. The default is `leantail.db` in `LEANTAIL_HOME`. */
@@ -37,22 +39,6 @@ export interface Leantail {
   close(): Promise<void>;
 }
 
-export async function openEngine({
-  store = defaultStorePath(),
-  config: given,
-  onWarning,
-}: LeantailOptions): Promise<Engine> {
-  const { config, warnings } = parseConfig(given);
-  const told = new Set<string>();
-  const tell = onWarning ?? ((message: string) => process.emitWarning(message, "LeantailWarning"));
-  const warn = (message: string) => {
-    if (!told.has(message)) tell(message);
-    told.add(message);
-  };
-  for (const warning of warnings) warn(warning);
-  return { store: await openStore(store), config, warn };
-}
-
 /**
  * @example
  * const lean = await createLeantail({ store: "agent.db" });
@@ -61,12 +47,15 @@ export async function openEngine({
  * await lean.observe(view, { usage: reply.usage });
  */
 export async function createLeantail(options: LeantailOptions = {}): Promise<Leantail> {
-  const engine = await openEngine(options);
-  const { store, config } = engine;
+  const { config, warnings } = parseConfig(options.config);
+  const warn = onceEach(options.onWarning ?? ((message) => process.emitWarning(message, "LeantailWarning")));
+  for (const warning of warnings) warn(warning);
+  const store = await openStore(options.store ?? defaultStorePath());
+  const engine: Engine = { store, config, warn };
   return {
     assemble: (given) => assemble(engine, given),
     compress: (given) => assemble(engine, given, { compress: { focus: given.focus } }),
-    observe: (view, { usage }) => observe(engine, view, usage),
+    observe: async (view, { usage }) => observeUsage(engine, view, codecFor(view.format).readUsage(asObject(usage))),
     search: (given) => search(store, given),
     recall: (given) => recall(store, given),
     budgets: (model) => budgetsFor(model, config),

@@ -1,4 +1,5 @@
 import type { Config } from "./config/schema.ts";
+import type { Usage } from "./formats/codec.ts";
 import { codecFor, type Format, readRequest } from "./formats/index.ts";
 import { isUntouched, rewriteOf } from "./policy/layout.ts";
 import { type Decision, keepCut, makeCut } from "./policy/make-cut.ts";
@@ -57,7 +58,7 @@ export async function assemble<Request>(
   const { conversation, messages } = transcript;
   const session = options.sessionId ? { name: options.sessionId } : nameSession(transcript);
   const nodes = messages.map(({ node }) => node);
-  const timeOf = (index: number) => extras.times?.[messages[index]?.source.position ?? 0] ?? now;
+  const timeOf = (index: number) => extras.times?.[messages[index]?.source.position ?? 0] || now;
   for (const why of [conversation.noEviction, conversation.noCompaction])
     if (why) engine.warn(`left to the provider: ${why}`);
 
@@ -95,8 +96,7 @@ export async function assemble<Request>(
   }
 }
 
-export async function observe(engine: Engine, { id, format, stats }: View<unknown>, reported: unknown): Promise<void> {
-  const usage = codecFor(format).readUsage(asObject(reported));
+export async function observeUsage(engine: Engine, { id, stats }: View<unknown>, usage: Usage): Promise<void> {
   if (usage.promptTokens <= 0) return;
   const calibration = calibrate({ estimated: stats.tokensAfter / stats.calibration, reported: usage.promptTokens });
   await engine.store

@@ -1,1 +1,17 @@
-export {};
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { messageOf } from "../util/errors.ts";
+import { tell } from "./output.ts";
+import { buildProgram } from "./program.ts";
+
+// A reader such as `head` may close the pipe before the output ends.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
+
+const args = process.argv.slice(2);
+try {
+  await buildProgram().parseAsync(args.length ? args : ["demo"], { from: "user" });
+} catch (error) {
+  // Commander has printed its own line.
+  if (!(error instanceof CommanderError)) tell(messageOf(error));
+  process.exitCode = error instanceof CommanderError ? error.exitCode : 1;
+}

@@ -73,14 +73,15 @@ const builtIn = new LRUCache<string, ModelProfile>({
   memoMethod: (name) => ({ ...UNKNOWN, ...(claude(name) ?? gpt(name) ?? listed(name)) }),
 });
 
-export function modelProfile(model: string, config: Config): ModelProfile {
+/** `asked` is set where the request asks for a cache with a lifetime and a price of its own. */
+export function modelProfile(model: string, config: Config, asked?: { ttlMs: number; write: number }): ModelProfile {
   const known = builtIn.memo(model.toLowerCase());
   const own = config.models[model];
   return {
     contextLength: own?.context_length ?? known.contextLength,
     cacheRead: own?.cache_read_ratio ?? known.cacheRead,
-    cacheWrite: own?.cache_write_ratio ?? known.cacheWrite,
-    cacheTtlMs: own?.cache_ttl_seconds === undefined ? known.cacheTtlMs : own.cache_ttl_seconds * 1000,
+    cacheWrite: asked?.write ?? own?.cache_write_ratio ?? known.cacheWrite,
+    cacheTtlMs: asked?.ttlMs ?? (own?.cache_ttl_seconds ?? known.cacheTtlMs / 1000) * 1000,
     bindsThinking: own?.binds_thinking ?? known.bindsThinking,
   };
 }

@@ -47,7 +47,7 @@ export const evictionSchema = z.object(
     timing: oneOf("priced", "always").default("priced"),
     protect_last_n: whole(0).default(8),
     min_tokens: whole(0).default(300),
-    min_age_turns: whole(0).default(4),
+    min_age_turns: whole(0).default(10),
     keep_errors_turns: whole(0).default(12),
     tools: z.record(z.string().min(1), toolPolicySchema, "a map from a tool's name or glob to its policy").default({}),
   },

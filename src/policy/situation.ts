@@ -37,9 +37,7 @@ export function assess(options: {
   const { transcript, config, ancestor, sessionHead, now } = options;
   const { conversation, messages, turnStarts } = transcript;
   const before = ancestor?.record;
-  const profile = modelProfile(conversation.model, config);
-  const { cache } = conversation;
-  const model = cache ? { ...profile, cacheTtlMs: cache.ttlMs, cacheWrite: cache.write } : profile;
+  const model = modelProfile(conversation.model, config, conversation.cache);
   const bound = Boolean(before?.bound) || (model.bindsThinking && !conversation.keepsThinking);
   const record: RequestRecord = {
     cut: before?.cut,

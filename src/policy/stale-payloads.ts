@@ -7,7 +7,7 @@ import type { Layout } from "./layout.ts";
 import type { Situation } from "./situation.ts";
 import { toolPolicy } from "./tool-policy.ts";
 
-const WORKING_SET_TOKENS = 8000;
+const WORKING_SET_TOKENS = 20_000;
 
 /** What one placeholder stands for: a result, a piece of media, or all the heavy arguments of a call. */
 export interface Payload {

@@ -3,7 +3,7 @@ import type { Config, ToolPolicy } from "../config/schema.ts";
 import { instructionKind, isRecallTool } from "../transcript/tool-kinds.ts";
 
 /** The model asked for recalled text, and would only ask again if it went as soon as other results. */
-const RECALLED_AGE_TURNS = 12;
+const RECALLED_AGE_TURNS = 20;
 
 const resolved = new WeakMap<Config, Map<string, ToolPolicy>>();
 

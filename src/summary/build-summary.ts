@@ -7,7 +7,7 @@ import { anchorIndex } from "./anchor-index.ts";
 import { digests } from "./digests.ts";
 import { relevanceTo } from "./focus.ts";
 import { instructions } from "./instructions.ts";
-import { openState, recentErrors } from "./open-state.ts";
+import { openState, recentErrors, workingText } from "./open-state.ts";
 import { pointers } from "./pointers.ts";
 import type { Source } from "./source.ts";
 import { userWords } from "./user-words.ts";
@@ -21,6 +21,7 @@ const ALLOWANCE = {
   user: { share: 0.65, cap: 16_000 },
   instructions: { share: 0.4, cap: 8000 },
   state: { share: 0.3, cap: 4000 },
+  files: { share: 0.55, cap: 12_000 },
   digests: { share: 0.5, cap: 6000 },
   anchors: { share: 1, cap: 6000 },
 };
@@ -60,6 +61,7 @@ export function buildSummary(options: SummaryOptions): string {
   const user = fill("user", userWords);
   const standing = fill("instructions", instructions);
   const state = [...fill("state", openState), ...errors];
+  state.push(...fill("files", workingText));
   const work = fill("digests", digests);
   const written = [user, standing, state, work].flat().join("\n");
   const anchors = fill("anchors", (_, budget) =>

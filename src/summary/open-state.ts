@@ -1,5 +1,6 @@
 import { activityOf, labelOf } from "../transcript/activity.ts";
 import { failureOf } from "../transcript/failure.ts";
+import type { Part } from "../transcript/message.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { charactersFor } from "../transcript/tokens.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
@@ -64,3 +65,23 @@ function workingFiles(source: Source): Claim[] {
     return { heading: "Files being edited:", texts: [text], rank: 7 - index / 100, relevance: source.relevance(path) };
   });
 }
+
+/** The text of the files being edited, so that the next edit needs no new read. It has a budget of its own. */
+export function workingText(source: Source, budget: number): string[] {
+  const copies = workingSet(source.transcript)
+    .flatMap((file) => file.copies)
+    .filter(({ part, message }) => message.index < source.messages.length && !isReplacedText(part));
+  const claims = [...new Set(copies)].map((copy, order) => {
+    const { part, call, message } = copy;
+    const what = part.kind === "argument" ? ` argument ${oneLine(quote(part.key), 40)}` : "";
+    const text = `${labelOf(call)}${what}: ${frame("tool_text", quote(part.text), { n: message.number })}`;
+    const heading = "Reads and changes of those files, oldest first (later turns may have changed them again):";
+    return { heading, texts: [text], rank: -order, relevance: source.relevance(labelOf(call)), index: message.index };
+  });
+  return grant(
+    claims.sort((a, b) => a.index - b.index),
+    budget,
+  ).lines;
+}
+
+const isReplacedText = (part: Part) => part.kind === "argument" && /^old_?(string|text|str)$/i.test(part.key);

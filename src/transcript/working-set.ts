@@ -3,8 +3,8 @@ import { failureOf } from "./failure.ts";
 import type { Original, Transcript } from "./transcript.ts";
 
 /** A file counts as still being edited for this many turns after its last change. */
-const ACTIVE_TURNS = 16;
-const LOOK_BACK_TURNS = 80;
+const ACTIVE_TURNS = 40;
+const LOOK_BACK_TURNS = 200;
 // A shorter answer to a read is a notice, such as "unchanged since the last read", and supersedes nothing.
 const LEAST_COPY_TOKENS = 100;
 

@@ -1,3 +1,5 @@
+import { LosslessNumber } from "lossless-json";
+
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -28,6 +30,7 @@ export function tryParse(text: string): unknown {
 export function stableStringify(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(stableStringify).join(",")}]`;
   if (!isObject(value)) return JSON.stringify(value) ?? "null";
+  if (value instanceof LosslessNumber) return value.toString();
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);
   const members = keys.sort().map((key) => `${JSON.stringify(key)}:${stableStringify(value[key])}`);
   return `{${members.join(",")}}`;

@@ -1,0 +1,31 @@
+import type { Command } from "commander";
+import { stringify } from "yaml";
+import { getSetting, setSetting } from "../../config/config-file.ts";
+import { defaultConfigPath } from "../../config/home.ts";
+import { jsonOption } from "../options.ts";
+import { print, printJson } from "../output.ts";
+import { loadConfig } from "../with-engine.ts";
+
+export function addConfig(program: Command): void {
+  const config = program.command("config").description("read or change config.yaml in LEANTAIL_HOME");
+  config
+    .command("get")
+    .description("print the value in force; an unset key prints nothing")
+    .argument("[key]", "for example compression.tail_mode; without one, every setting")
+    .addOption(jsonOption())
+    .action((key: string | undefined, { json }: { json?: boolean }) => {
+      const value = key === undefined ? loadConfig() : getSetting(loadConfig(), key);
+      if (json) printJson(value ?? null);
+      else if (value !== undefined) print(typeof value === "object" ? stringify(value).trimEnd() : String(value));
+    });
+  config
+    .command("set")
+    .description("change one setting, and keep the file's comments")
+    .argument("<key>", "for example compression.tail_mode")
+    .argument("<value>", "in YAML; null unsets the key")
+    .action((key: string, value: string) => {
+      const file = defaultConfigPath();
+      setSetting({ file, key, value });
+      print(`Set ${key} in ${file}.`);
+    });
+}

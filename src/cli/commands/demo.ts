@@ -1,0 +1,56 @@
+import type { Command } from "commander";
+import { parseConfig } from "../../config/parse-config.ts";
+import { runDemo } from "../../demo/run-demo.ts";
+import { formatCount, plural } from "../../util/text.ts";
+import { jsonOption } from "../options.ts";
+import { indent, print, printJson, saving, table, withProgress } from "../output.ts";
+import { withEngine } from "../with-engine.ts";
+
+const TURNS = 400;
+
+export function addDemo(program: Command): void {
+  program
+    .command("demo")
+    .description("play a scripted session through the engine; needs no key and stores nothing")
+    .addOption(jsonOption())
+    .action(async ({ json }: { json?: boolean }) => {
+      const demo = await withEngine({ store: ":memory:", config: parseConfig({}).config }, (engine) =>
+        withProgress("playing the scripted session", TURNS, (onCall) => runDemo({ engine, turns: TURNS, onCall })),
+      );
+      if (json) return printJson(demo);
+      const { untouched, leantail, buried } = demo;
+      const row = (name: string, before: number, after: number) => [
+        name,
+        formatCount(before),
+        formatCount(after),
+        saving(before, after),
+      ];
+      print(
+        `leantail demo: a scripted coding session of ${demo.modelCalls} turns, played through the real engine.`,
+        "No model is called. The session is made up, and the bill comes from a model of the prompt cache.",
+        "",
+        table([
+          ["", "untouched", "leantail", "saved"],
+          row("last prompt, in tokens", demo.lastPrompt.before, demo.lastPrompt.after),
+          row("all prompts, in tokens", untouched.tokensSent, leantail.tokensSent),
+          row("bill, in uncached tokens", untouched.bill, leantail.bill),
+        ]),
+        "",
+        `It took ${plural(demo.evictions, "eviction")} and ${plural(demo.compactions, "compaction")}. Every other call only added to the prompt before it.`,
+        "",
+        "An old test log became this placeholder:",
+        indent(demo.placeholder),
+        "",
+        "Old history became a summary, of which this is a part:",
+        indent(demo.summaryExcerpt),
+        "",
+        `Early on, a log said: "${buried.fact}".`,
+        `That line is ${buried.inView ? "still" : "no longer"} in the view. The model calls session_search(${JSON.stringify({ query: buried.query })}):`,
+        indent(buried.found),
+        "",
+        "Next, see what it would have saved on your own sessions:",
+        indent("leantail replay ~/.claude/projects/*/*.jsonl"),
+        "From a checkout, write `npm start --` in place of `leantail`.",
+      );
+    });
+}

@@ -1,0 +1,36 @@
+import { writeFileSync } from "node:fs";
+import type { Command } from "commander";
+import { recall } from "../../recall/recall.ts";
+import { jsonOption, storeOption, text, wholeNumber } from "../options.ts";
+import { print, printJson, tell } from "../output.ts";
+import { withStore } from "../with-engine.ts";
+
+interface Options {
+  offset?: number;
+  limit?: number;
+  out?: string;
+  store?: string;
+  json?: boolean;
+}
+
+export function addRecall(program: Command): void {
+  program
+    .command("recall")
+    .description("print the exact original behind a handle")
+    .argument("<handle>", "from a placeholder, a summary or a search hit")
+    .option("--offset <characters>", "where to start", wholeNumber(0))
+    .option("--limit <characters>", "the most to print (default: all)", wholeNumber(1))
+    .option("--out <file>", "write it to a file; an image or attachment is written as its bytes", text)
+    .addOption(storeOption())
+    .addOption(jsonOption())
+    .action(async (handle: string, { offset, limit = Number.MAX_SAFE_INTEGER, out, store, json }: Options) => {
+      const page = await withStore(store, (opened) => recall(opened, { handle, offset, limit }));
+      if (out) writeFileSync(out, page.media ? Buffer.from(page.media.data, "base64") : page.text, { mode: 0o600 });
+      if (json) return printJson(page);
+      if (out) print(`Wrote ${out}.`);
+      else if (page.media) print(`${page.text}. Add --out FILE to save it.`);
+      else if (process.stdout.isTTY) print(page.text);
+      else process.stdout.write(page.text);
+      if (page.nextOffset !== undefined) tell(`there is more: --offset ${page.nextOffset}`);
+    });
+}

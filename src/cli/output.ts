@@ -1,0 +1,56 @@
+import { stripVTControlCharacters } from "node:util";
+import { SingleBar } from "cli-progress";
+
+/** Stored text may hold escape codes, which must not drive the terminal. */
+const inert = (text: string) => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "");
+
+export function print(...lines: string[]): void {
+  process.stdout.write(`${inert(lines.join("\n"))}\n`);
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+}
+
+/** One line on stderr: a warning, or why a command failed. */
+export function tell(message: string): void {
+  process.stderr.write(`leantail: ${inert(message).trim().split("\n").join(" ")}\n`);
+}
+
+export const indent = (text: string): string => text.replace(/^(?=.)/gm, "    ");
+
+/** The first `left` columns are set left, and the rest, which hold figures, right. */
+export function table(rows: string[][], left = 1): string {
+  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const pad = (cell: string, column: number) => cell[column < left ? "padEnd" : "padStart"](widths[column] ?? 0);
+  return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+const SHORT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** For example `84.2K`. */
+export const short = (count: number): string => SHORT.format(count);
+
+/** A loss is negative. */
+export const saving = (before: number, after: number): string =>
+  before ? `${Math.round(100 * (1 - after / before)) || 0}%` : "-";
+
+/** Shows a bar on a terminal while the work runs, and nothing in a pipe. */
+export async function withProgress<T>(
+  label: string,
+  total: number,
+  work: (step: () => void) => Promise<T>,
+): Promise<T> {
+  const bar = new SingleBar({
+    format: "{bar} {percentage}% {label}",
+    clearOnComplete: true,
+    linewrap: true,
+    barsize: 24,
+  });
+  bar.start(total, 0, { label: inert(label).slice(0, 45) });
+  try {
+    return await work(() => bar.increment());
+  } finally {
+    bar.stop();
+  }
+}

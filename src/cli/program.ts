@@ -1,0 +1,22 @@
+import { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { addCompress } from "./commands/compress.ts";
+import { addConfig } from "./commands/config.ts";
+import { addDemo } from "./commands/demo.ts";
+import { addRecall } from "./commands/recall.ts";
+import { addReplay } from "./commands/replay.ts";
+import { addSearch } from "./commands/search.ts";
+import { addSessions } from "./commands/sessions.ts";
+import { tell } from "./output.ts";
+
+const COMMANDS = [addDemo, addReplay, addCompress, addSearch, addRecall, addSessions, addConfig];
+
+export function buildProgram(): Command {
+  const program = new Command("leantail")
+    .description("Sends a model a lean view of its history, and lets it search and recall the rest.")
+    .version(manifest.version)
+    .exitOverride()
+    .configureOutput({ outputError: (message) => tell(message.replace(/^error: /, "")) });
+  for (const add of COMMANDS) add(program);
+  return program;
+}

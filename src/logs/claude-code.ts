@@ -1,0 +1,47 @@
+import { blocksOf } from "../formats/content.ts";
+import { codecFor } from "../formats/index.ts";
+import { asNumber, asObject, asObjects, asString, type JsonObject } from "../util/json.ts";
+import { lastOfEach } from "../util/lists.ts";
+import { type LogEvent, recordEvents } from "./record-events.ts";
+import { type LogReader, timeOf } from "./recording.ts";
+
+function eventsOf(record: JsonObject, index: number): LogEvent[] {
+  const at = timeOf(record.timestamp);
+  const message = asObject(record.message);
+  const attachment = asObject(record.attachment);
+  const blocks = asObjects(blocksOf(message.content));
+  if (record.subtype === "compact_boundary") return [{ kind: "compaction" }];
+  // What the user types while the agent works.
+  if (attachment.type === "queued_command")
+    return [{ kind: "said", at, blocks: asObjects(blocksOf(attachment.prompt)) }];
+  if (record.type === "assistant" && message.model !== "<synthetic>") {
+    const { promptTokens } = codecFor("anthropic").readUsage(asObject(message.usage));
+    return [{ kind: "reply", at, blocks, id: message.id ?? index, model: asString(message.model), promptTokens }];
+  }
+  if (record.type !== "user" || record.isCompactSummary) return [];
+  return blocks.map((block) =>
+    block.type === "tool_result"
+      ? {
+          kind: "result",
+          at,
+          id: asString(block.tool_use_id),
+          content: block.content ?? "",
+          isError: block.is_error === true,
+        }
+      : { kind: "said", at, blocks: [block] },
+  );
+}
+
+const cachesForAnHour = ({ message }: JsonObject) =>
+  asNumber(asObject(asObject(asObject(message).usage).cache_creation).ephemeral_1h_input_tokens) > 0;
+
+export const claudeCode: LogReader = {
+  matches: (records) => records.some((record) => "parentUuid" in record),
+  read(records) {
+    // A sub-agent has a context of its own, so its records count only in a file of their own.
+    const main = records.filter(({ isSidechain }) => !isSidechain);
+    const own = lastOfEach(main.some(({ message }) => message) ? main : records, (record) => record.uuid ?? record);
+    const fields = own.some(cachesForAnHour) ? { cache_control: { type: "ephemeral", ttl: "1h" } } : {};
+    return recordEvents(own.flatMap(eventsOf), fields);
+  },
+};

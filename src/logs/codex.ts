@@ -1,0 +1,58 @@
+import { asNumber, asObject, asString, type JsonObject } from "../util/json.ts";
+import { type LogReader, type Recording, timeOf } from "./recording.ts";
+
+const isCall = (item: unknown) => asString(asObject(item).type).endsWith("_call");
+const isReply = (item: unknown) =>
+  isCall(item) || asObject(item).role === "assistant" || asObject(item).type === "reasoning";
+
+function read(records: JsonObject[]): Recording {
+  const instructions = asString(asObject(asObject(records[0]?.payload).base_instructions).text);
+  const items: unknown[] = [];
+  const times: number[] = [];
+  let calls: Recording["calls"] = [];
+  /** Where each thing that the user typed stands. */
+  const prompts: number[] = [];
+  let model = "";
+  let used = 0;
+  let hostCompactions = 0;
+
+  for (const { type, timestamp, payload: given } of records) {
+    const payload = asObject(given);
+    if (type === "turn_context") model = asString(payload.model) || model;
+    else if (type === "compacted") hostCompactions++;
+    else if (type === "response_item") {
+      const at = Math.max(timeOf(timestamp), times.at(-1) ?? 0);
+      if (isReply(payload) && !isReply(items.at(-1))) {
+        calls.push({ at: times.at(-1) ?? at, model, length: items.length, promptTokens: 0 });
+      }
+      items.push(payload);
+      times.push(at);
+    } else if (payload.type === "user_message") {
+      prompts.push(items.findLastIndex((item) => asObject(item).role === "user"));
+    } else if (payload.type === "thread_rolled_back") {
+      const [kept = items.length] = prompts.splice(Math.max(0, prompts.length - asNumber(payload.num_turns)));
+      items.splice(kept);
+      times.splice(kept);
+      calls = calls.filter(({ length }) => length < kept);
+    } else if (payload.type === "token_count") {
+      // This event is repeated, so only one that raises the total belongs to a new call.
+      const { total_token_usage: total, last_token_usage: last } = asObject(payload.info);
+      const call = calls.at(-1);
+      const totalTokens = asNumber(asObject(total).total_tokens);
+      if (call && totalTokens !== used) call.promptTokens ||= asNumber(asObject(last).input_tokens);
+      used = totalTokens || used;
+    }
+  }
+  const firstModel = calls.find((call) => call.model)?.model ?? model;
+  return {
+    wire: "openai-responses",
+    fields: instructions ? { instructions } : {},
+    items,
+    times,
+    calls: calls.map((call) => ({ ...call, model: call.model || firstModel })),
+    toolCalls: items.filter(isCall).length,
+    hostCompactions,
+  };
+}
+
+export const codex: LogReader = { matches: ([first]) => first?.type === "session_meta", read };

@@ -1,0 +1,46 @@
+import { mediaAt } from "../formats/content.ts";
+import { asNumber, asObject, asObjects, asString, type JsonObject } from "../util/json.ts";
+import { type LogEvent, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
+import type { LogReader } from "./recording.ts";
+
+function blocksOfPart(part: JsonObject): JsonObject[] {
+  if (part.type === "text") return part.ignored ? [] : [textBlock(part.text)];
+  if (part.type === "reasoning") return [thinkingBlock(part.text)];
+  if (part.type === "tool") {
+    return [{ type: "tool_use", id: part.callID, name: part.tool, input: asObject(asObject(part.state).input) }];
+  }
+  const { text, mediaType, binary } = mediaAt(asString(part.url), "");
+  if (part.type !== "file" || !binary || !/^image\/|\/pdf$/.test(mediaType)) return [];
+  const type = mediaType.startsWith("image/") ? "image" : "document";
+  return [{ type, source: { type: "base64", media_type: mediaType, data: text } }];
+}
+
+// One part holds both a call and its result.
+function resultOf({ type, callID, state }: JsonObject): LogEvent[] {
+  const { status, output, error, attachments, time } = asObject(state);
+  if (type !== "tool" || (status !== "completed" && status !== "error")) return [];
+  const text = asString(output ?? error);
+  const media = asObjects(attachments).flatMap(blocksOfPart);
+  const content = media.length ? [textBlock(text), ...media] : text;
+  return [
+    { kind: "result", at: asNumber(asObject(time).end), id: asString(callID), content, isError: status === "error" },
+  ];
+}
+
+function eventsOf(message: JsonObject, id: number): LogEvent[] {
+  const { role, summary, time, modelID, tokens } = asObject(message.info);
+  const at = asNumber(asObject(time).created);
+  const parts = asObjects(message.parts);
+  const blocks = parts.flatMap(blocksOfPart);
+  if (role === "user") return [{ kind: "said", at, blocks }];
+  if (summary === true) return [{ kind: "compaction" }];
+  if (!parts.length) return [];
+  const { input, cache } = asObject(tokens);
+  const promptTokens = asNumber(input) + asNumber(asObject(cache).read) + asNumber(asObject(cache).write);
+  return [{ kind: "reply", at, blocks, id, model: asString(modelID), promptTokens }, ...parts.flatMap(resultOf)];
+}
+
+export const opencode: LogReader = {
+  matches: ([first]) => asObjects(first?.messages).some(({ info, parts }) => info && parts),
+  read: ([first]) => recordEvents(asObjects(first?.messages).flatMap(eventsOf)),
+};

@@ -1,0 +1,61 @@
+import { blocksOf } from "../formats/content.ts";
+import { asNumber, asObject, asObjects, asString, type JsonObject } from "../util/json.ts";
+import { type LogEvent, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
+import { type LogReader, timeOf } from "./recording.ts";
+
+function blocksIn(content: unknown): JsonObject[] {
+  return asObjects(blocksOf(content)).flatMap((block): JsonObject[] => {
+    if (block.type === "text") return [textBlock(block.text)];
+    if (block.type === "thinking") return [thinkingBlock(block.thinking, block.thinkingSignature)];
+    if (block.type === "toolCall")
+      return [{ type: "tool_use", id: block.id, name: block.name, input: asObject(block.arguments) }];
+    if (block.type !== "image") return [];
+    return [{ type: "image", source: { type: "base64", media_type: block.mimeType, data: block.data } }];
+  });
+}
+
+function eventsOf(record: JsonObject, index: number): LogEvent[] {
+  const at = timeOf(record.timestamp);
+  const message = asObject(record.message);
+  const blocks = blocksIn(message.content ?? record.content ?? record.summary);
+  // The tags keep text that the user did not type from being quoted as theirs.
+  const notice = (tag: string, text: string): LogEvent[] => [
+    { kind: "said", at, blocks: [textBlock(`<${tag}>\n${text}\n</${tag}>`)] },
+  ];
+  switch (record.type === "message" ? message.role : record.type) {
+    case "compaction":
+      return [{ kind: "compaction" }];
+    case "user":
+      return [{ kind: "said", at, blocks }];
+    case "toolResult":
+      return [
+        { kind: "result", at, id: asString(message.toolCallId), content: blocks, isError: message.isError === true },
+      ];
+    case "bashExecution":
+      return message.excludeFromContext ? [] : notice("user_shell_command", `$ ${message.command}\n${message.output}`);
+    case "branch_summary":
+    case "custom_message":
+      return notice("host-notification", blocks.map(({ text }) => asString(text)).join("\n"));
+    case "assistant": {
+      const { input, cacheRead, cacheWrite } = asObject(message.usage);
+      const promptTokens = asNumber(input) + asNumber(cacheRead) + asNumber(cacheWrite);
+      return [{ kind: "reply", at, blocks, id: index, model: asString(message.model), promptTokens }];
+    }
+    default:
+      return [];
+  }
+}
+
+/** From version 2 the entries form a tree, and the session is the branch that ends at the last one. */
+function liveBranch(entries: JsonObject[]): JsonObject[] {
+  if (!entries.some((entry) => "parentId" in entry)) return entries;
+  const byId = new Map(entries.map((entry) => [entry.id, entry]));
+  const branch = new Set<JsonObject>();
+  for (let entry = entries.at(-1); entry && !branch.has(entry); entry = byId.get(entry.parentId)) branch.add(entry);
+  return [...branch].reverse();
+}
+
+export const pi: LogReader = {
+  matches: ([first]) => first?.type === "session",
+  read: (records) => recordEvents(liveBranch(records.slice(1)).flatMap(eventsOf)),
+};

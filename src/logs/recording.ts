@@ -1,0 +1,52 @@
+import { codecFor, type Format } from "../formats/index.ts";
+import type { JsonObject } from "../util/json.ts";
+
+export interface RecordedCall {
+  /** When the request was sent. */
+  at: number;
+  model: string;
+  /** How many items of the history it carried. */
+  length: number;
+  /** The size of its prompt as the provider reported it, or 0 where the log does not say. */
+  promptTokens: number;
+}
+
+/** A session as one unbroken history. The agent's own compactions are left out, and only counted. */
+export interface Recording {
+  wire: Format;
+  /** The request's fields, other than its history. */
+  fields: JsonObject;
+  items: unknown[];
+  /** When each item was written. Empty where the log has no times. */
+  times: number[];
+  calls: RecordedCall[];
+  toolCalls: number;
+  hostCompactions: number;
+}
+
+/** One kind of log. A JSON document is one record, and a JSONL file has one for each line. */
+export interface LogReader {
+  matches(records: JsonObject[]): boolean;
+  read(records: JsonObject[]): Recording;
+}
+
+/** The request that carries the first `length` items. By default it is the whole history, for the last model used. */
+export function requestOf(
+  { wire, fields, items, calls }: Recording,
+  { length = items.length, model = calls.at(-1)?.model }: { length?: number; model?: string } = {},
+): JsonObject {
+  return { ...fields, ...(model && { model }), [codecFor(wire).historyKey]: items.slice(0, length) };
+}
+
+/** Milliseconds from an ISO time, or 0. */
+export const timeOf = (iso: unknown): number => Date.parse(String(iso)) || 0;
+
+/** The same session, as if every call had gone to one model. */
+export function withModel(recording: Recording, model: string | undefined): Recording {
+  if (!model) return recording;
+  return {
+    ...recording,
+    fields: { ...recording.fields, model },
+    calls: recording.calls.map((call) => ({ ...call, model })),
+  };
+}

@@ -1,0 +1,44 @@
+import { nestedBlocks } from "../formats/history.ts";
+import { codecFor, type Format, readRequest } from "../formats/index.ts";
+import { buildTranscript } from "../transcript/transcript.ts";
+import { asArray, asObjects, asString, type JsonObject, omit } from "../util/json.ts";
+import type { LogReader, Recording } from "./recording.ts";
+
+const ANTHROPIC_BLOCK = /^(tool_use|tool_result|thinking|redacted_thinking|image|document)$/;
+
+/** A request of plain text alone reads the same in both chat formats, and counts as Chat Completions. */
+function wireOf(request: JsonObject = {}): Format | undefined {
+  if (Array.isArray(request.input) || typeof request.input === "string") return "openai-responses";
+  const messages = asObjects(request.messages);
+  if (!messages.some(({ role }) => role)) return undefined;
+  if (messages.some(({ role, tool_calls }) => role === "tool" || tool_calls)) return "openai-chat";
+  const anthropic =
+    request.system ||
+    asObjects(request.tools).some(({ input_schema }) => input_schema) ||
+    asObjects(messages.flatMap(nestedBlocks)).some(({ type }) => ANTHROPIC_BLOCK.test(asString(type)));
+  return anthropic ? "anthropic" : "openai-chat";
+}
+
+function read(wire: Format, request: JsonObject): Recording {
+  const { historyKey } = codecFor(wire);
+  const history = request[historyKey];
+  const { messages, turnStarts, calls, conversation } = buildTranscript(readRequest(wire, request));
+  return {
+    wire,
+    fields: omit(request, [historyKey]),
+    items: typeof history === "string" ? [{ role: "user", content: history }] : asArray(history),
+    times: [],
+    calls: turnStarts.slice(1).map((start) => {
+      const { position = 0, items = [] } = messages[start]?.source ?? {};
+      return { at: 0, model: conversation.model, length: position + 1 - items.length, promptTokens: 0 };
+    }),
+    toolCalls: calls.length,
+    hostCompactions: 0,
+  };
+}
+
+/** The body of one request. Each reply in its history stands for a call. */
+export const savedRequest = (wire: Format): LogReader => ({
+  matches: (records) => records.length === 1 && wireOf(records[0]) === wire,
+  read: ([request = {}]) => read(wire, request),
+});

@@ -1,0 +1,52 @@
+import { readRequest } from "../formats/index.ts";
+import { type RecordedCall, type Recording, requestOf } from "../logs/recording.ts";
+import { BYTES_PER_TOKEN } from "../transcript/tokens.ts";
+import { buildTranscript, type Transcript } from "../transcript/transcript.ts";
+import { asString } from "../util/json.ts";
+import { clamp, sum } from "../util/lists.ts";
+import { prefixesOf } from "./meter.ts";
+
+const FILLER = "The log leaves out the system prompt and the tools. This stands in for them. ";
+const LEAST_MEASURED_TOKENS = 2000;
+
+/** A recording made ready to play. */
+export interface Stage extends Recording {
+  /** The whole history, read once. */
+  transcript: Transcript;
+  /** The provider's tokens for each estimated one, as this log shows it. */
+  scale: number;
+  /** `messages` is how many of the transcript's messages the call carried. */
+  calls: (RecordedCall & { messages: number })[];
+}
+
+/** Fits sizes to the usage that the log reports, and gives the history a system prompt as large as the one that it had. */
+export function stage(recording: Recording): Stage {
+  const read = (given: Recording) => buildTranscript(readRequest(given.wire, requestOf(given)));
+  const bare = read(recording);
+  const calls = recording.calls.map((call) => ({
+    ...call,
+    messages: bare.messages.findLastIndex(({ number }) => number <= call.length) + 1,
+  }));
+  const prefixes = prefixesOf(bare, 1);
+  const measured = calls
+    .filter(({ promptTokens }) => promptTokens)
+    .map(({ promptTokens, messages }) => ({ reported: promptTokens, estimated: prefixes[messages]?.tokens ?? 0 }));
+
+  // Where the prompt shrank, the agent compacted, and that step says nothing about the size of a token.
+  const steps = measured.flatMap(({ reported, estimated }, index) => {
+    const before = measured[index - 1];
+    return before && reported > before.reported
+      ? [[reported - before.reported, estimated - before.estimated] as const]
+      : [];
+  });
+  const grown = sum(steps, ([, estimated]) => estimated);
+  const scale = grown < LEAST_MEASURED_TOKENS ? 1 : clamp(sum(steps, ([reported]) => reported) / grown, 0.5, 2.5);
+
+  const [first] = measured;
+  const missing = first ? Math.round(first.reported / scale - first.estimated) : 0;
+  if (missing <= 0) return { ...recording, calls, scale, transcript: bare };
+  const key = recording.wire === "anthropic" ? "system" : "instructions";
+  const prompt = asString(recording.fields[key]) + "".padEnd(missing * BYTES_PER_TOKEN, FILLER);
+  const padded = { ...recording, fields: { ...recording.fields, [key]: prompt } };
+  return { ...padded, calls, scale, transcript: read(padded) };
+}
