@@ -60,28 +60,32 @@ export function makeCut(
 }
 
 function shrink(cutting: Cutting, start: Layout, reason: CutReason): Layout {
-  const { config, limits, transcript, focus } = cutting;
+  const { config, limits, transcript } = cutting;
+  const best = evictOrCompact(cutting, start, reason);
+  const mayEdit = (config.eviction.enabled || config.compression.enabled) && !transcript.conversation.noEviction;
+  return best.tokens > limits.window && mayEdit ? clipNewest(cutting, best) : best;
+}
+
+function evictOrCompact(cutting: Cutting, start: Layout, reason: CutReason): Layout {
+  const { limits, focus, ancestor, record } = cutting;
   const evictStale = (layout: Layout) => evict(cutting, layout, stalePayloads(cutting, layout));
   const evicted = evictStale(start);
   const urgency = compactionUrgency(cutting, { start, evicted, reason });
   const tail = urgency && chooseTail(cutting, urgency);
+  if (!tail) return evicted;
 
-  let best = evicted;
-  if (tail) {
-    const toBeat =
-      reason === "compress" ? start.tokens : evicted.tokens * (urgency === "early" ? COMPACTION_MARGIN : 1);
-    let compacted = compact(cutting, tail);
-    // A verbatim tail brings back what earlier cuts evicted from it, which can cost more than the summary saves.
-    if (compacted.tokens > limits.window || (compacted.tokens >= toBeat && urgency !== "early")) {
-      compacted = evictStale(compacted);
-    }
-    const refocused = focus && start.compaction;
-    if (compacted.tokens < toBeat || refocused) best = compacted;
-    // Asking twice for the same compaction changes nothing.
-    else if (reason === "compress" && start.compaction?.summary === compacted.compaction?.summary) best = start;
+  let compacted = compact(cutting, tail);
+  if (reason === "compress" && start.compaction && compacted.tokens <= limits.window) {
+    // Asking twice changes nothing, and asking for another focus or model is obeyed though the view may grow.
+    if (start.compaction.summary === compacted.compaction?.summary) return start;
+    if (focus || ancestor?.record.model !== record.model) return compacted;
   }
-  const mayEdit = (config.eviction.enabled || config.compression.enabled) && !transcript.conversation.noEviction;
-  return best.tokens > limits.window && mayEdit ? clipNewest(cutting, best) : best;
+  const toBeat = reason === "compress" ? start.tokens : evicted.tokens * (urgency === "early" ? COMPACTION_MARGIN : 1);
+  // A verbatim tail brings back what earlier cuts evicted from it, which can cost more than the summary saves.
+  if (compacted.tokens > limits.window || (compacted.tokens >= toBeat && urgency !== "early")) {
+    compacted = evictStale(compacted);
+  }
+  return compacted.tokens < toBeat ? compacted : evicted;
 }
 
 function compactionUrgency(

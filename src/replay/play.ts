@@ -8,6 +8,9 @@ import type { JsonObject } from "../util/json.ts";
 import { Meter, type Prefix, prefixesOf, type Totals } from "./meter.ts";
 import type { Stage } from "./stage.ts";
 
+/** A prompt under this share of the one before it shows that the agent compacted. */
+const COMPACTED_SHARE = 0.9;
+
 function meterFor({ transcript }: Stage, config: Config) {
   const meter = new Meter();
   const charge = ({ at, model: name }: RecordedCall, prefixes: Prefix[]) =>
@@ -23,19 +26,25 @@ export function playUntouched(stage: Stage, config: Config): Totals {
   return totals;
 }
 
-/** The prompts that the agent really sent, with its own compactions. Undefined where the log has no usage. */
+/**
+ * What the agent really sent: the same history, less what it dropped wherever its reported prompt fell. Sizes are
+ * estimated as for the other players, so that the error of the estimate does not pass for a saving.
+ */
 export function playAsRecorded(stage: Stage, config: Config): Totals | undefined {
   if (!stage.calls.some(({ promptTokens }) => promptTokens)) return undefined;
   const { totals, charge } = meterFor(stage, config);
-  const estimates = prefixesOf(stage.transcript, stage.scale);
-  const [preamble = { key: "", tokens: 0 }] = estimates;
-  let before = preamble;
-  let estimatedBefore = preamble.tokens;
-  for (const [index, call] of stage.calls.entries()) {
-    const estimated = estimates[call.messages]?.tokens ?? 0;
-    const end = { key: String(index), tokens: call.promptTokens || before.tokens + estimated - estimatedBefore };
-    charge(call, [...[preamble, before].filter(({ tokens }) => tokens <= end.tokens), end]);
-    [before, estimatedBefore] = [end, estimated];
+  const whole = prefixesOf(stage.transcript, stage.scale);
+  let prefixes = whole;
+  let reported = 0;
+  for (const call of stage.calls) {
+    if (call.promptTokens && call.promptTokens < reported * COMPACTED_SHARE) {
+      const dropped = (whole[call.messages]?.tokens ?? 0) - call.promptTokens;
+      prefixes = whole.map((prefix, index) =>
+        index ? { key: `${call.messages} ${prefix.key}`, tokens: prefix.tokens - dropped } : prefix,
+      );
+    }
+    reported = call.promptTokens || reported;
+    charge(call, prefixes.slice(0, call.messages + 1));
   }
   return totals;
 }

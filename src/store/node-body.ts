@@ -1,4 +1,6 @@
 import type { TranscriptMessage } from "../transcript/transcript.ts";
+import { parseExact, stringifyExact } from "../util/exact-json.ts";
+import { asArray } from "../util/json.ts";
 
 // A node keeps the client's message as JSON. A long string that is stored as an original becomes MARK, its hash and
 // whatever stood before it (the header of a data URL). A string that starts with MARK of its own gets a second one.
@@ -10,7 +12,7 @@ export function packBody({ source, originals }: TranscriptMessage): string {
   const hashes = new Map(
     originals.filter(({ part }) => part.text.length >= LONG).map(({ part, hash }) => [part.text, hash]),
   );
-  return JSON.stringify(source.items, (_, value: unknown) => {
+  return stringifyExact(source.items, (_, value: unknown) => {
     if (typeof value !== "string") return value;
     const start = value.startsWith("data:") ? value.indexOf(",") + 1 : 0;
     const hash = hashes.get(value.slice(start));
@@ -20,9 +22,10 @@ export function packBody({ source, originals }: TranscriptMessage): string {
 }
 
 export function unpackBody(body: string, textOf: (hash: string) => string): unknown[] {
-  return JSON.parse(body, (_, value: unknown) => {
+  const items = parseExact(body, (_, value: unknown) => {
     if (typeof value !== "string" || !value.startsWith(MARK)) return value;
     if (value[1] === MARK) return value.slice(1);
     return value.slice(1 + HASH_LENGTH) + textOf(value.slice(1, 1 + HASH_LENGTH));
   });
+  return asArray(items);
 }

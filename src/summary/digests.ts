@@ -25,10 +25,14 @@ export function digests(source: Source, budget: number): string[] {
     const recency = recencyOf(span.at(-1) ?? span[0], source);
     const originals = originalsOf(span);
     const calls = originals.flatMap(({ part, call }) => (part.kind === "call" && call ? [call] : []));
+    const told = callsToTell(calls);
     const lines = [
       ...fileLines(calls),
-      ...callLines(calls, source),
-      ...originals.flatMap((one) => textLines(one, source)),
+      ...originals.flatMap((one) =>
+        one.part.kind === "call" && one.call && told.has(one.call)
+          ? callLines(one.call, source)
+          : textLines(one, source),
+      ),
     ];
     return lines.map(
       ({ texts, worth, about }, index): Claim => ({
@@ -86,26 +90,29 @@ function listPaths(paths: string[]): string {
   return `(in ${root}) ${paths.map((path) => path.slice(root.length)).join(", ")}`;
 }
 
-function callLines(calls: ToolCall[], source: Source): Line[] {
+/** Of calls that repeat with the same outcome, the last says it all. */
+function callsToTell(calls: ToolCall[]): Set<ToolCall> {
   const work = calls.filter(({ part }) => !instructionKind(part.tool) && !isRecallTool(part.tool));
-  return lastOfEach(work, (call) => `${labelOf(call)} ${call.results.some(failureOf)}`).flatMap((call): Line[] => {
-    const result = call.results.at(-1);
-    if (!result) return [];
-    const label = labelOf(call, 160);
-    const failure = failureOf(result);
-    if (failure) {
-      const text = `failed: ${label} ${frame("tool_text", failure.lines[0] ?? "")} ${pointerTo(result)}`;
-      return [{ texts: [text], worth: WORTH.failed, about: `${label} ${failure.lines.join(" ")}` }];
-    }
-    if (REPORT_TOOL.test(call.part.tool)) return [reportLine(`report from ${label}`, result)];
-    const match = bestMatch([result, ...call.arguments], source);
-    if (match) {
-      const text = `${label} holds ${frame("tool_text", match.line)} ${pointerTo(match.original)}`;
-      return [{ texts: [text], worth: WORTH.ran, about: text }];
-    }
-    const { read, changed, command } = activityOf(call);
-    return read || (changed.length && !command) ? [] : [{ texts: [`ran: ${label}`], worth: WORTH.ran, about: label }];
-  });
+  return new Set(lastOfEach(work, (call) => `${labelOf(call)} ${call.results.some(failureOf)}`));
+}
+
+function callLines(call: ToolCall, source: Source): Line[] {
+  const result = call.results.at(-1);
+  if (!result) return [];
+  const label = labelOf(call, 160);
+  const failure = failureOf(result);
+  if (failure) {
+    const text = `failed: ${label} ${frame("tool_text", failure.lines[0] ?? "")} ${pointerTo(result)}`;
+    return [{ texts: [text], worth: WORTH.failed, about: `${label} ${failure.lines.join(" ")}` }];
+  }
+  if (REPORT_TOOL.test(call.part.tool)) return [reportLine(`report from ${label}`, result)];
+  const match = bestMatch([result, ...call.arguments], source);
+  if (match) {
+    const text = `${label} holds ${frame("tool_text", match.line)} ${pointerTo(match.original)}`;
+    return [{ texts: [text], worth: WORTH.ran, about: text }];
+  }
+  const { read, changed, command } = activityOf(call);
+  return read || (changed.length && !command) ? [] : [{ texts: [`ran: ${label}`], worth: WORTH.ran, about: label }];
 }
 
 /** The line of tool text that best matches the focus, if any does. */

@@ -9,7 +9,7 @@ import { excerpt, recencyOf, type Source } from "./source.ts";
 
 /** Up to this length a message was typed, and is kept whole or not at all. A longer one is a paste. */
 const TYPED_CHARACTERS = 2000;
-const PASTE_LENGTHS = [600, 2000, 6000];
+const PASTE_LENGTHS = [600, 2000, 6000, 20_000];
 const LATEST_SHARE = 0.7;
 const STANDING_ORDER = /\b(?:never|always|don['’]t|do not|must|only|avoid|remember|from now on)\b|不要|必须|必須|禁止/i;
 

@@ -59,11 +59,12 @@ export function failureOf(result: Original): Failure | undefined {
   const quotesText = activity?.read !== undefined || isRecallTool(call?.part.tool ?? "");
   const exited = Boolean(found.exitCode) && (!quotesText || activity?.command !== undefined);
   if (!part.isError && !exited && (quotesText || !found.lines.length)) return undefined;
-  return found.lines.length ? found : { ...found, lines: [lastWords(part.text)].filter(Boolean) };
+  return found.lines.length ? found : { ...found, lines: [tellingLine(part.text, exited)].filter(Boolean) };
 }
 
-function lastWords(text: string): string {
-  const lines = withoutColour(text.slice(-4000)).split("\n");
-  const line = lines.findLast((candidate) => candidate.trim() && !EXIT_CODE.test(candidate));
+// A command says why it failed at its end, and a tool that refuses a call says so first.
+function tellingLine(text: string, exited: boolean): string {
+  const lines = withoutColour(exited ? text.slice(-4000) : text.slice(0, 4000)).split("\n");
+  const line = (exited ? lines.reverse() : lines).find((candidate) => candidate.trim() && !EXIT_CODE.test(candidate));
   return oneLine(quote(line ?? ""), LINE_LENGTH);
 }

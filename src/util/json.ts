@@ -1,4 +1,4 @@
-import { LosslessNumber } from "lossless-json";
+import { ExactNumber } from "./exact-json.ts";
 
 export type JsonObject = Record<string, unknown>;
 
@@ -30,7 +30,7 @@ export function tryParse(text: string): unknown {
 export function stableStringify(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(stableStringify).join(",")}]`;
   if (!isObject(value)) return JSON.stringify(value) ?? "null";
-  if (value instanceof LosslessNumber) return value.toString();
+  if (value instanceof ExactNumber) return value.digits;
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);
   const members = keys.sort().map((key) => `${JSON.stringify(key)}:${stableStringify(value[key])}`);
   return `{${members.join(",")}}`;

@@ -21,8 +21,9 @@ export function oneLine(text: string, length: number): string {
 /** At most `length` characters of the text, two thirds from its head, with `gap` in place of the rest. */
 export function headAndTail(text: string, length: number, gap: (omitted: number) => string): string {
   if (text.length <= length) return text;
-  const head = slice(text, 0, (length * 2) / 3);
-  const tail = slice(text, text.length - length / 3);
+  // A word that is cut in two could pass for a name, so each end stops at a space where one is near.
+  const head = slice(text, 0, (length * 2) / 3).replace(/\s\S{0,60}$/, "");
+  const tail = slice(text, text.length - length / 3).replace(/^\S{0,60}\s/, "");
   return `${head}\n${gap(text.length - head.length - tail.length)}\n${tail}`;
 }
 

@@ -1,0 +1,106 @@
+import { expect, test } from "vitest";
+import { Agent } from "./support/agent.ts";
+import { bash, output, read, summaryOf, textOf } from "./support/payloads.ts";
+import { FORMATS } from "./support/wires.ts";
+
+test("the summary has all five parts", async () => {
+  const agent = (await Agent.start()).pad(1);
+  const todos = [{ content: "Rename the queue", status: "pending" }];
+  agent.reply({
+    calls: [
+      read("src/queue.ts", output("queue", 2000, "class RetryQueue")),
+      { tool: "TodoWrite", input: { todos }, result: "ok" },
+    ],
+  });
+  agent.reply({ text: "The queue drops jobs under load." }).say("Then fix it.");
+  const sections = summaryOf(await agent.pad(30).compress())
+    .split("\n## ")
+    .slice(1);
+  expect(sections).toEqual([
+    expect.stringMatching(/^The user's messages.*Fix the build\..*Then fix it\./s),
+    expect.stringMatching(/^The work so far.*read: src\/queue.ts.*The queue drops jobs under load\./s),
+    expect.stringMatching(/^Open state.*\[pending\] Rename the queue/s),
+    expect.stringMatching(/^Anchor index.*RetryQueue/s),
+    expect.stringMatching(/^Recovery.*session_search\(.*session_recall\(/s),
+  ]);
+});
+
+test("a focus gets material into the summary that would otherwise be left out", async () => {
+  const summarise = async (focus) => {
+    const agent = (await Agent.start())
+      .reply({
+        text: `The webhook signs with the old key.\n${output("aside", 300)}`,
+      })
+      .say("Go on.");
+    for (let turn = 0; turn < 150; turn++) agent.reply({ text: output(`finding ${turn}`, 300) }).say("Go on.");
+    return summaryOf(await agent.compress(focus));
+  };
+  expect(await summarise()).not.toContain("webhook signs");
+  expect(await summarise("webhooks")).toContain("The webhook signs with the old key.");
+});
+
+test("a 540K history goes under 60K in lean mode, and keeps a 170K tail in legacy mode", async () => {
+  const compress = async (tail_mode) =>
+    (await Agent.start({ config: { compression: { tail_mode, threshold: 0.85 } } })).pad(270).compress();
+  const lean = await compress("lean");
+  expect(lean.stats.tokensBefore).toBeGreaterThan(540_000);
+  expect(lean.stats.tokensAfter).toBeLessThanOrEqual(60_000);
+  const { request } = await compress("legacy");
+  expect(request.messages.slice(1).length / 2).toBe(83);
+  expect(JSON.stringify(request)).not.toContain("[evicted");
+});
+
+test.each([
+  [{}, true],
+  [{ early: false }, false],
+  [{ tail_mode: "legacy" }, false],
+  [{ enabled: false }, false],
+])("with %j, prose far under the threshold is compacted early: %s", async (compression, compacts) => {
+  const agent = await Agent.start({ config: { compression } });
+  const view = await agent.pad(80, { text: output("prose", 2000), tokens: 10 }).send();
+  expect(view.stats.cut).toBe(compacts ? "compact" : "none");
+});
+
+test("a recent error that falls before the tail stands verbatim in the open state", async () => {
+  const log = `Exit code 1\n${output("failing", 400)}`;
+  const agent = (await Agent.start()).pad(10).reply({ calls: [bash("make", log)] });
+  expect(summaryOf(await agent.pad(6, { tokens: 8000 }).compress())).toContain(log);
+});
+
+test.each(FORMATS)("system messages survive compaction in valid places in %s", async (format) => {
+  const agent = (await Agent.start({ format })).pad(2);
+  agent.items.push(...agent.wire.system("Answer in French."));
+  agent.pad(30).items.push(...agent.wire.system("The trailing one."));
+  const view = await agent.compress();
+  expect(view.request[agent.wire.key]).toContainEqual(agent.wire.system("Answer in French.")[0]);
+  expect(view.request[agent.wire.key].at(-1).content).toBe("The trailing one.");
+});
+
+test("a turn that loaded a tool survives compaction", async () => {
+  const reference = { type: "tool_reference", tool_name: "Deploy" };
+  const agent = (await Agent.start()).pad(2).reply({ calls: [{ tool: "ToolSearch", input: {}, result: [reference] }] });
+  expect((await agent.pad(30).compress()).request.messages[2].content[0].content).toEqual([reference]);
+});
+
+test("blocks and fields that leantail does not know pass through an edited message", async () => {
+  const agent = (await Agent.start()).pad(20);
+  Object.assign(agent.items[2], { future: 1 }).content.push({ type: "hologram", depth: 3 });
+  const { request } = await agent.send();
+  expect(request.messages[2]).toMatchObject({
+    future: 1,
+    content: [{ content: expect.stringContaining("[evicted") }, { depth: 3 }],
+  });
+});
+
+test.each([
+  ["openai-responses", { previous_response_id: "resp_1" }],
+  [
+    "anthropic",
+    { context_management: { edits: [{ type: "clear_tool_uses_20250919" }, { type: "compact_20260112" }] } },
+  ],
+])("a history that the provider manages passes through, and leantail says why once (%s)", async (format, fields) => {
+  const agent = await (await Agent.start({ format, fields })).pad(60).work(2);
+  expect(textOf(await agent.send())).toBe(textOf(agent));
+  expect(agent.warnings[0]).toContain("left to the provider");
+  expect(new Set(agent.warnings).size).toBe(agent.warnings.length);
+});

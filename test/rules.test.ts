@@ -1,0 +1,152 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Agent } from "./support/agent.ts";
+import { bash, handlesIn, output, png, read, stringsIn, textOf, write } from "./support/payloads.ts";
+import { scratchFile } from "./support/scratch-home.ts";
+import { FORMATS } from "./support/wires.ts";
+
+// The rules in docs/architecture.md, held over generated sessions. LEANTAIL_RUNS and LEANTAIL_SEED search further.
+
+const MODELS = ["claude-sonnet-4-6", "claude-opus-5-5", "claude-sonnet-5-5", "gpt-5.5"];
+const WINDOWS = {
+  "claude-sonnet-4-6": 40_000,
+  "claude-opus-5-5": 60_000,
+  "claude-sonnet-5-5": 1_000_000,
+  "gpt-5.5": 400_000,
+};
+
+const call = fc.record({
+  kind: fc.constantFrom("bash", "read", "write", "mcp", "failure", "screenshot"),
+  tokens: fc.constantFrom(100, 500, 1500, 3000),
+  file: fc.nat(3),
+});
+const turn = fc.record({
+  does: fc.constant("turn"),
+  calls: fc.array(call, { maxLength: 3 }),
+  thinks: fc.boolean(),
+  userSpeaks: fc.constantFrom(false, false, true),
+  reminder: fc.constantFrom(false, false, false, true),
+});
+const step = fc.oneof(
+  { weight: 14, arbitrary: turn },
+  { weight: 4, arbitrary: fc.record({ does: fc.constantFrom("retry", "restart", "compress", "idle") }) },
+  { weight: 1, arbitrary: fc.record({ does: fc.constant("fork"), back: fc.integer({ min: 1, max: 8 }) }) },
+  { weight: 1, arbitrary: fc.record({ does: fc.constant("switch"), model: fc.constantFrom(...MODELS) }) },
+);
+const session = fc.record({
+  model: fc.constantFrom(...MODELS),
+  sessionId: fc.constantFrom(undefined, "labelled"),
+  sameIds: fc.boolean(),
+  tail_mode: fc.constantFrom("lean", "legacy"),
+  eviction: fc.record({
+    timing: fc.constantFrom("priced", "always"),
+    protect_last_n: fc.constantFrom(0, 3, 8),
+    min_age_turns: fc.constantFrom(0, 2, 6),
+  }),
+  steps: fc.array(step, { minLength: 15, maxLength: 45, size: "max" }),
+});
+
+/** Each payload holds a word of its own, by which a search must find it. */
+function callOf({ kind, tokens, file }, word) {
+  const text = output("😀 文字", tokens, word);
+  const path = `src/file${file}.ts`;
+  const made = {
+    bash: bash("ls -R", text),
+    read: read(path, text),
+    write: write(path, text),
+    mcp: { tool: "mcp__docs__fetch", input: { url: "https://example.com" }, result: text },
+    failure: bash("npm test", `Exit code 1\n${text}\nFAIL ${path}`, { isError: true }),
+    screenshot: bash("screenshot", text, { image: png(800 + file, 600) }),
+  }[kind];
+  return { ...made, word, original: kind === "write" ? text : made.result };
+}
+
+const withoutThinking = (items) =>
+  JSON.stringify(items, (key, value) => {
+    if (key === "reasoning_content") return undefined;
+    return Array.isArray(value) ? value.filter((block) => block?.type !== "thinking") : value;
+  });
+
+async function checkView(agent, view, { before, newest }) {
+  const { request, wire } = agent;
+  const history = view.request[wire.key];
+  // Rule 1. The request is frozen, and whatever the view points at is stored.
+  for (const handle of handlesIn(textOf(view))) await agent.lean.recall({ handle, limit: 1 });
+  // Rule 2.
+  if (before && view.stats.cut === "none") expect(agent.extends(view, before)).toBe(true);
+  // Rule 3 is checked as the view is sent. Rule 4:
+  expect({ ...view.request, [wire.key]: [] }).toEqual({ ...request, [wire.key]: [] });
+  if (agent.format === "openai-chat") expect(history[0]).toEqual(request.messages[0]);
+  expect(withoutThinking(history.slice(-newest))).toBe(withoutThinking(request[wire.key].slice(-newest)));
+  // Rule 6.
+  const authored = new Set(request[wire.key].flatMap(wire.authored));
+  expect(history.flatMap(wire.authored).filter((text) => !authored.has(text))).toEqual([]);
+}
+
+async function play(format, { model, sessionId, sameIds, tail_mode, eviction, steps }) {
+  const models = Object.fromEntries(MODELS.map((name) => [name, { context_length: WINDOWS[name] }]));
+  const config = { compression: { tail_mode }, eviction, models };
+  const agent = await Agent.start({
+    format,
+    model,
+    sessionId,
+    config,
+    store: scratchFile(),
+    fields: { unknown_field: { kept: true } },
+  });
+  /** The requests along the current branch, each with the last view that was sent for it. */
+  const branch = [{ length: agent.items.length, newest: 1, view: await agent.send(), calls: [] }];
+
+  for (const step of steps) {
+    if (step.does === "turn") {
+      const from = agent.items.length;
+      const calls = step.calls.map((one, index) => ({
+        ...callOf(one, `needle${agent.serial}x${index}z`),
+        ...(sameIds && { id: `call_${index}` }),
+      }));
+      agent.reply({
+        text: `Reply ${agent.serial}.`,
+        thinking: step.thinks ? `Thought ${agent.serial}.` : undefined,
+        calls,
+      });
+      if (step.userSpeaks || !calls.length) agent.say(`Request ${agent.serial}.`);
+      if (step.reminder) agent.items.push(...agent.wire.system(`Reminder ${agent.serial % 2}.`));
+      branch.push({ length: agent.items.length, newest: agent.items.length - from, view: branch.at(-1).view, calls });
+    } else if (step.does === "fork") {
+      branch.length = Math.max(1, branch.length - step.back);
+      agent.items.length = branch.at(-1).length;
+    } else if (step.does === "restart") await agent.restart();
+    else if (step.does === "idle") agent.now += 3_600_000;
+    else if (step.does === "switch") agent.model = step.model;
+
+    const head = branch.at(-1);
+    const view = await agent.send(step.does === "compress" ? "compress" : "assemble");
+    await checkView(agent, view, { before: head.view, newest: head.newest });
+    head.view = view;
+  }
+
+  // Rule 5.
+  const last = branch.at(-1).view;
+  for (const { word, original } of branch.flatMap(({ calls }) => calls)) {
+    const [hit] = await agent.lean.search({ query: word, sessionId: last.sessionId });
+    expect(hit.snippet).toContain(word);
+    expect((await agent.lean.recall({ handle: hit.handle, limit: 1e6 })).text).toBe(original);
+  }
+  expect(stringsIn(last.request).filter((text) => text.startsWith("<history_summary>")).length).toBeLessThan(2);
+  await agent.lean.close();
+  return agent.cuts;
+}
+
+test.each(FORMATS)(
+  "the rules hold in %s through forks, retries, restarts and model switches",
+  { timeout: 900_000 },
+  async (format) => {
+    const cuts = [];
+    const property = fc.asyncProperty(session, async (generated) => void cuts.push(...(await play(format, generated))));
+    await fc.assert(property, {
+      seed: Number(process.env.LEANTAIL_SEED ?? 1),
+      numRuns: Number(process.env.LEANTAIL_RUNS ?? 30),
+    });
+    expect(new Set(cuts)).toEqual(new Set(["evict", "compact"]));
+  },
+);

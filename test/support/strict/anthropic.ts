@@ -1,0 +1,118 @@
+import { createHash } from "node:crypto";
+import { checkText, refuseIf } from "./refusal.ts";
+
+// The rules of the Messages API, written without the product's code.
+
+export const blocksOf = (content) =>
+  typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []);
+const isThinking = ({ type }) => type === "thinking" || type === "redacted_thinking";
+const bindsThinking = (model) => /(opus|sonnet|haiku)-5-[5-9]/.test(model);
+const digest = (text) => createHash("sha1").update(text).digest("hex");
+
+const canonical = (value) =>
+  JSON.stringify(value, (key, child) => {
+    if (key === "cache_control") return undefined;
+    if (key === "content" && typeof child === "string") return blocksOf(child);
+    return child?.constructor === Object ? Object.fromEntries(Object.entries(child).sort()) : child;
+  });
+
+/** Calls `visit` at each thinking block, and returns the signature for a block that comes next. */
+function walk(request, visit = (_block, _prefix, _previous) => {}) {
+  const system = blocksOf(request.system).filter(({ text }) => !text.startsWith("x-anthropic-billing-header"));
+  const tools = (request.tools ?? []).filter((tool) => !tool.defer_loading).map(canonical);
+  let prefix = digest(canonical([system, tools.sort()]));
+  let previous = "";
+  for (const { role, content } of request.messages) {
+    for (const block of blocksOf(content)) {
+      if (!isThinking(block)) prefix = digest(prefix + role + canonical(block));
+      else {
+        visit(block, prefix, previous);
+        previous = (block.signature ?? block.data).split(".")[0];
+      }
+    }
+  }
+  return `${prefix}.${previous}`;
+}
+
+/** It names everything visible before the block, and the thinking block before it. */
+export const signatureFor = (request) => walk(request);
+
+function checkThinking(request, turns) {
+  if (bindsThinking(request.model)) {
+    walk(request, (block, prefix, previous) => {
+      const [boundTo, follows] = (block.signature ?? block.data).split(".");
+      refuseIf(
+        boundTo !== prefix || (previous && follows !== previous),
+        "messages.1.content.0: Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
+      );
+    });
+  }
+  const spoke = turns.findLastIndex(({ role, blocks }) => role === "user" && blocks[0].type !== "tool_result");
+  const opening = turns[spoke + 1]?.blocks[0];
+  refuseIf(
+    request.thinking?.type === "enabled" && opening && !isThinking(opening),
+    "the last assistant turn must start with thinking",
+  );
+  const clearsThinking = request.context_management?.edits?.some(({ type }) => type.startsWith("clear_thinking"));
+  refuseIf(clearsThinking && request.thinking?.type === "disabled", "clear_thinking requires thinking to be enabled");
+}
+
+function checkPairs(turns) {
+  let open = [];
+  for (const { role, blocks } of turns) {
+    const answered = blocks.filter(({ type }) => type === "tool_result").map((block) => block.tool_use_id);
+    refuseIf(
+      open.some((id) => !answered.includes(id)),
+      "`tool_use` ids were found without `tool_result` blocks immediately after",
+    );
+    refuseIf(
+      answered.some((id) => !open.includes(id)),
+      "unexpected `tool_use_id` found in `tool_result` blocks",
+    );
+    refuseIf(
+      blocks.slice(0, answered.length).some(({ type }) => type !== "tool_result"),
+      "results must come before any text",
+    );
+    const calls = blocks.filter(({ type }) => type === "tool_use");
+    refuseIf(
+      calls.some(({ input }) => input?.constructor !== Object),
+      "tool_use.input must be an object",
+    );
+    refuseIf(role === "user" && (calls.length || blocks.some(isThinking)), "a user message cannot call or think");
+    open = calls.map(({ id }) => id);
+  }
+}
+
+export function checkAnthropic(request) {
+  checkText(request);
+  const { messages } = request;
+  refuseIf(messages[0]?.role !== "user", "the first message must use the user role");
+  const turns = [];
+  for (const [index, { role, content }] of messages.entries()) {
+    if (role === "system") {
+      const next = messages.slice(index).find((message) => message.role !== "system");
+      refuseIf(
+        turns.at(-1).role !== "user" || next?.role === "user",
+        "a system message must follow the user and precede a reply",
+      );
+      continue;
+    }
+    refuseIf(!content.length, "all messages must have non-empty content");
+    if (turns.at(-1)?.role === role) turns.at(-1).blocks.push(...blocksOf(content));
+    else turns.push({ role, blocks: [...blocksOf(content)] });
+  }
+  refuseIf(turns.at(-1).role !== "user", "this model does not support assistant message prefill");
+
+  const inner = (block) => [block, ...(Array.isArray(block.content) ? block.content : [])];
+  const blocks = messages.flatMap(({ content }) => blocksOf(content)).flatMap(inner);
+  refuseIf(
+    blocks.some(({ type, text }) => type === "text" && !text?.trim()),
+    "text content blocks must be non-empty",
+  );
+  const marked = [request, ...(request.tools ?? []), ...blocksOf(request.system), ...blocks].filter(
+    (one) => one.cache_control,
+  );
+  refuseIf(marked.length > 4, "A maximum of 4 blocks with cache_control may be provided");
+  checkPairs(turns);
+  checkThinking(request, turns);
+}

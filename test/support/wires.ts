@@ -1,0 +1,135 @@
+import { blocksOf, checkAnthropic, signatureFor } from "./strict/anthropic.ts";
+import { checkChat } from "./strict/openai-chat.ts";
+import { checkResponses } from "./strict/openai-responses.ts";
+
+// How a client writes the same conversation in each format. A call is { id, tool, input, result, isError, image }.
+
+const SYSTEM = "You are a coding agent.";
+const SCHEMA = { type: "object", properties: {} };
+const MARK = { cache_control: { type: "ephemeral" } };
+const dataUrl = (image) => `data:image/png;base64,${image}`;
+const when = (condition, ...items) => (condition ? items : []);
+
+const anthropicImage = (data) => ({ type: "image", source: { type: "base64", media_type: "image/png", data } });
+
+const anthropic = {
+  key: "messages",
+  check: checkAnthropic,
+  request(items) {
+    // The mark moves to the last block on every call, as real clients move it.
+    const last = items.findLastIndex(({ role }) => role === "user");
+    const mark = ({ content, ...rest }) => ({
+      ...rest,
+      content: blocksOf(content).map((block, at, all) => (at === all.length - 1 ? { ...block, ...MARK } : block)),
+    });
+    return {
+      max_tokens: 1000,
+      system: [{ type: "text", text: SYSTEM, ...MARK }],
+      tools: [{ name: "Bash", input_schema: SCHEMA }],
+      messages: items.map((item, index) => (index === last ? mark(item) : item)),
+    };
+  },
+  user: (text, image) => [{ role: "user", content: image ? [anthropicImage(image), { type: "text", text }] : text }],
+  system: (text) => [{ role: "system", content: text }],
+  reply: ({ text, thinking, calls }, sent) => [
+    {
+      role: "assistant",
+      content: [
+        ...when(thinking, { type: "thinking", thinking, signature: thinking && signatureFor(sent) }),
+        ...when(text, { type: "text", text }),
+        ...calls.map(({ id, tool, input }) => ({ type: "tool_use", id, name: tool, input })),
+      ],
+    },
+  ],
+  results: (calls) =>
+    when(calls.length, {
+      role: "user",
+      content: calls.map(({ id, result, isError, image }) => ({
+        type: "tool_result",
+        tool_use_id: id,
+        content: image ? [{ type: "text", text: result }, anthropicImage(image)] : result,
+        ...(isError && { is_error: true }),
+      })),
+    }),
+  authored: ({ role, content }) =>
+    role === "assistant" ? blocksOf(content).flatMap(({ text, input }) => text ?? Object.values(input ?? {})) : [],
+};
+
+const chatImage = (image) => ({ type: "image_url", image_url: { url: dataUrl(image) } });
+
+const chat = {
+  key: "messages",
+  check: checkChat,
+  request: (items) => ({
+    tools: [{ type: "function", function: { name: "Bash", parameters: SCHEMA } }],
+    messages: [{ role: "system", content: SYSTEM }, ...items],
+  }),
+  user: (text, image) => [{ role: "user", content: image ? [chatImage(image), { type: "text", text }] : text }],
+  system: (text) => [{ role: "developer", content: text }],
+  reply: ({ text, thinking, calls }) => [
+    {
+      role: "assistant",
+      content: text ?? null,
+      ...(thinking && { reasoning_content: thinking }),
+      ...(calls.length && {
+        tool_calls: calls.map(({ id, tool, input }) => ({
+          id,
+          type: "function",
+          function: { name: tool, arguments: JSON.stringify(input) },
+        })),
+      }),
+    },
+  ],
+  results: (calls) => [
+    ...calls.map(({ id, result }) => ({ role: "tool", tool_call_id: id, content: result })),
+    ...calls.flatMap(({ image }) => when(image, { role: "user", content: [chatImage(image)] })),
+  ],
+  authored: ({ role, content, tool_calls: calls = [] }) =>
+    role === "assistant"
+      ? [content ?? [], calls.flatMap((call) => Object.values(JSON.parse(call.function.arguments)))].flat()
+      : [],
+};
+
+const inputParts = (text, image) => [
+  { type: "input_text", text },
+  ...when(image, { type: "input_image", image_url: dataUrl(image) }),
+];
+
+const responses = {
+  key: "input",
+  check: checkResponses,
+  request: (items) => ({
+    instructions: SYSTEM,
+    tools: [{ type: "function", name: "Bash", parameters: SCHEMA }],
+    input: [...items],
+  }),
+  user: (text, image) => [{ role: "user", content: inputParts(text, image) }],
+  system: (text) => [{ role: "developer", content: text }],
+  reply({ text, thinking, calls, serial }) {
+    const [first, ...rest] = [
+      ...when(text, { type: "message", role: "assistant", content: [{ type: "output_text", text }] }),
+      ...calls.map(({ id, tool, input }) => ({
+        type: "function_call",
+        call_id: id,
+        name: tool,
+        arguments: JSON.stringify(input),
+      })),
+    ];
+    if (!thinking) return [first, ...rest];
+    const reasoning = { type: "reasoning", id: `rs_${serial}`, summary: [], encrypted_content: thinking };
+    return [reasoning, { ...first, id: `item_after_rs_${serial}` }, ...rest];
+  },
+  results: (calls) =>
+    calls.map(({ id, result, image }) => ({
+      type: "function_call_output",
+      call_id: id,
+      output: image ? inputParts(result, image) : result,
+    })),
+  authored: (item) =>
+    item.role === "assistant"
+      ? item.content.map(({ text }) => text)
+      : Object.values(JSON.parse(item.arguments ?? "{}")),
+};
+
+export const WIRES = { anthropic, "openai-chat": chat, "openai-responses": responses };
+export const FORMATS = Object.keys(WIRES);
