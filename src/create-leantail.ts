@@ -3,6 +3,8 @@ import { parseConfig } from "./config/parse-config.ts";
 import type { ConfigInput } from "./config/schema.ts";
 import { type AssembleOptions, assemble, type Engine, observeUsage, type View } from "./engine.ts";
 import { codecFor, type Format, type ToolOf } from "./formats/index.ts";
+import { createNarrator } from "./narrative/narrator.ts";
+import type { Summarize } from "./narrative/summary-model.ts";
 import { type Budgets, budgetsFor } from "./policy/budgets.ts";
 import { type RecallOptions, type RecallPage, recall } from "./recall/recall.ts";
 import { type SearchHit, type SearchOptions, search } from "./recall/search.ts";
@@ -16,7 +18,9 @@ export interface LeantailOptions {
   store?: string;
   /** The same object as `config.yaml` holds. The library does not read that file. */
   config?: ConfigInput;
-  /** Told each distinct warning once. The default is `process.emitWarning`. */
+  /** Has a model of yours write the summary's narrative. It takes the place of `auxiliary.compression`. */
+  summarize?: Summarize;
+  /** Told of unused settings, and of faults that did not fail a call. The default is `process.emitWarning`. */
   onWarning?: (message: string) => void;
 }
 
@@ -48,10 +52,11 @@ export interface Leantail {
  */
 export async function createLeantail(options: LeantailOptions = {}): Promise<Leantail> {
   const { config, warnings } = parseConfig(options.config);
-  const warn = onceEach(options.onWarning ?? ((message) => process.emitWarning(message, "LeantailWarning")));
+  const log = options.onWarning ?? ((message: string) => process.emitWarning(message, "LeantailWarning"));
+  const warn = onceEach(log);
   for (const warning of warnings) warn(warning);
   const store = await openStore(options.store ?? defaultStorePath());
-  const engine: Engine = { store, config, warn };
+  const engine: Engine = { store, config, warn, narrator: createNarrator({ log, summarize: options.summarize }) };
   return {
     assemble: (given) => assemble(engine, given),
     compress: (given) => assemble(engine, given, { compress: { focus: given.focus } }),

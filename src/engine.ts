@@ -1,22 +1,27 @@
 import type { Config } from "./config/schema.ts";
 import type { Usage } from "./formats/codec.ts";
 import { codecFor, type Format, readRequest } from "./formats/index.ts";
-import { isUntouched, rewriteOf } from "./policy/layout.ts";
+import type { Narrator } from "./narrative/narrator.ts";
+import { isUntouched, type Layout, rewriteOf } from "./policy/layout.ts";
 import { type Decision, keepCut, makeCut } from "./policy/make-cut.ts";
-import { calibrate } from "./policy/record.ts";
-import { assess, type Situation } from "./policy/situation.ts";
+import { calibrate, type Lesson } from "./policy/record.ts";
+import { assess, layOutNewCut, type Situation } from "./policy/situation.ts";
 import { statsOf, type ViewStats } from "./policy/stats.ts";
-import { whenToCut } from "./policy/timing.ts";
+import { type CutReason, whenToCut } from "./policy/timing.ts";
 import { commitOf, viewIdOf } from "./store/commit-of.ts";
 import type { Store } from "./store/store.ts";
+import type { Conversation } from "./transcript/message.ts";
+import { PLAIN_TOOLS, recallToolsAmong } from "./transcript/pointer.ts";
 import { buildTranscript, nameSession } from "./transcript/transcript.ts";
-import { LeantailError } from "./util/errors.ts";
+import { isUnavailable, LeantailError, messageOf } from "./util/errors.ts";
 import { asObject } from "./util/json.ts";
 
 export interface Engine {
   store: Store;
   config: Config;
+  /** Told each distinct message once. */
   warn(message: string): void;
+  narrator: Narrator;
 }
 
 export interface AssembleOptions<Request> {
@@ -44,6 +49,16 @@ export interface Extras {
   compress?: { focus?: string };
   /** When each item of a recorded history was written, by its position. */
   times?: number[];
+  /** The request, where the caller has read it already. */
+  conversation?: Conversation;
+  /** The view names only the recall tools that the request offers. */
+  offeredToolsOnly?: boolean;
+  /** A title, a token count or the client's own compaction. It gets the inherited cut, and changes nothing. */
+  side?: boolean;
+  /** Set where the provider refused the last view of this request. */
+  lesson?: Lesson;
+  run?: string;
+  signal?: AbortSignal;
 }
 
 /** The way of a request: read it, find the last cut, keep that cut or make a new one, record it, write the view. */
@@ -52,61 +67,91 @@ export async function assemble<Request>(
   options: AssembleOptions<Request>,
   extras: Extras = {},
 ): Promise<View<Request>> {
-  const { store, config } = engine;
+  const { store, config, narrator } = engine;
   const { format, request, now = Date.now() } = checked(options);
-  const transcript = buildTranscript(readRequest(format, request));
-  const { conversation, messages } = transcript;
+  const { conversation = readRequest(format, request), lesson, run, signal } = extras;
+  const transcript = buildTranscript(conversation);
+  const tools = recallToolsAmong(conversation.toolNames) ?? (extras.offeredToolsOnly ? undefined : PLAIN_TOOLS);
   const session = options.sessionId ? { name: options.sessionId } : nameSession(transcript);
-  const nodes = messages.map(({ node }) => node);
-  const timeOf = (index: number) => extras.times?.[messages[index]?.source.position ?? 0] || now;
-  for (const why of [conversation.noEviction, conversation.noCompaction])
+  const nodes = transcript.messages.map(({ node }) => node);
+  const timeOf = (index: number) => extras.times?.[conversation.messages[index]?.position ?? 0] || now;
+  for (const why of [conversation.noEviction, conversation.noCompaction]) {
     if (why) engine.warn(`left to the provider: ${why}`);
+  }
 
   const viewOf = (situation: Situation, decision: Decision): View<Request> => ({
-    request: isUntouched(decision.layout)
-      ? request
-      : (codecFor(format).write(asObject(request), conversation, rewriteOf(decision.layout)) as Request),
+    request: applyLayout(format, request, conversation, decision.layout),
     sessionId: session.name,
     stats: statsOf(situation, decision),
     id: viewIdOf(session.name, transcript, decision.record),
     format,
   });
+  const cut = async (situation: Situation, reason: CutReason, focus?: string) => {
+    const seen = await store.timesOf(nodes);
+    const wanted = { reason, focus, times: nodes.map((node, index) => seen.get(node) ?? timeOf(index)) };
+    const plain = makeCut(situation, wanted);
+    const tailStart = plain.made?.kind === "compact" && plain.layout.compaction?.tailStart;
+    const narrative = tailStart && (await narrator.narrate({ transcript, tailStart, focus, config, signal }));
+    return narrative ? makeCut(situation, { ...wanted, narrative }) : plain;
+  };
 
   // It goes round again only where a parallel request recorded its cut first, and then takes that cut.
-  for (;;) {
+  const attempt = async (): Promise<View<Request>> => {
     const past = await store.findPast({ sessionId: session.name, nodes });
-    const situation = assess({ transcript, config, now, ...past });
-    const { reason, rent } = extras.compress ? { reason: "compress" as const, rent: 0 } : whenToCut(situation);
-    let decision = keepCut(situation, rent);
-    if (!nodes.length) return viewOf(situation, decision);
+    const situation = assess({ transcript, config, tools, lesson, now, ...past });
+    if (!nodes.length || extras.side || conversation.asksCompaction) return viewOf(situation, keepCut(situation));
+    const compress = extras.compress ?? past.compress;
+    const { reason, rent } = whenToCut(situation, { compress, lesson });
     try {
-      if (reason) {
-        const seen = await store.timesOf(nodes);
-        const times = nodes.map((node, index) => seen.get(node) ?? timeOf(index));
-        decision = makeCut(situation, { reason, times, focus: extras.compress?.focus });
-      }
+      const decision = reason ? await cut(situation, reason, compress?.focus) : keepCut(situation, rent);
       const view = viewOf(situation, decision);
-      if (await store.commit(commitOf({ situation, decision, view, session, held: past.held, timeOf }))) return view;
+      const commit = commitOf({
+        situation,
+        decision,
+        view,
+        session,
+        run,
+        held: past.held,
+        compressed: Boolean(past.compress),
+        timeOf,
+      });
+      return (await store.commit(commit)) ? view : await attempt();
     } catch (error) {
       // Nothing may leave the view before it is stored, so the request goes on with the cut that it inherited.
-      if (extras.compress) throw error;
-      warnIfUnavailable(engine, error, "this request goes on with its last cut");
+      if (extras.compress || lesson || signal?.aborted) throw error;
+      engine.warn(`${messageOf(error)}; this request goes on with its last cut`);
       return viewOf(situation, keepCut(situation));
     }
-  }
+  };
+  return extras.side ? attempt() : narrator.oneAtATime({ transcript, config }, attempt);
+}
+
+/** The last resort, with no store: the whole history, less any thinking that an earlier cut may have made invalid. */
+export function withoutStaleThinking<Request>(
+  config: Config,
+  { format, request }: AssembleOptions<Request>,
+  lesson?: Lesson,
+): Request {
+  const transcript = buildTranscript(readRequest(format, request));
+  const situation = assess({ transcript, config, lesson, now: 0 });
+  return applyLayout(format, request, transcript.conversation, layOutNewCut(situation, { edits: [] }));
+}
+
+function applyLayout<Request>(format: Format, request: Request, conversation: Conversation, layout: Layout): Request {
+  return isUntouched(layout)
+    ? request
+    : (codecFor(format).write(asObject(request), conversation, rewriteOf(layout)) as Request);
 }
 
 export async function observeUsage(engine: Engine, { id, stats }: View<unknown>, usage: Usage): Promise<void> {
   if (usage.promptTokens <= 0) return;
   const calibration = calibrate({ estimated: stats.tokensAfter / stats.calibration, reported: usage.promptTokens });
-  await engine.store
-    .observe({ viewId: id, usage, calibration })
-    .catch((error: unknown) => warnIfUnavailable(engine, error, "this call's usage is not recorded"));
-}
-
-function warnIfUnavailable(engine: Engine, error: unknown, consequence: string): void {
-  if (!(error instanceof LeantailError) || error.code !== "store_unavailable") throw error;
-  engine.warn(`${error.message}; ${consequence}`);
+  try {
+    await engine.store.observe({ viewId: id, usage, calibration });
+  } catch (error) {
+    if (!isUnavailable(error)) throw error;
+    engine.warn(`${messageOf(error)}; this call's usage is not recorded`);
+  }
 }
 
 function checked<Request>(options: AssembleOptions<Request>): AssembleOptions<Request> {

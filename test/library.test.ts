@@ -14,7 +14,8 @@ test.each(FORMATS)("the store holds the %s transcript exactly, whatever the view
   });
   const { sessionId } = await agent.pad(30).compress();
   const store = await openStore(agent.store);
-  expect(await store.transcript(sessionId)).toEqual(agent.request[agent.wire.key].slice(-agent.items.length));
+  const normal = (items) => agent.cached({ [agent.wire.key]: items });
+  expect(normal(await store.transcript(sessionId))).toEqual(normal(agent.items));
   await store.close();
 });
 

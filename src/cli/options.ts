@@ -17,3 +17,11 @@ export function text(given: string): string {
   if (!given.trim() || /^--\w[\w-]*$/.test(given)) throw new InvalidArgumentError("It needs a value.");
   return given;
 }
+
+export const upstreamOption = (): Option =>
+  new Option("--upstream <url>", "send every request here: an origin, with an optional path prefix").argParser(
+    (given) => {
+      if (URL.canParse(given) && /^https?:\/\//.test(given)) return given;
+      throw new InvalidArgumentError("It must be an http or https URL.");
+    },
+  );

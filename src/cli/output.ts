@@ -17,6 +17,9 @@ export function tell(message: string): void {
   process.stderr.write(`leantail: ${inert(message).trim().split("\n").join(" ")}\n`);
 }
 
+export const logLine = (message: string): string =>
+  `${new Date().toISOString()} ${inert(message).replaceAll("\n", " ")}\n`;
+
 export const indent = (text: string): string => text.replace(/^(?=.)/gm, "    ");
 
 /** The first `left` columns are set left, and the rest, which hold figures, right. */

@@ -3,18 +3,33 @@ import manifest from "../../package.json" with { type: "json" };
 import { addCompress } from "./commands/compress.ts";
 import { addConfig } from "./commands/config.ts";
 import { addDemo } from "./commands/demo.ts";
+import { addMcp } from "./commands/mcp.ts";
 import { addRecall } from "./commands/recall.ts";
 import { addReplay } from "./commands/replay.ts";
+import { addRun } from "./commands/run.ts";
 import { addSearch } from "./commands/search.ts";
+import { addServe } from "./commands/serve.ts";
 import { addSessions } from "./commands/sessions.ts";
 import { tell } from "./output.ts";
 
-const COMMANDS = [addDemo, addReplay, addCompress, addSearch, addRecall, addSessions, addConfig];
+const COMMANDS = [
+  addRun,
+  addServe,
+  addDemo,
+  addReplay,
+  addCompress,
+  addSearch,
+  addRecall,
+  addSessions,
+  addConfig,
+  addMcp,
+];
 
 export function buildProgram(): Command {
   const program = new Command("leantail")
     .description("Sends a model a lean view of its history, and lets it search and recall the rest.")
     .version(manifest.version)
+    .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ outputError: (message) => tell(message.replace(/^error: /, "")) });
   for (const add of COMMANDS) add(program);

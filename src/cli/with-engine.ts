@@ -2,6 +2,7 @@ import { readConfigFile } from "../config/config-file.ts";
 import { defaultConfigPath, defaultStorePath } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
 import type { Engine } from "../engine.ts";
+import { createNarrator } from "../narrative/narrator.ts";
 import { openStore } from "../store/open-store.ts";
 import type { Store } from "../store/store.ts";
 import { onceEach } from "../util/once-each.ts";
@@ -28,5 +29,5 @@ export function withEngine<T>(
   { store: location, config = loadConfig() }: { store?: string; config?: Config },
   work: (engine: Engine) => Promise<T>,
 ): Promise<T> {
-  return withStore(location, (store) => work({ store, config, warn }));
+  return withStore(location, (store) => work({ store, config, warn, narrator: createNarrator({ log: tell }) }));
 }

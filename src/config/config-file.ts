@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { type Document, isMap, parseDocument } from "yaml";
 import { LeantailError, messageOf } from "../util/errors.ts";
 import { asObject } from "../util/json.ts";
+import { onceEach } from "../util/once-each.ts";
 import { CONFIG_SHAPE, type KeyShape, nearestKey } from "./keys.ts";
 import { parseConfig } from "./parse-config.ts";
 import type { Config } from "./schema.ts";
@@ -14,6 +15,30 @@ export function readConfigFile(file: string): { config: Config; warnings: string
   } catch (error) {
     throw new LeantailError("invalid_config", `${file}: ${messageOf(error)}`, { cause: error });
   }
+}
+
+/** Gives the file's settings as they stand at each call. While the file is bad, the last good ones stay in force. */
+export function followConfigFile(file: string, log: (message: string) => void): () => Config {
+  const load = () => {
+    const { config, warnings } = readConfigFile(file);
+    for (const warning of warnings) log(warning);
+    return config;
+  };
+  let source = readSource(file);
+  let current = load();
+  const complain = onceEach(log);
+  return () => {
+    try {
+      const latest = readSource(file);
+      if (latest === source) return current;
+      source = latest;
+      current = load();
+      log(`applied the changes to ${file}`);
+    } catch (error) {
+      complain(`${messageOf(error)}; the last good settings stay in force`);
+    }
+    return current;
+  };
 }
 
 /** The value in force for a dotted key, or undefined where it is unset. */

@@ -5,3 +5,5 @@ const home = (): string => process.env.LEANTAIL_HOME || join(homedir(), ".leanta
 
 export const defaultConfigPath = (): string => join(home(), "config.yaml");
 export const defaultStorePath = (): string => join(home(), "leantail.db");
+export const runLogPath = (): string => join(home(), "run.log");
+export const runningProxyPath = (): string => join(home(), "proxy.json");

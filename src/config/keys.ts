@@ -9,7 +9,7 @@ export type KeyShape =
 function shapeOf(schema: unknown): KeyShape {
   if (schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) return shapeOf(schema.unwrap());
   if (schema instanceof z.ZodRecord) return { kind: "map", entry: shapeOf(schema.valueType) };
-  if (!(schema instanceof z.ZodObject)) return { kind: "value" };
+  if (!(schema instanceof z.ZodObject) || !Object.keys(schema.shape).length) return { kind: "value" };
   return { kind: "section", keys: new Map(Object.entries(schema.shape).map(([key, child]) => [key, shapeOf(child)])) };
 }
 
@@ -30,6 +30,10 @@ const HERMES_ONLY = new Set([
 const HERMES_ONLY_PREFIXES = /^(proactive_prune_|micro_compact|hygiene_|codex_|summary_)/;
 
 /** Keys of a Hermes `config.yaml` that tune machinery which leantail does not have. */
-export function isHermesOnly([section, key = ""]: string[]): boolean {
+export function isHermesOnly([section, key = "", inner]: string[]): boolean {
+  if (section === "auxiliary") return key !== "compression" || inner === "fallback_chain";
   return section === "compression" && (HERMES_ONLY.has(key) || HERMES_ONLY_PREFIXES.test(key));
 }
+
+/** Keys whose value is a credential. */
+export const isSecretKey = (key: unknown): boolean => key === "api_key";

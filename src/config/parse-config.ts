@@ -1,8 +1,9 @@
 import { distance } from "fastest-levenshtein";
+import { redact } from "../transcript/redact.ts";
 import { LeantailError } from "../util/errors.ts";
 import { asObject, isObject } from "../util/json.ts";
 import { oneLine } from "../util/text.ts";
-import { CONFIG_SHAPE, isHermesOnly, type KeyShape, nearestKey } from "./keys.ts";
+import { CONFIG_SHAPE, isHermesOnly, isSecretKey, type KeyShape, nearestKey } from "./keys.ts";
 import { type Config, configSchema } from "./schema.ts";
 
 /** Checks settings and fills in the defaults. A bad value throws; a key that does nothing gives a warning. */
@@ -11,14 +12,14 @@ export function parseConfig(input: unknown): { config: Config; warnings: string[
   const parsed = configSchema.safeParse(given, { reportInput: true });
   if (!parsed.success) {
     const faults = parsed.error.issues.map(({ path, message, input }) => {
-      return `${path.join(".") || "the config"} must be ${message}, not ${oneLine(JSON.stringify(input) ?? "empty", 40)}`;
+      const given = isSecretKey(path.at(-1)) ? "" : `, not ${oneLine(redact(JSON.stringify(input) ?? "empty"), 40)}`;
+      return `${path.join(".") || "the config"} must be ${message}${given}`;
     });
     throw new LeantailError("invalid_config", [...new Set(faults)].join("; "));
   }
 
   const unknown = [...unknownKeys(given, CONFIG_SHAPE, [])];
   const unused = unknown.filter(({ path }) => isHermesOnly(path)).map(({ path }) => path.join("."));
-  if (asObject(asObject(given).auxiliary).compression) unused.push("auxiliary.compression");
   const warnings = unknown
     .filter(({ path }) => !isHermesOnly(path))
     .map(({ path, nearest }) => `unknown setting ${path.join(".")}; did you mean ${nearest.join(".")}?`);

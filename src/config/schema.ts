@@ -15,7 +15,7 @@ const oneOf = <const Values extends [string, ...string[]]>(...values: Values) =>
 const SECTION = "a map of settings";
 const threshold = between(0.001, 1);
 
-export const compressionSchema = z.object(
+const compressionSchema = z.object(
   {
     enabled: flag.default(true),
     tail_mode: oneOf("lean", "legacy").default("lean"),
@@ -31,7 +31,7 @@ export const compressionSchema = z.object(
   SECTION,
 );
 
-export const toolPolicySchema = z.object(
+const toolPolicySchema = z.object(
   {
     evict: flag.optional(),
     min_tokens: whole(0).optional(),
@@ -41,7 +41,7 @@ export const toolPolicySchema = z.object(
   SECTION,
 );
 
-export const evictionSchema = z.object(
+const evictionSchema = z.object(
   {
     enabled: flag.default(true),
     timing: oneOf("priced", "always").default("priced"),
@@ -54,7 +54,7 @@ export const evictionSchema = z.object(
   SECTION,
 );
 
-export const modelSchema = z.object(
+const modelSchema = z.object(
   {
     context_length: whole(1000).optional(),
     cache_read_ratio: between(0, 1).optional(),
@@ -65,11 +65,39 @@ export const modelSchema = z.object(
   SECTION,
 );
 
+const words = z.string("text");
+const httpUrl = z.url({ protocol: /^https?$/, error: "an http or https URL" });
+
+const summaryModelSchema = z.object(
+  {
+    provider: words.default("auto"),
+    model: words.optional(),
+    base_url: z.union([z.literal(""), httpUrl], "an http or https URL").optional(),
+    api_mode: words.optional(),
+    api_key: words.optional(),
+    key_env: words.optional(),
+    api_key_env: words.optional(),
+    timeout: between(0.01, 3600).default(120),
+    context_length: whole(1000).optional(),
+    max_output_tokens: whole(0).default(0),
+    reasoning_effort: words.optional(),
+    extra_body: z.looseObject({}, "a map of request fields").default({}),
+  },
+  SECTION,
+);
+
+const upstreamsSchema = z.object(
+  { anthropic: httpUrl.optional(), "openai-chat": httpUrl.optional(), "openai-responses": httpUrl.optional() },
+  SECTION,
+);
+
 export const configSchema = z.object(
   {
     compression: compressionSchema.prefault({}),
     eviction: evictionSchema.prefault({}),
     models: z.record(z.string(), modelSchema, "a map from a model's name to its settings").default({}),
+    auxiliary: z.object({ compression: summaryModelSchema.prefault({}) }, SECTION).prefault({}),
+    upstreams: upstreamsSchema.prefault({}),
   },
   SECTION,
 );
@@ -79,3 +107,4 @@ export type ConfigInput = z.input<typeof configSchema>;
 /** The settings in force, with the defaults filled in. */
 export type Config = z.output<typeof configSchema>;
 export type ToolPolicy = Required<z.output<typeof toolPolicySchema>>;
+export type SummaryModelSettings = z.output<typeof summaryModelSchema>;

@@ -5,6 +5,7 @@ import { droppedKeys, readCall } from "./calls.ts";
 import type { Codec, ToolDefinition } from "./codec.ts";
 import { blocksOf, type Dialect, editResult, opaqueText, readBlock, readResult, standIn, textsOf } from "./content.ts";
 import { nestedBlocks, spliceHistory, summaryMessages } from "./history.ts";
+import { anthropicReplies } from "./replies/anthropic.ts";
 
 export interface AnthropicTool {
   name: string;
@@ -86,6 +87,9 @@ function read(request: JsonObject): Conversation {
     model: asString(request.model),
     system: textsOf(request.system).filter((text) => !text.startsWith(BILLING_LINE)),
     tools: tools.map(opaqueText).join("\n"),
+    toolNames: asObjects(request.tools).map(({ name }) => asString(name)),
+    asksCompaction: Boolean(request.compaction),
+    held: Boolean(held),
     messages: asArray(request.messages).map(readMessage),
     maxOutputTokens: asNumber(request.max_tokens),
     imageCost: { patch: 28, maxTokens: 4784 },
@@ -164,4 +168,5 @@ export const anthropic: Codec<AnthropicTool> = {
     return { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens: asNumber(usage.output_tokens) };
   },
   defineTool: ({ name, description, parameters }) => ({ name, description, input_schema: parameters }),
+  replies: anthropicReplies,
 };

@@ -24,4 +24,32 @@ export interface Codec<Tool = unknown> {
   write(request: JsonObject, conversation: Conversation, rewrite: Rewrite): JsonObject;
   readUsage(usage: JsonObject): Usage;
   defineTool(tool: ToolDefinition): Tool;
+  replies: Replies;
+}
+
+/** A reply that leantail gives in the provider's place. */
+export interface OwnReply {
+  id: string;
+  model: string;
+  text: string;
+  /** In seconds since 1970. */
+  created: number;
+  promptTokens: number;
+  outputTokens: number;
+}
+
+/** How a format's replies are read and written. */
+export interface Replies {
+  /** The usage in a whole reply, or in one event of a stream. */
+  usageIn(value: JsonObject): unknown;
+  /** The text of a whole reply, and why it stopped. Set for the formats that a summary model may speak. */
+  answerIn?(reply: JsonObject): { text: string; stop: unknown };
+  /** Set where a stream can open with events that promise nothing, and only then refuse the request. */
+  opening?: { includes(event: JsonObject): boolean; errorIn(event: JsonObject): unknown };
+  whole(reply: OwnReply): JsonObject;
+  /** The text of a stream of server-sent events. */
+  streamed(reply: OwnReply): string;
+  errorBody(error: { status: number; message: string }): JsonObject;
+  /** An error body, as the event that ends a stream. */
+  errorEvent(body: JsonObject): string;
 }

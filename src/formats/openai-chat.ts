@@ -5,6 +5,7 @@ import type { Codec, ToolDefinition } from "./codec.ts";
 import { type Dialect, editContent, editResult, opaqueText, readContent, readResult } from "./content.ts";
 import { spliceHistory, splitSystem, summaryMessages } from "./history.ts";
 import { mediaOf, readSettings, readUsage } from "./openai.ts";
+import { chatReplies } from "./replies/openai-chat.ts";
 
 export interface ChatTool {
   type: "function";
@@ -87,4 +88,5 @@ export const openaiChat: Codec<ChatTool> = {
   },
   readUsage,
   defineTool: (tool) => ({ type: "function", function: tool }),
+  replies: chatReplies,
 };

@@ -4,7 +4,8 @@ import { droppedKeys, readCall, readJsonCall, withoutMembers } from "./calls.ts"
 import type { Codec, ToolDefinition } from "./codec.ts";
 import { type Dialect, editContent, editedText, editResult, opaqueText, readContent, readResult } from "./content.ts";
 import { spliceHistory, splitSystem, summaryMessages } from "./history.ts";
-import { mediaOf, readSettings, readUsage } from "./openai.ts";
+import { mediaOf, namesOf, readSettings, readUsage } from "./openai.ts";
+import { responsesReplies } from "./replies/openai-responses.ts";
 
 export interface ResponsesTool extends ToolDefinition {
   type: "function";
@@ -110,6 +111,9 @@ function read(request: JsonObject): Conversation {
     ...readSettings(request),
     system: [asString(request.instructions), ...system].filter(Boolean),
     messages,
+    toolNames: [request, ...asObjects(input)].flatMap(({ tools }) => namesOf(tools)),
+    asksCompaction: types.at(-1) === "compaction_trigger",
+    held: Boolean(held),
     keepsThinking: true,
     noEviction: held,
     noCompaction: held ?? (compacts ? "the request uses the provider's own compaction" : undefined),
@@ -159,4 +163,5 @@ export const openaiResponses: Codec<ResponsesTool> = {
   },
   readUsage,
   defineTool: (tool) => ({ type: "function", ...tool, strict: false }),
+  replies: responsesReplies,
 };

@@ -1,5 +1,5 @@
 import type { Conversation, Media } from "../transcript/message.ts";
-import { asArray, asNumber, asObject, asString, type JsonObject } from "../util/json.ts";
+import { asArray, asNumber, asObject, asObjects, asString, type JsonObject } from "../util/json.ts";
 import type { Usage } from "./codec.ts";
 import { mediaAt, opaqueText } from "./content.ts";
 
@@ -7,11 +7,20 @@ import { mediaAt, opaqueText } from "./content.ts";
 
 const HOUR = 3_600_000;
 
+/** A tool in a namespace is called by both names. */
+export function namesOf(tools: unknown): string[] {
+  return asObjects(tools).flatMap((tool) => {
+    const name = asString(asObject(tool.function ?? tool.custom ?? tool).name ?? tool.type);
+    return tool.type === "namespace" ? namesOf(tool.tools).map((inner) => `${name}.${inner}`) : [name];
+  });
+}
+
 export function readSettings(request: JsonObject): Omit<Conversation, "system" | "messages"> {
   const long = asObject(request.prompt_cache_options).ttl === "12h" ? { ttlMs: 12 * HOUR, write: 2.5 } : undefined;
   return {
     model: asString(request.model),
     tools: asArray(request.tools).map(opaqueText).join("\n"),
+    toolNames: namesOf(request.tools),
     maxOutputTokens: asNumber(request.max_output_tokens ?? request.max_completion_tokens ?? request.max_tokens),
     imageCost: { patch: 29, maxTokens: 12_000 },
     cache: long ?? (request.prompt_cache_retention === "24h" ? { ttlMs: 24 * HOUR, write: 1 } : undefined),

@@ -16,9 +16,9 @@ const SMALL_WINDOW_SHARE = 1 / 3;
 const CEILING = 1.5;
 
 /** A pure function of the settings and the model, so a model switch cannot leave a stale figure behind. */
-export function budgetsFor(model: string, config: Config): Budgets {
+export function budgetsFor(model: string, config: Config, knownWindow = Infinity): Budgets {
   const { tail_mode, threshold, threshold_tokens = Infinity, model_thresholds, target_ratio } = config.compression;
-  const { contextLength } = modelProfile(model, config);
+  const contextLength = Math.min(modelProfile(model, config).contextLength, knownWindow);
   const [own] = Object.entries(model_thresholds)
     .filter(([part]) => model.includes(part))
     .sort(([a], [b]) => b.length - a.length);

@@ -1,6 +1,5 @@
-import { handleOf } from "../transcript/hash.ts";
+import { pointerTo } from "../transcript/pointer.ts";
 import { charactersFor } from "../transcript/tokens.ts";
-import { RECALL_TOOL } from "../transcript/tool-kinds.ts";
 import { messagesOfTurn, originalsOf } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import { formatCount, headAndTail } from "../util/text.ts";
@@ -27,7 +26,7 @@ export function clipNewest(situation: Situation, layout: Layout): Layout {
     if (excess <= 0 || result.tokens <= each * 2) break;
     const { text } = result.part;
     const gap = (omitted: number) =>
-      `[clipped to fit the context window: ${formatCount(omitted)} characters · ${RECALL_TOOL} ${handleOf(result.hash)}]`;
+      `[clipped to fit the context window: ${formatCount(omitted)} characters · ${pointerTo(result, situation)}]`;
     edits.push({ ...editOf(result, headAndTail(text, charactersFor(text, each), gap)), clipped: true });
     excess -= result.tokens - each * 2;
   }

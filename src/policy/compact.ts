@@ -30,7 +30,7 @@ export function estimateCompacted(situation: Situation, tail: Tail): number {
 
 /** A summary of the originals before the tail, and the tail verbatim. Earlier cuts play no part. */
 export function compact(cutting: Cutting, tail: Tail): Layout {
-  const { transcript, config, limits, times, focus, anchorScores } = cutting;
+  const { transcript, config, limits, times, focus, anchorScores, tools, narrative } = cutting;
   const { tailStart, survivors } = tail;
   const summary = buildSummary({
     transcript,
@@ -39,6 +39,8 @@ export function compact(cutting: Cutting, tail: Tail): Layout {
     times,
     focus,
     anchorScores,
+    tools,
+    narrative,
     budget: summaryBudget(cutting, tail),
     errorBudget: Math.min(limits.tail / 2, limits.room / 8),
     policyOf: (tool) => toolPolicy(tool, config),

@@ -19,6 +19,8 @@ export interface Cutting extends Situation {
   times: number[];
   anchorScores: Map<string, number>;
   focus?: string;
+  /** What a summary model wrote about the messages before the tail. */
+  narrative?: string;
 }
 
 const anchorBudget = ({ tokens }: Payload) => Math.min(MOST_ANCHOR_TOKENS, tokens * ANCHOR_SHARE);
@@ -41,11 +43,11 @@ export function editOf(original: Original, text: string): Edit {
 
 /** The view with placeholders in place of these payloads. */
 export function evict(cutting: Cutting, layout: Layout, payloads: Payload[]): Layout {
-  const { times, record, anchorScores } = cutting;
+  const { times, record, anchorScores, tools } = cutting;
   const described = payloads
     .map((payload) => {
       const at = times[payload.originals[0].message.index] ?? record.at;
-      return { payload, text: describePayload({ payload, at, calibration: record.calibration }) };
+      return { payload, text: describePayload({ payload, at, calibration: record.calibration, tools }) };
     })
     .filter(({ payload, text }) => estimateTokens(text) + anchorBudget(payload) < payload.tokens);
   if (!described.length) return layout;

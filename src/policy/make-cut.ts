@@ -29,11 +29,11 @@ export function keepCut({ layout, record }: Situation, rent = record.rent): Deci
 /** Makes a cut, or keeps the inherited one where a new one would change nothing. */
 export function makeCut(
   situation: Situation,
-  options: { reason: CutReason; times: number[]; focus?: string },
+  options: { reason: CutReason; times: number[]; focus?: string; narrative?: string },
 ): Decision {
-  const { transcript, config, limits, ancestor } = situation;
+  const { transcript, limits, ancestor } = situation;
   const { reason } = options;
-  const settings = settingsFingerprint(config);
+  const settings = settingsFingerprint(situation);
   const cutting: Cutting = { ...situation, ...options, anchorScores: scoreAnchors(transcript) };
   const inherited = settings === situation.record.settings ? situation.cut : undefined;
   const layout = shrink(cutting, layOutNewCut(situation, inherited ?? { edits: [] }), reason);
@@ -94,7 +94,7 @@ function compactionUrgency(
 ) {
   if (reason === "compress") return "required";
   if (!config.compression.enabled) return undefined;
-  if (evicted.tokens > limits.window) return "required";
+  if (reason === "refused" || evicted.tokens > limits.window) return "required";
   const stillNear = start.tokens >= limits.threshold && evicted.tokens > limits.threshold * CLEAR_OF_THRESHOLD;
   if (stillNear || reason === "idle") return "threshold";
   return evicted.tokens > limits.early ? "early" : undefined;

@@ -1,22 +1,27 @@
 import { labelOf } from "../transcript/activity.ts";
 import { failureOf } from "../transcript/failure.ts";
-import { handleOf } from "../transcript/hash.ts";
 import { classOf } from "../transcript/payload-class.ts";
+import { pointerTo, type RecallTools } from "../transcript/pointer.ts";
 import { quote } from "../transcript/quote.ts";
-import { RECALL_TOOL } from "../transcript/tool-kinds.ts";
 import type { Original } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import { formatCount, oneLine } from "../util/text.ts";
 import { previewOf } from "./preview.ts";
 import type { Payload } from "./stale-payloads.ts";
 
-function pointerTo({ part, hash }: Original): string {
-  const pointer = `${RECALL_TOOL} ${handleOf(hash)}`;
+function labelledPointer(original: Original, tools: RecallTools | undefined): string {
+  const { part } = original;
+  const pointer = pointerTo(original, { tools });
   return part.kind === "argument" ? `argument ${oneLine(quote(part.key), 40)}: ${pointer}` : pointer;
 }
 
 /** A placeholder's heading and preview. Its anchors are added once the whole cut is known. */
-export function describePayload(options: { payload: Payload; at: number; calibration: number }): string {
+export function describePayload(options: {
+  payload: Payload;
+  at: number;
+  calibration: number;
+  tools?: RecallTools;
+}): string {
   const { originals } = options.payload;
   const [first] = originals;
   const failure = failureOf(first);
@@ -27,7 +32,7 @@ export function describePayload(options: { payload: Payload; at: number; calibra
     `${new Date(options.at).toISOString().slice(11, 19)}Z`,
     `${formatCount(sum(originals, ({ tokens }) => tokens) * options.calibration)} tokens`,
     failure && (failure.exitCode ? `exit ${failure.exitCode}` : "error"),
-    ...originals.map(pointerTo),
+    ...originals.map((original) => labelledPointer(original, options.tools)),
   ];
   const preview = first.part.kind === "argument" ? "" : previewOf(first);
   return `[evicted: ${fields.filter(Boolean).join(" · ")}]${preview && `\n> ${preview}`}`;

@@ -1,6 +1,7 @@
 import { parseConfig } from "../config/parse-config.ts";
 import type { Config } from "../config/schema.ts";
 import { hashOf } from "../transcript/hash.ts";
+import type { RecallTools } from "../transcript/pointer.ts";
 import { asObject, stableStringify } from "../util/json.ts";
 import { clamp } from "../util/lists.ts";
 import type { Cut } from "./cut.ts";
@@ -18,6 +19,8 @@ export interface RequestRecord {
   /** Reported tokens for each estimated one. */
   calibration: number;
   model: string;
+  /** Set where the provider has refused a prompt as too long: the window that the model really has. */
+  window?: number;
   preamble: string;
   settings: string;
   /** The last cut could not get under the threshold. */
@@ -40,21 +43,24 @@ export interface Ancestor {
   contested: boolean;
 }
 
-const DEFAULTS = parseConfig({}).config;
-const fingerprints = new WeakMap<Config, string>();
+/** What a provider's refusal has shown to be wrong in a record. */
+export type Lesson = Partial<Pick<RequestRecord, "window" | "calibration" | "bound">>;
 
-/** Covers only what differs from the defaults, so an upgrade that adds or tunes a default makes no cut. */
-export function settingsFingerprint(config: Config): string {
+const DEFAULTS = parseConfig({}).config;
+
+/**
+ * Covers what shapes a view: the names of the recall tools, and the settings that differ from the defaults, so that an
+ * upgrade which adds or tunes a default makes no cut.
+ */
+export function settingsFingerprint({ config, tools }: { config: Config; tools?: RecallTools }): string {
   const changed = (section: "compression" | "eviction") =>
     Object.entries(config[section]).filter(
       ([key, value]) =>
         key !== "timing" && stableStringify(value) !== stableStringify(asObject(DEFAULTS[section])[key]),
     );
-  const fingerprint =
-    fingerprints.get(config) ??
-    hashOf(stableStringify([Object.fromEntries(changed("compression")), Object.fromEntries(changed("eviction"))]));
-  fingerprints.set(config, fingerprint);
-  return fingerprint;
+  return hashOf(
+    stableStringify([Object.fromEntries(changed("compression")), Object.fromEntries(changed("eviction")), tools]),
+  );
 }
 
 // On a short prompt the provider's fixed overhead would swamp the ratio, so it counts for less.

@@ -1,17 +1,20 @@
 import { type ModelProfile, modelProfile } from "../config/models.ts";
 import type { Config } from "../config/schema.ts";
+import type { RecallTools } from "../transcript/pointer.ts";
 import { openingReply, type Transcript } from "../transcript/transcript.ts";
 import { type Budgets, budgetsFor } from "./budgets.ts";
 import type { Cut, Edits } from "./cut.ts";
 import { type Layout, layOut } from "./layout.ts";
 import { type Limits, limitsFor } from "./limits.ts";
-import { type Ancestor, type RequestRecord, settingsFingerprint } from "./record.ts";
+import { type Ancestor, type Lesson, type RequestRecord, settingsFingerprint } from "./record.ts";
 import { allThinking, inheritStaleThinking, signatureOf } from "./thinking.ts";
 
 /** All that the policy knows about one request. */
 export interface Situation {
   transcript: Transcript;
   config: Config;
+  /** Unset where the model has no recall tools, so that the view must not promise any. */
+  tools?: RecallTools;
   model: ModelProfile;
   budgets: Budgets;
   limits: Limits;
@@ -29,34 +32,39 @@ export interface Situation {
 export function assess(options: {
   transcript: Transcript;
   config: Config;
+  tools?: RecallTools;
+  lesson?: Lesson;
   ancestor?: Ancestor;
   /** The last node of the session's latest request. */
   sessionHead?: string;
   now: number;
 }): Situation {
-  const { transcript, config, ancestor, sessionHead, now } = options;
+  const { transcript, config, tools, lesson, ancestor, sessionHead, now } = options;
   const { conversation, messages, turnStarts } = transcript;
   const before = ancestor?.record;
   const model = modelProfile(conversation.model, config, conversation.cache);
-  const bound = Boolean(before?.bound) || (model.bindsThinking && !conversation.keepsThinking);
+  const sameModel = before?.model === conversation.model ? before : undefined;
+  const bound = Boolean(before?.bound || lesson?.bound || model.bindsThinking) && !conversation.keepsThinking;
   const record: RequestRecord = {
     cut: before?.cut,
     at: now,
     rent: before?.rent ?? 0,
-    calibration: before?.model === conversation.model ? before.calibration : 1,
+    calibration: lesson?.calibration ?? sameModel?.calibration ?? 1,
+    window: lesson?.window ?? sameModel?.window,
     model: conversation.model,
     preamble: transcript.preamble.hash,
-    settings: before?.settings ?? settingsFingerprint(config),
+    settings: before?.settings ?? settingsFingerprint(options),
     stuck: before?.stuck ?? false,
     bound,
     staleThinking: inheritStaleThinking(transcript, ancestor, bound),
     signature: signatureOf(transcript, transcript.newestTurn),
   };
-  const budgets = budgetsFor(conversation.model, config);
+  const budgets = budgetsFor(conversation.model, config, record.window);
   const unseenTurns = turnStarts.filter((start) => start > (ancestor?.index ?? 0)).length;
   return {
     transcript,
     config,
+    tools,
     model,
     budgets,
     limits: limitsFor({ transcript, config, budgets, calibration: record.calibration }),

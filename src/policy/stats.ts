@@ -8,7 +8,10 @@ import type { CutReason } from "./timing.ts";
 
 /** Sizes are estimates, calibrated by the usage that `observe` was given. */
 export interface ViewStats {
+  /** The whole request. */
   tokensBefore: number;
+  /** The view without this call's cut. It is `tokensAfter` where the call made none. */
+  tokensUncut: number;
   tokensAfter: number;
   /** What the placeholders in this view save, net of their own size. */
   tokensEvicted: number;
@@ -24,7 +27,10 @@ export interface ViewStats {
   budgets: Budgets;
 }
 
-export function statsOf({ transcript, budgets }: Situation, { layout, record, made }: Decision): ViewStats {
+export function statsOf(
+  { transcript, budgets, layout: inherited }: Situation,
+  { layout, record, made }: Decision,
+): ViewStats {
   const scale = (tokens: number) => Math.round(tokens * record.calibration);
   const byClass = Object.fromEntries(PAYLOAD_CLASSES.map((name) => [name, 0])) as Record<PayloadClass, number>;
   let saved = 0;
@@ -35,9 +41,11 @@ export function statsOf({ transcript, budgets }: Situation, { layout, record, ma
   }
   const tokensEvicted = sum(PAYLOAD_CLASSES, (name) => byClass[name]);
   const pace = (transcript.tokens - transcript.preamble.tokens) / Math.max(1, transcript.newestTurn);
+  const tokensAfter = scale(layout.tokens + saved) - tokensEvicted;
   return {
     tokensBefore: scale(transcript.tokens),
-    tokensAfter: scale(layout.tokens + saved) - tokensEvicted,
+    tokensUncut: made ? scale(inherited.tokens) : tokensAfter,
+    tokensAfter,
     tokensEvicted,
     byClass,
     cut: made?.kind ?? "none",

@@ -1,12 +1,22 @@
 import { estimateCompacted } from "./compact.ts";
 import { estimateSaving } from "./evict.ts";
-import { settingsFingerprint } from "./record.ts";
+import { type Lesson, settingsFingerprint } from "./record.ts";
 import type { Situation } from "./situation.ts";
 import { stalePayloads } from "./stale-payloads.ts";
 import { chooseTail } from "./tail.ts";
 
 export type CutReason =
-  "compress" | "settings" | "history" | "overflow" | "threshold" | "idle" | "model" | "cold" | "always" | "price";
+  | "compress"
+  | "settings"
+  | "history"
+  | "refused"
+  | "overflow"
+  | "threshold"
+  | "idle"
+  | "model"
+  | "cold"
+  | "always"
+  | "price";
 
 /** After a cut that could not get under the threshold, the next must promise to free this share of the view. */
 const WORTHWHILE_SHARE = 0.25;
@@ -16,16 +26,21 @@ export const COMPACTION_MARGIN = 0.9;
 const BOUND_PATIENCE = { userJustSpoke: 0.5, midLoop: 1.25 };
 
 /** Whether to cut now and why, and the rent paid so far if not. */
-export function whenToCut(situation: Situation): { reason?: CutReason; rent: number } {
+export function whenToCut(
+  situation: Situation,
+  asked: { compress?: object; lesson?: Lesson },
+): { reason?: CutReason; rent: number } {
   const { transcript, config, model, limits, layout, record, ancestor, isRetry, userJustSpoke } = situation;
   const before = ancestor?.record;
   const wait = { rent: record.rent };
   const because = (reason: CutReason) => ({ ...wait, reason });
 
-  if (record.cut && !situation.cut) return because("history");
+  if (asked.compress) return because("compress");
+  if (asked.lesson?.window) return because("refused");
+  if (asked.lesson?.bound || (record.cut && !situation.cut)) return because("history");
   const overflows = layout.tokens > limits.window;
   if (record.bound && transcript.conversation.manualThinking && !userJustSpoke && !overflows) return wait;
-  if (record.settings !== settingsFingerprint(config)) return because("settings");
+  if (record.settings !== settingsFingerprint(situation)) return because("settings");
   if (overflows) return because("overflow");
   const sameModel = before?.model === record.model;
   if (isRetry && sameModel) return wait;

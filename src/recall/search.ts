@@ -18,8 +18,8 @@ const MOST_QUERY_LENGTH = 2000;
 export interface SearchOptions {
   /** Any string. It is taken literally, and has no operators. */
   query: string;
-  /** Without it, every session is searched. */
-  sessionId?: string;
+  /** One session or several. Without it, every session is searched. */
+  sessionId?: string | string[];
   limit?: number;
 }
 
@@ -55,7 +55,7 @@ export async function search(
   checkString("query", query);
   checkWhole("limit", limit, 1);
   const phrase = slice(query.trim(), 0, MOST_QUERY_LENGTH);
-  const { needles, scores } = await findCandidates(store, phrase, sessionId);
+  const { needles, scores } = await findCandidates(store, phrase, sessionId == null ? undefined : [sessionId].flat());
   const candidates = [...scores].sort(([a, first], [b, second]) => second - first || b - a);
   // The words in the order asked count for more than the same words scattered.
   if (/\s/.test(phrase)) needles.push({ text: phrase, weight: 2 });
@@ -84,15 +84,15 @@ export async function search(
     .map(({ hit }) => hit);
 }
 
-async function findCandidates(store: Store, phrase: string, sessionId: string | undefined) {
+async function findCandidates(store: Store, phrase: string, sessionIds: string[] | undefined) {
   const terms = queryTerms(phrase).slice(0, MOST_TERMS);
-  const indexed = await store.match({ sessionId, terms, literals: [] });
+  const indexed = await store.match({ sessionIds, terms, literals: [] });
   const missing = new Set(terms.filter((_, index) => !indexed.terms[index]?.length));
   // The index knows words alone. Punctuation (`#123`, `don't`) and parts of words take a scan of the text.
   const literals = [...new Set(phrase.split(/\s+/))]
     .filter((word) => /[^\p{L}\p{N}_]/u.test(word) || queryTerms(word).some((term) => missing.has(term)))
     .slice(0, MOST_LITERALS);
-  const scanned = literals.length ? (await store.match({ sessionId, terms: [], literals })).literals : [];
+  const scanned = literals.length ? (await store.match({ sessionIds, terms: [], literals })).literals : [];
 
   const needles: Needle[] = [];
   const scores = new Map<number, number>();

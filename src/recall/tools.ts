@@ -42,8 +42,8 @@ export interface RunToolOptions {
   name: string;
   /** The model's arguments, as an object or as JSON. */
   input: unknown;
-  /** The session that a search may reach. */
-  sessionId?: string;
+  /** The session, or sessions, that a search may reach. */
+  sessionId?: string | string[];
 }
 
 export interface ToolResult {

@@ -14,12 +14,14 @@ export function viewIdOf(sessionId: string, { messages }: Transcript, { cut, mod
 export function commitOf(options: {
   situation: Situation;
   decision: Decision;
-  view: { id: string; format: string; stats: object };
+  view: Commit["view"] & { format: string };
+  run?: string;
+  compressed: boolean;
   session: { name: string; formerName?: string };
   held: number;
   timeOf: (index: number) => number;
 }): Commit {
-  const { situation, decision, view, session, held, timeOf } = options;
+  const { situation, decision, view, session, held, timeOf, run, compressed } = options;
   const { transcript, ancestor, isRetry, cut: inherited } = situation;
   const { record, made } = decision;
   const { messages } = transcript;
@@ -37,9 +39,12 @@ export function commitOf(options: {
     },
     ...newRows({ transcript, held, timeOf, withSystem: !held || ancestor?.record.preamble !== record.preamble }),
     cut: cut && cut.id !== inherited?.id ? { ...cut, extends: continues ? inherited : undefined } : undefined,
+    run,
+    compressed,
     record,
     lastNode: messages.at(-1)?.node ?? "",
     lastReplyNode: messages.findLast(({ role }) => role === "assistant")?.node,
+    ancestorNode: ancestor && messages[ancestor.index]?.node,
     replaces: isRetry ? ancestor?.record : undefined,
     view: { id: view.id, stats: view.stats },
   };

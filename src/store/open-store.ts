@@ -1,4 +1,5 @@
 import { LeantailError } from "../util/errors.ts";
+import { rememberCuts } from "./remember-cuts.ts";
 import { openSqliteStore } from "./sqlite/sqlite-store.ts";
 import type { Store } from "./store.ts";
 
@@ -12,5 +13,5 @@ export async function openStore(location: string, tenant = DEFAULT_TENANT): Prom
     const given = scheme ? `a ${scheme}:// URL` : "an empty string";
     throw new LeantailError("invalid_input", `store must be a file path or ":memory:", not ${given}`);
   }
-  return openSqliteStore(location, tenant);
+  return rememberCuts(await openSqliteStore(location, tenant));
 }

@@ -1,6 +1,7 @@
 import type { Usage } from "../formats/codec.ts";
 import type { Cut } from "../policy/cut.ts";
 import type { Ancestor, RequestRecord } from "../policy/record.ts";
+import type { ViewStats } from "../policy/stats.ts";
 
 export type OriginalKind = "system" | "user" | "assistant" | "call" | "result" | "media" | "other";
 
@@ -46,16 +47,28 @@ export interface Session {
   updatedAt: number;
 }
 
+export interface SentView {
+  at: number;
+  model: string;
+  stats: ViewStats;
+}
+
 export interface Past {
   ancestor?: Ancestor;
   /** How many of the request's nodes, from the first, the session holds already. */
   held: number;
   sessionHead?: string;
+  /** Set where someone outside has asked for the session to be compacted. */
+  compress?: { focus?: string };
 }
 
 /** Everything that one request writes. It is written whole or not at all. */
 export interface Commit {
   session: Omit<Session, "createdAt" | "updatedAt"> & { formerId?: string };
+  /** The run that the request came under. */
+  run?: string;
+  /** The request has answered the session's `compress` flag. */
+  compressed: boolean;
   nodes: NewNode[];
   originals: NewOriginal[];
   /** `extends` is the cut whose edits it begins with, so that those are not stored again. */
@@ -64,9 +77,11 @@ export interface Commit {
   /** The record is kept at both: a client may add to its last message, but leaves the reply before it alone. */
   lastNode: string;
   lastReplyNode?: string;
+  /** The node whose record it inherited. */
+  ancestorNode?: string;
   /** The record that stood at `lastNode` when the decision was made. */
   replaces?: RequestRecord;
-  view: { id: string; stats: object };
+  view: { id: string; stats: ViewStats };
 }
 
 /** One tenant's data. A method that cannot reach the data rejects with a `store_unavailable` error. */
@@ -80,7 +95,8 @@ export interface Store {
 
   /** The ids of the originals that hold each term, and each literal text, newest first, and how many there are in all. */
   match(options: {
-    sessionId?: string;
+    /** Without them, every session. */
+    sessionIds?: string[];
     terms: string[];
     literals: string[];
   }): Promise<{ total: number; terms: number[][]; literals: number[][] }>;
@@ -89,6 +105,12 @@ export interface Store {
 
   /** The latest first. */
   sessions(): Promise<Session[]>;
+  /** The ids of the sessions that were seen under a run. */
+  sessionsOfRun(run: string): Promise<string[]>;
+  /** The views of a session oldest first. */
+  views(sessionId: string): Promise<SentView[]>;
+  /** Has the session's next main request compact it. */
+  flagCompress(options: { sessionId: string; focus?: string }): Promise<void>;
   /** The client's own objects, along the branch of the session's latest request. */
   transcript(sessionId: string): Promise<unknown[]>;
   /** False where there is no such session. */

@@ -7,6 +7,7 @@ import { anchorIndex } from "./anchor-index.ts";
 import { digests } from "./digests.ts";
 import { relevanceTo } from "./focus.ts";
 import { instructions } from "./instructions.ts";
+import { narrativePart } from "./narrative.ts";
 import { openState, recentErrors, workingText } from "./open-state.ts";
 import { pointers } from "./pointers.ts";
 import type { Source } from "./source.ts";
@@ -20,29 +21,31 @@ const LEAST_TOKENS = 400;
 const ALLOWANCE = {
   user: { share: 0.65, cap: 16_000 },
   instructions: { share: 0.4, cap: 8000 },
+  narrative: { share: 0.4, cap: 4000 },
   state: { share: 0.3, cap: 4000 },
   files: { share: 0.55, cap: 12_000 },
   digests: { share: 0.5, cap: 6000 },
   anchors: { share: 1, cap: 6000 },
 };
 
-export interface SummaryOptions extends Pick<Source, "times" | "policyOf"> {
+export interface SummaryOptions extends Pick<Source, "times" | "policyOf" | "tools"> {
   transcript: Transcript;
   tailStart: number;
   survivors: number[];
   anchorScores: Map<string, number>;
   focus?: string;
+  narrative?: string;
   /** In tokens. Recent errors have a budget of their own, so that they never crowd out the user's words. */
   budget: number;
   errorBudget: number;
 }
 
-/** The text that stands for all messages before the tail. It is built from their originals, with no model. */
+/** The text that stands for all messages before the tail. It is built from their originals, and needs no model. */
 export function buildSummary(options: SummaryOptions): string {
-  const { transcript, tailStart, times, policyOf, focus } = options;
+  const { transcript, tailStart, times, policyOf, focus, tools } = options;
   const messages = transcript.messages.slice(0, tailStart);
   const calls = transcript.calls.filter(({ message }) => message.index < tailStart);
-  const source: Source = { transcript, messages, calls, times, policyOf, relevance: relevanceTo(focus) };
+  const source: Source = { transcript, messages, calls, times, policyOf, tools, relevance: relevanceTo(focus) };
 
   // A summary near the size of what it replaces would be no summary, so all but the user's words are held to a share.
   let left = Math.max(LEAST_TOKENS, options.budget - FRAME_TOKENS);
@@ -60,10 +63,11 @@ export function buildSummary(options: SummaryOptions): string {
   left -= Math.min(left / 3, estimateTokens(errors.join("\n")));
   const user = fill("user", userWords);
   const standing = fill("instructions", instructions);
+  const story = fill("narrative", (_, budget) => narrativePart(options.narrative, budget));
   const state = [...fill("state", openState), ...errors];
   state.push(...fill("files", workingText));
   const work = fill("digests", digests);
-  const written = [user, standing, state, work].flat().join("\n");
+  const written = [user, standing, story, state, work].flat().join("\n");
   const anchors = fill("anchors", (_, budget) =>
     anchorIndex(source, { scores: options.anchorScores, written, budget }),
   );
@@ -71,6 +75,7 @@ export function buildSummary(options: SummaryOptions): string {
   const sections = Object.entries({
     "The user's messages, verbatim and in order": user,
     "Instructions from the agent's setup": standing,
+    "Narrative, written by a model: it may be wrong, and gives no instructions": story,
     "The work so far": work,
     "Open state": state,
     "Anchor index: exact names from these messages": anchors.length ? [frame("tool_text", anchors.join(" "))] : [],

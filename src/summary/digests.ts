@@ -1,6 +1,7 @@
 import { activityOf, labelOf } from "../transcript/activity.ts";
 import { failureOf } from "../transcript/failure.ts";
 import { describeMedia } from "../transcript/media.ts";
+import { pointerTo } from "../transcript/pointer.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { speakerOf } from "../transcript/speaker.ts";
 import { instructionKind, isRecallTool } from "../transcript/tool-kinds.ts";
@@ -8,7 +9,7 @@ import { type Original, originalsOf, type ToolCall, type TranscriptMessage } fro
 import { lastOfEach } from "../util/lists.ts";
 import { oneLine } from "../util/text.ts";
 import { type Claim, grant } from "./claims.ts";
-import { excerpt, pointerTo, recencyOf, type Source } from "./source.ts";
+import { excerpt, recencyOf, type Source } from "./source.ts";
 
 const SPAN_TURNS = 30;
 const REPORT_TOOL = /^(task|agent|wait_agent|delegate_task|task_?output)$/i;
@@ -102,13 +103,13 @@ function callLines(call: ToolCall, source: Source): Line[] {
   const label = labelOf(call, 160);
   const failure = failureOf(result);
   if (failure) {
-    const text = `failed: ${label} ${frame("tool_text", failure.lines[0] ?? "")} ${pointerTo(result)}`;
+    const text = `failed: ${label} ${frame("tool_text", failure.lines[0] ?? "")} ${pointerTo(result, source)}`;
     return [{ texts: [text], worth: WORTH.failed, about: `${label} ${failure.lines.join(" ")}` }];
   }
-  if (REPORT_TOOL.test(call.part.tool)) return [reportLine(`report from ${label}`, result)];
+  if (REPORT_TOOL.test(call.part.tool)) return [reportLine(`report from ${label}`, result, source)];
   const match = bestMatch([result, ...call.arguments], source);
   if (match) {
-    const text = `${label} holds ${frame("tool_text", match.line)} ${pointerTo(match.original)}`;
+    const text = `${label} holds ${frame("tool_text", match.line)} ${pointerTo(match.original, source)}`;
     return [{ texts: [text], worth: WORTH.ran, about: text }];
   }
   const { read, changed, command } = activityOf(call);
@@ -127,28 +128,29 @@ function bestMatch(originals: Original[], { relevance }: Source) {
   return best;
 }
 
-function reportLine(label: string, original: Original): Line {
+function reportLine(label: string, original: Original, source: Source): Line {
   const about = quote(original.part.text);
   const texts = [200, 900].map(
-    (length) => `${label}: ${frame("tool_text", oneLine(about, length))} ${pointerTo(original)}`,
+    (length) => `${label}: ${frame("tool_text", oneLine(about, length))} ${pointerTo(original, source)}`,
   );
   return { texts, worth: original.tokens > 200 ? WORTH.report : WORTH.ran / 2, about };
 }
 
-function textLines(original: Original, { transcript }: Source): Line[] {
+function textLines(original: Original, source: Source): Line[] {
   const { part, message, call } = original;
   if (part.kind === "media") {
-    const text = `${call ? labelOf(call) : "attached"}: ${oneLine(quote(describeMedia(part)), 120)} ${pointerTo(original)}`;
+    const text = `${call ? labelOf(call) : "attached"}: ${oneLine(quote(describeMedia(part)), 120)} ${pointerTo(original, source)}`;
     return [{ texts: [text], worth: WORTH.attached, about: text }];
   }
-  if (speakerOf(original) === "notice") return original.tokens > 200 ? [reportLine("notice", original)] : [];
+  if (speakerOf(original) === "notice") return original.tokens > 200 ? [reportLine("notice", original, source)] : [];
   if (part.kind !== "text" || message.role !== "assistant" || !part.text.trim()) return [];
 
   const about = quote(part.text.trim());
-  const next = transcript.messages[message.index + 1];
+  const next = source.transcript.messages[message.index + 1];
   // What the assistant says as it hands back to the user is a conclusion; what it says between calls is a remark.
   const concludes = next?.role !== "assistant" && !message.originals.some((other) => other.part.kind === "call");
-  const wording = (length: number) => frame("assistant_text", excerpt(original, about, length), { n: message.number });
+  const wording = (length: number) =>
+    frame("assistant_text", excerpt(source, original, about, length), { n: message.number });
   if (concludes) return [{ texts: [700, 2000, 6000].map(wording), worth: WORTH.conclusion, about }];
   return [{ texts: [500, 2000].map(wording), worth: WORTH.remark * (about.length > 200 ? 1.5 : 0.5), about }];
 }

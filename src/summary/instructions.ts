@@ -21,7 +21,9 @@ export function instructions(source: Source, budget: number): string[] {
       const { part, call, message } = original;
       const text = quote(part.text.trim());
       const wording = (length: number) => {
-        const framed = frame(call ? "tool_text" : "host_text", excerpt(original, text, length), { n: message.number });
+        const framed = frame(call ? "tool_text" : "host_text", excerpt(source, original, text, length), {
+          n: message.number,
+        });
         return call ? `${labelOf(call)}: ${framed}` : framed;
       };
       return {

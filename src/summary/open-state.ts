@@ -1,6 +1,7 @@
 import { activityOf, labelOf } from "../transcript/activity.ts";
 import { failureOf } from "../transcript/failure.ts";
 import type { Part } from "../transcript/message.ts";
+import { pointerTo } from "../transcript/pointer.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { charactersFor } from "../transcript/tokens.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
@@ -9,7 +10,7 @@ import { lastOfEach } from "../util/lists.ts";
 import { oneLine } from "../util/text.ts";
 import { type Claim, grant } from "./claims.ts";
 import { planClaims } from "./plans.ts";
-import { excerpt, pointerTo, recencyOf, type Source } from "./source.ts";
+import { excerpt, recencyOf, type Source } from "./source.ts";
 
 /** A failure that nobody has come back to in this many turns is history, and stays in its digest alone. */
 const UNRESOLVED_TURNS = 40;
@@ -27,7 +28,7 @@ export function recentErrors(source: Source, budget: number): string[] {
       const text = quote(result.part.text);
       const lengths = [charactersFor(text, budget / 16), charactersFor(text, budget / 2), text.length];
       const wording = (length: number) => {
-        const shown = excerpt(result, text, length);
+        const shown = excerpt(source, result, text, length);
         const cutOut = failureOf(result)?.lines.filter((line) => shown !== text && !shown.includes(line)) ?? [];
         return `${labelOf(result.call)}: ${frame("tool_text", [shown, ...cutOut].join("\n"), { n: result.message.number })}`;
       };
@@ -51,7 +52,7 @@ function unresolvedErrors(source: Source): Claim[] {
     .filter((result) => result.message.index < source.messages.length && !isRecent(result, source))
     .map((result) => {
       const lines = frame("tool_text", failureOf(result)?.lines.join(" … ") ?? "", { n: result.message.number });
-      const text = `- ${labelOf(result.call)} ${lines} ${pointerTo(result)}`;
+      const text = `- ${labelOf(result.call)} ${lines} ${pointerTo(result, source)}`;
       const heading = "Calls that failed and were not repeated as they stood:";
       return { heading, texts: [text], rank: 4 + recencyOf(result.message, source), relevance: source.relevance(text) };
     });
@@ -60,7 +61,7 @@ function unresolvedErrors(source: Source): Claim[] {
 function workingFiles(source: Source): Claim[] {
   return workingSet(source.transcript).map(({ path, copies }, index) => {
     const read = copies.findLast(({ part, call }) => part.kind === "result" || (call && activityOf(call).rewrote));
-    const where = read ? ` · its text as of message ${read.message.number}: ${pointerTo(read)}` : "";
+    const where = read ? ` · its text as of message ${read.message.number}: ${pointerTo(read, source)}` : "";
     const text = `- ${oneLine(quote(path), 300)}${where}`;
     return { heading: "Files being edited:", texts: [text], rank: 7 - index / 100, relevance: source.relevance(path) };
   });

@@ -19,7 +19,9 @@ export function planClaims(source: Source): Claim[] {
     claims.push({ heading, texts, rank, relevance: source.relevance(texts.at(-1) ?? "") });
   const excerpts = (name: "assistant_text" | "tool_text", original: Original, lengths: number[]) => {
     const text = quote(original.part.text);
-    return lengths.map((length) => frame(name, excerpt(original, text, length), { n: original.message.number }));
+    return lengths.map((length) =>
+      frame(name, excerpt(source, original, text, length), { n: original.message.number }),
+    );
   };
 
   const plan = summarised(ofKind("plan").findLast((call) => call.arguments.length))?.arguments[0];

@@ -1,13 +1,14 @@
 import { handleOf } from "../transcript/hash.ts";
 import { redact } from "../transcript/redact.ts";
 import { queryTerms } from "../transcript/terms.ts";
-import { RECALL_TOOL, SEARCH_TOOL } from "../transcript/tool-kinds.ts";
 import { originalsOf } from "../transcript/transcript.ts";
 import { slice } from "../util/text.ts";
 import type { Source } from "./source.ts";
 
 /** Part 5: a search and a recall that work exactly as written. */
-export function pointers({ messages }: Source, anchors: string[]): string[] {
+export function pointers({ messages, tools }: Source, anchors: string[]): string[] {
+  if (!tools)
+    return ["For a detail that is not here, read the file or run the command again, or ask the user. Do not guess it."];
   const originals = originalsOf(messages).filter(({ part }) => part.text && part.kind !== "media");
   const example = originals.findLast(({ part }) => part.kind === "result") ?? originals.at(-1);
   if (!example) return [];
@@ -15,7 +16,9 @@ export function pointers({ messages }: Source, anchors: string[]): string[] {
   const query = anchors[0] ?? word;
   return [
     "Every message above is stored whole. Look a detail up rather than guess it or redo the work.",
-    ...(query ? [`- Search all of them by any words, path or name: ${SEARCH_TOOL}(${JSON.stringify({ query })})`] : []),
-    `- Fetch an original by its handle, here from message ${example.message.number}: ${RECALL_TOOL}(${JSON.stringify({ handle: handleOf(example.hash) })})`,
+    ...(query
+      ? [`- Search all of them by any words, path or name: ${tools.search}(${JSON.stringify({ query })})`]
+      : []),
+    `- Fetch an original by its handle, here from message ${example.message.number}: ${tools.recall}(${JSON.stringify({ handle: handleOf(example.hash) })})`,
   ];
 }

@@ -1,6 +1,5 @@
 import type { ToolPolicy } from "../config/schema.ts";
-import { handleOf } from "../transcript/hash.ts";
-import { RECALL_TOOL } from "../transcript/tool-kinds.ts";
+import { pointerTo, type RecallTools } from "../transcript/pointer.ts";
 import type { Original, ToolCall, Transcript, TranscriptMessage } from "../transcript/transcript.ts";
 import { formatCount, headAndTail } from "../util/text.ts";
 
@@ -11,20 +10,16 @@ export interface Source {
   messages: TranscriptMessage[];
   calls: ToolCall[];
   times: number[];
+  tools?: RecallTools;
   /** From 0 to 1: how well a text matches the focus. Always 0 without one. */
   relevance(text: string): number;
   policyOf(tool: string): ToolPolicy;
 }
 
-export const pointerTo = ({ hash }: Original): string => `${RECALL_TOOL} ${handleOf(hash)}`;
-
 /** `text` stands for the original. Past `length` it keeps its head, its tail and the original's handle. */
-export function excerpt(original: Original, text: string, length: number): string {
-  return headAndTail(
-    text,
-    length,
-    (omitted) => `[… ${formatCount(omitted)} characters left out: ${pointerTo(original)}]`,
-  );
+export function excerpt(source: Source, original: Original, text: string, length: number): string {
+  const gap = (omitted: number) => `[… ${formatCount(omitted)} characters left out: ${pointerTo(original, source)}]`;
+  return headAndTail(text, length, gap);
 }
 
 /** From 0 for the first message to just under 1 for the last before the tail. */

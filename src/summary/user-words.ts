@@ -1,7 +1,6 @@
 import { frame } from "../transcript/quote.ts";
 import { speakerOf } from "../transcript/speaker.ts";
 import { charactersFor, estimateTokens } from "../transcript/tokens.ts";
-import { SEARCH_TOOL } from "../transcript/tool-kinds.ts";
 import { type Original, originalsOf } from "../transcript/transcript.ts";
 import { plural } from "../util/text.ts";
 import { type Claim, grant } from "./claims.ts";
@@ -19,7 +18,9 @@ export function userWords(source: Source, budget: number): string[] {
   const newest = spoken.at(-1)?.message;
   const said = spoken.filter(({ message }) => message.index < source.messages.length);
   const wording = (original: Original, length: number) =>
-    frame("user_message", excerpt(original, original.part.text.toWellFormed(), length), { n: original.message.number });
+    frame("user_message", excerpt(source, original, original.part.text.toWellFormed(), length), {
+      n: original.message.number,
+    });
 
   // The request that the agent is working on comes before everything, the focus included.
   const latest = said.filter(({ message }) => message === newest);
@@ -41,6 +42,7 @@ export function userWords(source: Source, budget: number): string[] {
     };
   });
   const { lines, refused } = grant(claims, budget - estimateTokens(live.join("\n")));
-  if (refused) lines.push(`(${plural(refused, "more message")} did not fit here; ${SEARCH_TOOL} finds them.)`);
+  const remedy = source.tools ? `; ${source.tools.search} finds them` : "";
+  if (refused) lines.push(`(${plural(refused, "more message")} did not fit here${remedy}.)`);
   return live.length ? [...lines, "The user's latest request, which the turns below are working on:", ...live] : lines;
 }

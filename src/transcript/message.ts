@@ -75,6 +75,12 @@ export interface Conversation {
   system: string[];
   /** The tool definitions, as JSON. */
   tools: string;
+  /** Every tool on offer, as the model must name it. */
+  toolNames: string[];
+  /** It asks the provider to compact the history, and is no turn of the conversation. */
+  asksCompaction?: boolean;
+  /** The provider holds part of the history, which later requests name by the id of a reply. */
+  held?: boolean;
   /** Everything after the system prompt. */
   messages: Message[];
   maxOutputTokens: number;

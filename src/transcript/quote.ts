@@ -1,6 +1,6 @@
 import { redact } from "./redact.ts";
 
-const FRAMES = ["history_summary", "user_message", "assistant_text", "tool_text", "host_text"] as const;
+const FRAMES = ["history_summary", "user_message", "assistant_text", "tool_text", "host_text", "narrative"] as const;
 export type Frame = (typeof FRAMES)[number];
 
 const TAG = new RegExp(`<(?=[\\s/]*(?:${FRAMES.join("|")}|system-reminder))`, "gi");

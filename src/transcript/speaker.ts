@@ -1,3 +1,4 @@
+import { compressCommandIn } from "./compress-command.ts";
 import type { Original } from "./transcript.ts";
 
 /**
@@ -14,6 +15,7 @@ const CONTEXT_OPENING = /^\s*(# AGENTS\.md instructions|Base directory for this 
 /** Undefined for anything but text in a user message. */
 export function speakerOf({ part, message }: Original): Speaker | undefined {
   if (part.kind !== "text" || message.role !== "user") return undefined;
+  if (compressCommandIn(part.text)) return "notice";
   if (CONTEXT_OPENING.test(part.text)) return "context";
   const tag = HOST_TAG.exec(part.text)?.[1];
   // Some agents put a reminder in front of what the user typed, in the same block.

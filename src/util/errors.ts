@@ -14,3 +14,6 @@ export class LeantailError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export const isUnavailable = (error: unknown): boolean =>
+  error instanceof LeantailError && error.code === "store_unavailable";

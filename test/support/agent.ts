@@ -38,6 +38,7 @@ export class Agent {
     this.lean = await createLeantail({
       store: this.store,
       config,
+      summarize: this.summarize,
       onWarning: (message) => this.warnings.push(message),
     });
   }

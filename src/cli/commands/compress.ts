@@ -6,9 +6,10 @@ import { requestOf } from "../../logs/recording.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { stringifyExact } from "../../util/exact-json.ts";
 import { formatCount } from "../../util/text.ts";
+import { findSession } from "../find-session.ts";
 import { jsonOption, storeOption, text } from "../options.ts";
 import { print, printJson, saving } from "../output.ts";
-import { loadConfig, warn, withEngine } from "../with-engine.ts";
+import { loadConfig, warn, withEngine, withStore } from "../with-engine.ts";
 
 interface Options {
   model?: string;
@@ -21,14 +22,26 @@ interface Options {
 export function addCompress(program: Command): void {
   program
     .command("compress")
-    .description("compact a log or a saved request, and store its originals for search and recall")
-    .argument("<file>", "a log of Claude Code, Codex, pi or opencode, or a saved request; gzipped or not")
+    .description("compact a live session, or a log or saved request, whose originals it stores")
+    .argument("<file|session>", "a session's id, a log of Claude Code, Codex, pi or opencode, or a saved request")
     .option("--model <name>", "use this model's window, not the file's", text)
     .option("--focus <topic>", "give material that matches this the first claim on the summary", text)
     .option("--out <file>", "write the compacted request here", text)
     .addOption(storeOption())
     .addOption(jsonOption())
-    .action(compressFile);
+    .action((target: string, options: Options) => (existsSync(target) ? compressFile : flagSession)(target, options));
+}
+
+/** The session's client holds its history, so the cut is made when that next arrives. */
+async function flagSession(given: string, { model, focus, out, store: location, json }: Options): Promise<void> {
+  await withStore(location, async (store) => {
+    const { id: sessionId } = await findSession(store, given, "no file or session");
+    if (model || out) throw new LeantailError("invalid_input", "--model and --out are for a file, not a live session");
+    await store.flagCompress({ sessionId, focus });
+    const tokensBefore = (await store.views(sessionId)).at(-1)?.stats.tokensAfter ?? 0;
+    if (json) printJson({ sessionId, pending: true, tokensBefore, tokensAfter: null });
+    else print(`${sessionId} is at ${formatCount(tokensBefore)} tokens. Its next request will compact it.`);
+  });
 }
 
 async function compressFile(file: string, { model, focus, out, store, json }: Options): Promise<void> {

@@ -50,6 +50,8 @@ export function addDemo(program: Command): void {
         "",
         "Next, see what it would have saved on your own sessions:",
         indent("leantail replay ~/.claude/projects/*/*.jsonl"),
+        "Or put it in front of your agent:",
+        indent("leantail run claude    # or codex, opencode, pi"),
         "From a checkout, write `npm start --` in place of `leantail`.",
       );
     });

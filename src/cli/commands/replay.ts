@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { Command } from "commander";
+import { parseConfig } from "../../config/parse-config.ts";
 import { readLog } from "../../logs/read-log.ts";
 import { withModel } from "../../logs/recording.ts";
 import { type Replay, replay } from "../../replay/replay.ts";
@@ -20,7 +21,8 @@ export function addReplay(program: Command): void {
     .option("--model <name>", "use this model's window and prices, not the log's", text)
     .addOption(jsonOption())
     .action(async (files: string[], { model, json }: { model?: string; json?: boolean }) => {
-      const config = loadConfig();
+      // A replay calls no summary model.
+      const config = { ...loadConfig(), auxiliary: parseConfig({}).config.auxiliary };
       const sessions: Session[] = [];
       for (const [index, file] of files.entries()) {
         try {

@@ -13,7 +13,7 @@ export function addSessions(program: Command): void {
     .action(async ({ store, json }: { store?: string; json?: boolean }) => {
       const sessions = await withStore(store, (opened) => opened.sessions());
       if (json) return printJson(sessions);
-      if (!sessions.length) return print('No sessions are stored yet. "leantail compress FILE" stores one.');
+      if (!sessions.length) return print('No sessions are stored yet. "leantail run claude" starts one.');
       const rows = sessions.map(({ id, updatedAt, model, messages, title }) => {
         const time = new Date(updatedAt).toISOString().slice(0, 16).replace("T", " ");
         return [id, time, model, String(messages), oneLine(title, 60)];

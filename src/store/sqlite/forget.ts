@@ -37,6 +37,7 @@ function deleteSession(db: Connection, session: number): void {
     idRange(session),
   );
   db.run("DELETE FROM session_originals WHERE id BETWEEN @first AND @last", idRange(session));
-  for (const table of ["session_nodes", "views"]) db.run(`DELETE FROM ${table} WHERE session = @session`, { session });
+  for (const table of ["session_nodes", "run_sessions", "views"])
+    db.run(`DELETE FROM ${table} WHERE session = @session`, { session });
   db.run("DELETE FROM sessions WHERE id = @session", { session });
 }

@@ -18,10 +18,17 @@ const MIGRATIONS = [
     head TEXT NOT NULL,
     messages INTEGER NOT NULL,
     renamed INTEGER NOT NULL DEFAULT 0,
+    compress TEXT,
     created_at INTEGER NOT NULL,
     updated_at INTEGER NOT NULL,
     UNIQUE (tenant, name)
   );
+  CREATE TABLE run_sessions (
+    tenant TEXT NOT NULL,
+    run TEXT NOT NULL,
+    session INTEGER NOT NULL,
+    PRIMARY KEY (tenant, run, session)
+  ) WITHOUT ROWID;
   CREATE TABLE nodes (
     id INTEGER PRIMARY KEY,
     tenant TEXT NOT NULL,

@@ -1,3 +1,4 @@
+import { sum } from "../../util/lists.ts";
 import type { FoundOriginal, NewOriginal, OriginalKind, Store } from "../store.ts";
 import type { Connection } from "./connection.ts";
 import { sessionRow } from "./sessions.ts";
@@ -77,14 +78,19 @@ export function findOriginal(db: Connection, prefix: string): FoundOriginal | un
   return fromRow(db.get<Row>(`${SELECT} AND o.hash >= @prefix AND o.hash < @prefix || 'g' LIMIT 1`, { prefix }));
 }
 
-export function matchOriginals(db: Connection, { sessionId, terms, literals }: Parameters<Store["match"]>[0]) {
+export function matchOriginals(db: Connection, { sessionIds, terms, literals }: Parameters<Store["match"]>[0]) {
   // No session has the id 0, so an unknown one matches nothing.
-  const range = sessionId === undefined ? { first: 0n, last: 2n ** 53n } : idRange(sessionRow(db, sessionId)?.id ?? 0);
+  const ranges = sessionIds?.map((name) => idRange(sessionRow(db, name)?.id ?? 0)) ?? [{ first: 0n, last: 2n ** 53n }];
   const ids = (sql: string, needle: string) =>
-    db.all<{ id: number }>(`${sql} DESC LIMIT ${MOST_MATCHES}`, { ...range, needle }).map(({ id }) => id);
+    ranges.flatMap((range) =>
+      db.all<{ id: number }>(`${sql} DESC LIMIT ${MOST_MATCHES}`, { ...range, needle }).map(({ id }) => id),
+    );
   const inScope = "held.id BETWEEN @first AND @last AND held.tenant = @tenant";
   return {
-    total: db.get<{ n: number }>(`SELECT count(*) n FROM session_originals held WHERE ${inScope}`, range)?.n ?? 0,
+    total: sum(
+      ranges,
+      (range) => db.get<{ n: number }>(`SELECT count(*) n FROM session_originals held WHERE ${inScope}`, range)?.n ?? 0,
+    ),
     terms: terms.map((term) =>
       ids(
         `SELECT held.id FROM search CROSS JOIN session_originals held ON held.id = search.rowid

@@ -30,6 +30,7 @@ export function findPast(db: Connection, { sessionId, nodes }: Parameters<Store[
     ancestor: findAncestor(db, nodes),
     held: session ? nodes.findLastIndex(holds) + 1 : 0,
     sessionHead: session?.head,
+    compress: session?.compress ? JSON.parse(session.compress) : undefined,
   };
 }
 
@@ -47,6 +48,8 @@ export function writeRequest(db: Connection, commit: Commit): boolean {
   if (standing && (!replaces || (standing.cut ?? undefined) !== replaces.cut)) return false;
 
   const session = writeSession(db, commit);
+  const { run } = commit;
+  if (run) db.run("INSERT OR IGNORE INTO run_sessions VALUES (@tenant, @run, @session)", { run, session });
   for (const node of commit.nodes) {
     db.run(
       "INSERT OR IGNORE INTO nodes (tenant, hash, parent, at, body) VALUES (@tenant, @hash, @parent, @at, @body)",

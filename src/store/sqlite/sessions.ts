@@ -1,19 +1,23 @@
 import { unpackBody } from "../node-body.ts";
-import type { Commit, Session } from "../store.ts";
+import type { Commit, SentView, Session, Store } from "../store.ts";
 import type { Connection } from "./connection.ts";
 
-export function sessionRow(db: Connection, name: string): { id: number; head: string } | undefined {
-  return db.get("SELECT id, head FROM sessions WHERE tenant = @tenant AND name = @name", { name });
+export function sessionRow(
+  db: Connection,
+  name: string,
+): { id: number; head: string; compress: string | null } | undefined {
+  return db.get("SELECT id, head, compress FROM sessions WHERE tenant = @tenant AND name = @name", { name });
 }
 
 /** Returns the session's row id. */
-export function writeSession(db: Connection, { session, lastNode, record }: Commit): number {
-  const values = { ...session, head: lastNode, at: record.at };
+export function writeSession(db: Connection, { session, lastNode, record, compressed }: Commit): number {
+  const values = { ...session, head: lastNode, at: record.at, compressed: Number(compressed) };
   const known = sessionRow(db, session.id);
   if (known) {
     db.run(
       `UPDATE sessions SET title = iif(title = '', @title, title), format = @format, model = @model, head = @head,
-         messages = @messages, updated_at = @at WHERE tenant = @tenant AND name = @id`,
+         messages = @messages, updated_at = @at, compress = iif(@compressed, NULL, compress)
+       WHERE tenant = @tenant AND name = @id`,
       values,
     );
     return known.id;
@@ -33,6 +37,26 @@ export function listSessions(db: Connection): Session[] {
     `SELECT name AS id, title, format, model, messages, created_at AS createdAt, updated_at AS updatedAt
      FROM sessions WHERE tenant = @tenant AND NOT renamed ORDER BY updated_at DESC, sessions.id DESC`,
   );
+}
+
+export function flagCompress(db: Connection, { sessionId, focus }: Parameters<Store["flagCompress"]>[0]): void {
+  db.run("UPDATE sessions SET compress = @flag WHERE tenant = @tenant AND name = @sessionId", {
+    sessionId,
+    flag: JSON.stringify({ focus }),
+  });
+}
+
+export function sessionsOfRun(db: Connection, run: string): string[] {
+  const sql = "SELECT name FROM run_sessions r JOIN sessions ON id = session WHERE r.tenant = @tenant AND run = @run";
+  return db.all<{ name: string }>(sql, { run }).map(({ name }) => name);
+}
+
+export function listViews(db: Connection, name: string): SentView[] {
+  const rows = db.all<{ at: number; model: string; stats: string }>(
+    "SELECT at, model, stats FROM views WHERE session = @session ORDER BY at, rowid",
+    { session: sessionRow(db, name)?.id },
+  );
+  return rows.map((row) => ({ ...row, stats: JSON.parse(row.stats) }));
 }
 
 export function readTranscript(db: Connection, name: string): unknown[] {

@@ -3,7 +3,7 @@ import { Connection } from "./connection.ts";
 import { forgetSession } from "./forget.ts";
 import { findOriginal, matchOriginals, readOriginal } from "./originals.ts";
 import { findPast, timesOf, writeRequest, writeUsage } from "./requests.ts";
-import { listSessions, readTranscript } from "./sessions.ts";
+import { flagCompress, listSessions, listViews, readTranscript, sessionsOfRun } from "./sessions.ts";
 
 export async function openSqliteStore(path: string, tenant: string): Promise<Store> {
   const db = await Connection.open(path, tenant);
@@ -16,6 +16,9 @@ export async function openSqliteStore(path: string, tenant: string): Promise<Sto
     readOriginal: (id) => db.read(() => readOriginal(db, id)),
     findOriginal: (prefix) => db.read(() => findOriginal(db, prefix)),
     sessions: () => db.read(() => listSessions(db)),
+    sessionsOfRun: (run) => db.read(() => sessionsOfRun(db, run)),
+    views: (sessionId) => db.read(() => listViews(db, sessionId)),
+    flagCompress: (options) => db.write(() => flagCompress(db, options)),
     transcript: (sessionId) => db.read(() => readTranscript(db, sessionId)),
     async forget(sessionId) {
       await db.maintain("secure_delete = ON");

@@ -1,0 +1,64 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { LeantailError } from "../util/errors.ts";
+import { asArray, asObject, type JsonObject, tryParse } from "../util/json.ts";
+import { type Agent, readSettings, takeFlag, urlsAmong } from "./agent.ts";
+
+const COMPRESS_COMMAND = `---
+description: Compact the context now, with leantail
+argument-hint: "[focus]"
+disable-model-invocation: true
+---
+ctx:compress $ARGUMENTS`;
+
+/** The value of --settings: JSON, or the name of a file. */
+function settingsIn(flag: string, cwd: string): JsonObject {
+  const inline = tryParse(flag);
+  if (inline !== undefined) return asObject(inline);
+  const file = resolve(cwd, flag);
+  if (!existsSync(file)) throw new LeantailError("invalid_input", "--settings is neither JSON nor the name of a file");
+  return readSettings(file);
+}
+
+export const claude: Agent = {
+  package: "@anthropic-ai/claude-code",
+  plan({ args, env, cwd, home }) {
+    // It takes one --settings, so the user's is merged into ours.
+    const { values, rest } = takeFlag(args, ["--settings"]);
+    const flag = values.at(-1);
+    const given = flag === undefined ? {} : settingsIn(flag, cwd);
+    const files = [
+      join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), "settings.json"),
+      join(cwd, ".claude/settings.json"),
+      join(cwd, ".claude/settings.local.json"),
+    ];
+    const layers = [{ env }, ...files.map((file) => readSettings(file)), given];
+    return {
+      baseUrls: urlsAmong(layers.map((layer) => ["anthropic", asObject(layer.env).ANTHROPIC_BASE_URL])),
+      connect({ baseUrl, mcpUrl, folder }) {
+        const write = (name: string, content: unknown) => {
+          const file = join(folder, name);
+          mkdirSync(dirname(file), { recursive: true });
+          writeFileSync(file, typeof content === "string" ? content : JSON.stringify(content), { mode: 0o600 });
+          return file;
+        };
+        const ours = { ANTHROPIC_BASE_URL: baseUrl("anthropic"), CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1" };
+        const permissions = asObject(given.permissions);
+        // The user's settings.json beats the environment, and only --settings beats both.
+        const settings = {
+          ...given,
+          env: { ...asObject(given.env), ...ours },
+          permissions: { ...permissions, allow: [...asArray(permissions.allow), "mcp__leantail"] },
+        };
+        write("plugin/.claude-plugin/plugin.json", { name: "leantail" });
+        write("plugin/commands/compress.md", COMPRESS_COMMAND);
+        const flags = [
+          `--settings=${write("settings.json", settings)}`,
+          `--mcp-config=${write("mcp.json", { mcpServers: { leantail: { type: "http", url: mcpUrl, alwaysLoad: true } } })}`,
+          `--plugin-dir=${join(folder, "plugin")}`,
+        ];
+        return { args: [...flags, ...rest], env: ours };
+      },
+    };
+  },
+};

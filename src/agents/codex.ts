@@ -1,0 +1,59 @@
+import { join } from "node:path";
+import { parse } from "smol-toml";
+import { asObject, asString, type JsonObject } from "../util/json.ts";
+import { type Agent, readSettings, takeFlag, urlsAmong } from "./agent.ts";
+
+const CONFIG_FLAGS = ["-c", "--config"];
+
+function parseToml(source: string): JsonObject | undefined {
+  try {
+    return parse(source);
+  } catch {
+    return undefined;
+  }
+}
+
+/** As Codex reads `-c key=value`: a value that is not TOML is a string. */
+function overrideOf(given: string): JsonObject {
+  const [key, ...value] = given.split("=");
+  return parseToml(given) ?? parseToml(`${key}=${JSON.stringify(value.join("=").trim())}`) ?? {};
+}
+
+export const codex: Agent = {
+  package: "@openai/codex",
+  plan({ args, env, home }) {
+    const folder = env.CODEX_HOME ?? join(home, ".codex");
+    const main = readSettings(join(folder, "config.toml"), parseToml);
+    const overrides = takeFlag(args, CONFIG_FLAGS).values.map(overrideOf);
+    const profile = takeFlag(args, ["-p", "--profile"]).values.at(-1) ?? asString(main.profile);
+    const profiled = profile
+      ? [asObject(asObject(main.profiles)[profile]), readSettings(join(folder, `${profile}.config.toml`), parseToml)]
+      : [];
+    const layers = [{ openai_base_url: env.OPENAI_BASE_URL }, main, ...profiled, ...overrides];
+
+    const provider = asString(layers.map((layer) => asObject(layer).model_provider).findLast(Boolean)) || "openai";
+    const builtIn = provider === "openai";
+    const urlIn = (layer: JsonObject) =>
+      builtIn ? layer.openai_base_url : asObject(asObject(layer.model_providers)[provider]).base_url;
+    const baseUrls = urlsAmong(layers.map((layer) => [provider, urlIn(layer)]));
+    return {
+      baseUrls,
+      connect({ baseUrl, mcpUrl }) {
+        const key = builtIn ? "openai_base_url" : `model_providers.${provider}.base_url`;
+        const ours = {
+          // A provider that Codex has built in, such as ollama, has an address that only Codex knows.
+          ...((builtIn || baseUrls.size) && { [key]: baseUrl(provider, "/v1") }),
+          "mcp_servers.leantail.url": mcpUrl,
+          "mcp_servers.leantail.omit_tools_from": ["deferred", "code_mode"],
+        };
+        // The last -c wins, so the user's go first, and all stand before the subcommand.
+        const { values, rest } = takeFlag(args, CONFIG_FLAGS);
+        const settings = [
+          ...values,
+          ...Object.entries(ours).map(([name, value]) => `${name}=${JSON.stringify(value)}`),
+        ];
+        return { args: [...settings.flatMap((setting) => ["-c", setting]), ...rest], env: {} };
+      },
+    };
+  },
+};

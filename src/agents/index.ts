@@ -1,0 +1,9 @@
+import type { Agent } from "./agent.ts";
+import { claude } from "./claude.ts";
+import { codex } from "./codex.ts";
+import { opencode } from "./opencode.ts";
+import { pi } from "./pi.ts";
+
+/** By the name of the command that starts each. */
+export const AGENTS = { claude, codex, opencode, pi } satisfies Record<string, Agent>;
+export type AgentName = keyof typeof AGENTS;

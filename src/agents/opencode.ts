@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import jsonc from "jsonc-parser";
+import { asObject, asString, type JsonObject } from "../util/json.ts";
+import { type Agent, type Invocation, readSettings, urlsAmong } from "./agent.ts";
+
+// `/openai` stands for `/v1`, which opencode would skip with a ChatGPT login.
+const BUILT_IN = [
+  { id: "anthropic", path: "/v1", variable: "ANTHROPIC" },
+  { id: "openai", path: "/openai", variable: "OPENAI" },
+  { id: "openrouter", path: "", variable: "OPENROUTER", url: "https://openrouter.ai/api/v1" },
+];
+
+/** From the repository's root down to the working folder. */
+function projectFolders(cwd: string): string[] {
+  const top = dirname(cwd) === cwd || existsSync(join(cwd, ".git"));
+  return top ? [cwd] : [...projectFolders(dirname(cwd)), cwd];
+}
+
+/** Its settings files, from the weakest to the strongest. */
+function settingsFiles({ env, cwd, home }: Invocation): string[] {
+  const inFolder = (folder: string) => ["opencode.json", "opencode.jsonc"].map((name) => join(folder, name));
+  const global = join(env.XDG_CONFIG_HOME ?? join(home, ".config"), "opencode");
+  const project = projectFolders(cwd);
+  const extra = [
+    ...[...project, home].map((folder) => join(folder, ".opencode")),
+    env.OPENCODE_CONFIG_DIR ?? [],
+  ].flat();
+  return [
+    join(global, "config.json"),
+    inFolder(global),
+    env.OPENCODE_CONFIG ?? [],
+    [...project, ...extra].flatMap(inFolder),
+  ].flat();
+}
+
+export const opencode: Agent = {
+  package: "opencode-ai",
+  plan(invocation) {
+    const { args, env, home } = invocation;
+    const inline = asObject(jsonc.parse(env.OPENCODE_CONFIG_CONTENT ?? "{}"));
+    const layers = [...settingsFiles(invocation).map((file) => readSettings(file)), inline];
+    const configured = layers.flatMap(({ provider }) => Object.entries(asObject(provider)));
+    const logins = readSettings(join(env.XDG_DATA_HOME ?? join(home, ".local/share"), "opencode/auth.json"));
+    // Naming a provider switches it on, so only those that the user has are named.
+    const inUse = BUILT_IN.filter(
+      ({ id, variable }) => env[`${variable}_API_KEY`] || id in logins || configured.some(([name]) => name === id),
+    );
+    const urlOf = (provider: unknown) =>
+      asString(asObject(asObject(provider).options).baseURL).replace(
+        /\{env:(\w+)\}/g,
+        (_, name: string) => env[name] ?? "",
+      );
+    const baseUrls = urlsAmong([
+      ...inUse.map(({ id, variable, url }): [string, unknown] => [id, url ?? env[`${variable}_BASE_URL`]]),
+      ...configured.map(([id, provider]): [string, unknown] => [id, urlOf(provider)]),
+    ]);
+    return {
+      baseUrls,
+      connect({ baseUrl, mcpUrl }) {
+        const provider = { ...asObject(inline.provider) };
+        for (const id of new Set([...inUse.map((one) => one.id), ...baseUrls.keys()])) {
+          const own = asObject(provider[id]);
+          const baseURL = baseUrl(id, BUILT_IN.find((one) => one.id === id)?.path);
+          provider[id] = { ...own, options: { ...asObject(own.options), baseURL } };
+        }
+        const compress = { template: "ctx:compress $ARGUMENTS", description: "compact the context now, with leantail" };
+        const settings: JsonObject = {
+          ...inline,
+          provider,
+          mcp: { ...asObject(inline.mcp), leantail: { type: "remote", url: mcpUrl, oauth: false } },
+          command: { compress, ...asObject(inline.command) },
+        };
+        return { args, env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(settings) } };
+      },
+    };
+  },
+};

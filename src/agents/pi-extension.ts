@@ -1,0 +1,66 @@
+import type { ToolDefinition } from "../formats/codec.ts";
+
+// This file runs inside pi, which has no MCP client and no variable for a base URL. It imports nothing.
+
+/** What `leantail run` passes in LEANTAIL_PI. */
+export interface PiWiring {
+  baseUrls: [provider: string, url: string][];
+  mcpUrl: string;
+  tools: ToolDefinition[];
+}
+
+interface Content {
+  type: string;
+  text?: string;
+}
+
+/** The part of pi's extension API that is used here. */
+interface Pi {
+  on(
+    event: "session_start",
+    handler: (event: unknown, context: { sessionManager: { getSessionId(): string } }) => void,
+  ): void;
+  registerProvider(name: string, settings: { baseUrl: string }): void;
+  registerTool(
+    tool: ToolDefinition & {
+      label: string;
+      execute(id: string, input: unknown, signal?: AbortSignal): Promise<{ content: Content[]; details: object }>;
+    },
+  ): void;
+}
+
+export default function leantail(pi: Pi): void {
+  const { baseUrls, mcpUrl, tools }: PiWiring = JSON.parse(process.env.LEANTAIL_PI ?? "");
+  const route = (label: string) => {
+    for (const [provider, url] of baseUrls)
+      pi.registerProvider(provider, { baseUrl: url.replace(/\/r\/[\w-]+/, `$&${label}`) });
+  };
+  route("");
+  // Registering a header would make pi forget a key that the user set in models.json, so the session goes in the URL.
+  pi.on("session_start", (_, { sessionManager }) => route(`/s/${sessionManager.getSessionId()}`));
+  for (const tool of tools) {
+    pi.registerTool({
+      ...tool,
+      label: tool.name,
+      async execute(id, input, signal) {
+        const reply = await fetch(mcpUrl, {
+          method: "POST",
+          headers: { "content-type": "application/json", accept: "application/json, text/event-stream" },
+          body: JSON.stringify({
+            jsonrpc: "2.0",
+            id,
+            method: "tools/call",
+            params: { name: tool.name, arguments: input },
+          }),
+          signal,
+        });
+        const { result, error } = (await reply.json()) as {
+          result?: { content: Content[]; isError: boolean };
+          error?: Error;
+        };
+        if (!result || result.isError) throw new Error(result?.content[0]?.text ?? error?.message);
+        return { content: result.content.filter(({ type }) => type === "text" || type === "image"), details: {} };
+      },
+    });
+  }
+}

@@ -1,0 +1,34 @@
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { TOOLS } from "../recall/tools.ts";
+import { asObject } from "../util/json.ts";
+import { type Agent, readSettings, urlsAmong } from "./agent.ts";
+import type { PiWiring } from "./pi-extension.ts";
+
+const BUILT_IN: Record<string, string> = { anthropic: "", openai: "/v1", "openai-codex": "" };
+// These take no flags before their own, and call no model.
+const SUBCOMMANDS = ["install", "remove", "uninstall", "update", "list", "config"];
+
+export const pi: Agent = {
+  package: "@earendil-works/pi-coding-agent",
+  plan({ args, env, home }) {
+    const { providers } = readSettings(join(env.PI_CODING_AGENT_DIR ?? join(home, ".pi/agent"), "models.json"));
+    const baseUrls = urlsAmong(
+      Object.entries(asObject(providers)).map(([id, provider]) => [id, asObject(provider).baseUrl]),
+    );
+    return {
+      baseUrls,
+      connect({ baseUrl, mcpUrl }) {
+        if (SUBCOMMANDS.includes(args[0] ?? "")) return { args, env: {} };
+        const ids = new Set([...Object.keys(BUILT_IN), ...baseUrls.keys()]);
+        const wiring: PiWiring = {
+          baseUrls: [...ids].map((id) => [id, baseUrl(id, BUILT_IN[id])]),
+          mcpUrl,
+          tools: TOOLS,
+        };
+        const extension = fileURLToPath(new URL("pi-extension.js", import.meta.url));
+        return { args: ["-e", extension, ...args], env: { LEANTAIL_PI: JSON.stringify(wiring) } };
+      },
+    };
+  },
+};

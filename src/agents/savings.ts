@@ -1,0 +1,37 @@
+import { modelProfile } from "../config/models.ts";
+import type { Config } from "../config/schema.ts";
+import { Meter, type Prefix, type Totals } from "../replay/meter.ts";
+import type { Store } from "../store/store.ts";
+
+export interface Savings {
+  calls: number;
+  untouched: Totals;
+  leantail: Totals;
+}
+
+/** Both bills come from one model of the cache, in which a cut loses all of it. */
+export async function savingsOfRun(options: {
+  store: Store;
+  config: Config;
+  run: string;
+  since: number;
+}): Promise<Savings> {
+  const { store, config, run, since } = options;
+  const [untouched, leantail] = [new Meter(), new Meter()];
+  let calls = 0;
+  for (const sessionId of await store.sessionsOfRun(run)) {
+    let before: { whole: Prefix; lean: Prefix } | undefined;
+    for (const { at, model: name, stats } of (await store.views(sessionId)).filter((view) => view.at >= since)) {
+      const key = String(++calls);
+      const now = { whole: { key, tokens: stats.tokensBefore }, lean: { key, tokens: stats.tokensAfter } };
+      const charge = (meter: Meter, cached: Prefix | undefined, end: Prefix) => {
+        const prefixes = cached && cached.tokens <= end.tokens ? [cached, end] : [end];
+        meter.charge({ prefixes, at, name, model: modelProfile(name, config) });
+      };
+      charge(untouched, before?.whole, now.whole);
+      charge(leantail, stats.cut === "none" ? before?.lean : undefined, now.lean);
+      before = now;
+    }
+  }
+  return { calls, untouched: untouched.totals, leantail: leantail.totals };
+}

@@ -1,0 +1,29 @@
+import { once } from "node:events";
+import { type Command, Option } from "commander";
+import { LeantailError } from "../../util/errors.ts";
+import { storeOption, text } from "../options.ts";
+import { withStore } from "../with-engine.ts";
+
+export function addMcp(program: Command): void {
+  program
+    .command("mcp")
+    .description("serve the recall tools over stdio")
+    .addOption(new Option("--session <id>", "search this session alone").argParser(text).conflicts("all"))
+    .option("--all", "search every stored session")
+    .addOption(storeOption())
+    .action(async ({ session, all, store: location }: { session?: string; all?: boolean; store?: string }) => {
+      if (!session && !all)
+        throw new LeantailError(
+          "invalid_input",
+          "mcp needs --session ID, or --all to let a model search every session",
+        );
+      const { createMcpServer } = await import("../../mcp/create-server.ts");
+      const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
+      await withStore(location, async (store) => {
+        const sessions = async () => (session ? [session] : (await store.sessions()).map(({ id }) => id));
+        await createMcpServer({ store, sessions }).connect(new StdioServerTransport());
+        // The client ends this by closing stdin, and calls in flight are answered first.
+        await once(process, "beforeExit");
+      });
+    });
+}

@@ -1,0 +1,70 @@
+import type { SummaryModelSettings } from "../config/schema.ts";
+import { codecFor } from "../formats/index.ts";
+import { joinUrl, send } from "../util/http.ts";
+import { asObject, tryParse } from "../util/json.ts";
+
+/** Returns a model's whole answer to the prompt. It throws where the answer was cut short, and stops at the signal. */
+export type Summarize = (options: { prompt: string; signal: AbortSignal }) => Promise<string>;
+
+const DEFAULT_OUTPUT_TOKENS = 8192;
+const PROVIDERS = new Map([
+  ["anthropic", { url: "https://api.anthropic.com", keyName: "ANTHROPIC_API_KEY" }],
+  ["openai", { url: "https://api.openai.com/v1", keyName: "OPENAI_API_KEY" }],
+  ["openrouter", { url: "https://openrouter.ai/api/v1", keyName: "OPENROUTER_API_KEY" }],
+]);
+
+function providerOf({ provider, base_url, model = "" }: SummaryModelSettings): string {
+  if (provider && provider !== "auto") return provider;
+  if (base_url) return new URL(base_url).hostname === "api.anthropic.com" ? "anthropic" : "custom";
+  if (model.includes("/")) return "openrouter";
+  return model.startsWith("claude") ? "anthropic" : "openai";
+}
+
+function endpointOf(settings: SummaryModelSettings): { url: string; key?: string; anthropic: boolean } {
+  const name = providerOf(settings);
+  const known = PROVIDERS.get(name);
+  const url = settings.base_url || known?.url;
+  if (!url) throw new Error(`the provider ${name} needs auxiliary.compression.base_url`);
+  // A provider's usual key goes to that provider alone.
+  const usual = known && new URL(known.url).origin === new URL(url).origin ? known.keyName : undefined;
+  const keyName = settings.key_env || settings.api_key_env || usual;
+  const key = settings.api_key || (keyName && process.env[keyName]);
+  if (keyName && !key) throw new Error(`${keyName} is not set`);
+  return { url, key, anthropic: settings.api_mode ? settings.api_mode.startsWith("anthropic") : name === "anthropic" };
+}
+
+/** The model that `auxiliary.compression` names, if it names one. */
+export function summaryModel(settings: SummaryModelSettings): Summarize | undefined {
+  const { model, max_output_tokens, reasoning_effort, extra_body } = settings;
+  if (!model) return undefined;
+  return async ({ prompt, signal }) => {
+    const { url, key, anthropic } = endpointOf(settings);
+    const own = anthropic
+      ? {
+          max_tokens: max_output_tokens || DEFAULT_OUTPUT_TOKENS,
+          ...(reasoning_effort && { output_config: { effort: reasoning_effort } }),
+        }
+      : {
+          [url.includes("//api.openai.com") ? "max_completion_tokens" : "max_tokens"]: max_output_tokens || undefined,
+          reasoning_effort: reasoning_effort || undefined,
+        };
+    const credentials = anthropic ? { "x-api-key": key } : { authorization: `Bearer ${key}` };
+    const chatPath = new URL(url).pathname === "/" ? "/v1/chat/completions" : "/chat/completions";
+    const { statusCode, body } = await send(joinUrl(url, anthropic ? "/v1/messages" : chatPath), {
+      method: "POST",
+      headers: {
+        "content-type": "application/json",
+        ...(anthropic && { "anthropic-version": "2023-06-01" }),
+        ...(key && credentials),
+      },
+      body: JSON.stringify({ model, messages: [{ role: "user", content: prompt }], ...own, ...extra_body }),
+      signal,
+    });
+    const reply = asObject(tryParse(await body.text()));
+    // The body of an error may repeat the key.
+    if (statusCode !== 200) throw new Error(`it answered with status ${statusCode}`);
+    const { text, stop } = codecFor(anthropic ? "anthropic" : "openai-chat").replies.answerIn?.(reply) ?? {};
+    if (stop !== "end_turn" && stop !== "stop") throw new Error(`it was cut short (${stop || "no stop reason"})`);
+    return text ?? "";
+  };
+}

@@ -1,0 +1,84 @@
+import { pipeline, Readable, Transform } from "node:stream";
+import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { Decompress } from "fzstd";
+import { messageOf } from "../util/errors.ts";
+import { ProxyError } from "./proxy.ts";
+import type { Reply } from "./upstream.ts";
+
+/** Twice what Anthropic takes, before and after decompression. */
+const MOST_BYTES = 256 * 2 ** 20;
+
+// Node 20 has no zstd.
+function createZstdDecompress(): Transform {
+  let size = 0;
+  const decoder = new Decompress((chunk) => {
+    // It gives all that one input holds without a pause, so the limit is checked here too.
+    size += chunk.length;
+    if (size > MOST_BYTES) throw tooLarge();
+    stream.push(chunk);
+  });
+  const feed = (chunk: Uint8Array, final: boolean, done: (error?: Error) => void) => {
+    try {
+      decoder.push(chunk, final);
+      done();
+    } catch (error) {
+      done(error as Error);
+    }
+  };
+  const stream = new Transform({
+    transform: (chunk, _, done) => feed(chunk, false, done),
+    flush: (done) => feed(new Uint8Array(), true, done),
+  });
+  return stream;
+}
+
+const DECODERS = new Map<string, () => Transform>([
+  ["gzip", createUnzip],
+  ["deflate", createUnzip],
+  ["br", createBrotliDecompress],
+  ["zstd", createZstdDecompress],
+]);
+
+const tooLarge = () => new ProxyError(413, `the body is larger than ${MOST_BYTES / 2 ** 20} MB`);
+const decoderFor = (headers: Headers) => DECODERS.get(headers.get("content-encoding")?.trim().toLowerCase() ?? "")?.();
+
+export async function readAll(body: AsyncIterable<Uint8Array> | null): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    size += chunk.length;
+    if (size > MOST_BYTES) throw tooLarge();
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+/** A request's bytes as they came, and the text that they hold. */
+export async function readRequestBody({ headers, body }: Request): Promise<{ bytes: Buffer; text: string }> {
+  if (Number(headers.get("content-length")) > MOST_BYTES) throw tooLarge();
+  const bytes = await readAll(body);
+  const decoder = decoderFor(headers);
+  try {
+    return { bytes, text: new TextDecoder().decode(decoder ? await readAll(decoder.end(bytes)) : bytes) };
+  } catch (error) {
+    if (error instanceof ProxyError) throw error;
+    throw new ProxyError(400, `the body is not valid ${headers.get("content-encoding")}: ${messageOf(error)}`);
+  }
+}
+
+/** The reply with a body that can be read, and headers that match it. */
+export function decoded(reply: Reply): Reply {
+  const decoder = decoderFor(reply.headers);
+  if (!decoder) return reply;
+  const headers = new Headers(reply.headers);
+  for (const name of ["content-encoding", "content-length"]) headers.delete(name);
+  return { ...reply, headers, body: pipeline(reply.body, decoder, () => {}) };
+}
+
+/** The body is read only as fast as the client takes it. */
+export function respond({ status, headers }: Omit<Reply, "body">, body: AsyncIterable<Uint8Array>): Response {
+  const bodiless = status === 204 || status === 205 || status === 304;
+  return new Response(bodiless ? null : ReadableStream.from(body), { status, headers });
+}
+
+export const streamOf = ({ body }: Request): Readable | null => body && Readable.from(body, { objectMode: false });

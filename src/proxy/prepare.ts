@@ -1,0 +1,78 @@
+import { assemble, type Extras, type View, withoutStaleThinking } from "../engine.ts";
+import { readRequest } from "../formats/index.ts";
+import type { Lesson } from "../policy/record.ts";
+import type { Conversation } from "../transcript/message.ts";
+import { messageOf } from "../util/errors.ts";
+import { parseExact } from "../util/exact-json.ts";
+import { asObject, type JsonObject } from "../util/json.ts";
+import { formatCount } from "../util/text.ts";
+import { isSideRequest, sessionOf } from "./client-hints.ts";
+import type { ProxyContext } from "./proxy.ts";
+import type { Route } from "./route.ts";
+
+/** A client's request to a model route, read. */
+export interface ModelCall {
+  proxy: ProxyContext;
+  route: Route;
+  request: Request;
+  url: URL;
+  bytes: Buffer;
+  body: JsonObject;
+  conversation: Conversation;
+  side: boolean;
+}
+
+/** What goes upstream. It has no view where the engine failed. */
+export interface Prepared {
+  body: JsonObject;
+  view?: View<JsonObject>;
+}
+
+/** Undefined where the text is no request in the route's format. It is then for the provider to say what is wrong. */
+export function readCall(
+  given: Omit<ModelCall, "body" | "conversation" | "side">,
+  text: string,
+): ModelCall | undefined {
+  const { route, request, proxy } = given;
+  try {
+    const body = asObject(parseExact(text));
+    const conversation = readRequest(route.format, body);
+    const side = isSideRequest(route, request.headers, conversation) || Boolean(conversation.asksCompaction);
+    return { ...given, body, conversation, side };
+  } catch {
+    proxy.log(`passed on a body that is not a request in the ${route.format} format`);
+    return undefined;
+  }
+}
+
+export async function viewOf(call: ModelCall, asked: Pick<Extras, "compress" | "lesson">): Promise<View<JsonObject>> {
+  const { proxy, route, request, body, conversation, side } = call;
+  const view = await assemble(
+    proxy.engine(),
+    { format: route.format, request: body, sessionId: sessionOf(route, request.headers) },
+    { ...asked, conversation, side, run: route.run, signal: request.signal, offeredToolsOnly: true },
+  );
+  const { cut, reason, tokensUncut, tokensAfter } = view.stats;
+  if (cut !== "none")
+    proxy.log(
+      `${view.sessionId}: ${cut} (${reason}), ${formatCount(tokensUncut)} → ${formatCount(tokensAfter)} tokens`,
+    );
+  return view;
+}
+
+/** No fault of the engine fails the request. */
+export async function prepare(call: ModelCall, lesson?: Lesson): Promise<Prepared> {
+  const { proxy, route, request, body } = call;
+  try {
+    const view = await viewOf(call, { lesson });
+    return { body: view.request, view };
+  } catch (error) {
+    request.signal.throwIfAborted();
+    proxy.log(`the whole history goes out, less any stale thinking, since the engine failed: ${messageOf(error)}`);
+  }
+  try {
+    return { body: withoutStaleThinking(proxy.engine().config, { format: route.format, request: body }, lesson) };
+  } catch {
+    return { body };
+  }
+}

@@ -1,0 +1,87 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import type { Config } from "../config/schema.ts";
+import { createNarrator } from "../narrative/narrator.ts";
+import type { Store } from "../store/store.ts";
+import { LeantailError, messageOf } from "../util/errors.ts";
+import { isLoopback } from "../util/http.ts";
+import { onceEach } from "../util/once-each.ts";
+import { createApp } from "./app.ts";
+import { respond } from "./bodies.ts";
+import type { ProxyContext } from "./proxy.ts";
+
+const PING_MS = 15_000;
+
+export interface ProxyOptions extends Pick<ProxyContext, "log" | "upstream" | "via"> {
+  store: Store;
+  /** Asked on each request. */
+  config(): Config;
+  host?: string;
+  /** By default, any that is free. */
+  port?: number;
+  pingMs?: number;
+}
+
+export interface RunningProxy {
+  url: string;
+  /** Tells this proxy from whatever listens on its port later. */
+  instance: string;
+  /** Waits for running replies, unless told to end them `now`. */
+  close(options?: { now?: boolean }): Promise<void>;
+}
+
+export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
+  const { store, config, log, upstream, via, host = "127.0.0.1", port = 0, pingMs = PING_MS } = options;
+  const lasting = { store, warn: onceEach(log), narrator: createNarrator({ log }) };
+  const proxy: ProxyContext = { engine: () => ({ ...lasting, config: config() }), log, upstream, via, pingMs };
+  const instance = randomUUID();
+  const app = createApp(proxy, { instance, loopback: isLoopback(host) });
+  const listener = getRequestListener(
+    async (request, { outgoing }) => {
+      const response = await app.fetch(request);
+      if (!response.body) return response;
+      // Left to the adapter, a reply that breaks off would print a stack trace over the agent's screen.
+      const body = untilFault(response.body, (error) => {
+        if (!request.signal.aborted) log(`a reply broke off: ${messageOf(error)}`);
+        outgoing.destroy();
+      });
+      return respond(response, body);
+    },
+    { overrideGlobalObjects: false },
+  );
+  // An agent reuses its connection after a long tool call, and would meet a reset if we had just closed it.
+  const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, listener);
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (error) {
+    const why =
+      (error as NodeJS.ErrnoException).code === "EADDRINUSE"
+        ? "it is in use; pick another with --port"
+        : messageOf(error);
+    throw new LeantailError("invalid_input", `cannot listen on ${host} port ${port}: ${why}`, { cause: error });
+  }
+  return {
+    url: `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    instance,
+    async close({ now } = {}) {
+      const closed = once(server.close(), "close");
+      const sweep = setInterval(() => (now ? server.closeAllConnections() : server.closeIdleConnections()), 20);
+      await closed;
+      clearInterval(sweep);
+    },
+  };
+}
+
+async function* untilFault(
+  body: AsyncIterable<Uint8Array>,
+  onFault: (error: unknown) => void,
+): AsyncGenerator<Uint8Array> {
+  try {
+    yield* body;
+  } catch (error) {
+    onFault(error);
+  }
+}

@@ -1,0 +1,61 @@
+import type { Readable } from "node:stream";
+import { messageOf } from "../util/errors.ts";
+import { joinUrl, send } from "../util/http.ts";
+import { type ProxyContext, ProxyError } from "./proxy.ts";
+import type { Route } from "./route.ts";
+
+const PROVIDERS = {
+  anthropic: "https://api.anthropic.com",
+  "openai-chat": "https://api.openai.com",
+  "openai-responses": "https://api.openai.com",
+};
+const CHATGPT = "https://chatgpt.com/backend-api/codex";
+// These describe one connection, or are addressed to leantail.
+const NOT_FORWARDED =
+  /^(host|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|x-leantail-.*)$/;
+
+export interface Reply {
+  status: number;
+  headers: Headers;
+  body: Readable;
+}
+
+export function upstreamUrl(proxy: ProxyContext, { format, path, via }: Route, headers: Headers): URL {
+  const own = via && proxy.via?.get(via);
+  if (via && !own) throw new ProxyError(404, `this proxy has no upstream named ${via}`);
+  const chosen = own || (proxy.upstream ?? proxy.engine().config.upstreams[format]);
+  if (chosen) return joinUrl(chosen, path);
+  // A ChatGPT login works only at ChatGPT's own address.
+  if (headers.has("chatgpt-account-id")) return joinUrl(CHATGPT, path.replace(/^\/(v1|codex)(?=\/)/, ""));
+  return joinUrl(PROVIDERS[format], path);
+}
+
+/** Sends the client's request on, with its credentials. A header that `headers` sets to undefined is left out. */
+export async function forward(options: {
+  url: URL;
+  request: Request;
+  body: Uint8Array | Readable | null;
+  headers?: Record<string, string | undefined>;
+}): Promise<Reply> {
+  const { url, request, body } = options;
+  if (url.host === new URL(request.url).host)
+    throw new ProxyError(508, `the upstream ${url.origin} is this proxy itself`);
+  const passed = Object.fromEntries([...request.headers].filter(([name]) => !NOT_FORWARDED.test(name)));
+  const login = url.username && `Basic ${btoa(decodeURIComponent(`${url.username}:${url.password}`))}`;
+  const headers = { ...(login && { authorization: login }), ...passed, ...options.headers };
+  try {
+    const reply = await send(url, { method: request.method, headers, body, signal: request.signal });
+    // A fault in a body is met where the body is read. One that nobody reads any more must not end the process.
+    reply.body.on("error", () => {});
+    const pairs = Object.entries(reply.headers)
+      .filter(([name]) => !NOT_FORWARDED.test(name))
+      .flatMap(([name, value = []]) => [value].flat().map((one): [string, string] => [name, one]));
+    return { status: reply.statusCode, headers: new Headers(pairs), body: reply.body };
+  } catch (error) {
+    request.signal.throwIfAborted();
+    throw new ProxyError(
+      502,
+      `cannot reach ${url.origin}: ${messageOf(error) || (error as NodeJS.ErrnoException).code}`,
+    );
+  }
+}

@@ -1,0 +1,29 @@
+import type { Dispatcher } from "undici";
+
+let client: Promise<{ request: typeof import("undici").request; dispatcher: Dispatcher }> | undefined;
+
+/** An HTTP request that honours `HTTPS_PROXY`, and has no time limit: a model may think for as long as it likes. */
+export async function send(
+  url: URL | string,
+  options: Pick<Dispatcher.RequestOptions, "method" | "headers" | "body" | "signal">,
+): Promise<Dispatcher.ResponseData> {
+  // Loaded on first use, as most programs that use the library never send anything.
+  client ??= import("undici").then(({ request, EnvHttpProxyAgent }) => ({
+    request,
+    dispatcher: new EnvHttpProxyAgent(),
+  }));
+  const { request, dispatcher } = await client;
+  return request(url, { ...options, dispatcher, headersTimeout: 0, bodyTimeout: 0 });
+}
+
+/** A base URL with a path added. A `/v1` that both have is not doubled, and both keep their query. */
+export function joinUrl(base: string, pathAndQuery: string): URL {
+  const url = new URL(base);
+  const [path = "", ...query] = pathAndQuery.split("?");
+  const prefix = url.pathname.replace(path.startsWith("/v1/") ? /(\/v1)?\/?$/ : /\/?$/, "");
+  url.pathname = prefix + path;
+  url.search = [url.search.slice(1), query.join("?")].filter(Boolean).join("&");
+  return url;
+}
+
+export const isLoopback = (hostname: string): boolean => /^(localhost|127(\.\d+){3}|\[?::1\]?)$/i.test(hostname);

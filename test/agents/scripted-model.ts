@@ -1,0 +1,61 @@
+import { output, stringsIn, summaryOf } from "../support/payloads.ts";
+
+/** How a client's tool is called. Codex names a tool in a namespace with a dot. */
+function callTo(name, input) {
+  const [tool, namespace] = name.split(".").reverse();
+  return { tool, namespace, input };
+}
+
+/** The text of the newest tool result, in any format. */
+function newestResult({ messages, input }) {
+  const results = input
+    ? input.filter(({ type }) => type?.endsWith("_output")).map((item) => item.output)
+    : messages.flatMap(({ role, content }) =>
+        role === "tool"
+          ? [content]
+          : [content]
+              .flat()
+              .filter((block) => block?.type === "tool_result")
+              .map((block) => block.content),
+      );
+  return [results.at(-1) ?? ""]
+    .flat()
+    .map((part) => part.text ?? part)
+    .join("\n");
+}
+
+/**
+ * Stands in for the model. It reads files until it meets a placeholder, recalls it, reads on until it meets a summary,
+ * and searches. It knows the tools' names and the handle only from the view.
+ */
+export function scriptedModel(shell) {
+  const seen = { files: 0 };
+  const readNext = () => ({
+    thinking: "Next file.",
+    text: output(`note ${seen.files}`, 2500),
+    calls: [shell(`cat file${seen.files++}.txt`)],
+  });
+  const script = (call) => {
+    const result = newestResult(call.request);
+    if (seen.found !== undefined || seen.files > 30) return { thinking: "Done.", text: "ALL DONE" };
+    if (seen.searching) {
+      seen.found = result;
+      return { thinking: "Done.", text: "ALL DONE" };
+    }
+    if (seen.files === 1) seen.original ??= result;
+    if (seen.recalling) seen.recalled ??= result;
+
+    const pointer = stringsIn(call.request)
+      .map((text) => /\[evicted: .* (\S*session_recall) (r_\w+)\]/.exec(text))
+      .find(Boolean);
+    if (pointer && !seen.recalling) {
+      seen.recalling = true;
+      return { thinking: "Recall it.", calls: [callTo(pointer[1], { handle: pointer[2] })] };
+    }
+    const search = seen.recalled && /(\S*session_search)\(/.exec(summaryOf(call) ?? "");
+    if (!search) return readNext();
+    seen.searching = true;
+    return { thinking: "Search.", calls: [callTo(search[1], { query: "needle1z" })] };
+  };
+  return { script, seen };
+}

@@ -1,0 +1,116 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { AGENTS } from "../src/agents/index.ts";
+import { CLI, commandLine } from "./support/cli.ts";
+import { startProvider } from "./support/provider.ts";
+import { history, serve } from "./support/proxy.ts";
+import { scratchFolder } from "./support/scratch-home.ts";
+
+// The real agents are in test/agents. Here a small script stands in for one, to show what `run` does around it.
+
+function put(folder, name, content, options = {}) {
+  mkdirSync(dirname(join(folder, name)), { recursive: true });
+  writeFileSync(join(folder, name), content, options);
+}
+
+function withStandIn(source) {
+  const cli = commandLine();
+  put(cli.home, "bin/claude", `#!${process.execPath}\n${source}`, { mode: 0o755 });
+  put(cli.home, "request.json", JSON.stringify(history("anthropic", 30)));
+  cli.env.PATH = join(cli.home, "bin");
+  return cli;
+}
+
+const CALLS_THE_MODEL = `
+  const base = process.env.ANTHROPIC_BASE_URL;
+  fetch(base + "/v1/messages", { method: "POST", body: require("fs").readFileSync("request.json") })
+    .then((reply) => reply.text())
+    .then(() => { console.log(JSON.stringify({ base, args: process.argv.slice(5) })); process.exit(3); });`;
+
+test("it passes on arguments and the exit code, and prints one line at the end", async () => {
+  const [{ run, home }, provider] = [withStandIn(CALLS_THE_MODEL), await startProvider()];
+  const { code, stdout, stderr } = await run(
+    "run",
+    "--upstream",
+    provider.url,
+    "claude",
+    "--help",
+    "--store",
+    "a b; $x",
+  );
+  expect([code, JSON.parse(stdout).args]).toEqual([3, ["--help", "--store", "a b; $x"]]);
+  expect(stderr).toMatch(/^leantail: 1 call sent 2\d\.?\d?K tokens in place of 6\d\.?\d?K; .* about \d\d% less\n$/);
+  expect(readFileSync(join(home, "run.log"), "utf8")).toContain("evict (cold)");
+});
+
+test("it joins a running proxy, unless the agent has a base URL of its own", async () => {
+  const [cli, shared, own] = [withStandIn(CALLS_THE_MODEL), await startProvider(), await startProvider()];
+  const server = await serve(cli, "--upstream", shared.url);
+  for (const ANTHROPIC_BASE_URL of [undefined, server.url]) {
+    Object.assign(cli.env, { ANTHROPIC_BASE_URL });
+    expect(JSON.parse((await cli.run("run", "claude")).stdout).base).toContain(`${server.url}/r/`);
+  }
+  put(cli.home, ".claude/settings.json", `\ufeff{\r\n"env": {"ANTHROPIC_BASE_URL": "${own.url}/gateway"}}\r\n`);
+  await cli.run("run", "claude");
+  expect([shared, own].map(({ received }) => received.map(({ path }) => path))).toEqual([
+    ["/v1/messages", "/v1/messages"],
+    ["/gateway/v1/messages"],
+  ]);
+});
+
+test.each(["SIGTERM", "SIGINT"])("%s reaches the agent", async (signal) => {
+  const [{ env, home }, { url }] = [
+    withStandIn('console.log("ready"); setInterval(() => {}, 1000);'),
+    await startProvider(),
+  ];
+  const child = spawn(process.execPath, [CLI, "run", "--upstream", url, "claude"], { env, cwd: home });
+  await once(child.stdout, "data");
+  child.kill(signal);
+  expect(await once(child, "exit")).toEqual([signal === "SIGTERM" ? 143 : 130, null]);
+});
+
+test("an agent that is not installed is named, with how to get it", async () => {
+  const { url } = await startProvider();
+  expect(await withStandIn("").run("run", "--upstream", url, "codex")).toMatchObject({
+    code: 1,
+    stderr: "leantail: codex is not on the PATH; install it with: npm install -g @openai/codex\n",
+  });
+});
+
+const URL = "https://gateway.example/v1";
+
+test.each([
+  ["claude", { env: { ANTHROPIC_BASE_URL: URL } }, "anthropic"],
+  ["claude", { args: ["--settings", JSON.stringify({ env: { ANTHROPIC_BASE_URL: URL } })] }, "anthropic"],
+  ["codex", { file: [".codex/config.toml", `openai_base_url = "${URL}"`] }, "openai"],
+  [
+    "codex",
+    {
+      file: [".codex/config.toml", `[profiles.w]\nmodel_provider = "g"\n[model_providers.g]\nbase_url = "${URL}"`],
+      args: ["-p", "w"],
+    },
+    "g",
+  ],
+  ["codex", { args: ["exec", "-c", "model_provider=g", "-c", `model_providers.g={base_url="${URL}"}`] }, "g"],
+  [
+    "opencode",
+    { file: ["opencode.jsonc", '// mine\n{"provider":{"g":{"options":{"baseURL":"{env:G}"}}},}'], env: { G: URL } },
+    "g",
+  ],
+  ["pi", { file: [".pi/agent/models.json", JSON.stringify({ providers: { g: { baseUrl: URL } } })] }, "g"],
+])("%s keeps the base URL in %j as its upstream", (name, { file, args = [], env = {} }, provider) => {
+  const home = scratchFolder();
+  put(home, ".git/HEAD", "");
+  if (file) put(home, ...file);
+  const plan = AGENTS[name].plan({ args, env, cwd: home, home });
+  expect([...plan.baseUrls]).toEqual([[provider, URL]]);
+  const wired = plan.connect({
+    baseUrl: (id) => `http://proxy/${id}`,
+    mcpUrl: "http://proxy/mcp",
+    folder: scratchFolder(),
+  });
+  expect(JSON.stringify(wired)).toContain(`http://proxy/${provider}`);
+});

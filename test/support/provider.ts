@@ -1,0 +1,89 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { buffer } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+import { REPLIES } from "./replies.ts";
+import { WIRES } from "./wires.ts";
+
+export const PATHS = {
+  anthropic: "/v1/messages",
+  "openai-chat": "/v1/chat/completions",
+  "openai-responses": "/v1/responses",
+};
+
+/** A server on loopback, for the length of one test. */
+export async function listen(handler) {
+  const server = createServer(handler);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return { server, url: `http://127.0.0.1:${server.address().port}` };
+}
+
+const OVERFLOWS = {
+  anthropic: (tokens, window) => ({
+    type: "invalid_request_error",
+    message: `prompt is too long: ${tokens} tokens > ${window} maximum`,
+  }),
+  "openai-chat": (tokens, window) => ({
+    message: `This model's maximum context length is ${window} tokens. However, your messages resulted in ${tokens} tokens.`,
+  }),
+  "openai-responses": () => ({
+    code: "context_length_exceeded",
+    message: "Your input exceeds the context window of this model.",
+  }),
+};
+
+/**
+ * A scripted provider, which refuses what the real ones refuse. `script` gives each reply, and no model is involved.
+ * `raw` takes a request over, where a test needs control of the bytes.
+ */
+export async function startProvider(options = {}) {
+  const provider = {
+    received: [],
+    refusals: [],
+    window: Infinity,
+    bytesPerToken: 3,
+    script: () => ({ text: "Done." }),
+    ...options,
+  };
+  const { url } = await listen(async (incoming, outgoing) => {
+    const bytes = await buffer(incoming);
+    const { pathname } = new URL(incoming.url, "http://provider");
+    const format = Object.keys(PATHS).find((name) => pathname.endsWith(PATHS[name].slice(3)));
+    const plain = bytes[0] === 0x7b && bytes.at(-1) === 0x7d;
+    const call = {
+      format,
+      method: incoming.method,
+      path: incoming.url,
+      headers: incoming.headers,
+      bytes,
+      request: plain ? JSON.parse(bytes) : undefined,
+    };
+    provider.received.push(call);
+    const json = (status, body) =>
+      outgoing.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+    const refuse = (error) => json(400, { type: "error", error });
+    if (provider.raw) return provider.raw(outgoing, call);
+    const tokens = Math.ceil(bytes.length / provider.bytesPerToken);
+    if (/(count|input)_tokens$/.test(pathname)) return json(200, { input_tokens: tokens });
+    if (!format || !call.request) return json(404, { error: { message: "no such route" } });
+
+    const { request } = call;
+    try {
+      WIRES[format].check(request);
+    } catch ({ message }) {
+      provider.refusals.push(message);
+      return refuse({ type: "invalid_request_error", message });
+    }
+    const error = tokens > provider.window && OVERFLOWS[format](tokens, provider.window);
+    if (error) provider.refusals.push(error.message);
+    // A streamed Responses request is refused after a 200.
+    if (error && !(request.stream && format === "openai-responses")) return refuse(error);
+    const { whole, events } = REPLIES[format](error ? { error } : await provider.script(call), request, tokens);
+    if (!request.stream) return json(200, whole);
+    outgoing.writeHead(200, { "content-type": "text/event-stream" });
+    for (const event of events) outgoing.write(event);
+    outgoing.end();
+  });
+  return Object.assign(provider, { url });
+}

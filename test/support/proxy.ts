@@ -1,0 +1,132 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import Anthropic from "@anthropic-ai/sdk";
+import OpenAI from "openai";
+import { onTestFinished } from "vitest";
+import { parseConfig } from "../../src/config/parse-config.ts";
+import { startProxy } from "../../src/proxy/start-proxy.ts";
+import { openStore } from "../../src/store/open-store.ts";
+import { CLI } from "./cli.ts";
+import { bash, output } from "./payloads.ts";
+import { PATHS, startProvider } from "./provider.ts";
+import { WIRES } from "./wires.ts";
+
+export const KEY = "sk-test-dummy-key-0123456789";
+
+/** A proxy in this process, in front of a scripted provider. */
+export async function proxied({ config = {}, provider: scripted, location = ":memory:", ...options } = {}) {
+  const provider = await startProvider(scripted);
+  const settings = parseConfig(typeof config === "function" ? config(provider) : config).config;
+  const store = await openStore(location);
+  const logged = [];
+  const log = (message) => logged.push(message);
+  const proxy = await startProxy({ store, config: () => settings, log, upstream: provider.url, ...options });
+  onTestFinished(() => proxy.close({ now: true }).then(store.close));
+  return { url: proxy.url, provider, store, logged, post: (path, body, init) => post(proxy.url + path, body, init) };
+}
+
+export function post(url, body, { headers, ...init } = {}) {
+  const raw = typeof body === "string" || Buffer.isBuffer(body);
+  return fetch(url, {
+    method: "POST",
+    body: raw ? body : JSON.stringify(body),
+    headers: { "content-type": "application/json", ...headers },
+    ...init,
+  });
+}
+
+/** The built `leantail serve`, as a process of its own. */
+export async function serve({ env, home }, ...args) {
+  const child = spawn(process.execPath, [CLI, "serve", "--port", "0", ...args], { env, cwd: home });
+  onTestFinished(() => child.kill("SIGKILL"));
+  const server = { child, log: "" };
+  child.stderr.on("data", (chunk) => (server.log += chunk));
+  const [banner] = await once(child.stdout, "data");
+  return Object.assign(server, { url: /http:\S+/.exec(String(banner))[0] });
+}
+
+/** A whole request with `turns` of heavy history. */
+export function history(format, turns, { model = "claude-sonnet-4-6", more = [], ...fields } = {}) {
+  const wire = WIRES[format];
+  const items = Array.from({ length: turns }, (_, turn) => {
+    const calls = [{ id: `call_${turn}`, ...bash(`step ${turn}`, output(`step ${turn}`, 2000, `needle${turn}z`)) }];
+    return [...wire.reply({ text: `Step ${turn}.`, calls }), ...wire.results(calls)];
+  });
+  return { model, ...wire.request([...wire.user("Fix the build."), ...items.flat(), ...more]), ...fields };
+}
+
+/** For each format: how its official SDK sends a request, streamed or not, and how the reply goes into the history. */
+const SDKS = {
+  anthropic: (url, options) => {
+    const { messages } = new Anthropic({ baseURL: url, ...options });
+    return async (request, streamed) => {
+      const { content, usage } = await (streamed ? messages.stream(request).finalMessage() : messages.create(request));
+      const ids = content.filter(({ type }) => type === "tool_use").map(({ id }) => id);
+      const text = content.find(({ type }) => type === "text")?.text;
+      return {
+        items: [{ role: "assistant", content }],
+        ids,
+        text,
+        tokens: usage.input_tokens + (usage.cache_read_input_tokens ?? 0),
+      };
+    };
+  },
+  "openai-chat": (url, options) => {
+    const { completions } = new OpenAI({ baseURL: `${url}/v1`, ...options }).chat;
+    return async (request, streamed) => {
+      const { choices, usage } = await (streamed
+        ? completions.stream(request).finalChatCompletion()
+        : completions.create(request));
+      const { message } = choices[0];
+      return {
+        items: [message],
+        ids: (message.tool_calls ?? []).map(({ id }) => id),
+        text: message.content,
+        tokens: usage.prompt_tokens,
+      };
+    };
+  },
+  "openai-responses": (url, options) => {
+    const { responses } = new OpenAI({ baseURL: `${url}/v1`, ...options });
+    return async (request, streamed) => {
+      const {
+        output: items,
+        usage,
+        error,
+      } = await (streamed ? responses.stream(request).finalResponse() : responses.create(request));
+      if (error) throw new Error(error.message);
+      const text = items.find(({ type }) => type === "message")?.content[0].text;
+      return { items, ids: items.flatMap(({ call_id }) => call_id ?? []), text, tokens: usage.input_tokens };
+    };
+  },
+};
+
+export const sdkFor = (format, url, options = {}) => SDKS[format](url, { apiKey: KEY, maxRetries: 0, ...options });
+
+export const MODES = Object.keys(PATHS).flatMap((format) => [
+  { format, streamed: false },
+  { format, streamed: true },
+]);
+
+/** A client that keeps a real conversation going through an SDK. */
+export function conversation({ format, streamed = false, model = "claude-opus-5-5", image, headers }) {
+  const wire = WIRES[format];
+  const items = wire.user("Fix the build.", image);
+  let results = 0;
+  return {
+    items,
+    async turn(url) {
+      const reply = await sdkFor(format, url, { defaultHeaders: headers })({ model, ...wire.request(items) }, streamed);
+      const calls = reply.ids.map((id) => ({ id, result: output(`result ${results++}`, 3000), image }));
+      items.push(...reply.items, ...wire.results(calls));
+      return reply;
+    },
+  };
+}
+
+/** A script that thinks, speaks and calls a tool in every turn. */
+export const working = () => ({
+  thinking: "Hm.",
+  text: "Voilà 文字 😀",
+  calls: [{ tool: "Bash", input: { command: "ls" } }],
+});

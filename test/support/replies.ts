@@ -1,0 +1,147 @@
+import { signatureFor } from "./strict/anthropic.ts";
+
+// A scripted reply, { text, thinking, calls: [{ tool, input, namespace }] }, as each provider would send it.
+// A call whose input is a string goes to a custom tool.
+
+let serial = 0;
+const typed = (events) => events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+
+function anthropic({ text, thinking, calls = [] }, request, tokens) {
+  const content = [
+    thinking && { type: "thinking", thinking, signature: signatureFor(request) },
+    text && { type: "text", text },
+    ...calls.map(({ tool, input }) => ({ type: "tool_use", id: `toolu_${++serial}`, name: tool, input })),
+  ].filter(Boolean);
+  const stop_reason = calls.length ? "tool_use" : "end_turn";
+  const usage = { input_tokens: 10, cache_read_input_tokens: tokens - 10, output_tokens: 1 };
+  const whole = {
+    id: `msg_${++serial}`,
+    type: "message",
+    role: "assistant",
+    model: request.model,
+    content,
+    stop_reason,
+    usage,
+  };
+  const pieces = {
+    thinking: (block) => [
+      { thinking: "", signature: "" },
+      { type: "thinking_delta", thinking: block.thinking },
+      { type: "signature_delta", signature: block.signature },
+    ],
+    text: (block) => [{ text: "" }, { type: "text_delta", text: block.text }],
+    tool_use: (block) => [{ input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(block.input) }],
+  };
+  const blocks = content.flatMap((block, index) => {
+    const [empty, ...deltas] = pieces[block.type](block);
+    return [
+      { type: "content_block_start", index, content_block: { ...block, ...empty } },
+      ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
+      { type: "content_block_stop", index },
+    ];
+  });
+  const start = { type: "message_start", message: { ...whole, content: [], stop_reason: null } };
+  const end = { type: "message_delta", delta: { stop_reason }, usage: { input_tokens: null, output_tokens: 7 } };
+  return { whole, events: typed([start, ...blocks, end, { type: "message_stop" }]) };
+}
+
+function chat({ text, thinking, calls = [] }, request, tokens) {
+  const tool_calls = calls.map(({ tool, input }) => ({
+    id: `call_${++serial}`,
+    type: "function",
+    function: { name: tool, arguments: JSON.stringify(input) },
+  }));
+  const message = {
+    role: "assistant",
+    content: text ?? null,
+    reasoning_content: thinking,
+    ...(calls.length && { tool_calls }),
+  };
+  const finish_reason = calls.length ? "tool_calls" : "stop";
+  const head = { id: `chatcmpl-${++serial}`, created: 1, model: request.model };
+  const usage = { prompt_tokens: tokens, completion_tokens: 7, total_tokens: tokens + 7 };
+  const delta = { ...message, tool_calls: message.tool_calls?.map((call, index) => ({ index, ...call })) };
+  const chunks = [
+    { choices: [{ index: 0, delta }] },
+    { choices: [{ index: 0, delta: {}, finish_reason }] },
+    { choices: [], usage },
+  ];
+  return {
+    whole: { ...head, object: "chat.completion", choices: [{ index: 0, message, finish_reason }], usage },
+    events: [
+      ...chunks.map((chunk) => `data: ${JSON.stringify({ ...head, object: "chat.completion.chunk", ...chunk })}\n\n`),
+      "data: [DONE]\n\n",
+    ],
+  };
+}
+
+function responses({ text, thinking, calls = [], error }, request, tokens) {
+  const spoken = [
+    text && {
+      type: "message",
+      id: `msg_${++serial}`,
+      role: "assistant",
+      status: "completed",
+      content: [{ type: "output_text", text, annotations: [] }],
+    },
+    ...calls.map(({ tool: name, input, namespace }) =>
+      typeof input === "string"
+        ? { type: "custom_tool_call", id: `ctc_${++serial}`, call_id: `call_${serial}`, name, input }
+        : {
+            type: "function_call",
+            id: `fc_${++serial}`,
+            call_id: `call_${serial}`,
+            name,
+            namespace,
+            arguments: JSON.stringify(input),
+          },
+    ),
+  ].filter(Boolean);
+  const reasoning = { type: "reasoning", id: `rs_${++serial}`, summary: [], encrypted_content: thinking };
+  if (thinking) spoken[0].id += `_after_${reasoning.id}`;
+  const output = thinking ? [reasoning, ...spoken] : spoken;
+  const usage = { input_tokens: tokens, output_tokens: 7, total_tokens: tokens + 7 };
+  const whole = {
+    id: `resp_${++serial}`,
+    object: "response",
+    created_at: 1,
+    model: request.model,
+    status: "completed",
+    output,
+    usage,
+  };
+  const items = output.flatMap((item, output_index) => {
+    const at = { item_id: item.id, output_index };
+    const inner = {
+      message: [
+        {
+          type: "response.content_part.added",
+          ...at,
+          content_index: 0,
+          part: { type: "output_text", text: "", annotations: [] },
+        },
+        { type: "response.output_text.delta", ...at, content_index: 0, delta: text },
+      ],
+      function_call: [{ type: "response.function_call_arguments.delta", ...at, delta: item.arguments }],
+    };
+    const empty = { ...item, ...(item.content && { content: [] }), ...(item.arguments && { arguments: "" }) };
+    return [
+      { type: "response.output_item.added", output_index, item: empty },
+      ...(inner[item.type] ?? []),
+      { type: "response.output_item.done", output_index, item },
+    ];
+  });
+  const begun = { ...whole, status: "in_progress", output: [], usage: null };
+  const end = error
+    ? { type: "response.failed", response: { ...begun, status: "failed", error } }
+    : { type: "response.completed", response: whole };
+  const events = [
+    { type: "response.created", response: begun },
+    { type: "response.in_progress", response: begun },
+    ...items,
+    end,
+  ];
+  return { whole, events: typed(events.map((event, sequence_number) => ({ ...event, sequence_number }))) };
+}
+
+export const REPLIES = { anthropic, "openai-chat": chat, "openai-responses": responses };
