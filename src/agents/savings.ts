@@ -9,7 +9,7 @@ export interface Savings {
   leantail: Totals;
 }
 
-/** Both bills come from one model of the cache, in which a cut loses all of it. */
+/** Both bills come from one model of the cache, in which a cut loses all of the history. */
 export async function savingsOfRun(options: {
   store: Store;
   config: Config;
@@ -25,7 +25,8 @@ export async function savingsOfRun(options: {
       const key = String(++calls);
       const now = { whole: { key, tokens: stats.tokensBefore }, lean: { key, tokens: stats.tokensAfter } };
       const charge = (meter: Meter, cached: Prefix | undefined, end: Prefix) => {
-        const prefixes = cached && cached.tokens <= end.tokens ? [cached, end] : [end];
+        const fixed = { key: sessionId, tokens: stats.tokensFixed };
+        const prefixes = cached && cached.tokens <= end.tokens ? [fixed, cached, end] : [fixed, end];
         meter.charge({ prefixes, at, name, model: modelProfile(name, config) });
       };
       charge(untouched, before?.whole, now.whole);

@@ -13,6 +13,8 @@ export interface ViewStats {
   /** The view without this call's cut. It is `tokensAfter` where the call made none. */
   tokensUncut: number;
   tokensAfter: number;
+  /** The system prompt and the tools, which no cut touches. */
+  tokensFixed: number;
   /** What the placeholders in this view save, net of their own size. */
   tokensEvicted: number;
   /** `tokensEvicted`, by payload class. */
@@ -46,6 +48,7 @@ export function statsOf(
     tokensBefore: scale(transcript.tokens),
     tokensUncut: made ? scale(inherited.tokens) : tokensAfter,
     tokensAfter,
+    tokensFixed: scale(transcript.preamble.tokens),
     tokensEvicted,
     byClass,
     cut: made?.kind ?? "none",

@@ -9,13 +9,15 @@ export type Speaker = "user" | "context" | "notice";
 
 const HOST_TAG =
   /^\s*<(system[-_]reminder|environment_(?:context|details)|user_instructions|skill|turn_aborted|user_shell_command|local-command-\w+|bash-std\w+|ide_\w+|[\w-]{1,30}[-_](?:notification|event))[ >]/;
+// What Claude Code puts in front of our slash command's text.
+const COMPRESS_ECHO = /^<command-message>(leantail:)?compress</;
 const CONTEXT_TAG = /^(environment_context|user_instructions|skill)$/;
 const CONTEXT_OPENING = /^\s*(# AGENTS\.md instructions|Base directory for this skill:)/;
 
 /** Undefined for anything but text in a user message. */
 export function speakerOf({ part, message }: Original): Speaker | undefined {
   if (part.kind !== "text" || message.role !== "user") return undefined;
-  if (compressCommandIn(part.text)) return "notice";
+  if (compressCommandIn(part.text) || COMPRESS_ECHO.test(part.text)) return "notice";
   if (CONTEXT_OPENING.test(part.text)) return "context";
   const tag = HOST_TAG.exec(part.text)?.[1];
   // Some agents put a reminder in front of what the user typed, in the same block.

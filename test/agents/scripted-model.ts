@@ -32,7 +32,8 @@ export function scriptedModel(shell) {
   const seen = { files: 0 };
   const readNext = () => ({
     thinking: "Next file.",
-    text: output(`note ${seen.files}`, 2500),
+    // Prose cannot be evicted, so it brings on a compaction.
+    text: seen.recalling ? output(`note ${seen.files}`, 2500) : "Reading.",
     calls: [shell(`cat file${seen.files++}.txt`)],
   });
   const script = (call) => {

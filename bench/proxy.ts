@@ -1,0 +1,100 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync } from "node:fs";
+import { createServer, request } from "node:http";
+import { join } from "node:path";
+import { finished } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { generated, machine, median, round, scratch, timed } from "./support.ts";
+
+const CALLS = 21;
+const STREAMS = 50;
+const session = generated(700);
+
+// The upstream is a stub on loopback. It answers at once, and streams for as long as `gate` says.
+let gate = async () => {};
+const stub = createServer(async (incoming, outgoing) => {
+  await finished(incoming.resume());
+  outgoing.writeHead(200, { "content-type": "text/event-stream" }).write('event: ping\ndata: {"type":"ping"}\n\n');
+  await gate(outgoing);
+  outgoing.end();
+});
+await once(stub.listen(0, "127.0.0.1"), "listening");
+const upstream = `http://127.0.0.1:${stub.address().port}`;
+
+async function start(...args) {
+  const home = mkdtempSync(join(scratch, "home-"));
+  const child = spawn(process.execPath, args, {
+    env: { HOME: home, LEANTAIL_HOME: home },
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  const [banner] = await once(child.stdout, "data");
+  return { child, url: /http:\S+/.exec(String(banner))[0] };
+}
+const startBoth = async () => ({
+  bare: await start(join(import.meta.dirname, "bare-proxy.mjs"), upstream),
+  leantail: await start(join(import.meta.dirname, "../dist/cli.js"), "serve", "--port", "0", "--upstream", upstream),
+});
+
+async function firstByteMs(url, body) {
+  const { value: reply, ms } = await timed(async () => {
+    const [opened] = await once(request(`${url}/v1/messages`, { method: "POST" }).end(body), "response");
+    await once(opened, "readable");
+    return opened;
+  });
+  if (reply.statusCode !== 200) throw new Error(`${url} answered ${reply.statusCode}`);
+  await finished(reply.resume());
+  return ms;
+}
+
+async function addedTime() {
+  const proxies = await startBoth();
+  const urls = { direct: upstream, bare: proxies.bare.url, leantail: proxies.leantail.url };
+  const rows = {};
+  for (const tokens of [10_000, 100_000, 500_000]) {
+    const times = { direct: [], bare: [], leantail: [] };
+    for (let call = 0; call < CALLS; call++) {
+      const body = Buffer.from(session.body(session.turnAt(tokens) + call - (CALLS >> 1), { stream: true }));
+      for (const [name, url] of Object.entries(urls)) times[name].push(await firstByteMs(url, body));
+    }
+    const [direct, bare, lean] = Object.values(times).map(median);
+    rows[`${tokens / 1000}K tokens`] = {
+      "bare adds, ms": round(bare - direct),
+      "leantail adds, ms": round(lean - direct),
+      "first byte, × bare": round(lean / bare),
+    };
+  }
+  console.log(`\ntime to the first byte, at the median of ${CALLS} calls in a row`);
+  console.table(rows);
+  for (const { child } of Object.values(proxies)) child.kill();
+}
+
+async function memory() {
+  const rows = {};
+  for (const [name, { child, url }] of Object.entries(await startBoth())) {
+    let open = 0;
+    gate = async (outgoing) => {
+      open++;
+      for (let events = 0; events < 100; events += Number(open === STREAMS)) {
+        outgoing.write(
+          `data: ${JSON.stringify({ type: "content_block_delta", delta: { text: "word ".repeat(20) } })}\n\n`,
+        );
+        await sleep(20);
+      }
+    };
+    const body = session.body(session.turnAt(100_000), { stream: true });
+    await Promise.all(
+      Array.from({ length: STREAMS }, (_, index) => firstByteMs(url, body.replaceAll("order", `order ${index}`))),
+    );
+    const peak = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1];
+    rows[name] = { "peak resident MB": Math.round((peak * 1024) / 1e6) };
+    child.kill();
+  }
+  console.log(`\n${STREAMS} streams open at once, each a different session of 100K tokens`);
+  console.table(rows);
+}
+
+console.log(machine);
+await addedTime();
+await memory();
+stub.close().closeAllConnections();
