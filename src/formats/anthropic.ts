@@ -1,6 +1,7 @@
 import type { Conversation, KeptMessage, Media, Message, Part, Rewrite } from "../transcript/message.ts";
 import { openingReply } from "../transcript/transcript.ts";
 import { asArray, asNumber, asObject, asObjects, asString, type JsonObject, omit } from "../util/json.ts";
+import { flatMap } from "../util/lists.ts";
 import { droppedKeys, readCall } from "./calls.ts";
 import type { Codec, ToolDefinition } from "./codec.ts";
 import { blocksOf, type Dialect, editResult, opaqueText, readBlock, readResult, standIn, textsOf } from "./content.ts";
@@ -47,17 +48,17 @@ function readParts(value: unknown, block: number): Part[] {
     return readCall(asObject(given.input), { id: asString(given.id), tool, block, fixed: type !== "tool_use" });
   }
   if (!type.endsWith("tool_result")) return readBlock(value, block, dialect);
-  const result = { id: asString(given.tool_use_id), isError: given.is_error === true, block };
+  const [id, isError] = [asString(given.tool_use_id), given.is_error === true];
   const editable = type === "tool_result" || type === "mcp_tool_result";
-  if (!editable) return [{ kind: "result", ...result, text: opaqueText(value), fixed: true }];
+  if (!editable) return [{ kind: "result", id, isError, block, text: opaqueText(value), fixed: true }];
   const fixed = asArray(given.content).some((item) => TOOL_STATE.has(typeOf(item)));
-  return readResult(given.content, { ...result, fixed, running: given.status === "running" }, dialect);
+  return readResult(given.content, { id, isError, block, fixed, running: given.status === "running" }, dialect);
 }
 
 function readMessage(item: unknown, position: number): Message {
   const { role, content, clear_at, output_config } = asObject(item);
   const blocks = blocksOf(content);
-  const parts = blocks.flatMap(readParts);
+  const parts = flatMap(blocks, readParts);
   if (output_config) parts.push({ kind: "other", text: opaqueText({ output_config }), block: blocks.length });
   const thoughts = asObjects(blocks.filter(isThinking));
   const text = thoughts.map(({ thinking }) => asString(thinking)).join("");
@@ -67,13 +68,13 @@ function readMessage(item: unknown, position: number): Message {
     items: [item],
     parts,
     thinking: thoughts[0] && { text, signature: asString(thoughts[0].signature ?? thoughts[0].data) },
-    toolState: nestedBlocks(item).some((block) => TOOL_STATE.has(typeOf(block))),
+    toolState: nestedBlocks([item]).some((block) => TOOL_STATE.has(typeOf(block))),
     lapses: clear_at === "next_user_message" && parts.every(({ kind }) => kind === "text"),
   };
 }
 
 function read(request: JsonObject): Conversation {
-  const blocks = asObjects(asArray(request.messages).flatMap(nestedBlocks));
+  const blocks = nestedBlocks(asArray(request.messages));
   const edits = asObjects(asObject(request.context_management).edits).map(typeOf);
   const held = request.thread ? "the provider holds this history (thread)" : undefined;
   const compacts =

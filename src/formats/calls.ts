@@ -1,6 +1,7 @@
 import jsonc from "jsonc-parser";
-import type { Part, PartEdit } from "../transcript/message.ts";
-import { isObject, type JsonObject, omit, stableStringify, tryParse } from "../util/json.ts";
+import type { ArgumentPart, Part, PartEdit } from "../transcript/message.ts";
+import { isObject, type JsonObject, stableStringify, tryParse } from "../util/json.ts";
+import { flatMap } from "../util/lists.ts";
 
 /** An argument this long is an original of its own. Node hashes depend on it, so it can never change. */
 const HEAVY_CHARACTERS = 256;
@@ -13,20 +14,22 @@ export interface CallSite {
   fixed?: boolean;
 }
 
-function heavyArguments(input: JsonObject, { block, fixed }: CallSite) {
-  return Object.keys(input)
-    .sort()
-    .flatMap((key) => {
-      const value = input[key];
-      const text = typeof value === "string" ? value : stableStringify(value);
-      return text.length < HEAVY_CHARACTERS ? [] : [{ kind: "argument" as const, key, text, block, fixed }];
-    });
+function heavyArguments(input: JsonObject, { block, fixed }: CallSite): ArgumentPart[] {
+  return flatMap(Object.keys(input).sort(), (key): ArgumentPart[] => {
+    const value = input[key];
+    const text = typeof value === "string" ? value : stableStringify(value);
+    return text.length < HEAVY_CHARACTERS ? [] : [{ kind: "argument", key, text, block, fixed }];
+  });
 }
 
 export function readCall(input: JsonObject, site: CallSite): Part[] {
+  const { id, tool, block, fixed } = site;
   const heavy = heavyArguments(input, site);
-  const keys = heavy.map(({ key }) => key);
-  return [{ kind: "call", ...site, input, text: stableStringify(heavy.length ? omit(input, keys) : input) }, ...heavy];
+  const text = stableStringify(
+    input,
+    heavy.map(({ key }) => key),
+  );
+  return [{ kind: "call", id, tool, block, fixed, input, text }, ...heavy];
 }
 
 /** Reads arguments that are JSON in a string, which a model may have left malformed. */

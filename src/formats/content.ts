@@ -1,5 +1,6 @@
 import type { Media, Part, PartEdit, ResultPart } from "../transcript/message.ts";
-import { asArray, asObject, asString, isObject, type JsonObject, omit, stableStringify } from "../util/json.ts";
+import { asArray, asObject, asString, isObject, type JsonObject, stableStringify } from "../util/json.ts";
+import { flatMap } from "../util/lists.ts";
 
 // All three formats hold content as a string or a list of typed blocks. This file reads and edits that shape.
 
@@ -20,17 +21,21 @@ function isText(block: unknown): block is JsonObject & { text: string } {
 }
 
 export const textsOf = (content: unknown): string[] =>
-  blocksOf(content).flatMap((block) => (isText(block) ? [block.text] : []));
+  typeof content === "string" ? [content] : flatMap(asArray(content), (block) => (isText(block) ? [block.text] : []));
 
 /** The cache marks of these blocks, as fields for the block that takes their place. */
 export function cacheMarksOf(blocks: unknown[]): JsonObject {
-  const marks = blocks.flatMap((block) => Object.entries(asObject(block)));
-  return Object.fromEntries(marks.filter(([key, value]) => value && CACHE_MARKS.includes(key)).reverse());
+  const marks: JsonObject = {};
+  for (const key of CACHE_MARKS) {
+    const marked = blocks.find((block) => asObject(block)[key]);
+    if (marked) marks[key] = asObject(marked)[key];
+  }
+  return marks;
 }
 
 /** A value that leantail has no model of, as text that does not change when a cache mark moves. */
 export function opaqueText(value: unknown): string {
-  return stableStringify(isObject(value) ? omit(value, CACHE_MARKS) : value);
+  return stableStringify(value, CACHE_MARKS);
 }
 
 /** Media that is given as a URL, which may be a data URL, or as a file id. */
@@ -47,17 +52,18 @@ export function readBlock(value: unknown, block: number, dialect: Dialect): Part
 }
 
 export function readContent(content: unknown, dialect: Dialect): Part[] {
-  return blocksOf(content).flatMap((value, block) => readBlock(value, block, dialect));
+  return flatMap(blocksOf(content), (value, block) => readBlock(value, block, dialect));
 }
 
 /** One part for all the text of a result, then one for each of its other blocks. */
 export function readResult(content: unknown, result: Omit<ResultPart, "kind" | "text">, dialect: Dialect): Part[] {
-  if (isObject(content)) return [{ kind: "result", ...result, text: opaqueText(content), fixed: true }];
-  const parts: Part[] = [{ kind: "result", ...result, text: textsOf(content).join("\n") }];
+  const { id, isError, block, fixed, running } = result;
+  if (isObject(content))
+    return [{ kind: "result", id, isError, block, text: opaqueText(content), fixed: true, running }];
+  const parts: Part[] = [{ kind: "result", id, isError, block, text: textsOf(content).join("\n"), fixed, running }];
   for (const [item, value] of asArray(content).entries()) {
     if (isText(value)) continue;
-    for (const part of readBlock(value, result.block, dialect))
-      parts.push(part.kind === "media" ? { ...part, item } : part);
+    for (const part of readBlock(value, block, dialect)) parts.push(part.kind === "media" ? { ...part, item } : part);
   }
   return parts;
 }

@@ -1,5 +1,6 @@
 import type { Conversation, Message, Rewrite } from "../transcript/message.ts";
-import { asArray, asObject, type JsonObject } from "../util/json.ts";
+import { asArray, asObject, isObject, type JsonObject } from "../util/json.ts";
+import { flatMap } from "../util/lists.ts";
 import { cacheMarksOf } from "./content.ts";
 
 /** Parts the system messages that lead a list from the rest. They count as the system prompt. */
@@ -28,13 +29,18 @@ export function summaryMessages(
 ): JsonObject[] {
   if (summary === undefined) return [];
   const stays = new Set(kept.map(({ message }) => message));
-  const replaced = messages.filter((message) => !stays.has(message)).flatMap(({ items }) => items);
-  const marks = cacheMarksOf(replaced.flatMap(nestedBlocks));
+  const marks = cacheMarksOf(nestedBlocks(flatMap(messages, (message) => (stays.has(message) ? [] : message.items))));
   return [{ role: "user", content: [{ type: textType, text: summary, ...marks }] }];
 }
 
-/** Every block inside a message, those inside its results included. */
-export function nestedBlocks(value: unknown): unknown[] {
-  const { content, output } = asObject(value);
-  return asArray(content ?? output).flatMap((block) => [block, ...nestedBlocks(block)]);
+/** Every block inside these messages, those inside their results included. */
+export function nestedBlocks(values: unknown[], blocks: JsonObject[] = []): JsonObject[] {
+  for (const value of values) {
+    const { content, output } = asObject(value);
+    const inner = content ?? output;
+    if (!Array.isArray(inner)) continue;
+    for (const block of inner) if (isObject(block)) blocks.push(block);
+    nestedBlocks(inner, blocks);
+  }
+  return blocks;
 }

@@ -1,5 +1,6 @@
 import type { KeptMessage, Message, Part, Role } from "../transcript/message.ts";
 import { asArray, asObject, asString, isObject, type JsonObject, omit } from "../util/json.ts";
+import { flatMap } from "../util/lists.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "./calls.ts";
 import type { Codec, ToolDefinition } from "./codec.ts";
 import { type Dialect, editContent, editResult, opaqueText, readContent, readResult } from "./content.ts";
@@ -40,7 +41,7 @@ function readParts(item: JsonObject, role: Role): Part[] {
       dialect,
     );
   }
-  const parts = [...readContent(item.content, dialect), ...asArray(item.tool_calls).flatMap(readToolCall)];
+  const parts = [...readContent(item.content, dialect), ...flatMap(asArray(item.tool_calls), readToolCall)];
   if (item.function_call) {
     const { name, arguments: given } = asObject(item.function_call);
     parts.push(...readJsonCall(asString(given), { id: asString(name), tool: asString(name), block: 0, fixed: true }));

@@ -1,5 +1,6 @@
 import type { Conversation, KeptMessage, Message, Part, PartEdit, Role } from "../transcript/message.ts";
 import { asArray, asObject, asObjects, asString, type JsonObject, omit } from "../util/json.ts";
+import { flatMap } from "../util/lists.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "./calls.ts";
 import type { Codec, ToolDefinition } from "./codec.ts";
 import { type Dialect, editContent, editedText, editResult, opaqueText, readContent, readResult } from "./content.ts";
@@ -85,7 +86,7 @@ function readMessages(input: unknown[]): Message[] {
       reasoning.push(item);
       continue;
     }
-    const text = reasoning.flatMap(({ summary }) => asObjects(summary).map((part) => asString(part.text))).join("");
+    const text = flatMap(reasoning, ({ summary }) => asObjects(summary).map((part) => asString(part.text))).join("");
     messages.push({
       role: roleOf(item),
       position,
@@ -111,7 +112,7 @@ function read(request: JsonObject): Conversation {
     ...readSettings(request),
     system: [asString(request.instructions), ...system].filter(Boolean),
     messages,
-    toolNames: [request, ...asObjects(input)].flatMap(({ tools }) => namesOf(tools)),
+    toolNames: [request, ...asObjects(input).filter(({ tools }) => tools)].flatMap(({ tools }) => namesOf(tools)),
     asksCompaction: types.at(-1) === "compaction_trigger",
     held: Boolean(held),
     keepsThinking: true,

@@ -16,7 +16,7 @@ function wireOf(request: JsonObject = {}): Format | undefined {
   const anthropic =
     request.system ||
     asObjects(request.tools).some(({ input_schema }) => input_schema) ||
-    asObjects(messages.flatMap(nestedBlocks)).some(({ type }) => ANTHROPIC_BLOCK.test(asString(type)));
+    nestedBlocks(messages).some(({ type }) => ANTHROPIC_BLOCK.test(asString(type)));
   return anthropic ? "anthropic" : "openai-chat";
 }
 

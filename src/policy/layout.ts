@@ -57,7 +57,7 @@ export function rewriteOf({ compaction, kept, edited, withoutThinking }: Layout)
     summary: compaction?.summary,
     kept: kept.map((message) => ({
       message: message.source,
-      edits: message.originals.flatMap((original) => changes.get(original) ?? []),
+      edits: message.originals.map((original) => changes.get(original)).filter((edit) => edit !== undefined),
       dropThinking: withoutThinking.has(message),
     })),
   };

@@ -2,7 +2,7 @@ import { failureOf } from "../transcript/failure.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { type Original, originalsOf } from "../transcript/transcript.ts";
 import { workingSet } from "../transcript/working-set.ts";
-import { sum } from "../util/lists.ts";
+import { flatMap, sum } from "../util/lists.ts";
 import type { Layout } from "./layout.ts";
 import type { Situation } from "./situation.ts";
 import { toolPolicy } from "./tool-policy.ts";
@@ -25,7 +25,7 @@ export function stalePayloads(situation: Situation, layout: Layout): Payload[] {
     transcript.turnStarts.at(-1) ?? 0,
   );
 
-  const stale = originalsOf(layout.kept).flatMap((original) => {
+  const stale = flatMap(originalsOf(layout.kept), (original) => {
     const payload = payloadAt(original, layout);
     if (!payload) return [];
     const { call, message, part } = original;

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** 128 bits of SHA-256, in hex. Stored data is keyed by it, so it can never change. */
 export function hashOf(text: string): string {
   // UTF-8 maps every lone surrogate to one character, which would give different texts one hash.
   const bytes = text.isWellFormed() ? text : Buffer.concat([Buffer.of(0xff), Buffer.from(text, "utf16le")]);
-  return createHash("sha256").update(bytes).digest("hex").slice(0, 32);
+  return hash("sha256", bytes).slice(0, 32);
 }
 
 export const handleOf = (hash: string): string => `r_${hash.slice(0, 12)}`;

@@ -1,4 +1,4 @@
-import { sum } from "../util/lists.ts";
+import { flatMap, sum } from "../util/lists.ts";
 import { hashOf } from "./hash.ts";
 import { mediaTokens } from "./media.ts";
 import type { CallPart, Conversation, Message, Part, Role } from "./message.ts";
@@ -75,9 +75,12 @@ export function buildTranscript(conversation: Conversation): Transcript {
       message,
       hash: hashOf(part.text),
       tokens: part.kind === "media" ? mediaTokens(part, conversation.imageCost) : estimateTokens(part.text),
+      call: undefined,
     }));
     message.tokens = sum(message.originals, ({ tokens }) => tokens + PART_OVERHEAD_TOKENS);
-    message.node = hashOf([parent?.node ?? "", source.role, ...message.originals.map(identityOf)].join("\n"));
+    message.node = hashOf(
+      message.originals.reduce((text, one) => `${text}\n${identityOf(one)}`, `${parent?.node ?? ""}\n${source.role}`),
+    );
     messages.push(message);
   }
 
@@ -147,4 +150,4 @@ export function messagesOfTurn({ messages, turnStarts }: Transcript, turn: numbe
 }
 
 export const originalsOf = (messages: TranscriptMessage[]): Original[] =>
-  messages.flatMap(({ originals }) => originals);
+  flatMap(messages, ({ originals }) => originals);

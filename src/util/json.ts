@@ -26,12 +26,15 @@ export function tryParse(text: string): unknown {
   }
 }
 
-/** JSON that is the same whatever the order of the keys. */
-export function stableStringify(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(stableStringify).join(",")}]`;
+/** JSON that is the same whatever the order of the keys. `without` names keys to leave out at the top. */
+export function stableStringify(value: unknown, without?: readonly string[]): string {
+  if (Array.isArray(value)) return `[${value.map((item) => stableStringify(item)).join(",")}]`;
   if (!isObject(value)) return JSON.stringify(value) ?? "null";
   if (value instanceof ExactNumber) return value.digits;
-  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
-  const members = keys.sort().map((key) => `${JSON.stringify(key)}:${stableStringify(value[key])}`);
-  return `{${members.join(",")}}`;
+  let members = "";
+  for (const key of Object.keys(value).sort()) {
+    if (value[key] === undefined || without?.includes(key)) continue;
+    members += `${members && ","}${JSON.stringify(key)}:${stableStringify(value[key])}`;
+  }
+  return `{${members}}`;
 }

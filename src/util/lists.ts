@@ -4,6 +4,13 @@ export function sum<T>(items: Iterable<T>, measure: (item: T) => number): number
   return total;
 }
 
+/** For code that runs on every message of every request, where `Array.prototype.flatMap` costs several times as much. */
+export function flatMap<T, U>(items: readonly T[], expand: (item: T, index: number) => readonly U[]): U[] {
+  const all: U[] = [];
+  for (let index = 0; index < items.length; index++) for (const one of expand(items[index] as T, index)) all.push(one);
+  return all;
+}
+
 export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
   const groups = new Map<Key, T[]>();
   for (const item of items) {
