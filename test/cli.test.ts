@@ -61,6 +61,13 @@ test("replay reports each session, and names a file that it cannot read", async 
   expect(readdirSync(home).sort()).toEqual(["codex.jsonl", "request.json"]);
 });
 
+test("eval sets every policy beside the untouched history", async () => {
+  const { stdout } = await (await withSavedRequest()).run("eval", "request.json");
+  expect(stdout).toMatch(
+    /1 session, 81 model calls.*untouched +1\.00.*leantail, lean +0\.[3-6].*legacy.*eviction alone.*compaction alone.*mask.*clear/s,
+  );
+});
+
 test.each([
   ["compress request.json --preview", "unknown option '--preview'"],
   ["compress request.json --focus --json", "needs a value"],

@@ -70,15 +70,6 @@ test("an error stays whole for keep_errors_turns, though no client flagged it", 
   expect(textOf(await agent.pad(1).send())).not.toContain(log);
 });
 
-test("the newest read of a file being edited stays, and the read that it supersedes goes", async () => {
-  const agent = await start();
-  const edit = { tool: "Edit", input: { file_path: "a.ts", old_string: "x", new_string: "y" }, result: "ok" };
-  for (const call of [read("a.ts", output("old")), read("a.ts", output("new")), edit]) agent.reply({ calls: [call] });
-  const text = textOf(await agent.pad(4).send());
-  expect(text).toContain(output("new"));
-  expect(text).not.toContain(output("old"));
-});
-
 test("a skill stays", async () => {
   const agent = (await start()).reply({ calls: [{ tool: "Skill", input: {}, result: output("skill") }] });
   expect(textOf(await agent.pad(6).send())).toContain(output("skill"));

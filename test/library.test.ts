@@ -95,3 +95,10 @@ test("wrong arguments are refused by name", async () => {
     "eviction.timing",
   );
 });
+
+test("across the store, an old original is found by words that newer ones hold only apart", async () => {
+  const agent = await Agent.start({ opening: "alpha and beta, once together" });
+  for (let turn = 0; turn < 250; turn++) agent.reply({ text: `alpha ${turn}` }).say(`beta ${turn}`);
+  await agent.send();
+  expect((await agent.lean.search({ query: "beta alpha" }))[0].snippet).toBe("alpha and beta, once together");
+});

@@ -34,6 +34,9 @@ const SHORT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSigni
 /** For example `84.2K`. */
 export const short = (count: number): string => SHORT.format(count);
 
+export const percent = (part: number, whole: number): string =>
+  whole ? `${(Math.floor((1000 * part) / whole) / 10).toFixed(1)}%` : "-";
+
 /** A loss is negative. */
 export const saving = (before: number, after: number): string =>
   before ? `${Math.round(100 * (1 - after / before)) || 0}%` : "-";

@@ -3,6 +3,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { addCompress } from "./commands/compress.ts";
 import { addConfig } from "./commands/config.ts";
 import { addDemo } from "./commands/demo.ts";
+import { addEval } from "./commands/eval.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addRecall } from "./commands/recall.ts";
 import { addReplay } from "./commands/replay.ts";
@@ -17,6 +18,7 @@ const COMMANDS = [
   addServe,
   addDemo,
   addReplay,
+  addEval,
   addCompress,
   addSearch,
   addRecall,

@@ -18,6 +18,11 @@ export function parseConfig(input: unknown): { config: Config; warnings: string[
     throw new LeantailError("invalid_config", [...new Set(faults)].join("; "));
   }
 
+  // Whoever sets an age means it for files too, unless they say otherwise.
+  const { min_age_turns, keep_files_turns } = asObject(asObject(given).eviction);
+  const { eviction } = parsed.data;
+  if (min_age_turns !== undefined && keep_files_turns === undefined) eviction.keep_files_turns = eviction.min_age_turns;
+
   const unknown = [...unknownKeys(given, CONFIG_SHAPE, [])];
   const unused = unknown.filter(({ path }) => isHermesOnly(path)).map(({ path }) => path.join("."));
   const warnings = unknown

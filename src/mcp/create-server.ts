@@ -20,16 +20,20 @@ function contentOf({ mediaType: mimeType, data }: RecalledMedia): CallToolResult
   return { type: "resource", resource: { uri: "leantail:original", mimeType, blob: data } };
 }
 
-/** The recall tools. `sessions` gives those that a search may reach, and is asked on each call. */
-export function createMcpServer({ store, sessions }: { store: Store; sessions: () => Promise<string[]> }): Server {
+/** The recall tools. `sessions` gives those that a search may reach, and is asked on each call. Without it, all. */
+export function createMcpServer({ store, sessions }: { store: Store; sessions?: () => Promise<string[]> }): Server {
   const server = new Server({ name: "leantail", version: manifest.version }, { capabilities: { tools: {} } });
   server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: LISTED }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }): Promise<CallToolResult> => {
-    const sessionId = await sessions();
+    const sessionId = await sessions?.();
     // A made-up run id opens nothing.
-    if (!sessionId.length)
+    if (sessionId?.length === 0)
       return { content: [{ type: "text", text: "No session is stored for this agent yet." }], isError: true };
-    const { text, media, isError } = await runTool(store, { name: params.name, input: params.arguments, sessionId });
+    const { text, media, isError } = await runTool(
+      store,
+      { name: params.name, input: params.arguments, sessionId },
+      { everywhere: !sessions },
+    );
     return { content: [{ type: "text", text }, ...(media ? [contentOf(media)] : [])], isError };
   });
   return server;

@@ -9,13 +9,15 @@ import type { Tail } from "./tail.ts";
 import { toolPolicy } from "./tool-policy.ts";
 
 const SUMMARY_TOKENS = { least: 18_000, most: 32_000 };
-/** A lean compaction aims to leave the whole view under this. */
+/** A lean compaction that is asked for, or forced, aims to leave the whole view under this. */
 const TARGET_TOKENS = 58_000;
 
 function summaryBudget({ transcript, limits, record, config }: Situation, tail: Tail): number {
   const fixed = transcript.preamble.tokens + tail.tokens;
   const spare = config.compression.tail_mode === "lean" ? TARGET_TOKENS - fixed * record.calibration : Infinity;
-  const wanted = clamp(spare, SUMMARY_TOKENS.least, SUMMARY_TOKENS.most) / record.calibration;
+  const wanted = tail.early
+    ? SUMMARY_TOKENS.least / record.calibration + limits.workingSet
+    : clamp(spare, SUMMARY_TOKENS.least, SUMMARY_TOKENS.most) / record.calibration;
   // The view must end well under the threshold, or the next turn would compact again. A newest turn too big for any
   // tail takes nothing from the summary, which has to outlast it.
   return Math.min(wanted, (limits.room - Math.min(tail.tokens, limits.tailCeiling)) / 2);
@@ -30,7 +32,7 @@ export function estimateCompacted(situation: Situation, tail: Tail): number {
 
 /** A summary of the originals before the tail, and the tail verbatim. Earlier cuts play no part. */
 export function compact(cutting: Cutting, tail: Tail): Layout {
-  const { transcript, config, limits, times, focus, anchorScores, tools, narrative } = cutting;
+  const { transcript, config, limits, times, focus, anchorScores, tools, narrative, working } = cutting;
   const { tailStart, survivors } = tail;
   const summary = buildSummary({
     transcript,
@@ -41,6 +43,8 @@ export function compact(cutting: Cutting, tail: Tail): Layout {
     anchorScores,
     tools,
     narrative,
+    working,
+    workingBudget: limits.workingSet,
     budget: summaryBudget(cutting, tail),
     errorBudget: Math.min(limits.tail / 2, limits.room / 8),
     policyOf: (tool) => toolPolicy(tool, config),
@@ -49,5 +53,5 @@ export function compact(cutting: Cutting, tail: Tail): Layout {
   const survivorPayloads = stalePayloads(cutting, layout).filter(
     ({ originals }) => originals[0].message.index < tailStart,
   );
-  return evict(cutting, layout, survivorPayloads);
+  return evict(cutting, layout, survivorPayloads, 0);
 }

@@ -11,7 +11,7 @@ export interface Edit {
   payloadClass: PayloadClass;
   /** For an argument, the notice that its call's result carries. */
   text: string;
-  /** The text keeps the original's head and tail, and a later cut may evict it. */
+  /** The text keeps part of the original, which a later cut may evict. */
   clipped?: boolean;
 }
 

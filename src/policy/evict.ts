@@ -3,6 +3,7 @@ import { classOf } from "../transcript/payload-class.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { type Original, originalsOf } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
+import { choosePassages } from "../working-set/working-set.ts";
 import type { Edit } from "./cut.ts";
 import type { Layout } from "./layout.ts";
 import { describePayload } from "./placeholder.ts";
@@ -12,6 +13,8 @@ import type { Payload } from "./stale-payloads.ts";
 const HEADING_TOKENS = 75;
 const ANCHOR_SHARE = 0.1;
 const MOST_ANCHOR_TOKENS = 400;
+/** Where excerpts would take more than this share of a payload, it stays whole. */
+const EXCERPT_SHARE = 0.7;
 
 /** What making a cut needs beyond the situation. */
 export interface Cutting extends Situation {
@@ -26,8 +29,10 @@ export interface Cutting extends Situation {
 const anchorBudget = ({ tokens }: Payload) => Math.min(MOST_ANCHOR_TOKENS, tokens * ANCHOR_SHARE);
 
 /** About how many tokens evicting these payloads would free. It is cheap enough to ask on every call. */
-export function estimateSaving(payloads: Payload[]): number {
-  return sum(payloads, (payload) => Math.max(0, payload.tokens - HEADING_TOKENS - anchorBudget(payload)));
+export function estimateSaving({ working, limits }: Situation, payloads: Payload[]): number {
+  const saving = (payload: Payload) => Math.max(0, payload.tokens - HEADING_TOKENS - anchorBudget(payload));
+  const inUse = payloads.filter(({ originals }) => working.includes(originals[0].call));
+  return sum(payloads, saving) - Math.min(limits.workingSet, sum(inUse, saving));
 }
 
 export function editOf(original: Original, text: string): Edit {
@@ -41,15 +46,35 @@ export function editOf(original: Original, text: string): Edit {
   };
 }
 
-/** The view with placeholders in place of these payloads. */
-export function evict(cutting: Cutting, layout: Layout, payloads: Payload[]): Layout {
-  const { times, record, anchorScores, tools } = cutting;
+/** The view with placeholders in place of these payloads. The working set stays, whole or as excerpts, within `budget`. */
+export function evict(
+  cutting: Cutting,
+  layout: Layout,
+  payloads: Payload[],
+  budget = cutting.limits.workingSet,
+): Layout {
+  const { times, record, anchorScores, tools, working } = cutting;
+  const stale = new Set(payloads.map(({ originals }) => originals[0]));
+  const inUse = choosePassages(
+    working.passages().filter(({ original }) => stale.has(original)),
+    budget,
+  );
   const described = payloads
     .map((payload) => {
-      const at = times[payload.originals[0].message.index] ?? record.at;
-      return { payload, text: describePayload({ payload, at, calibration: record.calibration, tools }) };
+      const [first] = payload.originals;
+      const passages = inUse.get(first) ?? [];
+      const at = times[first.message.index] ?? record.at;
+      return {
+        payload,
+        passages,
+        text: describePayload({ payload, passages, at, calibration: record.calibration, tools }),
+      };
     })
-    .filter(({ payload, text }) => estimateTokens(text) + anchorBudget(payload) < payload.tokens);
+    .filter(({ payload, passages, text }) =>
+      passages.length
+        ? estimateTokens(text) < payload.tokens * EXCERPT_SHARE
+        : estimateTokens(text) + anchorBudget(payload) < payload.tokens,
+    );
   if (!described.length) return layout;
 
   const leaving = new Set(described.flatMap(({ payload }) => payload.originals));
@@ -61,7 +86,7 @@ export function evict(cutting: Cutting, layout: Layout, payloads: Payload[]): La
   shown.add(findAnchors([layout.compaction?.summary, ...standIns].join("\n")).keys());
 
   // Newest first, so that an anchor goes with the latest payload that held it.
-  const edits = described.reverse().flatMap(({ payload, text }) => {
+  const edits = described.reverse().flatMap(({ payload, passages, text }) => {
     const names = pickAnchors({
       candidates: payload.originals.flatMap((original) => [...anchorsOf(original).keys()]),
       score: (anchor) => anchorScores.get(anchor) ?? 0,
@@ -69,7 +94,10 @@ export function evict(cutting: Cutting, layout: Layout, payloads: Payload[]): La
       budget: anchorBudget(payload),
     });
     const placeholder = names.length ? `${text}\nnames: ${names.join(" ")}` : text;
-    return payload.originals.map((original, index) => editOf(original, index ? "" : placeholder));
+    return payload.originals.map((original, index) => ({
+      ...editOf(original, index ? "" : placeholder),
+      ...(passages.length > 0 && { clipped: true }),
+    }));
   });
   return layOutNewCut(cutting, { compaction: layout.compaction, edits: [...layout.edits, ...edits] });
 }

@@ -4,6 +4,8 @@ import type { Budgets } from "./budgets.ts";
 
 /** With `compression.early`, a cut that would leave more than this also compacts. */
 const EARLY_TOKENS = 60_000;
+/** An early compaction keeps the protected messages, and this much tail. Its working set holds what a longer tail would. */
+const EARLY_TAIL_TOKENS = 4000;
 const LEAST_ROOM = 8000;
 
 /** The budgets as they apply to one request, in estimated tokens, so that they compare with a transcript's sizes. */
@@ -15,7 +17,9 @@ export interface Limits {
   /** What a compacted history may take, beside the system prompt and the tools. */
   room: number;
   tail: number;
+  earlyTail: number;
   tailCeiling: number;
+  workingSet: number;
 }
 
 export function limitsFor(options: {
@@ -32,12 +36,15 @@ export function limitsFor(options: {
   // A system prompt can reach the threshold alone. The history then gets some of the window that is left.
   const room = Math.max(threshold - fixed, Math.min(LEAST_ROOM, (window - fixed) / 2), 0);
   const lean = config.compression.tail_mode === "lean";
+  const tail = Math.min(budgets.tailTokens / calibration, room * (lean ? 0.5 : 0.8));
   return {
     window,
     threshold,
     early: lean && config.compression.early ? EARLY_TOKENS / calibration : Infinity,
     room,
-    tail: Math.min(budgets.tailTokens / calibration, room * (lean ? 0.5 : 0.8)),
+    workingSet: Math.min(config.eviction.working_set_tokens / calibration, room / 4),
+    tail,
+    earlyTail: Math.min(tail, EARLY_TAIL_TOKENS / calibration),
     tailCeiling: Math.min(budgets.tailCeiling / calibration, room * (lean ? 0.6 : 0.8)),
   };
 }

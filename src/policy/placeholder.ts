@@ -2,10 +2,11 @@ import { labelOf } from "../transcript/activity.ts";
 import { failureOf } from "../transcript/failure.ts";
 import { classOf } from "../transcript/payload-class.ts";
 import { pointerTo, type RecallTools } from "../transcript/pointer.ts";
-import { quote } from "../transcript/quote.ts";
+import { frame, quote } from "../transcript/quote.ts";
 import type { Original } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import { formatCount, oneLine } from "../util/text.ts";
+import { joinPassages, type Passage } from "../working-set/passages.ts";
 import { previewOf } from "./preview.ts";
 import type { Payload } from "./stale-payloads.ts";
 
@@ -18,6 +19,7 @@ function labelledPointer(original: Original, tools: RecallTools | undefined): st
 /** A placeholder's heading and preview. Its anchors are added once the whole cut is known. */
 export function describePayload(options: {
   payload: Payload;
+  passages: Passage[];
   at: number;
   calibration: number;
   tools?: RecallTools;
@@ -35,5 +37,8 @@ export function describePayload(options: {
     ...originals.map((original) => labelledPointer(original, options.tools)),
   ];
   const preview = first.part.kind === "argument" ? "" : previewOf(first);
-  return `[evicted: ${fields.filter(Boolean).join(" · ")}]${preview && `\n> ${preview}`}`;
+  const excerpts = options.passages.length
+    ? `\nits lines still in use: ${frame("tool_text", quote(joinPassages(options.passages)))}`
+    : "";
+  return `[evicted: ${fields.filter(Boolean).join(" · ")}]${preview && `\n> ${preview}`}${excerpts}`;
 }

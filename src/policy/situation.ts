@@ -2,12 +2,14 @@ import { type ModelProfile, modelProfile } from "../config/models.ts";
 import type { Config } from "../config/schema.ts";
 import type { RecallTools } from "../transcript/pointer.ts";
 import { openingReply, type Transcript } from "../transcript/transcript.ts";
+import { type WorkingSet, workingSet } from "../working-set/working-set.ts";
 import { type Budgets, budgetsFor } from "./budgets.ts";
 import type { Cut, Edits } from "./cut.ts";
 import { type Layout, layOut } from "./layout.ts";
 import { type Limits, limitsFor } from "./limits.ts";
 import { type Ancestor, type Lesson, type RequestRecord, settingsFingerprint } from "./record.ts";
 import { allThinking, inheritStaleThinking, signatureOf } from "./thinking.ts";
+import { toolPolicy } from "./tool-policy.ts";
 
 /** All that the policy knows about one request. */
 export interface Situation {
@@ -18,6 +20,7 @@ export interface Situation {
   model: ModelProfile;
   budgets: Budgets;
   limits: Limits;
+  working: WorkingSet;
   ancestor?: Ancestor;
   /** The inherited cut, the view that it gives, and the record that goes with it if no new cut is made. */
   cut?: Cut;
@@ -68,6 +71,7 @@ export function assess(options: {
     model,
     budgets,
     limits: limitsFor({ transcript, config, budgets, calibration: record.calibration }),
+    working: workingSet(transcript, (tool) => toolPolicy(tool, config).keep_files_turns),
     ancestor,
     cut: ancestor?.cut,
     layout: layOut(transcript, ancestor?.cut ?? { edits: [] }, bound ? record.staleThinking : []),

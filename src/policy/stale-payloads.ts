@@ -1,13 +1,10 @@
 import { failureOf } from "../transcript/failure.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { type Original, originalsOf } from "../transcript/transcript.ts";
-import { workingSet } from "../transcript/working-set.ts";
 import { flatMap, sum } from "../util/lists.ts";
 import type { Layout } from "./layout.ts";
 import type { Situation } from "./situation.ts";
 import { toolPolicy } from "./tool-policy.ts";
-
-const WORKING_SET_TOKENS = 20_000;
 
 /** What one placeholder stands for: a result, a piece of media, or all the heavy arguments of a call. */
 export interface Payload {
@@ -25,7 +22,7 @@ export function stalePayloads(situation: Situation, layout: Layout): Payload[] {
     transcript.turnStarts.at(-1) ?? 0,
   );
 
-  const stale = flatMap(originalsOf(layout.kept), (original) => {
+  return flatMap(originalsOf(layout.kept), (original) => {
     const payload = payloadAt(original, layout);
     if (!payload) return [];
     const { call, message, part } = original;
@@ -39,9 +36,6 @@ export function stalePayloads(situation: Situation, layout: Layout): Payload[] {
     const recentError = age < policy.keep_errors_turns && [original, ...(call?.results ?? [])].some(failureOf);
     return recentError ? [] : [payload];
   });
-  if (!stale.length) return stale;
-  const inUse = workingCopies(situation, layout);
-  return stale.filter(({ originals }) => !inUse.has(originals[0]));
 }
 
 function payloadAt(original: Original, { edited }: Layout): Payload | undefined {
@@ -52,17 +46,8 @@ function payloadAt(original: Original, { edited }: Layout): Payload | undefined 
     return { originals: [original], tokens: edit ? estimateTokens(edit.text) : original.tokens };
   }
   if (call?.arguments[0] !== original) return undefined;
-  return { originals: [original, ...call.arguments.slice(1)], tokens: sum(call.arguments, ({ tokens }) => tokens) };
-}
-
-function workingCopies({ transcript, limits, record }: Situation, { edited, compaction }: Layout): Set<Original> {
-  const copies = workingSet(transcript).flatMap((file) => file.copies);
-  const inUse = new Set<Original>();
-  let budget = Math.min(WORKING_SET_TOKENS / record.calibration, limits.room / 4);
-  for (const copy of copies) {
-    if (edited.has(copy) || copy.message.index < (compaction?.tailStart ?? 0) || copy.tokens > budget) continue;
-    inUse.add(copy);
-    budget -= copy.tokens;
-  }
-  return inUse;
+  return {
+    originals: [original, ...call.arguments.slice(1)],
+    tokens: edit ? estimateTokens(edit.text) : sum(call.arguments, ({ tokens }) => tokens),
+  };
 }

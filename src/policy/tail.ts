@@ -8,6 +8,7 @@ export interface Tail {
   tailStart: number;
   survivors: number[];
   tokens: number;
+  early: boolean;
 }
 
 /**
@@ -21,13 +22,14 @@ export function chooseTail(situation: Situation, urgency: "early" | "threshold" 
   const sizeOf = (list: TranscriptMessage[]) =>
     sum(list, ({ tokens, thinkingTokens }) => tokens + (record.bound ? 0 : thinkingTokens));
 
-  const protectedFrom = firstProtected(situation, urgency === "early");
-  const ceiling = urgency === "early" ? Infinity : limits.tailCeiling;
+  const early = urgency === "early";
+  const protectedFrom = firstProtected(situation, early);
+  const [budget, ceiling] = early ? [limits.earlyTail, Infinity] : [limits.tail, limits.tailCeiling];
   let turn = transcript.newestTurn;
   let tokens = sizeOf(messagesOfTurn(transcript, turn));
   for (; turn > 1; turn--) {
     const extended = tokens + sizeOf(messagesOfTurn(transcript, turn - 1));
-    if (extended > ((turnStarts[turn] ?? 0) > protectedFrom ? ceiling : limits.tail)) break;
+    if (extended > ((turnStarts[turn] ?? 0) > protectedFrom ? ceiling : budget)) break;
     tokens = extended;
   }
   const tailStart = turnStarts[turn] ?? 0;
@@ -38,7 +40,12 @@ export function chooseTail(situation: Situation, urgency: "early" | "threshold" 
     const kept = [...survivors, ...messages.slice(tailStart)];
     if (!openingReply(kept.map(({ source }) => source))?.thinking) return undefined;
   }
-  return { tailStart, survivors: survivors.map(({ index }) => index), tokens: tokens + sizeOf(survivors) };
+  return {
+    tailStart,
+    survivors: survivors.map(({ index }) => index),
+    tokens: tokens + sizeOf(survivors),
+    early,
+  };
 }
 
 function firstProtected({ transcript: { messages }, config }: Situation, early: boolean): number {

@@ -22,8 +22,11 @@ export type CutReason =
 const WORTHWHILE_SHARE = 0.25;
 /** Compaction loses more than eviction does, so it must leave at most this share of what eviction would. */
 export const COMPACTION_MARGIN = 0.9;
-// A cut on a binding model throws reasoning away, which hurts least when the user has just spoken.
-const BOUND_PATIENCE = { userJustSpoke: 0.5, midLoop: 1.25 };
+/** A cut on a cold cache is free, but it still hides text, so it must free this share of the history. */
+const COLD_SHARE = 0.2;
+// The rent must reach this multiple of a cut's cost. From 1 to 2 the bill is about the same, and waiting forgets less.
+// On a binding model a cut also throws reasoning away, which hurts least when the user has just spoken.
+const PATIENCE = { usual: 2, userJustSpoke: 1 };
 
 /** Whether to cut now and why, and the rent paid so far if not. */
 export function whenToCut(
@@ -54,21 +57,21 @@ export function whenToCut(
   const { idle_compact_after_seconds: idleLimit } = config.compression;
   if (idleLimit && idleMs >= idleLimit * 1000) return because("idle");
   if (before && !sameModel) return because("model");
-  if (!before || situation.rewritten || before.preamble !== record.preamble || idleMs > model.cacheTtlMs) {
-    return dead > 0 ? because("cold") : wait;
-  }
   if (dead <= 0) return wait;
+  if (!before) return because("cold");
+  const cold = situation.rewritten || before.preamble !== record.preamble || idleMs > model.cacheTtlMs;
+  if (cold && dead >= (layout.tokens - transcript.preamble.tokens) * COLD_SHARE) return because("cold");
   if (config.eviction.timing === "always") return because("always");
 
   const rent = record.rent + dead * model.cacheRead;
   const cost = (after - transcript.preamble.tokens) * (model.cacheWrite - model.cacheRead);
-  const patience = record.bound ? BOUND_PATIENCE[userJustSpoke ? "userJustSpoke" : "midLoop"] : 1;
+  const patience = record.bound && userJustSpoke ? PATIENCE.userJustSpoke : PATIENCE.usual;
   return { rent, reason: rent >= cost * patience ? "price" : undefined };
 }
 
 function estimateAfterCut(situation: Situation): number {
   const { layout, limits, config } = situation;
-  const evicted = layout.tokens - estimateSaving(stalePayloads(situation, layout));
+  const evicted = layout.tokens - estimateSaving(situation, stalePayloads(situation, layout));
   const overThreshold = layout.tokens >= limits.threshold;
   if (!config.compression.enabled || !(overThreshold || evicted > limits.early)) return evicted;
   const tail = chooseTail(situation, overThreshold ? "threshold" : "early");

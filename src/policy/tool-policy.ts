@@ -18,12 +18,13 @@ export function toolPolicy(tool: string, config: Config): ToolPolicy {
 
 function resolve(
   tool: string,
-  { min_tokens, min_age_turns, keep_errors_turns, tools }: Config["eviction"],
+  { min_tokens, min_age_turns, keep_files_turns, keep_errors_turns, tools }: Config["eviction"],
 ): ToolPolicy {
   const policy: ToolPolicy = {
     evict: !instructionKind(tool),
     min_tokens,
     min_age_turns: isRecallTool(tool) ? Math.max(min_age_turns, RECALLED_AGE_TURNS) : min_age_turns,
+    keep_files_turns,
     keep_errors_turns,
   };
   const strength = (pattern: string) => (pattern === tool ? Number.MAX_SAFE_INTEGER : pattern.length);
@@ -31,7 +32,8 @@ function resolve(
     .filter(([pattern]) => pattern === tool || picomatch.isMatch(tool, pattern, { bash: true, dot: true }))
     .sort(([a], [b]) => strength(a) - strength(b));
   for (const [, rule] of rules) {
-    Object.assign(policy, Object.fromEntries(Object.entries(rule).filter(([, value]) => value !== undefined)));
+    const own = { ...rule, keep_files_turns: rule.keep_files_turns ?? rule.min_age_turns };
+    Object.assign(policy, Object.fromEntries(Object.entries(own).filter(([, value]) => value !== undefined)));
   }
   return policy;
 }

@@ -7,6 +7,8 @@ const MOST_OCCURRENCES = 5000;
 export interface Needle {
   text: string;
   weight: number;
+  /** It counts only as a whole word, in this case of letters. */
+  exact?: boolean;
 }
 
 /** The middle of the passage that holds the greatest weight of different needles, and that weight. */
@@ -34,7 +36,8 @@ export function bestPassage(text: string, needles: Needle[]): { middle: number; 
 }
 
 function occurrences(text: string, needle: Needle): { at: number; needle: Needle }[] {
-  const pattern = new RegExp(needle.text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
+  const source = needle.text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const pattern = needle.exact ? new RegExp(`\\b${source}\\b`, "g") : new RegExp(source, "gi");
   const found = [];
   for (const { index } of text.matchAll(pattern)) {
     if (found.push({ at: index, needle }) === MOST_OCCURRENCES) break;

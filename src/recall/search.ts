@@ -1,16 +1,17 @@
-import type { FoundOriginal, OriginalKind, Store } from "../store/store.ts";
+import type { FoundOriginal, OriginalKind, Probe, Store } from "../store/store.ts";
 import { handleOf } from "../transcript/hash.ts";
 import { describeMedia } from "../transcript/media.ts";
 import { queryTerms } from "../transcript/terms.ts";
 import { isRecallTool } from "../transcript/tool-kinds.ts";
-import { clamp } from "../util/lists.ts";
+import { clamp, sum } from "../util/lists.ts";
 import { boundaryAt, slice } from "../util/text.ts";
 import { bestPassage, type Needle } from "./best-passage.ts";
 import { checkString, checkWhole } from "./check.ts";
 
 const DEFAULT_LIMIT = 10;
-const SNIPPET_LENGTH = 800;
+const SNIPPET_LENGTH = 1000;
 const LEAST_CANDIDATES = 60;
+const COMMON_WEIGHT = 1;
 const MOST_TERMS = 64;
 const MOST_LITERALS = 4;
 const MOST_QUERY_LENGTH = 2000;
@@ -59,6 +60,11 @@ export async function search(
   const candidates = [...scores].sort(([a, first], [b, second]) => second - first || b - a);
   // The words in the order asked count for more than the same words scattered.
   if (/\s/.test(phrase)) needles.push({ text: phrase, weight: 2 });
+  // So does a word as it was typed, beside one that only shares its stem.
+  for (const text of [...new Set(phrase.match(/\w+/g))].slice(0, MOST_TERMS)) {
+    const stemmed = needles.find((needle) => needle.text === queryTerms(text)[0]);
+    if (stemmed) needles.push({ text, weight: stemmed.weight, exact: true });
+  }
 
   const hits = new Map<string, { hit: SearchHit; score: number }>();
   for (const [id, held] of candidates.slice(0, Math.max(LEAST_CANDIDATES, limit * 2))) {
@@ -86,23 +92,30 @@ export async function search(
 
 async function findCandidates(store: Store, phrase: string, sessionIds: string[] | undefined) {
   const terms = queryTerms(phrase).slice(0, MOST_TERMS);
-  const indexed = await store.match({ sessionIds, terms, literals: [] });
-  const missing = new Set(terms.filter((_, index) => !indexed.terms[index]?.length));
-  // The index knows words alone. Punctuation (`#123`, `don't`) and parts of words take a scan of the text.
+  const { total, matches } = await store.match({ sessionIds, probes: terms.map((term) => ({ terms: [term] })) });
+  const found = terms.filter((_, index) => matches[index]?.ids.length);
+  // The index knows words alone. Punctuation (`#123`, `don't`) and parts of words take a look at the text.
   const literals = [...new Set(phrase.split(/\s+/))]
-    .filter((word) => /[^\p{L}\p{N}_]/u.test(word) || queryTerms(word).some((term) => missing.has(term)))
+    .filter((word) => /[^\p{L}\p{N}_]/u.test(word) || queryTerms(word).some((term) => !found.includes(term)))
     .slice(0, MOST_LITERALS);
-  const scanned = literals.length ? (await store.match({ sessionIds, terms: [], literals })).literals : [];
+  const probes: Probe[] = literals.map((literal) => ({
+    literal,
+    terms: queryTerms(literal).filter((term) => found.includes(term)),
+  }));
+  // An old original that holds every word may be among the newest for none of them.
+  if (found.length > 1 && matches.some(({ truncated }) => truncated)) probes.push({ terms: found });
+  const further = probes.length ? (await store.match({ sessionIds, probes })).matches : [];
 
   const needles: Needle[] = [];
   const scores = new Map<number, number>();
-  const matches = [...indexed.terms, ...scanned];
   for (const [index, text] of [...terms, ...literals].entries()) {
-    const ids = matches[index] ?? [];
+    const { ids = [], truncated } = matches[index] ?? further[index - terms.length] ?? {};
     if (!ids.length) continue;
-    const weight = Math.log(1 + indexed.total / ids.length);
+    const weight = truncated ? COMMON_WEIGHT : Math.log(1 + total / ids.length);
     needles.push({ text, weight });
     for (const id of ids) scores.set(id, (scores.get(id) ?? 0) + weight);
   }
+  const ofAllTerms = sum(needles.slice(0, found.length), ({ weight }) => weight);
+  for (const id of further[literals.length]?.ids ?? []) scores.set(id, Math.max(ofAllTerms, scores.get(id) ?? 0));
   return { needles, scores };
 }

@@ -53,12 +53,17 @@ export interface ToolResult {
   isError: boolean;
 }
 
-export async function runTool(store: Store, { name, input, sessionId }: RunToolOptions): Promise<ToolResult> {
+/** Only a user's own choice lets a model search `everywhere`. */
+export async function runTool(
+  store: Store,
+  { name, input, sessionId }: RunToolOptions,
+  { everywhere = false } = {},
+): Promise<ToolResult> {
   const searches = String(name).endsWith(SEARCH_TOOL);
   if (!searches && !String(name).endsWith(RECALL_TOOL)) {
     throw new LeantailError("invalid_input", `name must be ${SEARCH_TOOL} or ${RECALL_TOOL}, not ${name}`);
   }
-  if (searches && !sessionId) {
+  if (searches && !sessionId && !everywhere) {
     throw new LeantailError(
       "invalid_input",
       `${SEARCH_TOOL} needs the view's sessionId: a model may search only its own session`,

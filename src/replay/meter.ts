@@ -32,6 +32,11 @@ export class Meter {
   readonly totals: Totals = { bill: 0, tokensSent: 0, peakTokens: 0 };
   readonly #expiry = new Map<string, number>();
 
+  /** One more round trip on a prompt that is in the cache, which adds `fetched` tokens to it. */
+  chargeRecall({ promptTokens, fetched, model }: { promptTokens: number; fetched: number; model: ModelProfile }): void {
+    this.totals.bill += promptTokens * model.cacheRead + fetched * model.cacheWrite;
+  }
+
   /** Returns the size of the prompt. */
   charge({ prefixes, at, name, model }: { prefixes: Prefix[]; at: number; name: string; model: ModelProfile }): number {
     const hit = prefixes.findLast(({ key }) => (this.#expiry.get(`${name} ${key}`) ?? -Infinity) >= at);

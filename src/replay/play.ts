@@ -1,29 +1,46 @@
 import { modelProfile } from "../config/models.ts";
 import type { Config } from "../config/schema.ts";
-import { assemble, type Engine, observeUsage, type View } from "../engine.ts";
-import { readRequest } from "../formats/index.ts";
-import { type RecordedCall, requestOf } from "../logs/recording.ts";
 import { buildTranscript } from "../transcript/transcript.ts";
-import type { JsonObject } from "../util/json.ts";
+import { sum } from "../util/lists.ts";
+import { lackingIn, queryFor } from "./facts.ts";
 import { Meter, type Prefix, prefixesOf, type Totals } from "./meter.ts";
-import type { Stage } from "./stage.ts";
+import type { Player } from "./players.ts";
+import type { Stage, StagedCall } from "./stage.ts";
 
 /** A prompt under this share of the one before it shows that the agent compacted. */
 const COMPACTED_SHARE = 0.9;
+/** The most that a recall of one original is taken to fetch. */
+const PAGE_TOKENS = 4000;
+
+export interface Score extends Totals {
+  /** Prompts that do not extend the one before. */
+  cuts: number;
+  factsNeeded: number;
+  factsInView: number;
+  /** Searches for a missing fact, one for each call that lacked any, and those that brought it back. */
+  searches: number;
+  searchesThatFound: number;
+}
 
 function meterFor({ transcript }: Stage, config: Config) {
   const meter = new Meter();
-  const charge = ({ at, model: name }: RecordedCall, prefixes: Prefix[]) =>
-    meter.charge({ prefixes, at, name, model: modelProfile(name, config, transcript.conversation.cache) });
-  return { totals: meter.totals, charge };
+  const modelOf = (call: StagedCall) => modelProfile(call.model, config, transcript.conversation.cache);
+  const charge = (call: StagedCall, prefixes: Prefix[]) =>
+    meter.charge({ prefixes, at: call.at, name: call.model, model: modelOf(call) });
+  return { meter, totals: meter.totals, charge, modelOf };
 }
 
+const perfect = (stage: Stage, totals: Totals): Score => {
+  const facts = sum(stage.calls, ({ needs }) => needs.length);
+  return { ...totals, cuts: 0, factsNeeded: facts, factsInView: facts, searches: 0, searchesThatFound: 0 };
+};
+
 /** The whole history on every call, however far past the window it grows. */
-export function playUntouched(stage: Stage, config: Config): Totals {
+export function playUntouched(stage: Stage, config: Config): Score {
   const { totals, charge } = meterFor(stage, config);
   const prefixes = prefixesOf(stage.transcript, stage.scale);
   for (const call of stage.calls) charge(call, prefixes.slice(0, call.messages + 1));
-  return totals;
+  return perfect(stage, totals);
 }
 
 /**
@@ -49,19 +66,37 @@ export function playAsRecorded(stage: Stage, config: Config): Totals | undefined
   return totals;
 }
 
-/** Every call through the engine, as a client would make it. */
-export async function playLean(
-  stage: Stage,
-  engine: Engine,
-  onView: (view: View<JsonObject>) => void,
-): Promise<Totals> {
-  const { totals, charge } = meterFor(stage, engine.config);
-  const { wire: format, times, scale } = stage;
+/** Every call through a player. A call whose prompt lacks a fact that its reply needed pays for one more round trip. */
+export async function play(options: {
+  stage: Stage;
+  config: Config;
+  player: Player;
+  onCall: () => void;
+}): Promise<Score> {
+  const { stage, config, player, onCall } = options;
+  const { meter, totals, charge, modelOf } = meterFor(stage, config);
+  const score = perfect(stage, totals);
+  let before: Prefix[] = [];
   for (const call of stage.calls) {
-    const view = await assemble(engine, { format, request: requestOf(stage, call), now: call.at }, { times });
-    const promptTokens = charge(call, prefixesOf(buildTranscript(readRequest(format, view.request)), scale));
-    await observeUsage(engine, view, { promptTokens, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0 });
-    onView(view);
+    const prompt = buildTranscript(await player.send(call));
+    const prefixes = prefixesOf(prompt, stage.scale);
+    const promptTokens = charge(call, prefixes);
+    await player.observe?.(promptTokens);
+    if (prefixes[before.length - 1]?.key !== before.at(-1)?.key) score.cuts++;
+    before = prefixes;
+
+    const lacking = lackingIn(prompt, call.needs);
+    score.factsInView -= lacking.length;
+    const fetched = sum(new Set(lacking.map(({ source }) => source)), ({ tokens }) =>
+      Math.min(PAGE_TOKENS, tokens * stage.scale),
+    );
+    if (lacking.length) meter.chargeRecall({ promptTokens, fetched, model: modelOf(call) });
+    const sought = player.search && lacking.find(queryFor);
+    if (sought) {
+      score.searches++;
+      if ((await player.search?.(queryFor(sought)))?.includes(sought.fact)) score.searchesThatFound++;
+    }
+    onCall();
   }
-  return totals;
+  return { ...score, ...totals };
 }

@@ -2,7 +2,8 @@ import type { Engine, View } from "../engine.ts";
 import type { Recording } from "../logs/recording.ts";
 import type { JsonObject } from "../util/json.ts";
 import type { Totals } from "./meter.ts";
-import { playAsRecorded, playLean, playUntouched } from "./play.ts";
+import { play, playAsRecorded, playUntouched, type Score } from "./play.ts";
+import { leanPlayer } from "./players.ts";
 import { stage } from "./stage.ts";
 
 export interface Replay {
@@ -12,15 +13,16 @@ export interface Replay {
   hostCompactions: number;
   evictions: number;
   compactions: number;
-  untouched: Totals;
+  untouched: Score;
   recorded?: Totals;
-  leantail: Totals;
+  leantail: Score;
 }
 
-const rounded = ({ bill, tokensSent, peakTokens }: Totals): Totals => ({
-  bill: Math.round(bill),
-  tokensSent: Math.round(tokensSent),
-  peakTokens: Math.round(peakTokens),
+export const rounded = <T extends Totals>(totals: T): T => ({
+  ...totals,
+  bill: Math.round(totals.bill),
+  tokensSent: Math.round(totals.tokensSent),
+  peakTokens: Math.round(totals.peakTokens),
 });
 
 /** What the engine would have done to a recorded session. The replies stay as they were recorded. */
@@ -32,10 +34,11 @@ export async function replay(options: {
   const { recording, engine, onView } = options;
   const staged = stage(recording);
   const cuts = { none: 0, evict: 0, compact: 0 };
-  const lean = await playLean(staged, engine, (view) => {
+  const player = leanPlayer(staged, engine, (view) => {
     cuts[view.stats.cut]++;
     onView(view);
   });
+  const lean = await play({ stage: staged, config: engine.config, player, onCall: () => {} });
   const recorded = playAsRecorded(staged, engine.config);
   return {
     model: staged.transcript.conversation.model,

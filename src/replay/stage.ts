@@ -4,10 +4,18 @@ import { BYTES_PER_TOKEN } from "../transcript/tokens.ts";
 import { buildTranscript, type Transcript } from "../transcript/transcript.ts";
 import { asString } from "../util/json.ts";
 import { clamp, sum } from "../util/lists.ts";
+import { type Need, needsOf } from "./facts.ts";
 import { prefixesOf } from "./meter.ts";
 
 const FILLER = "The log leaves out the system prompt and the tools. This stands in for them. ";
 const LEAST_MEASURED_TOKENS = 2000;
+
+export interface StagedCall extends RecordedCall {
+  /** How many of the transcript's messages it carried. */
+  messages: number;
+  /** What its reply took from them. */
+  needs: Need[];
+}
 
 /** A recording made ready to play. */
 export interface Stage extends Recording {
@@ -15,17 +23,21 @@ export interface Stage extends Recording {
   transcript: Transcript;
   /** The provider's tokens for each estimated one, as this log shows it. */
   scale: number;
-  /** `messages` is how many of the transcript's messages the call carried. */
-  calls: (RecordedCall & { messages: number })[];
+  calls: StagedCall[];
 }
 
 /** Fits sizes to the usage that the log reports, and gives the history a system prompt as large as the one that it had. */
 export function stage(recording: Recording): Stage {
   const read = (given: Recording) => buildTranscript(readRequest(given.wire, requestOf(given)));
   const bare = read(recording);
-  const calls = recording.calls.map((call) => ({
+  const lengths = recording.calls.map(
+    ({ length }) => bare.messages.findLastIndex(({ number }) => number <= length) + 1,
+  );
+  const needs = needsOf(bare, lengths);
+  const calls = recording.calls.map((call, index) => ({
     ...call,
-    messages: bare.messages.findLastIndex(({ number }) => number <= call.length) + 1,
+    messages: lengths[index] ?? 0,
+    needs: needs[index] ?? [],
   }));
   const prefixes = prefixesOf(bare, 1);
   const measured = calls

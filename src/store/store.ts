@@ -47,6 +47,18 @@ export interface Session {
   updatedAt: number;
 }
 
+/** An original matches if it is indexed under all the terms, and holds the literal text in any case of letters. */
+export interface Probe {
+  terms: string[];
+  literal?: string;
+}
+
+export interface Match {
+  ids: number[];
+  /** There may be older ones too. */
+  truncated: boolean;
+}
+
 export interface SentView {
   at: number;
   model: string;
@@ -93,13 +105,11 @@ export interface Store {
   commit(commit: Commit): Promise<boolean>;
   observe(options: { viewId: string; usage: Usage; calibration: number }): Promise<void>;
 
-  /** The ids of the originals that hold each term, and each literal text, newest first, and how many there are in all. */
-  match(options: {
-    /** Without them, every session. */
-    sessionIds?: string[];
-    terms: string[];
-    literals: string[];
-  }): Promise<{ total: number; terms: number[][]; literals: number[][] }>;
+  /**
+   * The ids of the newest originals that match each probe, and about how many originals there are in all. Without
+   * `sessionIds` it reaches every session, and bounds its work, so that a large store is no slower than a small one.
+   */
+  match(options: { sessionIds?: string[]; probes: Probe[] }): Promise<{ total: number; matches: Match[] }>;
   readOriginal(id: number): Promise<FoundOriginal | undefined>;
   findOriginal(hashPrefix: string): Promise<FoundOriginal | undefined>;
 

@@ -8,10 +8,11 @@ import { digests } from "./digests.ts";
 import { relevanceTo } from "./focus.ts";
 import { instructions } from "./instructions.ts";
 import { narrativePart } from "./narrative.ts";
-import { openState, recentErrors, workingText } from "./open-state.ts";
+import { openState, recentErrors } from "./open-state.ts";
 import { pointers } from "./pointers.ts";
 import type { Source } from "./source.ts";
 import { userWords } from "./user-words.ts";
+import { workingText } from "./working-text.ts";
 
 /** The header, the headings and the pointers. */
 const FRAME_TOKENS = 400;
@@ -23,12 +24,12 @@ const ALLOWANCE = {
   instructions: { share: 0.4, cap: 8000 },
   narrative: { share: 0.4, cap: 4000 },
   state: { share: 0.3, cap: 4000 },
-  files: { share: 0.55, cap: 12_000 },
-  digests: { share: 0.5, cap: 6000 },
+  files: { share: 0.75, cap: Infinity },
+  digests: { share: 0.5, cap: 5000 },
   anchors: { share: 1, cap: 6000 },
 };
 
-export interface SummaryOptions extends Pick<Source, "times" | "policyOf" | "tools"> {
+export interface SummaryOptions extends Pick<Source, "times" | "policyOf" | "tools" | "working"> {
   transcript: Transcript;
   tailStart: number;
   survivors: number[];
@@ -38,14 +39,24 @@ export interface SummaryOptions extends Pick<Source, "times" | "policyOf" | "too
   /** In tokens. Recent errors have a budget of their own, so that they never crowd out the user's words. */
   budget: number;
   errorBudget: number;
+  workingBudget: number;
 }
 
 /** The text that stands for all messages before the tail. It is built from their originals, and needs no model. */
 export function buildSummary(options: SummaryOptions): string {
-  const { transcript, tailStart, times, policyOf, focus, tools } = options;
+  const { transcript, tailStart, times, policyOf, focus, tools, working } = options;
   const messages = transcript.messages.slice(0, tailStart);
   const calls = transcript.calls.filter(({ message }) => message.index < tailStart);
-  const source: Source = { transcript, messages, calls, times, policyOf, tools, relevance: relevanceTo(focus) };
+  const source: Source = {
+    transcript,
+    messages,
+    calls,
+    times,
+    policyOf,
+    tools,
+    working,
+    relevance: relevanceTo(focus),
+  };
 
   // A summary near the size of what it replaces would be no summary, so all but the user's words are held to a share.
   let left = Math.max(LEAST_TOKENS, options.budget - FRAME_TOKENS);
@@ -65,7 +76,7 @@ export function buildSummary(options: SummaryOptions): string {
   const standing = fill("instructions", instructions);
   const story = fill("narrative", (_, budget) => narrativePart(options.narrative, budget));
   const state = [...fill("state", openState), ...errors];
-  state.push(...fill("files", workingText));
+  state.push(...fill("files", (_, budget) => workingText(source, Math.min(budget, options.workingBudget))));
   const work = fill("digests", digests);
   const written = [user, standing, story, state, work].flat().join("\n");
   const anchors = fill("anchors", (_, budget) =>

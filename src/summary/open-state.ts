@@ -1,11 +1,9 @@
 import { activityOf, labelOf } from "../transcript/activity.ts";
 import { failureOf } from "../transcript/failure.ts";
-import type { Part } from "../transcript/message.ts";
 import { pointerTo } from "../transcript/pointer.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { charactersFor } from "../transcript/tokens.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
-import { workingSet } from "../transcript/working-set.ts";
 import { lastOfEach } from "../util/lists.ts";
 import { oneLine } from "../util/text.ts";
 import { type Claim, grant } from "./claims.ts";
@@ -14,6 +12,7 @@ import { excerpt, recencyOf, type Source } from "./source.ts";
 
 /** A failure that nobody has come back to in this many turns is history, and stays in its digest alone. */
 const UNRESOLVED_TURNS = 40;
+const MOST_FILES = 10;
 
 /** Part 3: plans, unresolved errors and the working set. */
 export function openState(source: Source, budget: number): string[] {
@@ -59,30 +58,18 @@ function unresolvedErrors(source: Source): Claim[] {
 }
 
 function workingFiles(source: Source): Claim[] {
-  return workingSet(source.transcript).map(({ path, copies }, index) => {
-    const read = copies.findLast(({ part, call }) => part.kind === "result" || (call && activityOf(call).rewrote));
-    const where = read ? ` · its text as of message ${read.message.number}: ${pointerTo(read, source)}` : "";
-    const text = `- ${oneLine(quote(path), 300)}${where}`;
-    return { heading: "Files being edited:", texts: [text], rank: 7 - index / 100, relevance: source.relevance(path) };
-  });
+  return source.working
+    .edited()
+    .slice(0, MOST_FILES)
+    .map(({ path, events }, index) => {
+      const copy = events.findLast(({ whole }) => whole)?.original;
+      const where = copy ? ` · whole as of message ${copy.message.number}: ${pointerTo(copy, source)}` : "";
+      const text = `- ${oneLine(quote(path), 300)}${where}`;
+      return {
+        heading: "Files being edited:",
+        texts: [text],
+        rank: 7 - index / 100,
+        relevance: source.relevance(path),
+      };
+    });
 }
-
-/** The text of the files being edited, so that the next edit needs no new read. It has a budget of its own. */
-export function workingText(source: Source, budget: number): string[] {
-  const copies = workingSet(source.transcript)
-    .flatMap((file) => file.copies)
-    .filter(({ part, message }) => message.index < source.messages.length && !isReplacedText(part));
-  const claims = [...new Set(copies)].map((copy, order) => {
-    const { part, call, message } = copy;
-    const what = part.kind === "argument" ? ` argument ${oneLine(quote(part.key), 40)}` : "";
-    const text = `${labelOf(call)}${what}: ${frame("tool_text", quote(part.text), { n: message.number })}`;
-    const heading = "Reads and changes of those files, oldest first (later turns may have changed them again):";
-    return { heading, texts: [text], rank: -order, relevance: source.relevance(labelOf(call)), index: message.index };
-  });
-  return grant(
-    claims.sort((a, b) => a.index - b.index),
-    budget,
-  ).lines;
-}
-
-const isReplacedText = (part: Part) => part.kind === "argument" && /^old_?(string|text|str)$/i.test(part.key);

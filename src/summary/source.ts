@@ -2,6 +2,7 @@ import type { ToolPolicy } from "../config/schema.ts";
 import { pointerTo, type RecallTools } from "../transcript/pointer.ts";
 import type { Original, ToolCall, Transcript, TranscriptMessage } from "../transcript/transcript.ts";
 import { formatCount, headAndTail } from "../util/text.ts";
+import type { WorkingSet } from "../working-set/working-set.ts";
 
 /** What every part of the summary is built from. */
 export interface Source {
@@ -11,6 +12,7 @@ export interface Source {
   calls: ToolCall[];
   times: number[];
   tools?: RecallTools;
+  working: WorkingSet;
   /** From 0 to 1: how well a text matches the focus. Always 0 without one. */
   relevance(text: string): number;
   policyOf(tool: string): ToolPolicy;

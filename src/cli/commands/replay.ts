@@ -1,15 +1,12 @@
 import { basename } from "node:path";
 import type { Command } from "commander";
-import { parseConfig } from "../../config/parse-config.ts";
-import { readLog } from "../../logs/read-log.ts";
-import { withModel } from "../../logs/recording.ts";
 import { type Replay, replay } from "../../replay/replay.ts";
-import { messageOf } from "../../util/errors.ts";
 import { sum } from "../../util/lists.ts";
 import { clip, formatCount } from "../../util/text.ts";
+import { forEachLog, offlineConfig } from "../for-each-log.ts";
 import { jsonOption, text } from "../options.ts";
-import { print, printJson, saving, short, table, tell, withProgress } from "../output.ts";
-import { loadConfig, warn, withEngine } from "../with-engine.ts";
+import { percent, print, printJson, saving, short, table } from "../output.ts";
+import { withEngine } from "../with-engine.ts";
 
 type Session = Replay & { file: string; format: string };
 
@@ -21,23 +18,10 @@ export function addReplay(program: Command): void {
     .option("--model <name>", "use this model's window and prices, not the log's", text)
     .addOption(jsonOption())
     .action(async (files: string[], { model, json }: { model?: string; json?: boolean }) => {
-      // A replay calls no summary model.
-      const config = { ...loadConfig(), auxiliary: parseConfig({}).config.auxiliary };
-      const sessions: Session[] = [];
-      for (const [index, file] of files.entries()) {
-        try {
-          const log = readLog(file, warn);
-          const report = await withEngine({ store: ":memory:", config }, (engine) =>
-            withProgress(`${index + 1}/${files.length} ${basename(file)}`, log.calls.length, (onView) =>
-              replay({ recording: withModel(log, model), engine, onView }),
-            ),
-          );
-          sessions.push({ file, format: log.format, ...report });
-        } catch (error) {
-          tell(messageOf(error));
-          process.exitCode = 1;
-        }
-      }
+      const config = offlineConfig();
+      const sessions = await forEachLog({ files, model, steps: 1 }, (recording, onView) =>
+        withEngine({ store: ":memory:", config }, (engine) => replay({ recording, engine, onView })),
+      );
       if (!sessions.length) return;
       if (json) printJson({ sessions });
       else printSessions(sessions);
@@ -57,13 +41,17 @@ function rowOf(name: string, sessions: Session[]): string[] {
     `${short(bill(sessions, "untouched"))} → ${short(bill(sessions, "leantail"))}`,
     saving(bill(sessions, "untouched"), bill(sessions, "leantail")),
     saving(bill(recorded, "recorded"), bill(recorded, "leantail")),
+    percent(
+      sum(sessions, ({ leantail }) => leantail.factsInView),
+      sum(sessions, ({ leantail }) => leantail.factsNeeded),
+    ),
   ];
 }
 
 function printSessions(sessions: Session[]): void {
   print(
     table([
-      ["session", "calls", "cuts", "peak prompt", "bill", "saved", "vs recorded"],
+      ["session", "calls", "cuts", "peak prompt", "bill", "saved", "vs recorded", "facts"],
       ...sessions.map((session) =>
         rowOf(clip(basename(session.file).replace(/(\.jsonl?)?(\.gz)?$/, ""), 42), [session]),
       ),
@@ -72,6 +60,7 @@ function printSessions(sessions: Session[]): void {
     "",
     "The bill is an estimate of the input cost in uncached tokens, net of cache reads and writes.",
     '"saved" is against sending the whole history. "vs recorded" is against what the agent sent, with its own',
-    "compactions. The replies are as recorded, so no recall is charged for.",
+    'compactions. "facts" is the share of the exact strings that replies needed which were in the view; a call',
+    "that lacks one is charged a recall. The replies are as recorded.",
   );
 }

@@ -1,11 +1,8 @@
-import { sum } from "../../util/lists.ts";
-import type { FoundOriginal, NewOriginal, OriginalKind, Store } from "../store.ts";
+import type { FoundOriginal, NewOriginal, OriginalKind } from "../store.ts";
 import type { Connection } from "./connection.ts";
-import { sessionRow } from "./sessions.ts";
 
 // Each session's originals have ids in a range of their own, so a search reads only that slice of the index.
 const IDS_PER_SESSION = 2n ** 24n;
-const MOST_MATCHES = 20_000;
 
 export function idRange(session: number): { first: bigint; last: bigint } {
   const first = BigInt(session) * IDS_PER_SESSION;
@@ -76,35 +73,4 @@ export function readOriginal(db: Connection, id: number): FoundOriginal | undefi
 
 export function findOriginal(db: Connection, prefix: string): FoundOriginal | undefined {
   return fromRow(db.get<Row>(`${SELECT} AND o.hash >= @prefix AND o.hash < @prefix || 'g' LIMIT 1`, { prefix }));
-}
-
-export function matchOriginals(db: Connection, { sessionIds, terms, literals }: Parameters<Store["match"]>[0]) {
-  // No session has the id 0, so an unknown one matches nothing.
-  const ranges = sessionIds?.map((name) => idRange(sessionRow(db, name)?.id ?? 0)) ?? [{ first: 0n, last: 2n ** 53n }];
-  const ids = (sql: string, needle: string) =>
-    ranges.flatMap((range) =>
-      db.all<{ id: number }>(`${sql} DESC LIMIT ${MOST_MATCHES}`, { ...range, needle }).map(({ id }) => id),
-    );
-  const inScope = "held.id BETWEEN @first AND @last AND held.tenant = @tenant";
-  return {
-    total: sum(
-      ranges,
-      (range) => db.get<{ n: number }>(`SELECT count(*) n FROM session_originals held WHERE ${inScope}`, range)?.n ?? 0,
-    ),
-    terms: terms.map((term) =>
-      ids(
-        `SELECT held.id FROM search CROSS JOIN session_originals held ON held.id = search.rowid
-         WHERE search MATCH @needle AND search.rowid BETWEEN @first AND @last AND held.tenant = @tenant
-         ORDER BY search.rowid`,
-        `"${term}"`,
-      ),
-    ),
-    literals: literals.map((literal) =>
-      ids(
-        `SELECT held.id FROM session_originals held CROSS JOIN originals o ON o.id = held.original
-         WHERE ${inScope} AND o.media_type IS NULL AND o.text LIKE @needle ESCAPE '!' ORDER BY held.id`,
-        `%${JSON.stringify(literal).slice(1, -1).replace(/[%_!]/g, "!$&")}%`,
-      ),
-    ),
-  };
 }

@@ -1,7 +1,8 @@
 import type { Store } from "../store.ts";
 import { Connection } from "./connection.ts";
 import { forgetSession } from "./forget.ts";
-import { findOriginal, matchOriginals, readOriginal } from "./originals.ts";
+import { matchOriginals } from "./match.ts";
+import { findOriginal, readOriginal } from "./originals.ts";
 import { findPast, timesOf, writeRequest, writeUsage } from "./requests.ts";
 import { flagCompress, listSessions, listViews, readTranscript, sessionsOfRun } from "./sessions.ts";
 

@@ -1,0 +1,59 @@
+import type { Command } from "commander";
+import { scriptedSession } from "../../demo/scripted-session.ts";
+import { type Recording, withModel } from "../../logs/recording.ts";
+import { type Evaluation, evaluate, POLICIES, standingsOf } from "../../replay/evaluate.ts";
+import { sum } from "../../util/lists.ts";
+import { formatCount, plural } from "../../util/text.ts";
+import { forEachLog, offlineConfig } from "../for-each-log.ts";
+import { jsonOption, text } from "../options.ts";
+import { percent, print, printJson, short, table, withProgress } from "../output.ts";
+
+const SCRIPTED_TURNS = 250;
+
+export function addEval(program: Command): void {
+  program
+    .command("eval")
+    .description("compare leantail with other policies, on the bill and on facts kept; stores nothing")
+    .argument("[files...]", "the same files as replay takes; without any, the demo's scripted session")
+    .option("--model <name>", "use this model's window and prices, not the log's", text)
+    .addOption(jsonOption())
+    .action(async (files: string[], { model, json }: { model?: string; json?: boolean }) => {
+      const config = offlineConfig();
+      const steps = Object.keys(POLICIES).length;
+      const work = (recording: Recording, onCall: () => void) => evaluate({ recording, config, onCall });
+      const scripted = () =>
+        withProgress("a scripted session", SCRIPTED_TURNS * steps, (step) =>
+          work(withModel(scriptedSession(SCRIPTED_TURNS), model), step),
+        );
+      const sessions = files.length ? await forEachLog({ files, model, steps }, work) : [await scripted()];
+      if (!sessions.length) return;
+      if (json) return printJson({ scripted: !files.length, policies: standingsOf(sessions), sessions });
+      if (!files.length)
+        print("No file was given, so this is a made-up, scripted session. Name your own logs for real figures.", "");
+      print(describeEvaluation(sessions));
+    });
+}
+
+export function describeEvaluation(sessions: Evaluation[]): string {
+  const standings = standingsOf(sessions);
+  const rows = standings.map((one) => [
+    one.policy,
+    one.billRatio.toFixed(2),
+    one.worstBillRatio.toFixed(2),
+    short(one.meanTokens),
+    short(one.peakTokens),
+    formatCount(one.cuts),
+    percent(one.factsInView, one.factsNeeded),
+    percent(one.searchesThatFound, one.searches),
+  ]);
+  const calls = sum(sessions, ({ modelCalls }) => modelCalls);
+  return [
+    `${plural(sessions.length, "session")}, ${plural(calls, "model call")}, ${plural(standings[0]?.factsNeeded ?? 0, "needed fact")}`,
+    "",
+    table([["policy", "bill", "worst", "mean prompt", "peak", "cuts", "facts in view", "one search"], ...rows]),
+    "",
+    "The bill is the input cost over the untouched history's, net of cache writes, with a recall charged to each call",
+    'that lacks a fact. A fact is a name, path or line that a reply took from its history. "one search" is how often a',
+    "search by nearby words brought a missing one back. The replies are as recorded, and the cache is modelled.",
+  ].join("\n");
+}

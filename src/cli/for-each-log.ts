@@ -1,0 +1,31 @@
+import { basename } from "node:path";
+import { parseConfig } from "../config/parse-config.ts";
+import type { Config } from "../config/schema.ts";
+import { readLog } from "../logs/read-log.ts";
+import { type Recording, withModel } from "../logs/recording.ts";
+import { messageOf } from "../util/errors.ts";
+import { tell, withProgress } from "./output.ts";
+import { loadConfig, warn } from "./with-engine.ts";
+
+/** The user's settings, less the summary model: playing a log calls no model. */
+export const offlineConfig = (): Config => ({ ...loadConfig(), auxiliary: parseConfig({}).config.auxiliary });
+
+/** Works through logs with a progress bar, which has `steps` for each call. A log that fails is named, and the rest go on. */
+export async function forEachLog<Result>(
+  { files, model, steps }: { files: string[]; model?: string; steps: number },
+  work: (recording: Recording, step: () => void) => Promise<Result>,
+): Promise<({ file: string; format: string } & Result)[]> {
+  const results = [];
+  for (const [index, file] of files.entries()) {
+    try {
+      const log = readLog(file, warn);
+      const label = `${index + 1}/${files.length} ${basename(file)}`;
+      const result = await withProgress(label, log.calls.length * steps, (step) => work(withModel(log, model), step));
+      results.push({ file, format: log.format, ...result });
+    } catch (error) {
+      tell(messageOf(error));
+      process.exitCode = 1;
+    }
+  }
+  return results;
+}

@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { output } from "../../test/support/payloads.ts";
+import { parseConfig } from "../config/parse-config.ts";
+import { recordEvents, textBlock } from "../logs/record-events.ts";
+import { evaluate, standingsOf } from "./evaluate.ts";
+
+const LINE = "the quarterly total is rounded twice here";
+
+/** The last reply needs a line from the first result, a name from the one before it, and nothing for a name that it makes up. */
+function session() {
+  const turns = Array.from({ length: 70 }, (_, id) => [
+    {
+      kind: "reply",
+      at: 0,
+      id,
+      model: "claude-sonnet-4-6",
+      promptTokens: 0,
+      blocks: [{ type: "tool_use", id: `c${id}`, name: "Bash", input: {} }],
+    },
+    {
+      kind: "result",
+      at: 0,
+      id: `c${id}`,
+      content: output(
+        `step ${id}`,
+        2000,
+        { 0: `zanzibar marmalade\n${LINE}\ntimbuktu clementine`, 69: "recentName" }[id],
+      ),
+    },
+  ]);
+  const blocks = [
+    textBlock("recentName becomes inventedName"),
+    { type: "tool_use", id: "e", name: "Edit", input: { file_path: "a", old_string: LINE, new_string: "" } },
+  ];
+  const last = { kind: "reply", at: 0, id: "last", model: "claude-sonnet-4-6", promptTokens: 0, blocks };
+  return recordEvents([{ kind: "said", at: 0, blocks: [textBlock("Go.")] }, ...turns.flat(), last]);
+}
+
+test("each policy is scored on the facts that replies needed, and on what one search brings back", async () => {
+  const evaluation = await evaluate({ recording: session(), config: parseConfig({}).config, onCall() {} });
+  const standings = Object.fromEntries(standingsOf([evaluation]).map((one) => [one.policy, one]));
+  expect(standings.untouched).toMatchObject({ billRatio: 1, cuts: 0, factsNeeded: 2, factsInView: 2 });
+  expect(standings["leantail, lean"]).toMatchObject({ factsInView: 1, searches: 1, searchesThatFound: 1 });
+  expect(standings["leantail, lean"].billRatio).toBeLessThan(0.7);
+  expect(standings["clear results at 100K"]).toMatchObject({ cuts: 1, factsInView: 1, searches: 0 });
+  // It sends far fewer tokens, and costs more.
+  const masking = standings["mask all but 10 results"];
+  expect(masking.cuts).toBe(60);
+  expect(masking.tokensSent).toBeLessThan(standings.untouched.tokensSent / 3);
+  expect(masking.billRatio).toBeGreaterThan(2);
+});

@@ -1,0 +1,103 @@
+import type { Config } from "../config/schema.ts";
+import type { Recording } from "../logs/recording.ts";
+import { createNarrator } from "../narrative/narrator.ts";
+import { openStore } from "../store/open-store.ts";
+import { sum } from "../util/lists.ts";
+import { play, playUntouched, type Score } from "./play.ts";
+import { clearingPlayer, leanPlayer, type Player } from "./players.ts";
+import { rounded } from "./replay.ts";
+import { type Stage, stage } from "./stage.ts";
+
+interface Game {
+  stage: Stage;
+  config: Config;
+  onCall(): void;
+}
+
+/** One row of the comparison. */
+export type Policy = (game: Game) => Promise<Score>;
+
+export const byRule =
+  (create: (stage: Stage) => Player): Policy =>
+  (game) =>
+    play({ ...game, player: create(game.stage) });
+
+/** The engine, with the user's settings but for these. */
+function byEngine(compression: Partial<Config["compression"]>, eviction: Partial<Config["eviction"]>): Policy {
+  return async (game) => {
+    const given = game.config;
+    const config = {
+      ...given,
+      compression: { ...given.compression, ...compression },
+      eviction: { ...given.eviction, ...eviction },
+    };
+    const store = await openStore(":memory:");
+    const quiet = () => {};
+    try {
+      return await play({
+        ...game,
+        player: leanPlayer(game.stage, { store, config, warn: quiet, narrator: createNarrator({ log: quiet }) }),
+      });
+    } finally {
+      await store.close();
+    }
+  };
+}
+
+export const POLICIES: Record<string, Policy> = {
+  "leantail, lean": byEngine({ enabled: true, tail_mode: "lean" }, { enabled: true }),
+  "leantail, legacy": byEngine({ enabled: true, tail_mode: "legacy" }, { enabled: true }),
+  "eviction alone": byEngine({ enabled: false }, { enabled: true }),
+  "compaction alone": byEngine({ enabled: true, tail_mode: "lean" }, { enabled: false }),
+  "mask all but 10 results": byRule((staged) => clearingPlayer(staged, { trigger: 0, keep: 10 })),
+  "clear results at 100K": byRule((staged) => clearingPlayer(staged, { trigger: 100_000, keep: 3 })),
+};
+
+export interface Evaluation {
+  modelCalls: number;
+  /** By policy. The first is "untouched". */
+  scores: Record<string, Score>;
+}
+
+export async function evaluate(options: {
+  recording: Recording;
+  config: Config;
+  onCall(): void;
+  policies?: Record<string, Policy>;
+}): Promise<Evaluation> {
+  const { recording, config, onCall, policies = POLICIES } = options;
+  const staged = stage(recording);
+  const scores: Record<string, Score> = { untouched: rounded(playUntouched(staged, config)) };
+  for (const [name, policy] of Object.entries(policies))
+    scores[name] = rounded(await policy({ stage: staged, config, onCall }));
+  return { modelCalls: recording.calls.length, scores };
+}
+
+export interface Standing extends Score {
+  policy: string;
+  /** Over the untouched history's bill: of all sessions together, and of the worst. */
+  billRatio: number;
+  worstBillRatio: number;
+  meanTokens: number;
+}
+
+/** Each policy's scores, summed over the sessions. */
+export function standingsOf(sessions: Evaluation[]): Standing[] {
+  const total = (policy: string, key: keyof Score) => sum(sessions, ({ scores }) => scores[policy]?.[key] ?? 0);
+  const most = (measure: (scores: Evaluation["scores"]) => number) =>
+    Math.max(...sessions.map(({ scores }) => measure(scores) || 0));
+  return Object.keys(sessions[0]?.scores ?? {}).map((policy) => ({
+    policy,
+    bill: total(policy, "bill"),
+    billRatio: total(policy, "bill") / total("untouched", "bill") || 1,
+    worstBillRatio: most((scores) => Number(scores[policy]?.bill) / Number(scores.untouched?.bill)) || 1,
+    tokensSent: total(policy, "tokensSent"),
+    meanTokens: Math.round(total(policy, "tokensSent") / sum(sessions, ({ modelCalls }) => modelCalls)) || 0,
+    peakTokens: most((scores) => Number(scores[policy]?.peakTokens)),
+    cuts: total(policy, "cuts"),
+    factsNeeded: total(policy, "factsNeeded"),
+    factsInView: total(policy, "factsInView"),
+    searches: total(policy, "searches"),
+    searchesThatFound: total(policy, "searchesThatFound"),
+  }));
+}

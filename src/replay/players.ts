@@ -1,0 +1,73 @@
+import { assemble, type Engine, observeUsage, type View } from "../engine.ts";
+import { readRequest } from "../formats/index.ts";
+import { requestOf } from "../logs/recording.ts";
+import { runTool } from "../recall/tools.ts";
+import type { Conversation, Part } from "../transcript/message.ts";
+import { SEARCH_TOOL } from "../transcript/tool-kinds.ts";
+import { originalsOf, type ToolCall } from "../transcript/transcript.ts";
+import type { JsonObject } from "../util/json.ts";
+import { sum } from "../util/lists.ts";
+import type { Stage, StagedCall } from "./stage.ts";
+
+/** A way to manage context, for the length of one session. */
+export interface Player {
+  /** The prompt that it would send. */
+  send(call: StagedCall): Promise<Conversation>;
+  observe?(promptTokens: number): Promise<void>;
+  /** What the model would be told. */
+  search?(query: string): Promise<string>;
+}
+
+export function leanPlayer(stage: Stage, engine: Engine, onView = (_view: View<JsonObject>) => {}): Player {
+  const { wire: format, times } = stage;
+  let view: View<JsonObject>;
+  return {
+    async send(call) {
+      view = await assemble(engine, { format, request: requestOf(stage, call), now: call.at }, { times });
+      onView(view);
+      return readRequest(format, view.request);
+    },
+    observe: (promptTokens) =>
+      observeUsage(engine, view, { promptTokens, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0 }),
+    search: async (query) =>
+      (await runTool(engine.store, { name: SEARCH_TOOL, input: { query }, sessionId: view.sessionId })).text,
+  };
+}
+
+/** A call's prompt, with these parts given another text or, where that is undefined, removed. */
+export function promptWith(
+  { transcript: { conversation } }: Stage,
+  call: StagedCall,
+  changes: Map<Part, string | undefined>,
+): Conversation {
+  const messages = conversation.messages.slice(0, call.messages).map((message) => ({
+    ...message,
+    parts: message.parts.flatMap((part): Part[] => {
+      const text = changes.get(part);
+      if (!changes.has(part)) return [part];
+      return text === undefined ? [] : [{ ...part, text }];
+    }),
+  }));
+  return { ...conversation, messages };
+}
+
+/** The simple rule: once the prompt passes `trigger` tokens, clear every result but the newest `keep`, for good. */
+export function clearingPlayer(stage: Stage, { trigger, keep }: { trigger: number; keep: number }): Player {
+  const changes = new Map<Part, string | undefined>();
+  return {
+    async send(call) {
+      const originals = originalsOf(stage.transcript.messages.slice(0, call.messages));
+      const tokens =
+        stage.transcript.preamble.tokens + sum(originals, (one) => (changes.has(one.part) ? 0 : one.tokens));
+      if (tokens * stage.scale > trigger) {
+        const answered = originals.filter(({ part }) => part.kind === "result").map((result) => result.call);
+        const old = new Set<ToolCall | undefined>(answered.slice(0, -keep));
+        for (const { part, call: owner } of originals) {
+          if (owner && old.has(owner) && part.kind === "result") changes.set(part, "[cleared]");
+          if (owner && old.has(owner) && part.kind === "media") changes.set(part, undefined);
+        }
+      }
+      return promptWith(stage, call, changes);
+    },
+  };
+}

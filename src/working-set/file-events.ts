@@ -1,0 +1,111 @@
+import { activityOf } from "../transcript/activity.ts";
+import { failureOf } from "../transcript/failure.ts";
+import type { Original, ToolCall } from "../transcript/transcript.ts";
+import { asObjects, asString, type JsonObject } from "../util/json.ts";
+
+/** What a call shows of a file: lines that it read or wrote, and the lines that those replace. */
+export interface FileEvent {
+  path: string;
+  kind: "read" | "write" | "edit";
+  lines: string[];
+  replaced: string[];
+  /** The lines are the whole file. */
+  whole: boolean;
+  /** The result, or the first heavy argument. A call with none is too small to evict. */
+  original: Original | undefined;
+  call: ToolCall;
+  /** Its place among the events of its call. */
+  order: number;
+}
+
+const NUMBERED = /^ {0,8}\d{1,7}(?:\t|→|: ?|\|)/;
+const SHELL_HEADER =
+  /^(?:(?:Chunk ID|Wall time|Process exited|Original token count|Total output lines|Exit code)[^\n]{0,80}\n){1,6}Output:\n/;
+const CUT_SHORT = /Use offset=|(?:lines|tokens|chars) truncated|^ *2000(?:\t|→)/m;
+const PATCH_HEADER = /^\*\*\* (Update|Add|Delete) File: (.+)/;
+// A shorter answer to a read is a notice, such as "unchanged since the last read".
+const LEAST_READ_TOKENS = 100;
+
+const linesOf = (text: string) => text.replace(/\r?\n$/, "").split(/\r?\n/);
+const valueAt = (input: JsonObject, key: RegExp) =>
+  asString(Object.entries(input).find(([name]) => key.test(name))?.[1]);
+
+/** Without the numbers and wrapping that the tool added. */
+function fileLines(text: string): string[] {
+  const lines = linesOf(text.replace(SHELL_HEADER, ""));
+  const numbered = lines.filter((line) => NUMBERED.test(line));
+  return numbered.length > lines.length * 0.6 ? numbered.map((line) => line.replace(NUMBERED, "")) : lines;
+}
+
+type Change = Pick<FileEvent, "path" | "kind" | "lines" | "replaced" | "whole">;
+
+function hunksOf(patch: string): Change[] {
+  const hunks: Change[] = [];
+  for (const line of linesOf(patch)) {
+    const [, verb, path] = PATCH_HEADER.exec(line) ?? [];
+    const hunk = hunks.at(-1);
+    if (path)
+      hunks.push({
+        path,
+        kind: verb === "Update" ? "edit" : "write",
+        whole: verb !== "Update",
+        lines: [],
+        replaced: [],
+      });
+    else if (hunk && line.startsWith("@@")) hunks.push({ ...hunk, lines: [], replaced: [] });
+    else {
+      if (/^[+ ]/.test(line)) hunk?.lines.push(line.slice(1));
+      if (/^[- ]/.test(line)) hunk?.replaced.push(line.slice(1));
+    }
+  }
+  return hunks;
+}
+
+/** The changes that a call asks for, whether or not it then succeeds. */
+export function changesOf(call: ToolCall): Change[] {
+  const { input } = call.part;
+  const { changed, rewrote, command } = activityOf(call);
+  const [path = ""] = changed;
+  const patch = Object.values(input).find((value) => asString(value).startsWith("*** Begin Patch"));
+  if (patch) return hunksOf(asString(patch));
+  if (command) return [];
+  if (rewrote)
+    return [
+      {
+        path,
+        kind: "write",
+        whole: true,
+        lines: linesOf(valueAt(input, /^(content|file_?text|text)$/i)),
+        replaced: [],
+      },
+    ];
+  return [input, ...asObjects(input.edits)].map((edit) => ({
+    path,
+    kind: "edit",
+    whole: false,
+    lines: linesOf(valueAt(edit, /^new_?(string|text|str)$/i)),
+    replaced: linesOf(valueAt(edit, /^old_?(string|text|str)$/i)),
+  }));
+}
+
+export function fileEventsOf(call: ToolCall): FileEvent[] {
+  const { read, changed } = activityOf(call);
+  const [result] = call.results;
+  if (!(read || changed.length) || !result || failureOf(result)) return [];
+  if (!read)
+    return changesOf(call).map((change, order) => ({ ...change, original: call.arguments.at(0), call, order }));
+  if (result.tokens < LEAST_READ_TOKENS) return [];
+  const { text } = result.part;
+  return [
+    {
+      path: read.path,
+      kind: "read",
+      whole: !read.range && !CUT_SHORT.test(text),
+      lines: fileLines(text),
+      replaced: [],
+      original: result,
+      call,
+      order: 0,
+    },
+  ];
+}

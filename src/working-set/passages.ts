@@ -1,0 +1,94 @@
+import { sameFile } from "../transcript/activity.ts";
+import { estimateTokens } from "../transcript/tokens.ts";
+import type { Original, ToolCall } from "../transcript/transcript.ts";
+import { type FileEvent, fileEventsOf } from "./file-events.ts";
+
+export const GAP = "⋮";
+
+const PASSAGE_LINES = 30;
+/** This many lines in a row, seen again later, are the same place in the file. One line alone may stand anywhere. */
+const MATCH_LINES = 3;
+const TELLING_CHARACTERS = 12;
+
+/** A stretch of a file, as the session last saw it. */
+export interface Passage {
+  event: FileEvent;
+  original: Original;
+  /** Its place among the passages of its event. */
+  order: number;
+  text: string;
+  tokens: number;
+}
+
+export interface WorkingFile {
+  path: string;
+  /** Oldest first. */
+  events: FileEvent[];
+}
+
+export function filesOf(calls: ToolCall[]): WorkingFile[] {
+  const files: WorkingFile[] = [];
+  for (const event of calls.flatMap(fileEventsOf)) {
+    const file = files.find(({ path }) => sameFile(path, event.path));
+    if (file) file.events.push(event);
+    else files.push({ path: event.path, events: [event] });
+  }
+  return files;
+}
+
+const windowAt = (lines: string[], start: number, length: number) => lines.slice(start, start + length).join("\n");
+
+/** The newest state of a file: each read, write and edit, less the lines that a later one shows again or replaces. */
+export function passagesOf({ events }: WorkingFile): Passage[] {
+  const later = new Set<string>();
+  const passages: Passage[][] = [];
+  for (const event of events.toReversed()) {
+    const { lines, replaced, original, whole } = event;
+    const current = [...lines];
+    for (let start = 0; start < lines.length; start++) {
+      for (let length = 1; length <= MATCH_LINES; length++) {
+        if (later.has(windowAt(lines, start, length))) current.fill(GAP, start, start + length);
+      }
+    }
+    if (original)
+      passages.push(
+        split(current).map((text, order) => ({ event, original, order, text, tokens: estimateTokens(text) })),
+      );
+    if (whole) break;
+
+    for (const seen of [lines, replaced]) {
+      const length = Math.min(MATCH_LINES, seen.length);
+      for (let start = 0; start + length <= seen.length; start++) {
+        const text = windowAt(seen, start, length);
+        if (text.replace(/\s/g, "").length >= TELLING_CHARACTERS) later.add(text);
+      }
+    }
+  }
+  return passages
+    .reverse()
+    .flat()
+    .filter(({ text }) => /\w{3}/.test(text));
+}
+
+function split(lines: string[]): string[] {
+  // What is left between two gaps is often a lone brace.
+  const kept = lines
+    .join("\n")
+    .replace(new RegExp(`^${GAP}$(?:\\W{0,200}?^${GAP}$)+`, "gm"), GAP)
+    .split("\n");
+  return Array.from({ length: Math.ceil(kept.length / PASSAGE_LINES) }, (_, index) =>
+    windowAt(kept, index * PASSAGE_LINES, PASSAGE_LINES),
+  );
+}
+
+/** Passages of one original as one text, with a mark wherever lines are missing between them. */
+export function joinPassages(passages: Passage[]): string {
+  const oneFile = passages.every(({ event }) => event.path === passages[0]?.event.path);
+  const lines = passages.flatMap(({ event, order, text }, index) => {
+    const before = passages[index - 1];
+    if (before?.event === event && before.order === order - 1) return [text];
+    if (!oneFile && event.path !== before?.event.path) return [`${GAP} ${event.path}`, text];
+    return before || order ? [GAP, text] : [text];
+  });
+  return lines.join("\n");
+}

@@ -1,0 +1,73 @@
+import { expect, test } from "vitest";
+import { Agent, EAGER } from "./support/agent.ts";
+import { bash, output, placeholdersOf, read, summaryOf, textOf, write } from "./support/payloads.ts";
+
+const numbered = (text) => text.replace(/^/gm, (_, at) => `${at / 48 + 1}\t`);
+const lineOf = (text, index) => text.split("\n")[index];
+const edit = (path, old_string, new_string) => ({
+  tool: "Edit",
+  input: { file_path: path, old_string, new_string },
+  result: "ok",
+});
+const patch = (path, before, after) => ({
+  tool: "apply_patch",
+  input: {
+    input: `*** Begin Patch\n*** Update File: ${path}\n@@\n${before.replace(/^/gm, "-")}\n${after.replace(/^/gm, "+")}\n*** End Patch`,
+  },
+  result: "ok",
+});
+
+async function after(calls, { turns = 4, eviction = EAGER } = {}) {
+  const agent = await Agent.start({ config: { eviction } });
+  for (const call of calls) agent.reply({ calls: [call] });
+  return agent.pad(turns);
+}
+
+test("the newest read of a file being edited stays, and the read that it supersedes goes", async () => {
+  const agent = await after([read("a.ts", output("old")), read("a.ts", output("new")), edit("a.ts", "x", "y")]);
+  const text = textOf(await agent.send());
+  expect(text).toContain(output("new"));
+  expect(text).not.toContain("old line 60");
+});
+
+test.each([
+  ["tools", (text) => read("/repo/a.ts", numbered(text)), edit],
+  [
+    "a shell and patches",
+    (text) => bash("nl -ba a.ts | sed -n '1,200p'", `Exit code: 0\nOutput:\n${numbered(text)}`),
+    patch,
+  ],
+])("a summary holds the newest state of a file that was read and edited with %s", async (_, reading, editing) => {
+  const source = output("source");
+  const replaced = source.split("\n").slice(50, 56).join("\n");
+  const agent = await after([reading(source), editing("/repo/a.ts", replaced, output("fresh", 100))], { turns: 0 });
+  const summary = summaryOf(await agent.pad(4, { tokens: 8000 }).compress());
+  expect(summary).toContain(`${lineOf(source, 49)}\n⋮\n${lineOf(source, 56)}`);
+  expect(summary).toContain(output("fresh", 100));
+});
+
+test("a file too large for the budget keeps the lines that the agent has named", async () => {
+  const source = output("large", 20_000, "function rotateRefreshToken() {");
+  const agent = await after([read("a.ts", source), edit("a.ts", "x", "y")], {
+    eviction: { ...EAGER, working_set_tokens: 1200 },
+  });
+  const [placeholder] = placeholdersOf(await agent.pad(1, { text: "Next I change rotateRefreshToken." }).send());
+  expect(placeholder).toMatch(
+    /^\[evicted: Read `a.ts`.*lines still in use: <tool_text>.*function rotateRefreshToken\(\) \{/s,
+  );
+  expect(placeholder.length).toBeLessThan(6000);
+  expect(placeholdersOf(await agent.pad(30).send())[0]).not.toContain("still in use");
+});
+
+test.each([
+  [{}, 20, true],
+  [{}, 45, false],
+  [{ min_age_turns: 4 }, 20, false],
+  [{ min_age_turns: 4, keep_files_turns: 30 }, 20, true],
+  [{ tools: { Read: { min_age_turns: 2 }, Write: { min_age_turns: 2 } } }, 20, false],
+  [{ working_set_tokens: 0 }, 20, false],
+])("with %j, a file read or written once %i turns ago is in view: %s", async (eviction, turns, inView) => {
+  const agent = await after([write("b.ts", output("written")), read("a.ts", output("read"))], { turns, eviction });
+  const text = textOf(await agent.send());
+  expect([text.includes("written line 60"), text.includes("read line 60")]).toEqual([inView, inView]);
+});
