@@ -8,7 +8,8 @@ test("the summary has all five parts", async () => {
   const todos = [{ content: "Rename the queue", status: "pending" }];
   agent.reply({
     calls: [
-      read("src/queue.ts", output("queue", 2000, "class RetryQueue")),
+      read("src/queue.ts", output("queue")),
+      bash("grep -r Retry", output("hit", 2000, "class RetryQueue")),
       { tool: "TodoWrite", input: { todos }, result: "ok" },
     ],
   });
