@@ -1,28 +1,11 @@
-import { defaultStorePath } from "./config/home.ts";
-import { parseConfig } from "./config/parse-config.ts";
-import type { ConfigInput } from "./config/schema.ts";
-import { type AssembleOptions, assemble, type Engine, observeUsage, type View } from "./engine.ts";
-import { codecFor, type Format, type ToolOf } from "./formats/index.ts";
-import { createNarrator } from "./narrative/narrator.ts";
-import type { Summarize } from "./narrative/summary-model.ts";
+import { type AssembleOptions, assemble, observeUsage, type View } from "./engine.ts";
+import { codecFor, type Format, shapeFor, type ToolOf } from "./formats/index.ts";
+import { type LeantailOptions, openEngine } from "./open-engine.ts";
 import { type Budgets, budgetsFor } from "./policy/budgets.ts";
 import { type RecallOptions, type RecallPage, recall } from "./recall/recall.ts";
 import { type SearchHit, type SearchOptions, search } from "./recall/search.ts";
 import { type RunToolOptions, runTool, TOOLS, type ToolResult } from "./recall/tools.ts";
-import { openStore } from "./store/open-store.ts";
 import { asObject } from "./util/json.ts";
-import { onceEach } from "./util/once-each.ts";
-
-export interface LeantailOptions {
-  /** A file path or `":memory:"`. The default is `leantail.db` in `LEANTAIL_HOME`. */
-  store?: string;
-  /** The same object as `config.yaml` holds. The library does not read that file. */
-  config?: ConfigInput;
-  /** Has a model of yours write the summary's narrative. It takes the place of `auxiliary.compression`. */
-  summarize?: Summarize;
-  /** Told of unused settings, and of faults that did not fail a call. The default is `process.emitWarning`. */
-  onWarning?: (message: string) => void;
-}
 
 export interface Leantail {
   /** Stores the request's messages, and returns the view to send in its place. */
@@ -51,16 +34,12 @@ export interface Leantail {
  * await lean.observe(view, { usage: reply.usage });
  */
 export async function createLeantail(options: LeantailOptions = {}): Promise<Leantail> {
-  const { config, warnings } = parseConfig(options.config);
-  const log = options.onWarning ?? ((message: string) => process.emitWarning(message, "LeantailWarning"));
-  const warn = onceEach(log);
-  for (const warning of warnings) warn(warning);
-  const store = await openStore(options.store ?? defaultStorePath());
-  const engine: Engine = { store, config, warn, narrator: createNarrator({ log, summarize: options.summarize }) };
+  const engine = await openEngine(options);
+  const { store, config } = engine;
   return {
     assemble: (given) => assemble(engine, given),
     compress: (given) => assemble(engine, given, { compress: { focus: given.focus } }),
-    observe: async (view, { usage }) => observeUsage(engine, view, codecFor(view.format).readUsage(asObject(usage))),
+    observe: async (view, { usage }) => observeUsage(engine, view, shapeFor(view.format).readUsage(asObject(usage))),
     search: (given) => search(store, given),
     recall: (given) => recall(store, given),
     budgets: (model) => budgetsFor(model, config),

@@ -1,10 +1,10 @@
 import type { Config } from "./config/schema.ts";
 import type { Usage } from "./formats/codec.ts";
-import { codecFor, type Format, readRequest } from "./formats/index.ts";
+import { type Format, readRequest, type Shape, shapeFor } from "./formats/index.ts";
 import type { Narrator } from "./narrative/narrator.ts";
 import { isUntouched, type Layout, rewriteOf } from "./policy/layout.ts";
 import { type Decision, keepCut, makeCut } from "./policy/make-cut.ts";
-import { calibrate, type Lesson } from "./policy/record.ts";
+import { calibrate, type Lesson, type Offer } from "./policy/record.ts";
 import { assess, layOutNewCut, type Situation } from "./policy/situation.ts";
 import { statsOf, type ViewStats } from "./policy/stats.ts";
 import { type CutReason, whenToCut } from "./policy/timing.ts";
@@ -12,7 +12,7 @@ import { commitOf, viewIdOf } from "./store/commit-of.ts";
 import type { Store } from "./store/store.ts";
 import type { Conversation } from "./transcript/message.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "./transcript/pointer.ts";
-import { buildTranscript, nameSession } from "./transcript/transcript.ts";
+import { buildTranscript, nameSession, type Transcript } from "./transcript/transcript.ts";
 import { isUnavailable, LeantailError, messageOf } from "./util/errors.ts";
 import { asObject } from "./util/json.ts";
 
@@ -24,8 +24,8 @@ export interface Engine {
   narrator: Narrator;
 }
 
-export interface AssembleOptions<Request> {
-  format: Format;
+export interface AssembleOptions<Request, F extends Shape = Format> {
+  format: F;
   /** The whole request, as it would go to the provider. It is never changed. */
   request: Request;
   /** A label that groups branches for search. Without it, the session is named by its first reply. */
@@ -41,7 +41,7 @@ export interface View<Request> {
   stats: ViewStats;
   /** These two tell `observe` which call the usage is for. */
   id: string;
-  format: Format;
+  format: Shape;
 }
 
 /** What only leantail's own ways in ask for. */
@@ -50,7 +50,11 @@ export interface Extras {
   /** When each item of a recorded history was written, by its position. */
   times?: number[];
   /** The request, where the caller has read it already. */
-  conversation?: Conversation;
+  transcript?: Transcript;
+  /** Whether the proxy has added the recall tools to it. */
+  offer?: Offer;
+  /** It is a later round of a reply, which the client will see joined to the first. */
+  hidden?: boolean;
   /** The view names only the recall tools that the request offers. */
   offeredToolsOnly?: boolean;
   /** A title, a token count or the client's own compaction. It gets the inherited cut, and changes nothing. */
@@ -64,13 +68,13 @@ export interface Extras {
 /** The way of a request: read it, find the last cut, keep that cut or make a new one, record it, write the view. */
 export async function assemble<Request>(
   engine: Engine,
-  options: AssembleOptions<Request>,
+  options: AssembleOptions<Request, Shape>,
   extras: Extras = {},
 ): Promise<View<Request>> {
   const { store, config, narrator } = engine;
   const { format, request, now = Date.now() } = checked(options);
-  const { conversation = readRequest(format, request), lesson, run, signal } = extras;
-  const transcript = buildTranscript(conversation);
+  const { transcript = buildTranscript(readRequest(format, request)), offer, lesson, run, hidden, signal } = extras;
+  const { conversation } = transcript;
   const tools = recallToolsAmong(conversation.toolNames) ?? (extras.offeredToolsOnly ? undefined : PLAIN_TOOLS);
   const session = options.sessionId ? { name: options.sessionId } : nameSession(transcript);
   const nodes = transcript.messages.map(({ node }) => node);
@@ -98,7 +102,7 @@ export async function assemble<Request>(
   // It goes round again only where a parallel request recorded its cut first, and then takes that cut.
   const attempt = async (): Promise<View<Request>> => {
     const past = await store.findPast({ sessionId: session.name, nodes });
-    const situation = assess({ transcript, config, tools, lesson, now, ...past });
+    const situation = assess({ transcript, config, tools, offer, lesson, now, ...past });
     if (!nodes.length || extras.side || conversation.asksCompaction) return viewOf(situation, keepCut(situation));
     const compress = extras.compress ?? past.compress;
     const { reason, rent } = whenToCut(situation, { compress, lesson });
@@ -111,6 +115,7 @@ export async function assemble<Request>(
         view,
         session,
         run,
+        hidden,
         held: past.held,
         compressed: Boolean(past.compress),
         timeOf,
@@ -137,10 +142,10 @@ export function withoutStaleThinking<Request>(
   return applyLayout(format, request, transcript.conversation, layOutNewCut(situation, { edits: [] }));
 }
 
-function applyLayout<Request>(format: Format, request: Request, conversation: Conversation, layout: Layout): Request {
+function applyLayout<Request>(format: Shape, request: Request, conversation: Conversation, layout: Layout): Request {
   return isUntouched(layout)
     ? request
-    : (codecFor(format).write(asObject(request), conversation, rewriteOf(layout)) as Request);
+    : (shapeFor(format).write(asObject(request), conversation, rewriteOf(layout)) as Request);
 }
 
 export async function observeUsage(engine: Engine, { id, stats }: View<unknown>, usage: Usage): Promise<void> {
@@ -154,7 +159,7 @@ export async function observeUsage(engine: Engine, { id, stats }: View<unknown>,
   }
 }
 
-function checked<Request>(options: AssembleOptions<Request>): AssembleOptions<Request> {
+function checked<Request>(options: AssembleOptions<Request, Shape>): AssembleOptions<Request, Shape> {
   const { now, sessionId } = options;
   if (now !== undefined && (typeof now !== "number" || Number.isNaN(new Date(now).getTime()))) {
     throw new LeantailError("invalid_input", "now must be a time in milliseconds");

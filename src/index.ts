@@ -1,8 +1,9 @@
 export type { ConfigInput as LeantailConfig } from "./config/schema.ts";
-export { createLeantail, type Leantail, type LeantailOptions } from "./create-leantail.ts";
+export { createLeantail, type Leantail } from "./create-leantail.ts";
 export type { View } from "./engine.ts";
 export type { Format } from "./formats/index.ts";
 export type { Summarize } from "./narrative/summary-model.ts";
+export type { LeantailOptions } from "./open-engine.ts";
 export type { Budgets } from "./policy/budgets.ts";
 export type { ViewStats } from "./policy/stats.ts";
 export type { RecallPage } from "./recall/recall.ts";

@@ -100,6 +100,7 @@ export const configSchema = z.object(
     eviction: evictionSchema.prefault({}),
     models: z.record(z.string(), modelSchema, "a map from a model's name to its settings").default({}),
     auxiliary: z.object({ compression: summaryModelSchema.prefault({}) }, SECTION).prefault({}),
+    recall: z.object({ inject: flag.default(true) }, SECTION).prefault({}),
     upstreams: upstreamsSchema.prefault({}),
   },
   SECTION,

@@ -1,12 +1,29 @@
 import type { Conversation, KeptMessage, Media, Message, Part, Rewrite } from "../transcript/message.ts";
-import { openingReply } from "../transcript/transcript.ts";
 import { asArray, asNumber, asObject, asObjects, asString, type JsonObject, omit } from "../util/json.ts";
 import { flatMap } from "../util/lists.ts";
 import { droppedKeys, readCall } from "./calls.ts";
-import type { Codec, ToolDefinition } from "./codec.ts";
-import { blocksOf, type Dialect, editResult, opaqueText, readBlock, readResult, standIn, textsOf } from "./content.ts";
-import { nestedBlocks, spliceHistory, summaryMessages } from "./history.ts";
+import type { ToolDefinition, WireCodec } from "./codec.ts";
+import {
+  blocksOf,
+  type Dialect,
+  editResult,
+  isThinkingBlock,
+  opaqueText,
+  readBlock,
+  readResult,
+  standIn,
+  textsOf,
+} from "./content.ts";
+import {
+  cacheAskedBy,
+  IMAGE_COST,
+  lostOpeningThinking,
+  nestedBlocks,
+  spliceHistory,
+  summaryMessages,
+} from "./history.ts";
 import { anthropicReplies } from "./replies/anthropic.ts";
+import { anthropicRounds } from "./rounds/anthropic.ts";
 
 export interface AnthropicTool {
   name: string;
@@ -15,14 +32,12 @@ export interface AnthropicTool {
 }
 
 const TOOL_STATE = new Set(["tool_reference", "tool_search_tool_result", "mcp_tool_listing"]);
-const ONE_HOUR_CACHE = { ttlMs: 3_600_000, write: 2 };
 // Claude Code opens its system prompt with a line that changes between calls and is not cached.
 const BILLING_LINE = "x-anthropic-billing-header";
 
 const typeOf = (block: unknown) => asString(asObject(block).type);
-const isThinking = (block: unknown) => typeOf(block) === "thinking" || typeOf(block) === "redacted_thinking";
 
-const dialect: Dialect = {
+export const dialect: Dialect = {
   textType: "text",
   mediaOf(block): Media | undefined {
     // Later replies cite such a block by its index.
@@ -42,7 +57,7 @@ const dialect: Dialect = {
 function readParts(value: unknown, block: number): Part[] {
   const given = asObject(value);
   const type = typeOf(value);
-  if (isThinking(value)) return [];
+  if (isThinkingBlock(value)) return [];
   if (type.endsWith("tool_use")) {
     const tool = type === "mcp_tool_use" ? `mcp__${given.server_name}__${given.name}` : asString(given.name);
     return readCall(asObject(given.input), { id: asString(given.id), tool, block, fixed: type !== "tool_use" });
@@ -60,7 +75,7 @@ function readMessage(item: unknown, position: number): Message {
   const blocks = blocksOf(content);
   const parts = flatMap(blocks, readParts);
   if (output_config) parts.push({ kind: "other", text: opaqueText({ output_config }), block: blocks.length });
-  const thoughts = asObjects(blocks.filter(isThinking));
+  const thoughts = asObjects(blocks.filter(isThinkingBlock));
   const text = thoughts.map(({ thinking }) => asString(thinking)).join("");
   return {
     role: role === "assistant" || role === "system" ? role : "user",
@@ -93,8 +108,8 @@ function read(request: JsonObject): Conversation {
     held: Boolean(held),
     messages: asArray(request.messages).map(readMessage),
     maxOutputTokens: asNumber(request.max_tokens),
-    imageCost: { patch: 28, maxTokens: 4784 },
-    cache: asObject(mark).ttl === "1h" ? ONE_HOUR_CACHE : undefined,
+    imageCost: IMAGE_COST,
+    cache: cacheAskedBy(mark),
     manualThinking: typeOf(request.thinking) === "enabled",
     noEviction: held ?? (clears ? "the request asks the provider to clear tool results" : undefined),
     noCompaction: held ?? (compacts ? "the request uses the provider's own compaction" : undefined),
@@ -106,7 +121,7 @@ function writeMessage({ message, edits, dropThinking }: KeptMessage): unknown {
   const [item] = message.items;
   if (!edits.length && !dropThinking) return item;
   const content = blocksOf(asObject(item).content).flatMap((value, block) => {
-    if (dropThinking && isThinking(value)) return [];
+    if (dropThinking && isThinkingBlock(value)) return [];
     const own = edits.filter(({ part }) => part.block === block);
     const given = asObject(value);
     if (!own[0]) return [value];
@@ -129,14 +144,6 @@ function placeSystemMessages(messages: unknown[]): unknown[] {
   return [...placed, ...waiting];
 }
 
-// In manual mode the provider refuses an open turn that does not start with thinking. Cuts wait for the user to speak;
-// where one could not, thinking is off until then.
-function lostOpeningThinking({ manualThinking, messages }: Conversation, { kept }: Rewrite): boolean {
-  if (!manualThinking || !openingReply(messages)?.thinking) return false;
-  const opening = openingReply(kept.map(({ message }) => message));
-  return kept.some(({ message, dropThinking }) => message === opening && (dropThinking || !message.thinking));
-}
-
 function write(request: JsonObject, conversation: Conversation, rewrite: Rewrite): JsonObject {
   const kept = rewrite.kept.map(writeMessage).filter((message) => message !== undefined);
   const view = placeSystemMessages([...summaryMessages(conversation, rewrite, "text"), ...kept]);
@@ -156,7 +163,7 @@ function withoutThinking({ context_management }: JsonObject): JsonObject {
   return { thinking: { type: "disabled" }, context_management: { ...asObject(context_management), edits } };
 }
 
-export const anthropic: Codec<AnthropicTool> = {
+export const anthropic: WireCodec<AnthropicTool> = {
   historyKey: "messages",
   read,
   write,
@@ -170,4 +177,5 @@ export const anthropic: Codec<AnthropicTool> = {
   },
   defineTool: ({ name, description, parameters }) => ({ name, description, input_schema: parameters }),
   replies: anthropicReplies,
+  rounds: anthropicRounds,
 };

@@ -1,5 +1,6 @@
 import type { Conversation, Rewrite } from "../transcript/message.ts";
 import type { JsonObject } from "../util/json.ts";
+import type { Rounds } from "./rounds/rounds.ts";
 
 /** `promptTokens` includes what was read from the cache and written to it. */
 export interface Usage {
@@ -15,16 +16,21 @@ export interface ToolDefinition {
   parameters: { type: "object"; properties: Record<string, JsonObject>; required: string[] };
 }
 
-/** All that leantail knows of one wire format. */
-export interface Codec<Tool = unknown> {
+/** All that the engine knows of one shape of messages. */
+export interface Codec {
   /** The request's key that holds the history. */
   historyKey: string;
   read(request: JsonObject): Conversation;
   /** A copy of the request with the rewrite applied. It shares every object that it does not change. */
   write(request: JsonObject, conversation: Conversation, rewrite: Rewrite): JsonObject;
   readUsage(usage: JsonObject): Usage;
+}
+
+/** The codec of a format that providers speak, which the proxy also meets replies in. */
+export interface WireCodec<Tool = unknown> extends Codec {
   defineTool(tool: ToolDefinition): Tool;
   replies: Replies;
+  rounds: Rounds;
 }
 
 /** A reply that leantail gives in the provider's place. */
@@ -49,6 +55,9 @@ export interface Replies {
   whole(reply: OwnReply): JsonObject;
   /** The text of a stream of server-sent events. */
   streamed(reply: OwnReply): string;
+  /** The text of one event, and of one that only keeps a stream alive. */
+  event(data: JsonObject): string;
+  ping: string;
   errorBody(error: { status: number; message: string }): JsonObject;
   /** An error body, as the event that ends a stream. */
   errorEvent(body: JsonObject): string;

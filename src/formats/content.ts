@@ -20,6 +20,9 @@ function isText(block: unknown): block is JsonObject & { text: string } {
   return isObject(block) && typeof block.text === "string" && /^(input_|output_)?text$/.test(asString(block.type));
 }
 
+export const isThinkingBlock = (block: unknown): boolean =>
+  /^(thinking|redacted_thinking|reasoning)$/.test(asString(asObject(block).type));
+
 export const textsOf = (content: unknown): string[] =>
   typeof content === "string" ? [content] : flatMap(asArray(content), (block) => (isText(block) ? [block.text] : []));
 

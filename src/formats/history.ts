@@ -1,7 +1,15 @@
 import type { Conversation, Message, Rewrite } from "../transcript/message.ts";
+import { openingReply } from "../transcript/transcript.ts";
 import { asArray, asObject, isObject, type JsonObject } from "../util/json.ts";
 import { flatMap } from "../util/lists.ts";
 import { cacheMarksOf } from "./content.ts";
+
+/** What an image costs at Anthropic. It stands in where the provider is not known. */
+export const IMAGE_COST = { patch: 28, maxTokens: 4784 };
+
+/** The cache that an Anthropic cache mark asks for, where that is not the usual one. */
+export const cacheAskedBy = (mark: unknown): Conversation["cache"] =>
+  asObject(mark).ttl === "1h" ? { ttlMs: 3_600_000, write: 2 } : undefined;
 
 /** Parts the system messages that lead a list from the rest. They count as the system prompt. */
 export function splitSystem(all: Message[]): { system: string[]; messages: Message[] } {
@@ -43,4 +51,12 @@ export function nestedBlocks(values: unknown[], blocks: JsonObject[] = []): Json
     nestedBlocks(inner, blocks);
   }
   return blocks;
+}
+
+// In manual mode the provider refuses an open turn that does not start with thinking. Cuts wait for the user to speak;
+// where one could not, thinking is off until then.
+export function lostOpeningThinking({ manualThinking, messages }: Conversation, { kept }: Rewrite): boolean {
+  if (!manualThinking || !openingReply(messages)?.thinking) return false;
+  const opening = openingReply(kept.map(({ message }) => message));
+  return kept.some(({ message, dropThinking }) => message === opening && (dropThinking || !message.thinking));
 }

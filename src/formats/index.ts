@@ -1,8 +1,10 @@
 import type { Conversation } from "../transcript/message.ts";
 import { LeantailError } from "../util/errors.ts";
 import { isObject } from "../util/json.ts";
+import { aiSdk } from "./ai-sdk.ts";
 import { anthropic } from "./anthropic.ts";
-import type { Codec } from "./codec.ts";
+import type { Codec, WireCodec } from "./codec.ts";
+import { langchain } from "./langchain.ts";
 import { openaiChat } from "./openai-chat.ts";
 import { openaiResponses } from "./openai-responses.ts";
 
@@ -16,20 +18,30 @@ export type Format = keyof typeof CODECS;
 /** A tool definition in the shape that a format takes. */
 export type ToolOf<F extends Format> = ReturnType<(typeof CODECS)[F]["defineTool"]>;
 
-export const FORMATS = Object.keys(CODECS) as Format[];
+/** The frameworks have messages of their own, and leave the wire to their providers. */
+const SHAPES = { ...CODECS, "ai-sdk": aiSdk, langchain };
 
-export function codecFor<F extends Format>(format: F): Codec<ToolOf<F>> {
-  if (!FORMATS.includes(format)) {
-    throw new LeantailError(
-      "invalid_input",
-      `format must be one of ${FORMATS.join(", ")}, not ${JSON.stringify(format)}`,
-    );
-  }
-  return CODECS[format] as Codec<ToolOf<F>>;
+export type Shape = keyof typeof SHAPES;
+
+function unknownFormat(format: unknown): LeantailError {
+  return new LeantailError(
+    "invalid_input",
+    `format must be one of ${Object.keys(CODECS).join(", ")}, not ${JSON.stringify(format)}`,
+  );
 }
 
-export function readRequest(format: Format, request: unknown): Conversation {
-  const codec = codecFor(format);
+export function codecFor<F extends Format>(format: F): WireCodec<ToolOf<F>> {
+  if (!Object.hasOwn(CODECS, format)) throw unknownFormat(format);
+  return CODECS[format] as WireCodec<ToolOf<F>>;
+}
+
+export function shapeFor(shape: Shape): Codec {
+  if (!Object.hasOwn(SHAPES, shape)) throw unknownFormat(shape);
+  return SHAPES[shape];
+}
+
+export function readRequest(format: Shape, request: unknown): Conversation {
+  const codec = shapeFor(format);
   if (!isObject(request)) throw new LeantailError("invalid_input", "request must be an object");
   // Responses takes a string, or no input at all beside a stored prompt.
   const history = request[codec.historyKey];

@@ -2,11 +2,12 @@ import type { KeptMessage, Message, Part, Role } from "../transcript/message.ts"
 import { asArray, asObject, asString, isObject, type JsonObject, omit } from "../util/json.ts";
 import { flatMap } from "../util/lists.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "./calls.ts";
-import type { Codec, ToolDefinition } from "./codec.ts";
+import type { ToolDefinition, WireCodec } from "./codec.ts";
 import { type Dialect, editContent, editResult, opaqueText, readContent, readResult } from "./content.ts";
 import { spliceHistory, splitSystem, summaryMessages } from "./history.ts";
 import { mediaOf, readSettings, readUsage } from "./openai.ts";
 import { chatReplies } from "./replies/openai-chat.ts";
+import { chatRounds } from "./rounds/openai-chat.ts";
 
 export interface ChatTool {
   type: "function";
@@ -80,7 +81,7 @@ function writeMessage({ message, edits, dropThinking }: KeptMessage): unknown {
   return item;
 }
 
-export const openaiChat: Codec<ChatTool> = {
+export const openaiChat: WireCodec<ChatTool> = {
   historyKey: "messages",
   read: (request) => ({ ...readSettings(request), ...splitSystem(asArray(request.messages).map(readMessage)) }),
   write(request, conversation, rewrite) {
@@ -90,4 +91,5 @@ export const openaiChat: Codec<ChatTool> = {
   readUsage,
   defineTool: (tool) => ({ type: "function", function: tool }),
   replies: chatReplies,
+  rounds: chatRounds,
 };

@@ -2,11 +2,12 @@ import type { Conversation, KeptMessage, Message, Part, PartEdit, Role } from ".
 import { asArray, asObject, asObjects, asString, type JsonObject, omit } from "../util/json.ts";
 import { flatMap } from "../util/lists.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "./calls.ts";
-import type { Codec, ToolDefinition } from "./codec.ts";
+import type { ToolDefinition, WireCodec } from "./codec.ts";
 import { type Dialect, editContent, editedText, editResult, opaqueText, readContent, readResult } from "./content.ts";
 import { spliceHistory, splitSystem, summaryMessages } from "./history.ts";
 import { mediaOf, namesOf, readSettings, readUsage } from "./openai.ts";
 import { responsesReplies } from "./replies/openai-responses.ts";
+import { responsesRounds } from "./rounds/openai-responses.ts";
 
 export interface ResponsesTool extends ToolDefinition {
   type: "function";
@@ -155,7 +156,7 @@ function writeMessage({ message: { items }, edits }: KeptMessage): unknown[] {
   return edits.length ? [...items.slice(0, -1), ...editItem(asObject(items.at(-1)), edits)] : items;
 }
 
-export const openaiResponses: Codec<ResponsesTool> = {
+export const openaiResponses: WireCodec<ResponsesTool> = {
   historyKey: "input",
   read,
   write(request, conversation, rewrite) {
@@ -165,4 +166,5 @@ export const openaiResponses: Codec<ResponsesTool> = {
   readUsage,
   defineTool: (tool) => ({ type: "function", ...tool, strict: false }),
   replies: responsesReplies,
+  rounds: responsesRounds,
 };

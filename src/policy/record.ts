@@ -9,6 +9,14 @@ import type { Cut } from "./cut.ts";
 /** Messages from the first index up to, but not including, the second. */
 export type Range = [number, number];
 
+/** The recall tools that the proxy added to a request. */
+export interface Offer {
+  /** What stands before their names. Unset where it added none. */
+  prefix?: string;
+  /** The setting was off when the conversation began. */
+  off?: boolean;
+}
+
 /** What a request leaves for those that continue it. This shape is stored. */
 export interface RequestRecord {
   /** The id of the cut that it was sent with. */
@@ -23,6 +31,7 @@ export interface RequestRecord {
   window?: number;
   preamble: string;
   settings: string;
+  offer?: Offer;
   /** The last cut could not get under the threshold. */
   stuck: boolean;
   /** A model that binds thinking has seen this history, so stale thinking stays out for good. */
@@ -39,7 +48,7 @@ export interface Ancestor {
   record: RequestRecord;
   /** Unset where the record names no cut, or one that has been deleted. */
   cut?: Cut;
-  /** Requests were sent from this node under different cuts, so nobody knows which one a reply was made under. */
+  /** Different prompts went out from this node, under other cuts or with hidden rounds, so nobody knows which a reply answers. */
   contested: boolean;
 }
 

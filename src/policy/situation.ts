@@ -7,7 +7,7 @@ import { type Budgets, budgetsFor } from "./budgets.ts";
 import type { Cut, Edits } from "./cut.ts";
 import { type Layout, layOut } from "./layout.ts";
 import { type Limits, limitsFor } from "./limits.ts";
-import { type Ancestor, type Lesson, type RequestRecord, settingsFingerprint } from "./record.ts";
+import { type Ancestor, type Lesson, type Offer, type RequestRecord, settingsFingerprint } from "./record.ts";
 import { allThinking, inheritStaleThinking, signatureOf } from "./thinking.ts";
 import { toolPolicy } from "./tool-policy.ts";
 
@@ -36,13 +36,14 @@ export function assess(options: {
   transcript: Transcript;
   config: Config;
   tools?: RecallTools;
+  offer?: Offer;
   lesson?: Lesson;
   ancestor?: Ancestor;
   /** The last node of the session's latest request. */
   sessionHead?: string;
   now: number;
 }): Situation {
-  const { transcript, config, tools, lesson, ancestor, sessionHead, now } = options;
+  const { transcript, config, tools, offer, lesson, ancestor, sessionHead, now } = options;
   const { conversation, messages, turnStarts } = transcript;
   const before = ancestor?.record;
   const model = modelProfile(conversation.model, config, conversation.cache);
@@ -59,7 +60,12 @@ export function assess(options: {
     settings: before?.settings ?? settingsFingerprint(options),
     stuck: before?.stuck ?? false,
     bound,
-    staleThinking: inheritStaleThinking(transcript, ancestor, bound),
+    offer,
+    // To add the tools in mid-conversation, or take them away, is an edit of the prefix.
+    staleThinking:
+      offer?.prefix === before?.offer?.prefix
+        ? inheritStaleThinking(transcript, ancestor, bound)
+        : allThinking(transcript),
     signature: signatureOf(transcript, transcript.newestTurn),
   };
   const budgets = budgetsFor(conversation.model, config, record.window);

@@ -17,7 +17,8 @@ export function inheritStaleThinking(transcript: Transcript, ancestor: Ancestor 
   if (!ancestor) return [];
   const { record, index, contested, cut } = ancestor;
   // A history that was never edited is the client's own business.
-  if (!record.cut && !contested) return [];
+  const edited = record.cut || record.offer?.prefix !== undefined || record.staleThinking.length;
+  if (!edited && !contested) return [];
 
   const signature = signatureOf(transcript, transcript.messages[index]?.turn ?? 0);
   const anotherReply = signature && record.signature && signature !== record.signature;

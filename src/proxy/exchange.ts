@@ -14,13 +14,18 @@ import { watchUsage } from "./watch-usage.ts";
 /** Set on the second try, which is the last. `opened` says that the client has had the opening of a stream. */
 type Retry = { opened: boolean };
 
+// ChatGPT sends its streams with no content type.
+export const isStream = ({ body }: ModelCall, headers: Headers): boolean =>
+  body.stream === true && !headers.get("content-type")?.includes("json");
+
 /** Sends a view upstream and relays the reply. A refusal that another view can mend gets one more try. */
 export async function exchange(call: ModelCall, prepared: Prepared, retry?: Retry): Promise<Response> {
   const { proxy, route, request, url } = call;
   const { replies, readUsage } = codecFor(route.format);
-  const edited = prepared.body !== call.body;
+  const edited = prepared.body !== call.sent;
   const reply = decoded(
     await forward({
+      proxy,
       url,
       request,
       body: edited ? Buffer.from(stringifyExact(prepared.body)) : call.bytes,
@@ -39,7 +44,7 @@ export async function exchange(call: ModelCall, prepared: Prepared, retry?: Retr
   }
   if (reply.status !== 200) return respond(reply, reply.body);
 
-  const streamed = call.body.stream === true && !reply.headers.get("content-type")?.includes("json");
+  const streamed = isStream(call, reply.headers);
   const report = (usage: JsonObject) => {
     if (!prepared.view || call.side) return;
     observeUsage(proxy.engine(), prepared.view, readUsage(usage)).catch((error) => proxy.log(messageOf(error)));

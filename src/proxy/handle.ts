@@ -3,10 +3,11 @@ import { compressCommandOf } from "../transcript/compress-command.ts";
 import { messageOf } from "../util/errors.ts";
 import { readRequestBody, respond, streamOf } from "./bodies.ts";
 import { compressReply, EVENT_STREAM } from "./compress-reply.ts";
-import { exchange } from "./exchange.ts";
 import { endsWithin, lateStream } from "./late-stream.ts";
 import { type ModelCall, prepare, readCall, viewOf } from "./prepare.ts";
 import { type ProxyContext, ProxyError } from "./proxy.ts";
+import { withRecall } from "./recall/offer.ts";
+import { exchangeWithRecall } from "./recall/splice.ts";
 import { routeOf } from "./route.ts";
 import { forward, upstreamUrl } from "./upstream.ts";
 
@@ -15,23 +16,26 @@ export async function handle(proxy: ProxyContext, request: Request): Promise<Res
   // Codex and pi try a WebSocket first, and this status sends them to HTTP at once.
   if (request.headers.get("upgrade")?.toLowerCase() === "websocket") return new Response(null, { status: 426 });
   const route = routeOf(request);
-  const url = upstreamUrl(proxy, route, request.headers);
+  const url = proxy.fetch ? new URL(request.url) : upstreamUrl(proxy, route, request.headers);
   const read = route.kind === "other" ? undefined : await readRequestBody(request);
   const call = read && readCall({ proxy, route, request, url, bytes: read.bytes }, read.text);
-  if (call) return answer(call);
-  const reply = await forward({ url, request, body: read?.bytes ?? streamOf(request) });
+  if (call) return answer(await withRecall(call));
+  const reply = await forward({ proxy, url, request, body: read?.bytes ?? streamOf(request) });
   return respond(reply, reply.body);
 }
 
 async function answer(call: ModelCall): Promise<Response> {
-  const { proxy, route, conversation } = call;
+  const { proxy, route } = call;
+  const { conversation } = call.transcript;
   const { replies } = codecFor(route.format);
   const streamed = call.body.stream === true;
   // A reply of our own would break a chain of replies that the provider holds.
   const compress = call.side || conversation.held ? undefined : compressCommandOf(conversation);
   const ours = compress ? viewOf(call, { compress }) : prepare(call);
   const reply = ours.then((made) =>
-    "stats" in made ? compressReply({ stats: made.stats, conversation, replies, streamed }) : exchange(call, made),
+    "stats" in made
+      ? compressReply({ stats: made.stats, conversation, replies, streamed })
+      : exchangeWithRecall(call, made),
   );
   // Only a summary model takes this long. The client then loses the upstream's status, which beats its idle timer firing.
   const slow = streamed && !(await endsWithin(Promise.race([ours, reply]), proxy.pingMs));

@@ -3,8 +3,6 @@ import { messageOf } from "../util/errors.ts";
 import { asObject, isObject, tryParse } from "../util/json.ts";
 import { oneLine } from "../util/text.ts";
 
-const PING = Buffer.from(": leantail is compacting\n\n");
-
 /** Whether the work ends, well or badly, within `ms`. */
 export function endsWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
   return new Promise((resolve) => {
@@ -24,7 +22,7 @@ export async function* lateStream(
   pingMs: number,
 ): AsyncGenerator<Uint8Array> {
   const reply = pending.catch((error: unknown) => new Response(messageOf(error), { status: 502 }));
-  do yield PING;
+  do yield Buffer.from(replies.ping);
   while (!(await endsWithin(reply, pingMs)));
 
   const response = await reply;

@@ -1,48 +1,31 @@
-import { createParser } from "eventsource-parser";
-import { asObject, type JsonObject, tryParse } from "../util/json.ts";
+import type { JsonObject } from "../util/json.ts";
+import { readEvents } from "./events.ts";
 
-/**
- * Passes a stream on, whole events at a time while they only open the reply, and then bytes as they come. The first
- * event after the opening goes to `intercept`, which may give other bytes for the rest of the stream.
- */
+/** Passes a stream on. The first event after its opening goes to `intercept`, which may give other bytes for the rest. */
 export async function* afterOpening(options: {
   body: AsyncIterable<Uint8Array>;
   isOpening: (event: JsonObject) => boolean;
   /** The client has had an opening already. */
   dropOpening?: boolean;
-  intercept?: (event: JsonObject, opened: boolean) => Promise<AsyncIterable<Uint8Array> | undefined>;
+  intercept: (event: JsonObject, opened: boolean) => Promise<AsyncIterable<Uint8Array> | undefined>;
 }): AsyncGenerator<Uint8Array> {
   const { body, isOpening, dropOpening, intercept } = options;
-  let held: Buffer | undefined = Buffer.alloc(0);
   let opened = false;
-  for await (const chunk of body) {
-    if (!held) yield chunk;
-    else held = Buffer.concat([held, chunk]);
-    for (let length = firstEventLength(held); held && length; length = firstEventLength(held)) {
-      const event = dataOf(held.subarray(0, length));
-      if (event && !isOpening(event)) {
-        const instead = await intercept?.(event, opened);
-        if (instead) return yield* instead;
-        yield held;
-        held = undefined;
-      } else {
-        if (!dropOpening) yield held.subarray(0, length);
-        opened ||= Boolean(event);
-        held = held.subarray(length);
+  let begun = false;
+  for await (const events of readEvents(body)) {
+    let text = "";
+    for (const { raw, json } of events) {
+      if (!begun && json && !isOpening(json)) {
+        begun = true;
+        const instead = await intercept(json, opened);
+        if (instead) {
+          yield Buffer.from(text);
+          return yield* instead;
+        }
       }
+      opened ||= Boolean(json);
+      if (begun || !dropOpening) text += raw;
     }
+    if (text) yield Buffer.from(text);
   }
-  if (held?.length) yield held;
-}
-
-function firstEventLength(bytes: Buffer | undefined): number {
-  const end = /\r?\n\r?\n/.exec(bytes?.toString("latin1") ?? "");
-  return end ? end.index + end[0].length : 0;
-}
-
-/** Undefined for a comment. */
-function dataOf(bytes: Buffer): JsonObject | undefined {
-  let event: JsonObject | undefined;
-  createParser({ onEvent: ({ data }) => (event = asObject(tryParse(data))) }).feed(bytes.toString());
-  return event;
 }

@@ -1,7 +1,7 @@
 import { assemble, type Extras, type View, withoutStaleThinking } from "../engine.ts";
 import { readRequest } from "../formats/index.ts";
-import type { Lesson } from "../policy/record.ts";
-import type { Conversation } from "../transcript/message.ts";
+import type { Lesson, Offer } from "../policy/record.ts";
+import { buildTranscript, type Transcript } from "../transcript/transcript.ts";
 import { messageOf } from "../util/errors.ts";
 import { parseExact } from "../util/exact-json.ts";
 import { asObject, type JsonObject } from "../util/json.ts";
@@ -16,10 +16,16 @@ export interface ModelCall {
   route: Route;
   request: Request;
   url: URL;
+  /** What the client sent, as bytes and parsed, and the last node of that history. */
   bytes: Buffer;
+  sent: JsonObject;
+  parent: string;
+  /** The same, with any hidden rounds and added tools. */
   body: JsonObject;
-  conversation: Conversation;
+  transcript: Transcript;
   side: boolean;
+  offer?: Offer;
+  hidden?: boolean;
 }
 
 /** What goes upstream. It has no view where the engine failed. */
@@ -30,7 +36,7 @@ export interface Prepared {
 
 /** Undefined where the text is no request in the route's format. It is then for the provider to say what is wrong. */
 export function readCall(
-  given: Omit<ModelCall, "body" | "conversation" | "side">,
+  given: Pick<ModelCall, "proxy" | "route" | "request" | "url" | "bytes">,
   text: string,
 ): ModelCall | undefined {
   const { route, request, proxy } = given;
@@ -38,7 +44,8 @@ export function readCall(
     const body = asObject(parseExact(text));
     const conversation = readRequest(route.format, body);
     const side = isSideRequest(route, request.headers, conversation) || Boolean(conversation.asksCompaction);
-    return { ...given, body, conversation, side };
+    const transcript = buildTranscript(conversation);
+    return { ...given, sent: body, parent: transcript.messages.at(-1)?.node ?? "", body, transcript, side };
   } catch {
     proxy.log(`passed on a body that is not a request in the ${route.format} format`);
     return undefined;
@@ -46,14 +53,14 @@ export function readCall(
 }
 
 export async function viewOf(call: ModelCall, asked: Pick<Extras, "compress" | "lesson">): Promise<View<JsonObject>> {
-  const { proxy, route, request, body, conversation, side } = call;
+  const { proxy, route, request, body, transcript, side, offer, hidden } = call;
   const view = await assemble(
     proxy.engine(),
     { format: route.format, request: body, sessionId: sessionOf(route, request.headers) },
-    { ...asked, conversation, side, run: route.run, signal: request.signal, offeredToolsOnly: true },
+    { ...asked, transcript, side, offer, hidden, run: route.run, signal: request.signal, offeredToolsOnly: true },
   );
   const { cut, reason, tokensUncut, tokensAfter } = view.stats;
-  if (cut !== "none")
+  if (cut !== "none" && proxy.logCuts !== false)
     proxy.log(
       `${view.sessionId}: ${cut} (${reason}), ${formatCount(tokensUncut)} → ${formatCount(tokensAfter)} tokens`,
     );

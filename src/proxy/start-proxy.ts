@@ -11,9 +11,7 @@ import { isLoopback } from "../util/http.ts";
 import { onceEach } from "../util/once-each.ts";
 import { createApp } from "./app.ts";
 import { respond } from "./bodies.ts";
-import type { ProxyContext } from "./proxy.ts";
-
-const PING_MS = 15_000;
+import { PING_MS, type ProxyContext } from "./proxy.ts";
 
 export interface ProxyOptions extends Pick<ProxyContext, "log" | "upstream" | "via"> {
   store: Store;

@@ -1,4 +1,4 @@
-import type { Readable } from "node:stream";
+import { Readable } from "node:stream";
 import { messageOf } from "../util/errors.ts";
 import { joinUrl, send } from "../util/http.ts";
 import { type ProxyContext, ProxyError } from "./proxy.ts";
@@ -32,17 +32,20 @@ export function upstreamUrl(proxy: ProxyContext, { format, path, via }: Route, h
 
 /** Sends the client's request on, with its credentials. A header that `headers` sets to undefined is left out. */
 export async function forward(options: {
+  proxy: ProxyContext;
   url: URL;
   request: Request;
   body: Uint8Array | Readable | null;
   headers?: Record<string, string | undefined>;
 }): Promise<Reply> {
-  const { url, request, body } = options;
-  if (url.host === new URL(request.url).host)
+  const { proxy, url, request, body } = options;
+  if (!proxy.fetch && url.host === new URL(request.url).host)
     throw new ProxyError(508, `the upstream ${url.origin} is this proxy itself`);
   const passed = Object.fromEntries([...request.headers].filter(([name]) => !NOT_FORWARDED.test(name)));
   const login = url.username && `Basic ${btoa(decodeURIComponent(`${url.username}:${url.password}`))}`;
   const headers = { ...(login && { authorization: login }), ...passed, ...options.headers };
+  if (proxy.fetch)
+    return fetchReply(proxy.fetch, url, { method: request.method, headers, body, signal: request.signal });
   try {
     const reply = await send(url, { method: request.method, headers, body, signal: request.signal });
     // A fault in a body is met where the body is read. One that nobody reads any more must not end the process.
@@ -58,4 +61,22 @@ export async function forward(options: {
       `cannot reach ${url.origin}: ${messageOf(error) || (error as NodeJS.ErrnoException).code}`,
     );
   }
+}
+
+async function fetchReply(
+  fetcher: typeof fetch,
+  url: URL,
+  init: {
+    method: string;
+    headers: Record<string, string | undefined>;
+    body: Uint8Array | Readable | null;
+    signal: AbortSignal;
+  },
+): Promise<Reply> {
+  const sent = Object.entries(init.headers).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  const response = await fetcher(url.href, { ...init, headers: sent });
+  // It has decoded the body already.
+  const headers = new Headers(response.headers);
+  for (const name of ["content-encoding", "content-length"]) headers.delete(name);
+  return { status: response.status, headers, body: Readable.from(response.body ?? [], { objectMode: false }) };
 }

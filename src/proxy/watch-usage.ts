@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
 import type { Replies } from "../formats/codec.ts";
-import { asObject, type JsonObject, tryParse } from "../util/json.ts";
+import { asObject, type JsonObject, tryParse, withCounts } from "../util/json.ts";
 
 /** Passes a reply's bytes on untouched. When they end, or the client stops reading, it reports the usage that they held. */
 export async function* watchUsage(options: {
@@ -10,12 +10,9 @@ export async function* watchUsage(options: {
   report: (usage: JsonObject) => void;
 }): AsyncGenerator<Uint8Array> {
   const { body, streamed, replies, report } = options;
-  const usage: JsonObject = {};
+  let usage: JsonObject = {};
   const read = (json: string) => {
-    if (!json.includes('"usage"')) return;
-    // A later event repeats some counts, and leaves others null or 0.
-    for (const [key, value] of Object.entries(asObject(replies.usageIn(asObject(tryParse(json))))))
-      if (value) usage[key] = value;
+    if (json.includes('"usage"')) usage = withCounts(usage, replies.usageIn(asObject(tryParse(json))));
   };
   const decoder = new TextDecoder();
   const events = createParser({ onEvent: ({ data }) => read(data) });

@@ -16,12 +16,13 @@ export function commitOf(options: {
   decision: Decision;
   view: Commit["view"] & { format: string };
   run?: string;
+  hidden?: boolean;
   compressed: boolean;
   session: { name: string; formerName?: string };
   held: number;
   timeOf: (index: number) => number;
 }): Commit {
-  const { situation, decision, view, session, held, timeOf, run, compressed } = options;
+  const { situation, decision, view, session, held, timeOf, run, hidden, compressed } = options;
   const { transcript, ancestor, isRetry, cut: inherited } = situation;
   const { record, made } = decision;
   const { messages } = transcript;
@@ -40,6 +41,7 @@ export function commitOf(options: {
     ...newRows({ transcript, held, timeOf, withSystem: !held || ancestor?.record.preamble !== record.preamble }),
     cut: cut && cut.id !== inherited?.id ? { ...cut, extends: continues ? inherited : undefined } : undefined,
     run,
+    hidden: hidden && !isRetry,
     compressed,
     record,
     lastNode: messages.at(-1)?.node ?? "",

@@ -1,4 +1,5 @@
 import type { Usage } from "../formats/codec.ts";
+import type { Answer } from "../formats/rounds/rounds.ts";
 import type { Cut } from "../policy/cut.ts";
 import type { Ancestor, RequestRecord } from "../policy/record.ts";
 import type { ViewStats } from "../policy/stats.ts";
@@ -59,6 +60,18 @@ export interface Match {
   truncated: boolean;
 }
 
+/** The rounds behind one reply, as the model gave them. This shape is stored. */
+export interface HiddenRounds {
+  /** The node that the reply answers, in the history as the client has it. */
+  parent: string;
+  /** Tells the reply from others with that parent. */
+  key: string;
+  /** Each round, and the results of all but the last. */
+  items: unknown[];
+  /** The results for the last round's recall calls, which go beside the client's own. */
+  answers: Answer[];
+}
+
 export interface SentView {
   at: number;
   model: string;
@@ -91,6 +104,8 @@ export interface Commit {
   lastReplyNode?: string;
   /** The node whose record it inherited. */
   ancestorNode?: string;
+  /** It is a hidden round. A reply that follows the ancestor without it was therefore made under another prefix. */
+  hidden?: boolean;
   /** The record that stood at `lastNode` when the decision was made. */
   replaces?: RequestRecord;
   view: { id: string; stats: ViewStats };
@@ -99,6 +114,10 @@ export interface Commit {
 /** One tenant's data. A method that cannot reach the data rejects with a `store_unavailable` error. */
 export interface Store {
   findPast(options: { sessionId: string; nodes: string[] }): Promise<Past>;
+  /** The record of the deepest ancestor, without its cut. */
+  findRecord(nodes: string[]): Promise<RequestRecord | undefined>;
+  findRounds(parents: string[]): Promise<HiddenRounds[]>;
+  saveRounds(rounds: HiddenRounds, sessionId: string | undefined): Promise<void>;
   /** When each node was first seen, for as many of them as are stored. */
   timesOf(nodes: string[]): Promise<Map<string, number>>;
   /** False where a parallel request has since recorded another cut at the same node. Nothing is written then. */

@@ -84,8 +84,7 @@ export function buildTranscript(conversation: Conversation): Transcript {
     messages.push(message);
   }
 
-  const preambleText = [conversation.tools, ...conversation.system].join("\n");
-  const preamble = { hash: hashOf(preambleText), tokens: estimateTokens(preambleText) };
+  const preamble = preambleOf(conversation);
   return {
     conversation,
     messages,
@@ -95,6 +94,28 @@ export function buildTranscript(conversation: Conversation): Transcript {
     preamble,
     tokens: preamble.tokens + sum(messages, ({ tokens, thinkingTokens }) => tokens + thinkingTokens),
   };
+}
+
+/** The transcript of the same request with more tools, at none of the cost of reading it again. */
+export function withMoreTools(transcript: Transcript, tools: { name: string }[]): Transcript {
+  const given = transcript.conversation;
+  const conversation = {
+    ...given,
+    tools: `${given.tools}\n${JSON.stringify(tools)}`,
+    toolNames: [...given.toolNames, ...tools.map(({ name }) => name)],
+  };
+  const preamble = preambleOf(conversation);
+  return {
+    ...transcript,
+    conversation,
+    preamble,
+    tokens: transcript.tokens - transcript.preamble.tokens + preamble.tokens,
+  };
+}
+
+function preambleOf({ tools, system }: Conversation): Transcript["preamble"] {
+  const text = [tools, ...system].join("\n");
+  return { hash: hashOf(text), tokens: estimateTokens(text) };
 }
 
 function identityOf({ part, hash }: Original): string {

@@ -38,3 +38,8 @@ export function stableStringify(value: unknown, without?: readonly string[]): st
   }
   return `{${members}}`;
 }
+
+/** Usage with the counts of a later event, which repeats some, and leaves others null or 0. */
+export function withCounts(usage: unknown, later: unknown): JsonObject {
+  return { ...asObject(usage), ...Object.fromEntries(Object.entries(asObject(later)).filter(([, count]) => count)) };
+}

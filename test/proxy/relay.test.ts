@@ -6,7 +6,7 @@ import { brotliCompressSync, gunzipSync, gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { placeholdersOf } from "../support/payloads.ts";
 import { PATHS } from "../support/provider.ts";
-import { history, proxied } from "../support/proxy.ts";
+import { history, NO_RECALL, proxied } from "../support/proxy.ts";
 import { FORMATS } from "../support/wires.ts";
 
 const SSE = { "content-type": "text/event-stream" };
@@ -34,7 +34,7 @@ function zstd(bytes) {
 test.each(FORMATS)(
   "a %s request that needs no edit goes on byte for byte, with its query and headers",
   async (format) => {
-    const { post, provider } = await proxied();
+    const { post, provider } = await proxied({ config: NO_RECALL });
     const body = JSON.stringify(history(format, 2), null, 3).replace("{", '{"seed":1.50e3,"x":"\\u0041",');
     const headers = { authorization: "Bearer login", "anthropic-beta": "oauth-2025-04-20", "chatgpt-account-id": "a" };
     await post(`${PATHS[format]}?beta=true`, body, { headers });
@@ -55,7 +55,7 @@ test("in an edited request, large numbers keep their digits", async () => {
 test.each(Object.entries({ gzip: gzipSync, br: brotliCompressSync, zstd }))(
   "a %s body is read, and the headers match what is sent",
   async (encoding, encode) => {
-    const { post, provider } = await proxied();
+    const { post, provider } = await proxied({ config: NO_RECALL });
     const [short, long] = [1, 20].map((turns) =>
       encode(Buffer.from(JSON.stringify(history("openai-responses", turns)))),
     );

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { placeholdersOf, png, summaryOf, textOf } from "../support/payloads.ts";
-import { conversation, history, KEY, MODES, proxied, sdkFor, working } from "../support/proxy.ts";
+import { conversation, history, KEY, MODES, NO_RECALL, proxied, sdkFor, working } from "../support/proxy.ts";
 import { WIRES } from "../support/wires.ts";
 
 describe.each(MODES)("the official SDK, in $format, streamed: $streamed", ({ format, streamed }) => {
@@ -44,7 +44,7 @@ describe.each(MODES)("the official SDK, in $format, streamed: $streamed", ({ for
   });
 
   test("the proxy answers /compress itself, once, and later requests inherit the cut", async () => {
-    const { url, provider } = await proxied({ config: { eviction: { enabled: false } } });
+    const { url, provider } = await proxied({ config: { eviction: { enabled: false }, ...NO_RECALL } });
     const [send, wire] = [sdkFor(format, url), WIRES[format]];
     const more = wire.user("/compress needle3z");
     const { text, tokens, items } = await send(history(format, 25, { more }), streamed);

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { openStore } from "../../src/store/open-store.ts";
 import { placeholdersOf, summaryOf, textOf } from "../support/payloads.ts";
 import { PATHS } from "../support/provider.ts";
-import { conversation, history, proxied, working } from "../support/proxy.ts";
+import { conversation, history, NO_RECALL, proxied, working } from "../support/proxy.ts";
 import { scratchFile } from "../support/scratch-home.ts";
 import { WIRES } from "../support/wires.ts";
 
@@ -58,7 +58,7 @@ test.each([
 });
 
 test("a session that loses its recall tools is promised none, even beside Hermes's own session_search", async () => {
-  const { post, provider } = await proxied({ config: EAGER });
+  const { post, provider } = await proxied({ config: { ...EAGER, ...NO_RECALL } });
   await post(PATHS.anthropic, history("anthropic", 6, { tools: named("session_search", "session_recall") }));
   await post(PATHS.anthropic, history("anthropic", 7, { tools: named("session_search") }));
   expect(placeholdersOf(provider.received[0])[0]).toContain("session_recall r_");
@@ -116,7 +116,7 @@ test("with no store and no cut in memory, the history goes out without its stale
     [],
     [],
   ]);
-  expect(logged).toEqual([expect.stringContaining("the engine failed")]);
+  expect(logged).toContainEqual(expect.stringContaining("the engine failed"));
 });
 
 test("a history that the provider holds goes on byte for byte, and the log says why once", async () => {

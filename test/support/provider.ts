@@ -79,10 +79,16 @@ export async function startProvider(options = {}) {
     if (error) provider.refusals.push(error.message);
     // A streamed Responses request is refused after a 200.
     if (error && !(request.stream && format === "openai-responses")) return refuse(error);
-    const { whole, events } = REPLIES[format](error ? { error } : await provider.script(call), request, tokens);
+    const scripted = error ? { error } : await provider.script(call);
+    if (scripted.status)
+      return json(scripted.status, { type: "error", error: { type: "api_error", message: scripted.text } });
+    const { whole, events } = REPLIES[format](scripted, request, tokens);
     if (!request.stream) return json(200, whole);
     outgoing.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of events) outgoing.write(event);
+    const stream = Buffer.from(events.join(""));
+    const size = provider.chunkBytes ?? stream.length;
+    for (let at = 0; at < stream.length; at += size)
+      await new Promise((done) => outgoing.write(stream.subarray(at, at + size), () => setImmediate(done)));
     outgoing.end();
   });
   return Object.assign(provider, { url });

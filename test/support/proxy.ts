@@ -11,6 +11,7 @@ import { bash, output } from "./payloads.ts";
 import { PATHS, startProvider } from "./provider.ts";
 import { WIRES } from "./wires.ts";
 
+export const NO_RECALL = { recall: { inject: false } };
 export const KEY = "sk-test-dummy-key-0123456789";
 
 /** A proxy in this process, in front of a scripted provider. */
@@ -62,7 +63,7 @@ const SDKS = {
     return async (request, streamed) => {
       const { content, usage } = await (streamed ? messages.stream(request).finalMessage() : messages.create(request));
       const ids = content.filter(({ type }) => type === "tool_use").map(({ id }) => id);
-      const text = content.find(({ type }) => type === "text")?.text;
+      const text = content.map((block) => block.text ?? "").join("");
       return {
         items: [{ role: "assistant", content }],
         ids,
@@ -95,7 +96,7 @@ const SDKS = {
         error,
       } = await (streamed ? responses.stream(request).finalResponse() : responses.create(request));
       if (error) throw new Error(error.message);
-      const text = items.find(({ type }) => type === "message")?.content[0].text;
+      const text = items.map(({ content }) => content?.[0].text ?? "").join("");
       return { items, ids: items.flatMap(({ call_id }) => call_id ?? []), text, tokens: usage.input_tokens };
     };
   },
@@ -109,16 +110,19 @@ export const MODES = Object.keys(PATHS).flatMap((format) => [
 ]);
 
 /** A client that keeps a real conversation going through an SDK. */
-export function conversation({ format, streamed = false, model = "claude-opus-5-5", image, headers }) {
+export function conversation({ format, streamed = false, model = "claude-opus-5-5", image, headers, fields }) {
   const wire = WIRES[format];
   const items = wire.user("Fix the build.", image);
   let results = 0;
   return {
     items,
-    async turn(url) {
-      const reply = await sdkFor(format, url, { defaultHeaders: headers })({ model, ...wire.request(items) }, streamed);
+    async turn(url, options = {}) {
+      const reply = await sdkFor(format, url, { defaultHeaders: headers, ...options })(
+        { model, ...wire.request(items), ...fields },
+        streamed,
+      );
       const calls = reply.ids.map((id) => ({ id, result: output(`result ${results++}`, 3000), image }));
-      items.push(...reply.items, ...wire.results(calls));
+      items.push(...reply.items, ...(calls.length ? wire.results(calls) : wire.user("Go on.")));
       return reply;
     },
   };

@@ -60,9 +60,15 @@ function chat({ text, thinking, calls = [] }, request, tokens) {
   const finish_reason = calls.length ? "tool_calls" : "stop";
   const head = { id: `chatcmpl-${++serial}`, created: 1, model: request.model };
   const usage = { prompt_tokens: tokens, completion_tokens: 7, total_tokens: tokens + 7 };
-  const delta = { ...message, tool_calls: message.tool_calls?.map((call, index) => ({ index, ...call })) };
+  const deltas = [
+    { ...message, tool_calls: undefined },
+    ...tool_calls.flatMap(({ function: { name, arguments: json }, ...call }, index) => [
+      { tool_calls: [{ index, ...call, function: { name, arguments: json.slice(0, 3) } }] },
+      { tool_calls: [{ index, function: { arguments: json.slice(3) } }] },
+    ]),
+  ];
   const chunks = [
-    { choices: [{ index: 0, delta }] },
+    ...deltas.map((delta) => ({ choices: [{ index: 0, delta }] })),
     { choices: [{ index: 0, delta: {}, finish_reason }] },
     { choices: [], usage },
   ];

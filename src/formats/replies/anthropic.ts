@@ -36,6 +36,8 @@ export const anthropicReplies: Replies = {
     ];
     return events.map(typedEvent).join("");
   },
+  event: typedEvent,
+  ping: typedEvent({ type: "ping" }),
   errorBody: ({ status, message }) => ({ type: "error", error: { type: ERROR_TYPES[status] ?? "api_error", message } }),
   errorEvent: ({ error }) => typedEvent({ type: "error", error }),
 };

@@ -28,6 +28,8 @@ export const chatReplies: Replies = {
     const end = { index: 0, delta: {}, finish_reason: "stop" };
     return `${dataEvent({ ...chunk, usage: null, choices: [text] })}${dataEvent({ ...chunk, choices: [end] })}data: [DONE]\n\n`;
   },
+  event: dataEvent,
+  ping: ": ping\n\n",
   errorBody: ({ status, message }) => ({
     error: { message, type: status < 500 ? "invalid_request_error" : "server_error", param: null, code: null },
   }),

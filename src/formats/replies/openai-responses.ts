@@ -1,5 +1,6 @@
-import { asObject, asString } from "../../util/json.ts";
+import { asObject } from "../../util/json.ts";
 import type { OwnReply, Replies } from "../codec.ts";
+import { isOpening } from "../rounds/openai-responses.ts";
 import { typedEvent } from "./events.ts";
 import { chatReplies } from "./openai-chat.ts";
 
@@ -31,7 +32,7 @@ const whole = (reply: OwnReply) => ({
 export const responsesReplies: Replies = {
   usageIn: ({ usage, response }) => usage ?? asObject(response).usage,
   opening: {
-    includes: ({ type }) => /^(response\.(created|queued|in_progress)|keepalive)$/.test(asString(type)),
+    includes: isOpening,
     errorIn: (event) => (event.type === "error" ? event : asObject(event.response).error),
   },
   whole,
@@ -51,6 +52,8 @@ export const responsesReplies: Replies = {
     ];
     return events.map((event, sequence_number) => typedEvent({ ...event, sequence_number })).join("");
   },
+  event: typedEvent,
+  ping: chatReplies.ping,
   errorBody: chatReplies.errorBody,
   // Some clients read the fields at the top, and some under `error`.
   errorEvent: ({ error }) => typedEvent({ ...asObject(error), type: "error", error }),

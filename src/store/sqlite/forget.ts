@@ -37,7 +37,7 @@ function deleteSession(db: Connection, session: number): void {
     idRange(session),
   );
   db.run("DELETE FROM session_originals WHERE id BETWEEN @first AND @last", idRange(session));
-  for (const table of ["session_nodes", "run_sessions", "views"])
+  for (const table of ["session_nodes", "run_sessions", "rounds", "views"])
     db.run(`DELETE FROM ${table} WHERE session = @session`, { session });
   db.run("DELETE FROM sessions WHERE id = @session", { session });
 }

@@ -82,6 +82,14 @@ const MIGRATIONS = [
     body TEXT NOT NULL,
     PRIMARY KEY (tenant, node)
   ) WITHOUT ROWID;
+  CREATE TABLE rounds (
+    tenant TEXT NOT NULL,
+    parent TEXT NOT NULL,
+    key TEXT NOT NULL,
+    session INTEGER,
+    body TEXT NOT NULL,
+    PRIMARY KEY (tenant, parent, key)
+  );
   CREATE TABLE views (
     tenant TEXT NOT NULL,
     id TEXT NOT NULL,

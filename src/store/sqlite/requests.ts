@@ -9,14 +9,17 @@ function recordAt(db: Connection, node: string): { cut: string | null; contested
   return db.get("SELECT cut, contested, body FROM records WHERE tenant = @tenant AND node = @node", { node });
 }
 
-function findAncestor(db: Connection, nodes: string[]): Ancestor | undefined {
+export function findRecord(db: Connection, nodes: string[]): Omit<Ancestor, "cut"> | undefined {
   for (let index = nodes.length - 1; index >= 0; index--) {
     const row = recordAt(db, nodes[index] ?? "");
-    if (!row) continue;
-    const cut = row.cut ? readCut(db, row.cut) : undefined;
-    return { index, record: JSON.parse(row.body), cut, contested: row.contested === 1 };
+    if (row) return { index, record: JSON.parse(row.body), contested: row.contested === 1 };
   }
   return undefined;
+}
+
+function findAncestor(db: Connection, nodes: string[]): Ancestor | undefined {
+  const found = findRecord(db, nodes);
+  return found?.record.cut ? { ...found, cut: readCut(db, found.record.cut) } : found;
 }
 
 export function findPast(db: Connection, { sessionId, nodes }: Parameters<Store["findPast"]>[0]): Past {
@@ -61,6 +64,8 @@ export function writeRequest(db: Connection, commit: Commit): boolean {
     });
   }
   writeOriginals(db, session, commit.originals);
+  if (commit.hidden)
+    db.run("UPDATE records SET contested = 1 WHERE tenant = @tenant AND node = @node", { node: commit.ancestorNode });
   if (commit.cut) writeCut(db, commit.cut);
   for (const node of lastReplyNode ? [lastNode, lastReplyNode] : [lastNode]) {
     db.run(

@@ -3,13 +3,17 @@ import { Connection } from "./connection.ts";
 import { forgetSession } from "./forget.ts";
 import { matchOriginals } from "./match.ts";
 import { findOriginal, readOriginal } from "./originals.ts";
-import { findPast, timesOf, writeRequest, writeUsage } from "./requests.ts";
+import { findPast, findRecord, timesOf, writeRequest, writeUsage } from "./requests.ts";
+import { readRounds, writeRounds } from "./rounds.ts";
 import { flagCompress, listSessions, listViews, readTranscript, sessionsOfRun } from "./sessions.ts";
 
 export async function openSqliteStore(path: string, tenant: string): Promise<Store> {
   const db = await Connection.open(path, tenant);
   return {
     findPast: (options) => db.read(() => findPast(db, options)),
+    findRecord: (nodes) => db.read(() => findRecord(db, nodes)?.record),
+    findRounds: (parents) => db.read(() => readRounds(db, parents)),
+    saveRounds: (rounds, sessionId) => db.write(() => writeRounds(db, rounds, sessionId)),
     timesOf: (nodes) => db.read(() => timesOf(db, nodes)),
     commit: (commit) => db.write(() => writeRequest(db, commit)),
     observe: (options) => db.write(() => writeUsage(db, options)),

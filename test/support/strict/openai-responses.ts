@@ -3,6 +3,10 @@ import { checkJsonObject, checkText, refuseIf } from "./refusal.ts";
 // The scripted model names a reasoning item `rs_N`, and the item that follows it `…_after_rs_N`.
 const reasoningOf = (item) => /_after_(rs_\w+)$/.exec(item?.id ?? "")?.[1];
 
+// An item that is sent without its id is taken on trust.
+const follows = (item, id) =>
+  item?.id ? reasoningOf(item) === id : item?.role === "assistant" || item?.type?.endsWith("_call");
+
 export function checkResponses(request) {
   checkText(request);
   if (typeof request.input === "string") return;
@@ -10,7 +14,7 @@ export function checkResponses(request) {
   for (const [index, item] of request.input.entries()) {
     const { type = "message", id, call_id: callId } = item;
     refuseIf(
-      type === "reasoning" && reasoningOf(request.input[index + 1]) !== id,
+      type === "reasoning" && !follows(request.input[index + 1], id),
       `Item '${id}' was provided without its required following item`,
     );
     refuseIf(

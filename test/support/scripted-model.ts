@@ -1,4 +1,4 @@
-import { output, stringsIn, summaryOf } from "../support/payloads.ts";
+import { output, stringsIn, summaryOf } from "./payloads.ts";
 
 /** How a client's tool is called. Codex names a tool in a namespace with a dot. */
 function callTo(name, input) {
@@ -26,28 +26,27 @@ function newestResult({ messages, input }) {
 
 /**
  * Stands in for the model. It reads files until it meets a placeholder, recalls it, reads on until it meets a summary,
- * and searches. It knows the tools' names and the handle only from the view.
+ * and searches. Then it reads on up to `files`. It knows the tools' names and the handle only from the view.
  */
-export function scriptedModel(shell) {
+export function scriptedModel(shell, { files = 0, prose = 2500 } = {}) {
   const seen = { files: 0 };
   const readNext = () => ({
     thinking: "Next file.",
     // Prose cannot be evicted, so it brings on a compaction.
-    text: seen.recalling ? output(`note ${seen.files}`, 2500) : "Reading.",
+    text: seen.recalling ? output(`note ${seen.files}`, prose) : "Reading.",
     calls: [shell(`cat file${seen.files++}.txt`)],
   });
   const script = (call) => {
     const result = newestResult(call.request);
-    if (seen.found !== undefined || seen.files > 30) return { thinking: "Done.", text: "ALL DONE" };
-    if (seen.searching) {
-      seen.found = result;
+    if (seen.searching) seen.found ??= result;
+    if (seen.searching ? seen.files >= files : seen.files >= (files || 32))
       return { thinking: "Done.", text: "ALL DONE" };
-    }
+    if (seen.searching) return readNext();
     if (seen.files === 1) seen.original ??= result;
     if (seen.recalling) seen.recalled ??= result;
 
     const pointer = stringsIn(call.request)
-      .map((text) => /\[evicted: .* (\S*session_recall) (r_\w+)\]/.exec(text))
+      .map((text) => /\[evicted: .* (?:terminal|file_read|other) .* (\S*session_recall) (r_\w+)\]/.exec(text))
       .find(Boolean);
     if (pointer && !seen.recalling) {
       seen.recalling = true;

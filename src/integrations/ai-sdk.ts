@@ -1,0 +1,86 @@
+import { jsonSchema, type LanguageModelMiddleware, type ToolSet, tool } from "ai";
+import { TOOLS, type ToolResult } from "../recall/tools.ts";
+import { type IntegrationOptions, integrate } from "./session.ts";
+
+type Call = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
+type Prompt = Call["params"]["prompt"];
+
+export interface LeantailAiSdk {
+  /** For `wrapLanguageModel`. */
+  middleware: LanguageModelMiddleware;
+  /** `session_search` and `session_recall`. Without them, the view promises no recall. */
+  tools: ToolSet;
+  close(): Promise<void>;
+}
+
+/** A provider takes either form, and the store takes JSON. */
+function withBase64(prompt: Prompt): Prompt {
+  return prompt.map((message) => {
+    if (message.role !== "user") return message;
+    const content = message.content.map((part) =>
+      part.type === "file" && part.data instanceof Uint8Array
+        ? { ...part, data: Buffer.from(part.data).toString("base64") }
+        : part,
+    );
+    return { ...message, content };
+  });
+}
+
+/**
+ * @example
+ * const lean = leantail({ sessionId });
+ * await generateText({ model: wrapLanguageModel({ model, middleware: lean.middleware }), tools: { ...tools, ...lean.tools }, messages });
+ */
+export function leantail(options: IntegrationOptions = {}): LeantailAiSdk {
+  const { view, runTool, close } = integrate("ai-sdk", options);
+  const lean = async ({ params, model }: Call) => {
+    const { request, observe } = await view(
+      { ...params, prompt: withBase64(params.prompt), model: model.modelId },
+      { signal: params.abortSignal },
+    );
+    const { model: _, ...sent } = request;
+    return { sent, observe };
+  };
+
+  const middleware: LanguageModelMiddleware = {
+    specificationVersion: "v3",
+    async wrapGenerate(call) {
+      const { sent, observe } = await lean(call);
+      const result = await call.model.doGenerate(sent);
+      await observe(result.usage);
+      return result;
+    },
+    async wrapStream(call) {
+      const { sent, observe } = await lean(call);
+      const result = await call.model.doStream(sent);
+      const watch = new TransformStream({
+        async transform(part: { type: string; usage?: unknown }, controller) {
+          if (part.type === "finish") await observe(part.usage);
+          controller.enqueue(part);
+        },
+      });
+      return { ...result, stream: result.stream.pipeThrough(watch) };
+    },
+  };
+
+  const tools = TOOLS.map(({ name, description, parameters }) => [
+    name,
+    tool<object, ToolResult>({
+      description,
+      inputSchema: jsonSchema<object>(parameters),
+      execute: (input, { messages }) => runTool({ name, input, history: messages }),
+      toModelOutput({ output: { text, media } }) {
+        if (!media) return { type: "text", value: text };
+        const type = media.mediaType.startsWith("image/") ? "image-data" : "file-data";
+        return {
+          type: "content",
+          value: [
+            { type: "text", text },
+            { type, ...media },
+          ],
+        };
+      },
+    }),
+  ]);
+  return { middleware, tools: Object.fromEntries(tools), close };
+}

@@ -1,0 +1,97 @@
+import {
+  type AgentMiddleware,
+  AIMessage,
+  type BaseMessage,
+  createMiddleware,
+  HumanMessage,
+  ToolMessage,
+  type ToolRuntime,
+  tool,
+} from "langchain";
+import { TOOLS } from "../recall/tools.ts";
+import { asObject, asString, type JsonObject } from "../util/json.ts";
+import { type IntegrationOptions, integrate } from "./session.ts";
+
+const FIELDS = [
+  "type",
+  "id",
+  "name",
+  "content",
+  "tool_calls",
+  "invalid_tool_calls",
+  "tool_call_id",
+  "status",
+  "additional_kwargs",
+  "response_metadata",
+];
+
+const fieldsOf = (message: BaseMessage): JsonObject =>
+  Object.fromEntries(FIELDS.map((key) => [key, asObject(message)[key]]));
+const threadOf = (configurable: unknown) => String(asObject(configurable).thread_id ?? "") || undefined;
+
+function messageOf({ type, ...fields }: JsonObject): BaseMessage {
+  if (type === "ai") return new AIMessage(fields);
+  return type === "tool"
+    ? new ToolMessage({ ...fields, tool_call_id: asString(fields.tool_call_id) })
+    : new HumanMessage(fields);
+}
+
+/** A model that was named by a string keeps its settings in a field of its own. */
+function settingsOf(model: unknown): JsonObject {
+  const {
+    model: name,
+    modelName,
+    maxTokens,
+    thinking,
+  } = { ...asObject(asObject(model)._defaultConfig), ...asObject(model) };
+  return { model: name ?? modelName, maxTokens, thinking };
+}
+
+/**
+ * Agent middleware that brings the recall tools. It changes what the model is sent, and never the graph's state.
+ *
+ * @example
+ * const agent = createAgent({ model, tools, middleware: [leantailMiddleware()] });
+ */
+export function leantailMiddleware(options: IntegrationOptions = {}): AgentMiddleware & { close(): Promise<void> } {
+  const { view, runTool, close } = integrate("langchain", options);
+  const tools = TOOLS.map(({ name, description, parameters: schema }) =>
+    tool(
+      async (input, { state, configurable }: ToolRuntime<{ messages: BaseMessage[] }>) => {
+        const history = state.messages.slice(0, -1).map(fieldsOf);
+        const { text, media } = await runTool({ name, input, history, label: threadOf(configurable) });
+        if (!media?.mediaType.startsWith("image/")) return text;
+        return [
+          { type: "text", text },
+          { type: "image_url", image_url: { url: `data:${media.mediaType};base64,${media.data}` } },
+        ];
+      },
+      { name, description, schema },
+    ),
+  );
+
+  const middleware = createMiddleware({
+    name: "leantail",
+    tools,
+    async wrapModelCall(call, handler) {
+      const originals = new Map(call.messages.map((message) => [fieldsOf(message), message]));
+      const { request, observe } = await view(
+        {
+          ...settingsOf(call.model),
+          cache_control: call.modelSettings?.cache_control,
+          system: call.systemMessage.text,
+          tools: call.tools.map((one) => ({ name: asObject(one).name, description: asObject(one).description })),
+          messages: [...originals.keys()],
+        },
+        { label: threadOf(call.runtime.configurable), signal: call.runtime.signal },
+      );
+      const reply = await handler({
+        ...call,
+        messages: request.messages.map((fields) => originals.get(fields) ?? messageOf(fields)),
+      });
+      await observe(reply.usage_metadata);
+      return reply;
+    },
+  });
+  return Object.assign(middleware, { close });
+}

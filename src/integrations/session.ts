@@ -1,0 +1,64 @@
+import { assemble, type Engine, observeUsage } from "../engine.ts";
+import { readRequest, type Shape, shapeFor } from "../formats/index.ts";
+import { type LeantailOptions, lazyEngine } from "../open-engine.ts";
+import { runTool } from "../recall/tools.ts";
+import { buildTranscript, nameSession } from "../transcript/transcript.ts";
+import { asObject, type JsonObject } from "../util/json.ts";
+
+export interface IntegrationOptions extends LeantailOptions {
+  /** What a model's search may reach. Without it, a session is named by its first message and first reply. */
+  sessionId?: string;
+}
+
+/** A framework hands its middleware and its tools the history in forms that differ in their media, so the name leaves media out. */
+function nameOf(format: Shape, history: unknown[]): string {
+  const conversation = readRequest(format, { [shapeFor(format).historyKey]: history });
+  const opening = conversation.messages.slice(
+    0,
+    conversation.messages.findIndex(({ role }) => role === "assistant") + 1 || undefined,
+  );
+  const messages = opening.map((message) => ({
+    ...message,
+    parts: message.parts.filter(({ kind }) => kind === "text" || kind === "call"),
+  }));
+  return nameSession(buildTranscript({ ...conversation, messages })).name;
+}
+
+/** What the middleware and the tools of every framework do. */
+export function integrate(format: Shape, options: IntegrationOptions) {
+  const { engine: open, close } = lazyEngine(options);
+  const { historyKey, readUsage } = shapeFor(format);
+  const sessionOf = (history: unknown[], label: string | undefined) =>
+    options.sessionId ?? label ?? nameOf(format, history);
+  return {
+    close,
+    async view<Request extends JsonObject>(
+      request: Request,
+      { label, signal }: { label?: string; signal?: AbortSignal },
+    ) {
+      const engine: Engine = await open();
+      const sessionId = sessionOf(request[historyKey] as unknown[], label);
+      const view = await assemble(engine, { format, request, sessionId }, { offeredToolsOnly: true, signal });
+      return {
+        request: view.request,
+        observe: (usage: unknown) => observeUsage(engine, view, readUsage(asObject(usage))),
+      };
+    },
+    /** `history` is what the model had when it made the call. */
+    async runTool({
+      name,
+      input,
+      history,
+      label,
+    }: {
+      name: string;
+      input: unknown;
+      history: unknown[];
+      label?: string;
+    }) {
+      const result = await runTool((await open()).store, { name, input, sessionId: sessionOf(history, label) });
+      if (result.isError) throw new Error(result.text);
+      return result;
+    },
+  };
+}

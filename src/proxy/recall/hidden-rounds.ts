@@ -1,0 +1,71 @@
+import { codecFor, type Format, readRequest } from "../../formats/index.ts";
+import type { HiddenRounds, Store } from "../../store/store.ts";
+import { hashOf } from "../../transcript/hash.ts";
+import {
+  buildTranscript,
+  messagesOfTurn,
+  originalsOf,
+  type Transcript,
+  type TranscriptMessage,
+} from "../../transcript/transcript.ts";
+import { asArray, asObject, type JsonObject } from "../../util/json.ts";
+
+function replyOf(transcript: Transcript, turn: number): TranscriptMessage[] {
+  return messagesOfTurn(transcript, turn).filter(({ role }) => role === "assistant");
+}
+
+// A retry gives one parent several replies. Clients change the arguments and the spacing that they echo, but not the ids.
+function keyOf(reply: TranscriptMessage[]): string {
+  const parts = originalsOf(reply).map(({ part }) => part);
+  const ids = parts.flatMap((part) => (part.kind === "call" && !part.fixed ? [part.id] : []));
+  return hashOf(
+    ids.sort().join(" ") || parts.map(({ kind, text }) => (kind === "text" ? text.replace(/\s/g, "") : "")).join(""),
+  );
+}
+
+/** The key under which the client's echo of these items will be looked up. */
+export function replyKey(format: Format, items: unknown[]): string {
+  const history = [{ role: "user", content: "." }, ...items];
+  return keyOf(replyOf(buildTranscript(readRequest(format, { [codecFor(format).historyKey]: history })), 1));
+}
+
+/** The client's request, with each reply that was joined from several rounds put back as the model gave it. */
+export async function withHiddenRounds(options: {
+  store: Store;
+  format: Format;
+  body: JsonObject;
+  transcript: Transcript;
+}): Promise<JsonObject> {
+  const { store, format, body, transcript } = options;
+  const parents = transcript.turnStarts.map((start) => transcript.messages[start - 1]?.node ?? "");
+  const stored = await store.findRounds(parents.filter(Boolean));
+  if (!stored.length) return body;
+
+  const { historyKey } = codecFor(format);
+  let history = asArray(body[historyKey]);
+  // From the newest back, so that the positions of older replies hold.
+  for (let turn = transcript.newestTurn; turn > 0; turn--) {
+    const candidates = stored.filter(({ parent }) => parent === parents[turn]);
+    const reply = candidates.length ? replyOf(transcript, turn) : [];
+    const hidden = candidates.find(({ key }) => key === keyOf(reply));
+    if (hidden) history = replaceReply({ format, history, reply, hidden });
+  }
+  return { ...body, [historyKey]: history };
+}
+
+function replaceReply(options: {
+  format: Format;
+  history: unknown[];
+  reply: TranscriptMessage[];
+  hidden: HiddenRounds;
+}): unknown[] {
+  const { format, history, reply, hidden } = options;
+  const { rounds } = codecFor(format);
+  const { position = 0, items: own = [] } = reply[0]?.source ?? {};
+  const [start, end] = [position + 1 - own.length, reply.at(-1)?.number];
+  const items = rounds.fit?.(hidden.items, history.slice(start, end)) ?? hidden.items;
+  // The provider's own tools can part a reply in two, and the rest of it is among the stored items already.
+  const ids = new Set(items.map((item) => asObject(item).id).filter(Boolean));
+  const following = history.slice(end).filter((item) => !ids.has(asObject(item).id));
+  return [...history.slice(0, start), ...items, ...rounds.withAnswers(hidden.answers, following)];
+}

@@ -1,0 +1,78 @@
+import { codecFor } from "../../formats/index.ts";
+import type { Answer, IsOurs, ModelToolCall } from "../../formats/rounds/rounds.ts";
+import { runTool } from "../../recall/tools.ts";
+import { messageOf } from "../../util/errors.ts";
+import type { JsonObject } from "../../util/json.ts";
+import { exchange } from "../exchange.ts";
+import { type ModelCall, type Prepared, prepare } from "../prepare.ts";
+import { replyKey } from "./hidden-rounds.ts";
+import { toolsWith, withItems } from "./offer.ts";
+
+/** The most rounds of recall behind one reply. */
+export const MOST_ROUNDS = 6;
+const LAST_ROUND = "That was the last recall for this reply. Answer now, or call one of your other tools.";
+
+/** The rounds behind one reply to the client. */
+export class RecallLoop {
+  readonly isOurs: IsOurs;
+  readonly #first: ModelCall;
+  readonly #replies: JsonObject[] = [];
+  readonly #items: unknown[] = [];
+  #answers: Answer[] = [];
+  #sessionId: string | undefined;
+
+  constructor(call: ModelCall, { view }: Prepared) {
+    const names: unknown[] = toolsWith(call.offer?.prefix ?? "").map(({ name }) => name);
+    this.isOurs = (tool) => names.includes(tool);
+    this.#first = call;
+    this.#sessionId = view?.sessionId;
+  }
+
+  get #rounds() {
+    return codecFor(this.#first.route.format).rounds;
+  }
+
+  /** Takes a round's reply, and answers its recall calls. Says whether the client already has all of it, or another round follows. */
+  async take(reply: JsonObject): Promise<"plain" | "again" | "done"> {
+    const { items, calls, cutShort } = this.#rounds.read(reply, this.#first.body);
+    const ours = calls.filter(({ name }) => this.isOurs(name));
+    const round = this.#replies.push(reply);
+    if (round === 1 && !ours.length) return "plain";
+    this.#items.push(...this.#rounds.withAnswers(this.#answers, items));
+    this.#answers = await Promise.all(ours.map((call, index) => this.#answer(call, round, index === ours.length - 1)));
+    // Past the limit the model is refused once, and then gets a round in which it can call nothing.
+    return ours.length && ours.length === calls.length && !cutShort && round <= MOST_ROUNDS + 1 ? "again" : "done";
+  }
+
+  async #answer({ id, name, input }: ModelToolCall, round: number, isLast: boolean): Promise<Answer> {
+    if (round > MOST_ROUNDS) return { id, text: `Not run. ${LAST_ROUND}`, isError: true };
+    const result = await runTool(this.#first.proxy.engine().store, { name, input, sessionId: this.#sessionId }).catch(
+      (error: unknown) => ({ text: `Recall is not available now: ${messageOf(error)}`, isError: true }),
+    );
+    const notice = round === MOST_ROUNDS && isLast ? `\n\n[${LAST_ROUND}]` : "";
+    return { id, ...result, text: result.text.toWellFormed() + notice };
+  }
+
+  /** Sends the next round, which gets a view like any other request. */
+  async next(): Promise<Response> {
+    const extended = withItems(this.#first, [...this.#items, ...this.#rounds.withAnswers(this.#answers, [])]);
+    const body = this.#replies.length > MOST_ROUNDS ? this.#rounds.withoutCalls(extended.body) : extended.body;
+    const call = { ...extended, body, hidden: true };
+    const prepared = await prepare(call);
+    this.#sessionId = prepared.view?.sessionId ?? this.#sessionId;
+    return exchange(call, prepared);
+  }
+
+  /** Stores the rounds, so that later requests can have them back, and gives the reply that the client sees. */
+  async finish(): Promise<JsonObject> {
+    const { proxy, route, body, parent, side } = this.#first;
+    const joined = this.#rounds.join(this.#replies, this.isOurs);
+    if (side) return joined;
+    const key = replyKey(route.format, this.#rounds.read(joined, body).items);
+    await proxy
+      .engine()
+      .store.saveRounds({ parent, key, items: this.#items, answers: this.#answers }, this.#sessionId)
+      .catch((error: unknown) => proxy.log(`a recall round is kept in memory alone: ${messageOf(error)}`));
+    return joined;
+  }
+}

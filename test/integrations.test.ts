@@ -1,0 +1,169 @@
+import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { createAnthropic } from "@ai-sdk/anthropic";
+import { createOpenAI } from "@ai-sdk/openai";
+import { ChatAnthropic } from "@langchain/anthropic";
+import { ChatOpenAI } from "@langchain/openai";
+import { generateText, stepCountIs, streamText, tool, wrapLanguageModel } from "ai";
+import { createAgent, tool as langchainTool } from "langchain";
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { leantail } from "../src/integrations/ai-sdk.ts";
+import { leantailFetch } from "../src/integrations/fetch.ts";
+import { leantailMiddleware } from "../src/integrations/langchain.ts";
+import { commandLine } from "./support/cli.ts";
+import { output, png, summaryOf, textOf } from "./support/payloads.ts";
+import { startProvider } from "./support/provider.ts";
+import { conversation, KEY, MODES } from "./support/proxy.ts";
+import { scriptedModel } from "./support/scripted-model.ts";
+
+const fileText = (name) => output(name, 2500, `needle${/\d+/.exec(name)}z buried`);
+const fileOf = (command) => command.replace("cat ", "");
+const largestPrompt = ({ received }) => Math.max(...received.map(({ bytes }) => bytes.length / 3));
+
+function expectRecalled(provider, seen) {
+  expect(provider.refusals).toEqual([]);
+  expect(seen.original).toContain("needle0z");
+  expect(seen.recalled).toContain(seen.original);
+  expect(seen.found).toContain("needle1z buried");
+}
+
+test.each([
+  ["ai-sdk", (url) => `${url}/v1`],
+  ["langchain", (url) => url],
+  ["fetch", (url) => url],
+])(
+  "the %s example makes 200 tool calls with a bounded prompt, and recalls an evicted result",
+  { timeout: 300_000 },
+  async (name, baseOf) => {
+    const { script, seen } = scriptedModel((command) => ({ tool: "read", input: { path: fileOf(command) } }), {
+      files: 200,
+      prose: 600,
+    });
+    const [{ home, env }, provider] = [commandLine(), await startProvider({ script })];
+    for (let file = 0; file < 200; file++) writeFileSync(join(home, `file${file}.txt`), fileText(`file${file}`));
+    const example = join(import.meta.dirname, `../examples/${name}.mjs`);
+    const options = {
+      cwd: home,
+      env: { ...env, ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: baseOf(provider.url) },
+      maxBuffer: 1e8,
+    };
+    expect((await promisify(execFile)(process.execPath, [example, "Read the files."], options)).stdout).toContain(
+      "ALL DONE",
+    );
+    expectRecalled(provider, seen);
+    expect(seen.files).toBe(200);
+    // The whole history is over 600K tokens.
+    expect(largestPrompt(provider)).toBeLessThan(200_000);
+  },
+);
+
+const SMALL = {
+  store: ":memory:",
+  config: { compression: { threshold_tokens: 25_000 }, eviction: { min_age_turns: 2, protect_last_n: 2 } },
+};
+const HEAVY = output("a heavy argument", 500);
+const input = z.object({ command: z.string(), notes: z.string() });
+const shell = (command) => ({ tool: "shell", input: { command, notes: HEAVY } });
+const IMAGE = png(1280, 720);
+
+/** The first call's heavy argument and the user's image both leave the view before the summary does. */
+function expectEvicted({ received }) {
+  const [first, evicted] = [received[1], received.find((call) => textOf(call).includes("[evicted"))].map(textOf);
+  expect([first, evicted].map((text) => text.includes(IMAGE))).toEqual([true, false]);
+  expect(evicted.match(/a heavy argument line 9 /g).length).toBeLessThan(4);
+}
+
+test.each([
+  ["Anthropic", (settings) => createAnthropic(settings)("claude-opus-5-5"), streamText],
+  ["Chat Completions", (settings) => createOpenAI(settings).chat("gpt-5.5"), generateText],
+  ["Responses", (settings) => createOpenAI(settings).responses("gpt-5.5"), generateText],
+])("the AI SDK middleware works over %s, and keeps provider options", async (name, create, generate) => {
+  const { script, seen } = scriptedModel(shell);
+  const provider = await startProvider({ script });
+  const lean = leantail(SMALL);
+  const providerOptions = { anthropic: { cacheControl: { type: "ephemeral" } } };
+  const result = await generate({
+    model: wrapLanguageModel({
+      model: create({ baseURL: `${provider.url}/v1`, apiKey: KEY }),
+      middleware: lean.middleware,
+    }),
+    tools: {
+      shell: tool({ inputSchema: input, execute: ({ command }) => ({ stdout: fileText(command) }) }),
+      ...lean.tools,
+    },
+    messages: [
+      {
+        role: "user",
+        content: [
+          { type: "text", text: "Read." },
+          { type: "image", image: Buffer.from(IMAGE, "base64") },
+        ],
+        providerOptions,
+      },
+    ],
+    providerOptions: { openai: { store: false } },
+    stopWhen: stepCountIs(50),
+  });
+  expect(await result.text).toBe("ALL DONE");
+  expectRecalled(provider, seen);
+  expectEvicted(provider);
+  expect(JSON.stringify((await result.response).messages)).not.toContain("[evicted");
+  if (name === "Anthropic")
+    for (const { request } of provider.received) expect(request.messages[0].content.at(-1).cache_control).toBeDefined();
+  await lean.close();
+});
+
+test.each([
+  [
+    "Anthropic",
+    (url) => new ChatAnthropic({ model: "claude-opus-5-5", apiKey: KEY, anthropicApiUrl: url, streaming: true }),
+  ],
+  [
+    "Chat Completions",
+    (url) => new ChatOpenAI({ model: "gpt-4.1", apiKey: KEY, configuration: { baseURL: `${url}/v1` } }),
+  ],
+  [
+    "Responses",
+    (url) =>
+      new ChatOpenAI({ model: "gpt-5.5", apiKey: KEY, useResponsesApi: true, configuration: { baseURL: `${url}/v1` } }),
+  ],
+])("the LangChain middleware works over %s, and leaves the graph's state whole", async (_, create) => {
+  const { script, seen } = scriptedModel(shell);
+  const provider = await startProvider({ script });
+  const lean = leantailMiddleware(SMALL);
+  const tools = [
+    langchainTool(({ command }) => fileText(command), { name: "shell", description: "Run it.", schema: input }),
+  ];
+  const content = [
+    { type: "text", text: "Read." },
+    { type: "image_url", image_url: { url: `data:image/png;base64,${IMAGE}` } },
+  ];
+  const agent = createAgent({ model: create(provider.url), tools, systemPrompt: "Be brief.", middleware: [lean] });
+  const { messages } = await agent.invoke({ messages: [{ role: "user", content }] }, { recursionLimit: 200 });
+  expectRecalled(provider, seen);
+  expectEvicted(provider);
+  expect(summaryOf(provider.received.at(-1))).toBeDefined();
+  expect([messages[0].content, messages[1].tool_calls[0].args.notes, messages[2].content]).toEqual([
+    content,
+    HEAVY,
+    fileText("cat file0.txt"),
+  ]);
+  await lean.close();
+});
+
+test.each(MODES)(
+  "leantailFetch answers a recall inside the $format SDK, streamed: $streamed",
+  async ({ format, streamed }) => {
+    const replies = [{ calls: [{ tool: "session_search", input: { query: "build" } }] }, { text: "Found." }];
+    const provider = await startProvider({ script: () => replies.shift() });
+    const fetch = leantailFetch({ store: ":memory:" });
+    expect((await conversation({ format, streamed }).turn(provider.url, { fetch })).text).toBe("Found.");
+    expect(textOf(provider.received[1])).toContain("<tool_text>Fix the build.</tool_text>");
+    expect((await fetch(`${provider.url}/v1/files`, { method: "POST", body: "as it is" })).status).toBe(404);
+    expect(String(provider.received[2].bytes)).toBe("as it is");
+    await fetch.close();
+  },
+);
