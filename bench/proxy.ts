@@ -1,13 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { generated, machine, median, round, scratch, timed } from "./support.ts";
 
-const CALLS = 21;
+const CALLS = 105;
+const IN_A_ROW = 15;
+const FIELDS = { stream: true, tools: [{ name: "Bash", input_schema: { type: "object" } }] };
 const STREAMS = 50;
 const session = generated(700);
 
@@ -22,8 +24,9 @@ const stub = createServer(async (incoming, outgoing) => {
 await once(stub.listen(0, "127.0.0.1"), "listening");
 const upstream = `http://127.0.0.1:${stub.address().port}`;
 
-async function start(...args) {
+async function start(settings, ...args) {
   const home = mkdtempSync(join(scratch, "home-"));
+  writeFileSync(join(home, "config.yaml"), settings);
   const child = spawn(process.execPath, args, {
     env: { HOME: home, LEANTAIL_HOME: home },
     stdio: ["ignore", "pipe", "ignore"],
@@ -31,9 +34,11 @@ async function start(...args) {
   const [banner] = await once(child.stdout, "data");
   return { child, url: /http:\S+/.exec(String(banner))[0] };
 }
+const serve = (settings) =>
+  start(settings, join(import.meta.dirname, "../dist/cli.js"), "serve", "--port", "0", "--upstream", upstream);
 const startBoth = async () => ({
-  bare: await start(join(import.meta.dirname, "bare-proxy.mjs"), upstream),
-  leantail: await start(join(import.meta.dirname, "../dist/cli.js"), "serve", "--port", "0", "--upstream", upstream),
+  bare: await start("", join(import.meta.dirname, "bare-proxy.mjs"), upstream),
+  leantail: await serve(""),
 });
 
 async function firstByteMs(url, body) {
@@ -48,23 +53,33 @@ async function firstByteMs(url, body) {
 }
 
 async function addedTime() {
-  const proxies = await startBoth();
-  const urls = { direct: upstream, bare: proxies.bare.url, leantail: proxies.leantail.url };
+  // Two proxies with the same settings show how much of a difference is noise.
+  const off = "recall: {inject: false}";
+  const proxies = { ...(await startBoth()), "recall off": await serve(off), "recall off, again": await serve(off) };
+  const targets = Object.entries({ direct: { url: upstream }, ...proxies });
   const rows = {};
   for (const tokens of [10_000, 100_000, 500_000]) {
-    const times = { direct: [], bare: [], leantail: [] };
+    const times = Object.fromEntries(targets.map(([name]) => [name, []]));
     for (let call = 0; call < CALLS; call++) {
-      const body = Buffer.from(session.body(session.turnAt(tokens) + call - (CALLS >> 1), { stream: true }));
-      for (const [name, url] of Object.entries(urls)) times[name].push(await firstByteMs(url, body));
+      const [run, step] = [Math.floor(call / IN_A_ROW), call % IN_A_ROW];
+      const json = session.body(session.turnAt(tokens) + step - (IN_A_ROW >> 1), FIELDS);
+      const body = Buffer.from(json.replace("Our shop", `Shop ${run} of ${tokens}`));
+      // The order rotates, so that no proxy always follows the same one.
+      for (const [name, { url }] of [...targets, ...targets].slice(call % targets.length).slice(0, targets.length)) {
+        times[name].push(await firstByteMs(url, body));
+      }
     }
-    const [direct, bare, lean] = Object.values(times).map(median);
-    rows[`${tokens / 1000}K tokens`] = {
-      "bare adds, ms": round(bare - direct),
-      "leantail adds, ms": round(lean - direct),
-      "first byte, × bare": round(lean / bare),
+    const added = Object.keys(proxies).map((name) => [name, round(median(times[name]) - median(times.direct))]);
+    const over = (name) => round(median(times.leantail) / median(times[name]), 2);
+    rows[`${tokens / 1000}K`] = {
+      ...Object.fromEntries(added),
+      "× bare": over("bare"),
+      "× recall off": over("recall off"),
     };
   }
-  console.log(`\ntime to the first byte, at the median of ${CALLS} calls in a row`);
+  console.log(
+    `\nms added before the first byte, at the median of ${CALLS} calls, and leantail's whole time over the others'`,
+  );
   console.table(rows);
   for (const { child } of Object.values(proxies)) child.kill();
 }
@@ -82,7 +97,7 @@ async function memory() {
         await sleep(20);
       }
     };
-    const body = session.body(session.turnAt(100_000), { stream: true });
+    const body = session.body(session.turnAt(100_000), FIELDS);
     await Promise.all(
       Array.from({ length: STREAMS }, (_, index) => firstByteMs(url, body.replaceAll("order", `order ${index}`))),
     );
