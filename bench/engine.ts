@@ -5,8 +5,15 @@ import { generated, machine, median, quantile, round, scratch, timed } from "./s
 
 const session = generated(Number(process.env.TURNS ?? 5000));
 
-/** One call as a proxy meets it, beside the JSON work that any proxy must do. */
+const MARKS = [0.1, 0.2, 0.5, 1].map((share) => Math.round(session.calls.length * share));
+const isNear500K = (turn) => turn >= session.turnAt(350_000) && turn <= session.turnAt(650_000);
+
+/** One call as a proxy meets it, beside the JSON work that any proxy must do. Calls that no table shows skip that work. */
 async function call(lean, turn) {
+  if (!isNear500K(turn) && !MARKS.some((mark) => turn < mark && turn >= mark - 100)) {
+    return (await lean.assemble({ format: "anthropic", request: session.request(turn), now: session.calls[turn].at }))
+      .stats;
+  }
   const body = session.body(turn);
   const parsed = await timed(() => JSON.parse(body));
   const { value: view, ms } = await timed(() =>
@@ -23,7 +30,7 @@ async function speedAndGrowth() {
   for (let turn = 0; turn < session.calls.length; turn++) calls.push(await call(lean, turn));
   await lean.close();
 
-  const near = calls.filter(({ tokensBefore }) => Math.abs(tokensBefore - 500_000) < 150_000);
+  const near = calls.filter((_, turn) => isNear500K(turn));
   const json = median(near.map((one) => one.json));
   const row = (cut, share) => {
     const times = near.filter((one) => one.cut === cut).map(({ ms }) => ms);
@@ -39,8 +46,7 @@ async function speedAndGrowth() {
   });
 
   console.log("\ngrowth, over the 100 turns up to each mark");
-  const marks = [0.1, 0.2, 0.5, 1].map((share) => Math.round(calls.length * share));
-  const growth = marks.map((turns) => {
+  const growth = MARKS.map((turns) => {
     const stretch = calls.slice(turns - 100, turns);
     const [ms, megabytes] = [median(stretch.map((one) => one.ms)), median(stretch.map(({ bytes }) => bytes / 1e6))];
     const peak = Math.max(...calls.slice(0, turns).map(({ tokensAfter }) => tokensAfter));

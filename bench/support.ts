@@ -22,7 +22,8 @@ export async function timed(work) {
 /** A generated session, whose `body(turn)` is the JSON that a client would send for that call. */
 export function generated(turns) {
   const recording = scriptedSession(turns);
-  const body = (turn, fields = {}) => JSON.stringify({ ...requestOf(recording, recording.calls[turn]), ...fields });
+  const request = (turn) => requestOf(recording, recording.calls[turn]);
+  const body = (turn, fields = {}) => JSON.stringify({ ...request(turn), ...fields });
   const bytesPerTurn = body(turns - 1).length / turns;
-  return { calls: recording.calls, body, turnAt: (tokens) => Math.round((tokens * 3) / bytesPerTurn) };
+  return { calls: recording.calls, request, body, turnAt: (tokens) => Math.round((tokens * 3) / bytesPerTurn) };
 }

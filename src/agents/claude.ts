@@ -4,7 +4,9 @@ import { LeantailError } from "../util/errors.ts";
 import { asArray, asObject, type JsonObject, tryParse } from "../util/json.ts";
 import { type Agent, readSettings, takeFlag, urlsAmong } from "./agent.ts";
 
+// Without its `name`, the command would answer only to /leantail:compress.
 const COMPRESS_COMMAND = `---
+name: compress
 description: Compact the context now, with leantail
 argument-hint: "[focus]"
 disable-model-invocation: true

@@ -20,8 +20,15 @@ export async function savingsOfRun(options: {
   const [untouched, leantail] = [new Meter(), new Meter()];
   let calls = 0;
   for (const sessionId of await store.sessionsOfRun(run)) {
-    let before: { whole: Prefix; lean: Prefix } | undefined;
-    for (const { at, model: name, stats } of (await store.views(sessionId)).filter((view) => view.at >= since)) {
+    let before: { whole: Prefix; lean?: Prefix } | undefined;
+    for (const { at, model: name, stats, replies } of (await store.views(sessionId)).filter(
+      (view) => view.at >= since,
+    )) {
+      // The proxy answers a compress command itself, so the next call is the one that pays for the cut.
+      if (stats.reason === "compress" && !replies) {
+        before &&= { whole: before.whole };
+        continue;
+      }
       const key = String(++calls);
       const now = { whole: { key, tokens: stats.tokensBefore }, lean: { key, tokens: stats.tokensAfter } };
       const charge = (meter: Meter, cached: Prefix | undefined, end: Prefix) => {

@@ -22,6 +22,11 @@ test("a missing or empty file gives the defaults", () => {
   expect(readConfigFile(fileWith("# nothing yet\ncompression:\n")).config).toEqual(config);
 });
 
+test.each(["\n", "\r\n", "\r"])("lines may end in %j", (end) => {
+  const { config } = readConfigFile(fileWith(["# mine", "compression:", "  tail_mode: legacy"].join(end)));
+  expect(config.compression.tail_mode).toBe("legacy");
+});
+
 test("a Hermes file loads, and its unused keys are listed once", () => {
   const source =
     "model: x\nterminal: {backend: local}\ncompression:\n  threshold_tokens: null\n  protect_last_n: 20\n  protect_first_n: 3\n  hygiene_timeout_seconds: 30\n";

@@ -68,7 +68,8 @@ function readSource(file: string): string {
 }
 
 function parseYaml(source: string, prefix = ""): Document {
-  const document = parseDocument(source, { merge: true });
+  // YAML counts a lone CR as a line break, and the library does not.
+  const document = parseDocument(source.replace(/\r(?!\n)/g, "\n"), { merge: true });
   const [error] = document.errors;
   // The rest of the library's message quotes the file, which may hold a key.
   if (error) throw new LeantailError("invalid_config", prefix + error.message.split(/:?\n/, 1).join(""));

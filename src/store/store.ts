@@ -76,6 +76,8 @@ export interface SentView {
   at: number;
   model: string;
   stats: ViewStats;
+  /** How many replies to it reported their usage. */
+  replies: number;
 }
 
 export interface Past {

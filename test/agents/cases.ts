@@ -56,7 +56,8 @@ export const CASES = {
     settings: (url) => [".claude/settings.json", JSON.stringify({ env: { ANTHROPIC_BASE_URL: url } })],
     start: ["--allowedTools=Bash", "-p"],
     resume: ["-c"],
-    compress: ["/compress notes"],
+    // Its terminal interface expands /compress to this.
+    compress: ["/leantail:compress notes"],
     shell: bash("Bash"),
   },
   Codex: codex({

@@ -52,8 +52,8 @@ export function sessionsOfRun(db: Connection, run: string): string[] {
 }
 
 export function listViews(db: Connection, name: string): SentView[] {
-  const rows = db.all<{ at: number; model: string; stats: string }>(
-    "SELECT at, model, stats FROM views WHERE session = @session ORDER BY at, rowid",
+  const rows = db.all<Omit<SentView, "stats"> & { stats: string }>(
+    "SELECT at, model, stats, replies FROM views WHERE session = @session ORDER BY at, rowid",
     { session: sessionRow(db, name)?.id },
   );
   return rows.map((row) => ({ ...row, stats: JSON.parse(row.stats) }));
