@@ -31,6 +31,15 @@ async function speedAndGrowth() {
   await lean.close();
 
   const near = calls.filter((_, turn) => isNear500K(turn));
+  // With the defaults, every cut on a history this long also compacts.
+  const evicting = await createLeantail({
+    store: join(scratch, "evicting.db"),
+    config: { compression: { enabled: false } },
+  });
+  for (let turn = session.turnAt(350_000); isNear500K(turn); turn++) {
+    const one = await call(evicting, turn);
+    if (one.cut === "evict" && one.reason === "price") near.push(one);
+  }
   const json = median(near.map((one) => one.json));
   const row = (cut, share) => {
     const times = near.filter((one) => one.cut === cut).map(({ ms }) => ms);

@@ -2,6 +2,7 @@ import { type AssembleOptions, assemble, observeUsage, type View } from "./engin
 import { codecFor, type Format, shapeFor, type ToolOf } from "./formats/index.ts";
 import { type LeantailOptions, openEngine } from "./open-engine.ts";
 import { type Budgets, budgetsFor } from "./policy/budgets.ts";
+import { checkString } from "./recall/check.ts";
 import { type RecallOptions, type RecallPage, recall } from "./recall/recall.ts";
 import { type SearchHit, type SearchOptions, search } from "./recall/search.ts";
 import { type RunToolOptions, runTool, TOOLS, type ToolResult } from "./recall/tools.ts";
@@ -38,11 +39,18 @@ export async function createLeantail(options: LeantailOptions = {}): Promise<Lea
   const { store, config } = engine;
   return {
     assemble: (given) => assemble(engine, given),
-    compress: (given) => assemble(engine, given, { compress: { focus: given.focus } }),
-    observe: async (view, { usage }) => observeUsage(engine, view, shapeFor(view.format).readUsage(asObject(usage))),
+    async compress({ focus, ...given }) {
+      checkString("focus", focus ?? "");
+      return assemble(engine, given, { compress: { focus: focus ?? undefined } });
+    },
+    observe: async (view, reply) =>
+      observeUsage(engine, view, shapeFor(view.format).readUsage(asObject(asObject(reply).usage))),
     search: (given) => search(store, given),
     recall: (given) => recall(store, given),
-    budgets: (model) => budgetsFor(model, config),
+    budgets(model) {
+      checkString("model", model);
+      return budgetsFor(model, config);
+    },
     tools: (format) => structuredClone(TOOLS).map(codecFor(format).defineTool),
     runTool: (given) => runTool(store, given),
     close: () => store.close(),

@@ -134,7 +134,7 @@ export async function assemble<Request>(
 /** The last resort, with no store: the whole history, less any thinking that an earlier cut may have made invalid. */
 export function withoutStaleThinking<Request>(
   config: Config,
-  { format, request }: AssembleOptions<Request>,
+  { format, request }: AssembleOptions<Request, Shape>,
   lesson?: Lesson,
 ): Request {
   const transcript = buildTranscript(readRequest(format, request));

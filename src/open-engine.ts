@@ -5,6 +5,7 @@ import type { Engine } from "./engine.ts";
 import { createNarrator } from "./narrative/narrator.ts";
 import type { Summarize } from "./narrative/summary-model.ts";
 import { openStore } from "./store/open-store.ts";
+import type { Store } from "./store/store.ts";
 import { onceEach } from "./util/once-each.ts";
 
 export interface LeantailOptions {
@@ -18,27 +19,34 @@ export interface LeantailOptions {
   onWarning?: (message: string) => void;
 }
 
-export async function openEngine(options: LeantailOptions): Promise<Engine> {
+function withoutStore(options: LeantailOptions): Omit<Engine, "store"> {
   const { config, warnings } = parseConfig(options.config);
   const log = options.onWarning ?? ((message: string) => process.emitWarning(message, "LeantailWarning"));
   const warn = onceEach(log);
   for (const warning of warnings) warn(warning);
-  const store = await openStore(options.store ?? defaultStorePath());
-  return { store, config, warn, narrator: createNarrator({ log, summarize: options.summarize }) };
+  return { config, warn, narrator: createNarrator({ log, summarize: options.summarize }) };
 }
 
-/** An engine that opens on first use, so that an integration takes one line with no `await`. A bad setting throws at once. */
-export function lazyEngine(options: LeantailOptions): { engine(): Promise<Engine>; close(): Promise<void> } {
-  parseConfig(options.config);
-  let opened: Promise<Engine> | undefined;
-  return {
-    engine() {
-      opened ??= openEngine(options).catch((error: unknown) => {
-        opened = undefined;
-        throw error;
-      });
-      return opened;
-    },
-    close: async () => (await opened)?.store.close(),
-  };
+export async function openEngine(options: LeantailOptions): Promise<Engine> {
+  return { ...withoutStore(options), store: await openStore(options.store ?? defaultStorePath()) };
+}
+
+/**
+ * An engine whose store opens on first use, so that an integration takes one line with no `await`. A bad setting throws at
+ * once. A store that cannot be opened fails like one that cannot be read, and is tried again on the next call.
+ */
+export function lazyEngine(options: LeantailOptions): Engine {
+  let opened: Promise<Store> | undefined;
+  const open = () =>
+    (opened ??= openStore(options.store ?? defaultStorePath()).catch((error: unknown) => {
+      opened = undefined;
+      throw error;
+    }));
+  const store = new Proxy({} as Store, {
+    get:
+      (_, method: keyof Store) =>
+      async (...args: unknown[]) =>
+        method === "close" && !opened ? undefined : Reflect.apply((await open())[method], undefined, args),
+  });
+  return { ...withoutStore(options), store };
 }

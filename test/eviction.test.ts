@@ -131,3 +131,11 @@ test("a newest result that alone overflows the window keeps its head, its tail a
   expect(view.stats.tokensAfter).toBeLessThan(20_000);
   expect((await agent.lean.recall({ handle: content })).length).toBe(output("big", 50_000).length + 8);
 });
+
+test.each([
+  ["cat src/a.ts && npm test", "FAIL src/a.test.ts"],
+  ["cargo test", "test parse::empty ... FAILED"],
+])("a recent failure of `%s` stays whole, with no flag and no exit code", async (command, line) => {
+  const agent = (await start({ keep_errors_turns: 12 })).reply({ calls: [bash(command, output("log", 2000, line))] });
+  expect(textOf(await agent.pad(6).send())).toContain(output("log", 2000, line));
+});

@@ -7,7 +7,7 @@ import { createOpenAI } from "@ai-sdk/openai";
 import { ChatAnthropic } from "@langchain/anthropic";
 import { ChatOpenAI } from "@langchain/openai";
 import { generateText, stepCountIs, streamText, tool, wrapLanguageModel } from "ai";
-import { createAgent, tool as langchainTool } from "langchain";
+import { createAgent, createMiddleware, tool as langchainTool } from "langchain";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { leantail } from "../src/integrations/ai-sdk.ts";
@@ -167,3 +167,38 @@ test.each(MODES)(
     await fetch.close();
   },
 );
+
+test("a wrong handle comes back to a LangChain model as an error, beside middleware that wraps tool calls", async () => {
+  const replies = [{ calls: [{ tool: "session_recall", input: { handle: "r_0000000000" } }] }, { text: "Done." }];
+  const provider = await startProvider({ script: () => replies.shift() });
+  const model = new ChatAnthropic({
+    model: "claude-opus-5-5",
+    apiKey: KEY,
+    anthropicApiUrl: provider.url,
+    streaming: true,
+  });
+  const wrapping = createMiddleware({ name: "wrapping", wrapToolCall: (call, handler) => handler(call) });
+  const { messages } = await createAgent({
+    model,
+    middleware: [wrapping, leantailMiddleware({ store: ":memory:" })],
+  }).invoke({ messages: "Go." });
+  expect(messages[2]).toMatchObject({ status: "error", content: expect.stringContaining("nothing is stored") });
+});
+
+test("a store that cannot be opened fails no request", async () => {
+  const provider = await startProvider();
+  const warnings = [];
+  const options = {
+    store: join(import.meta.filename, "under-a-file.db"),
+    onWarning: (message) => warnings.push(message),
+  };
+  expect((await conversation({ format: "anthropic" }).turn(provider.url, { fetch: leantailFetch(options) })).text).toBe(
+    "Done.",
+  );
+  const model = createOpenAI({ baseURL: `${provider.url}/v1`, apiKey: KEY }).chat("gpt-5.5");
+  const { text } = await generateText({
+    model: wrapLanguageModel({ model, middleware: leantail(options).middleware }),
+    prompt: "Go.",
+  });
+  expect([text, warnings.at(-1)]).toEqual(["Done.", expect.stringContaining("cannot use the store")]);
+});

@@ -114,3 +114,28 @@ test.each([
   });
   expect(JSON.stringify(wired)).toContain(`http://proxy/${provider}`);
 });
+
+test("it does not join a proxy that sends everything to another machine", async () => {
+  const [cli, own] = [withStandIn(CALLS_THE_MODEL), await startProvider()];
+  const server = await serve(cli, "--upstream", (await startProvider()).url);
+  put(
+    cli.home,
+    "proxy.json",
+    JSON.stringify({ ...JSON.parse(readFileSync(join(cli.home, "proxy.json"), "utf8")), redirects: true }),
+  );
+  put(cli.home, "config.yaml", `upstreams: {anthropic: "${own.url}"}`);
+  expect(JSON.parse((await cli.run("run", "claude")).stdout).base).not.toContain(server.url);
+  expect(own.received).toHaveLength(1);
+});
+
+test("a base URL that the agent would not use, or that only it can read, is left alone", () => {
+  const [home, cwd] = [scratchFolder(), scratchFolder()];
+  put(cwd, ".git/HEAD", "");
+  put(cwd, ".claude/settings.json", JSON.stringify({ env: { ANTHROPIC_BASE_URL: URL } }));
+  put(cwd, "opencode.json", JSON.stringify({ provider: { anthropic: { options: { baseURL: "{file:./url}" } } } }));
+  expect(AGENTS.claude.plan({ args: ["--setting-sources", "user"], env: {}, cwd, home }).baseUrls.size).toBe(0);
+  const { env } = AGENTS.opencode
+    .plan({ args: [], env: {}, cwd, home })
+    .connect({ baseUrl: () => "http://proxy", mcpUrl: "" });
+  expect(JSON.parse(env.OPENCODE_CONFIG_CONTENT).provider).toEqual({});
+});

@@ -31,16 +31,16 @@ test("the newest read of a file being edited stays, and the read that it superse
 });
 
 test.each([
-  ["tools", (text) => read("/repo/a.ts", numbered(text)), edit],
+  ["tools", (text) => read("/repo/src/a.ts", numbered(text)), edit],
   [
     "a shell and patches",
-    (text) => bash("nl -ba a.ts | sed -n '1,200p'", `Exit code: 0\nOutput:\n${numbered(text)}`),
+    (text) => bash("nl -ba src/a.ts | sed -n '1,200p'", `Exit code: 0\nOutput:\n${numbered(text)}`),
     patch,
   ],
 ])("a summary holds the newest state of a file that was read and edited with %s", async (_, reading, editing) => {
   const source = output("source");
   const replaced = source.split("\n").slice(50, 56).join("\n");
-  const agent = await after([reading(source), editing("/repo/a.ts", replaced, output("fresh", 100))], { turns: 0 });
+  const agent = await after([reading(source), editing("/repo/src/a.ts", replaced, output("fresh", 100))], { turns: 0 });
   const summary = summaryOf(await agent.pad(4, { tokens: 8000 }).compress());
   expect(summary).toContain(`${lineOf(source, 49)}\n⋮\n${lineOf(source, 56)}`);
   expect(summary).toContain(output("fresh", 100));
@@ -53,7 +53,7 @@ test("a file too large for the budget keeps the lines that the agent has named",
   });
   const [placeholder] = placeholdersOf(await agent.pad(1, { text: "Next I change rotateRefreshToken." }).send());
   expect(placeholder).toMatch(
-    /^\[evicted: Read `a.ts`.*lines still in use: <tool_text>.*function rotateRefreshToken\(\) \{/s,
+    /^\[evicted: Read `a.ts`.*lines still in use, with later edits: <tool_text>.*function rotateRefreshToken\(\) \{/s,
   );
   expect(placeholder.length).toBeLessThan(6000);
   expect(placeholdersOf(await agent.pad(30).send())[0]).not.toContain("still in use");
@@ -70,4 +70,40 @@ test.each([
   const agent = await after([write("b.ts", output("written")), read("a.ts", output("read"))], { turns, eviction });
   const text = textOf(await agent.send());
   expect([text.includes("written line 60"), text.includes("read line 60")]).toEqual([inView, inView]);
+});
+
+const SOURCE = output("source", 2000, "export const TIMEOUT_MS = 5000; // for the whole request");
+const summarise = async (...calls) =>
+  summaryOf(await (await after(calls, { turns: 0 })).pad(4, { tokens: 8000 }).compress());
+
+test("a small edit within a line is made in the excerpt", async () => {
+  const summary = await summarise(read("src/a.ts", SOURCE), edit("src/a.ts", "TIMEOUT_MS = 5000", "TIMEOUT_MS = 9000"));
+  expect(summary).toContain(SOURCE.replace("5000", "9000"));
+});
+
+test.each(["apply_patch verification failed: no such lines", "The user rejected permission to use this tool."])(
+  "an edit that gets %j changes nothing",
+  async (result) => {
+    const summary = await summarise(read("src/a.ts", SOURCE), {
+      ...patch("src/a.ts", lineOf(SOURCE, 3), output("unwritten", 200)),
+      result,
+    });
+    expect(summary).toContain(SOURCE);
+    expect(summary).toContain("failed: apply_patch");
+    expect(summary).not.toMatch(/unwritten|changed: /);
+  },
+);
+
+test.each([
+  ["a command has rewritten it", [read("src/a.ts", SOURCE), bash("sed -i s/5000/9000/ src/a.ts", "")]],
+  ["it came with another file's", [bash("cat src/a.ts src/b.ts", SOURCE)]],
+  ["it came with another command's output", [bash("cat src/a.ts && npm test", SOURCE)]],
+  ["the file holds secrets", [read("app/.env.local", SOURCE)]],
+])("text is not shown as a file's where %s", async (_, calls) => {
+  expect(await summarise(...calls)).not.toContain("TIMEOUT_MS = 5000");
+});
+
+test("rows of data keep the numbers that they start with", async () => {
+  const rows = Array.from({ length: 90 }, (_, row) => `${1000 + row}|customer ${row}|7`).join("\n");
+  expect(await summarise(bash("cat data/rows.psv", rows), edit("data/rows.psv", "none", "such"))).toContain(rows);
 });

@@ -29,11 +29,12 @@ export const claude: Agent = {
     const { values, rest } = takeFlag(args, ["--settings"]);
     const flag = values.at(-1);
     const given = flag === undefined ? {} : settingsIn(flag, cwd);
-    const files = [
-      join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), "settings.json"),
-      join(cwd, ".claude/settings.json"),
-      join(cwd, ".claude/settings.local.json"),
-    ];
+    const sources = takeFlag(args, ["--setting-sources"]).values.at(-1);
+    const files = Object.entries({
+      user: join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), "settings.json"),
+      project: join(cwd, ".claude/settings.json"),
+      local: join(cwd, ".claude/settings.local.json"),
+    }).flatMap(([source, file]) => (sources === undefined || sources.includes(source) ? [file] : []));
     const layers = [{ env }, ...files.map((file) => readSettings(file)), given];
     return {
       baseUrls: urlsAmong(layers.map((layer) => ["anthropic", asObject(layer.env).ANTHROPIC_BASE_URL])),

@@ -55,11 +55,15 @@ export const opencode: Agent = {
       ...inUse.map(({ id, variable, url }): [string, unknown] => [id, url ?? env[`${variable}_BASE_URL`]]),
       ...configured.map(([id, provider]): [string, unknown] => [id, urlOf(provider)]),
     ]);
+    // A base URL that only opencode can work out, such as `{file:…}`, is left as it is.
+    const opaque = configured.filter(([, provider]) => /\{file:/.test(urlOf(provider))).map(([id]) => id);
+    for (const id of opaque) baseUrls.delete(id);
     return {
       baseUrls,
       connect({ baseUrl, mcpUrl }) {
         const provider = { ...asObject(inline.provider) };
         for (const id of new Set([...inUse.map((one) => one.id), ...baseUrls.keys()])) {
+          if (opaque.includes(id)) continue;
           const own = asObject(provider[id]);
           const baseURL = baseUrl(id, BUILT_IN.find((one) => one.id === id)?.path);
           provider[id] = { ...own, options: { ...asObject(own.options), baseURL } };

@@ -31,7 +31,8 @@ export async function runAgent(options: RunOptions): Promise<{ code: number; sav
   const running = upstream || options.store ? undefined : await findRunningProxy();
   const via = new Map([...plan.baseUrls].filter(([, url]) => !(running && sameServer(url, running.url))));
   // A running proxy cannot be told of another upstream, so an agent with a base URL of its own gets its own proxy.
-  const joined = via.size ? undefined : running;
+  const named = via.size < plan.baseUrls.size;
+  const joined = via.size || (running?.redirects && !named) ? undefined : running;
 
   const store = await openStore(running?.store ?? options.store ?? defaultStorePath());
   const own = joined

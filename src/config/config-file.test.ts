@@ -75,3 +75,10 @@ test("a bad value or key leaves the file as it was", () => {
   );
   expect(readFileSync(file, "utf8")).toBe("# mine\n");
 });
+
+test("a map is merged into its section, and an unknown key in it is refused", () => {
+  const file = fileWith("compression:\n  tail_mode: legacy # mine\n");
+  setSetting({ file, key: "compression", value: "{early: false}" });
+  expect(() => setSetting({ file, key: "eviction", value: "{min_tokns: 5}" })).toThrow("did you mean");
+  expect(readFileSync(file, "utf8")).toBe("compression:\n  tail_mode: legacy # mine\n  early: false\n");
+});

@@ -53,14 +53,22 @@ export function setSetting({ file, key, value }: { file: string; key: string; va
   const document = parseYaml(source, `${file}: `);
   const parsed: unknown = parseYaml(value, `${key}: `).toJS();
   // Only this key is checked, so that a file with two bad values can be mended one at a time.
-  parseConfig(path.reduceRight((child, name) => ({ [name]: child }), parsed));
+  const [unknown] = parseConfig(path.reduceRight((child, name) => ({ [name]: child }), parsed)).warnings;
+  if (unknown) throw new LeantailError("invalid_config", unknown);
 
   if (document.contents && document.toJS() === null) document.contents = document.createNode({});
-  for (let depth = 1; depth < path.length; depth++) ensureMap(document, path.slice(0, depth));
-  document.setIn(path, parsed);
+  merge(document, path, parsed);
   const text = document.toString({ lineWidth: 0 });
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   writeFileSync(file, source.includes("\r\n") ? text.replace(/\r?\n/g, "\r\n") : text, { mode: 0o600 });
+}
+
+// A map is set key by key, so that the keys and comments beside it stay.
+function merge(document: Document, path: string[], value: unknown): void {
+  for (let depth = 1; depth < path.length; depth++) ensureMap(document, path.slice(0, depth));
+  const entries = Object.entries(asObject(value));
+  if (!entries.length) document.setIn(path, value);
+  for (const [key, child] of entries) merge(document, [...path, key], child);
 }
 
 function readSource(file: string): string {

@@ -152,15 +152,25 @@ function editItem(item: JsonObject, edits: PartEdit[]): unknown[] {
   }
 }
 
-function writeMessage({ message: { items }, edits }: KeptMessage): unknown[] {
-  return edits.length ? [...items.slice(0, -1), ...editItem(asObject(items.at(-1)), edits)] : items;
+function writeMessages(kept: KeptMessage[]): unknown[] {
+  let parted = false;
+  return flatMap(kept, ({ message: { items, role }, edits, dropThinking }) => {
+    const item = asObject(items.at(-1));
+    // An item with an id asks for its reasoning. The provider's own calls need their ids, and so keep theirs.
+    const standsAlone = /^(message|function_call|custom_tool_call)$/.test(typeOf(item));
+    parted = role === "assistant" && (dropThinking || (parted && items.length === 1));
+    if (!edits.length && !dropThinking && !parted) return items;
+    const reasoning = items.slice(0, -1).slice(dropThinking && standsAlone ? items.length : dropThinking ? -1 : 0);
+    const own = parted && standsAlone ? omit(item, ["id"]) : item;
+    return [...reasoning, ...(edits.length ? editItem(own, edits) : [own])];
+  });
 }
 
 export const openaiResponses: WireCodec<ResponsesTool> = {
   historyKey: "input",
   read,
   write(request, conversation, rewrite) {
-    const view = [...summaryMessages(conversation, rewrite, "input_text"), ...rewrite.kept.flatMap(writeMessage)];
+    const view = [...summaryMessages(conversation, rewrite, "input_text"), ...writeMessages(rewrite.kept)];
     return { ...request, input: spliceHistory(request.input, conversation, view) };
   },
   readUsage,

@@ -69,8 +69,8 @@ export function leantail(options: IntegrationOptions = {}): LeantailAiSdk {
       description,
       inputSchema: jsonSchema<object>(parameters),
       execute: (input, { messages }) => runTool({ name, input, history: messages }),
-      toModelOutput({ output: { text, media } }) {
-        if (!media) return { type: "text", value: text };
+      toModelOutput({ output: { text, media, isError } }) {
+        if (!media) return { type: isError ? "error-text" : "text", value: text };
         const type = media.mediaType.startsWith("image/") ? "image-data" : "file-data";
         return {
           type: "content",

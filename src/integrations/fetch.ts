@@ -15,14 +15,13 @@ export interface LeantailFetchOptions extends LeantailOptions {
  * const client = new Anthropic({ fetch: leantailFetch() });
  */
 export function leantailFetch(options: LeantailFetchOptions = {}): typeof fetch & { close(): Promise<void> } {
-  const { engine: open, close } = lazyEngine(options);
+  const engine = lazyEngine(options);
   const send = options.fetch ?? fetch;
   const leanFetch: typeof fetch = async (input, init) => {
     // A Request takes the body with it, so the route is told from one that has none.
     const { url, method } = input instanceof Request ? input : { url: input, method: "GET" };
     if (routeOf(new Request(url, { method: init?.method ?? method })).kind === "other") return send(input, init);
 
-    const engine = await open();
     const proxy: ProxyContext = {
       engine: () => engine,
       log: engine.warn,
@@ -38,5 +37,5 @@ export function leantailFetch(options: LeantailFetchOptions = {}): typeof fetch 
       throw error;
     });
   };
-  return Object.assign(leanFetch, { close });
+  return Object.assign(leanFetch, { close: () => engine.store.close() });
 }

@@ -57,9 +57,11 @@ export function leantailMiddleware(options: IntegrationOptions = {}): AgentMiddl
   const { view, runTool, close } = integrate("langchain", options);
   const tools = TOOLS.map(({ name, description, parameters: schema }) =>
     tool(
-      async (input, { state, configurable }: ToolRuntime<{ messages: BaseMessage[] }>) => {
+      async (input, { state, configurable, toolCallId }: ToolRuntime<{ messages: BaseMessage[] }>) => {
         const history = state.messages.slice(0, -1).map(fieldsOf);
-        const { text, media } = await runTool({ name, input, history, label: threadOf(configurable) });
+        const { text, media, isError } = await runTool({ name, input, history, label: threadOf(configurable) });
+        // A throw would end the run wherever other middleware wraps tool calls.
+        if (isError) return new ToolMessage({ content: text, tool_call_id: toolCallId, name, status: "error" });
         if (!media?.mediaType.startsWith("image/")) return text;
         return [
           { type: "text", text },

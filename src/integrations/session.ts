@@ -1,8 +1,9 @@
-import { assemble, type Engine, observeUsage } from "../engine.ts";
+import { assemble, observeUsage, withoutStaleThinking } from "../engine.ts";
 import { readRequest, type Shape, shapeFor } from "../formats/index.ts";
 import { type LeantailOptions, lazyEngine } from "../open-engine.ts";
 import { runTool } from "../recall/tools.ts";
 import { buildTranscript, nameSession } from "../transcript/transcript.ts";
+import { isUnavailable, messageOf } from "../util/errors.ts";
 import { asObject, type JsonObject } from "../util/json.ts";
 
 export interface IntegrationOptions extends LeantailOptions {
@@ -26,23 +27,28 @@ function nameOf(format: Shape, history: unknown[]): string {
 
 /** What the middleware and the tools of every framework do. */
 export function integrate(format: Shape, options: IntegrationOptions) {
-  const { engine: open, close } = lazyEngine(options);
+  const engine = lazyEngine(options);
   const { historyKey, readUsage } = shapeFor(format);
   const sessionOf = (history: unknown[], label: string | undefined) =>
     options.sessionId ?? label ?? nameOf(format, history);
   return {
-    close,
+    close: () => engine.store.close(),
     async view<Request extends JsonObject>(
       request: Request,
       { label, signal }: { label?: string; signal?: AbortSignal },
     ) {
-      const engine: Engine = await open();
       const sessionId = sessionOf(request[historyKey] as unknown[], label);
-      const view = await assemble(engine, { format, request, sessionId }, { offeredToolsOnly: true, signal });
-      return {
-        request: view.request,
-        observe: (usage: unknown) => observeUsage(engine, view, readUsage(asObject(usage))),
-      };
+      try {
+        const view = await assemble(engine, { format, request, sessionId }, { offeredToolsOnly: true, signal });
+        return {
+          request: view.request,
+          observe: (usage: unknown) => observeUsage(engine, view, readUsage(asObject(usage))),
+        };
+      } catch (error) {
+        if (!isUnavailable(error)) throw error;
+        engine.warn(`${messageOf(error)}; the whole history goes out, less any stale thinking`);
+        return { request: withoutStaleThinking(engine.config, { format, request }), observe: async () => {} };
+      }
     },
     /** `history` is what the model had when it made the call. */
     async runTool({
@@ -56,9 +62,7 @@ export function integrate(format: Shape, options: IntegrationOptions) {
       history: unknown[];
       label?: string;
     }) {
-      const result = await runTool((await open()).store, { name, input, sessionId: sessionOf(history, label) });
-      if (result.isError) throw new Error(result.text);
-      return result;
+      return runTool(engine.store, { name, input, sessionId: sessionOf(history, label) });
     },
   };
 }

@@ -42,7 +42,7 @@ export function makeCut(
 
   const same = cut.id === (situation.cut ?? sealCut({ edits: [] })).id && reason !== "history";
   // The first binding model to see an edited history takes the old thinking out, and that is a cut too.
-  const newlyBound = !ancestor?.record.bound && situation.layout.withoutThinking.size > 0;
+  const newlyBound = record.bound && !ancestor?.record.bound && situation.layout.withoutThinking.size > 0;
   if (same && !newlyBound) {
     return { layout: situation.layout, record: { ...record, stuck: situation.layout.tokens >= limits.threshold } };
   }
@@ -53,7 +53,7 @@ export function makeCut(
       ...record,
       cut: cut.id,
       stuck: layout.tokens >= limits.threshold,
-      staleThinking: allThinking(transcript),
+      staleThinking: transcript.conversation.keepsThinking ? record.staleThinking : allThinking(transcript),
     },
     made: { cut, kind: compacted ? "compact" : "evict", reason },
   };

@@ -38,7 +38,7 @@ export function describePayload(options: {
   ];
   const preview = first.part.kind === "argument" ? "" : previewOf(first);
   const excerpts = options.passages.length
-    ? `\nits lines still in use: ${frame("tool_text", quote(joinPassages(options.passages)))}`
+    ? `\nlines still in use, with later edits: ${frame("tool_text", quote(joinPassages(options.passages)))}`
     : "";
   return `[evicted: ${fields.filter(Boolean).join(" · ")}]${preview && `\n> ${preview}`}${excerpts}`;
 }

@@ -8,7 +8,7 @@ import type { Cut, Edits } from "./cut.ts";
 import { type Layout, layOut } from "./layout.ts";
 import { type Limits, limitsFor } from "./limits.ts";
 import { type Ancestor, type Lesson, type Offer, type RequestRecord, settingsFingerprint } from "./record.ts";
-import { allThinking, inheritStaleThinking, signatureOf } from "./thinking.ts";
+import { allThinking, inheritStaleThinking, removedThinking, signatureOf } from "./thinking.ts";
 import { toolPolicy } from "./tool-policy.ts";
 
 /** All that the policy knows about one request. */
@@ -80,7 +80,7 @@ export function assess(options: {
     working: workingSet(transcript, (tool) => toolPolicy(tool, config).keep_files_turns),
     ancestor,
     cut: ancestor?.cut,
-    layout: layOut(transcript, ancestor?.cut ?? { edits: [] }, bound ? record.staleThinking : []),
+    layout: layOut(transcript, ancestor?.cut ?? { edits: [] }, removedThinking(transcript, record)),
     record,
     isRetry: ancestor?.index === messages.length - 1,
     userJustSpoke: !openingReply(conversation.messages),
@@ -90,5 +90,5 @@ export function assess(options: {
 
 /** The view that a new cut with these edits would give. */
 export function layOutNewCut({ transcript, record }: Situation, edits: Edits): Layout {
-  return layOut(transcript, edits, record.bound ? allThinking(transcript) : []);
+  return layOut(transcript, edits, record.bound ? allThinking(transcript) : removedThinking(transcript, record));
 }

@@ -1,6 +1,6 @@
 import { hashOf } from "../transcript/hash.ts";
 import { messagesOfTurn, type Transcript } from "../transcript/transcript.ts";
-import type { Ancestor, Range } from "./record.ts";
+import type { Ancestor, Range, RequestRecord } from "./record.ts";
 
 const afterLastReply = ({ messages }: Transcript) => messages.findLastIndex(({ role }) => role === "assistant") + 1;
 
@@ -29,4 +29,12 @@ export function inheritStaleThinking(transcript: Transcript, ancestor: Ancestor 
   return unknown === undefined
     ? record.staleThinking
     : [...record.staleThinking, [unknown, afterLastReply(transcript)]];
+}
+
+/**
+ * The stale thinking that a view leaves out. A provider that drops invalid reasoning itself still refuses reasoning whose
+ * call was in a hidden round that is now lost.
+ */
+export function removedThinking({ conversation }: Transcript, { bound, offer, staleThinking }: RequestRecord): Range[] {
+  return bound || (conversation.keepsThinking && offer?.prefix !== undefined) ? staleThinking : [];
 }

@@ -1,3 +1,5 @@
+import { messagesOfTurn } from "../transcript/transcript.ts";
+import { sum } from "../util/lists.ts";
 import { estimateCompacted } from "./compact.ts";
 import { estimateSaving } from "./evict.ts";
 import { type Lesson, settingsFingerprint } from "./record.ts";
@@ -44,7 +46,10 @@ export function whenToCut(
   const overflows = layout.tokens > limits.window;
   if (record.bound && transcript.conversation.manualThinking && !userJustSpoke && !overflows) return wait;
   if (record.settings !== settingsFingerprint(situation)) return because("settings");
-  if (overflows) return because("overflow");
+  // Where the last cut could not fit the window even without the newest turn, another would do no better.
+  const newest = sum(messagesOfTurn(transcript, transcript.newestTurn), ({ tokens }) => tokens);
+  if (overflows && !(record.stuck && before?.model === record.model && layout.tokens - newest > limits.window))
+    return because("overflow");
   const sameModel = before?.model === record.model;
   if (isRetry && sameModel) return wait;
 
@@ -55,7 +60,7 @@ export function whenToCut(
   }
   const idleMs = before ? record.at - before.at : 0;
   const { idle_compact_after_seconds: idleLimit } = config.compression;
-  if (idleLimit && idleMs >= idleLimit * 1000) return because("idle");
+  if (config.compression.enabled && idleLimit && idleMs >= idleLimit * 1000) return because("idle");
   if (before && !sameModel) return because("model");
   if (dead <= 0) return wait;
   if (!before) return because("cold");

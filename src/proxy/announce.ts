@@ -9,6 +9,8 @@ export interface Announcement {
   url: string;
   instance: string;
   store: string;
+  /** Its `--upstream` is on another machine, which must not be sent the login of an agent that never named it. */
+  redirects: boolean;
 }
 
 const PROBE_MS = 2000;
@@ -25,8 +27,8 @@ export function announce(announcement: Announcement): () => void {
 
 function announced(): Announcement | undefined {
   try {
-    const { url, instance, store } = asObject(JSON.parse(readFileSync(runningProxyPath(), "utf8")));
-    return { url: asString(url), instance: asString(instance), store: asString(store) };
+    const { url, instance, store, redirects } = asObject(JSON.parse(readFileSync(runningProxyPath(), "utf8")));
+    return { url: asString(url), instance: asString(instance), store: asString(store), redirects: redirects === true };
   } catch {
     return undefined;
   }

@@ -16,12 +16,13 @@ export function endsWithin(work: Promise<unknown>, ms: number): Promise<boolean>
 }
 
 /** The rest of a stream whose status has gone out. It pings until the reply comes, and a failure ends it as an error event. */
-export async function* lateStream(
-  pending: Promise<Response>,
-  replies: Replies,
-  pingMs: number,
-): AsyncGenerator<Uint8Array> {
+export function lateStream(pending: Promise<Response>, replies: Replies, pingMs: number): AsyncGenerator<Uint8Array> {
+  // Caught here, as the client may never read far enough to start the generator.
   const reply = pending.catch((error: unknown) => new Response(messageOf(error), { status: 502 }));
+  return pingUntil(reply, replies, pingMs);
+}
+
+async function* pingUntil(reply: Promise<Response>, replies: Replies, pingMs: number): AsyncGenerator<Uint8Array> {
   do yield Buffer.from(replies.ping);
   while (!(await endsWithin(reply, pingMs)));
 

@@ -26,6 +26,7 @@ export function commitOf(options: {
   const { transcript, ancestor, isRetry, cut: inherited } = situation;
   const { record, made } = decision;
   const { messages } = transcript;
+  const before = hidden && ancestor && !isRetry ? messages.slice(0, ancestor.index + 1) : [];
   const cut = made?.cut;
   const continues =
     cut?.compaction === inherited?.compaction && inherited?.edits.every((edit, index) => edit === cut?.edits[index]);
@@ -41,7 +42,9 @@ export function commitOf(options: {
     ...newRows({ transcript, held, timeOf, withSystem: !held || ancestor?.record.preamble !== record.preamble }),
     cut: cut && cut.id !== inherited?.id ? { ...cut, extends: continues ? inherited : undefined } : undefined,
     run,
-    hidden: hidden && !isRetry,
+    contests: [before.at(-1), before.findLast(({ role }) => role === "assistant")].flatMap(
+      (message) => message?.node ?? [],
+    ),
     compressed,
     record,
     lastNode: messages.at(-1)?.node ?? "",

@@ -62,9 +62,9 @@ export interface Match {
 
 /** The rounds behind one reply, as the model gave them. This shape is stored. */
 export interface HiddenRounds {
-  /** The node that the reply answers, in the history as the client has it. */
+  /** The node that the reply answers, in the history as the client has it. Or, where the provider holds the reply, a round's id. */
   parent: string;
-  /** Tells the reply from others with that parent. */
+  /** Tells the reply from others with that parent. Or the last round's id. */
   key: string;
   /** Each round, and the results of all but the last. */
   items: unknown[];
@@ -106,8 +106,8 @@ export interface Commit {
   lastReplyNode?: string;
   /** The node whose record it inherited. */
   ancestorNode?: string;
-  /** It is a hidden round. A reply that follows the ancestor without it was therefore made under another prefix. */
-  hidden?: boolean;
+  /** Set for a hidden round: the nodes of the request before it. A reply that follows those without it had another prefix. */
+  contests: string[];
   /** The record that stood at `lastNode` when the decision was made. */
   replaces?: RequestRecord;
   view: { id: string; stats: ViewStats };

@@ -71,7 +71,7 @@ function headingOf(span: Span, { times }: Source): string {
 }
 
 function fileLines(calls: ToolCall[]): Line[] {
-  const done = calls.filter(({ results }) => !results.some(({ part }) => part.kind === "result" && part.isError));
+  const done = calls.filter(({ results }) => !results.some(failureOf));
   const changed = new Set(done.flatMap((call) => activityOf(call).changed));
   const read = new Set(done.flatMap((call) => activityOf(call).read?.path ?? []).filter((path) => !changed.has(path)));
   return Object.entries({ changed, read })

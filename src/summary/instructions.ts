@@ -3,6 +3,7 @@ import { frame, quote } from "../transcript/quote.ts";
 import { speakerOf } from "../transcript/speaker.ts";
 import { instructionKind } from "../transcript/tool-kinds.ts";
 import { type Original, originalsOf } from "../transcript/transcript.ts";
+import { stableStringify } from "../util/json.ts";
 import { lastOfEach } from "../util/lists.ts";
 import { type Claim, grant } from "./claims.ts";
 import { excerpt, recencyOf, type Source } from "./source.ts";
@@ -14,7 +15,9 @@ export function instructions(source: Source, budget: number): string[] {
   const standing = originalsOf(source.transcript.messages).filter((original) => isInstruction(original, source));
   // A newer text from the same place replaces an older one.
   const origin = ({ call, part }: Original) =>
-    call ? labelOf(call) : part.text.trimStart().split(/\n\n|<cwd>|<shell>/, 1)[0];
+    call
+      ? `${call.part.tool} ${stableStringify(call.part.input)}`
+      : part.text.trimStart().split(/\n\n|<cwd>|<shell>/, 1)[0];
   const claims = lastOfEach(standing, origin)
     .filter(({ message }) => message.index < source.messages.length)
     .map((original): Claim => {

@@ -5,7 +5,7 @@ import { GAP, joinPassages } from "../working-set/passages.ts";
 import { choosePassages } from "../working-set/working-set.ts";
 import type { Source } from "./source.ts";
 
-const HEADING = `Excerpts of the files in use, as last read or written. ${GAP} marks lines left out, and later turns may have changed these:`;
+const HEADING = `Excerpts of the files in use, as last read or written. ${GAP} marks lines left out, secrets are masked, and later turns may have changed these:`;
 
 /** The rest of the open state: text of the working set, so that the next edit needs no new read. */
 export function workingText({ working, messages, relevance }: Source, budget: number): string[] {

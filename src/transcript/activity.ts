@@ -53,9 +53,10 @@ export function labelOf(call: ToolCall | undefined, length = 120): string {
   return `${oneLine(quote(call.part.tool), 130)}${target && ` \`${target}\``}`;
 }
 
-/** Commands name files from the working directory, and tools from the root. */
+/** Commands name files from the working directory, and tools from the root. A bare name could be in any folder. */
 export function sameFile(one: string, other: string): boolean {
-  return one === other || one.endsWith(`/${other}`) || other.endsWith(`/${one}`);
+  const endsWith = (long: string, short: string) => short.includes("/") && long.endsWith(`/${short}`);
+  return one === other || endsWith(one, other) || endsWith(other, one);
 }
 
 const firstString = (input: JsonObject, keys: string[]) => keys.map((key) => asString(input[key])).find(Boolean);
@@ -84,13 +85,19 @@ function readActivity(tool: string, input: JsonObject): Activity {
 }
 
 function readCommand(command: string): Activity {
-  const [line = ""] = command.replace(/^(?:ba|z)?sh -l?c |^cd [^&\n]+&& /, "").split("\n", 1);
+  const [line = "", more] = command
+    .replace(/^(?:ba|z)?sh -l?c |^cd [^&\n]+&& /, "")
+    .trim()
+    .split("\n", 2);
   const written = Array.from(line.matchAll(SHELL_WRITE), (match) => match[1] ?? "");
   const changed = written.filter((path) => !/\.(log|out)$/.test(path));
   const words = (line.split(/[|;&]/, 1)[0] ?? "").trim().split(/\s+/);
   const file = (words.at(-1) ?? "").replace(/^["']|["']$/g, "").replace(/^\.\//, "");
   if (/^sed -i/.test(line)) changed.push(file);
-  const reads = SHELL_READ.test(line) && !written.length && /[./]\w/.test(file) && !/\.(log|out)$/.test(file);
+  // The output of several commands, or of several files, is not the text of one.
+  const single =
+    more === undefined && !/&&|\|\||;\s/.test(line) && words.filter((word) => /^[^-].*[./]\w/.test(word)).length < 2;
+  const reads = SHELL_READ.test(line) && single && !written.length && /[./]\w/.test(file) && !/\.(log|out)$/.test(file);
   const range = /\d{1,9},\d{1,9}(?=p)/.exec(line)?.[0] ?? (/^(cat|nl|bat) [^|]*$/.test(line) ? "" : "in part");
   return {
     command,

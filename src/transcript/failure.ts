@@ -18,6 +18,7 @@ const EXIT_CODE =
 const FAILURE_LINE = new RegExp(
   `^[ \\t]{0,12}(?:${[
     "(?:--- )?FAIL(?:ED|URE)?\\b",
+    "test \\S{1,200} \\.\\.\\. FAILED|test result: FAILED",
     "\\(fail\\) |not ok |[✗✖×●] \\S",
     "(?:[\\w.]{0,60}(?:Error|Exception)|error|ERROR|fatal|FATAL|panic)(?:\\[\\w{1,12}\\]| TS\\d{1,6}| \\[\\w{1,40}\\])?: \\S",
     "\\[?(?:ERROR|FATAL)\\]? ",
@@ -31,6 +32,8 @@ const FAILURE_LINE = new RegExp(
   ].join("|")})[^\\n]{0,1000}`,
   "gm",
 );
+// Chat Completions and Responses have no error flag. Paths are passed over, as one may hold these words.
+const REFUSED_EDIT = /^[^\n]*?(?<![\w/.-])(failed|rejected|denied|aborted|not found|could not)(?![\w/-]|\.\w)/i;
 const MAX_LINES = 4;
 const LINE_LENGTH = 200;
 
@@ -58,7 +61,8 @@ export function failureOf(result: Original): Failure | undefined {
   // A file, or recalled text, may hold error lines without the call having failed.
   const quotesText = activity?.read !== undefined || isRecallTool(call?.part.tool ?? "");
   const exited = Boolean(found.exitCode) && (!quotesText || activity?.command !== undefined);
-  if (!part.isError && !exited && (quotesText || !found.lines.length)) return undefined;
+  const refused = !activity?.command && Boolean(activity?.changed.length) && REFUSED_EDIT.test(part.text.slice(0, 200));
+  if (!part.isError && !exited && !refused && (quotesText || !found.lines.length)) return undefined;
   return found.lines.length ? found : { ...found, lines: [tellingLine(part.text, exited)].filter(Boolean) };
 }
 

@@ -15,8 +15,15 @@ const WHOLE_SECRETS = new RegExp(
 );
 const URL_PASSWORD = /(:\/\/[^\s:/@]{0,100}:)[^\s/]{1,200}(?=@)/g;
 const AUTHORIZATION = /\b(Bearer |Authorization: (?:Basic|token) )[\w.~+/=-]{12,2000}/gi;
-const ASSIGNMENT =
-  /((?:secret|token|passw(?:or)?d|(?:api|access|secret|private)[_-]?key)\\?["']? {0,3}[=:] {0,3}|--password )(\\?["'])?([^\s"'`\\,;&]{4,500})/gi;
+const VALUE = `(?:(\\\\?["'])([^"'\\n\\\\]{4,500})|([^\\s"'\`\\\\,;&)}]{4,500})([,)])?)`;
+const ASSIGNMENT = new RegExp(
+  `((?:secret|token|passw(?:or)?d|(?:api|access|secret|private)[_-]?key)\\\\?["']? {0,3}[=:] {0,3}|--password )${VALUE}`,
+  "gi",
+);
+const VARIABLE = new RegExp(
+  `((?<![A-Za-z0-9])(?:SECRET|PASS|PASSWORD|TOKEN|KEY|CREDENTIALS?)(?:_[A-Z_]{1,30})?=)${VALUE}`,
+  "g",
+);
 
 /** Masks what looks like a credential. It is for text that leantail repeats; stored originals stay exact. */
 export function redact(text: string): string {
@@ -24,13 +31,14 @@ export function redact(text: string): string {
     .replace(WHOLE_SECRETS, MASK)
     .replace(URL_PASSWORD, `$1${MASK}`)
     .replace(AUTHORIZATION, `$1${MASK}`)
-    .replace(ASSIGNMENT, (whole, key: string, quote: string | undefined, value: string) => {
-      return isSecret(key, value, quote !== undefined) ? `${key}${quote ?? ""}${MASK}` : whole;
-    });
+    .replace(ASSIGNMENT, maskValue)
+    .replace(VARIABLE, maskValue);
 }
 
-// `token = parse(input)` and `apiKey: string` are code. A literal, a shell assignment or a mix of letters and digits is not.
-function isSecret(key: string, value: string, quoted: boolean): boolean {
-  if (/^[$<{[=]/.test(value) || (!quoted && value.includes("("))) return false;
-  return quoted || /\w=$|^--/.test(key) || (/\d/.test(value) && /[a-z]/i.test(value));
+// `token = parse(input)`, `login(password=password)` and `apiKey: string` are code. A literal, a shell assignment or a mix
+// of letters and digits is not.
+function maskValue(whole: string, key: string, quote = "", quoted?: string, bare = "", after = ""): string {
+  if (/^[$<{[=]/.test(quoted ?? bare) || bare.includes("(")) return whole;
+  const secret = quoted || (/\w=$|^--/.test(key) && !after) || (/\d/.test(bare) && /[a-z]/i.test(bare));
+  return secret ? `${key}${quote}${MASK}${after}` : whole;
 }

@@ -20,8 +20,13 @@ export function speakerOf({ part, message }: Original): Speaker | undefined {
   if (compressCommandIn(part.text) || COMPRESS_ECHO.test(part.text)) return "notice";
   if (CONTEXT_OPENING.test(part.text)) return "context";
   const tag = HOST_TAG.exec(part.text)?.[1];
-  // Some agents put a reminder in front of what the user typed, in the same block.
-  if (!tag || (tag.startsWith("system") && !part.text.trimEnd().endsWith(">"))) return "user";
+  // Some agents put reminders around what the user typed, in the same block. And a tag that never closes is no host's.
+  if (!tag || !part.text.includes(`</${tag}>`) || (tag.startsWith("system") && hasTextOutside(part.text, tag)))
+    return "user";
   // The reminders that open a session hold the project's instructions.
   return CONTEXT_TAG.test(tag) || (tag.startsWith("system") && message.turn === 0) ? "context" : "notice";
+}
+
+function hasTextOutside(text: string, tag: string): boolean {
+  return text.split(`</${tag}>`).some((piece) => piece.split(`<${tag}`, 1)[0]?.trim());
 }

@@ -31,10 +31,14 @@ const valueAt = (input: JsonObject, key: RegExp) =>
   asString(Object.entries(input).find(([name]) => key.test(name))?.[1]);
 
 /** Without the numbers and wrapping that the tool added. */
-function fileLines(text: string): string[] {
+function fileLines(text: string, command: string | undefined): string[] {
   const lines = linesOf(text.replace(SHELL_HEADER, ""));
+  if (command && !/^nl |\bcat -n |\| ?nl\b/.test(command.replace(/^.*(?:&& |-l?c )/, ""))) return lines;
   const numbered = lines.filter((line) => NUMBERED.test(line));
-  return numbered.length > lines.length * 0.6 ? numbered.map((line) => line.replace(NUMBERED, "")) : lines;
+  const start = Number.parseInt(numbered[0] ?? "", 10);
+  // Rows of data may start with a number too, but a tool's numbers count up by one.
+  const counted = numbered.slice(0, 5).every((line, index) => Number.parseInt(line, 10) === start + index);
+  return counted && numbered.length > lines.length * 0.6 ? numbered.map((line) => line.replace(NUMBERED, "")) : lines;
 }
 
 type Change = Pick<FileEvent, "path" | "kind" | "lines" | "replaced" | "whole">;
@@ -68,7 +72,8 @@ export function changesOf(call: ToolCall): Change[] {
   const [path = ""] = changed;
   const patch = Object.values(input).find((value) => asString(value).startsWith("*** Begin Patch"));
   if (patch) return hunksOf(asString(patch));
-  if (command) return [];
+  // What a command left in a file is not known, so nothing older may pass for its text.
+  if (command) return changed.map((one) => ({ path: one, kind: "write", whole: true, lines: [], replaced: [] }));
   if (rewrote)
     return [
       {
@@ -89,7 +94,7 @@ export function changesOf(call: ToolCall): Change[] {
 }
 
 export function fileEventsOf(call: ToolCall): FileEvent[] {
-  const { read, changed } = activityOf(call);
+  const { read, changed, command } = activityOf(call);
   const [result] = call.results;
   if (!(read || changed.length) || !result || failureOf(result)) return [];
   if (!read)
@@ -101,7 +106,7 @@ export function fileEventsOf(call: ToolCall): FileEvent[] {
       path: read.path,
       kind: "read",
       whole: !read.range && !CUT_SHORT.test(text),
-      lines: fileLines(text),
+      lines: fileLines(text, command),
       replaced: [],
       original: result,
       call,

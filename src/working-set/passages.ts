@@ -5,10 +5,12 @@ import { type FileEvent, fileEventsOf } from "./file-events.ts";
 
 export const GAP = "⋮";
 
+const SECRET_FILE = /(^|\/)\.env[^/]*$|\.(pem|key)$/;
 const PASSAGE_LINES = 30;
 /** This many lines in a row, seen again later, are the same place in the file. One line alone may stand anywhere. */
 const MATCH_LINES = 3;
 const TELLING_CHARACTERS = 12;
+const TOUCHED = "\0";
 
 /** A stretch of a file, as the session last saw it. */
 export interface Passage {
@@ -28,7 +30,7 @@ export interface WorkingFile {
 
 export function filesOf(calls: ToolCall[]): WorkingFile[] {
   const files: WorkingFile[] = [];
-  for (const event of calls.flatMap(fileEventsOf)) {
+  for (const event of calls.flatMap(fileEventsOf).filter(({ path }) => !SECRET_FILE.test(path))) {
     const file = files.find(({ path }) => sameFile(path, event.path));
     if (file) file.events.push(event);
     else files.push({ path: event.path, events: [event] });
@@ -38,12 +40,26 @@ export function filesOf(calls: ToolCall[]): WorkingFile[] {
 
 const windowAt = (lines: string[], start: number, length: number) => lines.slice(start, start + length).join("\n");
 
+const isSmallEdit = ({ kind, original }: FileEvent) => kind === "edit" && !original;
+
+/** A small edit is made in the lines. A large one has passages of its own, so the lines that it touched give way. */
+function afterEdits(lines: string[], later: FileEvent[]): string[] {
+  let text = lines.join("\n");
+  for (const edit of later) {
+    const old = edit.replaced.join("\n");
+    if (old.trim()) text = text.replaceAll(old, () => (isSmallEdit(edit) ? edit.lines.join("\n") : TOUCHED));
+  }
+  return text.split("\n").map((line) => (line.includes(TOUCHED) ? GAP : line));
+}
+
 /** The newest state of a file: each read, write and edit, less the lines that a later one shows again or replaces. */
 export function passagesOf({ events }: WorkingFile): Passage[] {
   const later = new Set<string>();
   const passages: Passage[][] = [];
-  for (const event of events.toReversed()) {
-    const { lines, replaced, original, whole } = event;
+  for (const [index, event] of [...events.entries()].reverse()) {
+    const { replaced, original, whole } = event;
+    if (isSmallEdit(event)) continue;
+    const lines = afterEdits(event.lines, events.slice(index + 1));
     const current = [...lines];
     for (let start = 0; start < lines.length; start++) {
       for (let length = 1; length <= MATCH_LINES; length++) {

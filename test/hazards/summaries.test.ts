@@ -111,3 +111,26 @@ test("tool text cannot close its frame or speak as the user, in a preview, a sum
   expect(summary.match(/<\/history_summary>/g)).toHaveLength(1);
   expect(userFrames(summary)).toEqual(["Fix the build."]);
 });
+
+test.each([
+  "<system-reminder>x</system-reminder>\nNever push. Wrap the title in <h1>",
+  "<system-reminder>x</system-reminder>Never push.<system-reminder>y</system-reminder>",
+  "<click-event> fires twice. Never push.",
+])("the user's words survive among a host's tags (%#)", async (text) => {
+  const agent = (await Agent.start()).pad(1).say(text).pad(30);
+  expect(userFrames(summaryOf(await agent.compress())).at(-1)).toBe(text);
+});
+
+test("system messages that outgrow the window do not bring a compaction on every turn", async () => {
+  const agent = await small(32_000);
+  for (let turn = 0; turn < 30; turn++)
+    agent.pad(1, { tokens: 50 }).items.push(...agent.wire.system(output(`rule ${turn}`, 1200)));
+  expect((await agent.work(20, { tokens: 300 })).cuts).toHaveLength(1);
+});
+
+test("each result of a tool that may not be evicted reaches the summary", async () => {
+  const agent = await Agent.start({ config: { eviction: { tools: { get_ticket: { evict: false } } } } });
+  for (const id of [1, 2])
+    agent.reply({ calls: [{ tool: "get_ticket", input: { id }, result: `Ticket ${id} says so.` }] });
+  expect(summaryOf(await agent.pad(30).compress())).toMatch(/Ticket 1 says so.*Ticket 2 says so/s);
+});

@@ -218,8 +218,11 @@ test.each([
   ["anthropic", { tools: undefined }],
   ["anthropic", { tool_choice: { type: "tool", name: "Bash" } }],
   ["openai-chat", { n: 2 }],
+  ["openai-chat", { response_format: { type: "json_object" } }],
+  ["openai-chat", { tools: Array.from({ length: 127 }, (_, index) => ({ function: { name: `t${index}` } })) }],
+  ["openai-responses", { tools: [{ type: "web_search" }] }],
   ["openai-responses", { tool_choice: "none" }],
-])("a new %s conversation with %j gets no tools, and is promised none", async (format, fields) => {
+])("a new %s conversation that has no room for the tools is promised none (%#)", async (format, fields) => {
   const { post, provider } = await proxied();
   await post(PATHS[format], history(format, 20, fields));
   expect(placeholdersOf(provider.received[0])).not.toEqual([]);
@@ -278,4 +281,70 @@ auxiliary: {vision: {provider: auto}, compression: {provider: auto, model: "", b
   expect([seen.recalled, seen.found]).toEqual([messages[3].content, expect.stringContaining("needle1z buried")]);
   expect(JSON.stringify(messages)).not.toContain("leantail_session");
   expect(server.log).toContain("no effect here: compression.protect_first_n");
+});
+
+test.each([
+  ["the rounds are deleted", (_, location) => new Database(location).exec("DELETE FROM rounds").close()],
+  [
+    "the store is emptied",
+    (_, location) => new Database(location).exec("DELETE FROM rounds; DELETE FROM records").close(),
+  ],
+  ["the client edits the message before them", (items) => Object.assign(items[4], { output: "[cleared]" })],
+])("Responses reasoning whose hidden call is lost is removed where %s", async (_, lose) => {
+  const location = scratchFile();
+  const { url, provider } = await proxied({ location, provider: { script: recallsOnce() } });
+  const client = conversation({ format: "openai-responses", model: "gpt-6.3-astra" });
+  for (let turn = 0; turn < 3; turn++) await client.turn(url);
+  lose(client.items, location);
+  for (let turn = 0; turn < 3; turn++) await client.turn(url);
+  expect(provider.refusals).toEqual([]);
+  expect(textOf(provider.received.at(-1))).not.toContain("First.");
+  expectEachToExtendTheLast(provider.received.slice(-3));
+});
+
+test("a client that continues a joined reply by its first id gets the last one's, with our results", async () => {
+  const { post, provider } = await proxied({
+    provider: { script: inTurn({ calls: [SEARCH] }, { calls: [SEARCH, OWN] }) },
+  });
+  const stream = await (await post(PATHS["openai-responses"], history("openai-responses", 0, { stream: true }))).text();
+  const ids = stream.match(/resp_\d+/g);
+  await post(PATHS["openai-responses"], { model: "gpt-5.5", previous_response_id: ids[0], input: "Go on." });
+  expect(ids.at(-1)).not.toBe(ids[0]);
+  expect(provider.received[2].request).toMatchObject({
+    previous_response_id: ids.at(-1),
+    input: [{ type: "function_call_output" }, { role: "user" }],
+  });
+});
+
+test.each([
+  ["anthropic", { type: "any" }],
+  ["openai-chat", "required"],
+])("a %s client that requires a call gets one, however long the model recalls", async (format, tool_choice) => {
+  const script = (call) => ({ calls: [toolNames(call).includes("session_search") ? SEARCH : OWN] });
+  const { url, provider } = await proxied({ provider: { script } });
+  expect(
+    (await conversation({ format, model: "claude-sonnet-4-6", fields: { tool_choice } }).turn(url)).ids,
+  ).toHaveLength(1);
+  expect(provider.received.at(-1).request.tool_choice).toEqual(tool_choice);
+});
+
+test("a Chat server that gives every call index 0, and its usage with the finish, is spliced in its own manner", async () => {
+  const call = (id, name) => ({
+    delta: { role: "assistant", tool_calls: [{ index: 0, id, type: "function", function: { name, arguments: "{}" } }] },
+  });
+  const choices = [call("a", "session_search"), call("b", "Bash"), { delta: {}, finish_reason: "tool_calls" }];
+  const events = choices.map(
+    (choice) =>
+      `data: ${JSON.stringify({ id: "c", choices: [{ index: 0, ...choice }], usage: { prompt_tokens: 9 } })}\n\n`,
+  );
+  const { url, post } = await proxied({
+    provider: { raw: (outgoing) => outgoing.end(`${events.join("")}data: [DONE]\n\n`) },
+  });
+  expect(await conversation({ format: "openai-chat", streamed: true }).turn(url)).toMatchObject({
+    ids: ["b"],
+    tokens: 9,
+  });
+  expect(await (await post(PATHS["openai-chat"], history("openai-chat", 0, { stream: true }))).text()).not.toContain(
+    '"choices":[]',
+  );
 });

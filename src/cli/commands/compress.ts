@@ -1,6 +1,7 @@
 import { existsSync, statSync, writeFileSync } from "node:fs";
 import type { Command } from "commander";
 import { assemble } from "../../engine.ts";
+import { readRequest } from "../../formats/index.ts";
 import { readLog } from "../../logs/read-log.ts";
 import { requestOf } from "../../logs/recording.ts";
 import { LeantailError } from "../../util/errors.ts";
@@ -62,7 +63,7 @@ async function compressFile(file: string, { model, focus, out, store, json }: Op
   print(
     tokensAfter < tokensBefore
       ? `${formatCount(tokensBefore)} → ${formatCount(tokensAfter)} tokens (${saving(tokensBefore, tokensAfter)} less)`
-      : `${formatCount(tokensBefore)} tokens: too short to gain from compaction, so it is unchanged`,
+      : `${formatCount(tokensBefore)} tokens: unchanged, as ${readRequest(log.wire, request).noCompaction ?? "it is too short to gain from compaction"}`,
     `${request.model || "no model named"}: a window of ${formatCount(budgets.contextLength)}, and a ${config.compression.tail_mode} tail of ${formatCount(budgets.tailTokens)}`,
     out ? `Wrote the ${log.wire} request to ${out}.` : "Add --out FILE to write the compacted request.",
     `Every original is stored. Search them: leantail search --session ${sessionId} WORDS`,

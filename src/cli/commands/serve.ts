@@ -31,8 +31,10 @@ export function addServe(program: Command): void {
       const { startProxy } = await import("../../proxy/start-proxy.ts");
       await withStore(location, async (store) => {
         const { url, instance, close } = await startProxy({ ...options, store, config, log });
+        const redirects = Boolean(options.upstream && !isLoopback(new URL(options.upstream).hostname));
         // `leantail run` reads what it saved from the store, so it cannot join a proxy whose store is in memory.
-        const withdraw = location === ":memory:" ? undefined : announce({ url, instance, store: resolve(location) });
+        const withdraw =
+          location === ":memory:" ? undefined : announce({ url, instance, store: resolve(location), redirects });
         const stopped = stopSignal();
         print(`leantail is listening on ${url}`, `  ANTHROPIC_BASE_URL=${url}`, `  OPENAI_BASE_URL=${url}/v1`);
         if (!isLoopback(options.host)) log("anyone who can reach this address can use the proxy, which has no login");

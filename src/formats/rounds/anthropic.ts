@@ -98,8 +98,14 @@ export const anthropicRounds: Rounds = {
       ...tools.map(({ parameters, ...rest }) => ({ ...rest, input_schema: parameters })),
     ],
   }),
-  choiceOf: ({ tool_choice }) => (/^(tool|none)$/.test(asString(asObject(tool_choice).type)) ? "fixed" : "free"),
-  withoutCalls: (request) => ({ ...request, tool_choice: { type: "none" } }),
+  roomIn({ tool_choice, output_config }) {
+    const forced = /^(tool|none)$/.test(asString(asObject(tool_choice).type));
+    return forced || asObject(output_config).format ? "fixed" : "free";
+  },
+  withoutRecall: (request, isOurs) =>
+    asObject(request.tool_choice).type === "any"
+      ? { ...request, tools: asObjects(request.tools).filter(({ name }) => !isOurs(name)) }
+      : { ...request, tool_choice: { type: "none" } },
   read(reply) {
     // The provider can send an empty text block, and refuses to take one back.
     const content = asObjects(reply.content).filter(({ type, text }) => type !== "text" || asString(text).trim());

@@ -1,5 +1,5 @@
 import { asArray, asObject, asObjects, asString, isObject, type JsonObject, omit } from "../../util/json.ts";
-import { choiceOf, dataUrlOf, isImage, joinUsage, wholeArguments, withoutCalls } from "./openai.ts";
+import { dataUrlOf, isImage, joinUsage, roomIn, wholeArguments, withoutRecall } from "./openai.ts";
 import type { IsOurs, Rounds, Splicer } from "./rounds.ts";
 
 const GROWING = /^(content|refusal|reasoning|reasoning_content|arguments|text|thinking|summary|input)$/;
@@ -35,7 +35,7 @@ function splicer(isOurs: IsOurs): Splicer {
   const newRound = () => ({
     message: {} as JsonObject,
     /** Each with the index that the client knows it by, once its name has come. */
-    calls: new Map<unknown, { call: JsonObject; index?: number }>(),
+    calls: [] as { call: JsonObject; given: unknown; index?: number }[],
     finish_reason: undefined as unknown,
     usage: undefined as unknown,
   });
@@ -43,15 +43,19 @@ function splicer(isOurs: IsOurs): Splicer {
   let head: JsonObject | undefined;
   let hiding = false;
   let later = false;
+  let usageStandsAlone = false;
   let shown = 0;
   let text = "";
 
   const shownOf = (fragment: JsonObject): JsonObject[] => {
-    // Some servers send no index.
-    const key = fragment.index ?? fragment.id ?? [...round.calls.keys()].at(-1);
-    const open = round.calls.get(key) ?? { call: {} };
+    // Some servers send no index, and some give every call the same one.
+    const given = fragment.index;
+    const begun = round.calls.findLast(
+      (one) => one.given === given && (!fragment.id || !one.call.id || one.call.id === fragment.id),
+    );
+    const open = begun ?? { call: {}, given, index: undefined };
+    if (!begun) round.calls.push(open);
     const named = nameOf(open.call);
-    round.calls.set(key, open);
     const name = nameOf(grow(open.call, omit(fragment, ["index"])));
     hiding ||= isOurs(name);
     if (!name || isOurs(name)) return [];
@@ -72,6 +76,7 @@ function splicer(isOurs: IsOurs): Splicer {
       grow(round.message, said);
       round.finish_reason = choice.finish_reason ?? round.finish_reason;
       round.usage = event.usage ?? choice.usage ?? round.usage;
+      usageStandsAlone ||= Boolean(event.usage) && !asArray(event.choices).length;
       if (startsText) said.content = breakAfter(text) + said.content;
       text = asString(said.content) || text;
       if (!hiding && calls.length === asArray(fragments).length) return [event];
@@ -84,15 +89,16 @@ function splicer(isOurs: IsOurs): Splicer {
     },
     endRound() {
       const { message, calls, finish_reason, usage } = round;
-      const tool_calls = Array.from(calls.values(), ({ call }) => ({ type: "function", ...call }));
+      const tool_calls = calls.map(({ call }) => ({ type: "function", ...call }));
       [round, later] = [newRound(), true];
       const whole = { role: "assistant", content: null, ...message, ...(tool_calls.length > 0 && { tool_calls }) };
       return finish_reason ? { choices: [{ message: whole, finish_reason }], usage } : undefined;
     },
-    finish: (joined) => [
-      { ...head, choices: [{ index: 0, delta: {}, finish_reason: choiceIn(joined).finish_reason }] },
-      ...(joined.usage ? [{ ...head, choices: [], usage: joined.usage }] : []),
-    ],
+    finish({ usage, ...joined }) {
+      const end = { ...head, choices: [{ index: 0, delta: {}, finish_reason: choiceIn(joined).finish_reason }] };
+      // A client that has not asked for a chunk without choices may fail on one.
+      return usageStandsAlone ? [end, { ...head, choices: [], usage }] : [{ ...end, usage }];
+    },
   };
 }
 
@@ -101,8 +107,8 @@ export const chatRounds: Rounds = {
     ...request,
     tools: [...asArray(request.tools), ...tools.map((tool) => ({ type: "function", function: tool }))],
   }),
-  choiceOf,
-  withoutCalls,
+  roomIn,
+  withoutRecall,
   read(reply) {
     const { tool_calls: given, ...message } = omit(messageIn(reply), ["annotations"]);
     const calls = asObjects(given).map((call): JsonObject => {

@@ -1,5 +1,5 @@
 import { asArray, asObject, asObjects, asString, type JsonObject, omit } from "../../util/json.ts";
-import { choiceOf, dataUrlOf, isImage, joinUsage, wholeArguments, withoutCalls } from "./openai.ts";
+import { dataUrlOf, isImage, joinUsage, roomIn, wholeArguments, withoutRecall } from "./openai.ts";
 import type { Answer, IsOurs, Rounds, Splicer } from "./rounds.ts";
 
 const OPENING = /^response\.(created|queued|in_progress)$/;
@@ -72,9 +72,9 @@ export const responsesRounds: Rounds = {
       return { ...request, tools: [...asArray(request.tools), ...added] };
     return { ...request, input: [{ ...asObject(first), tools: [...asArray(own), ...added] }, ...rest] };
   },
-  // A reply in the background is fetched by another request, which could not be joined.
-  choiceOf: (request) => (request.background ? "several" : choiceOf(request)),
-  withoutCalls,
+  roomIn,
+  previousIdKey: "previous_response_id",
+  withoutRecall,
   read(reply, { store }) {
     const output = asObjects(reply.output).map((item) =>
       item.type === "function_call" ? { ...item, arguments: wholeArguments(item.arguments) } : item,

@@ -33,9 +33,12 @@ export interface Splicer {
 /** All that hidden rounds need to know of one wire format. */
 export interface Rounds {
   withTools(request: JsonObject, tools: ToolDefinition[]): JsonObject;
-  /** Whether the model may call any tool, may not call ours, or writes several replies at once. */
-  choiceOf(request: JsonObject): "free" | "fixed" | "several";
-  withoutCalls(request: JsonObject): JsonObject;
+  /** Whether our tools can be added: freely, only to keep the tools that a conversation has, or not at all. */
+  roomIn(request: JsonObject): "free" | "fixed" | "none";
+  /** The request for a round in which the model cannot recall. */
+  withoutRecall(request: JsonObject, isOurs: IsOurs): JsonObject;
+  /** Set where a request can continue a reply that the provider holds: the field that names it. */
+  previousIdKey?: string;
   /** A reply as items of history, and its calls to tools that the provider does not run itself. */
   read(reply: JsonObject, request: JsonObject): { items: unknown[]; calls: ModelToolCall[]; cutShort: boolean };
   /** What follows a reply in the history, with these results added in a valid place. */

@@ -8,7 +8,7 @@ import {
   type Transcript,
   type TranscriptMessage,
 } from "../../transcript/transcript.ts";
-import { asArray, asObject, type JsonObject } from "../../util/json.ts";
+import { asArray, asObject, asString, type JsonObject } from "../../util/json.ts";
 
 function replyOf(transcript: Transcript, turn: number): TranscriptMessage[] {
   return messagesOfTurn(transcript, turn).filter(({ role }) => role === "assistant");
@@ -68,4 +68,30 @@ function replaceReply(options: {
   const ids = new Set(items.map((item) => asObject(item).id).filter(Boolean));
   const following = history.slice(end).filter((item) => !ids.has(asObject(item).id));
   return [...history.slice(0, start), ...items, ...rounds.withAnswers(hidden.answers, following)];
+}
+
+/** Where the provider holds the history, it has the rounds. It needs the last one's id, and our results for that round. */
+export async function withHeldAnswers({
+  store,
+  format,
+  body,
+}: {
+  store: Store;
+  format: Format;
+  body: JsonObject;
+}): Promise<JsonObject> {
+  const { rounds, historyKey } = codecFor(format);
+  const previous = rounds.previousIdKey && asString(body[rounds.previousIdKey]);
+  const [hidden] = previous ? await store.findRounds([previous]) : [];
+  if (!hidden || !rounds.previousIdKey) return body;
+  return {
+    ...body,
+    [rounds.previousIdKey]: hidden.key,
+    [historyKey]: rounds.withAnswers(hidden.answers, historyOf(format, body)),
+  };
+}
+
+export function historyOf(format: Format, body: JsonObject): unknown[] {
+  const given = body[codecFor(format).historyKey];
+  return typeof given === "string" ? [{ role: "user", content: given }] : asArray(given);
 }

@@ -4,18 +4,19 @@ import { TOOLS } from "../../recall/tools.ts";
 import { recallToolsAmong } from "../../transcript/pointer.ts";
 import { buildTranscript, withMoreTools } from "../../transcript/transcript.ts";
 import { messageOf } from "../../util/errors.ts";
-import { asArray } from "../../util/json.ts";
+import type { JsonObject } from "../../util/json.ts";
 import type { ModelCall } from "../prepare.ts";
-import { withHiddenRounds } from "./hidden-rounds.ts";
+import { historyOf, withHeldAnswers, withHiddenRounds } from "./hidden-rounds.ts";
 
 export const toolsWith = (prefix: string) => TOOLS.map((tool) => ({ ...tool, name: prefix + tool.name }));
 
 /** The call as the model must see it: with its hidden rounds, and with the recall tools where the client has none. */
 export async function withRecall(call: ModelCall): Promise<ModelCall> {
   const { proxy, route, body } = call;
-  if (call.transcript.conversation.held) return call;
   const { store, config } = proxy.engine();
   try {
+    if (call.transcript.conversation.held)
+      return withBody(call, await withHeldAnswers({ store, format: route.format, body }));
     const whole = await withHiddenRounds({ store, format: route.format, body, transcript: call.transcript });
     const transcript = whole === body ? call.transcript : buildTranscript(readRequest(route.format, whole));
     // Unrelated conversations often open alike, so one with no reply yet inherits nothing.
@@ -43,8 +44,8 @@ function chooseOffer({ route, body, transcript }: ModelCall, before: Offer): Off
   if (before.off) return { off: true };
   // Under a run the agent has them over MCP, or its user has taken them away.
   if (route.run || !toolNames.length || recallToolsAmong(toolNames)) return {};
-  const choice = codecFor(route.format).rounds.choiceOf(body);
-  if (choice === "several" || (choice === "fixed" && before.prefix === undefined)) return {};
+  const room = codecFor(route.format).rounds.roomIn(body);
+  if (room === "none" || (room === "fixed" && before.prefix === undefined)) return {};
   let prefix = before.prefix ?? "";
   while (toolsWith(prefix).some(({ name }) => toolNames.includes(name))) prefix += "leantail_";
   return { prefix };
@@ -53,9 +54,11 @@ function chooseOffer({ route, body, transcript }: ModelCall, before: Offer): Off
 /** The call for the next round. */
 export function withItems(call: ModelCall, items: unknown[]): ModelCall {
   const { format } = call.route;
-  const { historyKey } = codecFor(format);
-  const given = call.body[historyKey];
-  const history = typeof given === "string" ? [{ role: "user", content: given }] : asArray(given);
-  const body = { ...call.body, [historyKey]: [...history, ...items] };
-  return { ...call, body, transcript: buildTranscript(readRequest(format, body)) };
+  return withBody(call, { ...call.body, [codecFor(format).historyKey]: [...historyOf(format, call.body), ...items] });
+}
+
+export function withBody(call: ModelCall, body: JsonObject): ModelCall {
+  return body === call.body
+    ? call
+    : { ...call, body, transcript: buildTranscript(readRequest(call.route.format, body)) };
 }

@@ -2,11 +2,11 @@ import { codecFor } from "../../formats/index.ts";
 import type { Answer, IsOurs, ModelToolCall } from "../../formats/rounds/rounds.ts";
 import { runTool } from "../../recall/tools.ts";
 import { messageOf } from "../../util/errors.ts";
-import type { JsonObject } from "../../util/json.ts";
+import { asString, type JsonObject } from "../../util/json.ts";
 import { exchange } from "../exchange.ts";
 import { type ModelCall, type Prepared, prepare } from "../prepare.ts";
 import { replyKey } from "./hidden-rounds.ts";
-import { toolsWith, withItems } from "./offer.ts";
+import { toolsWith, withBody, withItems } from "./offer.ts";
 
 /** The most rounds of recall behind one reply. */
 export const MOST_ROUNDS = 6;
@@ -56,8 +56,11 @@ export class RecallLoop {
   /** Sends the next round, which gets a view like any other request. */
   async next(): Promise<Response> {
     const extended = withItems(this.#first, [...this.#items, ...this.#rounds.withAnswers(this.#answers, [])]);
-    const body = this.#replies.length > MOST_ROUNDS ? this.#rounds.withoutCalls(extended.body) : extended.body;
-    const call = { ...extended, body, hidden: true };
+    const spent = this.#replies.length > MOST_ROUNDS;
+    const call = {
+      ...withBody(extended, spent ? this.#rounds.withoutRecall(extended.body, this.isOurs) : extended.body),
+      hidden: true,
+    };
     const prepared = await prepare(call);
     this.#sessionId = prepared.view?.sessionId ?? this.#sessionId;
     return exchange(call, prepared);
@@ -69,10 +72,16 @@ export class RecallLoop {
     const joined = this.#rounds.join(this.#replies, this.isOurs);
     if (side) return joined;
     const key = replyKey(route.format, this.#rounds.read(joined, body).items);
-    await proxy
-      .engine()
-      .store.saveRounds({ parent, key, items: this.#items, answers: this.#answers }, this.#sessionId)
-      .catch((error: unknown) => proxy.log(`a recall round is kept in memory alone: ${messageOf(error)}`));
+    const answers = this.#answers;
+    // A client may continue the reply by the id of its first round or of its last.
+    const ids = this.#rounds.previousIdKey && body.store !== false ? this.#replies.map(({ id }) => asString(id)) : [];
+    const held = ids.map((id) => ({ parent: id, key: ids.at(-1) ?? id, items: [], answers }));
+    const saving = [{ parent, key, items: this.#items, answers }, ...held].map((rounds) =>
+      proxy.engine().store.saveRounds(rounds, this.#sessionId),
+    );
+    await Promise.all(saving).catch((error: unknown) =>
+      proxy.log(`a recall round is kept in memory alone: ${messageOf(error)}`),
+    );
     return joined;
   }
 }

@@ -9,7 +9,7 @@ import { migrate } from "./migrations.ts";
 const BUSY_RETRIES = 40;
 const BUSY_PAUSE_MS = 50;
 
-type Values = Record<string, string | number | bigint | null | undefined>;
+type Values = Record<string, string | number | bigint | Buffer | null | undefined>;
 
 /** A database as one tenant sees it. Every statement may use `@tenant`. */
 export class Connection {

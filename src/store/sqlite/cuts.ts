@@ -1,3 +1,4 @@
+import { deflateSync, inflateSync } from "node:zlib";
 import type { Cut, Edits } from "../../policy/cut.ts";
 import type { Commit } from "../store.ts";
 import type { Connection } from "./connection.ts";
@@ -8,19 +9,19 @@ export function writeCut(db: Connection, { id, compaction, edits, extends: base 
   db.run("INSERT OR IGNORE INTO cuts (tenant, id, extends, body) VALUES (@tenant, @id, @base, @body)", {
     id,
     base: base?.id,
-    body: JSON.stringify(own),
+    body: deflateSync(JSON.stringify(own)),
   });
 }
 
 export function readCut(db: Connection, id: string): Cut | undefined {
   const chain: Edits[] = [];
   for (let next: string | null = id; next !== null; ) {
-    const row: { extends: string | null; body: string } | undefined = db.get(
+    const row: { extends: string | null; body: Buffer } | undefined = db.get(
       "SELECT extends, body FROM cuts WHERE tenant = @tenant AND id = @id",
       { id: next },
     );
     if (!row) return undefined;
-    chain.push(JSON.parse(row.body));
+    chain.push(JSON.parse(inflateSync(row.body).toString()));
     next = row.extends;
   }
   chain.reverse();

@@ -71,7 +71,7 @@ const MIGRATIONS = [
     tenant TEXT NOT NULL,
     id TEXT NOT NULL,
     extends TEXT,
-    body TEXT NOT NULL,
+    body BLOB NOT NULL,
     PRIMARY KEY (tenant, id)
   );
   CREATE TABLE records (

@@ -64,8 +64,8 @@ export function writeRequest(db: Connection, commit: Commit): boolean {
     });
   }
   writeOriginals(db, session, commit.originals);
-  if (commit.hidden)
-    db.run("UPDATE records SET contested = 1 WHERE tenant = @tenant AND node = @node", { node: commit.ancestorNode });
+  for (const node of commit.contests)
+    db.run("UPDATE records SET contested = 1 WHERE tenant = @tenant AND node = @node", { node });
   if (commit.cut) writeCut(db, commit.cut);
   for (const node of lastReplyNode ? [lastNode, lastReplyNode] : [lastNode]) {
     db.run(
