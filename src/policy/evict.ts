@@ -11,7 +11,7 @@ import { layOutNewCut, type Situation } from "./situation.ts";
 import type { Payload } from "./stale-payloads.ts";
 
 const HEADING_TOKENS = 75;
-const ANCHOR_SHARE = 0.1;
+const ANCHOR_SHARE = 0.07;
 const MOST_ANCHOR_TOKENS = 400;
 /** Where excerpts would take more than this share of a payload, it stays whole. */
 const EXCERPT_SHARE = 0.7;
