@@ -1,4 +1,4 @@
-const [WIDTH, HEIGHT] = [760, 440];
+const [WIDTH, HEIGHT] = [800, 440];
 const PLOT = { left: 64, right: 560, top: 24, bottom: 388 };
 
 const steps = (from, to, step) =>
@@ -36,7 +36,8 @@ export function chartOf(standings) {
       'text-anchor="middle"',
     ),
     label(-(PLOT.top + PLOT.bottom) / 2, 16, "needed facts in view", 'text-anchor="middle" transform="rotate(-90)"'),
-    ...points.flatMap(({ name, bill, facts }, index) => {
+    // Where points coincide, the earlier one is on top.
+    ...[...points.entries()].reverse().flatMap(([index, { name, bill, facts }]) => {
       const fill = name === "leantail, lean" ? "#0a7d4f" : "#59636e";
       return [
         `<circle cx="${x(bill).toFixed(0)}" cy="${y(facts).toFixed(0)}" r="8" fill="${fill}" stroke="#fff"/>`,
