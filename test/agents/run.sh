@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-[ test/agents/node_modules/.package-lock.json -nt test/agents/package-lock.json ] || npm ci --prefix test/agents
+# `npm ci` would insist that the lock file list opencode's binary for every platform.
+npm install --prefix test/agents --no-save --no-audit --no-fund
 npx tsdown --log-level error
 
 isolate=(unshare --net)
