@@ -29,6 +29,7 @@ import {
   IMAGE_COST,
   lostOpeningThinking,
   nestedBlocks,
+  replacedItems,
   spliceHistory,
   splitSystem,
   summaryMessages,
@@ -138,8 +139,7 @@ function writeMessage({ message, edits, dropThinking }: KeptMessage): unknown[] 
 }
 
 function write(request: JsonObject, conversation: Conversation, rewrite: Rewrite): JsonObject {
-  const stays = new Set(rewrite.kept.map(({ message }) => message));
-  const replaced = flatMap(conversation.messages, (message) => (stays.has(message) ? [] : message.items));
+  const replaced = replacedItems(conversation, rewrite);
   const cacheControl = [...replaced, ...nestedBlocks(replaced)].map(cacheMarkOf).find(Boolean);
   const summary = summaryMessages(conversation, rewrite, "text").map((message) =>
     cacheControl ? { ...message, providerOptions: { anthropic: { cacheControl } } } : message,

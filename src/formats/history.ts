@@ -11,6 +11,16 @@ export const IMAGE_COST = { patch: 28, maxTokens: 4784 };
 export const cacheAskedBy = (mark: unknown): Conversation["cache"] =>
   asObject(mark).ttl === "1h" ? { ttlMs: 3_600_000, write: 2 } : undefined;
 
+/** A request's history as a list. Responses also takes one string. */
+export const itemsOf = (history: unknown): unknown[] =>
+  typeof history === "string" ? [{ role: "user", content: history }] : asArray(history);
+
+/** The client's own objects that a summary stands for. */
+export function replacedItems({ messages }: Conversation, { kept }: Rewrite): unknown[] {
+  const stays = new Set(kept.map(({ message }) => message));
+  return flatMap(messages, (message) => (stays.has(message) ? [] : message.items));
+}
+
 /** Parts the system messages that lead a list from the rest. They count as the system prompt. */
 export function splitSystem(all: Message[]): { system: string[]; messages: Message[] } {
   const first = all.findIndex(({ role }) => role !== "system");
@@ -30,14 +40,10 @@ export function spliceHistory(list: unknown, { messages }: Conversation, view: u
 }
 
 /** The user message that holds the summary, if there is one. It takes over a cache mark from what it replaces. */
-export function summaryMessages(
-  { messages }: Conversation,
-  { summary, kept }: Rewrite,
-  textType: string,
-): JsonObject[] {
+export function summaryMessages(conversation: Conversation, rewrite: Rewrite, textType: string): JsonObject[] {
+  const { summary } = rewrite;
   if (summary === undefined) return [];
-  const stays = new Set(kept.map(({ message }) => message));
-  const marks = cacheMarksOf(nestedBlocks(flatMap(messages, (message) => (stays.has(message) ? [] : message.items))));
+  const marks = cacheMarksOf(nestedBlocks(replacedItems(conversation, rewrite)));
   return [{ role: "user", content: [{ type: textType, text: summary, ...marks }] }];
 }
 

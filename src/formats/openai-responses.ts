@@ -1,10 +1,10 @@
 import type { Conversation, KeptMessage, Message, Part, PartEdit, Role } from "../transcript/message.ts";
-import { asArray, asObject, asObjects, asString, type JsonObject, omit } from "../util/json.ts";
+import { asObject, asObjects, asString, type JsonObject, omit } from "../util/json.ts";
 import { flatMap } from "../util/lists.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "./calls.ts";
 import type { ToolDefinition, WireCodec } from "./codec.ts";
 import { type Dialect, editContent, editedText, editResult, opaqueText, readContent, readResult } from "./content.ts";
-import { spliceHistory, splitSystem, summaryMessages } from "./history.ts";
+import { itemsOf, spliceHistory, splitSystem, summaryMessages } from "./history.ts";
 import { mediaOf, namesOf, readSettings, readUsage } from "./openai.ts";
 import { responsesReplies } from "./replies/openai-responses.ts";
 import { responsesRounds } from "./rounds/openai-responses.ts";
@@ -102,7 +102,7 @@ function readMessages(input: unknown[]): Message[] {
 }
 
 function read(request: JsonObject): Conversation {
-  const input = typeof request.input === "string" ? [{ role: "user", content: request.input }] : asArray(request.input);
+  const input = itemsOf(request.input);
   const { system, messages } = splitSystem(readMessages(input));
   const types = asObjects(input).map(typeOf);
   const holder = ["previous_response_id", "conversation"].find((key) => request[key]);

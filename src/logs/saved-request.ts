@@ -1,7 +1,7 @@
-import { nestedBlocks } from "../formats/history.ts";
+import { itemsOf, nestedBlocks } from "../formats/history.ts";
 import { codecFor, type Format, readRequest } from "../formats/index.ts";
 import { buildTranscript } from "../transcript/transcript.ts";
-import { asArray, asObjects, asString, type JsonObject, omit } from "../util/json.ts";
+import { asObjects, asString, type JsonObject, omit } from "../util/json.ts";
 import type { LogReader, Recording } from "./recording.ts";
 
 const ANTHROPIC_BLOCK = /^(tool_use|tool_result|thinking|redacted_thinking|image|document)$/;
@@ -22,12 +22,11 @@ function wireOf(request: JsonObject = {}): Format | undefined {
 
 function read(wire: Format, request: JsonObject): Recording {
   const { historyKey } = codecFor(wire);
-  const history = request[historyKey];
   const { messages, turnStarts, calls, conversation } = buildTranscript(readRequest(wire, request));
   return {
     wire,
     fields: omit(request, [historyKey]),
-    items: typeof history === "string" ? [{ role: "user", content: history }] : asArray(history),
+    items: itemsOf(request[historyKey]),
     times: [],
     calls: turnStarts.slice(1).map((start) => {
       const { position = 0, items = [] } = messages[start]?.source ?? {};

@@ -93,10 +93,7 @@ function splicer(isOurs: IsOurs): Splicer {
 export const anthropicRounds: Rounds = {
   withTools: (request, tools) => ({
     ...request,
-    tools: [
-      ...asArray(request.tools),
-      ...tools.map(({ parameters, ...rest }) => ({ ...rest, input_schema: parameters })),
-    ],
+    tools: [...asArray(request.tools), ...tools],
   }),
   roomIn({ tool_choice, output_config }) {
     const forced = /^(tool|none)$/.test(asString(asObject(tool_choice).type));

@@ -105,7 +105,7 @@ function splicer(isOurs: IsOurs): Splicer {
 export const chatRounds: Rounds = {
   withTools: (request, tools) => ({
     ...request,
-    tools: [...asArray(request.tools), ...tools.map((tool) => ({ type: "function", function: tool }))],
+    tools: [...asArray(request.tools), ...tools],
   }),
   roomIn,
   withoutRecall,

@@ -63,8 +63,7 @@ function splicer(isOurs: IsOurs): Splicer {
 }
 
 export const responsesRounds: Rounds = {
-  withTools(request, tools) {
-    const added = tools.map((tool) => ({ type: "function", ...tool, strict: false }));
+  withTools(request, added) {
     const [first, ...rest] = asArray(request.input);
     const { type, tools: own } = asObject(first);
     // Codex gives its tools in the first item, to a route that takes them nowhere else.

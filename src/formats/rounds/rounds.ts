@@ -1,5 +1,4 @@
 import type { JsonObject } from "../../util/json.ts";
-import type { ToolDefinition } from "../codec.ts";
 
 // A round is one reply of the provider. Where the proxy answers the model's calls itself, the client sees several as one.
 
@@ -32,7 +31,8 @@ export interface Splicer {
 
 /** All that hidden rounds need to know of one wire format. */
 export interface Rounds {
-  withTools(request: JsonObject, tools: ToolDefinition[]): JsonObject;
+  /** `tools` are in the format's own shape. */
+  withTools(request: JsonObject, tools: unknown[]): JsonObject;
   /** Whether our tools can be added: freely, only to keep the tools that a conversation has, or not at all. */
   roomIn(request: JsonObject): "free" | "fixed" | "none";
   /** The request for a round in which the model cannot recall. */

@@ -1,3 +1,4 @@
+import { itemsOf } from "../../formats/history.ts";
 import { codecFor, type Format, readRequest } from "../../formats/index.ts";
 import type { HiddenRounds, Store } from "../../store/store.ts";
 import { hashOf } from "../../transcript/hash.ts";
@@ -87,11 +88,6 @@ export async function withHeldAnswers({
   return {
     ...body,
     [rounds.previousIdKey]: hidden.key,
-    [historyKey]: rounds.withAnswers(hidden.answers, historyOf(format, body)),
+    [historyKey]: rounds.withAnswers(hidden.answers, itemsOf(body[historyKey])),
   };
-}
-
-export function historyOf(format: Format, body: JsonObject): unknown[] {
-  const given = body[codecFor(format).historyKey];
-  return typeof given === "string" ? [{ role: "user", content: given }] : asArray(given);
 }

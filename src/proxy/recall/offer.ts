@@ -6,7 +6,7 @@ import { buildTranscript, withMoreTools } from "../../transcript/transcript.ts";
 import { messageOf } from "../../util/errors.ts";
 import type { JsonObject } from "../../util/json.ts";
 import type { ModelCall } from "../prepare.ts";
-import { historyOf, withHeldAnswers, withHiddenRounds } from "./hidden-rounds.ts";
+import { withHeldAnswers, withHiddenRounds } from "./hidden-rounds.ts";
 
 export const toolsWith = (prefix: string) => TOOLS.map((tool) => ({ ...tool, name: prefix + tool.name }));
 
@@ -17,18 +17,22 @@ export async function withRecall(call: ModelCall): Promise<ModelCall> {
   try {
     if (call.transcript.conversation.held)
       return withBody(call, await withHeldAnswers({ store, format: route.format, body }));
-    const whole = await withHiddenRounds({ store, format: route.format, body, transcript: call.transcript });
-    const transcript = whole === body ? call.transcript : buildTranscript(readRequest(route.format, whole));
+    const whole = withBody(
+      call,
+      await withHiddenRounds({ store, format: route.format, body, transcript: call.transcript }),
+    );
+    const { transcript } = whole;
     // Unrelated conversations often open alike, so one with no reply yet inherits nothing.
     const before = transcript.newestTurn
       ? await store.findRecord(transcript.messages.map(({ node }) => node))
       : undefined;
     const offer = chooseOffer(call, before ? (before.offer ?? {}) : { off: !config.recall.inject });
-    if (offer.prefix === undefined) return { ...call, body: whole, transcript, offer };
+    if (offer.prefix === undefined) return { ...whole, offer };
     const tools = toolsWith(offer.prefix);
+    const { rounds, defineTool } = codecFor(route.format);
     return {
       ...call,
-      body: codecFor(route.format).rounds.withTools(whole, tools),
+      body: rounds.withTools(whole.body, tools.map(defineTool)),
       transcript: withMoreTools(transcript, tools),
       offer,
     };
@@ -49,12 +53,6 @@ function chooseOffer({ route, body, transcript }: ModelCall, before: Offer): Off
   let prefix = before.prefix ?? "";
   while (toolsWith(prefix).some(({ name }) => toolNames.includes(name))) prefix += "leantail_";
   return { prefix };
-}
-
-/** The call for the next round. */
-export function withItems(call: ModelCall, items: unknown[]): ModelCall {
-  const { format } = call.route;
-  return withBody(call, { ...call.body, [codecFor(format).historyKey]: [...historyOf(format, call.body), ...items] });
 }
 
 export function withBody(call: ModelCall, body: JsonObject): ModelCall {

@@ -1,3 +1,4 @@
+import { itemsOf } from "../../formats/history.ts";
 import { codecFor } from "../../formats/index.ts";
 import type { Answer, IsOurs, ModelToolCall } from "../../formats/rounds/rounds.ts";
 import { runTool } from "../../recall/tools.ts";
@@ -6,7 +7,7 @@ import { asString, type JsonObject } from "../../util/json.ts";
 import { exchange } from "../exchange.ts";
 import { type ModelCall, type Prepared, prepare } from "../prepare.ts";
 import { replyKey } from "./hidden-rounds.ts";
-import { toolsWith, withBody, withItems } from "./offer.ts";
+import { toolsWith, withBody } from "./offer.ts";
 
 /** The most rounds of recall behind one reply. */
 export const MOST_ROUNDS = 6;
@@ -40,7 +41,7 @@ export class RecallLoop {
     if (round === 1 && !ours.length) return "plain";
     this.#items.push(...this.#rounds.withAnswers(this.#answers, items));
     this.#answers = await Promise.all(ours.map((call, index) => this.#answer(call, round, index === ours.length - 1)));
-    // Past the limit the model is refused once, and then gets a round in which it can call nothing.
+    // Past the limit the model is refused once, and then gets a round in which it cannot recall.
     return ours.length && ours.length === calls.length && !cutShort && round <= MOST_ROUNDS + 1 ? "again" : "done";
   }
 
@@ -55,10 +56,13 @@ export class RecallLoop {
 
   /** Sends the next round, which gets a view like any other request. */
   async next(): Promise<Response> {
-    const extended = withItems(this.#first, [...this.#items, ...this.#rounds.withAnswers(this.#answers, [])]);
+    const { route, body } = this.#first;
+    const { historyKey } = codecFor(route.format);
+    const history = [...itemsOf(body[historyKey]), ...this.#items, ...this.#rounds.withAnswers(this.#answers, [])];
+    const extended = { ...body, [historyKey]: history };
     const spent = this.#replies.length > MOST_ROUNDS;
     const call = {
-      ...withBody(extended, spent ? this.#rounds.withoutRecall(extended.body, this.isOurs) : extended.body),
+      ...withBody(this.#first, spent ? this.#rounds.withoutRecall(extended, this.isOurs) : extended),
       hidden: true,
     };
     const prepared = await prepare(call);
