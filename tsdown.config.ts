@@ -1,15 +1,33 @@
+import { readFileSync } from "node:fs";
 import { defineConfig } from "tsdown";
 
-export default defineConfig({
-  entry: {
-    index: "src/index.ts",
-    "ai-sdk": "src/integrations/ai-sdk.ts",
-    langchain: "src/integrations/langchain.ts",
-    fetch: "src/integrations/fetch.ts",
-    cli: "src/cli/main.ts",
-    "pi-extension": "src/agents/pi-extension.ts",
+// The page carries these two libraries, so it carries their licences.
+const licences = ["preact", "uplot"].map((name) => `${name}\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`);
+
+export default defineConfig([
+  {
+    entry: {
+      index: "src/index.ts",
+      "ai-sdk": "src/integrations/ai-sdk.ts",
+      langchain: "src/integrations/langchain.ts",
+      fetch: "src/integrations/fetch.ts",
+      cli: "src/cli/main.ts",
+      "pi-extension": "src/agents/pi-extension.ts",
+      "replay-worker": "src/replay/worker.ts",
+    },
+    platform: "node",
+    fixedExtension: false,
+    dts: true,
   },
-  platform: "node",
-  fixedExtension: false,
-  dts: true,
-});
+  {
+    entry: { dashboard: "src/dashboard/ui/main.tsx" },
+    tsconfig: "src/dashboard/ui/tsconfig.json",
+    platform: "browser",
+    format: "iife",
+    minify: true,
+    dts: false,
+    deps: { onlyBundle: ["preact", "uplot"] },
+    banner: `/*! ${licences.join("\n")} */`,
+    copy: ["src/dashboard/ui/style.css", "node_modules/uplot/dist/uPlot.min.css"],
+  },
+]);

@@ -2,10 +2,12 @@ import { type AssembleOptions, assemble, observeUsage, type View } from "./engin
 import { codecFor, type Format, shapeFor, type ToolOf } from "./formats/index.ts";
 import { type LeantailOptions, openEngine } from "./open-engine.ts";
 import { type Budgets, budgetsFor } from "./policy/budgets.ts";
-import { checkString } from "./recall/check.ts";
+import { checkString, checkWhole } from "./recall/check.ts";
 import { type RecallOptions, type RecallPage, recall } from "./recall/recall.ts";
 import { type SearchHit, type SearchOptions, search } from "./recall/search.ts";
 import { type RunToolOptions, runTool, TOOLS, type ToolResult } from "./recall/tools.ts";
+import { readStats, type StatsOptions } from "./stats/read-stats.ts";
+import type { Stats } from "./stats/tally.ts";
 import { asObject } from "./util/json.ts";
 
 export interface Leantail {
@@ -24,6 +26,10 @@ export interface Leantail {
   tools<F extends Format>(format: F): ToolOf<F>[];
   /** Answers the model's call to one of those tools. */
   runTool(options: RunToolOptions): Promise<ToolResult>;
+  /** What was cut and what was billed, beside an estimate of the untouched bill. The bill needs `observe`. */
+  stats(options?: StatsOptions): Promise<Stats>;
+  /** Deletes a session's text, except what another session holds. */
+  forget(options: { sessionId: string }): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -53,6 +59,15 @@ export async function createLeantail(options: LeantailOptions = {}): Promise<Lea
     },
     tools: (format) => structuredClone(TOOLS).map(codecFor(format).defineTool),
     runTool: (given) => runTool(store, given),
-    close: () => store.close(),
+    async stats(given = {}) {
+      for (const id of [given.sessionId ?? []].flat()) checkString("sessionId", id);
+      if (given.since !== undefined) checkWhole("since", given.since, 0);
+      return readStats(engine, given);
+    },
+    async forget({ sessionId }) {
+      checkString("sessionId", sessionId);
+      await store.forget([sessionId]);
+    },
+    close: engine.close,
   };
 }

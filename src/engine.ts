@@ -1,5 +1,5 @@
 import type { Config } from "./config/schema.ts";
-import type { Usage } from "./formats/codec.ts";
+import { type Usage, wholeCounts } from "./formats/codec.ts";
 import { type Format, readRequest, type Shape, shapeFor } from "./formats/index.ts";
 import type { Narrator } from "./narrative/narrator.ts";
 import { isUntouched, type Layout, rewriteOf } from "./policy/layout.ts";
@@ -9,17 +9,21 @@ import { assess, layOutNewCut, type Situation } from "./policy/situation.ts";
 import { statsOf, type ViewStats } from "./policy/stats.ts";
 import { type CutReason, whenToCut } from "./policy/timing.ts";
 import { commitOf, viewIdOf } from "./store/commit-of.ts";
-import type { Store } from "./store/store.ts";
+import { frameOf } from "./store/frame.ts";
+import type { Past } from "./store/store.ts";
+import type { StoreWithMemory } from "./store/with-memory.ts";
 import type { Conversation } from "./transcript/message.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "./transcript/pointer.ts";
 import { buildTranscript, nameSession, type Transcript } from "./transcript/transcript.ts";
 import { isUnavailable, LeantailError, messageOf } from "./util/errors.ts";
 import { asObject } from "./util/json.ts";
 
+const MOST_TRIES = 8;
+
 export interface Engine {
-  store: Store;
+  store: StoreWithMemory;
   config: Config;
-  /** Told each distinct message once. */
+  /** It may be told the same thing on every request. */
   warn(message: string): void;
   narrator: Narrator;
 }
@@ -39,9 +43,11 @@ export interface View<Request> {
   request: Request;
   sessionId: string;
   stats: ViewStats;
-  /** These two tell `observe` which call the usage is for. */
+  /** These tell `observe` which call the usage is for. */
   id: string;
   format: Shape;
+  model: string;
+  at: number;
 }
 
 /** What only leantail's own ways in ask for. */
@@ -51,6 +57,8 @@ export interface Extras {
   times?: number[];
   /** The request, where the caller has read it already. */
   transcript?: Transcript;
+  /** What the store holds of it, where the caller has just asked. */
+  past?: Past;
   /** Whether the proxy has added the recall tools to it. */
   offer?: Offer;
   /** It is a later round of a reply, which the client will see joined to the first. */
@@ -76,7 +84,7 @@ export async function assemble<Request>(
   const { transcript = buildTranscript(readRequest(format, request)), offer, lesson, run, hidden, signal } = extras;
   const { conversation } = transcript;
   const tools = recallToolsAmong(conversation.toolNames) ?? (extras.offeredToolsOnly ? undefined : PLAIN_TOOLS);
-  const session = options.sessionId ? { name: options.sessionId } : nameSession(transcript);
+  const session = nameSession(transcript, options.sessionId);
   const nodes = transcript.messages.map(({ node }) => node);
   const timeOf = (index: number) => extras.times?.[conversation.messages[index]?.position ?? 0] || now;
   for (const why of [conversation.noEviction, conversation.noCompaction]) {
@@ -89,6 +97,8 @@ export async function assemble<Request>(
     stats: statsOf(situation, decision),
     id: viewIdOf(session.name, transcript, decision.record),
     format,
+    model: conversation.model,
+    at: now,
   });
   const cut = async (situation: Situation, reason: CutReason, focus?: string) => {
     const seen = await store.timesOf(nodes);
@@ -99,36 +109,31 @@ export async function assemble<Request>(
     return narrative ? makeCut(situation, { ...wanted, narrative }) : plain;
   };
 
-  // It goes round again only where a parallel request recorded its cut first, and then takes that cut.
-  const attempt = async (): Promise<View<Request>> => {
-    const past = await store.findPast({ sessionId: session.name, nodes });
+  // It goes round again only where the store changed meanwhile, as when a parallel request recorded its cut first.
+  const attempt = async (given?: Past, tries = 1): Promise<View<Request>> => {
+    const past = given ?? (await store.findPast({ sessionId: session.name, nodes }));
     const situation = assess({ transcript, config, tools, offer, lesson, now, ...past });
     if (!nodes.length || extras.side || conversation.asksCompaction) return viewOf(situation, keepCut(situation));
     const compress = extras.compress ?? past.compress;
     const { reason, rent } = whenToCut(situation, { compress, lesson });
+    // The caller looked before this request had its turn, and the one before may have made this very cut.
+    if (reason && given) return attempt();
     try {
       const decision = reason ? await cut(situation, reason, compress?.focus) : keepCut(situation, rent);
       const view = viewOf(situation, decision);
-      const commit = commitOf({
-        situation,
-        decision,
-        view,
-        session,
-        run,
-        hidden,
-        held: past.held,
-        compressed: Boolean(past.compress),
-        timeOf,
-      });
-      return (await store.commit(commit)) ? view : await attempt();
+      const frame = frameOf(format, asObject(request), transcript);
+      if (await store.commit(commitOf({ situation, decision, past, view, frame, session, run, hidden, timeOf })))
+        return view;
+      if (tries < MOST_TRIES) return await attempt(undefined, tries + 1);
+      throw new LeantailError("store_unavailable", "the store keeps changing under this conversation");
     } catch (error) {
       // Nothing may leave the view before it is stored, so the request goes on with the cut that it inherited.
       if (extras.compress || lesson || signal?.aborted) throw error;
-      engine.warn(`${messageOf(error)}; this request goes on with its last cut`);
+      engine.warn(`${messageOf(error)}; requests go on with their last cut`);
       return viewOf(situation, keepCut(situation));
     }
   };
-  return extras.side ? attempt() : narrator.oneAtATime({ transcript, config }, attempt);
+  return extras.side ? attempt(extras.past) : narrator.oneAtATime({ transcript, config }, () => attempt(extras.past));
 }
 
 /** The last resort, with no store: the whole history, less any thinking that an earlier cut may have made invalid. */
@@ -142,20 +147,28 @@ export function withoutStaleThinking<Request>(
   return applyLayout(format, request, transcript.conversation, layOutNewCut(situation, { edits: [] }));
 }
 
-function applyLayout<Request>(format: Shape, request: Request, conversation: Conversation, layout: Layout): Request {
+export function applyLayout<Request>(
+  format: Shape,
+  request: Request,
+  conversation: Conversation,
+  layout: Layout,
+): Request {
   return isUntouched(layout)
     ? request
     : (shapeFor(format).write(asObject(request), conversation, rewriteOf(layout)) as Request);
 }
 
-export async function observeUsage(engine: Engine, { id, stats }: View<unknown>, usage: Usage): Promise<void> {
-  if (usage.promptTokens <= 0) return;
+/** A `side` request is billed, and has no view in the store. */
+export async function observeUsage(engine: Engine, view: View<unknown>, reported: Usage, side = false): Promise<void> {
+  const { id, sessionId, model, at, stats } = view;
+  const usage = wholeCounts(reported);
+  if (!usage.promptTokens) return;
   const calibration = calibrate({ estimated: stats.tokensAfter / stats.calibration, reported: usage.promptTokens });
   try {
-    await engine.store.observe({ viewId: id, usage, calibration });
+    await engine.store.observe({ sessionId, bill: { view: side ? undefined : id, model, at, ...usage }, calibration });
   } catch (error) {
     if (!isUnavailable(error)) throw error;
-    engine.warn(`${messageOf(error)}; this call's usage is not recorded`);
+    engine.warn(`${messageOf(error)}; usage goes unrecorded`);
   }
 }
 

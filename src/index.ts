@@ -9,4 +9,5 @@ export type { ViewStats } from "./policy/stats.ts";
 export type { RecallPage } from "./recall/recall.ts";
 export type { SearchHit } from "./recall/search.ts";
 export type { ToolResult } from "./recall/tools.ts";
+export type { Stats } from "./stats/tally.ts";
 export { LeantailError } from "./util/errors.ts";

@@ -15,7 +15,9 @@ test.each(FORMATS)("the store holds the %s transcript exactly, whatever the view
   const { sessionId } = await agent.pad(30).compress();
   const store = await openStore(agent.store);
   const normal = (items) => agent.cached({ [agent.wire.key]: items });
-  expect(normal(await store.transcript(sessionId))).toEqual(normal(agent.items));
+  const [{ id, head }] = await store.sessions();
+  expect(id).toBe(sessionId);
+  expect(normal((await store.branch(head)).flat())).toEqual(normal(agent.items));
   await store.close();
 });
 

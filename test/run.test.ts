@@ -42,7 +42,7 @@ test("it passes on arguments and the exit code, and prints one line at the end",
     "a b; $x",
   );
   expect([code, JSON.parse(stdout).args]).toEqual([3, ["--help", "--store", "a b; $x"]]);
-  expect(stderr).toMatch(/^leantail: 1 call sent 1\d\.?\d?K tokens in place of 6\d\.?\d?K; .* about \d\d% less\n$/);
+  expect(stderr).toMatch(/^leantail: 1 call sent 1\d\.?\d?K tokens in place of [67]\d\.?\d?K; .* about \d\d% less\n$/);
   expect(readFileSync(join(home, "run.log"), "utf8")).toContain("evict (cold)");
 });
 

@@ -2,17 +2,19 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
-import { defaultStorePath } from "../config/home.ts";
+import { defaultStore } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
 import { findRunningProxy } from "../proxy/announce.ts";
 import { startProxy } from "../proxy/start-proxy.ts";
-import { openStore } from "../store/open-store.ts";
-import { LeantailError } from "../util/errors.ts";
+import { readStats } from "../stats/read-stats.ts";
+import type { Stats } from "../stats/tally.ts";
+import { storesAt } from "../store/open-store.ts";
+import { applyRetention } from "../store/retention.ts";
+import { LeantailError, messageOf } from "../util/errors.ts";
 import { isLoopback } from "../util/http.ts";
 import type { Env } from "./agent.ts";
 import { AGENTS, type AgentName } from "./index.ts";
 import { launch } from "./launch.ts";
-import { type Savings, savingsOfRun } from "./savings.ts";
 
 export interface RunOptions {
   name: AgentName;
@@ -20,24 +22,29 @@ export interface RunOptions {
   upstream?: string;
   store?: string;
   config(): Config;
+  /** For the log, and for the screen, which is the agent's once it runs. */
   log(message: string): void;
+  tell(message: string): void;
 }
 
-/** Runs an agent through a proxy until it exits. */
-export async function runAgent(options: RunOptions): Promise<{ code: number; savings: Savings }> {
-  const { name, args, upstream, config, log } = options;
+/** Runs an agent through a proxy until it exits. It has no `stats` where the store cannot be read. */
+export async function runAgent(options: RunOptions): Promise<{ code: number; stats?: Stats }> {
+  const { name, args, upstream, config, log, tell } = options;
   const { env } = process;
   const plan = AGENTS[name].plan({ args, env, cwd: process.cwd(), home: homedir() });
-  const running = upstream || options.store ? undefined : await findRunningProxy();
+  const found = upstream || options.store || env.LEANTAIL_STORE ? undefined : await findRunningProxy();
+  const running = found?.store ? found : undefined;
   const via = new Map([...plan.baseUrls].filter(([, url]) => !(running && sameServer(url, running.url))));
   // A running proxy cannot be told of another upstream, so an agent with a base URL of its own gets its own proxy.
   const named = via.size < plan.baseUrls.size;
   const joined = via.size || (running?.redirects && !named) ? undefined : running;
 
-  const store = await openStore(running?.store ?? options.store ?? defaultStorePath());
+  const stores = storesAt(running?.store ?? options.store ?? defaultStore(), log);
+  await stores.open().catch((error: unknown) => tell(`${messageOf(error)}; until then the agent runs without cuts`));
   const own = joined
     ? undefined
-    : await startProxy({ store, config, log, upstream, via: upstream ? redirect(via, upstream) : via });
+    : await startProxy({ stores, config, log, upstream, via: upstream ? redirect(via, upstream) : via });
+  const stopRetention = applyRetention({ stores, config, warn: log, log });
   const folder = mkdtempSync(join(tmpdir(), "leantail-run-"));
   const run = randomBytes(16).toString("hex");
   const root = `${(joined ?? own)?.url}/r/${run}`;
@@ -47,7 +54,11 @@ export async function runAgent(options: RunOptions): Promise<{ code: number; sav
       via.has(provider) ? `${root}/via/${encodeURIComponent(provider)}` : root + path;
     const wired = plan.connect({ baseUrl, mcpUrl: `${root}/mcp`, folder });
     const code = await launch(name, wired.args, { ...env, ...bypassingHttpProxy(env), ...wired.env });
-    return { code, savings: await savingsOfRun({ store, config: config(), run, since }) };
+    const store = stores.of();
+    const stats = store
+      .sessionsOfRun(run)
+      .then((sessionId) => readStats({ store, config: config() }, { sessionId, since }));
+    return { code, stats: await stats.catch(() => undefined) };
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT" || (error as NodeJS.ErrnoException).path !== name)
       throw error;
@@ -58,7 +69,8 @@ export async function runAgent(options: RunOptions): Promise<{ code: number; sav
   } finally {
     rmSync(folder, { recursive: true, force: true });
     await own?.close({ now: true });
-    await store.close();
+    await stopRetention();
+    await stores.close();
   }
 }
 

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { parseConfig } from "../config/parse-config.ts";
 import type { Config } from "../config/schema.ts";
-import { readLog } from "../logs/read-log.ts";
+import { readLogFile } from "../logs/read-log.ts";
 import { type Recording, withModel } from "../logs/recording.ts";
 import { messageOf } from "../util/errors.ts";
 import { tell, withProgress } from "./output.ts";
@@ -18,10 +18,11 @@ export async function forEachLog<Result>(
   const results = [];
   for (const [index, file] of files.entries()) {
     try {
-      const log = readLog(file, warn);
-      const label = `${index + 1}/${files.length} ${basename(file)}`;
-      const result = await withProgress(label, log.calls.length * steps, (step) => work(withModel(log, model), step));
-      results.push({ file, format: log.format, ...result });
+      for (const log of readLogFile(file, warn)) {
+        const label = `${index + 1}/${files.length} ${basename(file)}`;
+        const result = await withProgress(label, log.calls.length * steps, (step) => work(withModel(log, model), step));
+        results.push({ file, format: log.format, ...result });
+      }
     } catch (error) {
       tell(messageOf(error));
       process.exitCode = 1;

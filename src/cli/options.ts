@@ -1,7 +1,22 @@
+import { statSync } from "node:fs";
 import { InvalidArgumentError, Option } from "commander";
+import { TENANT_NAME } from "../config/schema.ts";
+import { LeantailError } from "../util/errors.ts";
+
+export interface StoreOptions {
+  store?: string;
+  tenant?: string;
+}
 
 export const storeOption = (): Option =>
-  new Option("--store <file>", "the store (default: leantail.db in LEANTAIL_HOME)");
+  new Option(
+    "--store <file|url>",
+    "a file or a postgres:// URL (default: LEANTAIL_STORE, or leantail.db in LEANTAIL_HOME)",
+  );
+export const tenantOption = (): Option =>
+  new Option("--tenant <name>", "act on the sessions of this token's tenant").argParser(tenantName);
+export const sinceOption = (): Option =>
+  new Option("--since <when>", "a date such as 2026-03-01, or an age such as 7d, 12h or 30m").argParser(timeOf);
 export const jsonOption = (): Option => new Option("--json", "print JSON, for programs");
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (given: string) => number {
@@ -25,3 +40,26 @@ export const upstreamOption = (): Option =>
       throw new InvalidArgumentError("It must be an http or https URL.");
     },
   );
+
+export function tenantName(given: string): string {
+  if (TENANT_NAME.test(given)) return given;
+  throw new InvalidArgumentError("It must be at most 64 letters, digits and _@+-, and start with a letter.");
+}
+
+const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+function timeOf(given: string): number {
+  const [, count, unit = ""] = /^(\d{1,5})([mhdw])$/.exec(given) ?? [];
+  const at = count
+    ? Date.now() - Number(count) * (UNIT_MS[unit] ?? 0)
+    : Date.parse(/^\d{4}-\d\d-\d\d/.test(given) ? given : "");
+  if (Number.isNaN(at))
+    throw new InvalidArgumentError("It must be a date such as 2026-03-01, or an age such as 7d, 12h or 30m.");
+  return at;
+}
+
+export function refuseOverwrite(flag: string, out: string | undefined, input: string): void {
+  const [target, source] = [out, input].map((file) => (file ? statSync(file, { throwIfNoEntry: false }) : undefined));
+  if (target && target.ino === source?.ino && target.dev === source.dev)
+    throw new LeantailError("invalid_input", `${flag} would overwrite ${input}; name another file`);
+}

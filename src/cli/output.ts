@@ -8,6 +8,9 @@ export function print(...lines: string[]): void {
   process.stdout.write(`${inert(lines.join("\n"))}\n`);
 }
 
+/** Exactly in a pipe, and without escape codes on a terminal. */
+export const forStdout = (text: string): string => (process.stdout.isTTY ? inert(text) : text);
+
 export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }
@@ -24,22 +27,12 @@ export const indent = (text: string): string => text.replace(/^(?=.)/gm, "    ")
 
 /** The first `left` columns are set left, and the rest, which hold figures, right. */
 export function table(rows: string[][], left = 1): string {
-  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const widths = (rows[0] ?? []).map((_, column) =>
+    rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
   const pad = (cell: string, column: number) => cell[column < left ? "padEnd" : "padStart"](widths[column] ?? 0);
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
 }
-
-const SHORT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
-
-/** For example `84.2K`. */
-export const short = (count: number): string => SHORT.format(count);
-
-export const percent = (part: number, whole: number): string =>
-  whole ? `${(Math.floor((1000 * part) / whole) / 10).toFixed(1)}%` : "-";
-
-/** A loss is negative. */
-export const saving = (before: number, after: number): string =>
-  before ? `${Math.round(100 * (1 - after / before)) || 0}%` : "-";
 
 /** Shows a bar on a terminal while the work runs, and nothing in a pipe. */
 export async function withProgress<T>(

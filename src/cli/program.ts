@@ -2,8 +2,13 @@ import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addCompress } from "./commands/compress.ts";
 import { addConfig } from "./commands/config.ts";
+import { addDashboard } from "./commands/dashboard.ts";
 import { addDemo } from "./commands/demo.ts";
+import { addDoctor } from "./commands/doctor.ts";
 import { addEval } from "./commands/eval.ts";
+import { addExport } from "./commands/export.ts";
+import { addForget } from "./commands/forget.ts";
+import { addImport } from "./commands/import.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addRecall } from "./commands/recall.ts";
 import { addReplay } from "./commands/replay.ts";
@@ -11,19 +16,28 @@ import { addRun } from "./commands/run.ts";
 import { addSearch } from "./commands/search.ts";
 import { addServe } from "./commands/serve.ts";
 import { addSessions } from "./commands/sessions.ts";
+import { addStats } from "./commands/stats.ts";
+import { addToken } from "./commands/token.ts";
 import { tell } from "./output.ts";
 
 const COMMANDS = [
+  addReplay,
   addRun,
   addServe,
+  addDashboard,
+  addStats,
   addDemo,
-  addReplay,
   addEval,
   addCompress,
   addSearch,
   addRecall,
   addSessions,
+  addExport,
+  addImport,
+  addForget,
   addConfig,
+  addToken,
+  addDoctor,
   addMcp,
 ];
 

@@ -1,14 +1,14 @@
 import { readConfigFile } from "../config/config-file.ts";
-import { defaultConfigPath, defaultStorePath } from "../config/home.ts";
+import { defaultConfigPath, defaultStore } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
 import type { Engine } from "../engine.ts";
 import { createNarrator } from "../narrative/narrator.ts";
-import { openStore } from "../store/open-store.ts";
-import type { Store } from "../store/store.ts";
-import { onceEach } from "../util/once-each.ts";
+import { type Stores, storesAt } from "../store/open-store.ts";
+import { onceInAWhile } from "../util/once-in-a-while.ts";
+import type { StoreOptions } from "./options.ts";
 import { tell } from "./output.ts";
 
-export const warn = onceEach(tell);
+export const warn = onceInAWhile(tell);
 
 export function loadConfig(): Config {
   const { config, warnings } = readConfigFile(defaultConfigPath());
@@ -16,18 +16,31 @@ export function loadConfig(): Config {
   return config;
 }
 
-export async function withStore<T>(location = defaultStorePath(), work: (store: Store) => Promise<T>): Promise<T> {
-  const store = await openStore(location);
+export async function withStores<T>(location = defaultStore(), work: (stores: Stores) => Promise<T>): Promise<T> {
+  const stores = storesAt(location, warn);
   try {
-    return await work(store);
+    await stores.open();
+    return await work(stores);
   } finally {
-    await store.close();
+    await stores.close();
   }
 }
 
+export const withStore = <T>(
+  { store, tenant }: StoreOptions,
+  work: (store: Engine["store"]) => Promise<T>,
+): Promise<T> => withStores(store, (stores) => work(stores.of(tenant)));
+
+export const engineOf = (store: Engine["store"], config: Config): Engine => ({
+  store,
+  config,
+  warn,
+  narrator: createNarrator({ log: tell }),
+});
+
 export function withEngine<T>(
-  { store: location, config = loadConfig() }: { store?: string; config?: Config },
+  { config = loadConfig(), ...options }: StoreOptions & { config?: Config },
   work: (engine: Engine) => Promise<T>,
 ): Promise<T> {
-  return withStore(location, (store) => work({ store, config, warn, narrator: createNarrator({ log: tell }) }));
+  return withStore(options, (store) => work(engineOf(store, config)));
 }

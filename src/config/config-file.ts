@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { type Document, isMap, parseDocument } from "yaml";
 import { LeantailError, messageOf } from "../util/errors.ts";
 import { asObject } from "../util/json.ts";
-import { onceEach } from "../util/once-each.ts";
+import { onceInAWhile } from "../util/once-in-a-while.ts";
 import { CONFIG_SHAPE, type KeyShape, nearestKey } from "./keys.ts";
 import { parseConfig } from "./parse-config.ts";
 import type { Config } from "./schema.ts";
@@ -26,7 +26,7 @@ export function followConfigFile(file: string, log: (message: string) => void): 
   };
   let source = readSource(file);
   let current = load();
-  const complain = onceEach(log);
+  const complain = onceInAWhile(log);
   return () => {
     try {
       const latest = readSource(file);

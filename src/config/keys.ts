@@ -36,4 +36,4 @@ export function isHermesOnly([section, key = "", inner]: string[]): boolean {
 }
 
 /** Keys whose value is a credential. */
-export const isSecretKey = (key: unknown): boolean => key === "api_key";
+export const isSecretKey = (key: unknown): boolean => key === "api_key" || key === "token_sha256";

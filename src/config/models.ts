@@ -1,6 +1,5 @@
-import { calcPrice } from "@pydantic/genai-prices";
 import { LRUCache } from "lru-cache";
-import { asNumber, isObject } from "../util/json.ts";
+import { listingOf, priceAt } from "./prices.ts";
 import type { Config } from "./schema.ts";
 
 /** Cache prices are multiples of the price of one uncached input token. */
@@ -50,10 +49,9 @@ function gpt(name: string): Partial<ModelProfile> | undefined {
 }
 
 function listed(name: string): Partial<ModelProfile> {
-  const entry = calcPrice({ input_tokens: 0 }, name.slice(name.lastIndexOf("/") + 1));
-  const base = (price: unknown) => asNumber(isObject(price) ? price.base : price);
-  const input = base(entry?.model_price.input_mtok);
-  const ratio = (price: unknown) => base(price) / input || 1;
+  const entry = listingOf(name);
+  const input = priceAt(entry?.model_price.input_mtok, 0);
+  const ratio = (price: unknown) => priceAt(price, 0) / input || 1;
   const familyWindow = /gemini-(2\.5|[3-9])/.test(name) ? 1_048_576 : /deepseek-v[4-9]/.test(name) ? 1_000_000 : 0;
   const contextLength = familyWindow || entry?.model.context_window;
   return {
@@ -84,4 +82,10 @@ export function modelProfile(model: string, config: Config, asked?: { ttlMs: num
     cacheTtlMs: asked?.ttlMs ?? (own?.cache_ttl_seconds ?? known.cacheTtlMs / 1000) * 1000,
     bindsThinking: own?.binds_thinking ?? known.bindsThinking,
   };
+}
+
+/** False where its window is only the default. */
+export function isKnownModel(model: string, config: Config): boolean {
+  const name = model.toLowerCase();
+  return Boolean(config.models[model]?.context_length ?? (claude(name) ?? gpt(name) ?? listed(name)).contextLength);
 }

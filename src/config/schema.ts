@@ -64,6 +64,8 @@ const modelSchema = z.object(
     cache_write_ratio: between(1, 10).optional(),
     cache_ttl_seconds: whole(0).optional(),
     binds_thinking: flag.optional(),
+    input_price: between(0, 10_000).optional(),
+    output_price: between(0, 10_000).optional(),
   },
   SECTION,
 );
@@ -94,6 +96,15 @@ const upstreamsSchema = z.object(
   SECTION,
 );
 
+export const TENANT_NAME = /^[A-Za-z][\w@+-]{0,63}$/;
+const TOKEN_HASH = 'the 64 hex digits that "leantail token add" writes';
+
+const tenantsSchema = z.record(
+  z.string().regex(TENANT_NAME),
+  z.object({ token_sha256: z.string(TOKEN_HASH).regex(/^[0-9a-f]{64}$/, TOKEN_HASH) }, SECTION),
+  "a map from a name of letters, digits and _@+- to its token's hash",
+);
+
 export const configSchema = z.object(
   {
     compression: compressionSchema.prefault({}),
@@ -102,6 +113,8 @@ export const configSchema = z.object(
     auxiliary: z.object({ compression: summaryModelSchema.prefault({}) }, SECTION).prefault({}),
     recall: z.object({ inject: flag.default(true) }, SECTION).prefault({}),
     upstreams: upstreamsSchema.prefault({}),
+    retention: z.object({ days: whole(0).default(90), max_mb: whole(0).default(5000) }, SECTION).prefault({}),
+    tenants: tenantsSchema.default({}),
   },
   SECTION,
 );

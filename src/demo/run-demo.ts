@@ -7,6 +7,8 @@ import type { JsonObject } from "../util/json.ts";
 import { clip } from "../util/text.ts";
 import { BURIED, scriptedSession } from "./scripted-session.ts";
 
+export const DEMO_TURNS = 400;
+
 export interface Demo extends Replay {
   scripted: true;
   lastPrompt: { before: number; after: number };
@@ -33,7 +35,11 @@ export async function runDemo({
     views.push(view);
     onCall();
   };
-  const report = await replay({ recording: scriptedSession(turns), engine, onView });
+  const report = await replay({
+    recording: scriptedSession(turns),
+    config: engine.config,
+    through: { engine, onView },
+  });
   const last = views.at(-1);
   if (!last) throw new Error("the demo needs at least one turn");
   const shown = textsIn(last);

@@ -1,5 +1,6 @@
 import type { Conversation, Rewrite } from "../transcript/message.ts";
 import type { JsonObject } from "../util/json.ts";
+import { clamp } from "../util/lists.ts";
 import type { Rounds } from "./rounds/rounds.ts";
 
 /** `promptTokens` includes what was read from the cache and written to it. */
@@ -8,6 +9,19 @@ export interface Usage {
   cacheReadTokens: number;
   cacheWriteTokens: number;
   outputTokens: number;
+}
+
+/** The same counts as numbers that a store can hold, whatever a server reported. */
+export function wholeCounts({ promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens }: Usage): Usage {
+  const whole = (count: number, most = 2 ** 40) => clamp(Math.round(count), 0, most);
+  const prompt = whole(promptTokens);
+  const read = whole(cacheReadTokens, prompt);
+  return {
+    promptTokens: prompt,
+    cacheReadTokens: read,
+    cacheWriteTokens: whole(cacheWriteTokens, prompt - read),
+    outputTokens: whole(outputTokens),
+  };
 }
 
 export interface ToolDefinition {

@@ -10,7 +10,7 @@ export interface Dialect {
   mediaOf(block: JsonObject): Media | undefined;
 }
 
-const CACHE_MARKS = ["cache_control", "prompt_cache_breakpoint"];
+export const CACHE_MARKS = ["cache_control", "prompt_cache_breakpoint"];
 
 export function blocksOf(content: unknown, textType = "text"): unknown[] {
   return typeof content === "string" ? [{ type: textType, text: content }] : asArray(content);

@@ -1,6 +1,7 @@
 import type { Conversation } from "../transcript/message.ts";
 import { LeantailError } from "../util/errors.ts";
-import { isObject } from "../util/json.ts";
+import { asArray, isObject } from "../util/json.ts";
+import { LIMITS, LimitError, refusePast } from "../util/limits.ts";
 import { aiSdk } from "./ai-sdk.ts";
 import { anthropic } from "./anthropic.ts";
 import type { Codec, WireCodec } from "./codec.ts";
@@ -22,6 +23,7 @@ export type ToolOf<F extends Format> = ReturnType<(typeof CODECS)[F]["defineTool
 const SHAPES = { ...CODECS, "ai-sdk": aiSdk, langchain };
 
 export type Shape = keyof typeof SHAPES;
+export const SHAPE_NAMES = Object.keys(SHAPES) as Shape[];
 
 function unknownFormat(format: unknown): LeantailError {
   return new LeantailError(
@@ -50,5 +52,11 @@ export function readRequest(format: Shape, request: unknown): Conversation {
   if (!Array.isArray(history) && !optional) {
     throw new LeantailError("invalid_input", `a request in the ${format} format needs a list in "${codec.historyKey}"`);
   }
-  return codec.read(request);
+  refusePast(LIMITS.messages, asArray(history).length);
+  try {
+    return codec.read(request);
+  } catch (error) {
+    // The proxy has checked the depth already. A caller's object shows it here, by overflowing the stack.
+    throw error instanceof RangeError && /call stack/.test(error.message) ? new LimitError(LIMITS.depth) : error;
+  }
 }

@@ -2,6 +2,7 @@ import { type LeantailOptions, lazyEngine } from "../open-engine.ts";
 import { errorResponse, handle } from "../proxy/handle.ts";
 import { PING_MS, type ProxyContext, ProxyError } from "../proxy/proxy.ts";
 import { routeOf } from "../proxy/route.ts";
+import { LeantailError } from "../util/errors.ts";
 
 export interface LeantailFetchOptions extends LeantailOptions {
   /** What sends the requests. The default is the global `fetch`. */
@@ -33,9 +34,10 @@ export function leantailFetch(options: LeantailFetchOptions = {}): typeof fetch 
     };
     const request = new Request(input, init);
     return handle(proxy, request).catch((error: unknown) => {
-      if (error instanceof ProxyError) return errorResponse(proxy, request, error);
+      if (error instanceof ProxyError || error instanceof LeantailError)
+        return errorResponse(proxy.log, request, error);
       throw error;
     });
   };
-  return Object.assign(leanFetch, { close: () => engine.store.close() });
+  return Object.assign(leanFetch, { close: engine.close });
 }

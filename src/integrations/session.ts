@@ -32,7 +32,7 @@ export function integrate(format: Shape, options: IntegrationOptions) {
   const sessionOf = (history: unknown[], label: string | undefined) =>
     options.sessionId ?? label ?? nameOf(format, history);
   return {
-    close: () => engine.store.close(),
+    close: engine.close,
     async view<Request extends JsonObject>(
       request: Request,
       { label, signal }: { label?: string; signal?: AbortSignal },

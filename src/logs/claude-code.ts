@@ -36,7 +36,9 @@ const cachesForAnHour = ({ message }: JsonObject) =>
   asNumber(asObject(asObject(asObject(message).usage).cache_creation).ephemeral_1h_input_tokens) > 0;
 
 export const claudeCode: LogReader = {
-  matches: (records) => records.some((record) => "parentUuid" in record),
+  // It also leaves files that hold only titles and snapshots.
+  matches: (records) =>
+    records.some((record) => "parentUuid" in record || "leafUuid" in record || record.type === "file-history-snapshot"),
   read(records) {
     // A sub-agent has a context of its own, so its records count only in a file of their own.
     const main = records.filter(({ isSidechain }) => !isSidechain);

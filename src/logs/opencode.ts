@@ -1,6 +1,6 @@
 import { mediaAt } from "../formats/content.ts";
-import { asNumber, asObject, asObjects, asString, type JsonObject } from "../util/json.ts";
-import { type LogEvent, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
+import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../util/json.ts";
+import { type LogEvent, mediaBlocks, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
 import type { LogReader } from "./recording.ts";
 
 function blocksOfPart(part: JsonObject): JsonObject[] {
@@ -9,10 +9,7 @@ function blocksOfPart(part: JsonObject): JsonObject[] {
   if (part.type === "tool") {
     return [{ type: "tool_use", id: part.callID, name: part.tool, input: asObject(asObject(part.state).input) }];
   }
-  const { text, mediaType, binary } = mediaAt(asString(part.url), "");
-  if (part.type !== "file" || !binary || !/^image\/|\/pdf$/.test(mediaType)) return [];
-  const type = mediaType.startsWith("image/") ? "image" : "document";
-  return [{ type, source: { type: "base64", media_type: mediaType, data: text } }];
+  return part.type === "file" ? mediaBlocks(mediaAt(asString(part.url), "")) : [];
 }
 
 // One part holds both a call and its result.
@@ -41,6 +38,10 @@ function eventsOf(message: JsonObject, id: number): LogEvent[] {
 }
 
 export const opencode: LogReader = {
-  matches: ([first]) => asObjects(first?.messages).some(({ info, parts }) => info && parts),
+  matches: ([first]) =>
+    Array.isArray(first?.messages) &&
+    (isObject(first.info)
+      ? !first.trajectory_format
+      : asObjects(first.messages).some(({ info, parts }) => info && parts)),
   read: ([first]) => recordEvents(asObjects(first?.messages).flatMap(eventsOf)),
 };

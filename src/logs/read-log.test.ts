@@ -5,14 +5,13 @@ import { jsonl, LOGS } from "../../test/support/logs.ts";
 import { scratchFile } from "../../test/support/scratch-home.ts";
 import { WIRES } from "../../test/support/wires.ts";
 import { stringifyExact } from "../util/exact-json.ts";
-import { readLog } from "./read-log.ts";
+import { readLogFile } from "./read-log.ts";
 import { requestOf } from "./recording.ts";
 
 function load(content, warnings = []) {
   const path = scratchFile("log");
   writeFileSync(path, content);
-  const { file, ...log } = readLog(path, (message) => warnings.push(message));
-  return log;
+  return readLogFile(path, (message) => warnings.push(message))[0];
 }
 
 describe.each(Object.entries(LOGS))("a %s log", (format, source) => {

@@ -1,39 +1,89 @@
+import { statSync } from "node:fs";
 import { LeantailError, messageOf } from "../util/errors.ts";
+import type { JsonObject } from "../util/json.ts";
 import { claudeCode } from "./claude-code.ts";
 import { codex } from "./codex.ts";
+import { isDatabase, recordsInDatabase, sessionsInDatabase } from "./databases.ts";
+import { geminiCli } from "./gemini-cli.ts";
+import { hermesExport, hermesTranscript } from "./hermes.ts";
+import { miniSweAgent } from "./mini-swe-agent.ts";
 import { opencode } from "./opencode.ts";
+import { isStorageSession, recordsInStorage } from "./opencode-storage.ts";
 import { pi } from "./pi.ts";
 import { readRecords } from "./read-records.ts";
 import type { LogReader, Recording } from "./recording.ts";
 import { savedRequest } from "./saved-request.ts";
+import { sweAgent } from "./swe-agent.ts";
 
-const READERS: Record<string, LogReader> = {
-  codex,
-  pi,
-  "claude-code": claudeCode,
-  opencode,
-  anthropic: savedRequest("anthropic"),
-  // Hermes exports a session as a Chat Completions request.
-  hermes: savedRequest("openai-chat"),
-  "openai-responses": savedRequest("openai-responses"),
-};
+/** The first that matches reads the file. */
+const READERS: [format: string, LogReader][] = [
+  ["codex", codex],
+  ["pi", pi],
+  ["gemini-cli", geminiCli],
+  ["mini-swe-agent", miniSweAgent],
+  ["swe-agent", sweAgent],
+  ["claude-code", claudeCode],
+  ["opencode", opencode],
+  ["hermes", hermesExport],
+  ["hermes", hermesTranscript],
+  ["anthropic", savedRequest("anthropic")],
+  ["hermes", savedRequest("openai-chat")],
+  ["openai-responses", savedRequest("openai-responses")],
+];
+
+/** A file, or one session of a database. */
+export interface LogSource {
+  file: string;
+  session?: string;
+  /** When it was last written. */
+  at: number;
+}
 
 export interface Log extends Recording {
-  file: string;
   format: string;
 }
 
-/** Reads a log or a saved request. Its content tells its format, whatever its name. */
-export function readLog(file: string, warn: (message: string) => void): Log {
+export function cannotRead({ file, session }: Omit<LogSource, "at">, cause: unknown): LeantailError {
+  const what = session ? `session ${session} of ${file}` : file;
+  return new LeantailError("invalid_input", `cannot read ${what}: ${messageOf(cause)}`, { cause });
+}
+
+/** Names the file in whatever goes wrong. */
+export function reading<T>(source: Omit<LogSource, "at">, work: () => T): T {
   try {
-    const records = readRecords(file, warn);
-    const [format, reader] = Object.entries(READERS).find(([, { matches }]) => matches(records)) ?? [];
-    if (!format || !reader)
-      throw new Error("it is neither a saved request nor a log of Claude Code, Codex, pi or opencode");
-    const recording = reader.read(records);
-    if (!recording.items.length) throw new Error("it holds no messages");
-    return { file, format, ...recording };
+    return work();
   } catch (error) {
-    throw new LeantailError("invalid_input", `cannot read ${file}: ${messageOf(error)}`, { cause: error });
+    throw cannotRead(source, error);
   }
+}
+
+export function sourcesIn(file: string): LogSource[] {
+  return reading({ file }, () =>
+    isDatabase(file)
+      ? sessionsInDatabase(file).map((one) => ({ file, ...one }))
+      : [{ file, at: statSync(file).mtimeMs }],
+  );
+}
+
+export function recordsOf({ file, session }: LogSource, warn: (message: string) => void): JsonObject[] {
+  if (session !== undefined) return recordsInDatabase(file, session);
+  return isStorageSession(file) ? recordsInStorage(file, warn) : readRecords(file, warn);
+}
+
+/** The sessions in a log or a saved request, less those with no messages. The content tells the format, whatever the name. */
+export function logsOf(records: JsonObject[]): Log[] {
+  const [format, reader] = READERS.find(([, { matches }]) => matches(records)) ?? [];
+  if (!format || !reader) throw new Error("it is neither a saved request nor a log of an agent that leantail knows");
+  return (reader.split?.(records) ?? [records])
+    .map((own) => ({ format, ...reader.read(own) }))
+    .filter(({ items }) => items.length);
+}
+
+export const NO_MESSAGES = "it holds no messages";
+
+/** Every session in a file, which must hold at least one. */
+export function readLogFile(file: string, warn: (message: string) => void): [Log, ...Log[]] {
+  const [first, ...rest] = sourcesIn(file).flatMap((source) => reading(source, () => logsOf(recordsOf(source, warn))));
+  if (!first) throw cannotRead({ file }, NO_MESSAGES);
+  return [first, ...rest];
 }

@@ -1,30 +1,54 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
+import { Decompress } from "fzstd";
 import { messageOf } from "../util/errors.ts";
 import { parseExact } from "../util/exact-json.ts";
 import { asObjects, isObject, type JsonObject, tryParse } from "../util/json.ts";
+import { checkJson, LIMITS, LimitError, refusePast } from "../util/limits.ts";
 
-/** A little under the longest string that Node can hold. */
-const MOST_BYTES = 500 * 2 ** 20;
+function unpacked(bytes: Buffer): Buffer {
+  const magic = bytes.subarray(0, 4).toString("hex");
+  if (magic.startsWith("1f8b")) return gunzipSync(bytes, { maxOutputLength: LIMITS.file.most });
+  if (magic !== "28b52ffd") return bytes;
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  const decoder = new Decompress((chunk) => {
+    size += chunk.length;
+    refusePast(LIMITS.file, size);
+    chunks.push(chunk);
+  });
+  decoder.push(bytes, true);
+  return Buffer.concat(chunks);
+}
 
-/** The records of a JSON or JSONL file, gzipped or not. */
+/** The records of a JSON or JSONL file, which may be packed with gzip or zstd. */
 export function readRecords(file: string, warn: (message: string) => void): JsonObject[] {
-  const bytes = readFileSync(file);
-  const zipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
-  const source = new TextDecoder().decode(zipped ? gunzipSync(bytes, { maxOutputLength: MOST_BYTES }) : bytes).trim();
+  refusePast(LIMITS.file, statSync(file).size);
+  const source = new TextDecoder().decode(unpacked(readFileSync(file))).trimEnd();
   if (!source) throw new Error("the file is empty");
   const lines = source.split("\n");
-  if (lines.length === 1 || !isObject(tryParse(lines[0] ?? ""))) return asObjects([parseOrSay(source, "it")]);
-
-  const last = lines.at(-1) ?? "";
-  // An agent that is still running may be halfway through a line.
-  const unfinished = tryParse(last) === undefined;
-  if (unfinished) warn(`${file}: its last line is unfinished, and is left out`);
-  const whole = unfinished ? lines.slice(0, -1) : lines;
-  return asObjects(whole.map((line, index) => (line.trim() ? parseOrSay(line, `line ${index + 1}`) : undefined)));
+  const first = lines.findIndex((line) => line.trim());
+  const oneEach = first < lines.length - 1 && isObject(tryParse(lines[first] ?? ""));
+  const parse = (some: string[]) =>
+    asObjects(
+      oneEach
+        ? some.map((line, index) => (line.trim() ? parseOrSay(line, `line ${index + 1}`) : undefined))
+        : [parseOrSay(some.join("\n"), "it")],
+    );
+  try {
+    return parse(lines);
+  } catch (error) {
+    // An agent that is still running may be halfway through a line.
+    const rest = lines.slice(0, -1);
+    if (error instanceof LimitError || !(oneEach || isObject(tryParse(rest.join("\n"))))) throw error;
+    const records = parse(rest);
+    warn(`${file}: its last line is unfinished, and is left out`);
+    return records;
+  }
 }
 
 function parseOrSay(source: string, what: string): unknown {
+  checkJson(source);
   try {
     return parseExact(source);
   } catch (error) {

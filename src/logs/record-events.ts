@@ -1,3 +1,4 @@
+import type { Media } from "../transcript/message.ts";
 import { asString, type JsonObject } from "../util/json.ts";
 import { groupBy } from "../util/lists.ts";
 import type { Recording } from "./recording.ts";
@@ -19,6 +20,13 @@ export const thinkingBlock = (text: unknown, signature?: unknown): JsonObject =>
   thinking: asString(text),
   signature: asString(signature),
 });
+
+/** A block for an image or a PDF, and none for other media. */
+export function mediaBlocks({ text, mediaType, binary }: Media): JsonObject[] {
+  if (!binary || !/^image\/|\/pdf$/.test(mediaType)) return [];
+  const type = mediaType.startsWith("image/") ? "image" : "document";
+  return [{ type, source: { type: "base64", media_type: mediaType, data: text } }];
+}
 
 const isBlank = ({ type, text }: JsonObject) => type === "text" && !asString(text).trim();
 

@@ -1,5 +1,5 @@
 import { codecFor, type Format } from "../formats/index.ts";
-import type { JsonObject } from "../util/json.ts";
+import { asString, type JsonObject } from "../util/json.ts";
 
 export interface RecordedCall {
   /** When the request was sent. */
@@ -27,6 +27,8 @@ export interface Recording {
 /** One kind of log. A JSON document is one record, and a JSONL file has one for each line. */
 export interface LogReader {
   matches(records: JsonObject[]): boolean;
+  /** Set where a file may hold several sessions: the records of each. */
+  split?(records: JsonObject[]): JsonObject[][];
   read(records: JsonObject[]): Recording;
 }
 
@@ -39,7 +41,7 @@ export function requestOf(
 }
 
 /** Milliseconds from an ISO time, or 0. */
-export const timeOf = (iso: unknown): number => Date.parse(String(iso)) || 0;
+export const timeOf = (iso: unknown): number => Date.parse(asString(iso)) || 0;
 
 /** The same session, as if every call had gone to one model. */
 export function withModel(recording: Recording, model: string | undefined): Recording {

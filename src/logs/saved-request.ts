@@ -10,8 +10,7 @@ const ANTHROPIC_BLOCK = /^(tool_use|tool_result|thinking|redacted_thinking|image
 function wireOf(request: JsonObject = {}): Format | undefined {
   if (Array.isArray(request.input) || typeof request.input === "string") return "openai-responses";
   const messages = asObjects(request.messages);
-  // A trajectory has messages too, but its calls and results are prose.
-  if (!messages.some(({ role }) => role) || request.trajectory_format) return undefined;
+  if (!messages.some(({ role }) => role)) return undefined;
   if (messages.some(({ role, tool_calls }) => role === "tool" || tool_calls)) return "openai-chat";
   const anthropic =
     request.system ||

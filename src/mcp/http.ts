@@ -7,13 +7,19 @@ export async function answerMcp({
   store,
   run,
   request,
+  onCall,
 }: {
   store: Store;
   run: string;
   request: Request;
+  onCall(): void;
 }): Promise<Response> {
   if (request.method !== "POST") return new Response(null, { status: 405, headers: { allow: "POST" } });
-  const server = createMcpServer({ store, sessions: () => store.sessionsOfRun(run) });
+  const sessions = () => {
+    onCall();
+    return store.sessionsOfRun(run);
+  };
+  const server = createMcpServer({ store, sessions });
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);
   try {

@@ -52,6 +52,7 @@ export function makeCut(
     record: {
       ...record,
       cut: cut.id,
+      unsent: reason === "compress" || undefined,
       stuck: layout.tokens >= limits.threshold,
       staleThinking: transcript.conversation.keepsThinking ? record.staleThinking : allThinking(transcript),
     },

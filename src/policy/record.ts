@@ -32,6 +32,8 @@ export interface RequestRecord {
   preamble: string;
   settings: string;
   offer?: Offer;
+  /** Its cut answered a `compress`, whose view the provider may never see. */
+  unsent?: true;
   /** The last cut could not get under the threshold. */
   stuck: boolean;
   /** A model that binds thinking has seen this history, so stale thinking stays out for good. */

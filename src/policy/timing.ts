@@ -7,18 +7,20 @@ import type { Situation } from "./situation.ts";
 import { stalePayloads } from "./stale-payloads.ts";
 import { chooseTail } from "./tail.ts";
 
-export type CutReason =
-  | "compress"
-  | "settings"
-  | "history"
-  | "refused"
-  | "overflow"
-  | "threshold"
-  | "idle"
-  | "model"
-  | "cold"
-  | "always"
-  | "price";
+export const CUT_REASONS = [
+  "compress",
+  "settings",
+  "history",
+  "refused",
+  "overflow",
+  "threshold",
+  "idle",
+  "model",
+  "cold",
+  "always",
+  "price",
+] as const;
+export type CutReason = (typeof CUT_REASONS)[number];
 
 /** After a cut that could not get under the threshold, the next must promise to free this share of the view. */
 const WORTHWHILE_SHARE = 0.25;

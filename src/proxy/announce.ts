@@ -1,34 +1,44 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { runningProxyPath } from "../config/home.ts";
-import { asObject, asString } from "../util/json.ts";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { z } from "zod";
+import { makeHome, runningProxyPath } from "../config/home.ts";
+import { messageOf } from "../util/errors.ts";
+import { asObject } from "../util/json.ts";
 
-// How `leantail run` finds a `leantail serve`: a file in LEANTAIL_HOME, which a killed proxy may have left behind.
+// How `leantail run` and `leantail dashboard` find a `leantail serve`: a file in LEANTAIL_HOME, which a killed proxy may have left behind.
 
-export interface Announcement {
-  url: string;
-  instance: string;
-  store: string;
+const announcement = z.object({
+  url: z.string(),
+  instance: z.string(),
+  /** Opens its dashboard. */
+  ownerToken: z.string(),
+  /** Its store's file. Unset where `leantail run` cannot join it: the store is no file, or it asks for tokens. */
+  store: z.string().optional(),
   /** Its `--upstream` is on another machine, which must not be sent the login of an agent that never named it. */
-  redirects: boolean;
-}
+  redirects: z.boolean(),
+});
+export type Announcement = z.output<typeof announcement>;
 
 const PROBE_MS = 2000;
 
 /** Returns a function that takes the announcement back. */
-export function announce(announcement: Announcement): () => void {
+export function announce(ours: Announcement, log: (message: string) => void): () => void {
   const file = runningProxyPath();
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(file, JSON.stringify(announcement), { mode: 0o600 });
+  try {
+    makeHome();
+    // A file that is there already would keep its mode.
+    rmSync(file, { force: true });
+    writeFileSync(file, JSON.stringify(ours), { mode: 0o600 });
+  } catch (error) {
+    log(`"leantail run" and "leantail dashboard" will not find this proxy: ${messageOf(error)}`);
+  }
   return () => {
-    if (announced()?.instance === announcement.instance) rmSync(file, { force: true });
+    if (announced()?.instance === ours.instance) rmSync(file, { force: true });
   };
 }
 
 function announced(): Announcement | undefined {
   try {
-    const { url, instance, store, redirects } = asObject(JSON.parse(readFileSync(runningProxyPath(), "utf8")));
-    return { url: asString(url), instance: asString(instance), store: asString(store), redirects: redirects === true };
+    return announcement.parse(JSON.parse(readFileSync(runningProxyPath(), "utf8")));
   } catch {
     return undefined;
   }

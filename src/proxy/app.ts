@@ -1,30 +1,62 @@
 import { Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { createDashboard } from "../dashboard/routes.ts";
 import { answerMcp } from "../mcp/http.ts";
-import { isLoopback } from "../util/http.ts";
+import { type Access, refuseWebPages, tenantOf, tenantOfToken, tokenIn } from "./access.ts";
 import { errorResponse, handle } from "./handle.ts";
+import type { Metrics } from "./metrics.ts";
 import { type ProxyContext, ProxyError } from "./proxy.ts";
-import { RUN_ID } from "./route.ts";
+import { RUN_ID, routeOf, TOKEN_PREFIX } from "./route.ts";
 
-export function createApp(proxy: ProxyContext, { instance, loopback }: { instance: string; loopback: boolean }): Hono {
-  return new Hono()
+const MCP_BYTES = 2 ** 20;
+
+export interface AppOptions {
+  /** What serves a tenant. */
+  proxyOf(tenant: string): ProxyContext;
+  access: Access;
+  metrics: Metrics;
+  log(message: string): void;
+  instance: string;
+  /** False where it only shows the store, and relays nothing. */
+  relays: boolean;
+  /** What the dashboard says above its figures. */
+  notice?: string;
+}
+
+export function createApp({ proxyOf, access, metrics, log, instance, relays, notice }: AppOptions): Hono {
+  const dashboard = createDashboard({
+    notice,
+    admit(request) {
+      refuseWebPages(access, request, { ownOnly: true });
+      const token = tokenIn(request, { bearer: true }) ?? "";
+      return { token, engine: proxyOf(tenantOfToken(access, token)).engine() };
+    },
+  });
+  const tooLarge = () => Promise.reject(new ProxyError(413, "an MCP request is larger than 1 MB"));
+  return new Hono({ getPath: ({ url }) => new URL(url).pathname.replace(TOKEN_PREFIX, "") || "/" })
     .use(async ({ req }, next) => {
-      refuseWebPages(req.raw, loopback);
+      refuseWebPages(access, req.raw);
       await next();
     })
     .get("/healthz", (c) => c.json({ status: "ok", instance }))
-    .all(`/r/:run{${RUN_ID}}/mcp`, ({ req }) =>
-      answerMcp({ store: proxy.engine().store, run: req.param("run"), request: req.raw }),
-    )
-    .all("*", ({ req }) => handle(proxy, req.raw))
-    .onError((error, { req }) => errorResponse(proxy, req.raw, error));
-}
-
-/** A page in the user's browser can call this port, and can point a name of its own at it. */
-function refuseWebPages({ url, headers }: Request, loopback: boolean): void {
-  const { hostname } = new URL(url);
-  if (loopback && !isLoopback(hostname))
-    throw new ProxyError(403, `this proxy does not answer to the name ${hostname}`);
-  const origin = headers.get("origin") ?? "";
-  const page = /^https?:/.test(origin) && !(URL.canParse(origin) && isLoopback(new URL(origin).hostname));
-  if (page || origin === "null") throw new ProxyError(403, "this proxy takes no requests from web pages");
+    .get("/metrics", ({ req }) => {
+      tenantOf(access, req.raw, { bearer: true });
+      return metrics.respond();
+    })
+    .get("/", (c) => c.redirect("dashboard/"))
+    .get("/dashboard", (c) => c.redirect("dashboard/"))
+    .route("/dashboard/", dashboard)
+    .all(`/r/:run{${RUN_ID}}/mcp`, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), ({ req }) => {
+      const { store } = proxyOf(tenantOf(access, req.raw, { bearer: true })).engine();
+      return answerMcp({ store, run: req.param("run"), request: req.raw, onCall: metrics.countRecall });
+    })
+    .all("*", async (c, next) => {
+      await next();
+      metrics.countRequest(routeOf(c.req.raw), c.res.status);
+    })
+    .all("*", ({ req }) => {
+      if (!relays) throw new ProxyError(404, 'this is only a dashboard; "leantail serve" starts the proxy');
+      return handle(proxyOf(tenantOf(access, req.raw)), req.raw);
+    })
+    .onError((error, { req }) => errorResponse(log, req.raw, error));
 }

@@ -2,11 +2,9 @@ import { pipeline, Readable, Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { Decompress } from "fzstd";
 import { messageOf } from "../util/errors.ts";
+import { LIMITS, LimitError, refusePast } from "../util/limits.ts";
 import { ProxyError } from "./proxy.ts";
 import type { Reply } from "./upstream.ts";
-
-/** Twice what Anthropic takes, before and after decompression. */
-const MOST_BYTES = 256 * 2 ** 20;
 
 // Node 20 has no zstd.
 function createZstdDecompress(): Transform {
@@ -14,7 +12,7 @@ function createZstdDecompress(): Transform {
   const decoder = new Decompress((chunk) => {
     // It gives all that one input holds without a pause, so the limit is checked here too.
     size += chunk.length;
-    if (size > MOST_BYTES) throw tooLarge();
+    refusePast(LIMITS.body, size);
     stream.push(chunk);
   });
   const feed = (chunk: Uint8Array, final: boolean, done: (error?: Error) => void) => {
@@ -39,7 +37,6 @@ const DECODERS = new Map<string, () => Transform>([
   ["zstd", createZstdDecompress],
 ]);
 
-const tooLarge = () => new ProxyError(413, `the body is larger than ${MOST_BYTES / 2 ** 20} MB`);
 const decoderFor = (headers: Headers) => DECODERS.get(headers.get("content-encoding")?.trim().toLowerCase() ?? "")?.();
 
 export async function readAll(body: AsyncIterable<Uint8Array> | null): Promise<Buffer> {
@@ -47,7 +44,7 @@ export async function readAll(body: AsyncIterable<Uint8Array> | null): Promise<B
   let size = 0;
   for await (const chunk of body ?? []) {
     size += chunk.length;
-    if (size > MOST_BYTES) throw tooLarge();
+    refusePast(LIMITS.body, size);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
@@ -55,13 +52,13 @@ export async function readAll(body: AsyncIterable<Uint8Array> | null): Promise<B
 
 /** A request's bytes as they came, and the text that they hold. */
 export async function readRequestBody({ headers, body }: Request): Promise<{ bytes: Buffer; text: string }> {
-  if (Number(headers.get("content-length")) > MOST_BYTES) throw tooLarge();
+  refusePast(LIMITS.body, Number(headers.get("content-length")));
   const bytes = await readAll(body);
   const decoder = decoderFor(headers);
   try {
     return { bytes, text: new TextDecoder().decode(decoder ? await readAll(decoder.end(bytes)) : bytes) };
   } catch (error) {
-    if (error instanceof ProxyError) throw error;
+    if (error instanceof LimitError) throw error;
     throw new ProxyError(400, `the body is not valid ${headers.get("content-encoding")}: ${messageOf(error)}`);
   }
 }

@@ -1,4 +1,5 @@
 import { observeUsage } from "../engine.ts";
+import { wholeCounts } from "../formats/codec.ts";
 import { codecFor } from "../formats/index.ts";
 import { messageOf } from "../util/errors.ts";
 import { stringifyExact } from "../util/exact-json.ts";
@@ -46,8 +47,10 @@ export async function exchange(call: ModelCall, prepared: Prepared, retry?: Retr
 
   const streamed = isStream(call, reply.headers);
   const report = (usage: JsonObject) => {
-    if (!prepared.view || call.side) return;
-    observeUsage(proxy.engine(), prepared.view, readUsage(usage)).catch((error) => proxy.log(messageOf(error)));
+    const counts = wholeCounts(readUsage(usage));
+    proxy.metrics?.countUsage(counts);
+    if (!prepared.view) return;
+    observeUsage(proxy.engine(), prepared.view, counts, call.side).catch((error) => proxy.log(messageOf(error)));
   };
   const body = watchUsage({ body: reply.body, streamed, replies, report });
   const { opening } = replies;

@@ -1,6 +1,7 @@
 import { codecFor } from "../formats/index.ts";
 import { compressCommandOf } from "../transcript/compress-command.ts";
-import { messageOf } from "../util/errors.ts";
+import { LeantailError, messageOf } from "../util/errors.ts";
+import { LIMITS, LimitError } from "../util/limits.ts";
 import { readRequestBody, respond, streamOf } from "./bodies.ts";
 import { compressReply, EVENT_STREAM } from "./compress-reply.ts";
 import { endsWithin, lateStream } from "./late-stream.ts";
@@ -44,8 +45,14 @@ async function answer(call: ModelCall): Promise<Response> {
 }
 
 /** The proxy's own fault, in the error shape of the route's format. */
-export function errorResponse(proxy: ProxyContext, request: Request, error: unknown): Response {
-  const { status, message } = error instanceof ProxyError ? error : new ProxyError(500, messageOf(error));
-  if (!request.signal.aborted) proxy.log(`answered ${status}: ${message.replace("leantail: ", "")}`);
+export function errorResponse(log: ProxyContext["log"], request: Request, error: unknown): Response {
+  const { status, message } = error instanceof ProxyError ? error : new ProxyError(statusOf(error), messageOf(error));
+  if (!request.signal.aborted) log(`answered ${status}: ${message.replace("leantail: ", "")}`);
   return Response.json(codecFor(routeOf(request).format).replies.errorBody({ status, message }), { status });
+}
+
+function statusOf(error: unknown): number {
+  if (error instanceof LimitError) return error.limit === LIMITS.body ? 413 : 400;
+  if (!(error instanceof LeantailError)) return 500;
+  return { invalid_input: 400, not_found: 404, invalid_config: 500, store_unavailable: 503 }[error.code];
 }

@@ -1,10 +1,12 @@
 import { assemble, type Extras, type View, withoutStaleThinking } from "../engine.ts";
 import { readRequest } from "../formats/index.ts";
 import type { Lesson, Offer } from "../policy/record.ts";
+import type { Past } from "../store/store.ts";
 import { buildTranscript, type Transcript } from "../transcript/transcript.ts";
 import { messageOf } from "../util/errors.ts";
 import { parseExact } from "../util/exact-json.ts";
 import { asObject, type JsonObject } from "../util/json.ts";
+import { checkJson, LimitError } from "../util/limits.ts";
 import { formatCount } from "../util/text.ts";
 import { isSideRequest, sessionOf } from "./client-hints.ts";
 import type { ProxyContext } from "./proxy.ts";
@@ -26,6 +28,8 @@ export interface ModelCall {
   side: boolean;
   offer?: Offer;
   hidden?: boolean;
+  /** What the store held of that history when the call came. */
+  past?: Past;
 }
 
 /** What goes upstream. It has no view where the engine failed. */
@@ -41,12 +45,14 @@ export function readCall(
 ): ModelCall | undefined {
   const { route, request, proxy } = given;
   try {
+    checkJson(text);
     const body = asObject(parseExact(text));
     const conversation = readRequest(route.format, body);
     const side = isSideRequest(route, request.headers, conversation) || Boolean(conversation.asksCompaction);
     const transcript = buildTranscript(conversation);
     return { ...given, sent: body, parent: transcript.messages.at(-1)?.node ?? "", body, transcript, side };
-  } catch {
+  } catch (error) {
+    if (error instanceof LimitError) throw error;
     proxy.log(`passed on a body that is not a request in the ${route.format} format`);
     return undefined;
   }
@@ -54,11 +60,13 @@ export function readCall(
 
 export async function viewOf(call: ModelCall, asked: Pick<Extras, "compress" | "lesson">): Promise<View<JsonObject>> {
   const { proxy, route, request, body, transcript, side, offer, hidden } = call;
+  const past = asked.lesson ? undefined : call.past;
   const view = await assemble(
     proxy.engine(),
     { format: route.format, request: body, sessionId: sessionOf(route, request.headers) },
-    { ...asked, transcript, side, offer, hidden, run: route.run, signal: request.signal, offeredToolsOnly: true },
+    { ...asked, transcript, past, side, offer, hidden, run: route.run, signal: request.signal, offeredToolsOnly: true },
   );
+  if (!side) proxy.metrics?.countView(view.stats);
   const { cut, reason, tokensUncut, tokensAfter } = view.stats;
   if (cut !== "none" && proxy.logCuts !== false)
     proxy.log(
@@ -75,7 +83,7 @@ export async function prepare(call: ModelCall, lesson?: Lesson): Promise<Prepare
     return { body: view.request, view };
   } catch (error) {
     request.signal.throwIfAborted();
-    proxy.log(`the whole history goes out, less any stale thinking, since the engine failed: ${messageOf(error)}`);
+    proxy.engine().warn(`${messageOf(error)}; the whole history goes out, less any stale thinking`);
   }
   try {
     return { body: withoutStaleThinking(proxy.engine().config, { format: route.format, request: body }, lesson) };

@@ -1,4 +1,5 @@
 import type { Engine } from "../engine.ts";
+import type { Metrics } from "./metrics.ts";
 
 export const PING_MS = 15_000;
 
@@ -9,6 +10,7 @@ export interface ProxyContext {
   log(message: string): void;
   /** False where `log` is for warnings alone. */
   logCuts?: boolean;
+  metrics?: Metrics;
   /** Where every request goes, whatever the settings say. */
   upstream?: string;
   /** An agent's own base URLs, by name. A request picks among them, and can never name a host. */

@@ -1,3 +1,4 @@
+import { unescape as unescapeQuery } from "node:querystring";
 import type { Format } from "../formats/index.ts";
 
 export interface Route {
@@ -16,6 +17,9 @@ export interface Route {
 
 export const RUN_ID = "[\\w-]{16,64}";
 
+/** For a client that takes a base URL and no headers. */
+export const TOKEN_PREFIX = /^\/t\/(lt_[^/]*)/;
+
 const PREFIX = new RegExp(`^/r/(${RUN_ID})(?:/s/([\\w-]+))?(?:/via/([^/]+)|(/openai))?(?=/|$)`);
 // Gateways and subscription logins have paths of their own, so only the end counts.
 const ROUTES: [RegExp, Format, Route["kind"]][] = [
@@ -27,7 +31,8 @@ const ROUTES: [RegExp, Format, Route["kind"]][] = [
 ];
 
 export function routeOf({ url, method, headers }: Request): Route {
-  const { pathname, search } = new URL(url);
+  const { pathname: whole, search } = new URL(url);
+  const pathname = whole.replace(TOKEN_PREFIX, "");
   const [prefix = "", run, session, via, openai] = PREFIX.exec(pathname) ?? [];
   // With a ChatGPT login, opencode skips any base URL that has `/v1` in it, so `/openai` stands for that.
   const rest = (openai ? "/v1" : "") + pathname.slice(prefix.length);
@@ -40,6 +45,6 @@ export function routeOf({ url, method, headers }: Request): Route {
     path: rest + search,
     run,
     session,
-    via: via && decodeURIComponent(via),
+    via: via && unescapeQuery(via),
   };
 }

@@ -5,21 +5,27 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Config } from "../config/schema.ts";
 import { createNarrator } from "../narrative/narrator.ts";
-import type { Store } from "../store/store.ts";
-import { LeantailError, messageOf } from "../util/errors.ts";
+import type { Stores } from "../store/open-store.ts";
+import { codeOf, LeantailError, messageOf } from "../util/errors.ts";
 import { isLoopback } from "../util/http.ts";
-import { onceEach } from "../util/once-each.ts";
-import { createApp } from "./app.ts";
+import { onceInAWhile } from "../util/once-in-a-while.ts";
+import { newToken } from "./access.ts";
+import { type AppOptions, createApp } from "./app.ts";
 import { respond } from "./bodies.ts";
+import { createMetrics } from "./metrics.ts";
 import { PING_MS, type ProxyContext } from "./proxy.ts";
 
-export interface ProxyOptions extends Pick<ProxyContext, "log" | "upstream" | "via"> {
-  store: Store;
+export interface ProxyOptions
+  extends Pick<ProxyContext, "log" | "upstream" | "via">,
+    Partial<Pick<AppOptions, "relays" | "notice">> {
+  stores: Stores;
   /** Asked on each request. */
   config(): Config;
   host?: string;
   /** By default, any that is free. */
   port?: number;
+  /** Off loopback it always does. */
+  requireToken?: boolean;
   pingMs?: number;
 }
 
@@ -27,16 +33,32 @@ export interface RunningProxy {
   url: string;
   /** Tells this proxy from whatever listens on its port later. */
   instance: string;
+  ownerToken: string;
   /** Waits for running replies, unless told to end them `now`. */
   close(options?: { now?: boolean }): Promise<void>;
 }
 
 export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
-  const { store, config, log, upstream, via, host = "127.0.0.1", port = 0, pingMs = PING_MS } = options;
-  const lasting = { store, warn: onceEach(log), narrator: createNarrator({ log }) };
-  const proxy: ProxyContext = { engine: () => ({ ...lasting, config: config() }), log, upstream, via, pingMs };
-  const instance = randomUUID();
-  const app = createApp(proxy, { instance, loopback: isLoopback(host) });
+  const { stores, config, log, upstream, via, host = "127.0.0.1", port = 0, pingMs = PING_MS } = options;
+  const [instance, ownerToken, metrics] = [randomUUID(), newToken(), createMetrics()];
+  const tell = onceInAWhile(log);
+  const warn = (message: string) => {
+    metrics.countWarning();
+    tell(message);
+  };
+  const narrator = createNarrator({ log });
+  const app = createApp({
+    proxyOf(tenant) {
+      const engine = () => ({ store: stores.of(tenant), config: config(), warn, narrator });
+      return { engine, log, metrics, upstream, via, pingMs };
+    },
+    access: { requireToken: Boolean(options.requireToken) || !isLoopback(host), ownerToken, config },
+    metrics,
+    log,
+    instance,
+    relays: options.relays ?? true,
+    notice: options.notice,
+  });
   const listener = getRequestListener(
     async (request, { outgoing }) => {
       const response = await app.fetch(request);
@@ -55,15 +77,13 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
-    const why =
-      (error as NodeJS.ErrnoException).code === "EADDRINUSE"
-        ? "it is in use; pick another with --port"
-        : messageOf(error);
+    const why = codeOf(error) === "EADDRINUSE" ? "it is in use; pick another with --port" : messageOf(error);
     throw new LeantailError("invalid_input", `cannot listen on ${host} port ${port}: ${why}`, { cause: error });
   }
   return {
     url: `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
     instance,
+    ownerToken,
     async close({ now } = {}) {
       const closed = once(server.close(), "close");
       const sweep = setInterval(() => (now ? server.closeAllConnections() : server.closeIdleConnections()), 20);

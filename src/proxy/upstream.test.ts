@@ -51,5 +51,5 @@ test.each([
 });
 
 test("a request cannot name an upstream that the proxy was not given", () => {
-  expect(() => urlFor(`${RUN}/via/other.example/v1/messages`)).toThrow("no upstream named");
+  expect(() => urlFor(`${RUN}/via/other.example/v1/messages`)).toThrow("no upstream of that name");
 });

@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import { messageOf } from "../util/errors.ts";
+import { codeOf, messageOf } from "../util/errors.ts";
 import { joinUrl, send } from "../util/http.ts";
 import { type ProxyContext, ProxyError } from "./proxy.ts";
 import type { Route } from "./route.ts";
@@ -22,7 +22,7 @@ export interface Reply {
 
 export function upstreamUrl(proxy: ProxyContext, { format, path, via }: Route, headers: Headers): URL {
   const own = via && proxy.via?.get(via);
-  if (via && !own) throw new ProxyError(404, `this proxy has no upstream named ${via}`);
+  if (via && !own) throw new ProxyError(404, "this proxy has no upstream of that name");
   const chosen = own || (proxy.upstream ?? proxy.engine().config.upstreams[format]);
   if (chosen) return joinUrl(chosen, path);
   // A ChatGPT login works only at ChatGPT's own address.
@@ -56,10 +56,7 @@ export async function forward(options: {
     return { status: reply.statusCode, headers: new Headers(pairs), body: reply.body };
   } catch (error) {
     request.signal.throwIfAborted();
-    throw new ProxyError(
-      502,
-      `cannot reach ${url.origin}: ${messageOf(error) || (error as NodeJS.ErrnoException).code}`,
-    );
+    throw new ProxyError(502, `cannot reach ${url.origin}: ${messageOf(error) || codeOf(error)}`);
   }
 }
 

@@ -1,8 +1,10 @@
-import type { FoundOriginal, OriginalKind, Probe, Store } from "../store/store.ts";
+import type { OriginalKind } from "../store/rows.ts";
+import type { FoundOriginal, Probe, Store } from "../store/store.ts";
 import { handleOf } from "../transcript/hash.ts";
 import { describeMedia } from "../transcript/media.ts";
 import { queryTerms } from "../transcript/terms.ts";
 import { isRecallTool } from "../transcript/tool-kinds.ts";
+import { LIMITS, refusePast } from "../util/limits.ts";
 import { clamp, sum } from "../util/lists.ts";
 import { boundaryAt, slice } from "../util/text.ts";
 import { bestPassage, type Needle } from "./best-passage.ts";
@@ -14,7 +16,10 @@ const LEAST_CANDIDATES = 60;
 const COMMON_WEIGHT = 1;
 const MOST_TERMS = 64;
 const MOST_LITERALS = 4;
-const MOST_QUERY_LENGTH = 2000;
+const LITERAL_LENGTH = 200;
+/** How much of a query counts. */
+const PHRASE_LENGTH = 2000;
+const READ_AT_ONCE = 15;
 
 export interface SearchOptions {
   /** Any string. It is taken literally, and has no operators. */
@@ -55,7 +60,8 @@ export async function search(
 ): Promise<SearchHit[]> {
   checkString("query", query);
   checkWhole("limit", limit, 1);
-  const phrase = slice(query.trim(), 0, MOST_QUERY_LENGTH);
+  refusePast(LIMITS.query, query.length);
+  const phrase = slice(query.trim(), 0, PHRASE_LENGTH);
   const { needles, scores } = await findCandidates(store, phrase, sessionId == null ? undefined : [sessionId].flat());
   const candidates = [...scores].sort(([a, first], [b, second]) => second - first || b - a);
   // The words in the order asked count for more than the same words scattered.
@@ -67,9 +73,8 @@ export async function search(
   }
 
   const hits = new Map<string, { hit: SearchHit; score: number }>();
-  for (const [id, held] of candidates.slice(0, Math.max(LEAST_CANDIDATES, limit * 2))) {
-    const original = await store.readOriginal(id);
-    if (!original || hits.has(original.hash)) continue;
+  for await (const { original, held } of read(store, candidates.slice(0, Math.max(LEAST_CANDIDATES, limit * 2)))) {
+    if (hits.has(original.hash)) continue;
     const { mediaType } = original;
     const text = mediaType ? describeMedia({ text: original.text, mediaType, binary: true }) : original.text;
     const passage = bestPassage(text, needles);
@@ -90,6 +95,15 @@ export async function search(
     .map(({ hit }) => hit);
 }
 
+/** A few at a time, as each may be megabytes long. */
+async function* read(store: Store, candidates: [id: number, score: number][]) {
+  for (let start = 0; start < candidates.length; start += READ_AT_ONCE) {
+    const some = candidates.slice(start, start + READ_AT_ONCE);
+    const originals = await store.readOriginals(some.map(([id]) => id));
+    yield* some.flatMap(([, held], index) => (originals[index] ? [{ original: originals[index], held }] : []));
+  }
+}
+
 async function findCandidates(store: Store, phrase: string, sessionIds: string[] | undefined) {
   const terms = queryTerms(phrase).slice(0, MOST_TERMS);
   const { total, matches } = await store.match({ sessionIds, probes: terms.map((term) => ({ terms: [term] })) });
@@ -97,7 +111,8 @@ async function findCandidates(store: Store, phrase: string, sessionIds: string[]
   // The index knows words alone. Punctuation (`#123`, `don't`) and parts of words take a look at the text.
   const literals = [...new Set(phrase.split(/\s+/))]
     .filter((word) => /[^\p{L}\p{N}_]/u.test(word) || queryTerms(word).some((term) => !found.includes(term)))
-    .slice(0, MOST_LITERALS);
+    .slice(0, MOST_LITERALS)
+    .map((word) => slice(word, 0, LITERAL_LENGTH));
   const probes: Probe[] = literals.map((literal) => ({
     literal,
     terms: queryTerms(literal).filter((term) => found.includes(term)),

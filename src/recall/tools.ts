@@ -2,7 +2,7 @@ import type { ToolDefinition } from "../formats/codec.ts";
 import type { Store } from "../store/store.ts";
 import { defuse, frame, quote } from "../transcript/quote.ts";
 import { RECALL_TOOL, SEARCH_TOOL } from "../transcript/tool-kinds.ts";
-import { LeantailError } from "../util/errors.ts";
+import { isUnavailable, LeantailError } from "../util/errors.ts";
 import { asObject, tryParse } from "../util/json.ts";
 import { formatCount, oneLine } from "../util/text.ts";
 import { type RecalledMedia, type RecallOptions, recall } from "./recall.ts";
@@ -53,11 +53,11 @@ export interface ToolResult {
   isError: boolean;
 }
 
-/** Only a user's own choice lets a model search `everywhere`. */
+/** Only a user's own choice lets a model search `everywhere`. A store that is out of reach gives an error result, unless the caller has another. */
 export async function runTool(
   store: Store,
   { name, input, sessionId }: RunToolOptions,
-  { everywhere = false } = {},
+  { everywhere = false, rejectsUnavailable = false } = {},
 ): Promise<ToolResult> {
   const searches = String(name).endsWith(SEARCH_TOOL);
   if (!searches && !String(name).endsWith(RECALL_TOOL)) {
@@ -75,7 +75,7 @@ export async function runTool(
     if (searches) return await searchTool(store, { query, sessionId } as SearchOptions);
     return await recallTool(store, { handle, offset: offset ?? 0 } as RecallOptions);
   } catch (error) {
-    if (!(error instanceof LeantailError)) throw error;
+    if (!(error instanceof LeantailError) || (rejectsUnavailable && isUnavailable(error))) throw error;
     return { text: error.message, isError: true };
   }
 }

@@ -4,7 +4,7 @@ import { createNarrator } from "../narrative/narrator.ts";
 import { openStore } from "../store/open-store.ts";
 import { sum } from "../util/lists.ts";
 import { play, playUntouched, type Score } from "./play.ts";
-import { clearingPlayer, leanPlayer, type Player } from "./players.ts";
+import { clearingPlayer, enginePlayer, type Player } from "./players.ts";
 import { rounded } from "./replay.ts";
 import { type Stage, stage } from "./stage.ts";
 
@@ -36,7 +36,7 @@ function byEngine(compression: Partial<Config["compression"]>, eviction: Partial
     try {
       return await play({
         ...game,
-        player: leanPlayer(game.stage, { store, config, warn: quiet, narrator: createNarrator({ log: quiet }) }),
+        player: enginePlayer(game.stage, { store, config, warn: quiet, narrator: createNarrator({ log: quiet }) }),
       });
     } finally {
       await store.close();
@@ -89,6 +89,7 @@ export function standingsOf(sessions: Evaluation[]): Standing[] {
   return Object.keys(sessions[0]?.scores ?? {}).map((policy) => ({
     policy,
     bill: total(policy, "bill"),
+    dollars: total(policy, "dollars"),
     billRatio: total(policy, "bill") / total("untouched", "bill") || 1,
     worstBillRatio: most((scores) => Number(scores[policy]?.bill) / Number(scores.untouched?.bill)) || 1,
     tokensSent: total(policy, "tokensSent"),

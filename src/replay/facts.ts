@@ -56,11 +56,19 @@ export function needsOf({ messages }: Transcript, lengths: number[]): Need[][] {
   });
 }
 
-export function lackingIn({ messages }: Transcript, needs: Need[]): Need[] {
-  const shown = originalsOf(messages).filter(isText).reverse();
+/** A text in a prompt. It has a hash where it is an original. */
+export interface Shown {
+  text: string;
+  hash?: string;
+}
+
+export const shownOf = (originals: Original[]): Shown[] =>
+  originals.filter(isText).map(({ hash, part }) => ({ hash, text: part.text }));
+
+export function lackingIn(shown: Shown[], needs: Need[]): Need[] {
   const hashes = new Set(shown.map(({ hash }) => hash));
   return needs.filter(
-    ({ fact, source }) => !hashes.has(source.hash) && !shown.some(({ part }) => part.text.includes(fact)),
+    ({ fact, source }) => !hashes.has(source.hash) && !shown.findLast(({ text }) => text.includes(fact)),
   );
 }
 

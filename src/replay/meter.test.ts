@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Meter } from "./meter.ts";
 
-const model = { cacheRead: 0.1, cacheWrite: 1.25, cacheTtlMs: 300 };
+const tariff = { cacheRead: 0.1, cacheWrite: 1.25, cacheTtlMs: 300, price: () => 2 };
 const prompt = (...keys) => keys.map((key, index) => ({ key, tokens: 1000 * (index + 1) }));
 
 test.each([
@@ -11,7 +11,8 @@ test.each([
   ["goes to another model", { prefixes: prompt("system", "a", "ab"), name: "other" }, 3000 * 1.25],
 ])("a prompt that %s is billed by what it can read from the cache", (_, second, cost) => {
   const meter = new Meter();
-  meter.charge({ prefixes: prompt("system", "a", "ab"), at: 0, name: "m", model });
-  meter.charge({ at: 1, name: "m", model, ...second });
+  meter.charge({ prefixes: prompt("system", "a", "ab"), at: 0, name: "m", tariff });
+  meter.charge({ at: 1, name: "m", tariff, ...second });
   expect(meter.totals.bill).toBeCloseTo(3000 * 1.25 + cost);
+  expect(meter.totals.dollars).toBeCloseTo(2 * meter.totals.bill);
 });

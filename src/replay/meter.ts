@@ -1,4 +1,5 @@
 import type { ModelProfile } from "../config/models.ts";
+import type { Usage } from "../formats/codec.ts";
 import type { Transcript } from "../transcript/transcript.ts";
 
 /** A place in a prompt: what identifies everything up to there, and how many tokens that is. */
@@ -10,8 +11,15 @@ export interface Prefix {
 export interface Totals {
   /** The cost of the input, net of cache reads and writes, in uncached input tokens. */
   bill: number;
+  /** The same at list prices. A model with no known price adds nothing. */
+  dollars: number;
   tokensSent: number;
   peakTokens: number;
+}
+
+/** What a model charges. `price` gives the dollars for one uncached token, in a prompt of that size. */
+export interface Tariff extends Pick<ModelProfile, "cacheRead" | "cacheWrite" | "cacheTtlMs"> {
+  price(promptTokens: number): number;
 }
 
 /** The end of the system prompt, then the end of each message. */
@@ -29,25 +37,32 @@ export function prefixesOf({ preamble, messages }: Transcript, scale: number): P
 
 /** A model of a prompt cache. A prompt hits where the system prompt or an earlier prompt ended, within the cache's lifetime. */
 export class Meter {
-  readonly totals: Totals = { bill: 0, tokensSent: 0, peakTokens: 0 };
-  readonly #expiry = new Map<string, number>();
+  readonly totals: Totals = { bill: 0, dollars: 0, tokensSent: 0, peakTokens: 0 };
+  readonly #expiry = new Map<string, Map<string, number>>();
 
   /** One more round trip on a prompt that is in the cache, which adds `fetched` tokens to it. */
-  chargeRecall({ promptTokens, fetched, model }: { promptTokens: number; fetched: number; model: ModelProfile }): void {
-    this.totals.bill += promptTokens * model.cacheRead + fetched * model.cacheWrite;
+  chargeRecall({ promptTokens, fetched, tariff }: { promptTokens: number; fetched: number; tariff: Tariff }): void {
+    this.#bill(promptTokens, fetched, tariff);
   }
 
-  /** Returns the size of the prompt. */
-  charge({ prefixes, at, name, model }: { prefixes: Prefix[]; at: number; name: string; model: ModelProfile }): number {
-    const hit = prefixes.findLast(({ key }) => (this.#expiry.get(`${name} ${key}`) ?? -Infinity) >= at);
+  /** Returns what the provider would report. Each model, by its `name`, has a cache of its own. */
+  charge({ prefixes, at, name, tariff }: { prefixes: Prefix[]; at: number; name: string; tariff: Tariff }): Usage {
+    const expiry = this.#expiry.get(name) ?? new Map<string, number>();
+    this.#expiry.set(name, expiry);
+    const hit = prefixes.findLast(({ key }) => (expiry.get(key) ?? -Infinity) >= at);
     const end = prefixes.at(-1);
-    for (const prefix of [prefixes[0], hit, end])
-      if (prefix) this.#expiry.set(`${name} ${prefix.key}`, at + model.cacheTtlMs);
+    for (const prefix of [prefixes[0], hit, end]) if (prefix) expiry.set(prefix.key, at + tariff.cacheTtlMs);
 
     const [tokens, read] = [end?.tokens ?? 0, hit?.tokens ?? 0];
-    this.totals.bill += read * model.cacheRead + (tokens - read) * model.cacheWrite;
+    this.#bill(read, tokens - read, tariff);
     this.totals.tokensSent += tokens;
     this.totals.peakTokens = Math.max(this.totals.peakTokens, tokens);
-    return tokens;
+    return { promptTokens: tokens, cacheReadTokens: read, cacheWriteTokens: tokens - read, outputTokens: 0 };
+  }
+
+  #bill(read: number, written: number, { cacheRead, cacheWrite, price }: Tariff): void {
+    const units = read * cacheRead + written * cacheWrite;
+    this.totals.bill += units;
+    this.totals.dollars += units * price(read + written);
   }
 }

@@ -1,9 +1,9 @@
 import { modelProfile } from "../config/models.ts";
+import { pricesOf } from "../config/prices.ts";
 import type { Config } from "../config/schema.ts";
-import { buildTranscript } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import { lackingIn, queryFor } from "./facts.ts";
-import { Meter, type Prefix, prefixesOf, type Totals } from "./meter.ts";
+import { Meter, type Prefix, prefixesOf, type Tariff, type Totals } from "./meter.ts";
 import type { Player } from "./players.ts";
 import type { Stage, StagedCall } from "./stage.ts";
 
@@ -24,10 +24,13 @@ export interface Score extends Totals {
 
 function meterFor({ transcript }: Stage, config: Config) {
   const meter = new Meter();
-  const modelOf = (call: StagedCall) => modelProfile(call.model, config, transcript.conversation.cache);
+  const tariffOf = ({ model }: StagedCall): Tariff => ({
+    ...modelProfile(model, config, transcript.conversation.cache),
+    price: (promptTokens) => pricesOf(model, config, promptTokens)?.input ?? 0,
+  });
   const charge = (call: StagedCall, prefixes: Prefix[]) =>
-    meter.charge({ prefixes, at: call.at, name: call.model, model: modelOf(call) });
-  return { meter, totals: meter.totals, charge, modelOf };
+    meter.charge({ prefixes, at: call.at, name: call.model, tariff: tariffOf(call) });
+  return { meter, totals: meter.totals, charge, tariffOf };
 }
 
 const perfect = (stage: Stage, totals: Totals): Score => {
@@ -71,32 +74,31 @@ export async function play(options: {
   stage: Stage;
   config: Config;
   player: Player;
-  onCall: () => void;
+  onCall?: () => void;
 }): Promise<Score> {
   const { stage, config, player, onCall } = options;
-  const { meter, totals, charge, modelOf } = meterFor(stage, config);
+  const { meter, totals, charge, tariffOf } = meterFor(stage, config);
   const score = perfect(stage, totals);
   let before: Prefix[] = [];
   for (const call of stage.calls) {
-    const prompt = buildTranscript(await player.send(call));
-    const prefixes = prefixesOf(prompt, stage.scale);
-    const promptTokens = charge(call, prefixes);
-    await player.observe?.(promptTokens);
+    const { prefixes, shown } = await player.send(call);
+    const usage = charge(call, prefixes);
+    await player.observe?.(usage);
     if (prefixes[before.length - 1]?.key !== before.at(-1)?.key) score.cuts++;
     before = prefixes;
 
-    const lacking = lackingIn(prompt, call.needs);
+    const lacking = lackingIn(shown, call.needs);
     score.factsInView -= lacking.length;
     const fetched = sum(new Set(lacking.map(({ source }) => source)), ({ tokens }) =>
       Math.min(PAGE_TOKENS, tokens * stage.scale),
     );
-    if (lacking.length) meter.chargeRecall({ promptTokens, fetched, model: modelOf(call) });
+    if (lacking.length) meter.chargeRecall({ promptTokens: usage.promptTokens, fetched, tariff: tariffOf(call) });
     const sought = player.search && lacking.find(queryFor);
     if (sought) {
       score.searches++;
       if ((await player.search?.(queryFor(sought)))?.includes(sought.fact)) score.searchesThatFound++;
     }
-    onCall();
+    onCall?.();
   }
   return { ...score, ...totals };
 }

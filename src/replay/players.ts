@@ -1,45 +1,55 @@
 import { assemble, type Engine, observeUsage, type View } from "../engine.ts";
+import type { Usage } from "../formats/codec.ts";
 import { readRequest } from "../formats/index.ts";
 import { requestOf } from "../logs/recording.ts";
 import { runTool } from "../recall/tools.ts";
 import type { Conversation, Part } from "../transcript/message.ts";
 import { SEARCH_TOOL } from "../transcript/tool-kinds.ts";
-import { originalsOf, type ToolCall } from "../transcript/transcript.ts";
+import { buildTranscript, originalsOf, type ToolCall } from "../transcript/transcript.ts";
 import type { JsonObject } from "../util/json.ts";
 import { sum } from "../util/lists.ts";
+import { type Shown, shownOf } from "./facts.ts";
+import { type Prefix, prefixesOf } from "./meter.ts";
 import type { Stage, StagedCall } from "./stage.ts";
+
+/** What a player sends, as the cache and the reader see it. */
+export interface Prompt {
+  prefixes: Prefix[];
+  shown: Shown[];
+}
 
 /** A way to manage context, for the length of one session. */
 export interface Player {
-  /** The prompt that it would send. */
-  send(call: StagedCall): Promise<Conversation>;
-  observe?(promptTokens: number): Promise<void>;
+  send(call: StagedCall): Promise<Prompt>;
+  observe?(usage: Usage): Promise<void>;
   /** What the model would be told. */
   search?(query: string): Promise<string>;
 }
 
-export function leanPlayer(stage: Stage, engine: Engine, onView = (_view: View<JsonObject>) => {}): Player {
+function promptOf({ scale }: Stage, conversation: Conversation): Prompt {
+  const transcript = buildTranscript(conversation);
+  return { prefixes: prefixesOf(transcript, scale), shown: shownOf(originalsOf(transcript.messages)) };
+}
+
+/** The whole engine, with its store and its search. */
+export function enginePlayer(stage: Stage, engine: Engine, onView = (_view: View<JsonObject>) => {}): Player {
   const { wire: format, times } = stage;
   let view: View<JsonObject>;
   return {
     async send(call) {
       view = await assemble(engine, { format, request: requestOf(stage, call), now: call.at }, { times });
       onView(view);
-      return readRequest(format, view.request);
+      return promptOf(stage, readRequest(format, view.request));
     },
-    observe: (promptTokens) =>
-      observeUsage(engine, view, { promptTokens, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0 }),
+    observe: (usage) => observeUsage(engine, view, usage),
     search: async (query) =>
       (await runTool(engine.store, { name: SEARCH_TOOL, input: { query }, sessionId: view.sessionId })).text,
   };
 }
 
 /** A call's prompt, with these parts given another text or, where that is undefined, removed. */
-export function promptWith(
-  { transcript: { conversation } }: Stage,
-  call: StagedCall,
-  changes: Map<Part, string | undefined>,
-): Conversation {
+export function promptWith(stage: Stage, call: StagedCall, changes: Map<Part, string | undefined>): Prompt {
+  const { conversation } = stage.transcript;
   const messages = conversation.messages.slice(0, call.messages).map((message) => ({
     ...message,
     parts: message.parts.flatMap((part): Part[] => {
@@ -48,7 +58,7 @@ export function promptWith(
       return text === undefined ? [] : [{ ...part, text }];
     }),
   }));
-  return { ...conversation, messages };
+  return promptOf(stage, { ...conversation, messages });
 }
 
 /** The simple rule: once the prompt passes `trigger` tokens, clear every result but the newest `keep`, for good. */

@@ -1,13 +1,21 @@
+import { pricesOf } from "../config/prices.ts";
+import type { Config } from "../config/schema.ts";
 import type { Engine, View } from "../engine.ts";
 import type { Recording } from "../logs/recording.ts";
+import type { Entry } from "../policy/entry.ts";
+import { titleOf } from "../store/new-rows.ts";
 import type { JsonObject } from "../util/json.ts";
 import type { Totals } from "./meter.ts";
 import { play, playAsRecorded, playUntouched, type Score } from "./play.ts";
-import { leanPlayer } from "./players.ts";
+import { enginePlayer } from "./players.ts";
+import { policyPlayer } from "./policy-player.ts";
 import { stage } from "./stage.ts";
 
 export interface Replay {
+  title: string;
   model: string;
+  /** The models that the dollars leave out. */
+  unpriced: string[];
   modelCalls: number;
   toolCalls: number;
   hostCompactions: number;
@@ -25,29 +33,37 @@ export const rounded = <T extends Totals>(totals: T): T => ({
   peakTokens: Math.round(totals.peakTokens),
 });
 
-/** What the engine would have done to a recorded session. The replies stay as they were recorded. */
+/**
+ * What leantail would have done to a recorded session. The replies stay as they were recorded. With `through` it goes
+ * through a whole engine, and ends up in its store.
+ */
 export async function replay(options: {
   recording: Recording;
-  engine: Engine;
-  onView: (view: View<JsonObject>) => void;
+  config: Config;
+  through?: { engine: Engine; onView?(view: View<JsonObject>): void };
+  onEntry?(entry: Entry, at: number): void;
 }): Promise<Replay> {
-  const { recording, engine, onView } = options;
+  const { recording, config, through, onEntry } = options;
   const staged = stage(recording);
   const cuts = { none: 0, evict: 0, compact: 0 };
-  const player = leanPlayer(staged, engine, (view) => {
-    cuts[view.stats.cut]++;
-    onView(view);
-  });
-  const lean = await play({ stage: staged, config: engine.config, player, onCall: () => {} });
-  const recorded = playAsRecorded(staged, engine.config);
+  const player = through
+    ? enginePlayer(staged, through.engine, (view) => {
+        cuts[view.stats.cut]++;
+        through.onView?.(view);
+      })
+    : policyPlayer({ stage: staged, config, onCut: (kind) => cuts[kind]++, onEntry });
+  const lean = await play({ stage: staged, config, player });
+  const recorded = playAsRecorded(staged, config);
   return {
+    title: titleOf(staged.transcript),
     model: staged.transcript.conversation.model,
+    unpriced: [...new Set(recording.calls.map(({ model }) => model))].filter((model) => !pricesOf(model, config, 0)),
     modelCalls: recording.calls.length,
     toolCalls: recording.toolCalls,
     hostCompactions: recording.hostCompactions,
     evictions: cuts.evict,
     compactions: cuts.compact,
-    untouched: rounded(playUntouched(staged, engine.config)),
+    untouched: rounded(playUntouched(staged, config)),
     recorded: recorded && rounded(recorded),
     leantail: rounded(lean),
   };

@@ -1,41 +1,67 @@
+import type { Shape } from "../formats/index.ts";
 import { activityOf } from "../transcript/activity.ts";
 import { hashOf } from "../transcript/hash.ts";
 import { redact } from "../transcript/redact.ts";
 import { speakerOf } from "../transcript/speaker.ts";
-import { indexTerms } from "../transcript/terms.ts";
 import { type Original, originalsOf, type Transcript } from "../transcript/transcript.ts";
 import { oneLine } from "../util/text.ts";
+import type { Frame } from "./frame.ts";
 import { packBody } from "./node-body.ts";
-import type { Commit, NewOriginal, OriginalKind } from "./store.ts";
+import type { OriginalKind, SessionDump, SessionState, StoredNode, StoredOriginal } from "./rows.ts";
 
-/** The nodes and originals of the messages that the session does not hold yet. */
+/** The nodes and originals of the messages that the session does not hold yet, and of the frame, if one is given. */
 export function newRows(options: {
   transcript: Transcript;
   held: number;
-  withSystem: boolean;
+  frame: Frame | undefined;
   timeOf: (index: number) => number;
-}): Pick<Commit, "nodes" | "originals"> {
-  const { transcript, held, withSystem, timeOf } = options;
+}): Pick<SessionDump, "nodes" | "originals"> {
+  const { transcript, held, frame, timeOf } = options;
   const fresh = transcript.messages.slice(held);
-  const system = (withSystem ? transcript.conversation.system : []).map(
-    (text): NewOriginal => ({
-      hash: hashOf(text),
-      text,
-      kind: "system",
-      message: 0,
-      at: timeOf(0),
-      terms: () => indexTerms(text),
+  const system = (frame ? transcript.conversation.system : []).map(
+    (text): StoredOriginal => ({ hash: hashOf(text), text, kind: "system", message: 0, at: timeOf(0) }),
+  );
+  const pack = (items: unknown[], own: { text: string; hash: string }[]) => {
+    const hashes = new Map(own.map(({ text, hash }) => [text, hash]));
+    return packBody(items, (text) => hashes.get(text));
+  };
+  const messages = fresh.map(
+    ({ node, index, source, originals }): StoredNode => ({
+      hash: node,
+      parent: transcript.messages[index - 1]?.node,
+      at: timeOf(index),
+      body: pack(
+        source.items,
+        originals.map(({ part, hash }) => ({ text: part.text, hash })),
+      ),
     }),
   );
-  const originals = originalsOf(fresh).map((original) => describe(original, timeOf(original.message.index)));
   return {
-    nodes: fresh.map((message) => ({
-      hash: message.node,
-      parent: transcript.messages[message.index - 1]?.node,
-      at: timeOf(message.index),
-      body: packBody(message),
-    })),
-    originals: [...system, ...originals],
+    nodes: frame ? [{ hash: frame.hash, at: timeOf(0), body: pack([frame.request()], system) }, ...messages] : messages,
+    originals: [...system, ...originalsOf(fresh).map((original) => describe(original, timeOf(original.message.index)))],
+  };
+}
+
+export function stateOf(options: {
+  id: string;
+  format: Shape;
+  transcript: Transcript;
+  frame: Frame;
+  at: number;
+}): SessionState {
+  const { id, format, transcript, frame, at } = options;
+  const { number: messages = 0, node: head = "" } = transcript.messages.at(-1) ?? {};
+  const { model } = transcript.conversation;
+  return {
+    id,
+    title: titleOf(transcript),
+    format,
+    model,
+    messages,
+    head,
+    frame: frame.hash,
+    createdAt: at,
+    updatedAt: at,
   };
 }
 
@@ -51,12 +77,10 @@ function kindOf({ part, message }: Original): OriginalKind {
   return part.kind === "argument" ? "call" : part.kind;
 }
 
-function describe(original: Original, at: number): NewOriginal {
+function describe(original: Original, at: number): StoredOriginal {
   const { part, hash, call, message } = original;
   const mediaType = part.kind === "media" && part.binary ? part.mediaType : undefined;
   const tool = call?.part.tool;
   const target = call && oneLine(activityOf(call).target, 200);
-  // A result is also found by what was asked for: a file by its path, a log by its command.
-  const terms = () => indexTerms([tool, target, mediaType ?? part.text].join("\n"));
-  return { hash, text: part.text, mediaType, kind: kindOf(original), tool, target, message: message.number, at, terms };
+  return { hash, text: part.text, mediaType, kind: kindOf(original), tool, target, message: message.number, at };
 }

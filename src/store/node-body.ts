@@ -1,4 +1,4 @@
-import type { TranscriptMessage } from "../transcript/transcript.ts";
+import { LeantailError } from "../util/errors.ts";
 import { parseExact, stringifyExact } from "../util/exact-json.ts";
 import { asArray } from "../util/json.ts";
 
@@ -8,24 +8,34 @@ const MARK = "\u0001";
 const HASH_LENGTH = 32;
 const LONG = 128;
 
-export function packBody({ source, originals }: TranscriptMessage): string {
-  const hashes = new Map(
-    originals.filter(({ part }) => part.text.length >= LONG).map(({ part, hash }) => [part.text, hash]),
-  );
-  return stringifyExact(source.items, (_, value: unknown) => {
+/** The part of a string that may be an original of its own, if it is long enough to be worth a reference. */
+function packablePartOf(value: string): string | undefined {
+  const part = value.slice(value.startsWith("data:") ? value.indexOf(",") + 1 : 0);
+  return part.length >= LONG ? part : undefined;
+}
+
+/** `hashOf` knows the texts that are stored as originals. */
+export function packBody(items: unknown[], hashOf: (text: string) => string | undefined): string {
+  return stringifyExact(items, (_, value: unknown) => {
     if (typeof value !== "string") return value;
-    const start = value.startsWith("data:") ? value.indexOf(",") + 1 : 0;
-    const hash = hashes.get(value.slice(start));
-    if (hash) return `${MARK}${hash}${value.slice(0, start)}`;
+    const part = packablePartOf(value);
+    const hash = part && hashOf(part);
+    if (hash) return `${MARK}${hash}${value.slice(0, -part.length)}`;
     return value.startsWith(MARK) ? `${MARK}${value}` : value;
   });
 }
 
-export function unpackBody(body: string, textOf: (hash: string) => string): unknown[] {
+/** The originals that a body refers to. */
+export const hashesIn = (body: string): string[] =>
+  Array.from(body.matchAll(/(?<=[:,[])"\\u0001([0-9a-f]{32})/g), ([, hash = ""]) => hash);
+
+export function unpackBody(body: string, texts: ReadonlyMap<string, string>): unknown[] {
   const items = parseExact(body, (_, value: unknown) => {
     if (typeof value !== "string" || !value.startsWith(MARK)) return value;
     if (value[1] === MARK) return value.slice(1);
-    return value.slice(1 + HASH_LENGTH) + textOf(value.slice(1, 1 + HASH_LENGTH));
+    const text = texts.get(value.slice(1, 1 + HASH_LENGTH));
+    if (text === undefined) throw new LeantailError("not_found", "this session has just been forgotten");
+    return value.slice(1 + HASH_LENGTH) + text;
   });
   return asArray(items);
 }

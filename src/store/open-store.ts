@@ -1,17 +1,66 @@
+import type { Config } from "../config/schema.ts";
 import { LeantailError } from "../util/errors.ts";
-import { rememberCuts } from "./remember-cuts.ts";
-import { openSqliteStore } from "./sqlite/sqlite-store.ts";
-import type { Store } from "./store.ts";
+import { postgresDatabase } from "./postgres/postgres-database.ts";
+import type { Database } from "./sql/database.ts";
+import { type Expired, expire } from "./sql/expire.ts";
+import { sqlStore } from "./sql/sql-store.ts";
+import { sqliteDatabase } from "./sqlite/sqlite-database.ts";
+import { type StoreWithMemory, withMemory } from "./with-memory.ts";
 
-const DEFAULT_TENANT = "default";
+/** A single user's. */
+export const DEFAULT_TENANT = "default";
 
-/** `location` is a file path or `":memory:"`. */
-export async function openStore(location: string, tenant = DEFAULT_TENANT): Promise<Store> {
+/** Every tenant's store, in one database. */
+export interface Stores extends Pick<Database, "name" | "size" | "verify" | "close"> {
+  of(tenant?: string): StoreWithMemory;
+  /** Connects now, and rejects if it cannot. Otherwise the first use does, and each one after a fault. */
+  open(): Promise<void>;
+  expire(retention: Config["retention"], now?: number): Promise<Expired>;
+}
+
+const isPostgresUrl = (location: string) => /^postgres(ql)?:\/\//i.test(location);
+export const isFile = (location: string): boolean => location !== ":memory:" && !isPostgresUrl(location);
+
+function databaseAt(location: string, warn: (message: string) => void): Database {
+  if (isPostgresUrl(location)) return postgresDatabase(location);
   // The rest of a URL may hold a password, so only its scheme is named.
   const scheme = /^([a-z][a-z\d+]+):\/\//i.exec(location)?.[1];
-  if (scheme || !location) {
-    const given = scheme ? `a ${scheme}:// URL` : "an empty string";
-    throw new LeantailError("invalid_input", `store must be a file path or ":memory:", not ${given}`);
+  if (!scheme && location) return sqliteDatabase(location, warn);
+  const given = scheme ? `a ${scheme}:// URL` : "an empty string";
+  throw new LeantailError("invalid_input", `store must be a file path, ":memory:" or a postgres:// URL, not ${given}`);
+}
+
+/** `location` is a file path, `":memory:"` or a `postgres://` URL. */
+export function storesAt(location: string, warn: (message: string) => void = () => {}): Stores {
+  const database = databaseAt(location, warn);
+  const { name, size, verify, close } = database;
+  const tenants = new Map<string, StoreWithMemory>();
+  return {
+    name,
+    size,
+    verify,
+    close,
+    of(tenant = DEFAULT_TENANT) {
+      const store = tenants.get(tenant) ?? withMemory(sqlStore(database, tenant));
+      tenants.set(tenant, store);
+      return store;
+    },
+    open: async () => void (await database.read([])),
+    expire: (retention, now = Date.now()) => expire(database, retention, now),
+  };
+}
+
+export async function openStore(location: string, tenant?: string): Promise<StoreWithMemory> {
+  const stores = storesAt(location);
+  await openOrClose(stores);
+  return stores.of(tenant);
+}
+
+export async function openOrClose(stores: Pick<Stores, "open" | "close">): Promise<void> {
+  try {
+    await stores.open();
+  } catch (error) {
+    await stores.close();
+    throw error;
   }
-  return rememberCuts(await openSqliteStore(location, tenant));
 }

@@ -1,54 +1,28 @@
-import type { Usage } from "../formats/codec.ts";
-import type { Answer } from "../formats/rounds/rounds.ts";
 import type { Cut } from "../policy/cut.ts";
 import type { Ancestor, RequestRecord } from "../policy/record.ts";
-import type { ViewStats } from "../policy/stats.ts";
-
-export type OriginalKind = "system" | "user" | "assistant" | "call" | "result" | "media" | "other";
-
-/** An original, with where a session first met it. */
-export interface StoredOriginal {
-  hash: string;
-  text: string;
-  /** Set where `text` is base64. */
-  mediaType?: string;
-  kind: OriginalKind;
-  tool?: string;
-  /** The command, path or query of its call. */
-  target?: string;
-  /** The number of its message; 0 for the system prompt. */
-  message: number;
-  at: number;
-}
-
-export interface NewOriginal extends StoredOriginal {
-  /** Asked for only where the session does not hold the original yet. */
-  terms(): string[];
-}
+import type {
+  Bill,
+  HiddenRounds,
+  Ledger,
+  SentView,
+  SessionDump,
+  SessionState,
+  StoredNode,
+  StoredOriginal,
+} from "./rows.ts";
 
 export interface FoundOriginal extends StoredOriginal {
   sessionId: string;
 }
 
-export interface NewNode {
-  hash: string;
-  parent?: string;
-  at: number;
-  /** The client's message, with its long texts replaced by their hashes. */
-  body: string;
+export interface Session extends SessionState {
+  /** It rises whenever the session gains a view or a bill. */
+  revision: number;
+  /** Its next main request will compact it. */
+  compressPending: boolean;
 }
 
-export interface Session {
-  id: string;
-  title: string;
-  format: string;
-  model: string;
-  messages: number;
-  createdAt: number;
-  updatedAt: number;
-}
-
-/** An original matches if it is indexed under all the terms, and holds the literal text in any case of letters. */
+/** An original matches if it is indexed under all the terms, and holds the literal text in any case of ASCII letters. */
 export interface Probe {
   terms: string[];
   literal?: string;
@@ -60,24 +34,13 @@ export interface Match {
   truncated: boolean;
 }
 
-/** The rounds behind one reply, as the model gave them. This shape is stored. */
-export interface HiddenRounds {
-  /** The node that the reply answers, in the history as the client has it. Or, where the provider holds the reply, a round's id. */
-  parent: string;
-  /** Tells the reply from others with that parent. Or the last round's id. */
-  key: string;
-  /** Each round, and the results of all but the last. */
-  items: unknown[];
-  /** The results for the last round's recall calls, which go beside the client's own. */
-  answers: Answer[];
-}
-
-export interface SentView {
-  at: number;
-  model: string;
-  stats: ViewStats;
-  /** How many replies to it reported their usage. */
-  replies: number;
+export interface PastQuery {
+  sessionId: string;
+  nodes: string[];
+  /** The parents whose hidden rounds are wanted. */
+  parents?: string[];
+  /** A cut that the caller has, and that need not be read again. */
+  known?: Cut;
 }
 
 export interface Past {
@@ -85,66 +48,74 @@ export interface Past {
   /** How many of the request's nodes, from the first, the session holds already. */
   held: number;
   sessionHead?: string;
+  sessionFrame?: string;
   /** Set where someone outside has asked for the session to be compacted. */
   compress?: { focus?: string };
+  rounds: HiddenRounds[];
+  /** What came from memory since the store lacks it, and must be written again. */
+  unstored?: { cut?: Cut; rounds: HiddenRounds[] };
 }
 
 /** Everything that one request writes. It is written whole or not at all. */
 export interface Commit {
-  session: Omit<Session, "createdAt" | "updatedAt"> & { formerId?: string };
+  session: SessionState;
+  /** The name that an unlabelled session had before its first reply. */
+  formerId?: string;
   /** The run that the request came under. */
   run?: string;
   /** The request has answered the session's `compress` flag. */
   compressed: boolean;
-  nodes: NewNode[];
-  originals: NewOriginal[];
+  nodes: StoredNode[];
+  originals: StoredOriginal[];
+  rounds: HiddenRounds[];
   /** `extends` is the cut whose edits it begins with, so that those are not stored again. */
   cut?: Cut & { extends?: Cut };
+  /** It is kept at the view's last node and last reply: a client may add to its last message, but not to the one before. */
   record: RequestRecord;
-  /** The record is kept at both: a client may add to its last message, but leaves the reply before it alone. */
-  lastNode: string;
-  lastReplyNode?: string;
   /** The node whose record it inherited. */
   ancestorNode?: string;
   /** Set for a hidden round: the nodes of the request before it. A reply that follows those without it had another prefix. */
   contests: string[];
-  /** The record that stood at `lastNode` when the decision was made. */
-  replaces?: RequestRecord;
-  view: { id: string; stats: ViewStats };
+  /** What the decision took to be stored: the record at its last node, the last node that the session held, and a cut. */
+  assumes: { record?: RequestRecord; node?: string; cut?: string };
+  view: SentView;
 }
 
 /** One tenant's data. A method that cannot reach the data rejects with a `store_unavailable` error. */
 export interface Store {
-  findPast(options: { sessionId: string; nodes: string[] }): Promise<Past>;
-  /** The record of the deepest ancestor, without its cut. */
-  findRecord(nodes: string[]): Promise<RequestRecord | undefined>;
-  findRounds(parents: string[]): Promise<HiddenRounds[]>;
-  saveRounds(rounds: HiddenRounds, sessionId: string | undefined): Promise<void>;
+  findPast(query: PastQuery): Promise<Past>;
   /** When each node was first seen, for as many of them as are stored. */
   timesOf(nodes: string[]): Promise<Map<string, number>>;
-  /** False where a parallel request has since recorded another cut at the same node. Nothing is written then. */
+  /** False where what it assumes no longer holds, as after a parallel request or a `forget`. Nothing is written then. */
   commit(commit: Commit): Promise<boolean>;
-  observe(options: { viewId: string; usage: Usage; calibration: number }): Promise<void>;
+  saveRounds(rounds: HiddenRounds[], sessionId: string): Promise<void>;
+  observe(options: { sessionId: string; bill: Bill; calibration: number }): Promise<void>;
 
   /**
    * The ids of the newest originals that match each probe, and about how many originals there are in all. Without
    * `sessionIds` it reaches every session, and bounds its work, so that a large store is no slower than a small one.
    */
   match(options: { sessionIds?: string[]; probes: Probe[] }): Promise<{ total: number; matches: Match[] }>;
-  readOriginal(id: number): Promise<FoundOriginal | undefined>;
+  readOriginals(ids: number[]): Promise<(FoundOriginal | undefined)[]>;
   findOriginal(hashPrefix: string): Promise<FoundOriginal | undefined>;
 
   /** The latest first. */
   sessions(): Promise<Session[]>;
   /** The ids of the sessions that were seen under a run. */
   sessionsOfRun(run: string): Promise<string[]>;
-  /** The views of a session oldest first. */
-  views(sessionId: string): Promise<SentView[]>;
+  /** Without a session, the bills that belong to none that is listed. */
+  ledger(sessionId: string | undefined): Promise<Ledger>;
+  /** The client's own objects, for each node from the first to this one. */
+  branch(node: string): Promise<unknown[][]>;
+  readCut(id: string): Promise<Cut | undefined>;
   /** Has the session's next main request compact it. */
   flagCompress(options: { sessionId: string; focus?: string }): Promise<void>;
-  /** The client's own objects, along the branch of the session's latest request. */
-  transcript(sessionId: string): Promise<unknown[]>;
-  /** False where there is no such session. */
-  forget(sessionId: string): Promise<boolean>;
+
+  dump(sessionId: string): Promise<SessionDump | undefined>;
+  /** Adds what the store lacks, so a second time changes nothing. */
+  restore(dump: SessionDump): Promise<void>;
+  /** Deletes the sessions' text, but for what another session holds, and gives the space back. */
+  forget(sessionIds: string[]): Promise<void>;
+  /** Closes the database, for every tenant. */
   close(): Promise<void>;
 }

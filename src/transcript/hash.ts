@@ -1,10 +1,12 @@
 import { hash } from "node:crypto";
 
+export const sha256 = (data: string | Buffer): string => hash("sha256", data);
+
 /** 128 bits of SHA-256, in hex. Stored data is keyed by it, so it can never change. */
 export function hashOf(text: string): string {
   // UTF-8 maps every lone surrogate to one character, which would give different texts one hash.
   const bytes = text.isWellFormed() ? text : Buffer.concat([Buffer.of(0xff), Buffer.from(text, "utf16le")]);
-  return hash("sha256", bytes).slice(0, 32);
+  return sha256(bytes).slice(0, 32);
 }
 
 export const handleOf = (hash: string): string => `r_${hash.slice(0, 12)}`;

@@ -8,7 +8,7 @@ import type { Original } from "./transcript.ts";
 export type Speaker = "user" | "context" | "notice";
 
 const HOST_TAG =
-  /^\s*<(system[-_]reminder|environment_(?:context|details)|user_instructions|skill|turn_aborted|user_shell_command|local-command-\w+|bash-std\w+|ide_\w+|[\w-]{1,30}[-_](?:notification|event))[ >]/;
+  /^\s*<(system[-_]reminder|environment_(?:context|details)|user_instructions|skill|turn_aborted|user_shell_command|returncode|local-command-\w+|bash-std\w+|ide_\w+|[\w-]{1,30}[-_](?:notification|event))[ >]/;
 // What Claude Code puts in front of our slash command's text.
 const COMPRESS_ECHO = /^<command-message>(leantail:)?compress</;
 const CONTEXT_TAG = /^(environment_context|user_instructions|skill)$/;

@@ -152,7 +152,11 @@ function pairCalls(messages: TranscriptMessage[]): ToolCall[] {
 }
 
 /** An unlabelled session is named by its first reply, since unrelated sessions often open with the same message. */
-export function nameSession({ messages, turnStarts }: Transcript): { name: string; formerName?: string } {
+export function nameSession(
+  { messages, turnStarts }: Transcript,
+  label?: string,
+): { name: string; formerName?: string } {
+  if (label) return { name: label };
   const nameAt = (index: number) => `s_${(messages[index]?.node ?? "empty").slice(0, 12)}`;
   const firstReply = turnStarts[1];
   if (firstReply === undefined) return { name: nameAt(messages.length - 1) };

@@ -17,3 +17,6 @@ export function messageOf(error: unknown): string {
 
 export const isUnavailable = (error: unknown): boolean =>
   error instanceof LeantailError && error.code === "store_unavailable";
+
+/** The `code` of an error from Node or a database, or an empty string. */
+export const codeOf = (error: unknown): string => String((error as { code?: unknown } | undefined)?.code ?? "");

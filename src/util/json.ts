@@ -1,4 +1,5 @@
 import { ExactNumber } from "./exact-json.ts";
+import { checkJson } from "./limits.ts";
 
 export type JsonObject = Record<string, unknown>;
 
@@ -17,9 +18,10 @@ export function omit(object: JsonObject, keys: readonly string[]): JsonObject {
   return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
 }
 
-/** The parsed value, or undefined where the text is not JSON. */
+/** The parsed value, or undefined where the text is not JSON, or is past the limits on it. */
 export function tryParse(text: string): unknown {
   try {
+    checkJson(text);
     return JSON.parse(text);
   } catch {
     return undefined;

@@ -1,6 +1,5 @@
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
-import { openStore } from "../../src/store/open-store.ts";
 import { Agent, EAGER } from "../support/agent.ts";
 import { bash, handlesIn, output, placeholdersOf, read, summaryOf, textOf } from "../support/payloads.ts";
 import { scratchFile } from "../support/scratch-home.ts";
@@ -88,9 +87,7 @@ test("forgetting a session removes its text, except what another session holds",
   ];
   await gone.reply({ calls: [bash("a", "private zanzibar"), bash("b", "shared timbuktu")] }).send();
   await kept.reply({ calls: [bash("b", "shared timbuktu")] }).send();
-  const opened = await openStore(store);
-  expect(await opened.forget("gone")).toBe(true);
-  await opened.close();
+  await gone.lean.forget({ sessionId: "gone" });
   expect(await kept.lean.search({ query: "zanzibar" })).toEqual([]);
   expect(await kept.lean.search({ query: "timbuktu" })).toMatchObject([{ sessionId: "kept" }]);
 });

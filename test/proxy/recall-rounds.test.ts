@@ -103,7 +103,7 @@ describe.each(MODES)("in $format, streamed: $streamed", ({ format, streamed }) =
       "Fine.",
     );
     expect(provider.received.map((call) => textOf(call).includes("the last recall")).indexOf(true)).toBe(MOST_ROUNDS);
-    expect(await store.views("s")).toHaveLength(MOST_ROUNDS + 2);
+    expect((await store.ledger("s")).views).toHaveLength(MOST_ROUNDS + 2);
   });
 
   test("an upstream error in a later round reaches the client as that format's error", async () => {
@@ -179,7 +179,8 @@ test("where hidden rounds are lost, the thinking goes from there on", async () =
   const client = conversation({ format: "anthropic" });
   for (let turn = 0; turn < 3; turn++) await client.turn(url);
   new Database(location).exec("DELETE FROM rounds").close();
-  for (let turn = 0; turn < 2; turn++) await client.turn(url);
+  const restarted = await proxied({ location, upstream: provider.url });
+  for (let turn = 0; turn < 2; turn++) await client.turn(restarted.url);
   expect(provider.refusals).toEqual([]);
   expect(textOf(provider.received.at(-2)).match(/^(Hm|First|Second)\.$/gm)).toEqual(["Hm."]);
 });
@@ -296,7 +297,8 @@ test.each([
   const client = conversation({ format: "openai-responses", model: "gpt-6.3-astra" });
   for (let turn = 0; turn < 3; turn++) await client.turn(url);
   lose(client.items, location);
-  for (let turn = 0; turn < 3; turn++) await client.turn(url);
+  const restarted = await proxied({ location, upstream: provider.url });
+  for (let turn = 0; turn < 3; turn++) await client.turn(restarted.url);
   expect(provider.refusals).toEqual([]);
   expect(textOf(provider.received.at(-1))).not.toContain("First.");
   expectEachToExtendTheLast(provider.received.slice(-3));

@@ -21,7 +21,9 @@ describe.each(MODES)("the official SDK, in $format, streamed: $streamed", ({ for
     expect(provider.received.map((call) => Boolean(summaryOf(call))).indexOf(true)).toBe(16);
     expect(JSON.stringify(provider.received[0].headers)).toContain(KEY);
     expect(provider.received[0].headers).not.toHaveProperty("x-leantail-session");
-    expect((await store.views("mine")).at(-1).stats.calibration).toBeGreaterThan(1.3);
+    const [{ head }] = await store.sessions();
+    const { ancestor } = await store.findPast({ sessionId: "mine", nodes: [head] });
+    expect(ancestor.record.calibration).toBeGreaterThan(1.3);
   });
 
   test("an overflow is repaired once, and the next request fits at once", async () => {

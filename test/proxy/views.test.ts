@@ -23,12 +23,14 @@ test.each([
 ])("a side request gets the current view, and changes nothing (%s %s %j)", async (format, path, headers, fields) => {
   const { post, provider, store } = await proxied({ config: EAGER });
   await post(PATHS[format], history(format, 6));
-  const sessions = await store.sessions();
+  // Its bill is counted, which raises the revision.
+  const state = async () => (await store.sessions()).map(({ revision, ...session }) => session);
+  const sessions = await state();
   await post(path, history(format, 12, { ...fields, more: WIRES[format].user("ctx:compress") }), { headers });
   const [main, side] = provider.received;
   expect(placeholdersOf(main)).toHaveLength(5);
   expect(placeholdersOf(side)).toEqual(placeholdersOf(main));
-  expect(await store.sessions()).toEqual(sessions);
+  expect(await state()).toEqual(sessions);
 });
 
 test.each([
@@ -116,7 +118,7 @@ test("with no store and no cut in memory, the history goes out without its stale
     [],
     [],
   ]);
-  expect(logged).toContainEqual(expect.stringContaining("the engine failed"));
+  expect(logged).toContainEqual(expect.stringContaining("the whole history goes out"));
 });
 
 test("a history that the provider holds goes on byte for byte, and the log says why once", async () => {

@@ -5,7 +5,7 @@ import OpenAI from "openai";
 import { onTestFinished } from "vitest";
 import { parseConfig } from "../../src/config/parse-config.ts";
 import { startProxy } from "../../src/proxy/start-proxy.ts";
-import { openStore } from "../../src/store/open-store.ts";
+import { storesAt } from "../../src/store/open-store.ts";
 import { CLI } from "./cli.ts";
 import { bash, output } from "./payloads.ts";
 import { PATHS, startProvider } from "./provider.ts";
@@ -18,12 +18,14 @@ export const KEY = "sk-test-dummy-key-0123456789";
 export async function proxied({ config = {}, provider: scripted, location = ":memory:", ...options } = {}) {
   const provider = await startProvider(scripted);
   const settings = parseConfig(typeof config === "function" ? config(provider) : config).config;
-  const store = await openStore(location);
   const logged = [];
   const log = (message) => logged.push(message);
-  const proxy = await startProxy({ store, config: () => settings, log, upstream: provider.url, ...options });
+  const stores = storesAt(location, log);
+  await stores.open();
+  const store = stores.of();
+  const proxy = await startProxy({ stores, config: () => settings, log, upstream: provider.url, ...options });
   onTestFinished(() => proxy.close({ now: true }).then(store.close));
-  return { url: proxy.url, provider, store, logged, post: (path, body, init) => post(proxy.url + path, body, init) };
+  return { ...proxy, provider, stores, store, logged, post: (path, body, init) => post(proxy.url + path, body, init) };
 }
 
 export function post(url, body, { headers, ...init } = {}) {

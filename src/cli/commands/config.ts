@@ -2,8 +2,7 @@ import type { Command } from "commander";
 import { stringify } from "yaml";
 import { getSetting, setSetting } from "../../config/config-file.ts";
 import { defaultConfigPath } from "../../config/home.ts";
-import { isSecretKey } from "../../config/keys.ts";
-import type { Config } from "../../config/schema.ts";
+import { withoutSecrets } from "../../config/without-secrets.ts";
 import { jsonOption } from "../options.ts";
 import { print, printJson } from "../output.ts";
 import { loadConfig } from "../with-engine.ts";
@@ -16,9 +15,7 @@ export function addConfig(program: Command): void {
     .argument("[key]", "for example compression.tail_mode; without one, every setting")
     .addOption(jsonOption())
     .action((key: string | undefined, { json }: { json?: boolean }) => {
-      const masked: Config = JSON.parse(
-        JSON.stringify(loadConfig(), (name, held) => (isSecretKey(name) && held ? "[hidden]" : held)),
-      );
+      const masked = withoutSecrets(loadConfig());
       const value = key === undefined ? masked : getSetting(masked, key);
       if (json) printJson(value ?? null);
       else if (value !== undefined) print(typeof value === "object" ? stringify(value).trimEnd() : String(value));

@@ -1,12 +1,11 @@
 import type { Command } from "commander";
 import { parseConfig } from "../../config/parse-config.ts";
-import { runDemo } from "../../demo/run-demo.ts";
+import { DEMO_TURNS, runDemo } from "../../demo/run-demo.ts";
+import { saving } from "../../util/figures.ts";
 import { formatCount, plural } from "../../util/text.ts";
 import { jsonOption } from "../options.ts";
-import { indent, print, printJson, saving, table, withProgress } from "../output.ts";
+import { indent, print, printJson, table, withProgress } from "../output.ts";
 import { withEngine } from "../with-engine.ts";
-
-const TURNS = 400;
 
 export function addDemo(program: Command): void {
   program
@@ -15,7 +14,9 @@ export function addDemo(program: Command): void {
     .addOption(jsonOption())
     .action(async ({ json }: { json?: boolean }) => {
       const demo = await withEngine({ store: ":memory:", config: parseConfig({}).config }, (engine) =>
-        withProgress("playing the scripted session", TURNS, (onCall) => runDemo({ engine, turns: TURNS, onCall })),
+        withProgress("playing the scripted session", DEMO_TURNS, (onCall) =>
+          runDemo({ engine, turns: DEMO_TURNS, onCall }),
+        ),
       );
       if (json) return printJson(demo);
       const { untouched, leantail, buried } = demo;
@@ -49,7 +50,9 @@ export function addDemo(program: Command): void {
         indent(buried.found),
         "",
         "Next, see what it would have saved on your own sessions:",
-        indent("leantail replay ~/.claude/projects/*/*.jsonl"),
+        indent("leantail replay"),
+        "Or look through this one, turn by turn:",
+        indent("leantail dashboard --demo"),
         "Or put it in front of your agent:",
         indent("leantail run claude    # or codex, opencode, pi"),
         "From a checkout, write `npm start --` in place of `leantail`.",

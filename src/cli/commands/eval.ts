@@ -2,11 +2,12 @@ import type { Command } from "commander";
 import { scriptedSession } from "../../demo/scripted-session.ts";
 import { type Recording, withModel } from "../../logs/recording.ts";
 import { type Evaluation, evaluate, POLICIES, standingsOf } from "../../replay/evaluate.ts";
+import { percent, short } from "../../util/figures.ts";
 import { sum } from "../../util/lists.ts";
 import { formatCount, plural } from "../../util/text.ts";
 import { forEachLog, offlineConfig } from "../for-each-log.ts";
 import { jsonOption, text } from "../options.ts";
-import { percent, print, printJson, short, table, withProgress } from "../output.ts";
+import { print, printJson, table, withProgress } from "../output.ts";
 
 const SCRIPTED_TURNS = 250;
 

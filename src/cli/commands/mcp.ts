@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { type Command, Option } from "commander";
 import { LeantailError } from "../../util/errors.ts";
-import { storeOption, text } from "../options.ts";
+import { type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
 import { withStore } from "../with-engine.ts";
 
 export function addMcp(program: Command): void {
@@ -11,7 +11,8 @@ export function addMcp(program: Command): void {
     .addOption(new Option("--session <id>", "search this session alone").argParser(text).conflicts("all"))
     .option("--all", "search every stored session")
     .addOption(storeOption())
-    .action(async ({ session, all, store: location }: { session?: string; all?: boolean; store?: string }) => {
+    .addOption(tenantOption())
+    .action(async ({ session, all, ...where }: StoreOptions & { session?: string; all?: boolean }) => {
       if (!session && !all)
         throw new LeantailError(
           "invalid_input",
@@ -19,7 +20,7 @@ export function addMcp(program: Command): void {
         );
       const { createMcpServer } = await import("../../mcp/create-server.ts");
       const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
-      await withStore(location, async (store) => {
+      await withStore(where, async (store) => {
         const sessions = session ? async () => [session] : undefined;
         await createMcpServer({ store, sessions }).connect(new StdioServerTransport());
         // The client ends this by closing stdin, and calls in flight are answered first.

@@ -1,15 +1,14 @@
 import { writeFileSync } from "node:fs";
 import type { Command } from "commander";
 import { recall } from "../../recall/recall.ts";
-import { jsonOption, storeOption, text, wholeNumber } from "../options.ts";
+import { jsonOption, type StoreOptions, storeOption, tenantOption, text, wholeNumber } from "../options.ts";
 import { print, printJson, tell } from "../output.ts";
 import { withStore } from "../with-engine.ts";
 
-interface Options {
+interface Options extends StoreOptions {
   offset?: number;
   limit?: number;
   out?: string;
-  store?: string;
   json?: boolean;
 }
 
@@ -22,9 +21,10 @@ export function addRecall(program: Command): void {
     .option("--limit <characters>", "the most to print (default: all)", wholeNumber(1))
     .option("--out <file>", "write it to a file; an image or attachment is written as its bytes", text)
     .addOption(storeOption())
+    .addOption(tenantOption())
     .addOption(jsonOption())
-    .action(async (handle: string, { offset, limit = Number.MAX_SAFE_INTEGER, out, store, json }: Options) => {
-      const page = await withStore(store, (opened) => recall(opened, { handle, offset, limit }));
+    .action(async (handle: string, { offset, limit = Number.MAX_SAFE_INTEGER, out, json, ...where }: Options) => {
+      const page = await withStore(where, (store) => recall(store, { handle, offset, limit }));
       if (out) writeFileSync(out, page.media ? Buffer.from(page.media.data, "base64") : page.text, { mode: 0o600 });
       if (json) return printJson(page);
       if (out) print(`Wrote ${out}.`);

@@ -1,66 +1,94 @@
-import { basename } from "node:path";
+import { writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import type { Command } from "commander";
-import { type Replay, replay } from "../../replay/replay.ts";
-import { sum } from "../../util/lists.ts";
-import { clip, formatCount } from "../../util/text.ts";
-import { forEachLog, offlineConfig } from "../for-each-log.ts";
-import { jsonOption, text } from "../options.ts";
-import { percent, print, printJson, saving, short, table } from "../output.ts";
-import { withEngine } from "../with-engine.ts";
+import { findLogs, usualPlaces } from "../../logs/find-logs.ts";
+import { cannotRead, type LogSource, NO_MESSAGES, sourcesIn } from "../../logs/read-log.ts";
+import { LeantailError, messageOf } from "../../util/errors.ts";
+import { plural } from "../../util/text.ts";
+import { describeReplay } from "../describe-replay.ts";
+import { offlineConfig } from "../for-each-log.ts";
+import { jsonOption, refuseOverwrite, sinceOption, text, wholeNumber } from "../options.ts";
+import { print, printJson, tell, withProgress } from "../output.ts";
+import { warn } from "../with-engine.ts";
 
-type Session = Replay & { file: string; format: string };
+/** Past this many logs it says how to play fewer. */
+const MANY = 300;
+
+interface Options {
+  model?: string;
+  since?: number;
+  last?: number;
+  html?: string;
+  json?: boolean;
+}
 
 export function addReplay(program: Command): void {
   program
     .command("replay")
-    .description("show what leantail would have saved on recorded sessions; stores nothing")
-    .argument("<files...>", "logs of Claude Code, Codex, pi or opencode, or saved requests; gzipped or not")
+    .description("show what leantail would have saved on your own sessions; needs no key and stores nothing")
+    .argument("[files...]", "agents' logs or databases, or saved requests; without any, all in the usual places")
     .option("--model <name>", "use this model's window and prices, not the log's", text)
+    .addOption(sinceOption())
+    .option("--last <count>", "only the latest logs", wholeNumber(1))
+    .option("--html <file>", "also write a report that stands alone", text)
     .addOption(jsonOption())
-    .action(async (files: string[], { model, json }: { model?: string; json?: boolean }) => {
-      const config = offlineConfig();
-      const sessions = await forEachLog({ files, model, steps: 1 }, (recording, onView) =>
-        withEngine({ store: ":memory:", config }, (engine) => replay({ recording, engine, onView })),
-      );
-      if (!sessions.length) return;
-      if (json) printJson({ sessions });
-      else printSessions(sessions);
-    });
+    .action(replayLogs);
 }
 
-function rowOf(name: string, sessions: Session[]): string[] {
-  const recorded = sessions.filter((session) => session.recorded);
-  const bill = (list: Session[], of: "untouched" | "recorded" | "leantail") =>
-    sum(list, (session) => session[of]?.bill ?? 0);
-  const peak = (of: "untouched" | "leantail") => short(Math.max(...sessions.map((session) => session[of].peakTokens)));
-  return [
-    name,
-    formatCount(sum(sessions, ({ modelCalls }) => modelCalls)),
-    formatCount(sum(sessions, ({ evictions, compactions }) => evictions + compactions)),
-    `${peak("untouched")} → ${peak("leantail")}`,
-    `${short(bill(sessions, "untouched"))} → ${short(bill(sessions, "leantail"))}`,
-    saving(bill(sessions, "untouched"), bill(sessions, "leantail")),
-    saving(bill(recorded, "recorded"), bill(recorded, "leantail")),
-    percent(
-      sum(sessions, ({ leantail }) => leantail.factsInView),
-      sum(sessions, ({ leantail }) => leantail.factsNeeded),
-    ),
-  ];
+function discover(): LogSource[] {
+  const places = usualPlaces({ env: process.env, home: homedir(), cwd: process.cwd() });
+  const found = places.flatMap((place) => findLogs(place, (why) => tell(`${why}; skipped`)));
+  if (found.length) return found.sort((a, b) => b.at - a.at);
+  const folders = places.map(({ folder }) => folder).join(", ");
+  throw new LeantailError("not_found", `found no agent's logs in ${folders}; name some files, or try "leantail demo"`);
 }
 
-function printSessions(sessions: Session[]): void {
-  print(
-    table([
-      ["session", "calls", "cuts", "peak prompt", "bill", "saved", "vs recorded", "facts"],
-      ...sessions.map((session) =>
-        rowOf(clip(basename(session.file).replace(/(\.jsonl?)?(\.gz)?$/, ""), 42), [session]),
-      ),
-      ...(sessions.length > 1 ? [rowOf("total", sessions)] : []),
-    ]),
-    "",
-    "The bill is an estimate of the input cost in uncached tokens, net of cache reads and writes.",
-    '"saved" is against sending the whole history. "vs recorded" is against what the agent sent, with its own',
-    'compactions. "facts" is the share of the exact strings that replies needed which were in the view; a call',
-    "that lacks one is charged a recall. The replies are as recorded.",
+async function replayLogs(files: string[], { model, since = -Infinity, last, html, json }: Options): Promise<void> {
+  const config = offlineConfig();
+  // A log that nobody named is only skipped.
+  const fail = (why: string) => {
+    tell(files.length ? why : `${why}; skipped`);
+    if (files.length) process.exitCode = 1;
+  };
+  const named = (file: string) => {
+    try {
+      return sourcesIn(file);
+    } catch (error) {
+      fail(messageOf(error));
+      return [];
+    }
+  };
+  const all = files.length ? files.flatMap(named) : discover();
+  for (const { file } of all) refuseOverwrite("--html", html, file);
+  const latest = new Set(all.toSorted((a, b) => b.at - a.at).slice(0, last));
+  const sources = all.filter((source) => latest.has(source) && source.at >= since);
+  if (sources.length > MANY) tell(`playing ${plural(sources.length, "log")}; --last 100 or --since 7d plays fewer`);
+
+  const { replayAll } = await import("../../replay/replay-all.ts");
+  const outcomes = await withProgress(plural(sources.length, "log"), sources.length, (onDone) =>
+    replayAll({ sources, config, model, entries: Boolean(html), onDone }),
   );
+  for (const { source, sessions, warnings, fault } of outcomes) {
+    warnings.forEach(warn);
+    if (fault) fail(fault);
+    else if (!sessions.length && files.length && !source.session) fail(cannotRead(source, NO_MESSAGES).message);
+  }
+  const sessions = outcomes
+    .flatMap((outcome) => outcome.sessions)
+    .filter(({ modelCalls }) => modelCalls || files.length);
+  if (!sessions.length) {
+    if (process.exitCode) return;
+    throw new LeantailError("not_found", "no log that could be read has a model call in that time");
+  }
+  if (html) {
+    const { reportOf } = await import("../../dashboard/report.ts");
+    writeFileSync(html, reportOf(sessions, config), { mode: 0o600 });
+  }
+  if (json) printJson({ sessions: sessions.map(({ entries, ...session }) => session) });
+  else
+    print(
+      describeReplay(sessions, { byFile: files.length > 0 }),
+      "",
+      html ? `Wrote ${html}.` : "Add --html FILE for a report with a chart of each session.",
+    );
 }

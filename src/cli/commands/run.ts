@@ -1,13 +1,13 @@
-import { appendFileSync, mkdirSync } from "node:fs";
-import { dirname } from "node:path";
+import { appendFileSync } from "node:fs";
 import { Argument, type Command } from "commander";
 import { AGENTS, type AgentName } from "../../agents/index.ts";
-import type { Savings } from "../../agents/savings.ts";
 import { followConfigFile } from "../../config/config-file.ts";
-import { defaultConfigPath, runLogPath } from "../../config/home.ts";
+import { defaultConfigPath, makeHome, runLogPath } from "../../config/home.ts";
+import type { Stats } from "../../stats/tally.ts";
+import { lessOrMore, short } from "../../util/figures.ts";
 import { plural } from "../../util/text.ts";
 import { storeOption, upstreamOption } from "../options.ts";
-import { logLine, short, tell } from "../output.ts";
+import { logLine, tell } from "../output.ts";
 import { loadConfig } from "../with-engine.ts";
 
 export function addRun(program: Command): void {
@@ -24,8 +24,8 @@ export function addRun(program: Command): void {
       loadConfig();
       const { runAgent } = await import("../../agents/run-agent.ts");
       const config = followConfigFile(defaultConfigPath(), log);
-      const { code, savings } = await runAgent({ name, args, ...options, config, log });
-      tell(describe(savings));
+      const { code, stats } = await runAgent({ name, args, ...options, config, log, tell });
+      if (stats) tell(describe(stats));
       process.exitCode = code;
     });
 }
@@ -33,17 +33,17 @@ export function addRun(program: Command): void {
 function log(message: string): void {
   const file = runLogPath();
   try {
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    makeHome();
     appendFileSync(file, logLine(message), { mode: 0o600 });
   } catch {
     // A full disk must not fail a request, and the screen is the agent's.
   }
 }
 
-function describe({ calls, untouched, leantail }: Savings): string {
+function describe({ calls, billed, untouchedEstimate, savedEstimate, cuts }: Stats): string {
   if (!calls) return "no model call went through leantail";
-  const start = `${plural(calls, "call")} sent ${short(leantail.tokensSent)} tokens`;
-  if (leantail.tokensSent === untouched.tokensSent) return `${start}, with nothing to cut yet`;
-  const percent = Math.round(100 * (1 - leantail.bill / untouched.bill));
-  return `${start} in place of ${short(untouched.tokensSent)}; net of the cache, the input cost about ${Math.abs(percent)}% ${percent < 0 ? "more" : "less"}`;
+  if (!billed.replies) return `${plural(calls, "call")} went through leantail, and the provider reported no usage`;
+  const start = `${plural(calls, "call")} sent ${short(billed.promptTokens)} tokens`;
+  if (!cuts.length && savedEstimate.tokens <= 0) return `${start}, with nothing to cut yet`;
+  return `${start} in place of ${short(untouchedEstimate.promptTokens)}; net of the cache, they cost about ${lessOrMore(savedEstimate.share)}`;
 }

@@ -2,14 +2,13 @@ import type { Command } from "commander";
 import { search } from "../../recall/search.ts";
 import { describeProvenance } from "../../recall/tools.ts";
 import { findSession } from "../find-session.ts";
-import { jsonOption, storeOption, text, wholeNumber } from "../options.ts";
+import { jsonOption, type StoreOptions, storeOption, tenantOption, text, wholeNumber } from "../options.ts";
 import { indent, print, printJson } from "../output.ts";
 import { withStore } from "../with-engine.ts";
 
-interface Options {
+interface Options extends StoreOptions {
   session?: string;
   limit: number;
-  store?: string;
   json?: boolean;
 }
 
@@ -21,9 +20,10 @@ export function addSearch(program: Command): void {
     .option("--session <id>", "search this session alone", text)
     .option("--limit <count>", "the most hits to show", wholeNumber(1), 5)
     .addOption(storeOption())
+    .addOption(tenantOption())
     .addOption(jsonOption())
-    .action((words: string[], { session, limit, store: location, json }: Options) =>
-      withStore(location, async (store) => {
+    .action((words: string[], { session, limit, json, ...where }: Options) =>
+      withStore(where, async (store) => {
         const sessionId = session && (await findSession(store, session)).id;
         const hits = await search(store, { query: words.join(" "), sessionId, limit });
         if (json) return printJson(hits);

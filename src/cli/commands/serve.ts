@@ -1,17 +1,20 @@
-import { once } from "node:events";
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { followConfigFile } from "../../config/config-file.ts";
-import { defaultConfigPath, defaultStorePath } from "../../config/home.ts";
+import { defaultConfigPath, defaultStore } from "../../config/home.ts";
 import { announce } from "../../proxy/announce.ts";
+import { isFile, storesAt } from "../../store/open-store.ts";
+import { applyRetention } from "../../store/retention.ts";
+import { LeantailError, messageOf } from "../../util/errors.ts";
 import { isLoopback } from "../../util/http.ts";
 import { storeOption, text, upstreamOption, wholeNumber } from "../options.ts";
 import { logLine, print } from "../output.ts";
-import { withStore } from "../with-engine.ts";
+import { stopSignal } from "../stop-signal.ts";
 
 interface Options {
   port: number;
   host: string;
+  requireToken?: boolean;
   upstream?: string;
   store?: string;
 }
@@ -21,34 +24,55 @@ const log = (message: string) => void process.stderr.write(logLine(message));
 export function addServe(program: Command): void {
   program
     .command("serve")
-    .description("run the proxy, for any client that takes a base URL")
+    .description("run the proxy and its dashboard, for any client that takes a base URL")
     .option("--port <number>", "0 picks a free one", wholeNumber(0, 65_535), 8787)
-    .option("--host <address>", "the address to listen on", text, "127.0.0.1")
+    .option(
+      "--host <address>",
+      "the address to listen on; off loopback, every request needs a token",
+      text,
+      "127.0.0.1",
+    )
+    .option("--require-token", "ask for a token on loopback too, as behind a reverse proxy")
     .addOption(upstreamOption())
     .addOption(storeOption())
-    .action(async ({ store: location = defaultStorePath(), ...options }: Options) => {
-      const config = followConfigFile(defaultConfigPath(), log);
-      const { startProxy } = await import("../../proxy/start-proxy.ts");
-      await withStore(location, async (store) => {
-        const { url, instance, close } = await startProxy({ ...options, store, config, log });
-        const redirects = Boolean(options.upstream && !isLoopback(new URL(options.upstream).hostname));
-        // `leantail run` reads what it saved from the store, so it cannot join a proxy whose store is in memory.
-        const withdraw =
-          location === ":memory:" ? undefined : announce({ url, instance, store: resolve(location), redirects });
-        const stopped = stopSignal();
-        print(`leantail is listening on ${url}`, `  ANTHROPIC_BASE_URL=${url}`, `  OPENAI_BASE_URL=${url}/v1`);
-        if (!isLoopback(options.host)) log("anyone who can reach this address can use the proxy, which has no login");
-        await stopped;
-        withdraw?.();
-        log("stopping once the running replies end; a second signal stops it now");
-        await close();
-      });
-    });
+    .action(serve);
 }
 
-/** It takes its listeners away, so that a second signal ends the process as usual. */
-async function stopSignal(): Promise<void> {
-  const listening = new AbortController();
-  await Promise.any(["SIGINT", "SIGTERM"].map((name) => once(process, name, { signal: listening.signal })));
-  listening.abort();
+async function serve({ store: location = defaultStore(), ...options }: Options): Promise<void> {
+  const config = followConfigFile(defaultConfigPath(), log);
+  const requireToken = options.requireToken || !isLoopback(options.host);
+  if (requireToken && !Object.keys(config().tenants).length) {
+    const why = options.requireToken ? "--require-token" : `listening on ${options.host}`;
+    throw new LeantailError("invalid_config", `${why} needs a token; make one with: leantail token add NAME`);
+  }
+  // A full disk or a closed pipe under the log must not end the proxy.
+  process.stderr.on("error", () => {});
+  const { startProxy } = await import("../../proxy/start-proxy.ts");
+  const stores = storesAt(location, log);
+  const stopRetention = applyRetention({ stores, config, warn: log, log });
+  try {
+    await stores
+      .open()
+      .catch((error: unknown) => log(`${messageOf(error)}; until then requests go through without cuts`));
+    const { url, instance, ownerToken, close } = await startProxy({ ...options, stores, config, log });
+    const redirects = Boolean(options.upstream && !isLoopback(new URL(options.upstream).hostname));
+    // `leantail run` reads what it saved from the store, and a URL may hold a password.
+    const store = isFile(location) && !requireToken ? resolve(location) : undefined;
+    const withdraw = announce({ url, instance, ownerToken, store, redirects }, log);
+    const stopped = stopSignal();
+    const base = requireToken ? `${url}/t/TOKEN` : url;
+    print(
+      `leantail is listening on ${url}`,
+      `  ANTHROPIC_BASE_URL=${base}`,
+      `  OPENAI_BASE_URL=${base}/v1`,
+      `"leantail dashboard" opens ${url}/dashboard/`,
+    );
+    await stopped;
+    withdraw();
+    log("stopping once the running replies end; a second signal stops it now");
+    await close();
+  } finally {
+    await stopRetention();
+    await stores.close();
+  }
 }

@@ -5,6 +5,8 @@ import { typedEvent } from "./events.ts";
 
 const ERROR_TYPES: Record<number, string> = {
   400: "invalid_request_error",
+  401: "authentication_error",
+  404: "not_found_error",
   403: "permission_error",
   413: "request_too_large",
 };

@@ -1,6 +1,6 @@
 import { itemsOf } from "../../formats/history.ts";
 import { codecFor, type Format, readRequest } from "../../formats/index.ts";
-import type { HiddenRounds, Store } from "../../store/store.ts";
+import type { HiddenRounds } from "../../store/rows.ts";
 import { hashOf } from "../../transcript/hash.ts";
 import {
   buildTranscript,
@@ -10,6 +10,7 @@ import {
   type TranscriptMessage,
 } from "../../transcript/transcript.ts";
 import { asArray, asObject, asString, type JsonObject } from "../../util/json.ts";
+import { groupBy } from "../../util/lists.ts";
 
 function replyOf(transcript: Transcript, turn: number): TranscriptMessage[] {
   return messagesOfTurn(transcript, turn).filter(({ role }) => role === "assistant");
@@ -30,23 +31,32 @@ export function replyKey(format: Format, items: unknown[]): string {
   return keyOf(replyOf(buildTranscript(readRequest(format, { [codecFor(format).historyKey]: history })), 1));
 }
 
-/** The client's request, with each reply that was joined from several rounds put back as the model gave it. */
-export async function withHiddenRounds(options: {
-  store: Store;
+interface Sent {
   format: Format;
   body: JsonObject;
   transcript: Transcript;
-}): Promise<JsonObject> {
-  const { store, format, body, transcript } = options;
-  const parents = transcript.turnStarts.map((start) => transcript.messages[start - 1]?.node ?? "");
-  const stored = await store.findRounds(parents.filter(Boolean));
-  if (!stored.length) return body;
+}
 
+/** What the hidden rounds of a request would be stored under. For each turn, the node that its reply answers. */
+export function parentsOf({ format, body, transcript }: Sent): string[] {
+  const { previousIdKey = "" } = codecFor(format).rounds;
+  if (transcript.conversation.held) return [asString(body[previousIdKey])];
+  return transcript.turnStarts.map((start) => transcript.messages[start - 1]?.node ?? "");
+}
+
+/** The client's request, with each reply that was joined from several rounds put back as the model gave it. */
+export function withHiddenRounds(sent: Sent, stored: HiddenRounds[]): JsonObject {
+  const { format, body, transcript } = sent;
+  if (!stored[0]) return body;
+  if (transcript.conversation.held) return withHeldAnswers(sent, stored[0]);
+
+  const parents = parentsOf(sent);
+  const byParent = groupBy(stored, ({ parent }) => parent);
   const { historyKey } = codecFor(format);
   let history = asArray(body[historyKey]);
   // From the newest back, so that the positions of older replies hold.
   for (let turn = transcript.newestTurn; turn > 0; turn--) {
-    const candidates = stored.filter(({ parent }) => parent === parents[turn]);
+    const candidates = byParent.get(parents[turn] ?? "") ?? [];
     const reply = candidates.length ? replyOf(transcript, turn) : [];
     const hidden = candidates.find(({ key }) => key === keyOf(reply));
     if (hidden) history = replaceReply({ format, history, reply, hidden });
@@ -72,22 +82,12 @@ function replaceReply(options: {
 }
 
 /** Where the provider holds the history, it has the rounds. It needs the last one's id, and our results for that round. */
-export async function withHeldAnswers({
-  store,
-  format,
-  body,
-}: {
-  store: Store;
-  format: Format;
-  body: JsonObject;
-}): Promise<JsonObject> {
+function withHeldAnswers({ format, body }: Sent, { lastId, answers }: HiddenRounds): JsonObject {
   const { rounds, historyKey } = codecFor(format);
-  const previous = rounds.previousIdKey && asString(body[rounds.previousIdKey]);
-  const [hidden] = previous ? await store.findRounds([previous]) : [];
-  if (!hidden || !rounds.previousIdKey) return body;
+  if (!lastId || !rounds.previousIdKey) return body;
   return {
     ...body,
-    [rounds.previousIdKey]: hidden.key,
-    [historyKey]: rounds.withAnswers(hidden.answers, itemsOf(body[historyKey])),
+    [rounds.previousIdKey]: lastId,
+    [historyKey]: rounds.withAnswers(answers, itemsOf(body[historyKey])),
   };
 }

@@ -1,45 +1,58 @@
 import { codecFor, readRequest } from "../../formats/index.ts";
 import type { Offer } from "../../policy/record.ts";
 import { TOOLS } from "../../recall/tools.ts";
+import type { HiddenRounds } from "../../store/rows.ts";
 import { recallToolsAmong } from "../../transcript/pointer.ts";
-import { buildTranscript, withMoreTools } from "../../transcript/transcript.ts";
+import { buildTranscript, nameSession, withMoreTools } from "../../transcript/transcript.ts";
 import { messageOf } from "../../util/errors.ts";
 import type { JsonObject } from "../../util/json.ts";
+import { sessionOf } from "../client-hints.ts";
 import type { ModelCall } from "../prepare.ts";
-import { withHeldAnswers, withHiddenRounds } from "./hidden-rounds.ts";
+import { parentsOf, withHiddenRounds } from "./hidden-rounds.ts";
 
 export const toolsWith = (prefix: string) => TOOLS.map((tool) => ({ ...tool, name: prefix + tool.name }));
 
 /** The call as the model must see it: with its hidden rounds, and with the recall tools where the client has none. */
 export async function withRecall(call: ModelCall): Promise<ModelCall> {
-  const { proxy, route, body } = call;
-  const { store, config } = proxy.engine();
+  const { proxy, route } = call;
+  const { config, warn } = proxy.engine();
   try {
-    if (call.transcript.conversation.held)
-      return withBody(call, await withHeldAnswers({ store, format: route.format, body }));
-    const whole = withBody(
-      call,
-      await withHiddenRounds({ store, format: route.format, body, transcript: call.transcript }),
-    );
+    const whole = await withPast(call);
     const { transcript } = whole;
+    if (transcript.conversation.held) return whole;
     // Unrelated conversations often open alike, so one with no reply yet inherits nothing.
-    const before = transcript.newestTurn
-      ? await store.findRecord(transcript.messages.map(({ node }) => node))
-      : undefined;
+    const before = transcript.newestTurn ? whole.past?.ancestor?.record : undefined;
     const offer = chooseOffer(call, before ? (before.offer ?? {}) : { off: !config.recall.inject });
     if (offer.prefix === undefined) return { ...whole, offer };
     const tools = toolsWith(offer.prefix);
     const { rounds, defineTool } = codecFor(route.format);
     return {
-      ...call,
+      ...whole,
       body: rounds.withTools(whole.body, tools.map(defineTool)),
       transcript: withMoreTools(transcript, tools),
       offer,
     };
   } catch (error) {
-    proxy.log(`this request goes without the recall tools: ${messageOf(error)}`);
+    warn(`${messageOf(error)}; requests go without the recall tools`);
     return call;
   }
+}
+
+/** The rounds change the history that is looked up. So those in memory are tried first, which nearly always saves a look. */
+async function withPast(call: ModelCall): Promise<ModelCall> {
+  const { proxy, route, request, body, transcript } = call;
+  const { store } = proxy.engine();
+  const sent = { format: route.format, body, transcript };
+  const parents = parentsOf(sent).filter(Boolean);
+  const look = async (rounds: HiddenRounds[]) => {
+    const whole = withBody(call, withHiddenRounds(sent, rounds));
+    const { name: sessionId } = nameSession(whole.transcript, sessionOf(route, request.headers));
+    const nodes = whole.transcript.messages.map(({ node }) => node);
+    return { ...whole, past: await store.findPast({ sessionId, nodes, parents }) };
+  };
+  const guess = store.recentRounds(parents);
+  const first = await look(guess);
+  return first.past.rounds.length === guess.length ? first : look(first.past.rounds);
 }
 
 /** A conversation keeps what it began with, since a change of tools loses its cache and its thinking. */
@@ -58,5 +71,5 @@ function chooseOffer({ route, body, transcript }: ModelCall, before: Offer): Off
 export function withBody(call: ModelCall, body: JsonObject): ModelCall {
   return body === call.body
     ? call
-    : { ...call, body, transcript: buildTranscript(readRequest(call.route.format, body)) };
+    : { ...call, body, past: undefined, transcript: buildTranscript(readRequest(call.route.format, body)) };
 }

@@ -1,7 +1,9 @@
+import { dumpOfRequest } from "../../archive/dump-of-request.ts";
 import { itemsOf } from "../../formats/history.ts";
 import { codecFor } from "../../formats/index.ts";
 import type { Answer, IsOurs, ModelToolCall } from "../../formats/rounds/rounds.ts";
-import { runTool } from "../../recall/tools.ts";
+import { type RunToolOptions, runTool, type ToolResult } from "../../recall/tools.ts";
+import { openStore } from "../../store/open-store.ts";
 import { messageOf } from "../../util/errors.ts";
 import { asString, type JsonObject } from "../../util/json.ts";
 import { exchange } from "../exchange.ts";
@@ -47,11 +49,27 @@ export class RecallLoop {
 
   async #answer({ id, name, input }: ModelToolCall, round: number, isLast: boolean): Promise<Answer> {
     if (round > MOST_ROUNDS) return { id, text: `Not run. ${LAST_ROUND}`, isError: true };
-    const result = await runTool(this.#first.proxy.engine().store, { name, input, sessionId: this.#sessionId }).catch(
-      (error: unknown) => ({ text: `Recall is not available now: ${messageOf(error)}`, isError: true }),
-    );
+    const { proxy } = this.#first;
+    proxy.metrics?.countRecall();
+    const asked = { name, input, sessionId: this.#sessionId };
+    const result = await runTool(proxy.engine().store, asked, { rejectsUnavailable: true })
+      .catch(() => this.#runOnRequest(asked))
+      .catch((error: unknown) => ({ text: `Recall is not available now: ${messageOf(error)}`, isError: true }));
     const notice = round === MOST_ROUNDS && isLast ? `\n\n[${LAST_ROUND}]` : "";
     return { id, ...result, text: result.text.toWellFormed() + notice };
+  }
+
+  /** With the store out of reach, the client's own request still holds every original. */
+  async #runOnRequest(asked: RunToolOptions): Promise<ToolResult> {
+    const { route, body } = this.#first;
+    const dump = dumpOfRequest({ format: route.format, request: body, sessionId: this.#sessionId });
+    const store = await openStore(":memory:");
+    try {
+      await store.restore(dump);
+      return await runTool(store, { ...asked, sessionId: dump.session.id });
+    } finally {
+      await store.close();
+    }
   }
 
   /** Sends the next round, which gets a view like any other request. */
@@ -79,13 +97,11 @@ export class RecallLoop {
     const answers = this.#answers;
     // A client may continue the reply by the id of its first round or of its last.
     const ids = this.#rounds.previousIdKey && body.store !== false ? this.#replies.map(({ id }) => asString(id)) : [];
-    const held = ids.map((id) => ({ parent: id, key: ids.at(-1) ?? id, items: [], answers }));
-    const saving = [{ parent, key, items: this.#items, answers }, ...held].map((rounds) =>
-      proxy.engine().store.saveRounds(rounds, this.#sessionId),
-    );
-    await Promise.all(saving).catch((error: unknown) =>
-      proxy.log(`a recall round is kept in memory alone: ${messageOf(error)}`),
-    );
+    const held = ids.map((id) => ({ parent: id, key: id, lastId: ids.at(-1), items: [], answers }));
+    const { store, warn } = proxy.engine();
+    await store
+      .saveRounds([{ parent, key, items: this.#items, answers }, ...held], this.#sessionId ?? "")
+      .catch((error: unknown) => warn(`${messageOf(error)}; recall rounds are kept in memory until it is back`));
     return joined;
   }
 }

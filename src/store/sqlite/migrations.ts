@@ -5,23 +5,26 @@ import { LeantailError } from "../../util/errors.ts";
 const APPLICATION_ID = 0x4c4e544c;
 
 // Entry n takes a store from version n to n + 1. A released entry never changes: add another.
-// Text from users is kept as a JSON string, which carries the lone surrogates and NULs that SQL text cannot.
 const MIGRATIONS = [
   `
   CREATE TABLE sessions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     tenant TEXT NOT NULL,
+    key TEXT NOT NULL,
     name TEXT NOT NULL,
     title TEXT NOT NULL,
-    format TEXT NOT NULL,
-    model TEXT NOT NULL,
+    about TEXT NOT NULL,
     head TEXT NOT NULL,
-    messages INTEGER NOT NULL,
-    renamed INTEGER NOT NULL DEFAULT 0,
+    frame TEXT NOT NULL,
     compress TEXT,
+    renamed INTEGER NOT NULL DEFAULT 0,
+    revision INTEGER NOT NULL DEFAULT 0,
+    originals INTEGER NOT NULL DEFAULT 0,
+    bytes INTEGER NOT NULL DEFAULT 0,
     created_at INTEGER NOT NULL,
     updated_at INTEGER NOT NULL,
-    UNIQUE (tenant, name)
+    used_at INTEGER NOT NULL,
+    UNIQUE (tenant, key)
   );
   CREATE TABLE run_sessions (
     tenant TEXT NOT NULL,
@@ -39,11 +42,11 @@ const MIGRATIONS = [
     UNIQUE (tenant, hash)
   );
   CREATE TABLE session_nodes (
-    tenant TEXT NOT NULL,
-    node TEXT NOT NULL,
     session INTEGER NOT NULL,
-    PRIMARY KEY (tenant, node, session)
+    node INTEGER NOT NULL,
+    PRIMARY KEY (session, node)
   ) WITHOUT ROWID;
+  CREATE INDEX session_nodes_by_node ON session_nodes (node);
   CREATE TABLE originals (
     id INTEGER PRIMARY KEY,
     tenant TEXT NOT NULL,
@@ -58,8 +61,7 @@ const MIGRATIONS = [
     session INTEGER NOT NULL,
     original INTEGER NOT NULL,
     kind TEXT NOT NULL,
-    tool TEXT,
-    target TEXT,
+    call TEXT,
     message INTEGER NOT NULL,
     at INTEGER NOT NULL,
     UNIQUE (original, session)
@@ -78,7 +80,9 @@ const MIGRATIONS = [
     tenant TEXT NOT NULL,
     node TEXT NOT NULL,
     cut TEXT,
-    contested INTEGER NOT NULL DEFAULT 0,
+    model TEXT NOT NULL,
+    calibration REAL NOT NULL,
+    contested INTEGER NOT NULL,
     body TEXT NOT NULL,
     PRIMARY KEY (tenant, node)
   ) WITHOUT ROWID;
@@ -86,28 +90,39 @@ const MIGRATIONS = [
     tenant TEXT NOT NULL,
     parent TEXT NOT NULL,
     key TEXT NOT NULL,
-    session INTEGER,
+    session TEXT NOT NULL,
+    at INTEGER NOT NULL,
     body TEXT NOT NULL,
     PRIMARY KEY (tenant, parent, key)
   );
+  CREATE INDEX rounds_by_session ON rounds (tenant, session);
   CREATE TABLE views (
+    seq INTEGER PRIMARY KEY,
     tenant TEXT NOT NULL,
     id TEXT NOT NULL,
     session INTEGER NOT NULL,
     last_node TEXT NOT NULL,
     last_reply_node TEXT,
     cut TEXT,
-    model TEXT NOT NULL,
     at INTEGER NOT NULL,
-    stats TEXT NOT NULL,
-    replies INTEGER NOT NULL DEFAULT 0,
-    prompt_tokens INTEGER NOT NULL DEFAULT 0,
-    cache_read_tokens INTEGER NOT NULL DEFAULT 0,
-    cache_write_tokens INTEGER NOT NULL DEFAULT 0,
-    output_tokens INTEGER NOT NULL DEFAULT 0,
-    PRIMARY KEY (tenant, id)
+    body TEXT NOT NULL,
+    UNIQUE (tenant, id)
   );
-  CREATE INDEX views_by_session ON views (session, at);
+  CREATE INDEX views_by_session ON views (session);
+  CREATE INDEX views_by_cut ON views (tenant, cut);
+  CREATE TABLE bills (
+    seq INTEGER PRIMARY KEY,
+    tenant TEXT NOT NULL,
+    session TEXT NOT NULL,
+    view TEXT,
+    at INTEGER NOT NULL,
+    model TEXT NOT NULL,
+    prompt INTEGER NOT NULL,
+    cache_read INTEGER NOT NULL,
+    cache_write INTEGER NOT NULL,
+    output INTEGER NOT NULL
+  );
+  CREATE INDEX bills_by_session ON bills (tenant, session);
   `,
 ];
 
@@ -117,7 +132,10 @@ export function migrate(db: Database, migrations = MIGRATIONS): void {
     const version = Number(db.pragma("user_version", { simple: true }));
     const ours = db.pragma("application_id", { simple: true }) === APPLICATION_ID;
     if (!ours && db.prepare("SELECT 1 FROM sqlite_schema").get()) {
-      throw new LeantailError("store_unavailable", `${db.name} is another program's database`);
+      throw new LeantailError(
+        "store_unavailable",
+        `${db.name} is another program's database; name another file with --store`,
+      );
     }
     if (version > migrations.length) {
       throw new LeantailError(

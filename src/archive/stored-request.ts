@@ -1,0 +1,35 @@
+import { applyLayout } from "../engine.ts";
+import { CACHE_MARKS } from "../formats/content.ts";
+import { nestedBlocks } from "../formats/history.ts";
+import { readRequest, type Shape } from "../formats/index.ts";
+import { type Layout, layOut } from "../policy/layout.ts";
+import { joinFrame } from "../store/frame.ts";
+import type { SentView } from "../store/rows.ts";
+import type { Store } from "../store/store.ts";
+import { buildTranscript, type Transcript } from "../transcript/transcript.ts";
+import { asObjects, type JsonObject } from "../util/json.ts";
+
+/** The request that ended at a node, less the fields that a frame leaves out. */
+export async function storedRequest(
+  store: Store,
+  { format, frame, head }: { format: Shape; frame: string; head: string },
+): Promise<JsonObject> {
+  const [[fields] = []] = await store.branch(frame);
+  const messages = await store.branch(head);
+  // A message is stored as it first came, with the cache mark that the client then moved on.
+  const older = messages.slice(0, -1).flat();
+  for (const marked of [...asObjects(older), ...nestedBlocks(older)]) for (const key of CACHE_MARKS) delete marked[key];
+  return joinFrame(format, fields, messages.flat());
+}
+
+/** A view that was sent, written again from its transcript and its cut. */
+export async function storedView(
+  store: Store,
+  { format, frame, lastNode, cut: id, removedThinking }: SentView,
+): Promise<{ transcript: Transcript; layout: Layout; request(): JsonObject }> {
+  const whole = await storedRequest(store, { format, frame, head: lastNode });
+  const transcript = buildTranscript(readRequest(format, whole));
+  const cut = id ? await store.readCut(id) : undefined;
+  const layout = layOut(transcript, cut ?? { edits: [] }, removedThinking);
+  return { transcript, layout, request: () => applyLayout(format, whole, transcript.conversation, layout) };
+}

@@ -1,0 +1,45 @@
+import { handleOf } from "../transcript/hash.ts";
+import { describeMedia } from "../transcript/media.ts";
+import type { Original, Transcript } from "../transcript/transcript.ts";
+
+/** Stored text stays text: it goes in a fence that is longer than any run of backticks in it. */
+function fenced(text: string): string {
+  let longest = 2;
+  for (const [run] of text.matchAll(/`{3,}/g)) longest = Math.max(longest, run.length);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}text\n${text}\n${fence}\n\n`;
+}
+
+const inline = (text: string) => text.replace(/\s/g, " ").replace(/[\\`*_[\]<>&!#|~]/g, "\\$&");
+
+/** What a part is, for people. For example `Bash result`. */
+export function labelOfPart({ part, call }: Original): string {
+  const tool = call?.part.tool ?? "Tool";
+  if (part.kind === "call") return `${tool} call`;
+  if (part.kind === "argument") return `${tool} argument ${part.key}`;
+  if (part.kind === "result") return `${tool} ${part.isError ? "error" : "result"}`;
+  return { text: "Text", media: "Attachment", other: "Other" }[part.kind];
+}
+
+export const textOfPart = ({ part }: Original): string =>
+  part.kind === "media" && part.binary ? describeMedia(part) : part.text;
+
+/** `handles` is off for a view, whose placeholders and summary are no originals. */
+export function* writeMarkdown(options: {
+  title: string;
+  transcript: Transcript;
+  handles: boolean;
+}): Generator<string> {
+  const { title, transcript, handles } = options;
+  yield `# ${inline(title)}\n\n`;
+  for (const text of transcript.conversation.system) yield `## System prompt\n\n${fenced(text)}`;
+  for (const { number, role, source, originals } of transcript.messages) {
+    yield `## ${number}. ${role}\n\n`;
+    if (source.thinking?.text) yield `**Thinking**\n\n${fenced(source.thinking.text)}`;
+    for (const original of originals) {
+      const handle = handles ? ` \`${handleOf(original.hash)}\`` : "";
+      const label = original.part.kind === "text" ? "" : `**${inline(labelOfPart(original))}**${handle}\n\n`;
+      yield label + fenced(textOfPart(original));
+    }
+  }
+}

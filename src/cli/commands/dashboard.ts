@@ -1,0 +1,82 @@
+import type { Command } from "commander";
+import { followConfigFile } from "../../config/config-file.ts";
+import { defaultConfigPath } from "../../config/home.ts";
+import { DEMO_TURNS } from "../../demo/run-demo.ts";
+import { scriptedSession } from "../../demo/scripted-session.ts";
+import type { Recording } from "../../logs/recording.ts";
+import { type Announcement, findRunningProxy } from "../../proxy/announce.ts";
+import { replay } from "../../replay/replay.ts";
+import type { Stores } from "../../store/open-store.ts";
+import { LeantailError } from "../../util/errors.ts";
+import { asObject } from "../../util/json.ts";
+import { forEachLog, offlineConfig } from "../for-each-log.ts";
+import { storeOption, wholeNumber } from "../options.ts";
+import { print, tell, withProgress } from "../output.ts";
+import { stopSignal } from "../stop-signal.ts";
+import { engineOf, withStores } from "../with-engine.ts";
+
+interface Options {
+  demo?: boolean;
+  replay?: string[];
+  port?: number;
+  open: boolean;
+  store?: string;
+}
+
+export function addDashboard(program: Command): void {
+  program
+    .command("dashboard")
+    .description("open the dashboard: that of a running proxy, or else one of its own")
+    .option("--demo", "show the demo's scripted session; stores nothing")
+    .option("--replay <files...>", "show what the model would have seen in these logs; stores nothing")
+    .option("--port <number>", "for a dashboard of its own; by default a free one", wholeNumber(0, 65_535))
+    .option("--no-open", "only print the link")
+    .addOption(storeOption())
+    .action(async (options: Options) => {
+      const { demo, replay: files, port, store } = options;
+      const played = demo || files;
+      if (played && store)
+        throw new LeantailError("invalid_input", "--demo and --replay show no store, so they take no --store");
+      const running = played || store || port !== undefined ? undefined : await findRunningProxy();
+      if (running) return show(running, options);
+
+      const { startProxy } = await import("../../proxy/start-proxy.ts");
+      const config = followConfigFile(defaultConfigPath(), tell);
+      await withStores(played ? ":memory:" : store, async (stores) => {
+        const notice = played ? await playInto(stores, options) : undefined;
+        const server = await startProxy({ stores, config, log: tell, port, relays: false, notice });
+        const stopped = stopSignal();
+        await show(server, options);
+        print("Ctrl-C stops it.");
+        await stopped;
+        await server.close({ now: true });
+      });
+    });
+}
+
+/** Returns what the dashboard must say of these sessions. */
+async function playInto(stores: Stores, { demo, replay: files = [] }: Options): Promise<string> {
+  const engine = engineOf(stores.of(), offlineConfig());
+  const play = (recording: Recording, onView: () => void) =>
+    replay({ recording, config: engine.config, through: { engine, onView } });
+  if (demo)
+    await withProgress("playing the scripted session", DEMO_TURNS, (step) => play(scriptedSession(DEMO_TURNS), step));
+  const logs = await forEachLog({ files, steps: 1 }, play);
+  if (!demo && !logs.length)
+    throw new LeantailError("invalid_input", "no log could be read, so there is nothing to show");
+  return `${files.length ? "These are replayed logs" : "This is a made-up, scripted session"}. No model was called, and the usage comes from a model of the prompt cache.`;
+}
+
+async function show({ url, ownerToken }: Pick<Announcement, "url" | "ownerToken">, options: Options): Promise<void> {
+  const page = `${url}/dashboard/`;
+  print(`The dashboard is at ${page}#token=${ownerToken}`);
+  if (!options.open) return;
+  try {
+    // Other users can read a browser's command line, so it gets a ticket that works once, and not the token.
+    const reply = await fetch(`${page}api/ticket`, { method: "POST", headers: { "x-leantail-token": ownerToken } });
+    const { default: open } = await import("open");
+    await open(`${page}#ticket=${asObject(await reply.json()).ticket}`);
+  } catch {
+    tell("no browser could be started; open the link yourself");
+  }
+}

@@ -1,0 +1,101 @@
+import { createWriteStream, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { type Command, Option } from "commander";
+import { storedRequest, storedView } from "../../archive/stored-request.ts";
+import { writeJsonl } from "../../archive/write-jsonl.ts";
+import { writeMarkdown } from "../../archive/write-markdown.ts";
+import { defaultStore } from "../../config/home.ts";
+import { readRequest } from "../../formats/index.ts";
+import { isFile } from "../../store/open-store.ts";
+import type { Session, Store } from "../../store/store.ts";
+import { hashOf } from "../../transcript/hash.ts";
+import { buildTranscript } from "../../transcript/transcript.ts";
+import { LeantailError } from "../../util/errors.ts";
+import { stringifyExact } from "../../util/exact-json.ts";
+import type { JsonObject } from "../../util/json.ts";
+import { plural } from "../../util/text.ts";
+import { findSession } from "../find-session.ts";
+import { refuseOverwrite, type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
+import { forStdout, print } from "../output.ts";
+import { withStore } from "../with-engine.ts";
+
+interface Options extends StoreOptions {
+  format?: "jsonl" | "markdown" | "md";
+  view?: boolean;
+  all?: boolean;
+  out?: string;
+}
+
+export function addExport(program: Command): void {
+  program
+    .command("export")
+    .description("write a session's whole transcript, or what was last sent")
+    .argument("[session]")
+    .addOption(
+      new Option("--format <name>", "by default jsonl, or markdown for a file that ends in .md").choices([
+        "jsonl",
+        "markdown",
+        "md",
+      ]),
+    )
+    .option("--view", "the last view, in place of the transcript")
+    .option("--all", "every session, each in a file of its own in the folder --out")
+    .option("--out <path>", "write here, not to stdout", text)
+    .addOption(storeOption())
+    .addOption(tenantOption())
+    .action(exportSessions);
+}
+
+async function exportSessions(given: string | undefined, { format, view, all, out, ...where }: Options): Promise<void> {
+  if (all ? given || !out : !given)
+    throw new LeantailError("invalid_input", "export takes a session, or --all with --out FOLDER");
+  const location = where.store ?? defaultStore();
+  if (isFile(location)) refuseOverwrite("--out", out, location);
+  const markdown = format ? format !== "jsonl" : /\.md$/i.test(out ?? "");
+  const save = (pieces: Iterable<string>, file: string) => pipeline(pieces, createWriteStream(file, { mode: 0o600 }));
+
+  await withStore(where, async (store) => {
+    if (given) {
+      const pieces = await piecesOf(store, await findSession(store, given), { markdown, view });
+      if (!out) for (const piece of pieces) process.stdout.write(forStdout(piece));
+      else await save(pieces, out).then(() => print(`Wrote ${out}.`));
+    } else if (out) {
+      const sessions = await store.sessions();
+      mkdirSync(out, { recursive: true, mode: 0o700 });
+      for (const session of sessions) {
+        // A client chooses the id, so only its plain characters go into the name.
+        const name = `${session.id.replace(/\W/g, "_").slice(0, 60)}-${hashOf(session.id).slice(0, 8)}`;
+        await save(
+          await piecesOf(store, session, { markdown, view }),
+          join(out, `${name}.${markdown ? "md" : "jsonl"}`),
+        );
+      }
+      print(`Wrote ${plural(sessions.length, "session")} to ${out}.`);
+    }
+  });
+}
+
+async function piecesOf(
+  store: Store,
+  session: Session,
+  how: { markdown: boolean; view?: boolean },
+): Promise<Iterable<string>> {
+  const { id, title, format } = session;
+  const asMarkdown = (request: JsonObject) =>
+    writeMarkdown({
+      title: title || id,
+      transcript: buildTranscript(readRequest(format, request)),
+      handles: !how.view,
+    });
+  if (how.view) {
+    const last = (await store.ledger(id)).views.findLast(({ lastNode }) => lastNode === session.head);
+    if (!last) throw new LeantailError("not_found", `${id} has no view, as it was imported from a log`);
+    const request = (await storedView(store, last)).request();
+    return how.markdown ? asMarkdown(request) : [`${stringifyExact(request)}\n`];
+  }
+  if (how.markdown) return asMarkdown(await storedRequest(store, session));
+  const dump = await store.dump(id);
+  if (!dump) throw new LeantailError("not_found", `${id} has just been forgotten`);
+  return writeJsonl(dump);
+}

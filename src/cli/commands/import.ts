@@ -1,0 +1,55 @@
+import type { Command } from "commander";
+import { dumpOfRequest } from "../../archive/dump-of-request.ts";
+import { isExport, readJsonl } from "../../archive/read-jsonl.ts";
+import { cannotRead, type LogSource, logsOf, NO_MESSAGES, reading, recordsOf, sourcesIn } from "../../logs/read-log.ts";
+import { requestOf } from "../../logs/recording.ts";
+import type { SessionDump, SessionState } from "../../store/rows.ts";
+import { isUnavailable, messageOf } from "../../util/errors.ts";
+import { oneLine, plural } from "../../util/text.ts";
+import { jsonOption, type StoreOptions, storeOption, tenantOption } from "../options.ts";
+import { print, printJson, tell } from "../output.ts";
+import { warn, withStore } from "../with-engine.ts";
+
+export function addImport(program: Command): void {
+  program
+    .command("import")
+    .description("take exports, or agents' logs, into the store")
+    .argument("<files...>", 'what "leantail export" wrote, or any file that replay reads')
+    .addOption(storeOption())
+    .addOption(tenantOption())
+    .addOption(jsonOption())
+    .action((files: string[], { json, ...where }: StoreOptions & { json?: boolean }) =>
+      withStore(where, async (store) => {
+        const sessions: Pick<SessionState, "id" | "title" | "messages">[] = [];
+        for (const file of files) {
+          try {
+            const before = sessions.length;
+            for (const dump of dumpsIn(sourcesIn(file))) {
+              await store.restore(dump);
+              const { id, title, messages } = dump.session;
+              sessions.push({ id, title, messages });
+              if (!json) print(`Imported ${id}, of ${plural(messages, "message")}: ${oneLine(title, 60)}`);
+            }
+            if (sessions.length === before) throw cannotRead({ file }, NO_MESSAGES);
+          } catch (error) {
+            if (isUnavailable(error)) throw error;
+            tell(messageOf(error));
+            process.exitCode = 1;
+          }
+        }
+        if (json) printJson({ sessions });
+      }),
+    );
+}
+
+function* dumpsIn(sources: LogSource[]): Generator<SessionDump> {
+  for (const source of sources) {
+    yield* reading(source, () => {
+      const records = recordsOf(source, warn);
+      if (isExport(records)) return readJsonl(records);
+      return logsOf(records).map((log) =>
+        dumpOfRequest({ format: log.wire, request: requestOf(log), times: log.times }),
+      );
+    });
+  }
+}

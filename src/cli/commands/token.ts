@@ -1,0 +1,38 @@
+import type { Command } from "commander";
+import { setSetting } from "../../config/config-file.ts";
+import { defaultConfigPath } from "../../config/home.ts";
+import { newToken } from "../../proxy/access.ts";
+import { sha256 } from "../../transcript/hash.ts";
+import { LeantailError } from "../../util/errors.ts";
+import { tenantName } from "../options.ts";
+import { print, tell } from "../output.ts";
+import { loadConfig } from "../with-engine.ts";
+
+export function addToken(program: Command): void {
+  const token = program.command("token").description("manage the tokens that open a shared proxy, one for each tenant");
+  token
+    .command("add")
+    .description("print a new token for a tenant; it replaces any that the tenant had")
+    .argument("<tenant>", "a name", tenantName)
+    .action((tenant: string) => {
+      const [secret, file] = [newToken(), defaultConfigPath()];
+      setSetting({ file, key: `tenants.${tenant}.token_sha256`, value: JSON.stringify(sha256(secret)) });
+      print(secret);
+      tell(`this token is shown only once; ${file} holds its hash`);
+    });
+  token
+    .command("list")
+    .description("print the tenants that have a token")
+    .action(() =>
+      print(Object.keys(loadConfig().tenants).join("\n") || 'There is none. "leantail token add NAME" makes one.'),
+    );
+  token
+    .command("remove")
+    .description("end a tenant's token; its sessions stay")
+    .argument("<tenant>", "a name", tenantName)
+    .action((tenant: string) => {
+      if (!Object.hasOwn(loadConfig().tenants, tenant)) throw new LeantailError("not_found", `${tenant} has no token`);
+      setSetting({ file: defaultConfigPath(), key: `tenants.${tenant}`, value: "null" });
+      print(`Removed the token of ${tenant}. To delete its sessions: leantail forget --all --tenant ${tenant}`);
+    });
+}

@@ -1,0 +1,57 @@
+import { basename } from "node:path";
+import { savingsOfReplays } from "../replay/savings.ts";
+import type { ReplayedSession } from "../replay/worker.ts";
+import { describeUnpriced } from "../stats/savings.ts";
+import { lessOrMore, money, percent, saving, short } from "../util/figures.ts";
+import { clip, formatCount, plural } from "../util/text.ts";
+import { table } from "./output.ts";
+
+/** Of the logs that it found by itself, this many have a row each. */
+const ROWS = 15;
+
+function rowOf(name: string, sessions: ReplayedSession[]): string[] {
+  const { calls, cuts, tokens, dollars, share, againstRecorded, facts } = savingsOfReplays(sessions);
+  const saved = (part: number | undefined) => (part === undefined ? "-" : saving(1, 1 - part));
+  return [
+    name,
+    formatCount(calls),
+    formatCount(cuts),
+    `${short(tokens.untouched)} → ${short(tokens.sent)}`,
+    dollars ? `${money(dollars.untouched)} → ${money(dollars.sent)}` : "no price",
+    saved(share),
+    saved(againstRecorded),
+    percent(facts?.inView ?? 0, facts?.needed ?? 0),
+  ];
+}
+
+export function describeReplay(sessions: ReplayedSession[], { byFile }: { byFile: boolean }): string {
+  const nameOf = ({ file, session, format, title }: ReplayedSession) =>
+    clip(byFile && !session ? basename(file).replace(/(\.jsonl?)?(\.gz|\.zst)?$/, "") : `${format}: ${title}`, 42);
+  const listed = byFile ? sessions : sessions.toSorted((a, b) => b.untouched.bill - a.untouched.bill).slice(0, ROWS);
+  const others = sessions.filter((session) => !listed.includes(session));
+  const { tokens, dollars, share = 0, againstRecorded, facts, unpriced } = savingsOfReplays(sessions);
+  const difference = dollars ? dollars.untouched - dollars.sent : 0;
+  const inMoney = dollars ? ` (${money(Math.abs(difference))} ${difference < 0 ? "lost" : "saved"})` : "";
+  return [
+    table([
+      ["session", "calls", "cuts", "tokens sent", "input bill", "saved", "vs recorded", "facts"],
+      ...listed.map((session) => rowOf(nameOf(session), [session])),
+      ...(others.length ? [rowOf(`${plural(others.length, "smaller session")}`, others)] : []),
+      ...(sessions.length > 1 ? [rowOf("total", sessions)] : []),
+    ]),
+    "",
+    `Over ${plural(sessions.length, "session")}, by estimate, leantail would have:`,
+    `  sent ${short(tokens.sent)} tokens in place of ${short(tokens.untouched)}`,
+    `  cost ${lessOrMore(share)} for input, against sending the whole history${inMoney}`,
+    ...(againstRecorded === undefined
+      ? []
+      : [`  cost ${lessOrMore(againstRecorded)}, against what was recorded, with the agent's own compactions`]),
+    ...(facts?.needed
+      ? [`  kept ${percent(facts.inView, facts.needed)} of the facts that replies needed in view`]
+      : []),
+    "",
+    "The bill is at list prices, net of cache reads and writes, and a loss is negative. A fact is an exact string that a",
+    "reply took from its history; a call that lacks one is charged a recall. The replies are as recorded.",
+    ...(unpriced.length ? [describeUnpriced(unpriced)] : []),
+  ].join("\n");
+}

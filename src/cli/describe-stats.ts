@@ -1,0 +1,77 @@
+import { REASONS } from "../stats/reasons.ts";
+import { removedRows } from "../stats/removed-rows.ts";
+import { describeUnpriced } from "../stats/savings.ts";
+import type { Stats } from "../stats/tally.ts";
+import { lessOrMore, money, percent, short, utc } from "../util/figures.ts";
+import { groupBy } from "../util/lists.ts";
+import { formatCount, plural } from "../util/text.ts";
+import { indent, table } from "./output.ts";
+
+const MOST_TOOLS = 12;
+
+function bill({ billed, untouchedEstimate: untouched, savedEstimate: saved, unpriced }: Stats): string[] {
+  if (!billed.replies) return ["No reply has reported its usage, so there is no bill to show."];
+  const row = (name: string, key: keyof typeof untouched, write = formatCount) => [
+    name,
+    write(billed[key]),
+    write(untouched[key]),
+  ];
+  const amount = billed.dollars ? `${money(Math.abs(saved.dollars))}, ` : "";
+  return [
+    table([
+      ["", "reported", "untouched (estimate)"],
+      row("prompt tokens", "promptTokens"),
+      row("  read from the cache", "cacheReadTokens"),
+      row("  written to the cache", "cacheWriteTokens"),
+      row("output tokens", "outputTokens"),
+      row("input cost, in uncached tokens", "inputUnits"),
+      ...(billed.dollars ? [row("bill, at list prices", "dollars", money)] : []),
+    ]),
+    "",
+    `Estimated ${saved.share < 0 ? "loss" : "saving"}: ${amount}${lessOrMore(saved.share)}, net of cache writes and recall rounds.`,
+    `Cache hit rate: ${percent(billed.cacheReadTokens, billed.promptTokens)} of prompt tokens.`,
+    ...(unpriced.length ? [describeUnpriced(unpriced)] : []),
+  ];
+}
+
+function cutsOf({ cuts }: Stats, each: boolean): string {
+  if (!cuts.length) return "No cut has been made.";
+  const rows = each
+    ? cuts.map(({ turn, at, kind, reason, tokensBefore, tokensAfter }) => [
+        `turn ${turn}`,
+        utc(at),
+        kind,
+        `${short(tokensBefore)} → ${short(tokensAfter)}`,
+        `${reason}: ${REASONS[reason]}`,
+      ])
+    : Array.from(
+        groupBy(cuts, ({ reason }) => reason),
+        ([reason, { length }]) => [formatCount(length), `${reason}: ${REASONS[reason]}`],
+      );
+  const compactions = cuts.filter(({ kind }) => kind === "compact").length;
+  const kinds = `${plural(cuts.length - compactions, "eviction")} and ${plural(compactions, "compaction")}`;
+  return `Cuts: ${kinds}\n${indent(table(rows, Infinity))}`;
+}
+
+function removed(stats: Stats, key: "byClass" | "byTool", heading: string): string[] {
+  const all = removedRows(stats, key);
+  const rows = all
+    .slice(0, MOST_TOOLS)
+    .map(({ name, evicted, summarised }) => [name, formatCount(evicted), formatCount(summarised)]);
+  const rest = all.length > MOST_TOOLS ? [`and ${all.length - MOST_TOOLS} more, which --json lists`] : [];
+  return rows.length ? ["", table([[heading, "evicted", "summarised"], ...rows]), ...rest] : [];
+}
+
+/** For one session, `eachCut` lists its cuts. Otherwise they are counted by reason. */
+export function describeStats(stats: Stats, { eachCut }: { eachCut: boolean }): string {
+  const { compressionDelay: delay, recalls, recallRounds } = stats;
+  return [
+    ...bill(stats),
+    `Recalls: ${formatCount(recalls)}, which took ${plural(recallRounds, "more model call")}.`,
+    `Compression delay: eviction put off the threshold by ${formatCount(delay.tokens)} tokens, or about ${plural(Math.round(delay.turns), "turn")}.`,
+    "",
+    cutsOf(stats, eachCut),
+    ...removed(stats, "byClass", "tokens by class"),
+    ...removed(stats, "byTool", "tokens by tool"),
+  ].join("\n");
+}

@@ -1,0 +1,8 @@
+import { once } from "node:events";
+
+/** It takes its listeners away, so that a second signal ends the process as usual. */
+export async function stopSignal(): Promise<void> {
+  const listening = new AbortController();
+  await Promise.any(["SIGINT", "SIGTERM"].map((name) => once(process, name, { signal: listening.signal })));
+  listening.abort();
+}

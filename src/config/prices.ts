@@ -1,0 +1,38 @@
+import { calcPrice } from "@pydantic/genai-prices";
+import { LRUCache } from "lru-cache";
+import { asNumber, asObject, asObjects } from "../util/json.ts";
+import type { Config } from "./schema.ts";
+
+type Listing = ReturnType<typeof calcPrice>;
+
+const listings = new LRUCache<string, { listing: Listing }>({
+  max: 200,
+  memoMethod: (name) => ({ listing: calcPrice({ input_tokens: 0 }, name) }),
+});
+
+/** A model's entry in the price list that comes with leantail. A gateway's prefix and Claude Code's `[1m]` are no part of its name. */
+export function listingOf(model: string): Listing {
+  const name = model.slice(model.lastIndexOf("/") + 1).replace("[1m]", "");
+  return listings.memo(name.toLowerCase().slice(0, 200)).listing;
+}
+
+/** Some prices rise with the size of the prompt. */
+export function priceAt(price: unknown, promptTokens: number): number {
+  const { base = price, tiers } = asObject(price);
+  return asNumber(asObjects(tiers).findLast(({ start }) => promptTokens > asNumber(start))?.price ?? base);
+}
+
+/** Dollars for one uncached input token and one output token. Undefined where neither the list nor the settings have them. */
+export function pricesOf(
+  model: string,
+  config: Config,
+  promptTokens: number,
+): { input: number; output: number } | undefined {
+  const own = config.models[model];
+  const listed = listingOf(model)?.model_price;
+  if (!listed && own?.input_price === undefined) return undefined;
+  return {
+    input: (own?.input_price ?? priceAt(listed?.input_mtok, promptTokens)) / 1e6,
+    output: (own?.output_price ?? priceAt(listed?.output_mtok, promptTokens)) / 1e6,
+  };
+}

@@ -1,0 +1,156 @@
+import { useEffect, useRef } from "preact/hooks";
+import UPlot from "uplot";
+import { short } from "../../util/figures.ts";
+import type { Detail } from "../model.ts";
+import { useEventValue } from "./hooks.ts";
+import { STACK, totalOf } from "./layers.ts";
+
+const HEIGHT = 210;
+const DARK = matchMedia("(prefers-color-scheme: dark)");
+const colour = (name: string) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
+
+interface Props {
+  detail: Detail;
+  side: "whole" | "sent";
+  label: string;
+  turn: number;
+  onTurn(turn: number): void;
+  onOpen(turn: number): void;
+}
+
+/** Each layer as the height of its top, the highest first, so that each is painted over the one above it. */
+function dataOf({ points }: Detail, side: Props["side"]): UPlot.AlignedData {
+  let tops = points.map(() => 0);
+  const layers = STACK.map((layer) => {
+    tops = tops.map((below, index) => below + (points[index]?.[side][layer] ?? 0));
+    return tops;
+  });
+  return [points.map((_, index) => index + 1), ...layers.reverse(), points.map(({ sent }) => totalOf(sent))];
+}
+
+function drawMarks(plot: UPlot, { detail: { points, cuts }, side, turn }: Props): void {
+  const { ctx, bbox } = plot;
+  const unit = devicePixelRatio;
+  const [x, y] = [(at: number) => plot.valToPos(at, "x", true), (tokens: number) => plot.valToPos(tokens, "y", true)];
+  const stroke = (name: string, dash: number[], path: [number, number][]) => {
+    ctx.strokeStyle = colour(name);
+    ctx.setLineDash(dash.map((length) => length * unit));
+    ctx.beginPath();
+    for (const point of path) ctx.lineTo(...point);
+    ctx.stroke();
+  };
+  ctx.save();
+  ctx.lineWidth = unit;
+  for (const cut of side === "sent" ? cuts : []) {
+    const [at, size] = [x(cut.turn), (cuts.length > 60 ? 2.5 : 5) * unit];
+    ctx.beginPath();
+    if (cut.kind === "evict") ctx.arc(at, bbox.top - 7 * unit, size * 0.8, 0, 2 * Math.PI);
+    else
+      for (const [across, down] of [
+        [-1, -1],
+        [1, -1],
+        [0, 1],
+      ] as const)
+        ctx.lineTo(at + across * size, bbox.top - 7 * unit + down * size);
+    ctx.fillStyle = colour("text");
+    ctx.fill();
+  }
+  ctx.beginPath();
+  ctx.rect(bbox.left - unit, bbox.top, bbox.width + 2 * unit, bbox.height);
+  ctx.clip();
+  ctx.lineWidth = 1.5 * unit;
+  stroke(
+    "loss",
+    [6, 4],
+    points.flatMap(({ threshold }, index): [number, number][] =>
+      points[index - 1]?.threshold === threshold && points[index + 1]?.threshold === threshold
+        ? []
+        : [
+            [x(index + 0.5), y(threshold)],
+            [x(index + 1.5), y(threshold)],
+          ],
+    ),
+  );
+  stroke(
+    "accent",
+    [],
+    [
+      [x(turn), bbox.top],
+      [x(turn), bbox.top + bbox.height],
+    ],
+  );
+  ctx.restore();
+}
+
+/** Prompt size by turn, stacked by layer. The untouched side also has what was sent, as a line. */
+export function Chart(props: Props) {
+  const { detail, side, label, turn } = props;
+  const box = useRef<HTMLDivElement>(null);
+  const plot = useRef<UPlot | undefined>(undefined);
+  const latest = useRef(props);
+  latest.current = props;
+  const dark = useEventValue(DARK, "change", () => DARK.matches);
+
+  useEffect(() => {
+    const element = box.current;
+    if (!element) return;
+    const axis = { stroke: colour("quiet"), grid: { stroke: colour("line"), width: 1 }, ticks: { show: false } };
+    const hovered = ({ cursor }: UPlot) => (typeof cursor.idx === "number" ? cursor.idx + 1 : 0);
+    const made = new UPlot(
+      {
+        width: element.clientWidth,
+        height: HEIGHT,
+        padding: [16, 16, 0, 0],
+        legend: { show: false },
+        cursor: { x: false, y: false, points: { show: false }, drag: { x: false } },
+        scales: {
+          x: { time: false, range: (_, least, most) => [least, Math.max(most, least + 1)] },
+          y: {
+            range(_, __, most) {
+              // The threshold is shown unless it would flatten the rest.
+              const threshold = latest.current.detail.points.at(-1)?.threshold ?? 0;
+              return [0, 1.06 * Math.max(most, threshold < most * (side === "whole" ? 3 : 1.5) ? threshold : 0)];
+            },
+          },
+        },
+        axes: [
+          {
+            ...axis,
+            size: 30,
+            grid: { show: false },
+            incrs: [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 50_000],
+          },
+          { ...axis, size: 56, values: (_, ticks) => ticks.map(short) },
+        ],
+        series: [
+          {},
+          ...STACK.toReversed().map((layer) => ({ fill: colour(layer), width: 0, points: { show: false } })),
+          { show: side === "whole", stroke: colour("text"), width: 2, points: { show: false } },
+        ],
+        hooks: {
+          draw: [(drawn) => drawMarks(drawn, latest.current)],
+          setCursor: [(moved) => void (hovered(moved) && latest.current.onTurn(hovered(moved)))],
+        },
+      },
+      dataOf(latest.current.detail, side),
+      element,
+    );
+    made.over.addEventListener("click", () => latest.current.onOpen(hovered(made) || latest.current.turn));
+    const resizing = new ResizeObserver(() => made.setSize({ width: element.clientWidth, height: HEIGHT }));
+    resizing.observe(element);
+    plot.current = made;
+    return () => {
+      resizing.disconnect();
+      made.destroy();
+    };
+  }, [dark]);
+  useEffect(() => plot.current?.setData(dataOf(detail, side)), [detail]);
+  useEffect(() => plot.current?.redraw(false), [turn]);
+
+  return (
+    <figure>
+      <figcaption>{label}</figcaption>
+      <div ref={box} role="img" aria-label={`${label}, by turn. The table beside it has the figures.`} />
+    </figure>
+  );
+}

@@ -1,0 +1,20 @@
+import type { Layer, Layers } from "../../policy/entry.ts";
+
+/** From the bottom of a stack up. Each has a colour of the same name in the style sheet. */
+export const LABELS: Record<Layer, string> = {
+  fixed: "System prompt and tools",
+  summary: "Summary",
+  conversation: "Conversation",
+  file_read: "File reads",
+  terminal: "Terminal",
+  test_log: "Test logs",
+  tool_args: "Tool arguments",
+  mcp: "MCP results",
+  media: "Media",
+  other: "Other results",
+};
+
+export const STACK = Object.keys(LABELS) as Layer[];
+
+export const totalOf = (layers: Layers = {}): number =>
+  Object.values(layers).reduce((total, tokens) => total + tokens, 0);

@@ -1,0 +1,24 @@
+/** Where the user is. It lives after the `#`, so the back button works in a report too. */
+export interface Place {
+  session?: string;
+  turn?: number;
+  query?: string;
+}
+
+export function linkTo(place: Place): string {
+  const given = Object.entries(place).filter(([, value]) => value);
+  return `#/${new URLSearchParams(given.map(([key, value]) => [key, String(value)]))}`;
+}
+
+export function placeOf(hash: string): Place {
+  const given = new URLSearchParams(hash.slice(2));
+  return {
+    session: given.get("session") ?? undefined,
+    turn: Number(given.get("turn")),
+    query: given.get("query") ?? undefined,
+  };
+}
+
+export function go(place: Place): void {
+  location.hash = linkTo(place);
+}

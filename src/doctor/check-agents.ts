@@ -1,0 +1,44 @@
+import spawn from "cross-spawn";
+import type { Invocation } from "../agents/agent.ts";
+import { AGENTS } from "../agents/index.ts";
+import { codeOf, messageOf } from "../util/errors.ts";
+import { oneLine } from "../util/text.ts";
+import type { Finding } from "./finding.ts";
+
+const VERSION_MS = 20_000;
+
+export function checkAgents(invocation: Omit<Invocation, "args">): Finding[] {
+  const absent: string[] = [];
+  const findings = Object.entries(AGENTS).flatMap(([subject, agent]): Finding[] => {
+    const { error, status, stdout, stderr } = spawn.sync(subject, ["--version"], {
+      env: invocation.env,
+      timeout: VERSION_MS,
+      encoding: "utf8",
+    });
+    const install = `npm install -g ${agent.package}`;
+    if (codeOf(error) === "ENOENT") {
+      absent.push(subject);
+      return [];
+    }
+    if (error || status !== 0)
+      return [{ subject, status: "warning", detail: `"${subject} --version" fails`, fix: install }];
+    try {
+      const hosts = Array.from(agent.plan({ ...invocation, args: [] }).baseUrls.values(), (url) => new URL(url).host);
+      const via = hosts.length ? `; "leantail run" keeps its upstream ${[...new Set(hosts)].join(", ")}` : "";
+      return [{ subject, status: "ok", detail: `${oneLine(stdout || stderr, 60)}${via}` }];
+    } catch (fault) {
+      // The rest of a parser's message quotes the file, which may hold a key.
+      const detail = `its settings cannot be read: ${messageOf(fault).split("\n", 1)[0]}`;
+      return [{ subject, status: "warning", detail, fix: `start ${subject} by itself, and mend what it reports` }];
+    }
+  });
+  if (!absent.length) return findings;
+  const fix = `to use "leantail run", install one: npm install -g ${AGENTS.claude.package}`;
+  const detail = `not on the PATH: ${absent.join(", ")}`;
+  return [
+    ...findings,
+    findings.length
+      ? { subject: "agents", status: "ok", detail }
+      : { subject: "agents", status: "warning", detail, fix },
+  ];
+}

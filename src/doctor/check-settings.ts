@@ -1,0 +1,35 @@
+import { existsSync } from "node:fs";
+import { readConfigFile } from "../config/config-file.ts";
+import { parseConfig } from "../config/parse-config.ts";
+import type { Config } from "../config/schema.ts";
+import { messageOf } from "../util/errors.ts";
+import type { Finding } from "./finding.ts";
+
+/** Where the file is bad, `config` has the defaults. */
+export function checkSettings(file: string, env: NodeJS.ProcessEnv): { config: Config; findings: Finding[] } {
+  const subject = "settings";
+  try {
+    const { config, warnings } = readConfigFile(file);
+    const { model, key_env, api_key_env } = config.auxiliary.compression;
+    const variable = key_env ?? api_key_env;
+    const findings: Finding[] = [
+      { subject, status: "ok", detail: existsSync(file) ? file : `the defaults, as there is no ${file}` },
+      ...warnings.map((detail): Finding => ({ subject, status: "warning", detail, fix: `edit ${file}` })),
+    ];
+    if (model && variable && !env[variable])
+      findings.push({ subject, status: "warning", detail: "the summary model has no key", fix: `set ${variable}` });
+    if (!config.eviction.enabled && !config.compression.enabled) {
+      const fix = "leantail config set compression.enabled true";
+      findings.push({
+        subject,
+        status: "warning",
+        detail: "eviction and compaction are both off, so nothing is saved",
+        fix,
+      });
+    }
+    return { config, findings };
+  } catch (error) {
+    const fix = `edit ${file}, or use "leantail config set KEY VALUE"`;
+    return { config: parseConfig({}).config, findings: [{ subject, status: "fault", detail: messageOf(error), fix }] };
+  }
+}

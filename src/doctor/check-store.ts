@@ -1,0 +1,60 @@
+import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { defaultConfigPath, home } from "../config/home.ts";
+import type { Config } from "../config/schema.ts";
+import { isFile, storesAt } from "../store/open-store.ts";
+import { messageOf } from "../util/errors.ts";
+import { formatCount, plural } from "../util/text.ts";
+import type { Finding } from "./finding.ts";
+
+const subject = "store";
+
+export async function checkStore(location: string, { retention }: Config): Promise<Finding[]> {
+  if (isFile(location) && !existsSync(location)) return [checkFolder(location), ...checkPrivacy(location)];
+  const stores = storesAt(location);
+  try {
+    await stores.verify();
+    const [megabytes, sessions] = [(await stores.size()) / 2 ** 20, await stores.of().sessions()];
+    const kept = retention.days ? `for ${plural(retention.days, "day")}` : "for ever";
+    const cap = retention.max_mb ? `, within ${formatCount(retention.max_mb)} MB` : "";
+    const detail = `${stores.name}: ${plural(sessions.length, "session")}, ${formatCount(Math.ceil(megabytes))} MB; kept ${kept}${cap}`;
+    const oversize = retention.max_mb > 0 && megabytes > retention.max_mb;
+    const size: Finding = { subject, status: "warning", detail, fix: "leantail forget --expired" };
+    return [oversize ? size : { subject, status: "ok", detail }, ...checkPrivacy(location)];
+  } catch (error) {
+    // The store's errors end with their remedy.
+    const [, detail = messageOf(error), fix] = /^(.*) \(([^()]+)\)$/.exec(messageOf(error)) ?? [];
+    return [{ subject, status: "fault", detail, fix }];
+  } finally {
+    await stores.close();
+  }
+}
+
+function checkFolder(file: string): Finding {
+  let folder = dirname(resolve(file));
+  while (!existsSync(folder)) folder = dirname(folder);
+  try {
+    accessSync(folder, constants.W_OK);
+    return { subject, status: "ok", detail: `${file} will be made on first use` };
+  } catch {
+    return {
+      subject,
+      status: "fault",
+      detail: `${folder} is not writable`,
+      fix: "set LEANTAIL_HOME to a folder of your own",
+    };
+  }
+}
+
+function checkPrivacy(location: string): Finding[] {
+  // Windows has no such modes.
+  if (process.platform === "win32") return [];
+  return [home(), defaultConfigPath(), ...(isFile(location) ? [location] : [])]
+    .filter((path) => (statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o077)
+    .map((path) => ({
+      subject: "privacy",
+      status: "warning",
+      detail: `${path} is open to other users`,
+      fix: `chmod go-rwx '${path.replaceAll("'", "'\\''")}'`,
+    }));
+}

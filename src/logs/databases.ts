@@ -1,0 +1,87 @@
+import { closeSync, openSync, readSync, statSync } from "node:fs";
+import Sqlite from "better-sqlite3";
+import { asNumber, asString, type JsonObject, tryParse } from "../util/json.ts";
+import { groupBy } from "../util/lists.ts";
+import { chainsOf } from "./hermes.ts";
+
+// The SQLite stores of opencode and Hermes. A session comes out as the records that the agent's own export would write.
+
+type Query = (sql: string, ...values: unknown[]) => JsonObject[];
+
+interface Schema {
+  tables: string[];
+  sessions(query: Query): { session: string; at: number }[];
+  records(query: Query, session: string): JsonObject[];
+}
+
+const opencode: Schema = {
+  tables: ["session", "message", "part"],
+  sessions: (query) =>
+    query("SELECT * FROM session").map(({ id, time_updated }) => ({
+      session: asString(id),
+      at: asNumber(time_updated),
+    })),
+  records(query, session) {
+    const dataOf = ({ data }: JsonObject) => tryParse(asString(data));
+    const parts = groupBy(
+      query(
+        "SELECT message_id, data FROM part WHERE message_id IN (SELECT id FROM message WHERE session_id = ?) ORDER BY id",
+        session,
+      ),
+      ({ message_id }) => message_id,
+    );
+    const messages = query("SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id", session);
+    return [
+      {
+        info: {},
+        messages: messages.map((row) => ({ info: dataOf(row), parts: parts.get(row.id)?.map(dataOf) ?? [] })),
+      },
+    ];
+  },
+};
+
+const hermes: Schema = {
+  tables: ["sessions", "messages"],
+  sessions: (query) =>
+    chainsOf(query("SELECT * FROM sessions ORDER BY started_at")).map((chain) => ({
+      session: chain.map(({ id }) => id).join(" "),
+      at: asNumber(chain.at(-1)?.started_at) * 1000,
+    })),
+  records: (query, session) =>
+    session.split(" ").map((id) => ({
+      ...query("SELECT * FROM sessions WHERE id = ?", id)[0],
+      messages: query("SELECT * FROM messages WHERE session_id = ? ORDER BY id", id),
+    })),
+};
+
+export function isDatabase(file: string): boolean {
+  // What is read from a pipe cannot be read again.
+  if (!statSync(file).isFile()) return false;
+  const head = Buffer.alloc(16);
+  const descriptor = openSync(file, "r");
+  try {
+    readSync(descriptor, head);
+  } finally {
+    closeSync(descriptor);
+  }
+  return head.toString() === "SQLite format 3\0";
+}
+
+function readOnly<T>(file: string, work: (schema: Schema, query: Query) => T): T {
+  const db = new Sqlite(file, { readonly: true });
+  try {
+    const query: Query = (sql, ...values) => db.prepare(sql).all(...values) as JsonObject[];
+    const names = query("SELECT name FROM sqlite_schema").map(({ name }) => name);
+    const schema = [opencode, hermes].find(({ tables }) => tables.every((table) => names.includes(table)));
+    if (!schema) throw new Error("it is a database, but not that of opencode or Hermes");
+    return db.transaction(() => work(schema, query))();
+  } finally {
+    db.close();
+  }
+}
+
+export const sessionsInDatabase = (file: string): { session: string; at: number }[] =>
+  readOnly(file, (schema, query) => schema.sessions(query));
+
+export const recordsInDatabase = (file: string, session: string): JsonObject[] =>
+  readOnly(file, (schema, query) => schema.records(query, session));

@@ -1,0 +1,94 @@
+import {
+  asArray,
+  asNumber,
+  asObject,
+  asObjects,
+  asString,
+  isObject,
+  type JsonObject,
+  stableStringify,
+} from "../util/json.ts";
+import { type LogEvent, mediaBlocks, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
+import { type LogReader, timeOf } from "./recording.ts";
+
+/** Content is a string, a part, or a list of either. */
+const partsOf = (content: unknown) =>
+  [content].flat().map((part) => (typeof part === "string" ? { text: part } : asObject(part)));
+
+function blocksOfPart({ text, thought, inlineData, functionResponse }: JsonObject): JsonObject[] {
+  const { response } = asObject(functionResponse);
+  const { output = asObject(response).error } = asObject(response);
+  if (response) return [textBlock(typeof output === "string" ? output : stableStringify(response))];
+  const { data, mimeType } = asObject(inlineData);
+  if (data) return mediaBlocks({ text: asString(data), mediaType: asString(mimeType), binary: true });
+  return text && !thought ? [textBlock(text)] : [];
+}
+
+function resultOf(id: unknown, content: unknown, at: number, failed = false): LogEvent[] {
+  const parts = partsOf(content);
+  const isError = failed || parts.some(({ functionResponse }) => asObject(asObject(functionResponse).response).error);
+  return content ? [{ kind: "result", at, id: asString(id), content: parts.flatMap(blocksOfPart), isError }] : [];
+}
+
+function eventsOf(message: JsonObject, id: number): LogEvent[] {
+  const at = timeOf(message.timestamp);
+  const parts = partsOf(message.content);
+  const blocks = parts.filter(({ functionResponse }) => !functionResponse).flatMap(blocksOfPart);
+  if (message.type === "user") {
+    const answers = parts.filter(({ functionResponse }) => functionResponse);
+    const results = answers.flatMap((part) => resultOf(asObject(part.functionResponse).id, part, at));
+    return [...results, { kind: "said", at, blocks }];
+  }
+  if (message.type !== "gemini") return [];
+  const calls = asObjects(message.toolCalls);
+  const thought = asObjects(message.thoughts)
+    .map(({ subject, description }) => `${asString(subject)}\n${asString(description)}`)
+    .join("\n");
+  const uses = calls.map((call) => ({ type: "tool_use", id: call.id, name: call.name, input: asObject(call.args) }));
+  return [
+    {
+      kind: "reply",
+      at,
+      id,
+      model: asString(message.model),
+      promptTokens: asNumber(asObject(message.tokens).input),
+      blocks: [...(thought ? [thinkingBlock(thought)] : []), ...blocks, ...uses],
+    },
+    ...calls.flatMap((call) => resultOf(call.id, call.result, timeOf(call.timestamp), call.status === "error")),
+  ];
+}
+
+/** An older log is one document. A newer one is a header, then messages and the changes to them. */
+function messagesOf(records: JsonObject[]): JsonObject[] {
+  const messages = new Map<unknown, JsonObject>();
+  const put = (message: JsonObject) => messages.set(message.id ?? message, message);
+  for (const record of records) {
+    const all = asObject(record.$set ?? record).messages;
+    if (Array.isArray(all)) {
+      messages.clear();
+      asObjects(all).forEach(put);
+    } else if (record.$rewindTo) {
+      const ids = [...messages.keys()];
+      for (const id of ids.slice(Math.max(0, ids.indexOf(record.$rewindTo)))) messages.delete(id);
+    } else if (isObject(record.$patch)) {
+      for (const change of [record.$patch, ...asObjects(record.$patch.updates)]) {
+        const message = messages.get(change.id);
+        if (message) put(patched(message, change));
+      }
+      for (const id of asArray(record.$patch.removeIds)) messages.delete(id);
+    } else if (record.type) put(record);
+  }
+  return [...messages.values()];
+}
+
+// A change to a call names it by its id, and holds only what is new.
+function patched(message: JsonObject, change: JsonObject): JsonObject {
+  const calls = new Map(asObjects(message.toolCalls).map((call) => [call.id, call]));
+  for (const call of asObjects(change.toolCalls)) calls.set(call.id, { ...calls.get(call.id), ...call });
+  return { ...message, ...change, toolCalls: [...calls.values()] };
+}
+
+export const geminiCli: LogReader = {
+  matches: ([first = {}]) => "projectHash" in first,
+  read: (records) => recordEvents(messagesOf(records).flatMap(eventsOf)),
+};

@@ -1,0 +1,94 @@
+import { asNumber, asObjects, asString, type JsonObject, stableStringify, tryParse } from "../util/json.ts";
+import { recordChat } from "./chat-messages.ts";
+import { type LogReader, type Recording, timeOf } from "./recording.ts";
+
+const SUMMARY = /^\[CONTEXT (COMPACTION|SUMMARY)/;
+/** How its database holds content that is a list of parts. */
+const JSON_MARK = "\0json:";
+/** Stands where a session goes on from one that was compacted. */
+const SEAM: JsonObject = {};
+
+/** A row of its database as a message. */
+function messageOf(row: JsonObject): JsonObject {
+  const { content, tool_calls: calls } = row;
+  return {
+    ...row,
+    content: asString(content).startsWith(JSON_MARK) ? tryParse(asString(content).slice(JSON_MARK.length)) : content,
+    tool_calls: typeof calls === "string" ? tryParse(calls) : calls,
+  };
+}
+
+/** A compaction writes a summary, between copies of the first and the last messages. All of that is left out. */
+function withoutCompactions(messages: JsonObject[]): { kept: JsonObject[]; compactions: number } {
+  const seen = new Set<string>();
+  const isCopy = messages.map(({ role, content, tool_call_id, tool_calls }) => {
+    const ids = asObjects(tool_calls).map(({ id }) => id);
+    const key = stableStringify([role, tool_call_id ?? (ids.length ? ids : content)]);
+    return seen.size === seen.add(key).size;
+  });
+  const gone = new Set<number>();
+  let compactions = 0;
+  for (const [index, message] of messages.entries()) {
+    if (message !== SEAM && !SUMMARY.test(asString(message.content))) continue;
+    for (let before = index - 1; message !== SEAM && isCopy[before] && !gone.has(before); before--) gone.add(before);
+    if (!gone.has(index - 1) && !gone.has(index)) compactions++;
+    gone.add(index);
+    for (let after = index + 1; isCopy[after] && !gone.has(after); after++) gone.add(after);
+  }
+  return { kept: messages.filter((_, index) => !gone.has(index)), compactions };
+}
+
+/** A session, and those that went on from it after each compaction. */
+function readChain(chain: JsonObject[]): Recording {
+  const [{ system_prompt: system } = {}] = chain;
+  const all = chain.flatMap(({ messages, model }, index) => [
+    ...(index ? [SEAM] : []),
+    // An inactive row that was not compacted was rewound.
+    ...asObjects(messages)
+      .filter(({ active, compacted }) => active !== 0 || compacted)
+      .map((row) => ({ model, ...messageOf(row) })),
+  ]);
+  const { kept, compactions } = withoutCompactions(all);
+  const messages = [...(system ? [{ role: "system", content: system }] : []), ...kept].map((message: JsonObject) => ({
+    message,
+    at:
+      typeof message.timestamp === "string"
+        ? timeOf(message.timestamp)
+        : Math.round(asNumber(message.timestamp) * 1000),
+    model: asString(message.model),
+    promptTokens: 0,
+  }));
+  return { ...recordChat(messages), hostCompactions: compactions };
+}
+
+/** Sessions in chains, each from its first. A child whose parent did not end in a compaction is a sub-agent or a branch. */
+export function chainsOf(sessions: JsonObject[]): JsonObject[][] {
+  const byId = new Map(sessions.map((session) => [session.id, session]));
+  const next = new Map<JsonObject, JsonObject>();
+  for (const session of sessions) {
+    const parent = session.parent_session_id ? byId.get(session.parent_session_id) : undefined;
+    const follows = parent?.end_reason === "compression" && asNumber(session.started_at) >= asNumber(parent.ended_at);
+    if (follows && !next.has(parent)) next.set(parent, session);
+  }
+  const continuing = new Set(next.values());
+  return sessions
+    .filter((session) => !continuing.has(session))
+    .map((first) => {
+      const chain = [];
+      for (let one: JsonObject | undefined = first; one; one = next.get(one)) chain.push(one);
+      return chain;
+    });
+}
+
+/** What `hermes sessions export` writes: one session on each line. */
+export const hermesExport: LogReader = {
+  matches: (records) => Array.isArray(records[0]?.messages) && (records.length > 1 || "started_at" in records[0]),
+  split: chainsOf,
+  read: readChain,
+};
+
+/** An older transcript: one message on each line. */
+export const hermesTranscript: LogReader = {
+  matches: ([first]) => /^(session_meta|system|user)$/.test(asString(first?.role)),
+  read: (messages) => readChain([{ model: messages.find(({ model }) => model)?.model, messages }]),
+};

@@ -1,0 +1,31 @@
+import { textsOf } from "../formats/content.ts";
+import { asArray, asNumber, asObject, asObjects, asString, type JsonObject } from "../util/json.ts";
+import { sum } from "../util/lists.ts";
+import { recordChat } from "./chat-messages.ts";
+import type { LogReader } from "./recording.ts";
+
+const FENCE = /```(?:bash|mswea_bash_command)\s{0,20}\n/g;
+
+/** A reply with several fences runs none of them. */
+function commandsIn({ role, content, tool_calls, extra }: JsonObject): number {
+  if (role !== "assistant" || asArray(tool_calls).length) return 0;
+  const { actions } = asObject(extra);
+  return Array.isArray(actions) ? actions.length : Number(textsOf(content).join("").match(FENCE)?.length === 1);
+}
+
+export const miniSweAgent: LogReader = {
+  matches: ([first = {}]) => "trajectory_format" in first,
+  // A fenced command and its output stay the prose that the provider was sent, since that is all that a proxy would see.
+  read([first = {}]) {
+    const messages = asObjects(first.messages);
+    const configured = asObject(asObject(asObject(first.info).config).model).model_name;
+    const recording = recordChat(
+      messages.map((message) => {
+        const { model = configured, created, usage } = asObject(asObject(message.extra).response);
+        const promptTokens = asNumber(asObject(usage).prompt_tokens);
+        return { message, at: asNumber(created) * 1000, model: asString(model), promptTokens };
+      }),
+    );
+    return { ...recording, toolCalls: recording.toolCalls + sum(messages, commandsIn) };
+  },
+};

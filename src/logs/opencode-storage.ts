@@ -1,0 +1,20 @@
+import { basename, join } from "node:path";
+import { globSync } from "tinyglobby";
+import { asString, type JsonObject } from "../util/json.ts";
+import { readRecords } from "./read-records.ts";
+
+// An older opencode keeps each session, message and part in a file of its own.
+
+export const isStorageSession = (file: string): boolean =>
+  /storage[\\/]session[\\/][^\\/]+[\\/]ses_\w+\.json$/.test(file);
+
+/** The record that `opencode export` would write. */
+export function recordsInStorage(file: string, warn: (message: string) => void): JsonObject[] {
+  const all = (kind: string, owner: string) =>
+    globSync("*.json", { cwd: join(file, "../../..", kind, basename(owner, ".json")), absolute: true })
+      .sort()
+      .flatMap((one) => readRecords(one, warn));
+  return [
+    { info: {}, messages: all("message", file).map((info) => ({ info, parts: all("part", asString(info.id)) })) },
+  ];
+}

@@ -1,0 +1,99 @@
+import type { Config } from "../config/schema.ts";
+import { type Entry, entryOf } from "../policy/entry.ts";
+import { type Layout, savingOf } from "../policy/layout.ts";
+import { keepCut, makeCut } from "../policy/make-cut.ts";
+import { type Ancestor, calibrate } from "../policy/record.ts";
+import { assess } from "../policy/situation.ts";
+import { statsOf } from "../policy/stats.ts";
+import { whenToCut } from "../policy/timing.ts";
+import { PLAIN_TOOLS, recallToolsAmong } from "../transcript/pointer.ts";
+import { estimateTokens } from "../transcript/tokens.ts";
+import { originalsOf, type Transcript } from "../transcript/transcript.ts";
+import { sum } from "../util/lists.ts";
+import { shownOf } from "./facts.ts";
+import type { Player, Prompt } from "./players.ts";
+import type { Stage, StagedCall } from "./stage.ts";
+
+/**
+ * The engine's decisions, without its store, and on a history that is read once and not for each call. That makes it
+ * several times as fast. `onCut` and `onEntry` are told what the store would be.
+ */
+export function policyPlayer(options: {
+  stage: Stage;
+  config: Config;
+  onCut(kind: "evict" | "compact"): void;
+  onEntry?(entry: Entry, at: number): void;
+}): Player {
+  const { stage, config, onCut, onEntry } = options;
+  const tools = recallToolsAmong(stage.transcript.conversation.toolNames) ?? PLAIN_TOOLS;
+  let ancestor: Ancestor | undefined;
+  let estimated = 0;
+  return {
+    async send(call) {
+      const transcript = transcriptAt(stage.transcript, call);
+      const situation = assess({ transcript, config, tools, ancestor, now: call.at });
+      const { reason, rent } = whenToCut(situation, {});
+      const times = () => transcript.messages.map(({ source }) => stage.times[source.position] || call.at);
+      const decision = reason ? makeCut(situation, { reason, times: times() }) : keepCut(situation, rent);
+      const { layout, record, made } = decision;
+      if (made) onCut(made.kind);
+      onEntry?.(entryOf(situation, decision, statsOf(situation, decision)), call.at);
+      ancestor = { index: call.messages - 1, record, cut: made?.cut ?? situation.cut, contested: false };
+      estimated = layout.tokens;
+      return promptOf(transcript, layout, stage.scale);
+    },
+    async observe({ promptTokens }) {
+      if (ancestor) ancestor.record.calibration = calibrate({ estimated, reported: promptTokens });
+    },
+  };
+}
+
+/** The history as one call carried it. It shares its messages with the whole. */
+function transcriptAt(whole: Transcript, { messages: count, model }: StagedCall): Transcript {
+  const messages = whole.messages.slice(0, count);
+  const turnStarts = whole.turnStarts.filter((start, turn) => !turn || start < count);
+  const calls = whole.calls
+    .filter(({ message }) => message.index < count)
+    .map((call) =>
+      (call.results.at(-1)?.message.index ?? 0) < count
+        ? call
+        : { ...call, results: call.results.filter(({ message }) => message.index < count) },
+    );
+  const { conversation, preamble } = whole;
+  return {
+    conversation: {
+      ...conversation,
+      model: model || conversation.model,
+      messages: conversation.messages.slice(0, count),
+    },
+    messages,
+    calls,
+    turnStarts,
+    newestTurn: turnStarts.length - 1,
+    preamble,
+    tokens: preamble.tokens + sum(messages, ({ tokens, thinkingTokens }) => tokens + thinkingTokens),
+  };
+}
+
+function promptOf({ preamble }: Transcript, layout: Layout, scale: number): Prompt {
+  const { compaction, kept, edited, withoutThinking } = layout;
+  const summary = compaction?.summary ?? "";
+  let tokens = preamble.tokens + estimateTokens(summary);
+  // Edits only add up until the next compaction, so how much they have changed so far tells one prefix from another.
+  let saved = summary.length;
+  const ends = kept.map((message) => {
+    const thinking = withoutThinking.has(message) ? 0 : message.thinkingTokens;
+    const saving = sum(message.originals, (original) => {
+      const edit = edited.get(original);
+      return edit ? savingOf(original, edit) : 0;
+    });
+    tokens += message.tokens + thinking - saving;
+    saved += saving + Number(withoutThinking.has(message));
+    return { key: `${message.index} ${compaction?.tailStart} ${saved}`, tokens: tokens * scale };
+  });
+  const standIns = [summary, ...Array.from(edited.values(), ({ text }) => text)].map((text) => ({ text }));
+  return {
+    prefixes: [{ key: preamble.hash, tokens: preamble.tokens * scale }, ...ends],
+    shown: [...standIns, ...shownOf(originalsOf(kept).filter((original) => !edited.has(original)))],
+  };
+}

@@ -1,0 +1,16 @@
+import type { CutReason } from "../policy/timing.ts";
+
+/** Why a cut was made, for people. */
+export const REASONS: Record<CutReason, string> = {
+  price: "old text had cost more than a cut does",
+  cold: "the cache was cold, so the cut was free",
+  model: "the model changed, so the cut was free",
+  threshold: "the prompt reached the threshold",
+  overflow: "the prompt would not fit the window",
+  refused: "the provider refused the prompt as too long",
+  compress: "someone asked to compress",
+  idle: "the session had been idle",
+  always: "eviction.timing is always",
+  settings: "a setting changed",
+  history: "the last cut was lost, or its thinking was refused",
+};

@@ -1,0 +1,42 @@
+import type { Stats } from "./tally.ts";
+
+interface Pair {
+  /** An estimate. */
+  untouched: number;
+  sent: number;
+}
+
+/** The headline figures of live sessions or of replayed ones. A figure that is not known is unset, and a loss is negative. */
+export interface Savings {
+  calls: number;
+  cuts: number;
+  tokens: Pair;
+  dollars?: Pair;
+  /** The share of the untouched bill that was saved. */
+  share?: number;
+  /** The models that the dollars leave out. */
+  unpriced: string[];
+  /** These two are for live sessions. */
+  cacheHitRate?: number;
+  recalls?: number;
+  /** These two are for replays. The first is the share saved of what the agent sent, with its own compactions. */
+  againstRecorded?: number;
+  facts?: { needed: number; inView: number };
+}
+
+export function savingsOf(stats: Stats): Savings {
+  const { calls, cuts, billed, untouchedEstimate: untouched, savedEstimate, unpriced, cacheHitRate, recalls } = stats;
+  return {
+    calls,
+    cuts: cuts.length,
+    tokens: { untouched: untouched.promptTokens, sent: billed.promptTokens },
+    dollars: billed.dollars ? { untouched: untouched.dollars, sent: billed.dollars } : undefined,
+    share: billed.replies ? savedEstimate.share : undefined,
+    unpriced,
+    cacheHitRate: billed.replies ? cacheHitRate : undefined,
+    recalls,
+  };
+}
+
+export const describeUnpriced = (models: string[]): string =>
+  `The dollars leave out ${models.map((model) => model || "calls that name no model").join(", ")}, for which no price is known. Set models.NAME.input_price and output_price.`;

@@ -1,0 +1,157 @@
+import { pricesOf } from "../config/prices.ts";
+import type { Config } from "../config/schema.ts";
+import { type Removal, totalOf } from "../policy/entry.ts";
+import type { CutReason } from "../policy/timing.ts";
+import type { Bill, SentView } from "../store/rows.ts";
+import { groupBy, sum } from "../util/lists.ts";
+import { type Cost, costOf, untouchedUsage } from "./cost.ts";
+
+/** Tokens that cuts took out of the view, each counted once. The largest come first. */
+export interface Removed {
+  tokens: number;
+  /** By payload class. A summary also takes in `conversation`: words and calls. */
+  byClass: Record<string, number>;
+  byTool: Record<string, number>;
+}
+
+export interface CutMade {
+  sessionId: string;
+  /** The place of its call among the session's, from 1. */
+  turn: number;
+  at: number;
+  kind: "evict" | "compact";
+  reason: CutReason;
+  tokensBefore: number;
+  tokensAfter: number;
+}
+
+export interface Stats {
+  sessions: number;
+  /** The views that were made. */
+  calls: number;
+  cuts: CutMade[];
+  evicted: Removed;
+  summarised: Removed;
+  /** How far eviction put off the threshold: each session's most, added up. */
+  compressionDelay: { tokens: number; turns: number };
+  /** Calls to the recall tools, and the model calls that only followed up on them. */
+  recalls: number;
+  recallRounds: number;
+  /** The usage that the provider reported, and how many replies it came from. Side requests count too. */
+  billed: Cost & { replies: number };
+  /** The share of prompt tokens that came from the cache. */
+  cacheHitRate: number;
+  /** The same calls with the whole history, and without the recall rounds. */
+  untouchedEstimate: Cost;
+  /** A loss is negative. `share` is of the dollars, or of the input units where a model has no price. */
+  savedEstimate: { tokens: number; dollars: number; share: number };
+  /** The models that the dollars leave out. */
+  unpriced: string[];
+}
+
+/** The part of a ledger that is counted. */
+export interface Figures {
+  views: Pick<SentView, "id" | "at" | "entry">[];
+  bills: Bill[];
+}
+
+type Counted = Omit<Stats, "cacheHitRate" | "savedEstimate">;
+
+function addCosts(costs: Cost[]): Cost {
+  const total = (key: keyof Cost) => sum(costs, (cost) => cost[key]);
+  return {
+    promptTokens: total("promptTokens"),
+    cacheReadTokens: total("cacheReadTokens"),
+    cacheWriteTokens: total("cacheWriteTokens"),
+    outputTokens: total("outputTokens"),
+    inputUnits: total("inputUnits"),
+    dollars: total("dollars"),
+  };
+}
+
+function addByName(pairs: [string, number][]): Record<string, number> {
+  const totals = Array.from(
+    groupBy(pairs, ([name]) => name),
+    ([name, group]): [string, number] => [name, sum(group, ([, tokens]) => tokens)],
+  );
+  return Object.fromEntries(totals.filter(([, tokens]) => tokens).sort(([, a], [, b]) => b - a));
+}
+
+function removedOf(removals: Removal[], how: "evicted" | "summarised"): Removed {
+  return {
+    tokens: sum(removals, (one) => one[how]),
+    byClass: addByName(removals.map((one) => [one.layer, one[how]])),
+    byTool: addByName(removals.flatMap((one): [string, number][] => (one.tool ? [[one.tool, one[how]]] : []))),
+  };
+}
+
+function withRatios(counted: Counted): Stats {
+  const { billed, untouchedEstimate: untouched, unpriced } = counted;
+  const measure = unpriced.length || !untouched.dollars ? "inputUnits" : "dollars";
+  return {
+    ...counted,
+    cacheHitRate: billed.cacheReadTokens / billed.promptTokens || 0,
+    savedEstimate: {
+      tokens: untouched.promptTokens - billed.promptTokens,
+      dollars: untouched.dollars - billed.dollars,
+      share: untouched[measure] ? 1 - billed[measure] / untouched[measure] : 0,
+    },
+  };
+}
+
+/** One session's figures, from `since` on. */
+export function tally(options: { sessionId: string; ledger: Figures; config: Config; since?: number }): Stats {
+  const { sessionId, ledger, config, since = -Infinity } = options;
+  const entries = new Map(ledger.views.map(({ id, entry }) => [id, entry]));
+  const views = ledger.views.map((view, index) => ({ ...view, turn: index + 1 })).filter(({ at }) => at >= since);
+  const bills = ledger.bills.filter(({ at }) => at >= since);
+  const caches = ledger.bills.some(({ cacheReadTokens, cacheWriteTokens }) => cacheReadTokens || cacheWriteTokens);
+  const costs = bills.map((bill) => {
+    const entry = entries.get(bill.view ?? "");
+    const billed = costOf(bill, entry ?? bill, config);
+    return { billed, untouched: entry ? costOf(untouchedUsage(bill, entry, caches), entry, config) : billed };
+  });
+  const removals = views.flatMap(({ entry }) => entry.cut?.removed ?? []);
+  const most = (key: "tokens" | "turns") => views.reduce((max, { entry }) => Math.max(max, entry.delay?.[key] ?? 0), 0);
+  return withRatios({
+    sessions: views.length ? 1 : 0,
+    calls: views.length,
+    cuts: views.flatMap(({ turn, at, entry: { cut, sent } }) => {
+      if (!cut) return [];
+      const { kind, reason, tokensUncut: tokensBefore } = cut;
+      return [{ sessionId, turn, at, kind, reason, tokensBefore, tokensAfter: totalOf(sent) }];
+    }),
+    evicted: removedOf(removals, "evicted"),
+    summarised: removedOf(removals, "summarised"),
+    compressionDelay: { tokens: most("tokens"), turns: most("turns") },
+    recalls: sum(views, ({ entry }) => entry.recalls ?? 0),
+    recallRounds: views.filter(({ entry }) => entry.recallRound).length,
+    billed: { ...addCosts(costs.map(({ billed }) => billed)), replies: bills.length },
+    untouchedEstimate: addCosts(costs.map(({ untouched }) => untouched)),
+    unpriced: [...new Set(bills.map(({ model }) => model))].filter((model) => !pricesOf(model, config, 0)),
+  });
+}
+
+export function addStats(all: Stats[]): Stats {
+  const addRemoved = (how: "evicted" | "summarised"): Removed => ({
+    tokens: sum(all, (one) => one[how].tokens),
+    byClass: addByName(all.flatMap((one) => Object.entries(one[how].byClass))),
+    byTool: addByName(all.flatMap((one) => Object.entries(one[how].byTool))),
+  });
+  return withRatios({
+    sessions: sum(all, (one) => one.sessions),
+    calls: sum(all, (one) => one.calls),
+    cuts: all.flatMap((one) => one.cuts).sort((a, b) => a.at - b.at),
+    evicted: addRemoved("evicted"),
+    summarised: addRemoved("summarised"),
+    compressionDelay: {
+      tokens: sum(all, (one) => one.compressionDelay.tokens),
+      turns: sum(all, (one) => one.compressionDelay.turns),
+    },
+    recalls: sum(all, (one) => one.recalls),
+    recallRounds: sum(all, (one) => one.recallRounds),
+    billed: { ...addCosts(all.map((one) => one.billed)), replies: sum(all, (one) => one.billed.replies) },
+    untouchedEstimate: addCosts(all.map((one) => one.untouchedEstimate)),
+    unpriced: [...new Set(all.flatMap((one) => one.unpriced))],
+  });
+}

@@ -1,0 +1,156 @@
+import type { ClientBase } from "pg";
+import { LeantailError } from "../../util/errors.ts";
+
+/** The tables have a schema of their own, so they can share a database with others. */
+export const SCHEMA = "leantail";
+/** "LNTL", as the key of the lock that replicas migrate under. */
+const MIGRATION_LOCK = 0x4c4e544c;
+
+// Entry n takes a store from version n to n + 1. A released entry never changes: add another.
+// The "C" collation compares bytes and folds only ASCII letters, as SQLite does.
+const MIGRATIONS = [
+  `
+  CREATE TABLE sessions (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    tenant text COLLATE "C" NOT NULL,
+    key text COLLATE "C" NOT NULL,
+    name text NOT NULL,
+    title text NOT NULL,
+    about text NOT NULL,
+    head text COLLATE "C" NOT NULL,
+    frame text COLLATE "C" NOT NULL,
+    compress text,
+    renamed integer NOT NULL DEFAULT 0,
+    revision bigint NOT NULL DEFAULT 0,
+    originals bigint NOT NULL DEFAULT 0,
+    bytes bigint NOT NULL DEFAULT 0,
+    created_at bigint NOT NULL,
+    updated_at bigint NOT NULL,
+    used_at bigint NOT NULL,
+    UNIQUE (tenant, key)
+  );
+  CREATE TABLE run_sessions (
+    tenant text COLLATE "C" NOT NULL,
+    run text COLLATE "C" NOT NULL,
+    session bigint NOT NULL,
+    PRIMARY KEY (tenant, run, session)
+  );
+  CREATE TABLE nodes (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    tenant text COLLATE "C" NOT NULL,
+    hash text COLLATE "C" NOT NULL,
+    parent text COLLATE "C",
+    at bigint NOT NULL,
+    body text NOT NULL,
+    UNIQUE (tenant, hash)
+  );
+  CREATE TABLE session_nodes (
+    session bigint NOT NULL,
+    node bigint NOT NULL,
+    PRIMARY KEY (session, node)
+  );
+  CREATE INDEX session_nodes_by_node ON session_nodes (node);
+  CREATE TABLE originals (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    tenant text COLLATE "C" NOT NULL,
+    hash text COLLATE "C" NOT NULL,
+    media_type text,
+    text text COLLATE "C" NOT NULL,
+    UNIQUE (tenant, hash)
+  );
+  CREATE TABLE session_originals (
+    id bigint PRIMARY KEY,
+    tenant text COLLATE "C" NOT NULL,
+    session bigint NOT NULL,
+    original bigint NOT NULL,
+    kind text NOT NULL,
+    call text,
+    message bigint NOT NULL,
+    at bigint NOT NULL,
+    UNIQUE (original, session)
+  );
+  CREATE TABLE search (
+    rowid bigint PRIMARY KEY,
+    terms text[] COLLATE "C" NOT NULL
+  );
+  CREATE INDEX search_by_term ON search USING gin (terms) WITH (gin_pending_list_limit = 512);
+  CREATE TABLE cuts (
+    tenant text COLLATE "C" NOT NULL,
+    id text COLLATE "C" NOT NULL,
+    extends text COLLATE "C",
+    body bytea NOT NULL,
+    PRIMARY KEY (tenant, id)
+  );
+  CREATE TABLE records (
+    tenant text COLLATE "C" NOT NULL,
+    node text COLLATE "C" NOT NULL,
+    cut text COLLATE "C",
+    model text NOT NULL,
+    calibration double precision NOT NULL,
+    contested integer NOT NULL,
+    body text NOT NULL,
+    PRIMARY KEY (tenant, node)
+  );
+  CREATE TABLE rounds (
+    tenant text COLLATE "C" NOT NULL,
+    parent text COLLATE "C" NOT NULL,
+    key text COLLATE "C" NOT NULL,
+    session text COLLATE "C" NOT NULL,
+    at bigint NOT NULL,
+    body text NOT NULL,
+    PRIMARY KEY (tenant, parent, key)
+  );
+  CREATE INDEX rounds_by_session ON rounds (tenant, session);
+  CREATE TABLE views (
+    seq bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    tenant text COLLATE "C" NOT NULL,
+    id text COLLATE "C" NOT NULL,
+    session bigint NOT NULL,
+    last_node text COLLATE "C" NOT NULL,
+    last_reply_node text COLLATE "C",
+    cut text COLLATE "C",
+    at bigint NOT NULL,
+    body text NOT NULL,
+    UNIQUE (tenant, id)
+  );
+  CREATE INDEX views_by_session ON views (session);
+  CREATE INDEX views_by_cut ON views (tenant, cut);
+  CREATE TABLE bills (
+    seq bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    tenant text COLLATE "C" NOT NULL,
+    session text COLLATE "C" NOT NULL,
+    view text COLLATE "C",
+    at bigint NOT NULL,
+    model text NOT NULL,
+    prompt bigint NOT NULL,
+    cache_read bigint NOT NULL,
+    cache_write bigint NOT NULL,
+    output bigint NOT NULL
+  );
+  CREATE INDEX bills_by_session ON bills (tenant, session);
+  `,
+];
+
+/** Brings a store up to date, in one transaction. Replicas that start together take turns, so one does the work. */
+export async function migrate(client: ClientBase, migrations = MIGRATIONS): Promise<void> {
+  await client.query(`BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL search_path = ${SCHEMA}`);
+  await client.query("SELECT pg_advisory_xact_lock($1, 0)", [MIGRATION_LOCK]);
+  const has = async (query: string) => Boolean((await client.query(query, [SCHEMA])).rowCount);
+  // An administrator may have made the schema, for a role that is not allowed to.
+  if (!(await has("SELECT FROM pg_namespace WHERE nspname = $1"))) await client.query(`CREATE SCHEMA ${SCHEMA}`);
+  if (!(await has("SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'migrations'")))
+    await client.query("CREATE TABLE migrations (version integer PRIMARY KEY, at timestamptz NOT NULL DEFAULT now())");
+
+  const version = (await client.query("SELECT FROM migrations")).rowCount ?? 0;
+  if (version > migrations.length)
+    throw new LeantailError(
+      "store_unavailable",
+      `the store has schema version ${version}; upgrade leantail to open it`,
+    );
+  for (const [index, migration] of migrations.entries()) {
+    if (index < version) continue;
+    await client.query(migration);
+    await client.query("INSERT INTO migrations (version) VALUES ($1)", [index + 1]);
+  }
+  await client.query("COMMIT");
+}

@@ -1,0 +1,145 @@
+import type { Client, Pool } from "pg";
+import { codeOf, LeantailError, messageOf } from "../../util/errors.ts";
+import { type Database, type Dialect, type Locks, type Statement, sql } from "../sql/database.ts";
+import { patience } from "../sql/patience.ts";
+import { DIVISION_BY_ZERO, runBatch, Silence } from "./batch.ts";
+import { migrate, SCHEMA } from "./migrations.ts";
+
+const CONNECT_MS = 3000;
+/** After the server has kept a request waiting in vain, others go on without it for this long. */
+const REST_MS = 5000;
+
+const DIALECT: Dialect = {
+  list: (parameter) => ({
+    table: `json_array_elements_text(${parameter}) WITH ORDINALITY AS given (value, place)`,
+    inOrder: "ORDER BY given.place",
+  }),
+  terms: (parameter) => `string_to_array(${parameter}, ' ')`,
+  hasTerms: (parameter) => `search.terms @> string_to_array(${parameter}, ' ')`,
+  like: "ILIKE",
+};
+
+const LOST_A_DEADLOCK = "40P01";
+const REMEDIES: [RegExp, string][] = [
+  [/^28/, "check the user and the password"],
+  [/^3D000$/, "create the database first"],
+  [/^42501$/, `let this user create the schema ${SCHEMA}, or own it`],
+  [/^25006$/, "name the primary server, not a read-only one"],
+  [/^53/, "give the server more disk, memory or connections"],
+  [/^55P03$/, "end the transaction that holds its locks"],
+];
+
+/** A restart, a failover or a deadlock. Nothing was written, unless the connection broke just at the commit. */
+const mayPass = (error: unknown) =>
+  /^(ECONN|EPIPE|57P0|08)/.test(codeOf(error)) ||
+  codeOf(error) === LOST_A_DEADLOCK ||
+  /^Connection terminated unexpectedly|not queryable/.test(messageOf(error));
+const waitedInVain = (error: unknown) => error instanceof Silence || /connection timeout/.test(messageOf(error));
+
+async function connect(connectionString: string): Promise<Pool> {
+  // Loaded on first use, as most people never need it.
+  const { default: pg } = await import("pg");
+  const types = new pg.TypeOverrides();
+  types.setTypeParser(pg.types.builtins.INT8, Number);
+  const pool = new pg.Pool({
+    connectionString,
+    types,
+    pipeline: true,
+    keepAlive: true,
+    allowExitOnIdle: true,
+    connectionTimeoutMillis: CONNECT_MS,
+    fallback_application_name: "leantail",
+  });
+  // A connection that breaks fails its own queries, and leaves the pool.
+  return pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+}
+
+export function postgresDatabase(url: string): Database {
+  // The user, the password and the query are left out.
+  const name = url.replace(/\/\/.*@/s, "//").replace(/\?.*/s, "");
+  const patiently = patience(mayPass);
+  let pool: Promise<Pool> | undefined;
+  let migrated: Promise<void> | undefined;
+  let resting = { until: 0, error: undefined as unknown };
+  let closed = false;
+  const running = new Set<Promise<unknown>>();
+
+  const withClient = async <T>(work: (client: Client) => Promise<T>): Promise<T> => {
+    pool ??= connect(url);
+    const client = await (await pool).connect();
+    let reusable = true;
+    try {
+      return await work(client as unknown as Client);
+    } catch (error) {
+      // It may be broken, or in the middle of a transaction.
+      reusable = false;
+      throw error;
+    } finally {
+      client.release(!reusable);
+    }
+  };
+  const attempt = async <T>(work: (client: Client) => Promise<T>): Promise<T> => {
+    migrated ??= withClient(migrate).catch((error: unknown) => {
+      migrated = undefined;
+      throw error;
+    });
+    await migrated;
+    return withClient(work);
+  };
+  const explain = (error: unknown) => {
+    if (error instanceof LeantailError) return error;
+    const remedy = REMEDIES.find(([code]) => code.test(codeOf(error)))?.[1] ?? "check that the server is up";
+    const message = `cannot use the store ${name}: ${messageOf(error) || codeOf(error)} (${remedy})`;
+    return new LeantailError("store_unavailable", message, { cause: error });
+  };
+  const use = async <T>(work: (client: Client) => Promise<T>): Promise<T> => {
+    if (closed) throw new LeantailError("invalid_input", "this leantail instance is closed");
+    if (Date.now() < resting.until) throw resting.error;
+    const result = patiently(() => attempt(work));
+    running.add(result);
+    try {
+      return await result;
+    } catch (error) {
+      if (waitedInVain(error)) resting = { until: Date.now() + REST_MS, error: explain(error) };
+      // The database was dropped and made again.
+      if (codeOf(error) === "42P01") migrated = undefined;
+      throw explain(error);
+    } finally {
+      running.delete(result);
+    }
+  };
+
+  const read = (batch: Statement[]) => use((client) => runBatch(client, batch));
+  const write = (batch: Statement[], locks: Locks) =>
+    use((client) =>
+      runBatch(client, batch, locks).then(
+        () => true,
+        (error: unknown) => codeOf(error) !== DIVISION_BY_ZERO && Promise.reject(error),
+      ),
+    );
+  return {
+    dialect: DIALECT,
+    name,
+    read,
+    write,
+    // Its files do not shrink as rows go, so they cannot tell retention when to stop.
+    async size() {
+      const [rows] = await read([sql("SELECT coalesce(sum(bytes), 0)::bigint AS bytes FROM sessions")]);
+      return (rows as { bytes: number }[])[0]?.bytes ?? 0;
+    },
+    reclaim: () =>
+      use(async (client) => {
+        const tables = "SELECT string_agg(format('%I.%I', schemaname, tablename), ', ') AS names FROM pg_tables";
+        const { rows } = await client.query(`${tables} WHERE schemaname = $1`, [SCHEMA]);
+        await client.query(`VACUUM (INDEX_CLEANUP ON) ${rows[0].names}`);
+      }),
+    verify: async () => void (await write([sql("UPDATE sessions SET id = DEFAULT WHERE false")], { exclusive: [] })),
+    async close() {
+      if (closed) return;
+      closed = true;
+      // A reply's usage is written after its last byte has gone out.
+      await Promise.allSettled(running);
+      await (await pool)?.end();
+    },
+  };
+}

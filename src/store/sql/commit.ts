@@ -1,0 +1,60 @@
+import type { StoredCut } from "../rows.ts";
+import type { Commit } from "../store.ts";
+import { insertCut } from "./cuts.ts";
+import { forbid, type Statement, sql } from "./database.ts";
+import { holding } from "./find-past.ts";
+import { insertView } from "./ledger.ts";
+import { writeNodes } from "./nodes.ts";
+import { writeOriginals } from "./originals.ts";
+import { writeRecord } from "./records.ts";
+import { writeRounds } from "./rounds.ts";
+import { joinRun, setCompress, writeSession } from "./sessions.ts";
+import { keyOf, SESSION_ID, type Tenant } from "./tenant.ts";
+
+/** One batch, so a request costs one round trip to write, however much it brings. */
+export function commitRequest(tenant: Tenant, commit: Commit): Promise<boolean> {
+  const { view, record, run, formerId, cut } = commit;
+  const session = keyOf(commit.session.id);
+  const recorded = new Set([view.lastReplyNode ?? view.lastNode, view.lastNode]);
+  const batch = [
+    ...checkAssumptions(commit, session),
+    ...writeSession(commit.session),
+    ...(formerId ? takeOver(keyOf(formerId), session) : []),
+    ...(commit.compressed ? [setCompress(session, undefined)] : []),
+    ...(run ? [joinRun(keyOf(run), session)] : []),
+    ...writeOriginals(tenant.dialect, commit.originals, session),
+    ...writeNodes(commit.nodes, session),
+    ...commit.rounds.map((rounds) => writeRounds(rounds, session)),
+    ...commit.contests.map((node) =>
+      sql("UPDATE records SET contested = 1 WHERE tenant = @tenant AND node = @node", { node }),
+    ),
+    ...(cut ? [insertCut(ownPartOf(cut))] : []),
+    ...[...recorded].map((node) => writeRecord({ node, record, contested: false }, "replace")),
+    insertView(view, session),
+  ];
+  return tenant.write(batch, [session, view.lastNode]);
+}
+
+function checkAssumptions({ assumes: { record, node, cut }, view }: Commit, session: string): Statement[] {
+  const standing = "SELECT 1 FROM records WHERE tenant = @tenant AND node = @node";
+  const missing = (query: string) => `SELECT 1 WHERE NOT EXISTS (${query})`;
+  return [
+    forbid(record ? `${standing} AND cut IS DISTINCT FROM @cut` : standing, { node: view.lastNode, cut: record?.cut }),
+    ...(node ? [forbid(missing(holding("@node")), { session, node })] : []),
+    ...(cut ? [forbid(missing("SELECT 1 FROM cuts WHERE tenant = @tenant AND id = @cut"), { cut })] : []),
+  ];
+}
+
+function ownPartOf({ id, compaction, edits, extends: base }: NonNullable<Commit["cut"]>): StoredCut {
+  return base ? { id, extends: base.id, edits: edits.slice(base.edits.length) } : { id, compaction, edits };
+}
+
+/** The name that a session had before its first reply still works, but is not listed, and its first call moves over. */
+function takeOver(former: string, session: string): Statement[] {
+  const formerId = "(SELECT id FROM sessions WHERE tenant = @tenant AND key = @former)";
+  return [
+    `UPDATE sessions SET renamed = 1 WHERE id = ${formerId}`,
+    `UPDATE views SET session = ${SESSION_ID} WHERE session = ${formerId}`,
+    "UPDATE bills SET session = @session WHERE tenant = @tenant AND session = @former",
+  ].map((text) => sql(text, { former, session }));
+}

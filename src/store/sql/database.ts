@@ -1,0 +1,53 @@
+export type Values = Record<string, string | number | Buffer | null | undefined>;
+
+/** SQL that both databases take. Its parameters are named: `@name`. */
+export interface Statement<Row = unknown> {
+  sql: string;
+  values: Values;
+  /** In a write: if this query gives a row, nothing is written. Such queries come first in their batch. */
+  forbids?: boolean;
+  /** Never set. It carries the type of the rows. */
+  row?: Row;
+}
+
+export type Rows<Batch extends readonly Statement[]> = {
+  [Index in keyof Batch]: Batch[Index] extends Statement<infer Row> ? Row[] : never;
+};
+
+/** What a write keeps other writers from. SQLite has one writer at a time, and needs none. */
+export interface Locks {
+  shared?: string[];
+  exclusive: string[];
+}
+
+/** The pieces of SQL in which the databases differ. Each takes the names of parameters. */
+export interface Dialect {
+  /** A JSON list of strings as the table `given`, with the column `value`, and the clause that keeps their order. */
+  list(parameter: string): { table: string; inOrder: string };
+  /** Terms that are parted by spaces, as the `search` table holds them. */
+  terms(parameter: string): string;
+  /** That a row of `search` holds all such terms. */
+  hasTerms(parameter: string): string;
+  /** The operator that matches a pattern in any case of ASCII letters. */
+  like: string;
+}
+
+/** A database server or file. It connects when first used, and again after a fault. Each batch is one transaction. */
+export interface Database {
+  dialect: Dialect;
+  /** For messages. It holds no password. */
+  name: string;
+  read(batch: Statement[]): Promise<unknown[][]>;
+  /** False where a statement forbade it. */
+  write(batch: Statement[], locks: Locks): Promise<boolean>;
+  /** About how many bytes its data takes. */
+  size(): Promise<number>;
+  /** Takes what was deleted out of the index, and gives its space back. */
+  reclaim(): Promise<void>;
+  /** Rejects where the data is damaged, or cannot be written. It may read all of it. */
+  verify(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export const sql = <Row = unknown>(text: string, values: Values = {}): Statement<Row> => ({ sql: text, values });
+export const forbid = (text: string, values: Values): Statement => ({ sql: text, values, forbids: true });

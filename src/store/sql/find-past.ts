@@ -1,0 +1,48 @@
+import type { Past, PastQuery } from "../store.ts";
+import { type CutRow, chainFrom, joinChain } from "./cuts.ts";
+import { sql } from "./database.ts";
+import { RECORD_COLUMNS, type RecordRow, storedRecordOf } from "./records.ts";
+import { parentKeyOf, roundsOf } from "./rounds.ts";
+import { keyOf, SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
+
+/** That the session `@session` holds the node with this hash. */
+export const holding = (hash: string): string => `
+  SELECT 1 FROM session_nodes WHERE session = ${SESSION_ID}
+    AND node = (SELECT id FROM nodes WHERE tenant = @tenant AND hash = ${hash})`;
+
+/** One batch. The nodes are tried from the newest back, so a long history costs no more look-ups than a short one. */
+export async function findPast(tenant: Tenant, { sessionId, nodes, parents = [], known }: PastQuery): Promise<Past> {
+  const values = { session: keyOf(sessionId), nodes: toText(nodes.toReversed()), known: known?.id ?? "" };
+  const { table, inOrder } = tenant.dialect.list("@nodes");
+  const newest = (test: string) => `(SELECT given.value FROM ${table} WHERE (${test}) = 1 ${inOrder} LIMIT 1)`;
+  const ofAncestor = `FROM records WHERE tenant = @tenant
+    AND node = ${newest("SELECT 1 FROM records WHERE tenant = @tenant AND node = given.value")}`;
+
+  const [[session], [found], cuts, rounds] = await tenant.read([
+    sql<{ head: string; frame: string; compress: string | null; held: string | null }>(
+      `SELECT head, frame, compress, ${newest(holding("given.value"))} AS held FROM sessions WHERE ${THE_SESSION}`,
+      values,
+    ),
+    sql<RecordRow>(`SELECT ${RECORD_COLUMNS} ${ofAncestor}`, values),
+    sql<CutRow>(chainFrom(`SELECT cut ${ofAncestor}`), values),
+    sql<{ body: string }>(
+      `SELECT body FROM rounds
+       WHERE tenant = @tenant AND parent IN (SELECT given.value FROM ${tenant.dialect.list("@parents").table})`,
+      { parents: toText(parents.map(parentKeyOf)) },
+    ),
+  ]);
+  const stored = found && storedRecordOf(found);
+  return {
+    ancestor: stored && {
+      index: nodes.lastIndexOf(stored.node),
+      record: stored.record,
+      contested: stored.contested,
+      cut: stored.record.cut ? joinChain(stored.record.cut, cuts, known) : undefined,
+    },
+    held: session?.held ? nodes.lastIndexOf(session.held) + 1 : 0,
+    sessionHead: session?.head,
+    sessionFrame: session?.frame,
+    compress: session?.compress ? JSON.parse(session.compress) : undefined,
+    rounds: rounds.map(roundsOf),
+  };
+}

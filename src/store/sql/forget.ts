@@ -1,0 +1,55 @@
+import { forbid, sql } from "./database.ts";
+import { IN_THE_SESSION } from "./originals.ts";
+import { SESSION_ID, type Tenant, THE_SESSION } from "./tenant.ts";
+
+const ITS_NODES_ALONE = `SELECT node FROM session_nodes own WHERE session = ${SESSION_ID}
+  AND NOT EXISTS (SELECT 1 FROM session_nodes other WHERE other.node = own.node AND other.session <> own.session)`;
+const FIRST_WITH_EACH_CUT = `FROM views
+  WHERE seq IN (SELECT min(seq) FROM views WHERE session = ${SESSION_ID} AND cut IS NOT NULL GROUP BY cut)`;
+
+const DELETIONS = [
+  `DELETE FROM search WHERE rowid IN (SELECT id FROM session_originals WHERE id ${IN_THE_SESSION})`,
+  `DELETE FROM originals WHERE id IN (SELECT original FROM session_originals own WHERE id ${IN_THE_SESSION}
+     AND NOT EXISTS (SELECT 1 FROM session_originals other WHERE other.original = own.original AND other.id <> own.id))`,
+  `DELETE FROM session_originals WHERE id ${IN_THE_SESSION}`,
+  // The record of each cut stays. It holds only hashes and numbers, and if that history comes back it shows that its
+  // thinking was produced under a cut.
+  `DELETE FROM records WHERE tenant = @tenant AND node IN (SELECT hash FROM nodes WHERE id IN (${ITS_NODES_ALONE}))
+     AND node NOT IN (SELECT last_node ${FIRST_WITH_EACH_CUT}
+       UNION SELECT coalesce(last_reply_node, last_node) ${FIRST_WITH_EACH_CUT})`,
+  `DELETE FROM nodes WHERE id IN (${ITS_NODES_ALONE})`,
+  `DELETE FROM session_nodes WHERE session = ${SESSION_ID}`,
+  `DELETE FROM run_sessions WHERE session = ${SESSION_ID}`,
+  `DELETE FROM views WHERE session = ${SESSION_ID}`,
+  "DELETE FROM rounds WHERE tenant = @tenant AND session = @session",
+  "DELETE FROM bills WHERE tenant = @tenant AND session = @session",
+  `DELETE FROM sessions WHERE ${THE_SESSION}`,
+  `DELETE FROM cuts WHERE tenant = @tenant AND id IN (
+     WITH RECURSIVE used (id) AS (
+       SELECT id FROM cuts WHERE tenant = @tenant
+         AND EXISTS (SELECT 1 FROM views WHERE views.tenant = @tenant AND views.cut = cuts.id)
+       UNION SELECT extends FROM used JOIN cuts ON cuts.tenant = @tenant AND cuts.id = used.id
+     ) SELECT id FROM cuts WHERE tenant = @tenant EXCEPT SELECT id FROM used)`,
+];
+
+/** Deletes a session's text, except what another session holds. False where it has been used since `idleSince`. */
+export function deleteSession(tenant: Tenant, session: string, idleSince = Number.MAX_SAFE_INTEGER): Promise<boolean> {
+  return tenant.write([
+    forbid(`SELECT 1 FROM sessions WHERE ${THE_SESSION} AND used_at >= @idleSince`, { session, idleSince }),
+    ...DELETIONS.map((text) => sql(text, { session })),
+  ]);
+}
+
+export async function forgetSessions(tenant: Tenant, sessions: string[]): Promise<void> {
+  for (const session of sessions) await deleteSession(tenant, session);
+  // An unlabelled session had another name until its first reply. That one goes with the last session that continued it.
+  const abandoned = await tenant.all(
+    sql<{ key: string }>(
+      `SELECT key FROM sessions WHERE tenant = @tenant AND renamed = 1 AND NOT EXISTS (
+         SELECT 1 FROM nodes JOIN session_nodes held ON held.node = nodes.id
+         WHERE nodes.tenant = @tenant AND hash = head AND held.session <> sessions.id)`,
+    ),
+  );
+  for (const { key } of abandoned) await deleteSession(tenant, key);
+  await tenant.database.reclaim();
+}

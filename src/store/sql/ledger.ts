@@ -1,0 +1,88 @@
+import type { Bill, Ledger, SentView } from "../rows.ts";
+import type { Store } from "../store.ts";
+import { type Statement, sql } from "./database.ts";
+import { keyOf, SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
+
+export function insertView({ id, at, lastNode, lastReplyNode, cut, ...rest }: SentView, session: string): Statement {
+  return sql(
+    `INSERT INTO views (tenant, id, session, last_node, last_reply_node, cut, at, body)
+     VALUES (@tenant, @id, ${SESSION_ID}, @lastNode, @lastReplyNode, @cut, @at, @body) ON CONFLICT DO NOTHING`,
+    { id, session, lastNode, lastReplyNode, cut, at: Math.round(at), body: toText(rest) },
+  );
+}
+
+/** A bill goes by its session's key, since a side request may come before the session's first. */
+export function insertBill(bill: Bill, session: string): Statement {
+  return sql(
+    `INSERT INTO bills (tenant, session, view, at, model, prompt, cache_read, cache_write, output)
+     VALUES (@tenant, @session, @view, @at, @model, @prompt, @read, @write, @output)`,
+    {
+      session,
+      view: bill.view,
+      at: Math.round(bill.at),
+      model: toText(bill.model),
+      prompt: bill.promptTokens,
+      read: bill.cacheReadTokens,
+      write: bill.cacheWriteTokens,
+      output: bill.outputTokens,
+    },
+  );
+}
+
+export async function observe(
+  tenant: Tenant,
+  { sessionId, bill, calibration }: Parameters<Store["observe"]>[0],
+): Promise<void> {
+  const session = keyOf(sessionId);
+  const ofView = (column: string) => `(SELECT ${column} FROM views WHERE tenant = @tenant AND id = @view)`;
+  const batch = [
+    insertBill(bill, session),
+    sql(`UPDATE sessions SET revision = revision + 1 WHERE ${THE_SESSION}`, { session }),
+    sql(
+      `UPDATE records SET calibration = @calibration
+       WHERE tenant = @tenant AND node IN (${ofView("last_node")}, ${ofView("last_reply_node")}) AND model = @model`,
+      { view: bill.view, calibration, model: toText(bill.model) },
+    ),
+  ];
+  await tenant.write(batch, [session]);
+}
+
+interface ViewRow {
+  id: string;
+  at: number;
+  last_node: string;
+  last_reply_node: string | null;
+  cut: string | null;
+  body: string;
+}
+
+type BillRow = Omit<Bill, "view"> & { view: string | null };
+
+export function selectLedger(session: string | undefined): readonly [Statement<ViewRow>, Statement<BillRow>] {
+  const unlisted = "session NOT IN (SELECT key FROM sessions WHERE tenant = @tenant AND renamed = 0)";
+  return [
+    sql(`SELECT id, at, last_node, last_reply_node, cut, body FROM views WHERE session = ${SESSION_ID} ORDER BY seq`, {
+      session,
+    }),
+    sql(
+      `SELECT view, at, model, prompt AS "promptTokens", cache_read AS "cacheReadTokens",
+         cache_write AS "cacheWriteTokens", output AS "outputTokens"
+       FROM bills WHERE tenant = @tenant AND ${session ? "session = @session" : unlisted} ORDER BY seq`,
+      { session },
+    ),
+  ];
+}
+
+export function ledgerOf(views: ViewRow[], bills: BillRow[]): Ledger {
+  return {
+    views: views.map(({ id, at, last_node, last_reply_node, cut, body }) => ({
+      id,
+      at,
+      lastNode: last_node,
+      lastReplyNode: last_reply_node ?? undefined,
+      cut: cut ?? undefined,
+      ...JSON.parse(body),
+    })),
+    bills: bills.map((row) => ({ ...row, view: row.view ?? undefined, model: JSON.parse(row.model) })),
+  };
+}

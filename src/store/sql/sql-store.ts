@@ -1,0 +1,41 @@
+import type { Store } from "../store.ts";
+import { commitRequest } from "./commit.ts";
+import { readCut } from "./cuts.ts";
+import type { Database, Statement } from "./database.ts";
+import { dumpSession, restoreSession } from "./dump.ts";
+import { findPast } from "./find-past.ts";
+import { forgetSessions } from "./forget.ts";
+import { ledgerOf, observe, selectLedger } from "./ledger.ts";
+import { matchOriginals } from "./match.ts";
+import { readBranch, timesOf } from "./nodes.ts";
+import { findOriginal, readOriginals } from "./originals.ts";
+import { writeRounds } from "./rounds.ts";
+import { listSessions, sessionsOfRun, setCompress } from "./sessions.ts";
+import { keyOf, Tenant } from "./tenant.ts";
+
+export function sqlStore(database: Database, name: string): Store {
+  const tenant = new Tenant(database, name);
+  const writeTo = async (sessionId: string, batch: (session: string) => Statement[]) =>
+    void (await tenant.write(batch(keyOf(sessionId)), [keyOf(sessionId)]));
+  return {
+    findPast: (query) => findPast(tenant, query),
+    timesOf: (nodes) => timesOf(tenant, nodes),
+    commit: (commit) => commitRequest(tenant, commit),
+    saveRounds: (all, sessionId) => writeTo(sessionId, (session) => all.map((rounds) => writeRounds(rounds, session))),
+    observe: (options) => observe(tenant, options),
+    match: (options) => matchOriginals(tenant, options),
+    readOriginals: (ids) => readOriginals(tenant, ids),
+    findOriginal: (prefix) => findOriginal(tenant, prefix),
+    sessions: () => listSessions(tenant),
+    sessionsOfRun: (run) => sessionsOfRun(tenant, run),
+    ledger: async (sessionId) =>
+      ledgerOf(...(await tenant.read(selectLedger(sessionId === undefined ? undefined : keyOf(sessionId))))),
+    branch: (node) => readBranch(tenant, node),
+    readCut: (id) => readCut(tenant, id),
+    flagCompress: ({ sessionId, focus }) => writeTo(sessionId, (session) => [setCompress(session, { focus })]),
+    dump: (sessionId) => dumpSession(tenant, sessionId),
+    restore: (dump) => restoreSession(tenant, dump),
+    forget: (sessionIds) => forgetSessions(tenant, sessionIds.map(keyOf)),
+    close: () => database.close(),
+  };
+}

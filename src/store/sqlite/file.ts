@@ -1,0 +1,127 @@
+import { chmodSync, closeSync, mkdirSync, openSync, type Stats, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import Sqlite from "better-sqlite3";
+import { home, makeHome } from "../../config/home.ts";
+import { codeOf, LeantailError, messageOf } from "../../util/errors.ts";
+import { migrate } from "./migrations.ts";
+
+export const IN_MEMORY = ":memory:";
+
+const DAMAGED = /^SQLITE_(CORRUPT|NOTADB)/;
+const REMEDIES: [RegExp, string][] = [
+  [/^SQLITE_(BUSY|LOCKED)/, "end the other program that is writing to it"],
+  [/^(SQLITE_(FULL|IOERR)|ENOSPC|EDQUOT)/, "free some space on its disk, or lower retention.max_mb"],
+  [/^(SQLITE_(READONLY|CANTOPEN|PERM)|EACCES|EPERM|EROFS)/, "make it and its folder writable for this user"],
+  [DAMAGED, "it is left as it is; move it aside, with its -wal and -shm files, and a new one is made"],
+];
+
+const versionOf = (stats: Stats | undefined) => `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
+
+/** The connection to a store's file. It follows the path, so a file that is deleted, replaced or mended needs no restart. */
+export class StoreFile {
+  readonly #path: string;
+  readonly #warn: (message: string) => void;
+  #open?: { db: Sqlite.Database; inode?: number; statements: Map<string, Sqlite.Statement> };
+  /** A damaged file is left alone until someone changes it. */
+  #damage?: { version: string; error: unknown };
+  #closed = false;
+
+  constructor(path: string, warn: (message: string) => void) {
+    this.#path = path;
+    this.#warn = warn;
+  }
+
+  use<T>(work: (db: Sqlite.Database, prepare: (sql: string) => Sqlite.Statement) => T): T {
+    if (this.#closed) throw new LeantailError("invalid_input", "this leantail instance is closed");
+    const stats = this.#stats();
+    if (this.#damage?.version === versionOf(stats)) throw this.#damage.error;
+    if (this.#open && this.#open.inode !== stats?.ino) {
+      this.#warn(
+        `the store ${this.#path} was deleted or replaced; running sessions are stored again as they go on, and the rest can come back only by "leantail import"`,
+      );
+      this.#disconnect();
+    }
+    try {
+      this.#open ??= this.#connect();
+      const { db, statements } = this.#open;
+      return work(
+        db,
+        (sql) => statements.get(sql) ?? (statements.set(sql, db.prepare(sql)).get(sql) as Sqlite.Statement),
+      );
+    } catch (error) {
+      if (DAMAGED.test(codeOf(error))) this.#abandon(error);
+      // A connection that was opened read-only stays so.
+      else if (codeOf(error).startsWith("SQLITE_READONLY")) this.#disconnect();
+      throw error;
+    }
+  }
+
+  /** A fault of the file, as an error that says what to do. */
+  explain(error: unknown): unknown {
+    if (error instanceof LeantailError || !/^(SQLITE_|E[A-Z]+$)/.test(codeOf(error))) return error;
+    const remedy = REMEDIES.find(([code]) => code.test(codeOf(error)))?.[1] ?? 'run "leantail doctor"';
+    const message = `cannot use the store ${this.#path}: ${messageOf(error)} (${remedy})`;
+    return new LeantailError("store_unavailable", message, { cause: error });
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#disconnect();
+  }
+
+  #stats(): Stats | undefined {
+    return this.#path === IN_MEMORY ? undefined : statSync(this.#path, { throwIfNoEntry: false });
+  }
+
+  #connect() {
+    if (this.#path !== IN_MEMORY && !this.#stats()?.size) createPrivately(this.#path);
+    // SQLite's own wait for a lock would block the event loop.
+    const db = new Sqlite(this.#path, { timeout: 0 });
+    try {
+      migrate(db);
+      db.pragma("synchronous = NORMAL");
+      db.pragma("secure_delete = ON");
+    } catch (error) {
+      this.#closeWithoutWriting(db);
+      throw error;
+    }
+    return { db, inode: this.#stats()?.ino, statements: new Map<string, Sqlite.Statement>() };
+  }
+
+  #disconnect(): void {
+    this.#open?.db.close();
+    this.#open = undefined;
+  }
+
+  #abandon(error: unknown): void {
+    if (this.#open) this.#closeWithoutWriting(this.#open.db);
+    this.#open = undefined;
+    this.#damage = { version: versionOf(this.#stats()), error };
+  }
+
+  /** The last connection to close writes the log into the file, unless it is a read-only one. */
+  #closeWithoutWriting(db: Sqlite.Database): void {
+    let last: Sqlite.Database | undefined;
+    try {
+      last = new Sqlite(this.#path, { readonly: true, timeout: 0 });
+      last.pragma("schema_version");
+    } catch {
+      // It has done its part, or the file has no log.
+    }
+    db.close();
+    last?.close();
+  }
+}
+
+/** It holds everything that the agent ever read, so only its owner may. SQLite gives its other files the same mode. */
+function createPrivately(path: string): void {
+  if (resolve(dirname(path)) === resolve(home())) makeHome();
+  else mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  try {
+    // Closing any descriptor of a file drops this process's locks on it, so a file that exists is never opened here.
+    closeSync(openSync(path, "wx", 0o600));
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+    chmodSync(path, 0o600);
+  }
+}

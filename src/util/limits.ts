@@ -1,0 +1,51 @@
+import { LeantailError } from "./errors.ts";
+import { endOfString } from "./exact-json.ts";
+import { formatCount } from "./text.ts";
+
+interface Limit {
+  most: number;
+  /** What a refusal says, with `%` for the limit. */
+  says: string;
+  unit?: number;
+}
+
+/** Each is far above what agents send. Past one, a request is refused before it can use up the time or the memory. */
+export const LIMITS = {
+  body: { most: 128 * 2 ** 20, unit: 2 ** 20, says: "the body is larger than % MB" },
+  depth: { most: 200, says: "the JSON is nested more than % levels deep" },
+  values: { most: 3_000_000, says: "the JSON holds more than % values" },
+  messages: { most: 100_000, says: "the request has more than % messages" },
+  // A little under the longest string that Node can hold.
+  file: { most: 500 * 2 ** 20, unit: 2 ** 20, says: "it holds more than % MB" },
+  query: { most: 100_000, says: "the query is longer than % characters" },
+} satisfies Record<string, Limit>;
+
+export class LimitError extends LeantailError {
+  readonly limit: Limit;
+
+  constructor(limit: Limit) {
+    super("invalid_input", limit.says.replace("%", formatCount(limit.most / (limit.unit ?? 1))));
+    this.limit = limit;
+  }
+}
+
+export function refusePast(limit: Limit, amount: number): void {
+  if (amount > limit.most) throw new LimitError(limit);
+}
+
+const [QUOTE, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Buffer.from('",[]{}');
+
+/** Refuses JSON that is too deep or has too many values, without parsing it: a few megabytes of either take gigabytes. */
+export function checkJson(source: string): void {
+  let [depth, values] = [0, 0];
+  for (let at = 0; at < source.length; at++) {
+    const code = source.charCodeAt(at);
+    if (code === QUOTE) at = endOfString(source, at);
+    else if (code === CLOSE_LIST || code === CLOSE_MAP) depth--;
+    else if (code === COMMA) refusePast(LIMITS.values, ++values);
+    else if (code === OPEN_LIST || code === OPEN_MAP) {
+      refusePast(LIMITS.depth, ++depth);
+      refusePast(LIMITS.values, ++values);
+    }
+  }
+}
