@@ -19,7 +19,7 @@ export interface Card extends Savings {
 export interface Overview {
   notice?: string;
   total: Savings;
-  /** The latest first. */
+  /** The latest first, or in a report the dearest. */
   sessions: Card[];
 }
 

@@ -10,7 +10,7 @@ const NOTICE =
 /** It holds figures, the names of tools and models, and each session's title. It holds no other text of a session. */
 export function reportOf(sessions: ReplayedSession[], config: Config): string {
   const named = sessions
-    .toSorted((a, b) => b.at - a.at)
+    .toSorted((a, b) => b.untouched.bill - a.untouched.bill)
     .map((session, index) => ({ ...session, id: String(index + 1) }));
   const cards = named.map((session) => {
     const { id, title, model, format: agent, at } = session;

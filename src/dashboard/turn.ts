@@ -7,15 +7,23 @@ import { estimateTokens } from "../transcript/tokens.ts";
 import type { TranscriptMessage } from "../transcript/transcript.ts";
 import { LeantailError } from "../util/errors.ts";
 import { clamp } from "../util/lists.ts";
-import { slice } from "../util/text.ts";
+import { slice, withoutColour } from "../util/text.ts";
 import type { Piece, Row, Shown, Turn } from "./model.ts";
 
 const PAGE_MESSAGES = 40;
+const SHOWN_LINES = 10;
 const SHOWN_CHARACTERS = 600;
 
 function pieceOf(label: string, hash: string, text: string, tokens: number): Piece {
-  const start = slice(text, 0, SHOWN_CHARACTERS).split("\n", 10).join("\n");
-  return { label, handle: handleOf(hash), tokens, text: start, clipped: start !== text, isArgument: false };
+  const start = slice(text, 0, SHOWN_CHARACTERS).split("\n", SHOWN_LINES).join("\n");
+  return {
+    label,
+    handle: handleOf(hash),
+    tokens,
+    text: withoutColour(start),
+    clipped: start !== text,
+    isArgument: false,
+  };
 }
 
 function rowOf(message: TranscriptMessage, { edited, withoutThinking }: Layout, summarised: boolean): Row {

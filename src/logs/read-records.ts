@@ -1,23 +1,16 @@
 import { readFileSync, statSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { Decompress } from "fzstd";
 import { messageOf } from "../util/errors.ts";
 import { parseExact } from "../util/exact-json.ts";
 import { asObjects, isObject, type JsonObject, tryParse } from "../util/json.ts";
 import { checkJson, LIMITS, LimitError, refusePast } from "../util/limits.ts";
+import { unzstd, ZSTD_MAGIC } from "../util/zstd.ts";
 
 function unpacked(bytes: Buffer): Buffer {
-  const magic = bytes.subarray(0, 4).toString("hex");
-  if (magic.startsWith("1f8b")) return gunzipSync(bytes, { maxOutputLength: LIMITS.file.most });
-  if (magic !== "28b52ffd") return bytes;
+  if (bytes[0] === 0x1f && bytes[1] === 0x8b) return gunzipSync(bytes, { maxOutputLength: LIMITS.file.most });
+  if (!ZSTD_MAGIC.equals(bytes.subarray(0, ZSTD_MAGIC.length))) return bytes;
   const chunks: Uint8Array[] = [];
-  let size = 0;
-  const decoder = new Decompress((chunk) => {
-    size += chunk.length;
-    refusePast(LIMITS.file, size);
-    chunks.push(chunk);
-  });
-  decoder.push(bytes, true);
+  unzstd(LIMITS.file, (chunk) => chunks.push(chunk))(bytes, true);
   return Buffer.concat(chunks);
 }
 

@@ -1,10 +1,10 @@
 import { activityOf } from "../transcript/activity.ts";
-import { failureOf, withoutColour } from "../transcript/failure.ts";
+import { failureOf } from "../transcript/failure.ts";
 import { describeMedia } from "../transcript/media.ts";
 import { classOf } from "../transcript/payload-class.ts";
 import { quote } from "../transcript/quote.ts";
 import type { Original } from "../transcript/transcript.ts";
-import { oneLine, plural } from "../util/text.ts";
+import { oneLine, plural, withoutColour } from "../util/text.ts";
 
 const LINE_LENGTH = 120;
 // What shells and agents wrap around the output proper.

@@ -1,23 +1,16 @@
 import { pipeline, Readable, Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { Decompress } from "fzstd";
 import { messageOf } from "../util/errors.ts";
 import { LIMITS, LimitError, refusePast } from "../util/limits.ts";
+import { unzstd } from "../util/zstd.ts";
 import { ProxyError } from "./proxy.ts";
 import type { Reply } from "./upstream.ts";
 
-// Node 20 has no zstd.
 function createZstdDecompress(): Transform {
-  let size = 0;
-  const decoder = new Decompress((chunk) => {
-    // It gives all that one input holds without a pause, so the limit is checked here too.
-    size += chunk.length;
-    refusePast(LIMITS.body, size);
-    stream.push(chunk);
-  });
-  const feed = (chunk: Uint8Array, final: boolean, done: (error?: Error) => void) => {
+  const push = unzstd(LIMITS.body, (chunk) => stream.push(chunk));
+  const feed = (chunk: Buffer, final: boolean, done: (error?: Error) => void) => {
     try {
-      decoder.push(chunk, final);
+      push(chunk, final);
       done();
     } catch (error) {
       done(error as Error);
@@ -25,7 +18,7 @@ function createZstdDecompress(): Transform {
   };
   const stream = new Transform({
     transform: (chunk, _, done) => feed(chunk, false, done),
-    flush: (done) => feed(new Uint8Array(), true, done),
+    flush: (done) => feed(Buffer.alloc(0), true, done),
   });
   return stream;
 }

@@ -69,7 +69,9 @@ export function stateOf(options: {
 export function titleOf({ messages }: Transcript): string {
   const typed = (original: Original) => speakerOf(original) === "user" && !original.part.text.startsWith("<command-");
   const first = messages.find(({ originals }) => originals.some(typed))?.originals.find(typed);
-  return oneLine(redact(oneLine(first?.part.text ?? "", 1000)), 100);
+  const start = redact(oneLine(first?.part.text ?? "", 1000));
+  // Without the marks of Markdown: links, bold text and headings.
+  return oneLine(start.replace(/\[([^[\]]+)\]\([^()]*\)|\*\*(?=\w)|(?<=\w)\*\*|^"?#+ /g, "$1"), 100);
 }
 
 function kindOf({ part, message }: Original): OriginalKind {

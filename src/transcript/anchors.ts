@@ -1,4 +1,5 @@
-import { withoutColour } from "./failure.ts";
+import { withoutColour } from "../util/text.ts";
+import { hashOf } from "./hash.ts";
 import { memoByHash } from "./memo.ts";
 import { redact } from "./redact.ts";
 import { BYTES_PER_TOKEN } from "./tokens.ts";
@@ -39,6 +40,9 @@ function trimPunctuation(word: string): string {
 
 const NONE: Anchors = new Map();
 const remembered = memoByHash(findAnchors);
+
+/** For a text that is no original, and that each cut reads again. */
+export const anchorsIn = (text: string): Anchors => (text ? remembered({ hash: hashOf(text), part: { text } }) : NONE);
 
 export function anchorsOf(original: Original): Anchors {
   return original.part.kind === "media" && original.part.binary ? NONE : remembered(original);

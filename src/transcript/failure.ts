@@ -1,4 +1,4 @@
-import { oneLine } from "../util/text.ts";
+import { oneLine, withoutColour } from "../util/text.ts";
 import { activityOf } from "./activity.ts";
 import { memoByHash } from "./memo.ts";
 import { quote } from "./quote.ts";
@@ -36,11 +36,6 @@ const FAILURE_LINE = new RegExp(
 const REFUSED_EDIT = /^[^\n]*?(?<![\w/.-])(failed|rejected|denied|aborted|not found|could not)(?![\w/-]|\.\w)/i;
 const MAX_LINES = 4;
 const LINE_LENGTH = 200;
-
-// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with the escape character
-const COLOUR = /\u001b\[[\d;]{0,20}m/g;
-
-export const withoutColour = (text: string): string => text.replace(COLOUR, "");
 
 const scan = memoByHash((text): Failure => {
   const plain = withoutColour(text);

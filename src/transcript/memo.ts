@@ -1,10 +1,11 @@
 import { LRUCache } from "lru-cache";
-import type { Original } from "./transcript.ts";
 
 const CACHED_CHARACTERS = 16_000_000;
 
 /** Every request brings the same payloads again, so what is read out of one is kept by its hash. */
-export function memoByHash<Value extends object>(read: (text: string) => Value): (original: Original) => Value {
+export function memoByHash<Value extends object>(
+  read: (text: string) => Value,
+): (original: { hash: string; part: { text: string } }) => Value {
   const cache = new LRUCache<string, Value>({ maxSize: CACHED_CHARACTERS });
   return ({ hash, part }) => {
     let value = cache.get(hash);

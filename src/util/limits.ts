@@ -2,7 +2,7 @@ import { LeantailError } from "./errors.ts";
 import { endOfString } from "./exact-json.ts";
 import { formatCount } from "./text.ts";
 
-interface Limit {
+export interface Limit {
   most: number;
   /** What a refusal says, with `%` for the limit. */
   says: string;

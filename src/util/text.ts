@@ -32,3 +32,8 @@ const NUMBER = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 export const formatCount = (count: number): string => NUMBER.format(count);
 
 export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with the escape character
+const COLOUR = /\u001b\[[\d;]{0,20}m/g;
+
+export const withoutColour = (text: string): string => text.replace(COLOUR, "");

@@ -9,7 +9,8 @@ const SECRET_FILE = /(^|\/)\.env[^/]*$|\.(pem|key)$/;
 const PASSAGE_LINES = 30;
 /** This many lines in a row, seen again later, are the same place in the file. One line alone may stand anywhere. */
 const MATCH_LINES = 3;
-const TELLING_CHARACTERS = 12;
+/** At least twelve characters that are not spaces. */
+const TELLING = /^(?:\s*\S){12}/;
 const TOUCHED = "\0";
 
 /** A stretch of a file, as the session last saw it. */
@@ -55,6 +56,8 @@ function afterEdits(lines: string[], later: FileEvent[]): string[] {
 /** The newest state of a file: each read, write and edit, less the lines that a later one shows again or replaces. */
 export function passagesOf({ events }: WorkingFile): Passage[] {
   const later = new Set<string>();
+  // Most lines start none of those stretches, which is far cheaper to ask.
+  const starts = new Set<string | undefined>();
   const passages: Passage[][] = [];
   for (const [index, event] of [...events.entries()].reverse()) {
     const { replaced, original, whole } = event;
@@ -62,7 +65,7 @@ export function passagesOf({ events }: WorkingFile): Passage[] {
     const lines = afterEdits(event.lines, events.slice(index + 1));
     const current = [...lines];
     for (let start = 0; start < lines.length; start++) {
-      for (let length = 1; length <= MATCH_LINES; length++) {
+      for (let length = 1; length <= MATCH_LINES && starts.has(lines[start]); length++) {
         if (later.has(windowAt(lines, start, length))) current.fill(GAP, start, start + length);
       }
     }
@@ -70,13 +73,15 @@ export function passagesOf({ events }: WorkingFile): Passage[] {
       passages.push(
         split(current).map((text, order) => ({ event, original, order, text, tokens: estimateTokens(text) })),
       );
-    if (whole) break;
+    if (whole || index === 0) break;
 
     for (const seen of [lines, replaced]) {
       const length = Math.min(MATCH_LINES, seen.length);
       for (let start = 0; start + length <= seen.length; start++) {
         const text = windowAt(seen, start, length);
-        if (text.replace(/\s/g, "").length >= TELLING_CHARACTERS) later.add(text);
+        if (!TELLING.test(text)) continue;
+        later.add(text);
+        starts.add(seen[start]);
       }
     }
   }

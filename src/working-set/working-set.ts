@@ -1,5 +1,5 @@
 import { activityOf } from "../transcript/activity.ts";
-import { anchorsOf, findAnchors } from "../transcript/anchors.ts";
+import { anchorsIn, anchorsOf } from "../transcript/anchors.ts";
 import { type Original, originalsOf, type ToolCall, type Transcript } from "../transcript/transcript.ts";
 import { flatMap, groupBy, sum } from "../util/lists.ts";
 import { filesOf, type Passage, passagesOf, type WorkingFile } from "./passages.ts";
@@ -74,7 +74,7 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string
 
 function rank(passages: Passage[], transcript: Transcript, idle: number) {
   const mentioned = mentionsIn(transcript);
-  const anchors = passages.map(({ text }) => [...findAnchors(text).keys()].filter((anchor) => mentioned.has(anchor)));
+  const anchors = passages.map(({ text }) => [...anchorsIn(text).keys()].filter((anchor) => mentioned.has(anchor)));
   const holders = new Map<string, number>();
   for (const anchor of anchors.flat()) holders.set(anchor, (holders.get(anchor) ?? 0) + 1);
 
@@ -101,7 +101,7 @@ function mentionsIn({ messages, turnStarts, newestTurn }: Transcript): Map<strin
   for (const message of messages.slice(turnStarts.at(-MENTION_HALF_LIFE * 10) ?? 0)) {
     const said = [
       ...originalsOf([message]).filter(isSaid).map(anchorsOf),
-      findAnchors(message.source.thinking?.text ?? ""),
+      anchorsIn(message.source.thinking?.text ?? ""),
     ];
     const recency = MENTION_HALF_LIFE / (MENTION_HALF_LIFE + newestTurn - message.turn);
     for (const anchors of said) for (const anchor of anchors.keys()) mentioned.set(anchor, recency);

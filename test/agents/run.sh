@@ -5,8 +5,7 @@ cd "$(dirname "$0")/../.."
 
 # `npm ci` would insist that the lock file list opencode's binary for every platform.
 npm install --prefix test/agents --no-save --no-audit --no-fund
-npx tsdown --log-level error
 
 isolate=(unshare --net)
 [ "$(id -u)" = 0 ] || isolate+=(--map-root-user)
-PATH="$PATH:/usr/sbin:/sbin" exec "${isolate[@]}" sh -c 'ip link set lo up && exec npx vitest run --config test/agents/vitest.config.ts "$@"' -- "$@"
+PATH="$PATH:/usr/sbin:/sbin" exec "${isolate[@]}" sh -c 'ip link set lo up && exec npx vitest run --project agents "$@"' -- "$@"

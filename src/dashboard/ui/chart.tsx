@@ -55,6 +55,16 @@ function drawMarks(plot: UPlot, { detail: { points, cuts }, side, turn }: Props)
     ctx.fillStyle = colour("text");
     ctx.fill();
   }
+  const threshold = points.at(-1)?.threshold ?? 0;
+  const above = y(threshold) < bbox.top;
+  ctx.fillStyle = colour("loss");
+  [ctx.textAlign, ctx.textBaseline] = ["left", "bottom"];
+  if (side === "whole")
+    ctx.fillText(
+      `Threshold ${short(threshold)}${above ? " ↑" : ""}`,
+      bbox.left + 4 * unit,
+      Math.max(bbox.top, y(threshold)) - 2 * unit,
+    );
   ctx.beginPath();
   ctx.rect(bbox.left - unit, bbox.top, bbox.width + 2 * unit, bbox.height);
   ctx.clip();

@@ -31,9 +31,9 @@ export function OverviewPage({ overview: { total, sessions } }: { overview: Over
               <th>Last used</th>
               <th class="number">Turns</th>
               <th class="number">Cuts</th>
-              <th class="number">Tokens, untouched → sent</th>
-              <th class="number">Bill, untouched → sent</th>
-              <th class="number">Estimated saving</th>
+              <th class="number">Tokens</th>
+              <th class="number">Bill</th>
+              <th class="number">Net</th>
               {report && <th class="number">Facts</th>}
             </tr>
           </thead>
@@ -43,6 +43,7 @@ export function OverviewPage({ overview: { total, sessions } }: { overview: Over
             ))}
           </tbody>
         </table>
+        <p class="quiet">Each pair is the whole history, by estimate, and then what leantail sent.</p>
       </div>
       {sessions.length > rows && (
         <button type="button" onClick={() => setRows(rows + ROWS)}>

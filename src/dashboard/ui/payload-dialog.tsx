@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { RecallPage } from "../../recall/recall.ts";
 import type { Provenance } from "../../recall/search.ts";
-import { formatCount } from "../../util/text.ts";
+import { formatCount, withoutColour } from "../../util/text.ts";
 import { api } from "./api.ts";
 import { Status, when } from "./parts.tsx";
 
@@ -37,7 +37,7 @@ export function PayloadDialog({ handle, onClose }: { handle: string; onClose(): 
       {first?.media && PICTURE.test(first.media.mediaType) && (
         <img src={`data:${first.media.mediaType};base64,${first.media.data}`} alt={first.text} />
       )}
-      {first && <pre>{pages.map(({ text }) => text).join("")}</pre>}
+      {first && <pre>{withoutColour(pages.map(({ text }) => text).join(""))}</pre>}
       {first && next !== undefined && (
         <button type="button" onClick={() => load(next)}>
           Show more ({formatCount(first.length - next)} characters left)

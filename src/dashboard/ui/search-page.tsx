@@ -1,4 +1,4 @@
-import { plural } from "../../util/text.ts";
+import { plural, withoutColour } from "../../util/text.ts";
 import type { Card } from "../model.ts";
 import { api } from "./api.ts";
 import { useLoad } from "./hooks.ts";
@@ -68,7 +68,7 @@ export function SearchPage(props: { query: string; within?: Card; sessions: Card
                 Open
               </button>
             </div>
-            <Marked text={hit.snippet.trim()} query={query} />
+            <Marked text={withoutColour(hit.snippet).trim()} query={query} />
           </article>
         );
       })}

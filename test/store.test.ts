@@ -1,0 +1,20 @@
+import { execFileSync } from "node:child_process";
+import { statSync } from "node:fs";
+import { expect, test } from "vitest";
+import { Agent } from "./support/agent.ts";
+import { scratchFile } from "./support/scratch-home.ts";
+import { storeContract } from "./support/store-contract.ts";
+
+// Another process reads the files, as closing one here would drop this process's locks on it.
+const dumpText = (file) => execFileSync("cat", [file, `${file}-wal`], { encoding: "latin1", maxBuffer: 1e9 });
+
+storeContract({ newLocation: () => scratchFile(), dumpText });
+
+test("forgetting gives the file's space back", async () => {
+  const agent = await Agent.start({ store: scratchFile() });
+  const { sessionId } = await agent.pad(100, { tokens: 20_000 }).send();
+  const size = () => statSync(agent.store).size + statSync(`${agent.store}-wal`).size;
+  expect(size()).toBeGreaterThan(6e6);
+  await agent.lean.forget({ sessionId });
+  expect(size()).toBeLessThan(200_000);
+});
