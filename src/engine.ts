@@ -140,10 +140,10 @@ export async function assemble<Request>(
 export function withoutStaleThinking<Request>(
   config: Config,
   { format, request }: AssembleOptions<Request, Shape>,
-  lesson?: Lesson,
+  { lesson, offer }: Pick<Extras, "lesson" | "offer"> = {},
 ): Request {
   const transcript = buildTranscript(readRequest(format, request));
-  const situation = assess({ transcript, config, lesson, now: 0 });
+  const situation = assess({ transcript, config, lesson, offer, now: 0 });
   return applyLayout(format, request, transcript.conversation, layOutNewCut(situation, { edits: [] }));
 }
 

@@ -31,12 +31,16 @@ export function splitSystem(all: Message[]): { system: string[]; messages: Messa
   };
 }
 
+/** The system messages that lead a list, as the client's own objects. */
+export function leadingItems(list: unknown, { messages: [first] }: Conversation): unknown[] {
+  return itemsOf(list).slice(0, first && first.position + 1 - first.items.length);
+}
+
 /** The client's list with the messages of a view in place of the transcript's. */
-export function spliceHistory(list: unknown, { messages }: Conversation, view: unknown[]): unknown[] {
-  const [first, last] = [messages[0], messages.at(-1)];
+export function spliceHistory(list: unknown, conversation: Conversation, view: unknown[]): unknown[] {
+  const last = conversation.messages.at(-1);
   const items = asArray(list);
-  if (!first || !last) return items;
-  return [...items.slice(0, first.position + 1 - first.items.length), ...view, ...items.slice(last.position + 1)];
+  return last ? [...leadingItems(items, conversation), ...view, ...items.slice(last.position + 1)] : items;
 }
 
 /** The user message that holds the summary, if there is one. It takes over a cache mark from what it replaces. */

@@ -54,7 +54,9 @@ export function readRequest(format: Shape, request: unknown): Conversation {
   }
   refusePast(LIMITS.messages, asArray(history).length);
   try {
-    return codec.read(request);
+    const conversation = codec.read(request);
+    for (const { parts } of conversation.messages) refusePast(LIMITS.parts, parts.length);
+    return conversation;
   } catch (error) {
     // The proxy has checked the depth already. A caller's object shows it here, by overflowing the stack.
     throw error instanceof RangeError && /call stack/.test(error.message) ? new LimitError(LIMITS.depth) : error;

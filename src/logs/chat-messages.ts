@@ -24,7 +24,7 @@ function callOf({ id, function: given, ...flat }: JsonObject): JsonObject {
     type: "tool_use",
     id: asString(id),
     name: asString(name),
-    input: isObject(input) ? input : { input: source },
+    input: isObject(input) ? input : { input: source ?? "" },
   };
 }
 

@@ -1,8 +1,9 @@
-import { writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { jsonl, LOGS } from "../../test/support/logs.ts";
-import { scratchFile } from "../../test/support/scratch-home.ts";
+import { DATABASES, HERMES_SESSIONS, jsonl, LOGS } from "../../test/support/logs.ts";
+import { scratchFile, scratchFolder } from "../../test/support/scratch-home.ts";
 import { WIRES } from "../../test/support/wires.ts";
 import { stringifyExact } from "../util/exact-json.ts";
 import { readLogFile } from "./read-log.ts";
@@ -17,11 +18,12 @@ function load(content, warnings = []) {
 describe.each(Object.entries(LOGS))("a %s log", (format, source) => {
   test("gives a valid history, with its calls and their usage", () => {
     const log = load(source);
-    expect(log).toMatchObject({ format, toolCalls: 2, hostCompactions: 1 });
-    expect(log.calls.map(({ promptTokens, model }) => [model, promptTokens])).toEqual([
-      ["m", 1000],
-      ["m", 1200],
-    ]);
+    const hostCompactions = /gemini|swe/.test(format) ? 0 : 1;
+    expect(log).toMatchObject({ format, toolCalls: 2, hostCompactions });
+    const usage = /^(hermes|swe-agent)$/.test(format) ? [0, 0] : [1000, 1200];
+    expect(log.calls.map(({ promptTokens, model }) => [model, promptTokens])).toEqual(
+      usage.map((tokens) => ["m", tokens]),
+    );
     for (const call of log.calls) WIRES[log.wire].check(requestOf(log, call));
     const history = JSON.stringify(log.items);
     expect(history).toMatch(/Fix it.*alpha.*beta.*Done/);
@@ -32,6 +34,41 @@ describe.each(Object.entries(LOGS))("a %s log", (format, source) => {
     expect(load(gzipSync(source))).toEqual(load(source));
     expect(load(`\ufeff\r\n${source.replaceAll("\n", "\r\n\r\n")}`)).toEqual(load(source));
   });
+
+  test("reads the same with a half-written last line, or packed with zstd", () => {
+    expect(load(`${source}\n{"type":"mess`)).toEqual(load(source));
+    const bytes = Buffer.from(source);
+    const stored = Buffer.alloc(3);
+    stored.writeUIntLE(bytes.length * 8 + 1, 0, 3);
+    expect(load(Buffer.concat([Buffer.from("28b52ffd0058", "hex"), stored, bytes]))).toEqual(load(source));
+  });
+});
+
+test.each(Object.entries(DATABASES))("%s's database reads as its export does, and is not changed", (format, write) => {
+  const file = scratchFile();
+  write(file);
+  const before = readFileSync(file);
+  expect(readLogFile(file, () => {})).toEqual([load(LOGS[format])]);
+  expect(readFileSync(file)).toEqual(before);
+});
+
+test("an older opencode's folder of files reads as its export does", () => {
+  const root = join(scratchFolder(), "storage");
+  const save = (path, value) => {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), JSON.stringify(value));
+    return join(root, path);
+  };
+  for (const [at, { info, parts }] of JSON.parse(LOGS.opencode).messages.entries()) {
+    save(`message/ses_1/msg_${at}.json`, { ...info, id: `msg_${at}` });
+    for (const [id, part] of parts.entries()) save(`part/msg_${at}/prt_${id}.json`, part);
+  }
+  expect(readLogFile(save("session/project/ses_1.json", {}), () => {})).toEqual([load(LOGS.opencode)]);
+});
+
+test("an older Hermes transcript has one message on each line", () => {
+  const log = load(jsonl({ role: "session_meta", model: "m" }, ...HERMES_SESSIONS[0].messages));
+  expect(log).toMatchObject({ format: "hermes", toolCalls: 2, calls: [{ model: "m" }] });
 });
 
 test("an unfinished last line is left out with a warning, and a broken line before it is named", () => {

@@ -2,6 +2,7 @@ import { assemble, type Extras, type View, withoutStaleThinking } from "../engin
 import { readRequest } from "../formats/index.ts";
 import type { Lesson, Offer } from "../policy/record.ts";
 import type { Past } from "../store/store.ts";
+import { recallToolsAmong } from "../transcript/pointer.ts";
 import { buildTranscript, type Transcript } from "../transcript/transcript.ts";
 import { messageOf } from "../util/errors.ts";
 import { parseExact } from "../util/exact-json.ts";
@@ -86,7 +87,11 @@ export async function prepare(call: ModelCall, lesson?: Lesson): Promise<Prepare
     proxy.engine().warn(`${messageOf(error)}; the whole history goes out, less any stale thinking`);
   }
   try {
-    return { body: withoutStaleThinking(proxy.engine().config, { format: route.format, request: body }, lesson) };
+    // Unless the client has the recall tools, its reasoning may belong to hidden rounds that are now out of reach.
+    const offer = call.offer ?? (recallToolsAmong(call.transcript.conversation.toolNames) ? {} : { prefix: "" });
+    return {
+      body: withoutStaleThinking(proxy.engine().config, { format: route.format, request: body }, { lesson, offer }),
+    };
   } catch {
     return { body };
   }

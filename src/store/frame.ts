@@ -1,4 +1,4 @@
-import { itemsOf } from "../formats/history.ts";
+import { leadingItems } from "../formats/history.ts";
 import { type Shape, shapeFor } from "../formats/index.ts";
 import { hashOf } from "../transcript/hash.ts";
 import type { Transcript } from "../transcript/transcript.ts";
@@ -30,7 +30,6 @@ export function frameOf(format: Shape, request: JsonObject, { preamble, conversa
   const pick = (keep: (key: string, value: unknown) => boolean) =>
     Object.fromEntries(Object.entries(request).filter(([key, value]) => keep(key, value)));
   const settings = pick((key, value) => SETTINGS.includes(key) || /^(number|boolean)$/.test(typeof value));
-  const [first] = conversation.messages;
   const tools = () => asArray(request.tools).map((tool) => (isObject(tool) ? omit(tool, TOOL_SECRETS) : tool));
   return {
     hash: hashOf(`frame ${format} ${preamble.hash} ${stableStringify(settings)}`),
@@ -38,8 +37,7 @@ export function frameOf(format: Shape, request: JsonObject, { preamble, conversa
       ...settings,
       ...pick((key) => PROMPT.includes(key)),
       ...(request.tools ? { tools: tools() } : {}),
-      // The system messages that lead the list.
-      [historyKey]: itemsOf(request[historyKey]).slice(0, first && first.position + 1 - first.items.length),
+      [historyKey]: leadingItems(request[historyKey], conversation),
     }),
   };
 }

@@ -34,6 +34,8 @@ const PATCHED_FILE = /\*\*\* (?:Update|Add|Delete) File: ([^\r\n"\\]{1,300})/g;
 const SHELL_READ = /^(?:cat|nl|head|tail|bat|sed -n)\s/;
 const SHELL_WRITE = /(?:^|\s)(?:>>?|tee(?: -a)?)\s{0,3}["']?([\w./~@-]{1,300}\.\w{1,8})/g;
 const MAX_COMMAND = 2000;
+const MAX_PATH = 1000;
+const MAX_PATCHED = 500;
 
 const activities = new WeakMap<ToolCall, Activity>();
 
@@ -62,13 +64,13 @@ export function sameFile(one: string, other: string): boolean {
 const firstString = (input: JsonObject, keys: string[]) => keys.map((key) => asString(input[key])).find(Boolean);
 
 function readActivity(tool: string, input: JsonObject): Activity {
-  const path = firstString(input, PATH_KEYS);
+  const path = slice(firstString(input, PATH_KEYS) ?? "", 0, MAX_PATH);
   const given = input.command ?? input.cmd ?? input.commands;
   const command = asString(given) || asArray(given).join(" ");
   // The text editor tools take their action as `command`.
   const action = path && /^\w+$/.test(command) ? command : tool.slice(tool.lastIndexOf("__") + 1).replace(/^_/, "");
   const patch = firstString(input, ["input", "patch", "patchText"]) ?? command;
-  const patched = Array.from(patch.matchAll(PATCHED_FILE), (match) => match[1] ?? "");
+  const patched = Array.from(patch.matchAll(PATCHED_FILE), (match) => match[1] ?? "").slice(0, MAX_PATCHED);
 
   if (patched.length) return { changed: patched, rewrote: false, target: patched.join(" ") };
   if (path && READ_TOOL.test(action)) {
@@ -81,7 +83,7 @@ function readActivity(tool: string, input: JsonObject): Activity {
   }
   const script = command || (tool === "exec" ? patch : "");
   if (script) return readCommand(slice(script, 0, MAX_COMMAND));
-  return { changed: [], rewrote: false, target: slice(firstString(input, TARGET_KEYS) ?? path ?? "", 0, MAX_COMMAND) };
+  return { changed: [], rewrote: false, target: slice(firstString(input, TARGET_KEYS) ?? path, 0, MAX_COMMAND) };
 }
 
 function readCommand(command: string): Activity {

@@ -16,6 +16,8 @@ const DECLARATION = /\b(?:func|function|def|fn|class|interface|type|struct|enum|
 const MIN_LENGTH = 6;
 const MAX_LENGTH = 160;
 const DECLARED_WEIGHT = 3;
+/** No view has room for more than a few thousand. */
+const MOST_OF_ONE_TEXT = 50_000;
 
 export function findAnchors(text: string): Anchors {
   const anchors = new Map<string, number>();
@@ -28,6 +30,7 @@ export function findAnchors(text: string): Anchors {
     if (known === undefined && (!UNGUESSABLE.test(anchor) || NOISE.test(anchor))) continue;
     const declared = DECLARATION.test(source.slice(Math.max(0, match.index - 11), match.index));
     anchors.set(anchor, (known ?? 0) + (declared ? DECLARED_WEIGHT : 1));
+    if (anchors.size === MOST_OF_ONE_TEXT) break;
   }
   return anchors;
 }

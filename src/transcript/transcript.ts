@@ -96,14 +96,12 @@ export function buildTranscript(conversation: Conversation): Transcript {
   };
 }
 
-/** The transcript of the same request with more tools, at none of the cost of reading it again. */
-export function withMoreTools(transcript: Transcript, tools: { name: string }[]): Transcript {
-  const given = transcript.conversation;
-  const conversation = {
-    ...given,
-    tools: `${given.tools}\n${JSON.stringify(tools)}`,
-    toolNames: [...given.toolNames, ...tools.map(({ name }) => name)],
-  };
+/** The transcript of the same request with other tools, at none of the cost of reading it again. */
+export function withTools(
+  transcript: Transcript,
+  offered: Pick<Conversation, "system" | "tools" | "toolNames">,
+): Transcript {
+  const conversation = { ...transcript.conversation, ...offered };
   const preamble = preambleOf(conversation);
   return {
     ...transcript,

@@ -15,6 +15,7 @@ export const LIMITS = {
   depth: { most: 200, says: "the JSON is nested more than % levels deep" },
   values: { most: 3_000_000, says: "the JSON holds more than % values" },
   messages: { most: 100_000, says: "the request has more than % messages" },
+  parts: { most: 5000, says: "a message has more than % parts" },
   // A little under the longest string that Node can hold.
   file: { most: 500 * 2 ** 20, unit: 2 ** 20, says: "it holds more than % MB" },
   query: { most: 100_000, says: "the query is longer than % characters" },

@@ -2,6 +2,7 @@ import { activityOf } from "../transcript/activity.ts";
 import { failureOf } from "../transcript/failure.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
 import { asObjects, asString, type JsonObject } from "../util/json.ts";
+import { sum } from "../util/lists.ts";
 
 /** What a call shows of a file: lines that it read or wrote, and the lines that those replace. */
 export interface FileEvent {
@@ -25,6 +26,8 @@ const CUT_SHORT = /Use offset=|(?:lines|tokens|chars) truncated|^ *2000(?:\t|→
 const PATCH_HEADER = /^\*\*\* (Update|Add|Delete) File: (.+)/;
 // A shorter answer to a read is a notice, such as "unchanged since the last read".
 const LEAST_READ_TOKENS = 100;
+
+export const MOST_CHARACTERS = 1_000_000;
 
 const linesOf = (text: string) => text.replace(/\r?\n$/, "").split(/\r?\n/);
 const valueAt = (input: JsonObject, key: RegExp) =>
@@ -93,10 +96,25 @@ export function changesOf(call: ToolCall): Change[] {
   }));
 }
 
+/** A call that is too large to follow leaves its files unknown, so that nothing older passes for their text. */
+function unknown(paths: string[], call: ToolCall): FileEvent[] {
+  return paths.map((path, order) => ({
+    path,
+    kind: "write",
+    whole: true,
+    lines: [],
+    replaced: [],
+    original: undefined,
+    call,
+    order,
+  }));
+}
+
 export function fileEventsOf(call: ToolCall): FileEvent[] {
   const { read, changed, command } = activityOf(call);
   const [result] = call.results;
   if (!(read || changed.length) || !result || failureOf(result)) return [];
+  if (sum([result, ...call.arguments], ({ part }) => part.text.length) > MOST_CHARACTERS) return unknown(changed, call);
   if (!read)
     return changesOf(call).map((change, order) => ({ ...change, original: call.arguments.at(0), call, order }));
   if (result.tokens < LEAST_READ_TOKENS) return [];

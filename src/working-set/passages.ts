@@ -1,11 +1,13 @@
 import { sameFile } from "../transcript/activity.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
-import { type FileEvent, fileEventsOf } from "./file-events.ts";
+import { type FileEvent, fileEventsOf, MOST_CHARACTERS } from "./file-events.ts";
 
 export const GAP = "⋮";
 
 const SECRET_FILE = /(^|\/)\.env[^/]*$|\.(pem|key)$/;
+/** Each event is set against those after it, so only the newest are followed. */
+const MOST_EVENTS = 2000;
 const PASSAGE_LINES = 30;
 /** This many lines in a row, seen again later, are the same place in the file. One line alone may stand anywhere. */
 const MATCH_LINES = 3;
@@ -31,7 +33,8 @@ export interface WorkingFile {
 
 export function filesOf(calls: ToolCall[]): WorkingFile[] {
   const files: WorkingFile[] = [];
-  for (const event of calls.flatMap(fileEventsOf).filter(({ path }) => !SECRET_FILE.test(path))) {
+  const events = calls.flatMap(fileEventsOf).filter(({ path }) => !SECRET_FILE.test(path));
+  for (const event of events.slice(-MOST_EVENTS)) {
     const file = files.find(({ path }) => sameFile(path, event.path));
     if (file) file.events.push(event);
     else files.push({ path: event.path, events: [event] });
@@ -49,6 +52,8 @@ function afterEdits(lines: string[], later: FileEvent[]): string[] {
   for (const edit of later) {
     const old = edit.replaced.join("\n");
     if (old.trim()) text = text.replaceAll(old, () => (isSmallEdit(edit) ? edit.lines.join("\n") : TOUCHED));
+    // An edit that is repeated can double the text each time.
+    if (text.length > MOST_CHARACTERS) return [GAP];
   }
   return text.split("\n").map((line) => (line.includes(TOUCHED) ? GAP : line));
 }

@@ -72,6 +72,12 @@ test.each(Object.entries(CASES))("%s evicts, recalls, compacts, searches, resume
   expect(await cli.json("sessions")).toMatchObject([
     { id: expect.not.stringMatching(/^s_/), title: expect.stringContaining("Read the files.") },
   ]);
+  // It has left a log of its own, in its usual place.
+  const { sessions } = await cli.json("replay");
+  expect(sessions).toMatchObject([
+    { format: expect.stringContaining(agent.name), title: expect.stringContaining("Read the files.") },
+  ]);
+  expect(sessions[0].toolCalls).toBeGreaterThan(20);
   if (settingsFile) expect(readFileSync(join(cli.home, settingsFile), "utf8")).toContain(settings);
 });
 

@@ -1,7 +1,7 @@
 import { onTestFinished } from "vitest";
 import { createLeantail } from "../../src/index.ts";
 import { bash, output } from "./payloads.ts";
-import { WIRES } from "./wires.ts";
+import { asCached, WIRES } from "./wires.ts";
 
 /** Evicts as soon as it may, so that a test needs few turns. */
 export const EAGER = { timing: "always", protect_last_n: 2, min_age_turns: 1, keep_errors_turns: 1 };
@@ -108,14 +108,8 @@ export class Agent {
     return this.views.map(({ stats }) => stats.cut).filter((cut) => cut !== "none");
   }
 
-  /** A request's history as the provider's cache sees it. */
   cached(request) {
-    return request[this.wire.key].map((item) =>
-      JSON.stringify(item, (key, value) => {
-        if (key === "cache_control") return undefined;
-        return key === "content" && typeof value === "string" ? [{ type: "text", text: value }] : value;
-      }),
-    );
+    return asCached(request[this.wire.key]);
   }
 
   extends(view, before) {

@@ -5,13 +5,13 @@ import { scratchFolder } from "./scratch-home.ts";
 export const CLI = join(import.meta.dirname, "../../dist/cli.js");
 
 /** The built command line, with a home of its own. */
-export function commandLine(home = scratchFolder()) {
+export function commandLine(home = scratchFolder(), script = CLI) {
   const env = { PATH: process.env.PATH, HOME: home, LEANTAIL_HOME: home };
   const run = (...args) =>
     new Promise((resolve) => {
-      execFile(process.execPath, [CLI, ...args], { env, cwd: home, maxBuffer: 1e8 }, (error, stdout, stderr) =>
+      execFile(process.execPath, [script, ...args], { env, cwd: home, maxBuffer: 1e8 }, (error, stdout, stderr) =>
         resolve({ code: error ? error.code : 0, stdout, stderr }),
       );
     });
-  return { home, env, run, json: async (...args) => JSON.parse((await run(...args, "--json")).stdout) };
+  return { home, env, script, run, json: async (...args) => JSON.parse((await run(...args, "--json")).stdout) };
 }

@@ -1,3 +1,7 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import Database from "better-sqlite3";
+
 // One small session as each agent logs it, with that log's oddities. What a reader must skip says "left out".
 
 export const jsonl = (...records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
@@ -39,7 +43,95 @@ const opencodeReply = (input, parts, more = {}) => ({
 });
 const toolPart = (callID, state) => ({ type: "tool", tool: "bash", callID, state: { input: {}, ...state } });
 
+const gemini = (id, input, more) => ({ id, type: "gemini", timestamp, model: "m", tokens: { input }, ...more });
+const geminiCall = (id, response) => ({
+  id,
+  name: "shell",
+  args: {},
+  result: [{ functionResponse: { id, response } }],
+});
+
+const chatCall = (id) => ({ id, type: "function", function: { name: "bash", arguments: "{}" } });
+const miniReply = (prompt_tokens, message) => ({
+  role: "assistant",
+  ...message,
+  extra: { response: { model: "m", created: 1, usage: { prompt_tokens } } },
+});
+
+/** The rows of a Hermes session, and of the one that went on from its compaction. */
+export const HERMES_SESSIONS = [
+  {
+    id: "first",
+    model: "m",
+    started_at: 1,
+    ended_at: 2,
+    end_reason: "compression",
+    parent_session_id: null,
+    messages: [
+      { role: "user", content: "Fix it", timestamp: 1 },
+      { role: "user", content: "left out", active: 0 },
+      { role: "assistant", content: null, tool_calls: JSON.stringify([chatCall("a"), chatCall("b")]) },
+      { role: "tool", content: "alpha", tool_call_id: "a" },
+      { role: "tool", content: "beta", tool_call_id: "b" },
+    ],
+  },
+  {
+    id: "second",
+    model: "m",
+    started_at: 2,
+    ended_at: null,
+    end_reason: null,
+    parent_session_id: "first",
+    messages: [
+      { role: "user", content: "Fix it" },
+      { role: "user", content: "[CONTEXT COMPACTION] left out" },
+      { role: "assistant", content: null, tool_calls: JSON.stringify([chatCall("a"), chatCall("b")]) },
+      { role: "tool", content: "left out", tool_call_id: "a" },
+      { role: "assistant", content: "Done" },
+    ],
+  },
+];
+
 export const LOGS = {
+  "gemini-cli": jsonl(
+    { sessionId: "s", projectHash: "p" },
+    { id: "1", type: "user", timestamp, content: [{ text: "Fix it" }] },
+    gemini("2", 0, { content: "left out" }),
+    gemini("2", 1000, {
+      content: "",
+      toolCalls: [geminiCall("a", { output: "alpha" }), geminiCall("b", { error: "beta" })],
+    }),
+    { id: "3", type: "info", content: "left out" },
+    { id: "4", type: "user", content: "left out" },
+    { $rewindTo: "4" },
+    gemini("5", 1200, { content: "left out" }),
+    { $patch: { id: "5", content: "Done" } },
+    { $set: { summary: "left out" } },
+  ),
+  hermes: jsonl(...HERMES_SESSIONS),
+  "mini-swe-agent": JSON.stringify({
+    trajectory_format: "mini-swe-agent-1",
+    info: {},
+    messages: [
+      { role: "system", content: "Use bash." },
+      { role: "user", content: "Fix it" },
+      miniReply(1000, { content: "```bash\nls\n```" }),
+      { role: "user", content: "<returncode>0</returncode>\n<output>alpha</output>" },
+      miniReply(1200, { content: "beta Done", tool_calls: [chatCall("b")] }),
+      { role: "exit", content: "left out" },
+    ],
+  }),
+  "swe-agent": JSON.stringify({
+    trajectory: [{ messages: ["left out"] }],
+    replay_config: JSON.stringify({ agent: { model: { name: "m" } } }),
+    history: [
+      { role: "user", content: [text("Fix it")] },
+      { role: "assistant", content: "", tool_calls: [chatCall("a"), chatCall("b")] },
+      { role: "tool", content: [text("alpha")], tool_call_ids: ["a"] },
+      { role: "tool", content: [text("beta")], tool_call_ids: ["b"] },
+      { role: "assistant", content: "Done" },
+    ],
+  }),
   "claude-code": jsonl(
     { type: "summary", summary: "left out" },
     claude("user", { content: "Fix it" }),
@@ -94,4 +186,47 @@ export const LOGS = {
     null,
     2,
   ),
+};
+
+function database(file, tables) {
+  mkdirSync(dirname(file), { recursive: true });
+  const db = new Database(file);
+  for (const [table, rows] of Object.entries(tables)) {
+    const columns = [...new Set(rows.flatMap(Object.keys))];
+    db.exec(`CREATE TABLE ${table} (${columns})`);
+    for (const row of rows)
+      db.prepare(`INSERT INTO ${table} VALUES (${columns.map(() => "?")})`).run(columns.map((name) => row[name]));
+  }
+  db.close();
+}
+
+/** The same sessions, in the agents' own databases. */
+export const DATABASES = {
+  hermes(file) {
+    const rows = HERMES_SESSIONS.flatMap(({ id, messages }) =>
+      messages.map((message) => ({ session_id: id, ...message })),
+    );
+    database(file, {
+      sessions: HERMES_SESSIONS.map(({ messages, ...session }) => session),
+      messages: rows.map((row, id) => ({ id, ...row })),
+    });
+  },
+  opencode(file) {
+    const { messages } = JSON.parse(LOGS.opencode);
+    database(file, {
+      session: [
+        { id: "ses_1", time_updated: 1 },
+        { id: "ses_empty", time_updated: 1 },
+      ],
+      message: messages.map(({ info }, at) => ({
+        id: `msg_${at}`,
+        session_id: "ses_1",
+        time_created: at,
+        data: JSON.stringify(info),
+      })),
+      part: messages.flatMap(({ parts }, at) =>
+        parts.map((part, id) => ({ id, message_id: `msg_${at}`, data: JSON.stringify(part) })),
+      ),
+    });
+  },
 };

@@ -1,9 +1,10 @@
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { REPLIES } from "./replies.ts";
-import { WIRES } from "./wires.ts";
+import { asCached, WIRES } from "./wires.ts";
 
 export const PATHS = {
   anthropic: "/v1/messages",
@@ -33,6 +34,21 @@ const OVERFLOWS = {
   }),
 };
 
+/** Gives the size of the longest earlier prompt that this one extends. */
+function promptCache() {
+  const sizes = new Map();
+  return (format, request, tokens) => {
+    let key = JSON.stringify([request.model, request.tools]);
+    let cached = 0;
+    for (const item of asCached([request[WIRES[format].key]].flat())) {
+      key = hash("sha1", key + item);
+      cached = sizes.get(key) ?? cached;
+    }
+    sizes.set(key, tokens);
+    return cached;
+  };
+}
+
 /**
  * A scripted provider, which refuses what the real ones refuse. `script` gives each reply, and no model is involved.
  * `raw` takes a request over, where a test needs control of the bytes.
@@ -41,11 +57,13 @@ export async function startProvider(options = {}) {
   const provider = {
     received: [],
     refusals: [],
+    billed: [],
     window: Infinity,
     bytesPerToken: 3,
     script: () => ({ text: "Done." }),
     ...options,
   };
+  const readCache = promptCache();
   const { url } = await listen(async (incoming, outgoing) => {
     const bytes = await buffer(incoming);
     const { pathname } = new URL(incoming.url, "http://provider");
@@ -82,7 +100,9 @@ export async function startProvider(options = {}) {
     const scripted = error ? { error } : await provider.script(call);
     if (scripted.status)
       return json(scripted.status, { type: "error", error: { type: "api_error", message: scripted.text } });
-    const { whole, events } = REPLIES[format](scripted, request, tokens);
+    const cached = Math.min(readCache(format, request, tokens), tokens - 10);
+    if (!error) provider.billed.push({ tokens, cached });
+    const { whole, events } = REPLIES[format](scripted, request, tokens, cached);
     if (!request.stream) return json(200, whole);
     outgoing.writeHead(200, { "content-type": "text/event-stream" });
     const stream = Buffer.from(events.join(""));

@@ -6,7 +6,6 @@ import { onTestFinished } from "vitest";
 import { parseConfig } from "../../src/config/parse-config.ts";
 import { startProxy } from "../../src/proxy/start-proxy.ts";
 import { storesAt } from "../../src/store/open-store.ts";
-import { CLI } from "./cli.ts";
 import { bash, output } from "./payloads.ts";
 import { PATHS, startProvider } from "./provider.ts";
 import { WIRES } from "./wires.ts";
@@ -38,14 +37,24 @@ export function post(url, body, { headers, ...init } = {}) {
   });
 }
 
-/** The built `leantail serve`, as a process of its own. */
-export async function serve({ env, home }, ...args) {
-  const child = spawn(process.execPath, [CLI, "serve", "--port", "0", ...args], { env, cwd: home });
+/** A command that listens, as a process of its own. `through` is a program that starts it. */
+export function listening({ env, home, script, through = [] }, ...args) {
+  const [program, ...rest] = [...through, process.execPath, script, ...args];
+  const child = spawn(program, rest, { env, cwd: home });
   onTestFinished(() => child.kill("SIGKILL"));
-  const server = { child, log: "" };
+  const server = { child, log: "", exited: once(child, "exit") };
   child.stderr.on("data", (chunk) => (server.log += chunk));
-  const [banner] = await once(child.stdout, "data");
-  return Object.assign(server, { url: /http:\S+/.exec(String(banner))[0] });
+  server.ready = Promise.race([once(child.stdout, "data"), server.exited]).then(([banner]) =>
+    Object.assign(server, { url: /http:\S+/.exec(String(banner))?.[0] }),
+  );
+  return server;
+}
+
+/** The built `leantail serve`. */
+export async function serve(cli, ...args) {
+  const server = await listening(cli, "serve", "--port", "0", ...args).ready;
+  if (!server.url) throw new Error(`it did not start: ${server.log}`);
+  return server;
 }
 
 /** A whole request with `turns` of heavy history. */
@@ -112,9 +121,17 @@ export const MODES = Object.keys(PATHS).flatMap((format) => [
 ]);
 
 /** A client that keeps a real conversation going through an SDK. */
-export function conversation({ format, streamed = false, model = "claude-opus-5-5", image, headers, fields }) {
+export function conversation({
+  format,
+  streamed = false,
+  model = "claude-opus-5-5",
+  image,
+  headers,
+  fields,
+  opening = "Fix the build.",
+}) {
   const wire = WIRES[format];
-  const items = wire.user("Fix the build.", image);
+  const items = wire.user(opening, image);
   let results = 0;
   return {
     items,

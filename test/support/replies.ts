@@ -6,14 +6,19 @@ import { signatureFor } from "./strict/anthropic.ts";
 let serial = 0;
 const typed = (events) => events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
 
-function anthropic({ text, thinking, calls = [] }, request, tokens) {
+function anthropic({ text, thinking, calls = [] }, request, tokens, cached) {
   const content = [
     thinking && { type: "thinking", thinking, signature: signatureFor(request) },
     text && { type: "text", text },
     ...calls.map(({ tool, input }) => ({ type: "tool_use", id: `toolu_${++serial}`, name: tool, input })),
   ].filter(Boolean);
   const stop_reason = calls.length ? "tool_use" : "end_turn";
-  const usage = { input_tokens: 10, cache_read_input_tokens: tokens - 10, output_tokens: 1 };
+  const usage = {
+    input_tokens: 10,
+    cache_read_input_tokens: cached,
+    cache_creation_input_tokens: tokens - 10 - cached,
+    output_tokens: 7,
+  };
   const whole = {
     id: `msg_${++serial}`,
     type: "message",
@@ -40,12 +45,15 @@ function anthropic({ text, thinking, calls = [] }, request, tokens) {
       { type: "content_block_stop", index },
     ];
   });
-  const start = { type: "message_start", message: { ...whole, content: [], stop_reason: null } };
+  const start = {
+    type: "message_start",
+    message: { ...whole, content: [], stop_reason: null, usage: { ...usage, output_tokens: 1 } },
+  };
   const end = { type: "message_delta", delta: { stop_reason }, usage: { input_tokens: null, output_tokens: 7 } };
   return { whole, events: typed([start, ...blocks, end, { type: "message_stop" }]) };
 }
 
-function chat({ text, thinking, calls = [] }, request, tokens) {
+function chat({ text, thinking, calls = [] }, request, tokens, cached_tokens) {
   const tool_calls = calls.map(({ tool, input }) => ({
     id: `call_${++serial}`,
     type: "function",
@@ -59,7 +67,12 @@ function chat({ text, thinking, calls = [] }, request, tokens) {
   };
   const finish_reason = calls.length ? "tool_calls" : "stop";
   const head = { id: `chatcmpl-${++serial}`, created: 1, model: request.model };
-  const usage = { prompt_tokens: tokens, completion_tokens: 7, total_tokens: tokens + 7 };
+  const usage = {
+    prompt_tokens: tokens,
+    completion_tokens: 7,
+    total_tokens: tokens + 7,
+    prompt_tokens_details: { cached_tokens },
+  };
   const deltas = [
     { ...message, tool_calls: undefined },
     ...tool_calls.flatMap(({ function: { name, arguments: json }, ...call }, index) => [
@@ -81,7 +94,7 @@ function chat({ text, thinking, calls = [] }, request, tokens) {
   };
 }
 
-function responses({ text, thinking, calls = [], error }, request, tokens) {
+function responses({ text, thinking, calls = [], error }, request, tokens, cached_tokens) {
   const spoken = [
     text && {
       type: "message",
@@ -106,7 +119,12 @@ function responses({ text, thinking, calls = [], error }, request, tokens) {
   const reasoning = { type: "reasoning", id: `rs_${++serial}`, summary: [], encrypted_content: thinking };
   if (thinking) spoken[0].id += `_after_${reasoning.id}`;
   const output = thinking ? [reasoning, ...spoken] : spoken;
-  const usage = { input_tokens: tokens, output_tokens: 7, total_tokens: tokens + 7 };
+  const usage = {
+    input_tokens: tokens,
+    output_tokens: 7,
+    total_tokens: tokens + 7,
+    input_tokens_details: { cached_tokens },
+  };
   const whole = {
     id: `resp_${++serial}`,
     object: "response",

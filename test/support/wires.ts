@@ -133,3 +133,12 @@ const responses = {
 
 export const WIRES = { anthropic, "openai-chat": chat, "openai-responses": responses };
 export const FORMATS = Object.keys(WIRES);
+
+/** A history as a provider's cache sees it. */
+export const asCached = (items) =>
+  items.map((item) =>
+    JSON.stringify(item, (key, value) => {
+      if (key === "cache_control") return undefined;
+      return key === "content" && typeof value === "string" ? [{ type: "text", text: value }] : value;
+    }),
+  );

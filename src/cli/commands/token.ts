@@ -16,7 +16,7 @@ export function addToken(program: Command): void {
     .argument("<tenant>", "a name", tenantName)
     .action((tenant: string) => {
       const [secret, file] = [newToken(), defaultConfigPath()];
-      setSetting({ file, key: `tenants.${tenant}.token_sha256`, value: JSON.stringify(sha256(secret)) });
+      setSetting({ file, key: `tenants.${tenant}`, value: JSON.stringify({ token_sha256: sha256(secret) }) });
       print(secret);
       tell(`this token is shown only once; ${file} holds its hash`);
     });

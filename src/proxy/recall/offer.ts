@@ -1,9 +1,10 @@
+import { leadingItems } from "../../formats/history.ts";
 import { codecFor, readRequest } from "../../formats/index.ts";
 import type { Offer } from "../../policy/record.ts";
 import { TOOLS } from "../../recall/tools.ts";
 import type { HiddenRounds } from "../../store/rows.ts";
 import { recallToolsAmong } from "../../transcript/pointer.ts";
-import { buildTranscript, nameSession, withMoreTools } from "../../transcript/transcript.ts";
+import { buildTranscript, nameSession, withTools } from "../../transcript/transcript.ts";
 import { messageOf } from "../../util/errors.ts";
 import type { JsonObject } from "../../util/json.ts";
 import { sessionOf } from "../client-hints.ts";
@@ -25,13 +26,13 @@ export async function withRecall(call: ModelCall): Promise<ModelCall> {
     const offer = chooseOffer(call, before ? (before.offer ?? {}) : { off: !config.recall.inject });
     if (offer.prefix === undefined) return { ...whole, offer };
     const tools = toolsWith(offer.prefix);
-    const { rounds, defineTool } = codecFor(route.format);
-    return {
-      ...whole,
-      body: rounds.withTools(whole.body, tools.map(defineTool)),
-      transcript: withMoreTools(transcript, tools),
-      offer,
-    };
+    const { rounds, defineTool, historyKey } = codecFor(route.format);
+    const body = rounds.withTools(whole.body, tools.map(defineTool));
+    // They must read as they will in a hidden round, or the prompt would seem to have changed, and its cache to be cold.
+    const leading = leadingItems(body[historyKey], transcript.conversation);
+    const { system, tools: defined } = readRequest(route.format, { ...body, [historyKey]: leading });
+    const toolNames = [...transcript.conversation.toolNames, ...tools.map(({ name }) => name)];
+    return { ...whole, body, transcript: withTools(transcript, { system, tools: defined, toolNames }), offer };
   } catch (error) {
     warn(`${messageOf(error)}; requests go without the recall tools`);
     return call;
