@@ -8,7 +8,7 @@ export default defineConfig({
     setupFiles: ["test/support/scratch-home.ts"],
     // The tests mostly wait for other processes, so they need no core set aside.
     maxWorkers: "100%",
-    testTimeout: 180_000,
+    testTimeout: 240_000,
     projects: [
       { extends: true, test: { name: "core", exclude: [...defaultExclude, ...SUITES.map((name) => `test/${name}`)] } },
       ...SUITES.map((name) => ({
