@@ -71,7 +71,8 @@ export function titleOf({ messages }: Transcript): string {
   const first = messages.find(({ originals }) => originals.some(typed))?.originals.find(typed);
   const start = redact(oneLine(first?.part.text ?? "", 1000));
   // Without the marks of Markdown: links, bold text and headings.
-  return oneLine(start.replace(/\[([^[\]]+)\]\([^()]*\)|\*\*(?=\w)|(?<=\w)\*\*|^"?#+ /g, "$1"), 100);
+  const title = oneLine(start.replace(/\[([^[\]]+)\]\([^()]*\)|\*\*(?=\w)|(?<=\w)\*\*|^"?#+ /g, "$1"), 100);
+  return title.replace(/[,.]? \S{0,15}…$/, "…");
 }
 
 function kindOf({ part, message }: Original): OriginalKind {

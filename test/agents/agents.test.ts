@@ -21,7 +21,13 @@ const PATH = [join(import.meta.dirname, "node_modules/.bin"), dirname(process.ex
 
 /** A provider, a home and a folder of files for the agent to read. */
 async function setUp(agent) {
-  const { script, seen } = scriptedModel(agent.shell);
+  const { script: model, seen } = scriptedModel(agent.shell);
+  const asked = [];
+  const script = (call) => {
+    const reply = model(call);
+    asked.push(...(reply.calls ?? []));
+    return reply;
+  };
   const [provider, cli, cwd] = [await startProvider({ script }), commandLine(), scratchFolder()];
   writeFileSync(join(cli.home, "config.yaml"), CONFIG);
   for (let file = 0; file < 32; file++)
@@ -40,11 +46,18 @@ async function setUp(agent) {
     expect(seen.recalled).toContain(seen.original);
     expect(seen.found).toContain("needle1z 文字 buried");
   };
-  return { provider, cli, start, expectRecalled, lastCall: () => provider.received.findLast(({ request }) => request) };
+  return {
+    provider,
+    asked,
+    cli,
+    start,
+    expectRecalled,
+    lastCall: () => provider.received.findLast(({ request }) => request),
+  };
 }
 
 test.each(Object.entries(CASES))("%s evicts, recalls, compacts, searches, resumes and compresses", async (_, agent) => {
-  const { provider, cli, start, expectRecalled, lastCall } = await setUp(agent);
+  const { provider, asked, cli, start, expectRecalled, lastCall } = await setUp(agent);
   const [settingsFile, settings] = agent.settings?.(provider.url) ?? [];
   if (settingsFile) {
     mkdirSync(dirname(join(cli.home, settingsFile)), { recursive: true });
@@ -77,7 +90,7 @@ test.each(Object.entries(CASES))("%s evicts, recalls, compacts, searches, resume
   expect(sessions).toMatchObject([
     { format: expect.stringContaining(agent.name), title: expect.stringContaining("Read the files.") },
   ]);
-  expect(sessions[0].toolCalls).toBeGreaterThan(20);
+  expect(sessions[0].toolCalls).toBe(asked.length);
   if (settingsFile) expect(readFileSync(join(cli.home, settingsFile), "utf8")).toContain(settings);
 });
 

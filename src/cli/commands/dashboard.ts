@@ -64,7 +64,7 @@ async function playInto(stores: Stores, { demo, replay: files = [] }: Options): 
   const logs = await forEachLog({ files, steps: 1 }, play);
   if (!demo && !logs.length)
     throw new LeantailError("invalid_input", "no log could be read, so there is nothing to show");
-  return `${files.length ? "These are replayed logs" : "This is a made-up, scripted session"}. No model was called, and the usage comes from a model of the prompt cache.`;
+  return `${files.length ? "These are replayed logs" : "This is a made-up, scripted session"}. No model was called, so there are no recalls, and the usage comes from a model of the prompt cache.`;
 }
 
 async function show({ url, ownerToken }: Pick<Announcement, "url" | "ownerToken">, options: Options): Promise<void> {

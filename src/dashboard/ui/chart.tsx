@@ -59,7 +59,8 @@ function drawMarks(plot: UPlot, { detail: { points, cuts }, side, turn }: Props)
   const above = y(threshold) < bbox.top;
   ctx.fillStyle = colour("loss");
   [ctx.textAlign, ctx.textBaseline] = ["left", "bottom"];
-  if (side === "whole")
+  // Over the layers it could not be read, and the legend has it too.
+  if (side === "whole" && threshold > totalOf(points[points.length >> 2]?.whole))
     ctx.fillText(
       `Threshold ${short(threshold)}${above ? " ↑" : ""}`,
       bbox.left + 4 * unit,

@@ -67,7 +67,7 @@ export function Tiles({ savings }: { savings: Savings }) {
         <Tile
           name={`Estimated ${share < 0 ? "loss" : "saving"}`}
           tone={toneOf(share)}
-          note={`${inMoney ?? ""}net of cache and recalls`}
+          note={`${inMoney ?? ""}net of the cache`}
         >
           {lessOrMore(share)}
         </Tile>
