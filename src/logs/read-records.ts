@@ -19,7 +19,7 @@ export function readRecords(file: string, warn: (message: string) => void): Json
   refusePast(LIMITS.file, statSync(file).size);
   const source = new TextDecoder().decode(unpacked(readFileSync(file))).trimEnd();
   if (!source) throw new Error("the file is empty");
-  const lines = source.split("\n");
+  const lines = source.split(/\r\n?|\n/);
   const first = lines.findIndex((line) => line.trim());
   const oneEach = first < lines.length - 1 && isObject(tryParse(lines[first] ?? ""));
   const parse = (some: string[]) =>
