@@ -4,7 +4,7 @@ import type { ConfigInput } from "./config/schema.ts";
 import type { Engine } from "./engine.ts";
 import { createNarrator } from "./narrative/narrator.ts";
 import type { Summarize } from "./narrative/summary-model.ts";
-import { openOrClose, type Stores, storesAt } from "./store/open-store.ts";
+import { isFile, openOrClose, type Stores, storesAt } from "./store/open-store.ts";
 import { applyRetention } from "./store/retention.ts";
 import { onceInAWhile } from "./util/once-in-a-while.ts";
 
@@ -29,7 +29,9 @@ export function lazyEngine(options: LeantailOptions): Engine & { stores: Stores;
   const warn = onceInAWhile(log);
   for (const warning of warnings) warn(warning);
   const stores = storesAt(options.store ?? defaultStore(), warn);
-  const stop = applyRetention({ stores, config: () => config, warn });
+  // A shared store follows the `config.yaml` of its proxy, which the library does not read.
+  const ownsRetention = options.config?.retention || (options.store && isFile(options.store));
+  const stop = ownsRetention ? applyRetention({ stores, config: () => config, warn }) : async () => {};
   const narrator = createNarrator({ log, summarize: options.summarize });
   return { stores, store: stores.of(), config, warn, narrator, close: () => stop().then(stores.close) };
 }

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Agent } from "./support/agent.ts";
 import { scratchFile } from "./support/scratch-home.ts";
 import { storeContract } from "./support/store-contract.ts";
@@ -17,4 +17,15 @@ test("forgetting gives the file's space back", async () => {
   expect(size()).toBeGreaterThan(6e6);
   await agent.lean.forget({ sessionId });
   expect(size()).toBeLessThan(200_000);
+});
+
+test("the library applies retention to a file of its own, and not to the proxy's store", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] });
+  onTestFinished(() => vi.useRealTimers());
+  const agents = [await Agent.start({ store: scratchFile() }), await Agent.start({ store: undefined })];
+  for (const agent of agents) await agent.send();
+  vi.setSystemTime(Date.now() + 91 * 86_400_000);
+  await vi.advanceTimersByTimeAsync(10_000);
+  for (const agent of agents) await agent.restart();
+  expect(await Promise.all(agents.map(async ({ lean }) => (await lean.stats()).sessions))).toEqual([0, 1]);
 });

@@ -1,6 +1,6 @@
+import { labelOfPart, textOfPart } from "../transcript/describe-part.ts";
 import { handleOf } from "../transcript/hash.ts";
-import { describeMedia } from "../transcript/media.ts";
-import type { Original, Transcript } from "../transcript/transcript.ts";
+import type { Transcript } from "../transcript/transcript.ts";
 
 /** Stored text stays text: it goes in a fence that is longer than any run of backticks in it. */
 function fenced(text: string): string {
@@ -11,18 +11,6 @@ function fenced(text: string): string {
 }
 
 const inline = (text: string) => text.replace(/\s/g, " ").replace(/[\\`*_[\]<>&!#|~]/g, "\\$&");
-
-/** What a part is, for people. For example `Bash result`. */
-export function labelOfPart({ part, call }: Original): string {
-  const tool = call?.part.tool ?? "Tool";
-  if (part.kind === "call") return `${tool} call`;
-  if (part.kind === "argument") return `${tool} argument ${part.key}`;
-  if (part.kind === "result") return `${tool} ${part.isError ? "error" : "result"}`;
-  return { text: "Text", media: "Attachment", other: "Other" }[part.kind];
-}
-
-export const textOfPart = ({ part }: Original): string =>
-  part.kind === "media" && part.binary ? describeMedia(part) : part.text;
 
 /** `handles` is off for a view, whose placeholders and summary are no originals. */
 export function* writeMarkdown(options: {

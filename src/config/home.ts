@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, readdirSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
@@ -14,5 +14,6 @@ export const runningProxyPath = (): string => join(home(), "proxy.json");
 /** Makes the folder, and closes it to other users. One that holds anything but leantail's files keeps its mode. */
 export function makeHome(): void {
   mkdirSync(home(), { recursive: true, mode: 0o700 });
-  if (readdirSync(home()).every((name) => OURS.test(name))) chmodSync(home(), 0o700);
+  const own = statSync(home()).uid === process.getuid?.();
+  if (own && readdirSync(home()).every((name) => OURS.test(name))) chmodSync(home(), 0o700);
 }

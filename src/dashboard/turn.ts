@@ -1,7 +1,7 @@
 import { storedView } from "../archive/stored-request.ts";
-import { labelOfPart, textOfPart } from "../archive/write-markdown.ts";
 import type { Layout } from "../policy/layout.ts";
 import type { Store } from "../store/store.ts";
+import { labelOfPart, textOfPart } from "../transcript/describe-part.ts";
 import { handleOf, hashOf } from "../transcript/hash.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import type { TranscriptMessage } from "../transcript/transcript.ts";

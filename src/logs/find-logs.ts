@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
-import { messageOf } from "../util/errors.ts";
 import { lastOfEach } from "../util/lists.ts";
-import { type LogSource, sourcesIn } from "./read-log.ts";
+import { type LogSource, sourcesOrSkip } from "./read-log.ts";
 
 export interface Place {
   agent: string;
@@ -60,14 +59,7 @@ const EXTENSIONS = /(\.jsonl?)?(\.gz|\.zst)?$/;
 
 /** The sessions in one place. What cannot be opened is told to `skip`. */
 export function findLogs({ folder, patterns, database }: Place, skip: (why: string) => void): LogSource[] {
-  const open = (file: string) => {
-    try {
-      return sourcesIn(file);
-    } catch (error) {
-      skip(messageOf(error));
-      return [];
-    }
-  };
+  const open = (file: string) => sourcesOrSkip(file, skip);
   const stored = database && existsSync(database) ? open(database) : [];
   const ids = new Set(stored.flatMap(({ session }) => session?.split(" ")));
   const packedToo = patterns.map((pattern) => `${pattern}{,.gz,.zst}`);

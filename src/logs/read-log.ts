@@ -11,7 +11,7 @@ import { opencode } from "./opencode.ts";
 import { isStorageSession, recordsInStorage } from "./opencode-storage.ts";
 import { pi } from "./pi.ts";
 import { readRecords } from "./read-records.ts";
-import type { LogReader, Recording } from "./recording.ts";
+import { type LogReader, type Recording, withSoundCounts } from "./recording.ts";
 import { savedRequest } from "./saved-request.ts";
 import { sweAgent } from "./swe-agent.ts";
 
@@ -65,6 +65,16 @@ export function sourcesIn(file: string): LogSource[] {
   );
 }
 
+/** The same, but a file that cannot be opened is told to `skip`. */
+export function sourcesOrSkip(file: string, skip: (why: string) => void): LogSource[] {
+  try {
+    return sourcesIn(file);
+  } catch (error) {
+    skip(messageOf(error));
+    return [];
+  }
+}
+
 export function recordsOf({ file, session }: LogSource, warn: (message: string) => void): JsonObject[] {
   if (session !== undefined) return recordsInDatabase(file, session);
   return isStorageSession(file) ? recordsInStorage(file, warn) : readRecords(file, warn);
@@ -75,7 +85,7 @@ export function logsOf(records: JsonObject[]): Log[] {
   const [format, reader] = READERS.find(([, { matches }]) => matches(records)) ?? [];
   if (!format || !reader) throw new Error("it is neither a saved request nor a log of an agent that leantail knows");
   return (reader.split?.(records) ?? [records])
-    .map((own) => ({ format, ...reader.read(own) }))
+    .map((own) => ({ format, ...withSoundCounts(reader.read(own)) }))
     .filter(({ items }) => items.length);
 }
 

@@ -52,3 +52,13 @@ export function withModel(recording: Recording, model: string | undefined): Reco
     calls: recording.calls.map((call) => ({ ...call, model })),
   };
 }
+
+const LARGEST_PROMPT_TOKENS = 10_000_000;
+
+/** A size that no model takes counts as unreported: a replay would otherwise build a prompt that large. */
+export function withSoundCounts(recording: Recording): Recording {
+  const calls = recording.calls.map((call) =>
+    call.promptTokens > 0 && call.promptTokens <= LARGEST_PROMPT_TOKENS ? call : { ...call, promptTokens: 0 },
+  );
+  return { ...recording, calls };
+}

@@ -43,7 +43,7 @@ export function createApp({ proxyOf, access, metrics, log, instance, relays, not
       tenantOf(access, req.raw, { bearer: true });
       return metrics.respond();
     })
-    .get("/", (c) => c.redirect("dashboard/"))
+    .get("/", (c) => c.redirect(`${new URL(c.req.url).pathname.replace(/\/$/, "")}/dashboard/`))
     .get("/dashboard", (c) => c.redirect("dashboard/"))
     .route("/dashboard/", dashboard)
     .all(`/r/:run{${RUN_ID}}/mcp`, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), ({ req }) => {

@@ -11,7 +11,7 @@ export interface Cost extends Usage {
   dollars: number;
 }
 
-export const NO_USAGE: Usage = { promptTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0 };
+const NO_USAGE: Usage = { promptTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0 };
 
 export function costOf(usage: Usage, { model, cacheWrite }: Pick<Entry, "model" | "cacheWrite">, config: Config): Cost {
   const { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens } = usage;

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 
 let client: Promise<{ request: typeof import("undici").request; dispatcher: Dispatcher }> | undefined;
@@ -13,6 +14,9 @@ export async function send(
     dispatcher: new EnvHttpProxyAgent(),
   }));
   const { request, dispatcher } = await client;
+  // The server may have closed an idle connection while a large request held the event loop. One whole turn shows that.
+  await setImmediate();
+  await setImmediate();
   return request(url, { ...options, dispatcher, headersTimeout: 0, bodyTimeout: 0 });
 }
 

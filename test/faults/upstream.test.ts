@@ -1,5 +1,8 @@
 import { once } from "node:events";
 import { expect, test } from "vitest";
+import { HOSTILE_TEXTS, historiesWith } from "../support/hostile-texts.ts";
+import { PATHS } from "../support/provider.ts";
+import { history, post } from "../support/proxy.ts";
 import { amount, seeded, startRig, take } from "../support/rig.ts";
 
 const answer = (status, type, body) => (outgoing) =>
@@ -72,4 +75,26 @@ test("SIGTERM lets running streams finish, and what they leave is stored", async
   expect((await rig.cli.json("stats")).billed.replies).toBe(rig.provider.billed.length);
   await take(3, sessions, (await rig.serve()).url);
   await rig.check();
+});
+
+test("a connection that the upstream closes while the proxy is busy with a large request is not used", async () => {
+  const rig = await startRig();
+  const { url } = await rig.serve();
+  let socket;
+  rig.provider.raw = (outgoing) => {
+    ({ socket } = outgoing);
+    outgoing.end("{}");
+  };
+  await (await post(url + PATHS.anthropic, history("anthropic", 1))).text();
+  const [{ request }] = historiesWith(HOSTILE_TEXTS["distinct names"](2e6));
+  const reply = post(url + PATHS.anthropic, request);
+  // It is busy once it keeps a health check waiting.
+  const isBusy = () =>
+    fetch(`${url}/healthz`, { signal: AbortSignal.timeout(200) }).then(
+      () => false,
+      () => true,
+    );
+  await expect.poll(isBusy, { timeout: 30_000, interval: 5 }).toBe(true);
+  socket.end();
+  expect((await reply).status).toBe(200);
 });

@@ -79,7 +79,7 @@ const SDKS = {
         items: [{ role: "assistant", content }],
         ids,
         text,
-        tokens: usage.input_tokens + (usage.cache_read_input_tokens ?? 0),
+        tokens: usage.input_tokens + (usage.cache_read_input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0),
       };
     };
   },

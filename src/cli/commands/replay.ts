@@ -2,8 +2,8 @@ import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import type { Command } from "commander";
 import { findLogs, usualPlaces } from "../../logs/find-logs.ts";
-import { cannotRead, type LogSource, NO_MESSAGES, sourcesIn } from "../../logs/read-log.ts";
-import { LeantailError, messageOf } from "../../util/errors.ts";
+import { cannotRead, type LogSource, NO_MESSAGES, sourcesOrSkip } from "../../logs/read-log.ts";
+import { LeantailError } from "../../util/errors.ts";
 import { plural } from "../../util/text.ts";
 import { describeReplay } from "../describe-replay.ts";
 import { offlineConfig } from "../for-each-log.ts";
@@ -50,15 +50,7 @@ async function replayLogs(files: string[], { model, since = -Infinity, last, htm
     tell(files.length ? why : `${why}; skipped`);
     if (files.length) process.exitCode = 1;
   };
-  const named = (file: string) => {
-    try {
-      return sourcesIn(file);
-    } catch (error) {
-      fail(messageOf(error));
-      return [];
-    }
-  };
-  const all = files.length ? files.flatMap(named) : discover();
+  const all = files.length ? files.flatMap((file) => sourcesOrSkip(file, fail)) : discover();
   for (const { file } of all) refuseOverwrite("--html", html, file);
   const latest = new Set(all.toSorted((a, b) => b.at - a.at).slice(0, last));
   const sources = all.filter((source) => latest.has(source) && source.at >= since);

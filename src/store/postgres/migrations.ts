@@ -69,6 +69,7 @@ const MIGRATIONS = [
     at bigint NOT NULL,
     UNIQUE (original, session)
   );
+  CREATE INDEX session_originals_by_tenant ON session_originals (tenant, id);
   CREATE TABLE search (
     rowid bigint PRIMARY KEY,
     terms text[] COLLATE "C" NOT NULL

@@ -9,13 +9,18 @@ const CONNECT_MS = 3000;
 /** After the server has kept a request waiting in vain, others go on without it for this long. */
 const REST_MS = 5000;
 
+// The tenant is a term too, so the index passes over the rows of all others.
+const TERMS = "array_append(string_to_array(@terms, ' '), '#' || @tenant)";
+
 const DIALECT: Dialect = {
   list: (parameter) => ({
     table: `json_array_elements_text(${parameter}) WITH ORDINALITY AS given (value, place)`,
     inOrder: "ORDER BY given.place",
   }),
-  terms: (parameter) => `string_to_array(${parameter}, ' ')`,
-  hasTerms: (parameter) => `search.terms @> string_to_array(${parameter}, ' ')`,
+  terms: TERMS,
+  hasTerms: `search.terms @> ${TERMS}`,
+  // Given the bare key, the planner would walk the whole table in its order to look for a rare word.
+  newestFirst: "ORDER BY search.rowid + 0 DESC",
   like: "ILIKE",
 };
 

@@ -20,14 +20,15 @@ export interface Locks {
   exclusive: string[];
 }
 
-/** The pieces of SQL in which the databases differ. Each takes the names of parameters. */
+/** The pieces of SQL in which the databases differ. */
 export interface Dialect {
-  /** A JSON list of strings as the table `given`, with the column `value`, and the clause that keeps their order. */
+  /** A parameter that is a JSON list of strings as the table `given`, with the column `value`, and the clause that keeps their order. */
   list(parameter: string): { table: string; inOrder: string };
-  /** Terms that are parted by spaces, as the `search` table holds them. */
-  terms(parameter: string): string;
-  /** That a row of `search` holds all such terms. */
-  hasTerms(parameter: string): string;
+  /** `@terms`, which are parted by spaces, as the `search` table holds them. */
+  terms: string;
+  /** That a row of `search` holds all of `@terms`, and the order that has its newest rows first. */
+  hasTerms: string;
+  newestFirst: string;
   /** The operator that matches a pattern in any case of ASCII letters. */
   like: string;
 }

@@ -12,8 +12,8 @@ function queryFor({ terms, literal }: Probe, dialect: Dialect, inSession: boolea
   const within = (id: string) => (inSession ? `AND ${id} ${IN_THE_SESSION}` : "");
   // SQLite keeps the order of a CROSS JOIN.
   const indexed = `SELECT held.id, held.original FROM search CROSS JOIN session_originals held
-    WHERE ${dialect.hasTerms("@terms")} AND held.id = search.rowid AND held.tenant = @tenant ${within("search.rowid")}
-    ORDER BY search.rowid DESC`;
+    WHERE ${dialect.hasTerms} AND held.id = search.rowid AND held.tenant = @tenant ${within("search.rowid")}
+    ${dialect.newestFirst}`;
   if (literal === undefined) return `${indexed} LIMIT @most`;
   const newest = `SELECT id, original FROM session_originals WHERE tenant = @tenant ${within("id")} ORDER BY id DESC`;
   return `SELECT id FROM (${terms.length ? indexed : newest} LIMIT @scanned) held

@@ -38,10 +38,11 @@ export function writeOriginals(dialect: Dialect, given: StoredOriginal[], sessio
          ON CONFLICT DO NOTHING`,
         { session, offset, hash, kind, call: tool && toText([tool, target ?? ""]), message, at: Math.round(at) },
       ),
-      sql(
-        `INSERT INTO search (rowid, terms) SELECT id, ${dialect.terms("@terms")} FROM session_originals WHERE id = ${NEW_ID}`,
-        { session, offset, terms: termsOf(original) },
-      ),
+      sql(`INSERT INTO search (rowid, terms) SELECT id, ${dialect.terms} FROM session_originals WHERE id = ${NEW_ID}`, {
+        session,
+        offset,
+        terms: termsOf(original),
+      }),
     ];
   });
   const count = sql(`UPDATE sessions SET originals = originals + @count, bytes = bytes + @bytes WHERE ${THE_SESSION}`, {

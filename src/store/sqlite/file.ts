@@ -5,7 +5,7 @@ import { home, makeHome } from "../../config/home.ts";
 import { codeOf, LeantailError, messageOf } from "../../util/errors.ts";
 import { migrate } from "./migrations.ts";
 
-export const IN_MEMORY = ":memory:";
+const IN_MEMORY = ":memory:";
 
 const DAMAGED = /^SQLITE_(CORRUPT|NOTADB)/;
 const REMEDIES: [RegExp, string][] = [

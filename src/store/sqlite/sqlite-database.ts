@@ -10,8 +10,9 @@ const STEP_PAGES = 500;
 
 const DIALECT: Dialect = {
   list: (parameter) => ({ table: `json_each(${parameter}) AS given`, inOrder: "ORDER BY given.rowid" }),
-  terms: (parameter) => parameter,
-  hasTerms: (parameter) => `search MATCH '"' || replace(${parameter}, ' ', '" "') || '"'`,
+  terms: "@terms",
+  hasTerms: `search MATCH '"' || replace(@terms, ' ', '" "') || '"'`,
+  newestFirst: "ORDER BY search.rowid DESC",
   like: "LIKE",
 };
 
