@@ -43,7 +43,7 @@ export const dialect: Dialect = {
     // Later replies cite such a block by its index.
     const fixed = asObject(block.citations).enabled === true;
     if (block.type === "search_result") {
-      const text = [block.title, block.source, ...textsOf(block.content)].join("\n");
+      const text = [asString(block.title), asString(block.source), ...textsOf(block.content)].join("\n");
       return { text, mediaType: "text/plain", binary: false, fixed };
     }
     if (block.type !== "image" && block.type !== "document") return undefined;
@@ -59,7 +59,8 @@ function readParts(value: unknown, block: number): Part[] {
   const type = typeOf(value);
   if (isThinkingBlock(value)) return [];
   if (type.endsWith("tool_use")) {
-    const tool = type === "mcp_tool_use" ? `mcp__${given.server_name}__${given.name}` : asString(given.name);
+    const tool =
+      type === "mcp_tool_use" ? `mcp__${asString(given.server_name)}__${asString(given.name)}` : asString(given.name);
     return readCall(asObject(given.input), { id: asString(given.id), tool, block, fixed: type !== "tool_use" });
   }
   if (!type.endsWith("tool_result")) return readBlock(value, block, dialect);

@@ -33,7 +33,7 @@ function roleOf(item: JsonObject): Role {
 }
 
 function readCallItem(item: JsonObject, type: string): Part[] | undefined {
-  const server = item.server_label ? `mcp__${item.server_label}` : asString(item.namespace);
+  const server = item.server_label ? `mcp__${asString(item.server_label)}` : asString(item.namespace);
   const name = asString(item.name) || type.replace(/_call$/, "");
   const site = { id: asString(item.call_id ?? item.id), tool: server ? `${server}__${name}` : name, block: 0 };
   if (type === "function_call") return readJsonCall(asString(item.arguments), site);
@@ -60,7 +60,7 @@ function readOutputItem(item: JsonObject, type: string): Part[] | undefined {
   if (type === "computer_call_output") return readResult([item.output], { ...result, fixed: true }, dialect);
   if (type !== "shell_call_output") return [{ kind: "result", ...result, text: opaqueText(item), fixed: true }];
   const runs = asObjects(item.output);
-  const text = runs.flatMap(({ stdout, stderr }) => [stdout, stderr].filter(Boolean)).join("\n");
+  const text = runs.flatMap(({ stdout, stderr }) => [stdout, stderr].map(asString).filter(Boolean)).join("\n");
   const isError = runs.some(({ outcome }) => asObject(outcome).exit_code !== 0);
   return [{ kind: "result", ...result, isError, text, fixed: !runs.length }];
 }

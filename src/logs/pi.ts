@@ -32,7 +32,9 @@ function eventsOf(record: JsonObject, index: number): LogEvent[] {
         { kind: "result", at, id: asString(message.toolCallId), content: blocks, isError: message.isError === true },
       ];
     case "bashExecution":
-      return message.excludeFromContext ? [] : notice("user_shell_command", `$ ${message.command}\n${message.output}`);
+      return message.excludeFromContext
+        ? []
+        : notice("user_shell_command", `$ ${asString(message.command)}\n${asString(message.output)}`);
     case "branch_summary":
     case "custom_message":
       return notice("host-notification", blocks.map(({ text }) => asString(text)).join("\n"));

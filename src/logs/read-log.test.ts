@@ -123,3 +123,13 @@ test.each([
 ])("a file that is no log is refused (%#)", (content, why) => {
   expect(() => load(content)).toThrow(why);
 });
+
+test("a prompt size that no model takes counts as unreported", () => {
+  const log = load(LOGS["claude-code"].replaceAll('"input_tokens":100,', '"input_tokens":1e300,'));
+  expect(log.calls.map(({ promptTokens }) => promptTokens)).toEqual([0, 0]);
+});
+
+test("a field of the wrong type counts as absent, even one that cannot be made a string", () => {
+  const message = { role: "bashExecution", command: { toString: 1 }, output: "ok" };
+  expect(JSON.stringify(load(jsonl({ type: "session" }, { type: "message", message })).items)).toContain("$ \\nok");
+});

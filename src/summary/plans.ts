@@ -1,7 +1,7 @@
 import { frame, quote } from "../transcript/quote.ts";
 import { type InstructionKind, instructionKind } from "../transcript/tool-kinds.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
-import { asArray, asObject, asString, type JsonObject, stableStringify } from "../util/json.ts";
+import { asArray, asObject, asString, asText, type JsonObject, stableStringify } from "../util/json.ts";
 import { clip, oneLine } from "../util/text.ts";
 import type { Claim } from "./claims.ts";
 import { excerpt, recencyOf, type Source } from "./source.ts";
@@ -55,7 +55,7 @@ function taskLines(calls: ToolCall[]): string[] {
   const tasks = new Map<string, { subject: string; status: string }>();
   for (const { part, results } of calls) {
     const { subject, status, taskId } = part.input;
-    const id = /create$/i.test(part.tool) ? /#(\w+)/.exec(results[0]?.part.text ?? "")?.[1] : String(taskId);
+    const id = /create$/i.test(part.tool) ? /#(\w+)/.exec(results[0]?.part.text ?? "")?.[1] : asText(taskId);
     const known = id === undefined ? undefined : tasks.get(id);
     if (id === undefined || !(known || subject)) continue;
     tasks.set(id, {

@@ -1,4 +1,4 @@
-import { asArray, asString, type JsonObject } from "../util/json.ts";
+import { asArray, asString, asText, type JsonObject } from "../util/json.ts";
 import { oneLine, slice } from "../util/text.ts";
 import { quote } from "./quote.ts";
 import type { ToolCall } from "./transcript.ts";
@@ -66,7 +66,7 @@ const firstString = (input: JsonObject, keys: string[]) => keys.map((key) => asS
 function readActivity(tool: string, input: JsonObject): Activity {
   const path = slice(firstString(input, PATH_KEYS) ?? "", 0, MAX_PATH);
   const given = input.command ?? input.cmd ?? input.commands;
-  const command = asString(given) || asArray(given).join(" ");
+  const command = asString(given) || asArray(given).map(asText).join(" ");
   // The text editor tools take their action as `command`.
   const action = path && /^\w+$/.test(command) ? command : tool.slice(tool.lastIndexOf("__") + 1).replace(/^_/, "");
   const patch = firstString(input, ["input", "patch", "patchText"]) ?? command;
@@ -75,7 +75,7 @@ function readActivity(tool: string, input: JsonObject): Activity {
   if (patched.length) return { changed: patched, rewrote: false, target: patched.join(" ") };
   if (path && READ_TOOL.test(action)) {
     const keys = ["offset", "limit", "view_range", "start_line", "end_line"].filter((key) => input[key] != null);
-    const range = keys.map((key) => `${key} ${input[key]}`).join(", ");
+    const range = keys.map((key) => `${key} ${asText(input[key])}`).join(", ");
     return { read: { path, range }, changed: [], rewrote: false, target: path };
   }
   if (path && (WRITE_TOOL.test(action) || EDIT_TOOL.test(action) || EDIT_TOOL.test(tool))) {

@@ -14,6 +14,9 @@ export const asObjects = (value: unknown): JsonObject[] => asArray(value).filter
 export const asString = (value: unknown): string => (typeof value === "string" ? value : "");
 export const asNumber = (value: unknown): number => (typeof value === "number" && Number.isFinite(value) ? value : 0);
 
+/** Any value as text. `String` throws on an object that has a field named `toString`. */
+export const asText = (value: unknown): string => (typeof value === "string" ? value : stableStringify(value));
+
 export function omit(object: JsonObject, keys: readonly string[]): JsonObject {
   return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
 }

@@ -1,6 +1,6 @@
 import { codecFor } from "../../formats/index.ts";
 import { parseExact, stringifyExact } from "../../util/exact-json.ts";
-import { asObject, isObject, tryParse } from "../../util/json.ts";
+import { asObject, asString, isObject, tryParse } from "../../util/json.ts";
 import { respond } from "../bodies.ts";
 import { readEvents } from "../events.ts";
 import { exchange, isStream } from "../exchange.ts";
@@ -45,7 +45,7 @@ async function* spliceStreams(
     let failed = false;
     for await (const events of readEvents(body)) {
       const texts = events.flatMap(({ raw, data, json }) => {
-        failed ||= Boolean(json && (json.error || /^(error|response\.failed)$/.test(String(json.type))));
+        failed ||= Boolean(json && (json.error || /^(error|response\.failed)$/.test(asString(json.type))));
         if (json) return splicer.feed(json).map((event) => (event === json ? raw : replies.event(event)));
         if (data !== "[DONE]") return [raw];
         closing = raw;
