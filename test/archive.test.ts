@@ -106,3 +106,29 @@ test("forget takes a session with its sub-agents, and nothing else", async () =>
   expect((await run("forget", "s")).code).toBe(0);
   expect([await json("sessions"), await json("search", "zanzibar")]).toMatchObject([[{ id: "so" }], []]);
 });
+
+test("a view is not imported over its transcript", async () => {
+  const { run } = await stored();
+  await run("export", "s", "--view", "--out", "view.json");
+  expect(await run("import", "view.json")).toMatchObject({ code: 1, stderr: expect.stringContaining("it is a view") });
+});
+
+test("--all --view names a session that has no view, and goes on", async () => {
+  const { run, home } = await stored();
+  writeFileSync(join(home, "pi"), LOGS.pi);
+  await run("import", "pi");
+  expect(await run("export", "--all", "--view", "--out", "views")).toEqual({
+    code: 0,
+    stdout: "Wrote 1 session to views.\n",
+    stderr: expect.stringMatching(/has no view.*skipped/),
+  });
+});
+
+test("no command writes its output over the store", async () => {
+  const { run, json, home } = await stored();
+  writeFileSync(join(home, "pi"), LOGS.pi);
+  const [{ handle }] = await json("search", "zanzibar");
+  for (const command of ["export s --out", `recall ${handle} --out`, "replay pi --html", "compress pi --out"])
+    expect((await run(...command.split(" "), "leantail.db")).stderr).toContain("would overwrite");
+  expect((await run("recall", handle)).stdout).toBe(LOG);
+});

@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { followConfigFile } from "../src/config/config-file.ts";
 import { Agent } from "./support/agent.ts";
 import { commandLine } from "./support/cli.ts";
 import { LOGS } from "./support/logs.ts";
@@ -56,7 +57,9 @@ test("replay reports each session, and names a file that it cannot read", async 
   const [saved, codex] = JSON.parse(stdout).sessions;
   expect(saved).toMatchObject({ format: "anthropic", modelCalls: 81, toolCalls: 81 });
   expect(saved.leantail.bill).toBeLessThan(saved.untouched.bill);
-  expect(codex).toMatchObject({ format: "codex", modelCalls: 2, toolCalls: 2, leantail: codex.untouched });
+  expect(codex).toMatchObject({ format: "codex", modelCalls: 2, toolCalls: 2, leantail: { cuts: 0 } });
+  // With nothing to cut, the recall tools make a small loss.
+  expect(codex.leantail.tokensSent - codex.untouched.tokensSent).toBe(600);
   expect([code, stderr]).toEqual([1, expect.stringContaining("cannot read missing.jsonl")]);
   expect(readdirSync(home).sort()).toEqual(["codex.jsonl", "request.json"]);
 });
@@ -73,6 +76,13 @@ test.each([
   ["compress request.json --focus --json", "needs a value"],
   ["compress request.json --out ./request.json", "would overwrite"],
   ["compress nothing.json", "nothing.json"],
+  ["replay request.json --html no/report.html", "is in no, which does not exist"],
+  ["replay .", "it is a folder"],
+  ["stats --since 2026-02-31", "must be a date"],
+  ["sessions --store typo.db", "there is no store at typo.db"],
+  ["forget ", "id is empty"],
+  ["forget --expired --tenant ann", "cannot be used with"],
+  ["config set retention.days ", "needs a value"],
   ["compres", "Did you mean compress?"],
   ["search x --limit many", "whole number"],
   ["search x --session nobody", "no session is named nobody"],
@@ -84,4 +94,18 @@ test.each([
   expect([code, stdout]).toEqual([1, ""]);
   expect(stderr).toMatch(/^leantail: [^\n]+\n$/);
   expect(stderr).toContain(cause);
+});
+
+test("a token is replaced and removed at once, even while another setting is bad", async () => {
+  const { run, json, home } = commandLine();
+  const file = join(home, "config.yaml");
+  await run("token", "add", "ann");
+  const config = followConfigFile(file, () => {});
+  const first = config().tenants.ann;
+  appendFileSync(file, "retention: {days: soon}\n");
+  await run("token", "add", "ann");
+  expect(config().tenants.ann).not.toEqual(first);
+  await run("token", "remove", "ann");
+  expect([config().tenants, await json("token", "list")]).toEqual([{}, []]);
+  expect(readFileSync(file, "utf8")).not.toContain("ann");
 });

@@ -41,3 +41,11 @@ test("it warns of a store that other users can read", async () => {
   chmodSync(join(home, "leantail.db"), 0o644);
   expect((await run("doctor")).stdout).toMatch(/leantail\.db is open to other users\s+fix: chmod go-rwx/);
 });
+
+test("it names a home that is a file, and a threshold under the tail", async () => {
+  const { run, home, env } = withAgents();
+  await run("config", "set", "compression.threshold_tokens", "10");
+  expect((await run("doctor")).stdout).toContain("no larger than its tail");
+  env.LEANTAIL_HOME = join(home, "config.yaml");
+  expect((await run("doctor")).stdout).toMatch(/fault +store .*is not a folder.*\s+fix: set LEANTAIL_HOME/);
+});

@@ -77,3 +77,9 @@ test.each([{}, { compression: { enabled: false } }])(
     expect(quick.leantail.dollars).toBeCloseTo((3 * quick.leantail.bill) / 1e6, 4);
   },
 );
+
+test("--since goes by a session's last call, however new its file is", async () => {
+  const { run, json } = homeWith({ "a.jsonl": LOGS.codex });
+  expect((await json("replay", "a.jsonl", "--since", "2025-12-30")).sessions).toHaveLength(1);
+  expect((await run("replay", "a.jsonl", "--since", "2026-01-03")).stderr).toContain("model call in that time");
+});

@@ -45,13 +45,13 @@ export function describeReplay(sessions: ReplayedSession[], { byFile }: { byFile
     `  cost ${lessOrMore(share)} for input, against sending the whole history${inMoney}`,
     ...(againstRecorded === undefined
       ? []
-      : [`  cost ${lessOrMore(againstRecorded)}, against what was recorded, with the agent's own compactions`]),
+      : [`  cost ${lessOrMore(againstRecorded)}, against what the agent sent, after any compactions of its own`]),
     ...(facts?.needed
       ? [`  kept ${percent(facts.inView, facts.needed)} of the facts that replies needed in view`]
       : []),
     "",
-    "The bill is at list prices, net of cache reads and writes, and a loss is negative. A fact is an exact string that a",
-    "reply took from its history; a call that lacks one is charged a recall. The replies are as recorded.",
+    "Every bill is modelled: at list prices, net of cache reads and writes and of the recall tools. A loss is negative.",
+    "A fact is an exact string that a recorded reply took from its history. A call that lacks one is charged a recall.",
     ...(unpriced.length ? [describeUnpriced(unpriced)] : []),
   ].join("\n");
 }

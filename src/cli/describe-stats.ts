@@ -16,7 +16,7 @@ function bill({ billed, untouchedEstimate: untouched, savedEstimate: saved, unpr
     write(billed[key]),
     write(untouched[key]),
   ];
-  const amount = billed.dollars ? `${money(Math.abs(saved.dollars))}, ` : "";
+  const amount = Math.abs(saved.dollars) >= 0.005 ? `${money(Math.abs(saved.dollars))}, ` : "";
   return [
     table([
       ["", "reported", "untouched (estimate)"],
@@ -68,7 +68,9 @@ export function describeStats(stats: Stats, { eachCut }: { eachCut: boolean }): 
   return [
     ...bill(stats),
     `Recalls: ${formatCount(recalls)}, which took ${plural(recallRounds, "more model call")}.`,
-    `Compression delay: eviction put off the threshold by ${formatCount(delay.tokens)} tokens, or about ${plural(Math.round(delay.turns), "turn")}.`,
+    delay.tokens
+      ? `Compression delay: eviction put off the threshold by ${formatCount(delay.tokens)} tokens, or about ${plural(Math.round(delay.turns), "turn")}.`
+      : "Compression delay: none.",
     "",
     cutsOf(stats, eachCut),
     ...removed(stats, "byClass", "tokens by class"),

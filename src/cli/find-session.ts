@@ -3,6 +3,8 @@ import { LeantailError } from "../util/errors.ts";
 
 /** The session with this id, or the only one whose id starts with it. */
 export async function findSession(store: Store, given: string, none = "no session"): Promise<Session> {
+  // An unset variable in a script would otherwise name the only session.
+  if (!given) throw new LeantailError("invalid_input", "the session's id is empty");
   const matches = (await store.sessions()).filter(({ id }) => id.startsWith(given));
   const session = matches.length === 1 ? matches[0] : matches.find(({ id }) => id === given);
   if (session) return session;

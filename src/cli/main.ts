@@ -5,7 +5,11 @@ import { tell } from "./output.ts";
 import { buildProgram } from "./program.ts";
 
 // A reader such as `head` may close the pipe before the output ends.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code === "EPIPE") process.exit(0);
+  tell(`cannot write the output: ${error.message}`);
+  process.exit(1);
+});
 
 const args = process.argv.slice(2);
 try {

@@ -1,7 +1,5 @@
-import { statSync } from "node:fs";
 import { InvalidArgumentError, Option } from "commander";
 import { TENANT_NAME } from "../config/schema.ts";
-import { LeantailError } from "../util/errors.ts";
 
 export interface StoreOptions {
   store?: string;
@@ -50,16 +48,10 @@ const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000
 
 function timeOf(given: string): number {
   const [, count, unit = ""] = /^(\d{1,5})([mhdw])$/.exec(given) ?? [];
-  const at = count
-    ? Date.now() - Number(count) * (UNIT_MS[unit] ?? 0)
-    : Date.parse(/^\d{4}-\d\d-\d\d/.test(given) ? given : "");
-  if (Number.isNaN(at))
-    throw new InvalidArgumentError("It must be a date such as 2026-03-01, or an age such as 7d, 12h or 30m.");
-  return at;
-}
-
-export function refuseOverwrite(flag: string, out: string | undefined, input: string): void {
-  const [target, source] = [out, input].map((file) => (file ? statSync(file, { throwIfNoEntry: false }) : undefined));
-  if (target && target.ino === source?.ino && target.dev === source.dev)
-    throw new LeantailError("invalid_input", `${flag} would overwrite ${input}; name another file`);
+  if (count) return Date.now() - Number(count) * (UNIT_MS[unit] ?? 0);
+  const [day = ""] = /^\d{4}-\d\d-\d\d/.exec(given) ?? [];
+  // Date would read a bare day as UTC, and 31 February as a day in March.
+  const at = Date.parse(given === day ? `${day}T00:00` : given);
+  if (!Number.isNaN(at) && new Date(day).toJSON()?.startsWith(day)) return at;
+  throw new InvalidArgumentError("It must be a date such as 2026-03-01, or an age such as 7d, 12h or 30m.");
 }

@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import { readConfigFile } from "../config/config-file.ts";
 import { defaultConfigPath, defaultStore } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
 import type { Engine } from "../engine.ts";
 import { createNarrator } from "../narrative/narrator.ts";
-import { type Stores, storesAt } from "../store/open-store.ts";
+import { isFile, type Stores, storesAt } from "../store/open-store.ts";
+import { LeantailError } from "../util/errors.ts";
 import { onceInAWhile } from "../util/once-in-a-while.ts";
 import type { StoreOptions } from "./options.ts";
 import { tell } from "./output.ts";
@@ -16,8 +18,15 @@ export function loadConfig(): Config {
   return config;
 }
 
-export async function withStores<T>(location = defaultStore(), work: (stores: Stores) => Promise<T>): Promise<T> {
-  const stores = storesAt(location, warn);
+interface Where extends StoreOptions {
+  /** Without this, a `--store` that does not exist is taken for a typing mistake. */
+  creates?: boolean;
+}
+
+export async function withStores<T>({ store, creates }: Where, work: (stores: Stores) => Promise<T>): Promise<T> {
+  const stores = storesAt(store ?? defaultStore(), warn);
+  if (store && !creates && isFile(store) && !existsSync(store))
+    throw new LeantailError("not_found", `there is no store at ${store}`);
   try {
     await stores.open();
     return await work(stores);
@@ -26,10 +35,8 @@ export async function withStores<T>(location = defaultStore(), work: (stores: St
   }
 }
 
-export const withStore = <T>(
-  { store, tenant }: StoreOptions,
-  work: (store: Engine["store"]) => Promise<T>,
-): Promise<T> => withStores(store, (stores) => work(stores.of(tenant)));
+export const withStore = <T>(where: Where, work: (store: Engine["store"]) => Promise<T>): Promise<T> =>
+  withStores(where, (stores) => work(stores.of(where.tenant)));
 
 export const engineOf = (store: Engine["store"], config: Config): Engine => ({
   store,
@@ -39,7 +46,7 @@ export const engineOf = (store: Engine["store"], config: Config): Engine => ({
 });
 
 export function withEngine<T>(
-  { config = loadConfig(), ...options }: StoreOptions & { config?: Config },
+  { config = loadConfig(), ...options }: Where & { config?: Config },
   work: (engine: Engine) => Promise<T>,
 ): Promise<T> {
   return withStore(options, (store) => work(engineOf(store, config)));

@@ -8,10 +8,11 @@ import { CONFIG_SHAPE, type KeyShape, nearestKey } from "./keys.ts";
 import { parseConfig } from "./parse-config.ts";
 import type { Config } from "./schema.ts";
 
-/** The settings in a file. A missing file gives the defaults. */
-export function readConfigFile(file: string): { config: Config; warnings: string[] } {
+/** The settings in a file, or `only` one section of them. A missing file gives the defaults. */
+export function readConfigFile(file: string, only?: keyof Config): { config: Config; warnings: string[] } {
   try {
-    return parseConfig(parseYaml(readSource(file)).toJS());
+    const given: unknown = parseYaml(readSource(file)).toJS();
+    return parseConfig(only ? { [only]: asObject(given)[only] } : given);
   } catch (error) {
     throw new LeantailError("invalid_config", `${file}: ${messageOf(error)}`, { cause: error });
   }
@@ -32,6 +33,8 @@ export function followConfigFile(file: string, log: (message: string) => void): 
       const latest = readSource(file);
       if (latest === source) return current;
       source = latest;
+      // A token that was removed must end even while another setting is bad.
+      current = { ...current, tenants: readConfigFile(file, "tenants").config.tenants };
       current = load();
       log(`applied the changes to ${file}`);
     } catch (error) {
@@ -46,18 +49,20 @@ export function getSetting(config: Config, key: string): unknown {
   return resolveKey(key).reduce<unknown>((value, name) => asObject(value)[name], config);
 }
 
-/** Changes one key, and keeps the file's comments and line ends. A bad value leaves the file as it was. */
-export function setSetting({ file, key, value }: { file: string; key: string; value: string }): void {
+/** Changes one key, or with no value removes it, and keeps the file's comments and line ends. A bad value leaves the file as it was. */
+export function setSetting({ file, key, value }: { file: string; key: string; value?: string }): void {
+  if (value?.trim() === "") throw new LeantailError("invalid_config", `${key} needs a value; null unsets it`);
   const path = resolveKey(key);
   const source = readSource(file);
   const document = parseYaml(source, `${file}: `);
-  const parsed: unknown = parseYaml(value, `${key}: `).toJS();
+  const parsed: unknown = parseYaml(value ?? "null", `${key}: `).toJS();
   // Only this key is checked, so that a file with two bad values can be mended one at a time.
   const [unknown] = parseConfig(path.reduceRight((child, name) => ({ [name]: child }), parsed)).warnings;
   if (unknown) throw new LeantailError("invalid_config", unknown);
 
   if (document.contents && document.toJS() === null) document.contents = document.createNode({});
-  merge(document, path, parsed);
+  if (value === undefined) document.deleteIn(path);
+  else merge(document, path, parsed);
   const text = document.toString({ lineWidth: 0 });
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   writeFileSync(file, source.includes("\r\n") ? text.replace(/\r?\n/g, "\r\n") : text, { mode: 0o600 });

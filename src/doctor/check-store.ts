@@ -1,5 +1,5 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { defaultConfigPath, home } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
 import { isFile, storesAt } from "../store/open-store.ts";
@@ -19,7 +19,12 @@ export async function checkStore(location: string, { retention }: Config): Promi
     const cap = retention.max_mb ? `, within ${formatCount(retention.max_mb)} MB` : "";
     const detail = `${stores.name}: ${plural(sessions.length, "session")}, ${formatCount(Math.ceil(megabytes))} MB; kept ${kept}${cap}`;
     const oversize = retention.max_mb > 0 && megabytes > retention.max_mb;
-    const size: Finding = { subject, status: "warning", detail, fix: "leantail forget --expired" };
+    const size: Finding = {
+      subject,
+      status: "warning",
+      detail,
+      fix: '"leantail forget --expired" frees all but the last day; past that, forget sessions by name or raise retention.max_mb',
+    };
     return [oversize ? size : { subject, status: "ok", detail }, ...checkPrivacy(location)];
   } catch (error) {
     // The store's errors end with their remedy.
@@ -34,13 +39,13 @@ function checkFolder(file: string): Finding {
   let folder = dirname(resolve(file));
   while (!existsSync(folder)) folder = dirname(folder);
   try {
-    accessSync(folder, constants.W_OK);
+    accessSync(join(folder, "/"), constants.W_OK);
     return { subject, status: "ok", detail: `${file} will be made on first use` };
   } catch {
     return {
       subject,
       status: "fault",
-      detail: `${folder} is not writable`,
+      detail: `${folder} is not a folder that you can write to`,
       fix: "set LEANTAIL_HOME to a folder of your own",
     };
   }
@@ -50,7 +55,7 @@ function checkPrivacy(location: string): Finding[] {
   // Windows has no such modes.
   if (process.platform === "win32") return [];
   return [home(), defaultConfigPath(), ...(isFile(location) ? [location] : [])]
-    .filter((path) => (statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o077)
+    .filter((path) => existsSync(path) && statSync(path).mode & 0o077)
     .map((path) => ({
       subject: "privacy",
       status: "warning",

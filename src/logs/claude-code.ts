@@ -32,6 +32,22 @@ function eventsOf(record: JsonObject, index: number): LogEvent[] {
   );
 }
 
+/** After a rewind, a prompt has the parent of an earlier one, and takes the place of all that came from there on. */
+function withoutRewound(records: JsonObject[]): JsonObject[] {
+  const kept: JsonObject[] = [];
+  const prompts = new Map<unknown, { record: JsonObject; place: number }>();
+  for (const record of records) {
+    const answers = asObjects(asObject(record.message).content).some(({ type }) => type === "tool_result");
+    if (record.type === "user" && record.parentUuid && !answers && !record.isMeta && !record.isCompactSummary) {
+      const earlier = prompts.get(record.parentUuid);
+      if (earlier && kept[earlier.place] === earlier.record) kept.length = earlier.place;
+      prompts.set(record.parentUuid, { record, place: kept.length });
+    }
+    kept.push(record);
+  }
+  return kept;
+}
+
 const cachesForAnHour = ({ message }: JsonObject) =>
   asNumber(asObject(asObject(asObject(message).usage).cache_creation).ephemeral_1h_input_tokens) > 0;
 
@@ -44,6 +60,6 @@ export const claudeCode: LogReader = {
     const main = records.filter(({ isSidechain }) => !isSidechain);
     const own = lastOfEach(main.some(({ message }) => message) ? main : records, (record) => record.uuid ?? record);
     const fields = own.some(cachesForAnHour) ? { cache_control: { type: "ephemeral", ttl: "1h" } } : {};
-    return recordEvents(own.flatMap(eventsOf), fields);
+    return recordEvents(withoutRewound(own).flatMap(eventsOf), fields);
   },
 };

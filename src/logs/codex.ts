@@ -14,6 +14,8 @@ function read(records: JsonObject[]): Recording {
   const prompts: number[] = [];
   let model = "";
   let used = 0;
+  /** Older versions report a call's usage before its reply. There, this is the usage of the next. */
+  let ahead: number | undefined;
   let hostCompactions = 0;
 
   for (const { type, timestamp, payload: given } of records) {
@@ -23,7 +25,8 @@ function read(records: JsonObject[]): Recording {
     else if (type === "response_item") {
       const at = Math.max(timeOf(timestamp), times.at(-1) ?? 0);
       if (isReply(payload) && !isReply(items.at(-1))) {
-        calls.push({ at: times.at(-1) ?? at, model, length: items.length, promptTokens: 0 });
+        calls.push({ at: times.at(-1) ?? at, model, length: items.length, promptTokens: ahead ?? 0 });
+        ahead &&= 0;
       }
       items.push(payload);
       times.push(at);
@@ -39,8 +42,11 @@ function read(records: JsonObject[]): Recording {
       const { total_token_usage: total, last_token_usage: last } = asObject(payload.info);
       const call = calls.at(-1);
       const totalTokens = asNumber(asObject(total).total_tokens);
-      if (call && totalTokens !== used) call.promptTokens ||= asNumber(asObject(last).input_tokens);
-      used = totalTokens || used;
+      if (!totalTokens || totalTokens === used) continue;
+      const promptTokens = asNumber(asObject(last).input_tokens);
+      if (call && ahead === undefined) call.promptTokens ||= promptTokens;
+      else ahead = promptTokens;
+      used = totalTokens;
     }
   }
   const firstModel = calls.find((call) => call.model)?.model ?? model;

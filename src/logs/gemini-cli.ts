@@ -69,7 +69,8 @@ function messagesOf(records: JsonObject[]): JsonObject[] {
       asObjects(all).forEach(put);
     } else if (record.$rewindTo) {
       const ids = [...messages.keys()];
-      for (const id of ids.slice(Math.max(0, ids.indexOf(record.$rewindTo)))) messages.delete(id);
+      const from = ids.indexOf(record.$rewindTo);
+      if (from >= 0) for (const id of ids.slice(from)) messages.delete(id);
     } else if (isObject(record.$patch)) {
       for (const change of [record.$patch, ...asObjects(record.$patch.updates)]) {
         const message = messages.get(change.id);

@@ -86,6 +86,30 @@ test("a pi tree follows the branch that ends at its last entry", () => {
   expect(items[0].content.map(({ text }) => text)).toEqual(["root", "live"]);
 });
 
+test("an older Codex log reports each call's usage before its reply", () => {
+  const item = (role) => ({ type: "response_item", payload: { type: "message", role, content: "Hi" } });
+  const counted = (total_tokens, input_tokens) => ({
+    type: "event_msg",
+    payload: { type: "token_count", info: { total_token_usage: { total_tokens }, last_token_usage: { input_tokens } } },
+  });
+  const turn = (...usage) => [item("user"), ...usage, item("assistant")];
+  const turns = [turn(counted(10, 10)), turn(counted(10, 10), counted(30, 20)), turn(), turn(counted(70, 40))];
+  const { calls } = load(jsonl({ type: "session_meta" }, ...turns.flat()));
+  expect(calls.map(({ promptTokens }) => promptTokens)).toEqual([10, 20, 0, 40]);
+});
+
+test("a Claude Code rewind drops the turns that it went back over", () => {
+  const said = (type, uuid, parentUuid) => ({ type, uuid, parentUuid, message: { id: uuid, content: uuid } });
+  const start = [said("user", "a", null), said("assistant", "b", "a")];
+  const abandoned = [said("user", "c", "b"), said("assistant", "d", "c")];
+  const live = [said("user", "e", "b"), said("assistant", "f", "e")];
+  expect(load(jsonl(...start, ...abandoned, ...live))).toEqual(load(jsonl(...start, ...live)));
+});
+
+test("a Gemini rewind to a message that the log lacks drops nothing", () => {
+  expect(load(LOGS["gemini-cli"] + jsonl({ $rewindTo: "unknown" }))).toEqual(load(LOGS["gemini-cli"]));
+});
+
 test("a Codex rollback drops the turns that it names", () => {
   const event = (payload) => ({ type: "event_msg", payload });
   const said = { type: "response_item", payload: { type: "message", role: "user", content: "Undo me" } };

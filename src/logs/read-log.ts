@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { join } from "node:path";
 import { LeantailError, messageOf } from "../util/errors.ts";
 import type { JsonObject } from "../util/json.ts";
 import { claudeCode } from "./claude-code.ts";
@@ -58,11 +59,11 @@ export function reading<T>(source: Omit<LogSource, "at">, work: () => T): T {
 }
 
 export function sourcesIn(file: string): LogSource[] {
-  return reading({ file }, () =>
-    isDatabase(file)
-      ? sessionsInDatabase(file).map((one) => ({ file, ...one }))
-      : [{ file, at: statSync(file).mtimeMs }],
-  );
+  return reading({ file }, () => {
+    const stats = statSync(file);
+    if (stats.isDirectory()) throw new Error(`it is a folder; name its files, as in ${join(file, "*")}`);
+    return isDatabase(file) ? sessionsInDatabase(file).map((one) => ({ file, ...one })) : [{ file, at: stats.mtimeMs }];
+  });
 }
 
 /** The same, but a file that cannot be opened is told to `skip`. */

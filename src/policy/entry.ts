@@ -11,7 +11,7 @@ import type { ViewStats } from "./stats.ts";
 import type { CutReason } from "./timing.ts";
 
 /** About what the definitions of the two recall tools take. */
-const RECALL_TOOLS_TOKENS = 300;
+export const RECALL_TOOLS_TOKENS = 300;
 
 /** A prompt is its system prompt and tools, its payloads by class, a summary, and the rest: words, calls and thinking. */
 export const LAYERS = ["fixed", "conversation", "summary", ...PAYLOAD_CLASSES] as const;

@@ -83,6 +83,7 @@ export async function play(options: {
   for (const call of stage.calls) {
     const { prefixes, shown } = await player.send(call);
     const usage = charge(call, prefixes);
+    if (player.toolTokens) charge(call, [{ key: "tools", tokens: player.toolTokens }]);
     await player.observe?.(usage);
     if (prefixes[before.length - 1]?.key !== before.at(-1)?.key) score.cuts++;
     before = prefixes;

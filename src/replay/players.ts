@@ -2,6 +2,7 @@ import { assemble, type Engine, observeUsage, type View } from "../engine.ts";
 import type { Usage } from "../formats/codec.ts";
 import { readRequest } from "../formats/index.ts";
 import { requestOf } from "../logs/recording.ts";
+import { RECALL_TOOLS_TOKENS } from "../policy/entry.ts";
 import { runTool } from "../recall/tools.ts";
 import type { Conversation, Part } from "../transcript/message.ts";
 import { SEARCH_TOOL } from "../transcript/tool-kinds.ts";
@@ -20,6 +21,8 @@ export interface Prompt {
 
 /** A way to manage context, for the length of one session. */
 export interface Player {
+  /** What it adds to every prompt to define tools of its own. */
+  toolTokens?: number;
   send(call: StagedCall): Promise<Prompt>;
   observe?(usage: Usage): Promise<void>;
   /** What the model would be told. */
@@ -36,6 +39,7 @@ export function enginePlayer(stage: Stage, engine: Engine, onView = (_view: View
   const { wire: format, times } = stage;
   let view: View<JsonObject>;
   return {
+    toolTokens: RECALL_TOOLS_TOKENS,
     async send(call) {
       view = await assemble(engine, { format, request: requestOf(stage, call), now: call.at }, { times });
       onView(view);

@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.ts";
-import { type Entry, entryOf } from "../policy/entry.ts";
+import { type Entry, entryOf, RECALL_TOOLS_TOKENS } from "../policy/entry.ts";
 import { type Layout, savingOf } from "../policy/layout.ts";
 import { keepCut, makeCut } from "../policy/make-cut.ts";
 import { type Ancestor, calibrate } from "../policy/record.ts";
@@ -29,6 +29,7 @@ export function policyPlayer(options: {
   let ancestor: Ancestor | undefined;
   let estimated = 0;
   return {
+    toolTokens: RECALL_TOOLS_TOKENS,
     async send(call) {
       const transcript = transcriptAt(stage.transcript, call);
       const situation = assess({ transcript, config, tools, ancestor, now: call.at });

@@ -69,7 +69,11 @@ export function stateOf(options: {
 export function titleOf({ messages }: Transcript): string {
   const typed = (original: Original) => speakerOf(original) === "user" && !original.part.text.startsWith("<command-");
   const first = messages.find(({ originals }) => originals.some(typed))?.originals.find(typed);
-  const start = redact(oneLine(first?.part.text ?? "", 1000));
+  // The SWE agents put the task inside a template.
+  const start = redact(oneLine(first?.part.text ?? "", 1000)).replace(
+    /^(<uploaded_files>.*?)?<pr_description> (Consider the following PR description: )?/,
+    "",
+  );
   // Without the marks of Markdown: links, bold text and headings.
   const title = oneLine(start.replace(/\[([^[\]]+)\]\([^()]*\)|\*\*(?=\w)|(?<=\w)\*\*|^"?#+ /g, "$1"), 100);
   return title.replace(/[,.]? \S{0,15}…$/, "…");

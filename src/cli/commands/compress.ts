@@ -9,8 +9,9 @@ import { LeantailError } from "../../util/errors.ts";
 import { stringifyExact } from "../../util/exact-json.ts";
 import { saving } from "../../util/figures.ts";
 import { formatCount } from "../../util/text.ts";
+import { checkOutput } from "../check-output.ts";
 import { findSession } from "../find-session.ts";
-import { jsonOption, refuseOverwrite, type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
+import { jsonOption, type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
 import { print, printJson } from "../output.ts";
 import { loadConfig, warn, withEngine, withStore } from "../with-engine.ts";
 
@@ -52,9 +53,9 @@ async function compressFile(file: string, { model, focus, out, json, ...where }:
   const [log, ...more] = readLogFile(file, warn);
   if (more.length)
     throw new LeantailError("invalid_input", `${file} holds ${more.length + 1} sessions, and compress takes one`);
-  refuseOverwrite("--out", out, file);
+  checkOutput("--out", out, [file, where.store]);
   const request = requestOf(log, { model });
-  const view = await withEngine({ ...where, config }, (engine) =>
+  const view = await withEngine({ ...where, config, creates: true }, (engine) =>
     assemble(engine, { format: log.wire, request }, { compress: { focus }, times: log.times }),
   );
   if (out) writeFileSync(out, `${stringifyExact(view.request)}\n`, { mode: 0o600 });

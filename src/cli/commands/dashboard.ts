@@ -42,7 +42,7 @@ export function addDashboard(program: Command): void {
 
       const { startProxy } = await import("../../proxy/start-proxy.ts");
       const config = followConfigFile(defaultConfigPath(), tell);
-      await withStores(played ? ":memory:" : store, async (stores) => {
+      await withStores({ store: played ? ":memory:" : store }, async (stores) => {
         const notice = played ? await playInto(stores, options) : undefined;
         const server = await startProxy({ stores, config, log: tell, port, relays: false, notice });
         const stopped = stopSignal();

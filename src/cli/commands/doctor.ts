@@ -40,6 +40,16 @@ export function addDoctor(program: Command): void {
         const fix = `leantail config set models.${model}.context_length TOKENS`;
         findings.push({ subject: "model", status: "warning", detail: `the window of ${model} is a guess`, fix });
       }
+      const { thresholdTokens, tailTokens } = budgetsFor(model, config);
+      if (config.compression.enabled && thresholdTokens <= tailTokens) {
+        const detail = `the threshold of ${model} is no larger than its tail, so no compaction can get under it`;
+        findings.push({
+          subject: "model",
+          status: "warning",
+          detail,
+          fix: "raise compression.threshold or threshold_tokens",
+        });
+      }
       const faults = findings.filter(({ status }) => status === "fault").length;
       if (faults) process.exitCode = 1;
       if (json) return printJson({ findings, model, budgets: budgetsFor(model, config) });

@@ -5,19 +5,18 @@ import { type Command, Option } from "commander";
 import { storedRequest, storedView } from "../../archive/stored-request.ts";
 import { writeJsonl } from "../../archive/write-jsonl.ts";
 import { writeMarkdown } from "../../archive/write-markdown.ts";
-import { defaultStore } from "../../config/home.ts";
 import { readRequest } from "../../formats/index.ts";
-import { isFile } from "../../store/open-store.ts";
 import type { Session, Store } from "../../store/store.ts";
 import { hashOf } from "../../transcript/hash.ts";
 import { buildTranscript } from "../../transcript/transcript.ts";
-import { LeantailError } from "../../util/errors.ts";
+import { codeOf, LeantailError, messageOf } from "../../util/errors.ts";
 import { stringifyExact } from "../../util/exact-json.ts";
 import type { JsonObject } from "../../util/json.ts";
 import { plural } from "../../util/text.ts";
+import { checkOutput } from "../check-output.ts";
 import { findSession } from "../find-session.ts";
-import { refuseOverwrite, type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
-import { forStdout, print } from "../output.ts";
+import { type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
+import { forStdout, print, tell } from "../output.ts";
 import { withStore } from "../with-engine.ts";
 
 interface Options extends StoreOptions {
@@ -50,9 +49,8 @@ export function addExport(program: Command): void {
 async function exportSessions(given: string | undefined, { format, view, all, out, ...where }: Options): Promise<void> {
   if (all ? given || !out : !given)
     throw new LeantailError("invalid_input", "export takes a session, or --all with --out FOLDER");
-  const location = where.store ?? defaultStore();
-  if (isFile(location)) refuseOverwrite("--out", out, location);
-  const markdown = format ? format !== "jsonl" : /\.md$/i.test(out ?? "");
+  if (!all) checkOutput("--out", out, [where.store]);
+  const markdown = format ? format !== "jsonl" : /\.(md|markdown)$/i.test(out ?? "");
   const save = (pieces: Iterable<string>, file: string) => pipeline(pieces, createWriteStream(file, { mode: 0o600 }));
 
   await withStore(where, async (store) => {
@@ -61,17 +59,20 @@ async function exportSessions(given: string | undefined, { format, view, all, ou
       if (!out) for (const piece of pieces) process.stdout.write(forStdout(piece));
       else await save(pieces, out).then(() => print(`Wrote ${out}.`));
     } else if (out) {
-      const sessions = await store.sessions();
+      let written = 0;
       mkdirSync(out, { recursive: true, mode: 0o700 });
-      for (const session of sessions) {
+      for (const session of await store.sessions()) {
+        const pieces = await piecesOf(store, session, { markdown, view }).catch((error: unknown) => {
+          if (codeOf(error) !== "not_found") throw error;
+          tell(`${messageOf(error)}; skipped`);
+        });
+        if (!pieces) continue;
         // A client chooses the id, so only its plain characters go into the name.
         const name = `${session.id.replace(/\W/g, "_").slice(0, 60)}-${hashOf(session.id).slice(0, 8)}`;
-        await save(
-          await piecesOf(store, session, { markdown, view }),
-          join(out, `${name}.${markdown ? "md" : "jsonl"}`),
-        );
+        await save(pieces, join(out, `${name}.${markdown ? "md" : "jsonl"}`));
+        written++;
       }
-      print(`Wrote ${plural(sessions.length, "session")} to ${out}.`);
+      print(`Wrote ${plural(written, "session")} to ${out}.`);
     }
   });
 }

@@ -14,30 +14,25 @@ export function addForget(program: Command): void {
     .option("--all", "every session of the tenant")
     .option("--expired", "what the retention settings no longer keep, of every tenant")
     .addOption(storeOption())
-    .addOption(tenantOption())
-    .action(
-      (
-        given: string[],
-        { all, expired, store: location, tenant }: StoreOptions & { all?: boolean; expired?: boolean },
-      ) => {
-        if ([given.length, all, expired].filter(Boolean).length !== 1)
-          throw new LeantailError("invalid_input", "forget takes sessions, or --all, or --expired");
-        return withStores(location, async (stores) => {
-          if (expired) {
-            const { sessions, oversize } = await stores.expire(loadConfig().retention);
-            print(`Forgot ${plural(sessions, "session")}.`);
-            if (oversize)
-              print("The store is still past retention.max_mb, since every session in it was used within a day.");
-            return;
-          }
-          const store = stores.of(tenant);
-          const named = await Promise.all(given.map((one) => findSession(store, one)));
-          const ids = (await store.sessions())
-            .map(({ id }) => id)
-            .filter((id) => all || named.some((one) => id === one.id || id.startsWith(`${one.id}/`)));
-          await store.forget(ids);
-          print(`Forgot ${all ? plural(ids.length, "session") : ids.join(", ")}.`);
-        });
-      },
-    );
+    .addOption(tenantOption().conflicts("expired"))
+    .action((given: string[], { all, expired, ...where }: StoreOptions & { all?: boolean; expired?: boolean }) => {
+      if ([given.length, all, expired].filter(Boolean).length !== 1)
+        throw new LeantailError("invalid_input", "forget takes sessions, or --all, or --expired");
+      return withStores(where, async (stores) => {
+        if (expired) {
+          const { sessions, oversize } = await stores.expire(loadConfig().retention);
+          print(`Forgot ${plural(sessions, "session")}.`);
+          if (oversize)
+            print("The store is still past retention.max_mb, since every session in it was used within a day.");
+          return;
+        }
+        const store = stores.of(where.tenant);
+        const named = await Promise.all(given.map((one) => findSession(store, one)));
+        const ids = (await store.sessions())
+          .map(({ id }) => id)
+          .filter((id) => all || named.some((one) => id === one.id || id.startsWith(`${one.id}/`)));
+        await store.forget(ids);
+        print(`Forgot ${all ? plural(ids.length, "session") : ids.join(", ")}.`);
+      });
+    });
 }

@@ -10,16 +10,19 @@ import { jsonOption, type StoreOptions, storeOption, tenantOption } from "../opt
 import { print, printJson, tell } from "../output.ts";
 import { warn, withStore } from "../with-engine.ts";
 
+/** How a placeholder or a summary starts. */
+const STAND_IN = /^(\[evicted: |<history_summary>)/;
+
 export function addImport(program: Command): void {
   program
     .command("import")
     .description("take exports, or agents' logs, into the store")
-    .argument("<files...>", 'what "leantail export" wrote, or any file that replay reads')
+    .argument("<files...>", 'the JSONL that "leantail export" wrote, or any file that replay reads')
     .addOption(storeOption())
     .addOption(tenantOption())
     .addOption(jsonOption())
     .action((files: string[], { json, ...where }: StoreOptions & { json?: boolean }) =>
-      withStore(where, async (store) => {
+      withStore({ ...where, creates: true }, async (store) => {
         const sessions: Pick<SessionState, "id" | "title" | "messages">[] = [];
         for (const file of files) {
           try {
@@ -47,9 +50,12 @@ function* dumpsIn(sources: LogSource[]): Generator<SessionDump> {
     yield* reading(source, () => {
       const records = recordsOf(source, warn);
       if (isExport(records)) return readJsonl(records);
-      return logsOf(records).map((log) =>
-        dumpOfRequest({ format: log.wire, request: requestOf(log), times: log.times }),
-      );
+      return logsOf(records).map((log) => {
+        const dump = dumpOfRequest({ format: log.wire, request: requestOf(log), times: log.times });
+        if (!log.times.length && dump.originals.some(({ text }) => STAND_IN.test(text)))
+          throw new Error("it is a view, which would take the place of its transcript; export without --view");
+        return dump;
+      });
     });
   }
 }

@@ -20,7 +20,7 @@ export function addMcp(program: Command): void {
         );
       const { createMcpServer } = await import("../../mcp/create-server.ts");
       const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
-      await withStore(where, async (store) => {
+      await withStore({ ...where, creates: true }, async (store) => {
         const sessions = session ? async () => [session] : undefined;
         await createMcpServer({ store, sessions }).connect(new StdioServerTransport());
         // The client ends this by closing stdin, and calls in flight are answered first.

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import type { Command } from "commander";
 import { recall } from "../../recall/recall.ts";
+import { checkOutput } from "../check-output.ts";
 import { jsonOption, type StoreOptions, storeOption, tenantOption, text, wholeNumber } from "../options.ts";
 import { print, printJson, tell } from "../output.ts";
 import { withStore } from "../with-engine.ts";
@@ -24,7 +25,9 @@ export function addRecall(program: Command): void {
     .addOption(tenantOption())
     .addOption(jsonOption())
     .action(async (handle: string, { offset, limit = Number.MAX_SAFE_INTEGER, out, json, ...where }: Options) => {
+      checkOutput("--out", out, [where.store]);
       const page = await withStore(where, (store) => recall(store, { handle, offset, limit }));
+      if (!page.media && offset && offset > page.length) tell(`it ends at offset ${page.length}`);
       if (out) writeFileSync(out, page.media ? Buffer.from(page.media.data, "base64") : page.text, { mode: 0o600 });
       if (json) return printJson(page);
       if (out) print(`Wrote ${out}.`);

@@ -5,9 +5,10 @@ import { findLogs, usualPlaces } from "../../logs/find-logs.ts";
 import { cannotRead, type LogSource, NO_MESSAGES, sourcesOrSkip } from "../../logs/read-log.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { plural } from "../../util/text.ts";
+import { checkOutput } from "../check-output.ts";
 import { describeReplay } from "../describe-replay.ts";
 import { offlineConfig } from "../for-each-log.ts";
-import { jsonOption, refuseOverwrite, sinceOption, text, wholeNumber } from "../options.ts";
+import { jsonOption, sinceOption, text, wholeNumber } from "../options.ts";
 import { print, printJson, tell, withProgress } from "../output.ts";
 import { warn } from "../with-engine.ts";
 
@@ -51,7 +52,11 @@ async function replayLogs(files: string[], { model, since = -Infinity, last, htm
     if (files.length) process.exitCode = 1;
   };
   const all = files.length ? files.flatMap((file) => sourcesOrSkip(file, fail)) : discover();
-  for (const { file } of all) refuseOverwrite("--html", html, file);
+  checkOutput(
+    "--html",
+    html,
+    all.map(({ file }) => file),
+  );
   const latest = new Set(all.toSorted((a, b) => b.at - a.at).slice(0, last));
   const sources = all.filter((source) => latest.has(source) && source.at >= since);
   if (sources.length > MANY) tell(`playing ${plural(sources.length, "log")}; --last 100 or --since 7d plays fewer`);
@@ -67,10 +72,12 @@ async function replayLogs(files: string[], { model, since = -Infinity, last, htm
   }
   const sessions = outcomes
     .flatMap((outcome) => outcome.sessions)
-    .filter(({ modelCalls }) => modelCalls || files.length);
+    // A file that was copied is newer than its calls.
+    .filter(({ modelCalls, at }) => (modelCalls || files.length) && at >= since);
   if (!sessions.length) {
     if (process.exitCode) return;
-    throw new LeantailError("not_found", "no log that could be read has a model call in that time");
+    const when = since === -Infinity ? "" : " in that time";
+    throw new LeantailError("not_found", `no log that was read has a model call${when}`);
   }
   if (html) {
     const { reportOf } = await import("../../dashboard/report.ts");

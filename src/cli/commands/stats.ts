@@ -19,7 +19,7 @@ export function addStats(program: Command): void {
     .addOption(jsonOption())
     .action((given: string | undefined, { since, json, ...where }: StoreOptions & { since?: number; json?: boolean }) =>
       withEngine(where, async (engine) => {
-        const session = given ? await findSession(engine.store, given) : undefined;
+        const session = given === undefined ? undefined : await findSession(engine.store, given);
         const stats = await readStats(engine, { sessionId: session?.id, since });
         if (json) return printJson(stats);
         const period = since === undefined ? "" : ` since ${utc(since)} UTC`;

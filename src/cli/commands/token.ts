@@ -1,12 +1,13 @@
 import type { Command } from "commander";
-import { setSetting } from "../../config/config-file.ts";
+import { readConfigFile, setSetting } from "../../config/config-file.ts";
 import { defaultConfigPath } from "../../config/home.ts";
 import { newToken } from "../../proxy/access.ts";
 import { sha256 } from "../../transcript/hash.ts";
 import { LeantailError } from "../../util/errors.ts";
-import { tenantName } from "../options.ts";
-import { print, tell } from "../output.ts";
-import { loadConfig } from "../with-engine.ts";
+import { jsonOption, tenantName } from "../options.ts";
+import { print, printJson, tell } from "../output.ts";
+
+const tenants = () => Object.keys(readConfigFile(defaultConfigPath(), "tenants").config.tenants);
 
 export function addToken(program: Command): void {
   const token = program.command("token").description("manage the tokens that open a shared proxy, one for each tenant");
@@ -17,22 +18,27 @@ export function addToken(program: Command): void {
     .action((tenant: string) => {
       const [secret, file] = [newToken(), defaultConfigPath()];
       setSetting({ file, key: `tenants.${tenant}`, value: JSON.stringify({ token_sha256: sha256(secret) }) });
+      // A proxy takes no token from a section that has a fault, so that is said in place of one.
+      tenants();
       print(secret);
       tell(`this token is shown only once; ${file} holds its hash`);
     });
   token
     .command("list")
     .description("print the tenants that have a token")
-    .action(() =>
-      print(Object.keys(loadConfig().tenants).join("\n") || 'There is none. "leantail token add NAME" makes one.'),
+    .addOption(jsonOption())
+    .action(({ json }: { json?: boolean }) =>
+      json
+        ? printJson(tenants())
+        : print(tenants().join("\n") || 'There is none. "leantail token add NAME" makes one.'),
     );
   token
     .command("remove")
     .description("end a tenant's token; its sessions stay")
     .argument("<tenant>", "a name", tenantName)
     .action((tenant: string) => {
-      if (!Object.hasOwn(loadConfig().tenants, tenant)) throw new LeantailError("not_found", `${tenant} has no token`);
-      setSetting({ file: defaultConfigPath(), key: `tenants.${tenant}`, value: "null" });
+      if (!tenants().includes(tenant)) throw new LeantailError("not_found", `${tenant} has no token`);
+      setSetting({ file: defaultConfigPath(), key: `tenants.${tenant}` });
       print(`Removed the token of ${tenant}. To delete its sessions: leantail forget --all --tenant ${tenant}`);
     });
 }
