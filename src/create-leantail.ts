@@ -8,6 +8,7 @@ import { type SearchHit, type SearchOptions, search } from "./recall/search.ts";
 import { type RunToolOptions, runTool, TOOLS, type ToolResult } from "./recall/tools.ts";
 import { readStats, type StatsOptions } from "./stats/read-stats.ts";
 import type { Stats } from "./stats/tally.ts";
+import { withSubAgents } from "./store/with-sub-agents.ts";
 import { asObject } from "./util/json.ts";
 
 export interface Leantail {
@@ -66,7 +67,7 @@ export async function createLeantail(options: LeantailOptions = {}): Promise<Lea
     },
     async forget({ sessionId }) {
       checkString("sessionId", sessionId);
-      await store.forget([sessionId]);
+      await store.forget(await withSubAgents(store, [sessionId]));
     },
     close: engine.close,
   };

@@ -128,9 +128,10 @@ export async function assemble<Request>(
       throw new LeantailError("store_unavailable", "the store keeps changing under this conversation");
     } catch (error) {
       // Nothing may leave the view before it is stored, so the request goes on with the cut that it inherited.
-      if (extras.compress || lesson || signal?.aborted) throw error;
+      if (extras.compress || signal?.aborted) throw error;
       engine.warn(`${messageOf(error)}; requests go on with their last cut`);
-      return viewOf(situation, keepCut(situation));
+      const layout = lesson?.bound ? layOutNewCut(situation, situation.cut ?? { edits: [] }) : situation.layout;
+      return viewOf(situation, { ...keepCut(situation), layout });
     }
   };
   return extras.side ? attempt(extras.past) : narrator.oneAtATime({ transcript, config }, () => attempt(extras.past));

@@ -1,22 +1,14 @@
 import { leadingItems } from "../formats/history.ts";
 import { type Shape, shapeFor } from "../formats/index.ts";
+import { withoutToolSecrets } from "../formats/tool-secrets.ts";
 import { hashOf } from "../transcript/hash.ts";
 import type { Transcript } from "../transcript/transcript.ts";
-import { asArray, asObject, isObject, type JsonObject, omit, stableStringify } from "../util/json.ts";
+import { asArray, asObject, type JsonObject, stableStringify } from "../util/json.ts";
 
 // A request can carry credentials in its body, for the MCP servers that a provider calls. So only these fields are
 // kept, with those that are numbers or flags.
 const SETTINGS = ["model", "thinking", "reasoning", "reasoning_effort", "tool_choice"];
 const PROMPT = ["system", "instructions"];
-const TOOL_SECRETS = [
-  "authorization",
-  "authorization_token",
-  "headers",
-  "server_url",
-  "container",
-  "environment",
-  "args",
-];
 
 /** A request less its messages: the system prompt, the tools and the plain settings. */
 export interface Frame {
@@ -30,14 +22,13 @@ export function frameOf(format: Shape, request: JsonObject, { preamble, conversa
   const pick = (keep: (key: string, value: unknown) => boolean) =>
     Object.fromEntries(Object.entries(request).filter(([key, value]) => keep(key, value)));
   const settings = pick((key, value) => SETTINGS.includes(key) || /^(number|boolean)$/.test(typeof value));
-  const tools = () => asArray(request.tools).map((tool) => (isObject(tool) ? omit(tool, TOOL_SECRETS) : tool));
   return {
     hash: hashOf(`frame ${format} ${preamble.hash} ${stableStringify(settings)}`),
     request: () => ({
       ...settings,
       ...pick((key) => PROMPT.includes(key)),
-      ...(request.tools ? { tools: tools() } : {}),
-      [historyKey]: leadingItems(request[historyKey], conversation),
+      ...(request.tools ? withoutToolSecrets({ tools: asArray(request.tools) }) : {}),
+      [historyKey]: leadingItems(request[historyKey], conversation).map(withoutToolSecrets),
     }),
   };
 }

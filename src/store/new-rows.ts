@@ -1,4 +1,5 @@
 import type { Shape } from "../formats/index.ts";
+import { withoutToolSecrets } from "../formats/tool-secrets.ts";
 import { activityOf } from "../transcript/activity.ts";
 import { hashOf } from "../transcript/hash.ts";
 import { redact } from "../transcript/redact.ts";
@@ -31,7 +32,7 @@ export function newRows(options: {
       parent: transcript.messages[index - 1]?.node,
       at: timeOf(index),
       body: pack(
-        source.items,
+        source.items.map(withoutToolSecrets),
         originals.map(({ part, hash }) => ({ text: part.text, hash })),
       ),
     }),

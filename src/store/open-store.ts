@@ -11,7 +11,7 @@ import { type StoreWithMemory, withMemory } from "./with-memory.ts";
 export const DEFAULT_TENANT = "default";
 
 /** Every tenant's store, in one database. */
-export interface Stores extends Pick<Database, "name" | "size" | "verify" | "close"> {
+export interface Stores extends Pick<Database, "name" | "size" | "reclaim" | "verify" | "close"> {
   of(tenant?: string): StoreWithMemory;
   /** Connects now, and rejects if it cannot. Otherwise the first use does, and each one after a fault. */
   open(): Promise<void>;
@@ -24,20 +24,22 @@ export const isFile = (location: string): boolean => location !== ":memory:" && 
 function databaseAt(location: string, warn: (message: string) => void): Database {
   if (isPostgresUrl(location)) return postgresDatabase(location);
   // The rest of a URL may hold a password, so only its scheme is named.
-  const scheme = /^([a-z][a-z\d+]+):\/\//i.exec(location)?.[1];
-  if (!scheme && location) return sqliteDatabase(location, warn);
-  const given = scheme ? `a ${scheme}:// URL` : "an empty string";
+  const scheme = /^\s*([a-z][a-z\d+:]+):\/\//i.exec(location)?.[1];
+  const keywords = /\b(password|dbname|host)=/.test(location);
+  if (!scheme && !keywords && location) return sqliteDatabase(location, warn);
+  const given = scheme ? `a ${scheme}:// URL` : keywords ? "a list of keywords" : "an empty string";
   throw new LeantailError("invalid_input", `store must be a file path, ":memory:" or a postgres:// URL, not ${given}`);
 }
 
 /** `location` is a file path, `":memory:"` or a `postgres://` URL. */
 export function storesAt(location: string, warn: (message: string) => void = () => {}): Stores {
   const database = databaseAt(location, warn);
-  const { name, size, verify, close } = database;
+  const { name, size, reclaim, verify, close } = database;
   const tenants = new Map<string, StoreWithMemory>();
   return {
     name,
     size,
+    reclaim,
     verify,
     close,
     of(tenant = DEFAULT_TENANT) {

@@ -74,6 +74,8 @@ export interface HiddenRounds {
   answers: Answer[];
 }
 
+export const idOfRounds = ({ parent, key }: HiddenRounds): string => `${parent} ${key}`;
+
 /** A view that was sent: all that it takes to write it again, and its figures. */
 export interface SentView {
   id: string;

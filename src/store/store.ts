@@ -52,7 +52,7 @@ export interface Past {
   /** Set where someone outside has asked for the session to be compacted. */
   compress?: { focus?: string };
   rounds: HiddenRounds[];
-  /** What came from memory since the store lacks it, and must be written again. */
+  /** What must be written for this session: it came from memory, or only another session holds it. */
   unstored?: { cut?: Cut; rounds: HiddenRounds[] };
 }
 

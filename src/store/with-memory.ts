@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Ancestor } from "../policy/record.ts";
 import { isUnavailable } from "../util/errors.ts";
 import { lastOfEach } from "../util/lists.ts";
-import type { HiddenRounds } from "./rows.ts";
+import { type HiddenRounds, idOfRounds } from "./rows.ts";
 import type { Past, Store } from "./store.ts";
 
 const NODES = 512;
@@ -24,9 +24,8 @@ export function withMemory(store: Store): StoreWithMemory {
     sizeCalculation: (all) => JSON.stringify(all).length,
   });
   const recentRounds = (parents: string[]) => parents.flatMap((parent) => rounds.get(parent) ?? []);
-  const idOf = ({ parent, key }: HiddenRounds) => `${parent} ${key}`;
   const remember = (one: HiddenRounds) =>
-    rounds.set(one.parent, lastOfEach([...recentRounds([one.parent]), one], idOf));
+    rounds.set(one.parent, lastOfEach([...recentRounds([one.parent]), one], idOfRounds));
 
   return {
     ...store,
@@ -40,10 +39,11 @@ export function withMemory(store: Store): StoreWithMemory {
         return { held: 0, rounds: [] };
       });
       const inMemory = recentRounds(parents);
-      const [stored, remembered] = [new Set(past.rounds.map(idOf)), new Set(inMemory.map(idOf))];
-      for (const one of past.rounds) if (!remembered.has(idOf(one))) remember(one);
-      const unstored = { rounds: inMemory.filter((one) => !stored.has(idOf(one))) };
-      const whole = { ...past, rounds: [...past.rounds, ...unstored.rounds], unstored };
+      const [stored, remembered] = [new Set(past.rounds.map(idOfRounds)), new Set(inMemory.map(idOfRounds))];
+      for (const one of past.rounds) if (!remembered.has(idOfRounds(one))) remember(one);
+      const lost = inMemory.filter((one) => !stored.has(idOfRounds(one)));
+      const unstored = { rounds: [...(past.unstored?.rounds ?? []), ...lost] };
+      const whole = { ...past, rounds: [...past.rounds, ...lost], unstored };
 
       if (known && index > (past.ancestor?.index ?? -1))
         return { ...whole, ancestor: { ...known, index }, unstored: { ...unstored, cut: known.cut } };

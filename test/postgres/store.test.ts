@@ -38,6 +38,18 @@ test("an error names the server and the remedy, and never the password", async (
     message: expect.stringMatching(/127\.0\.0\.1.*create the database/),
   });
   expect(error.message).not.toContain("hunter");
+  const odd = `${url.replace(/\?.*/, "")}?user=ann@corp&password=hunter4`;
+  expect((await createLeantail({ store: odd }).catch((thrown) => thrown)).message).not.toContain("hunter");
+});
+
+test("a replica starts on a current store while another is frozen under the lock for migrations", async () => {
+  const url = await newDatabase();
+  const frozen = await connect(url);
+  await migrate(frozen);
+  await frozen.query("SELECT pg_advisory_lock(x'4c4e544c'::int, 0)");
+  const lean = await createLeantail({ store: url });
+  onTestFinished(lean.close);
+  expect(await lean.search({ query: "anything" })).toEqual([]);
 });
 
 test("while another transaction holds its locks, a request goes on with its last cut", async () => {

@@ -74,7 +74,7 @@ test("a tenant's model and dashboard reach nothing of another's, though they nam
 test("no credential reaches the store, the log, a metric, the settings as shown or an export", async () => {
   const [cli, provider] = [commandLine(), await startProvider()];
   const login = provider.url.replace("//", "//me:SECRET-login@");
-  const settings = `upstreams: {anthropic: "${login}?key=SECRET-query", openai-responses: "${login}"}
+  const settings = `upstreams: {anthropic: "${login}?key=SECRET-query", openai-chat: "${login}", openai-responses: "${login}"}
 auxiliary: {compression: {api_key: SECRET-summary, extra_body: {access_token: SECRET-extra}}}`;
   writeFileSync(join(cli.home, "config.yaml"), settings);
   const token = (await cli.run("token", "add", "default")).stdout.trim();
@@ -98,9 +98,13 @@ auxiliary: {compression: {api_key: SECRET-summary, extra_body: {access_token: SE
     );
   await send("anthropic", { mcp_servers: [{ authorization_token: "SECRET-server" }] });
   await send("openai-responses", { tools: [mcp] });
+  await send("openai-chat", { tools: [{ type: "mcp", mcp }] });
+  const added = { type: "additional_tools", role: "developer", tools: [mcp] };
+  const found = { type: "tool_search_output", call_id: "c", tools: [{ type: "namespace", tools: [mcp] }] };
+  await send("openai-responses", { input: [added, { role: "user", content: "Hi" }, found, added] });
   provider.raw = (outgoing) => outgoing.destroy();
   const failure = await send("anthropic");
-  expect(provider.received.map((call) => call.headers["x-api-key"])).toEqual(Array(3).fill("SECRET-key"));
+  expect(provider.received.map((call) => call.headers["x-api-key"])).toEqual(Array(5).fill("SECRET-key"));
   expect(JSON.stringify(provider.received.map(({ path, headers: sent }) => [path, sent]))).not.toContain(token);
 
   const files = readdirSync(cli.home).filter((name) => name !== "config.yaml");

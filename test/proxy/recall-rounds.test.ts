@@ -7,6 +7,7 @@ import { describe, expect, test } from "vitest";
 import { MOST_ROUNDS } from "../../src/proxy/recall/recall-loop.ts";
 import { TOOLS } from "../../src/recall/tools.ts";
 import { hashOf } from "../../src/transcript/hash.ts";
+import { expectEachToExtendTheLast } from "../support/cache-key.ts";
 import { commandLine } from "../support/cli.ts";
 import { handlesIn, output, placeholdersOf, png, textOf } from "../support/payloads.ts";
 import { PATHS, startProvider } from "../support/provider.ts";
@@ -23,23 +24,6 @@ const inTurn =
   (...replies) =>
   () =>
     replies.shift() ?? working();
-
-/** What the provider's cache is keyed on, block by block. */
-function cacheKeyOf({ request, format }) {
-  const blocks = ({ role, content }) =>
-    [content].flat().map((block) => ({ role, block: block.type ? block : { type: "text", text: block } }));
-  const history = format === "anthropic" ? request.messages.flatMap(blocks) : request[WIRES[format].key];
-  return JSON.stringify([request.tools, ...history], (key, value) =>
-    key === "cache_control" ? undefined : value,
-  ).slice(0, -1);
-}
-
-function expectEachToExtendTheLast(received) {
-  for (const [index, call] of received.slice(1).entries()) {
-    const before = cacheKeyOf(received[index]);
-    expect(cacheKeyOf(call).slice(0, before.length)).toBe(before);
-  }
-}
 
 const speech = { thinks: fc.boolean(), speaks: fc.boolean() };
 const reply = fc.record({

@@ -90,6 +90,27 @@ test("a refusal of bound thinking is repaired once, and stays repaired", async (
   expect(logged.filter((line) => line.includes("retrying"))).toHaveLength(1);
 });
 
+test("a refusal of bound thinking is repaired within the last cut while the store is out of reach", async () => {
+  const location = scratchFile();
+  const { url, provider, store } = await proxied({ location, provider: { script: working } });
+  const headers = { "x-leantail-session": "s" };
+  const client = conversation({ format: "anthropic", model: "claude-sonnet-4-6", headers });
+  for (let turn = 0; turn < 16; turn++) {
+    if (turn === 14) await store.flagCompress({ sessionId: "s" });
+    await client.turn(url);
+  }
+  breakStore(location);
+  const refusal = {
+    status: 400,
+    text: "Invalid `signature` in `thinking` block. The block is bound to a different conversation.",
+  };
+  provider.script = (call) => (thoughtsIn(call).length ? refusal : working());
+  await client.turn(url);
+  const [refused, repaired] = provider.received.slice(16);
+  expect([summaryOf(repaired), thoughtsIn(repaired)]).toEqual([summaryOf(refused), []]);
+  expect(summaryOf(repaired)).toContain("Fix the build.");
+});
+
 test("when the store fails after a cut, requests go on from the cut held in memory", async () => {
   const location = scratchFile();
   const { url, provider, store } = await proxied({ location, provider: { script: working } });

@@ -5,6 +5,7 @@ import { recall } from "../../src/recall/recall.ts";
 import { search } from "../../src/recall/search.ts";
 import { storesAt } from "../../src/store/open-store.ts";
 import { Agent, EAGER } from "./agent.ts";
+import { expectEachToExtendTheLast } from "./cache-key.ts";
 import { bash, handlesIn, output, png, textOf, write } from "./payloads.ts";
 import { conversation, history, proxied, working } from "./proxy.ts";
 import { FORMATS, WIRES } from "./wires.ts";
@@ -210,6 +211,57 @@ export function storeContract({ newLocation, dumpText }) {
       for (const handle of handlesIn(textOf(kept.views.at(-1)))) await kept.lean.recall({ handle });
       await kept.restart();
       expect((await kept.send()).stats.reason).toBe("always");
+    });
+
+    test("takes a system prompt that only an unlabelled session's first request held", async () => {
+      const { agent, store } = await start();
+      const ids = [];
+      for (const system of ["About zanzibar", "About timbuktu"]) {
+        const messages = [{ role: "user", content: "Hi" }];
+        await agent.lean.assemble({ format: "anthropic", request: { system, messages } });
+        messages.push({ role: "assistant", content: `Hello ${ids.length}` }, { role: "user", content: "Go on" });
+        ids.push((await agent.lean.assemble({ format: "anthropic", request: { system, messages } })).sessionId);
+      }
+      await store.forget([ids[0]]);
+      expect(await dumpText(agent.store)).not.toContain("zanzibar");
+      expect(await agent.lean.search({ query: "timbuktu" })).toMatchObject([{ sessionId: ids[1] }]);
+    });
+
+    test("leaves a fork its hidden rounds, and stores none for a session that is gone", async () => {
+      const location = await newLocation();
+      const recalls = { thinking: "Hm.", calls: [{ tool: "session_search", input: { query: "build" } }] };
+      const script = () => (first.provider.received.length === 1 ? recalls : working());
+      const first = await proxied({ location, provider: { script } });
+      const headers = { "x-leantail-session": "original" };
+      const client = conversation({ format: "anthropic", headers });
+      await client.turn(first.url);
+      headers["x-leantail-session"] = "fork";
+      await client.turn(first.url);
+      const { rounds } = await first.store.dump("fork");
+      expect(rounds).toHaveLength(1);
+
+      await first.store.forget(["original"]);
+      await client.turn((await proxied({ location, upstream: first.provider.url })).url);
+      expectEachToExtendTheLast(first.provider.received);
+      await first.store.forget(["fork"]);
+      await first.store.saveRounds(rounds, "fork");
+      expect(await dumpText(location)).not.toContain("session_search");
+    });
+
+    test("retention by size takes no more than it must, and counts a text once", async () => {
+      const stores = open(await newLocation());
+      const dumps = Array.from({ length: 12 }, (_, index) => {
+        const content = Array.from({ length: 30_000 }, (_, word) => `w${index}x${word}`).join(" ");
+        const request = { messages: [{ role: "user", content }] };
+        return dumpOfRequest({ format: "anthropic", request, sessionId: `s${index}` });
+      });
+      for (const dump of dumps) await stores.of().restore(dump);
+      const size = await stores.size();
+      for (const dump of dumps) await stores.of().restore(dump);
+      expect((await stores.size()) / size).toBeLessThan(1.02);
+      const max_mb = (0.75 * size) / 2 ** 20;
+      const { sessions } = await stores.expire({ days: 0, max_mb }, Date.now() + 2 * DAY);
+      expect([3, 4]).toContain(sessions);
     });
 
     test("a history that comes back has its thinking removed, and is stored again", async () => {

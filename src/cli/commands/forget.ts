@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { withSubAgents } from "../../store/with-sub-agents.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { plural } from "../../util/text.ts";
-import { findSession } from "../find-session.ts";
 import { type StoreOptions, storeOption, tenantOption } from "../options.ts";
 import { print } from "../output.ts";
 import { loadConfig, withStores } from "../with-engine.ts";
@@ -10,7 +10,7 @@ export function addForget(program: Command): void {
   program
     .command("forget")
     .description("delete sessions' text from the store and its index, and give the space back")
-    .argument("[sessions...]", "each goes with its sub-agents")
+    .argument("[sessions...]", "whole ids; each goes with its sub-agents")
     .option("--all", "every session of the tenant")
     .option("--expired", "what the retention settings no longer keep, of every tenant")
     .addOption(storeOption())
@@ -21,16 +21,23 @@ export function addForget(program: Command): void {
       return withStores(where, async (stores) => {
         if (expired) {
           const { sessions, oversize } = await stores.expire(loadConfig().retention);
+          // An earlier forget may have been kept from it.
+          if (!sessions) await stores.reclaim();
           print(`Forgot ${plural(sessions, "session")}.`);
           if (oversize)
             print("The store is still past retention.max_mb, since every session in it was used within a day.");
           return;
         }
         const store = stores.of(where.tenant);
-        const named = await Promise.all(given.map((one) => findSession(store, one)));
-        const ids = (await store.sessions())
-          .map(({ id }) => id)
-          .filter((id) => all || named.some((one) => id === one.id || id.startsWith(`${one.id}/`)));
+        const stored = (await store.sessions()).map(({ id }) => id);
+        // Once a session is gone, its id may be the start of another's.
+        const unknown = given.find((id) => !stored.includes(id));
+        if (unknown !== undefined)
+          throw new LeantailError(
+            "not_found",
+            `no session has the whole id "${unknown}"; "leantail sessions" lists them`,
+          );
+        const ids = all ? stored : await withSubAgents(store, given);
         await store.forget(ids);
         print(`Forgot ${all ? plural(ids.length, "session") : ids.join(", ")}.`);
       });

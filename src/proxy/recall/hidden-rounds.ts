@@ -44,23 +44,37 @@ export function parentsOf({ format, body, transcript }: Sent): string[] {
   return transcript.turnStarts.map((start) => transcript.messages[start - 1]?.node ?? "");
 }
 
-/** The client's request, with each reply that was joined from several rounds put back as the model gave it. */
-export function withHiddenRounds(sent: Sent, stored: HiddenRounds[]): JsonObject {
-  const { format, body, transcript } = sent;
-  if (!stored[0]) return body;
-  if (transcript.conversation.held) return withHeldAnswers(sent, stored[0]);
+/** Rounds, and the client's echo of the reply that was joined from them. */
+interface Behind {
+  hidden: HiddenRounds;
+  reply: TranscriptMessage[];
+}
 
-  const parents = parentsOf(sent);
+/** Of the rounds that follow a request's messages, those behind its own replies. Other conversations open alike. */
+export function roundsBehind(sent: Sent, stored: HiddenRounds[]): Behind[] {
+  const { transcript } = sent;
+  if (!stored[0]) return [];
+  if (transcript.conversation.held) return [{ hidden: stored[0], reply: [] }];
   const byParent = groupBy(stored, ({ parent }) => parent);
-  const { historyKey } = codecFor(format);
-  let history = asArray(body[historyKey]);
-  // From the newest back, so that the positions of older replies hold.
-  for (let turn = transcript.newestTurn; turn > 0; turn--) {
-    const candidates = byParent.get(parents[turn] ?? "") ?? [];
+  return parentsOf(sent).flatMap((parent, turn) => {
+    const candidates = byParent.get(parent) ?? [];
     const reply = candidates.length ? replyOf(transcript, turn) : [];
     const hidden = candidates.find(({ key }) => key === keyOf(reply));
-    if (hidden) history = replaceReply({ format, history, reply, hidden });
-  }
+    return hidden ? [{ hidden, reply }] : [];
+  });
+}
+
+/** The client's request, with each reply that was joined from several rounds put back as the model gave it. */
+export function withHiddenRounds(sent: Sent, behind: Behind[]): JsonObject {
+  const { format, body, transcript } = sent;
+  if (!behind[0]) return body;
+  if (transcript.conversation.held) return withHeldAnswers(sent, behind[0].hidden);
+  const { historyKey } = codecFor(format);
+  // From the newest back, so that the positions of older replies hold.
+  const history = behind.reduceRight(
+    (items, one) => replaceReply({ format, history: items, ...one }),
+    asArray(body[historyKey]),
+  );
   return { ...body, [historyKey]: history };
 }
 

@@ -2,14 +2,14 @@ import { leadingItems } from "../../formats/history.ts";
 import { codecFor, readRequest } from "../../formats/index.ts";
 import type { Offer } from "../../policy/record.ts";
 import { TOOLS } from "../../recall/tools.ts";
-import type { HiddenRounds } from "../../store/rows.ts";
+import { type HiddenRounds, idOfRounds } from "../../store/rows.ts";
 import { recallToolsAmong } from "../../transcript/pointer.ts";
 import { buildTranscript, nameSession, withTools } from "../../transcript/transcript.ts";
 import { messageOf } from "../../util/errors.ts";
 import type { JsonObject } from "../../util/json.ts";
 import { sessionOf } from "../client-hints.ts";
 import type { ModelCall } from "../prepare.ts";
-import { parentsOf, withHiddenRounds } from "./hidden-rounds.ts";
+import { parentsOf, roundsBehind, withHiddenRounds } from "./hidden-rounds.ts";
 
 export const toolsWith = (prefix: string) => TOOLS.map((tool) => ({ ...tool, name: prefix + tool.name }));
 
@@ -46,10 +46,14 @@ async function withPast(call: ModelCall): Promise<ModelCall> {
   const sent = { format: route.format, body, transcript };
   const parents = parentsOf(sent).filter(Boolean);
   const look = async (rounds: HiddenRounds[]) => {
-    const whole = withBody(call, withHiddenRounds(sent, rounds));
+    const behind = roundsBehind(sent, rounds);
+    const whole = withBody(call, withHiddenRounds(sent, behind));
     const { name: sessionId } = nameSession(whole.transcript, sessionOf(route, request.headers));
     const nodes = whole.transcript.messages.map(({ node }) => node);
-    return { ...whole, past: await store.findPast({ sessionId, nodes, parents }) };
+    const past = await store.findPast({ sessionId, nodes, parents });
+    const used = new Set(behind.map(({ hidden }) => idOfRounds(hidden)));
+    const owed = past.unstored?.rounds.filter((one) => used.has(idOfRounds(one))) ?? [];
+    return { ...whole, past: { ...past, unstored: { ...past.unstored, rounds: owed } } };
   };
   const guess = store.recentRounds(parents);
   const first = await look(guess);

@@ -22,7 +22,7 @@ const MIGRATIONS = [
     compress text,
     renamed integer NOT NULL DEFAULT 0,
     revision bigint NOT NULL DEFAULT 0,
-    originals bigint NOT NULL DEFAULT 0,
+    originals bigint NOT NULL DEFAULT 0 CONSTRAINT parts_in_one_session CHECK (originals <= 16777216),
     bytes bigint NOT NULL DEFAULT 0,
     created_at bigint NOT NULL,
     updated_at bigint NOT NULL,
@@ -35,6 +35,7 @@ const MIGRATIONS = [
     session bigint NOT NULL,
     PRIMARY KEY (tenant, run, session)
   );
+  CREATE INDEX run_sessions_by_session ON run_sessions (session);
   CREATE TABLE nodes (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     tenant text COLLATE "C" NOT NULL,
@@ -99,7 +100,7 @@ const MIGRATIONS = [
     session text COLLATE "C" NOT NULL,
     at bigint NOT NULL,
     body text NOT NULL,
-    PRIMARY KEY (tenant, parent, key)
+    PRIMARY KEY (tenant, parent, key, session)
   );
   CREATE INDEX rounds_by_session ON rounds (tenant, session);
   CREATE TABLE views (
@@ -132,17 +133,26 @@ const MIGRATIONS = [
   `,
 ];
 
+// A replica that freezes in the middle loses its turn, and the others say that they wait for it.
+const PATIENCE = "SET LOCAL lock_timeout = '10s'; SET LOCAL idle_in_transaction_session_timeout = '30s'";
+
 /** Brings a store up to date, in one transaction. Replicas that start together take turns, so one does the work. */
 export async function migrate(client: ClientBase, migrations = MIGRATIONS): Promise<void> {
-  await client.query(`BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL search_path = ${SCHEMA}`);
-  await client.query("SELECT pg_advisory_xact_lock($1, 0)", [MIGRATION_LOCK]);
   const has = async (query: string) => Boolean((await client.query(query, [SCHEMA])).rowCount);
+  const versionOf = async () => {
+    if (!(await has("SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'migrations'"))) return undefined;
+    return (await client.query(`SELECT FROM ${SCHEMA}.migrations`)).rowCount ?? 0;
+  };
+  if ((await versionOf()) === migrations.length) return;
+
+  await client.query(`BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL search_path = ${SCHEMA}; ${PATIENCE}`);
+  await client.query("SELECT pg_advisory_xact_lock($1, 0)", [MIGRATION_LOCK]);
   // An administrator may have made the schema, for a role that is not allowed to.
   if (!(await has("SELECT FROM pg_namespace WHERE nspname = $1"))) await client.query(`CREATE SCHEMA ${SCHEMA}`);
-  if (!(await has("SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'migrations'")))
+  if ((await versionOf()) === undefined)
     await client.query("CREATE TABLE migrations (version integer PRIMARY KEY, at timestamptz NOT NULL DEFAULT now())");
 
-  const version = (await client.query("SELECT FROM migrations")).rowCount ?? 0;
+  const version = (await versionOf()) ?? 0;
   if (version > migrations.length)
     throw new LeantailError(
       "store_unavailable",

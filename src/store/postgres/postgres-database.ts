@@ -59,9 +59,14 @@ async function connect(connectionString: string): Promise<Pool> {
   return pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
 }
 
+/** Without the user, the password and the query. A stray `@` shows a password that was not escaped, and may be anywhere. */
+function nameOf(url: string): string {
+  const { protocol, host, pathname, search, hash } = URL.canParse(url) ? new URL(url) : new URL("postgres://");
+  return host && !`${pathname}${search}${hash}`.includes("@") ? `${protocol}//${host}${pathname}` : "in PostgreSQL";
+}
+
 export function postgresDatabase(url: string): Database {
-  // The user, the password and the query are left out.
-  const name = url.replace(/\/\/.*@/s, "//").replace(/\?.*/s, "");
+  const name = nameOf(url);
   const patiently = patience(mayPass);
   let pool: Promise<Pool> | undefined;
   let migrated: Promise<void> | undefined;

@@ -23,7 +23,7 @@ export function commitRequest(tenant: Tenant, commit: Commit): Promise<boolean> 
     ...(commit.compressed ? [setCompress(session, undefined)] : []),
     ...(run ? [joinRun(keyOf(run), session)] : []),
     ...writeOriginals(tenant.dialect, commit.originals, session),
-    ...writeNodes(commit.nodes, session),
+    ...writeNodes(tenant.dialect, commit.nodes, session),
     ...commit.rounds.map((rounds) => writeRounds(rounds, session)),
     ...commit.contests.map((node) =>
       sql("UPDATE records SET contested = 1 WHERE tenant = @tenant AND node = @node", { node }),

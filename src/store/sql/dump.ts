@@ -55,7 +55,7 @@ export async function restoreSession(tenant: Tenant, dump: SessionDump): Promise
     ...writeSession(dump.session, { onlyIfNewer: true }),
     ...dump.runs.map((run) => joinRun(run, session)),
     ...writeOriginals(tenant.dialect, dump.originals, session),
-    ...writeNodes(dump.nodes, session),
+    ...writeNodes(tenant.dialect, dump.nodes, session),
     ...dump.cuts.map(insertCut),
     ...dump.records.map((record) => writeRecord(record, "keep")),
     ...dump.rounds.map((rounds) => writeRounds(rounds, session)),

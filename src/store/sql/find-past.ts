@@ -1,3 +1,5 @@
+import { lastOfEach } from "../../util/lists.ts";
+import { idOfRounds } from "../rows.ts";
 import type { Past, PastQuery } from "../store.ts";
 import { type CutRow, chainFrom, joinChain } from "./cuts.ts";
 import { sql } from "./database.ts";
@@ -18,20 +20,26 @@ export async function findPast(tenant: Tenant, { sessionId, nodes, parents = [],
   const ofAncestor = `FROM records WHERE tenant = @tenant
     AND node = ${newest("SELECT 1 FROM records WHERE tenant = @tenant AND node = given.value")}`;
 
-  const [[session], [found], cuts, rounds] = await tenant.read([
+  const [[session], [found], cuts, copies] = await tenant.read([
     sql<{ head: string; frame: string; compress: string | null; held: string | null }>(
       `SELECT head, frame, compress, ${newest(holding("given.value"))} AS held FROM sessions WHERE ${THE_SESSION}`,
       values,
     ),
     sql<RecordRow>(`SELECT ${RECORD_COLUMNS} ${ofAncestor}`, values),
     sql<CutRow>(chainFrom(`SELECT cut ${ofAncestor}`), values),
-    sql<{ body: string }>(
-      `SELECT body FROM rounds
-       WHERE tenant = @tenant AND parent IN (SELECT given.value FROM ${tenant.dialect.list("@parents").table})`,
+    sql<{ body: string; session: string }>(
+      `SELECT body, session FROM rounds
+       WHERE tenant = @tenant AND parent IN (SELECT given.value FROM ${tenant.dialect.list("@parents").table}) ORDER BY at`,
       { parents: toText(parents.map(parentKeyOf)) },
     ),
   ]);
   const stored = found && storedRecordOf(found);
+  const all = copies.map((copy) => ({ ...copy, rounds: roundsOf(copy) }));
+  const rounds = lastOfEach(
+    all.map((copy) => copy.rounds),
+    idOfRounds,
+  );
+  const own = new Set(all.filter((copy) => copy.session === values.session).map((copy) => idOfRounds(copy.rounds)));
   return {
     ancestor: stored && {
       index: nodes.lastIndexOf(stored.node),
@@ -43,6 +51,7 @@ export async function findPast(tenant: Tenant, { sessionId, nodes, parents = [],
     sessionHead: session?.head,
     sessionFrame: session?.frame,
     compress: session?.compress ? JSON.parse(session.compress) : undefined,
-    rounds: rounds.map(roundsOf),
+    rounds,
+    unstored: { rounds: rounds.filter((one) => !own.has(idOfRounds(one))) },
   };
 }

@@ -1,4 +1,6 @@
+import { LeantailError, messageOf } from "../../util/errors.ts";
 import { forbid, sql } from "./database.ts";
+import { holding } from "./find-past.ts";
 import { IN_THE_SESSION } from "./originals.ts";
 import { SESSION_ID, type Tenant, THE_SESSION } from "./tenant.ts";
 
@@ -41,15 +43,19 @@ export function deleteSession(tenant: Tenant, session: string, idleSince = Numbe
 }
 
 export async function forgetSessions(tenant: Tenant, sessions: string[]): Promise<void> {
-  for (const session of sessions) await deleteSession(tenant, session);
-  // An unlabelled session had another name until its first reply. That one goes with the last session that continued it.
-  const abandoned = await tenant.all(
-    sql<{ key: string }>(
-      `SELECT key FROM sessions WHERE tenant = @tenant AND renamed = 1 AND NOT EXISTS (
-         SELECT 1 FROM nodes JOIN session_nodes held ON held.node = nodes.id
-         WHERE nodes.tenant = @tenant AND hash = head AND held.session <> sessions.id)`,
-    ),
-  );
-  for (const { key } of abandoned) await deleteSession(tenant, key);
-  await tenant.database.reclaim();
+  for (const session of sessions) {
+    // An unlabelled session had another name until its first reply, under which its system prompt is stored too.
+    const formers = await tenant.all(
+      sql<{ key: string }>(
+        `SELECT key FROM sessions former WHERE tenant = @tenant AND renamed = 1 AND EXISTS (${holding("former.head")})`,
+        { session },
+      ),
+    );
+    for (const { key } of formers) await deleteSession(tenant, key);
+    await deleteSession(tenant, session);
+  }
+  await tenant.database.reclaim().catch((cause: unknown) => {
+    const what = 'the sessions are deleted, but their old bytes stay until "leantail forget --expired" can run';
+    throw new LeantailError("store_unavailable", `${what}: ${messageOf(cause)}`, { cause });
+  });
 }

@@ -1,20 +1,27 @@
 import { hashesIn, unpackBody } from "../node-body.ts";
 import type { StoredNode } from "../rows.ts";
-import { type Statement, sql } from "./database.ts";
-import { SESSION_ID, type Tenant, toText } from "./tenant.ts";
+import { type Dialect, type Statement, sql } from "./database.ts";
+import { SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
 
-export function writeNodes(nodes: StoredNode[], session: string): Statement[] {
-  return nodes.flatMap(({ hash, parent, at, body }) => [
-    sql(
-      "INSERT INTO nodes (tenant, hash, parent, at, body) VALUES (@tenant, @hash, @parent, @at, @body) ON CONFLICT DO NOTHING",
-      { hash, parent, at: Math.round(at), body },
+export function writeNodes(dialect: Dialect, nodes: StoredNode[], session: string): Statement[] {
+  if (!nodes.length) return [];
+  const unheld = `FROM nodes
+    WHERE nodes.tenant = @tenant AND hash IN (SELECT given.value FROM ${dialect.list("@hashes").table})
+      AND NOT EXISTS (SELECT 1 FROM session_nodes WHERE session = ${SESSION_ID} AND node = nodes.id)`;
+  const values = { session, hashes: toText(nodes.map(({ hash }) => hash)) };
+  return [
+    ...nodes.map(({ hash, parent, at, body }) =>
+      sql(
+        "INSERT INTO nodes (tenant, hash, parent, at, body) VALUES (@tenant, @hash, @parent, @at, @body) ON CONFLICT DO NOTHING",
+        { hash, parent, at: Math.round(at), body },
+      ),
     ),
     sql(
-      `INSERT INTO session_nodes (session, node)
-       VALUES (${SESSION_ID}, (SELECT id FROM nodes WHERE tenant = @tenant AND hash = @hash)) ON CONFLICT DO NOTHING`,
-      { session, hash },
+      `UPDATE sessions SET bytes = bytes + (SELECT coalesce(sum(octet_length(body)), 0) ${unheld}) WHERE ${THE_SESSION}`,
+      values,
     ),
-  ]);
+    sql(`INSERT INTO session_nodes (session, node) SELECT ${SESSION_ID}, nodes.id ${unheld}`, values),
+  ];
 }
 
 /** The rows of a table whose `hash` is among these. */

@@ -1,11 +1,11 @@
 import { indexTerms } from "../../transcript/terms.ts";
-import { sum } from "../../util/lists.ts";
 import type { StoredOriginal } from "../rows.ts";
 import type { FoundOriginal } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
 import { SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
 
 // Each session's originals have ids in a range of their own, so a search reads only that slice of the index.
+// The schema holds a session to it.
 const IDS_PER_SESSION = 2 ** 24;
 export const IN_THE_SESSION = `BETWEEN ${SESSION_ID} * ${IDS_PER_SESSION} AND (${SESSION_ID} + 1) * ${IDS_PER_SESSION} - 1`;
 const NEW_ID = `(SELECT id * ${IDS_PER_SESSION} + originals + @offset FROM sessions WHERE ${THE_SESSION})`;
@@ -45,11 +45,13 @@ export function writeOriginals(dialect: Dialect, given: StoredOriginal[], sessio
       }),
     ];
   });
-  const count = sql(`UPDATE sessions SET originals = originals + @count, bytes = bytes + @bytes WHERE ${THE_SESSION}`, {
-    session,
-    count: originals.length,
-    bytes: sum(originals, ({ text }) => Buffer.byteLength(text)),
-  });
+  const count = sql(
+    `UPDATE sessions SET originals = originals + @count, bytes = bytes + (
+       SELECT coalesce(sum(octet_length(o.text)), 0) FROM session_originals held JOIN originals o ON o.id = held.original
+       WHERE held.id BETWEEN sessions.id * ${IDS_PER_SESSION} + sessions.originals AND (sessions.id + 1) * ${IDS_PER_SESSION} - 1)
+     WHERE ${THE_SESSION}`,
+    { session, count: originals.length },
+  );
   return [...texts, ...holdings, count];
 }
 

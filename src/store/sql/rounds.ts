@@ -8,10 +8,11 @@ export const parentKeyOf = (parent: string): string => (/^[0-9a-f]{32}$/.test(pa
 
 export const roundsOf = ({ body }: { body: string }): HiddenRounds => parseExact(body) as HiddenRounds;
 
+/** Each session that uses them has a copy, so that they outlive the one that made them. */
 export function writeRounds(rounds: HiddenRounds, session: string): Statement {
   return sql(
     `INSERT INTO rounds (tenant, parent, key, session, at, body) VALUES (@tenant, @parent, @key, @session, @at, @body)
-     ON CONFLICT (tenant, parent, key) DO UPDATE SET session = excluded.session, at = excluded.at, body = excluded.body`,
+     ON CONFLICT (tenant, parent, key, session) DO UPDATE SET at = excluded.at, body = excluded.body`,
     {
       parent: parentKeyOf(rounds.parent),
       key: keyOf(rounds.key),

@@ -1,7 +1,7 @@
 import type { Store } from "../store.ts";
 import { commitRequest } from "./commit.ts";
 import { readCut } from "./cuts.ts";
-import type { Database, Statement } from "./database.ts";
+import { type Database, forbid, type Statement } from "./database.ts";
 import { dumpSession, restoreSession } from "./dump.ts";
 import { findPast } from "./find-past.ts";
 import { forgetSessions } from "./forget.ts";
@@ -11,7 +11,7 @@ import { readBranch, timesOf } from "./nodes.ts";
 import { findOriginal, readOriginals } from "./originals.ts";
 import { writeRounds } from "./rounds.ts";
 import { listSessions, sessionsOfRun, setCompress } from "./sessions.ts";
-import { keyOf, Tenant } from "./tenant.ts";
+import { keyOf, SESSION_ID, Tenant } from "./tenant.ts";
 
 export function sqlStore(database: Database, name: string): Store {
   const tenant = new Tenant(database, name);
@@ -21,7 +21,12 @@ export function sqlStore(database: Database, name: string): Store {
     findPast: (query) => findPast(tenant, query),
     timesOf: (nodes) => timesOf(tenant, nodes),
     commit: (commit) => commitRequest(tenant, commit),
-    saveRounds: (all, sessionId) => writeTo(sessionId, (session) => all.map((rounds) => writeRounds(rounds, session))),
+    saveRounds: (all, sessionId) =>
+      writeTo(sessionId, (session) => [
+        // It may have been forgotten while the reply ran.
+        forbid(`SELECT 1 WHERE ${SESSION_ID} IS NULL`, { session }),
+        ...all.map((rounds) => writeRounds(rounds, session)),
+      ]),
     observe: (options) => observe(tenant, options),
     match: (options) => matchOriginals(tenant, options),
     readOriginals: (ids) => readOriginals(tenant, ids),

@@ -19,7 +19,7 @@ const MIGRATIONS = [
     compress TEXT,
     renamed INTEGER NOT NULL DEFAULT 0,
     revision INTEGER NOT NULL DEFAULT 0,
-    originals INTEGER NOT NULL DEFAULT 0,
+    originals INTEGER NOT NULL DEFAULT 0 CONSTRAINT parts_in_one_session CHECK (originals <= 16777216),
     bytes INTEGER NOT NULL DEFAULT 0,
     created_at INTEGER NOT NULL,
     updated_at INTEGER NOT NULL,
@@ -32,6 +32,7 @@ const MIGRATIONS = [
     session INTEGER NOT NULL,
     PRIMARY KEY (tenant, run, session)
   ) WITHOUT ROWID;
+  CREATE INDEX run_sessions_by_session ON run_sessions (session);
   CREATE TABLE nodes (
     id INTEGER PRIMARY KEY,
     tenant TEXT NOT NULL,
@@ -93,7 +94,7 @@ const MIGRATIONS = [
     session TEXT NOT NULL,
     at INTEGER NOT NULL,
     body TEXT NOT NULL,
-    PRIMARY KEY (tenant, parent, key)
+    PRIMARY KEY (tenant, parent, key, session)
   );
   CREATE INDEX rounds_by_session ON rounds (tenant, session);
   CREATE TABLE views (
