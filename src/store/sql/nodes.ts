@@ -5,9 +5,11 @@ import { SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
 
 export function writeNodes(dialect: Dialect, nodes: StoredNode[], session: string): Statement[] {
   if (!nodes.length) return [];
-  const unheld = `FROM nodes
-    WHERE nodes.tenant = @tenant AND hash IN (SELECT given.value FROM ${dialect.list("@hashes").table})
-      AND NOT EXISTS (SELECT 1 FROM session_nodes WHERE session = ${SESSION_ID} AND node = nodes.id)`;
+  // Each is looked up by itself. Given a join, PostgreSQL may choose to read the whole table.
+  const given = dialect.list("@hashes").table;
+  const itsRow = "FROM nodes WHERE nodes.tenant = @tenant AND hash = given.value";
+  const newBytes = `SELECT octet_length(body) ${itsRow}
+    AND (SELECT 1 FROM session_nodes WHERE session = sessions.id AND node = nodes.id) IS NULL`;
   const values = { session, hashes: toText(nodes.map(({ hash }) => hash)) };
   return [
     ...nodes.map(({ hash, parent, at, body }) =>
@@ -17,10 +19,14 @@ export function writeNodes(dialect: Dialect, nodes: StoredNode[], session: strin
       ),
     ),
     sql(
-      `UPDATE sessions SET bytes = bytes + (SELECT coalesce(sum(octet_length(body)), 0) ${unheld}) WHERE ${THE_SESSION}`,
+      `UPDATE sessions SET bytes = bytes + (SELECT coalesce(sum((${newBytes})), 0) FROM ${given}) WHERE ${THE_SESSION}`,
       values,
     ),
-    sql(`INSERT INTO session_nodes (session, node) SELECT ${SESSION_ID}, nodes.id ${unheld}`, values),
+    sql(
+      `INSERT INTO session_nodes (session, node) SELECT ${SESSION_ID}, (SELECT id ${itsRow}) FROM ${given}
+       WHERE true ON CONFLICT DO NOTHING`,
+      values,
+    ),
   ];
 }
 

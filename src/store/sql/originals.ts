@@ -47,7 +47,7 @@ export function writeOriginals(dialect: Dialect, given: StoredOriginal[], sessio
   });
   const count = sql(
     `UPDATE sessions SET originals = originals + @count, bytes = bytes + (
-       SELECT coalesce(sum(octet_length(o.text)), 0) FROM session_originals held JOIN originals o ON o.id = held.original
+       SELECT coalesce(sum((SELECT octet_length(text) FROM originals o WHERE o.id = held.original)), 0) FROM session_originals held
        WHERE held.id BETWEEN sessions.id * ${IDS_PER_SESSION} + sessions.originals AND (sessions.id + 1) * ${IDS_PER_SESSION} - 1)
      WHERE ${THE_SESSION}`,
     { session, count: originals.length },
