@@ -22,7 +22,10 @@ const MOST_OF_ONE_TEXT = 50_000;
 export function findAnchors(text: string): Anchors {
   const anchors = new Map<string, number>();
   // Results that are JSON hold their line breaks as `\n`, which would stick to the next word.
-  const source = redact(withoutColour(text)).replace(/\\[nt]/g, " ");
+  // On millions of them, `replace` builds a string of as many pieces, which takes gigabytes.
+  const source = redact(withoutColour(text))
+    .split(/\\[nt]/)
+    .join(" ");
   for (const match of source.matchAll(CANDIDATE)) {
     const anchor = trimPunctuation(match[0]);
     if ((anchor.length < MIN_LENGTH && anchor[0] !== "#") || anchor.length > MAX_LENGTH) continue;
