@@ -22,6 +22,7 @@ export function writeNodes(dialect: Dialect, nodes: StoredNode[], session: strin
       `UPDATE sessions SET bytes = bytes + (SELECT coalesce(sum((${newBytes})), 0) FROM ${given}) WHERE ${THE_SESSION}`,
       values,
     ),
+    // Without a WHERE, SQLite reads ON as the start of a join.
     sql(
       `INSERT INTO session_nodes (session, node) SELECT ${SESSION_ID}, (SELECT id ${itsRow}) FROM ${given}
        WHERE true ON CONFLICT DO NOTHING`,

@@ -45,6 +45,7 @@ export function writeOriginals(dialect: Dialect, given: StoredOriginal[], sessio
       }),
     ];
   });
+  // A subquery for each text: given a join, PostgreSQL may choose to read the whole table.
   const count = sql(
     `UPDATE sessions SET originals = originals + @count, bytes = bytes + (
        SELECT coalesce(sum((SELECT octet_length(text) FROM originals o WHERE o.id = held.original)), 0) FROM session_originals held
