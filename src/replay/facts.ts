@@ -1,5 +1,6 @@
 import { memoByHash } from "../transcript/memo.ts";
 import { type Original, originalsOf, type Transcript } from "../transcript/transcript.ts";
+import { withoutEscapedSpace } from "../util/text.ts";
 import { changesOf } from "../working-set/file-events.ts";
 
 // A fact is an exact string that a recorded reply took from its history: a name, a path or a hash that it used, or a
@@ -20,8 +21,7 @@ const looksMadeUp = (word: string) =>
   /[^\W_][_./]+[^\W_]/.test(word) || /[a-z][A-Z]/.test(word) || (/\d/.test(word) && /[a-z]/.test(word));
 
 function namesIn(text: string): string[] {
-  // Light arguments are JSON, where a line break is `\n`.
-  const words = text.replace(/\\[nt]/g, " ").match(/\w[\w./-]{0,200}/g) ?? [];
+  const words = withoutEscapedSpace(text).match(/\w[\w./-]{0,200}/g) ?? [];
   return words
     .map((word) => word.replace(/[./-]+$/, ""))
     .filter((word) => word.length >= LEAST_NAME && looksMadeUp(word));

@@ -1,4 +1,4 @@
-import { withoutColour } from "../util/text.ts";
+import { withoutColour, withoutEscapedSpace } from "../util/text.ts";
 import { hashOf } from "./hash.ts";
 import { memoByHash } from "./memo.ts";
 import { redact } from "./redact.ts";
@@ -21,11 +21,7 @@ const MOST_OF_ONE_TEXT = 50_000;
 
 export function findAnchors(text: string): Anchors {
   const anchors = new Map<string, number>();
-  // Results that are JSON hold their line breaks as `\n`, which would stick to the next word.
-  // On millions of them, `replace` builds a string of as many pieces, which takes gigabytes.
-  const source = redact(withoutColour(text))
-    .split(/\\[nt]/)
-    .join(" ");
+  const source = withoutEscapedSpace(redact(withoutColour(text)));
   for (const match of source.matchAll(CANDIDATE)) {
     const anchor = trimPunctuation(match[0]);
     if ((anchor.length < MIN_LENGTH && anchor[0] !== "#") || anchor.length > MAX_LENGTH) continue;

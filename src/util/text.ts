@@ -37,3 +37,9 @@ export const plural = (count: number, noun: string): string => `${formatCount(co
 const COLOUR = /\u001b\[[\d;]{0,20}m/g;
 
 export const withoutColour = (text: string): string => text.replace(COLOUR, "");
+
+/**
+ * JSON holds a line break as `\n` and a tab as `\t`, which would stick to the next word.
+ * On millions of them, `replace` builds a string of as many pieces, which takes gigabytes.
+ */
+export const withoutEscapedSpace = (text: string): string => text.split(/\\[nt]/).join(" ");
