@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { Agent } from "./support/agent.ts";
-import { bash, output, read, summaryOf, textOf } from "./support/payloads.ts";
+import { bash, output, prose, read, summaryOf, textOf } from "./support/payloads.ts";
 import { FORMATS } from "./support/wires.ts";
 
-test("the summary has all five parts", async () => {
+test("the summary has all four parts", async () => {
   const agent = (await Agent.start()).pad(1);
   const todos = [{ content: "Rename the queue", status: "pending" }];
   agent.reply({
@@ -18,10 +18,11 @@ test("the summary has all five parts", async () => {
     .split("\n## ")
     .slice(1);
   expect(sections).toEqual([
-    expect.stringMatching(/^The user's messages.*Fix the build\..*Then fix it\./s),
-    expect.stringMatching(/^The work so far.*read: src\/queue.ts.*The queue drops jobs under load\./s),
+    expect.stringMatching(
+      /^The conversation.*Fix the build\..*read src\/queue.ts.*drops jobs under load\..*Then fix it\./s,
+    ),
     expect.stringMatching(/^Open state.*\[pending\] Rename the queue/s),
-    expect.stringMatching(/^Anchor index.*RetryQueue/s),
+    expect.stringMatching(/^Anchor index.*elsewhere: .*RetryQueue/s),
     expect.stringMatching(/^Recovery.*session_search\(.*session_recall\(/s),
   ]);
 });
@@ -29,11 +30,9 @@ test("the summary has all five parts", async () => {
 test("a focus gets material into the summary that would otherwise be left out", async () => {
   const summarise = async (focus) => {
     const agent = (await Agent.start())
-      .reply({
-        text: `The webhook signs with the old key.\n${output("aside", 300)}`,
-      })
+      .reply({ text: `${prose("aside", 12)}\nThe webhook signs with the old key.\n${prose("note", 12)}` })
       .say("Go on.");
-    for (let turn = 0; turn < 150; turn++) agent.reply({ text: output(`finding ${turn}`, 300) }).say("Go on.");
+    for (let turn = 0; turn < 300; turn++) agent.reply({ text: prose(`finding ${turn}`, 20) }).say("Go on.");
     return summaryOf(await agent.compress(focus));
   };
   expect(await summarise()).not.toContain("webhook signs");

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Agent } from "./support/agent.ts";
 import { scratchFile } from "./support/scratch-home.ts";
@@ -8,7 +9,13 @@ import { storeContract } from "./support/store-contract.ts";
 // Another process reads the files, as closing one here would drop this process's locks on it.
 const dumpText = (file) => execFileSync("cat", [file, `${file}-wal`], { encoding: "latin1", maxBuffer: 1e9 });
 
-storeContract({ newLocation: () => scratchFile(), dumpText });
+function versionOne() {
+  const file = scratchFile();
+  writeFileSync(file, gunzipSync(readFileSync(new URL("fixtures/v1/store.db.gz", import.meta.url))));
+  return file;
+}
+
+storeContract({ newLocation: () => scratchFile(), versionOne, dumpText });
 
 test("forgetting gives the file's space back", async () => {
   const agent = await Agent.start({ store: scratchFile() });

@@ -107,3 +107,43 @@ test("rows of data keep the numbers that they start with", async () => {
   const rows = Array.from({ length: 90 }, (_, row) => `${1000 + row}|customer ${row}|7`).join("\n");
   expect(await summarise(bash("cat data/rows.psv", rows), edit("data/rows.psv", "none", "such"))).toContain(rows);
 });
+
+test.each([
+  ["rm", bash("cd /repo && rm -f src/a.ts && ls", "b.ts")],
+  ["rm of its folder", bash("rm -r src/", "")],
+  ["rm of a glob", bash("git rm src/*.ts", "")],
+  ["mv", bash('git mv "src/a.ts" lib/b.ts', "")],
+  [
+    "a patch",
+    {
+      tool: "apply_patch",
+      input: { input: "*** Begin Patch\n*** Delete File: src/a.ts\n*** End Patch" },
+      result: "ok",
+    },
+  ],
+])("a file that was taken away by %s is no longer in use", async (_, removal) => {
+  const summary = await summarise(read("/repo/src/a.ts", SOURCE), edit("/repo/src/a.ts", "5000", "9000"), removal);
+  expect(summary).toMatch(/\[removed src/);
+  expect(summary).not.toMatch(/source line|^- .*a\.ts/m);
+});
+
+test.each([
+  "git checkout -- src/a.ts",
+  "git restore src/a.ts",
+  "cd src; sed -i '' 's/a b/c/' a.ts && make",
+  "cp old.ts src/a.ts",
+])("after `%s` the text that was read before is not shown as the file's", async (command) => {
+  expect(await summarise(read("/repo/src/a.ts", SOURCE), bash(command, ""))).not.toContain("source line");
+});
+
+test("a file that was read by two names, in pieces that overlap, stands once and without the shell's wrapping", async () => {
+  const lines = SOURCE.split("\n");
+  const wrapped = `Command: /bin/sh -lc "sed"\nChunk ID: 1\nProcess exited with code 0\nOutput:\n${lines.slice(58).join("\n")}`;
+  const first = {
+    ...read("/repo/src/a.ts", lines.slice(0, 60).join("\n")),
+    input: { file_path: "/repo/src/a.ts", limit: 60 },
+  };
+  const summary = await summarise(first, bash("sed -n '59,200p' src/a.ts", wrapped), edit("src/a.ts", "x", "y"));
+  expect(summary.match(/^source line \d+/gm)).toEqual(SOURCE.match(/^source line \d+/gm));
+  expect(summary.match(/a\.ts: <tool_text>|Chunk ID/g)).toEqual(["a.ts: <tool_text>"]);
+});

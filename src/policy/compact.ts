@@ -8,15 +8,17 @@ import { stalePayloads } from "./stale-payloads.ts";
 import type { Tail } from "./tail.ts";
 import { toolPolicy } from "./tool-policy.ts";
 
-const SUMMARY_TOKENS = { least: 18_000, most: 32_000 };
+const SUMMARY_TOKENS = { least: 19_000, most: 32_000 };
+/** An early summary has this much beside the working set's budget. A long conversation may take from that too. */
+const EARLY_TOKENS = { summary: 18_000, conversation: 19_000 };
 /** A lean compaction that is asked for, or forced, aims to leave the whole view under this. */
-const TARGET_TOKENS = 58_000;
+const TARGET_TOKENS = 59_500;
 
 function summaryBudget({ transcript, limits, record, config }: Situation, tail: Tail): number {
   const fixed = transcript.preamble.tokens + tail.tokens;
   const spare = config.compression.tail_mode === "lean" ? TARGET_TOKENS - fixed * record.calibration : Infinity;
   const wanted = tail.early
-    ? SUMMARY_TOKENS.least / record.calibration + limits.workingSet
+    ? EARLY_TOKENS.summary / record.calibration + limits.workingSet
     : clamp(spare, SUMMARY_TOKENS.least, SUMMARY_TOKENS.most) / record.calibration;
   // The view must end well under the threshold, or the next turn would compact again. A newest turn too big for any
   // tail takes nothing from the summary, which has to outlast it.
@@ -32,7 +34,7 @@ export function estimateCompacted(situation: Situation, tail: Tail): number {
 
 /** A summary of the originals before the tail, and the tail verbatim. Earlier cuts play no part. */
 export function compact(cutting: Cutting, tail: Tail): Layout {
-  const { transcript, config, limits, times, focus, anchorScores, tools, narrative, working } = cutting;
+  const { transcript, config, limits, times, focus, anchorScores, tools, narrative, working, framedText } = cutting;
   const { tailStart, survivors } = tail;
   const summary = buildSummary({
     transcript,
@@ -44,8 +46,10 @@ export function compact(cutting: Cutting, tail: Tail): Layout {
     tools,
     narrative,
     working,
+    framedText,
     workingBudget: limits.workingSet,
     budget: summaryBudget(cutting, tail),
+    conversationBudget: tail.early ? EARLY_TOKENS.conversation / cutting.record.calibration : Infinity,
     errorBudget: Math.min(limits.tail / 2, limits.room / 8),
     policyOf: (tool) => toolPolicy(tool, config),
   });

@@ -64,14 +64,15 @@ export function evict(
       const [first] = payload.originals;
       const passages = inUse.get(first) ?? [];
       const at = times[first.message.index] ?? record.at;
+      const framed = cutting.framedText().get(first);
       return {
         payload,
-        passages,
-        text: describePayload({ payload, passages, at, calibration: record.calibration, tools }),
+        keepsPart: passages.length > 0 || framed !== undefined,
+        text: describePayload({ payload, passages, framed, at, calibration: record.calibration, tools }),
       };
     })
-    .filter(({ payload, passages, text }) =>
-      passages.length
+    .filter(({ payload, keepsPart, text }) =>
+      keepsPart
         ? estimateTokens(text) < payload.tokens * EXCERPT_SHARE
         : estimateTokens(text) + anchorBudget(payload) < payload.tokens,
     );
@@ -86,7 +87,7 @@ export function evict(
   shown.add(findAnchors([layout.compaction?.summary, ...standIns].join("\n")).keys());
 
   // Newest first, so that an anchor goes with the latest payload that held it.
-  const edits = described.reverse().flatMap(({ payload, passages, text }) => {
+  const edits = described.reverse().flatMap(({ payload, keepsPart, text }) => {
     const names = pickAnchors({
       candidates: payload.originals.flatMap((original) => [...anchorsOf(original).keys()]),
       score: (anchor) => anchorScores.get(anchor) ?? 0,
@@ -96,7 +97,7 @@ export function evict(
     const placeholder = names.length ? `${text}\nnames: ${names.join(" ")}` : text;
     return payload.originals.map((original, index) => ({
       ...editOf(original, index ? "" : placeholder),
-      ...(passages.length > 0 && { clipped: true }),
+      ...(keepsPart && { clipped: true }),
     }));
   });
   return layOutNewCut(cutting, { compaction: layout.compaction, edits: [...layout.edits, ...edits] });

@@ -3,7 +3,7 @@ import type { Transcript } from "../transcript/transcript.ts";
 import type { Budgets } from "./budgets.ts";
 
 /** With `compression.early`, a cut that would leave more than this also compacts. */
-const EARLY_TOKENS = 60_000;
+const EARLY_TOKENS = 55_000;
 /** An early compaction keeps the protected messages, and this much tail. Its working set holds what a longer tail would. */
 const EARLY_TAIL_TOKENS = 4000;
 const LEAST_ROOM = 8000;

@@ -1,3 +1,4 @@
+import { FRAMED_WORDS_LABEL, type KeptText } from "../summary/framed-text.ts";
 import { labelOf } from "../transcript/activity.ts";
 import { failureOf } from "../transcript/failure.ts";
 import { classOf } from "../transcript/payload-class.ts";
@@ -20,6 +21,7 @@ function labelledPointer(original: Original, tools: RecallTools | undefined): st
 export function describePayload(options: {
   payload: Payload;
   passages: Passage[];
+  framed?: KeptText;
   at: number;
   calibration: number;
   tools?: RecallTools;
@@ -40,5 +42,10 @@ export function describePayload(options: {
   const excerpts = options.passages.length
     ? `\nlines still in use, with later edits: ${frame("tool_text", quote(joinPassages(options.passages)))}`
     : "";
-  return `[evicted: ${fields.filter(Boolean).join(" · ")}]${preview && `\n> ${preview}`}${excerpts}`;
+  const { words, mode } = options.framed ?? {};
+  const framed = [
+    words && `\nit ${FRAMED_WORDS_LABEL} ${frame("tool_text", words)}`,
+    mode && `\nit printed this reminder: ${frame("tool_text", mode)}`,
+  ].join("");
+  return `[evicted: ${fields.filter(Boolean).join(" · ")}]${preview && `\n> ${preview}`}${excerpts}${framed}`;
 }

@@ -1,7 +1,8 @@
 import { type ModelProfile, modelProfile } from "../config/models.ts";
 import type { Config } from "../config/schema.ts";
+import { type KeptText, keepFramedText } from "../summary/framed-text.ts";
 import type { RecallTools } from "../transcript/pointer.ts";
-import { openingReply, type Transcript } from "../transcript/transcript.ts";
+import { type Original, openingReply, type Transcript } from "../transcript/transcript.ts";
 import { type WorkingSet, workingSet } from "../working-set/working-set.ts";
 import { type Budgets, budgetsFor } from "./budgets.ts";
 import type { Cut, Edits } from "./cut.ts";
@@ -21,6 +22,8 @@ export interface Situation {
   budgets: Budgets;
   limits: Limits;
   working: WorkingSet;
+  /** What stays of each result that carries the user's words or a mode in a frame. */
+  framedText(): Map<Original, KeptText>;
   ancestor?: Ancestor;
   /** The inherited cut, the view that it gives, and the record that goes with it if no new cut is made. */
   cut?: Cut;
@@ -70,13 +73,16 @@ export function assess(options: {
   };
   const budgets = budgetsFor(conversation.model, config, record.window);
   const unseenTurns = turnStarts.filter((start) => start > (ancestor?.index ?? 0)).length;
+  const limits = limitsFor({ transcript, config, budgets, calibration: record.calibration });
+  let framed: Map<Original, KeptText> | undefined;
   return {
     transcript,
     config,
     tools,
     model,
     budgets,
-    limits: limitsFor({ transcript, config, budgets, calibration: record.calibration }),
+    limits,
+    framedText: () => (framed ??= keepFramedText(transcript, limits.room / 16)),
     working: workingSet(transcript, (tool) => toolPolicy(tool, config).keep_files_turns),
     ancestor,
     cut: ancestor?.cut,

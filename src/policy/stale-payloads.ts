@@ -1,10 +1,14 @@
+import { FRAMED_WORDS_LABEL } from "../summary/framed-text.ts";
 import { failureOf } from "../transcript/failure.ts";
+import { instructionFileOf, instructionReads } from "../transcript/instruction-files.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { type Original, originalsOf } from "../transcript/transcript.ts";
 import { flatMap, sum } from "../util/lists.ts";
 import type { Layout } from "./layout.ts";
 import type { Situation } from "./situation.ts";
 import { toolPolicy } from "./tool-policy.ts";
+
+const INSTRUCTION_TOKENS = 8000;
 
 /** What one placeholder stands for: a result, a piece of media, or all the heavy arguments of a call. */
 export interface Payload {
@@ -22,6 +26,8 @@ export function stalePayloads(situation: Situation, layout: Layout): Payload[] {
     transcript.turnStarts.at(-1) ?? 0,
   );
 
+  let instructions: Set<Original> | undefined;
+
   return flatMap(originalsOf(layout.kept), (original) => {
     const payload = payloadAt(original, layout);
     if (!payload) return [];
@@ -29,13 +35,33 @@ export function stalePayloads(situation: Situation, layout: Layout): Payload[] {
     // An argument's notice is written into its result, so that is the message which must be free to edit.
     const host = part.kind === "argument" ? call?.results[0] : original;
     if (!host || host.part.fixed || host.message.index >= protectedFrom) return [];
+    // A placeholder that quotes the user's words stays as it is, until others need their place in the budget.
+    const placeholder = layout.edited.get(original)?.text;
+    if (placeholder && situation.framedText().has(original)) return [];
+    if (placeholder?.includes(FRAMED_WORDS_LABEL)) return [payload];
     const policy = toolPolicy(call?.part.tool ?? "", config);
     const age = transcript.newestTurn - message.turn;
     if (!policy.evict || age < policy.min_age_turns || payload.tokens * record.calibration < policy.min_tokens)
       return [];
+    if (call && instructionFileOf(call)) {
+      instructions ??= instructionsToKeep(situation);
+      if (instructions.has(original)) return [];
+    }
     const recentError = age < policy.keep_errors_turns && [original, ...(call?.results ?? [])].some(failureOf);
     return recentError ? [] : [payload];
   });
+}
+
+/** The newest reads of skills and rules files. Any file can bear such a name, so they have a budget. */
+function instructionsToKeep({ transcript, limits }: Situation): Set<Original> {
+  const kept = new Set<Original>();
+  let left = Math.min(INSTRUCTION_TOKENS, limits.room / 8);
+  for (const read of instructionReads(transcript).reverse()) {
+    if (read.tokens > left) continue;
+    left -= read.tokens;
+    kept.add(read);
+  }
+  return kept;
 }
 
 function payloadAt(original: Original, { edited }: Layout): Payload | undefined {

@@ -4,6 +4,8 @@ import { describeMedia } from "../transcript/media.ts";
 import { LeantailError } from "../util/errors.ts";
 import { boundaryAt, oneLine } from "../util/text.ts";
 import { checkString, checkWhole } from "./check.ts";
+import { type Neighbour, neighboursOf } from "./neighbours.ts";
+import { recallSpan } from "./recall-span.ts";
 import { type Provenance, provenanceOf } from "./search.ts";
 
 const PAGE_LENGTH = 20_000;
@@ -22,7 +24,7 @@ export interface RecalledMedia {
 }
 
 export interface RecallPage extends Provenance {
-  /** The exact original from `offset` on. For media, a description. */
+  /** The exact original from `offset` on. For media, a description, and for a span, its conversation. */
   text: string;
   offset: number;
   /** Where the next page starts. Unset on the last. */
@@ -30,6 +32,8 @@ export interface RecallPage extends Provenance {
   /** The length of the whole text. */
   length: number;
   media?: RecalledMedia;
+  /** On the first page of an original: its call or result, and the parts of the messages before and after it. */
+  around?: Neighbour[];
 }
 
 export async function recall(
@@ -39,25 +43,26 @@ export async function recall(
   checkString("handle", handle);
   checkWhole("offset", offset, 0);
   checkWhole("limit", limit, 1);
-  const prefix = hashPrefixOf(handle);
-  const original = prefix && (await store.findOriginal(prefix));
-  if (!original) throw new LeantailError("not_found", `nothing is stored under the handle "${oneLine(handle, 40)}"`);
-
-  const { text, mediaType } = original;
-  if (mediaType) {
-    const description = describeMedia({ text, mediaType, binary: true });
-    return {
-      ...provenanceOf(original),
-      text: description,
-      offset: 0,
-      length: description.length,
-      media: { mediaType, data: text },
-    };
+  const digits = hashPrefixOf(handle);
+  const original = digits && (await store.findOriginal(digits));
+  if (!original) {
+    const span = digits && (await recallSpan(store, digits));
+    if (!span) throw new LeantailError("not_found", `nothing is stored under the handle "${oneLine(handle, 40)}"`);
+    return { ...span, ...pageOf(span.text, offset, limit) };
   }
+  const { text, mediaType } = original;
+  const around = offset ? [] : await neighboursOf(store, original);
+  const about = { ...provenanceOf(original), ...(around.length > 0 && { around }) };
+  if (!mediaType) return { ...about, ...pageOf(text, offset, limit) };
+  const description = describeMedia({ text, mediaType, binary: true });
+  return { ...about, ...pageOf(description, 0, description.length), media: { mediaType, data: text } };
+}
+
+function pageOf(text: string, offset: number, limit: number) {
   const start = boundaryAt(text, offset);
   let end = boundaryAt(text, start + limit);
   // A limit of one must still get past a surrogate pair.
   if (end === start) end = Math.min(text.length, start + 2);
   const page = { text: text.slice(start, end), offset: start, length: text.length };
-  return { ...provenanceOf(original), ...page, ...(end < text.length && { nextOffset: end }) };
+  return { ...page, ...(end < text.length && { nextOffset: end }) };
 }

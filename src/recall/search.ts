@@ -1,24 +1,21 @@
 import type { OriginalKind } from "../store/rows.ts";
-import type { FoundOriginal, Probe, Store } from "../store/store.ts";
+import type { FoundOriginal, Store } from "../store/store.ts";
 import { handleOf } from "../transcript/hash.ts";
-import { describeMedia } from "../transcript/media.ts";
-import { queryTerms } from "../transcript/terms.ts";
-import { isRecallTool } from "../transcript/tool-kinds.ts";
 import { LIMITS, refusePast } from "../util/limits.ts";
-import { clamp, sum } from "../util/lists.ts";
-import { boundaryAt, slice } from "../util/text.ts";
-import { bestPassage, type Needle } from "./best-passage.ts";
+import { groupBy } from "../util/lists.ts";
+import { slice } from "../util/text.ts";
 import { checkString, checkWhole } from "./check.ts";
+import { findCandidates } from "./find-candidates.ts";
+import { bestFirst, passageScorer, type RankedPassage } from "./rank-passages.ts";
 
 const DEFAULT_LIMIT = 10;
-const SNIPPET_LENGTH = 1000;
 const LEAST_CANDIDATES = 60;
-const COMMON_WEIGHT = 1;
-const MOST_TERMS = 64;
-const MOST_LITERALS = 4;
-const LITERAL_LENGTH = 200;
+/** So many candidates are read for each hit that is wanted, as some turn out to be copies. */
+const CANDIDATES_FOR_EACH_HIT = 4;
 /** How much of a query counts. */
 const PHRASE_LENGTH = 2000;
+/** The fewer hits are asked for, the more of the text around each is shown. */
+const REACH = { ofFew: 450, ofMany: 220 };
 const READ_AT_ONCE = 15;
 
 export interface SearchOptions {
@@ -49,11 +46,19 @@ export interface SearchHit extends Provenance {
   offset: number;
 }
 
-export function provenanceOf({ hash, sessionId, kind, tool, target, message, at }: FoundOriginal): Provenance {
+export function provenanceOf({
+  hash,
+  sessionId,
+  kind,
+  tool,
+  target,
+  message,
+  at,
+}: Omit<FoundOriginal, "text">): Provenance {
   return { handle: handleOf(hash), sessionId, kind, ...(tool && { tool }), ...(target && { target }), message, at };
 }
 
-/** The index finds the originals that hold the most telling words. Those are then ranked by their best passage. */
+/** The index finds the passages that hold the most telling words. Those are then ranked by their text. */
 export async function search(
   store: Store,
   { query, sessionId, limit = DEFAULT_LIMIT }: SearchOptions,
@@ -62,75 +67,22 @@ export async function search(
   checkWhole("limit", limit, 1);
   refusePast(LIMITS.query, query.length);
   const phrase = slice(query.trim(), 0, PHRASE_LENGTH);
-  const { needles, scores } = await findCandidates(store, phrase, sessionId == null ? undefined : [sessionId].flat());
-  const candidates = [...scores].sort(([a, first], [b, second]) => second - first || b - a);
-  // The words in the order asked count for more than the same words scattered.
-  if (/\s/.test(phrase)) needles.push({ text: phrase, weight: 2 });
-  // So does a word as it was typed, beside one that only shares its stem.
-  for (const text of [...new Set(phrase.match(/\w+/g))].slice(0, MOST_TERMS)) {
-    const stemmed = needles.find((needle) => needle.text === queryTerms(text)[0]);
-    if (stemmed) needles.push({ text, weight: stemmed.weight, exact: true });
-  }
+  const { clues, candidates } = await findCandidates(store, phrase, sessionId == null ? undefined : [sessionId].flat());
+  const likeliest = candidates.slice(0, Math.max(LEAST_CANDIDATES, limit * CANDIDATES_FOR_EACH_HIT));
+  const byOriginal = [...groupBy(likeliest, ({ holding }) => holding)];
+  const score = passageScorer(phrase, clues, limit > DEFAULT_LIMIT ? REACH.ofMany : REACH.ofFew);
 
-  const hits = new Map<string, { hit: SearchHit; score: number }>();
-  for await (const { original, held } of read(store, candidates.slice(0, Math.max(LEAST_CANDIDATES, limit * 2)))) {
-    if (hits.has(original.hash)) continue;
-    const { mediaType } = original;
-    const text = mediaType ? describeMedia({ text: original.text, mediaType, binary: true }) : original.text;
-    const passage = bestPassage(text, needles);
-    const offset = boundaryAt(
-      text,
-      clamp(passage.middle - SNIPPET_LENGTH / 2, 0, Math.max(0, text.length - SNIPPET_LENGTH)),
-    );
-    // The model has the system prompt already, and earlier searches only echo what they found.
-    const echo = original.kind === "system" || isRecallTool(original.tool ?? "");
-    hits.set(original.hash, {
-      hit: { ...provenanceOf(original), snippet: slice(text, offset, offset + SNIPPET_LENGTH), offset },
-      score: (2 * passage.weight + held) * (echo ? 0.5 : 1),
-    });
+  const passages: RankedPassage[] = [];
+  // A few at a time, as each may be megabytes long.
+  for (let start = 0; start < byOriginal.length; start += READ_AT_ONCE) {
+    const some = byOriginal.slice(start, start + READ_AT_ONCE);
+    const originals = await store.readOriginals(some.map(([holding]) => holding));
+    for (const [index, [, own]] of some.entries()) {
+      const original = originals[index];
+      if (original) passages.push(...own.map((candidate) => score(candidate, original)));
+    }
   }
-  return [...hits.values()]
-    .sort((a, b) => b.score - a.score)
+  return bestFirst(passages)
     .slice(0, limit)
-    .map(({ hit }) => hit);
-}
-
-/** A few at a time, as each may be megabytes long. */
-async function* read(store: Store, candidates: [id: number, score: number][]) {
-  for (let start = 0; start < candidates.length; start += READ_AT_ONCE) {
-    const some = candidates.slice(start, start + READ_AT_ONCE);
-    const originals = await store.readOriginals(some.map(([id]) => id));
-    yield* some.flatMap(([, held], index) => (originals[index] ? [{ original: originals[index], held }] : []));
-  }
-}
-
-async function findCandidates(store: Store, phrase: string, sessionIds: string[] | undefined) {
-  const terms = queryTerms(phrase).slice(0, MOST_TERMS);
-  const { total, matches } = await store.match({ sessionIds, probes: terms.map((term) => ({ terms: [term] })) });
-  const found = terms.filter((_, index) => matches[index]?.ids.length);
-  // The index knows words alone. Punctuation (`#123`, `don't`) and parts of words take a look at the text.
-  const literals = [...new Set(phrase.split(/\s+/))]
-    .filter((word) => /[^\p{L}\p{N}_]/u.test(word) || queryTerms(word).some((term) => !found.includes(term)))
-    .slice(0, MOST_LITERALS)
-    .map((word) => slice(word, 0, LITERAL_LENGTH));
-  const probes: Probe[] = literals.map((literal) => ({
-    literal,
-    terms: queryTerms(literal).filter((term) => found.includes(term)),
-  }));
-  // An old original that holds every word may be among the newest for none of them.
-  if (found.length > 1 && matches.some(({ truncated }) => truncated)) probes.push({ terms: found });
-  const further = probes.length ? (await store.match({ sessionIds, probes })).matches : [];
-
-  const needles: Needle[] = [];
-  const scores = new Map<number, number>();
-  for (const [index, text] of [...terms, ...literals].entries()) {
-    const { ids = [], truncated } = matches[index] ?? further[index - terms.length] ?? {};
-    if (!ids.length) continue;
-    const weight = truncated ? COMMON_WEIGHT : Math.log(1 + total / ids.length);
-    needles.push({ text, weight });
-    for (const id of ids) scores.set(id, (scores.get(id) ?? 0) + weight);
-  }
-  const ofAllTerms = sum(needles.slice(0, found.length), ({ weight }) => weight);
-  for (const id of further[literals.length]?.ids ?? []) scores.set(id, Math.max(ofAllTerms, scores.get(id) ?? 0));
-  return { needles, scores };
+    .map(({ original, snippet, offset }) => ({ ...provenanceOf(original), snippet, offset }));
 }

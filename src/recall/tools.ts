@@ -5,8 +5,13 @@ import { RECALL_TOOL, SEARCH_TOOL } from "../transcript/tool-kinds.ts";
 import { isUnavailable, LeantailError } from "../util/errors.ts";
 import { asObject, tryParse } from "../util/json.ts";
 import { formatCount, oneLine } from "../util/text.ts";
+import type { Neighbour } from "./neighbours.ts";
 import { type RecalledMedia, type RecallOptions, recall } from "./recall.ts";
 import { type Provenance, type SearchOptions, search } from "./search.ts";
+
+/** A search gives as many of the best passages as fit in this many characters. */
+const ANSWER_LENGTH = 12_000;
+const MOST_HITS = 30;
 
 // Changing this text changes the prefix of every conversation that offers the tools, which voids its cache and its thinking.
 export const TOOLS: ToolDefinition[] = [
@@ -82,22 +87,39 @@ export async function runTool(
 
 export function describeProvenance({ kind, tool, target, message, at }: Provenance): string {
   const source = tool ? `${tool} ${kind}${target ? ` \`${target}\`` : ""}` : kind;
-  const time = `${new Date(at).toISOString().slice(0, 19)}Z`;
+  const time = `${new Date(at).toISOString().slice(0, 16)}Z`;
   return `${oneLine(quote(source), 200)} · ${message ? `message ${message}` : "system prompt"} · ${time}`;
 }
 
 async function searchTool(store: Store, options: SearchOptions): Promise<ToolResult> {
-  const hits = await search(store, options);
-  const shown = hits.map((hit) => {
+  const shown: string[] = [];
+  let left = ANSWER_LENGTH;
+  for (const hit of await search(store, { ...options, limit: MOST_HITS })) {
     const place = hit.offset ? ` (offset ${hit.offset})` : "";
-    return `[${describeProvenance(hit)} · ${RECALL_TOOL} ${hit.handle}${place}]\n${frame("tool_text", defuse(hit.snippet))}`;
-  });
-  return { text: shown.join("\n\n") || "Nothing in this session matches. Try other words, or fewer.", isError: false };
+    const pointer = `${shown.length ? "" : `${RECALL_TOOL} `}${hit.handle}${place}`;
+    const text = `[${describeProvenance(hit)} · ${pointer}]\n${frame("tool_text", defuse(hit.snippet.trim()))}`;
+    if (text.length >= left) continue;
+    left -= text.length + 1;
+    shown.push(text);
+  }
+  return { text: shown.join("\n") || "Nothing in this session matches. Try other words, or fewer.", isError: false };
 }
 
 async function recallTool(store: Store, options: RecallOptions): Promise<ToolResult> {
-  const { text, media, handle, nextOffset, length } = await recall(store, options);
-  if (nextOffset === undefined) return { text: text || "(empty)", ...(media && { media }), isError: false };
+  const { text, media, handle, nextOffset, length, message, around } = await recall(store, options);
   const next = `${RECALL_TOOL}(${JSON.stringify({ handle, offset: nextOffset })})`;
-  return { text: `${text}\n[${formatCount(length - nextOffset)} more characters: ${next}]`, isError: false };
+  const notes = [
+    ...(nextOffset === undefined ? [] : [`[${formatCount(length - nextOffset)} more characters: ${next}]`]),
+    ...(around?.length ? [`[This is from message ${message}. Around it: ${describeNeighbours(around)}]`] : []),
+  ];
+  return { text: [text || "(empty)", ...notes].join("\n"), ...(media && { media }), isError: false };
+}
+
+export function describeNeighbours(around: Neighbour[]): string {
+  const describe = ({ relation, kind, tool, message, handle }: Neighbour) => {
+    const what = oneLine(quote(tool ? `${tool} ${kind}` : kind), 80);
+    const where = `${relation === "same" ? "beside it" : relation}, ${what}`;
+    return `${relation === "call" || relation === "result" ? `its ${relation}` : where} in message ${message} ${handle}`;
+  };
+  return around.map(describe).join("; ");
 }

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { output } from "../../test/support/payloads.ts";
+import { output, prose, word } from "../../test/support/payloads.ts";
 import { parseConfig } from "../config/parse-config.ts";
 import { recordEvents, textBlock } from "../logs/record-events.ts";
-import { evaluate, standingsOf } from "./evaluate.ts";
+import { evaluate, POLICIES, standingsOf } from "./evaluate.ts";
 
 const LINE = "the quarterly total is rounded twice here";
 
@@ -48,4 +48,22 @@ test("each policy is scored on the facts that replies needed, and on what one se
   expect(masking.cuts).toBe(60);
   expect(masking.tokensSent).toBeLessThan(standings.untouched.tokensSent / 3);
   expect(masking.billRatio).toBeGreaterThan(2);
+});
+
+test("the conversation that a view keeps is measured with no questions", async () => {
+  const talk = Array.from({ length: 300 }, (_, id) => [
+    { kind: "said", at: 0, blocks: [textBlock(`Tell me about ${word(id)}.`)] },
+    { kind: "reply", at: 0, id, model: "claude-sonnet-4-6", promptTokens: 0, blocks: [textBlock(prose(id, 20))] },
+  ]);
+  const policies = { lean: POLICIES["leantail, lean"], masking: POLICIES["mask all but 10 results"] };
+  const evaluation = await evaluate({
+    recording: recordEvents(talk.flat()),
+    config: parseConfig({}).config,
+    onCall() {},
+    policies,
+  });
+  const [untouched, lean, masking] = standingsOf([evaluation]).map((one) => one.lettersInView / one.lettersSaid);
+  expect([untouched, masking]).toEqual([1, 1]);
+  expect(lean).toBeGreaterThan(0.15);
+  expect(lean).toBeLessThan(0.8);
 });

@@ -98,6 +98,8 @@ export function standingsOf(sessions: Evaluation[]): Standing[] {
     cuts: total(policy, "cuts"),
     factsNeeded: total(policy, "factsNeeded"),
     factsInView: total(policy, "factsInView"),
+    lettersSaid: total(policy, "lettersSaid"),
+    lettersInView: total(policy, "lettersInView"),
     searches: total(policy, "searches"),
     searchesThatFound: total(policy, "searchesThatFound"),
   }));

@@ -2,6 +2,7 @@ import { modelProfile } from "../config/models.ts";
 import { pricesOf } from "../config/prices.ts";
 import type { Config } from "../config/schema.ts";
 import { sum } from "../util/lists.ts";
+import { lettersKept, sentencesSaid } from "./conversation-kept.ts";
 import { lackingIn, queryFor } from "./facts.ts";
 import { Meter, type Prefix, prefixesOf, type Tariff, type Totals } from "./meter.ts";
 import type { Player } from "./players.ts";
@@ -20,6 +21,9 @@ export interface Score extends Totals {
   /** Searches for a missing fact, one for each call that lacked any, and those that brought it back. */
   searches: number;
   searchesThatFound: number;
+  /** What the user and the assistant had said by the last call, and what of it that call still held, in letters. */
+  lettersSaid: number;
+  lettersInView: number;
 }
 
 function meterFor({ transcript }: Stage, config: Config) {
@@ -35,7 +39,17 @@ function meterFor({ transcript }: Stage, config: Config) {
 
 const perfect = (stage: Stage, totals: Totals): Score => {
   const facts = sum(stage.calls, ({ needs }) => needs.length);
-  return { ...totals, cuts: 0, factsNeeded: facts, factsInView: facts, searches: 0, searchesThatFound: 0 };
+  const said = sum(sentencesSaid(stage), ({ length }) => length);
+  return {
+    ...totals,
+    cuts: 0,
+    factsNeeded: facts,
+    factsInView: facts,
+    searches: 0,
+    searchesThatFound: 0,
+    lettersSaid: said,
+    lettersInView: said,
+  };
 };
 
 /** The whole history on every call, however far past the window it grows. */
@@ -87,6 +101,7 @@ export async function play(options: {
     await player.observe?.(usage);
     if (prefixes[before.length - 1]?.key !== before.at(-1)?.key) score.cuts++;
     before = prefixes;
+    if (call === stage.calls.at(-1)) score.lettersInView = lettersKept(sentencesSaid(stage), shown);
 
     const lacking = lackingIn(shown, call.needs);
     score.factsInView -= lacking.length;

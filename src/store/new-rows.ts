@@ -80,7 +80,7 @@ export function titleOf({ messages }: Transcript): string {
   return title.replace(/[,.]? \S{0,15}…$/, "…");
 }
 
-function kindOf({ part, message }: Original): OriginalKind {
+export function kindOf({ part, message }: Original): OriginalKind {
   if (part.kind === "text") return message.role === "tool" ? "result" : message.role;
   return part.kind === "argument" ? "call" : part.kind;
 }

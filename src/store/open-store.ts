@@ -1,6 +1,7 @@
 import type { Config } from "../config/schema.ts";
 import { LeantailError } from "../util/errors.ts";
 import { postgresDatabase } from "./postgres/postgres-database.ts";
+import { reindexInBackground } from "./reindex-in-background.ts";
 import type { Database } from "./sql/database.ts";
 import { type Expired, expire } from "./sql/expire.ts";
 import { sqlStore } from "./sql/sql-store.ts";
@@ -21,7 +22,7 @@ export interface Stores extends Pick<Database, "name" | "size" | "reclaim" | "ve
 const isPostgresUrl = (location: string) => /^postgres(ql)?:\/\//i.test(location);
 export const isFile = (location: string): boolean => location !== ":memory:" && !isPostgresUrl(location);
 
-function databaseAt(location: string, warn: (message: string) => void): Database {
+export function databaseAt(location: string, warn: (message: string) => void): Database {
   if (isPostgresUrl(location)) return postgresDatabase(location);
   // The rest of a URL may hold a password, so only its scheme is named.
   const scheme = /^\s*([a-z][a-z\d+:]+):\/\//i.exec(location)?.[1];
@@ -33,7 +34,7 @@ function databaseAt(location: string, warn: (message: string) => void): Database
 
 /** `location` is a file path, `":memory:"` or a `postgres://` URL. */
 export function storesAt(location: string, warn: (message: string) => void = () => {}): Stores {
-  const database = databaseAt(location, warn);
+  const database = reindexInBackground(databaseAt(location, warn), warn);
   const { name, size, reclaim, verify, close } = database;
   const tenants = new Map<string, StoreWithMemory>();
   return {

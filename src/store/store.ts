@@ -22,16 +22,41 @@ export interface Session extends SessionState {
   compressPending: boolean;
 }
 
-/** An original matches if it is indexed under all the terms, and holds the literal text in any case of ASCII letters. */
+/** A passage matches if it is indexed under all the terms, and its original holds the literal in any case of ASCII letters. */
 export interface Probe {
   terms: string[];
   literal?: string;
+  /** `unsplit` are the originals that an older version indexed whole, by `wordStart`, and that await a new index. */
+  among: "passages" | "echoes" | "unsplit";
+}
+
+/** A place that matches. Without `start` it is a whole original. */
+export interface Posting {
+  /** The id by which a session holds the original. Later originals of a session have greater ones. */
+  holding: number;
+  /** 1 where a person or the assistant said it. */
+  said: number;
+  start?: number;
+  length?: number;
 }
 
 export interface Match {
-  ids: number[];
+  postings: Posting[];
   /** There may be older ones too. */
   truncated: boolean;
+}
+
+export interface Matches {
+  matches: Match[];
+  /** About how many passages were searched, and how many of those were said. */
+  passages: number;
+  said: number;
+  anyUnsplit: boolean;
+}
+
+export interface Outline {
+  session: SessionState;
+  nodes: StoredNode[];
 }
 
 export interface PastQuery {
@@ -92,11 +117,11 @@ export interface Store {
   observe(options: { sessionId: string; bill: Bill; calibration: number }): Promise<void>;
 
   /**
-   * The ids of the newest originals that match each probe, and about how many originals there are in all. Without
-   * `sessionIds` it reaches every session, and bounds its work, so that a large store is no slower than a small one.
+   * The newest matches of each probe. Without `sessionIds` it reaches every session, and bounds its work, so that a
+   * large store is no slower than a small one.
    */
-  match(options: { sessionIds?: string[]; probes: Probe[] }): Promise<{ total: number; matches: Match[] }>;
-  readOriginals(ids: number[]): Promise<(FoundOriginal | undefined)[]>;
+  match(options: { sessionIds?: string[]; probes: Probe[] }): Promise<Matches>;
+  readOriginals(holdings: number[]): Promise<(FoundOriginal | undefined)[]>;
   findOriginal(hashPrefix: string): Promise<FoundOriginal | undefined>;
 
   /** The latest first. */
@@ -107,6 +132,10 @@ export interface Store {
   ledger(sessionId: string | undefined): Promise<Ledger>;
   /** The client's own objects, for each node from the first to this one. */
   branch(node: string): Promise<unknown[][]>;
+  /** A session's nodes on all its branches, each after its parent. It is the session with this id, or one that holds this node. */
+  outline(of: { sessionId: string } | { nodePrefix: string }): Promise<Outline | undefined>;
+  /** The client's own objects for each of these nodes. */
+  unpack(nodes: StoredNode[]): Promise<unknown[][]>;
   readCut(id: string): Promise<Cut | undefined>;
   /** Has the session's next main request compact it. */
   flagCompress(options: { sessionId: string; focus?: string }): Promise<void>;

@@ -1,15 +1,23 @@
+import { activityOf } from "../transcript/activity.ts";
 import { anchorsOf, findAnchors, pickAnchors, ShownAnchors } from "../transcript/anchors.ts";
-import { originalsOf } from "../transcript/transcript.ts";
+import { frame, quote } from "../transcript/quote.ts";
+import { type Original, originalsOf } from "../transcript/transcript.ts";
+import { groupBy } from "../util/lists.ts";
+import { oneLine } from "../util/text.ts";
 import type { Source } from "./source.ts";
 
 // Far above any score that mentions can reach, so the focus has the first claim.
 const FOCUS_WEIGHT = 1e6;
+/** The share of the budget that is for the anchors themselves. The rest is for the names of their groups. */
+const ANCHOR_SHARE = 0.88;
+const LEAST_IN_GROUP = 3;
+const ELSEWHERE = "elsewhere";
 
-/** Part 4: the anchors that neither the tail nor the `written` parts show, likeliest first. */
+/** Part 3: the likeliest anchors that neither the tail nor the `written` parts show, grouped by where they came from. */
 export function anchorIndex(
   source: Source,
   options: { scores: Map<string, number>; written: string; budget: number },
-): string[] {
+): { anchors: string[]; lines: string[] } {
   const { transcript, messages, relevance } = source;
   const shown = new ShownAnchors();
   shown.add(findAnchors(options.written).keys());
@@ -24,11 +32,39 @@ export function anchorIndex(
       for (const anchor of findAnchors(line).keys()) focused.set(anchor, Math.max(score, focused.get(anchor) ?? 0));
     }
   }
-  return pickAnchors({
+  const anchors = pickAnchors({
     candidates: options.scores.keys(),
     score: (anchor) =>
       (options.scores.get(anchor) ?? 0) + ((focused.get(anchor) ?? 0) + relevance(anchor)) * FOCUS_WEIGHT,
     shown,
-    budget: options.budget,
+    budget: options.budget * ANCHOR_SHARE,
   });
+  return { anchors, lines: anchors.length ? [frame("tool_text", groupByOrigin(anchors, source).join("\n"))] : [] };
+}
+
+function groupByOrigin(anchors: string[], { messages }: Source): string[] {
+  // An anchor comes from the original that makes the most of it, as the file that declares a name does.
+  const origins = new Map(anchors.map((anchor) => [anchor, { name: ELSEWHERE, stress: 0 }]));
+  for (const original of originalsOf(messages)) {
+    let name: string | undefined;
+    for (const [anchor, stress] of anchorsOf(original)) {
+      if (stress < (origins.get(anchor)?.stress ?? Infinity)) continue;
+      name ??= nameOfOrigin(original);
+      origins.set(anchor, { name, stress });
+    }
+  }
+  const groups = groupBy(anchors, (anchor) => origins.get(anchor)?.name ?? ELSEWHERE);
+  const named = [...groups].filter(([name, members]) => name !== ELSEWHERE && members.length >= LEAST_IN_GROUP);
+  const grouped = new Set(named.flatMap(([, members]) => members));
+  return [...named, [ELSEWHERE, anchors.filter((anchor) => !grouped.has(anchor))] as const]
+    .filter(([, members]) => members.length)
+    .map(([name, members]) => `${name}: ${members.join(" ")}`);
+}
+
+function nameOfOrigin({ call, message }: Original): string {
+  if (!call) return `said by the ${message.role}`;
+  const { read, changed, command } = activityOf(call);
+  const file = (read?.path ?? changed[0])?.split("/").slice(-2).join("/");
+  const program = command && /^[\w./-]+(?: [a-z]+\b(?![./]))?/.exec(command.replace(/^cd [^&\n]+&& /, ""))?.[0];
+  return oneLine(quote(file ?? (program ? `\`${program}\`` : call.part.tool)), 50);
 }

@@ -1,28 +1,36 @@
-import { labelOf } from "../transcript/activity.ts";
+import { activityOf, labelOf } from "../transcript/activity.ts";
+import { framedTextIn } from "../transcript/framed-text.ts";
+import { instructionReads } from "../transcript/instruction-files.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { speakerOf } from "../transcript/speaker.ts";
 import { instructionKind } from "../transcript/tool-kinds.ts";
 import { type Original, originalsOf } from "../transcript/transcript.ts";
 import { stableStringify } from "../util/json.ts";
 import { lastOfEach } from "../util/lists.ts";
+import { fileLines } from "../working-set/file-events.ts";
 import { type Claim, grant } from "./claims.ts";
 import { excerpt, recencyOf, type Source } from "./source.ts";
 
 const LENGTHS = [300, 2000, 6000, 24_000];
 
-/** Instructions that the user did not type: the project's rules, skills, and results that the settings keep. */
+/** Instructions that the user did not type: the project's rules, skills however they were loaded, and results that the settings keep. */
 export function instructions(source: Source, budget: number): string[] {
-  const standing = originalsOf(source.transcript.messages).filter((original) => isInstruction(original, source));
+  const reads = new Set(instructionReads(source.transcript));
+  const standing = originalsOf(source.transcript.messages).filter(
+    (original) => reads.has(original) || isInstruction(original, source),
+  );
   // A newer text from the same place replaces an older one.
   const origin = ({ call, part }: Original) =>
     call
       ? `${call.part.tool} ${stableStringify(call.part.input)}`
       : part.text.trimStart().split(/\n\n|<cwd>|<shell>/, 1)[0];
-  const claims = lastOfEach(standing, origin)
+  const claims = lastOfEach(lastOfEach(standing, origin), ({ hash }) => hash)
     .filter(({ message }) => message.index < source.messages.length)
     .map((original): Claim => {
       const { part, call, message } = original;
-      const text = quote(part.text.trim());
+      const text = quote(
+        (reads.has(original) && call ? fileLines(part.text, activityOf(call).command).join("\n") : part.text).trim(),
+      );
       const wording = (length: number) => {
         const framed = frame(call ? "tool_text" : "host_text", excerpt(source, original, text, length), {
           n: message.number,
@@ -31,19 +39,26 @@ export function instructions(source: Source, budget: number): string[] {
       };
       return {
         texts: LENGTHS.map(wording),
-        rank: (message.turn === 0 ? 1 : 0) + recencyOf(message, source),
+        // Any file can bear such a name, so what the agent itself set up comes first.
+        rank: (message.turn === 0 ? 1 : 0) + (reads.has(original) ? 0 : 2) + recencyOf(message, source),
         relevance: source.relevance(text),
       };
     });
-  return grant(claims, budget).lines;
+  return grant(claims, budget);
 }
 
 function isInstruction(original: Original, { policyOf }: Source): boolean {
   const { part, call, tokens } = original;
-  if (part.kind !== "result" || !call) return speakerOf(original) === "context";
+  if (part.kind !== "result" || !call) return speakerOf(original) === "context" && !isModeReminder(original);
   const { tool } = call.part;
   const kind = instructionKind(tool);
   const policy = policyOf(tool);
-  // Plans, to-do lists and answers have their place in the open state. A short skill result only says that it loaded.
+  // Plans, to-do lists and answers have places of their own. A short skill result only says that it loaded.
   return !policy.evict && !part.fixed && (!kind || (kind === "skill" && tokens >= policy.min_tokens));
+}
+
+/** It holds nothing but a mode, which may have ended since, and so is told with the other modes. */
+function isModeReminder(original: Original): boolean {
+  const { mode } = framedTextIn(original);
+  return mode !== undefined && original.part.text.trim().length < mode.length + 60;
 }

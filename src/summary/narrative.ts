@@ -49,7 +49,7 @@ export function narrativePrompt(options: {
       };
     });
   const stress = focus?.trim() ? `\nGive most room to: ${oneLine(quote(focus), 200)}` : "";
-  return `${grant(claims, budget).lines.join("\n")}\n\n${TASK}${stress}`;
+  return `${grant(claims, budget).join("\n")}\n\n${TASK}${stress}`;
 }
 
 /** The model read tool text, so its words are quoted like tool text. */

@@ -1,27 +1,30 @@
 import { activityOf, labelOf } from "../transcript/activity.ts";
 import { failureOf } from "../transcript/failure.ts";
-import { pointerTo } from "../transcript/pointer.ts";
+import { handleOf } from "../transcript/hash.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { charactersFor } from "../transcript/tokens.ts";
-import type { Original, ToolCall } from "../transcript/transcript.ts";
+import type { Original } from "../transcript/transcript.ts";
 import { lastOfEach } from "../util/lists.ts";
-import { oneLine } from "../util/text.ts";
 import { type Claim, grant } from "./claims.ts";
+import { modeClaims } from "./modes.ts";
 import { planClaims } from "./plans.ts";
 import { excerpt, recencyOf, type Source } from "./source.ts";
+import { todoClaims } from "./todo-list.ts";
 
 /** A failure that nobody has come back to in this many turns is history, and stays in its digest alone. */
 const UNRESOLVED_TURNS = 40;
-const MOST_FILES = 10;
 
-/** Part 3: plans, unresolved errors and the working set. */
+/** The modes in force, the plan, the to-do list and unresolved errors. */
 export function openState(source: Source, budget: number): string[] {
-  return grant([...planClaims(source), ...unresolvedErrors(source), ...workingFiles(source)], budget).lines;
+  return grant(
+    [...modeClaims(source), ...planClaims(source), ...todoClaims(source), ...unresolvedErrors(source)],
+    budget,
+  );
 }
 
 /** The errors that eviction would not yet hide, verbatim. They belong to the open state, with a budget of their own. */
 export function recentErrors(source: Source, budget: number): string[] {
-  const claims = failedResults(source.calls)
+  const claims = lastFailures(source)
     .filter((result) => isRecent(result, source))
     .map((result): Claim => {
       const text = quote(result.part.text);
@@ -34,42 +37,32 @@ export function recentErrors(source: Source, budget: number): string[] {
       const rank = recencyOf(result.message, source);
       return { heading: "Recent errors:", texts: lengths.map(wording), rank, relevance: source.relevance(text) };
     });
-  return grant(claims, budget).lines;
+  return grant(claims, budget);
 }
 
-const failedResults = (calls: ToolCall[]) => calls.flatMap(({ results }) => results.filter(failureOf));
+/** The failures before the tail that no later try of the same call has mended or repeated. */
+function lastFailures({ transcript, messages }: Source): Original[] {
+  const lastTries = lastOfEach(transcript.calls, (call) => {
+    const { target } = activityOf(call);
+    return `${call.part.tool} ${target || call.part.text}`;
+  });
+  return lastTries.flatMap(({ results }) =>
+    results.filter((result) => result.message.index < messages.length && failureOf(result)),
+  );
+}
 
 function isRecent({ message, call }: Original, { transcript, policyOf }: Source): boolean {
   return transcript.newestTurn - message.turn < policyOf(call?.part.tool ?? "").keep_errors_turns;
 }
 
 function unresolvedErrors(source: Source): Claim[] {
-  const { calls, newestTurn } = source.transcript;
-  const lately = calls.filter(({ message }) => newestTurn - message.turn < UNRESOLVED_TURNS);
-  const lastAttempts = lastOfEach(lately, (call) => `${call.part.tool} ${activityOf(call).target}`);
-  return failedResults(lastAttempts)
-    .filter((result) => result.message.index < source.messages.length && !isRecent(result, source))
+  const { newestTurn } = source.transcript;
+  return lastFailures(source)
+    .filter((result) => newestTurn - result.message.turn < UNRESOLVED_TURNS && !isRecent(result, source))
     .map((result) => {
       const lines = frame("tool_text", failureOf(result)?.lines.join(" … ") ?? "", { n: result.message.number });
-      const text = `- ${labelOf(result.call)} ${lines} ${pointerTo(result, source)}`;
+      const text = `- ${source.shortenPaths(labelOf(result.call))} ${lines} ${handleOf(result.hash)}`;
       const heading = "Calls that failed and were not repeated as they stood:";
       return { heading, texts: [text], rank: 4 + recencyOf(result.message, source), relevance: source.relevance(text) };
-    });
-}
-
-function workingFiles(source: Source): Claim[] {
-  return source.working
-    .edited()
-    .slice(0, MOST_FILES)
-    .map(({ path, events }, index) => {
-      const copy = events.findLast(({ whole }) => whole)?.original;
-      const where = copy ? ` · whole as of message ${copy.message.number}: ${pointerTo(copy, source)}` : "";
-      const text = `- ${oneLine(quote(path), 300)}${where}`;
-      return {
-        heading: "Files being edited:",
-        texts: [text],
-        rank: 7 - index / 100,
-        relevance: source.relevance(path),
-      };
     });
 }

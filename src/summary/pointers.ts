@@ -1,18 +1,18 @@
 import { handleOf } from "../transcript/hash.ts";
 import { redact } from "../transcript/redact.ts";
-import { queryTerms } from "../transcript/terms.ts";
 import { originalsOf } from "../transcript/transcript.ts";
+import { wordsIn } from "../transcript/words.ts";
 import { slice } from "../util/text.ts";
 import type { Source } from "./source.ts";
 
-/** Part 5: a search and a recall that work exactly as written. */
+/** Part 4: a search and a recall that work exactly as written. */
 export function pointers({ messages, tools }: Source, anchors: string[]): string[] {
   if (!tools)
     return ["For a detail that is not here, read the file or run the command again, or ask the user. Do not guess it."];
   const originals = originalsOf(messages).filter(({ part }) => part.text && part.kind !== "media");
   const example = originals.findLast(({ part }) => part.kind === "result") ?? originals.at(-1);
   if (!example) return [];
-  const word = queryTerms(redact(slice(example.part.text, 0, 200))).find((term) => term !== "redact");
+  const word = wordsIn(redact(slice(example.part.text, 0, 200))).find((one) => one !== "redacted");
   const query = anchors[0] ?? word;
   return [
     "Every message above is stored whole. Look a detail up rather than guess it or redo the work.",

@@ -3,6 +3,7 @@ import { pointerTo, type RecallTools } from "../transcript/pointer.ts";
 import type { Original, ToolCall, Transcript, TranscriptMessage } from "../transcript/transcript.ts";
 import { formatCount, headAndTail } from "../util/text.ts";
 import type { WorkingSet } from "../working-set/working-set.ts";
+import type { KeptText } from "./framed-text.ts";
 
 /** What every part of the summary is built from. */
 export interface Source {
@@ -16,6 +17,10 @@ export interface Source {
   /** From 0 to 1: how well a text matches the focus. Always 0 without one. */
   relevance(text: string): number;
   policyOf(tool: string): ToolPolicy;
+  /** What stays of each result that carries the user's words or a mode in a frame. */
+  framedText(): Map<Original, KeptText>;
+  /** Puts a short mark in place of the folder that most files are in. */
+  shortenPaths(text: string): string;
 }
 
 /** `text` stands for the original. Past `length` it keeps its head, its tail and the original's handle. */

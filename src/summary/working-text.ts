@@ -1,31 +1,68 @@
+import { handleOf } from "../transcript/hash.ts";
+import { instructionReads } from "../transcript/instruction-files.ts";
 import { frame, quote } from "../transcript/quote.ts";
+import { estimateTokens } from "../transcript/tokens.ts";
 import { groupBy } from "../util/lists.ts";
-import { oneLine } from "../util/text.ts";
-import { GAP, joinPassages } from "../working-set/passages.ts";
+import { lettersOf, oneLine } from "../util/text.ts";
+import { GAP, joinPassages, type Passage } from "../working-set/passages.ts";
 import { choosePassages } from "../working-set/working-set.ts";
+import { grant } from "./claims.ts";
 import type { Source } from "./source.ts";
 
 const HEADING = `Excerpts of the files in use, as last read or written. ${GAP} marks lines left out, secrets are masked, and later turns may have changed these:`;
+const MOST_FILES = 10;
+const LIST_TOKENS = 400;
+/** A passage is left out where this share of its lines stands in the summary already. */
+const REPEATED_SHARE = 0.8;
 
-/** The rest of the open state: text of the working set, so that the next edit needs no new read. */
-export function workingText({ working, messages, relevance }: Source, budget: number): string[] {
+/** The rest of the open state: the files being edited, and their text, so that the next edit needs no new read. */
+export function workingText(source: Source, { budget, written }: { budget: number; written: string }): string[] {
+  const { working, messages, relevance, transcript } = source;
+  const told = new Set(instructionReads(transcript));
   const ranked = working
     .passages()
-    .filter(({ original }) => original.message.index < messages.length)
+    .filter(({ original }) => original.message.index < messages.length && !told.has(original))
     .map((passage) => ({ passage, match: relevance(`${passage.event.path}\n${passage.text}`) }))
-    .sort((a, b) => b.match - a.match);
-  const chosen = [
-    ...choosePassages(
-      ranked.map(({ passage }) => passage),
-      budget,
-    ),
-  ].sort(([a], [b]) => a.message.index - b.message.index);
+    .sort((a, b) => b.match - a.match)
+    .map(({ passage }) => passage);
+  const list = editedFiles(source, Math.min(budget, LIST_TOKENS));
+  const chosen = choosePassages(withoutRepeats(ranked, written), budget - estimateTokens(list.join("\n")));
   const files = groupBy(
-    chosen.flatMap(([, passages]) => passages),
-    ({ event }) => event.path,
+    [...chosen].sort(([a], [b]) => a.message.index - b.message.index).flatMap(([, passages]) => passages),
+    ({ path }) => path,
   );
   const texts = [...files].map(
     ([path, passages]) => `${oneLine(quote(path), 300)}: ${frame("tool_text", quote(joinPassages(passages)))}`,
   );
-  return texts.length ? [HEADING, ...texts] : [];
+  return texts.length ? [...list, HEADING, ...texts] : list;
+}
+
+/** A plan stands in its file too, and a file that was moved or copied stands under both names. */
+function withoutRepeats(passages: Passage[], written: string): Passage[] {
+  const linesIn = (text: string) =>
+    text
+      .split("\n")
+      .map(lettersOf)
+      .filter(({ length }) => length > 8);
+  const shown = new Set(linesIn(written));
+  return passages.filter(({ text }) => {
+    const lines = linesIn(text);
+    if (lines.length > 2 && lines.filter((line) => shown.has(line)).length >= lines.length * REPEATED_SHARE)
+      return false;
+    for (const line of lines) shown.add(line);
+    return true;
+  });
+}
+
+function editedFiles({ working, relevance, shortenPaths }: Source, budget: number): string[] {
+  const claims = working
+    .edited()
+    .slice(0, MOST_FILES)
+    .map(({ path, events }, index) => {
+      const copy = events.findLast(({ whole }) => whole)?.original;
+      const where = copy ? `, whole as of message ${copy.message.number} in ${handleOf(copy.hash)}` : "";
+      const texts = [`- ${oneLine(shortenPaths(quote(path)), 300)}${where}`];
+      return { heading: "Files being edited:", texts, rank: -index, relevance: relevance(path) };
+    });
+  return grant(claims, budget);
 }

@@ -1,6 +1,7 @@
-import { asArray, asString, asText, type JsonObject } from "../util/json.ts";
+import { asArray, asString, asText, type JsonObject, tryParse } from "../util/json.ts";
 import { oneLine, slice } from "../util/text.ts";
 import { quote } from "./quote.ts";
+import { commandsIn, filesTouchedBy } from "./shell.ts";
 import type { ToolCall } from "./transcript.ts";
 
 /** What a tool call did, as far as its name and arguments tell. */
@@ -10,6 +11,8 @@ export interface Activity {
   read?: { path: string; range: string };
   /** The files that it changed. */
   changed: string[];
+  /** The files and folders that it deleted or moved away. */
+  removed?: string[];
   /** It wrote a whole file, so its argument is that file's text. */
   rewrote: boolean;
   /** The command, path or query that tells it from other calls of its tool. */
@@ -33,7 +36,13 @@ const EDIT_TOOL = /edit|patch|replace/i;
 const PATCHED_FILE = /\*\*\* (?:Update|Add|Delete) File: ([^\r\n"\\]{1,300})/g;
 const SHELL_READ = /^(?:cat|nl|head|tail|bat|sed -n)\s/;
 const SHELL_WRITE = /(?:^|\s)(?:>>?|tee(?: -a)?)\s{0,3}["']?([\w./~@-]{1,300}\.\w{1,8})/g;
+const DELETED_FILE =
+  /\*\*\* (?:Delete File: ([^\r\n"\\]{1,300})|Update File: ([^\r\n"\\]{1,300})\r?\n\*\*\* Move to:)/g;
+const DELETE_TOOL = /^(delete|remove)_?file$/i;
+// Most commands touch no file in these ways, and need not be parsed on every request.
+const MAY_TOUCH_FILES = /\b(?:rm|mv|cp|restore|checkout|sed -i|perl -)/;
 const MAX_COMMAND = 2000;
+const MAX_SCRIPT = 20_000;
 const MAX_PATH = 1000;
 const MAX_PATCHED = 500;
 
@@ -61,6 +70,18 @@ export function sameFile(one: string, other: string): boolean {
   return one === other || endsWith(one, other) || endsWith(other, one);
 }
 
+/** The command line of a shell call, further than `command` keeps it. Codex wraps its commands in JavaScript. */
+export function scriptOf(call: ToolCall): string {
+  const { command = "" } = activityOf(call);
+  const given = command && (firstString(call.part.input, ["command", "cmd"]) ?? command);
+  if (call.part.tool !== "exec") return slice(given, 0, MAX_SCRIPT);
+  const wrapped = Array.from(command.matchAll(/\bcmd"?: ?("(?:\\.|[^"\\])*")/g), ([, text = ""]) => tryParse(text));
+  return wrapped.map(asString).join("\n") || slice(given, 0, MAX_SCRIPT);
+}
+
+/** A tool's name without the prefix of its MCP server. */
+export const bareName = (tool: string): string => tool.slice(tool.lastIndexOf("__") + 1).replace(/^_/, "");
+
 const firstString = (input: JsonObject, keys: string[]) => keys.map((key) => asString(input[key])).find(Boolean);
 
 function readActivity(tool: string, input: JsonObject): Activity {
@@ -68,11 +89,15 @@ function readActivity(tool: string, input: JsonObject): Activity {
   const given = input.command ?? input.cmd ?? input.commands;
   const command = asString(given) || asArray(given).map(asText).join(" ");
   // The text editor tools take their action as `command`.
-  const action = path && /^\w+$/.test(command) ? command : tool.slice(tool.lastIndexOf("__") + 1).replace(/^_/, "");
+  const action = path && /^\w+$/.test(command) ? command : bareName(tool);
   const patch = firstString(input, ["input", "patch", "patchText"]) ?? command;
   const patched = Array.from(patch.matchAll(PATCHED_FILE), (match) => match[1] ?? "").slice(0, MAX_PATCHED);
 
-  if (patched.length) return { changed: patched, rewrote: false, target: patched.join(" ") };
+  if (patched.length) {
+    const removed = Array.from(patch.matchAll(DELETED_FILE), ([, deleted, moved = ""]) => deleted ?? moved);
+    return { changed: patched, removed: removed.slice(0, MAX_PATCHED), rewrote: false, target: patched.join(" ") };
+  }
+  if (path && DELETE_TOOL.test(action)) return { changed: [], removed: [path], rewrote: false, target: path };
   if (path && READ_TOOL.test(action)) {
     const keys = ["offset", "limit", "view_range", "start_line", "end_line"].filter((key) => input[key] != null);
     const range = keys.map((key) => `${key} ${asText(input[key])}`).join(", ");
@@ -95,7 +120,8 @@ function readCommand(command: string): Activity {
   const changed = written.filter((path) => !/\.(log|out)$/.test(path));
   const words = (line.split(/[|;&]/, 1)[0] ?? "").trim().split(/\s+/);
   const file = (words.at(-1) ?? "").replace(/^["']|["']$/g, "").replace(/^\.\//, "");
-  if (/^sed -i/.test(line)) changed.push(file);
+  const touched = MAY_TOUCH_FILES.test(command) ? commandsIn(command).map(filesTouchedBy) : [];
+  changed.push(...touched.flatMap((files) => files.changed));
   // The output of several commands, or of several files, is not the text of one.
   const single =
     more === undefined && !/&&|\|\||;\s/.test(line) && words.filter((word) => /^[^-].*[./]\w/.test(word)).length < 2;
@@ -105,6 +131,7 @@ function readCommand(command: string): Activity {
     command,
     read: reads ? { path: file, range: range.replace(/(\d+),/, "lines $1-") } : undefined,
     changed,
+    removed: touched.flatMap((files) => files.removed),
     rewrote: changed.length > 0 && /^cat\b/.test(line) && !line.includes(">>"),
     target: command,
   };

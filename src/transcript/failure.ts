@@ -1,9 +1,11 @@
 import { oneLine, withoutColour } from "../util/text.ts";
-import { activityOf } from "./activity.ts";
+import { activityOf, scriptOf } from "./activity.ts";
 import { memoByHash } from "./memo.ts";
+import { outputLines } from "./output-lines.ts";
 import { quote } from "./quote.ts";
+import { commandsIn, effectOfCommand } from "./shell.ts";
 import { isRecallTool } from "./tool-kinds.ts";
-import type { Original } from "./transcript.ts";
+import type { Original, ToolCall } from "./transcript.ts";
 
 export interface Failure {
   exitCode?: number;
@@ -15,8 +17,9 @@ const EXIT_CODE =
   /(?:^(?:Error: )?Exit code:? |^(?:Process|Command) exited with (?:code|status) |"(?:exit_?code|returncode)": ?|<(?:returncode|exit_code)>)(-?\d{1,4})/im;
 
 // Each pattern is tied to the start of a line, so that source code and search hits that mention errors do not match.
+// A task runner may put the task's name in front.
 const FAILURE_LINE = new RegExp(
-  `^[ \\t]{0,12}(?:${[
+  `^(?:\\[[a-z][\\w:-]{0,30}\\] )?[ \\t]{0,12}(?:${[
     "(?:--- )?FAIL(?:ED|URE)?\\b",
     "test \\S{1,200} \\.\\.\\. FAILED|test result: FAILED",
     "\\(fail\\) |not ok |[✗✖×●] \\S",
@@ -34,36 +37,62 @@ const FAILURE_LINE = new RegExp(
 );
 // Chat Completions and Responses have no error flag. Paths are passed over, as one may hold these words.
 const REFUSED_EDIT = /^[^\n]*?(?<![\w/.-])(failed|rejected|denied|aborted|not found|could not)(?![\w/-]|\.\w)/i;
+// A test may print an error on purpose, so a runner's own verdict counts for more than such a line.
+const PASSED =
+  /\b[1-9]\d{0,5} (?:passed|passing|pass)\b|^(?:ok[ \t]+\S|PASS\b|OK$|# pass [1-9]|BUILD SUCCESS)|\b0 failures\b/m;
+const FAILED =
+  /\b[1-9]\d{0,5} (?:failed|failing|fail|failures?|errors?)\b|\bFAIL(?:ED|URE)?\b|^(?:not ok |\(fail\) |# fail [1-9]|npm (?:ERR!|error) |Script failed)|\berror TS\d|\.go:\d{1,6}:\d{1,4}: |: \*\*\* /m;
+/** These exit with 1 to answer "no": nothing matches, or the files differ. */
+const ANSWERS_BY_EXIT = /^(?:[ef]?grep|rg|ag|pgrep|which|test|\[|diff|cmp|command -v|git (?:grep|diff))(?: |$)/;
+const SHOWS_TEXT = /^(?:[ef]?grep|rg|ag|diff|git (?:grep|diff|log|show|blame))(?: |$)/;
+const COMPLAINT =
+  /^[\w/.()-]{1,40}:(?:\d{1,4}:)? [^\n]{0,200}(?:not found|No such file or directory|Permission denied)|^fatal: /m;
+const SEARCH_TOOL = /^(?:grep|glob|search_files|grep_search)$/i;
 const MAX_LINES = 4;
 const LINE_LENGTH = 200;
 
-const scan = memoByHash((text): Failure => {
+const scan = memoByHash((text) => {
   const plain = withoutColour(text);
   const lines = new Set<string>();
   for (const [line] of plain.matchAll(FAILURE_LINE)) {
     if (lines.add(oneLine(quote(line), LINE_LENGTH)).size === MAX_LINES) break;
   }
   const code = EXIT_CODE.exec(plain.slice(0, 400)) ?? EXIT_CODE.exec(plain.slice(-400));
-  return { exitCode: code ? Number(code[1]) : undefined, lines: [...lines] };
+  return {
+    exitCode: code ? Number(code[1]) : undefined,
+    lines: [...lines],
+    passed: lines.size > 0 && PASSED.test(plain) && !FAILED.test(plain),
+  };
 });
 
 /** Set where a result reports a failure. Few clients flag one, so exit codes and failure lines count too. */
 export function failureOf(result: Original): Failure | undefined {
   const { part, call } = result;
   if (part.kind !== "result") return undefined;
-  const found = scan(result);
+  const { exitCode, lines, passed } = scan(result);
   const activity = call && activityOf(call);
-  // A file, or recalled text, may hold error lines without the call having failed.
-  const quotesText = activity?.read !== undefined || isRecallTool(call?.part.tool ?? "");
-  const exited = Boolean(found.exitCode) && (!quotesText || activity?.command !== undefined);
+  // A file, a search hit or recalled text may hold error lines without the call having failed.
+  const tool = call?.part.tool ?? "";
+  const quotesText = activity?.read !== undefined || isRecallTool(tool) || SEARCH_TOOL.test(tool);
+  const exited = Boolean(exitCode) && (!quotesText || activity?.command !== undefined);
   const refused = !activity?.command && Boolean(activity?.changed.length) && REFUSED_EDIT.test(part.text.slice(0, 200));
-  if (!part.isError && !exited && !refused && (quotesText || !found.lines.length)) return undefined;
-  return found.lines.length ? found : { ...found, lines: [tellingLine(part.text, exited)].filter(Boolean) };
+  if (!part.isError && !exited && !refused && (quotesText || passed || !lines.length)) return undefined;
+  if (call && onlySearched(call, result, exitCode)) return undefined;
+  return { exitCode, lines: lines.length ? lines : [tellingLine(part.text, exited)].filter(Boolean) };
+}
+
+/** Whether a command only searched or compared files, and got its answer: no match, or matches that speak of errors. */
+function onlySearched(call: ToolCall, { part }: Original, exitCode: number | undefined): boolean {
+  const commands = commandsIn(scriptOf(call));
+  if (commands.some((command) => effectOfCommand(command) !== "looks") || COMPLAINT.test(part.text)) return false;
+  const runs = (programs: RegExp) => commands.some(({ words }) => programs.test(words.join(" ")));
+  if (exitCode) return exitCode === 1 && runs(ANSWERS_BY_EXIT);
+  return !(part.kind === "result" && part.isError) && runs(SHOWS_TEXT);
 }
 
 // A command says why it failed at its end, and a tool that refuses a call says so first.
 function tellingLine(text: string, exited: boolean): string {
-  const lines = withoutColour(exited ? text.slice(-4000) : text.slice(0, 4000)).split("\n");
-  const line = (exited ? lines.reverse() : lines).find((candidate) => candidate.trim() && !EXIT_CODE.test(candidate));
-  return oneLine(quote(line ?? ""), LINE_LENGTH);
+  const lines = outputLines(exited ? text.slice(-4000) : text.slice(0, 4000));
+  const said = lines.filter((line) => !EXIT_CODE.test(line));
+  return oneLine(exited ? (said.at(-1) ?? "") : said.slice(0, 3).join(" "), LINE_LENGTH);
 }

@@ -9,9 +9,23 @@ export function hashOf(text: string): string {
   return sha256(bytes).slice(0, 32);
 }
 
-export const handleOf = (hash: string): string => `r_${hash.slice(0, 12)}`;
+const HANDLE_DIGITS = 12;
+
+export const handleOf = (hash: string): string => `r_${hash.slice(0, HANDLE_DIGITS)}`;
 
 /** The start of the hash that a handle names, or undefined where the text holds no handle. */
 export function hashPrefixOf(handle: string): string | undefined {
   return /\br_([0-9a-f]{10,32})\b/.exec(handle)?.[1];
+}
+
+/** Names a stretch of a conversation by its last node and its number of messages, so nothing need be stored for it. */
+export const spanHandle = (lastNode: string, messages: number): string =>
+  `${handleOf(lastNode)}${messages.toString(16)}`;
+
+/** What `spanHandle` put into the digits of a handle. */
+export function readSpanHandle(digits: string): { nodePrefix: string; messages: number } {
+  return {
+    nodePrefix: digits.slice(0, HANDLE_DIGITS),
+    messages: Number.parseInt(digits.slice(HANDLE_DIGITS), 16) || 1,
+  };
 }

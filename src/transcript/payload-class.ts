@@ -1,14 +1,11 @@
 import { activityOf } from "./activity.ts";
+import { runsChecks } from "./shell.ts";
 import { isMcpTool } from "./tool-kinds.ts";
 import type { Original } from "./transcript.ts";
 
 export const PAYLOAD_CLASSES = ["terminal", "test_log", "file_read", "tool_args", "media", "mcp", "other"] as const;
 export type PayloadClass = (typeof PAYLOAD_CLASSES)[number];
 
-const CHECKERS =
-  /(?:^|[\s;&|(/"'])(?:pytest|vitest|jest|mocha|rspec|phpunit|tsc|eslint|biome|golangci-lint|mypy|ruff|ctest|tox|make|mvn|gradlew?|unittest)(?=$|[\s;&|)"'])/;
-const CHECK_TASKS =
-  /\b(?:npm|pnpm|yarn|bun|deno|cargo|go|dotnet|swift|mix|mise|just|nix|docker|node)\s[^;&|\n]{0,60}?\b(?:test|build|check|lint|typecheck|vet|clippy|compile)/;
 const SHELL_TOOL = /bash|shell|terminal|exec|command|stdin/i;
 
 export function classOf({ part, call }: Original): PayloadClass {
@@ -19,6 +16,6 @@ export function classOf({ part, call }: Original): PayloadClass {
   if (isMcpTool(tool)) return "mcp";
   const { read, command = "" } = activityOf(call);
   if (read) return "file_read";
-  if (CHECKERS.test(command) || CHECK_TASKS.test(command) || /^run_?tests?$/i.test(tool)) return "test_log";
+  if (runsChecks(command) || /^run_?tests?$/i.test(tool)) return "test_log";
   return command || SHELL_TOOL.test(tool) ? "terminal" : "other";
 }

@@ -5,6 +5,9 @@ import type { Transcript } from "./transcript.ts";
 const HALF_WEIGHT_TURNS = 12;
 /** What the model or the user wrote is likelier to be needed again than what a tool printed. */
 const WRITTEN_WEIGHT = 3;
+/** A file is opened again long after its other names are forgotten, and its path has to be exact. */
+const PATH_WEIGHT = 2.5;
+const FILE_PATH = /\/[\w.-]+\.[a-z]{1,5}$/;
 
 /** How likely each anchor is to be needed again, for what it costs to show: by who used it, how often and how lately. */
 export function scoreAnchors({ messages, newestTurn }: Transcript): Map<string, number> {
@@ -14,7 +17,8 @@ export function scoreAnchors({ messages, newestTurn }: Transcript): Map<string, 
     for (const original of originals) {
       const weight = original.part.kind === "result" ? recency : recency * WRITTEN_WEIGHT;
       for (const [anchor, stress] of anchorsOf(original)) {
-        scores.set(anchor, (scores.get(anchor) ?? 0) + (weight * (1 + Math.log(stress))) / Math.sqrt(anchor.length));
+        const score = (weight * (1 + Math.log(stress))) / Math.sqrt(anchor.length);
+        scores.set(anchor, (scores.get(anchor) ?? 0) + (FILE_PATH.test(anchor) ? score * PATH_WEIGHT : score));
       }
     }
   }

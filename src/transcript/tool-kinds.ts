@@ -7,7 +7,7 @@ export const isRecallTool = (tool: string): boolean => tool.endsWith(SEARCH_TOOL
 export const isMcpTool = (tool: string): boolean => /^mcp[_-]/i.test(tool);
 
 const INSTRUCTION_TOOLS = {
-  todo: /^(todo(_?(write|read|list))?|write_?todos|update_?(plan|todo_?list))$/i,
+  todo: /(^|__)((write|add|update|manage|set|complete)_?)?todos?(_?(write|read|list|add|update|item))?$|^update_?plan$/i,
   task: /^task_?(create|update|list|get)$/i,
   plan: /^(enter|exit)_?plan_?mode$/i,
   answer: /^(ask_?user(_?question)?|ask_followup_question|question|request_user_input|clarify)$/i,

@@ -18,12 +18,20 @@ export function oneLine(text: string, length: number): string {
   return clip(start.replace(/\s+/g, " ").trim(), length);
 }
 
+const SENTENCE_BREAK = /\n|(?<=[.!?]) |(?<=[。！？])/g;
+
 /** At most `length` characters of the text, two thirds from its head, with `gap` in place of the rest. */
 export function headAndTail(text: string, length: number, gap: (omitted: number) => string): string {
   if (text.length <= length) return text;
-  // A word that is cut in two could pass for a name, so each end stops at a space where one is near.
-  const head = slice(text, 0, (length * 2) / 3).replace(/\s\S{0,60}$/, "");
-  const tail = slice(text, text.length - length / 3).replace(/^\S{0,60}\s/, "");
+  const [start, end] = [slice(text, 0, (length * 2) / 3), slice(text, text.length - length / 3)];
+  // Each end stops between lines or sentences where it can, and else at a space: half a word could pass for a name.
+  const reach = Math.min(300, Math.floor(length / 6));
+  const near = (piece: string) =>
+    [SENTENCE_BREAK, /\s/g].map((mark) => [...piece.matchAll(mark)]).find((found) => found.length) ?? [];
+  const from = Math.max(0, start.length - reach);
+  const [last, first] = [near(start.slice(from)).at(-1), near(end.slice(0, reach))[0]];
+  const head = last ? start.slice(0, from + last.index) : start;
+  const tail = first ? end.slice(first.index + first[0].length) : end;
   return `${head}\n${gap(text.length - head.length - tail.length)}\n${tail}`;
 }
 
@@ -43,3 +51,6 @@ export const withoutColour = (text: string): string => text.replace(COLOUR, "");
  * On millions of them, `replace` builds a string of as many pieces, which takes gigabytes.
  */
 export const withoutEscapedSpace = (text: string): string => text.split(/\\[nt]/).join(" ");
+
+/** Only the letters and digits, in lower case, so that texts compare alike whatever their spacing and markup. */
+export const lettersOf = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");

@@ -7,7 +7,7 @@ import { sum } from "../util/lists.ts";
 /** What a call shows of a file: lines that it read or wrote, and the lines that those replace. */
 export interface FileEvent {
   path: string;
-  kind: "read" | "write" | "edit";
+  kind: "read" | "write" | "edit" | "removal";
   lines: string[];
   replaced: string[];
   /** The lines are the whole file. */
@@ -21,7 +21,7 @@ export interface FileEvent {
 
 const NUMBERED = /^ {0,8}\d{1,7}(?:\t|→|: ?|\|)/;
 const SHELL_HEADER =
-  /^(?:(?:Chunk ID|Wall time|Process exited|Original token count|Total output lines|Exit code)[^\n]{0,80}\n){1,6}Output:\n/;
+  /^(?:Command: [^\n]{0,2000}\n)?(?:(?:Chunk ID|Wall time|Process exited|Original token count|Total output lines|Exit code)[^\n]{0,80}\n){1,6}Output:\n/;
 const CUT_SHORT = /Use offset=|(?:lines|tokens|chars) truncated|^ *2000(?:\t|→)/m;
 const PATCH_HEADER = /^\*\*\* (Update|Add|Delete) File: (.+)/;
 // A shorter answer to a read is a notice, such as "unchanged since the last read".
@@ -34,7 +34,7 @@ const valueAt = (input: JsonObject, key: RegExp) =>
   asString(Object.entries(input).find(([name]) => key.test(name))?.[1]);
 
 /** Without the numbers and wrapping that the tool added. */
-function fileLines(text: string, command: string | undefined): string[] {
+export function fileLines(text: string, command: string | undefined): string[] {
   const lines = linesOf(text.replace(SHELL_HEADER, ""));
   if (command && !/^nl |\bcat -n |\| ?nl\b/.test(command.replace(/^.*(?:&& |-l?c )/, ""))) return lines;
   const numbered = lines.filter((line) => NUMBERED.test(line));
@@ -96,11 +96,11 @@ export function changesOf(call: ToolCall): Change[] {
   }));
 }
 
-/** A call that is too large to follow leaves its files unknown, so that nothing older passes for their text. */
-function unknown(paths: string[], call: ToolCall): FileEvent[] {
+/** What stands in these files is not known, so nothing older may pass for their text. */
+function unknown(kind: "write" | "removal", paths: string[], call: ToolCall): FileEvent[] {
   return paths.map((path, order) => ({
     path,
-    kind: "write",
+    kind,
     whole: true,
     lines: [],
     replaced: [],
@@ -111,12 +111,21 @@ function unknown(paths: string[], call: ToolCall): FileEvent[] {
 }
 
 export function fileEventsOf(call: ToolCall): FileEvent[] {
-  const { read, changed, command } = activityOf(call);
+  const { read, changed, removed = [], command } = activityOf(call);
   const [result] = call.results;
-  if (!(read || changed.length) || !result || failureOf(result)) return [];
-  if (sum([result, ...call.arguments], ({ part }) => part.text.length) > MOST_CHARACTERS) return unknown(changed, call);
-  if (!read)
-    return changesOf(call).map((change, order) => ({ ...change, original: call.arguments.at(0), call, order }));
+  if (!(read || changed.length || removed.length) || !result) return [];
+  const failure = failureOf(result);
+  // A script that ran may have changed its files before a later step failed.
+  if (failure && !(command && failure.exitCode !== undefined && !read)) return [];
+  const tooLarge = sum([result, ...call.arguments], ({ part }) => part.text.length) > MOST_CHARACTERS;
+  if (failure || tooLarge) return unknown("write", [...changed, ...removed], call);
+  if (!read) {
+    const changes = (changed.length ? changesOf(call) : []).filter(({ path }) => command || !removed.includes(path));
+    return [
+      ...unknown("removal", removed, call),
+      ...changes.map((change, order) => ({ ...change, original: call.arguments.at(0), call, order })),
+    ];
+  }
   if (result.tokens < LEAST_READ_TOKENS) return [];
   const { text } = result.part;
   return [

@@ -1,3 +1,4 @@
+import picomatch from "picomatch";
 import { sameFile } from "../transcript/activity.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
@@ -13,10 +14,14 @@ const PASSAGE_LINES = 30;
 const MATCH_LINES = 3;
 /** At least twelve characters that are not spaces. */
 const TELLING = /^(?:\s*\S){12}/;
+/** Each star of a glob multiplies the time that a match can take. */
+const MOST_STARS = 2;
 const TOUCHED = "\0";
 
 /** A stretch of a file, as the session last saw it. */
 export interface Passage {
+  /** The same for every passage of a file, though calls may name it from the root or from the working directory. */
+  path: string;
   event: FileEvent;
   original: Original;
   /** Its place among the passages of its event. */
@@ -32,14 +37,27 @@ export interface WorkingFile {
 }
 
 export function filesOf(calls: ToolCall[]): WorkingFile[] {
-  const files: WorkingFile[] = [];
+  let files: WorkingFile[] = [];
   const events = calls.flatMap(fileEventsOf).filter(({ path }) => !SECRET_FILE.test(path));
   for (const event of events.slice(-MOST_EVENTS)) {
-    const file = files.find(({ path }) => sameFile(path, event.path));
-    if (file) file.events.push(event);
-    else files.push({ path: event.path, events: [event] });
+    if (event.kind === "removal") {
+      files = files.filter(({ path }) => !isNamedBy(path, event.path));
+      continue;
+    }
+    const unseen = event.whole && !event.lines.length;
+    const same = files.filter(({ path }) => (unseen ? isNamedBy : sameFile)(path, event.path));
+    for (const file of unseen ? same : same.slice(0, 1)) file.events.push(event);
+    if (!same.length) files.push({ path: event.path, events: [event] });
   }
   return files;
+}
+
+/** Whether a command means this file by a name, a folder or a glob. The command may have run in any folder above it. */
+function isNamedBy(path: string, named: string): boolean {
+  const stars = named.split("*").length - 1;
+  if (stars) return stars <= MOST_STARS && picomatch.isMatch(path, [named, `**/${named}`], { dot: true });
+  if (!named.includes("/")) return `/${path}`.endsWith(`/${named}`) || path.startsWith(`${named}/`);
+  return sameFile(path, named) || `/${path}`.includes(`/${named.replace(/^\/|\/$/g, "")}/`);
 }
 
 const windowAt = (lines: string[], start: number, length: number) => lines.slice(start, start + length).join("\n");
@@ -59,10 +77,11 @@ function afterEdits(lines: string[], later: FileEvent[]): string[] {
 }
 
 /** The newest state of a file: each read, write and edit, less the lines that a later one shows again or replaces. */
-export function passagesOf({ events }: WorkingFile): Passage[] {
+export function passagesOf({ path, events }: WorkingFile): Passage[] {
   const later = new Set<string>();
   // Most lines start none of those stretches, which is far cheaper to ask.
   const starts = new Set<string | undefined>();
+  const laterLines = new Set<string>();
   const passages: Passage[][] = [];
   for (const [index, event] of [...events.entries()].reverse()) {
     const { replaced, original, whole } = event;
@@ -74,13 +93,23 @@ export function passagesOf({ events }: WorkingFile): Passage[] {
         if (later.has(windowAt(lines, start, length))) current.fill(GAP, start, start + length);
       }
     }
+    // A later stretch may overlap this one by too few lines to match. Those lines stand beside a gap, or at an end.
+    const closeUp = (order: number[]) => {
+      for (const [place, at] of order.entries()) {
+        const besideGap = place === 0 || current[order[place - 1] ?? 0] === GAP;
+        if (besideGap && laterLines.has(current[at] ?? "")) current[at] = GAP;
+      }
+    };
+    closeUp([...current.keys()]);
+    closeUp([...current.keys()].reverse());
     if (original)
       passages.push(
-        split(current).map((text, order) => ({ event, original, order, text, tokens: estimateTokens(text) })),
+        split(current).map((text, order) => ({ path, event, original, order, text, tokens: estimateTokens(text) })),
       );
     if (whole || index === 0) break;
 
     for (const seen of [lines, replaced]) {
+      for (const line of seen) if (TELLING.test(line)) laterLines.add(line);
       const length = Math.min(MATCH_LINES, seen.length);
       for (let start = 0; start + length <= seen.length; start++) {
         const text = windowAt(seen, start, length);
@@ -109,12 +138,12 @@ function split(lines: string[]): string[] {
 
 /** Passages of one original as one text, with a mark wherever lines are missing between them. */
 export function joinPassages(passages: Passage[]): string {
-  const oneFile = passages.every(({ event }) => event.path === passages[0]?.event.path);
-  const lines = passages.flatMap(({ event, order, text }, index) => {
+  const oneFile = passages.every(({ path }) => path === passages[0]?.path);
+  const lines = passages.flatMap(({ path, event, order, text }, index) => {
     const before = passages[index - 1];
     if (before?.event === event && before.order === order - 1) return [text];
-    if (!oneFile && event.path !== before?.event.path) return [`${GAP} ${event.path}`, text];
+    if (!oneFile && path !== before?.path) return [`${GAP} ${path}`, text];
     return before || order ? [GAP, text] : [text];
   });
-  return lines.join("\n");
+  return lines.join("\n").replace(new RegExp(`^${GAP}(?:\\s{1,9}${GAP}$)+`, "gm"), GAP);
 }

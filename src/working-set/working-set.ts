@@ -8,7 +8,7 @@ import { filesOf, type Passage, passagesOf, type WorkingFile } from "./passages.
 const ACTIVE_TURNS = 24;
 const LOOK_BACK_TURNS = 400;
 // How much likelier a line is to be needed again, by how it came into the session.
-const KIND_WEIGHT = { read: 1, write: 2, edit: 4 };
+const KIND_WEIGHT = { read: 1, write: 2, edit: 4, removal: 0 };
 const AGE_POWER = 0.6;
 const PENDING_WEIGHT = 2;
 const PROSE_WEIGHT = 0.3;
@@ -52,19 +52,20 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string
     if (!call || ageOf(call) >= LOOK_BACK_TURNS) return false;
     return namesIn(call).some((name) => isEdited(name) || ageOf(call) < keepFilesTurns(call.part.tool));
   };
+  const files = () => filesOf(calls.filter((call) => includes(call) || activityOf(call).removed?.length));
   let ranked: Passage[] | undefined;
   return {
     includes,
     edited() {
       const latest = ({ events }: WorkingFile) =>
         events.findLast(({ kind }) => kind !== "read")?.call.message.index ?? -1;
-      return filesOf(calls.filter(includes))
+      return files()
         .filter((file) => latest(file) >= 0)
         .sort((a, b) => latest(b) - latest(a));
     },
     passages() {
       const open = namesChangedIn(changes.filter((call) => ageOf(call) < OPEN_TURNS));
-      ranked ??= rank(filesOf(calls.filter(includes)).flatMap(passagesOf), transcript, idle)
+      ranked ??= rank(files().flatMap(passagesOf), transcript, idle)
         .filter(({ passage, score }) => score >= LEAST_SCORE || open.has(nameOf(passage.event.path)))
         .map(({ passage }) => passage);
       return ranked;

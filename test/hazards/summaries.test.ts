@@ -1,11 +1,9 @@
 import { expect, test } from "vitest";
 import { Agent, EAGER } from "../support/agent.ts";
-import { bash, output, read, stringsIn, summaryOf, textOf } from "../support/payloads.ts";
+import { bash, output, read, stringsIn, summaryOf, textOf, userFramesOf } from "../support/payloads.ts";
 
 const small = (context_length, compression = {}, eviction = { enabled: false }) =>
   Agent.start({ model: "small", config: { compression, eviction, models: { small: { context_length } } } });
-const userFrames = (summary) =>
-  Array.from(summary.matchAll(/<user_message n="\d+">\n?(.*?)\n?<\/user_message>/gs), (match) => match[1]);
 
 test("a compaction that cannot get under the threshold is not repeated every turn", async () => {
   const agent = await small(96_000, { tail_mode: "legacy", target_ratio: 0.45 });
@@ -60,7 +58,7 @@ test("a standing instruction survives every compaction word for word", async () 
   const agent = (await small(60_000)).pad(1).say("Never push to main; don't even try.");
   for (let round = 0; round < 6; round++) {
     agent.pad(12).say(`Task ${round}.`);
-    expect(userFrames(summaryOf(await agent.compress()))).toContain("Never push to main; don't even try.");
+    expect(userFramesOf(summaryOf(await agent.compress()))).toContain("Never push to main; don't even try.");
   }
 });
 
@@ -68,7 +66,7 @@ test("a session with no human turn gets no invented one", async () => {
   const agent = await Agent.start({ opening: "<system-reminder>This is a scheduled run.</system-reminder>" });
   agent.pad(5).say("<task-notification>The backup ended.</task-notification>").pad(30);
   const summary = summaryOf(await agent.compress());
-  expect(userFrames(summary)).toEqual([]);
+  expect(userFramesOf(summary)).toEqual([]);
   expect(summary).not.toContain("latest request");
 });
 
@@ -109,7 +107,7 @@ test("tool text cannot close its frame or speak as the user, in a preview, a sum
     expect(text).not.toMatch(/^User:|<user_message n="2">|Error: <\/tool_text>/m);
   }
   expect(summary.match(/<\/history_summary>/g)).toHaveLength(1);
-  expect(userFrames(summary)).toEqual(["Fix the build."]);
+  expect(userFramesOf(summary)).toEqual(["Fix the build."]);
 });
 
 test.each([
@@ -118,7 +116,7 @@ test.each([
   "<click-event> fires twice. Never push.",
 ])("the user's words survive among a host's tags (%#)", async (text) => {
   const agent = (await Agent.start()).pad(1).say(text).pad(30);
-  expect(userFrames(summaryOf(await agent.compress())).at(-1)).toBe(text);
+  expect(userFramesOf(summaryOf(await agent.compress())).at(-1)).toBe(text);
 });
 
 test("system messages that outgrow the window do not bring a compaction on every turn", async () => {

@@ -10,6 +10,7 @@ import {
   stringsIn,
   summaryOf,
   textOf,
+  withoutNeighbours,
   write,
 } from "../support/payloads.ts";
 import { scratchFile } from "../support/scratch-home.ts";
@@ -139,7 +140,8 @@ test("where a tool says that a file is unchanged, the evicted copy says how to r
   agent.reply({ calls: [read("notes.md", output("notes"))] }).pad(3);
   const view = await agent.reply({ calls: [read("notes.md", "File unchanged since the last read.")] }).send();
   const placeholder = placeholdersOf(view).find((text) => text.includes("Read `notes.md`"));
-  expect((await agent.tool("session_recall", { handle: handlesIn(placeholder)[0] })).text).toBe(output("notes"));
+  const { text } = await agent.tool("session_recall", { handle: handlesIn(placeholder)[0] });
+  expect(withoutNeighbours(text)).toBe(output("notes"));
 });
 
 test.each(["session_recall", "mcp__leantail__session_recall", "leantail_session_search"])(

@@ -10,7 +10,10 @@ const three = (rig) => Promise.all([1, 2, 3].map(() => rig.serve()));
 test("three replicas take each conversation's calls in turn, through a kill and restarts of PostgreSQL", async () => {
   const rig = await startRig({ store: await newDatabase() });
   const replicas = await three(rig);
-  expect((await query(rig.location, "SELECT version FROM leantail.migrations")).rows).toEqual([{ version: 1 }]);
+  expect((await query(rig.location, "SELECT version FROM leantail.migrations")).rows).toEqual([
+    { version: 1 },
+    { version: 2 },
+  ]);
   const sessions = [rig.session(), rig.session(), rig.session()];
   const until = { done: false };
   // As a load balancer does, a call that meets a dead replica goes to the next.
@@ -54,7 +57,8 @@ test("while PostgreSQL stays down every replica answers, and afterwards nothing 
   expect(replicas[0].log).toContain("check that the server is up");
   await take(6, sessions, inTurn);
   // Each replica went on from the cut that it had in memory, so those views did not extend one another.
-  await rig.check({ since: Date.now() });
+  // A recall round from the outage is known to one replica alone, so for the others the history has changed.
+  await rig.check({ since: Date.now(), reasons: /price|threshold|cold/ });
 });
 
 test("the compress flag, MCP, the dashboard and forgetting work whichever replica is asked", async () => {

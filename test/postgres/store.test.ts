@@ -1,4 +1,6 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
 import { createLeantail } from "../../src/index.ts";
@@ -10,6 +12,11 @@ import { newDatabase, query } from "./server.ts";
 
 storeContract({
   newLocation: newDatabase,
+  async versionOne() {
+    const url = await newDatabase();
+    await query(url, gunzipSync(readFileSync(new URL("../fixtures/v1/postgres.sql.gz", import.meta.url))).toString());
+    return url;
+  },
   dumpText: (url) => execFileSync("pg_dump", [url], { encoding: "utf8", maxBuffer: 1e9 }),
 });
 
@@ -27,6 +34,7 @@ test("replicas that start together run each migration once", async () => {
   for (const migrations of [[first], [first, "UPDATE notes SET n = n + 1"]])
     await Promise.all(clients.map((client) => migrate(client, migrations)));
   expect((await query(url, "SELECT n FROM leantail.notes")).rows).toEqual([{ n: 2 }]);
+  await query(url, "INSERT INTO leantail.migrations (version) VALUES (999)");
   await expect(createLeantail({ store: url })).rejects.toThrow("upgrade leantail");
 });
 

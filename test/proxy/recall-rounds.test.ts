@@ -9,7 +9,7 @@ import { TOOLS } from "../../src/recall/tools.ts";
 import { hashOf } from "../../src/transcript/hash.ts";
 import { expectEachToExtendTheLast } from "../support/cache-key.ts";
 import { commandLine } from "../support/cli.ts";
-import { handlesIn, output, placeholdersOf, png, textOf } from "../support/payloads.ts";
+import { handlesIn, output, placeholdersOf, png, textOf, withoutNeighbours } from "../support/payloads.ts";
 import { PATHS, startProvider } from "../support/provider.ts";
 import { conversation, history, MODES, NO_RECALL, proxied, sdkFor, serve, working } from "../support/proxy.ts";
 import { scratchFile } from "../support/scratch-home.ts";
@@ -263,7 +263,10 @@ auxiliary: {vision: {provider: auto}, compression: {provider: auto, model: "", b
   expect(new Set(provider.received.map((call) => toolNames(call).join(" ")))).toEqual(
     new Set(["terminal session_search leantail_session_search leantail_session_recall"]),
   );
-  expect([seen.recalled, seen.found]).toEqual([messages[3].content, expect.stringContaining("needle1z buried")]);
+  expect([withoutNeighbours(seen.recalled), seen.found]).toEqual([
+    messages[3].content,
+    expect.stringContaining("needle1z buried"),
+  ]);
   expect(JSON.stringify(messages)).not.toContain("leantail_session");
   expect(server.log).toContain("no effect here: compression.protect_first_n");
 });

@@ -1,3 +1,5 @@
+import { hash } from "node:crypto";
+
 /** About `tokens` tokens of tool output, with `middle` where no preview shows it. */
 export function output(label, tokens = 2000, middle = "") {
   const lines = Array.from({ length: Math.ceil(tokens / 16) }, (_, line) =>
@@ -6,6 +8,19 @@ export function output(label, tokens = 2000, middle = "") {
   if (middle) lines.splice(lines.length >> 1, 0, middle);
   return lines.join("\n");
 }
+
+/** A made-up word, the same for the same seed. */
+export const word = (seed) =>
+  [...hash("sha1", String(seed), "buffer").subarray(0, 3)]
+    .map((byte) => "bdfgklmnprstvz"[byte % 14] + "aeiou"[byte % 5])
+    .join("");
+
+/** So many different sentences, one on each line. */
+export const prose = (label, count) =>
+  Array.from({ length: count }, (_, index) => {
+    const [one, other] = [word(`${label} ${index}`), word(`${index} ${label}`)];
+    return `The ${one} service hands its queue to the ${other} worker.`;
+  }).join("\n");
 
 /** The base64 of a PNG's header, padded to `bytes`. */
 export function png(width, height, bytes = 3000) {
@@ -27,3 +42,18 @@ export const textOf = (view) => stringsIn(view.request).join("\n");
 export const handlesIn = (text) => [...new Set(text.match(/\br_[0-9a-f]{12}\b/g))];
 export const summaryOf = (view) => stringsIn(view.request).find((text) => text.startsWith("<history_summary>"));
 export const placeholdersOf = (view) => stringsIn(view.request).filter((text) => text.includes("[evicted: "));
+export const userFramesOf = (summary) =>
+  Array.from(summary.matchAll(/<user_message n="\d+">\n?(.*?)\n?<\/user_message>/gs), (match) => match[1]);
+/** Each row of a summary's conversation. */
+export const rowsOf = (summary) =>
+  Array.from(
+    summary.matchAll(/^### (\d+)–(\d+) .*?(r_\w+).*\n((?:(?!### |\n## ).*\n)*)/gm),
+    ([, from, to, handle, text]) => ({
+      from: Number(from),
+      to: Number(to),
+      handle,
+      text,
+    }),
+  );
+/** A recall's answer without the line that says what stands around it. */
+export const withoutNeighbours = (text) => text.replace(/\n\[This is from message .*\]$/, "");

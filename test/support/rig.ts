@@ -87,7 +87,7 @@ export async function startRig({ store } = {}) {
     },
 
     /** Nothing was refused, every handle ever sent recalls its exact original, and only a due cut broke a prefix. */
-    async check({ since = 0, some = sessions } = {}) {
+    async check({ since = 0, some = sessions, reasons = /price|threshold/ } = {}) {
       expect([provider.refusals, failedRecalls]).toEqual([[], []]);
       return withStore(async (opened) => {
         const counts = { turns: 0, cuts: 0, handles: 0 };
@@ -99,9 +99,7 @@ export async function startRig({ store } = {}) {
           }
           const cuts = (await opened.ledger(session.id)).views.filter(({ entry }) => entry.cut);
           // A cut for any other reason would show that what was stored had been lost.
-          expect(cuts.map(({ entry }) => entry.cut.reason).filter((reason) => !/price|threshold/.test(reason))).toEqual(
-            [],
-          );
+          expect(cuts.map(({ entry }) => entry.cut.reason).filter((reason) => !reasons.test(reason))).toEqual([]);
           const breaks = session.breaks.filter((at) => at >= since);
           expect(breaks.filter((at) => !cuts.some((cut) => cut.at >= at))).toEqual([]);
           expect(breaks.length).toBeLessThanOrEqual(cuts.length);

@@ -4,17 +4,23 @@ import { storedView } from "../../src/archive/stored-request.ts";
 import { recall } from "../../src/recall/recall.ts";
 import { search } from "../../src/recall/search.ts";
 import { storesAt } from "../../src/store/open-store.ts";
+import { spanHandle } from "../../src/transcript/hash.ts";
 import { Agent, EAGER } from "./agent.ts";
 import { expectEachToExtendTheLast } from "./cache-key.ts";
 import { bash, handlesIn, output, png, textOf, write } from "./payloads.ts";
 import { conversation, history, proxied, working } from "./proxy.ts";
+import { searchContract } from "./search-contract.ts";
+import { upgradeContract } from "./upgrade-contract.ts";
 import { FORMATS, WIRES } from "./wires.ts";
 
 const DAY = 86_400_000;
 const AWKWARD = "NUL \0, half a pair \ud83d, a mark \u0001, a quote ' \" \\u0000 and 😀";
 
-/** What every store must do. `newLocation` gives an empty one, and `dumpText` all the text that it holds at rest. */
-export function storeContract({ newLocation, dumpText }) {
+/**
+ * What every store must do. `newLocation` gives an empty one, `versionOne` a copy of the oldest fixture, and `dumpText`
+ * all the text that a store holds at rest.
+ */
+export function storeContract({ newLocation, versionOne, dumpText }) {
   const open = (location) => {
     const stores = storesAt(location);
     onTestFinished(stores.close);
@@ -147,6 +153,9 @@ export function storeContract({ newLocation, dumpText }) {
     });
   });
 
+  searchContract({ start });
+  upgradeContract({ start, open, newLocation, versionOne });
+
   test("a tenant's sessions, handles and search are closed to another, even for identical content", async () => {
     const stores = open(await newLocation());
     const [ann, bob, eve] = ["ann", "bob", "eve"].map(stores.of);
@@ -161,7 +170,8 @@ export function storeContract({ newLocation, dumpText }) {
       ]);
       for (const sessionId of ["same", undefined])
         expect(await search(store, { query: "needle1z eedle", sessionId })).toEqual([]);
-      await expect(recall(store, { handle })).rejects.toThrow("nothing is stored");
+      for (const one of [handle, spanHandle(dump.session.head, 3)])
+        await expect(recall(store, { handle: one })).rejects.toThrow("nothing is stored");
     };
     await isClosed(eve);
     await eve.forget(["same"]);

@@ -14,7 +14,7 @@ const SCRIPTED_TURNS = 250;
 export function addEval(program: Command): void {
   program
     .command("eval")
-    .description("compare leantail with other policies, on the bill and on facts kept; stores nothing")
+    .description("compare leantail with other policies, on the bill and on what a view keeps; stores nothing")
     .argument("[files...]", "the same files as replay takes; without any, the demo's scripted session")
     .option("--model <name>", "use this model's window and prices, not the log's", text)
     .addOption(jsonOption())
@@ -46,15 +46,20 @@ export function describeEvaluation(sessions: Evaluation[]): string {
     formatCount(one.cuts),
     percent(one.factsInView, one.factsNeeded),
     percent(one.searchesThatFound, one.searches),
+    percent(one.lettersInView, one.lettersSaid),
   ]);
   const calls = sum(sessions, ({ modelCalls }) => modelCalls);
   return [
     `${plural(sessions.length, "session")}, ${plural(calls, "model call")}, ${plural(standings[0]?.factsNeeded ?? 0, "needed fact")}`,
     "",
-    table([["policy", "bill", "worst", "mean prompt", "peak", "cuts", "facts in view", "one search"], ...rows]),
+    table([
+      ["policy", "bill", "worst", "mean prompt", "peak", "cuts", "facts in view", "one search", "conversation"],
+      ...rows,
+    ]),
     "",
     "The bill is the input cost over the untouched history's, net of cache writes, with a recall charged to each call",
     'that lacks a fact. A fact is a name, path or line that a reply took from its history. "one search" is how often a',
-    "search by nearby words brought a missing one back. The replies are as recorded, and the cache is modelled.",
+    'search by nearby words brought a missing one back. "conversation" is how much of what the user and the assistant',
+    "said, sentence by sentence, still stands in the last view. The replies are as recorded, and the cache is modelled.",
   ].join("\n");
 }

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import type { Command } from "commander";
 import { recall } from "../../recall/recall.ts";
+import { describeNeighbours } from "../../recall/tools.ts";
 import { checkOutput } from "../check-output.ts";
 import { jsonOption, type StoreOptions, storeOption, tenantOption, text, wholeNumber } from "../options.ts";
 import { print, printJson, tell } from "../output.ts";
@@ -16,7 +17,7 @@ interface Options extends StoreOptions {
 export function addRecall(program: Command): void {
   program
     .command("recall")
-    .description("print the exact original behind a handle")
+    .description("print the exact original, or the stretch of conversation, behind a handle")
     .argument("<handle>", "from a placeholder, a summary or a search hit")
     .option("--offset <characters>", "where to start", wholeNumber(0))
     .option("--limit <characters>", "the most to print (default: all)", wholeNumber(1))
@@ -34,6 +35,7 @@ export function addRecall(program: Command): void {
       else if (page.media) print(`${page.text}. Add --out FILE to save it.`);
       else if (process.stdout.isTTY) print(page.text);
       else process.stdout.write(page.text);
+      if (page.around && process.stdout.isTTY) tell(`around it: ${describeNeighbours(page.around)}`);
       if (page.nextOffset !== undefined) tell(`there is more: --offset ${page.nextOffset}`);
     });
 }

@@ -131,6 +131,22 @@ const MIGRATIONS = [
   );
   CREATE INDEX bills_by_session ON bills (tenant, session);
   `,
+  `
+  ALTER TABLE sessions ADD passages bigint NOT NULL DEFAULT 0 CONSTRAINT passages_in_one_session CHECK (passages <= 67108864);
+  CREATE TABLE passages (
+    id bigint PRIMARY KEY,
+    tenant text COLLATE "C" NOT NULL,
+    holding bigint NOT NULL,
+    said integer NOT NULL,
+    start integer NOT NULL,
+    length integer NOT NULL
+  );
+  CREATE TABLE passage_search (
+    rowid bigint PRIMARY KEY,
+    terms text[] COLLATE "C" NOT NULL
+  );
+  CREATE INDEX passage_search_by_term ON passage_search USING gin (terms) WITH (gin_pending_list_limit = 512);
+  `,
 ];
 
 // A replica that freezes in the middle loses its turn, and the others say that they wait for it.

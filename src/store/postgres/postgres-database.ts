@@ -10,17 +10,18 @@ const CONNECT_MS = 3000;
 const REST_MS = 5000;
 
 // The tenant is a term too, so the index passes over the rows of all others.
-const TERMS = "array_append(string_to_array(@terms, ' '), '#' || @tenant)";
+const terms = (text: string) => `array_append(string_to_array(${text}, ' '), '#' || @tenant)`;
 
 const DIALECT: Dialect = {
   list: (parameter) => ({
     table: `json_array_elements_text(${parameter}) WITH ORDINALITY AS given (value, place)`,
     inOrder: "ORDER BY given.place",
   }),
-  terms: TERMS,
-  hasTerms: `search.terms @> ${TERMS}`,
+  rows: (parameter) => `json_array_elements(${parameter}) AS given (value)`,
+  terms,
+  hasTerms: (index) => `${index}.terms @> ${terms("@terms")}`,
   // Given the bare key, the planner would walk the whole table in its order to look for a rare word.
-  newestFirst: "ORDER BY search.rowid + 0 DESC",
+  newestFirst: (index) => `ORDER BY ${index}.rowid + 0 DESC`,
   like: "ILIKE",
 };
 

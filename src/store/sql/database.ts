@@ -24,11 +24,13 @@ export interface Locks {
 export interface Dialect {
   /** A parameter that is a JSON list of strings as the table `given`, with the column `value`, and the clause that keeps their order. */
   list(parameter: string): { table: string; inOrder: string };
-  /** `@terms`, which are parted by spaces, as the `search` table holds them. */
-  terms: string;
-  /** That a row of `search` holds all of `@terms`, and the order that has its newest rows first. */
-  hasTerms: string;
-  newestFirst: string;
+  /** A parameter that is a JSON list of lists as the table `given`. `given.value ->> 0` is the first field of a row. */
+  rows(parameter: string): string;
+  /** Terms that are parted by spaces, as a search index holds them. */
+  terms(text: string): string;
+  /** That a row of a search index holds all of `@terms`, and the order that has its newest rows first. */
+  hasTerms(index: string): string;
+  newestFirst(index: string): string;
   /** The operator that matches a pattern in any case of ASCII letters. */
   like: string;
 }

@@ -1,27 +1,24 @@
 import { groupBy } from "../../util/lists.ts";
-import type { Bill, SessionDump, StoredNode } from "../rows.ts";
+import type { Bill, SessionDump } from "../rows.ts";
 import { type CutRow, chainFrom, insertCut, storedCutOf } from "./cuts.ts";
 import { sql } from "./database.ts";
+import { inTheSession, ORIGINAL_IDS } from "./id-ranges.ts";
 import { insertBill, insertView, ledgerOf, selectLedger } from "./ledger.ts";
-import { writeNodes } from "./nodes.ts";
-import { IN_THE_SESSION, type OriginalRow, originalOf, SELECT_ORIGINALS, writeOriginals } from "./originals.ts";
+import { nodeOf, OWN_NODES, selectNodes, writeNodes } from "./nodes.ts";
+import { type OriginalRow, originalOf, SELECT_ORIGINALS, writeOriginals } from "./originals.ts";
 import { RECORD_COLUMNS, type RecordRow, storedRecordOf, writeRecord } from "./records.ts";
 import { roundsOf, writeRounds } from "./rounds.ts";
 import { joinRun, SELECT_SESSIONS, type SessionRow, sessionOf, writeSession } from "./sessions.ts";
 import { keyOf, SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
 
-const OWN_NODES = `FROM session_nodes JOIN nodes ON nodes.id = session_nodes.node WHERE session = ${SESSION_ID}`;
 const OWN_RECORDS = `FROM records WHERE tenant = @tenant AND node IN (SELECT hash ${OWN_NODES})`;
 
 export async function dumpSession(tenant: Tenant, sessionId: string): Promise<SessionDump | undefined> {
   const values = { session: keyOf(sessionId), known: "" };
   const [[row], nodes, originals, cuts, records, rounds, runs, views, bills] = await tenant.read([
     sql<SessionRow>(`${SELECT_SESSIONS} WHERE ${THE_SESSION}`, values),
-    sql<Omit<StoredNode, "parent"> & { parent: string | null }>(
-      `SELECT hash, parent, at, body ${OWN_NODES} ORDER BY nodes.id`,
-      values,
-    ),
-    sql<OriginalRow>(`${SELECT_ORIGINALS} AND held.id ${IN_THE_SESSION} ORDER BY held.id`, values),
+    selectNodes(values.session),
+    sql<OriginalRow>(`${SELECT_ORIGINALS} AND held.id ${inTheSession(ORIGINAL_IDS)} ORDER BY held.id`, values),
     sql<CutRow>(
       `${chainFrom(`SELECT cut FROM views WHERE session = ${SESSION_ID} UNION SELECT cut ${OWN_RECORDS}`)} ORDER BY id`,
       values,
@@ -37,7 +34,7 @@ export async function dumpSession(tenant: Tenant, sessionId: string): Promise<Se
   return (
     row && {
       session: sessionOf(row),
-      nodes: nodes.map((node) => ({ ...node, parent: node.parent ?? undefined })),
+      nodes: nodes.map(nodeOf),
       originals: originals.map(originalOf),
       cuts: cuts.map(storedCutOf),
       records: records.map(storedRecordOf),

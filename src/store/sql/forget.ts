@@ -1,16 +1,19 @@
 import { LeantailError, messageOf } from "../../util/errors.ts";
 import { forbid, sql } from "./database.ts";
 import { holding } from "./find-past.ts";
-import { IN_THE_SESSION } from "./originals.ts";
+import { inTheSession, ORIGINAL_IDS, PASSAGE_IDS } from "./id-ranges.ts";
 import { SESSION_ID, type Tenant, THE_SESSION } from "./tenant.ts";
 
+const IN_THE_SESSION = inTheSession(ORIGINAL_IDS);
 const ITS_NODES_ALONE = `SELECT node FROM session_nodes own WHERE session = ${SESSION_ID}
   AND NOT EXISTS (SELECT 1 FROM session_nodes other WHERE other.node = own.node AND other.session <> own.session)`;
 const FIRST_WITH_EACH_CUT = `FROM views
   WHERE seq IN (SELECT min(seq) FROM views WHERE session = ${SESSION_ID} AND cut IS NOT NULL GROUP BY cut)`;
 
 const DELETIONS = [
-  `DELETE FROM search WHERE rowid IN (SELECT id FROM session_originals WHERE id ${IN_THE_SESSION})`,
+  `DELETE FROM search WHERE rowid ${IN_THE_SESSION}`,
+  `DELETE FROM passage_search WHERE rowid ${inTheSession(PASSAGE_IDS)}`,
+  `DELETE FROM passages WHERE id ${inTheSession(PASSAGE_IDS)}`,
   `DELETE FROM originals WHERE id IN (SELECT original FROM session_originals own WHERE id ${IN_THE_SESSION}
      AND NOT EXISTS (SELECT 1 FROM session_originals other WHERE other.original = own.original AND other.id <> own.id))`,
   `DELETE FROM session_originals WHERE id ${IN_THE_SESSION}`,

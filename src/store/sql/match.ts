@@ -1,53 +1,88 @@
 import { sum } from "../../util/lists.ts";
-import type { Match, Probe, Store } from "../store.ts";
+import { echoTerm } from "../index/terms.ts";
+import type { Matches, Posting, Probe, Store } from "../store.ts";
 import { type Dialect, sql } from "./database.ts";
-import { IN_THE_SESSION } from "./originals.ts";
+import { inTheSession, ORIGINAL_IDS, PASSAGE_IDS } from "./id-ranges.ts";
 import { keyOf, type Tenant, toText } from "./tenant.ts";
 
 // The most matches of one probe, and the most originals whose text is read for a literal that the index cannot narrow.
-const IN_A_SESSION = { most: 5000, scanned: 2 ** 24 };
+const IN_A_SESSION = { most: 2000, scanned: 2 ** 24 };
 const ACROSS_THE_STORE = { most: 200, scanned: 1000 };
+const MOST_ECHOES = 50;
+/** About how many passages there are for each one that was said. Across the store they are not counted. */
+const PASSAGES_FOR_EACH_SAID = 15;
 
-function queryFor({ terms, literal }: Probe, dialect: Dialect, inSession: boolean): string {
-  const within = (id: string) => (inSession ? `AND ${id} ${IN_THE_SESSION}` : "");
+function queryFor({ terms, literal, among }: Probe, dialect: Dialect, inSession: boolean): string {
+  const within = (id: string, ids: number) => (inSession ? `AND ${id} ${inTheSession(ids)}` : "");
   // SQLite keeps the order of a CROSS JOIN.
-  const indexed = `SELECT held.id, held.original FROM search CROSS JOIN session_originals held
-    WHERE ${dialect.hasTerms} AND held.id = search.rowid AND held.tenant = @tenant ${within("search.rowid")}
-    ${dialect.newestFirst}`;
+  const fromIndex = (index: string, table: string, ids: number) => `FROM ${index} CROSS JOIN ${table} found
+    WHERE ${dialect.hasTerms(index)} AND found.id = ${index}.rowid AND found.tenant = @tenant
+    ${within(`${index}.rowid`, ids)} ${dialect.newestFirst(index)}`;
+  const indexed =
+    among === "unsplit"
+      ? `SELECT found.id AS holding, CASE WHEN kind IN ('user', 'assistant') THEN 1 ELSE 0 END AS said
+         ${fromIndex("search", "session_originals", ORIGINAL_IDS)}`
+      : `SELECT holding, said, start, length ${fromIndex("passage_search", "passages", PASSAGE_IDS)}`;
   if (literal === undefined) return `${indexed} LIMIT @most`;
-  const newest = `SELECT id, original FROM session_originals WHERE tenant = @tenant ${within("id")} ORDER BY id DESC`;
-  return `SELECT id FROM (${terms.length ? indexed : newest} LIMIT @scanned) held
-    WHERE (SELECT text ${dialect.like} @pattern ESCAPE '!' FROM originals WHERE id = held.original AND media_type IS NULL)
+  const newest = `SELECT id AS holding, CASE WHEN kind IN ('user', 'assistant') THEN 1 ELSE 0 END AS said
+    FROM session_originals WHERE tenant = @tenant ${within("id", ORIGINAL_IDS)} ORDER BY id DESC`;
+  // The second LIMIT keeps the planner from reading an original's text once for each of its passages.
+  return `SELECT holding, said FROM (
+      SELECT DISTINCT holding, said FROM (${terms.length ? indexed : newest} LIMIT @scanned) some_rows
+      ORDER BY holding DESC LIMIT @scanned) narrowed
+    WHERE (SELECT text ${dialect.like} @pattern ESCAPE '!' FROM originals WHERE media_type IS NULL
+      AND id = (SELECT original FROM session_originals WHERE id = narrowed.holding))
     LIMIT @most`;
 }
 
-export async function matchOriginals(
+function sizeQuery(inSession: boolean): string {
+  const total = (value: string) => `CAST(coalesce(sum(${value}), 0) AS BIGINT)`;
+  const unsplit = `SELECT 1 FROM search ${inSession ? `WHERE rowid ${inTheSession(ORIGINAL_IDS)}` : ""} LIMIT 1`;
+  const [originals, passages, said, rows] = inSession
+    ? [
+        `(SELECT count(*) FROM session_originals WHERE id ${inTheSession(ORIGINAL_IDS)})`,
+        "count(*)",
+        total("said"),
+        `passages WHERE id ${inTheSession(PASSAGE_IDS)}`,
+      ]
+    : [
+        total("originals"),
+        total("passages"),
+        `${total("passages")} / ${PASSAGES_FOR_EACH_SAID}`,
+        "sessions WHERE tenant = @tenant",
+      ];
+  return `SELECT ${originals} AS originals, ${passages} AS passages, ${said} AS said, (${unsplit}) AS unsplit FROM ${rows}`;
+}
+
+export async function matchPassages(
   tenant: Tenant,
   { sessionIds, probes }: Parameters<Store["match"]>[0],
-): Promise<{ total: number; matches: Match[] }> {
+): Promise<Matches> {
   const scopes = sessionIds?.map(keyOf) ?? [undefined];
   const bounds = sessionIds ? IN_A_SESSION : ACROSS_THE_STORE;
-  const count = sessionIds
-    ? `SELECT count(*) AS id FROM session_originals WHERE id ${IN_THE_SESSION}`
-    : "SELECT CAST(coalesce(sum(originals), 0) AS BIGINT) AS id FROM sessions WHERE tenant = @tenant";
   const queries = probes.map((probe) => ({
+    ...bounds,
     text: queryFor(probe, tenant.dialect, Boolean(sessionIds)),
-    terms: probe.terms.join(" "),
+    terms: (probe.among === "echoes" ? probe.terms.map(echoTerm) : probe.terms).join(" "),
     pattern: `%${toText(probe.literal ?? "")
       .slice(1, -1)
       .replace(/[%_!]/g, "!$&")}%`,
+    ...(probe.among === "echoes" && { most: MOST_ECHOES }),
   }));
   const found = await tenant.read(
-    [{ text: count }, ...queries].flatMap(({ text, ...values }) =>
-      scopes.map((session) => sql<{ id: number }>(text, { ...values, ...bounds, session })),
+    [{ text: sizeQuery(Boolean(sessionIds)) }, ...queries].flatMap(({ text, ...values }) =>
+      scopes.map((session) => sql(text, { ...values, session })),
     ),
   );
-  const answersTo = (query: number) => found.slice(query * scopes.length, (query + 1) * scopes.length);
+  const answersTo = <Row>(query: number) => found.slice(query * scopes.length, (query + 1) * scopes.length) as Row[][];
+  const sizes = answersTo<{ originals: number; passages: number; said: number; unsplit: number | null }>(0).flat();
   return {
-    total: sum(answersTo(0).flat(), ({ id }) => id),
-    matches: probes.map((_, index) => ({
-      ids: answersTo(index + 1).flatMap((rows) => rows.map(({ id }) => id)),
-      truncated: answersTo(index + 1).some(({ length }) => length === bounds.most),
+    passages: sum(sizes, ({ originals, passages }) => Math.max(originals, passages)),
+    said: sum(sizes, ({ said }) => said),
+    anyUnsplit: sizes.some(({ unsplit }) => unsplit),
+    matches: queries.map(({ most }, index) => ({
+      postings: answersTo<Posting>(index + 1).flat(),
+      truncated: answersTo(index + 1).some(({ length }) => length === most),
     })),
   };
 }

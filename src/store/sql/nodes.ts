@@ -1,7 +1,9 @@
 import { hashesIn, unpackBody } from "../node-body.ts";
 import type { StoredNode } from "../rows.ts";
+import type { Outline, Store } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
-import { SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
+import { SELECT_SESSIONS, type SessionRow, sessionOf } from "./sessions.ts";
+import { keyOf, SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
 
 export function writeNodes(dialect: Dialect, nodes: StoredNode[], session: string): Statement[] {
   if (!nodes.length) return [];
@@ -53,8 +55,42 @@ export async function readBranch(tenant: Tenant, node: string): Promise<unknown[
       { node },
     ),
   );
+  return unpackNodes(tenant, rows);
+}
+
+export async function unpackNodes(tenant: Tenant, rows: { body: string }[]): Promise<unknown[][]> {
   const wanted = rows.flatMap(({ body }) => hashesIn(body));
   const found = await byHash<{ text: string }>(tenant, "SELECT hash, text FROM originals", wanted);
   const texts = new Map(found.map(({ hash, text }): [string, string] => [hash, JSON.parse(text)]));
   return rows.map(({ body }) => unpackBody(body, texts));
+}
+
+export const OWN_NODES = `FROM session_nodes JOIN nodes ON nodes.id = session_nodes.node WHERE session = ${SESSION_ID}`;
+
+type NodeRow = Omit<StoredNode, "parent"> & { parent: string | null };
+
+export const selectNodes = (session: string): Statement<NodeRow> =>
+  sql(`SELECT hash, parent, at, body ${OWN_NODES} ORDER BY nodes.id`, { session });
+
+export const nodeOf = (row: NodeRow): StoredNode => ({ ...row, parent: row.parent ?? undefined });
+
+export async function readOutline(tenant: Tenant, of: Parameters<Store["outline"]>[0]): Promise<Outline | undefined> {
+  const session = "sessionId" in of ? keyOf(of.sessionId) : await sessionHolding(tenant, of.nodePrefix);
+  if (!session) return undefined;
+  const [[row], nodes] = await tenant.read([
+    sql<SessionRow>(`${SELECT_SESSIONS} WHERE ${THE_SESSION}`, { session }),
+    selectNodes(session),
+  ]);
+  return row && { session: sessionOf(row), nodes: nodes.map(nodeOf) };
+}
+
+async function sessionHolding(tenant: Tenant, prefix: string): Promise<string | undefined> {
+  const [row] = await tenant.all(
+    sql<{ key: string }>(
+      `SELECT key FROM nodes JOIN session_nodes ON node = nodes.id JOIN sessions ON sessions.id = session
+       WHERE nodes.tenant = @tenant AND hash >= @prefix AND hash < @past ORDER BY hash, renamed, sessions.id LIMIT 1`,
+      { prefix, past: `${prefix}g` },
+    ),
+  );
+  return row?.key;
 }

@@ -1,18 +1,11 @@
-import { indexTerms } from "../../transcript/terms.ts";
 import type { StoredOriginal } from "../rows.ts";
 import type { FoundOriginal } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
+import { ORIGINAL_IDS } from "./id-ranges.ts";
+import { writePassages } from "./passages.ts";
 import { SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
 
-// Each session's originals have ids in a range of their own, so a search reads only that slice of the index.
-// The schema holds a session to it.
-const IDS_PER_SESSION = 2 ** 24;
-export const IN_THE_SESSION = `BETWEEN ${SESSION_ID} * ${IDS_PER_SESSION} AND (${SESSION_ID} + 1) * ${IDS_PER_SESSION} - 1`;
-const NEW_ID = `(SELECT id * ${IDS_PER_SESSION} + originals + @offset FROM sessions WHERE ${THE_SESSION})`;
-
-// A result is also found by what was asked for: a file by its path, a log by its command.
-const termsOf = ({ tool, target, mediaType, text }: StoredOriginal) =>
-  indexTerms([tool, target, mediaType ?? text].join("\n")).join(" ");
+const NEW_ID = `(SELECT id * ${ORIGINAL_IDS} + originals + @offset FROM sessions WHERE ${THE_SESSION})`;
 
 export function writeOriginals(dialect: Dialect, given: StoredOriginal[], session: string): Statement[] {
   const firsts = new Map<string, StoredOriginal>();
@@ -28,32 +21,26 @@ export function writeOriginals(dialect: Dialect, given: StoredOriginal[], sessio
         { hash, mediaType: mediaType && toText(mediaType), text: toText(text) },
       ),
     );
-  const holdings = originals.flatMap((original, offset) => {
-    const { hash, kind, tool, target, message, at } = original;
-    return [
-      sql(
-        `INSERT INTO session_originals (id, tenant, session, original, kind, call, message, at)
-         VALUES (${NEW_ID}, @tenant, ${SESSION_ID}, (SELECT id FROM originals WHERE tenant = @tenant AND hash = @hash),
-           @kind, @call, @message, @at)
-         ON CONFLICT DO NOTHING`,
-        { session, offset, hash, kind, call: tool && toText([tool, target ?? ""]), message, at: Math.round(at) },
-      ),
-      sql(`INSERT INTO search (rowid, terms) SELECT id, ${dialect.terms} FROM session_originals WHERE id = ${NEW_ID}`, {
-        session,
-        offset,
-        terms: termsOf(original),
-      }),
-    ];
-  });
+  const holdings = originals.map(({ hash, kind, tool, target, message, at }, offset) =>
+    sql(
+      `INSERT INTO session_originals (id, tenant, session, original, kind, call, message, at)
+       VALUES (${NEW_ID}, @tenant, ${SESSION_ID}, (SELECT id FROM originals WHERE tenant = @tenant AND hash = @hash),
+         @kind, @call, @message, @at)
+       ON CONFLICT DO NOTHING`,
+      { session, offset, hash, kind, call: tool && toText([tool, target ?? ""]), message, at: Math.round(at) },
+    ),
+  );
+  const placed = originals.map((original, place) => ({ original, place }));
+  const passages = writePassages({ dialect, session, originals: placed, placesFrom: "sessions.originals" });
   // A subquery for each text: given a join, PostgreSQL may choose to read the whole table.
   const count = sql(
     `UPDATE sessions SET originals = originals + @count, bytes = bytes + (
        SELECT coalesce(sum((SELECT octet_length(text) FROM originals o WHERE o.id = held.original)), 0) FROM session_originals held
-       WHERE held.id BETWEEN sessions.id * ${IDS_PER_SESSION} + sessions.originals AND (sessions.id + 1) * ${IDS_PER_SESSION} - 1)
+       WHERE held.id BETWEEN sessions.id * ${ORIGINAL_IDS} + sessions.originals AND (sessions.id + 1) * ${ORIGINAL_IDS} - 1)
      WHERE ${THE_SESSION}`,
     { session, count: originals.length },
   );
-  return [...texts, ...holdings, count];
+  return [...texts, ...holdings, ...passages, count];
 }
 
 export interface OriginalRow extends Pick<StoredOriginal, "hash" | "text" | "kind" | "message" | "at"> {

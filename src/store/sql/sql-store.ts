@@ -6,8 +6,8 @@ import { dumpSession, restoreSession } from "./dump.ts";
 import { findPast } from "./find-past.ts";
 import { forgetSessions } from "./forget.ts";
 import { ledgerOf, observe, selectLedger } from "./ledger.ts";
-import { matchOriginals } from "./match.ts";
-import { readBranch, timesOf } from "./nodes.ts";
+import { matchPassages } from "./match.ts";
+import { readBranch, readOutline, timesOf, unpackNodes } from "./nodes.ts";
 import { findOriginal, readOriginals } from "./originals.ts";
 import { writeRounds } from "./rounds.ts";
 import { listSessions, sessionsOfRun, setCompress } from "./sessions.ts";
@@ -28,7 +28,7 @@ export function sqlStore(database: Database, name: string): Store {
         ...all.map((rounds) => writeRounds(rounds, session)),
       ]),
     observe: (options) => observe(tenant, options),
-    match: (options) => matchOriginals(tenant, options),
+    match: (options) => matchPassages(tenant, options),
     readOriginals: (ids) => readOriginals(tenant, ids),
     findOriginal: (prefix) => findOriginal(tenant, prefix),
     sessions: () => listSessions(tenant),
@@ -36,6 +36,8 @@ export function sqlStore(database: Database, name: string): Store {
     ledger: async (sessionId) =>
       ledgerOf(...(await tenant.read(selectLedger(sessionId === undefined ? undefined : keyOf(sessionId))))),
     branch: (node) => readBranch(tenant, node),
+    outline: (of) => readOutline(tenant, of),
+    unpack: (nodes) => unpackNodes(tenant, nodes),
     readCut: (id) => readCut(tenant, id),
     flagCompress: ({ sessionId, focus }) => writeTo(sessionId, (session) => [setCompress(session, { focus })]),
     dump: (sessionId) => dumpSession(tenant, sessionId),

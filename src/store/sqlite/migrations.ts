@@ -125,6 +125,20 @@ const MIGRATIONS = [
   );
   CREATE INDEX bills_by_session ON bills (tenant, session);
   `,
+  `
+  ALTER TABLE sessions ADD passages INTEGER NOT NULL DEFAULT 0 CONSTRAINT passages_in_one_session CHECK (passages <= 67108864);
+  CREATE TABLE passages (
+    id INTEGER PRIMARY KEY,
+    tenant TEXT NOT NULL,
+    holding INTEGER NOT NULL,
+    said INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    length INTEGER NOT NULL
+  );
+  CREATE VIRTUAL TABLE passage_search USING fts5(
+    terms, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars '_'"
+  );
+  `,
 ];
 
 /** Brings a store up to date. A current one is only read, so it opens while another process writes. */

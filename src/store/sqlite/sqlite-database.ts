@@ -10,9 +10,10 @@ const STEP_PAGES = 500;
 
 const DIALECT: Dialect = {
   list: (parameter) => ({ table: `json_each(${parameter}) AS given`, inOrder: "ORDER BY given.rowid" }),
-  terms: "@terms",
-  hasTerms: `search MATCH '"' || replace(@terms, ' ', '" "') || '"'`,
-  newestFirst: "ORDER BY search.rowid DESC",
+  rows: (parameter) => `json_each(${parameter}) AS given`,
+  terms: (text) => text,
+  hasTerms: (index) => `${index} MATCH '"' || replace(@terms, ' ', '" "') || '"'`,
+  newestFirst: (index) => `ORDER BY ${index}.rowid DESC`,
   like: "LIKE",
 };
 
@@ -49,14 +50,16 @@ export function sqliteDatabase(path: string, warn: (message: string) => void): D
     size: () => reading((db) => (pragma(db, "page_count") - pragma(db, "freelist_count")) * pragma(db, "page_size")),
     async reclaim() {
       // Deleted terms leave the index only when its segments are merged. A negative step starts a merge of them all.
-      const merge = (pages: number) =>
+      const merge = (index: string, pages: number) =>
         writing((db) => {
           const changes = db.prepare("SELECT total_changes()").pluck();
           const before = Number(changes.get());
-          db.exec(`INSERT INTO search (search, rank) VALUES ('merge', ${pages})`);
+          db.exec(`INSERT INTO ${index} (${index}, rank) VALUES ('merge', ${pages})`);
           return Number(changes.get()) - before > 1;
         });
-      for (let more = await merge(-STEP_PAGES); more; more = await merge(STEP_PAGES)) await breathe();
+      for (const index of ["search", "passage_search"]) {
+        for (let more = await merge(index, -STEP_PAGES); more; more = await merge(index, STEP_PAGES)) await breathe();
+      }
       const shrink = () =>
         writing((db) => {
           const free = pragma(db, "freelist_count");

@@ -1,0 +1,118 @@
+import { isEcho, isSaid, labelOfOriginal, PASSAGE_LENGTH } from "../store/index/passages.ts";
+import { createTermReader } from "../store/index/terms.ts";
+import type { FoundOriginal } from "../store/store.ts";
+import { describeMedia } from "../transcript/media.ts";
+import { wordStart } from "../transcript/words.ts";
+import { clamp, sum } from "../util/lists.ts";
+import { boundaryAt, lettersOf } from "../util/text.ts";
+import { bestPassage, type Needle } from "./best-passage.ts";
+import { type Candidate, type Clue, passageWeight } from "./find-candidates.ts";
+
+/** What a word gains by standing as it was typed, beside one that only shares its stem. */
+const AS_TYPED_SHARE = 0.15;
+const EVERY_WORD_WEIGHT = 2;
+/** A short result is a verdict or a receipt, where a long one is mostly a file or a listing. */
+const SHORT_RESULT = { length: 1500, weight: 1.3 };
+const IN_ORDER_WEIGHT = 1.5;
+const FURTHER_PASSAGE_WEIGHT = 0.85;
+const NEAR_COPY_WEIGHT = 0.4;
+
+export interface RankedPassage {
+  /** Without its text, which may be megabytes long. */
+  original: Omit<FoundOriginal, "text">;
+  holding: number;
+  snippet: string;
+  offset: number;
+  score: number;
+}
+
+/**
+ * Gives the function that scores a candidate by its text, and cuts its snippet. A snippet of tool text runs at least
+ * `reach` characters to each side of the match, past the ends of its passage.
+ */
+export function passageScorer(phrase: string, clues: Clue[], reach: number) {
+  const termsIn = createTermReader();
+  const found = clues.filter(({ weight }) => weight > 0);
+  const needles = found.flatMap(({ text, term, weight }): Needle[] =>
+    term && /^\w+$/.test(text)
+      ? [
+          { text: wordStart(text), weight },
+          { text, weight, exact: true },
+        ]
+      : [{ text, weight }],
+  );
+  const inOrder = /\s/.test(phrase) ? phrase.toLowerCase() : undefined;
+  if (inOrder) needles.push({ text: phrase, weight: 2 });
+
+  return (candidate: Candidate, original: FoundOriginal): RankedPassage => {
+    const { text: whole, ...rest } = original;
+    const text = rest.mediaType ? describeMedia({ text: whole, mediaType: rest.mediaType, binary: true }) : whole;
+    const said = isSaid(original);
+    const [start, end] = snippetRange(text, rest.mediaType ? {} : candidate, needles, said ? 0 : reach);
+    const snippet = text.slice(start, end);
+    const shown = `${labelOfOriginal(original)}\n${snippet}`;
+    const [terms, lower] = [termsIn(shown), shown.toLowerCase()];
+    const typed = new Set(shown.match(/\w+/g));
+    const held = found.filter(({ term, text: given }) =>
+      term ? terms.has(term) : lower.includes(given.toLowerCase()),
+    );
+    const weight = sum(held, (clue) => clue.weight * (typed.has(clue.text) ? 1 + AS_TYPED_SHARE : 1));
+    const score =
+      weight *
+      passageWeight({ said: Number(said), echo: isEcho(original) }, candidate.length ?? snippet.length) *
+      (original.kind === "result" && text.length <= SHORT_RESULT.length ? SHORT_RESULT.weight : 1) *
+      (held.length === found.length ? EVERY_WORD_WEIGHT : 1) *
+      (inOrder && lower.includes(inOrder) ? IN_ORDER_WEIGHT : 1);
+    return { original: rest, holding: candidate.holding, snippet, offset: start, score };
+  };
+}
+
+function snippetRange(
+  text: string,
+  { start, length = 0 }: Pick<Candidate, "start" | "length">,
+  needles: Needle[],
+  reach: number,
+): [number, number] {
+  const within = (from: number, to: number): [number, number] => [boundaryAt(text, from), boundaryAt(text, to)];
+  if (start === undefined) {
+    const size = PASSAGE_LENGTH * 1.25;
+    const from = clamp(bestPassage(text, needles).middle - size / 2, 0, Math.max(0, text.length - size));
+    return within(from, from + size);
+  }
+  if (!reach) return [start, start + length];
+  const from = Math.max(0, start - reach / 2);
+  const best = bestPassage(text.slice(from, start + length + reach / 2), needles);
+  const middle = best.weight ? from + best.middle : start + length / 2;
+  return within(Math.min(start, middle - reach), Math.max(start + length, middle + reach));
+}
+
+/** The best first. A text is shown once, and one that differs from a better one only in its numbers comes far later. */
+export function bestFirst(passages: RankedPassage[]): RankedPassage[] {
+  const byScore = (a: RankedPassage, b: RankedPassage) => b.score - a.score || b.holding - a.holding;
+  const [shown, shapes] = [new Set<string>(), new Set<string>()];
+  const kept: RankedPassage[] = [];
+  for (const passage of passages.filter(({ score }) => score > 0).sort(byScore)) {
+    const { snippet, offset, original } = passage;
+    const siblings = kept.filter((other) => other.original.hash === original.hash);
+    const overlap = (other: RankedPassage) =>
+      Math.min(offset + snippet.length, other.offset + other.snippet.length) - Math.max(offset, other.offset);
+    if (siblings.some((other) => overlap(other) >= snippet.length * 0.4)) continue;
+    const lines = wholeLines(passage);
+    if (lines.length && lines.every((line) => shown.has(line))) continue;
+    const ownShapes = lines.map((line) => lettersOf(line).replace(/\d+/g, "0"));
+    const copied = ownShapes.filter((shape) => shapes.has(shape)).length / Math.max(1, lines.length);
+    for (const line of lines) shown.add(line);
+    for (const shape of ownShapes) shapes.add(shape);
+    const weight = FURTHER_PASSAGE_WEIGHT ** siblings.length * (1 - (1 - NEAR_COPY_WEIGHT) * copied ** 2);
+    kept.push({ ...passage, score: passage.score * weight });
+  }
+  return kept.sort(byScore);
+}
+
+/** Without the numbers that a read puts before lines, and without a first and last line that the snippet may have cut. */
+function wholeLines({ snippet, offset }: RankedPassage): string[] {
+  const lines = snippet.split("\n");
+  const inner =
+    lines.length > 6 ? lines.slice(offset ? 1 : 0, snippet.length > PASSAGE_LENGTH / 2 ? -1 : undefined) : lines;
+  return inner.map((line) => line.replace(/^ *\d{1,7}(?:\t|→)/, "").trim()).filter(Boolean);
+}

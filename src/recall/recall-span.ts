@@ -1,0 +1,68 @@
+import { previewOf } from "../policy/preview.ts";
+import type { Store } from "../store/store.ts";
+import { labelOf } from "../transcript/activity.ts";
+import { framedTextIn } from "../transcript/framed-text.ts";
+import { handleOf, readSpanHandle, spanHandle } from "../transcript/hash.ts";
+import { defuse, frame, quote } from "../transcript/quote.ts";
+import { speakerOf } from "../transcript/speaker.ts";
+import type { Original, TranscriptMessage } from "../transcript/transcript.ts";
+import { formatCount, headAndTail, oneLine } from "../util/text.ts";
+import type { Provenance } from "./search.ts";
+import { placeNodes, readMessages, walk } from "./stored-conversation.ts";
+
+/** Tool text up to this length takes no more room than its placeholder would. */
+const SHORT_TEXT = 300;
+const LONGEST_NOTICE = 2000;
+
+/** The stretch of conversation that a span's handle names: all that was said, and a placeholder for each payload. */
+export async function recallSpan(store: Store, digits: string): Promise<(Provenance & { text: string }) | undefined> {
+  const { nodePrefix, messages: count } = readSpanHandle(digits);
+  const outline = await store.outline({ nodePrefix });
+  const last = outline && placeNodes(outline).find(({ node }) => node.hash.startsWith(nodePrefix));
+  const row = walk(last, "parent", count);
+  const [first] = row;
+  if (!outline || !first || !last) return undefined;
+  // The message before may hold the calls that the first one answers.
+  const read = await readMessages(store, outline, first.parent ? [first.parent, ...row] : row);
+  const messages = read.filter(({ number }) => number >= first.number);
+  const heading = `Messages ${first.number}–${last.number}. A handle in [brackets] fetches that payload.`;
+  return {
+    handle: spanHandle(last.node.hash, row.length),
+    sessionId: outline.session.id,
+    kind: "other",
+    message: first.number,
+    at: first.node.at,
+    text: [heading, ...messages.flatMap(writeMessage)].join("\n"),
+  };
+}
+
+const writeMessage = ({ originals }: TranscriptMessage) =>
+  originals.filter(({ part }) => part.text || part.kind === "result").map(writePart);
+
+function writePart(original: Original): string {
+  const { part, message, call, hash, tokens } = original;
+  const n = message.number;
+  const handle = handleOf(hash);
+  if (part.kind === "text") {
+    if (message.role === "assistant") return frame("assistant_text", defuse(part.text), { n });
+    if (speakerOf(original) === "user") return frame("user_message", defuse(part.text), { n });
+    const excerpt = headAndTail(quote(part.text), LONGEST_NOTICE, () => `[… ${handle}]`);
+    return frame("host_text", excerpt, { n });
+  }
+  if (part.kind === "call") {
+    const given = call && labelOf(call, SHORT_TEXT);
+    return `[call: ${given?.includes("`") ? given : `${given} ${oneLine(quote(part.text), SHORT_TEXT)}`} · message ${n} · ${handle}]`;
+  }
+  const what = part.kind === "argument" ? `argument ${oneLine(quote(part.key), 40)}` : part.kind;
+  if (part.kind === "result" && part.text.length <= SHORT_TEXT)
+    return `[${what}] ${frame("tool_text", quote(part.text.trim()))}`;
+  const framed = part.kind === "result" ? framedTextIn(original).words.map(quote) : [];
+  const preview = [part.kind === "argument" ? "" : previewOf(original), ...framed].filter(Boolean).join("\n");
+  return `[${what} · ${formatCount(tokens)} tokens · ${handle}]${
+    preview &&
+    ` ${frame(
+      "tool_text",
+      headAndTail(preview, LONGEST_NOTICE, () => "[…]"),
+    )}`
+  }`;
+}

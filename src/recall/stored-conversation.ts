@@ -1,0 +1,54 @@
+import { readRequest, shapeFor } from "../formats/index.ts";
+import { joinFrame } from "../store/frame.ts";
+import type { StoredNode } from "../store/rows.ts";
+import type { Outline, Store } from "../store/store.ts";
+import { buildTranscript, type TranscriptMessage } from "../transcript/transcript.ts";
+import { asArray, asObject } from "../util/json.ts";
+
+/** A stored message, with its place in the tree. */
+export interface PlacedNode {
+  node: StoredNode;
+  /** The number of its message. */
+  number: number;
+  parent?: PlacedNode;
+  /** The newest message that follows it. */
+  next?: PlacedNode;
+}
+
+/** Numbers a session's messages as the client's list did, without reading their payloads. */
+export function placeNodes({ session, nodes }: Outline): PlacedNode[] {
+  const itemsIn = (node: StoredNode | undefined) => asArray(JSON.parse(node?.body ?? "[]"));
+  const [frame] = itemsIn(nodes.find(({ hash }) => hash === session.frame));
+  const leading = asArray(asObject(frame)[shapeFor(session.format).historyKey]).length;
+  const parents = new Set(nodes.map(({ parent }) => parent));
+  const placed = new Map<string | undefined, PlacedNode>();
+  for (const node of nodes) {
+    // The frames are nodes too, with nothing before or after them.
+    if (!node.parent && !parents.has(node.hash) && node.hash !== session.head) continue;
+    const parent = node.parent ? placed.get(node.parent) : undefined;
+    const one: PlacedNode = { node, parent, number: (parent?.number ?? leading) + itemsIn(node).length };
+    if (parent) parent.next = one;
+    placed.set(node.hash, one);
+  }
+  return [...placed.values()];
+}
+
+/** Up to `count` messages in a row, from this one on or back to it. */
+export function walk(from: PlacedNode | undefined, way: "parent" | "next", count: number): PlacedNode[] {
+  const row: PlacedNode[] = [];
+  for (let one = from; one && row.length < count; one = one[way]) row.push(one);
+  return way === "parent" ? row.reverse() : row;
+}
+
+/** These messages in a row, with their originals, their calls paired, and their own numbers. */
+export async function readMessages(
+  store: Store,
+  { session }: Outline,
+  row: PlacedNode[],
+): Promise<TranscriptMessage[]> {
+  const items = (await store.unpack(row.map(({ node }) => node))).flat();
+  const { messages } = buildTranscript(readRequest(session.format, joinFrame(session.format, {}, items)));
+  const before = (row.at(-1)?.number ?? 0) - items.length;
+  for (const message of messages) message.number += before;
+  return messages;
+}

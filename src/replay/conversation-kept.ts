@@ -1,0 +1,36 @@
+import { speakerOf } from "../transcript/speaker.ts";
+import { originalsOf } from "../transcript/transcript.ts";
+import { sum } from "../util/lists.ts";
+import { lettersOf } from "../util/text.ts";
+import type { Shown } from "./facts.ts";
+import type { Stage } from "./stage.ts";
+
+// How much of a conversation a view keeps, by a measure that needs no questions. Case, spacing and markup do not count.
+// Sentences are not split as the summary splits them, or it would mark its own work.
+
+/** A shorter sentence, such as "Done.", would be found anywhere. */
+const LEAST_LETTERS = 12;
+/** A longer message is mostly a paste, and only its start counts. */
+const MOST_CHARACTERS = 20_000;
+
+const withoutLinkTargets = (text: string) => text.replace(/\]\([^()\s]{1,400}\)| \((?:https?:[^()\s]{1,400})\)/g, "");
+
+/** The letters of each different sentence that the user or the assistant said before the last call, code left out. */
+export function sentencesSaid({ transcript, calls }: Stage): string[] {
+  const said = originalsOf(transcript.messages.slice(0, calls.at(-1)?.messages ?? 0)).filter(
+    (one) => speakerOf(one) === "user" || (one.part.kind === "text" && one.message.role === "assistant"),
+  );
+  const sentences = said.flatMap(({ part }) => {
+    const outsideCode = part.text
+      .slice(0, MOST_CHARACTERS)
+      .split("```")
+      .filter((_, index) => index % 2 === 0);
+    return withoutLinkTargets(outsideCode.join("\n")).split(/\n|[.!?]\s|[。！？]/);
+  });
+  return [...new Set(sentences.map(lettersOf))].filter(({ length }) => length >= LEAST_LETTERS);
+}
+
+export function lettersKept(sentences: string[], shown: Shown[]): number {
+  const view = shown.map(({ text }) => lettersOf(withoutLinkTargets(text))).join("\n");
+  return sum(sentences, (sentence) => (view.includes(sentence) ? sentence.length : 0));
+}

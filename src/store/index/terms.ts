@@ -1,0 +1,40 @@
+import { stemmer } from "stemmer";
+import { pairs, RUN } from "../../transcript/words.ts";
+
+// Stored indexes depend on every rule in this file, and on the version of the stemmer. To change one takes a migration.
+
+const SUBWORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
+const AFTER_ESCAPE = /\\[nrt](\w{1,80})/g;
+const MOST_REMEMBERED = 50_000;
+
+export function termFor(word: string): string {
+  const lower = word.toLowerCase();
+  return /^[a-z]{3,30}$/.test(lower) ? stemmer(lower) : lower;
+}
+
+/** The words that an identifier is made of, such as "refresh" in `rotateRefreshToken`. */
+export const subwordsOf = (word: string): string[] =>
+  (word.match(SUBWORD) ?? []).filter((subword) => subword.length > 2 && subword !== word);
+
+/** Gives the terms that a text is indexed under. Words recur from one passage to the next, so it remembers theirs. */
+export function createTermReader(): (text: string) => Set<string> {
+  const known = new Map<string, string[]>();
+  return (text) => {
+    const terms = new Set<string>();
+    const addWord = (word: string) => {
+      const own = known.get(word) ?? [word, ...subwordsOf(word)].map(termFor);
+      if (known.size < MOST_REMEMBERED) known.set(word, own);
+      for (const term of own) terms.add(term);
+    };
+    for (const [run, unspaced] of text.matchAll(RUN)) {
+      if (!unspaced) addWord(run);
+      else for (const term of [...run, ...pairs([...run])]) terms.add(term);
+    }
+    // In JSON a line break is `\n`, which would hide the word after it.
+    for (const [, word = ""] of text.matchAll(AFTER_ESCAPE)) addWord(word);
+    return terms;
+  };
+}
+
+/** An echo's terms are indexed apart, so that a thousand copies of a system prompt crowd out no other match. */
+export const echoTerm = (term: string): string => `·${term}`;

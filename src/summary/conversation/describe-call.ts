@@ -1,0 +1,53 @@
+import { activityOf, bareName, scriptOf } from "../../transcript/activity.ts";
+import { quote } from "../../transcript/quote.ts";
+import { commandsIn, type Effect, effectOfCommand } from "../../transcript/shell.ts";
+import type { ToolCall } from "../../transcript/transcript.ts";
+import { asText } from "../../util/json.ts";
+import { oneLine, slice } from "../../util/text.ts";
+
+// A tool that is not known to look only may have sent something, and so counts as an act.
+const LOOKING_VERB =
+  /^(?:get|list|ls|read|view|search|find|grep|glob|fetch|query|lookup|describe|show|status|wait|poll|close|stdin|snapshot|screenshot|think)$/;
+const ACTING_VERB = /^(?:send|post|create|add|update|set|delete|remove|reply|publish|submit|mark)$/;
+const STRONGEST_FIRST: Effect[] = ["acts", "checks", "unknown"];
+const MOST_ARGUMENTS = 8;
+
+export interface CallDescription {
+  effect: Effect;
+  /** The call in about `length` characters, safe to print in a view. */
+  label(length: number): string;
+}
+
+/** What a call was for. Of a script, only the commands that do something are shown. */
+export function describeCall(call: ToolCall, shortenPaths: (text: string) => string): CallDescription {
+  const { tool, input } = call.part;
+  const { read, changed, command, target } = activityOf(call);
+  const safe = (text: string, length: number) => oneLine(shortenPaths(quote(slice(text, 0, length * 8))), length);
+  const name = safe(tool, 80);
+  if (command) {
+    const commands = commandsIn(scriptOf(call)).map((one) => ({ ...one, effect: effectOfCommand(one) }));
+    const effect = STRONGEST_FIRST.find((kind) => commands.some((one) => one.effect === kind)) ?? "looks";
+    const shown = commands
+      .filter((one) =>
+        effect === "looks" ? !one.piped && one.words[0] !== "cd" : one.effect === effect || one.effect === "checks",
+      )
+      .map(({ text }) => text.replace(/ 2>&1|\$\(cat <<-? ?['"]?\w+['"]?\n/g, ""));
+    const text = shown.join("; ") || command;
+    // The first line of a commit's or a pull request's text is its subject.
+    return { effect, label: (length) => `\`${safe(length < 200 ? text.replace(/\n\n[^;]*/g, "…") : text, length)}\`` };
+  }
+  const verbs = `${bareName(tool)} ${asText(input.action ?? "").slice(0, 40)}`
+    .replace(/(?<=[a-z])(?=[A-Z])/g, " ")
+    .toLowerCase()
+    .split(/[^a-z]+/);
+  const looks = verbs.some((verb) => LOOKING_VERB.test(verb)) && !verbs.some((verb) => ACTING_VERB.test(verb));
+  if (read || changed.length || looks)
+    return { effect: "looks", label: (length) => `${name}${target && ` \`${safe(target, length)}\``}` };
+
+  const values = Object.entries(input)
+    .slice(0, MOST_ARGUMENTS)
+    .map(([key, value]) => [safe(key, 30), asText(value)] as const);
+  const label = (length: number) =>
+    [name, ...values.map(([key, value]) => `${key}=${JSON.stringify(safe(value, length * 0.6))}`)].join(" ");
+  return { effect: "acts", label };
+}

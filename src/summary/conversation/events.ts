@@ -1,0 +1,79 @@
+import { labelOf } from "../../transcript/activity.ts";
+import { failureOf } from "../../transcript/failure.ts";
+import { framedTextIn } from "../../transcript/framed-text.ts";
+import { handleOf } from "../../transcript/hash.ts";
+import { describeMedia } from "../../transcript/media.ts";
+import { frame, quote } from "../../transcript/quote.ts";
+import { speakerOf } from "../../transcript/speaker.ts";
+import type { Original, ToolCall, TranscriptMessage } from "../../transcript/transcript.ts";
+import { oneLine, slice } from "../../util/text.ts";
+import { FRAMED_WORDS_LABEL } from "../framed-text.ts";
+import { planInForce } from "../plans.ts";
+import { plainOriginal, plainText } from "../prose/plain-text.ts";
+import { shorten } from "../prose/shorten.ts";
+import type { Source } from "../source.ts";
+import { type Line, WORTH, wordings } from "./line.ts";
+
+/** Ids, paths and counts that an agent wraps around a sub-agent's report, and the tags around the rest. */
+const ENVELOPE = /<([\w-]{0,20}(?:id|file|usage))>[\s\S]{0,400}?<\/\1>|<\/?[a-z][\w-]{0,40}>/g;
+
+/** Square brackets set a digest off from the assistant's words. */
+export function workLine(message: TranscriptMessage, about: string, texts: string[], worths: number | number[]): Line {
+  const bracketed = texts.map((text) => `[${text}]`);
+  return { message, kind: "work", about, wordings: wordings(bracketed, worths) };
+}
+
+/** Prose that came from a tool or from the agent's program, such as a sub-agent's report. */
+export function reportLine(label: string, original: Original, lengths: number[], worths: number | number[]): Line {
+  const { text } = original.part;
+  const start = slice(text, 0, 10_000);
+  const about = plainText(
+    (/^[\s<\w>-]{0,40}\{"/.test(start) ? start.replaceAll("\\n", "\n") : start).replace(ENVELOPE, ""),
+  );
+  const texts = lengths.map((length) => {
+    const handle = text.length > length ? ` ${handleOf(original.hash)}` : "";
+    return `${label}: ${frame("tool_text", shorten(about, length).replaceAll("\n", " "))}${handle}`;
+  });
+  return workLine(original.message, `${label} ${about}`, texts, worths);
+}
+
+/** The plan in force stands in the open state. One that was refused or replaced keeps only its title. */
+export function planLine(call: ToolCall, source: Source): Line[] {
+  const [plan] = call.arguments;
+  if (!plan) return [];
+  const about = plainOriginal(plan);
+  const { latest, open } = planInForce(source);
+  const title = `${oneLine(about.split("\n", 1)[0] ?? "", 120)} ${handleOf(plan.hash)}`;
+  if (call === latest && !open) {
+    const texts = [title, ...[800, 3000].map((length) => `${shorten(about, length)} ${handleOf(plan.hash)}`)];
+    return [
+      workLine(
+        call.message,
+        about,
+        texts.map((text) => `planned: ${text}`),
+        WORTH.plan,
+      ),
+    ];
+  }
+  const fate = call === latest ? "see the open state" : call.results.some(failureOf) ? "refused" : "replaced since";
+  return [workLine(call.message, title, [`planned (${fate}): ${title}`], WORTH.plan)];
+}
+
+/** The line for an attachment, for a notice from the agent's program, or for words that came inside a result. */
+export function eventLines(original: Original, source: Source): Line[] {
+  const { part, message, call } = original;
+  if (part.kind === "media") {
+    const text = `${call ? source.shortenPaths(labelOf(call)) : "attached"}: ${oneLine(quote(describeMedia(part)), 120)}`;
+    const worth = call ? WORTH.ran : WORTH.attached;
+    return [workLine(message, `${text} ${original.hash}`, [`${text} ${handleOf(original.hash)}`], worth)];
+  }
+  const words = part.kind === "result" && source.framedText().get(original)?.words;
+  if (words) {
+    const text = `${source.shortenPaths(labelOf(call, 80))} ${FRAMED_WORDS_LABEL} ${frame("tool_text", words)}`;
+    return [workLine(message, words, [text], WORTH.request)];
+  }
+  // A mode stands in the open state for as long as it is in force, and is only misleading after that.
+  if (speakerOf(original) !== "notice" || framedTextIn(original).mode || /^\s*<local-command-caveat/.test(part.text))
+    return [];
+  return [reportLine("notice", original, [200, 900], original.tokens > 200 ? WORTH.report : WORTH.notice)];
+}

@@ -1,0 +1,50 @@
+import { speakerOf } from "../../transcript/speaker.ts";
+import { estimateTokens } from "../../transcript/tokens.ts";
+import type { Original } from "../../transcript/transcript.ts";
+import { plainOriginal } from "../prose/plain-text.ts";
+import { sentencesIn, shorten } from "../prose/shorten.ts";
+import type { Source } from "../source.ts";
+import { type Line, WORTH, wordings } from "./line.ts";
+
+const LENGTHS = [250, 800, 2000, 10_000];
+/** Words between calls that are longer than this report something, as a conclusion does. */
+const LONGEST_REMARK = 600;
+/** A remark of this many tokens usually says what was found, and a shorter one only what comes next. */
+const FINDING_TOKENS = 50;
+/** A request this short, such as "yes" or "do 2", means nothing without the reply before it. */
+const SHORT_ANSWER_TOKENS = 25;
+const PROPOSAL_WEIGHT = 1.6;
+
+/** The line for something that the assistant said. */
+export function replyLine(original: Original, { transcript }: Source): Line[] {
+  const { message } = original;
+  const about = plainOriginal(original);
+  if (!about) return [];
+  const line = (chosen: Line["wordings"]): Line[] => [{ message, kind: "words", about, wordings: chosen }];
+  const next = transcript.messages[message.index + 1];
+  // What the assistant says as it hands back to the user is a conclusion; what it says between calls is a remark.
+  const concludes = next?.role !== "assistant" && !message.originals.some(({ part }) => part.kind === "call");
+  if (!concludes && about.length <= LONGEST_REMARK) return line(remarkWordings(about));
+
+  const answered = next?.originals.some((one) => speakerOf(one) === "user" && one.tokens <= SHORT_ANSWER_TOKENS);
+  const worths = WORTH.conclusion.map((worth, level) => (answered && level < 2 ? worth * PROPOSAL_WEIGHT : worth));
+  return line(
+    wordings(
+      LENGTHS.map((length) => shorten(about, length)),
+      worths,
+    ),
+  );
+}
+
+/** A remark often tells a finding and then announces a call. The announcement is the first to go. */
+function remarkWordings(remark: string): Line["wordings"] {
+  const last = sentencesIn(remark.slice(remark.lastIndexOf("\n") + 1)).at(-1) ?? "";
+  const finding = remark.slice(0, -last.length).trimEnd();
+  const { least, most } = WORTH.remark;
+  const worthOf = (tokens: number) => least + (most - least) * Math.min(1, tokens / FINDING_TOKENS) ** 2;
+  const [ofFinding, ofLast] = [estimateTokens(finding), estimateTokens(last)];
+  const lastWorth = /[:：]$/.test(last) && ofLast < FINDING_TOKENS / 2 ? WORTH.announcement : worthOf(ofLast);
+  if (!finding) return wordings([remark], lastWorth);
+  const findingWorth = worthOf(ofFinding + Math.max(ofFinding, ofLast));
+  return wordings([finding, remark], [findingWorth, Math.min(findingWorth, lastWorth)]);
+}

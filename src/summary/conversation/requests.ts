@@ -1,0 +1,83 @@
+import { handleOf } from "../../transcript/hash.ts";
+import { frame } from "../../transcript/quote.ts";
+import { speakerOf } from "../../transcript/speaker.ts";
+import { charactersFor } from "../../transcript/tokens.ts";
+import { instructionKind } from "../../transcript/tool-kinds.ts";
+import { type Original, originalsOf } from "../../transcript/transcript.ts";
+import { wordsIn } from "../../transcript/words.ts";
+import { sum } from "../../util/lists.ts";
+import { formatCount, headAndTail } from "../../util/text.ts";
+import { MOST_CHARACTERS } from "../prose/plain-text.ts";
+import { withoutPastes } from "../prose/without-pastes.ts";
+import { excerpt, type Source } from "../source.ts";
+import { type Line, WORTH, wordings } from "./line.ts";
+
+/** Up to this length a message was typed, and is kept whole or not at all. */
+const TYPED_CHARACTERS = 2000;
+const LONG_LENGTHS = [600, 2000, 6000, 20_000];
+/** How much of the conversation's budget the request in hand may take. */
+const LATEST_SHARE = 0.45;
+const LATEST = "The user's latest request, which the turns below are working on:";
+const NAMES_A_THING = /\w[_./]\w|[a-z][A-Z]|\d/;
+
+/** The line of each of the user's messages before the tail, and those of them that the agent is still working on. */
+export function requestLines(source: Source, budget: number): { lines: Map<Original, Line>; latest: Set<Line> } {
+  const spoken = originalsOf(source.transcript.messages).filter((original) => speakerOf(original) === "user");
+  const said = spoken.filter(({ message }) => message.index < source.messages.length);
+  const live = said.filter(({ message }) => message === spoken.at(-1)?.message);
+  const unusual = unusualness(said);
+  const lines = new Map<Original, Line>();
+  for (const original of said) {
+    const { message, part } = original;
+    const text = part.text.toWellFormed();
+    const framed = (words: string) => frame("user_message", words, { n: message.number });
+    const line: Line = { message, kind: "request", about: headAndTail(text, MOST_CHARACTERS, () => ""), wordings: [] };
+    if (live.includes(original)) {
+      const words = excerpt(source, original, text, charactersFor(text, (budget * LATEST_SHARE) / live.length));
+      line.wordings = wordings([`${original === live[0] ? `${LATEST}\n` : ""}${framed(words)}`], WORTH.request);
+    } else if (text.length <= TYPED_CHARACTERS) {
+      const opening = message.turn === 0 ? 1 : 0;
+      line.wordings = wordings([framed(text)], WORTH.request * (1 + opening + unusual(original)));
+    } else line.wordings = longWordings(original, line.about).map((one) => ({ ...one, text: framed(one.text) }));
+    lines.set(original, line);
+  }
+  return { lines, latest: new Set(live.flatMap((original) => lines.get(original) ?? [])) };
+}
+
+/** A long message in the user's own prose, such as a specification, keeps far more than a pasted log does. */
+function longWordings(original: Original, text: string): Line["wordings"] {
+  const { hash, part, message } = original;
+  const gap = () => `[… ${formatCount(part.text.length)} characters in all: ${handleOf(hash)}]`;
+  const prose = withoutPastes(text, gap);
+  // The opening message sets the task.
+  const worths = isTemplate(original) ? WORTH.template : message.turn === 0 ? WORTH.opening : WORTH.longRequest;
+  return wordings(
+    LONG_LENGTHS.map((length) => headAndTail(prose, length, gap)),
+    worths,
+  );
+}
+
+/** An agent sends the text of a slash command or a skill as the user's, after the command's name or the skill's result. */
+function isTemplate(original: Original): boolean {
+  const { originals } = original.message;
+  const before = originals[originals.indexOf(original) - 1];
+  return instructionKind(before?.call?.part.tool ?? "") === "skill" || /^<command-\w+>/.test(before?.part.text ?? "");
+}
+
+/**
+ * From 0 to 3: how unlike the user's other messages one is. A standing order or a fact about the user is said once, in
+ * words of its own, and names no file or number, where the everyday requests share their words. That holds in any language.
+ */
+function unusualness(said: Original[]): (original: Original) => number {
+  const typed = said.filter(({ part }) => part.text.length <= TYPED_CHARACTERS);
+  const words = new Map(typed.map((original) => [original, [...new Set(wordsIn(original.part.text.toLowerCase()))]]));
+  const users = new Map<string, number>();
+  for (const word of [...words.values()].flat()) users.set(word, (users.get(word) ?? 0) + 1);
+  return (original) => {
+    const own = words.get(original) ?? [];
+    // A few words are an answer, such as "go on", however rare they are.
+    const rarity =
+      sum(own, (word) => 1 - Math.log(users.get(word) ?? 1) / Math.log(typed.length + 1)) / (own.length + 2);
+    return 2 * rarity + (NAMES_A_THING.test(original.part.text) ? 0 : rarity);
+  };
+}

@@ -1,0 +1,55 @@
+import { spanHandle } from "../../transcript/hash.ts";
+import { frame } from "../../transcript/quote.ts";
+import { plural } from "../../util/text.ts";
+import type { ToldSpan } from "./fold-repeats.ts";
+import type { Line } from "./line.ts";
+
+/** What stands under one heading: a span, or several old ones. */
+export type Row = ToldSpan;
+
+/** At most `most` rows. The newest spans have a row each, and the older ones share theirs evenly. */
+export function shareRows(spans: ToldSpan[], most: number): Row[] {
+  if (spans.length <= most) return spans;
+  const alone = Math.floor(most / 2);
+  const older = spans.length - alone;
+  const each = Math.ceil(older / (most - alone));
+  const shared = Array.from({ length: Math.ceil(older / each) }, (_, index): Row => {
+    const some = spans.slice(index * each, Math.min(older, (index + 1) * each));
+    return { messages: some.flatMap(({ messages }) => messages), lines: some.flatMap(({ lines }) => lines) };
+  });
+  return [...shared, ...spans.slice(older)];
+}
+
+/** Each row under its heading, with the wordings that were chosen for its lines. */
+export function writeRows(rows: Row[], times: number[], textOf: (line: Line) => string | undefined): string[] {
+  let lastDay = "";
+  return rows.flatMap(({ messages, lines }) => {
+    const [first, last] = [messages[0], messages.at(-1)];
+    if (!first || !last) return [];
+    const [day = "", time = ""] = new Date(times[first.index] ?? 0).toISOString().split("T");
+    const when = `${day === lastDay ? "" : `${day} `}${time.slice(0, 5)}Z`;
+    lastDay = day;
+    const lost = lines.filter((line) => line.kind === "request" && textOf(line) === undefined).length;
+    const fields = [`${first.number}–${last.number}`, when, spanHandle(last.node, messages.length)];
+    if (lost) fields.push(`${plural(lost, "request")} left out`);
+    return [`### ${fields.join(" ")}`, ...inFrames(lines, textOf)];
+  });
+}
+
+/** A request has a frame of its own. All that stands between two requests shares one. */
+function inFrames(lines: Line[], textOf: (line: Line) => string | undefined): string[] {
+  const written: string[] = [];
+  let run: string[] = [];
+  const close = () => {
+    if (run.length) written.push(frame("assistant_text", run.join("\n")));
+    run = [];
+  };
+  for (const line of lines) {
+    const text = textOf(line);
+    if (text === undefined) continue;
+    if (line.kind === "request") close();
+    (line.kind === "request" ? written : run).push(text);
+  }
+  close();
+  return written;
+}

@@ -1,0 +1,90 @@
+import { estimateTokens } from "../../transcript/tokens.ts";
+import { type Original, originalsOf, type TranscriptMessage } from "../../transcript/transcript.ts";
+import { type Claim, chooseWordings } from "../claims.ts";
+import { recencyOf, type Source } from "../source.ts";
+import { digestCalls } from "./digest.ts";
+import { eventLines } from "./events.ts";
+import { foldRepeats } from "./fold-repeats.ts";
+import { type Line, WORTH } from "./line.ts";
+import { replyLine } from "./replies.ts";
+import { requestLines } from "./requests.ts";
+import { type Row, shareRows, writeRows } from "./rows.ts";
+import { splitIntoSpans } from "./spans.ts";
+
+/** A row's heading and frames take about a sixth of this. */
+const TOKENS_FOR_EACH_ROW = 180;
+/** The user's words have the first claim on this share, and the rest is for what became of them. */
+const REQUEST_SHARE = 0.7;
+/** Every token is paid for on every later call, so a conversation longer than this goes without its routine. */
+const ROUTINE_UP_TO_TOKENS = 4000;
+/** The oldest line is worth this share of what the same line would be at the end. */
+const OLDEST_SHARE = 0.6;
+const GIST_LENGTH = 280;
+const MOST_FITTINGS = 4;
+
+/** Part 1: the conversation, span by span, within a budget in tokens. */
+export function tellConversation(source: Source, budget: number): string[] {
+  const { lines: requests, latest } = requestLines(source, budget);
+  const spans = splitIntoSpans(source.messages).map((messages) => ({
+    messages,
+    lines: linesOfSpan(messages, requests, source),
+  }));
+  const rows = shareRows(foldRepeats(spans, latest), Math.max(1, Math.floor(budget / TOKENS_FOR_EACH_ROW)));
+  const lines = rows.flatMap((row) => row.lines);
+  const focus = new Map(lines.map((line) => [line, source.relevance(line.about)]));
+
+  /** The claims of the wordings that `rankOf` gives a rank. */
+  const claims = (rankOf: (worth: number, line: Line) => number | false) =>
+    new Map(
+      lines.map((line): [Line, Claim] => {
+        const age = OLDEST_SHARE + (1 - OLDEST_SHARE) * recencyOf(line.message, source);
+        const ranks = line.wordings.map(({ worth }) => rankOf(worth, line));
+        const rank = ranks.slice(0, ranks.findLastIndex(Boolean) + 1).map((one) => Number(one) * age);
+        const texts = line.wordings.slice(0, rank.length).map(({ text }) => text);
+        return [line, { rank, texts, relevance: focus.get(line) ?? 0 }];
+      }),
+    );
+  const isTyped = (worth: number) => worth >= WORTH.request;
+  const typed = claims((worth) => isTyped(worth) && worth);
+  // A request that finds no place in the user's share competes with the conclusions for the rest.
+  const telling = claims((worth, line) =>
+    isTyped(worth) ? worth / 12 : Boolean(worth > WORTH.routine || focus.get(line)) && worth,
+  );
+  const all = claims((worth) => !isTyped(worth) && worth);
+
+  const write = (room: number) => {
+    let chosen = new Map(Array.from(latest, (line) => [line, line.wordings[0]?.text ?? ""]));
+    chosen = chooseWordings(typed, room * REQUEST_SHARE, chosen);
+    const bare = rows.filter((row) => !row.lines.some((line) => chosen.has(line)));
+    chosen = chooseWordings(new Map(bare.flatMap(gistOfRow)), room, chosen);
+    chosen = chooseWordings(telling, room, chosen);
+    chosen = chooseWordings(all, Math.min(room, ROUTINE_UP_TO_TOKENS), chosen);
+    return writeRows(rows, source.times, (line) => chosen.get(line));
+  };
+  // What the headings and frames take depends on what is chosen, so it is measured and the choice made again.
+  let room = budget - estimateTokens(writeRows(rows, source.times, () => undefined).join("\n"));
+  for (let fitting = 1; ; fitting++) {
+    const written = write(room);
+    const excess = estimateTokens(written.join("\n")) - budget;
+    if (excess <= 0 || fitting === MOST_FITTINGS) return written;
+    room -= excess * fitting + 10;
+  }
+}
+
+function linesOfSpan(messages: TranscriptMessage[], requests: Map<Original, Line>, source: Source): Line[] {
+  const originals = originalsOf(messages);
+  const said = originals.flatMap((original) => {
+    const spoken = original.part.kind === "text" && original.message.role === "assistant";
+    return requests.get(original) ?? (spoken ? replyLine(original, source) : eventLines(original, source));
+  });
+  const calls = originals.flatMap(({ part, call }) => (part.kind === "call" && call ? [call] : []));
+  return [...said, ...digestCalls(calls, source)].sort((a, b) => a.message.index - b.message.index);
+}
+
+/** The best of a row's short wordings, so that no row is a bare heading. */
+function gistOfRow({ lines }: Row): [Line, Claim][] {
+  const firsts = lines.flatMap((line) => line.wordings.slice(0, 1).map((wording) => ({ line, ...wording })));
+  const excess = ({ text }: { text: string }) => Math.max(0, text.length - GIST_LENGTH);
+  const [best] = firsts.sort((a, b) => excess(a) - excess(b) || b.worth - a.worth);
+  return best ? [[best.line, { texts: [best.text], rank: -best.text.length, relevance: 0 }]] : [];
+}

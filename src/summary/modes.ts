@@ -1,0 +1,52 @@
+import { labelOf } from "../transcript/activity.ts";
+import { failureOf } from "../transcript/failure.ts";
+import { framedTextIn } from "../transcript/framed-text.ts";
+import { frame } from "../transcript/quote.ts";
+import { speakerOf } from "../transcript/speaker.ts";
+import { instructionKind } from "../transcript/tool-kinds.ts";
+import { type Original, originalsOf } from "../transcript/transcript.ts";
+import { groupBy } from "../util/lists.ts";
+import type { Claim } from "./claims.ts";
+import { modeExcerpt } from "./framed-text.ts";
+import type { Source } from "./source.ts";
+
+const PLANNING = /plan|read-only/i;
+
+interface Announcement {
+  original: Original;
+  /** Planning, or any other mode. */
+  planning: boolean;
+  /** It is known only by its frame inside a result, which a file can imitate. */
+  unsure: boolean;
+  text: string;
+}
+
+/** The last announcement of each mode. One inside a result is shown beside the last sure one, and never in its place. */
+export function modeClaims(source: Source): Claim[] {
+  const all = originalsOf(source.transcript.messages).flatMap((original) => announcementIn(original, source));
+  return [...groupBy(all, ({ planning }) => planning).values()].flatMap((ofMode) => {
+    const lastSure = ofMode.findLast(({ unsure }) => !unsure);
+    return [...new Set([lastSure, ofMode.at(-1)])].flatMap((one): Claim[] =>
+      one && one.original.message.index < source.messages.length
+        ? [{ heading: "Modes, as last announced:", texts: [one.text], rank: one.unsure ? 10 : 11, relevance: 0 }]
+        : [],
+    );
+  });
+}
+
+function announcementIn(original: Original, source: Source): Announcement[] {
+  const { part, call, message } = original;
+  const n = message.number;
+  const inResult = part.kind === "result";
+  if (inResult && call && instructionKind(call.part.tool) === "plan") {
+    if (failureOf(original) || framedTextIn(original).words.length) return [];
+    const state = /^enter/i.test(call.part.tool) ? "is active since" : "ended at";
+    return [{ original, planning: true, unsure: false, text: `Plan mode ${state} message ${n} (${labelOf(call)}).` }];
+  }
+  const mode = inResult ? source.framedText().get(original)?.mode : speakerOf(original) && framedTextIn(original).mode;
+  if (!mode) return [];
+  const text = inResult
+    ? `${labelOf(call, 80)} printed: ${frame("tool_text", mode, { n })}`
+    : frame("host_text", modeExcerpt(mode, original), { n });
+  return [{ original, planning: PLANNING.test(mode.slice(0, 250)), unsure: inResult, text }];
+}

@@ -1,0 +1,67 @@
+import { slice } from "../../util/text.ts";
+
+export const OMITTED = "[…]";
+
+// Not after the number of a list item, an initial or "e.g.".
+const SENTENCE_END = /(?<=[^\s.]{3}[.!?…][)"'”`]?|[!?]) (?=[^\p{Ll}])|(?<=[。！？；])(?=[^\s。！？」）])/u;
+const LINE_OR_CODE = /^```\n[\s\S]*?\n```$|^.+$/gm;
+const NUMBERED = /^(?:\p{L}{1,10} )?\w{1,2}[.):] /u;
+const BULLET = /^[-*•] /;
+const INTRODUCES = /[:：]$/;
+
+interface Sentence {
+  text: string;
+  line: number;
+  /** The lower, the sooner it is kept. */
+  order: number;
+}
+
+export const sentencesIn = (line: string): string[] => line.split(SENTENCE_END);
+
+/**
+ * Whole sentences of plain text, of about `length` characters in all. The first and the last come first, then the leading
+ * sentence of each numbered point and each paragraph. So the middle thins out as the ends do, and the options that a
+ * short answer refers to are still there.
+ */
+export function shorten(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const sentences = splitUp(text);
+  const [first, last] = [sentences[0], sentences.at(-1)];
+  if (!first || !last) return text;
+  if (first.text.length > length) return `${startOf(first.text, length)} ${OMITTED}`;
+  last.order = 1;
+  first.order = 0;
+
+  const kept = new Set<Sentence>();
+  let left = length;
+  for (const [index, sentence] of [...sentences.entries()].sort(([, a], [, b]) => a.order - b.order)) {
+    // A heading says nothing without what it introduces. A numbered one names an option or a finding.
+    const needsNext = index > 0 && INTRODUCES.test(sentence.text) && !NUMBERED.test(sentence.text);
+    const added = sentences.slice(index, index + (needsNext ? 2 : 1)).filter((one) => !kept.has(one));
+    const cost = added.reduce((total, one) => total + one.text.length + 1, 0);
+    if (cost > left + 1) continue;
+    left -= cost;
+    for (const one of added) kept.add(one);
+  }
+  const pieces = sentences.map((sentence, index) => {
+    const before = sentences[index - 1];
+    if (kept.has(sentence)) return `${before?.line === sentence.line ? " " : "\n"}${sentence.text}`;
+    return before && kept.has(before) ? ` ${OMITTED}` : "";
+  });
+  return pieces.join("").trim();
+}
+
+function splitUp(text: string): Sentence[] {
+  return (text.match(LINE_OR_CODE) ?? []).flatMap((content, line) => {
+    if (/^(?:```|\[\d+ lines of code)/.test(content)) return [{ text: content, line, order: 9 }];
+    const leading = NUMBERED.test(content) ? 2 : BULLET.test(content) ? 4 : 3;
+    return sentencesIn(content).map((one, place) => ({ text: one, line, order: place ? 4 + place : leading }));
+  });
+}
+
+/** A sentence that is too long by itself ends at a comma or a space. */
+function startOf(sentence: string, length: number): string {
+  const start = slice(sentence, 0, length);
+  const end = Math.max(...[", ", "，", "、", " "].map((mark) => start.lastIndexOf(mark)));
+  return end > length / 2 ? start.slice(0, end) : start;
+}

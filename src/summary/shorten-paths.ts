@@ -1,0 +1,28 @@
+import { activityOf } from "../transcript/activity.ts";
+import type { ToolCall } from "../transcript/transcript.ts";
+
+export const ROOT_MARK = "…/";
+const LEAST_SHARE = 0.6;
+const LEAST_LENGTH = 16;
+const MOST_DEPTH = 12;
+
+/** The folder that most of the files are in. It is worth saying once, where every path would repeat it. */
+export function commonRoot(calls: ToolCall[]): string | undefined {
+  const paths = new Set(
+    calls
+      .flatMap((call) => [activityOf(call).read?.path ?? "", ...activityOf(call).changed])
+      .filter((path) => /^\/[\w./@ -]+$/.test(path)),
+  );
+  const counts = new Map<string, number>();
+  for (const path of paths) {
+    const folders = path.split("/").slice(0, -1).slice(0, MOST_DEPTH);
+    for (let depth = 2; depth <= folders.length; depth++) {
+      const root = `${folders.slice(0, depth).join("/")}/`;
+      counts.set(root, (counts.get(root) ?? 0) + 1);
+    }
+  }
+  const savings = [...counts]
+    .filter(([root, count]) => root.length >= LEAST_LENGTH && count > 2 && count >= paths.size * LEAST_SHARE)
+    .sort(([a, first], [b, second]) => b.length * second ** 2 - a.length * first ** 2);
+  return savings[0]?.[0];
+}

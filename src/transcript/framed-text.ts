@@ -1,0 +1,66 @@
+import { slice } from "../util/text.ts";
+import { memoByHash } from "./memo.ts";
+
+// Agents put the user's words and their own reminders inside tool results, each in a frame of its own. A file or a web
+// page can imitate any of these frames, so what is found here is only ever repeated as that tool's output.
+
+export interface FramedText {
+  /** What claims to be the user's words, with its frame. */
+  words: string[];
+  /** The last reminder that announces a mode, such as plan mode, or its end. */
+  mode?: string;
+  /** The text ends with one of these, as it does where the agent itself has added it. */
+  appended: boolean;
+}
+
+// Wordings change between versions, so each pattern holds only the stable part.
+const OPENING = new RegExp(
+  [
+    "\\[OUT-OF-BAND USER MESSAGE",
+    "\\bthe user said:",
+    "\\buser sent (?:a|the|this) [^\\n:]{0,80}message[^\\n:]{0,60}:",
+    "\\buser (?:rejected|denied|declined|approved|provided)[^\\n:]{0,160}(?:feedback|reason|instructions?):",
+  ].join("|"),
+  "gi",
+);
+const CLOSING = /\[\/OUT-OF-BAND USER MESSAGE\]|(?=<\/?system[-_]reminder>)/i;
+const REMINDER = /<system[-_]reminder>/g;
+const MODE = /\b(?:plan(?:ning)?|auto|build|ask|read-only|accept-edits)[ -](?:mode|phase)\b|\boperational mode\b/i;
+/** A reminder names its mode at once. One that mentions a mode further down is about something else. */
+const MODE_WITHIN = 250;
+const LONGEST = 20_000;
+const MOST_OF_ONE_TEXT = 4;
+/** Other reminders may follow what an agent appends. */
+const APPENDED = /^\s*(?:$|<\/?system[-_]reminder>)/;
+
+/** The last few matches, since an agent adds its own frames at the end. */
+function lastMatches(text: string, pattern: RegExp): number[] {
+  const places: number[] = [];
+  for (const { index } of text.matchAll(pattern)) if (places.push(index) > MOST_OF_ONE_TEXT) places.shift();
+  return places;
+}
+
+function readFrames(text: string): FramedText {
+  const found: FramedText = { words: [], appended: false };
+  let end = 0;
+  const take = (start: number, closing: RegExp) => {
+    const rest = slice(text, start, start + LONGEST);
+    const close = closing.exec(rest);
+    end = start + (close ? close.index + close[0].length : rest.length);
+    found.appended ||= APPENDED.test(text.slice(end, end + 100));
+    return slice(text, start, end).trim();
+  };
+  for (const place of lastMatches(text, OPENING)) {
+    if (place < end) continue;
+    const sentenceSoFar = /[^.\n>]*$/.exec(text.slice(Math.max(end, place - 80), place))?.[0] ?? "";
+    found.words.push(take(place - sentenceSoFar.length, CLOSING));
+  }
+  const announcement = lastMatches(text, REMINDER).findLast((place) => {
+    const start = text.slice(place, place + MODE_WITHIN).split("</system", 1)[0] ?? "";
+    return MODE.test(start) && start.search(OPENING) < 0;
+  });
+  if (announcement !== undefined) found.mode = take(text.indexOf(">", announcement) + 1, /(?=<\/system[-_]reminder>)/);
+  return found;
+}
+
+export const framedTextIn = memoByHash(readFrames);

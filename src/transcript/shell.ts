@@ -1,0 +1,107 @@
+/** One program that a script runs. */
+export interface ShellCommand {
+  /** Its words without their quotes, from the program's name on. Redirections are left out. */
+  words: string[];
+  /** As it was written. */
+  text: string;
+  /** It reads the output of the command before it. */
+  piped: boolean;
+}
+
+/** `looks` changes nothing, `checks` builds or tests, and `acts` leaves a mark that a second run would repeat. */
+export type Effect = "looks" | "checks" | "acts" | "unknown";
+
+// Each alternative also ends with the text, so an unclosed quote or heredoc is read once.
+const QUOTED_HEREDOC = /"\$\(cat <<-? ?['"]?(?<inner>\w+)['"]?\n[\s\S]*?(?:\n[ \t]*\k<inner>\s{0,9}\)"|$)/;
+const HEREDOC = /<<-? ?['"]?(?<outer>\w+)['"]?[\s\S]*?(?:\n[ \t]*\k<outer>\b|$)/;
+const REDIRECTION = /[\d&]?>>?(?:&\d| ?[^\s;&|]*)/;
+const WORD = /(?:"(?:\\[\s\S]|[^"\\])*"?|'[^']*'?|\\[\s\S]|[^\s;&|"'\\<>])+/;
+const SEPARATOR = /&&|\|\||[;&|\n]/;
+const TOKEN = new RegExp(
+  `${QUOTED_HEREDOC.source}|${HEREDOC.source}|(?<redirection>${REDIRECTION.source})|${WORD.source}|(?<separator>${SEPARATOR.source})`,
+  "g",
+);
+const BEFORE_PROGRAM = /^(?:\w+=|#|(?:sudo|time|timeout|env|nohup|if|then|else|do|xargs|!|[({]|\d+s?|\\\n)$)/;
+const LOGIN_SHELL = /^(?:\S{0,20}\/)?(?:ba|z)?sh -l?c /;
+
+/** Reads as much of the shell's grammar as it takes to tell which programs a script runs. */
+export function commandsIn(script: string): ShellCommand[] {
+  const source = LOGIN_SHELL.test(script) ? script.replace(LOGIN_SHELL, "").replace(/^(["'])(.*)\1$/s, "$2") : script;
+  const commands: ShellCommand[] = [];
+  let [words, start, piped] = [[] as string[], 0, false];
+  const finish = (end: number) => {
+    if (words.length) commands.push({ words, text: source.slice(start, end).trim(), piped });
+    words = [];
+  };
+  for (const { 0: token, index, groups } of source.replace(/^[ \t]{0,20}#.*$/gm, blank).matchAll(TOKEN)) {
+    if (groups?.separator) {
+      finish(index);
+      piped = token === "|";
+    } else if (!groups?.redirection) {
+      // The program may stand inside an assignment, as in `id=$(uuidgen)`.
+      const word = words.length ? token : token.replace(/^\w+=\$\(/, "");
+      if (!words.length && BEFORE_PROGRAM.test(word)) continue;
+      if (!words.length) start = index + token.length - word.length;
+      words.push(word.replace(/["']/g, ""));
+    }
+  }
+  finish(source.length);
+  return commands;
+}
+
+const blank = (comment: string) => " ".repeat(comment.length);
+
+const LOOKS = new RegExp(
+  `^(?:${[
+    "cd|pwd|ls|tree|find|fd|stat|file|du|df|which|type|command|date|sleep|ps|pgrep|lsof|true|set|export|echo|printf",
+    "cat|bat|nl|head|tail|sed(?! -i)|awk|wc|sort|uniq|cut|tr|jq|[ef]?grep|rg|ag|diff|cmp|test|\\[|for|while|done|fi|[)}]",
+    "git (?:-C \\S+ |--no-pager )*(?:status|diff|log|show|blame|grep|ls-\\w+|rev-\\w+|merge-base|remote|(?:stash|worktree) list)",
+    "git branch(?: -[-a-z]{2,}| -[arv])*$",
+    "gh \\w+ (?:view|list|checks|status|diff|watch)|go (?:doc|list|env|version)",
+  ].join("|")})(?: |$)`,
+);
+const CHECKS = new RegExp(
+  [
+    "(?:^|[\\s;&|(/\"'])(?:pytest|vitest|jest|mocha|rspec|phpunit|tsc|eslint|biome|golangci-lint|mypy|ruff|ctest|tox|make|mvn|gradlew?|unittest)(?=$|[\\s;&|)\"'])",
+    "\\b(?:npm|pnpm|yarn|bun|deno|cargo|go|dotnet|swift|mix|mise|just|nix|docker|node)\\s[^;&|\\n]{0,60}?\\b(?:test|build|check|lint|typecheck|vet|clippy|compile)",
+  ].join("|"),
+);
+const ACTS = new RegExp(
+  [
+    "^git (?:-C \\S+ )?(?:push|commit|tag|merge|rebase|reset|revert|cherry-pick|stash|checkout|switch|restore|worktree|branch)\\b",
+    "^(?:gh|glab) \\w+ (?:create|merge|close|comment|review|edit|delete|run|rerun)\\b",
+    "^(?:curl|gh api) .*(?:-X ?|--request |--method )(?:POST|PUT|PATCH|DELETE)|^(?:curl|gh api) .*(?: -[dfF] | --data| --json )",
+    "^(?:ssh|scp|rsync|mail|sendmail)\\b",
+    "^(?:\\S+ ){0,2}\\S*(?:deploy|publish|release|upload|migrate|notify|send)",
+    "^(?:kubectl|terraform|helm|docker) .*\\b(?:apply|destroy|delete|upgrade|push|rollout)\\b",
+  ].join("|"),
+);
+
+export const runsChecks = (script: string): boolean => CHECKS.test(script);
+
+export function effectOfCommand({ words }: ShellCommand): Effect {
+  const line = words.join(" ").slice(0, 300);
+  if (LOOKS.test(line)) return "looks";
+  if (ACTS.test(line)) return "acts";
+  return CHECKS.test(line) ? "checks" : "unknown";
+}
+
+const filesIn = (words: string[]) =>
+  words.filter((word) => /^[\w./~@*][\w./~@*-]*$/.test(word)).map((word) => word.replace(/^\.\/|\/$/g, ""));
+
+/** The files and folders that a command deletes or moves away, and the files whose text it changes unseen. */
+export function filesTouchedBy({ words }: ShellCommand): { removed: string[]; changed: string[] } {
+  const [program = "", ...rest] = words[0] === "git" ? words.slice(1) : words;
+  if (program === "rm" && !rest.includes("--cached")) {
+    const recursive = rest.some((word) => /^-\w?r/i.test(word));
+    return {
+      removed: filesIn(rest).map((path) => (recursive && !/\w[.*]|\*/.test(path) ? `${path}/` : path)),
+      changed: [],
+    };
+  }
+  if (program === "mv") return { removed: filesIn(rest).slice(0, -1), changed: filesIn(rest).slice(-1) };
+  const restores = (program === "restore" && !rest.includes("--staged")) || program === "checkout";
+  const editsInPlace = /^(sed|perl)$/.test(program) && rest.some((word) => /^-\w?i/.test(word));
+  const named = program === "cp" ? filesIn(rest).slice(-1) : restores || editsInPlace ? filesIn(rest) : [];
+  return { removed: [], changed: named.filter((word) => /\.[a-z]\w*$/i.test(word)) };
+}

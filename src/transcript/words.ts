@@ -1,0 +1,32 @@
+// Scripts that put no spaces between words.
+const UNSPACED = "\\p{Script=Han}\\p{Script=Hiragana}\\p{Script=Katakana}\\p{Script=Hangul}\\p{Script=Thai}ー";
+/** A word, or in its first group a run of unspaced text. */
+export const RUN = new RegExp(`([${UNSPACED}]{1,256})|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}_]){1,80}`, "gu");
+
+export function pairs(characters: string[]): string[] {
+  return characters.slice(1).map((character, index) => `${characters[index]}${character}`);
+}
+
+/** The words of a text, as they are written. Unspaced text gives each pair of neighbouring characters. */
+export function wordsIn(text: string): string[] {
+  return Array.from(text.matchAll(RUN), ([run, unspaced]) => {
+    const characters = unspaced ? [...run] : [];
+    return characters.length > 1 ? pairs(characters) : [run];
+  }).flat();
+}
+
+/** A word in lower case without its commonest endings, so that it can be found in a text as it stands. */
+export const wordStart = (word: string): string =>
+  word.toLowerCase().replace(/(?<=^[a-z]{4,20}?)(?:ing|ed|es|s|e)$/, "");
+
+// Other languages have no list. Their commonest words count for little all the same, because they are common.
+const FILLER = new Set(
+  [
+    "a about after all an and are at be been before did do does for had has have how i in is it its me my of on or our",
+    "say said so tell that the then this to told was we were what when where which who why with you your",
+    "什麼 什么 為什 为什 怎麼 怎么 怎樣 怎样 哪個 哪个 哪些 哪裡 哪里 是什 是哪",
+  ].flatMap((words) => words.split(" ")),
+);
+
+/** It only frames a question, as "why" and "did" do. */
+export const isFiller = (word: string): boolean => FILLER.has(word.toLowerCase());
