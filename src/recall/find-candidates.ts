@@ -15,6 +15,10 @@ const LEAST_WEIGHT = 0.1;
 /** A part of an identifier says less than the whole. */
 const SUBWORD_SHARE = 0.4;
 const SAID_WEIGHT = 2;
+export const EVERY_WORD_WEIGHT = 2;
+/** A talk stays on its subject for a while, and an answer need not repeat the words of its question. */
+const CONTEXT_SHARE = 0.25;
+const NEAR_ORIGINALS = 24;
 const ECHO_WEIGHT = 0.3;
 /** BM25's `b` times `k1 / (k1 + 1)`: how much a short passage gains over a long one with the same words. */
 const LENGTH_WEIGHT = 0.42;
@@ -33,6 +37,8 @@ export interface Clue {
 export interface Candidate extends Posting {
   echo: boolean;
   clues: Set<Clue>;
+  /** What it gains from matches in what was said just before and after it. */
+  context: number;
 }
 
 /** What the same words count for in a passage of this kind and length. */
@@ -144,7 +150,7 @@ function gather(answers: { clues: Clue[]; probe: Probe; match: Match }[]): Candi
       // An echo is indexed whole, so where it matches is still to be found.
       const start = echo ? undefined : given;
       const places = originals.get(holding) ?? new Map<number | undefined, Candidate>();
-      const candidate = places.get(start) ?? { holding, said, start, length, echo, clues: new Set() };
+      const candidate = places.get(start) ?? { holding, said, start, length, echo, clues: new Set(), context: 0 };
       for (const clue of clues) candidate.clues.add(clue);
       originals.set(holding, places.set(start, candidate));
     }
@@ -154,19 +160,35 @@ function gather(answers: { clues: Clue[]; probe: Probe; match: Match }[]): Candi
 
 /** Passages with the same words and length are likely to be copies of one text, so each further one counts for less. */
 function likeliestFirst(candidates: Candidate[], clues: Clue[]): Candidate[] {
-  const copies = new Map<string, number>();
-  const rare = clues.filter(({ weight }) => weight > 0);
-  return candidates
-    .sort((a, b) => b.holding - a.holding)
+  const matched = clues.filter(({ weight }) => weight > 0);
+  const scored = candidates
+    .sort((a, b) => b.holding - a.holding || (b.start ?? 0) - (a.start ?? 0))
     .map((candidate) => {
-      const { length = PASSAGE_LENGTH, said, echo } = candidate;
-      const key = `${said} ${echo} ${length} ${rare.map((clue) => Number(candidate.clues.has(clue))).join("")}`;
-      const before = copies.get(key) ?? 0;
-      copies.set(key, before + 1);
       const held = sum(candidate.clues, ({ weight, term }) => (term ? weight : 3 * weight));
-      const whole = rare.every((clue) => !clue.term || candidate.clues.has(clue)) ? 2 : 1;
-      return { candidate, score: (held * whole * passageWeight(candidate, length)) / (1 + before / 10) };
-    })
-    .sort((a, b) => b.score - a.score)
-    .map(({ candidate }) => candidate);
+      return { candidate, score: held * passageWeight(candidate, candidate.length ?? PASSAGE_LENGTH) };
+    });
+  const said = scored.filter(({ candidate }) => candidate.said && candidate.start !== undefined);
+  for (const [index, later] of said.entries()) {
+    const earlier = said[index + 1];
+    if (!earlier || !follows(later.candidate, earlier.candidate)) continue;
+    later.candidate.context += CONTEXT_SHARE * earlier.score;
+    earlier.candidate.context += CONTEXT_SHARE * later.score;
+  }
+
+  const copies = new Map<string, number>();
+  for (const one of scored) {
+    const { length, said, echo, context, clues: own } = one.candidate;
+    const key = `${said} ${echo} ${length} ${matched.map((clue) => Number(own.has(clue))).join("")}`;
+    const before = copies.get(key) ?? 0;
+    copies.set(key, before + 1);
+    const whole = matched.every((clue) => !clue.term || own.has(clue)) ? EVERY_WORD_WEIGHT : 1;
+    one.score = (one.score * whole + context) / (1 + before / 10);
+  }
+  return scored.sort((a, b) => b.score - a.score).map(({ candidate }) => candidate);
+}
+
+/** Whether a passage is the next in the same message, or opens one of the next few messages. */
+function follows(later: Candidate, { holding, start = 0, length = 0 }: Candidate): boolean {
+  if (later.holding === holding) return later.start === start + length;
+  return later.start === 0 && later.holding - holding <= NEAR_ORIGINALS;
 }

@@ -6,11 +6,10 @@ import { wordStart } from "../transcript/words.ts";
 import { clamp, sum } from "../util/lists.ts";
 import { boundaryAt, lettersOf } from "../util/text.ts";
 import { bestPassage, type Needle } from "./best-passage.ts";
-import { type Candidate, type Clue, passageWeight } from "./find-candidates.ts";
+import { type Candidate, type Clue, EVERY_WORD_WEIGHT, passageWeight } from "./find-candidates.ts";
 
 /** What a word gains by standing as it was typed, beside one that only shares its stem. */
 const AS_TYPED_SHARE = 0.15;
-const EVERY_WORD_WEIGHT = 2;
 /** A short result is a verdict or a receipt, where a long one is mostly a file or a listing. */
 const SHORT_RESULT = { length: 1500, weight: 1.3 };
 const IN_ORDER_WEIGHT = 1.5;
@@ -63,7 +62,13 @@ export function passageScorer(phrase: string, clues: Clue[], reach: number) {
       (original.kind === "result" && text.length <= SHORT_RESULT.length ? SHORT_RESULT.weight : 1) *
       (held.length === found.length ? EVERY_WORD_WEIGHT : 1) *
       (inOrder && lower.includes(inOrder) ? IN_ORDER_WEIGHT : 1);
-    return { original: rest, holding: candidate.holding, snippet, offset: start, score };
+    return {
+      original: rest,
+      holding: candidate.holding,
+      snippet,
+      offset: start,
+      score: score && score + candidate.context,
+    };
   };
 }
 
