@@ -74,8 +74,8 @@ async function speedAndGrowth() {
   const sized = (bytes) => ({ MB: round(bytes / 1e6), "× transcript": round(bytes / calls.at(-1).bytes, 2) });
   console.table({
     transcript: sized(calls.at(-1).bytes),
-    "store, less its index": sized(size("name NOT LIKE 'search%'")),
-    "search index": sized(size("name LIKE 'search%'")),
+    "store, less its index": sized(size("name NOT LIKE 'search%' AND name NOT LIKE 'passage%'")),
+    "search index": sized(size("name LIKE 'search%' OR name LIKE 'passage%'")),
   });
 }
 

@@ -1,4 +1,4 @@
-import { FRAMED_WORDS_LABEL, type KeptText } from "../summary/framed-text.ts";
+import { FRAMED_WORDS_LABEL, type KeptText } from "../summary/kept-from-results.ts";
 import { labelOf } from "../transcript/activity.ts";
 import { failureOf } from "../transcript/failure.ts";
 import { classOf } from "../transcript/payload-class.ts";

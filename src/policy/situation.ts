@@ -1,6 +1,6 @@
 import { type ModelProfile, modelProfile } from "../config/models.ts";
 import type { Config } from "../config/schema.ts";
-import { type KeptText, keepFramedText } from "../summary/framed-text.ts";
+import { type KeptText, keepFramedText } from "../summary/kept-from-results.ts";
 import type { RecallTools } from "../transcript/pointer.ts";
 import { type Original, openingReply, type Transcript } from "../transcript/transcript.ts";
 import { type WorkingSet, workingSet } from "../working-set/working-set.ts";

@@ -1,4 +1,4 @@
-import { FRAMED_WORDS_LABEL } from "../summary/framed-text.ts";
+import { FRAMED_WORDS_LABEL } from "../summary/kept-from-results.ts";
 import { failureOf } from "../transcript/failure.ts";
 import { instructionFileOf, instructionReads } from "../transcript/instruction-files.ts";
 import { estimateTokens } from "../transcript/tokens.ts";

@@ -1,20 +1,24 @@
-import { isEcho, isSaid, labelOfOriginal, PASSAGE_LENGTH } from "../store/index/passages.ts";
+import { isEcho, isSaid, labelOfOriginal, PASSAGE_LENGTH, shapeOfText } from "../store/index/passages.ts";
 import { createTermReader } from "../store/index/terms.ts";
 import type { FoundOriginal } from "../store/store.ts";
 import { describeMedia } from "../transcript/media.ts";
 import { wordStart } from "../transcript/words.ts";
 import { clamp, sum } from "../util/lists.ts";
-import { boundaryAt, lettersOf } from "../util/text.ts";
+import { boundaryAt } from "../util/text.ts";
 import { bestPassage, type Needle } from "./best-passage.ts";
-import { type Candidate, type Clue, EVERY_WORD_WEIGHT, passageWeight } from "./find-candidates.ts";
+import type { Clue } from "./clues.ts";
+import { type Candidate, EVERY_WORD_WEIGHT, passageWeight } from "./order-candidates.ts";
 
 /** What a word gains by standing as it was typed, beside one that only shares its stem. */
 const AS_TYPED_SHARE = 0.15;
 /** A short result is a verdict or a receipt, where a long one is mostly a file or a listing. */
 const SHORT_RESULT = { length: 1500, weight: 1.3 };
+/** A long message of the user's is often a paste or a template, and less their own words. */
+const PASTE = { length: 2000, weight: 0.8 };
 const IN_ORDER_WEIGHT = 1.5;
 const FURTHER_PASSAGE_WEIGHT = 0.85;
-const NEAR_COPY_WEIGHT = 0.4;
+/** A line such as a lone brace stands everywhere, and must not make its whole passage a copy. */
+const MOST_COPIES = 2;
 
 export interface RankedPassage {
   /** Without its text, which may be megabytes long. */
@@ -22,6 +26,8 @@ export interface RankedPassage {
   holding: number;
   snippet: string;
   offset: number;
+  /** The snippet's lines, by which copies are known. */
+  lines: string[];
   score: number;
 }
 
@@ -60,6 +66,7 @@ export function passageScorer(phrase: string, clues: Clue[], reach: number) {
       weight *
       passageWeight({ said: Number(said), echo: isEcho(original) }, candidate.length ?? snippet.length) *
       (original.kind === "result" && text.length <= SHORT_RESULT.length ? SHORT_RESULT.weight : 1) *
+      (original.kind === "user" && text.length > PASTE.length ? PASTE.weight : 1) *
       (held.length === found.length ? EVERY_WORD_WEIGHT : 1) *
       (inOrder && lower.includes(inOrder) ? IN_ORDER_WEIGHT : 1);
     return {
@@ -67,6 +74,7 @@ export function passageScorer(phrase: string, clues: Clue[], reach: number) {
       holding: candidate.holding,
       snippet,
       offset: start,
+      lines: wholeLines(text, start, end),
       score: score && score + candidate.context,
     };
   };
@@ -94,30 +102,30 @@ function snippetRange(
 /** The best first. A text is shown once, and one that differs from a better one only in its numbers comes far later. */
 export function bestFirst(passages: RankedPassage[]): RankedPassage[] {
   const byScore = (a: RankedPassage, b: RankedPassage) => b.score - a.score || b.holding - a.holding;
-  const [shown, shapes] = [new Set<string>(), new Set<string>()];
+  const shown = new Set<string>();
+  const timesShown = new Map<number, number>();
   const kept: RankedPassage[] = [];
   for (const passage of passages.filter(({ score }) => score > 0).sort(byScore)) {
-    const { snippet, offset, original } = passage;
+    const { snippet, offset, original, lines } = passage;
     const siblings = kept.filter((other) => other.original.hash === original.hash);
     const overlap = (other: RankedPassage) =>
       Math.min(offset + snippet.length, other.offset + other.snippet.length) - Math.max(offset, other.offset);
     if (siblings.some((other) => overlap(other) >= snippet.length * 0.4)) continue;
-    const lines = wholeLines(passage);
     if (lines.length && lines.every((line) => shown.has(line))) continue;
-    const ownShapes = lines.map((line) => lettersOf(line).replace(/\d+/g, "0"));
-    const copied = ownShapes.filter((shape) => shapes.has(shape)).length / Math.max(1, lines.length);
+    const shapes = lines.map(shapeOfText);
+    const copies =
+      sum(shapes, (shape) => Math.min(MOST_COPIES, timesShown.get(shape) ?? 0)) / Math.max(1, lines.length);
     for (const line of lines) shown.add(line);
-    for (const shape of ownShapes) shapes.add(shape);
-    const weight = FURTHER_PASSAGE_WEIGHT ** siblings.length * (1 - (1 - NEAR_COPY_WEIGHT) * copied ** 2);
-    kept.push({ ...passage, score: passage.score * weight });
+    for (const shape of new Set(shapes)) timesShown.set(shape, (timesShown.get(shape) ?? 0) + 1);
+    kept.push({ ...passage, score: (passage.score * FURTHER_PASSAGE_WEIGHT ** siblings.length) / (1 + copies ** 2) });
   }
   return kept.sort(byScore);
 }
 
-/** Without the numbers that a read puts before lines, and without a first and last line that the snippet may have cut. */
-function wholeLines({ snippet, offset }: RankedPassage): string[] {
-  const lines = snippet.split("\n");
-  const inner =
-    lines.length > 6 ? lines.slice(offset ? 1 : 0, snippet.length > PASSAGE_LENGTH / 2 ? -1 : undefined) : lines;
-  return inner.map((line) => line.replace(/^ *\d{1,7}(?:\t|→)/, "").trim()).filter(Boolean);
+/** Without the numbers that a read puts before lines. Of many lines, those that the snippet cuts in two are left out. */
+function wholeLines(text: string, start: number, end: number): string[] {
+  const lines = text.slice(start, end).split("\n");
+  const [cutsFirst, cutsLast] = [start > 0 && text[start - 1] !== "\n", end < text.length && text[end] !== "\n"];
+  const whole = lines.length > 6 ? lines.slice(Number(cutsFirst), lines.length - Number(cutsLast)) : lines;
+  return whole.map((line) => line.replace(/^ *\d{1,7}(?:\t|→)/, "").trim()).filter(Boolean);
 }

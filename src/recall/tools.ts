@@ -1,6 +1,6 @@
 import type { ToolDefinition } from "../formats/codec.ts";
 import type { Store } from "../store/store.ts";
-import { defuse, frame, quote } from "../transcript/quote.ts";
+import { frame, quote } from "../transcript/quote.ts";
 import { RECALL_TOOL, SEARCH_TOOL } from "../transcript/tool-kinds.ts";
 import { isUnavailable, LeantailError } from "../util/errors.ts";
 import { asObject, tryParse } from "../util/json.ts";
@@ -97,7 +97,7 @@ async function searchTool(store: Store, options: SearchOptions): Promise<ToolRes
   for (const hit of await search(store, { ...options, limit: MOST_HITS })) {
     const place = hit.offset ? ` (offset ${hit.offset})` : "";
     const pointer = `${shown.length ? "" : `${RECALL_TOOL} `}${hit.handle}${place}`;
-    const text = `[${describeProvenance(hit)} · ${pointer}]\n${frame("tool_text", defuse(hit.snippet.trim()))}`;
+    const text = `[${describeProvenance(hit)} · ${pointer}]\n${frame("tool_text", hit.snippet.trim())}`;
     if (text.length >= left) continue;
     left -= text.length + 1;
     shown.push(text);

@@ -26,6 +26,8 @@ export interface Session extends SessionState {
 export interface Probe {
   terms: string[];
   literal?: string;
+  /** Of passages with one shape, only the newest is wanted. */
+  oneOfEachShape?: boolean;
   /** `unsplit` are the originals that an older version indexed whole, by `wordStart`, and that await a new index. */
   among: "passages" | "echoes" | "unsplit";
 }
@@ -38,6 +40,8 @@ export interface Posting {
   said: number;
   start?: number;
   length?: number;
+  /** The same for passages that differ only in their numbers. */
+  shape?: number;
 }
 
 export interface Match {

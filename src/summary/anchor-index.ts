@@ -43,14 +43,14 @@ export function anchorIndex(
 }
 
 function groupByOrigin(anchors: string[], { messages }: Source): string[] {
-  // An anchor comes from the original that makes the most of it, as the file that declares a name does.
-  const origins = new Map(anchors.map((anchor) => [anchor, { name: ELSEWHERE, stress: 0 }]));
+  // An anchor comes from the original that mentions it most. A declaration counts as several mentions.
+  const origins = new Map(anchors.map((anchor) => [anchor, { name: ELSEWHERE, mentions: 0 }]));
   for (const original of originalsOf(messages)) {
     let name: string | undefined;
-    for (const [anchor, stress] of anchorsOf(original)) {
-      if (stress < (origins.get(anchor)?.stress ?? Infinity)) continue;
+    for (const [anchor, mentions] of anchorsOf(original)) {
+      if (mentions < (origins.get(anchor)?.mentions ?? Infinity)) continue;
       name ??= nameOfOrigin(original);
-      origins.set(anchor, { name, stress });
+      origins.set(anchor, { name, mentions });
     }
   }
   const groups = groupBy(anchors, (anchor) => origins.get(anchor)?.name ?? ELSEWHERE);

@@ -58,7 +58,7 @@ export function buildSummary(options: SummaryOptions): string {
     parts.set(part, write(source, Math.min(had + left() * share, cap)));
   };
   // The instructions and the open state get enough to make sense, and come back for more after the conversation.
-  fill("instructions", 0.15, 8000, instructions);
+  fill("instructions", 0.1, 8000, instructions);
   fill("state", 0.12, 4000, openState);
   fill("narrative", 0.25, 4000, (_, budget) => narrativePart(options.narrative, budget));
   fill("conversation", 0.97, options.conversationBudget, tellConversation);

@@ -35,7 +35,7 @@ export function instructions(source: Source, budget: number): string[] {
         const framed = frame(call ? "tool_text" : "host_text", excerpt(source, original, text, length), {
           n: message.number,
         });
-        return call ? `${labelOf(call)}: ${framed}` : framed;
+        return call ? `${labelOf(call)}${reads.has(original) ? ", as it was then" : ""}: ${framed}` : framed;
       };
       return {
         texts: LENGTHS.map(wording),

@@ -1,16 +1,14 @@
 import { labelOf } from "../transcript/activity.ts";
-import { failureOf } from "../transcript/failure.ts";
-import { framedTextIn } from "../transcript/framed-text.ts";
+import { framedTextIn, isAboutPlanning } from "../transcript/framed-text.ts";
 import { frame } from "../transcript/quote.ts";
 import { speakerOf } from "../transcript/speaker.ts";
 import { instructionKind } from "../transcript/tool-kinds.ts";
 import { type Original, originalsOf } from "../transcript/transcript.ts";
 import { groupBy } from "../util/lists.ts";
 import type { Claim } from "./claims.ts";
-import { modeExcerpt } from "./framed-text.ts";
+import { modeExcerpt } from "./kept-from-results.ts";
+import { wasRefused } from "./plans.ts";
 import type { Source } from "./source.ts";
-
-const PLANNING = /plan|read-only/i;
 
 interface Announcement {
   original: Original;
@@ -25,12 +23,18 @@ interface Announcement {
 export function modeClaims(source: Source): Claim[] {
   const all = originalsOf(source.transcript.messages).flatMap((original) => announcementIn(original, source));
   return [...groupBy(all, ({ planning }) => planning).values()].flatMap((ofMode) => {
-    const lastSure = ofMode.findLast(({ unsure }) => !unsure);
-    return [...new Set([lastSure, ofMode.at(-1)])].flatMap((one): Claim[] =>
-      one && one.original.message.index < source.messages.length
-        ? [{ heading: "Modes, as last announced:", texts: [one.text], rank: one.unsure ? 10 : 11, relevance: 0 }]
-        : [],
-    );
+    return ofMode
+      .slice(
+        Math.max(
+          0,
+          ofMode.findLastIndex(({ unsure }) => !unsure),
+        ),
+      )
+      .flatMap((one): Claim[] =>
+        one.original.message.index < source.messages.length
+          ? [{ heading: "Modes, as last announced:", texts: [one.text], rank: one.unsure ? 10 : 11, relevance: 0 }]
+          : [],
+      );
   });
 }
 
@@ -39,7 +43,7 @@ function announcementIn(original: Original, source: Source): Announcement[] {
   const n = message.number;
   const inResult = part.kind === "result";
   if (inResult && call && instructionKind(call.part.tool) === "plan") {
-    if (failureOf(original) || framedTextIn(original).words.length) return [];
+    if (wasRefused(call)) return [];
     const state = /^enter/i.test(call.part.tool) ? "is active since" : "ended at";
     return [{ original, planning: true, unsure: false, text: `Plan mode ${state} message ${n} (${labelOf(call)}).` }];
   }
@@ -48,5 +52,5 @@ function announcementIn(original: Original, source: Source): Announcement[] {
   const text = inResult
     ? `${labelOf(call, 80)} printed: ${frame("tool_text", mode, { n })}`
     : frame("host_text", modeExcerpt(mode, original), { n });
-  return [{ original, planning: PLANNING.test(mode.slice(0, 250)), unsure: inResult, text }];
+  return [{ original, planning: isAboutPlanning(mode), unsure: inResult, text }];
 }

@@ -1,4 +1,4 @@
-import { failureOf } from "../transcript/failure.ts";
+import { REFUSAL } from "../transcript/framed-text.ts";
 import { handleOf } from "../transcript/hash.ts";
 import { frame } from "../transcript/quote.ts";
 import { speakerOf } from "../transcript/speaker.ts";
@@ -14,11 +14,16 @@ const LENGTHS = [600, 3000, 12_000];
 /** After this many further requests the conversation says more about the work than the plan does. */
 const OPEN_FOR_REQUESTS = 8;
 
+/** Few formats flag a refusal. Only the result's first line counts, as an approval goes on to repeat the plan. */
+export const wasRefused = ({ results }: ToolCall): boolean =>
+  results.some(
+    ({ part }) =>
+      (part.kind === "result" && part.isError) || REFUSAL.test(part.text.slice(0, 300).split("\n", 1)[0] ?? ""),
+  );
+
 /** The latest plan that was not refused. It is `open` until it is worked off, planned anew or left far behind. */
 export function planInForce({ transcript: { calls, messages } }: Source): { latest?: ToolCall; open: boolean } {
-  const planning = calls.filter(
-    ({ part, results }) => instructionKind(part.tool) === "plan" && !results.some(failureOf),
-  );
+  const planning = calls.filter((call) => instructionKind(call.part.tool) === "plan" && !wasRefused(call));
   const latest = planning.findLast((call) => call.arguments.length);
   if (!latest) return { open: false };
   const { index } = latest.message;

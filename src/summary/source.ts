@@ -3,7 +3,7 @@ import { pointerTo, type RecallTools } from "../transcript/pointer.ts";
 import type { Original, ToolCall, Transcript, TranscriptMessage } from "../transcript/transcript.ts";
 import { formatCount, headAndTail } from "../util/text.ts";
 import type { WorkingSet } from "../working-set/working-set.ts";
-import type { KeptText } from "./framed-text.ts";
+import type { KeptText } from "./kept-from-results.ts";
 
 /** What every part of the summary is built from. */
 export interface Source {

@@ -1,4 +1,3 @@
-import { failureOf } from "../transcript/failure.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { instructionKind } from "../transcript/tool-kinds.ts";
 import type { ToolCall } from "../transcript/transcript.ts";
@@ -15,6 +14,8 @@ interface Item {
 
 const TEXT_KEYS = ["content", "subject", "step", "title", "task", "text", "item", "todo", "description"];
 const ID_KEYS = ["id", "taskId", "task_id", "todo_id"];
+const LIST_KEY = /todo|item|task|step|plan|list/i;
+const CHECKBOX = /^[-* \t]{0,9}\[(.)\] (.+)/m;
 const MOST_ITEMS = 500;
 
 export const isOpen = ({ status }: Item): boolean => !/^(?:complete|done|cancel|finish)/i.test(status);
@@ -24,22 +25,36 @@ const idIn = (fields: JsonObject) => asText(valueAmong(fields, ID_KEYS) ?? "");
 const textIn = (fields: JsonObject) => asString(valueAmong(fields, TEXT_KEYS));
 
 function listIn(value: unknown): JsonObject[] | undefined {
-  const list = Array.isArray(value) ? value : Object.values(asObject(value)).find(Array.isArray);
-  return list && asArray(list.slice(0, MOST_ITEMS)).map((item) => (isObject(item) ? item : { content: item }));
+  const isList = ([key, given]: [string, unknown]) =>
+    LIST_KEY.test(key) ? Array.isArray(given) || CHECKBOX.test(asString(given)) : asArray(given).some(isObject);
+  const list = Array.isArray(value) ? value : Object.entries(asObject(value)).find(isList)?.[1];
+  if (typeof list !== "string")
+    return list
+      ? asArray(list)
+          .slice(0, MOST_ITEMS)
+          .map((item) => (isObject(item) ? item : { content: item }))
+      : undefined;
+  const marks: Record<string, string> = { " ": "pending", x: "completed", X: "completed" };
+  return list
+    .split("\n", MOST_ITEMS)
+    .flatMap((line) => [CHECKBOX.exec(line) ?? []].filter(({ length }) => length))
+    .map(([, mark = "", content]) => ({ content, status: marks[mark] ?? "in_progress" }));
 }
 
-/** The items that a call gives, and whether they replace the list. Otherwise they are merged into it by id. */
+/** The items that a call gives, and whether they replace the list. Otherwise they are merged into it by id or by text. */
 function changeIn({ part: { input, tool }, results }: ToolCall): { given: JsonObject[]; whole: boolean } {
-  const action = `${tool} ${asString(input.action ?? input.operation ?? input.command)}`;
+  const verb = asString(input.action ?? input.operation ?? input.command);
+  const action = `${tool} ${verb}`;
+  if (/^(?:clear|reset)$/i.test(verb)) return { given: [], whole: true };
+  const status = input.status ?? /delete|remove|complete|done|toggle/i.exec(action)?.[0];
   const list = instructionKind(tool) === "task" ? undefined : listIn(input);
   if (list) {
-    const merges =
-      Boolean(input.merge) || /add|append|merge/i.test(action) || list.some((item) => idIn(item) && !textIn(item));
-    return { given: list, whole: !merges };
+    const partial = list.some((item) => idIn(item) && !textIn(item));
+    const merges = input.merge || status || partial || /add|append|merge/i.test(action) || /update/i.test(verb);
+    return { given: list.map((item) => ({ status, ...item })), whole: !merges };
   }
   // One item at a time. Only the result says which number a new one got.
   const id = idIn(input) || /(?:#|\bid"?[:= ] ?"?)(\w{1,40})/i.exec(results[0]?.part.text.slice(0, 200) ?? "")?.[1];
-  const status = input.status ?? /delete|remove|complete|done/i.exec(action)?.[0];
   return { given: idIn(input) || textIn(input) ? [{ ...input, id, status }] : [], whole: false };
 }
 
@@ -49,13 +64,17 @@ export function todoList(calls: ToolCall[]): { items: Item[]; fromResults: boole
   let fromResults = false;
   const apply = (fields: JsonObject) => {
     const [id, text] = [idIn(fields), textIn(fields)];
-    const key = id && !items.has(text) ? `#${id}` : text;
+    const key = items.has(`#${id}`)
+      ? `#${id}`
+      : ([...items].find(([, item]) => !(id && item.id) && item.text === text)?.[0] ?? (id ? `#${id}` : text));
     const known = items.get(key);
-    const status = asString(fields.status) || ((fields.done ?? fields.completed) === true ? "completed" : "");
+    const given = asString(fields.status) || ((fields.done ?? fields.completed) === true ? "completed" : "");
+    const status = given === "toggle" ? (known && isOpen(known) ? "completed" : "pending") : given;
     // In an update, the description is not the item's name.
     const name = known && text === fields.description ? known.text : text || known?.text;
     if (/^(?:delete|remove)/i.test(status)) items.delete(key);
-    else if (name) items.set(key, { id, text: name, status: status || known?.status || "pending" });
+    else if (name)
+      items.set(key, { id: id || (known?.id ?? ""), text: name, status: status || known?.status || "pending" });
   };
   for (const call of calls.filter(isTodoCall)) {
     const { given, whole } = changeIn(call);
@@ -69,8 +88,12 @@ export function todoList(calls: ToolCall[]): { items: Item[]; fromResults: boole
   return { items: [...items.values()], fromResults };
 }
 
+// An item may itself speak of an error, so only the start of a result tells whether the call failed.
 const isTodoCall = ({ part, results }: ToolCall) =>
-  /^(?:todo|task)$/.test(instructionKind(part.tool) ?? "") && !results.some(failureOf);
+  /^(?:todo|task)$/.test(instructionKind(part.tool) ?? "") &&
+  !results.some(
+    ({ part: result }) => (result.kind === "result" && result.isError) || /^\W{0,3}error\b/i.test(result.text),
+  );
 
 /** The list as it stands where the tail begins, unless the tail writes it anew. */
 export function todoClaims({ transcript, calls, relevance }: Source): Claim[] {

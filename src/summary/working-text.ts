@@ -1,5 +1,4 @@
 import { handleOf } from "../transcript/hash.ts";
-import { instructionReads } from "../transcript/instruction-files.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { groupBy } from "../util/lists.ts";
@@ -17,11 +16,10 @@ const REPEATED_SHARE = 0.8;
 
 /** The rest of the open state: the files being edited, and their text, so that the next edit needs no new read. */
 export function workingText(source: Source, { budget, written }: { budget: number; written: string }): string[] {
-  const { working, messages, relevance, transcript } = source;
-  const told = new Set(instructionReads(transcript));
+  const { working, messages, relevance } = source;
   const ranked = working
     .passages()
-    .filter(({ original }) => original.message.index < messages.length && !told.has(original))
+    .filter(({ original }) => original.message.index < messages.length)
     .map((passage) => ({ passage, match: relevance(`${passage.event.path}\n${passage.text}`) }))
     .sort((a, b) => b.match - a.match)
     .map(({ passage }) => passage);

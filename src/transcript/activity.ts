@@ -1,7 +1,8 @@
 import { asArray, asString, asText, type JsonObject, tryParse } from "../util/json.ts";
 import { oneLine, slice } from "../util/text.ts";
 import { quote } from "./quote.ts";
-import { commandsIn, filesTouchedBy } from "./shell.ts";
+import { commandsIn } from "./shell.ts";
+import { filesTouchedBy } from "./touched-files.ts";
 import type { ToolCall } from "./transcript.ts";
 
 /** What a tool call did, as far as its name and arguments tell. */
@@ -13,6 +14,8 @@ export interface Activity {
   changed: string[];
   /** The files and folders that it deleted or moved away. */
   removed?: string[];
+  /** The folders in which git put other versions of files. */
+  reset?: string[];
   /** It wrote a whole file, so its argument is that file's text. */
   rewrote: boolean;
   /** The command, path or query that tells it from other calls of its tool. */
@@ -26,13 +29,14 @@ const PATH_KEYS = [
   "target_file",
   "notebook_path",
   "absolute_path",
+  "AbsolutePath",
   "filename",
   "file",
 ];
 const TARGET_KEYS = ["pattern", "query", "url", "description", "skill", "name", "handle"];
 const READ_TOOL = /^(read|view|open|cat)(_?(text_?)?file|_image)?$|^file_?read$/i;
 const WRITE_TOOL = /^(write|create)(_?(to_?)?file)?$|^file_?write$/i;
-const EDIT_TOOL = /edit|patch|replace/i;
+const EDIT_TOOL = /(?<![a-z])(?:(?:multi)?edit|patch|replace)|Edit|Patch|Replace/;
 const PATCHED_FILE = /\*\*\* (?:Update|Add|Delete) File: ([^\r\n"\\]{1,300})/g;
 const SHELL_READ = /^(?:cat|nl|head|tail|bat|sed -n)\s/;
 const SHELL_WRITE = /(?:^|\s)(?:>>?|tee(?: -a)?)\s{0,3}["']?([\w./~@-]{1,300}\.\w{1,8})/g;
@@ -40,7 +44,7 @@ const DELETED_FILE =
   /\*\*\* (?:Delete File: ([^\r\n"\\]{1,300})|Update File: ([^\r\n"\\]{1,300})\r?\n\*\*\* Move to:)/g;
 const DELETE_TOOL = /^(delete|remove)_?file$/i;
 // Most commands touch no file in these ways, and need not be parsed on every request.
-const MAY_TOUCH_FILES = /\b(?:rm|mv|cp|restore|checkout|sed -i|perl -)/;
+const MAY_TOUCH_FILES = /\b(?:rm|mv|cp|restore|checkout|reset|stash|sed (?:-\w+ )?-\w?i|perl -)|--write/;
 const MAX_COMMAND = 2000;
 const MAX_SCRIPT = 20_000;
 const MAX_PATH = 1000;
@@ -120,8 +124,8 @@ function readCommand(command: string): Activity {
   const changed = written.filter((path) => !/\.(log|out)$/.test(path));
   const words = (line.split(/[|;&]/, 1)[0] ?? "").trim().split(/\s+/);
   const file = (words.at(-1) ?? "").replace(/^["']|["']$/g, "").replace(/^\.\//, "");
-  const touched = MAY_TOUCH_FILES.test(command) ? commandsIn(command).map(filesTouchedBy) : [];
-  changed.push(...touched.flatMap((files) => files.changed));
+  const touched = MAY_TOUCH_FILES.test(command) ? filesTouchedBy(commandsIn(command)) : undefined;
+  changed.push(...(touched?.changed ?? []));
   // The output of several commands, or of several files, is not the text of one.
   const single =
     more === undefined && !/&&|\|\||;\s/.test(line) && words.filter((word) => /^[^-].*[./]\w/.test(word)).length < 2;
@@ -131,7 +135,8 @@ function readCommand(command: string): Activity {
     command,
     read: reads ? { path: file, range: range.replace(/(\d+),/, "lines $1-") } : undefined,
     changed,
-    removed: touched.flatMap((files) => files.removed),
+    removed: touched?.removed,
+    reset: touched?.reset,
     rewrote: changed.length > 0 && /^cat\b/.test(line) && !line.includes(">>"),
     target: command,
   };

@@ -4,7 +4,7 @@ import { memoByHash } from "./memo.ts";
 import { outputLines } from "./output-lines.ts";
 import { quote } from "./quote.ts";
 import { commandsIn, effectOfCommand } from "./shell.ts";
-import { isRecallTool } from "./tool-kinds.ts";
+import { instructionKind, isRecallTool } from "./tool-kinds.ts";
 import type { Original, ToolCall } from "./transcript.ts";
 
 export interface Failure {
@@ -37,11 +37,11 @@ const FAILURE_LINE = new RegExp(
 );
 // Chat Completions and Responses have no error flag. Paths are passed over, as one may hold these words.
 const REFUSED_EDIT = /^[^\n]*?(?<![\w/.-])(failed|rejected|denied|aborted|not found|could not)(?![\w/-]|\.\w)/i;
-// A test may print an error on purpose, so a runner's own verdict counts for more than such a line.
+// A test may print an error on purpose, so a runner's verdict counts for more than such a line before it.
 const PASSED =
-  /\b[1-9]\d{0,5} (?:passed|passing|pass)\b|^(?:ok[ \t]+\S|PASS\b|OK$|# pass [1-9]|BUILD SUCCESS)|\b0 failures\b/m;
+  /\b[1-9]\d{0,5} (?:passed|passing|pass)\b|^(?:ok[ \t]+\S|PASS\b|OK$|# pass [1-9])|\bBUILD SUCCESS|\b0 failures\b/m;
 const FAILED =
-  /\b[1-9]\d{0,5} (?:failed|failing|fail|failures?|errors?)\b|\bFAIL(?:ED|URE)?\b|^(?:not ok |\(fail\) |# fail [1-9]|npm (?:ERR!|error) |Script failed)|\berror TS\d|\.go:\d{1,6}:\d{1,4}: |: \*\*\* /m;
+  /\b[1-9]\d{0,5} (?:failed|failing|fail|failures?|errors?)\b(?! (?!in )[a-z])|\bFAIL(?:ED|URE)?\b|^(?:not ok |\(fail\) |# fail [1-9]|npm (?:ERR!|error) |Script failed|panic: |error\[)|\berror TS\d|\.go:\d{1,6}:\d{1,4}: |: \*\*\* /m;
 /** These exit with 1 to answer "no": nothing matches, or the files differ. */
 const ANSWERS_BY_EXIT = /^(?:[ef]?grep|rg|ag|pgrep|which|test|\[|diff|cmp|command -v|git (?:grep|diff))(?: |$)/;
 const SHOWS_TEXT = /^(?:[ef]?grep|rg|ag|diff|git (?:grep|diff|log|show|blame))(?: |$)/;
@@ -54,14 +54,16 @@ const LINE_LENGTH = 200;
 const scan = memoByHash((text) => {
   const plain = withoutColour(text);
   const lines = new Set<string>();
-  for (const [line] of plain.matchAll(FAILURE_LINE)) {
-    if (lines.add(oneLine(quote(line), LINE_LENGTH)).size === MAX_LINES) break;
+  let last = 0;
+  for (const { 0: line, index } of plain.matchAll(FAILURE_LINE)) {
+    if (lines.size < MAX_LINES && !lines.has(line)) lines.add(oneLine(quote(line), LINE_LENGTH));
+    last = index;
   }
   const code = EXIT_CODE.exec(plain.slice(0, 400)) ?? EXIT_CODE.exec(plain.slice(-400));
   return {
     exitCode: code ? Number(code[1]) : undefined,
     lines: [...lines],
-    passed: lines.size > 0 && PASSED.test(plain) && !FAILED.test(plain),
+    passed: lines.size > 0 && PASSED.test(plain.slice(last)) && !FAILED.test(plain),
   };
 });
 
@@ -71,9 +73,10 @@ export function failureOf(result: Original): Failure | undefined {
   if (part.kind !== "result") return undefined;
   const { exitCode, lines, passed } = scan(result);
   const activity = call && activityOf(call);
-  // A file, a search hit or recalled text may hold error lines without the call having failed.
+  // A file, a search hit, a plan or recalled text may hold error lines without the call having failed.
   const tool = call?.part.tool ?? "";
-  const quotesText = activity?.read !== undefined || isRecallTool(tool) || SEARCH_TOOL.test(tool);
+  const quotesText =
+    activity?.read !== undefined || isRecallTool(tool) || SEARCH_TOOL.test(tool) || Boolean(instructionKind(tool));
   const exited = Boolean(exitCode) && (!quotesText || activity?.command !== undefined);
   const refused = !activity?.command && Boolean(activity?.changed.length) && REFUSED_EDIT.test(part.text.slice(0, 200));
   if (!part.isError && !exited && !refused && (quotesText || passed || !lines.length)) return undefined;

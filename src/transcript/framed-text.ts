@@ -9,8 +9,8 @@ export interface FramedText {
   words: string[];
   /** The last reminder that announces a mode, such as plan mode, or its end. */
   mode?: string;
-  /** The text ends with one of these, as it does where the agent itself has added it. */
-  appended: boolean;
+  /** The words end the text, in a frame that closes or that speaks of a refusal, as they do where an agent added them. */
+  likelyReal: boolean;
 }
 
 // Wordings change between versions, so each pattern holds only the stable part.
@@ -24,8 +24,9 @@ const OPENING = new RegExp(
   "gi",
 );
 const CLOSING = /\[\/OUT-OF-BAND USER MESSAGE\]|(?=<\/?system[-_]reminder>)/i;
+export const REFUSAL = /\b(?:rejected|denied|declined|not approved?|n't want to proceed|keep planning)\b/i;
 const REMINDER = /<system[-_]reminder>/g;
-const MODE = /\b(?:plan(?:ning)?|auto|build|ask|read-only|accept-edits)[ -](?:mode|phase)\b|\boperational mode\b/i;
+const MODE = /\b(?:plan(?:ning)?|auto|build|ask|read-only|accept-edits) (?:mode|phase)\b|\boperational mode\b/i;
 /** A reminder names its mode at once. One that mentions a mode further down is about something else. */
 const MODE_WITHIN = 250;
 const LONGEST = 20_000;
@@ -41,19 +42,24 @@ function lastMatches(text: string, pattern: RegExp): number[] {
 }
 
 function readFrames(text: string): FramedText {
-  const found: FramedText = { words: [], appended: false };
+  const found: FramedText = { words: [], likelyReal: false };
   let end = 0;
   const take = (start: number, closing: RegExp) => {
     const rest = slice(text, start, start + LONGEST);
     const close = closing.exec(rest);
     end = start + (close ? close.index + close[0].length : rest.length);
-    found.appended ||= APPENDED.test(text.slice(end, end + 100));
     return slice(text, start, end).trim();
   };
   for (const place of lastMatches(text, OPENING)) {
     if (place < end) continue;
     const sentenceSoFar = /[^.\n>]*$/.exec(text.slice(Math.max(end, place - 80), place))?.[0] ?? "";
-    found.words.push(take(place - sentenceSoFar.length, CLOSING));
+    const words = take(place - sentenceSoFar.length, CLOSING);
+    const wellFormed =
+      end < text.trimEnd().length ||
+      words.endsWith("MESSAGE]") ||
+      REFUSAL.test(text.slice(Math.max(0, place - 300), place + 100));
+    found.words.push(words);
+    found.likelyReal = wellFormed && APPENDED.test(text.slice(end, end + 100));
   }
   const announcement = lastMatches(text, REMINDER).findLast((place) => {
     const start = text.slice(place, place + MODE_WITHIN).split("</system", 1)[0] ?? "";
@@ -64,3 +70,6 @@ function readFrames(text: string): FramedText {
 }
 
 export const framedTextIn = memoByHash(readFrames);
+
+/** Whether a reminder speaks of planning, whatever an agent calls that mode. */
+export const isAboutPlanning = (mode: string): boolean => /plan|read-only/i.test(mode.slice(0, MODE_WITHIN));

@@ -5,9 +5,9 @@ import { commandsIn } from "./shell.ts";
 import type { Original, ToolCall, Transcript } from "./transcript.ts";
 
 const NAME =
-  /(?:SKILL|AGENTS(?:\.override)?|CLAUDE(?:\.local)?|GEMINI|copilot-instructions)\.md|\.(?:cursor|cline)rules/i;
+  /(?:SKILL|AGENTS(?:\.override)?|CLAUDE(?:\.local)?|GEMINI|copilot-instructions)\.md|\.(?:cursor|cline)rules|\.\w{1,12}[/\\]rules[/\\][\w./-]{1,100}\.mdc?/i;
 const PATH = new RegExp(`(?:^|[/\\\\])(?:${NAME.source})$`, "i");
-const PRINTS = /^(?:cat|bat|nl|head|tail|sed|type|Get-Content)$/i;
+const PRINTS = /^(?:cat|bat|nl|head|tail|sed|type)$/i;
 /** A shorter answer to a read is a notice, such as "unchanged since the last read". */
 const LEAST_TOKENS = 40;
 
@@ -15,23 +15,29 @@ const LEAST_TOKENS = 40;
 export function instructionFileOf(call: ToolCall): string | undefined {
   const { read, command, changed } = activityOf(call);
   if (read) return PATH.test(read.path) ? read.path : undefined;
-  if (!command || changed.length || !NAME.test(command)) return undefined;
-  const printed = commandsIn(scriptOf(call)).flatMap(({ words }) => (PRINTS.test(words[0] ?? "") ? words : []));
-  return printed.find((word) => PATH.test(word));
+  if (changed.length || !NAME.test(command ?? call.part.text)) return undefined;
+  if (!command)
+    return /read|view|open/i.test(call.part.tool) ? call.part.text.split('"').find((one) => PATH.test(one)) : undefined;
+  const printing = commandsIn(scriptOf(call))
+    .map(({ words }) => (/^(?:powershell|pwsh)/i.test(words[0] ?? "") ? words.join(" ").split(" ") : words))
+    .filter((words) => PRINTS.test(words[0] ?? "") || words.includes("Get-Content"));
+  return printing.flat().find((word) => PATH.test(word));
 }
 
-/** The newest read of each such file, oldest first. One that the agent has changed since is part of the working set. */
+/** The newest read of each such file, oldest first. One that the agent has written anew since no longer holds. */
 export function instructionReads({ calls }: Transcript): Original[] {
   const reads = calls.flatMap((call) => {
     const [path, result] = [instructionFileOf(call), call.results[0]];
     return path && result && result.tokens >= LEAST_TOKENS && !failureOf(result) ? [{ call, path, result }] : [];
   });
   if (!reads.length) return [];
-  const changes = calls.flatMap((call) =>
-    activityOf(call)
-      .changed.filter((path) => PATH.test(path))
-      .map((path) => ({ path, at: call.message.index })),
-  );
+  const changes = calls
+    .filter((call) => activityOf(call).rewrote)
+    .flatMap((call) =>
+      activityOf(call)
+        .changed.filter((path) => PATH.test(path))
+        .map((path) => ({ path, at: call.message.index })),
+    );
   const isCurrent = ({ call, path }: (typeof reads)[number]) =>
     !changes.some((change) => change.at > call.message.index && sameFile(change.path, path));
   return lastOfEach(reads, ({ call, path }) => `${path} ${activityOf(call).read?.range ?? activityOf(call).command}`)

@@ -14,9 +14,11 @@ export function defuse(text: string): string {
 /** Tool text as leantail may repeat it in a view. Quote before clipping, or half a secret gets through. */
 export const quote = (text: string): string => defuse(redact(text));
 
-/** The body must be quoted or defused already, unless it is the user's own words. */
+/** The body must be quoted already, unless it is the user's own words. */
 export function frame(name: Frame, body: string, attributes: Record<string, string | number> = {}): string {
   const given = Object.entries(attributes).map(([key, value]) => ` ${key}="${value}"`);
   const space = body.includes("\n") ? "\n" : "";
-  return `<${name}${given.join("")}>${space}${body}${space}</${name}>`;
+  // Two pieces that were harmless apart can make a tag once they are joined.
+  const safe = name === "tool_text" || name === "host_text" ? defuse(body) : body;
+  return `<${name}${given.join("")}>${space}${safe}${space}</${name}>`;
 }

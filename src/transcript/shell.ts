@@ -22,6 +22,7 @@ const TOKEN = new RegExp(
   "g",
 );
 const BEFORE_PROGRAM = /^(?:\w+=|#|(?:sudo|time|timeout|env|nohup|if|then|else|do|xargs|!|[({]|\d+s?|\\\n)$)/;
+const SYSTEM_FOLDER = /^\/(?:usr\/(?:local\/)?|opt\/homebrew\/)?s?bin\//;
 const LOGIN_SHELL = /^(?:\S{0,20}\/)?(?:ba|z)?sh -l?c /;
 
 /** Reads as much of the shell's grammar as it takes to tell which programs a script runs. */
@@ -42,7 +43,8 @@ export function commandsIn(script: string): ShellCommand[] {
       const word = words.length ? token : token.replace(/^\w+=\$\(/, "");
       if (!words.length && BEFORE_PROGRAM.test(word)) continue;
       if (!words.length) start = index + token.length - word.length;
-      words.push(word.replace(/["']/g, ""));
+      const bare = word.replace(/["']/g, "");
+      words.push(words.length ? bare : bare.replace(SYSTEM_FOLDER, ""));
     }
   }
   finish(source.length);
@@ -54,7 +56,7 @@ const blank = (comment: string) => " ".repeat(comment.length);
 const LOOKS = new RegExp(
   `^(?:${[
     "cd|pwd|ls|tree|find|fd|stat|file|du|df|which|type|command|date|sleep|ps|pgrep|lsof|true|set|export|echo|printf",
-    "cat|bat|nl|head|tail|sed(?! -i)|awk|wc|sort|uniq|cut|tr|jq|[ef]?grep|rg|ag|diff|cmp|test|\\[|for|while|done|fi|[)}]",
+    "cat|bat|nl|head|tail|sed|awk|wc|sort|uniq|cut|tr|jq|[ef]?grep|rg|ag|diff|cmp|test|\\[|for|while|done|fi|[)}]",
     "git (?:-C \\S+ |--no-pager )*(?:status|diff|log|show|blame|grep|ls-\\w+|rev-\\w+|merge-base|remote|(?:stash|worktree) list)",
     "git branch(?: -[-a-z]{2,}| -[arv])*$",
     "gh \\w+ (?:view|list|checks|status|diff|watch)|go (?:doc|list|env|version)",
@@ -72,36 +74,19 @@ const ACTS = new RegExp(
     "^(?:gh|glab) \\w+ (?:create|merge|close|comment|review|edit|delete|run|rerun)\\b",
     "^(?:curl|gh api) .*(?:-X ?|--request |--method )(?:POST|PUT|PATCH|DELETE)|^(?:curl|gh api) .*(?: -[dfF] | --data| --json )",
     "^(?:ssh|scp|rsync|mail|sendmail)\\b",
-    "^(?:\\S+ ){0,2}\\S*(?:deploy|publish|release|upload|migrate|notify|send)",
     "^(?:kubectl|terraform|helm|docker) .*\\b(?:apply|destroy|delete|upgrade|push|rollout)\\b",
   ].join("|"),
 );
+/** A script or a task that is named for an act. A test may have such a name too. */
+const NAMED_FOR_AN_ACT =
+  /^(?!.*(?<![a-z])(?:test|spec))(?:\S+ ){0,2}(?!--)\S*(?:deploy|publish|release|upload|migrate|notify|send)/;
+const EDITS_IN_PLACE = /^(?:sed (?:-\w+ )*-\w*i|find .* -(?:delete|exec rm))/;
 
 export const runsChecks = (script: string): boolean => CHECKS.test(script);
 
 export function effectOfCommand({ words }: ShellCommand): Effect {
   const line = words.join(" ").slice(0, 300);
-  if (LOOKS.test(line)) return "looks";
-  if (ACTS.test(line)) return "acts";
+  if (LOOKS.test(line)) return EDITS_IN_PLACE.test(line) ? "unknown" : "looks";
+  if (ACTS.test(line) || NAMED_FOR_AN_ACT.test(line)) return "acts";
   return CHECKS.test(line) ? "checks" : "unknown";
-}
-
-const filesIn = (words: string[]) =>
-  words.filter((word) => /^[\w./~@*][\w./~@*-]*$/.test(word)).map((word) => word.replace(/^\.\/|\/$/g, ""));
-
-/** The files and folders that a command deletes or moves away, and the files whose text it changes unseen. */
-export function filesTouchedBy({ words }: ShellCommand): { removed: string[]; changed: string[] } {
-  const [program = "", ...rest] = words[0] === "git" ? words.slice(1) : words;
-  if (program === "rm" && !rest.includes("--cached")) {
-    const recursive = rest.some((word) => /^-\w?r/i.test(word));
-    return {
-      removed: filesIn(rest).map((path) => (recursive && !/\w[.*]|\*/.test(path) ? `${path}/` : path)),
-      changed: [],
-    };
-  }
-  if (program === "mv") return { removed: filesIn(rest).slice(0, -1), changed: filesIn(rest).slice(-1) };
-  const restores = (program === "restore" && !rest.includes("--staged")) || program === "checkout";
-  const editsInPlace = /^(sed|perl)$/.test(program) && rest.some((word) => /^-\w?i/.test(word));
-  const named = program === "cp" ? filesIn(rest).slice(-1) : restores || editsInPlace ? filesIn(rest) : [];
-  return { removed: [], changed: named.filter((word) => /\.[a-z]\w*$/i.test(word)) };
 }

@@ -7,6 +7,7 @@ import { sum } from "../util/lists.ts";
 /** What a call shows of a file: lines that it read or wrote, and the lines that those replace. */
 export interface FileEvent {
   path: string;
+  /** After a `removal`, nothing that was seen of the file, or of the files in that folder, still holds. */
   kind: "read" | "write" | "edit" | "removal";
   lines: string[];
   replaced: string[];
@@ -111,18 +112,19 @@ function unknown(kind: "write" | "removal", paths: string[], call: ToolCall): Fi
 }
 
 export function fileEventsOf(call: ToolCall): FileEvent[] {
-  const { read, changed, removed = [], command } = activityOf(call);
+  const { read, changed, removed = [], reset = [], command } = activityOf(call);
   const [result] = call.results;
-  if (!(read || changed.length || removed.length) || !result) return [];
+  if (!(read || changed.length || removed.length || reset.length) || !result) return [];
   const failure = failureOf(result);
   // A script that ran may have changed its files before a later step failed.
   if (failure && !(command && failure.exitCode !== undefined && !read)) return [];
   const tooLarge = sum([result, ...call.arguments], ({ part }) => part.text.length) > MOST_CHARACTERS;
-  if (failure || tooLarge) return unknown("write", [...changed, ...removed], call);
+  if (failure || tooLarge)
+    return [...unknown("removal", [...removed, ...reset], call), ...unknown("write", changed, call)];
   if (!read) {
     const changes = (changed.length ? changesOf(call) : []).filter(({ path }) => command || !removed.includes(path));
     return [
-      ...unknown("removal", removed, call),
+      ...unknown("removal", [...removed, ...reset], call),
       ...changes.map((change, order) => ({ ...change, original: call.arguments.at(0), call, order })),
     ];
   }

@@ -1,6 +1,7 @@
 import picomatch from "picomatch";
 import { sameFile } from "../transcript/activity.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
+import { EVERYWHERE } from "../transcript/touched-files.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
 import { type FileEvent, fileEventsOf, MOST_CHARACTERS } from "./file-events.ts";
 
@@ -14,8 +15,8 @@ const PASSAGE_LINES = 30;
 const MATCH_LINES = 3;
 /** At least twelve characters that are not spaces. */
 const TELLING = /^(?:\s*\S){12}/;
-/** Each star of a glob multiplies the time that a match can take. */
-const MOST_STARS = 2;
+/** Each wildcard of a glob multiplies the time that a match can take. */
+const MOST_WILDCARDS = 2;
 const TOUCHED = "\0";
 
 /** A stretch of a file, as the session last saw it. */
@@ -54,8 +55,9 @@ export function filesOf(calls: ToolCall[]): WorkingFile[] {
 
 /** Whether a command means this file by a name, a folder or a glob. The command may have run in any folder above it. */
 function isNamedBy(path: string, named: string): boolean {
-  const stars = named.split("*").length - 1;
-  if (stars) return stars <= MOST_STARS && picomatch.isMatch(path, [named, `**/${named}`], { dot: true });
+  if (named === EVERYWHERE) return true;
+  const wildcards = named.split(/[*{]/).length - 1;
+  if (wildcards) return wildcards <= MOST_WILDCARDS && picomatch.isMatch(path, [named, `**/${named}`], { dot: true });
   if (!named.includes("/")) return `/${path}`.endsWith(`/${named}`) || path.startsWith(`${named}/`);
   return sameFile(path, named) || `/${path}`.includes(`/${named.replace(/^\/|\/$/g, "")}/`);
 }

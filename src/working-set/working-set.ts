@@ -52,7 +52,10 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string
     if (!call || ageOf(call) >= LOOK_BACK_TURNS) return false;
     return namesIn(call).some((name) => isEdited(name) || ageOf(call) < keepFilesTurns(call.part.tool));
   };
-  const files = () => filesOf(calls.filter((call) => includes(call) || activityOf(call).removed?.length));
+  const files = () =>
+    filesOf(
+      calls.filter((call) => includes(call) || activityOf(call).removed?.length || activityOf(call).reset?.length),
+    );
   let ranked: Passage[] | undefined;
   return {
     includes,

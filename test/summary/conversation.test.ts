@@ -167,3 +167,26 @@ test("what is old reads the same in the next summary, so a provider's cache can 
   const second = await summarise(chat(agent, 5));
   expect(second.startsWith(first.slice(0, first.lastIndexOf("\n### ")))).toBe(true);
 });
+
+test("requests that differ in one word, and acts that differ in one number, are each kept", async () => {
+  const agent = await Agent.start();
+  const ask = (at) => `Please send this month's invoice to ${word(at)}, with the usual terms and the usual cover note.`;
+  const all = Array.from({ length: 45 }, (_, at) => at);
+  for (const at of all)
+    agent
+      .reply({ calls: [{ tool: "pay", input: { account: 7000 + at }, result: "ok" }] })
+      .reply({ text: "Paid." })
+      .say(ask(at));
+  const summary = await summarise(agent);
+  expect(userFramesOf(summary).slice(1)).toEqual(all.map(ask));
+  for (const at of all) expect(summary).toContain(`account="${7000 + at}"`);
+});
+
+test("a secret among a call's arguments is masked in its digest", async () => {
+  const input = { user: "ines", password: "correct-horse-battery" };
+  const summary = await summarise(
+    (await Agent.start()).reply({ calls: [{ tool: "create_login", input, result: "ok" }] }),
+  );
+  expect(summary).toContain('user="ines"');
+  expect(summary).not.toContain(input.password);
+});

@@ -62,6 +62,7 @@ const plan = (title, more = {}) => call("ExitPlanMode", { plan: `# ${title}\n${p
 test.each([
   ["replaced", [plan("Shard"), plan("Archive")]],
   ["refused", [plan("Archive"), plan("Shard", { isError: true })]],
+  ["refused", [plan("Archive"), plan("Shard", { result: "The user rejected this plan." })]],
 ])("a plan that was %s keeps only its title", async (fate, calls) => {
   const summary = await summarise(...calls);
   expect(stateOf(summary)).toContain(prose("Archive", 12));
@@ -120,6 +121,7 @@ test.each([
   ],
   ["a build behind grep", bash("make | grep x", "Exit code 1", { isError: true })],
   ["a test run that exits with 0", bash("npm test | tail", "Error: boom\nTests: 1 failed, 8 passed")],
+  ["a panic after a package that passed", bash("go test ./...", "ok  \tapp/store\t0.2s\npanic: nil map")],
   ["a refused search", bash("rg needle", "The user rejected this.", { isError: true })],
   ["a linter under a task runner", bash("mise run lint", "[lint] a.go:3:1: unused value")],
 ])("%s is a failure", async (_, step) => {

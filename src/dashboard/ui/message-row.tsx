@@ -5,7 +5,7 @@ type Open = (handle: string) => void;
 
 export function Summary({ text, about, open }: { text: string; about: string; open: Open }) {
   // The handles are at the odd places.
-  const parts = text.split(/\b(r_[0-9a-f]{12})\b/);
+  const parts = text.split(/\b(r_[0-9a-f]{12,17})\b/);
   return (
     <details class="panel summary">
       <summary>Read the summary, which stands for {about}</summary>

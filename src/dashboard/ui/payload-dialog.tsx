@@ -7,9 +7,13 @@ import { Status, when } from "./parts.tsx";
 
 // An SVG can hold script, so it is not among them.
 const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
+/** A span's handle is longer. */
+const PAYLOAD_HANDLE_LENGTH = 14;
 
-export const sourceOf = ({ tool, kind, message }: Provenance): string =>
-  message ? `${tool ? `${tool} ${kind}` : kind}, message ${formatCount(message)}` : "System prompt";
+export function sourceOf({ handle, tool, kind, message }: Provenance): string {
+  if (handle.length > PAYLOAD_HANDLE_LENGTH) return `The conversation from message ${formatCount(message)}`;
+  return message ? `${tool ? `${tool} ${kind}` : kind}, message ${formatCount(message)}` : "System prompt";
+}
 
 export function PayloadDialog({ handle, onClose }: { handle: string; onClose(): void }) {
   const dialog = useRef<HTMLDialogElement>(null);

@@ -54,7 +54,7 @@ export function SearchPage(props: { query: string; within?: Card; sessions: Card
       {hits?.map((hit) => {
         const card = sessions.find(({ id }) => id === hit.sessionId);
         return (
-          <article class="panel" key={hit.handle}>
+          <article class="panel" key={`${hit.handle} ${hit.offset}`}>
             <div class="heading">
               <div>
                 <h2>{sourceOf(hit)}</h2>

@@ -1,3 +1,4 @@
+import { sha256 } from "../../transcript/hash.ts";
 import { isRecallTool } from "../../transcript/tool-kinds.ts";
 import { boundaryAt } from "../../util/text.ts";
 import type { StoredOriginal } from "../rows.ts";
@@ -13,9 +14,11 @@ export interface IndexedPassage {
   start: number;
   length: number;
   terms: string[];
+  /** The same for passages that differ only in their numbers, times and ids. */
+  shape: number;
 }
 
-/** The model has the system prompt already, and a search or a recall only repeats what it found. */
+/** An echo tells the model nothing new: it has the system prompt already, and a search or a recall only repeats others. */
 export const isEcho = ({ kind, tool }: StoredOriginal): boolean => kind === "system" || isRecallTool(tool ?? "");
 
 /** What a person or the assistant said. An agent's own notices and reminders come as the user's, in a tag. */
@@ -31,17 +34,20 @@ export function indexPassages(original: StoredOriginal, termsIn: (text: string) 
   const text = original.mediaType ? "" : original.text;
   const label = labelOfOriginal(original);
   if (isEcho(original))
-    return [{ start: 0, length: text.length, terms: [...termsIn(`${label}\n${text}`)].map(echoTerm) }];
+    return [{ start: 0, length: text.length, shape: 0, terms: [...termsIn(`${label}\n${text}`)].map(echoTerm) }];
   const passages: IndexedPassage[] = [];
   let start = 0;
   do {
     const { end, clean } = endOfPassage(text, start);
     const terms = termsIn(`${start ? "" : label}\n${text.slice(start, clean ? end : end + OVERLAP)}`);
-    passages.push({ start, length: end - start, terms: [...terms] });
+    passages.push({ start, length: end - start, terms: [...terms], shape: shapeOfText(text.slice(start, end)) });
     start = end;
   } while (start < text.length);
   return passages;
 }
+
+export const shapeOfText = (text: string): number =>
+  Number.parseInt(sha256(text.replace(/\w+/g, (word) => (/\d/.test(word) ? "0" : word))).slice(0, 7), 16);
 
 function endOfPassage(text: string, start: number): { end: number; clean: boolean } {
   if (text.length - start <= PASSAGE_LENGTH * 1.25) return { end: text.length, clean: true };

@@ -8,7 +8,12 @@ const AFTER_ESCAPE = /\\[nrt](\w{1,80})/g;
 const MOST_REMEMBERED = 50_000;
 
 export function termFor(word: string): string {
-  const lower = word.toLowerCase();
+  // People often type "café" without its accent.
+  const lower = word
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/(?<=[a-z])\p{M}+/gu, "")
+    .normalize("NFC");
   return /^[a-z]{3,30}$/.test(lower) ? stemmer(lower) : lower;
 }
 

@@ -139,7 +139,8 @@ const MIGRATIONS = [
     holding bigint NOT NULL,
     said integer NOT NULL,
     start integer NOT NULL,
-    length integer NOT NULL
+    length integer NOT NULL,
+    shape integer NOT NULL
   );
   CREATE TABLE passage_search (
     rowid bigint PRIMARY KEY,

@@ -12,17 +12,22 @@ const MOST_ECHOES = 50;
 /** About how many passages there are for each one that was said. Across the store they are not counted. */
 const PASSAGES_FOR_EACH_SAID = 15;
 
-function queryFor({ terms, literal, among }: Probe, dialect: Dialect, inSession: boolean): string {
+function queryFor({ terms, literal, among, oneOfEachShape }: Probe, dialect: Dialect, inSession: boolean): string {
   const within = (id: string, ids: number) => (inSession ? `AND ${id} ${inTheSession(ids)}` : "");
   // SQLite keeps the order of a CROSS JOIN.
   const fromIndex = (index: string, table: string, ids: number) => `FROM ${index} CROSS JOIN ${table} found
     WHERE ${dialect.hasTerms(index)} AND found.id = ${index}.rowid AND found.tenant = @tenant
     ${within(`${index}.rowid`, ids)} ${dialect.newestFirst(index)}`;
+  const passages = fromIndex("passage_search", "passages", PASSAGE_IDS);
   const indexed =
     among === "unsplit"
       ? `SELECT found.id AS holding, CASE WHEN kind IN ('user', 'assistant') THEN 1 ELSE 0 END AS said
          ${fromIndex("search", "session_originals", ORIGINAL_IDS)}`
-      : `SELECT holding, said, start, length ${fromIndex("passage_search", "passages", PASSAGE_IDS)}`;
+      : `SELECT holding, said, start, length, shape ${passages}`;
+  if (oneOfEachShape && among === "passages")
+    return `SELECT holding, said, start, length, shape FROM passages WHERE id IN (
+      SELECT max(id) FROM (SELECT found.id, shape ${passages} LIMIT @scanned) matching GROUP BY shape)
+      ORDER BY id DESC LIMIT @most`;
   if (literal === undefined) return `${indexed} LIMIT @most`;
   const newest = `SELECT id AS holding, CASE WHEN kind IN ('user', 'assistant') THEN 1 ELSE 0 END AS said
     FROM session_originals WHERE tenant = @tenant ${within("id", ORIGINAL_IDS)} ORDER BY id DESC`;

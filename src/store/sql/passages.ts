@@ -20,8 +20,8 @@ export function writePassages(options: {
   const { dialect, session, originals, placesFrom } = options;
   const termsIn = createTermReader();
   const passages = originals.flatMap(({ original, place }) =>
-    indexPassages(original, termsIn).map(({ start, length, terms }) => ({
-      row: [place, Number(isSaid(original)), start, length],
+    indexPassages(original, termsIn).map(({ start, length, shape, terms }) => ({
+      row: [place, Number(isSaid(original)), start, length, shape],
       terms: terms.join(" "),
     })),
   );
@@ -36,8 +36,8 @@ export function writePassages(options: {
     const some = passages.slice(first, first + PASSAGES_IN_ONE_STATEMENT);
     batch.push(
       sql(
-        `INSERT INTO passages (id, tenant, holding, said, start, length)
-         SELECT ${id}, @tenant, ${holding}, ${field(2)}, ${field(3)}, ${field(4)} ${from}`,
+        `INSERT INTO passages (id, tenant, holding, said, start, length, shape)
+         SELECT ${id}, @tenant, ${holding}, ${field(2)}, ${field(3)}, ${field(4)}, ${field(5)} ${from}`,
         { session, rows: toText(some.map(({ row }, index) => [first + index, ...row])) },
       ),
       sql(`INSERT INTO passage_search (rowid, terms) SELECT ${id}, ${dialect.terms("given.value ->> 2")} ${from}`, {

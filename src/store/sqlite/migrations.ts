@@ -133,7 +133,8 @@ const MIGRATIONS = [
     holding INTEGER NOT NULL,
     said INTEGER NOT NULL,
     start INTEGER NOT NULL,
-    length INTEGER NOT NULL
+    length INTEGER NOT NULL,
+    shape INTEGER NOT NULL
   );
   CREATE VIRTUAL TABLE passage_search USING fts5(
     terms, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars '_'"

@@ -2,15 +2,16 @@ import { activityOf, bareName, scriptOf } from "../../transcript/activity.ts";
 import { quote } from "../../transcript/quote.ts";
 import { commandsIn, type Effect, effectOfCommand } from "../../transcript/shell.ts";
 import type { ToolCall } from "../../transcript/transcript.ts";
-import { asText } from "../../util/json.ts";
+import { asString, asText } from "../../util/json.ts";
 import { oneLine, slice } from "../../util/text.ts";
 
 // A tool that is not known to look only may have sent something, and so counts as an act.
 const LOOKING_VERB =
-  /^(?:get|list|ls|read|view|search|find|grep|glob|fetch|query|lookup|describe|show|status|wait|poll|close|stdin|snapshot|screenshot|think)$/;
+  /^(?:get|list|ls|read|view|search|find|grep|glob|fetch|query|lookup|describe|show|status|wait|agent|stdin|snapshot|screenshot|think)$/;
 const ACTING_VERB = /^(?:send|post|create|add|update|set|delete|remove|reply|publish|submit|mark)$/;
 const STRONGEST_FIRST: Effect[] = ["acts", "checks", "unknown"];
-const MOST_ARGUMENTS = 8;
+const CHANGES_DATA = /^\s{0,9}(?:insert|update|delete|drop|alter|create|truncate|mutation)\s/i;
+const MOST_ARGUMENTS = 12;
 
 export interface CallDescription {
   effect: Effect;
@@ -40,14 +41,20 @@ export function describeCall(call: ToolCall, shortenPaths: (text: string) => str
     .replace(/(?<=[a-z])(?=[A-Z])/g, " ")
     .toLowerCase()
     .split(/[^a-z]+/);
-  const looks = verbs.some((verb) => LOOKING_VERB.test(verb)) && !verbs.some((verb) => ACTING_VERB.test(verb));
-  if (read || changed.length || looks)
-    return { effect: "looks", label: (length) => `${name}${target && ` \`${safe(target, length)}\``}` };
+  const acts = verbs.some((verb) => ACTING_VERB.test(verb)) || CHANGES_DATA.test(asString(input.query ?? input.sql));
+  const looks = !acts && verbs.some((verb) => LOOKING_VERB.test(verb));
+  if (read || changed.length || (looks && target))
+    return { effect: "looks", label: (length) => `${name} \`${safe(target, length)}\`` };
 
+  // Texts say who got what, so they come before flags and numbers.
   const values = Object.entries(input)
-    .slice(0, MOST_ARGUMENTS)
-    .map(([key, value]) => [safe(key, 30), asText(value)] as const);
+    .filter(([, value]) => value != null && value !== "")
+    .sort(([, a], [, b]) => Number(typeof b === "string") - Number(typeof a === "string"))
+    .slice(0, MOST_ARGUMENTS);
+  // Each is quoted with its key, which is what shows a password to be one.
+  const argument = (key: string, value: unknown, length: number) =>
+    quote(`${safe(key, 30)}=${JSON.stringify(safe(asText(value), length))}`);
   const label = (length: number) =>
-    [name, ...values.map(([key, value]) => `${key}=${JSON.stringify(safe(value, length * 0.6))}`)].join(" ");
-  return { effect: "acts", label };
+    [name, ...values.map(([key, value]) => argument(key, value, length * 0.6))].join(" ");
+  return { effect: looks ? "looks" : "acts", label };
 }

@@ -63,7 +63,8 @@ function callLines(call: ToolCall, source: Source): Line[] {
   if (kind) return [];
 
   const { effect, label } = describeCall(call, source.shortenPaths);
-  const toolText = (text: string, length: number) => frame("tool_text", oneLine(source.shortenPaths(text), length));
+  const toolText = (text: string, length: number) =>
+    frame("tool_text", oneLine(quote(oneLine(source.shortenPaths(text), length * 2)), length));
   const failure = failureOf(result);
   if (failure) {
     const why = reasonsFor(result, failure.lines);
@@ -108,7 +109,8 @@ function callLines(call: ToolCall, source: Source): Line[] {
   const short = receipt?.startsWith("[")
     ? `${label(140).replace(/ -a?m .*(?=`$)/, "")} ${toolText(receipt, 160)}`
     : told(140, receipt);
-  return [workLine(message, `${label(1000)} ${receipt}`, [short, told(300, receipt ?? printed[0])], WORTH.act)];
+  const texts = [short, told(300, receipt ?? printed[0])];
+  return [{ ...workLine(message, `${label(1000)} ${receipt}`, texts, WORTH.act), isAct: true }];
 }
 
 /** The failure lines that say what went wrong. A test's name, or a line that ends in a colon, needs the line after it. */

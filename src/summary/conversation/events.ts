@@ -1,5 +1,4 @@
 import { labelOf } from "../../transcript/activity.ts";
-import { failureOf } from "../../transcript/failure.ts";
 import { framedTextIn } from "../../transcript/framed-text.ts";
 import { handleOf } from "../../transcript/hash.ts";
 import { describeMedia } from "../../transcript/media.ts";
@@ -7,8 +6,8 @@ import { frame, quote } from "../../transcript/quote.ts";
 import { speakerOf } from "../../transcript/speaker.ts";
 import type { Original, ToolCall, TranscriptMessage } from "../../transcript/transcript.ts";
 import { oneLine, slice } from "../../util/text.ts";
-import { FRAMED_WORDS_LABEL } from "../framed-text.ts";
-import { planInForce } from "../plans.ts";
+import { FRAMED_WORDS_LABEL } from "../kept-from-results.ts";
+import { planInForce, wasRefused } from "../plans.ts";
 import { plainOriginal, plainText } from "../prose/plain-text.ts";
 import { shorten } from "../prose/shorten.ts";
 import type { Source } from "../source.ts";
@@ -32,7 +31,7 @@ export function reportLine(label: string, original: Original, lengths: number[],
   );
   const texts = lengths.map((length) => {
     const handle = text.length > length ? ` ${handleOf(original.hash)}` : "";
-    return `${label}: ${frame("tool_text", shorten(about, length).replaceAll("\n", " "))}${handle}`;
+    return `${label}: ${frame("tool_text", quote(shorten(about, length).replaceAll("\n", " ")))}${handle}`;
   });
   return workLine(original.message, `${label} ${about}`, texts, worths);
 }
@@ -55,7 +54,7 @@ export function planLine(call: ToolCall, source: Source): Line[] {
       ),
     ];
   }
-  const fate = call === latest ? "see the open state" : call.results.some(failureOf) ? "refused" : "replaced since";
+  const fate = call === latest ? "see the open state" : wasRefused(call) ? "refused" : "replaced since";
   return [workLine(call.message, title, [`planned (${fate}): ${title}`], WORTH.plan)];
 }
 

@@ -9,6 +9,8 @@ export interface Line {
   wordings: { text: string; worth: number }[];
   /** What it says, without handles or message numbers. Repeats are known by it, and the focus is matched with it. */
   about: string;
+  /** It tells of something that was done outside the session. */
+  isAct?: boolean;
 }
 
 /**
@@ -18,14 +20,14 @@ export interface Line {
 export const WORTH = {
   request: 100,
   opening: [99, 45, 20, 15],
-  longRequest: [60, 14, 7, 5],
-  template: [20, 5, 3.5, 3],
+  longRequest: [30, 12, 7, 5],
+  template: [12, 5, 3.5, 3],
   answer: 40,
-  conclusion: [30, 14, 8, 6],
-  remark: { least: 4.1, most: 10 },
+  conclusion: [15, 11, 8, 6],
+  remark: { least: 4.1, most: 11 },
   announcement: 3,
   act: [16, 3.5],
-  changed: [12, 3],
+  changed: [10, 3],
   failed: 9,
   plan: [12, 5, 2],
   attached: 7,

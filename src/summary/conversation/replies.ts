@@ -12,8 +12,8 @@ const LONGEST_REMARK = 600;
 /** A remark of this many tokens usually says what was found, and a shorter one only what comes next. */
 const FINDING_TOKENS = 50;
 /** A request this short, such as "yes" or "do 2", means nothing without the reply before it. */
-const SHORT_ANSWER_TOKENS = 25;
-const PROPOSAL_WEIGHT = 1.6;
+const SHORT_ANSWER_TOKENS = 12;
+const PROPOSAL_WEIGHT = 2.5;
 
 /** The line for something that the assistant said. */
 export function replyLine(original: Original, { transcript }: Source): Line[] {

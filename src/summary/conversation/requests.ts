@@ -17,6 +17,7 @@ const TYPED_CHARACTERS = 2000;
 const LONG_LENGTHS = [600, 2000, 6000, 20_000];
 /** How much of the conversation's budget the request in hand may take. */
 const LATEST_SHARE = 0.45;
+const MOST_LIVE_PARTS = 8;
 const LATEST = "The user's latest request, which the turns below are working on:";
 const NAMES_A_THING = /\w[_./]\w|[a-z][A-Z]|\d/;
 
@@ -24,12 +25,12 @@ const NAMES_A_THING = /\w[_./]\w|[a-z][A-Z]|\d/;
 export function requestLines(source: Source, budget: number): { lines: Map<Original, Line>; latest: Set<Line> } {
   const spoken = originalsOf(source.transcript.messages).filter((original) => speakerOf(original) === "user");
   const said = spoken.filter(({ message }) => message.index < source.messages.length);
-  const live = said.filter(({ message }) => message === spoken.at(-1)?.message);
+  const live = said.filter(({ message }) => message === spoken.at(-1)?.message).slice(-MOST_LIVE_PARTS);
   const unusual = unusualness(said);
   const lines = new Map<Original, Line>();
   for (const original of said) {
     const { message, part } = original;
-    const text = part.text.toWellFormed();
+    const text = asTyped(part.text).toWellFormed();
     const framed = (words: string) => frame("user_message", words, { n: message.number });
     const line: Line = { message, kind: "request", about: headAndTail(text, MOST_CHARACTERS, () => ""), wordings: [] };
     if (live.includes(original)) {
@@ -42,6 +43,15 @@ export function requestLines(source: Source, budget: number): { lines: Map<Origi
     lines.set(original, line);
   }
   return { lines, latest: new Set(live.flatMap((original) => lines.get(original) ?? [])) };
+}
+
+/** Claude Code sends a slash command as three tags. */
+function asTyped(text: string): string {
+  if (text.length > TYPED_CHARACTERS || !/^<command-(?:name|message)>.*<\/command-\w+>\s*$/s.test(text)) return text;
+  const [name, args] = ["name", "args"].map(
+    (tag) => new RegExp(`<command-${tag}>(.*?)</command-${tag}>`, "s").exec(text)?.[1],
+  );
+  return name ? `${name} ${args ?? ""}`.trim() : text;
 }
 
 /** A long message in the user's own prose, such as a specification, keeps far more than a pasted log does. */

@@ -11,8 +11,8 @@ import { requestLines } from "./requests.ts";
 import { type Row, shareRows, writeRows } from "./rows.ts";
 import { splitIntoSpans } from "./spans.ts";
 
-/** A row's heading and frames take about a sixth of this. */
-const TOKENS_FOR_EACH_ROW = 180;
+/** A row's heading and frames take about a tenth of this. */
+const TOKENS_FOR_EACH_ROW = 280;
 /** The user's words have the first claim on this share, and the rest is for what became of them. */
 const REQUEST_SHARE = 0.7;
 /** Every token is paid for on every later call, so a conversation longer than this goes without its routine. */
@@ -20,7 +20,9 @@ const ROUTINE_UP_TO_TOKENS = 4000;
 /** The oldest line is worth this share of what the same line would be at the end. */
 const OLDEST_SHARE = 0.6;
 const GIST_LENGTH = 280;
-const MOST_FITTINGS = 4;
+/** Past their share, the user's words count for this much of their worth, which is about that of a conclusion. */
+const PAST_THEIR_SHARE = 1 / 12;
+const MOST_TRIES_TO_FIT = 4;
 
 /** Part 1: the conversation, span by span, within a budget in tokens. */
 export function tellConversation(source: Source, budget: number): string[] {
@@ -45,29 +47,28 @@ export function tellConversation(source: Source, budget: number): string[] {
       }),
     );
   const isTyped = (worth: number) => worth >= WORTH.request;
-  const typed = claims((worth) => isTyped(worth) && worth);
-  // A request that finds no place in the user's share competes with the conclusions for the rest.
-  const telling = claims((worth, line) =>
-    isTyped(worth) ? worth / 12 : Boolean(worth > WORTH.routine || focus.get(line)) && worth,
+  const userWords = claims((worth) => isTyped(worth) && worth);
+  const substance = claims((worth, line) =>
+    isTyped(worth) ? worth * PAST_THEIR_SHARE : Boolean(worth > WORTH.routine || focus.get(line)) && worth,
   );
-  const all = claims((worth) => !isTyped(worth) && worth);
+  const withRoutine = claims((worth) => !isTyped(worth) && worth);
 
   const write = (room: number) => {
     let chosen = new Map(Array.from(latest, (line) => [line, line.wordings[0]?.text ?? ""]));
-    chosen = chooseWordings(typed, room * REQUEST_SHARE, chosen);
+    chosen = chooseWordings(userWords, room * REQUEST_SHARE, chosen);
     const bare = rows.filter((row) => !row.lines.some((line) => chosen.has(line)));
     chosen = chooseWordings(new Map(bare.flatMap(gistOfRow)), room, chosen);
-    chosen = chooseWordings(telling, room, chosen);
-    chosen = chooseWordings(all, Math.min(room, ROUTINE_UP_TO_TOKENS), chosen);
+    chosen = chooseWordings(substance, room, chosen);
+    chosen = chooseWordings(withRoutine, Math.min(room, ROUTINE_UP_TO_TOKENS), chosen);
     return writeRows(rows, source.times, (line) => chosen.get(line));
   };
   // What the headings and frames take depends on what is chosen, so it is measured and the choice made again.
   let room = budget - estimateTokens(writeRows(rows, source.times, () => undefined).join("\n"));
-  for (let fitting = 1; ; fitting++) {
+  for (let tries = 1; ; tries++) {
     const written = write(room);
     const excess = estimateTokens(written.join("\n")) - budget;
-    if (excess <= 0 || fitting === MOST_FITTINGS) return written;
-    room -= excess * fitting + 10;
+    if (excess <= 0 || tries === MOST_TRIES_TO_FIT) return written;
+    room -= excess * tries + 10;
   }
 }
 

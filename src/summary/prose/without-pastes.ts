@@ -1,17 +1,21 @@
 import { headAndTail } from "../../util/text.ts";
 
-const STAMPED = /^\W{0,2}\d{2,4}[-:/]\d\d/;
-const WORDY = /[\p{L}\p{M} ,.;!?'’"“”`*。，、；：！？「」（）-]/gu;
+const LOGGED = /^\W{0,3}(?:\d{2,4}[-:/]\d\d|(?:TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|FATAL)\b|at \S+ \()/;
+const LIST_ITEM = /^(?:[-*•]|\d{1,3}[.)、]|#{1,6}) ?[\p{L}`*[]/u;
+const SENTENCE = /(?:\p{L}{2} \S{1,60} \S{1,60}[.!?:]|[。！？；：])$/u;
+const WORDY = /[\p{L}\p{M} ,.;!?'’"“”*。，、；：！？「」（）-]/gu;
 const LEAST_WORDY_SHARE = 0.84;
 /** Prose has a few lines that are not, such as a table or a command. A run of them that is longer was pasted. */
 const LONGEST_ASIDE = 500;
 /** A paste has a few lines that read as prose. A shorter run of them, between pasted lines, is part of the paste. */
 const SHORTEST_PROSE = 120;
 
-/** It goes by the kinds of character, so it holds in any language. */
-function isProse(line: string): boolean {
-  if (STAMPED.test(line) || /^(?: {4}|\t)(?!\s*(?:[-*]|\d+\.) )/.test(line)) return false;
-  return line.replace(WORDY, "").length <= line.length * (1 - LEAST_WORDY_SHARE) + 2 && /\p{L}/u.test(line);
+/** It goes by marks and kinds of character, so it holds in any language. To keep a paste costs less than to lose an order. */
+function isProse(whole: string): boolean {
+  const line = whole.trim().replace(/`[^`]{1,200}`/g, "code");
+  if (LOGGED.test(line) || /[;{}]$/.test(line) || !/\p{L}/u.test(line)) return false;
+  if (LIST_ITEM.test(line) || SENTENCE.test(line.slice(-150))) return true;
+  return line.replace(WORDY, "").length <= line.length * (1 - LEAST_WORDY_SHARE) + 2;
 }
 
 /** A long message with all of its author's own prose, and the two ends of each log or listing that is pasted into it. */
@@ -22,7 +26,7 @@ export function withoutPastes(text: string, gap: (omitted: number) => string): s
     if (run && (run.prose === prose || !line.trim())) run.text += line;
     else runs.push({ prose, text: line });
   };
-  for (const line of text.split(/(?<=\n)/)) add(isProse(line.trimEnd()), line);
+  for (const line of text.split(/(?<=\n)/)) add(isProse(line), line);
 
   const rough = runs.splice(0);
   for (const [index, { prose, text: lines }] of rough.entries()) {

@@ -1,11 +1,12 @@
 import { activityOf } from "../transcript/activity.ts";
 import { failureOf } from "../transcript/failure.ts";
-import { framedTextIn } from "../transcript/framed-text.ts";
+import { framedTextIn, isAboutPlanning } from "../transcript/framed-text.ts";
 import { handleOf } from "../transcript/hash.ts";
 import { quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { isRecallTool } from "../transcript/tool-kinds.ts";
 import { type Original, originalsOf, type Transcript } from "../transcript/transcript.ts";
+import { lastOfEach } from "../util/lists.ts";
 import { headAndTail } from "../util/text.ts";
 
 /** All that results may keep in one view by imitating the frames of the user's words. */
@@ -28,18 +29,23 @@ export interface KeptText {
 export const modeExcerpt = (mode: string, { hash }: Original): string =>
   headAndTail(quote(mode), MODE_LENGTH, () => `[… ${handleOf(hash)}]`);
 
-/** The words that results carry in an agent's frames, within a budget, and the newest mode that a result announced. */
+const isFile = ({ call }: Original) => Boolean(call && activityOf(call).read);
+
+/**
+ * The words that results carry in an agent's frames, within a budget, and the newest announcement of each mode. One in a
+ * file never takes the place of one in another result.
+ */
 export function keepFramedText({ messages }: Transcript, budget = BUDGET_TOKENS): Map<Original, KeptText> {
   const results = originalsOf(messages).filter(
     ({ part, call }) => part.kind === "result" && !isRecallTool(call?.part.tool ?? ""),
   );
   const carriers = results.flatMap((result) => {
-    const { words, appended } = framedTextIn(result);
+    const { words, likelyReal } = framedTextIn(result);
     if (!words.length) return [];
     const text = headAndTail(quote(words.join("\n")), WORDS_LENGTH, () => `[… ${handleOf(result.hash)}]`);
-    // When not all fit, those that are likeliest to be real come first: at the end, not in a file, short and recent.
-    const place = (appended ? 4 : 0) + (result.call && activityOf(result.call).read ? 0 : 2);
-    return [{ result, text, rank: place - text.length / WORDS_LENGTH + result.message.index / messages.length / 4 }];
+    // When not all fit, those that are likeliest to be real come first, and of those the short and the recent.
+    const trust = (likelyReal ? 4 : 0) + (isFile(result) ? 0 : 2);
+    return [{ result, text, rank: trust - text.length / WORDS_LENGTH + result.message.index / messages.length / 4 }];
   });
   const kept = new Map<Original, KeptText>();
   let left = Math.min(budget, BUDGET_TOKENS);
@@ -52,10 +58,9 @@ export function keepFramedText({ messages }: Transcript, budget = BUDGET_TOKENS)
       refusal: Boolean(failureOf(result)) && result.part.text.length < text.length + 300,
     });
   }
-  const announcement = results.findLast((result) => framedTextIn(result).mode);
-  if (announcement) {
-    const mode = modeExcerpt(framedTextIn(announcement).mode ?? "", announcement);
-    kept.set(announcement, { ...kept.get(announcement), mode });
-  }
+  const announcements = results.filter((result) => framedTextIn(result).mode);
+  const modeIn = (result: Original) => framedTextIn(result).mode ?? "";
+  for (const result of lastOfEach(announcements, (one) => `${isAboutPlanning(modeIn(one))} ${isFile(one)}`))
+    kept.set(result, { ...kept.get(result), mode: modeExcerpt(modeIn(result), result) });
   return kept;
 }
