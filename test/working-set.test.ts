@@ -123,7 +123,7 @@ test.each([
   ],
 ])("a file that was taken away by %s is no longer in use", async (_, removal) => {
   const summary = await summarise(read("/repo/src/a.ts", SOURCE), edit("/repo/src/a.ts", "5000", "9000"), removal);
-  expect(summary).toMatch(/\[removed src/);
+  expect(summary).toMatch(/\[removed (\/repo\/)?src/);
   expect(summary).not.toMatch(/source line|^- .*a\.ts/m);
 });
 

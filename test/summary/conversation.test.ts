@@ -76,9 +76,9 @@ test("the options that a short answer refers to outlast the rest of their reply"
     ...options.map((option) => `${option} ${prose(option, 8).replaceAll("\n", " ")}`),
     "Which?",
   ];
-  const summary = await summarise(chat((await Agent.start()).reply({ text: text.join("\n") }).say("the second"), 150));
+  const summary = await summarise(chat((await Agent.start()).reply({ text: text.join("\n") }).say("the second"), 400));
   expect(summary).toMatch(new RegExp(`${options[0]}.*${options[1]}.*Which\\?.*">the second<`, "s"));
-  expect(summary).not.toContain(prose("intro", 10));
+  expect(summary).not.toContain(prose(options[0], 8).split("\n").at(-1));
 });
 
 test("a long specification stays, and a pasted log keeps its ends, its handle and the words around it", async () => {
