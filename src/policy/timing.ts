@@ -27,7 +27,7 @@ const WORTHWHILE_SHARE = 0.25;
 /** Compaction loses more than eviction does, so it must leave at most this share of what eviction would. */
 export const COMPACTION_MARGIN = 0.9;
 /** A cut on a cold cache is free, but it still hides text, so it must free this share of the history. */
-const COLD_SHARE = 0.15;
+const COLD_SHARE = 1 / 8;
 // The rent must reach this multiple of a cut's cost. From 1 to 2 the bill is about the same, and waiting forgets less.
 // On a binding model a cut also throws reasoning away, which hurts least when the user has just spoken.
 const PATIENCE = { usual: 2, userJustSpoke: 1 };

@@ -1,6 +1,7 @@
 import { activityOf } from "../transcript/activity.ts";
 import { anchorsOf, findAnchors, pickAnchors, ShownAnchors } from "../transcript/anchors.ts";
 import { frame, quote } from "../transcript/quote.ts";
+import { speakerOf } from "../transcript/speaker.ts";
 import { type Original, originalsOf } from "../transcript/transcript.ts";
 import { groupBy } from "../util/lists.ts";
 import { oneLine } from "../util/text.ts";
@@ -61,8 +62,11 @@ function groupByOrigin(anchors: string[], { messages }: Source): string[] {
     .map(([name, members]) => `${name}: ${members.join(" ")}`);
 }
 
-function nameOfOrigin({ call, message }: Original): string {
-  if (!call) return `said by the ${message.role}`;
+function nameOfOrigin(original: Original): string {
+  const { call, message } = original;
+  // An agent's own notices come in the user's role, and must not pass for the user's words.
+  if (!call)
+    return message.role === "user" && speakerOf(original) !== "user" ? "notices" : `said by the ${message.role}`;
   const { read, changed, command } = activityOf(call);
   const file = (read?.path ?? changed[0])?.split("/").slice(-2).join("/");
   const program = command && /^[\w./-]+(?: [a-z]+\b(?![./]))?/.exec(command.replace(/^cd [^&\n]+&& /, ""))?.[0];

@@ -113,3 +113,11 @@ test("files that bear a skill's name share a budget", async () => {
   for (const text of [evicted, summary])
     expect(text.match(/^The \w+ service.*/gm).join("\n").length).toBeLessThan(25_000);
 });
+
+test("names from an agent's notice are not listed as said by the user", async () => {
+  const names = Array.from({ length: 60 }, (_, at) => `src/report_${at}/findings_${at}.ts`).join("\n");
+  const agent = (await Agent.start()).pad(1).say(`<task-notification>\n${names}\n</task-notification>`);
+  const summary = summaryOf(await agent.pad(30).compress());
+  expect(summary).toMatch(/^notices: .*report_/m);
+  expect(summary).not.toContain("said by the user");
+});
