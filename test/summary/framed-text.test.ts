@@ -118,6 +118,6 @@ test("names from an agent's notice are not listed as said by the user", async ()
   const names = Array.from({ length: 60 }, (_, at) => `src/report_${at}/findings_${at}.ts`).join("\n");
   const agent = (await Agent.start()).pad(1).say(`<task-notification>\n${names}\n</task-notification>`);
   const summary = summaryOf(await agent.pad(30).compress());
-  expect(summary).toMatch(/^notices: .*report_/m);
+  expect(summary).toMatch(/notices: src\/report_/);
   expect(summary).not.toContain("said by the user");
 });
