@@ -1,6 +1,8 @@
-import { type AssembleOptions, assemble, observeUsage, type View } from "./engine.ts";
+import { assemble } from "./engine/assemble.ts";
+import type { AssembleOptions, View } from "./engine/engine.ts";
+import { observeUsage } from "./engine/observe.ts";
+import { type LeantailOptions, openEngine } from "./engine/open-engine.ts";
 import { codecFor, type Format, shapeFor, type ToolOf } from "./formats/index.ts";
-import { type LeantailOptions, openEngine } from "./open-engine.ts";
 import { type Budgets, budgetsFor } from "./policy/budgets.ts";
 import { checkString, checkWhole } from "./recall/check.ts";
 import { type RecallOptions, type RecallPage, recall } from "./recall/recall.ts";
@@ -11,11 +13,16 @@ import type { Stats } from "./stats/tally.ts";
 import { withSubAgents } from "./store/with-sub-agents.ts";
 import { asObject } from "./util/json.ts";
 
+export interface CompressOptions<Request> extends AssembleOptions<Request> {
+  /** Material that matches this has the first claim on the summary. */
+  focus?: string;
+}
+
 export interface Leantail {
   /** Stores the request's messages, and returns the view to send in its place. */
   assemble<Request extends object>(options: AssembleOptions<Request>): Promise<View<Request>>;
-  /** A view that is compacted now. Later calls inherit it. Material that matches `focus` has the first claim on the summary. */
-  compress<Request extends object>(options: AssembleOptions<Request> & { focus?: string }): Promise<View<Request>>;
+  /** A view that is compacted now. Later calls inherit it. */
+  compress<Request extends object>(options: CompressOptions<Request>): Promise<View<Request>>;
   /** Records the usage that the provider reported for a view, and calibrates later sizes by it. */
   observe(view: View<object>, reply: { usage: object | null | undefined }): Promise<void>;
   /** The best matches first. */
@@ -44,14 +51,18 @@ export interface Leantail {
 export async function createLeantail(options: LeantailOptions = {}): Promise<Leantail> {
   const engine = await openEngine(options);
   const { store, config } = engine;
+  async function viewFor<Request>(given: AssembleOptions<Request>, kind: "main" | "compress", focus?: string) {
+    const { format, request, sessionId, now } = given;
+    return (await assemble(engine, { format, request, sessionId, now, kind, focus, wayIn: "library" })).view;
+  }
   return {
-    assemble: (given) => assemble(engine, given),
-    async compress({ focus, ...given }) {
-      checkString("focus", focus ?? "");
-      return assemble(engine, given, { compress: { focus: focus ?? undefined } });
+    assemble: (given) => viewFor(given, "main"),
+    async compress(given) {
+      checkString("focus", given.focus ?? "");
+      return viewFor(given, "compress", given.focus ?? undefined);
     },
     observe: async (view, reply) =>
-      observeUsage(engine, view, shapeFor(view.format).readUsage(asObject(asObject(reply).usage))),
+      observeUsage(engine, { view, usage: shapeFor(view.format).readUsage(asObject(asObject(reply).usage)) }),
     search: (given) => search(store, given),
     recall: (given) => recall(store, given),
     budgets(model) {

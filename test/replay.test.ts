@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { scriptedSession } from "../src/demo/scripted-session.ts";
-import { openEngine } from "../src/open-engine.ts";
+import { openEngine } from "../src/engine/open-engine.ts";
 import { replay } from "../src/replay/replay.ts";
 import { commandLine } from "./support/cli.ts";
 import { DATABASES, jsonl, LOGS } from "./support/logs.ts";

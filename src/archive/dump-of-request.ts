@@ -1,5 +1,5 @@
+import { frameOf } from "../formats/envelope.ts";
 import { readRequest, type Shape } from "../formats/index.ts";
-import { frameOf } from "../store/frame.ts";
 import { newRows, stateOf } from "../store/new-rows.ts";
 import type { SessionDump } from "../store/rows.ts";
 import { buildTranscript, nameSession } from "../transcript/transcript.ts";

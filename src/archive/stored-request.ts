@@ -1,9 +1,9 @@
-import { applyLayout } from "../engine.ts";
-import { CACHE_MARKS } from "../formats/content.ts";
-import { nestedBlocks } from "../formats/history.ts";
+import { applyLayout } from "../engine/render.ts";
+import { joinFrame } from "../formats/envelope.ts";
 import { readRequest, type Shape } from "../formats/index.ts";
+import { CACHE_MARKS } from "../formats/shared/content.ts";
+import { nestedBlocks } from "../formats/shared/history.ts";
 import { type Layout, layOut } from "../policy/layout.ts";
-import { joinFrame } from "../store/frame.ts";
 import type { SentView } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { buildTranscript, type Transcript } from "../transcript/transcript.ts";

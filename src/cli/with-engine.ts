@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readConfigFile } from "../config/config-file.ts";
 import { defaultConfigPath, defaultStore } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
-import type { Engine } from "../engine.ts";
+import type { Engine } from "../engine/engine.ts";
 import { createNarrator } from "../narrative/narrator.ts";
 import { isFile, type Stores, storesAt } from "../store/open-store.ts";
 import { LeantailError } from "../util/errors.ts";

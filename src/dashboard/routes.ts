@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { LRUCache } from "lru-cache";
-import type { Engine } from "../engine.ts";
+import type { Engine } from "../engine/engine.ts";
 import { recall } from "../recall/recall.ts";
 import { search } from "../recall/search.ts";
 import { LeantailError } from "../util/errors.ts";

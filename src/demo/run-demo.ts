@@ -1,4 +1,4 @@
-import type { Engine, View } from "../engine.ts";
+import type { Engine, View } from "../engine/engine.ts";
 import { readRequest } from "../formats/index.ts";
 import { search } from "../recall/search.ts";
 import { describeProvenance } from "../recall/tools.ts";

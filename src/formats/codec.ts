@@ -1,7 +1,7 @@
 import type { Conversation, Rewrite } from "../transcript/message.ts";
 import type { JsonObject } from "../util/json.ts";
 import { clamp } from "../util/lists.ts";
-import type { Rounds } from "./rounds/rounds.ts";
+import type { Rounds } from "./rounds.ts";
 
 /** `promptTokens` includes what was read from the cache and written to it. */
 export interface Usage {
@@ -34,6 +34,10 @@ export interface ToolDefinition {
 export interface Codec {
   /** The request's key that holds the history. */
   historyKey: string;
+  /** The fields beside the history that are stored: those that hold the system prompt, and settings that are not plain numbers or flags. */
+  storedFields: { prompt: string[]; settings: string[] };
+  /** Set where a request may be valid with no list of messages. */
+  needsNoList?(request: JsonObject): boolean;
   read(request: JsonObject): Conversation;
   /** A copy of the request with the rewrite applied. It shares every object that it does not change. */
   write(request: JsonObject, conversation: Conversation, rewrite: Rewrite): JsonObject;
@@ -43,8 +47,24 @@ export interface Codec {
 /** The codec of a format that providers speak, which the proxy also meets replies in. */
 export interface WireCodec<Tool = unknown> extends Codec {
   defineTool(tool: ToolDefinition): Tool;
+  endpoint: Endpoint;
   replies: Replies;
   rounds: Rounds;
+}
+
+/** A provider's refusal that another view could mend. A size is set where the error names it, in tokens. */
+export type Refusal = { of: "thinking" } | { of: "length"; window?: number; promptTokens?: number };
+
+/** Where a format is served, and how its servers are asked. */
+export interface Endpoint {
+  /** Matched against a path in this order. A `side` route takes a history and gives no reply to it, as a token count does. */
+  routes: { path: RegExp; kind: "turn" | "side" }[];
+  /** Whether a request on any other route, such as a list of models, is meant for this provider. */
+  recognises?(path: string, headers: Headers): boolean;
+  /** The base URL and the path that a request goes to where no upstream is set. */
+  defaultUpstream(path: string, headers: Headers): { base: string; path: string };
+  asksForStream(request: JsonObject): boolean;
+  readRefusal(error: string): Refusal | undefined;
 }
 
 /** A reply that leantail gives in the provider's place. */
@@ -66,6 +86,8 @@ export interface Replies {
   answerIn?(reply: JsonObject): { text: string; stop: unknown };
   /** Set where a stream can open with events that promise nothing, and only then refuse the request. */
   opening?: { includes(event: JsonObject): boolean; errorIn(event: JsonObject): unknown };
+  /** Whether an event says that the reply has failed. */
+  isFailure(event: JsonObject): boolean;
   whole(reply: OwnReply): JsonObject;
   /** The text of a stream of server-sent events. */
   streamed(reply: OwnReply): string;

@@ -2,12 +2,12 @@ import type { Conversation } from "../transcript/message.ts";
 import { LeantailError } from "../util/errors.ts";
 import { asArray, isObject } from "../util/json.ts";
 import { LIMITS, LimitError, refusePast } from "../util/limits.ts";
-import { aiSdk } from "./ai-sdk.ts";
-import { anthropic } from "./anthropic.ts";
+import { aiSdk } from "./ai-sdk/index.ts";
+import { anthropic } from "./anthropic/index.ts";
 import type { Codec, WireCodec } from "./codec.ts";
-import { langchain } from "./langchain.ts";
-import { openaiChat } from "./openai-chat.ts";
-import { openaiResponses } from "./openai-responses.ts";
+import { langchain } from "./langchain/index.ts";
+import { openaiChat } from "./openai-chat/index.ts";
+import { openaiResponses } from "./openai-responses/index.ts";
 
 const CODECS = {
   anthropic,
@@ -16,6 +16,9 @@ const CODECS = {
 };
 
 export type Format = keyof typeof CODECS;
+export const FORMATS = Object.keys(CODECS) as Format[];
+/** What a request is taken to speak where neither its route nor its headers tell. */
+export const USUAL_FORMAT: Format = "openai-chat";
 /** A tool definition in the shape that a format takes. */
 export type ToolOf<F extends Format> = ReturnType<(typeof CODECS)[F]["defineTool"]>;
 
@@ -28,7 +31,7 @@ export const SHAPE_NAMES = Object.keys(SHAPES) as Shape[];
 function unknownFormat(format: unknown): LeantailError {
   return new LeantailError(
     "invalid_input",
-    `format must be one of ${Object.keys(CODECS).join(", ")}, not ${JSON.stringify(format)}`,
+    `format must be one of ${FORMATS.join(", ")}, not ${JSON.stringify(format)}`,
   );
 }
 
@@ -45,11 +48,8 @@ export function shapeFor(shape: Shape): Codec {
 export function readRequest(format: Shape, request: unknown): Conversation {
   const codec = shapeFor(format);
   if (!isObject(request)) throw new LeantailError("invalid_input", "request must be an object");
-  // Responses takes a string, or no input at all beside a stored prompt.
   const history = request[codec.historyKey];
-  const optional =
-    format === "openai-responses" && !request.messages && (history == null || typeof history === "string");
-  if (!Array.isArray(history) && !optional) {
+  if (!Array.isArray(history) && !codec.needsNoList?.(request)) {
     throw new LeantailError("invalid_input", `a request in the ${format} format needs a list in "${codec.historyKey}"`);
   }
   refusePast(LIMITS.messages, asArray(history).length);

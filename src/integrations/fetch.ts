@@ -1,8 +1,11 @@
-import { type LeantailOptions, lazyEngine } from "../open-engine.ts";
-import { errorResponse, handle } from "../proxy/handle.ts";
-import { PING_MS, type ProxyContext, ProxyError } from "../proxy/proxy.ts";
-import { routeOf } from "../proxy/route.ts";
-import { LeantailError } from "../util/errors.ts";
+import { type LeantailOptions, lazyEngine } from "../engine/open-engine.ts";
+import { PING_MS, type RelayContext } from "../relay/context.ts";
+import { errorResponse } from "../relay/errors.ts";
+import { RELAY_JOBS, runHere } from "../relay/jobs/index.ts";
+import { relay } from "../relay/relay.ts";
+import { toResponse } from "../relay/reply.ts";
+import { routeOf } from "../relay/route.ts";
+import { HttpError, LeantailError } from "../util/errors.ts";
 
 export interface LeantailFetchOptions extends LeantailOptions {
   /** What sends the requests. The default is the global `fetch`. */
@@ -23,19 +26,18 @@ export function leantailFetch(options: LeantailFetchOptions = {}): typeof fetch 
     const { url, method } = input instanceof Request ? input : { url: input, method: "GET" };
     if (routeOf(new Request(url, { method: init?.method ?? method })).kind === "other") return send(input, init);
 
-    const proxy: ProxyContext = {
-      engine: () => engine,
+    const context: RelayContext = {
+      jobsFor: () => runHere(RELAY_JOBS, () => engine),
+      config: () => engine.config,
       log: engine.warn,
-      // A cut is no warning.
-      logCuts: false,
       // What else the caller passed, such as a dispatcher, holds for every round.
       fetch: (to, ours) => send(to, { ...init, ...ours }),
       pingMs: PING_MS,
     };
     const request = new Request(input, init);
-    return handle(proxy, request).catch((error: unknown) => {
-      if (error instanceof ProxyError || error instanceof LeantailError)
-        return errorResponse(proxy.log, request, error);
+    return relay(context, request).then(toResponse, (error: unknown) => {
+      if (error instanceof HttpError || error instanceof LeantailError)
+        return errorResponse(context.log, request, error);
       throw error;
     });
   };

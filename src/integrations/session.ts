@@ -1,9 +1,9 @@
-import { assemble, observeUsage, withoutStaleThinking } from "../engine.ts";
+import { assemble } from "../engine/assemble.ts";
+import { observeUsage } from "../engine/observe.ts";
+import { type LeantailOptions, lazyEngine } from "../engine/open-engine.ts";
 import { readRequest, type Shape, shapeFor } from "../formats/index.ts";
-import { type LeantailOptions, lazyEngine } from "../open-engine.ts";
 import { runTool } from "../recall/tools.ts";
 import { buildTranscript, nameSession } from "../transcript/transcript.ts";
-import { isUnavailable, messageOf } from "../util/errors.ts";
 import { asObject, type JsonObject } from "../util/json.ts";
 
 export interface IntegrationOptions extends LeantailOptions {
@@ -38,17 +38,11 @@ export function integrate(format: Shape, options: IntegrationOptions) {
       { label, signal }: { label?: string; signal?: AbortSignal },
     ) {
       const sessionId = sessionOf(request[historyKey] as unknown[], label);
-      try {
-        const view = await assemble(engine, { format, request, sessionId }, { offeredToolsOnly: true, signal });
-        return {
-          request: view.request,
-          observe: (usage: unknown) => observeUsage(engine, view, readUsage(asObject(usage))),
-        };
-      } catch (error) {
-        if (!isUnavailable(error)) throw error;
-        engine.warn(`${messageOf(error)}; the whole history goes out, less any stale thinking`);
-        return { request: withoutStaleThinking(engine.config, { format, request }), observe: async () => {} };
-      }
+      const { view } = await assemble(engine, { format, request, sessionId, kind: "main", wayIn: "framework", signal });
+      return {
+        request: view.request,
+        observe: (usage: unknown) => observeUsage(engine, { view, usage: readUsage(asObject(usage)) }),
+      };
     },
     /** `history` is what the model had when it made the call. */
     async runTool({

@@ -1,4 +1,4 @@
-import { blocksOf, mediaAt, textsOf } from "../formats/content.ts";
+import { blocksOf, mediaAt, textsOf } from "../formats/shared/content.ts";
 import { asObject, asObjects, asString, isObject, type JsonObject, tryParse } from "../util/json.ts";
 import { type LogEvent, mediaBlocks, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
 import type { Recording } from "./recording.ts";

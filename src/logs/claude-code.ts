@@ -1,5 +1,5 @@
-import { blocksOf } from "../formats/content.ts";
 import { codecFor } from "../formats/index.ts";
+import { blocksOf } from "../formats/shared/content.ts";
 import { asNumber, asObject, asObjects, asString, type JsonObject } from "../util/json.ts";
 import { lastOfEach } from "../util/lists.ts";
 import { type LogEvent, recordEvents } from "./record-events.ts";

@@ -1,4 +1,4 @@
-import { textsOf } from "../formats/content.ts";
+import { textsOf } from "../formats/shared/content.ts";
 import { asArray, asNumber, asObject, asObjects, asString, type JsonObject } from "../util/json.ts";
 import { sum } from "../util/lists.ts";
 import { recordChat } from "./chat-messages.ts";

@@ -1,4 +1,4 @@
-import { mediaAt } from "../formats/content.ts";
+import { mediaAt } from "../formats/shared/content.ts";
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../util/json.ts";
 import { type LogEvent, mediaBlocks, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
 import type { LogReader } from "./recording.ts";

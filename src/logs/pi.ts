@@ -1,4 +1,4 @@
-import { blocksOf } from "../formats/content.ts";
+import { blocksOf } from "../formats/shared/content.ts";
 import { asNumber, asObject, asObjects, asString, type JsonObject } from "../util/json.ts";
 import { type LogEvent, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
 import { type LogReader, timeOf } from "./recording.ts";

@@ -1,5 +1,5 @@
-import { itemsOf, nestedBlocks } from "../formats/history.ts";
 import { codecFor, type Format, readRequest } from "../formats/index.ts";
+import { itemsOf, nestedBlocks } from "../formats/shared/history.ts";
 import { buildTranscript } from "../transcript/transcript.ts";
 import { asObjects, asString, type JsonObject, omit } from "../util/json.ts";
 import type { LogReader, Recording } from "./recording.ts";

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import type { Config } from "../config/schema.ts";
+import { TOKEN_PREFIX } from "../relay/route.ts";
 import { DEFAULT_TENANT } from "../store/open-store.ts";
 import { sha256 } from "../transcript/hash.ts";
+import { HttpError } from "../util/errors.ts";
 import { isLoopback } from "../util/http.ts";
-import { ProxyError } from "./proxy.ts";
-import { TOKEN_PREFIX } from "./route.ts";
 
 /** Who may use a proxy. */
 export interface Access {
@@ -19,11 +19,11 @@ export const newToken = (): string => `lt_${randomBytes(24).toString("hex")}`;
 
 /** The tenant that a token opens. Hashes are compared, so the time that it takes says nothing about a token. */
 export function tenantOfToken({ ownerToken, config }: Access, token: string | undefined): string {
-  if (!token) throw new ProxyError(401, "a leantail token is needed, in the header x-leantail-token");
+  if (!token) throw new HttpError(401, "a leantail token is needed, in the header x-leantail-token");
   const hash = sha256(token);
   if (hash === sha256(ownerToken)) return DEFAULT_TENANT;
   const [tenant] = Object.entries(config().tenants).find(([, { token_sha256 }]) => token_sha256 === hash) ?? [];
-  if (!tenant) throw new ProxyError(401, "this leantail token is not known");
+  if (!tenant) throw new HttpError(401, "this leantail token is not known");
   return tenant;
 }
 
@@ -41,11 +41,11 @@ export function tenantOf(access: Access, request: Request, options?: { bearer: b
 /** A page in the user's browser can call this port, and can point a name of its own at it. */
 export function refuseWebPages({ requireToken }: Access, { url, headers }: Request, { ownOnly = false } = {}): void {
   const { host, hostname } = new URL(url);
-  if (!requireToken && !isLoopback(hostname)) throw new ProxyError(403, "this proxy answers only to loopback names");
+  if (!requireToken && !isLoopback(hostname)) throw new HttpError(403, "this proxy answers only to loopback names");
   const origin = headers.get("origin");
   // Desktop apps send an origin too, with a scheme of their own.
   if (origin === null || (!ownOnly && origin !== "null" && !/^https?:/i.test(origin))) return;
   const page = URL.canParse(origin) ? new URL(origin) : undefined;
   if (page && (page.host === host || (!ownOnly && isLoopback(page.hostname)))) return;
-  throw new ProxyError(403, "this proxy takes no requests from other web pages");
+  throw new HttpError(403, "this proxy takes no requests from other web pages");
 }

@@ -1,18 +1,22 @@
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { createDashboard } from "../dashboard/routes.ts";
+import type { Engine } from "../engine/engine.ts";
 import { answerMcp } from "../mcp/http.ts";
+import type { RelayContext } from "../relay/context.ts";
+import { errorResponse } from "../relay/errors.ts";
+import { relay } from "../relay/relay.ts";
+import { toResponse } from "../relay/reply.ts";
+import { RUN_ID, routeOf, TOKEN_PREFIX } from "../relay/route.ts";
+import { HttpError } from "../util/errors.ts";
 import { type Access, refuseWebPages, tenantOf, tenantOfToken, tokenIn } from "./access.ts";
-import { errorResponse, handle } from "./handle.ts";
 import type { Metrics } from "./metrics.ts";
-import { type ProxyContext, ProxyError } from "./proxy.ts";
-import { RUN_ID, routeOf, TOKEN_PREFIX } from "./route.ts";
 
 const MCP_BYTES = 2 ** 20;
 
 export interface AppOptions {
   /** What serves a tenant. */
-  proxyOf(tenant: string): ProxyContext;
+  proxyOf(tenant: string): RelayContext & { engine(): Engine };
   access: Access;
   metrics: Metrics;
   log(message: string): void;
@@ -32,7 +36,7 @@ export function createApp({ proxyOf, access, metrics, log, instance, relays, not
       return { token, engine: proxyOf(tenantOfToken(access, token)).engine() };
     },
   });
-  const tooLarge = () => Promise.reject(new ProxyError(413, "an MCP request is larger than 1 MB"));
+  const tooLarge = () => Promise.reject(new HttpError(413, "an MCP request is larger than 1 MB"));
   return new Hono({ getPath: ({ url }) => new URL(url).pathname.replace(TOKEN_PREFIX, "") || "/" })
     .use(async ({ req }, next) => {
       refuseWebPages(access, req.raw);
@@ -55,8 +59,8 @@ export function createApp({ proxyOf, access, metrics, log, instance, relays, not
       metrics.countRequest(routeOf(c.req.raw), c.res.status);
     })
     .all("*", ({ req }) => {
-      if (!relays) throw new ProxyError(404, 'this is only a dashboard; "leantail serve" starts the proxy');
-      return handle(proxyOf(tenantOf(access, req.raw)), req.raw);
+      if (!relays) throw new HttpError(404, 'this is only a dashboard; "leantail serve" starts the proxy');
+      return relay(proxyOf(tenantOf(access, req.raw)), req.raw).then(toResponse);
     })
     .onError((error, { req }) => errorResponse(log, req.raw, error));
 }

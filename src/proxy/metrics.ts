@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Registry } from "prom-client";
 import type { Usage } from "../formats/codec.ts";
 import type { ViewStats } from "../policy/stats.ts";
-import type { Route } from "./route.ts";
+import type { Route } from "../relay/route.ts";
 
 /** What one process has done since it started. No label holds anything that a client sent. */
 export interface Metrics {

@@ -5,18 +5,20 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Config } from "../config/schema.ts";
 import { createNarrator } from "../narrative/narrator.ts";
+import { PING_MS, type RelayContext } from "../relay/context.ts";
+import { RELAY_JOBS, runHere } from "../relay/jobs/index.ts";
+import { toResponse } from "../relay/reply.ts";
 import type { Stores } from "../store/open-store.ts";
 import { codeOf, LeantailError, messageOf } from "../util/errors.ts";
 import { isLoopback } from "../util/http.ts";
 import { onceInAWhile } from "../util/once-in-a-while.ts";
+import { formatCount } from "../util/text.ts";
 import { newToken } from "./access.ts";
 import { type AppOptions, createApp } from "./app.ts";
-import { respond } from "./bodies.ts";
 import { createMetrics } from "./metrics.ts";
-import { PING_MS, type ProxyContext } from "./proxy.ts";
 
 export interface ProxyOptions
-  extends Pick<ProxyContext, "log" | "upstream" | "via">,
+  extends Pick<RelayContext, "log" | "upstream" | "via">,
     Partial<Pick<AppOptions, "relays" | "notice">> {
   stores: Stores;
   /** Asked on each request. */
@@ -50,7 +52,23 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   const app = createApp({
     proxyOf(tenant) {
       const engine = () => ({ store: stores.of(tenant), config: config(), warn, narrator });
-      return { engine, log, metrics, upstream, via, pingMs };
+      return {
+        engine,
+        jobsFor: () => runHere(RELAY_JOBS, engine),
+        config,
+        log,
+        onView(sessionId, stats) {
+          metrics.countView(stats);
+          const { cut, reason, tokensUncut, tokensAfter } = stats;
+          if (cut !== "none")
+            log(`${sessionId}: ${cut} (${reason}), ${formatCount(tokensUncut)} → ${formatCount(tokensAfter)} tokens`);
+        },
+        onUsage: metrics.countUsage,
+        onRecall: metrics.countRecall,
+        upstream,
+        via,
+        pingMs,
+      };
     },
     access: { requireToken: Boolean(options.requireToken) || !isLoopback(host), ownerToken, config },
     metrics,
@@ -68,7 +86,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
         if (!request.signal.aborted) log(`a reply broke off: ${messageOf(error)}`);
         outgoing.destroy();
       });
-      return respond(response, body);
+      return toResponse({ status: response.status, headers: response.headers, body });
     },
     { overrideGlobalObjects: false },
   );

@@ -1,5 +1,5 @@
+import { joinFrame } from "../formats/envelope.ts";
 import { readRequest, shapeFor } from "../formats/index.ts";
-import { joinFrame } from "../store/frame.ts";
 import type { StoredNode } from "../store/rows.ts";
 import type { Outline, Store } from "../store/store.ts";
 import { buildTranscript, type TranscriptMessage } from "../transcript/transcript.ts";

@@ -1,4 +1,6 @@
-import { assemble, type Engine, observeUsage, type View } from "../engine.ts";
+import { assemble } from "../engine/assemble.ts";
+import type { Engine, View } from "../engine/engine.ts";
+import { observeUsage } from "../engine/observe.ts";
 import type { Usage } from "../formats/codec.ts";
 import { readRequest } from "../formats/index.ts";
 import { requestOf } from "../logs/recording.ts";
@@ -41,11 +43,12 @@ export function enginePlayer(stage: Stage, engine: Engine, onView = (_view: View
   return {
     toolTokens: RECALL_TOOLS_TOKENS,
     async send(call) {
-      view = await assemble(engine, { format, request: requestOf(stage, call), now: call.at }, { times });
+      const request = requestOf(stage, call);
+      ({ view } = await assemble(engine, { format, request, now: call.at, kind: "main", wayIn: "library", times }));
       onView(view);
       return promptOf(stage, readRequest(format, view.request));
     },
-    observe: (usage) => observeUsage(engine, view, usage),
+    observe: (usage) => observeUsage(engine, { view, usage }),
     search: async (query) =>
       (await runTool(engine.store, { name: SEARCH_TOOL, input: { query }, sessionId: view.sessionId })).text,
   };

@@ -1,11 +1,10 @@
 import type { Config } from "../config/schema.ts";
+import { decide } from "../engine/decide.ts";
 import { type Entry, entryOf, RECALL_TOOLS_TOKENS } from "../policy/entry.ts";
 import { type Layout, savingOf } from "../policy/layout.ts";
-import { keepCut, makeCut } from "../policy/make-cut.ts";
 import { type Ancestor, calibrate } from "../policy/record.ts";
 import { assess } from "../policy/situation.ts";
 import { statsOf } from "../policy/stats.ts";
-import { whenToCut } from "../policy/timing.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "../transcript/pointer.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { originalsOf, type Transcript } from "../transcript/transcript.ts";
@@ -33,9 +32,8 @@ export function policyPlayer(options: {
     async send(call) {
       const transcript = transcriptAt(stage.transcript, call);
       const situation = assess({ transcript, config, tools, ancestor, now: call.at });
-      const { reason, rent } = whenToCut(situation, {});
-      const times = () => transcript.messages.map(({ source }) => stage.times[source.position] || call.at);
-      const decision = reason ? makeCut(situation, { reason, times: times() }) : keepCut(situation, rent);
+      const firstSeen = async () => transcript.messages.map(({ source }) => stage.times[source.position] || call.at);
+      const decision = await decide({ situation, firstSeen });
       const { layout, record, made } = decision;
       if (made) onCut(made.kind);
       onEntry?.(entryOf(situation, decision, statsOf(situation, decision)), call.at);

@@ -1,6 +1,6 @@
 import { pricesOf } from "../config/prices.ts";
 import type { Config } from "../config/schema.ts";
-import type { Engine, View } from "../engine.ts";
+import type { Engine, View } from "../engine/engine.ts";
 import type { Recording } from "../logs/recording.ts";
 import type { Entry } from "../policy/entry.ts";
 import { titleOf } from "../store/new-rows.ts";

@@ -1,12 +1,12 @@
+import type { Frame } from "../formats/envelope.ts";
 import type { Shape } from "../formats/index.ts";
-import { withoutToolSecrets } from "../formats/tool-secrets.ts";
+import { withoutToolSecrets } from "../formats/shared/tool-secrets.ts";
 import { activityOf } from "../transcript/activity.ts";
 import { hashOf } from "../transcript/hash.ts";
 import { redact } from "../transcript/redact.ts";
 import { speakerOf } from "../transcript/speaker.ts";
 import { type Original, originalsOf, type Transcript } from "../transcript/transcript.ts";
 import { oneLine } from "../util/text.ts";
-import type { Frame } from "./frame.ts";
 import { packBody } from "./node-body.ts";
 import type { OriginalKind, SessionDump, SessionState, StoredNode, StoredOriginal } from "./rows.ts";
 

@@ -1,6 +1,6 @@
 import type { Usage } from "../formats/codec.ts";
 import type { Shape } from "../formats/index.ts";
-import type { Answer } from "../formats/rounds/rounds.ts";
+import type { Answer } from "../formats/rounds.ts";
 import type { Edits } from "../policy/cut.ts";
 import type { Entry } from "../policy/entry.ts";
 import type { Range, RequestRecord } from "../policy/record.ts";

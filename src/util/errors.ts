@@ -20,3 +20,13 @@ export const isUnavailable = (error: unknown): boolean =>
 
 /** The `code` of an error from Node or a database, or an empty string. */
 export const codeOf = (error: unknown): string => String((error as { code?: unknown } | undefined)?.code ?? "");
+
+/** A fault that a client gets with this HTTP status. */
+export class HttpError extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}

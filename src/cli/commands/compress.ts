@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import type { Command } from "commander";
-import { assemble } from "../../engine.ts";
+import { assemble } from "../../engine/assemble.ts";
 import { readRequest } from "../../formats/index.ts";
 import { readLogFile } from "../../logs/read-log.ts";
 import { requestOf } from "../../logs/recording.ts";
@@ -55,8 +55,8 @@ async function compressFile(file: string, { model, focus, out, json, ...where }:
     throw new LeantailError("invalid_input", `${file} holds ${more.length + 1} sessions, and compress takes one`);
   checkOutput("--out", out, [file, where.store]);
   const request = requestOf(log, { model });
-  const view = await withEngine({ ...where, config, creates: true }, (engine) =>
-    assemble(engine, { format: log.wire, request }, { compress: { focus }, times: log.times }),
+  const { view } = await withEngine({ ...where, config, creates: true }, (engine) =>
+    assemble(engine, { format: log.wire, request, kind: "compress", wayIn: "library", focus, times: log.times }),
   );
   if (out) writeFileSync(out, `${stringifyExact(view.request)}\n`, { mode: 0o600 });
 

@@ -1,0 +1,32 @@
+import type { Offer } from "../policy/record.ts";
+import { commit } from "./commit.ts";
+import { decideCut } from "./decide.ts";
+import type { Engine, EngineCall, View } from "./engine.ts";
+import { lookUp, readTranscript } from "./read.ts";
+import { render } from "./render.ts";
+
+export interface Assembled<Request> {
+  view: View<Request>;
+  /** The recall tools that the engine added, and the node under which the reply's hidden rounds are to be stored. */
+  offer?: Offer;
+  lastClientNode: string;
+}
+
+/** The way of a request: read it, decide on its cut, commit that to the store, and render the view. */
+export async function assemble<Request>(engine: Engine, call: EngineCall<Request>): Promise<Assembled<Request>> {
+  const transcript = readTranscript(engine, call);
+  const lastClientNode = transcript.messages.at(-1)?.node ?? "";
+
+  async function runStages(): Promise<Assembled<Request>> {
+    // It goes round again only where the store changed meanwhile, as when a parallel request committed first.
+    for (let tries = 1; ; tries++) {
+      const reading = await lookUp(engine, call, transcript);
+      const deciding = decideCut(engine, reading);
+      const sendable = await commit(engine, reading, deciding, tries);
+      if (sendable) return { view: render<Request>(reading, sendable), offer: reading.offer, lastClientNode };
+    }
+  }
+  return call.kind === "side"
+    ? runStages()
+    : engine.narrator.oneAtATime({ transcript, config: engine.config }, runStages);
+}

@@ -1,0 +1,30 @@
+import type { Decision } from "../policy/make-cut.ts";
+import { LeantailError } from "../util/errors.ts";
+import { rowsToCommit } from "./commit-rows.ts";
+import type { Engine } from "./engine.ts";
+import { afterFault, explainBadJson } from "./faults.ts";
+import type { Reading } from "./read.ts";
+
+const MOST_TRIES = 8;
+
+/**
+ * Stores the request with its decision, and gives what may be sent. Undefined where the store changed after the request
+ * was read, so that it must be read again. A fault of the look-up, the decision or the write ends here.
+ */
+export async function commit(
+  engine: Engine,
+  reading: Reading,
+  deciding: Promise<Decision>,
+  tries: number,
+): Promise<Decision | undefined> {
+  try {
+    const decision = await deciding;
+    if (reading.lookUpFault) throw reading.lookUpFault.error;
+    if (reading.kind === "side") return decision;
+    if (await engine.store.commit(explainBadJson(() => rowsToCommit(reading, decision)))) return decision;
+    if (tries < MOST_TRIES) return undefined;
+    throw new LeantailError("store_unavailable", "the store keeps changing under this conversation");
+  } catch (error) {
+    return afterFault(engine, reading, error);
+  }
+}

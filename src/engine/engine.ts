@@ -1,0 +1,81 @@
+import type { Config } from "../config/schema.ts";
+import type { Format, Shape } from "../formats/index.ts";
+import type { Narrator } from "../narrative/narrator.ts";
+import type { Lesson, Offer } from "../policy/record.ts";
+import type { ViewStats } from "../policy/stats.ts";
+import type { StoreWithMemory } from "../store/with-memory.ts";
+import type { Conversation } from "../transcript/message.ts";
+
+/** What the stages work with, for one tenant. */
+export interface Engine {
+  store: StoreWithMemory;
+  config: Config;
+  /** Reports a fault that did not fail the call. The same message may come on every request. */
+  warn(message: string): void;
+  narrator: Narrator;
+}
+
+export interface AssembleOptions<Request, F extends Shape = Format> {
+  format: F;
+  /** The whole request, as it would go to the provider. It is never changed. */
+  request: Request;
+  /** A label that groups branches for search. Without it, the session is named by its first reply. */
+  sessionId?: string;
+  /** In milliseconds since 1970. */
+  now?: number;
+}
+
+/**
+ * - `main`: a turn of the conversation.
+ * - `side`: a title, a token count or the client's own compaction. It gets the inherited cut, and changes nothing.
+ * - `hidden`: a further round of one reply, after the relay has answered the model's recall calls.
+ * - `compress`: a request whose view is compacted now.
+ * - `repair`: a second try, after the provider refused the first view.
+ */
+export type RequestKind = "main" | "side" | "hidden" | "compress" | "repair";
+
+/** The rounds of the running reply that the client has not seen. */
+export interface RunningRounds {
+  /** The model's replies and the answers to its recall calls. They follow the client's history. */
+  items: unknown[];
+  /** The tools that the first round was sent with. */
+  offer: Offer;
+  /** The model has used up its recalls, and must answer. */
+  isLast: boolean;
+}
+
+/** One request, as a way in hands it to the engine. */
+export interface EngineCall<Request = unknown> extends AssembleOptions<Request, Shape> {
+  kind: RequestKind;
+  /**
+   * - `library`: the caller offers the recall tools, and is told of every fault.
+   * - `framework`: a view names the recall tools only if the request has them, and a lost store fails no call.
+   * - `relay`: the same, and the engine adds the recall tools and restores hidden rounds.
+   */
+  wayIn: "library" | "framework" | "relay";
+  /** What the summary of a `compress` should favour. */
+  focus?: string;
+  /** When each item of a recorded history was written, by its position. */
+  times?: number[];
+  signal?: AbortSignal;
+  relayed?: {
+    /** The request in the neutral model. The relay has read it to tell its kind. */
+    conversation: Conversation;
+    run?: string;
+    rounds?: RunningRounds;
+    /** What the provider's refusal showed to be wrong. */
+    lesson?: Lesson;
+  };
+}
+
+export interface View<Request> {
+  /** What to send. It shares unchanged objects with the caller's request, and is that request where nothing changed. */
+  request: Request;
+  sessionId: string;
+  stats: ViewStats;
+  /** These tell `observe` which call the usage is for. */
+  id: string;
+  format: Shape;
+  model: string;
+  at: number;
+}

@@ -1,0 +1,84 @@
+import { readRequest } from "../formats/index.ts";
+import type { Offer } from "../policy/record.ts";
+import { assess, type Situation } from "../policy/situation.ts";
+import type { Past } from "../store/store.ts";
+import { PLAIN_TOOLS, recallToolsAmong } from "../transcript/pointer.ts";
+import { buildTranscript, nameSession, type Transcript } from "../transcript/transcript.ts";
+import { LeantailError } from "../util/errors.ts";
+import { asObject, type JsonObject } from "../util/json.ts";
+import { addRecallTools, chooseOffer } from "./add-tools.ts";
+import type { Engine, EngineCall, RequestKind } from "./engine.ts";
+import { explainBadJson } from "./faults.ts";
+import { type History, lookUpWithRounds, withRunningRounds } from "./hidden-rounds.ts";
+
+/** A request with what the store holds of it. The later stages work from this alone. */
+export interface Reading {
+  call: EngineCall;
+  kind: RequestKind;
+  /** The request as the model would see it with no cut: the client's, with any hidden rounds and added tools. */
+  request: JsonObject;
+  offer?: Offer;
+  session: { name: string; formerName?: string };
+  situation: Situation;
+  past: Past;
+  /** Set where the store could not be read. `past` is then empty. */
+  lookUpFault?: { error: unknown };
+  /** When a message that the store has not seen was written, by its index. */
+  timeOf(index: number): number;
+}
+
+/** The first half of the read stage: the request as the client sent it. */
+export function readTranscript(engine: Engine, { format, request, now, sessionId, relayed }: EngineCall): Transcript {
+  if (now !== undefined && (typeof now !== "number" || Number.isNaN(new Date(now).getTime())))
+    throw new LeantailError("invalid_input", "now must be a time in milliseconds");
+  if (sessionId != null && typeof sessionId !== "string")
+    throw new LeantailError("invalid_input", "sessionId must be a string");
+  const conversation = relayed?.conversation ?? explainBadJson(() => readRequest(format, request));
+  for (const why of [conversation.noEviction, conversation.noCompaction]) {
+    if (why) engine.warn(`left to the provider: ${why}`);
+  }
+  return buildTranscript(conversation);
+}
+
+/** The second half: finds the request's last cut in the store. */
+export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript): Promise<Reading> {
+  const { config } = engine;
+  const { format, wayIn, relayed, now = Date.now() } = call;
+  const given: History = { format, request: asObject(call.request), transcript: sent };
+  const found = await findPast(engine, call, given).catch((error: unknown) => ({
+    history: withRunningRounds(given, relayed?.rounds),
+    past: { held: 0, rounds: [] },
+    lookUpFault: { error },
+  }));
+  const { history, past } = found;
+  const lookUpFault = "lookUpFault" in found ? found.lookUpFault : undefined;
+  // With the store lost, a conversation cannot be told to have had the tools, and a recall would find nothing.
+  const mayAddTools = relayed && !lookUpFault;
+  const offer =
+    relayed?.rounds?.offer ?? (mayAddTools ? chooseOffer({ history, past, config, run: relayed.run }) : undefined);
+  const { request, transcript } = addRecallTools(history, offer, relayed?.rounds);
+  const { conversation } = transcript;
+  const tools = recallToolsAmong(conversation.toolNames) ?? (wayIn === "library" ? PLAIN_TOOLS : undefined);
+  return {
+    call,
+    kind: !transcript.messages.length || conversation.asksCompaction ? "side" : call.kind,
+    request,
+    offer,
+    session: nameSession(transcript, call.sessionId),
+    situation: assess({ transcript, config, tools, offer, lesson: relayed?.lesson, now, ...past }),
+    past,
+    lookUpFault,
+    timeOf: (index) => call.times?.[conversation.messages[index]?.position ?? 0] || now,
+  };
+}
+
+async function findPast(engine: Engine, call: EngineCall, given: History): Promise<{ history: History; past: Past }> {
+  const find = ({ transcript }: History, parents?: string[]) =>
+    engine.store.findPast({
+      sessionId: nameSession(transcript, call.sessionId).name,
+      nodes: transcript.messages.map(({ node }) => node),
+      parents,
+    });
+  if (!call.relayed) return { history: given, past: await find(given) };
+  return lookUpWithRounds({ store: engine.store, sent: given, running: call.relayed.rounds, find });
+}

@@ -1,0 +1,168 @@
+import type { Conversation, KeptMessage, Media, Message, Part, PartEdit, Rewrite } from "../../transcript/message.ts";
+import {
+  asArray,
+  asNumber,
+  asObject,
+  asObjects,
+  asString,
+  type JsonObject,
+  omit,
+  stableStringify,
+} from "../../util/json.ts";
+import { flatMap } from "../../util/lists.ts";
+import type { Codec } from "../codec.ts";
+import { droppedKeys, readCall } from "../shared/calls.ts";
+import {
+  blocksOf,
+  type Dialect,
+  editedText,
+  editResult,
+  isThinkingBlock,
+  mediaAt,
+  opaqueText,
+  readBlock,
+  readResult,
+  standIn,
+} from "../shared/content.ts";
+import { STORED_FIELDS } from "../shared/fields.ts";
+import {
+  cacheAskedBy,
+  IMAGE_COST,
+  lostOpeningThinking,
+  nestedBlocks,
+  replacedItems,
+  spliceHistory,
+  splitSystem,
+  summaryMessages,
+} from "../shared/history.ts";
+
+// The call options of an AI SDK language model, with `model` added and binary files as base64.
+
+const optionsOf = (value: unknown, provider: string) => asObject(asObject(asObject(value).providerOptions)[provider]);
+const cacheMarkOf = (value: unknown) => optionsOf(value, "anthropic").cacheControl;
+
+const dialect: Dialect = {
+  textType: "text",
+  mediaOf(block): Media | undefined {
+    if (!/^(file|(file|image)-(data|url|file-id)|file-id)$/.test(asString(block.type))) return undefined;
+    const mediaType = asString(block.mediaType) || "file";
+    const fixed = asObject(optionsOf(block, "anthropic").citations).enabled === true;
+    if (typeof block.data === "string") return { text: block.data, mediaType, binary: true, fixed };
+    return {
+      ...mediaAt(block.fileId ? stableStringify(block.fileId) : String(block.data ?? block.url), mediaType),
+      fixed,
+    };
+  },
+};
+
+function readOutput(given: JsonObject, block: number, fixed: boolean): Part[] {
+  const { type, value, reason } = asObject(given.output);
+  const result = {
+    id: asString(given.toolCallId),
+    isError: asString(type).startsWith("error"),
+    block,
+    fixed: fixed || type === "execution-denied",
+  };
+  const content = asString(type).endsWith("json") ? JSON.stringify(value) : (value ?? reason ?? "");
+  return readResult(content, result, dialect);
+}
+
+function readMessage(item: unknown, position: number, stores: boolean): Message {
+  const { role, content } = asObject(item);
+  const blocks = asObjects(blocksOf(content));
+  const parts = flatMap(blocks, (given, block): Part[] => {
+    if (isThinkingBlock(given)) return [];
+    if (given.type === "tool-result") return readOutput(given, block, role !== "tool");
+    if (given.type !== "tool-call")
+      return readBlock(omit(given, given.type === "file" ? [] : ["providerOptions"]), block, dialect);
+    // OpenAI is sent only the id of a call that it has stored.
+    const fixed = given.providerExecuted === true || (stores && Boolean(optionsOf(given, "openai").itemId));
+    return readCall(asObject(given.input), {
+      id: asString(given.toolCallId),
+      tool: asString(given.toolName),
+      block,
+      fixed,
+    });
+  });
+  const thoughts = blocks.filter(isThinkingBlock);
+  return {
+    role: role === "assistant" || role === "system" || role === "tool" ? role : "user",
+    position,
+    items: [item],
+    parts,
+    thinking: thoughts[0] && {
+      text: thoughts.map(({ text }) => asString(text)).join(""),
+      signature: opaqueText(thoughts[0].providerOptions),
+    },
+    toolState: blocks.some(({ type, toolName }) => type === "tool-result" && /tool_?search/i.test(asString(toolName))),
+  };
+}
+
+function read(request: JsonObject): Conversation {
+  const openai = optionsOf(request, "openai");
+  const prompt = asArray(request.prompt);
+  const held = openai.previousResponseId || openai.conversation ? "the provider holds this history" : undefined;
+  return {
+    ...splitSystem(prompt.map((item, position) => readMessage(item, position, openai.store !== false))),
+    model: asString(request.model),
+    tools: asArray(request.tools).map(opaqueText).join("\n"),
+    toolNames: asObjects(request.tools).map(({ name }) => asString(name)),
+    maxOutputTokens: asNumber(request.maxOutputTokens),
+    imageCost: IMAGE_COST,
+    cache: cacheAskedBy([request, ...prompt, ...nestedBlocks(prompt)].map(cacheMarkOf).findLast(Boolean)),
+    manualThinking: asObject(optionsOf(request, "anthropic").thinking).type === "enabled",
+    noEviction: held,
+    noCompaction: held,
+  };
+}
+
+function writeOutput(output: JsonObject, edits: PartEdit[]): JsonObject {
+  if (output.type === "content") return { ...output, value: editResult(output.value, edits, dialect) };
+  const [edit] = edits;
+  return {
+    ...output,
+    type: asString(output.type).replace("json", "text"),
+    value: editedText(edit?.part.text ?? "", edit),
+  };
+}
+
+function writeMessage({ message, edits, dropThinking }: KeptMessage): unknown[] {
+  if (!edits.length && !dropThinking) return message.items;
+  const item = asObject(message.items[0]);
+  const content = asObjects(item.content).flatMap((given, block) => {
+    const own = edits.filter(({ part }) => part.block === block);
+    if (!own[0]) return dropThinking && isThinkingBlock(given) ? [] : [given];
+    if (given.type === "tool-call") return [{ ...given, input: omit(asObject(given.input), droppedKeys(own, block)) }];
+    if (given.type === "tool-result") return [{ ...given, output: writeOutput(asObject(given.output), own) }];
+    return [{ ...standIn(given, own[0].replace ?? "", dialect), providerOptions: given.providerOptions }];
+  });
+  return content.length ? [{ ...item, content }] : [];
+}
+
+function write(request: JsonObject, conversation: Conversation, rewrite: Rewrite): JsonObject {
+  const replaced = replacedItems(conversation, rewrite);
+  const cacheControl = [...replaced, ...nestedBlocks(replaced)].map(cacheMarkOf).find(Boolean);
+  const summary = summaryMessages(conversation, rewrite, "text").map((message) =>
+    cacheControl ? { ...message, providerOptions: { anthropic: { cacheControl } } } : message,
+  );
+  const prompt = spliceHistory(request.prompt, conversation, [...summary, ...rewrite.kept.flatMap(writeMessage)]);
+  if (!lostOpeningThinking(conversation, rewrite)) return { ...request, prompt };
+  const anthropic = { ...optionsOf(request, "anthropic"), thinking: { type: "disabled" } };
+  return { ...request, prompt, providerOptions: { ...asObject(request.providerOptions), anthropic } };
+}
+
+export const aiSdk: Codec = {
+  historyKey: "prompt",
+  storedFields: STORED_FIELDS,
+  read,
+  write,
+  readUsage({ inputTokens, outputTokens }) {
+    const { total, cacheRead, cacheWrite } = asObject(inputTokens);
+    return {
+      promptTokens: asNumber(total),
+      cacheReadTokens: asNumber(cacheRead),
+      cacheWriteTokens: asNumber(cacheWrite),
+      outputTokens: asNumber(asObject(outputTokens).total),
+    };
+  },
+};

@@ -1,0 +1,167 @@
+import type { Conversation, KeptMessage, Media, Message, Part, PartEdit, Role } from "../../transcript/message.ts";
+import { asArray, asNumber, asObject, asObjects, asString, isObject, type JsonObject, omit } from "../../util/json.ts";
+import { flatMap } from "../../util/lists.ts";
+import { dialect as anthropicDialect } from "../anthropic/request.ts";
+import type { Codec } from "../codec.ts";
+import { droppedKeys, readCall, withoutMembers } from "../shared/calls.ts";
+import {
+  blocksOf,
+  type Dialect,
+  editContent,
+  editResult,
+  isThinkingBlock,
+  mediaAt,
+  opaqueText,
+  readBlock,
+  readResult,
+} from "../shared/content.ts";
+import { STORED_FIELDS } from "../shared/fields.ts";
+import {
+  cacheAskedBy,
+  IMAGE_COST,
+  nestedBlocks,
+  spliceHistory,
+  splitSystem,
+  summaryMessages,
+} from "../shared/history.ts";
+import { mediaOf as openaiMediaOf } from "../shared/openai.ts";
+
+// The fields of LangChain's messages, as plain objects. Their content is in LangChain's own blocks or in any provider's.
+
+const ROLES = new Map<unknown, Role>([
+  ["ai", "assistant"],
+  ["system", "system"],
+  ["tool", "tool"],
+]);
+// A reply's content may repeat its `tool_calls`.
+const repeatsCall = (block: unknown) =>
+  /^(tool_use|tool_call|function_call|input_json_delta)$/.test(asString(asObject(block).type));
+
+const dialect: Dialect = {
+  textType: "text",
+  mediaOf(block): Media | undefined {
+    if (block.source) return anthropicDialect.mediaOf(block);
+    if (!/^(image|file|audio|video)$/.test(asString(block.type)) || block.file) return openaiMediaOf(block);
+    const mediaType = asString(block.mimeType ?? block.mime_type ?? block.type);
+    if (block.data instanceof Uint8Array)
+      return { text: Buffer.from(block.data).toString("base64"), mediaType, binary: true };
+    if (typeof block.data === "string") return { text: block.data, mediaType, binary: true };
+    return mediaAt(asString(block.url ?? block.fileId ?? block.id), mediaType);
+  },
+};
+
+function readParts(item: JsonObject, role: Role): Part[] {
+  if (role === "tool")
+    return readResult(
+      item.content,
+      { id: asString(item.tool_call_id), isError: item.status === "error", block: 0 },
+      dialect,
+    );
+  const calls = asObjects(item.tool_calls);
+  return [
+    ...flatMap(blocksOf(item.content), (value, block) =>
+      isThinkingBlock(value) || repeatsCall(value) ? [] : readBlock(value, block, dialect),
+    ),
+    ...flatMap(calls, ({ id, name, args }, block) =>
+      readCall(asObject(args), { id: asString(id), tool: asString(name), block }),
+    ),
+  ];
+}
+
+function readMessage(value: unknown, position: number): Message {
+  const item = asObject(value);
+  const role = ROLES.get(item.type) ?? "user";
+  const thoughts = asObjects(item.content).filter(isThinkingBlock);
+  const text = thoughts.map(({ thinking, reasoning }) => asString(thinking ?? reasoning)).join("");
+  return {
+    role,
+    position,
+    items: [value],
+    parts: readParts(item, role),
+    thinking: thoughts[0] && { text, signature: opaqueText(thoughts[0].signature ?? thoughts[0].data) },
+    toolState: nestedBlocks([value]).some(
+      ({ type }) => type === "tool_reference" || type === "tool_search_tool_result",
+    ),
+  };
+}
+
+function read(request: JsonObject): Conversation {
+  const { system, messages } = splitSystem(asArray(request.messages).map(readMessage));
+  return {
+    model: asString(request.model),
+    system: [asString(request.system), ...system].filter(Boolean),
+    messages,
+    tools: asArray(request.tools).map(opaqueText).join("\n"),
+    toolNames: asObjects(request.tools).map(({ name }) => asString(name)),
+    maxOutputTokens: asNumber(request.maxTokens),
+    imageCost: IMAGE_COST,
+    cache: cacheAskedBy(
+      request.cache_control ??
+        nestedBlocks(asArray(request.messages)).findLast((block) => block.cache_control)?.cache_control,
+    ),
+    manualThinking: asObject(request.thinking).type === "enabled",
+  };
+}
+
+/** Providers read a call from any of several copies, so its arguments are dropped from all. */
+function withoutArguments(item: JsonObject, edits: PartEdit[]): JsonObject {
+  const keys = new Map(asObjects(item.tool_calls).map(({ id }, block) => [id, droppedKeys(edits, block)]));
+  const edit = (copy: unknown): unknown => {
+    const call = asObject(copy);
+    const dropped = keys.get(call.call_id ?? call.id) ?? [];
+    const key = ["args", "input", "arguments"].find((name) => name in call);
+    if (!dropped.length) return copy;
+    if (!key)
+      return isObject(call.function)
+        ? { ...call, function: omit(asObject(edit({ ...call.function, id: call.id })), ["id"]) }
+        : copy;
+    const given = call[key];
+    return {
+      ...call,
+      [key]: typeof given === "string" ? withoutMembers(given, dropped) : omit(asObject(given), dropped),
+    };
+  };
+  const within = (holder: unknown, key: string) => {
+    const list = asObject(holder)[key];
+    return Array.isArray(list) ? { ...asObject(holder), [key]: list.map(edit) } : asObject(holder);
+  };
+  return {
+    ...within(within(item, "content"), "tool_calls"),
+    additional_kwargs: within(item.additional_kwargs, "tool_calls"),
+    response_metadata: within(item.response_metadata, "output"),
+  };
+}
+
+function writeMessage({ message, edits, dropThinking }: KeptMessage): unknown[] {
+  if (!edits.length && !dropThinking) return message.items;
+  let item = asObject(message.items[0]);
+  if (message.role === "tool") return [{ ...item, content: editResult(item.content, edits, dialect) }];
+  if (edits.some(({ part }) => part.kind === "media"))
+    item = { ...item, content: editContent(item.content, edits, dialect) };
+  if (edits.some(({ part }) => part.kind === "argument")) item = withoutArguments(item, edits);
+  if (!dropThinking) return [item];
+  const content = asArray(item.content).filter((block) => !isThinkingBlock(block));
+  return content.length || asArray(item.tool_calls).length ? [{ ...item, content }] : [];
+}
+
+export const langchain: Codec = {
+  historyKey: "messages",
+  storedFields: STORED_FIELDS,
+  read,
+  write(request, conversation, rewrite) {
+    const summary = summaryMessages(conversation, rewrite, "text").map(({ content }) => ({ type: "human", content }));
+    return {
+      ...request,
+      messages: spliceHistory(request.messages, conversation, [...summary, ...rewrite.kept.flatMap(writeMessage)]),
+    };
+  },
+  readUsage({ input_tokens, output_tokens, input_token_details }) {
+    const { cache_read, cache_creation } = asObject(input_token_details);
+    return {
+      promptTokens: asNumber(input_tokens),
+      cacheReadTokens: asNumber(cache_read),
+      cacheWriteTokens: asNumber(cache_creation),
+      outputTokens: asNumber(output_tokens),
+    };
+  },
+};

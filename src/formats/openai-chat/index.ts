@@ -1,0 +1,18 @@
+import type { ToolDefinition, WireCodec } from "../codec.ts";
+import { endpoint } from "./endpoint.ts";
+import { chatReplies } from "./replies.ts";
+import { requests } from "./request.ts";
+import { chatRounds } from "./rounds.ts";
+
+export interface ChatTool {
+  type: "function";
+  function: ToolDefinition;
+}
+
+export const openaiChat: WireCodec<ChatTool> = {
+  ...requests,
+  defineTool: (tool) => ({ type: "function", function: tool }),
+  endpoint,
+  replies: chatReplies,
+  rounds: chatRounds,
+};

@@ -1,0 +1,38 @@
+import { asObject, asObjects } from "../../util/json.ts";
+import type { OwnReply, Replies } from "../codec.ts";
+import { textsOf } from "../shared/content.ts";
+import { dataEvent, isFailure } from "../shared/events.ts";
+
+const envelope = ({ id, model, created, promptTokens, outputTokens }: OwnReply) => ({
+  id: `chatcmpl-${id}`,
+  created,
+  model,
+  usage: { prompt_tokens: promptTokens, completion_tokens: outputTokens, total_tokens: promptTokens + outputTokens },
+});
+
+export const chatReplies: Replies = {
+  // Some compatible servers put it in the choice.
+  usageIn: ({ usage, choices }) => usage ?? asObjects(choices)[0]?.usage,
+  answerIn({ choices }) {
+    const [choice] = asObjects(choices);
+    return { text: textsOf(asObject(choice?.message).content).join(""), stop: choice?.finish_reason };
+  },
+  isFailure,
+  whole: (reply) => ({
+    ...envelope(reply),
+    object: "chat.completion",
+    choices: [{ index: 0, message: { role: "assistant", content: reply.text }, finish_reason: "stop" }],
+  }),
+  streamed(reply) {
+    const chunk = { ...envelope(reply), object: "chat.completion.chunk" };
+    const text = { index: 0, delta: { role: "assistant", content: reply.text }, finish_reason: null };
+    const end = { index: 0, delta: {}, finish_reason: "stop" };
+    return `${dataEvent({ ...chunk, usage: null, choices: [text] })}${dataEvent({ ...chunk, choices: [end] })}data: [DONE]\n\n`;
+  },
+  event: dataEvent,
+  ping: ": ping\n\n",
+  errorBody: ({ status, message }) => ({
+    error: { message, type: status < 500 ? "invalid_request_error" : "server_error", param: null, code: null },
+  }),
+  errorEvent: ({ error }) => dataEvent({ error }),
+};

@@ -1,0 +1,15 @@
+import type { Endpoint } from "../codec.ts";
+import { asksForStream } from "../shared/fields.ts";
+import { defaultUpstream } from "../shared/openai.ts";
+import { readRefusal } from "../shared/refusals.ts";
+
+export const endpoint: Endpoint = {
+  routes: [
+    { path: /\/responses\/(input_tokens|compact)$/, kind: "side" },
+    { path: /\/responses$/, kind: "turn" },
+  ],
+  recognises: (path, headers) => path.includes("/responses/") || headers.has("chatgpt-account-id"),
+  defaultUpstream,
+  asksForStream,
+  readRefusal,
+};

@@ -1,0 +1,18 @@
+import type { ToolDefinition, WireCodec } from "../codec.ts";
+import { endpoint } from "./endpoint.ts";
+import { responsesReplies } from "./replies.ts";
+import { requests } from "./request.ts";
+import { responsesRounds } from "./rounds.ts";
+
+export interface ResponsesTool extends ToolDefinition {
+  type: "function";
+  strict: false;
+}
+
+export const openaiResponses: WireCodec<ResponsesTool> = {
+  ...requests,
+  defineTool: (tool) => ({ type: "function", ...tool, strict: false }),
+  endpoint,
+  replies: responsesReplies,
+  rounds: responsesRounds,
+};

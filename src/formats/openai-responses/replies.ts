@@ -1,0 +1,61 @@
+import { asObject } from "../../util/json.ts";
+import type { OwnReply, Replies } from "../codec.ts";
+import { chatReplies } from "../openai-chat/replies.ts";
+import { isFailure, typedEvent } from "../shared/events.ts";
+import { isOpening } from "./rounds.ts";
+
+const partOf = (text: string) => ({ type: "output_text", text, annotations: [] });
+const itemOf = ({ id, text }: OwnReply) => ({
+  id: `msg_${id}`,
+  type: "message",
+  role: "assistant",
+  status: "completed",
+  content: [partOf(text)],
+});
+
+const whole = (reply: OwnReply) => ({
+  id: `resp_${reply.id}`,
+  object: "response",
+  created_at: reply.created,
+  model: reply.model,
+  status: "completed",
+  output: [itemOf(reply)],
+  usage: {
+    input_tokens: reply.promptTokens,
+    input_tokens_details: { cached_tokens: 0 },
+    output_tokens: reply.outputTokens,
+    output_tokens_details: { reasoning_tokens: 0 },
+    total_tokens: reply.promptTokens + reply.outputTokens,
+  },
+});
+
+export const responsesReplies: Replies = {
+  usageIn: ({ usage, response }) => usage ?? asObject(response).usage,
+  opening: {
+    includes: isOpening,
+    errorIn: (event) => (event.type === "error" ? event : asObject(event.response).error),
+  },
+  isFailure,
+  whole,
+  streamed(reply) {
+    const { text } = reply;
+    const item = itemOf(reply);
+    const inPart = { item_id: item.id, output_index: 0, content_index: 0 };
+    const events = [
+      { type: "response.created", response: { ...whole(reply), status: "in_progress", output: [], usage: null } },
+      { type: "response.output_item.added", output_index: 0, item: { ...item, status: "in_progress", content: [] } },
+      { type: "response.content_part.added", ...inPart, part: partOf("") },
+      { type: "response.output_text.delta", ...inPart, delta: text },
+      { type: "response.output_text.done", ...inPart, text },
+      { type: "response.content_part.done", ...inPart, part: partOf(text) },
+      { type: "response.output_item.done", output_index: 0, item },
+      { type: "response.completed", response: whole(reply) },
+    ];
+    return events.map((event, sequence_number) => typedEvent({ ...event, sequence_number })).join("");
+  },
+  event: typedEvent,
+  ping: chatReplies.ping,
+  errorBody: chatReplies.errorBody,
+  // Some clients read the fields at the top, and some under `error`.
+  errorEvent: ({ error }) => typedEvent({ ...asObject(error), type: "error", error }),
+};

@@ -1,0 +1,72 @@
+import type { Conversation, Message, Rewrite } from "../../transcript/message.ts";
+import { openingReply } from "../../transcript/transcript.ts";
+import { asArray, asObject, isObject, type JsonObject } from "../../util/json.ts";
+import { flatMap } from "../../util/lists.ts";
+import { cacheMarksOf } from "./content.ts";
+
+/** What an image costs at Anthropic. It stands in where the provider is not known. */
+export const IMAGE_COST = { patch: 28, maxTokens: 4784 };
+
+/** The cache that an Anthropic cache mark asks for, where that is not the usual one. */
+export const cacheAskedBy = (mark: unknown): Conversation["cache"] =>
+  asObject(mark).ttl === "1h" ? { ttlMs: 3_600_000, write: 2 } : undefined;
+
+/** A request's history as a list. Responses also takes one string. */
+export const itemsOf = (history: unknown): unknown[] =>
+  typeof history === "string" ? [{ role: "user", content: history }] : asArray(history);
+
+/** The client's own objects that a summary stands for. */
+export function replacedItems({ messages }: Conversation, { kept }: Rewrite): unknown[] {
+  const stays = new Set(kept.map(({ message }) => message));
+  return flatMap(messages, (message) => (stays.has(message) ? [] : message.items));
+}
+
+/** Parts the system messages that lead a list from the rest. They count as the system prompt. */
+export function splitSystem(all: Message[]): { system: string[]; messages: Message[] } {
+  const first = all.findIndex(({ role }) => role !== "system");
+  const count = first < 0 ? all.length : first;
+  return {
+    system: all.slice(0, count).flatMap(({ parts }) => parts.map(({ text }) => text)),
+    messages: all.slice(count),
+  };
+}
+
+/** The system messages that lead a list, as the client's own objects. */
+export function leadingItems(list: unknown, { messages: [first] }: Conversation): unknown[] {
+  return itemsOf(list).slice(0, first && first.position + 1 - first.items.length);
+}
+
+/** The client's list with the messages of a view in place of the transcript's. */
+export function spliceHistory(list: unknown, conversation: Conversation, view: unknown[]): unknown[] {
+  const last = conversation.messages.at(-1);
+  const items = asArray(list);
+  return last ? [...leadingItems(items, conversation), ...view, ...items.slice(last.position + 1)] : items;
+}
+
+/** The user message that holds the summary, if there is one. It takes over a cache mark from what it replaces. */
+export function summaryMessages(conversation: Conversation, rewrite: Rewrite, textType: string): JsonObject[] {
+  const { summary } = rewrite;
+  if (summary === undefined) return [];
+  const marks = cacheMarksOf(nestedBlocks(replacedItems(conversation, rewrite)));
+  return [{ role: "user", content: [{ type: textType, text: summary, ...marks }] }];
+}
+
+/** Every block inside these messages, those inside their results included. */
+export function nestedBlocks(values: unknown[], blocks: JsonObject[] = []): JsonObject[] {
+  for (const value of values) {
+    const { content, output } = asObject(value);
+    const inner = content ?? output;
+    if (!Array.isArray(inner)) continue;
+    for (const block of inner) if (isObject(block)) blocks.push(block);
+    nestedBlocks(inner, blocks);
+  }
+  return blocks;
+}
+
+// In manual mode the provider refuses an open turn that does not start with thinking. Cuts wait for the user to speak;
+// where one could not, thinking is off until then.
+export function lostOpeningThinking({ manualThinking, messages }: Conversation, { kept }: Rewrite): boolean {
+  if (!manualThinking || !openingReply(messages)?.thinking) return false;
+  const opening = openingReply(kept.map(({ message }) => message));
+  return kept.some(({ message, dropThinking }) => message === opening && (dropThinking || !message.thinking));
+}

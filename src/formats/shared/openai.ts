@@ -1,0 +1,60 @@
+import type { Conversation, Media } from "../../transcript/message.ts";
+import { asArray, asNumber, asObject, asObjects, asString, type JsonObject } from "../../util/json.ts";
+import type { Endpoint, Usage } from "../codec.ts";
+import { mediaAt, opaqueText } from "./content.ts";
+
+// What Chat Completions and Responses have in common.
+
+const HOUR = 3_600_000;
+
+/** A tool in a namespace is called by both names. */
+export function namesOf(tools: unknown): string[] {
+  return asObjects(tools).flatMap((tool) => {
+    const name = asString(asObject(tool.function ?? tool.custom ?? tool).name ?? tool.type);
+    return tool.type === "namespace" ? namesOf(tool.tools).map((inner) => `${name}.${inner}`) : [name];
+  });
+}
+
+export function readSettings(request: JsonObject): Omit<Conversation, "system" | "messages"> {
+  const long = asObject(request.prompt_cache_options).ttl === "12h" ? { ttlMs: 12 * HOUR, write: 2.5 } : undefined;
+  return {
+    model: asString(request.model),
+    tools: asArray(request.tools).map(opaqueText).join("\n"),
+    toolNames: namesOf(request.tools),
+    maxOutputTokens: asNumber(request.max_output_tokens ?? request.max_completion_tokens ?? request.max_tokens),
+    imageCost: { patch: 29, maxTokens: 12_000 },
+    cache: long ?? (request.prompt_cache_retention === "24h" ? { ttlMs: 24 * HOUR, write: 1 } : undefined),
+  };
+}
+
+export function mediaOf(block: JsonObject): Media | undefined {
+  if (block.type === "image_url" || block.type === "input_image" || block.type === "computer_screenshot") {
+    return mediaAt(asString(asObject(block.image_url).url ?? block.image_url ?? block.file_id), "image");
+  }
+  if (block.type === "file" || block.type === "input_file") {
+    const file = asObject(block.file ?? block);
+    const data = asString(file.file_data);
+    if (data && !data.startsWith("data:")) return { text: data, mediaType: "application/octet-stream", binary: true };
+    return mediaAt(data || asString(file.file_url ?? file.file_id), "file");
+  }
+  if (block.type !== "input_audio") return undefined;
+  const audio = asObject(block.input_audio ?? block);
+  if (audio.audio_url) return mediaAt(asString(audio.audio_url), "audio");
+  return { text: asString(audio.data), mediaType: `audio/${asString(audio.format)}`, binary: true };
+}
+
+export function readUsage(usage: JsonObject): Usage {
+  const details = asObject(usage.prompt_tokens_details ?? usage.input_tokens_details);
+  return {
+    promptTokens: asNumber(usage.prompt_tokens ?? usage.input_tokens),
+    cacheReadTokens: asNumber(details.cached_tokens ?? usage.prompt_cache_hit_tokens),
+    cacheWriteTokens: asNumber(details.cache_write_tokens),
+    outputTokens: asNumber(usage.completion_tokens ?? usage.output_tokens),
+  };
+}
+
+/** A ChatGPT login works only at ChatGPT's own address. */
+export const defaultUpstream: Endpoint["defaultUpstream"] = (path, headers) =>
+  headers.has("chatgpt-account-id")
+    ? { base: "https://chatgpt.com/backend-api/codex", path: path.replace(/^\/(v1|codex)(?=\/)/, "") }
+    : { base: "https://api.openai.com", path };

@@ -1,0 +1,31 @@
+import { randomBytes } from "node:crypto";
+import type { Replies } from "../formats/codec.ts";
+import type { ViewStats } from "../policy/stats.ts";
+import { estimateTokens } from "../transcript/tokens.ts";
+import { formatCount } from "../util/text.ts";
+import type { Prepared } from "./jobs/prepare.ts";
+import { type ModelReply, streamHeaders } from "./reply.ts";
+
+function describeOutcome({ cut, tokensBefore, tokensAfter, tokensUncut }: ViewStats, noCompaction?: string): string {
+  const sizes = `${formatCount(tokensUncut)} → ${formatCount(tokensAfter)} tokens`;
+  const whole = tokensBefore > tokensUncut ? ` The whole history is ${formatCount(tokensBefore)}.` : "";
+  if (cut !== "none") return `leantail compressed the context: ${sizes}.${whole}`;
+  return `leantail left the context as it is, since ${noCompaction ?? "there is nothing to gain"}: ${sizes}.${whole}`;
+}
+
+/** leantail's own answer to a compress command. */
+export function compressReply({ view, streamed, noCompaction }: Prepared, replies: Replies): ModelReply {
+  const text = describeOutcome(view.stats, noCompaction);
+  const reply = {
+    id: randomBytes(12).toString("hex"),
+    model: view.model,
+    text,
+    created: Math.floor(Date.now() / 1000),
+    // Clients take this for the size of their context, and Claude Code compacts by itself if it is 0.
+    promptTokens: view.stats.tokensAfter,
+    outputTokens: estimateTokens(text),
+  };
+  const bytes = Buffer.from(streamed ? replies.streamed(reply) : JSON.stringify(replies.whole(reply)));
+  const headers = streamed ? streamHeaders() : new Headers({ "content-type": "application/json" });
+  return { status: 200, headers, body: [{ bytes, events: [] }], isStream: streamed };
+}

@@ -1,0 +1,36 @@
+import type { Config } from "../config/schema.ts";
+import type { Usage } from "../formats/codec.ts";
+import type { ViewStats } from "../policy/stats.ts";
+import type { RunJob } from "./jobs/index.ts";
+
+export const PING_MS = 15_000;
+
+/** A client's request. A web `Request` is one. */
+export interface ClientRequest {
+  method: string;
+  url: string;
+  headers: Headers;
+  body: AsyncIterable<Uint8Array> | null;
+  signal: AbortSignal;
+}
+
+/** What the relay works with, for one tenant. */
+export interface RelayContext {
+  /** Runs the engine's work for a request of this many bytes. The proxy picks a thread by the size. */
+  jobsFor(bytes: number): RunJob;
+  /** The settings as they stand now. */
+  config(): Config;
+  log(message: string): void;
+  /** Told of each view of a conversation's turn, of each reply's usage, and of each recall call. */
+  onView?(sessionId: string, stats: ViewStats): void;
+  onUsage?(usage: Usage): void;
+  onRecall?(): void;
+  /** Where every request goes, whatever the settings say. */
+  upstream?: string;
+  /** An agent's own base URLs, by name. A request picks among them, and can never name a host. */
+  via?: ReadonlyMap<string, string>;
+  /** Set inside the client's own process: a request then goes through this, to the URL that it has. */
+  fetch?: typeof fetch;
+  /** How long a stream may wait on leantail before it is opened and pinged. */
+  pingMs: number;
+}

@@ -1,0 +1,103 @@
+import type { RunningRounds } from "../engine/engine.ts";
+import { type Refusal, wholeCounts } from "../formats/codec.ts";
+import { codecFor } from "../formats/index.ts";
+import { calibrate, type Lesson } from "../policy/record.ts";
+import type { ViewStats } from "../policy/stats.ts";
+import { messageOf } from "../util/errors.ts";
+import type { JsonObject } from "../util/json.ts";
+import { decoded } from "./bodies.ts";
+import type { Prepared } from "./jobs/prepare.ts";
+import { type ModelCall, prepareView } from "./model-call.ts";
+import { type ModelReply, readWhole, withWholeBody } from "./reply.ts";
+import { withEvents, withoutEvents } from "./stream/events.ts";
+import { lateStream } from "./stream/late-stream.ts";
+import { afterOpening } from "./stream/opening.ts";
+import { watchUsage } from "./stream/watch-usage.ts";
+import { forward } from "./upstream.ts";
+
+/** Where the provider names no limit, the window is taken to be this share of the prompt that it refused. */
+const REFUSED_SHARE = 0.9;
+const LEAST_WINDOW = 8000;
+
+interface Attempt {
+  rounds?: RunningRounds;
+  /** Set on the second try, which is the last. `opened` says that the client has had the opening of a stream. */
+  retry?: { opened: boolean };
+}
+
+export async function sendAsItCame({ context, url, request, body }: ModelCall): Promise<ModelReply> {
+  const reply = await forward({ context, url, request, body: Buffer.concat(body) });
+  return { ...reply, body: withoutEvents(reply.body), isStream: false };
+}
+
+/** Sends a view upstream and relays the reply. A refusal that another view can mend gets one more try. */
+export async function exchange(
+  call: ModelCall,
+  prepared: Prepared,
+  { rounds, retry }: Attempt = {},
+): Promise<ModelReply> {
+  const { replies } = codecFor(call.route.format);
+  const reply = await send(call, prepared);
+  if (reply.status === 400 && !retry) {
+    const refusal = await readWhole(reply);
+    const mended = await repair(call, prepared, String(refusal), rounds);
+    return mended ? exchange(call, mended, { rounds, retry: { opened: false } }) : withWholeBody(reply, refusal);
+  }
+  if (reply.status !== 200) return reply;
+
+  const body = watchUsage(reply, replies, (usage) => observe(call, prepared, usage));
+  const { opening } = replies;
+  if (!reply.isStream || !opening) return { ...reply, body };
+
+  const intercept = async (event: JsonObject, opened: boolean) => {
+    const error = !retry && opening.errorIn(event);
+    const mended = error ? await repair(call, prepared, JSON.stringify(error), rounds) : undefined;
+    return mended && lateStream(exchange(call, mended, { rounds, retry: { opened } }), replies, call.context.pingMs);
+  };
+  reply.headers.delete("content-length");
+  return { ...reply, body: afterOpening({ body, isOpening: opening.includes, dropOpening: retry?.opened, intercept }) };
+}
+
+async function send(
+  { context, url, request, body: sent }: ModelCall,
+  { body, streamed }: Prepared,
+): Promise<ModelReply> {
+  const headers = {
+    "accept-encoding": "identity",
+    "content-length": undefined,
+    ...(body && { "content-encoding": undefined }),
+  };
+  const reply = decoded(await forward({ context, url, request, body: body ?? Buffer.concat(sent), headers }));
+  // ChatGPT sends its streams with no content type.
+  const isStream = streamed && reply.status === 200 && !reply.headers.get("content-type")?.includes("json");
+  return { ...reply, isStream, body: isStream ? withEvents(reply.body) : withoutEvents(reply.body) };
+}
+
+function observe({ context, route, runJob }: ModelCall, { view, kind }: Prepared, reported: JsonObject): void {
+  const usage = wholeCounts(codecFor(route.format).readUsage(reported));
+  context.onUsage?.(usage);
+  if (!usage.promptTokens) return;
+  runJob("observe", { view, usage, side: kind === "side" }).catch((error: unknown) => context.log(messageOf(error)));
+}
+
+async function repair(call: ModelCall, refused: Prepared, error: string, rounds?: RunningRounds) {
+  const refusal = codecFor(call.route.format).endpoint.readRefusal(error);
+  if (!refusal) return undefined;
+  const mended = await prepareView(call, { rounds, lesson: learnFrom(refusal, refused.view.stats) });
+  const none = new Uint8Array();
+  const changed = mended && Buffer.compare(mended.body ?? none, refused.body ?? none) !== 0;
+  const what = refusal.of === "thinking" ? "thinking that is bound to another prefix" : "the prompt as too long";
+  call.context.log(
+    `the provider refused ${what}; ${changed ? "retrying with a repaired view" : "no view can mend that"}`,
+  );
+  return changed ? mended : undefined;
+}
+
+function learnFrom(refusal: Refusal, { tokensAfter, calibration }: ViewStats): Lesson {
+  if (refusal.of === "thinking") return { bound: true };
+  const { window, promptTokens } = refusal;
+  return {
+    window: window ?? Math.max(LEAST_WINDOW, Math.round((promptTokens ?? tokensAfter) * REFUSED_SHARE)),
+    calibration: promptTokens && calibrate({ estimated: tokensAfter / calibration, reported: promptTokens }),
+  };
+}

@@ -1,0 +1,85 @@
+import { assemble } from "../../engine/assemble.ts";
+import type { Engine, RequestKind, RunningRounds, View } from "../../engine/engine.ts";
+import { codecFor, readRequest } from "../../formats/index.ts";
+import type { Lesson, Offer } from "../../policy/record.ts";
+import { compressCommandOf } from "../../transcript/compress-command.ts";
+import type { Conversation } from "../../transcript/message.ts";
+import { stringifyExact } from "../../util/exact-json.ts";
+import type { JsonObject } from "../../util/json.ts";
+import { LimitError } from "../../util/limits.ts";
+import { decompress } from "../bodies.ts";
+import type { isSideRequest } from "../client-hints.ts";
+import type { JobOptions } from "./index.ts";
+import { type BodyFormat, parseBody } from "./read-body.ts";
+
+export interface PrepareInput extends BodyFormat {
+  sessionId?: string;
+  run?: string;
+  isSide: ReturnType<typeof isSideRequest>;
+  rounds?: RunningRounds;
+  lesson?: Lesson;
+}
+
+/** A view that is ready to go upstream, and what the relay must know to handle its reply. */
+export interface Prepared {
+  /** Unset where the client's own bytes go as they came. */
+  body?: Uint8Array;
+  view: Omit<View<unknown>, "request">;
+  kind: RequestKind;
+  streamed: boolean;
+  /** The request's numbers and flags. */
+  settings: JsonObject;
+  offer?: Offer;
+  lastClientNode: string;
+  noCompaction?: string;
+}
+
+/** Undefined where the body is no request in the route's format. It is then for the provider to say what is wrong. */
+export async function prepare(engine: Engine, input: PrepareInput, options: JobOptions): Promise<Prepared | undefined> {
+  const { format, sessionId, run, rounds, lesson } = input;
+  const { body = [], signal, onStream } = options;
+  const read = tryToRead(input, await decompress(Buffer.concat(body), input.contentEncoding));
+  if (!read) return undefined;
+  const { sent, conversation } = read;
+  const streamed = codecFor(format).endpoint.asksForStream(sent);
+  if (streamed) onStream?.();
+
+  const { kind, focus } = tellKind(input, conversation);
+  const relayed = { conversation, run, rounds, lesson };
+  const call = { format, request: sent, sessionId, kind, focus, signal, relayed, wayIn: "relay" } as const;
+  const { view: whole, offer, lastClientNode } = await assemble(engine, call);
+  const { request, ...view } = whole;
+  return {
+    body: request === sent ? undefined : Buffer.from(stringifyExact(request)),
+    view,
+    kind,
+    streamed,
+    settings: Object.fromEntries(Object.entries(sent).filter(([, value]) => /^(number|boolean)$/.test(typeof value))),
+    offer,
+    lastClientNode,
+    noCompaction: conversation.noCompaction,
+  };
+}
+
+function tryToRead({ format }: BodyFormat, bytes: Uint8Array) {
+  try {
+    const sent = parseBody(bytes);
+    return { sent, conversation: readRequest(format, sent) };
+  } catch (error) {
+    if (error instanceof LimitError) throw error;
+    return undefined;
+  }
+}
+
+function tellKind(
+  { isSide, rounds, lesson }: PrepareInput,
+  conversation: Conversation,
+): { kind: RequestKind; focus?: string } {
+  if (isSide === true || (isSide && !conversation.toolNames.length) || conversation.asksCompaction)
+    return { kind: "side" };
+  if (lesson) return { kind: "repair" };
+  if (rounds) return { kind: "hidden" };
+  // A reply of our own would break a chain of replies that the provider holds.
+  const command = conversation.held ? undefined : compressCommandOf(conversation);
+  return command ? { kind: "compress", focus: command.focus } : { kind: "main" };
+}

@@ -1,0 +1,38 @@
+import { dumpOfRequest } from "../../archive/dump-of-request.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { type RunToolOptions, runTool, type ToolResult } from "../../recall/tools.ts";
+import { openStore } from "../../store/open-store.ts";
+import type { HiddenRounds } from "../../store/rows.ts";
+import { messageOf } from "../../util/errors.ts";
+import { decompress } from "../bodies.ts";
+import type { JobOptions } from "./index.ts";
+import { type BodyFormat, parseBody } from "./read-body.ts";
+
+/** Answers one of the model's recall calls. With the store out of reach, the client's own request still holds every original. */
+export async function answerRecall(
+  { store }: Engine,
+  { format, contentEncoding, ...asked }: BodyFormat & RunToolOptions & { sessionId: string },
+  { body = [] }: JobOptions,
+): Promise<ToolResult> {
+  try {
+    return await runTool(store, asked, { rejectsUnavailable: true });
+  } catch {
+    const request = parseBody(await decompress(Buffer.concat(body), contentEncoding));
+    const temporary = await openStore(":memory:");
+    try {
+      await temporary.restore(dumpOfRequest({ format, request, sessionId: asked.sessionId }));
+      return await runTool(temporary, asked);
+    } finally {
+      await temporary.close();
+    }
+  }
+}
+
+export async function saveRounds(
+  { store, warn }: Engine,
+  { rounds, sessionId }: { rounds: HiddenRounds[]; sessionId: string },
+): Promise<void> {
+  await store
+    .saveRounds(rounds, sessionId)
+    .catch((error: unknown) => warn(`${messageOf(error)}; recall rounds are kept in memory until it is back`));
+}

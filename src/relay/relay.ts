@@ -1,0 +1,54 @@
+import { Readable } from "node:stream";
+import { codecFor } from "../formats/index.ts";
+import { LIMITS, refusePast } from "../util/limits.ts";
+import { sum } from "../util/lists.ts";
+import { readChunks } from "./bodies.ts";
+import { compressReply } from "./compress-reply.ts";
+import type { ClientRequest, RelayContext } from "./context.ts";
+import { exchange, sendAsItCame } from "./exchange.ts";
+import { joinRounds } from "./join-rounds.ts";
+import { type ModelCall, prepareView } from "./model-call.ts";
+import { type ModelReply, type Reply, streamHeaders, toBytes } from "./reply.ts";
+import { routeOf } from "./route.ts";
+import { endsWithin, lateStream } from "./stream/late-stream.ts";
+import { forward, upstreamUrl } from "./upstream.ts";
+
+/** Answers a request that is meant for a provider. A model route gets a view, and all else goes on as it came. */
+export async function relay(context: RelayContext, request: ClientRequest): Promise<Reply> {
+  const { headers } = request;
+  // Codex and pi try a WebSocket first, and this status sends them to HTTP at once.
+  if (headers.get("upgrade")?.toLowerCase() === "websocket") return { status: 426, headers: new Headers(), body: [] };
+  const route = routeOf(request);
+  const url = context.fetch ? new URL(request.url) : upstreamUrl(context, route, headers);
+  if (route.kind === "other")
+    return forward({ context, url, request, body: request.body && Readable.from(request.body, { objectMode: false }) });
+
+  refusePast(LIMITS.body, Number(headers.get("content-length")));
+  const body = await readChunks(request.body);
+  const runJob = context.jobsFor(sum(body, ({ length }) => length));
+  const reply = await answer({ context, route, request, url, body, runJob });
+  return { ...reply, body: toBytes(reply.body) };
+}
+
+async function answer(call: ModelCall): Promise<ModelReply> {
+  const { context, route } = call;
+  const { replies } = codecFor(route.format);
+  let streamed = false;
+  const preparing = prepareView(call, { onStream: () => (streamed = true) });
+  const reply = preparing.then(async (prepared) => {
+    if (!prepared) return sendAsItCame(call);
+    if (prepared.kind === "compress") return compressReply(prepared, replies);
+    return joinRounds(call, prepared, await exchange(call, prepared));
+  });
+  // A summary model can take this long. An opened stream cannot carry the upstream's status, but the client does not time out.
+  while (!(await endsWithin(Promise.race([preparing, reply]), context.pingMs))) {
+    if (streamed)
+      return {
+        status: 200,
+        headers: streamHeaders(),
+        body: lateStream(reply, replies, context.pingMs),
+        isStream: true,
+      };
+  }
+  return reply;
+}

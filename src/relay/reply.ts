@@ -1,0 +1,36 @@
+import type { Piece } from "./stream/events.ts";
+
+/** What a client is sent. The body is read only as fast as the client takes it. */
+export interface Reply<Chunk = Uint8Array> {
+  status: number;
+  headers: Headers;
+  body: AsyncIterable<Chunk> | Iterable<Chunk>;
+}
+
+/** A model's reply inside the relay. Where it is a stream, each piece comes with its events. */
+export interface ModelReply extends Reply<Piece> {
+  isStream: boolean;
+}
+
+export const streamHeaders = (): Headers =>
+  new Headers({ "content-type": "text/event-stream", "cache-control": "no-cache" });
+
+export async function* toBytes(body: ModelReply["body"]): AsyncGenerator<Uint8Array> {
+  for await (const { bytes } of body) yield bytes;
+}
+
+export async function readWhole({ body }: ModelReply): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  for await (const { bytes } of body) chunks.push(bytes);
+  return Buffer.concat(chunks);
+}
+
+export const withWholeBody = (reply: ModelReply, bytes: Uint8Array): ModelReply => ({
+  ...reply,
+  body: [{ bytes, events: [] }],
+});
+
+export function toResponse({ status, headers, body }: Reply): Response {
+  const bodiless = status === 204 || status === 205 || status === 304;
+  return new Response(bodiless ? null : ReadableStream.from(body), { status, headers });
+}

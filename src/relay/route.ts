@@ -1,0 +1,43 @@
+import { unescape as unescapeQuery } from "node:querystring";
+import { codecFor, FORMATS, type Format, USUAL_FORMAT } from "../formats/index.ts";
+import type { ClientRequest } from "./context.ts";
+
+export interface Route {
+  /** The format that it speaks, which also says whose route it is. */
+  format: Format;
+  /** A model call is a `turn`. Token counting and native compaction are on the `side`. The rest is `other`. */
+  kind: "turn" | "side" | "other";
+  /** The path and query, less leantail's own prefix. */
+  path: string;
+  run?: string;
+  /** The label of a client that cannot send one in a header. */
+  session?: string;
+  /** The name under which `leantail run` gave the proxy one of the agent's own base URLs. */
+  via?: string;
+}
+
+export const RUN_ID = "[\\w-]{16,64}";
+
+/** For a client that takes a base URL and no headers. */
+export const TOKEN_PREFIX = /^\/t\/(lt_[^/]*)/;
+
+const PREFIX = new RegExp(`^/r/(${RUN_ID})(?:/s/([\\w-]+))?(?:/via/([^/]+)|(/openai))?(?=/|$)`);
+// Gateways and subscription logins have paths of their own, so a route is known by how its path ends.
+const ROUTES = FORMATS.flatMap((format) => codecFor(format).endpoint.routes.map((route) => ({ format, ...route })));
+
+export function routeOf({ url, method, headers }: Pick<ClientRequest, "url" | "method" | "headers">): Route {
+  const { pathname: whole, search } = new URL(url);
+  const pathname = whole.replace(TOKEN_PREFIX, "");
+  const [prefix = "", run, session, via, openai] = PREFIX.exec(pathname) ?? [];
+  // With a ChatGPT login, opencode skips any base URL that has `/v1` in it, so `/openai` stands for that.
+  const rest = (openai ? "/v1" : "") + pathname.slice(prefix.length);
+  const { format, kind } = ROUTES.find(({ path }) => path.test(rest)) ?? {};
+  return {
+    format: format ?? FORMATS.find((name) => codecFor(name).endpoint.recognises?.(rest, headers)) ?? USUAL_FORMAT,
+    kind: (method === "POST" && kind) || "other",
+    path: rest + search,
+    run,
+    session,
+    via: via && unescapeQuery(via),
+  };
+}

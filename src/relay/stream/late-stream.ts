@@ -1,0 +1,45 @@
+import type { Replies } from "../../formats/codec.ts";
+import { HttpError, messageOf } from "../../util/errors.ts";
+import { asObject, isObject, tryParse } from "../../util/json.ts";
+import { oneLine } from "../../util/text.ts";
+import { type ModelReply, readWhole } from "../reply.ts";
+import { type Piece, parseEvent, pieceWith } from "./events.ts";
+
+/** Whether the work ends, well or badly, within `ms`. */
+export function endsWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms, false);
+    const ended = () => {
+      clearTimeout(timer);
+      resolve(true);
+    };
+    work.then(ended, ended);
+  });
+}
+
+/** The rest of a stream whose status has gone out. It pings until the reply comes, and a failure ends it as an error event. */
+export function lateStream(pending: Promise<ModelReply>, replies: Replies, pingMs: number): AsyncGenerator<Piece> {
+  // Caught here, as the client may never read far enough to start the generator.
+  const reply = pending.catch(
+    (error: unknown) => `${error instanceof HttpError ? "leantail: " : ""}${messageOf(error)}`,
+  );
+  return pingUntil(reply, replies, pingMs);
+}
+
+async function* pingUntil(
+  pending: Promise<ModelReply | string>,
+  replies: Replies,
+  pingMs: number,
+): AsyncGenerator<Piece> {
+  do yield pieceWith([parseEvent(replies.ping)]);
+  while (!(await endsWithin(pending, pingMs)));
+
+  const reply = await pending;
+  if (typeof reply !== "string" && reply.status === 200) return yield* reply.body;
+  const [status, text] = typeof reply === "string" ? [502, reply] : [reply.status, String(await readWhole(reply))];
+  const body = asObject(tryParse(text));
+  const message = oneLine(text, 500) || `the upstream answered with status ${status}`;
+  yield pieceWith([
+    parseEvent(replies.errorEvent(isObject(body.error) ? body : replies.errorBody({ status, message }))),
+  ]);
+}

@@ -1,0 +1,55 @@
+import { expect, test } from "vitest";
+import { parseConfig } from "../config/parse-config.ts";
+import { routeOf } from "./route.ts";
+import { upstreamUrl } from "./upstream.ts";
+
+const RUN = "/r/0123456789abcdef";
+const CHATGPT = { "chatgpt-account-id": "a" };
+
+// This only works out where a request would go. Nothing is sent.
+function urlFor(path, { headers, upstreams, ...proxy } = {}) {
+  const request = new Request(`http://127.0.0.1${path}`, { method: "POST", headers });
+  const { config } = parseConfig({ upstreams });
+  return upstreamUrl({ config: () => config, ...proxy }, routeOf(request), request.headers).href;
+}
+
+test.each([
+  ["/v1/messages?beta=true", {}, "https://api.anthropic.com/v1/messages?beta=true"],
+  ["/v1/chat/completions", {}, "https://api.openai.com/v1/chat/completions"],
+  ["/v1/models", { headers: { "anthropic-version": "2023-06-01" } }, "https://api.anthropic.com/v1/models"],
+  ["/v1/models", {}, "https://api.openai.com/v1/models"],
+  [`${RUN}/openai/responses`, {}, "https://api.openai.com/v1/responses"],
+  [`${RUN}/v1/responses`, { headers: CHATGPT }, "https://chatgpt.com/backend-api/codex/responses"],
+  [`${RUN}/codex/responses`, { headers: CHATGPT }, "https://chatgpt.com/backend-api/codex/responses"],
+  [
+    "/v1/chat/completions",
+    { upstreams: { "openai-chat": "https://openrouter.ai/api/v1/" } },
+    "https://openrouter.ai/api/v1/chat/completions",
+  ],
+  [
+    "/v1/messages",
+    { upstreams: { "openai-chat": "https://openrouter.ai/api" } },
+    "https://api.anthropic.com/v1/messages",
+  ],
+  [
+    "/v1/messages?a=1",
+    { upstream: "http://gateway.example/llm?team=x" },
+    "http://gateway.example/llm/v1/messages?team=x&a=1",
+  ],
+  [
+    "//other.example/v1/messages",
+    { upstream: "http://gateway.example" },
+    "http://gateway.example//other.example/v1/messages",
+  ],
+  [
+    `${RUN}/via/mine/responses`,
+    { via: new Map([["mine", "http://mine.example/v1"]]) },
+    "http://mine.example/v1/responses",
+  ],
+])("%s with %j goes to %s", (path, options, url) => {
+  expect(urlFor(path, options)).toBe(url);
+});
+
+test("a request cannot name an upstream that the proxy was not given", () => {
+  expect(() => urlFor(`${RUN}/via/other.example/v1/messages`)).toThrow("no upstream of that name");
+});

@@ -1,0 +1,73 @@
+import { Readable } from "node:stream";
+import { codecFor } from "../formats/index.ts";
+import { codeOf, HttpError, messageOf } from "../util/errors.ts";
+import { joinUrl, send } from "../util/http.ts";
+import type { ClientRequest, RelayContext } from "./context.ts";
+import type { Route } from "./route.ts";
+
+// These describe one connection, or are addressed to leantail.
+const NOT_FORWARDED =
+  /^(host|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|x-leantail-.*)$/;
+
+export interface UpstreamReply {
+  status: number;
+  headers: Headers;
+  body: Readable;
+}
+
+export function upstreamUrl(context: RelayContext, { format, path, via }: Route, headers: Headers): URL {
+  const own = via && context.via?.get(via);
+  if (via && !own) throw new HttpError(404, "this proxy has no upstream of that name");
+  const chosen = own || (context.upstream ?? context.config().upstreams[format]);
+  if (chosen) return joinUrl(chosen, path);
+  const provider = codecFor(format).endpoint.defaultUpstream(path, headers);
+  return joinUrl(provider.base, provider.path);
+}
+
+/** Sends the client's request on, with its credentials. A header that `headers` sets to undefined is left out. */
+export async function forward(options: {
+  context: RelayContext;
+  url: URL;
+  request: ClientRequest;
+  body: Uint8Array | Readable | null;
+  headers?: Record<string, string | undefined>;
+}): Promise<UpstreamReply> {
+  const { context, url, request, body } = options;
+  if (!context.fetch && url.host === new URL(request.url).host)
+    throw new HttpError(508, `the upstream ${url.origin} is this proxy itself`);
+  const passed = Object.fromEntries([...request.headers].filter(([name]) => !NOT_FORWARDED.test(name)));
+  const login = url.username && `Basic ${btoa(decodeURIComponent(`${url.username}:${url.password}`))}`;
+  const headers = { ...(login && { authorization: login }), ...passed, ...options.headers };
+  if (context.fetch)
+    return fetchReply(context.fetch, url, { method: request.method, headers, body, signal: request.signal });
+  try {
+    const reply = await send(url, { method: request.method, headers, body, signal: request.signal });
+    // A fault in a body is met where the body is read. One that nobody reads any more must not end the process.
+    reply.body.on("error", () => {});
+    const pairs = Object.entries(reply.headers)
+      .filter(([name]) => !NOT_FORWARDED.test(name))
+      .flatMap(([name, value = []]) => [value].flat().map((one): [string, string] => [name, one]));
+    return { status: reply.statusCode, headers: new Headers(pairs), body: reply.body };
+  } catch (error) {
+    request.signal.throwIfAborted();
+    throw new HttpError(502, `cannot reach ${url.origin}: ${messageOf(error) || codeOf(error)}`);
+  }
+}
+
+async function fetchReply(
+  fetcher: typeof fetch,
+  url: URL,
+  init: {
+    method: string;
+    headers: Record<string, string | undefined>;
+    body: Uint8Array | Readable | null;
+    signal: AbortSignal;
+  },
+): Promise<UpstreamReply> {
+  const sent = Object.entries(init.headers).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  const response = await fetcher(url.href, { ...init, headers: sent });
+  // It has decoded the body already.
+  const headers = new Headers(response.headers);
+  for (const name of ["content-encoding", "content-length"]) headers.delete(name);
+  return { status: response.status, headers, body: Readable.from(response.body ?? [], { objectMode: false }) };
+}
