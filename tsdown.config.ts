@@ -13,6 +13,7 @@ export default defineConfig([
       fetch: "src/integrations/fetch.ts",
       cli: "src/cli/main.ts",
       "pi-extension": "src/agents/pi-extension.ts",
+      "proxy-worker": "src/proxy/workers/worker.ts",
       "replay-worker": "src/replay/worker.ts",
     },
     platform: "node",

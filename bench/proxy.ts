@@ -11,7 +11,10 @@ const CALLS = 105;
 const IN_A_ROW = 15;
 const FIELDS = { stream: true, tools: [{ name: "Bash", input_schema: { type: "object" } }] };
 const STREAMS = 50;
-const session = generated(700);
+const LONG = { turns: 3000, calls: 45 };
+const session = generated(LONG.turns + LONG.calls);
+/** The `dist/cli.js` of another build, to measure beside this one. */
+const { BASELINE } = process.env;
 
 // The upstream is a stub on loopback. It answers at once, and streams for as long as `gate` says.
 let gate = async () => {};
@@ -34,11 +37,12 @@ async function start(settings, ...args) {
   const [banner] = await once(child.stdout, "data");
   return { child, url: /http:\S+/.exec(String(banner))[0] };
 }
-const serve = (settings) =>
-  start(settings, join(import.meta.dirname, "../dist/cli.js"), "serve", "--port", "0", "--upstream", upstream);
-const startBoth = async () => ({
+const serve = (cli, settings = "") => start(settings, cli, "serve", "--port", "0", "--upstream", upstream);
+const CLI = join(import.meta.dirname, "../dist/cli.js");
+const startAll = async () => ({
   bare: await start("", join(import.meta.dirname, "bare-proxy.mjs"), upstream),
-  leantail: await serve(""),
+  leantail: await serve(CLI),
+  ...(BASELINE && { baseline: await serve(BASELINE) }),
 });
 
 async function firstByteMs(url, body) {
@@ -52,41 +56,46 @@ async function firstByteMs(url, body) {
   return ms;
 }
 
-async function addedTime() {
-  // Two proxies with the same settings show how much of a difference is noise.
-  const off = "recall: {inject: false}";
-  const proxies = { ...(await startBoth()), "recall off": await serve(off), "recall off, again": await serve(off) };
+/** The median times that each proxy adds to these bodies, and that of a JSON round trip of them. */
+async function addedTo(proxies, calls, bodyAt) {
   const targets = Object.entries({ direct: { url: upstream }, ...proxies });
+  const times = Object.fromEntries([...targets, ["JSON"]].map(([name]) => [name, []]));
+  for (let call = 0; call < calls; call++) {
+    const body = Buffer.from(bodyAt(call));
+    times.JSON.push((await timed(() => Buffer.from(JSON.stringify(JSON.parse(String(body)))))).ms);
+    // The order rotates, so that no proxy always follows the same one.
+    for (const [name, { url }] of [...targets, ...targets].slice(call % targets.length).slice(0, targets.length)) {
+      times[name].push(await firstByteMs(url, body));
+    }
+  }
+  const added = (name) => median(times[name]) - median(times.direct);
+  return {
+    ...Object.fromEntries(Object.keys(proxies).map((name) => [name, round(added(name))])),
+    "JSON round trip": round(median(times.JSON)),
+    "× round trip": round(added("leantail") / median(times.JSON), 2),
+    ...(BASELINE && { "× baseline": round(added("leantail") / added("baseline"), 2) }),
+  };
+}
+
+async function addedTime() {
+  const proxies = await startAll();
   const rows = {};
   for (const tokens of [10_000, 100_000, 500_000]) {
-    const times = Object.fromEntries(targets.map(([name]) => [name, []]));
-    for (let call = 0; call < CALLS; call++) {
+    rows[`${tokens / 1000}K tokens`] = await addedTo(proxies, CALLS, (call) => {
       const [run, step] = [Math.floor(call / IN_A_ROW), call % IN_A_ROW];
       const json = session.body(session.turnAt(tokens) + step - (IN_A_ROW >> 1), FIELDS);
-      const body = Buffer.from(json.replace("Our shop", `Shop ${run} of ${tokens}`));
-      // The order rotates, so that no proxy always follows the same one.
-      for (const [name, { url }] of [...targets, ...targets].slice(call % targets.length).slice(0, targets.length)) {
-        times[name].push(await firstByteMs(url, body));
-      }
-    }
-    const added = Object.keys(proxies).map((name) => [name, round(median(times[name]) - median(times.direct))]);
-    const over = (name) => round(median(times.leantail) / median(times[name]), 2);
-    rows[`${tokens / 1000}K`] = {
-      ...Object.fromEntries(added),
-      "× bare": over("bare"),
-      "× recall off": over("recall off"),
-    };
+      return json.replace("Our shop", `Shop ${run} of ${tokens}`);
+    });
   }
-  console.log(
-    `\nms added before the first byte, at the median of ${CALLS} calls, and leantail's whole time over the others'`,
-  );
+  rows[`${LONG.turns} turns`] = await addedTo(proxies, LONG.calls, (call) => session.body(LONG.turns + call, FIELDS));
+  console.log("\nms added before the first byte, at the median, and leantail's over a JSON round trip of the body");
   console.table(rows);
   for (const { child } of Object.values(proxies)) child.kill();
 }
 
 async function memory() {
   const rows = {};
-  for (const [name, { child, url }] of Object.entries(await startBoth())) {
+  for (const [name, { child, url }] of Object.entries(await startAll())) {
     let open = 0;
     gate = async (outgoing) => {
       open++;

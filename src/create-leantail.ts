@@ -78,7 +78,7 @@ export async function createLeantail(options: LeantailOptions = {}): Promise<Lea
     },
     async forget({ sessionId }) {
       checkString("sessionId", sessionId);
-      await store.forget(await withSubAgents(store, [sessionId]));
+      await store.forget(await withSubAgents(store, [sessionId])).finally(engine.clearMemory);
     },
     close: engine.close,
   };

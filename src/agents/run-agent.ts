@@ -5,11 +5,10 @@ import { join } from "node:path";
 import { defaultStore } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
 import { findRunningProxy } from "../proxy/announce.ts";
+import { createLocalRunner } from "../proxy/jobs.ts";
 import { startProxy } from "../proxy/start-proxy.ts";
-import { readStats } from "../stats/read-stats.ts";
 import type { Stats } from "../stats/tally.ts";
-import { storesAt } from "../store/open-store.ts";
-import { applyRetention } from "../store/retention.ts";
+import { DEFAULT_TENANT, storesAt } from "../store/open-store.ts";
 import { LeantailError, messageOf } from "../util/errors.ts";
 import { isLoopback } from "../util/http.ts";
 import type { Env } from "./agent.ts";
@@ -39,12 +38,16 @@ export async function runAgent(options: RunOptions): Promise<{ code: number; sta
   const named = via.size < plan.baseUrls.size;
   const joined = via.size || (running?.redirects && !named) ? undefined : running;
 
-  const stores = storesAt(running?.store ?? options.store ?? defaultStore(), log);
-  await stores.open().catch((error: unknown) => tell(`${messageOf(error)}; until then the agent runs without cuts`));
+  const store = running?.store ?? options.store ?? defaultStore();
+  // This connects only where the run has joined another proxy, to read what the run saved.
+  const stores = storesAt(store, log);
   const own = joined
     ? undefined
-    : await startProxy({ stores, config, log, upstream, via: upstream ? redirect(via, upstream) : via });
-  const stopRetention = applyRetention({ stores, config, warn: log, log });
+    : await startProxy({ store, config, log, upstream, via: upstream ? redirect(via, upstream) : via });
+  const runJob = own?.runJob ?? createLocalRunner({ stores, config, log, warn: log }).jobsFor(DEFAULT_TENANT, 0);
+  await runJob("openStore", undefined).catch((error: unknown) =>
+    tell(`${messageOf(error)}; until then the agent runs without cuts`),
+  );
   const folder = mkdtempSync(join(tmpdir(), "leantail-run-"));
   const run = randomBytes(16).toString("hex");
   const root = `${(joined ?? own)?.url}/r/${run}`;
@@ -54,11 +57,7 @@ export async function runAgent(options: RunOptions): Promise<{ code: number; sta
       via.has(provider) ? `${root}/via/${encodeURIComponent(provider)}` : root + path;
     const wired = plan.connect({ baseUrl, mcpUrl: `${root}/mcp`, folder });
     const code = await launch(name, wired.args, { ...env, ...bypassingHttpProxy(env), ...wired.env });
-    const store = stores.of();
-    const stats = store
-      .sessionsOfRun(run)
-      .then((sessionId) => readStats({ store, config: config() }, { sessionId, since }));
-    return { code, stats: await stats.catch(() => undefined) };
+    return { code, stats: await runJob("statsForRun", { run, since }).catch(() => undefined) };
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT" || (error as NodeJS.ErrnoException).path !== name)
       throw error;
@@ -69,7 +68,6 @@ export async function runAgent(options: RunOptions): Promise<{ code: number; sta
   } finally {
     rmSync(folder, { recursive: true, force: true });
     await own?.close({ now: true });
-    await stopRetention();
     await stores.close();
   }
 }

@@ -3,6 +3,7 @@ import { readConfigFile } from "../config/config-file.ts";
 import { defaultConfigPath, defaultStore } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
 import type { Engine } from "../engine/engine.ts";
+import { ReadingMemory } from "../engine/memory.ts";
 import { createNarrator } from "../narrative/narrator.ts";
 import { isFile, type Stores, storesAt } from "../store/open-store.ts";
 import { LeantailError } from "../util/errors.ts";
@@ -43,6 +44,7 @@ export const engineOf = (store: Engine["store"], config: Config): Engine => ({
   config,
   warn,
   narrator: createNarrator({ log: tell }),
+  reader: new ReadingMemory().readerFor(),
 });
 
 export function withEngine<T>(

@@ -1,14 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { LRUCache } from "lru-cache";
-import type { Engine } from "../engine/engine.ts";
-import { recall } from "../recall/recall.ts";
-import { search } from "../recall/search.ts";
+import type { RunJob } from "../relay/jobs/index.ts";
 import { LeantailError } from "../util/errors.ts";
-import { detailOf } from "./detail.ts";
-import { overviewOf } from "./overview.ts";
 import { pageOf } from "./page.ts";
-import { turnOf } from "./turn.ts";
+import type { DASHBOARD_JOBS } from "./queries.ts";
 
 const HITS = 30;
 const TICKET_MS = 60_000;
@@ -21,12 +17,12 @@ const HEADERS = {
 
 /** `admit` throws unless the request may read a tenant's text. The page itself holds none. */
 export function createDashboard(options: {
-  admit(request: Request): { engine: Engine; token: string };
+  admit(request: Request): { runJob: RunJob<typeof DASHBOARD_JOBS>; token: string };
   notice?: string;
 }): Hono {
   const { admit, notice } = options;
   const tickets = new LRUCache<string, string>({ max: 100, ttl: TICKET_MS });
-  const engineOf = ({ req }: Context) => admit(req.raw).engine;
+  const jobs = ({ req }: Context) => admit(req.raw).runJob;
   const text = ({ req }: Context, name: string) => req.query(name) ?? "";
   const whole = (c: Context, name: string) => Number.parseInt(text(c, name), 10) || 0;
   let page: string | undefined;
@@ -40,30 +36,22 @@ export function createDashboard(options: {
       page ??= pageOf();
       return c.html(page);
     })
-    .get("/api/overview", async (c) => c.json({ ...(await overviewOf(engineOf(c))), notice }))
-    .get("/api/session", async (c) => {
-      const [{ store, config }, sessionId] = [engineOf(c), text(c, "session")];
-      return c.json(detailOf({ sessionId, ledger: await store.ledger(sessionId), config }));
-    })
+    .get("/api/overview", async (c) => c.json({ ...(await jobs(c)("overview", undefined)), notice }))
+    .get("/api/session", async (c) => c.json(await jobs(c)("session", { sessionId: text(c, "session") })))
     .get("/api/turn", async (c) => {
       const shown = (["edited", "summarised"] as const).find((name) => name === text(c, "shown")) ?? "sent";
       const asked = { sessionId: text(c, "session"), turn: whole(c, "turn"), shown, page: whole(c, "page") } as const;
-      return c.json(await turnOf(engineOf(c).store, asked));
+      return c.json(await jobs(c)("turn", asked));
     })
-    .get("/api/search", async (c) =>
-      c.json(
-        await search(engineOf(c).store, {
-          query: text(c, "query"),
-          sessionId: text(c, "session") || undefined,
-          limit: HITS,
-        }),
-      ),
-    )
+    .get("/api/search", async (c) => {
+      const asked = { query: text(c, "query"), sessionId: text(c, "session") || undefined, limit: HITS };
+      return c.json(await jobs(c)("search", asked));
+    })
     .get("/api/recall", async (c) =>
-      c.json(await recall(engineOf(c).store, { handle: text(c, "handle"), offset: whole(c, "offset") })),
+      c.json(await jobs(c)("recall", { handle: text(c, "handle"), offset: whole(c, "offset") })),
     )
     .post("/api/compress", async (c) => {
-      await engineOf(c).store.flagCompress({ sessionId: text(c, "session"), focus: text(c, "focus") || undefined });
+      await jobs(c)("flagCompress", { sessionId: text(c, "session"), focus: text(c, "focus") || undefined });
       return c.json({ pending: true });
     })
     .post("/api/ticket", (c) => {

@@ -5,6 +5,7 @@ import type { Lesson, Offer } from "../policy/record.ts";
 import type { ViewStats } from "../policy/stats.ts";
 import type { StoreWithMemory } from "../store/with-memory.ts";
 import type { Conversation } from "../transcript/message.ts";
+import type { Reader } from "./memory.ts";
 
 /** What the stages work with, for one tenant. */
 export interface Engine {
@@ -13,6 +14,7 @@ export interface Engine {
   /** Reports a fault that did not fail the call. The same message may come on every request. */
   warn(message: string): void;
   narrator: Narrator;
+  reader: Reader;
 }
 
 export interface AssembleOptions<Request, F extends Shape = Format> {

@@ -2,7 +2,6 @@ import { codecFor, type Format, readRequest, type Shape } from "../formats/index
 import { itemsOf } from "../formats/shared/history.ts";
 import { type HiddenRounds, idOfRounds } from "../store/rows.ts";
 import type { Past } from "../store/store.ts";
-import type { StoreWithMemory } from "../store/with-memory.ts";
 import { hashOf } from "../transcript/hash.ts";
 import {
   buildTranscript,
@@ -13,7 +12,7 @@ import {
 } from "../transcript/transcript.ts";
 import { asArray, asObject, asString, type JsonObject } from "../util/json.ts";
 import { groupBy } from "../util/lists.ts";
-import type { RunningRounds } from "./engine.ts";
+import type { Engine, RunningRounds } from "./engine.ts";
 
 function replyOf(transcript: Transcript, turn: number): TranscriptMessage[] {
   return messagesOfTurn(transcript, turn).filter(({ role }) => role === "assistant");
@@ -48,39 +47,44 @@ const wireCodec = (format: Shape) => codecFor(format as Format);
  * Looks a request up with its hidden rounds put back. The rounds change the nodes that are looked up, and only the store
  * knows them all. So those in memory are tried first, and it looks again only where the store has more.
  */
-export async function lookUpWithRounds(options: {
-  store: StoreWithMemory;
-  sent: History;
-  running?: RunningRounds;
-  find(history: History, parents: string[]): Promise<Past>;
-}): Promise<{ history: History; past: Past }> {
-  const { store, sent, running, find } = options;
+export async function lookUpWithRounds(
+  engine: Engine,
+  options: {
+    sent: History;
+    running?: RunningRounds;
+    find(history: History, parents: string[]): Promise<Past>;
+  },
+): Promise<{ history: History; past: Past }> {
+  const { sent, running, find } = options;
   const parents = parentsOf(sent).filter(Boolean);
   const lookWith = async (rounds: HiddenRounds[]) => {
     const behind = roundsBehind(sent, rounds);
-    const history = withRunningRounds(withRequest(sent, withHiddenRounds(sent, behind)), running);
+    const history = withRunningRounds(engine, withRequest(engine, sent, withHiddenRounds(sent, behind)), running);
     const past = await find(history, parents);
     const used = new Set(behind.map(({ hidden }) => idOfRounds(hidden)));
     const toStore = past.unstored?.rounds.filter((one) => used.has(idOfRounds(one))) ?? [];
     return { history, past: { ...past, unstored: { ...past.unstored, rounds: toStore } } };
   };
-  const remembered = store.recentRounds(parents);
+  const remembered = engine.store.recentRounds(parents);
   const first = await lookWith(remembered);
   return first.past.rounds.length === remembered.length ? first : lookWith(first.past.rounds);
 }
 
-export function withRunningRounds(history: History, running: RunningRounds | undefined): History {
+export function withRunningRounds(engine: Engine, history: History, running: RunningRounds | undefined): History {
   if (!running) return history;
   const { format, request } = history;
   const { historyKey } = wireCodec(format);
-  return withRequest(history, { ...request, [historyKey]: [...itemsOf(request[historyKey]), ...running.items] });
+  return withRequest(engine, history, {
+    ...request,
+    [historyKey]: [...itemsOf(request[historyKey]), ...running.items],
+  });
 }
 
-function withRequest(history: History, request: JsonObject): History {
+function withRequest({ reader }: Engine, history: History, request: JsonObject): History {
   const { format } = history;
   return request === history.request
     ? history
-    : { format, request, transcript: buildTranscript(readRequest(format, request)) };
+    : { format, request, transcript: reader.buildTranscript(format, readRequest(format, request)) };
 }
 
 /** What the hidden rounds of a request would be stored under. For each turn, the node that its reply answers. */

@@ -7,6 +7,7 @@ import { isFile, openOrClose, type Stores, storesAt } from "../store/open-store.
 import { applyRetention } from "../store/retention.ts";
 import { onceInAWhile } from "../util/once-in-a-while.ts";
 import type { Engine } from "./engine.ts";
+import { ReadingMemory } from "./memory.ts";
 
 export interface LeantailOptions {
   /** A file path, `":memory:"` or a `postgres://` URL. The default is `leantail.db` in `LEANTAIL_HOME`. */
@@ -23,7 +24,9 @@ export interface LeantailOptions {
  * An engine whose store opens on first use, so that an integration takes one line with no `await`. A bad setting throws at
  * once. A store that cannot be opened fails like one that cannot be read, and is tried again on the next call.
  */
-export function lazyEngine(options: LeantailOptions): Engine & { stores: Stores; close(): Promise<void> } {
+export function lazyEngine(
+  options: LeantailOptions,
+): Engine & { stores: Stores; clearMemory(): void; close(): Promise<void> } {
   const { config, warnings } = parseConfig(options.config);
   const log = options.onWarning ?? ((message: string) => process.emitWarning(message, "LeantailWarning"));
   const warn = onceInAWhile(log);
@@ -31,9 +34,21 @@ export function lazyEngine(options: LeantailOptions): Engine & { stores: Stores;
   const stores = storesAt(options.store ?? defaultStore(), warn);
   // A shared store follows the `config.yaml` of its proxy, which the library does not read.
   const ownsRetention = options.config?.retention || (options.store && isFile(options.store));
-  const stop = ownsRetention ? applyRetention({ stores, config: () => config, warn }) : async () => {};
+  const memory = new ReadingMemory();
+  function clearMemory() {
+    stores.clearMemory();
+    memory.clear();
+  }
+  const stop = ownsRetention
+    ? applyRetention({ stores, config: () => config, warn, onForgotten: clearMemory })
+    : async () => {};
   const narrator = createNarrator({ log, summarize: options.summarize });
-  return { stores, store: stores.of(), config, warn, narrator, close: () => stop().then(stores.close) };
+  async function close() {
+    clearMemory();
+    await stop();
+    await stores.close();
+  }
+  return { stores, store: stores.of(), config, warn, narrator, clearMemory, reader: memory.readerFor(), close };
 }
 
 export async function openEngine(options: LeantailOptions): Promise<ReturnType<typeof lazyEngine>> {

@@ -3,7 +3,7 @@ import type { Offer } from "../policy/record.ts";
 import { assess, type Situation } from "../policy/situation.ts";
 import type { Past } from "../store/store.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "../transcript/pointer.ts";
-import { buildTranscript, nameSession, type Transcript } from "../transcript/transcript.ts";
+import { nameSession, type Transcript } from "../transcript/transcript.ts";
 import { LeantailError } from "../util/errors.ts";
 import { asObject, type JsonObject } from "../util/json.ts";
 import { addRecallTools, chooseOffer } from "./add-tools.ts";
@@ -37,7 +37,7 @@ export function readTranscript(engine: Engine, { format, request, now, sessionId
   for (const why of [conversation.noEviction, conversation.noCompaction]) {
     if (why) engine.warn(`left to the provider: ${why}`);
   }
-  return buildTranscript(conversation);
+  return engine.reader.buildTranscript(format, conversation);
 }
 
 /** The second half: finds the request's last cut in the store. */
@@ -46,7 +46,7 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
   const { format, wayIn, relayed, now = Date.now() } = call;
   const given: History = { format, request: asObject(call.request), transcript: sent };
   const found = await findPast(engine, call, given).catch((error: unknown) => ({
-    history: withRunningRounds(given, relayed?.rounds),
+    history: withRunningRounds(engine, given, relayed?.rounds),
     past: { held: 0, rounds: [] },
     lookUpFault: { error },
   }));
@@ -80,5 +80,5 @@ async function findPast(engine: Engine, call: EngineCall, given: History): Promi
       parents,
     });
   if (!call.relayed) return { history: given, past: await find(given) };
-  return lookUpWithRounds({ store: engine.store, sent: given, running: call.relayed.rounds, find });
+  return lookUpWithRounds(engine, { sent: given, running: call.relayed.rounds, find });
 }

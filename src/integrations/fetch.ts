@@ -27,7 +27,7 @@ export function leantailFetch(options: LeantailFetchOptions = {}): typeof fetch 
     if (routeOf(new Request(url, { method: init?.method ?? method })).kind === "other") return send(input, init);
 
     const context: RelayContext = {
-      jobsFor: () => runHere(RELAY_JOBS, () => engine),
+      jobsFor: () => runHere(RELAY_JOBS, engine),
       config: () => engine.config,
       log: engine.warn,
       // What else the caller passed, such as a dispatcher, holds for every round.

@@ -52,3 +52,10 @@ export async function findRunningProxy(): Promise<Announcement | undefined> {
     .catch(() => undefined);
   return asObject(health).instance === known.instance ? known : undefined;
 }
+
+/** Has a running proxy drop what it remembers of sessions, as it does not see what another process deletes. */
+export async function tellProxyOfForgetting(): Promise<void> {
+  const running = await findRunningProxy();
+  if (!running) return;
+  await fetch(`${running.url}/forgotten`, { method: "POST", headers: { "x-leantail-token": running.ownerToken } });
+}

@@ -1,25 +1,26 @@
+import type { HttpBindings } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { createDashboard } from "../dashboard/routes.ts";
-import type { Engine } from "../engine/engine.ts";
-import { answerMcp } from "../mcp/http.ts";
 import type { RelayContext } from "../relay/context.ts";
 import { errorResponse } from "../relay/errors.ts";
 import { relay } from "../relay/relay.ts";
-import { toResponse } from "../relay/reply.ts";
 import { RUN_ID, routeOf, TOKEN_PREFIX } from "../relay/route.ts";
 import { HttpError } from "../util/errors.ts";
 import { type Access, refuseWebPages, tenantOf, tenantOfToken, tokenIn } from "./access.ts";
+import type { JobRunner } from "./jobs.ts";
 import type { Metrics } from "./metrics.ts";
+import { readClientRequest, writeReply } from "./node-http.ts";
 
 const MCP_BYTES = 2 ** 20;
 
 export interface AppOptions {
-  /** What serves a tenant. */
-  proxyOf(tenant: string): RelayContext & { engine(): Engine };
+  /** What the relay works with, less the jobs, which are each tenant's own. */
+  context: Omit<RelayContext, "jobsFor">;
+  runner: JobRunner;
   access: Access;
   metrics: Metrics;
-  log(message: string): void;
   instance: string;
   /** False where it only shows the store, and relays nothing. */
   relays: boolean;
@@ -27,17 +28,20 @@ export interface AppOptions {
   notice?: string;
 }
 
-export function createApp({ proxyOf, access, metrics, log, instance, relays, notice }: AppOptions): Hono {
+export function createApp({ context, runner, access, metrics, instance, relays, notice }: AppOptions) {
   const dashboard = createDashboard({
     notice,
     admit(request) {
       refuseWebPages(access, request, { ownOnly: true });
       const token = tokenIn(request, { bearer: true }) ?? "";
-      return { token, engine: proxyOf(tenantOfToken(access, token)).engine() };
+      // A page can take reading a whole session, so it goes with the largest requests.
+      return { token, runJob: runner.jobsFor(tenantOfToken(access, token), Infinity) };
     },
   });
   const tooLarge = () => Promise.reject(new HttpError(413, "an MCP request is larger than 1 MB"));
-  return new Hono({ getPath: ({ url }) => new URL(url).pathname.replace(TOKEN_PREFIX, "") || "/" })
+  return new Hono<{ Bindings: HttpBindings }>({
+    getPath: ({ url }) => new URL(url).pathname.replace(TOKEN_PREFIX, "") || "/",
+  })
     .use(async ({ req }, next) => {
       refuseWebPages(access, req.raw);
       await next();
@@ -47,20 +51,34 @@ export function createApp({ proxyOf, access, metrics, log, instance, relays, not
       tenantOf(access, req.raw, { bearer: true });
       return metrics.respond();
     })
+    .post("/forgotten", async (c) => {
+      tenantOfToken(access, tokenIn(c.req.raw));
+      await runner.clearMemory();
+      return c.body(null, 204);
+    })
     .get("/", (c) => c.redirect(`${new URL(c.req.url).pathname.replace(/\/$/, "")}/dashboard/`))
     .get("/dashboard", (c) => c.redirect("dashboard/"))
     .route("/dashboard/", dashboard)
-    .all(`/r/:run{${RUN_ID}}/mcp`, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), ({ req }) => {
-      const { store } = proxyOf(tenantOf(access, req.raw, { bearer: true })).engine();
-      return answerMcp({ store, run: req.param("run"), request: req.raw, onCall: metrics.countRecall });
+    .all(`/r/:run{${RUN_ID}}/mcp`, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), async ({ req }) => {
+      const runJob = runner.jobsFor(tenantOf(access, req.raw, { bearer: true }), 0);
+      const { answerMcp } = await import("../mcp/http.ts");
+      return answerMcp(req.raw, (call) => {
+        metrics.countRecall();
+        return runJob("callToolInRun", { ...call, run: req.param("run") });
+      });
     })
-    .all("*", async (c, next) => {
-      await next();
-      metrics.countRequest(routeOf(c.req.raw), c.res.status);
+    .all("*", async ({ req, env }) => {
+      const request = readClientRequest(req.raw, env);
+      const answer = async () => {
+        if (!relays) throw new HttpError(404, 'this is only a dashboard; "leantail serve" starts the proxy');
+        const tenant = tenantOf(access, req.raw);
+        return relay({ ...context, jobsFor: (bytes) => runner.jobsFor(tenant, bytes) }, request);
+      };
+      const reply = await answer().catch((error: unknown) => errorResponse(context.log, request, error));
+      metrics.countRequest(routeOf(request), reply.status);
+      if (reply instanceof Response) return reply;
+      await writeReply(reply, env.outgoing, context.log);
+      return RESPONSE_ALREADY_SENT;
     })
-    .all("*", ({ req }) => {
-      if (!relays) throw new HttpError(404, 'this is only a dashboard; "leantail serve" starts the proxy');
-      return relay(proxyOf(tenantOf(access, req.raw)), req.raw).then(toResponse);
-    })
-    .onError((error, { req }) => errorResponse(log, req.raw, error));
+    .onError((error, { req }) => errorResponse(context.log, req.raw, error));
 }

@@ -43,7 +43,8 @@ export async function readChunks(body: AsyncIterable<Uint8Array> | null): Promis
 }
 
 /** A request's body without its content encoding. */
-export async function decompress(body: Uint8Array, encoding: string | null): Promise<Uint8Array> {
+export async function decompress(chunks: Uint8Array[], encoding: string | null): Promise<Uint8Array> {
+  const body = chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);
   const decoder = decoderFor(encoding);
   try {
     return decoder ? Buffer.concat(await readChunks(decoder.end(body))) : body;

@@ -1,4 +1,5 @@
 import type { Config } from "../config/schema.ts";
+import { ReadingMemory } from "../engine/memory.ts";
 import type { Recording } from "../logs/recording.ts";
 import { createNarrator } from "../narrative/narrator.ts";
 import { openStore } from "../store/open-store.ts";
@@ -36,7 +37,13 @@ function byEngine(compression: Partial<Config["compression"]>, eviction: Partial
     try {
       return await play({
         ...game,
-        player: enginePlayer(game.stage, { store, config, warn: quiet, narrator: createNarrator({ log: quiet }) }),
+        player: enginePlayer(game.stage, {
+          store,
+          config,
+          warn: quiet,
+          reader: new ReadingMemory().readerFor(),
+          narrator: createNarrator({ log: quiet }),
+        }),
       });
     } finally {
       await store.close();

@@ -17,17 +17,24 @@ export interface Stores extends Pick<Database, "name" | "size" | "reclaim" | "ve
   /** Connects now, and rejects if it cannot. Otherwise the first use does, and each one after a fault. */
   open(): Promise<void>;
   expire(retention: Config["retention"], now?: number): Promise<Expired>;
+  /** Drops the cuts and hidden rounds that are kept in memory, of every tenant. */
+  clearMemory(): void;
 }
 
 const isPostgresUrl = (location: string) => /^postgres(ql)?:\/\//i.test(location);
 export const isFile = (location: string): boolean => location !== ":memory:" && !isPostgresUrl(location);
 
 export function databaseAt(location: string, warn: (message: string) => void): Database {
-  if (isPostgresUrl(location)) return postgresDatabase(location);
+  checkLocation(location);
+  return isPostgresUrl(location) ? postgresDatabase(location) : sqliteDatabase(location, warn);
+}
+
+export function checkLocation(location: string): void {
+  if (isPostgresUrl(location)) return;
   // The rest of a URL may hold a password, so only its scheme is named.
   const scheme = /^\s*([a-z][a-z\d+:]+):\/\//i.exec(location)?.[1];
   const keywords = /\b(password|dbname|host)=/.test(location);
-  if (!scheme && !keywords && location) return sqliteDatabase(location, warn);
+  if (!scheme && !keywords && location) return;
   const given = scheme ? `a ${scheme}:// URL` : keywords ? "a list of keywords" : "an empty string";
   throw new LeantailError("invalid_input", `store must be a file path, ":memory:" or a postgres:// URL, not ${given}`);
 }
@@ -47,6 +54,9 @@ export function storesAt(location: string, warn: (message: string) => void = () 
       const store = tenants.get(tenant) ?? withMemory(sqlStore(database, tenant));
       tenants.set(tenant, store);
       return store;
+    },
+    clearMemory() {
+      for (const store of tenants.values()) store.clearMemory();
     },
     open: async () => void (await database.read([])),
     expire: (retention, now = Date.now()) => expire(database, retention, now),

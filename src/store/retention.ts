@@ -8,7 +8,9 @@ const EVERY_MS = 3_600_000;
 
 /** Forgets what has expired, soon and then hourly, without keeping the process alive. Returns a function that stops it. */
 export function applyRetention(options: {
-  stores: Stores;
+  stores: Pick<Stores, "expire">;
+  /** Called after sessions have been forgotten, so that they can be dropped from memory too. */
+  onForgotten(): unknown;
   config(): Config;
   warn(message: string): void;
   log?(message: string): void;
@@ -23,6 +25,7 @@ export function applyRetention(options: {
   }
   async function sweep() {
     const { sessions, oversize } = await stores.expire(config().retention);
+    if (sessions) await options.onForgotten();
     if (sessions) log?.(`retention forgot ${plural(sessions, "session")}`);
     if (oversize) warn("the store is past retention.max_mb, and every session in it was used within a day");
   }

@@ -1,16 +1,24 @@
 import { LRUCache } from "lru-cache";
+import type { Cut } from "../policy/cut.ts";
 import type { Ancestor } from "../policy/record.ts";
 import { isUnavailable } from "../util/errors.ts";
-import { lastOfEach } from "../util/lists.ts";
+import { lastOfEach, sum } from "../util/lists.ts";
 import { type HiddenRounds, idOfRounds } from "./rows.ts";
 import type { Past, Store } from "./store.ts";
 
 const NODES = 512;
-const ROUND_CHARACTERS = 16_000_000;
+/** For each tenant. A string takes up to two bytes for each character. */
+const MOST_BYTES = { cuts: 64 * 2 ** 20, rounds: 32 * 2 ** 20 };
+const RECORD_BYTES = 1000;
+const EDIT_BYTES = 200;
+
+const sizeInBytes = (cut?: Cut) =>
+  2 * (cut?.compaction?.summary.length ?? 0) + sum(cut?.edits ?? [], ({ text }) => 2 * text.length + EDIT_BYTES);
 
 export interface StoreWithMemory extends Store {
   /** The hidden rounds that this process has met, which are most likely all that `findPast` will give. */
   recentRounds(parents: string[]): HiddenRounds[];
+  clearMemory(): void;
 }
 
 /**
@@ -18,10 +26,14 @@ export interface StoreWithMemory extends Store {
  * them. Without that the whole history would go out, and a model that binds thinking would refuse it.
  */
 export function withMemory(store: Store): StoreWithMemory {
-  const recent = new LRUCache<string, Omit<Ancestor, "index"> & { nodes: string[] }>({ max: NODES });
+  const recent = new LRUCache<string, Omit<Ancestor, "index"> & { nodes: string[] }>({
+    max: NODES,
+    maxSize: MOST_BYTES.cuts,
+    sizeCalculation: ({ cut }) => RECORD_BYTES + sizeInBytes(cut),
+  });
   const rounds = new LRUCache<string, HiddenRounds[]>({
-    maxSize: ROUND_CHARACTERS,
-    sizeCalculation: (all) => JSON.stringify(all).length,
+    maxSize: MOST_BYTES.rounds,
+    sizeCalculation: (all) => 2 * JSON.stringify(all).length,
   });
   const recentRounds = (parents: string[]) => parents.flatMap((parent) => rounds.get(parent) ?? []);
   const remember = (one: HiddenRounds) =>
@@ -30,6 +42,10 @@ export function withMemory(store: Store): StoreWithMemory {
   return {
     ...store,
     recentRounds,
+    clearMemory() {
+      recent.clear();
+      rounds.clear();
+    },
     async findPast(query) {
       const { nodes, parents = [] } = query;
       const index = nodes.findLastIndex((node) => recent.has(node));

@@ -1,5 +1,6 @@
 import { asArray, asString, asText, type JsonObject, tryParse } from "../util/json.ts";
 import { oneLine, slice } from "../util/text.ts";
+import type { CallPart } from "./message.ts";
 import { quote } from "./quote.ts";
 import { commandsIn } from "./shell.ts";
 import { filesTouchedBy } from "./touched-files.ts";
@@ -50,13 +51,13 @@ const MAX_SCRIPT = 20_000;
 const MAX_PATH = 1000;
 const MAX_PATCHED = 500;
 
-const activities = new WeakMap<ToolCall, Activity>();
+const activities = new WeakMap<CallPart, Activity>();
 
 export function activityOf(call: ToolCall): Activity {
-  let activity = activities.get(call);
+  let activity = activities.get(call.part);
   if (!activity) {
     activity = readActivity(call.part.tool, call.part.input);
-    activities.set(call, activity);
+    activities.set(call.part, activity);
   }
   return activity;
 }

@@ -1,10 +1,9 @@
 import { flatMap, sum } from "../util/lists.ts";
+import type { Follower } from "../util/recent-lists.ts";
 import { hashOf } from "./hash.ts";
-import { mediaTokens } from "./media.ts";
+import { type MeasuredMessage, measureMessages } from "./measure.ts";
 import type { CallPart, Conversation, Message, Part, Role } from "./message.ts";
 import { estimateTokens } from "./tokens.ts";
-
-const PART_OVERHEAD_TOKENS = 4;
 
 /** A part with its identity and size. Each one is stored, and has a handle. */
 export interface Original {
@@ -53,36 +52,32 @@ export interface Transcript {
   tokens: number;
 }
 
-export function buildTranscript(conversation: Conversation): Transcript {
-  const messages: TranscriptMessage[] = [];
+/** With `recent`, only the messages that it has not met are hashed. The result is the same. */
+export function buildTranscript(conversation: Conversation, recent?: Follower<MeasuredMessage>): Transcript {
   const turnStarts = [0];
-  for (const [index, source] of conversation.messages.entries()) {
-    const parent = messages.at(-1);
-    if (source.role === "assistant" && parent?.role !== "assistant") turnStarts.push(index);
+  const messages = measureMessages(conversation, recent).map(({ node, hashes, sizes, tokens }, index) => {
+    const source = conversation.messages[index] as Message;
+    if (source.role === "assistant" && conversation.messages[index - 1]?.role !== "assistant") turnStarts.push(index);
     const message: TranscriptMessage = {
       source,
       role: source.role,
       index,
       number: source.position + 1,
-      node: "",
+      node,
       turn: turnStarts.length - 1,
       originals: [],
-      tokens: 0,
-      thinkingTokens: estimateTokens(source.thinking?.text ?? ""),
+      tokens,
+      thinkingTokens: source.thinking ? estimateTokens(source.thinking.text) : 0,
     };
-    message.originals = source.parts.map((part) => ({
+    message.originals = source.parts.map((part, slot) => ({
       part,
       message,
-      hash: hashOf(part.text),
-      tokens: part.kind === "media" ? mediaTokens(part, conversation.imageCost) : estimateTokens(part.text),
+      hash: hashes[slot] ?? "",
+      tokens: sizes[slot] ?? 0,
       call: undefined,
     }));
-    message.tokens = sum(message.originals, ({ tokens }) => tokens + PART_OVERHEAD_TOKENS);
-    message.node = hashOf(
-      message.originals.reduce((text, one) => `${text}\n${identityOf(one)}`, `${parent?.node ?? ""}\n${source.role}`),
-    );
-    messages.push(message);
-  }
+    return message;
+  });
 
   const preamble = preambleOf(conversation);
   return {
@@ -114,13 +109,6 @@ export function withTools(
 function preambleOf({ tools, system }: Conversation): Transcript["preamble"] {
   const text = [tools, ...system].join("\n");
   return { hash: hashOf(text), tokens: estimateTokens(text) };
-}
-
-function identityOf({ part, hash }: Original): string {
-  if (part.kind === "call") return `call ${hash} ${part.id} ${part.tool}`;
-  if (part.kind === "result") return `result ${hash} ${part.id} ${part.isError}`;
-  if (part.kind === "argument") return `argument ${hash} ${part.key}`;
-  return `${part.kind} ${hash}`;
 }
 
 // Some servers name every call `call_0`, so a result answers the first open call of the latest turn that used its id.

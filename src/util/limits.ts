@@ -36,9 +36,12 @@ export function refusePast(limit: Limit, amount: number): void {
 
 const [QUOTE, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Buffer.from('",[]{}');
 
-/** Refuses JSON that is too deep or has too many values, without parsing it: a few megabytes of either take gigabytes. */
-export function checkJson(source: string): void {
-  let [depth, values] = [0, 0];
+/**
+ * Refuses JSON that is too deep or has too many values, without parsing it: a few megabytes of either take gigabytes.
+ * Gives the number of values. `levelsAbove` is how deep this text stands in a larger one.
+ */
+export function checkJson(source: string, levelsAbove = 0): number {
+  let [depth, values] = [levelsAbove, 0];
   for (let at = 0; at < source.length; at++) {
     const code = source.charCodeAt(at);
     if (code === QUOTE) at = endOfString(source, at);
@@ -49,4 +52,5 @@ export function checkJson(source: string): void {
       refusePast(LIMITS.values, ++values);
     }
   }
+  return values;
 }

@@ -24,7 +24,7 @@ async function underWay() {
 
 /** Requests go through, and with no new cut, since nothing more can be stored. */
 async function goOnUncut(sessions, { url }) {
-  const state = () => sessions.map((session) => [session.breaks.length, session.handles()]);
+  const state = () => sessions.map((session) => [session.breaks.length, session.handlesFromCuts()]);
   const before = state();
   await take(5, sessions, url);
   expect(state()).toEqual(before);

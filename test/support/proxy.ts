@@ -22,7 +22,7 @@ export async function proxied({ config = {}, provider: scripted, location = ":me
   const stores = storesAt(location, log);
   await stores.open();
   const store = stores.of();
-  const proxy = await startProxy({ stores, config: () => settings, log, upstream: provider.url, ...options });
+  const proxy = await startProxy({ store: stores, config: () => settings, log, upstream: provider.url, ...options });
   onTestFinished(() => proxy.close({ now: true }).then(store.close));
   return { ...proxy, provider, stores, store, logged, post: (path, body, init) => post(proxy.url + path, body, init) };
 }

@@ -81,6 +81,14 @@ export async function startRig({ store } = {}) {
           Object.assign(session, { turns: session.turns + 1, began: undefined });
         },
         handles: () => handlesIn(sent().map(textOf).join("\n")),
+        /** A recall names the handles around it, which stand for nothing that was cut. */
+        handlesFromCuts: () =>
+          handlesIn(
+            sent()
+              .map(textOf)
+              .join("\n")
+              .replace(/Around it: [^\]]*/g, ""),
+          ),
       };
       sessions.push(session);
       return session;

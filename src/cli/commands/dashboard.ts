@@ -44,7 +44,7 @@ export function addDashboard(program: Command): void {
       const config = followConfigFile(defaultConfigPath(), tell);
       await withStores({ store: played ? ":memory:" : store }, async (stores) => {
         const notice = played ? await playInto(stores, options) : undefined;
-        const server = await startProxy({ stores, config, log: tell, port, relays: false, notice });
+        const server = await startProxy({ store: stores, config, log: tell, port, relays: false, notice });
         const stopped = stopSignal();
         await show(server, options);
         print("Ctrl-C stops it.");

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { tellProxyOfForgetting } from "../../proxy/announce.ts";
 import { withSubAgents } from "../../store/with-sub-agents.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { plural } from "../../util/text.ts";
@@ -40,6 +41,6 @@ export function addForget(program: Command): void {
         const ids = all ? stored : await withSubAgents(store, given);
         await store.forget(ids);
         print(`Forgot ${all ? plural(ids.length, "session") : ids.join(", ")}.`);
-      });
+      }).then(tellProxyOfForgetting);
     });
 }

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { type Command, Option } from "commander";
+import { runTool } from "../../recall/tools.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
 import { withStore } from "../with-engine.ts";
@@ -21,8 +22,10 @@ export function addMcp(program: Command): void {
       const { createMcpServer } = await import("../../mcp/create-server.ts");
       const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
       await withStore({ ...where, creates: true }, async (store) => {
-        const sessions = session ? async () => [session] : undefined;
-        await createMcpServer({ store, sessions }).connect(new StdioServerTransport());
+        const server = createMcpServer((call) =>
+          runTool(store, { ...call, sessionId: session }, { everywhere: !session }),
+        );
+        await server.connect(new StdioServerTransport());
         // The client ends this by closing stdin, and calls in flight are answered first.
         await once(process, "beforeExit");
       });

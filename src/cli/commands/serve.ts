@@ -3,8 +3,7 @@ import type { Command } from "commander";
 import { followConfigFile } from "../../config/config-file.ts";
 import { defaultConfigPath, defaultStore } from "../../config/home.ts";
 import { announce } from "../../proxy/announce.ts";
-import { isFile, storesAt } from "../../store/open-store.ts";
-import { applyRetention } from "../../store/retention.ts";
+import { checkLocation, isFile } from "../../store/open-store.ts";
 import { LeantailError, messageOf } from "../../util/errors.ts";
 import { isLoopback } from "../../util/http.ts";
 import { storeOption, text, upstreamOption, wholeNumber } from "../options.ts";
@@ -48,13 +47,12 @@ async function serve({ store: location = defaultStore(), ...options }: Options):
   // A full disk or a closed pipe under the log must not end the proxy.
   process.stderr.on("error", () => {});
   const { startProxy } = await import("../../proxy/start-proxy.ts");
-  const stores = storesAt(location, log);
-  const stopRetention = applyRetention({ stores, config, warn: log, log });
+  checkLocation(location);
+  const { url, instance, ownerToken, runJob, close } = await startProxy({ ...options, store: location, config, log });
   try {
-    await stores
-      .open()
-      .catch((error: unknown) => log(`${messageOf(error)}; until then requests go through without cuts`));
-    const { url, instance, ownerToken, close } = await startProxy({ ...options, stores, config, log });
+    await runJob("openStore", undefined).catch((error: unknown) =>
+      log(`${messageOf(error)}; until then requests go through without cuts`),
+    );
     const redirects = Boolean(options.upstream && !isLoopback(new URL(options.upstream).hostname));
     // `leantail run` reads what it saved from the store, and a URL may hold a password.
     const store = isFile(location) && !requireToken ? resolve(location) : undefined;
@@ -70,9 +68,7 @@ async function serve({ store: location = defaultStore(), ...options }: Options):
     await stopped;
     withdraw();
     log("stopping once the running replies end; a second signal stops it now");
-    await close();
   } finally {
-    await stopRetention();
-    await stores.close();
+    await close();
   }
 }

@@ -1,6 +1,7 @@
 import type { Conversation, KeptMessage, Media, Message, Part, Rewrite } from "../../transcript/message.ts";
 import { asArray, asNumber, asObject, asObjects, asString, type JsonObject, omit } from "../../util/json.ts";
 import { flatMap } from "../../util/lists.ts";
+import { oncePerValue } from "../../util/once-per-value.ts";
 import type { Codec } from "../codec.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";
 import {
@@ -64,34 +65,41 @@ function readParts(value: unknown, block: number): Part[] {
   return readResult(given.content, { id, isError, block, fixed, running: given.status === "running" }, dialect);
 }
 
-function readMessage(item: unknown, position: number): Message {
+/** A message without its place, and what its blocks say about the whole request. */
+const readItem = oncePerValue((item) => {
   const { role, content, clear_at, output_config } = asObject(item);
   const blocks = blocksOf(content);
   const parts = flatMap(blocks, readParts);
   if (output_config) parts.push({ kind: "other", text: opaqueText({ output_config }), block: blocks.length });
   const thoughts = asObjects(blocks.filter(isThinkingBlock));
   const text = thoughts.map(({ thinking }) => asString(thinking)).join("");
-  return {
+  const nested = nestedBlocks([item]);
+  const message: Message = {
     role: role === "assistant" || role === "system" ? role : "user",
-    position,
+    position: 0,
     items: [item],
     parts,
     thinking: thoughts[0] && { text, signature: asString(thoughts[0].signature ?? thoughts[0].data) },
-    toolState: nestedBlocks([item]).some((block) => TOOL_STATE.has(typeOf(block))),
+    toolState: nested.some((block) => TOOL_STATE.has(typeOf(block))),
     lapses: clear_at === "next_user_message" && parts.every(({ kind }) => kind === "text"),
   };
-}
+  return {
+    message,
+    holdsCompaction: nested.some(({ type }) => type === "compaction"),
+    cacheMark: nested.findLast(({ cache_control }) => cache_control)?.cache_control,
+  };
+});
 
 function read(request: JsonObject): Conversation {
-  const blocks = nestedBlocks(asArray(request.messages));
+  const items = asArray(request.messages).map(readItem);
   const edits = asObjects(asObject(request.context_management).edits).map(typeOf);
   const held = request.thread ? "the provider holds this history (thread)" : undefined;
   const compacts =
     Boolean(request.compaction) ||
     edits.some((type) => type.startsWith("compact_")) ||
-    blocks.some(({ type }) => type === "compaction");
+    items.some(({ holdsCompaction }) => holdsCompaction);
   const clears = edits.some((type) => type.startsWith("clear_tool_uses"));
-  const mark = request.cache_control ?? blocks.findLast(({ cache_control }) => cache_control)?.cache_control;
+  const mark = request.cache_control ?? items.findLast(({ cacheMark }) => cacheMark)?.cacheMark;
   const tools = asObjects(request.tools).filter(({ defer_loading }) => !defer_loading);
   return {
     model: asString(request.model),
@@ -100,7 +108,7 @@ function read(request: JsonObject): Conversation {
     toolNames: asObjects(request.tools).map(({ name }) => asString(name)),
     asksCompaction: Boolean(request.compaction),
     held: Boolean(held),
-    messages: asArray(request.messages).map(readMessage),
+    messages: items.map(({ message }, position) => ({ ...message, position })),
     maxOutputTokens: asNumber(request.max_tokens),
     imageCost: IMAGE_COST,
     cache: cacheAskedBy(mark),

@@ -1,6 +1,7 @@
 import type { KeptMessage, Message, Part, Role } from "../../transcript/message.ts";
 import { asArray, asObject, asString, isObject, type JsonObject, omit } from "../../util/json.ts";
 import { flatMap } from "../../util/lists.ts";
+import { oncePerValue } from "../../util/once-per-value.ts";
 import type { Codec } from "../codec.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "../shared/calls.ts";
 import { type Dialect, editContent, editResult, opaqueText, readContent, readResult } from "../shared/content.ts";
@@ -46,14 +47,16 @@ function readParts(item: JsonObject, role: Role): Part[] {
   return parts;
 }
 
-function readMessage(value: unknown, position: number): Message {
+const readItem = oncePerValue((value): Message => {
   const item = asObject(value);
   const role = ROLES.get(item.role) ?? "user";
   const text = asString(item.reasoning_content ?? item.reasoning);
   const signed = item.reasoning_details ?? item.thinking_blocks;
   const thinking = text || signed ? { text, signature: opaqueText(signed) } : undefined;
-  return { role, position, items: [value], parts: readParts(item, role), thinking };
-}
+  return { role, position: 0, items: [value], parts: readParts(item, role), thinking };
+});
+
+const readMessage = (value: unknown, position: number): Message => ({ ...readItem(value), position });
 
 function writeToolCall(value: unknown, keys: string[]): unknown {
   if (!keys.length) return value;

@@ -1,6 +1,7 @@
 import type { Conversation, KeptMessage, Message, Part, PartEdit, Role } from "../../transcript/message.ts";
 import { asObject, asObjects, asString, type JsonObject, omit } from "../../util/json.ts";
 import { flatMap } from "../../util/lists.ts";
+import { oncePerValue } from "../../util/once-per-value.ts";
 import type { Codec } from "../codec.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "../shared/calls.ts";
 import {
@@ -79,6 +80,11 @@ function readParts(item: JsonObject): Part[] {
   );
 }
 
+const readItem = oncePerValue((value) => {
+  const item = asObject(value);
+  return { role: roleOf(item), parts: readParts(item), toolState: TURN_STATE.has(typeOf(item)) };
+});
+
 // A reasoning item and the item after it are one message, so that no cut can part them.
 function readMessages(input: unknown[]): Message[] {
   const messages: Message[] = [];
@@ -90,13 +96,14 @@ function readMessages(input: unknown[]): Message[] {
       continue;
     }
     const text = flatMap(reasoning, ({ summary }) => asObjects(summary).map((part) => asString(part.text))).join("");
+    const { role, parts, toolState } = readItem(value);
     messages.push({
-      role: roleOf(item),
+      role,
       position,
       items: [...reasoning, value],
-      parts: readParts(item),
+      parts,
       thinking: reasoning[0] && { text, signature: asString(reasoning[0].id) },
-      toolState: TURN_STATE.has(typeOf(item)),
+      toolState,
     });
     reasoning = [];
   }

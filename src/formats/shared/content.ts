@@ -1,6 +1,7 @@
 import type { Media, Part, PartEdit, ResultPart } from "../../transcript/message.ts";
 import { asArray, asObject, asString, isObject, type JsonObject, stableStringify } from "../../util/json.ts";
 import { flatMap } from "../../util/lists.ts";
+import { oncePerValue } from "../../util/once-per-value.ts";
 import { withoutToolSecrets } from "./tool-secrets.ts";
 
 // All three formats hold content as a string or a list of typed blocks. This file reads and edits that shape.
@@ -38,9 +39,7 @@ export function cacheMarksOf(blocks: unknown[]): JsonObject {
 }
 
 /** A value that leantail has no model of, as text that does not change when a cache mark moves. */
-export function opaqueText(value: unknown): string {
-  return stableStringify(withoutToolSecrets(value), CACHE_MARKS);
-}
+export const opaqueText = oncePerValue((value) => stableStringify(withoutToolSecrets(value), CACHE_MARKS));
 
 /** Media that is given as a URL, which may be a data URL, or as a file id. */
 export function mediaAt(location: string, mediaType: string): Media {

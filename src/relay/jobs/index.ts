@@ -1,4 +1,3 @@
-import type { Engine } from "../../engine/engine.ts";
 import { observeUsage } from "../../engine/observe.ts";
 import { prepare } from "./prepare.ts";
 import { answerRecall, saveRounds } from "./recall.ts";
@@ -17,7 +16,7 @@ export interface JobOptions {
   onStream?(): void;
 }
 
-export type JobTable = Record<string, (engine: Engine, input: never, options: JobOptions) => Promise<unknown>>;
+type JobTable<E = never> = Record<string, (engine: E, input: never, options: JobOptions) => Promise<unknown>>;
 
 export type RunJob<Jobs extends JobTable = typeof RELAY_JOBS> = <Name extends keyof Jobs & string>(
   name: Name,
@@ -26,5 +25,5 @@ export type RunJob<Jobs extends JobTable = typeof RELAY_JOBS> = <Name extends ke
 ) => ReturnType<Jobs[Name]>;
 
 /** Runs jobs on the caller's own thread. */
-export const runHere = <Jobs extends JobTable>(jobs: Jobs, engine: () => Engine): RunJob<Jobs> =>
-  ((name, input, options = {}) => jobs[name]?.(engine(), input as never, options)) as RunJob<Jobs>;
+export const runHere = <E, Jobs extends JobTable<E>>(jobs: Jobs, engine: E): RunJob<Jobs> =>
+  ((name, input, options = {}) => jobs[name]?.(engine, input as never, options)) as RunJob<Jobs>;

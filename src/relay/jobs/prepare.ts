@@ -1,16 +1,21 @@
 import { assemble } from "../../engine/assemble.ts";
 import type { Engine, RequestKind, RunningRounds, View } from "../../engine/engine.ts";
-import { codecFor, readRequest } from "../../formats/index.ts";
+import { codecFor, type Format, readRequest } from "../../formats/index.ts";
 import type { Lesson, Offer } from "../../policy/record.ts";
 import { compressCommandOf } from "../../transcript/compress-command.ts";
 import type { Conversation } from "../../transcript/message.ts";
-import { stringifyExact } from "../../util/exact-json.ts";
 import type { JsonObject } from "../../util/json.ts";
+import { joinPieces } from "../../util/json-pieces.ts";
 import { LimitError } from "../../util/limits.ts";
 import { decompress } from "../bodies.ts";
 import type { isSideRequest } from "../client-hints.ts";
 import type { JobOptions } from "./index.ts";
-import { type BodyFormat, parseBody } from "./read-body.ts";
+
+/** What it takes to read a client's body. */
+export interface BodyFormat {
+  format: Format;
+  contentEncoding: string | null;
+}
 
 export interface PrepareInput extends BodyFormat {
   sessionId?: string;
@@ -38,7 +43,7 @@ export interface Prepared {
 export async function prepare(engine: Engine, input: PrepareInput, options: JobOptions): Promise<Prepared | undefined> {
   const { format, sessionId, run, rounds, lesson } = input;
   const { body = [], signal, onStream } = options;
-  const read = tryToRead(input, await decompress(Buffer.concat(body), input.contentEncoding));
+  const read = tryToRead(engine, format, await decompress(body, input.contentEncoding));
   if (!read) return undefined;
   const { sent, conversation } = read;
   const streamed = codecFor(format).endpoint.asksForStream(sent);
@@ -50,7 +55,7 @@ export async function prepare(engine: Engine, input: PrepareInput, options: JobO
   const { view: whole, offer, lastClientNode } = await assemble(engine, call);
   const { request, ...view } = whole;
   return {
-    body: request === sent ? undefined : Buffer.from(stringifyExact(request)),
+    body: request === sent ? undefined : joinPieces(request),
     view,
     kind,
     streamed,
@@ -61,9 +66,9 @@ export async function prepare(engine: Engine, input: PrepareInput, options: JobO
   };
 }
 
-function tryToRead({ format }: BodyFormat, bytes: Uint8Array) {
+function tryToRead({ reader }: Engine, format: Format, bytes: Uint8Array) {
   try {
-    const sent = parseBody(bytes);
+    const sent = reader.parseBody(format, bytes);
     return { sent, conversation: readRequest(format, sent) };
   } catch (error) {
     if (error instanceof LimitError) throw error;

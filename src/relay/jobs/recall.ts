@@ -6,18 +6,18 @@ import type { HiddenRounds } from "../../store/rows.ts";
 import { messageOf } from "../../util/errors.ts";
 import { decompress } from "../bodies.ts";
 import type { JobOptions } from "./index.ts";
-import { type BodyFormat, parseBody } from "./read-body.ts";
+import type { BodyFormat } from "./prepare.ts";
 
 /** Answers one of the model's recall calls. With the store out of reach, the client's own request still holds every original. */
 export async function answerRecall(
-  { store }: Engine,
+  { store, reader }: Engine,
   { format, contentEncoding, ...asked }: BodyFormat & RunToolOptions & { sessionId: string },
   { body = [] }: JobOptions,
 ): Promise<ToolResult> {
   try {
     return await runTool(store, asked, { rejectsUnavailable: true });
   } catch {
-    const request = parseBody(await decompress(Buffer.concat(body), contentEncoding));
+    const request = reader.parseBody(format, await decompress(body, contentEncoding));
     const temporary = await openStore(":memory:");
     try {
       await temporary.restore(dumpOfRequest({ format, request, sessionId: asked.sessionId }));

@@ -1,0 +1,54 @@
+import { type Shape, shapeFor } from "../formats/index.ts";
+import type { MeasuredMessage } from "../transcript/measure.ts";
+import { clearMemos } from "../transcript/memo.ts";
+import type { Conversation } from "../transcript/message.ts";
+import { buildTranscript, type Transcript } from "../transcript/transcript.ts";
+import type { JsonObject } from "../util/json.ts";
+import { type JsonPiece, parseInPieces } from "../util/json-pieces.ts";
+import { RecentLists } from "../util/recent-lists.ts";
+
+const MB = 2 ** 20;
+export const MEMORY_CAPS = { histories: 128 * MB, fields: 8 * MB, transcripts: 128 * MB };
+
+/** Reads one tenant's requests, at the cost of what is new in each. */
+export interface Reader {
+  parseBody(format: Shape, body: Uint8Array): JsonObject;
+  buildTranscript(format: Shape, conversation: Conversation): Transcript;
+}
+
+/** What has been read lately, of all tenants. It is only a cache: without it every view is the same. */
+export class ReadingMemory {
+  readonly #histories: RecentLists<JsonPiece>;
+  readonly #fields: RecentLists<JsonPiece>;
+  readonly #transcripts: RecentLists<MeasuredMessage>;
+
+  constructor(caps = MEMORY_CAPS) {
+    this.#histories = new RecentLists(caps.histories);
+    this.#fields = new RecentLists(caps.fields);
+    this.#transcripts = new RecentLists(caps.transcripts);
+  }
+
+  get bytes(): number {
+    return this.#histories.bytes + this.#fields.bytes + this.#transcripts.bytes;
+  }
+
+  readerFor(tenant = ""): Reader {
+    return {
+      parseBody: (format, { buffer, byteOffset, length }) =>
+        parseInPieces({
+          body: Buffer.from(buffer, byteOffset, length),
+          listKey: shapeFor(format).historyKey,
+          fields: this.#fields.follow(`${format} ${tenant}`),
+          items: this.#histories.follow(`${format} ${tenant}`),
+        }),
+      buildTranscript: (format, conversation) =>
+        buildTranscript(conversation, this.#transcripts.follow(`${format} ${tenant}`)),
+    };
+  }
+
+  /** Nothing here says which session a text came from, so to forget one session is to clear it all. */
+  clear(): void {
+    for (const lists of [this.#histories, this.#fields, this.#transcripts]) lists.clear();
+    clearMemos();
+  }
+}

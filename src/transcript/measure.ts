@@ -1,0 +1,86 @@
+import { sum } from "../util/lists.ts";
+import type { Follower } from "../util/recent-lists.ts";
+import { hashOf } from "./hash.ts";
+import { mediaTokens } from "./media.ts";
+import type { Conversation, Message, Part, Role } from "./message.ts";
+import { estimateTokens } from "./tokens.ts";
+
+const PART_OVERHEAD_TOKENS = 4;
+const PART_OVERHEAD_BYTES = 400;
+
+/** The hashes and sizes of one message. To find them takes a pass over all its text, so they are kept for the next request. */
+export interface MeasuredMessage {
+  role: Role;
+  parts: Part[];
+  /** One for each part. */
+  hashes: string[];
+  sizes: number[];
+  tokens: number;
+  parent: string;
+  node: string;
+  /** About what it takes in memory. */
+  bytes: number;
+}
+
+/** Measures each message, but for those that `recent` has met in the same place. */
+export function measureMessages(conversation: Conversation, recent?: Follower<MeasuredMessage>): MeasuredMessage[] {
+  let parent = "";
+  const measured = conversation.messages.map((message, index) => {
+    const known = recent?.find(index, (one) => isSameMessage(one, message));
+    // The next request is likeliest to bring these very objects, which then need no comparing.
+    if (known) known.parts = message.parts;
+    const own = known?.parent === parent ? known : withNode(known ?? measureParts(message, conversation), parent);
+    parent = own.node;
+    return own;
+  });
+  recent?.keep(measured);
+  return measured;
+}
+
+type MeasuredParts = Omit<MeasuredMessage, "parent" | "node">;
+
+function measureParts({ role, parts }: Message, { imageCost }: Conversation): MeasuredParts {
+  const sizes = parts.map((part) => (part.kind === "media" ? mediaTokens(part, imageCost) : estimateTokens(part.text)));
+  return {
+    role,
+    parts,
+    hashes: parts.map(({ text }) => hashOf(text)),
+    sizes,
+    tokens: sum(sizes, (size) => size + PART_OVERHEAD_TOKENS),
+    // A string takes up to two bytes for each character.
+    bytes: PART_OVERHEAD_BYTES + sum(parts, ({ text }) => text.length * 2 + PART_OVERHEAD_BYTES),
+  };
+}
+
+function withNode({ role, parts, hashes, sizes, tokens, bytes }: MeasuredParts, parent: string): MeasuredMessage {
+  const identities = parts.map((part, index) => `\n${part.kind} ${hashes[index]}${describeIdentity(part)}`);
+  return {
+    role,
+    parts,
+    hashes,
+    sizes,
+    tokens,
+    bytes,
+    parent,
+    node: hashOf(`${parent}\n${role}${identities.join("")}`),
+  };
+}
+
+/** What a node covers of a part, beside its kind and its text. */
+function describeIdentity(part: Part): string {
+  if (part.kind === "call") return ` ${part.id} ${part.tool}`;
+  if (part.kind === "result") return ` ${part.id} ${part.isError}`;
+  return part.kind === "argument" ? ` ${part.key}` : "";
+}
+
+function isSameMessage(known: MeasuredMessage, { role, parts }: Message): boolean {
+  if (known.role !== role || known.parts.length !== parts.length) return false;
+  return known.parts === parts || known.parts.every((part, index) => isSamePart(part, parts[index] as Part));
+}
+
+function isSamePart(one: Part, other: Part): boolean {
+  if (one.kind !== other.kind || one.text !== other.text) return false;
+  if (one.kind === "media" && other.kind === "media")
+    return one.mediaType === other.mediaType && one.binary === other.binary;
+  return describeIdentity(one) === describeIdentity(other);
+}

@@ -1,0 +1,18 @@
+// A caller's objects can change between two calls. Those that leantail has parsed from a body never do.
+const unchanging = new WeakSet<object>();
+
+export function markUnchanging(value: unknown): void {
+  if (typeof value === "object" && value) unchanging.add(value);
+}
+
+/** The same function, which keeps its result for as long as a value that never changes is alive. */
+export function oncePerValue<Result>(read: (value: unknown) => Result): (value: unknown) => Result {
+  const results = new WeakMap<object, Result>();
+  return (value) => {
+    const known = results.get(value as object);
+    if (known !== undefined) return known;
+    const result = read(value);
+    if (unchanging.has(value as object)) results.set(value as object, result);
+    return result;
+  };
+}

@@ -1,0 +1,61 @@
+import { LRUCache } from "lru-cache";
+import { sum } from "./lists.ts";
+
+const MOST_LISTS = 256;
+const IDLE_MS = 3_600_000;
+/** A list that lacks more than this many items of an earlier one is another branch, and both are kept. */
+const MOST_REPLACED = 8;
+
+interface List<Item> {
+  scope: string;
+  items: Item[];
+}
+
+/** Goes along one new list, and finds what earlier lists had in the same places. */
+export interface Follower<Item> {
+  find(position: number, matches: (known: Item) => boolean): Item | undefined;
+  /** Remembers the new list, in place of the one that it continues. */
+  keep(items: Item[]): void;
+}
+
+/**
+ * Each request repeats most of an earlier one, but does not say which. So the lists that were read lately are kept, up
+ * to a cap in bytes and for an hour, and a new one is compared with them item by item.
+ */
+export class RecentLists<Item extends { bytes: number }> {
+  readonly #lists: LRUCache<List<Item>, true>;
+
+  constructor(mostBytes: number) {
+    this.#lists = new LRUCache({ max: MOST_LISTS, maxSize: mostBytes, ttl: IDLE_MS, ttlAutopurge: true });
+  }
+
+  get bytes(): number {
+    return this.#lists.calculatedSize;
+  }
+
+  /** Lists of different scopes are never compared. */
+  follow(scope: string): Follower<Item> {
+    let candidates = [...this.#lists.keys()].filter((list) => list.scope === scope);
+    let found = 0;
+    return {
+      find(position, matches) {
+        const fits = ({ items }: List<Item>) => position < items.length && matches(items[position] as Item);
+        const fitting = candidates.filter(fits);
+        // Where none fits, the client has edited this item, and the next may match again.
+        if (!fitting[0]) return undefined;
+        candidates = fitting;
+        found++;
+        return fitting[0].items[position];
+      },
+      keep: (items) => {
+        const continued = candidates.find(({ items: { length } }) => length - found <= Math.min(MOST_REPLACED, found));
+        if (continued) this.#lists.delete(continued);
+        this.#lists.set({ scope, items }, true, { size: 1 + sum(items, ({ bytes }) => bytes) });
+      },
+    };
+  }
+
+  clear(): void {
+    this.#lists.clear();
+  }
+}
