@@ -14,7 +14,10 @@ export interface Invocation {
 
 /** Where the agent finds the proxy. */
 export interface Wiring {
-  /** The URL to use in place of the user's own for this provider, or else in place of the provider's origin plus `path`. */
+  /**
+   * The proxy URL that the agent should call for this provider. It replaces the base URL that the user has set, or, if
+   * there is none, the provider's origin followed by `path`.
+   */
   baseUrl(provider: string, path?: string): string;
   mcpUrl: string;
   /** A private folder that lasts as long as the run. */
@@ -29,18 +32,20 @@ export interface Plan {
 }
 
 export interface Agent {
-  /** Its package on npm. */
+  /** The name of the agent's package on npm. */
   package: string;
-  /** Reads the user's settings. It changes none of them. */
+  /** Reads the user's settings for the agent, without changing them, and works out how to connect it to the proxy. */
   plan(invocation: Invocation): Plan;
 }
 
-/** An agent's settings file. What is wrong in it is for the agent to report. */
+/**
+ * Reads an agent's settings file; a missing file gives `{}`. The settings are not validated, as the agent does that.
+ */
 export function readSettings(file: string, parse: (text: string) => unknown = jsonc.parse): JsonObject {
   return existsSync(file) ? asObject(parse(new TextDecoder().decode(readFileSync(file)))) : {};
 }
 
-/** Parts the values of a flag from the other arguments. It knows `--flag value` and `--flag=value`. */
+/** Separates a flag's values from the other arguments. Both `--flag value` and `--flag=value` are recognised. */
 export function takeFlag(args: string[], names: string[]): { values: string[]; rest: string[] } {
   const values: string[] = [];
   const rest: string[] = [];

@@ -14,7 +14,7 @@ disable-model-invocation: true
 ctx:compress $ARGUMENTS`;
 
 /** The value of --settings: JSON, or the name of a file. */
-function settingsIn(flag: string, cwd: string): JsonObject {
+function readSettingsFlag(flag: string, cwd: string): JsonObject {
   const inline = tryParse(flag);
   if (inline !== undefined) return asObject(inline);
   const file = resolve(cwd, flag);
@@ -25,10 +25,10 @@ function settingsIn(flag: string, cwd: string): JsonObject {
 export const claude: Agent = {
   package: "@anthropic-ai/claude-code",
   plan({ args, env, cwd, home }) {
-    // It takes one --settings, so the user's is merged into ours.
+    // Claude Code accepts only one --settings flag, so the user's value is merged into the one that leantail passes.
     const { values, rest } = takeFlag(args, ["--settings"]);
     const flag = values.at(-1);
-    const given = flag === undefined ? {} : settingsIn(flag, cwd);
+    const given = flag === undefined ? {} : readSettingsFlag(flag, cwd);
     const sources = takeFlag(args, ["--setting-sources"]).values.at(-1);
     const files = Object.entries({
       user: join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), "settings.json"),
@@ -47,7 +47,8 @@ export const claude: Agent = {
         };
         const ours = { ANTHROPIC_BASE_URL: baseUrl("anthropic"), CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1" };
         const permissions = asObject(given.permissions);
-        // The user's settings.json beats the environment, and only --settings beats both.
+        // The user's settings.json overrides the environment, so our variables also go in --settings, which overrides
+        // both.
         const settings = {
           ...given,
           env: { ...asObject(given.env), ...ours },

@@ -13,8 +13,8 @@ function parseToml(source: string): JsonObject | undefined {
   }
 }
 
-/** As Codex reads `-c key=value`: a value that is not TOML is a string. */
-function overrideOf(given: string): JsonObject {
+/** Parses the argument of `-c key=value` as Codex does: a value that is not valid TOML is taken as a string. */
+function parseOverride(given: string): JsonObject {
   const [key, ...value] = given.split("=");
   return parseToml(given) ?? parseToml(`${key}=${JSON.stringify(value.join("=").trim())}`) ?? {};
 }
@@ -24,7 +24,7 @@ export const codex: Agent = {
   plan({ args, env, home }) {
     const folder = env.CODEX_HOME ?? join(home, ".codex");
     const main = readSettings(join(folder, "config.toml"), parseToml);
-    const overrides = takeFlag(args, CONFIG_FLAGS).values.map(overrideOf);
+    const overrides = takeFlag(args, CONFIG_FLAGS).values.map(parseOverride);
     const profile = takeFlag(args, ["-p", "--profile"]).values.at(-1) ?? asString(main.profile);
     const profiled = profile
       ? [asObject(asObject(main.profiles)[profile]), readSettings(join(folder, `${profile}.config.toml`), parseToml)]
@@ -46,7 +46,7 @@ export const codex: Agent = {
           "mcp_servers.leantail.url": mcpUrl,
           "mcp_servers.leantail.omit_tools_from": ["deferred", "code_mode"],
         };
-        // The last -c wins, so the user's go first, and all stand before the subcommand.
+        // Codex uses the last -c for a key, so ours follow the user's. All of them must come before the subcommand.
         const { values, rest } = takeFlag(args, CONFIG_FLAGS);
         const settings = [
           ...values,

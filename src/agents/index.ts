@@ -4,6 +4,6 @@ import { codex } from "./codex.ts";
 import { opencode } from "./opencode.ts";
 import { pi } from "./pi.ts";
 
-/** By the name of the command that starts each. */
+/** The agents that `leantail run` supports, keyed by the command that starts each. */
 export const AGENTS = { claude, codex, opencode, pi } satisfies Record<string, Agent>;
 export type AgentName = keyof typeof AGENTS;

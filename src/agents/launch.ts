@@ -8,7 +8,7 @@ const KEYBOARD_SIGNALS: NodeJS.Signals[] = ["SIGINT", "SIGQUIT"];
 /** Runs a program on this terminal, and returns its exit code as a shell would give it. */
 export async function launch(command: string, args: string[], env: Env): Promise<number> {
   const child = spawn(command, args, { env, stdio: "inherit" });
-  // A terminal sends Ctrl-C to the child too, and agents take a second one to mean "quit".
+  // A terminal already sends Ctrl-C to the child. Forwarding it would deliver it twice, which agents take as "quit".
   const onTerminal = process.stdin.isTTY || process.stderr.isTTY;
   const pass = (signal: NodeJS.Signals) => {
     if (!(onTerminal && KEYBOARD_SIGNALS.includes(signal))) child.kill(signal);

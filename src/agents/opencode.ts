@@ -4,20 +4,20 @@ import jsonc from "jsonc-parser";
 import { asObject, asString, type JsonObject } from "../util/json.ts";
 import { type Agent, type Invocation, readSettings, urlsAmong } from "./agent.ts";
 
-// `/openai` stands for `/v1`, which opencode would skip with a ChatGPT login.
+// OpenAI's path is `/openai`, the proxy's alias for `/v1`. With a ChatGPT login, opencode would bypass a `/v1` URL.
 const BUILT_IN = [
   { id: "anthropic", path: "/v1", variable: "ANTHROPIC" },
   { id: "openai", path: "/openai", variable: "OPENAI" },
   { id: "openrouter", path: "", variable: "OPENROUTER", url: "https://openrouter.ai/api/v1" },
 ];
 
-/** From the repository's root down to the working folder. */
+/** Every folder from the repository's root down to the working folder. */
 function projectFolders(cwd: string): string[] {
   const top = dirname(cwd) === cwd || existsSync(join(cwd, ".git"));
   return top ? [cwd] : [...projectFolders(dirname(cwd)), cwd];
 }
 
-/** Its settings files, from the weakest to the strongest. */
+/** opencode's settings files, in order of precedence: a later file overrides an earlier one. */
 function settingsFiles({ env, cwd, home }: Invocation): string[] {
   const inFolder = (folder: string) => ["opencode.json", "opencode.jsonc"].map((name) => join(folder, name));
   const global = join(env.XDG_CONFIG_HOME ?? join(home, ".config"), "opencode");
@@ -42,21 +42,21 @@ export const opencode: Agent = {
     const layers = [...settingsFiles(invocation).map((file) => readSettings(file)), inline];
     const configured = layers.flatMap(({ provider }) => Object.entries(asObject(provider)));
     const logins = readSettings(join(env.XDG_DATA_HOME ?? join(home, ".local/share"), "opencode/auth.json"));
-    // Naming a provider switches it on, so only those that the user has are named.
+    // opencode enables every provider that its settings name, so we name only those that the user already uses.
     const inUse = BUILT_IN.filter(
       ({ id, variable }) => env[`${variable}_API_KEY`] || id in logins || configured.some(([name]) => name === id),
     );
-    const urlOf = (provider: unknown) =>
+    const readBaseUrl = (provider: unknown) =>
       asString(asObject(asObject(provider).options).baseURL).replace(
         /\{env:(\w+)\}/g,
         (_, name: string) => env[name] ?? "",
       );
     const baseUrls = urlsAmong([
       ...inUse.map(({ id, variable, url }): [string, unknown] => [id, url ?? env[`${variable}_BASE_URL`]]),
-      ...configured.map(([id, provider]): [string, unknown] => [id, urlOf(provider)]),
+      ...configured.map(([id, provider]): [string, unknown] => [id, readBaseUrl(provider)]),
     ]);
     // A base URL that only opencode can work out, such as `{file:…}`, is left as it is.
-    const opaque = configured.filter(([, provider]) => /\{file:/.test(urlOf(provider))).map(([id]) => id);
+    const opaque = configured.filter(([, provider]) => /\{file:/.test(readBaseUrl(provider))).map(([id]) => id);
     for (const id of opaque) baseUrls.delete(id);
     return {
       baseUrls,

@@ -1,6 +1,7 @@
 import type { ToolDefinition } from "../formats/codec.ts";
 
-// This file runs inside pi, which has no MCP client and no variable for a base URL. It imports nothing.
+// pi loads this file as an extension, because pi has no MCP client and no environment variable for a base URL. The file
+// runs in pi's process, so it imports nothing at run time.
 
 /** What `leantail run` passes in LEANTAIL_PI. */
 export interface PiWiring {

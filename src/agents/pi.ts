@@ -6,7 +6,7 @@ import { type Agent, readSettings, urlsAmong } from "./agent.ts";
 import type { PiWiring } from "./pi-extension.ts";
 
 const BUILT_IN: Record<string, string> = { anthropic: "", openai: "/v1", "openai-codex": "" };
-// These take no flags before their own, and call no model.
+// These subcommands of pi call no model and accept no flag in front of them, so their arguments are left unchanged.
 const SUBCOMMANDS = ["install", "remove", "uninstall", "update", "list", "config"];
 
 export const pi: Agent = {

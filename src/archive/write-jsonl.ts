@@ -5,7 +5,10 @@ import { stringifyExact } from "../util/exact-json.ts";
 export const EXPORT_TYPE = "leantail_session";
 export const EXPORT_VERSION = 1;
 
-/** A session as lines of JSON: its messages as the client sent them, then all that lets it carry on in another store. */
+/**
+ * Writes a session as lines of JSON: first its messages as the client sent them, then everything else that another
+ * store needs to continue the session.
+ */
 export function* writeJsonl(dump: SessionDump): Generator<string> {
   const { session, nodes, originals, cuts, records, rounds, views, bills, runs } = dump;
   const line = (type: string, fields: object) => `${stringifyExact({ type, ...fields })}\n`;
@@ -17,7 +20,7 @@ export function* writeJsonl(dump: SessionDump): Generator<string> {
   const frames = new Set([session.frame, ...views.map(({ frame }) => frame)]);
   for (const { hash, parent, at, body } of nodes)
     yield line(frames.has(hash) ? "frame" : "message", { node: hash, parent, at, items: unpackBody(body, texts) });
-  // A long text that stands in a message is not written twice.
+  // If an original's text was written above as part of a message, its own line leaves the text out.
   const written = new Set(nodes.flatMap(({ body }) => hashesIn(body)));
   for (const { text, ...original } of originals)
     yield line("original", { ...original, text: written.has(original.hash) ? undefined : text });

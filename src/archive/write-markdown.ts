@@ -2,7 +2,7 @@ import { labelOfPart, textOfPart } from "../transcript/describe-part.ts";
 import { handleOf } from "../transcript/hash.ts";
 import type { Transcript } from "../transcript/transcript.ts";
 
-/** Stored text stays text: it goes in a fence that is longer than any run of backticks in it. */
+/** Puts text in a code fence that is longer than any run of backticks in it, so that it is never read as Markdown. */
 function fenced(text: string): string {
   let longest = 2;
   for (const [run] of text.matchAll(/`{3,}/g)) longest = Math.max(longest, run.length);
@@ -12,7 +12,10 @@ function fenced(text: string): string {
 
 const inline = (text: string) => text.replace(/\s/g, " ").replace(/[\\`*_[\]<>&!#|~]/g, "\\$&");
 
-/** `handles` is off for a view, whose placeholders and summary are no originals. */
+/**
+ * Writes a transcript as Markdown. Set `handles` to false for a view: its placeholders and summary are not stored
+ * originals, so their handles would fetch nothing.
+ */
 export function* writeMarkdown(options: {
   title: string;
   transcript: Transcript;

@@ -3,7 +3,10 @@ import { dirname } from "node:path";
 import { defaultConfigPath, defaultStore } from "../config/home.ts";
 import { LeantailError } from "../util/errors.ts";
 
-/** Before any work is done, refuses a file that cannot be written, or is an input, the store or the settings. */
+/**
+ * Throws if the output path is a folder, lies in a missing folder, or would overwrite an input, the store or the
+ * settings. Commands call this before they do any work.
+ */
 export function checkOutput(flag: string, out: string | undefined, inputs: (string | undefined)[]): void {
   if (!out) return;
   const refusal = (why: string) => new LeantailError("invalid_input", `${flag} ${why}; name another file`);

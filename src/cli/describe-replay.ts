@@ -6,10 +6,10 @@ import { lessOrMore, money, percent, saving, short } from "../util/figures.ts";
 import { clip, formatCount, plural } from "../util/text.ts";
 import { table } from "./output.ts";
 
-/** Of the logs that it found by itself, this many have a row each. */
+/** When the user named no files, only this many sessions, the most expensive, get a row each. */
 const ROWS = 15;
 
-function rowOf(name: string, sessions: ReplayedSession[]): string[] {
+function formatRow(name: string, sessions: ReplayedSession[]): string[] {
   const { calls, cuts, tokens, dollars, share, againstRecorded, facts } = savingsOfReplays(sessions);
   const saved = (part: number | undefined) => (part === undefined ? "-" : saving(1, 1 - part));
   return [
@@ -25,7 +25,7 @@ function rowOf(name: string, sessions: ReplayedSession[]): string[] {
 }
 
 export function describeReplay(sessions: ReplayedSession[], { byFile }: { byFile: boolean }): string {
-  const nameOf = ({ file, session, format, title }: ReplayedSession) =>
+  const labelSession = ({ file, session, format, title }: ReplayedSession) =>
     clip(byFile && !session ? basename(file).replace(/(\.jsonl?)?(\.gz|\.zst)?$/, "") : `${format}: ${title}`, 42);
   const listed = byFile ? sessions : sessions.toSorted((a, b) => b.untouched.bill - a.untouched.bill).slice(0, ROWS);
   const others = sessions.filter((session) => !listed.includes(session));
@@ -35,9 +35,9 @@ export function describeReplay(sessions: ReplayedSession[], { byFile }: { byFile
   return [
     table([
       ["session", "calls", "cuts", "tokens sent", "input bill", "saved", "vs recorded", "facts"],
-      ...listed.map((session) => rowOf(nameOf(session), [session])),
-      ...(others.length ? [rowOf(`${plural(others.length, "smaller session")}`, others)] : []),
-      ...(sessions.length > 1 ? [rowOf("total", sessions)] : []),
+      ...listed.map((session) => formatRow(labelSession(session), [session])),
+      ...(others.length ? [formatRow(`${plural(others.length, "smaller session")}`, others)] : []),
+      ...(sessions.length > 1 ? [formatRow("total", sessions)] : []),
     ]),
     "",
     `Over ${plural(sessions.length, "session")}, by estimate, leantail would have:`,

@@ -9,7 +9,7 @@ import { indent, table } from "./output.ts";
 
 const MOST_TOOLS = 12;
 
-function bill({ billed, untouchedEstimate: untouched, savedEstimate: saved, unpriced }: Stats): string[] {
+function describeBill({ billed, untouchedEstimate: untouched, savedEstimate: saved, unpriced }: Stats): string[] {
   if (!billed.replies) return ["No reply has reported its usage, so there is no bill to show."];
   const row = (name: string, key: keyof typeof untouched, write = formatCount) => [
     name,
@@ -34,7 +34,7 @@ function bill({ billed, untouchedEstimate: untouched, savedEstimate: saved, unpr
   ];
 }
 
-function cutsOf({ cuts }: Stats, each: boolean): string {
+function describeCuts({ cuts }: Stats, each: boolean): string {
   if (!cuts.length) return "No cut has been made.";
   const rows = each
     ? cuts.map(({ turn, at, kind, reason, tokensBefore, tokensAfter }) => [
@@ -62,17 +62,17 @@ function removed(stats: Stats, key: "byClass" | "byTool", heading: string): stri
   return rows.length ? ["", table([[heading, "evicted", "summarised"], ...rows]), ...rest] : [];
 }
 
-/** For one session, `eachCut` lists its cuts. Otherwise they are counted by reason. */
+/** With `eachCut`, which suits a single session, every cut is listed. Without it, cuts are counted by reason. */
 export function describeStats(stats: Stats, { eachCut }: { eachCut: boolean }): string {
   const { compressionDelay: delay, recalls, recallRounds } = stats;
   return [
-    ...bill(stats),
+    ...describeBill(stats),
     `Recalls: ${formatCount(recalls)}, which took ${plural(recallRounds, "more model call")}.`,
     delay.tokens
       ? `Compression delay: eviction put off the threshold by ${formatCount(delay.tokens)} tokens, or about ${plural(Math.round(delay.turns), "turn")}.`
       : "Compression delay: none.",
     "",
-    cutsOf(stats, eachCut),
+    describeCuts(stats, eachCut),
     ...removed(stats, "byClass", "tokens by class"),
     ...removed(stats, "byTool", "tokens by tool"),
   ].join("\n");

@@ -7,10 +7,13 @@ import { messageOf } from "../util/errors.ts";
 import { tell, withProgress } from "./output.ts";
 import { loadConfig, warn } from "./with-engine.ts";
 
-/** The user's settings, less the summary model: playing a log calls no model. */
+/** The user's settings without the summary model, because playing a log must not call a model. */
 export const offlineConfig = (): Config => ({ ...loadConfig(), auxiliary: parseConfig({}).config.auxiliary });
 
-/** Works through logs with a progress bar, which has `steps` for each call. A log that fails is named, and the rest go on. */
+/**
+ * Runs `work` on each log, with a progress bar that has `steps` steps for each model call. If a log fails, the error is
+ * printed and the remaining logs are still processed.
+ */
 export async function forEachLog<Result>(
   { files, model, steps }: { files: string[]; model?: string; steps: number },
   work: (recording: Recording, step: () => void) => Promise<Result>,

@@ -15,7 +15,7 @@ const args = process.argv.slice(2);
 try {
   await buildProgram().parseAsync(args.length ? args : ["demo"], { from: "user" });
 } catch (error) {
-  // Commander has printed its own line.
+  // Commander prints its own errors before it throws them.
   if (!(error instanceof CommanderError)) tell(messageOf(error));
   process.exitCode = error instanceof CommanderError ? error.exitCode : 1;
 }

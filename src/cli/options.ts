@@ -14,7 +14,7 @@ export const storeOption = (): Option =>
 export const tenantOption = (): Option =>
   new Option("--tenant <name>", "act on the sessions of this token's tenant").argParser(tenantName);
 export const sinceOption = (): Option =>
-  new Option("--since <when>", "a date such as 2026-03-01, or an age such as 7d, 12h or 30m").argParser(timeOf);
+  new Option("--since <when>", "a date such as 2026-03-01, or an age such as 7d, 12h or 30m").argParser(parseSince);
 export const jsonOption = (): Option => new Option("--json", "print JSON, for programs");
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (given: string) => number {
@@ -25,7 +25,10 @@ export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (giv
   };
 }
 
-/** Commander would take a following flag as the value, so that `--focus --json` printed no JSON. */
+/**
+ * Parses an option's text value, and refuses one that is blank or looks like a flag. Commander would otherwise read
+ * `--focus --json` as a focus of "--json".
+ */
 export function text(given: string): string {
   if (!given.trim() || /^--\w[\w-]*$/.test(given)) throw new InvalidArgumentError("It needs a value.");
   return given;
@@ -46,7 +49,7 @@ export function tenantName(given: string): string {
 
 const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
-function timeOf(given: string): number {
+function parseSince(given: string): number {
   const [, count, unit = ""] = /^(\d{1,5})([mhdw])$/.exec(given) ?? [];
   if (count) return Date.now() - Number(count) * (UNIT_MS[unit] ?? 0);
   const [day = ""] = /^\d{4}-\d\d-\d\d/.exec(given) ?? [];

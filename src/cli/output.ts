@@ -1,15 +1,15 @@
 import { stripVTControlCharacters } from "node:util";
 import { SingleBar } from "cli-progress";
 
-/** Stored text may hold escape codes, which must not drive the terminal. */
-const inert = (text: string) => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "");
+/** Removes escape codes and control characters, so that stored text cannot control the user's terminal. */
+const stripControlCodes = (text: string) => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "");
 
 export function print(...lines: string[]): void {
-  process.stdout.write(`${inert(lines.join("\n"))}\n`);
+  process.stdout.write(`${stripControlCodes(lines.join("\n"))}\n`);
 }
 
-/** Exactly in a pipe, and without escape codes on a terminal. */
-export const forStdout = (text: string): string => (process.stdout.isTTY ? inert(text) : text);
+/** Returns the text unchanged if stdout is a pipe or a file, and without escape codes if it is a terminal. */
+export const forStdout = (text: string): string => (process.stdout.isTTY ? stripControlCodes(text) : text);
 
 export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
@@ -17,15 +17,15 @@ export function printJson(value: unknown): void {
 
 /** One line on stderr: a warning, or why a command failed. */
 export function tell(message: string): void {
-  process.stderr.write(`leantail: ${inert(message).trim().split("\n").join(" ")}\n`);
+  process.stderr.write(`leantail: ${stripControlCodes(message).trim().split("\n").join(" ")}\n`);
 }
 
 export const logLine = (message: string): string =>
-  `${new Date().toISOString()} ${inert(message).replaceAll("\n", " ")}\n`;
+  `${new Date().toISOString()} ${stripControlCodes(message).replaceAll("\n", " ")}\n`;
 
 export const indent = (text: string): string => text.replace(/^(?=.)/gm, "    ");
 
-/** The first `left` columns are set left, and the rest, which hold figures, right. */
+/** Formats a table. The first `left` columns are aligned left, and the rest, which hold figures, are aligned right. */
 export function table(rows: string[][], left = 1): string {
   const widths = (rows[0] ?? []).map((_, column) =>
     rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
@@ -46,7 +46,7 @@ export async function withProgress<T>(
     linewrap: true,
     barsize: 24,
   });
-  bar.start(total, 0, { label: inert(label).slice(0, 45) });
+  bar.start(total, 0, { label: stripControlCodes(label).slice(0, 45) });
   try {
     return await work(() => bar.increment());
   } finally {

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 
-/** It takes its listeners away, so that a second signal ends the process as usual. */
+/** Waits for SIGINT or SIGTERM, then removes its listeners so that a second signal ends the process as usual. */
 export async function stopSignal(): Promise<void> {
   const listening = new AbortController();
   await Promise.any(["SIGINT", "SIGTERM"].map((name) => once(process, name, { signal: listening.signal })));

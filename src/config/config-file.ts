@@ -18,7 +18,10 @@ export function readConfigFile(file: string, only?: keyof Config): { config: Con
   }
 }
 
-/** Gives the file's settings as they stand at each call. While the file is bad, the last good ones stay in force. */
+/**
+ * Returns a function that gives the file's current settings each time it is called. While the file is invalid, that
+ * function gives the last valid settings.
+ */
 export function followConfigFile(file: string, log: (message: string) => void): () => Config {
   const load = () => {
     const { config, warnings } = readConfigFile(file);
@@ -33,7 +36,8 @@ export function followConfigFile(file: string, log: (message: string) => void): 
       const latest = readSource(file);
       if (latest === source) return current;
       source = latest;
-      // A token that was removed must end even while another setting is bad.
+      // The tenants are loaded first and alone, so that a removed token stops working even if another setting is
+      // invalid.
       current = { ...current, tenants: readConfigFile(file, "tenants").config.tenants };
       current = load();
       log(`applied the changes to ${file}`);
@@ -84,12 +88,12 @@ function parseYaml(source: string, prefix = ""): Document {
   // YAML counts a lone CR as a line break, and the library does not.
   const document = parseDocument(source.replace(/\r(?!\n)/g, "\n"), { merge: true });
   const [error] = document.errors;
-  // The rest of the library's message quotes the file, which may hold a key.
+  // Only the first line of the parser's message is kept: the rest quotes the file, which may hold an API key.
   if (error) throw new LeantailError("invalid_config", prefix + error.message.split(/:?\n/, 1).join(""));
   return document;
 }
 
-// A section with nothing under it is a null, whose comment must move to the map that replaces it.
+// Makes the node at `path` a map. YAML reads an empty section as null, and any comment on it is moved to the new map.
 function ensureMap(document: Document, path: string[]): void {
   const node = document.getIn(path, true);
   if (isMap(node)) return;

@@ -6,14 +6,17 @@ import { configSchema } from "./schema.ts";
 export type KeyShape =
   { kind: "section"; keys: Map<string, KeyShape> } | { kind: "map"; entry: KeyShape } | { kind: "value" };
 
-function shapeOf(schema: unknown): KeyShape {
-  if (schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) return shapeOf(schema.unwrap());
-  if (schema instanceof z.ZodRecord) return { kind: "map", entry: shapeOf(schema.valueType) };
+function readKeyShape(schema: unknown): KeyShape {
+  if (schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) return readKeyShape(schema.unwrap());
+  if (schema instanceof z.ZodRecord) return { kind: "map", entry: readKeyShape(schema.valueType) };
   if (!(schema instanceof z.ZodObject) || !Object.keys(schema.shape).length) return { kind: "value" };
-  return { kind: "section", keys: new Map(Object.entries(schema.shape).map(([key, child]) => [key, shapeOf(child)])) };
+  return {
+    kind: "section",
+    keys: new Map(Object.entries(schema.shape).map(([key, child]) => [key, readKeyShape(child)])),
+  };
 }
 
-export const CONFIG_SHAPE = shapeOf(configSchema);
+export const CONFIG_SHAPE = readKeyShape(configSchema);
 
 export const nearestKey = (key: string, keys: Map<string, KeyShape>): string => closest(key, [...keys.keys()]);
 

@@ -14,7 +14,7 @@ export interface ModelProfile {
 
 const MINUTE = 60_000;
 
-// A model that nobody lists is taken to have a small window and an ordinary cache: both err towards safety.
+// An unknown model is assumed to have a small window and an ordinary cache, as those are the safer guesses.
 const UNKNOWN: ModelProfile = {
   contextLength: 128_000,
   cacheRead: 0.1,
@@ -23,7 +23,7 @@ const UNKNOWN: ModelProfile = {
   bindsThinking: false,
 };
 
-function claude(name: string): Partial<ModelProfile> | undefined {
+function claudeProfile(name: string): Partial<ModelProfile> | undefined {
   const match = /(fable|mythos|opus|sonnet|haiku)-(\d{1,2})(?:[.-](\d)(?!\d))?(?!\d)/.exec(name);
   if (!match) return name.includes("claude") ? { contextLength: 200_000 } : undefined;
   const version = Number(`${match[2]}.${match[3] ?? 0}`);
@@ -37,7 +37,7 @@ function claude(name: string): Partial<ModelProfile> | undefined {
   };
 }
 
-function gpt(name: string): Partial<ModelProfile> | undefined {
+function gptProfile(name: string): Partial<ModelProfile> | undefined {
   const version = Number(/gpt-(\d(?:\.\d)?)(?!\d)/.exec(name)?.[1]);
   if (!(version >= 5)) return undefined;
   const small = version < 5.4 || (version === 5.4 && /mini|nano/.test(name));
@@ -48,7 +48,7 @@ function gpt(name: string): Partial<ModelProfile> | undefined {
   };
 }
 
-function listed(name: string): Partial<ModelProfile> {
+function priceListProfile(name: string): Partial<ModelProfile> {
   const entry = listingOf(name);
   const input = priceAt(entry?.model_price.input_mtok, 0);
   const ratio = (price: unknown) => priceAt(price, 0) / input || 1;
@@ -65,13 +65,17 @@ function listed(name: string): Partial<ModelProfile> {
   };
 }
 
-// Families go by version number, so a model newer than the price list gets the figures of its nearest relative.
+// Claude and GPT profiles are derived from the version number in the name, so a model that is newer than the price list
+// gets the figures of the nearest version.
 const builtIn = new LRUCache<string, ModelProfile>({
   max: 200,
-  memoMethod: (name) => ({ ...UNKNOWN, ...(claude(name) ?? gpt(name) ?? listed(name)) }),
+  memoMethod: (name) => ({ ...UNKNOWN, ...(claudeProfile(name) ?? gptProfile(name) ?? priceListProfile(name)) }),
 });
 
-/** `asked` is set where the request asks for a cache with a lifetime and a price of its own. */
+/**
+ * A model's figures, with the user's overrides. `asked` is the cache lifetime and write price that the request itself
+ * asks for, if any, and takes precedence.
+ */
 export function modelProfile(model: string, config: Config, asked?: { ttlMs: number; write: number }): ModelProfile {
   const known = builtIn.memo(model.toLowerCase());
   const own = config.models[model];
@@ -84,8 +88,11 @@ export function modelProfile(model: string, config: Config, asked?: { ttlMs: num
   };
 }
 
-/** False where its window is only the default. */
+/** Whether the model's context length is known. If it is not, leantail uses a default. */
 export function isKnownModel(model: string, config: Config): boolean {
   const name = model.toLowerCase();
-  return Boolean(config.models[model]?.context_length ?? (claude(name) ?? gpt(name) ?? listed(name)).contextLength);
+  return Boolean(
+    config.models[model]?.context_length ??
+      (claudeProfile(name) ?? gptProfile(name) ?? priceListProfile(name)).contextLength,
+  );
 }

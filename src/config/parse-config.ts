@@ -18,7 +18,7 @@ export function parseConfig(input: unknown): { config: Config; warnings: string[
     throw new LeantailError("invalid_config", [...new Set(faults)].join("; "));
   }
 
-  // Whoever sets an age means it for files too, unless they say otherwise.
+  // If the user sets `min_age_turns` but not `keep_files_turns`, the age that they set applies to files too.
   const { min_age_turns, keep_files_turns } = asObject(asObject(given).eviction);
   const { eviction } = parsed.data;
   if (min_age_turns !== undefined && keep_files_turns === undefined) eviction.keep_files_turns = eviction.min_age_turns;
@@ -46,7 +46,8 @@ function* unknownKeys(value: unknown, shape: KeyShape, at: string[]): Generator<
     if (known) yield* unknownKeys(child, known, [...at, key]);
     else if (shape.kind === "section") {
       const nearest = nearestKey(key, shape.keys);
-      // The top level is shared with Hermes, so only a near miss of one of our sections is reported there.
+      // The file may be Hermes's, which has top-level keys of its own. So an unknown key at the top level is reported
+      // only if it looks like a misspelling of one of our sections.
       const ours = at.length > 0 || (key !== "model" && distance(key, nearest) <= 2);
       if (ours) yield { path: [...at, key], nearest: [...at, nearest] };
     }

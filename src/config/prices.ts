@@ -10,13 +10,18 @@ const listings = new LRUCache<string, { listing: Listing }>({
   memoMethod: (name) => ({ listing: calcPrice({ input_tokens: 0 }, name) }),
 });
 
-/** A model's entry in the price list that comes with leantail. A gateway's prefix and Claude Code's `[1m]` are no part of its name. */
+/**
+ * A model's entry in the price list that comes with leantail. A gateway's prefix, such as `anthropic/`, and Claude
+ * Code's `[1m]` suffix are removed from the name first.
+ */
 export function listingOf(model: string): Listing {
   const name = model.slice(model.lastIndexOf("/") + 1).replace("[1m]", "");
   return listings.memo(name.toLowerCase().slice(0, 200)).listing;
 }
 
-/** Some prices rise with the size of the prompt. */
+/**
+ * The price that applies to a prompt of this size. A listed price is a number, or has tiers that rise with the size.
+ */
 export function priceAt(price: unknown, promptTokens: number): number {
   const { base = price, tiers } = asObject(price);
   return asNumber(asObjects(tiers).findLast(({ start }) => promptTokens > asNumber(start))?.price ?? base);

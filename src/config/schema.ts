@@ -10,7 +10,7 @@ const between = (least: number, most: number) => {
   const accepts = `a number from ${least} to ${most}`;
   return z.number(accepts).min(least, accepts).max(most, accepts);
 };
-const oneOf = <const Values extends [string, ...string[]]>(...values: Values) => z.enum(values, values.join(" or "));
+const choice = <const Values extends [string, ...string[]]>(...values: Values) => z.enum(values, values.join(" or "));
 
 const SECTION = "a map of settings";
 const threshold = between(0.001, 1);
@@ -18,7 +18,7 @@ const threshold = between(0.001, 1);
 const compressionSchema = z.object(
   {
     enabled: flag.default(true),
-    tail_mode: oneOf("lean", "legacy").default("lean"),
+    tail_mode: choice("lean", "legacy").default("lean"),
     threshold: threshold.default(0.5),
     threshold_tokens: whole(1).optional(),
     model_thresholds: z.record(z.string(), threshold, "a map from part of a model's name to a threshold").default({}),
@@ -45,7 +45,7 @@ const toolPolicySchema = z.object(
 const evictionSchema = z.object(
   {
     enabled: flag.default(true),
-    timing: oneOf("priced", "always").default("priced"),
+    timing: choice("priced", "always").default("priced"),
     protect_last_n: whole(0).default(8),
     min_tokens: whole(0).default(200),
     min_age_turns: whole(0).default(4),

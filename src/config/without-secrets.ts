@@ -5,7 +5,10 @@ import type { Config } from "./schema.ts";
 const HIDDEN = "[hidden]";
 const SECRET_FIELD = /(^|[_-])(key|token|secret|password|authorization)$|apikey/i;
 
-/** The settings as they may be shown. A URL can carry a login or a key, and `extra_body` anything. */
+/**
+ * A copy of the settings with credentials hidden, for printing. Every string is checked, since a URL can carry a login
+ * or a key, and `extra_body` can hold anything.
+ */
 export function withoutSecrets(config: Config): Config {
   const mask = (key: string, value: unknown) => {
     if (typeof value !== "string" || !value) return value;

@@ -2,16 +2,16 @@ import type { Entry } from "../policy/entry.ts";
 import type { Savings } from "../stats/savings.ts";
 import type { Stats } from "../stats/tally.ts";
 
-// What the pages are given. The dashboard fetches it, and a report carries it.
+// The data that the pages show. The live dashboard fetches it from the server, and an HTML report has it embedded.
 
 export interface Card extends Savings {
   id: string;
   title: string;
   model: string;
-  /** The agent of a replayed log. */
+  /** For a replayed log, the agent that wrote it. */
   agent?: string;
   at: number;
-  /** It changes whenever the session does. */
+  /** A number that changes whenever the session does, so that a page knows when to reload. */
   revision: number;
   compressPending?: boolean;
 }
@@ -19,7 +19,7 @@ export interface Card extends Savings {
 export interface Overview {
   notice?: string;
   total: Savings;
-  /** The latest first, or in a report the dearest. */
+  /** The latest first. In a report, the most expensive first. */
   sessions: Card[];
 }
 
@@ -42,10 +42,13 @@ export interface Piece {
   label: string;
   handle: string;
   tokens: number;
-  /** Its start, where `clipped`. */
+  /** The original's text, or only the start of it if `clipped` is true. */
   text: string;
   clipped: boolean;
-  /** Set where it was evicted. An argument is dropped from its call, and this goes with the call's result. */
+  /**
+   * Set if the original was evicted. An evicted argument is dropped from its call, and its placeholder is added to the
+   * call's result.
+   */
   placeholder?: string;
   isArgument: boolean;
 }
@@ -63,7 +66,7 @@ export type Shown = "sent" | "edited" | "summarised";
 
 export interface Turn {
   summary?: string;
-  /** How many messages each choice has. */
+  /** The number of messages under each of the page's filters. */
   counts: Record<Shown, number>;
   page: number;
   pages: number;

@@ -6,18 +6,21 @@ const ICON = `data:image/svg+xml,${encodeURIComponent(
   '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path fill="#2a9d8f" d="M1 2h14v3H1zm0 5h9v3H1zm0 5h4v3H1z"/></svg>',
 )}`;
 
-/** The build puts these beside this code. */
+/** Reads a script or a style sheet, which the build puts in the same folder as this module. */
 const asset = (name: string) => readFileSync(new URL(`./${name}`, import.meta.url), "utf8");
-const allow = (source: string) => `'sha256-${hash("sha256", source, "base64")}'`;
+const cspHash = (source: string) => `'sha256-${hash("sha256", source, "base64")}'`;
 
-/** One file with all that it needs. With a report it may reach nothing, and without one only its own server. */
+/**
+ * The dashboard as one self-contained HTML file. With a `report`, its security policy allows no network request.
+ * Without one, it allows requests to the page's own server only.
+ */
 export function pageOf(report?: Report): string {
   const script = asset("dashboard.iife.js").replace(/<(?=\/script|!--)/gi, "\\x3c");
   const style = asset("uPlot.min.css") + asset("style.css");
   const policy = [
     "default-src 'none'",
-    `script-src ${allow(script)}`,
-    `style-src ${allow(style)}`,
+    `script-src ${cspHash(script)}`,
+    `style-src ${cspHash(style)}`,
     "img-src data:",
     `connect-src ${report ? "'none'" : "'self'"}`,
     "base-uri 'none'",

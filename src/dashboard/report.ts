@@ -7,7 +7,10 @@ import { pageOf } from "./page.ts";
 const NOTICE =
   "What leantail would have done to these recorded sessions. Every figure is an estimate: the replies are as recorded, the cache is modelled, and the bill is for input at list prices.";
 
-/** It holds figures, the names of tools and models, and each session's title. It holds no other text of a session. */
+/**
+ * The HTML report of a replay. It holds figures, the names of tools and models, and each session's title, but no other
+ * text from the sessions.
+ */
 export function reportOf(sessions: ReplayedSession[], config: Config): string {
   const named = sessions
     .toSorted((a, b) => b.untouched.bill - a.untouched.bill)

@@ -14,7 +14,7 @@ const PAGE_MESSAGES = 40;
 const SHOWN_LINES = 10;
 const SHOWN_CHARACTERS = 600;
 
-function pieceOf(label: string, hash: string, text: string, tokens: number): Piece {
+function buildPiece(label: string, hash: string, text: string, tokens: number): Piece {
   const start = slice(text, 0, SHOWN_CHARACTERS).split("\n", SHOWN_LINES).join("\n");
   return {
     label,
@@ -26,14 +26,14 @@ function pieceOf(label: string, hash: string, text: string, tokens: number): Pie
   };
 }
 
-function rowOf(message: TranscriptMessage, { edited, withoutThinking }: Layout, summarised: boolean): Row {
+function buildRow(message: TranscriptMessage, { edited, withoutThinking }: Layout, summarised: boolean): Row {
   return {
     number: message.number,
     role: message.role,
     summarised,
     thinking: message.source.thinking && (summarised || withoutThinking.has(message) ? "removed" : "sent"),
     pieces: message.originals.map((original) => ({
-      ...pieceOf(labelOfPart(original), original.hash, textOfPart(original), original.tokens),
+      ...buildPiece(labelOfPart(original), original.hash, textOfPart(original), original.tokens),
       placeholder: edited.get(original)?.text,
       isArgument: original.part.kind === "argument",
     })),
@@ -60,9 +60,9 @@ export async function turnOf(
   const page = clamp(asked.page, 1, pages);
   const rows = lists[asked.shown]
     .slice((page - 1) * PAGE_MESSAGES, page * PAGE_MESSAGES)
-    .map((message) => rowOf(message, layout, !kept.has(message)));
+    .map((message) => buildRow(message, layout, !kept.has(message)));
   const system = transcript.conversation.system.map((text) =>
-    pieceOf("Text", hashOf(text), text, estimateTokens(text)),
+    buildPiece("Text", hashOf(text), text, estimateTokens(text)),
   );
   if (asked.shown === "sent" && page === 1 && system.length)
     rows.unshift({ number: 0, role: "system", summarised: false, pieces: system });

@@ -27,7 +27,7 @@ export function checkAgents(invocation: Omit<Invocation, "args">): Finding[] {
       const via = hosts.length ? `; "leantail run" keeps its upstream ${[...new Set(hosts)].join(", ")}` : "";
       return [{ subject, status: "ok", detail: `${oneLine(stdout || stderr, 60)}${via}` }];
     } catch (fault) {
-      // The rest of a parser's message quotes the file, which may hold a key.
+      // Only the first line of the message is kept: the rest quotes the file, which may hold an API key.
       const detail = `its settings cannot be read: ${messageOf(fault).split("\n", 1)[0]}`;
       return [{ subject, status: "warning", detail, fix: `start ${subject} by itself, and mend what it reports` }];
     }

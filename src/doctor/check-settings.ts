@@ -5,7 +5,7 @@ import type { Config } from "../config/schema.ts";
 import { messageOf } from "../util/errors.ts";
 import type { Finding } from "./finding.ts";
 
-/** Where the file is bad, `config` has the defaults. */
+/** Checks the settings file. If it is invalid, the returned `config` holds the defaults. */
 export function checkSettings(file: string, env: NodeJS.ProcessEnv): { config: Config; findings: Finding[] } {
   const subject = "settings";
   try {

@@ -27,7 +27,7 @@ export async function checkStore(location: string, { retention }: Config): Promi
     };
     return [oversize ? size : { subject, status: "ok", detail }, ...checkPrivacy(location)];
   } catch (error) {
-    // The store's errors end with their remedy.
+    // The store's error messages end with a suggested fix in parentheses, which is split off here.
     const [, detail = messageOf(error), fix] = /^(.*) \(([^()]+)\)$/.exec(messageOf(error)) ?? [];
     return [{ subject, status: "fault", detail, fix }];
   } finally {
@@ -52,7 +52,7 @@ function checkFolder(file: string): Finding {
 }
 
 function checkPrivacy(location: string): Finding[] {
-  // Windows has no such modes.
+  // Windows has no Unix permission bits to check.
   if (process.platform === "win32") return [];
   return [home(), defaultConfigPath(), ...(isFile(location) ? [location] : [])]
     .filter((path) => existsSync(path) && statSync(path).mode & 0o077)

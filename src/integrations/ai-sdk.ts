@@ -8,12 +8,12 @@ type Prompt = Call["params"]["prompt"];
 export interface LeantailAiSdk {
   /** For `wrapLanguageModel`. */
   middleware: LanguageModelMiddleware;
-  /** `session_search` and `session_recall`. Without them, the view promises no recall. */
+  /** `session_search` and `session_recall`. If the model is not given these, the view does not tell it to call them. */
   tools: ToolSet;
   close(): Promise<void>;
 }
 
-/** A provider takes either form, and the store takes JSON. */
+/** Converts files given as bytes to base64. Providers accept both forms, but the store can hold only JSON. */
 function withBase64(prompt: Prompt): Prompt {
   return prompt.map((message) => {
     if (message.role !== "user") return message;

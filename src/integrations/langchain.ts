@@ -25,19 +25,19 @@ const FIELDS = [
   "response_metadata",
 ];
 
-const fieldsOf = (message: BaseMessage): JsonObject =>
+const toPlainFields = (message: BaseMessage): JsonObject =>
   Object.fromEntries(FIELDS.map((key) => [key, asObject(message)[key]]));
-const threadOf = (configurable: unknown) => String(asObject(configurable).thread_id ?? "") || undefined;
+const readThreadId = (configurable: unknown) => String(asObject(configurable).thread_id ?? "") || undefined;
 
-function messageOf({ type, ...fields }: JsonObject): BaseMessage {
+function toLangChainMessage({ type, ...fields }: JsonObject): BaseMessage {
   if (type === "ai") return new AIMessage(fields);
   return type === "tool"
     ? new ToolMessage({ ...fields, tool_call_id: asString(fields.tool_call_id) })
     : new HumanMessage(fields);
 }
 
-/** A model that was named by a string keeps its settings in a field of its own. */
-function settingsOf(model: unknown): JsonObject {
+/** Reads a model's settings. A model that was created from a name keeps them in `_defaultConfig`. */
+function readModelSettings(model: unknown): JsonObject {
   const {
     model: name,
     modelName,
@@ -58,9 +58,9 @@ export function leantailMiddleware(options: IntegrationOptions = {}): AgentMiddl
   const tools = TOOLS.map(({ name, description, parameters: schema }) =>
     tool(
       async (input, { state, configurable, toolCallId }: ToolRuntime<{ messages: BaseMessage[] }>) => {
-        const history = state.messages.slice(0, -1).map(fieldsOf);
-        const { text, media, isError } = await runTool({ name, input, history, label: threadOf(configurable) });
-        // A throw would end the run wherever other middleware wraps tool calls.
+        const history = state.messages.slice(0, -1).map(toPlainFields);
+        const { text, media, isError } = await runTool({ name, input, history, label: readThreadId(configurable) });
+        // The error is returned, not thrown: if other middleware wraps tool calls, a throw would end the whole run.
         if (isError) return new ToolMessage({ content: text, tool_call_id: toolCallId, name, status: "error" });
         if (!media?.mediaType.startsWith("image/")) return text;
         return [
@@ -76,20 +76,20 @@ export function leantailMiddleware(options: IntegrationOptions = {}): AgentMiddl
     name: "leantail",
     tools,
     async wrapModelCall(call, handler) {
-      const originals = new Map(call.messages.map((message) => [fieldsOf(message), message]));
+      const originals = new Map(call.messages.map((message) => [toPlainFields(message), message]));
       const { request, observe } = await view(
         {
-          ...settingsOf(call.model),
+          ...readModelSettings(call.model),
           cache_control: call.modelSettings?.cache_control,
           system: call.systemMessage.text,
           tools: call.tools.map((one) => ({ name: asObject(one).name, description: asObject(one).description })),
           messages: [...originals.keys()],
         },
-        { label: threadOf(call.runtime.configurable), signal: call.runtime.signal },
+        { label: readThreadId(call.runtime.configurable), signal: call.runtime.signal },
       );
       const reply = await handler({
         ...call,
-        messages: request.messages.map((fields) => originals.get(fields) ?? messageOf(fields)),
+        messages: request.messages.map((fields) => originals.get(fields) ?? toLangChainMessage(fields)),
       });
       await observe(reply.usage_metadata);
       return reply;

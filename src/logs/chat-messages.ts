@@ -17,7 +17,7 @@ function blocksIn(content: unknown): JsonObject[] {
   );
 }
 
-function callOf({ id, function: given, ...flat }: JsonObject): JsonObject {
+function toToolUseBlock({ id, function: given, ...flat }: JsonObject): JsonObject {
   const { name, arguments: source } = asObject(given ?? flat);
   const input = typeof source === "string" ? tryParse(source) : source;
   return {
@@ -28,19 +28,19 @@ function callOf({ id, function: given, ...flat }: JsonObject): JsonObject {
   };
 }
 
-function eventsOf({ message, at, model, promptTokens }: ChatMessage, id: number): LogEvent[] {
+function toLogEvents({ message, at, model, promptTokens }: ChatMessage, id: number): LogEvent[] {
   const { role, content, reasoning_content, reasoning, tool_calls, tool_call_id } = message;
   const blocks = blocksIn(content);
   if (role === "user") return [{ kind: "said", at, blocks }];
   if (role === "tool") return [{ kind: "result", at, id: asString(tool_call_id), content: blocks, isError: false }];
   if (role !== "assistant") return [];
   const thought = asString(reasoning_content ?? reasoning);
-  const all = [...(thought ? [thinkingBlock(thought)] : []), ...blocks, ...asObjects(tool_calls).map(callOf)];
+  const all = [...(thought ? [thinkingBlock(thought)] : []), ...blocks, ...asObjects(tool_calls).map(toToolUseBlock)];
   return [{ kind: "reply", at, id, model, promptTokens, blocks: all }];
 }
 
 export function recordChat(messages: ChatMessage[]): Recording {
   const [first] = messages;
   const system = first?.message.role === "system" ? textsOf(first.message.content).join("\n") : "";
-  return recordEvents(messages.flatMap(eventsOf), system ? { system } : {});
+  return recordEvents(messages.flatMap(toLogEvents), system ? { system } : {});
 }

@@ -5,13 +5,13 @@ import { lastOfEach } from "../util/lists.ts";
 import { type LogEvent, recordEvents } from "./record-events.ts";
 import { type LogReader, timeOf } from "./recording.ts";
 
-function eventsOf(record: JsonObject, index: number): LogEvent[] {
+function toLogEvents(record: JsonObject, index: number): LogEvent[] {
   const at = timeOf(record.timestamp);
   const message = asObject(record.message);
   const attachment = asObject(record.attachment);
   const blocks = asObjects(blocksOf(message.content));
   if (record.subtype === "compact_boundary") return [{ kind: "compaction" }];
-  // What the user types while the agent works.
+  // A queued command is a message that the user typed while the agent was working.
   if (attachment.type === "queued_command")
     return [{ kind: "said", at, blocks: asObjects(blocksOf(attachment.prompt)) }];
   if (record.type === "assistant" && message.model !== "<synthetic>") {
@@ -32,7 +32,10 @@ function eventsOf(record: JsonObject, index: number): LogEvent[] {
   );
 }
 
-/** After a rewind, a prompt has the parent of an earlier one, and takes the place of all that came from there on. */
+/**
+ * Drops the records that the user undid. After a rewind, the new prompt has the same parent as an earlier prompt, so
+ * that earlier prompt and everything after it are dropped.
+ */
 function withoutRewound(records: JsonObject[]): JsonObject[] {
   const kept: JsonObject[] = [];
   const prompts = new Map<unknown, { record: JsonObject; place: number }>();
@@ -52,14 +55,14 @@ const cachesForAnHour = ({ message }: JsonObject) =>
   asNumber(asObject(asObject(asObject(message).usage).cache_creation).ephemeral_1h_input_tokens) > 0;
 
 export const claudeCode: LogReader = {
-  // It also leaves files that hold only titles and snapshots.
+  // Claude Code also writes files that hold only titles and snapshots. Those are recognised as its logs too.
   matches: (records) =>
     records.some((record) => "parentUuid" in record || "leafUuid" in record || record.type === "file-history-snapshot"),
   read(records) {
-    // A sub-agent has a context of its own, so its records count only in a file of their own.
+    // A sub-agent ("sidechain") has its own history, so its records are read only if the file has no main messages.
     const main = records.filter(({ isSidechain }) => !isSidechain);
     const own = lastOfEach(main.some(({ message }) => message) ? main : records, (record) => record.uuid ?? record);
     const fields = own.some(cachesForAnHour) ? { cache_control: { type: "ephemeral", ttl: "1h" } } : {};
-    return recordEvents(withoutRewound(own).flatMap(eventsOf), fields);
+    return recordEvents(withoutRewound(own).flatMap(toLogEvents), fields);
   },
 };

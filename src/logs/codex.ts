@@ -10,12 +10,14 @@ function read(records: JsonObject[]): Recording {
   const items: unknown[] = [];
   const times: number[] = [];
   let calls: Recording["calls"] = [];
-  /** Where each thing that the user typed stands. */
+  /** The index in `items` of each message that the user typed. */
   const prompts: number[] = [];
   let model = "";
   let used = 0;
-  /** Older versions report a call's usage before its reply. There, this is the usage of the next. */
-  let ahead: number | undefined;
+  /**
+   * Older versions of Codex log a call's usage before its reply. For those, this holds the next call's prompt tokens.
+   */
+  let nextPromptTokens: number | undefined;
   let hostCompactions = 0;
 
   for (const { type, timestamp, payload: given } of records) {
@@ -25,8 +27,8 @@ function read(records: JsonObject[]): Recording {
     else if (type === "response_item") {
       const at = Math.max(timeOf(timestamp), times.at(-1) ?? 0);
       if (isReply(payload) && !isReply(items.at(-1))) {
-        calls.push({ at: times.at(-1) ?? at, model, length: items.length, promptTokens: ahead ?? 0 });
-        ahead &&= 0;
+        calls.push({ at: times.at(-1) ?? at, model, length: items.length, promptTokens: nextPromptTokens ?? 0 });
+        nextPromptTokens &&= 0;
       }
       items.push(payload);
       times.push(at);
@@ -38,14 +40,14 @@ function read(records: JsonObject[]): Recording {
       times.splice(kept);
       calls = calls.filter(({ length }) => length < kept);
     } else if (payload.type === "token_count") {
-      // This event is repeated, so only one that raises the total belongs to a new call.
+      // Codex repeats this event, so it belongs to a new call only if the total has changed.
       const { total_token_usage: total, last_token_usage: last } = asObject(payload.info);
       const call = calls.at(-1);
       const totalTokens = asNumber(asObject(total).total_tokens);
       if (!totalTokens || totalTokens === used) continue;
       const promptTokens = asNumber(asObject(last).input_tokens);
-      if (call && ahead === undefined) call.promptTokens ||= promptTokens;
-      else ahead = promptTokens;
+      if (call && nextPromptTokens === undefined) call.promptTokens ||= promptTokens;
+      else nextPromptTokens = promptTokens;
       used = totalTokens;
     }
   }

@@ -22,7 +22,7 @@ const opencode: Schema = {
       at: asNumber(time_updated),
     })),
   records(query, session) {
-    const dataOf = ({ data }: JsonObject) => tryParse(asString(data));
+    const parseDataColumn = ({ data }: JsonObject) => tryParse(asString(data));
     const parts = groupBy(
       query(
         "SELECT message_id, data FROM part WHERE message_id IN (SELECT id FROM message WHERE session_id = ?) ORDER BY id",
@@ -34,7 +34,10 @@ const opencode: Schema = {
     return [
       {
         info: {},
-        messages: messages.map((row) => ({ info: dataOf(row), parts: parts.get(row.id)?.map(dataOf) ?? [] })),
+        messages: messages.map((row) => ({
+          info: parseDataColumn(row),
+          parts: parts.get(row.id)?.map(parseDataColumn) ?? [],
+        })),
       },
     ];
   },
@@ -55,7 +58,7 @@ const hermes: Schema = {
 };
 
 export function isDatabase(file: string): boolean {
-  // What is read from a pipe cannot be read again.
+  // A pipe is never taken for a database: reading its header here would use up bytes that the log reader needs.
   if (!statSync(file).isFile()) return false;
   const head = Buffer.alloc(16);
   const descriptor = openSync(file, "r");

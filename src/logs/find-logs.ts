@@ -57,7 +57,9 @@ export function usualPlaces({ env, home, cwd }: { env: NodeJS.ProcessEnv; home: 
 
 const EXTENSIONS = /(\.jsonl?)?(\.gz|\.zst)?$/;
 
-/** The sessions in one place. What cannot be opened is told to `skip`. */
+/**
+ * The sessions in one agent's log folder and database. For a file that cannot be opened, `skip` is given the reason.
+ */
 export function findLogs({ folder, patterns, database }: Place, skip: (why: string) => void): LogSource[] {
   const open = (file: string) => sourcesOrSkip(file, skip);
   const stored = database && existsSync(database) ? open(database) : [];

@@ -12,10 +12,10 @@ import { type LogEvent, mediaBlocks, recordEvents, textBlock, thinkingBlock } fr
 import { type LogReader, timeOf } from "./recording.ts";
 
 /** Content is a string, a part, or a list of either. */
-const partsOf = (content: unknown) =>
+const toParts = (content: unknown) =>
   [content].flat().map((part) => (typeof part === "string" ? { text: part } : asObject(part)));
 
-function blocksOfPart({ text, thought, inlineData, functionResponse }: JsonObject): JsonObject[] {
+function toBlocks({ text, thought, inlineData, functionResponse }: JsonObject): JsonObject[] {
   const { response } = asObject(functionResponse);
   const { output = asObject(response).error } = asObject(response);
   if (response) return [textBlock(typeof output === "string" ? output : stableStringify(response))];
@@ -24,19 +24,19 @@ function blocksOfPart({ text, thought, inlineData, functionResponse }: JsonObjec
   return text && !thought ? [textBlock(text)] : [];
 }
 
-function resultOf(id: unknown, content: unknown, at: number, failed = false): LogEvent[] {
-  const parts = partsOf(content);
+function toResultEvents(id: unknown, content: unknown, at: number, failed = false): LogEvent[] {
+  const parts = toParts(content);
   const isError = failed || parts.some(({ functionResponse }) => asObject(asObject(functionResponse).response).error);
-  return content ? [{ kind: "result", at, id: asString(id), content: parts.flatMap(blocksOfPart), isError }] : [];
+  return content ? [{ kind: "result", at, id: asString(id), content: parts.flatMap(toBlocks), isError }] : [];
 }
 
-function eventsOf(message: JsonObject, id: number): LogEvent[] {
+function toLogEvents(message: JsonObject, id: number): LogEvent[] {
   const at = timeOf(message.timestamp);
-  const parts = partsOf(message.content);
-  const blocks = parts.filter(({ functionResponse }) => !functionResponse).flatMap(blocksOfPart);
+  const parts = toParts(message.content);
+  const blocks = parts.filter(({ functionResponse }) => !functionResponse).flatMap(toBlocks);
   if (message.type === "user") {
     const answers = parts.filter(({ functionResponse }) => functionResponse);
-    const results = answers.flatMap((part) => resultOf(asObject(part.functionResponse).id, part, at));
+    const results = answers.flatMap((part) => toResultEvents(asObject(part.functionResponse).id, part, at));
     return [...results, { kind: "said", at, blocks }];
   }
   if (message.type !== "gemini") return [];
@@ -54,12 +54,15 @@ function eventsOf(message: JsonObject, id: number): LogEvent[] {
       promptTokens: asNumber(asObject(message.tokens).input),
       blocks: [...(thought ? [thinkingBlock(thought)] : []), ...blocks, ...uses],
     },
-    ...calls.flatMap((call) => resultOf(call.id, call.result, timeOf(call.timestamp), call.status === "error")),
+    ...calls.flatMap((call) => toResultEvents(call.id, call.result, timeOf(call.timestamp), call.status === "error")),
   ];
 }
 
-/** An older log is one document. A newer one is a header, then messages and the changes to them. */
-function messagesOf(records: JsonObject[]): JsonObject[] {
+/**
+ * The session's messages in their final state. An older log is one JSON document. A newer one is a header, followed by
+ * messages and by records that change earlier messages.
+ */
+function rebuildMessages(records: JsonObject[]): JsonObject[] {
   const messages = new Map<unknown, JsonObject>();
   const put = (message: JsonObject) => messages.set(message.id ?? message, message);
   for (const record of records) {
@@ -82,7 +85,7 @@ function messagesOf(records: JsonObject[]): JsonObject[] {
   return [...messages.values()];
 }
 
-// A change to a call names it by its id, and holds only what is new.
+// Applies a patch to a message. A patch names each tool call by its id, and holds only the fields that changed.
 function patched(message: JsonObject, change: JsonObject): JsonObject {
   const calls = new Map(asObjects(message.toolCalls).map((call) => [call.id, call]));
   for (const call of asObjects(change.toolCalls)) calls.set(call.id, { ...calls.get(call.id), ...call });
@@ -91,5 +94,5 @@ function patched(message: JsonObject, change: JsonObject): JsonObject {
 
 export const geminiCli: LogReader = {
   matches: ([first = {}]) => "projectHash" in first,
-  read: (records) => recordEvents(messagesOf(records).flatMap(eventsOf)),
+  read: (records) => recordEvents(rebuildMessages(records).flatMap(toLogEvents)),
 };

@@ -3,13 +3,13 @@ import { recordChat } from "./chat-messages.ts";
 import { type LogReader, type Recording, timeOf } from "./recording.ts";
 
 const SUMMARY = /^\[CONTEXT (COMPACTION|SUMMARY)/;
-/** How its database holds content that is a list of parts. */
+/** In Hermes's database, content that is a list of parts is stored as this prefix followed by JSON. */
 const JSON_MARK = "\0json:";
-/** Stands where a session goes on from one that was compacted. */
-const SEAM: JsonObject = {};
+/** A marker that is put between the messages of a compacted session and those of the session that continues it. */
+const SESSION_BOUNDARY: JsonObject = {};
 
-/** A row of its database as a message. */
-function messageOf(row: JsonObject): JsonObject {
+/** Converts a row of Hermes's database to a message, by parsing the columns that hold JSON. */
+function parseMessageRow(row: JsonObject): JsonObject {
   const { content, tool_calls: calls } = row;
   return {
     ...row,
@@ -18,7 +18,10 @@ function messageOf(row: JsonObject): JsonObject {
   };
 }
 
-/** A compaction writes a summary, between copies of the first and the last messages. All of that is left out. */
+/**
+ * Removes what Hermes adds when it compacts: a summary, with copies of the first messages before it and copies of the
+ * last messages after it.
+ */
 function withoutCompactions(messages: JsonObject[]): { kept: JsonObject[]; compactions: number } {
   const seen = new Set<string>();
   const isCopy = messages.map(({ role, content, tool_call_id, tool_calls }) => {
@@ -29,8 +32,9 @@ function withoutCompactions(messages: JsonObject[]): { kept: JsonObject[]; compa
   const gone = new Set<number>();
   let compactions = 0;
   for (const [index, message] of messages.entries()) {
-    if (message !== SEAM && !SUMMARY.test(asString(message.content))) continue;
-    for (let before = index - 1; message !== SEAM && isCopy[before] && !gone.has(before); before--) gone.add(before);
+    if (message !== SESSION_BOUNDARY && !SUMMARY.test(asString(message.content))) continue;
+    for (let before = index - 1; message !== SESSION_BOUNDARY && isCopy[before] && !gone.has(before); before--)
+      gone.add(before);
     if (!gone.has(index - 1) && !gone.has(index)) compactions++;
     gone.add(index);
     for (let after = index + 1; isCopy[after] && !gone.has(after); after++) gone.add(after);
@@ -38,15 +42,15 @@ function withoutCompactions(messages: JsonObject[]): { kept: JsonObject[]; compa
   return { kept: messages.filter((_, index) => !gone.has(index)), compactions };
 }
 
-/** A session, and those that went on from it after each compaction. */
+/** Reads a session, and the sessions that continued it after each compaction, as one recording. */
 function readChain(chain: JsonObject[]): Recording {
   const [{ system_prompt: system } = {}] = chain;
   const all = chain.flatMap(({ messages, model }, index) => [
-    ...(index ? [SEAM] : []),
-    // An inactive row that was not compacted was rewound.
+    ...(index ? [SESSION_BOUNDARY] : []),
+    // Hermes marks a row inactive when it is compacted or when the user rewinds past it. Rewound rows are dropped.
     ...asObjects(messages)
       .filter(({ active, compacted }) => active !== 0 || compacted)
-      .map((row) => ({ model, ...messageOf(row) })),
+      .map((row) => ({ model, ...parseMessageRow(row) })),
   ]);
   const { kept, compactions } = withoutCompactions(all);
   const messages = [...(system ? [{ role: "system", content: system }] : []), ...kept].map((message: JsonObject) => ({
@@ -61,7 +65,10 @@ function readChain(chain: JsonObject[]): Recording {
   return { ...recordChat(messages), hostCompactions: compactions };
 }
 
-/** Sessions in chains, each from its first. A child whose parent did not end in a compaction is a sub-agent or a branch. */
+/**
+ * Groups sessions into chains: a first session, then each that continued it after a compaction. A child whose parent
+ * did not end in a compaction is a sub-agent or a branch, and starts a chain of its own.
+ */
 export function chainsOf(sessions: JsonObject[]): JsonObject[][] {
   const byId = new Map(sessions.map((session) => [session.id, session]));
   const next = new Map<JsonObject, JsonObject>();

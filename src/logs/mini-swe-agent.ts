@@ -6,7 +6,9 @@ import type { LogReader } from "./recording.ts";
 
 const FENCE = /```(?:bash|mswea_bash_command)\s{0,20}\n/g;
 
-/** A reply with several fences runs none of them. */
+/**
+ * Counts the commands that a reply ran without tool calls. The agent runs a fenced command only if it is the only one.
+ */
 function commandsIn({ role, content, tool_calls, extra }: JsonObject): number {
   if (role !== "assistant" || asArray(tool_calls).length) return 0;
   const { actions } = asObject(extra);
@@ -15,7 +17,8 @@ function commandsIn({ role, content, tool_calls, extra }: JsonObject): number {
 
 export const miniSweAgent: LogReader = {
   matches: ([first = {}]) => "trajectory_format" in first,
-  // A fenced command and its output stay the prose that the provider was sent, since that is all that a proxy would see.
+  // Fenced commands and their output are kept as plain text, not made into tool calls, as that is what a proxy would
+  // see.
   read([first = {}]) {
     const messages = asObjects(first.messages);
     const configured = asObject(asObject(asObject(first.info).config).model).model_name;

@@ -3,7 +3,7 @@ import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } fr
 import { type LogEvent, mediaBlocks, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
 import type { LogReader } from "./recording.ts";
 
-function blocksOfPart(part: JsonObject): JsonObject[] {
+function toBlocks(part: JsonObject): JsonObject[] {
   if (part.type === "text") return part.ignored ? [] : [textBlock(part.text)];
   if (part.type === "reasoning") return [thinkingBlock(part.text)];
   if (part.type === "tool") {
@@ -13,28 +13,28 @@ function blocksOfPart(part: JsonObject): JsonObject[] {
 }
 
 // One part holds both a call and its result.
-function resultOf({ type, callID, state }: JsonObject): LogEvent[] {
+function toResultEvents({ type, callID, state }: JsonObject): LogEvent[] {
   const { status, output, error, attachments, time } = asObject(state);
   if (type !== "tool" || (status !== "completed" && status !== "error")) return [];
   const text = asString(output ?? error);
-  const media = asObjects(attachments).flatMap(blocksOfPart);
+  const media = asObjects(attachments).flatMap(toBlocks);
   const content = media.length ? [textBlock(text), ...media] : text;
   return [
     { kind: "result", at: asNumber(asObject(time).end), id: asString(callID), content, isError: status === "error" },
   ];
 }
 
-function eventsOf(message: JsonObject, id: number): LogEvent[] {
+function toLogEvents(message: JsonObject, id: number): LogEvent[] {
   const { role, summary, time, modelID, tokens } = asObject(message.info);
   const at = asNumber(asObject(time).created);
   const parts = asObjects(message.parts);
-  const blocks = parts.flatMap(blocksOfPart);
+  const blocks = parts.flatMap(toBlocks);
   if (role === "user") return [{ kind: "said", at, blocks }];
   if (summary === true) return [{ kind: "compaction" }];
   if (!parts.length) return [];
   const { input, cache } = asObject(tokens);
   const promptTokens = asNumber(input) + asNumber(asObject(cache).read) + asNumber(asObject(cache).write);
-  return [{ kind: "reply", at, blocks, id, model: asString(modelID), promptTokens }, ...parts.flatMap(resultOf)];
+  return [{ kind: "reply", at, blocks, id, model: asString(modelID), promptTokens }, ...parts.flatMap(toResultEvents)];
 }
 
 export const opencode: LogReader = {
@@ -43,5 +43,5 @@ export const opencode: LogReader = {
     (isObject(first.info)
       ? !first.trajectory_format
       : asObjects(first.messages).some(({ info, parts }) => info && parts)),
-  read: ([first]) => recordEvents(asObjects(first?.messages).flatMap(eventsOf)),
+  read: ([first]) => recordEvents(asObjects(first?.messages).flatMap(toLogEvents)),
 };

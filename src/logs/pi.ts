@@ -14,11 +14,11 @@ function blocksIn(content: unknown): JsonObject[] {
   });
 }
 
-function eventsOf(record: JsonObject, index: number): LogEvent[] {
+function toLogEvents(record: JsonObject, index: number): LogEvent[] {
   const at = timeOf(record.timestamp);
   const message = asObject(record.message);
   const blocks = blocksIn(message.content ?? record.content ?? record.summary);
-  // The tags keep text that the user did not type from being quoted as theirs.
+  // Text that the user did not type is wrapped in a tag, so that a summary does not quote it as the user's words.
   const notice = (tag: string, text: string): LogEvent[] => [
     { kind: "said", at, blocks: [textBlock(`<${tag}>\n${text}\n</${tag}>`)] },
   ];
@@ -59,5 +59,5 @@ function liveBranch(entries: JsonObject[]): JsonObject[] {
 
 export const pi: LogReader = {
   matches: ([first]) => first?.type === "session",
-  read: (records) => recordEvents(liveBranch(records.slice(1)).flatMap(eventsOf)),
+  read: (records) => recordEvents(liveBranch(records.slice(1)).flatMap(toLogEvents)),
 };

@@ -16,7 +16,7 @@ import { type LogReader, type Recording, withSoundCounts } from "./recording.ts"
 import { savedRequest } from "./saved-request.ts";
 import { sweAgent } from "./swe-agent.ts";
 
-/** The first that matches reads the file. */
+/** A file is read by the first reader in this list that recognises it. */
 const READERS: [format: string, LogReader][] = [
   ["codex", codex],
   ["pi", pi],
@@ -49,7 +49,7 @@ export function cannotRead({ file, session }: Omit<LogSource, "at">, cause: unkn
   return new LeantailError("invalid_input", `cannot read ${what}: ${messageOf(cause)}`, { cause });
 }
 
-/** Names the file in whatever goes wrong. */
+/** Runs `work`, and adds the name of the file to any error that it throws. */
 export function reading<T>(source: Omit<LogSource, "at">, work: () => T): T {
   try {
     return work();
@@ -66,7 +66,7 @@ export function sourcesIn(file: string): LogSource[] {
   });
 }
 
-/** The same, but a file that cannot be opened is told to `skip`. */
+/** Like `sourcesIn`, but if the file cannot be opened, it gives `skip` the reason and returns no sources. */
 export function sourcesOrSkip(file: string, skip: (why: string) => void): LogSource[] {
   try {
     return sourcesIn(file);
@@ -81,7 +81,10 @@ export function recordsOf({ file, session }: LogSource, warn: (message: string) 
   return isStorageSession(file) ? recordsInStorage(file, warn) : readRecords(file, warn);
 }
 
-/** The sessions in a log or a saved request, less those with no messages. The content tells the format, whatever the name. */
+/**
+ * The sessions in a log or a saved request, except those with no messages. The format is detected from the content, not
+ * from the file's name.
+ */
 export function logsOf(records: JsonObject[]): Log[] {
   const [format, reader] = READERS.find(([, { matches }]) => matches(records)) ?? [];
   if (!format || !reader) throw new Error("it is neither a saved request nor a log of an agent that leantail knows");

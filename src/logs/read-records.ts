@@ -21,31 +21,31 @@ export function readRecords(file: string, warn: (message: string) => void): Json
   if (!source) throw new Error("the file is empty");
   const lines = source.split(/\r\n?|\n/);
   const first = lines.findIndex((line) => line.trim());
-  const oneEach = first < lines.length - 1 && isObject(tryParse(lines[first] ?? ""));
+  const isJsonLines = first < lines.length - 1 && isObject(tryParse(lines[first] ?? ""));
   const parse = (some: string[]) =>
     asObjects(
-      oneEach
-        ? some.map((line, index) => (line.trim() ? parseOrSay(line, `line ${index + 1}`) : undefined))
-        : [parseOrSay(some.join("\n"), "it")],
+      isJsonLines
+        ? some.map((line, index) => (line.trim() ? parseOrThrow(line, `line ${index + 1}`) : undefined))
+        : [parseOrThrow(some.join("\n"), "it")],
     );
   try {
     return parse(lines);
   } catch (error) {
     // An agent that is still running may be halfway through a line.
     const rest = lines.slice(0, -1);
-    if (error instanceof LimitError || !(oneEach || isObject(tryParse(rest.join("\n"))))) throw error;
+    if (error instanceof LimitError || !(isJsonLines || isObject(tryParse(rest.join("\n"))))) throw error;
     const records = parse(rest);
     warn(`${file}: its last line is unfinished, and is left out`);
     return records;
   }
 }
 
-function parseOrSay(source: string, what: string): unknown {
+function parseOrThrow(source: string, what: string): unknown {
   checkJson(source);
   try {
     return parseExact(source);
   } catch (error) {
-    // The rest of the parser's message quotes the file, which may hold anything.
+    // Only the position is taken from the parser's message: the rest quotes the file, which may hold secrets.
     const place = /position \d+/.exec(messageOf(error))?.[0];
     throw new Error(`${what} is not valid JSON${place ? ` (at ${place})` : ""}`, { cause: error });
   }

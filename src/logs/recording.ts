@@ -5,7 +5,7 @@ export interface RecordedCall {
   /** When the request was sent. */
   at: number;
   model: string;
-  /** How many items of the history it carried. */
+  /** How many items of the history the request held. */
   length: number;
   /** The size of its prompt as the provider reported it, or 0 where the log does not say. */
   promptTokens: number;
@@ -27,7 +27,7 @@ export interface Recording {
 /** One kind of log. A JSON document is one record, and a JSONL file has one for each line. */
 export interface LogReader {
   matches(records: JsonObject[]): boolean;
-  /** Set where a file may hold several sessions: the records of each. */
+  /** Splits a file's records by session. Only a format whose files can hold several sessions needs this. */
   split?(records: JsonObject[]): JsonObject[][];
   read(records: JsonObject[]): Recording;
 }
@@ -55,7 +55,7 @@ export function withModel(recording: Recording, model: string | undefined): Reco
 
 const LARGEST_PROMPT_TOKENS = 10_000_000;
 
-/** A size that no model takes counts as unreported: a replay would otherwise build a prompt that large. */
+/** Treats an impossible prompt size as unreported (0). A replay would otherwise try to build a prompt that large. */
 export function withSoundCounts(recording: Recording): Recording {
   const calls = recording.calls.map((call) =>
     call.promptTokens > 0 && call.promptTokens <= LARGEST_PROMPT_TOKENS ? call : { ...call, promptTokens: 0 },

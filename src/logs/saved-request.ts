@@ -6,8 +6,10 @@ import type { LogReader, Recording } from "./recording.ts";
 
 const ANTHROPIC_BLOCK = /^(tool_use|tool_result|thinking|redacted_thinking|image|document)$/;
 
-/** A request of plain text alone reads the same in both chat formats, and counts as Chat Completions. */
-function wireOf(request: JsonObject = {}): Format | undefined {
+/**
+ * Detects a request's format. One with only plain text is valid in both chat formats, and counts as Chat Completions.
+ */
+function detectFormat(request: JsonObject = {}): Format | undefined {
   if (Array.isArray(request.input) || typeof request.input === "string") return "openai-responses";
   const messages = asObjects(request.messages);
   if (!messages.some(({ role }) => role)) return undefined;
@@ -36,8 +38,8 @@ function read(wire: Format, request: JsonObject): Recording {
   };
 }
 
-/** The body of one request. Each reply in its history stands for a call. */
+/** Reads a saved request body as a log. Each assistant reply in its history counts as one model call. */
 export const savedRequest = (wire: Format): LogReader => ({
-  matches: (records) => records.length === 1 && wireOf(records[0]) === wire,
+  matches: (records) => records.length === 1 && detectFormat(records[0]) === wire,
   read: ([request = {}]) => read(wire, request),
 });

@@ -9,7 +9,7 @@ export const sweAgent: LogReader = {
     const { agent } = asObject(typeof config === "string" ? tryParse(config) : config);
     const model = asString(asObject(asObject(agent).model).name);
     const messages = asObjects(history).map((message) => {
-      // A demonstration is part of the prompt, and no call.
+      // A demonstration is part of the prompt. It gets the user's role so that it is not counted as a model call.
       const role = message.is_demo ? "user" : message.role;
       return {
         message: { ...message, role, tool_call_id: asArray(message.tool_call_ids)[0] },

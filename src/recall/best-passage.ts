@@ -1,17 +1,18 @@
 import { sum } from "../util/lists.ts";
 
-/** Needles this close together count as one passage. */
+/** Matches within this many characters of each other count as one passage. */
 const PASSAGE_LENGTH = 400;
 const MOST_OCCURRENCES = 5000;
 
+/** A string to look for in a text, and how much a match of it is worth. */
 export interface Needle {
   text: string;
   weight: number;
-  /** It counts only as a whole word, in this case of letters. */
+  /** If set, the needle matches only as a whole word, and case matters. */
   exact?: boolean;
 }
 
-/** The middle of the passage that holds the greatest weight of different needles, and that weight. */
+/** Finds the passage whose distinct needles have the greatest total weight. Returns its midpoint and that weight. */
 export function bestPassage(text: string, needles: Needle[]): { middle: number; weight: number } {
   const found = needles.flatMap((needle) => occurrences(text, needle)).sort((a, b) => a.at - b.at);
   const inside = new Map<Needle, number>();
@@ -19,7 +20,7 @@ export function bestPassage(text: string, needles: Needle[]): { middle: number; 
   let first = 0;
   for (const { at, needle } of found) {
     inside.set(needle, (inside.get(needle) ?? 0) + 1);
-    // Leave out what is too far back, or stands again later, so that the passage is as tight as it can be.
+    // Drop matches from the front while they are too far back or their needle occurs again, to keep the passage short.
     for (let oldest = found[first]; oldest; oldest = found[++first]) {
       const count = inside.get(oldest.needle) ?? 0;
       if (count === 1 && at - oldest.at <= PASSAGE_LENGTH) break;

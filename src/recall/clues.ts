@@ -10,20 +10,20 @@ const LITERAL_LENGTH = 200;
 
 /** Something that a query asks for: a word, by its stem, or a literal piece of text. */
 export interface Clue {
-  /** As it was typed. */
+  /** The word or literal as it stands in the query. */
   text: string;
-  /** Unset for a literal. */
+  /** The word's stem, which is looked up in the index. Unset for a literal. */
   term?: string;
   isSubword?: boolean;
-  /** The rarer, the greater. It is 0 where nothing matches. */
+  /** How much a match is worth: more for a rarer clue, and 0 if nothing matches it. */
   weight: number;
 }
 
 export function wordClues(phrase: string): Clue[] {
   const all = wordsIn(phrase).slice(0, MOST_TERMS * 4);
-  // A short query is meant word for word.
-  const telling = all.length > FEW_WORDS ? all.filter((word) => !isFiller(word)) : [];
-  const words = telling.length ? telling : all;
+  // Filler words such as "the" are dropped, except from a short query, where every word is likely to matter.
+  const meaningful = all.length > FEW_WORDS ? all.filter((word) => !isFiller(word)) : [];
+  const words = meaningful.length ? meaningful : all;
   const clues = [
     ...words.map((text): Clue => ({ text, term: termFor(text), weight: 0 })),
     ...words.flatMap(subwordsOf).map((text): Clue => ({ text, term: termFor(text), isSubword: true, weight: 0 })),
@@ -33,14 +33,18 @@ export function wordClues(phrase: string): Clue[] {
     .slice(0, MOST_TERMS);
 }
 
-/** The index knows words alone. Punctuation (`#123`, `don't`) and parts of words take a look at the text. */
+/**
+ * The pieces of a query that must be looked for in the stored text, because the index holds only whole words: those
+ * with punctuation (`#123`, `don't`), and words that the index did not find, which may be parts of longer ones.
+ */
 export function literalClues(phrase: string, found: Set<string | undefined>): Clue[] {
   const pieces = phrase.split(/\s+/);
   // In a sentence, the mark after a word is not part of it.
   const bare = pieces.length > 1 ? pieces.map((piece) => piece.replace(/(?<=[\p{L}\p{N}])[?,.:!]$/u, "")) : pieces;
-  // The filler words are not looked up, but they still tell a quoted sentence from others with its remaining words.
+  // The index is not asked for filler words, so the whole phrase is also tried as a literal. That tells a quoted
+  // sentence apart from others that share its remaining words.
   const quoted = wordsIn(phrase).some(isFiller) && pieces.length > FEW_WORDS ? [phrase] : [];
-  // A database ignores the case of ASCII letters alone.
+  // The database ignores case only for ASCII letters, so a piece with other capitals is also tried in lower case.
   const lowered = bare.filter((piece) => /(?![A-Z])\p{Lu}/u.test(piece)).map((piece) => piece.toLowerCase());
   return [...new Set([...quoted, ...bare, ...lowered])]
     .filter(

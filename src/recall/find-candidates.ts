@@ -5,19 +5,19 @@ import { sum } from "../util/lists.ts";
 import { type Clue, literalClues, wordClues } from "./clues.ts";
 import { type Candidate, likeliestFirst } from "./order-candidates.ts";
 
-/** The weight of a word with more matches than are read. */
+/** The weight of a word so common that the store returned only some of its matches. */
 const COMMON_WEIGHT = 0.5;
 const LEAST_WEIGHT = 0.1;
-/** A part of an identifier says less than the whole. */
+/** A part of an identifier, such as "refresh" in `refreshToken`, gets this share of a whole word's weight. */
 const SUBWORD_SHARE = 0.4;
 
-/** What the store was asked, and the clues that a match of it holds. */
-interface Question {
+/** One lookup in the store's index, and the clues that any passage it finds is known to contain. */
+interface Lookup {
   clues: Clue[];
   probe: Probe;
 }
 
-interface Answer extends Question {
+interface LookupResult extends Lookup {
   match: Match;
 }
 
@@ -28,8 +28,8 @@ export async function findCandidates(
   sessionIds: string[] | undefined,
 ): Promise<{ clues: Clue[]; candidates: Candidate[] }> {
   const words = wordClues(phrase);
-  const answers: Answer[] = [];
-  const ask = async (questions: Question[]) => {
+  const answers: LookupResult[] = [];
+  const ask = async (questions: Lookup[]) => {
     const found = await store.match({ sessionIds, probes: questions.map(({ probe }) => probe) });
     for (const [index, match] of found.matches.entries()) {
       const question = questions[index];
@@ -37,7 +37,7 @@ export async function findCandidates(
     }
     return found;
   };
-  const probeFor = (among: Probe["among"], clues: Clue[], literal?: Clue): Question => {
+  const probeFor = (among: Probe["among"], clues: Clue[], literal?: Clue): Lookup => {
     const terms = clues.map(({ text, term = "" }) => (among === "unsplit" ? wordStart(text) : term));
     return { clues: literal ? [literal] : clues, probe: { among, terms, literal: literal?.text } };
   };
@@ -47,7 +47,8 @@ export async function findCandidates(
   if (sizes.anyUnsplit) {
     indexes.push("unsplit");
     await ask(words.map((clue) => probeFor("unsplit", [clue])));
-    // An original may have moved from one index to the other between the two looks.
+    // Reindexing runs in the background, and may have moved an original from the old index to the new one between the
+    // two lookups above. So the first lookup is discarded and made again.
     answers.splice(0, words.length * 2);
     await ask(indexes.slice(0, 2).flatMap((among) => words.map((clue) => probeFor(among, [clue]))));
   }
@@ -61,7 +62,8 @@ export async function findCandidates(
       probeFor(among, narrowing, literal),
     );
   });
-  // An old passage that holds every word may be among the newest for none of them.
+  // A lookup returns only the newest matches of a common word, and may miss an old passage that holds all the words. So
+  // all the words are also looked up together.
   if (found.length && answers.some(({ probe, match }) => match.truncated && probe.among !== "echoes"))
     further.push(
       ...indexes
@@ -73,13 +75,16 @@ export async function findCandidates(
   const clues = [...words, ...literals];
   for (const clue of clues) {
     const own = answers.filter(({ clues: asked }) => asked.length === 1 && asked[0] === clue);
-    clue.weight = weigh(own, sizes) * (clue.isSubword ? SUBWORD_SHARE : 1);
+    clue.weight = weighClue(own, sizes) * (clue.isSubword ? SUBWORD_SHARE : 1);
   }
-  return { clues, candidates: likeliestFirst(gather(answers), clues) };
+  return { clues, candidates: likeliestFirst(collectCandidates(answers), clues) };
 }
 
-/** A word such as "why" is rare in logs and code and common in talk, so it is judged where it is commonest. */
-function weigh(answers: Answer[], { passages, said }: Matches): number {
+/**
+ * A clue's weight, which is greater for a rarer one. A word such as "why" is rare in logs and code but common in
+ * conversation, so its frequency is measured in all passages and in the conversation alone, and the higher one is used.
+ */
+function weighClue(answers: LookupResult[], { passages, said }: Matches): number {
   if (!answers.some(({ match }) => match.postings.length)) return 0;
   const counted = answers.filter(({ probe }) => probe.among !== "echoes").map(({ match }) => match);
   if (counted.some(({ truncated }) => truncated)) return COMMON_WEIGHT;
@@ -90,12 +95,12 @@ function weigh(answers: Answer[], { passages, said }: Matches): number {
   return Math.max(LEAST_WEIGHT, Math.log(0.6 + 0.6 / Math.max(shareOfAll, shareOfTalk)));
 }
 
-function gather(answers: Answer[]): Candidate[] {
+function collectCandidates(answers: LookupResult[]): Candidate[] {
   const originals = new Map<number, Map<number | undefined, Candidate>>();
   for (const { clues, probe, match } of answers) {
     const echo = probe.among === "echoes";
     for (const { holding, said, start: given, length, shape } of match.postings) {
-      // An echo is indexed whole, so where it matches is still to be found.
+      // An echo (see `isEcho`) is indexed as a single passage, so the position of the match is not known yet.
       const start = echo ? undefined : given;
       const places = originals.get(holding) ?? new Map<number | undefined, Candidate>();
       const candidate = places.get(start) ?? {

@@ -5,14 +5,17 @@ import { handleOf } from "../transcript/hash.ts";
 import { type Original, originalsOf, type TranscriptMessage } from "../transcript/transcript.ts";
 import { placeNodes, readMessages, walk } from "./stored-conversation.ts";
 
-/** A result is in the next message, unless there were parallel calls and each has a message of its own. */
-const REACHES = [1, 8, 128];
+/**
+ * How many messages to read on each side when pairing a call with its result, tried in turn. One is usually enough, but
+ * with parallel calls each result may have a message of its own.
+ */
+const SEARCH_DISTANCES = [1, 8, 128];
 const MOST_OF_ONE_MESSAGE = 3;
-/** Branches of a session that are looked at for the message. */
+/** The most branches of a session that are searched for the original's message. */
 const MOST_BRANCHES = 8;
 
 export interface Neighbour {
-  /** It is the original's call or result, or stands in the same message, the one before or the one after. */
+  /** Whether this is the original's call or result, or a part of the same message, the one before or the one after. */
   relation: "call" | "result" | "same" | "before" | "after";
   handle: string;
   kind: OriginalKind;
@@ -20,19 +23,19 @@ export interface Neighbour {
   message: number;
 }
 
-/** What stands around an original, in the place where its session first met it. */
+/** Finds the originals that surround this one, at the place where it first appeared in its session. */
 export async function neighboursOf(store: Store, { hash, sessionId, message }: FoundOriginal): Promise<Neighbour[]> {
   const outline = message ? await store.outline({ sessionId }) : undefined;
   if (!outline) return [];
   const places = placeNodes(outline).filter(({ number }) => number === message);
   for (const place of places.slice(0, MOST_BRANCHES)) {
-    for (const reach of REACHES) {
+    for (const reach of SEARCH_DISTANCES) {
       const row = [...walk(place.parent, "parent", reach), ...walk(place, "next", reach + 1)];
       const messages = await readMessages(store, outline, row);
       const own = originalsOf(messages).find((one) => one.hash === hash && one.message.number === message);
       if (!own) break;
       const unpaired = own.call ? !own.call.results.length : own.part.kind === "result";
-      if (!unpaired || reach === REACHES.at(-1)) return describeAround(own, messages);
+      if (!unpaired || reach === SEARCH_DISTANCES.at(-1)) return describeAround(own, messages);
     }
   }
   return [];
@@ -40,14 +43,14 @@ export async function neighboursOf(store: Store, { hash, sessionId, message }: F
 
 function describeAround(own: Original, messages: TranscriptMessage[]): Neighbour[] {
   const { call, message } = own;
-  const partsOf = (one: TranscriptMessage | undefined) => one?.originals.filter(({ part }) => part.text) ?? [];
-  const ofCall = partsOf(call?.message).filter((one) => one.call === call);
+  const nonEmptyParts = (one: TranscriptMessage | undefined) => one?.originals.filter(({ part }) => part.text) ?? [];
+  const ofCall = nonEmptyParts(call?.message).filter((one) => one.call === call);
   const groups: [Neighbour["relation"], Original[]][] = [
     ["call", own.part.kind === "result" ? ofCall : []],
     ["result", own.part.kind === "result" ? [] : (call?.results ?? [])],
-    ["same", [...ofCall, ...partsOf(message)]],
-    ["before", partsOf(messages[message.index - 1])],
-    ["after", partsOf(messages[message.index + 1])],
+    ["same", [...ofCall, ...nonEmptyParts(message)]],
+    ["before", nonEmptyParts(messages[message.index - 1])],
+    ["after", nonEmptyParts(messages[message.index + 1])],
   ];
   const listed = new Set([own]);
   return groups.flatMap(([relation, originals]) =>

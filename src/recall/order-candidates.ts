@@ -5,7 +5,10 @@ import type { Clue } from "./clues.ts";
 
 const SAID_WEIGHT = 2;
 export const EVERY_WORD_WEIGHT = 2;
-/** A talk stays on its subject for a while, and an answer need not repeat the words of its question. */
+/**
+ * A passage of conversation gains this share of the score of a matching passage next to it. A conversation stays on its
+ * subject for a while, and an answer need not repeat the words of its question.
+ */
 const CONTEXT_SHARE = 0.25;
 const NEAR_ORIGINALS = 24;
 const ECHO_WEIGHT = 0.3;
@@ -15,17 +18,20 @@ const LENGTH_WEIGHT = 0.42;
 export interface Candidate extends Posting {
   echo: boolean;
   clues: Set<Clue>;
-  /** What it gains from matches in what was said just before and after it. */
+  /** The score that this passage gains from matches in the conversation just before and after it. */
   context: number;
 }
 
-/** What the same words count for in a passage of this kind and length. */
+/** The factor by which a passage's score is multiplied, for its kind and its length. */
 export function passageWeight({ said, echo }: Pick<Candidate, "said" | "echo">, length: number): number {
   const kind = echo ? ECHO_WEIGHT : said ? SAID_WEIGHT : 1;
   return kind / (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * Math.min(1.25, length / PASSAGE_LENGTH));
 }
 
-/** By what the index alone knows. Of passages that differ only in their numbers, each older one counts for less. */
+/**
+ * Sorts candidates, best first, using only what the index holds: their text has not been read yet. Among passages that
+ * differ only in their numbers, each older one scores less.
+ */
 export function likeliestFirst(candidates: Candidate[], clues: Clue[]): Candidate[] {
   const matched = clues.filter(({ weight }) => weight > 0);
   const scored = candidates

@@ -9,24 +9,27 @@ import { bestPassage, type Needle } from "./best-passage.ts";
 import type { Clue } from "./clues.ts";
 import { type Candidate, EVERY_WORD_WEIGHT, passageWeight } from "./order-candidates.ts";
 
-/** What a word gains by standing as it was typed, beside one that only shares its stem. */
+/** The bonus for a word that appears exactly as it was typed, over one that only shares its stem. */
 const AS_TYPED_SHARE = 0.15;
-/** A short result is a verdict or a receipt, where a long one is mostly a file or a listing. */
+/** A short tool result ranks higher: it usually states an outcome, while a long one is usually a file or a listing. */
 const SHORT_RESULT = { length: 1500, weight: 1.3 };
-/** A long message of the user's is often a paste or a template, and less their own words. */
+/** A long user message ranks lower: it is often a paste or a template, not the user's own words. */
 const PASTE = { length: 2000, weight: 0.8 };
 const IN_ORDER_WEIGHT = 1.5;
 const FURTHER_PASSAGE_WEIGHT = 0.85;
-/** A line such as a lone brace stands everywhere, and must not make its whole passage a copy. */
+/**
+ * The most repeats that are counted for one line. A line such as a lone brace appears everywhere, and must not make its
+ * whole passage look like a duplicate.
+ */
 const MOST_COPIES = 2;
 
 export interface RankedPassage {
-  /** Without its text, which may be megabytes long. */
+  /** The original without its text, which may be megabytes long. */
   original: Omit<FoundOriginal, "text">;
   holding: number;
   snippet: string;
   offset: number;
-  /** The snippet's lines, by which copies are known. */
+  /** The snippet's lines, which are compared to detect duplicate hits. */
   lines: string[];
   score: number;
 }
@@ -99,7 +102,10 @@ function snippetRange(
   return within(Math.min(start, middle - reach), Math.max(start + length, middle + reach));
 }
 
-/** The best first. A text is shown once, and one that differs from a better one only in its numbers comes far later. */
+/**
+ * Sorts passages, best first, and removes duplicates. A passage that differs from a better one only in its numbers is
+ * kept, with a much lower score.
+ */
 export function bestFirst(passages: RankedPassage[]): RankedPassage[] {
   const byScore = (a: RankedPassage, b: RankedPassage) => b.score - a.score || b.holding - a.holding;
   const shown = new Set<string>();
@@ -122,7 +128,10 @@ export function bestFirst(passages: RankedPassage[]): RankedPassage[] {
   return kept.sort(byScore);
 }
 
-/** Without the numbers that a read puts before lines. Of many lines, those that the snippet cuts in two are left out. */
+/**
+ * A snippet's lines, without the line numbers that a read tool adds. If there are more than six, a first or last line
+ * that the snippet holds only in part is left out.
+ */
 function wholeLines(text: string, start: number, end: number): string[] {
   const lines = text.slice(start, end).split("\n");
   const [cutsFirst, cutsLast] = [start > 0 && text[start - 1] !== "\n", end < text.length && text[end] !== "\n"];

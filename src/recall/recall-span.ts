@@ -22,7 +22,7 @@ export async function recallSpan(store: Store, digits: string): Promise<(Provena
   const row = walk(last, "parent", count);
   const [first] = row;
   if (!outline || !first || !last) return undefined;
-  // The message before may hold the calls that the first one answers.
+  // One earlier message is read too, since it may hold the calls whose results open the span.
   const read = await readMessages(store, outline, first.parent ? [first.parent, ...row] : row);
   const messages = read.filter(({ number }) => number >= first.number);
   const heading = `Messages ${first.number}–${last.number}. A handle in [brackets] fetches that payload.`;

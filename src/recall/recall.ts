@@ -48,20 +48,20 @@ export async function recall(
   if (!original) {
     const span = digits && (await recallSpan(store, digits));
     if (!span) throw new LeantailError("not_found", `nothing is stored under the handle "${oneLine(handle, 40)}"`);
-    return { ...span, ...pageOf(span.text, offset, limit) };
+    return { ...span, ...slicePage(span.text, offset, limit) };
   }
   const { text, mediaType } = original;
   const around = offset ? [] : await neighboursOf(store, original);
   const about = { ...provenanceOf(original), ...(around.length > 0 && { around }) };
-  if (!mediaType) return { ...about, ...pageOf(text, offset, limit) };
+  if (!mediaType) return { ...about, ...slicePage(text, offset, limit) };
   const description = describeMedia({ text, mediaType, binary: true });
-  return { ...about, ...pageOf(description, 0, description.length), media: { mediaType, data: text } };
+  return { ...about, ...slicePage(description, 0, description.length), media: { mediaType, data: text } };
 }
 
-function pageOf(text: string, offset: number, limit: number) {
+function slicePage(text: string, offset: number, limit: number) {
   const start = boundaryAt(text, offset);
   let end = boundaryAt(text, start + limit);
-  // A limit of one must still get past a surrogate pair.
+  // A character may take two code units. With a limit of 1 the page would then be empty, and paging would never end.
   if (end === start) end = Math.min(text.length, start + 2);
   const page = { text: text.slice(start, end), offset: start, length: text.length };
   return { ...page, ...(end < text.length && { nextOffset: end }) };

@@ -10,11 +10,11 @@ import { bestFirst, passageScorer, type RankedPassage } from "./rank-passages.ts
 
 const DEFAULT_LIMIT = 10;
 const LEAST_CANDIDATES = 60;
-/** So many candidates are read for each hit that is wanted, as some turn out to be copies. */
+/** This many candidates are read for each hit that is wanted, as some turn out to be duplicates. */
 const CANDIDATES_FOR_EACH_HIT = 4;
-/** How much of a query counts. */
+/** Only this many characters of a query are used. */
 const PHRASE_LENGTH = 2000;
-/** The fewer hits are asked for, the more of the text around each is shown. */
+/** How many characters a snippet shows on each side of a match. It shows more when fewer hits are asked for. */
 const REACH = { ofFew: 450, ofMany: 220 };
 const READ_AT_ONCE = 15;
 
@@ -58,7 +58,10 @@ export function provenanceOf({
   return { handle: handleOf(hash), sessionId, kind, ...(tool && { tool }), ...(target && { target }), message, at };
 }
 
-/** The index finds the passages that hold the most telling words. Those are then ranked by their text. */
+/**
+ * Searches in two steps: the index picks the passages that hold the query's rarest words, and then those passages are
+ * read and ranked by their text.
+ */
 export async function search(
   store: Store,
   { query, sessionId, limit = DEFAULT_LIMIT }: SearchOptions,
@@ -73,7 +76,7 @@ export async function search(
   const score = passageScorer(phrase, clues, limit > DEFAULT_LIMIT ? REACH.ofMany : REACH.ofFew);
 
   const passages: RankedPassage[] = [];
-  // A few at a time, as each may be megabytes long.
+  // The originals are read a few at a time, as each may be megabytes long.
   for (let start = 0; start < byOriginal.length; start += READ_AT_ONCE) {
     const some = byOriginal.slice(start, start + READ_AT_ONCE);
     const originals = await store.readOriginals(some.map(([holding]) => holding));

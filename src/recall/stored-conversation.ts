@@ -11,7 +11,7 @@ export interface PlacedNode {
   /** The number of its message. */
   number: number;
   parent?: PlacedNode;
-  /** The newest message that follows it. */
+  /** The message that follows this one. Where the conversation branches, it is the newest of them. */
   next?: PlacedNode;
 }
 
@@ -23,7 +23,7 @@ export function placeNodes({ session, nodes }: Outline): PlacedNode[] {
   const parents = new Set(nodes.map(({ parent }) => parent));
   const placed = new Map<string | undefined, PlacedNode>();
   for (const node of nodes) {
-    // The frames are nodes too, with nothing before or after them.
+    // Skip the nodes that hold a request's system prompt and tools, not a message. They have no parent and no children.
     if (!node.parent && !parents.has(node.hash) && node.hash !== session.head) continue;
     const parent = node.parent ? placed.get(node.parent) : undefined;
     const one: PlacedNode = { node, parent, number: (parent?.number ?? leading) + itemsIn(node).length };
@@ -33,14 +33,16 @@ export function placeNodes({ session, nodes }: Outline): PlacedNode[] {
   return [...placed.values()];
 }
 
-/** Up to `count` messages in a row, from this one on or back to it. */
+/** Up to `count` consecutive messages, oldest first. They start at `from` for "next", and end at it for "parent". */
 export function walk(from: PlacedNode | undefined, way: "parent" | "next", count: number): PlacedNode[] {
   const row: PlacedNode[] = [];
   for (let one = from; one && row.length < count; one = one[way]) row.push(one);
   return way === "parent" ? row.reverse() : row;
 }
 
-/** These messages in a row, with their originals, their calls paired, and their own numbers. */
+/**
+ * Loads consecutive stored messages, pairs their calls with their results, and numbers them as in the whole session.
+ */
 export async function readMessages(
   store: Store,
   { session }: Outline,

@@ -54,11 +54,14 @@ export interface RunToolOptions {
 export interface ToolResult {
   text: string;
   media?: RecalledMedia;
-  /** The model's call was wrong, and `text` tells it why. */
+  /** True if the call failed, in which case `text` tells the model why. */
   isError: boolean;
 }
 
-/** Only a user's own choice lets a model search `everywhere`. A store that is out of reach gives an error result, unless the caller has another. */
+/**
+ * Runs a model's call to one of the two tools. `everywhere` allows a search of all sessions, and must be set only if
+ * the user chose that. An unreachable store gives an error result, or throws if `rejectsUnavailable` is set.
+ */
 export async function runTool(
   store: Store,
   { name, input, sessionId }: RunToolOptions,
@@ -74,7 +77,7 @@ export async function runTool(
       `${SEARCH_TOOL} needs the view's sessionId: a model may search only its own session`,
     );
   }
-  // Both functions check their arguments.
+  // The casts below are safe, because `search` and `recall` validate their arguments.
   const { query, handle, offset } = asObject(typeof input === "string" ? tryParse(input) : input);
   try {
     if (searches) return await searchTool(store, { query, sessionId } as SearchOptions);

@@ -5,10 +5,10 @@ import { lettersOf } from "../util/text.ts";
 import type { Shown } from "./facts.ts";
 import type { Stage } from "./stage.ts";
 
-// How much of a conversation a view keeps, by a measure that needs no questions. Case, spacing and markup do not count.
-// Sentences are not split as the summary splits them, or it would mark its own work.
+// Measures how much of a conversation a view keeps, by looking for each sentence in it. Case, spacing and markup are
+// ignored. This deliberately does not use the summary's sentence splitter, which would bias the score in its favour.
 
-/** A shorter sentence, such as "Done.", would be found anywhere. */
+/** A sentence with fewer letters, such as "Done.", is not counted, as it could match anywhere. */
 const LEAST_LETTERS = 12;
 /** A longer message is mostly a paste, and only its start counts. */
 const MOST_CHARACTERS = 20_000;

@@ -8,24 +8,24 @@ import { clearingPlayer, enginePlayer, type Player } from "./players.ts";
 import { rounded } from "./replay.ts";
 import { type Stage, stage } from "./stage.ts";
 
-interface Game {
+interface PolicyInputs {
   stage: Stage;
   config: Config;
   onCall(): void;
 }
 
 /** One row of the comparison. */
-export type Policy = (game: Game) => Promise<Score>;
+export type Policy = (inputs: PolicyInputs) => Promise<Score>;
 
 export const byRule =
   (create: (stage: Stage) => Player): Policy =>
-  (game) =>
-    play({ ...game, player: create(game.stage) });
+  (inputs) =>
+    play({ ...inputs, player: create(inputs.stage) });
 
-/** The engine, with the user's settings but for these. */
+/** A policy that runs the real engine, with these settings laid over the user's. */
 function byEngine(compression: Partial<Config["compression"]>, eviction: Partial<Config["eviction"]>): Policy {
-  return async (game) => {
-    const given = game.config;
+  return async (inputs) => {
+    const given = inputs.config;
     const config = {
       ...given,
       compression: { ...given.compression, ...compression },
@@ -35,8 +35,8 @@ function byEngine(compression: Partial<Config["compression"]>, eviction: Partial
     const quiet = () => {};
     try {
       return await play({
-        ...game,
-        player: enginePlayer(game.stage, { store, config, warn: quiet, narrator: createNarrator({ log: quiet }) }),
+        ...inputs,
+        player: enginePlayer(inputs.stage, { store, config, warn: quiet, narrator: createNarrator({ log: quiet }) }),
       });
     } finally {
       await store.close();
@@ -75,7 +75,7 @@ export async function evaluate(options: {
 
 export interface Standing extends Score {
   policy: string;
-  /** Over the untouched history's bill: of all sessions together, and of the worst. */
+  /** The policy's bill divided by the untouched history's: for all sessions together, and for the worst session. */
   billRatio: number;
   worstBillRatio: number;
   meanTokens: number;

@@ -4,7 +4,8 @@ import { withoutEscapedSpace } from "../util/text.ts";
 import { changesOf } from "../working-set/file-events.ts";
 
 // A fact is an exact string that a recorded reply took from its history: a name, a path or a hash that it used, or a
-// line that one of its edits replaced. These patterns are not the engine's anchors, or they would mark their own work.
+// line that one of its edits replaced. Facts are deliberately found with other patterns than the engine's anchors,
+// since sharing the patterns would bias the score in the engine's favour.
 
 export interface Need {
   fact: string;
@@ -17,35 +18,40 @@ const LEAST_LINE = 24;
 const QUERY_WORDS = 4;
 const QUERY_REACH = 200;
 
-const looksMadeUp = (word: string) =>
+const looksLikeIdentifier = (word: string) =>
   /[^\W_][_./]+[^\W_]/.test(word) || /[a-z][A-Z]/.test(word) || (/\d/.test(word) && /[a-z]/.test(word));
 
 function namesIn(text: string): string[] {
   const words = withoutEscapedSpace(text).match(/\w[\w./-]{0,200}/g) ?? [];
   return words
     .map((word) => word.replace(/[./-]+$/, ""))
-    .filter((word) => word.length >= LEAST_NAME && looksMadeUp(word));
+    .filter((word) => word.length >= LEAST_NAME && looksLikeIdentifier(word));
 }
 
-const telling = (lines: string[]) => lines.map((line) => line.trim()).filter((line) => line.length >= LEAST_LINE);
-const unmarked = (line: string) => line.replace(/^(?: *\d+(?:\t|→|:|\|)|[+-])/, "");
-const factsOf = memoByHash((text) => new Set([...namesIn(text), ...telling(text.split("\n").map(unmarked))]));
+const distinctiveLines = (lines: string[]) =>
+  lines.map((line) => line.trim()).filter((line) => line.length >= LEAST_LINE);
+const withoutLinePrefix = (line: string) => line.replace(/^(?: *\d+(?:\t|→|:|\|)|[+-])/, "");
+const extractFacts = memoByHash(
+  (text) => new Set([...namesIn(text), ...distinctiveLines(text.split("\n").map(withoutLinePrefix))]),
+);
 const isText = ({ part }: Original) => part.kind !== "media";
 
 function usedBy({ part, call }: Original): string[] {
   if (part.kind === "text") return namesIn(part.text);
   if (part.kind !== "call" || !call) return [];
   const values = Object.values(part.input).map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
-  return [...values.flatMap(namesIn), ...telling(changesOf(call).flatMap(({ replaced }) => replaced))];
+  return [...values.flatMap(namesIn), ...distinctiveLines(changesOf(call).flatMap(({ replaced }) => replaced))];
 }
 
-/** For each call, given by the number of messages that it carried: the facts that its reply needed. */
+/**
+ * For each model call, the facts that its reply needed. `lengths` gives the number of messages in each call's request.
+ */
 export function needsOf({ messages }: Transcript, lengths: number[]): Need[][] {
   const holders = new Map<string, Original>();
   let learned = 0;
   return lengths.map((length, index) => {
     for (const original of originalsOf(messages.slice(learned, length)).filter(isText)) {
-      for (const fact of factsOf(original)) holders.set(fact, original);
+      for (const fact of extractFacts(original)) holders.set(fact, original);
     }
     learned = length;
     const reply = messages.slice(length, lengths[index + 1]).filter(({ role }) => role === "assistant");
@@ -72,7 +78,10 @@ export function lackingIn(shown: Shown[], needs: Need[]): Need[] {
   );
 }
 
-/** What a model that half remembers the place might ask: the longest words beside the fact, none from the fact itself. */
+/**
+ * Makes up the search query that a model might send if it half remembered where the fact was: the longest words near
+ * the fact, but none from the fact itself. Returns "" if there are too few such words.
+ */
 export function queryFor({ fact, source: { part } }: Need): string {
   const start = part.text.indexOf(fact);
   const before = part.text.slice(Math.max(0, start - QUERY_REACH), start).replace(/^\w+/, "");

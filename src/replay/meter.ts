@@ -2,7 +2,7 @@ import type { ModelProfile } from "../config/models.ts";
 import type { Usage } from "../formats/codec.ts";
 import type { Transcript } from "../transcript/transcript.ts";
 
-/** A place in a prompt: what identifies everything up to there, and how many tokens that is. */
+/** A prompt up to some point: a key that identifies its content, and its size in tokens. */
 export interface Prefix {
   key: string;
   tokens: number;
@@ -22,13 +22,14 @@ export interface Tariff extends Pick<ModelProfile, "cacheRead" | "cacheWrite" | 
   price(promptTokens: number): number;
 }
 
-/** The end of the system prompt, then the end of each message. */
+/** The prefixes that a cache could hold: one that ends after the system prompt, then one after each message. */
 export function prefixesOf({ preamble, messages }: Transcript, scale: number): Prefix[] {
   let tokens = preamble.tokens;
   let thoughts = 0;
   const ends = messages.map((message) => {
     tokens += message.tokens + message.thinkingTokens;
-    // A node leaves thinking out, and the cache does not.
+    // A node's hash ignores thinking, but a provider's cache does not, so the key also counts the messages that have
+    // it.
     if (message.source.thinking) thoughts++;
     return { key: `${message.node} ${thoughts}`, tokens: tokens * scale };
   });
@@ -40,12 +41,12 @@ export class Meter {
   readonly totals: Totals = { bill: 0, dollars: 0, tokensSent: 0, peakTokens: 0 };
   readonly #expiry = new Map<string, Map<string, number>>();
 
-  /** One more round trip on a prompt that is in the cache, which adds `fetched` tokens to it. */
+  /** Charges for a recall: one more model call, which reads the prompt from the cache and adds `fetched` tokens. */
   chargeRecall({ promptTokens, fetched, tariff }: { promptTokens: number; fetched: number; tariff: Tariff }): void {
     this.#bill(promptTokens, fetched, tariff);
   }
 
-  /** Returns what the provider would report. Each model, by its `name`, has a cache of its own. */
+  /** Charges for a call, and returns the usage that the provider would report. Each model `name` has its own cache. */
   charge({ prefixes, at, name, tariff }: { prefixes: Prefix[]; at: number; name: string; tariff: Tariff }): Usage {
     const expiry = this.#expiry.get(name) ?? new Map<string, number>();
     this.#expiry.set(name, expiry);

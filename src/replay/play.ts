@@ -14,30 +14,30 @@ const COMPACTED_SHARE = 0.9;
 const PAGE_TOKENS = 4000;
 
 export interface Score extends Totals {
-  /** Prompts that do not extend the one before. */
+  /** The number of prompts that changed the previous prompt, rather than only adding to it. */
   cuts: number;
   factsNeeded: number;
   factsInView: number;
-  /** Searches for a missing fact, one for each call that lacked any, and those that brought it back. */
+  /** One search is tried for each call that lacked a fact. These count the searches, and those that found the fact. */
   searches: number;
   searchesThatFound: number;
-  /** What the user and the assistant had said by the last call, and what of it that call still held, in letters. */
+  /** How many letters the user and the assistant had written by the last call, and how many its prompt still held. */
   lettersSaid: number;
   lettersInView: number;
 }
 
 function meterFor({ transcript }: Stage, config: Config) {
   const meter = new Meter();
-  const tariffOf = ({ model }: StagedCall): Tariff => ({
+  const lookUpTariff = ({ model }: StagedCall): Tariff => ({
     ...modelProfile(model, config, transcript.conversation.cache),
     price: (promptTokens) => pricesOf(model, config, promptTokens)?.input ?? 0,
   });
   const charge = (call: StagedCall, prefixes: Prefix[]) =>
-    meter.charge({ prefixes, at: call.at, name: call.model, tariff: tariffOf(call) });
-  return { meter, totals: meter.totals, charge, tariffOf };
+    meter.charge({ prefixes, at: call.at, name: call.model, tariff: lookUpTariff(call) });
+  return { meter, totals: meter.totals, charge, lookUpTariff };
 }
 
-const perfect = (stage: Stage, totals: Totals): Score => {
+const perfectScore = (stage: Stage, totals: Totals): Score => {
   const facts = sum(stage.calls, ({ needs }) => needs.length);
   const said = sum(sentencesSaid(stage), ({ length }) => length);
   return {
@@ -52,17 +52,18 @@ const perfect = (stage: Stage, totals: Totals): Score => {
   };
 };
 
-/** The whole history on every call, however far past the window it grows. */
+/** Scores sending the whole history on every call, even once it no longer fits the window. */
 export function playUntouched(stage: Stage, config: Config): Score {
   const { totals, charge } = meterFor(stage, config);
   const prefixes = prefixesOf(stage.transcript, stage.scale);
   for (const call of stage.calls) charge(call, prefixes.slice(0, call.messages + 1));
-  return perfect(stage, totals);
+  return perfectScore(stage, totals);
 }
 
 /**
- * What the agent really sent: the same history, less what it dropped wherever its reported prompt fell. Sizes are
- * estimated as for the other players, so that the error of the estimate does not pass for a saving.
+ * Totals what the agent really sent: the same history, less what it dropped wherever its reported prompt size fell.
+ * Sizes are estimated in the same way as for the other players, so that an error in the estimate cannot look like a
+ * saving.
  */
 export function playAsRecorded(stage: Stage, config: Config): Totals | undefined {
   if (!stage.calls.some(({ promptTokens }) => promptTokens)) return undefined;
@@ -83,7 +84,10 @@ export function playAsRecorded(stage: Stage, config: Config): Totals | undefined
   return totals;
 }
 
-/** Every call through a player. A call whose prompt lacks a fact that its reply needed pays for one more round trip. */
+/**
+ * Plays every call through a player, and scores it. If a prompt lacks a fact that the recorded reply needed, the call
+ * is charged one more round trip, for a recall.
+ */
 export async function play(options: {
   stage: Stage;
   config: Config;
@@ -91,8 +95,8 @@ export async function play(options: {
   onCall?: () => void;
 }): Promise<Score> {
   const { stage, config, player, onCall } = options;
-  const { meter, totals, charge, tariffOf } = meterFor(stage, config);
-  const score = perfect(stage, totals);
+  const { meter, totals, charge, lookUpTariff } = meterFor(stage, config);
+  const score = perfectScore(stage, totals);
   let before: Prefix[] = [];
   for (const call of stage.calls) {
     const { prefixes, shown } = await player.send(call);
@@ -108,7 +112,7 @@ export async function play(options: {
     const fetched = sum(new Set(lacking.map(({ source }) => source)), ({ tokens }) =>
       Math.min(PAGE_TOKENS, tokens * stage.scale),
     );
-    if (lacking.length) meter.chargeRecall({ promptTokens: usage.promptTokens, fetched, tariff: tariffOf(call) });
+    if (lacking.length) meter.chargeRecall({ promptTokens: usage.promptTokens, fetched, tariff: lookUpTariff(call) });
     const sought = player.search && lacking.find(queryFor);
     if (sought) {
       score.searches++;

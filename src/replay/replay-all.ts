@@ -16,10 +16,10 @@ export async function replayAll(
     filename: new URL("./replay-worker.js", import.meta.url).href,
     minThreads: threads,
     maxThreads: threads,
-    // Most of what a call allocates dies at once, which is cheapest in a large nursery.
+    // Most allocations in a replay are short-lived, and a large young generation makes them cheaper to collect.
     resourceLimits: { maxYoungGenerationSizeMb: 192 },
   });
-  // A thread that runs out of memory takes only its own log with it.
+  // If a thread dies, for example out of memory, only the log that it was playing fails.
   const play = (source: LogSource): Promise<Outcome> =>
     pool
       .run({ ...task, source } satisfies Task)

@@ -3,7 +3,10 @@ import { sum } from "../util/lists.ts";
 import type { Totals } from "./meter.ts";
 import type { Replay } from "./replay.ts";
 
-/** The figures of several replays together. Shares are of the dollars, or of the input units where a model has no price. */
+/**
+ * Adds up the figures of several replays. The share saved is measured in dollars, or in uncached input tokens if any
+ * model has no price.
+ */
 export function savingsOfReplays(sessions: Replay[]): Savings {
   const total = (some: Replay[], of: "untouched" | "recorded" | "leantail", key: keyof Totals) =>
     sum(some, (session) => session[of]?.[key] ?? 0);

@@ -11,9 +11,9 @@ const FILLER = "The log leaves out the system prompt and the tools. This stands 
 const LEAST_MEASURED_TOKENS = 2000;
 
 export interface StagedCall extends RecordedCall {
-  /** How many of the transcript's messages it carried. */
+  /** How many of the transcript's messages the request held. */
   messages: number;
-  /** What its reply took from them. */
+  /** The facts that the reply took from those messages. */
   needs: Need[];
 }
 
@@ -21,12 +21,15 @@ export interface StagedCall extends RecordedCall {
 export interface Stage extends Recording {
   /** The whole history, read once. */
   transcript: Transcript;
-  /** The provider's tokens for each estimated one, as this log shows it. */
+  /** The ratio of the provider's token counts to our estimates, as measured on this log. */
   scale: number;
   calls: StagedCall[];
 }
 
-/** Fits sizes to the usage that the log reports, and gives the history a system prompt as large as the one that it had. */
+/**
+ * Prepares a recording for replay. It calibrates token estimates against the usage in the log. Logs often leave out the
+ * system prompt and the tools, so it also adds filler of the size that those must have had.
+ */
 export function stage(recording: Recording): Stage {
   const read = (given: Recording) => buildTranscript(readRequest(given.wire, requestOf(given)));
   const bare = read(recording);

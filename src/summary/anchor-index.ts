@@ -7,14 +7,17 @@ import { groupBy } from "../util/lists.ts";
 import { oneLine } from "../util/text.ts";
 import type { Source } from "./source.ts";
 
-// Far above any score that mentions can reach, so the focus has the first claim.
+// Far above any ordinary score, so that anchors that match the focus are always picked first.
 const FOCUS_WEIGHT = 1e6;
 /** The share of the budget that is for the anchors themselves. The rest is for the names of their groups. */
 const ANCHOR_SHARE = 0.88;
 const LEAST_IN_GROUP = 3;
 const ELSEWHERE = "elsewhere";
 
-/** Part 3: the likeliest anchors that neither the tail nor the `written` parts show, grouped by where they came from. */
+/**
+ * The summary's anchor index: the anchors most likely to be needed again that appear neither in the tail nor in the
+ * parts of the summary already `written`, grouped by where they came from.
+ */
 export function anchorIndex(
   source: Source,
   options: { scores: Map<string, number>; written: string; budget: number },

@@ -15,7 +15,7 @@ import { commonRoot, ROOT_MARK } from "./shorten-paths.ts";
 import type { Source } from "./source.ts";
 import { workingText } from "./working-text.ts";
 
-/** The header, the headings and the pointers. */
+/** The tokens reserved for the summary's header, headings and recovery pointers. */
 const FRAME_TOKENS = 450;
 const LEAST_TOKENS = 400;
 
@@ -50,14 +50,15 @@ export function buildSummary(options: SummaryOptions): string {
   const room = Math.max(LEAST_TOKENS, options.budget - FRAME_TOKENS);
   const parts = new Map<Part, string[]>();
   const written = () => [errors, ...parts.values()].flat().join("\n");
-  // Recent errors take at most an eighth from the rest, and come on top beyond that.
+  // Recent errors reduce the other parts' room by at most an eighth. Beyond that, they make the summary longer.
   const left = () => room - Math.min(room / 8, tokensIn(errors)) - sum(parts.values(), tokensIn);
-  /** A part may take this share of what the others have left, up to a cap in tokens. */
+  /** Writes or rewrites a part. It may take what it had plus `share` of the room that is left, up to `cap` tokens. */
   const fill = (part: Part, share: number, cap: number, write: (source: Source, budget: number) => string[]) => {
     const had = tokensIn(parts.get(part) ?? []);
     parts.set(part, write(source, Math.min(had + left() * share, cap)));
   };
-  // The instructions and the open state get enough to make sense, and come back for more after the conversation.
+  // The instructions and the open state are written twice: first with a small share, so that the conversation cannot
+  // crowd them out, and then again with some of the room that the conversation left.
   fill("instructions", 0.1, 8000, instructions);
   fill("state", 0.12, 4000, openState);
   fill("narrative", 0.25, 4000, (_, budget) => narrativePart(options.narrative, budget));
@@ -65,7 +66,7 @@ export function buildSummary(options: SummaryOptions): string {
   fill("instructions", 0.5, 8000, instructions);
   fill("state", 0.4, 4000, openState);
   fill("files", 0.85, options.workingBudget, (_, budget) => workingText(source, { budget, written: written() }));
-  // A summary near the size of what it replaces would be no summary, so the index is held to a share of that.
+  // The anchor index is limited to an eighth of the replaced messages, so that a short history still shrinks.
   const proportionate = Math.max(LEAST_TOKENS, sum(messages, ({ tokens }) => tokens) / 8);
   const budget = Math.min(left(), MOST_ANCHOR_TOKENS, proportionate);
   const index = anchorIndex(source, { scores, written: written(), budget });

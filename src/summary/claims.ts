@@ -1,24 +1,27 @@
 import { estimateTokens } from "../transcript/tokens.ts";
 
-/** Something that wants a place in a part of the summary. */
+/** An item that competes for room in a part of the summary. */
 export interface Claim {
-  /** Its wordings, from the shortest to the fullest. */
+  /** Alternative wordings of the item, from the shortest to the fullest. At most one is printed. */
   texts: string[];
   /**
-   * With one number, every claim gets its shortest wording, best first, before any gets a fuller one. With a number for
-   * each wording, the best wordings come first, whichever claims they belong to.
+   * The item's priority; higher goes first. With one number, every claim gets its shortest wording before any gets a
+   * fuller one. With a number for each wording, wordings are chosen by that number, whichever claims they belong to.
    */
   rank: number | number[];
-  /** How well it matches the focus, which counts before its rank. */
+  /** How well the item matches the focus. This takes precedence over `rank`. */
   relevance: number;
   /** Printed once above a run of claims that share it. */
   heading?: string;
 }
 
-/** Greater than any rank. */
-const LEVEL = 1e6;
+/** Subtracted from a claim's rank for each fuller wording. It exceeds any rank, so all shorter wordings come first. */
+const FULLER_WORDING_PENALTY = 1e6;
 
-/** The wording that each claim gets, within a budget in tokens. What is `granted` already counts against it, and stays. */
+/**
+ * Chooses a wording for each claim that fits, within a budget in tokens. The wordings in `granted` were chosen earlier:
+ * they count against the budget, and are kept or replaced by fuller ones.
+ */
 export function chooseWordings<Key>(
   claims: Map<Key, Claim>,
   budget: number,
@@ -27,7 +30,7 @@ export function chooseWordings<Key>(
   const steps = [...claims]
     .flatMap(([key, claim]) =>
       claim.texts.map((text, level) => {
-        const rank = Array.isArray(claim.rank) ? (claim.rank[level] ?? 0) : claim.rank - level * LEVEL;
+        const rank = Array.isArray(claim.rank) ? (claim.rank[level] ?? 0) : claim.rank - level * FULLER_WORDING_PENALTY;
         return { key, claim, text, rank, focused: Math.sign(claim.relevance), level };
       }),
     )
@@ -39,13 +42,13 @@ export function chooseWordings<Key>(
     );
   const chosen = new Map(granted);
   const headings = new Set<string | undefined>([undefined]);
-  const sizeOf = (text: string | undefined) => (text === undefined ? 0 : estimateTokens(`${text}\n`));
+  const countTokens = (text: string | undefined) => (text === undefined ? 0 : estimateTokens(`${text}\n`));
   let left = budget;
-  for (const text of chosen.values()) left -= sizeOf(text);
+  for (const text of chosen.values()) left -= countTokens(text);
   for (const { key, claim, text, level } of steps) {
     const had = chosen.get(key);
     if (had !== undefined && claim.texts.lastIndexOf(had) >= level) continue;
-    const cost = sizeOf(text) - sizeOf(had) + (headings.has(claim.heading) ? 0 : sizeOf(claim.heading));
+    const cost = countTokens(text) - countTokens(had) + (headings.has(claim.heading) ? 0 : countTokens(claim.heading));
     if (cost > left) continue;
     left -= cost;
     chosen.set(key, text);

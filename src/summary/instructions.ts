@@ -39,7 +39,8 @@ export function instructions(source: Source, budget: number): string[] {
       };
       return {
         texts: LENGTHS.map(wording),
-        // Any file can bear such a name, so what the agent itself set up comes first.
+        // Any file can have a name such as AGENTS.md, so files that were read rank below what the agent's setup
+        // supplied.
         rank: (message.turn === 0 ? 1 : 0) + (reads.has(original) ? 0 : 2) + recencyOf(message, source),
         relevance: source.relevance(text),
       };
@@ -53,11 +54,12 @@ function isInstruction(original: Original, { policyOf }: Source): boolean {
   const { tool } = call.part;
   const kind = instructionKind(tool);
   const policy = policyOf(tool);
-  // Plans, to-do lists and answers have places of their own. A short skill result only says that it loaded.
+  // Plans, to-do lists and answers appear elsewhere in the summary. A short skill result only says that the skill
+  // loaded.
   return !policy.evict && !part.fixed && (!kind || (kind === "skill" && tokens >= policy.min_tokens));
 }
 
-/** It holds nothing but a mode, which may have ended since, and so is told with the other modes. */
+/** Whether a text only announces a mode. The mode may have ended since, so `modeClaims` reports it instead. */
 function isModeReminder(original: Original): boolean {
   const { mode } = framedTextIn(original);
   return mode !== undefined && original.part.text.trim().length < mode.length + 60;

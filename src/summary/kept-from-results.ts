@@ -9,10 +9,12 @@ import { type Original, originalsOf, type Transcript } from "../transcript/trans
 import { lastOfEach } from "../util/lists.ts";
 import { headAndTail } from "../util/text.ts";
 
-/** All that results may keep in one view by imitating the frames of the user's words. */
+/**
+ * The most tokens that one view keeps of text in tool results that claims to be the user's. A file can fake such text.
+ */
 const BUDGET_TOKENS = 3000;
 const WORDS_LENGTH = 2500;
-/** What the label and the frame around some words take. */
+/** The tokens taken by the label and the frame around each kept text. */
 const FRAME_TOKENS = 40;
 const MODE_LENGTH = 800;
 
@@ -21,7 +23,7 @@ export const FRAMED_WORDS_LABEL = "printed this, which claims to be from the use
 /** What stays of a result when the rest of it leaves the view. Both texts are safe to print inside a `tool_text` frame. */
 export interface KeptText {
   words?: string;
-  /** The words came in place of the call's output. */
+  /** True if the call was refused, so that the result holds the user's words and no output. */
   refusal?: boolean;
   mode?: string;
 }
@@ -32,8 +34,8 @@ export const modeExcerpt = (mode: string, { hash }: Original): string =>
 const isFile = ({ call }: Original) => Boolean(call && activityOf(call).read);
 
 /**
- * The words that results carry in an agent's frames, within a budget, and the newest announcement of each mode. One in a
- * file never takes the place of one in another result.
+ * Chooses what to keep of the text that agents put inside tool results: the user's words, within a budget, and the
+ * newest announcement of each mode. An announcement found in a file never replaces one from another kind of result.
  */
 export function keepFramedText({ messages }: Transcript, budget = BUDGET_TOKENS): Map<Original, KeptText> {
   const results = originalsOf(messages).filter(

@@ -12,14 +12,16 @@ import type { Source } from "./source.ts";
 
 interface Announcement {
   original: Original;
-  /** Planning, or any other mode. */
+  /** True for plan mode, and false for any other mode. */
   planning: boolean;
-  /** It is known only by its frame inside a result, which a file can imitate. */
+  /** True if the announcement was found inside a tool result, where a file could have faked it. */
   unsure: boolean;
   text: string;
 }
 
-/** The last announcement of each mode. One inside a result is shown beside the last sure one, and never in its place. */
+/**
+ * The last trusted announcement of each mode. Later ones from inside tool results are shown beside it, never instead.
+ */
 export function modeClaims(source: Source): Claim[] {
   const all = originalsOf(source.transcript.messages).flatMap((original) => announcementIn(original, source));
   return [...groupBy(all, ({ planning }) => planning).values()].flatMap((ofMode) => {

@@ -11,7 +11,7 @@ import { planClaims } from "./plans.ts";
 import { excerpt, recencyOf, type Source } from "./source.ts";
 import { todoClaims } from "./todo-list.ts";
 
-/** A failure that nobody has come back to in this many turns is history, and stays in its digest alone. */
+/** A failure older than this many turns is no longer listed as unresolved. It may still appear in its span's digest. */
 const UNRESOLVED_TURNS = 40;
 
 /** The modes in force, the plan, the to-do list and unresolved errors. */
@@ -22,7 +22,7 @@ export function openState(source: Source, budget: number): string[] {
   );
 }
 
-/** The errors that eviction would not yet hide, verbatim. They belong to the open state, with a budget of their own. */
+/** The errors that are too recent to evict, verbatim. They are printed in the open state, but have their own budget. */
 export function recentErrors(source: Source, budget: number): string[] {
   const claims = lastFailures(source)
     .filter((result) => isRecent(result, source))
@@ -40,7 +40,7 @@ export function recentErrors(source: Source, budget: number): string[] {
   return grant(claims, budget);
 }
 
-/** The failures before the tail that no later try of the same call has mended or repeated. */
+/** The failed results before the tail, except those whose call was tried again later. */
 function lastFailures({ transcript, messages }: Source): Original[] {
   const lastTries = lastOfEach(transcript.calls, (call) => {
     const { target } = activityOf(call);

@@ -14,14 +14,20 @@ const LENGTHS = [600, 3000, 12_000];
 /** After this many further requests the conversation says more about the work than the plan does. */
 const OPEN_FOR_REQUESTS = 8;
 
-/** Few formats flag a refusal. Only the result's first line counts, as an approval goes on to repeat the plan. */
+/**
+ * Whether a proposed plan was refused. Few formats flag a refusal, so the result's text is checked too. Only its first
+ * line is read, because an approval goes on to repeat the plan, which may hold words such as "rejected".
+ */
 export const wasRefused = ({ results }: ToolCall): boolean =>
   results.some(
     ({ part }) =>
       (part.kind === "result" && part.isError) || REFUSAL.test(part.text.slice(0, 300).split("\n", 1)[0] ?? ""),
   );
 
-/** The latest plan that was not refused. It is `open` until it is worked off, planned anew or left far behind. */
+/**
+ * The latest plan that was not refused. It is `open` until its to-do list is done, the agent starts planning again, or
+ * the user has made more than `OPEN_FOR_REQUESTS` further requests.
+ */
 export function planInForce({ transcript: { calls, messages } }: Source): { latest?: ToolCall; open: boolean } {
   const planning = calls.filter((call) => instructionKind(call.part.tool) === "plan" && !wasRefused(call));
   const latest = planning.findLast((call) => call.arguments.length);

@@ -5,7 +5,7 @@ import { wordsIn } from "../transcript/words.ts";
 import { slice } from "../util/text.ts";
 import type { Source } from "./source.ts";
 
-/** Part 4: a search and a recall that work exactly as written. */
+/** The summary's recovery pointers: an example search and an example recall, which work exactly as written. */
 export function pointers({ messages, tools }: Source, anchors: string[]): string[] {
   if (!tools)
     return ["For a detail that is not here, read the file or run the command again, or ask the user. Do not guess it."];

@@ -6,7 +6,9 @@ const LEAST_SHARE = 0.6;
 const LEAST_LENGTH = 16;
 const MOST_DEPTH = 12;
 
-/** The folder that most of the files are in. It is worth saying once, where every path would repeat it. */
+/**
+ * The folder that holds most of the files read or changed. The summary names it once, and abbreviates it in each path.
+ */
 export function commonRoot(calls: ToolCall[]): string | undefined {
   const paths = new Set(
     calls

@@ -17,13 +17,16 @@ export interface Source {
   /** From 0 to 1: how well a text matches the focus. Always 0 without one. */
   relevance(text: string): number;
   policyOf(tool: string): ToolPolicy;
-  /** What stays of each result that carries the user's words or a mode in a frame. */
+  /** For each tool result that carries the user's words or announces a mode, the text to keep in the view. */
   framedText(): Map<Original, KeptText>;
   /** Puts a short mark in place of the folder that most files are in. */
   shortenPaths(text: string): string;
 }
 
-/** `text` stands for the original. Past `length` it keeps its head, its tail and the original's handle. */
+/**
+ * Shortens `text`, which comes from `original`, to its head and tail if it is longer than `length`. The original's
+ * handle is printed in the gap.
+ */
 export function excerpt(source: Source, original: Original, text: string, length: number): string {
   const gap = (omitted: number) => `[… ${formatCount(omitted)} characters left out: ${pointerTo(original, source)}]`;
   return headAndTail(text, length, gap);

@@ -53,7 +53,7 @@ function changeIn({ part: { input, tool }, results }: ToolCall): { given: JsonOb
     const merges = input.merge || status || partial || /add|append|merge/i.test(action) || /update/i.test(verb);
     return { given: list.map((item) => ({ status, ...item })), whole: !merges };
   }
-  // One item at a time. Only the result says which number a new one got.
+  // This tool changes one item at a time. The id of a new item appears only in the call's result.
   const id = idIn(input) || /(?:#|\bid"?[:= ] ?"?)(\w{1,40})/i.exec(results[0]?.part.text.slice(0, 200) ?? "")?.[1];
   return { given: idIn(input) || textIn(input) ? [{ ...input, id, status }] : [], whole: false };
 }
@@ -80,7 +80,7 @@ export function todoList(calls: ToolCall[]): { items: Item[]; fromResults: boole
     const { given, whole } = changeIn(call);
     if (whole) items.clear();
     given.forEach(apply);
-    // A result that repeats the list also knows the items from before this history began.
+    // A result that repeats the whole list may include items from before this history began, so those are added too.
     const repeated = whole ? undefined : listIn(tryParse(call.results[0]?.part.text ?? ""))?.filter(idIn);
     repeated?.forEach(apply);
     fromResults = !whole && (fromResults || Boolean(repeated?.length));

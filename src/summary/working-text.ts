@@ -35,7 +35,10 @@ export function workingText(source: Source, { budget, written }: { budget: numbe
   return texts.length ? [...list, HEADING, ...texts] : list;
 }
 
-/** A plan stands in its file too, and a file that was moved or copied stands under both names. */
+/**
+ * Drops passages whose lines are already shown. That happens when a plan is both in the summary and in a file, or when
+ * a file was moved or copied and so appears under two names.
+ */
 function withoutRepeats(passages: Passage[], written: string): Passage[] {
   const linesIn = (text: string) =>
     text

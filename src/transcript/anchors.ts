@@ -5,18 +5,18 @@ import { redact } from "./redact.ts";
 import { BYTES_PER_TOKEN } from "./tokens.ts";
 import type { Original } from "./transcript.ts";
 
-/** Each anchor of a text, with how much the text makes of it. */
+/** The anchors in a text, each with its number of mentions. A declaration counts as several mentions. */
 export type Anchors = ReadonlyMap<string, number>;
 
 const CANDIDATE = /https?:\/\/[^\s"'`<>()[\]\\]{4,300}|#\d{2,7}\b|[/~.@]?\w[\w./@-]{0,400}/g;
 const UNGUESSABLE = /[a-z][A-Z]|\w[_./]\w|[a-z]\d|\d[a-z]|[A-Z]-\d|^#/;
-// Sizes, durations, times and fragments of base64 are exact, and nobody asks for them again.
+// Sizes, durations, times and fragments of base64 look like anchors, but are rarely needed again.
 const NOISE = /^[\d._/-]+[a-zA-Z]{0,3}$|^\d{4}-\d\d-\d\dT\d\d$|^[A-Za-z0-9]{65,}$/;
 const DECLARATION = /\b(?:func|function|def|fn|class|interface|type|struct|enum|trait|const)\s$|^\) $/;
 const MIN_LENGTH = 6;
 const MAX_LENGTH = 160;
 const DECLARED_WEIGHT = 3;
-/** No view has room for more than a few thousand. */
+/** The most anchors that are taken from one text. No view has room for more than a few thousand. */
 const MOST_OF_ONE_TEXT = 50_000;
 
 export function findAnchors(text: string): Anchors {
@@ -43,7 +43,7 @@ function trimPunctuation(word: string): string {
 const NONE: Anchors = new Map();
 const remembered = memoByHash(findAnchors);
 
-/** For a text that is no original, and that each cut reads again. */
+/** A cached `findAnchors`, for text that is not an original but that every cut reads again. */
 export const anchorsIn = (text: string): Anchors => (text ? remembered({ hash: hashOf(text), part: { text } }) : NONE);
 
 export function anchorsOf(original: Original): Anchors {
@@ -67,7 +67,7 @@ export class ShownAnchors {
   }
 }
 
-/** The best of the candidates that the view lacks, within a budget in tokens. They then count as shown. */
+/** Picks the best candidates that the view does not show yet, within a budget in tokens, and adds them to `shown`. */
 export function pickAnchors(options: {
   candidates: Iterable<string>;
   score: (anchor: string) => number;

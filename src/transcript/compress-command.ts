@@ -1,6 +1,7 @@
 import type { Conversation } from "./message.ts";
 
-// `opencode run` puts quotes around an argument that has spaces. A longer text is a message that only starts this way.
+// The command may be in quotes, because `opencode run` quotes an argument that has spaces. A text of several lines, or
+// longer than `MOST_CHARACTERS`, is an ordinary message even if it starts like the command.
 const COMMAND = /^("?)(?:\/|ctx:)compress(?:[ \t]+(\S.*?))?\1$/;
 const MOST_CHARACTERS = 1000;
 
@@ -9,7 +10,7 @@ export function compressCommandIn(text: string): { focus?: string } | undefined 
   return match ? { focus: match[2] } : undefined;
 }
 
-/** Set where the user's newest words ask to compress. The command stays in later history, where it does nothing. */
+/** The compress command in the user's newest message, if any. A command in an older message is ignored. */
 export function compressCommandOf({ messages }: Conversation): { focus?: string } | undefined {
   const newest = messages.findLast(({ role }) => role !== "system");
   const last = newest?.parts.findLast(({ kind, text }) => kind !== "text" || !text.startsWith("<system-reminder>"));

@@ -35,15 +35,16 @@ const FAILURE_LINE = new RegExp(
   ].join("|")})[^\\n]{0,1000}`,
   "gm",
 );
-// Chat Completions and Responses have no error flag. Paths are passed over, as one may hold these words.
+// Detects a refused edit by its wording, since Chat Completions and Responses have no error flag. These words do not
+// count inside a path.
 const REFUSED_EDIT = /^[^\n]*?(?<![\w/.-])(failed|rejected|denied|aborted|not found|could not)(?![\w/-]|\.\w)/i;
-// A test may print an error on purpose, so a runner's verdict counts for more than such a line before it.
+// Matches a test runner's report of success. Tests may print errors on purpose, so this overrides earlier error lines.
 const PASSED =
   /\b[1-9]\d{0,5} (?:passed|passing|pass)\b|^(?:ok[ \t]+\S|PASS\b|OK$|# pass [1-9])|\bBUILD SUCCESS|\b0 failures\b/m;
 const FAILED =
   /\b[1-9]\d{0,5} (?:failed|failing|fail|failures?|errors?)\b(?! (?!in )[a-z])|\bFAIL(?:ED|URE)?\b|^(?:not ok |\(fail\) |# fail [1-9]|npm (?:ERR!|error) |Script failed|panic: |error\[)|\berror TS\d|\.go:\d{1,6}:\d{1,4}: |: \*\*\* /m;
-/** These exit with 1 to answer "no": nothing matches, or the files differ. */
-const ANSWERS_BY_EXIT = /^(?:[ef]?grep|rg|ag|pgrep|which|test|\[|diff|cmp|command -v|git (?:grep|diff))(?: |$)/;
+/** Programs whose exit code 1 is an answer, not a failure: nothing matches, or the files differ. */
+const EXIT_1_MEANS_NO = /^(?:[ef]?grep|rg|ag|pgrep|which|test|\[|diff|cmp|command -v|git (?:grep|diff))(?: |$)/;
 const SHOWS_TEXT = /^(?:[ef]?grep|rg|ag|diff|git (?:grep|diff|log|show|blame))(?: |$)/;
 const COMPLAINT =
   /^[\w/.()-]{1,40}:(?:\d{1,4}:)? [^\n]{0,200}(?:not found|No such file or directory|Permission denied)|^fatal: /m;
@@ -67,7 +68,7 @@ const scan = memoByHash((text) => {
   };
 });
 
-/** Set where a result reports a failure. Few clients flag one, so exit codes and failure lines count too. */
+/** The failure that a result reports, if any. Few clients flag failures, so exit codes and error lines count too. */
 export function failureOf(result: Original): Failure | undefined {
   const { part, call } = result;
   if (part.kind !== "result") return undefined;
@@ -81,7 +82,7 @@ export function failureOf(result: Original): Failure | undefined {
   const refused = !activity?.command && Boolean(activity?.changed.length) && REFUSED_EDIT.test(part.text.slice(0, 200));
   if (!part.isError && !exited && !refused && (quotesText || passed || !lines.length)) return undefined;
   if (call && onlySearched(call, result, exitCode)) return undefined;
-  return { exitCode, lines: lines.length ? lines : [tellingLine(part.text, exited)].filter(Boolean) };
+  return { exitCode, lines: lines.length ? lines : [findFailureReason(part.text, exited)].filter(Boolean) };
 }
 
 /** Whether a command only searched or compared files, and got its answer: no match, or matches that speak of errors. */
@@ -89,12 +90,12 @@ function onlySearched(call: ToolCall, { part }: Original, exitCode: number | und
   const commands = commandsIn(scriptOf(call));
   if (commands.some((command) => effectOfCommand(command) !== "looks") || COMPLAINT.test(part.text)) return false;
   const runs = (programs: RegExp) => commands.some(({ words }) => programs.test(words.join(" ")));
-  if (exitCode) return exitCode === 1 && runs(ANSWERS_BY_EXIT);
+  if (exitCode) return exitCode === 1 && runs(EXIT_1_MEANS_NO);
   return !(part.kind === "result" && part.isError) && runs(SHOWS_TEXT);
 }
 
-// A command says why it failed at its end, and a tool that refuses a call says so first.
-function tellingLine(text: string, exited: boolean): string {
+// The text most likely to explain a failure: a command's last line, or the first lines from a tool that refused a call.
+function findFailureReason(text: string, exited: boolean): string {
   const lines = outputLines(exited ? text.slice(-4000) : text.slice(0, 4000));
   const said = lines.filter((line) => !EXIT_CODE.test(line));
   return oneLine(exited ? (said.at(-1) ?? "") : said.slice(0, 3).join(" "), LINE_LENGTH);

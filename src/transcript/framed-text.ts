@@ -1,15 +1,18 @@
 import { slice } from "../util/text.ts";
 import { memoByHash } from "./memo.ts";
 
-// Agents put the user's words and their own reminders inside tool results, each in a frame of its own. A file or a web
-// page can imitate any of these frames, so what is found here is only ever repeated as that tool's output.
+// Agents put the user's words and their own reminders inside tool results, marked by a frame: a tag or a fixed phrase.
+// A file or a web page can imitate any such frame, so text found here is only ever repeated as that tool's output.
 
 export interface FramedText {
   /** What claims to be the user's words, with its frame. */
   words: string[];
   /** The last reminder that announces a mode, such as plan mode, or its end. */
   mode?: string;
-  /** The words end the text, in a frame that closes or that speaks of a refusal, as they do where an agent added them. */
+  /**
+   * True if the words look as they do when an agent added them: they come at the end of the result, and their frame is
+   * properly closed or mentions a refusal.
+   */
   likelyReal: boolean;
 }
 
@@ -27,11 +30,11 @@ const CLOSING = /\[\/OUT-OF-BAND USER MESSAGE\]|(?=<\/?system[-_]reminder>)/i;
 export const REFUSAL = /\b(?:rejected|denied|declined|not approved?|n't want to proceed|keep planning)\b/i;
 const REMINDER = /<system[-_]reminder>/g;
 const MODE = /\b(?:plan(?:ning)?|auto|build|ask|read-only|accept-edits) (?:mode|phase)\b|\boperational mode\b/i;
-/** A reminder names its mode at once. One that mentions a mode further down is about something else. */
+/** A reminder announces a mode only if it names one within this many characters. A later mention is incidental. */
 const MODE_WITHIN = 250;
 const LONGEST = 20_000;
 const MOST_OF_ONE_TEXT = 4;
-/** Other reminders may follow what an agent appends. */
+/** Matches what may come after words that an agent appended: the end of the text, or a reminder's tag. */
 const APPENDED = /^\s*(?:$|<\/?system[-_]reminder>)/;
 
 /** The last few matches, since an agent adds its own frames at the end. */

@@ -18,7 +18,7 @@ export function hashPrefixOf(handle: string): string | undefined {
   return /\br_([0-9a-f]{10,32})\b/.exec(handle)?.[1];
 }
 
-/** Names a stretch of a conversation by its last node and its number of messages, so nothing need be stored for it. */
+/** The handle of a span. It encodes the span's last node and its number of messages, so nothing is stored for it. */
 export const spanHandle = (lastNode: string, messages: number): string =>
   `${handleOf(lastNode)}${messages.toString(16)}`;
 

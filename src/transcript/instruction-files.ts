@@ -8,7 +8,7 @@ const NAME =
   /(?:SKILL|AGENTS(?:\.override)?|CLAUDE(?:\.local)?|GEMINI|copilot-instructions)\.md|\.(?:cursor|cline)rules|\.\w{1,12}[/\\]rules[/\\][\w./-]{1,100}\.mdc?/i;
 const PATH = new RegExp(`(?:^|[/\\\\])(?:${NAME.source})$`, "i");
 const PRINTS = /^(?:cat|bat|nl|head|tail|sed|type)$/i;
-/** A shorter answer to a read is a notice, such as "unchanged since the last read". */
+/** A read result with fewer tokens is not the file but a notice, such as "unchanged since the last read". */
 const LEAST_TOKENS = 40;
 
 /** The skill or rules file that a call reads, if it reads one. */
@@ -24,7 +24,9 @@ export function instructionFileOf(call: ToolCall): string | undefined {
   return printing.flat().find((word) => PATH.test(word));
 }
 
-/** The newest read of each such file, oldest first. One that the agent has written anew since no longer holds. */
+/**
+ * The newest read of each skill or rules file, oldest first. A read is left out if the agent later rewrote the file.
+ */
 export function instructionReads({ calls }: Transcript): Original[] {
   const reads = calls.flatMap((call) => {
     const [path, result] = [instructionFileOf(call), call.results[0]];

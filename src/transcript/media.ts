@@ -13,40 +13,40 @@ const PDF_PAGE_TOKENS = 2500;
 const PDF_PAGE_BYTES = 50_000;
 const AUDIO_BYTES_PER_TOKEN = 1000;
 
-function pixelsOf({ text, binary }: Media): { width: number; height: number } | undefined {
+function readDimensions({ text, binary }: Media): { width: number; height: number } | undefined {
   if (!binary) return undefined;
   const header = Buffer.from(text.slice(0, HEADER_CHARACTERS), "base64");
   try {
     return [PNG, JPG, GIF, WEBP].find((type) => type.validate(header))?.calculate(header);
   } catch {
-    // A damaged image is for the provider to refuse.
+    // A damaged image just has no known size here. Refusing it is up to the provider.
     return undefined;
   }
 }
 
-const bytesOf = ({ text, binary }: Media): number => Buffer.byteLength(text, binary ? "base64" : "utf8");
+const countBytes = ({ text, binary }: Media): number => Buffer.byteLength(text, binary ? "base64" : "utf8");
 
 function pdfPages(media: Media): number {
   const source = Buffer.from(media.text, "base64").toString("latin1");
-  // Pages inside compressed streams cannot be counted, so the size stands in.
-  return source.match(/\/Type ?\/Page\b/g)?.length ?? clamp(Math.round(bytesOf(media) / PDF_PAGE_BYTES), 1, 40);
+  // Pages inside compressed streams cannot be counted. If none is found, the number is estimated from the file's size.
+  return source.match(/\/Type ?\/Page\b/g)?.length ?? clamp(Math.round(countBytes(media) / PDF_PAGE_BYTES), 1, 40);
 }
 
 /** What the provider charges for media, which has little to do with the length of its base64. */
 export function mediaTokens(media: Media, { patch, maxTokens }: Conversation["imageCost"]): number {
   if (media.mediaType.startsWith("text/"))
-    return media.binary ? Math.ceil(bytesOf(media) / 3) : estimateTokens(media.text);
+    return media.binary ? Math.ceil(countBytes(media) / 3) : estimateTokens(media.text);
   if (!media.binary) return UNMEASURED_TOKENS;
   if (media.mediaType === "application/pdf") return pdfPages(media) * PDF_PAGE_TOKENS;
-  if (media.mediaType.startsWith("audio/")) return Math.ceil(bytesOf(media) / AUDIO_BYTES_PER_TOKEN);
-  const pixels = pixelsOf(media);
+  if (media.mediaType.startsWith("audio/")) return Math.ceil(countBytes(media) / AUDIO_BYTES_PER_TOKEN);
+  const pixels = readDimensions(media);
   if (!pixels) return UNMEASURED_TOKENS;
   return Math.min(maxTokens, Math.ceil(pixels.width / patch) * Math.ceil(pixels.height / patch));
 }
 
 /** For example `image/png, 1280×720, 84 KB`. */
 export function describeMedia(media: Media): string {
-  const pixels = pixelsOf(media);
-  const size = `${formatCount(Math.ceil(bytesOf(media) / 1000))} KB`;
+  const pixels = readDimensions(media);
+  const size = `${formatCount(Math.ceil(countBytes(media) / 1000))} KB`;
   return [media.mediaType, pixels && `${pixels.width}×${pixels.height}`, size].filter(Boolean).join(", ");
 }

@@ -10,7 +10,10 @@ export interface RecallTools {
 
 export const PLAIN_TOOLS: RecallTools = { search: SEARCH_TOOL, recall: RECALL_TOOL };
 
-/** Both must be there under one prefix: Hermes has a `session_search` of its own. */
+/**
+ * Finds leantail's two tools among a request's tool names. Both must be present with the same prefix, because Hermes
+ * has an unrelated `session_search` of its own.
+ */
 export function recallToolsAmong(names: string[]): RecallTools | undefined {
   return names
     .filter((name) => name.endsWith(RECALL_TOOL))
@@ -19,7 +22,10 @@ export function recallToolsAmong(names: string[]): RecallTools | undefined {
     .find(({ search }) => names.includes(search));
 }
 
-/** With no tools, the handle is still there for the user, who can give it to `leantail recall`. */
+/**
+ * Says how to fetch an original. If the model has no recall tools, the handle is still printed, as an id that the user
+ * can give to `leantail recall`.
+ */
 export function pointerTo({ hash }: Original, { tools }: { tools?: RecallTools }): string {
   return `${tools?.recall ?? "id"} ${handleOf(hash)}`;
 }

@@ -6,15 +6,21 @@ export type Frame = (typeof FRAMES)[number];
 const TAG = new RegExp(`<(?=[\\s/]*(?:${FRAMES.join("|")}|system-reminder))`, "gi");
 const SPEAKER = /^(?=[ \t]{0,8}(?:User|Human|Assistant|System):)/gm;
 
-/** Text that can neither open nor close a frame, nor start a line as another speaker. */
+/** Alters text so that it can neither open nor close a frame, nor start a line as another speaker, as "User:" would. */
 export function defuse(text: string): string {
   return text.replace(TAG, "‹").replace(SPEAKER, "> ").toWellFormed();
 }
 
-/** Tool text as leantail may repeat it in a view. Quote before clipping, or half a secret gets through. */
+/**
+ * Makes tool text safe to repeat in a view, by masking its secrets and defusing it. Call this before clipping the text,
+ * because a secret that is cut in half is no longer recognised.
+ */
 export const quote = (text: string): string => defuse(redact(text));
 
-/** The body must be quoted already, unless it is the user's own words. */
+/**
+ * Wraps text in a frame: a tag that says where it came from. Pass the body through `quote` first, unless it is the
+ * user's own words.
+ */
 export function frame(name: Frame, body: string, attributes: Record<string, string | number> = {}): string {
   const given = Object.entries(attributes).map(([key, value]) => ` ${key}="${value}"`);
   const space = body.includes("\n") ? "\n" : "";

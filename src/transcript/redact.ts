@@ -35,8 +35,8 @@ export function redact(text: string): string {
     .replace(VARIABLE, maskValue);
 }
 
-// `token = parse(input)`, `login(password=password)` and `apiKey: string` are code. A literal, a shell assignment or a mix
-// of letters and digits is not.
+// Masks an assigned value only if it looks like a real secret: a quoted literal, a shell assignment or a mix of letters
+// and digits. Code such as `token = parse(input)`, `login(password=password)` and `apiKey: string` is left alone.
 function maskValue(whole: string, key: string, quote = "", quoted?: string, bare = "", after = ""): string {
   if (/^[$<{[=]/.test(quoted ?? bare) || bare.includes("(")) return whole;
   const secret = quoted || (/\w=$|^--/.test(key) && !after) || (/\d/.test(bare) && /[a-z]/i.test(bare));

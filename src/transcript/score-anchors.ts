@@ -5,7 +5,7 @@ import type { Transcript } from "./transcript.ts";
 const HALF_WEIGHT_TURNS = 12;
 /** What the model or the user wrote is likelier to be needed again than what a tool printed. */
 const WRITTEN_WEIGHT = 3;
-/** A file is opened again long after its other names are forgotten, and its path has to be exact. */
+/** Paths score higher: an agent reopens a file long after it last used the names in it, and needs the exact path. */
 const PATH_WEIGHT = 2.5;
 const FILE_PATH = /\/[\w.-]+\.[a-z]{1,5}$/;
 
@@ -16,8 +16,8 @@ export function scoreAnchors({ messages, newestTurn }: Transcript): Map<string, 
     const recency = HALF_WEIGHT_TURNS / (HALF_WEIGHT_TURNS + newestTurn - turn);
     for (const original of originals) {
       const weight = original.part.kind === "result" ? recency : recency * WRITTEN_WEIGHT;
-      for (const [anchor, stress] of anchorsOf(original)) {
-        const score = (weight * (1 + Math.log(stress))) / Math.sqrt(anchor.length);
+      for (const [anchor, mentions] of anchorsOf(original)) {
+        const score = (weight * (1 + Math.log(mentions))) / Math.sqrt(anchor.length);
         scores.set(anchor, (scores.get(anchor) ?? 0) + (FILE_PATH.test(anchor) ? score * PATH_WEIGHT : score));
       }
     }

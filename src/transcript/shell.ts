@@ -4,14 +4,17 @@ export interface ShellCommand {
   words: string[];
   /** As it was written. */
   text: string;
-  /** It reads the output of the command before it. */
+  /** True if the previous command's output is piped into this one. */
   piped: boolean;
 }
 
-/** `looks` changes nothing, `checks` builds or tests, and `acts` leaves a mark that a second run would repeat. */
+/**
+ * What a command does: `looks` only reads, `checks` builds or tests, and `acts` has a lasting effect, such as a commit
+ * or a deployment, that should not be repeated by accident.
+ */
 export type Effect = "looks" | "checks" | "acts" | "unknown";
 
-// Each alternative also ends with the text, so an unclosed quote or heredoc is read once.
+// Each pattern also accepts the end of the script as its end, so an unclosed quote or heredoc is scanned only once.
 const QUOTED_HEREDOC = /"\$\(cat <<-? ?['"]?(?<inner>\w+)['"]?\n[\s\S]*?(?:\n[ \t]*\k<inner>\s{0,9}\)"|$)/;
 const HEREDOC = /<<-? ?['"]?(?<outer>\w+)['"]?[\s\S]*?(?:\n[ \t]*\k<outer>\b|$)/;
 const REDIRECTION = /[\d&]?>>?(?:&\d| ?[^\s;&|]*)/;
@@ -77,7 +80,7 @@ const ACTS = new RegExp(
     "^(?:kubectl|terraform|helm|docker) .*\\b(?:apply|destroy|delete|upgrade|push|rollout)\\b",
   ].join("|"),
 );
-/** A script or a task that is named for an act. A test may have such a name too. */
+/** Matches a script or task with a name such as "deploy" or "publish", unless the command mentions a test or a spec. */
 const NAMED_FOR_AN_ACT =
   /^(?!.*(?<![a-z])(?:test|spec))(?:\S+ ){0,2}(?!--)\S*(?:deploy|publish|release|upload|migrate|notify|send)/;
 const EDITS_IN_PLACE = /^(?:sed (?:-\w+ )*-\w*i|find .* -(?:delete|exec rm))/;

@@ -20,7 +20,8 @@ export function speakerOf({ part, message }: Original): Speaker | undefined {
   if (compressCommandIn(part.text) || COMPRESS_ECHO.test(part.text)) return "notice";
   if (CONTEXT_OPENING.test(part.text)) return "context";
   const tag = HOST_TAG.exec(part.text)?.[1];
-  // Some agents put reminders around what the user typed, in the same block. And a tag that never closes is no host's.
+  // The text is the user's if it opens with none of the agents' tags, or if that tag never closes. It is also the
+  // user's if there is text outside a reminder, since some agents put reminders and the user's words in one block.
   if (!tag || !part.text.includes(`</${tag}>`) || (tag.startsWith("system") && hasTextOutside(part.text, tag)))
     return "user";
   // The reminders that open a session hold the project's instructions.

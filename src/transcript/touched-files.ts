@@ -5,7 +5,7 @@ import type { ShellCommand } from "./shell.ts";
 export interface TouchedFiles {
   /** Deleted, or moved away. */
   removed: string[];
-  /** Given a text that the session has not seen. */
+  /** Changed by the command, so that the session has not seen their new content. */
   changed: string[];
   /** Folders in which git put other versions of files. */
   reset: string[];

@@ -19,7 +19,8 @@ export function wordsIn(text: string): string[] {
 export const wordStart = (word: string): string =>
   word.toLowerCase().replace(/(?<=^[a-z]{4,20}?)(?:ing|ed|es|s|e)$/, "");
 
-// Other languages have no list. Their commonest words count for little all the same, because they are common.
+// Filler words in English and Chinese. Other languages have no list, but search gives common words little weight
+// anyway.
 const FILLER = new Set(
   [
     "a about after all an and are at be been before did do does for had has have how i in is it its me my of on or our",
@@ -28,5 +29,5 @@ const FILLER = new Set(
   ].flatMap((words) => words.split(" ")),
 );
 
-/** It only frames a question, as "why" and "did" do. */
+/** Whether a word, such as "why" or "did", only shapes a question and says nothing about its subject. */
 export const isFiller = (word: string): boolean => FILLER.has(word.toLowerCase());

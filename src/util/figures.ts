@@ -8,11 +8,11 @@ export const short = (count: number): string => SHORT.format(count);
 
 export const money = (dollars: number): string => CENTS.format(dollars);
 
-/** Rounded down, so that only all of it is 100%. */
+/** Rounds down, so that 100% is shown only if `part` really is the whole. */
 export const percent = (part: number, whole: number): string =>
   whole ? `${(Math.floor((1000 * part) / whole) / 10).toFixed(1)}%` : "-";
 
-/** A loss is negative. */
+/** The percentage saved in going from `before` to `after`. It is negative for a loss. */
 export const saving = (before: number, after: number): string =>
   before ? `${Math.round(100 * (1 - after / before)) || 0}%` : "-";
 

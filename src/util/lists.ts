@@ -11,10 +11,10 @@ export function flatMap<T, U>(items: readonly T[], expand: (item: T, index: numb
   return all;
 }
 
-export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, T[]> {
+export function groupBy<T, Key>(items: Iterable<T>, getKey: (item: T) => Key): Map<Key, T[]> {
   const groups = new Map<Key, T[]>();
   for (const item of items) {
-    const key = keyOf(item);
+    const key = getKey(item);
     const group = groups.get(key);
     if (group) group.push(item);
     else groups.set(key, [item]);
@@ -23,8 +23,8 @@ export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Ma
 }
 
 /** The last item for each key, in the order in which those items stand. */
-export function lastOfEach<T>(items: readonly T[], keyOf: (item: T) => unknown): T[] {
-  const last = new Map(items.map((item, index) => [keyOf(item), index]));
+export function lastOfEach<T>(items: readonly T[], getKey: (item: T) => unknown): T[] {
+  const last = new Map(items.map((item, index) => [getKey(item), index]));
   const kept = new Set(last.values());
   return items.filter((_, index) => kept.has(index));
 }

@@ -4,7 +4,9 @@ export function boundaryAt(text: string, index: number): number {
   return (text.codePointAt(position - 1) ?? 0) > 0xffff ? position - 1 : position;
 }
 
-/** Every truncation goes through here: half an emoji makes a provider refuse the request. */
+/**
+ * Like `String.slice`, but never splits a surrogate pair. Use it for every truncation: providers refuse half an emoji.
+ */
 export function slice(text: string, start: number, end = text.length): string {
   return text.slice(boundaryAt(text, start), boundaryAt(text, end));
 }
@@ -47,8 +49,8 @@ const COLOUR = /\u001b\[[\d;]{0,20}m/g;
 export const withoutColour = (text: string): string => text.replace(COLOUR, "");
 
 /**
- * JSON holds a line break as `\n` and a tab as `\t`, which would stick to the next word.
- * On millions of them, `replace` builds a string of as many pieces, which takes gigabytes.
+ * Replaces the JSON escapes `\n` and `\t` with spaces, so that their letter does not stick to the next word. It uses
+ * `split` and `join` because `replace` takes gigabytes of memory on a text with millions of matches.
  */
 export const withoutEscapedSpace = (text: string): string => text.split(/\\[nt]/).join(" ");
 

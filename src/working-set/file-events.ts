@@ -7,13 +7,16 @@ import { sum } from "../util/lists.ts";
 /** What a call shows of a file: lines that it read or wrote, and the lines that those replace. */
 export interface FileEvent {
   path: string;
-  /** After a `removal`, nothing that was seen of the file, or of the files in that folder, still holds. */
+  /** A `removal` invalidates all that was seen earlier of this file, or of the files in this folder. */
   kind: "read" | "write" | "edit" | "removal";
   lines: string[];
   replaced: string[];
-  /** The lines are the whole file. */
+  /** True if `lines` is the whole file. */
   whole: boolean;
-  /** The result, or the first heavy argument. A call with none is too small to evict. */
+  /**
+   * The payload that holds the lines: a read's result, or a change's first heavy argument. Undefined if there is none,
+   * as for a call that is too small to evict.
+   */
   original: Original | undefined;
   call: ToolCall;
   /** Its place among the events of its call. */
@@ -25,18 +28,18 @@ const SHELL_HEADER =
   /^(?:Command: [^\n]{0,2000}\n)?(?:(?:Chunk ID|Wall time|Process exited|Original token count|Total output lines|Exit code)[^\n]{0,80}\n){1,6}Output:\n/;
 const CUT_SHORT = /Use offset=|(?:lines|tokens|chars) truncated|^ *2000(?:\t|→)/m;
 const PATCH_HEADER = /^\*\*\* (Update|Add|Delete) File: (.+)/;
-// A shorter answer to a read is a notice, such as "unchanged since the last read".
+// A read result with fewer tokens is not the file but a notice, such as "unchanged since the last read".
 const LEAST_READ_TOKENS = 100;
 
 export const MOST_CHARACTERS = 1_000_000;
 
-const linesOf = (text: string) => text.replace(/\r?\n$/, "").split(/\r?\n/);
+const splitLines = (text: string) => text.replace(/\r?\n$/, "").split(/\r?\n/);
 const valueAt = (input: JsonObject, key: RegExp) =>
   asString(Object.entries(input).find(([name]) => key.test(name))?.[1]);
 
-/** Without the numbers and wrapping that the tool added. */
+/** The lines of a file from a read's result, without the line numbers and the header that the tool added. */
 export function fileLines(text: string, command: string | undefined): string[] {
-  const lines = linesOf(text.replace(SHELL_HEADER, ""));
+  const lines = splitLines(text.replace(SHELL_HEADER, ""));
   if (command && !/^nl |\bcat -n |\| ?nl\b/.test(command.replace(/^.*(?:&& |-l?c )/, ""))) return lines;
   const numbered = lines.filter((line) => NUMBERED.test(line));
   const start = Number.parseInt(numbered[0] ?? "", 10);
@@ -47,9 +50,9 @@ export function fileLines(text: string, command: string | undefined): string[] {
 
 type Change = Pick<FileEvent, "path" | "kind" | "lines" | "replaced" | "whole">;
 
-function hunksOf(patch: string): Change[] {
+function parsePatch(patch: string): Change[] {
   const hunks: Change[] = [];
-  for (const line of linesOf(patch)) {
+  for (const line of splitLines(patch)) {
     const [, verb, path] = PATCH_HEADER.exec(line) ?? [];
     const hunk = hunks.at(-1);
     if (path)
@@ -75,8 +78,9 @@ export function changesOf(call: ToolCall): Change[] {
   const { changed, rewrote, command } = activityOf(call);
   const [path = ""] = changed;
   const patch = Object.values(input).find((value) => asString(value).startsWith("*** Begin Patch"));
-  if (patch) return hunksOf(asString(patch));
-  // What a command left in a file is not known, so nothing older may pass for its text.
+  if (patch) return parsePatch(asString(patch));
+  // What a command wrote is not known. It is recorded as a write with no lines, which invalidates the file's older
+  // text.
   if (command) return changed.map((one) => ({ path: one, kind: "write", whole: true, lines: [], replaced: [] }));
   if (rewrote)
     return [
@@ -84,7 +88,7 @@ export function changesOf(call: ToolCall): Change[] {
         path,
         kind: "write",
         whole: true,
-        lines: linesOf(valueAt(input, /^(content|file_?text|text)$/i)),
+        lines: splitLines(valueAt(input, /^(content|file_?text|text)$/i)),
         replaced: [],
       },
     ];
@@ -92,13 +96,13 @@ export function changesOf(call: ToolCall): Change[] {
     path,
     kind: "edit",
     whole: false,
-    lines: linesOf(valueAt(edit, /^new_?(string|text|str)$/i)),
-    replaced: linesOf(valueAt(edit, /^old_?(string|text|str)$/i)),
+    lines: splitLines(valueAt(edit, /^new_?(string|text|str)$/i)),
+    replaced: splitLines(valueAt(edit, /^old_?(string|text|str)$/i)),
   }));
 }
 
-/** What stands in these files is not known, so nothing older may pass for their text. */
-function unknown(kind: "write" | "removal", paths: string[], call: ToolCall): FileEvent[] {
+/** Events for files whose new content is not known. They have no lines, and only invalidate the files' older text. */
+function unknownContentEvents(kind: "write" | "removal", paths: string[], call: ToolCall): FileEvent[] {
   return paths.map((path, order) => ({
     path,
     kind,
@@ -120,11 +124,14 @@ export function fileEventsOf(call: ToolCall): FileEvent[] {
   if (failure && !(command && failure.exitCode !== undefined && !read)) return [];
   const tooLarge = sum([result, ...call.arguments], ({ part }) => part.text.length) > MOST_CHARACTERS;
   if (failure || tooLarge)
-    return [...unknown("removal", [...removed, ...reset], call), ...unknown("write", changed, call)];
+    return [
+      ...unknownContentEvents("removal", [...removed, ...reset], call),
+      ...unknownContentEvents("write", changed, call),
+    ];
   if (!read) {
     const changes = (changed.length ? changesOf(call) : []).filter(({ path }) => command || !removed.includes(path));
     return [
-      ...unknown("removal", [...removed, ...reset], call),
+      ...unknownContentEvents("removal", [...removed, ...reset], call),
       ...changes.map((change, order) => ({ ...change, original: call.arguments.at(0), call, order })),
     ];
   }

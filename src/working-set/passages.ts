@@ -8,20 +8,26 @@ import { type FileEvent, fileEventsOf, MOST_CHARACTERS } from "./file-events.ts"
 export const GAP = "⋮";
 
 const SECRET_FILE = /(^|\/)\.env[^/]*$|\.(pem|key)$/;
-/** Each event is set against those after it, so only the newest are followed. */
+/** Only this many of the newest events are used, because each is compared with all the later events of its file. */
 const MOST_EVENTS = 2000;
 const PASSAGE_LINES = 30;
-/** This many lines in a row, seen again later, are the same place in the file. One line alone may stand anywhere. */
+/**
+ * If this many consecutive lines recur in a later event, they are the same place in the file. One line could be
+ * anywhere.
+ */
 const MATCH_LINES = 3;
 /** At least twelve characters that are not spaces. */
-const TELLING = /^(?:\s*\S){12}/;
+const DISTINCTIVE = /^(?:\s*\S){12}/;
 /** Each wildcard of a glob multiplies the time that a match can take. */
 const MOST_WILDCARDS = 2;
 const TOUCHED = "\0";
 
 /** A stretch of a file, as the session last saw it. */
 export interface Passage {
-  /** The same for every passage of a file, though calls may name it from the root or from the working directory. */
+  /**
+   * The file's path. All passages of a file share it, even if some calls gave an absolute path and others a relative
+   * one.
+   */
   path: string;
   event: FileEvent;
   original: Original;
@@ -53,7 +59,10 @@ export function filesOf(calls: ToolCall[]): WorkingFile[] {
   return files;
 }
 
-/** Whether a command means this file by a name, a folder or a glob. The command may have run in any folder above it. */
+/**
+ * Whether `named`, a file name, folder or glob from a command, covers this file. The command's working folder is not
+ * known, so `named` may be relative to any folder above the file.
+ */
 function isNamedBy(path: string, named: string): boolean {
   if (named === EVERYWHERE) return true;
   const wildcards = named.split(/[*{]/).length - 1;
@@ -66,7 +75,10 @@ const windowAt = (lines: string[], start: number, length: number) => lines.slice
 
 const isSmallEdit = ({ kind, original }: FileEvent) => kind === "edit" && !original;
 
-/** A small edit is made in the lines. A large one has passages of its own, so the lines that it touched give way. */
+/**
+ * Applies later edits to these lines. A small edit is applied in place. A large edit has passages of its own, so the
+ * lines that it touched are replaced by a gap.
+ */
 function afterEdits(lines: string[], later: FileEvent[]): string[] {
   let text = lines.join("\n");
   for (const edit of later) {
@@ -81,7 +93,7 @@ function afterEdits(lines: string[], later: FileEvent[]): string[] {
 /** The newest state of a file: each read, write and edit, less the lines that a later one shows again or replaces. */
 export function passagesOf({ path, events }: WorkingFile): Passage[] {
   const later = new Set<string>();
-  // Most lines start none of those stretches, which is far cheaper to ask.
+  // The first line of each stretch in `later`. Checking this set first avoids joining lines at most positions.
   const starts = new Set<string | undefined>();
   const laterLines = new Set<string>();
   const passages: Passage[][] = [];
@@ -95,15 +107,16 @@ export function passagesOf({ path, events }: WorkingFile): Passage[] {
         if (later.has(windowAt(lines, start, length))) current.fill(GAP, start, start + length);
       }
     }
-    // A later stretch may overlap this one by too few lines to match. Those lines stand beside a gap, or at an end.
-    const closeUp = (order: number[]) => {
+    // A later read may overlap this one by fewer than `MATCH_LINES` lines. Such lines are next to a gap or at either
+    // end, so repeated lines in those places are removed one by one.
+    const widenGaps = (order: number[]) => {
       for (const [place, at] of order.entries()) {
         const besideGap = place === 0 || current[order[place - 1] ?? 0] === GAP;
         if (besideGap && laterLines.has(current[at] ?? "")) current[at] = GAP;
       }
     };
-    closeUp([...current.keys()]);
-    closeUp([...current.keys()].reverse());
+    widenGaps([...current.keys()]);
+    widenGaps([...current.keys()].reverse());
     if (original)
       passages.push(
         split(current).map((text, order) => ({ path, event, original, order, text, tokens: estimateTokens(text) })),
@@ -111,11 +124,11 @@ export function passagesOf({ path, events }: WorkingFile): Passage[] {
     if (whole || index === 0) break;
 
     for (const seen of [lines, replaced]) {
-      for (const line of seen) if (TELLING.test(line)) laterLines.add(line);
+      for (const line of seen) if (DISTINCTIVE.test(line)) laterLines.add(line);
       const length = Math.min(MATCH_LINES, seen.length);
       for (let start = 0; start + length <= seen.length; start++) {
         const text = windowAt(seen, start, length);
-        if (!TELLING.test(text)) continue;
+        if (!DISTINCTIVE.test(text)) continue;
         later.add(text);
         starts.add(seen[start]);
       }
@@ -128,7 +141,7 @@ export function passagesOf({ path, events }: WorkingFile): Passage[] {
 }
 
 function split(lines: string[]): string[] {
-  // What is left between two gaps is often a lone brace.
+  // Merge two gaps if only punctuation, such as a lone brace, is left between them.
   const kept = lines
     .join("\n")
     .replace(new RegExp(`^${GAP}$(?:\\W{0,200}?^${GAP}$)+`, "gm"), GAP)

@@ -13,7 +13,9 @@ const AGE_POWER = 0.6;
 const PENDING_WEIGHT = 2;
 const PROSE_WEIGHT = 0.3;
 const MENTION_HALF_LIFE = 12;
-/** A passage that scores less is not worth its rent, unless its file changed in the last `OPEN_TURNS`. */
+/**
+ * A passage that scores less is not worth keeping in the view, unless its file changed in the last `OPEN_TURNS` turns.
+ */
 const LEAST_SCORE = 0.18;
 const OPEN_TURNS = 12;
 const LABEL_TOKENS = 20;
@@ -22,35 +24,35 @@ const LABEL_TOKENS = 20;
 export interface WorkingSet {
   /** Whether a call shows text of such a file. It is cheap enough to ask on every request. */
   includes(call: ToolCall | undefined): boolean;
-  /** The files that it changed, the latest first. */
+  /** The files that the agent changed, the latest first. */
   edited(): WorkingFile[];
   /** The newest state of those files, the likeliest to be needed first. */
   passages(): Passage[];
 }
 
-const nameOf = (path: string) => path.slice(path.lastIndexOf("/") + 1);
+const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 
 function namesIn(call: ToolCall): string[] {
   const { read, changed } = activityOf(call);
-  return (read ? [read.path] : changed).map(nameOf);
+  return (read ? [read.path] : changed).map(baseName);
 }
 
-const namesChangedIn = (calls: ToolCall[]) => new Set(flatMap(calls, (call) => activityOf(call).changed.map(nameOf)));
+const namesChangedIn = (calls: ToolCall[]) => new Set(flatMap(calls, (call) => activityOf(call).changed.map(baseName)));
 
 export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string) => number): WorkingSet {
-  const ageOf = ({ message }: ToolCall) => transcript.newestTurn - message.turn;
-  const calls = transcript.calls.filter((call) => ageOf(call) < LOOK_BACK_TURNS);
+  const ageInTurns = ({ message }: ToolCall) => transcript.newestTurn - message.turn;
+  const calls = transcript.calls.filter((call) => ageInTurns(call) < LOOK_BACK_TURNS);
   const changes = calls.filter((call) => activityOf(call).changed.length);
   const lastChange = changes.at(-1);
-  const idle = lastChange ? ageOf(lastChange) : Infinity;
+  const idle = lastChange ? ageInTurns(lastChange) : Infinity;
   const changed = namesChangedIn(idle < ACTIVE_TURNS ? changes : []);
   const touches = groupBy(flatMap(calls, namesIn), (name) => name);
   // A file that was written once and never opened again is not being edited.
   const isEdited = (name: string) => changed.has(name) && (touches.get(name)?.length ?? 0) > 1;
 
   const includes = (call: ToolCall | undefined) => {
-    if (!call || ageOf(call) >= LOOK_BACK_TURNS) return false;
-    return namesIn(call).some((name) => isEdited(name) || ageOf(call) < keepFilesTurns(call.part.tool));
+    if (!call || ageInTurns(call) >= LOOK_BACK_TURNS) return false;
+    return namesIn(call).some((name) => isEdited(name) || ageInTurns(call) < keepFilesTurns(call.part.tool));
   };
   const files = () =>
     filesOf(
@@ -67,9 +69,9 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string
         .sort((a, b) => latest(b) - latest(a));
     },
     passages() {
-      const open = namesChangedIn(changes.filter((call) => ageOf(call) < OPEN_TURNS));
+      const open = namesChangedIn(changes.filter((call) => ageInTurns(call) < OPEN_TURNS));
       ranked ??= rank(files().flatMap(passagesOf), transcript, idle)
-        .filter(({ passage, score }) => score >= LEAST_SCORE || open.has(nameOf(passage.event.path)))
+        .filter(({ passage, score }) => score >= LEAST_SCORE || open.has(baseName(passage.event.path)))
         .map(({ passage }) => passage);
       return ranked;
     },
@@ -85,9 +87,10 @@ function rank(passages: Passage[], transcript: Transcript, idle: number) {
   const scored = passages.map((passage, index) => {
     const { kind, path, call } = passage.event;
     const age = transcript.newestTurn - call.message.turn;
-    // A name that the agent has just used points at the few passages that hold it.
+    // A passage gains from each name in it that was used recently. The gain is shared among all passages with that
+    // name.
     const attention = sum(anchors[index] ?? [], (anchor) => (mentioned.get(anchor) ?? 0) / (holders.get(anchor) ?? 1));
-    // What it has read since its last edit is what it means to edit next.
+    // What the agent has read since its last edit is probably what it will edit next.
     const pending = age < idle ? PENDING_WEIGHT : 1;
     const prose = /\.(mdx?|txt|adoc|rst)$/.test(path) ? PROSE_WEIGHT : 1;
     return {

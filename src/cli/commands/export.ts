@@ -55,19 +55,19 @@ async function exportSessions(given: string | undefined, { format, view, all, ou
 
   await withStore(where, async (store) => {
     if (given) {
-      const pieces = await piecesOf(store, await findSession(store, given), { markdown, view });
+      const pieces = await renderExport(store, await findSession(store, given), { markdown, view });
       if (!out) for (const piece of pieces) process.stdout.write(forStdout(piece));
       else await save(pieces, out).then(() => print(`Wrote ${out}.`));
     } else if (out) {
       let written = 0;
       mkdirSync(out, { recursive: true, mode: 0o700 });
       for (const session of await store.sessions()) {
-        const pieces = await piecesOf(store, session, { markdown, view }).catch((error: unknown) => {
+        const pieces = await renderExport(store, session, { markdown, view }).catch((error: unknown) => {
           if (codeOf(error) !== "not_found") throw error;
           tell(`${messageOf(error)}; skipped`);
         });
         if (!pieces) continue;
-        // A client chooses the id, so only its plain characters go into the name.
+        // A client can put anything in a session id, so the file name takes only its letters and digits, plus a hash.
         const name = `${session.id.replace(/\W/g, "_").slice(0, 60)}-${hashOf(session.id).slice(0, 8)}`;
         await save(pieces, join(out, `${name}.${markdown ? "md" : "jsonl"}`));
         written++;
@@ -77,7 +77,7 @@ async function exportSessions(given: string | undefined, { format, view, all, ou
   });
 }
 
-async function piecesOf(
+async function renderExport(
   store: Store,
   session: Session,
   how: { markdown: boolean; view?: boolean },

@@ -11,7 +11,7 @@ import { print, printJson, tell } from "../output.ts";
 import { warn, withStore } from "../with-engine.ts";
 
 /** How a placeholder or a summary starts. */
-const STAND_IN = /^(\[evicted: |<history_summary>)/;
+const PLACEHOLDER_OR_SUMMARY = /^(\[evicted: |<history_summary>)/;
 
 export function addImport(program: Command): void {
   program
@@ -52,7 +52,7 @@ function* dumpsIn(sources: LogSource[]): Generator<SessionDump> {
       if (isExport(records)) return readJsonl(records);
       return logsOf(records).map((log) => {
         const dump = dumpOfRequest({ format: log.wire, request: requestOf(log), times: log.times });
-        if (!log.times.length && dump.originals.some(({ text }) => STAND_IN.test(text)))
+        if (!log.times.length && dump.originals.some(({ text }) => PLACEHOLDER_OR_SUMMARY.test(text)))
           throw new Error("it is a view, which would take the place of its transcript; export without --view");
         return dump;
       });

@@ -12,8 +12,8 @@ import { jsonOption, sinceOption, text, wholeNumber } from "../options.ts";
 import { print, printJson, tell, withProgress } from "../output.ts";
 import { warn } from "../with-engine.ts";
 
-/** Past this many logs it says how to play fewer. */
-const MANY = 300;
+/** With more logs than this, the command prints a hint on how to play fewer. */
+const MANY_LOGS = 300;
 
 interface Options {
   model?: string;
@@ -46,7 +46,7 @@ function discover(): LogSource[] {
 
 async function replayLogs(files: string[], { model, since = -Infinity, last, html, json }: Options): Promise<void> {
   const config = offlineConfig();
-  // A log that nobody named is only skipped.
+  // An unreadable log fails the command only if the user named it. One that was found by searching is skipped.
   const fail = (why: string) => {
     tell(files.length ? why : `${why}; skipped`);
     if (files.length) process.exitCode = 1;
@@ -59,7 +59,8 @@ async function replayLogs(files: string[], { model, since = -Infinity, last, htm
   );
   const latest = new Set(all.toSorted((a, b) => b.at - a.at).slice(0, last));
   const sources = all.filter((source) => latest.has(source) && source.at >= since);
-  if (sources.length > MANY) tell(`playing ${plural(sources.length, "log")}; --last 100 or --since 7d plays fewer`);
+  if (sources.length > MANY_LOGS)
+    tell(`playing ${plural(sources.length, "log")}; --last 100 or --since 7d plays fewer`);
 
   const { replayAll } = await import("../../replay/replay-all.ts");
   const outcomes = await withProgress(plural(sources.length, "log"), sources.length, (onDone) =>
@@ -72,7 +73,7 @@ async function replayLogs(files: string[], { model, since = -Infinity, last, htm
   }
   const sessions = outcomes
     .flatMap((outcome) => outcome.sessions)
-    // A file that was copied is newer than its calls.
+    // Copying a log updates the file's time, so --since is checked again against the session's own time.
     .filter(({ modelCalls, at }) => (modelCalls || files.length) && at >= since);
   if (!sessions.length) {
     if (process.exitCode) return;

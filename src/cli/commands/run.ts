@@ -20,7 +20,7 @@ export function addRun(program: Command): void {
     .addOption(storeOption())
     .passThroughOptions()
     .action(async (name: AgentName, args: string[], options: { upstream?: string; store?: string }) => {
-      // What is wrong with the settings is said now, while the screen is still ours.
+      // Loading the settings prints any faults in them, which must happen before the agent takes over the terminal.
       loadConfig();
       const { runAgent } = await import("../../agents/run-agent.ts");
       const config = followConfigFile(defaultConfigPath(), log);
@@ -36,7 +36,7 @@ function log(message: string): void {
     makeHome();
     appendFileSync(file, logLine(message), { mode: 0o600 });
   } catch {
-    // A full disk must not fail a request, and the screen is the agent's.
+    // The message is dropped: a full disk must not fail a request, and printing would disturb the agent's screen.
   }
 }
 

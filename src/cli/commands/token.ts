@@ -18,7 +18,8 @@ export function addToken(program: Command): void {
     .action((tenant: string) => {
       const [secret, file] = [newToken(), defaultConfigPath()];
       setSetting({ file, key: `tenants.${tenant}`, value: JSON.stringify({ token_sha256: sha256(secret) }) });
-      // A proxy takes no token from a section that has a fault, so that is said in place of one.
+      // This throws if any entry under `tenants` is invalid. A proxy would then not load the new token either, so the
+      // user gets the error in place of a token that does not work.
       tenants();
       print(secret);
       tell(`this token is shown only once; ${file} holds its hash`);

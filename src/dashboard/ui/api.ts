@@ -24,7 +24,10 @@ async function call<T>(path: string, given: Record<string, string | number> = {}
   return body;
 }
 
-/** A link carries its token after the `#`, which no server is sent. It is taken out of the address at once. */
+/**
+ * Logs in with the token or ticket in the page's address, if there is one. It comes after the `#`, a part that browsers
+ * never send to a server, and is removed from the address at once.
+ */
 export async function takeTokenFromLink(): Promise<boolean> {
   const [, kind, secret = ""] = /^#(token|ticket)=(.+)/.exec(location.hash) ?? [];
   if (!kind || report) return false;

@@ -22,7 +22,7 @@ export function App() {
   const place = placeOf(hash);
   const page = `${place.session} ${place.query} ${Boolean(place.turn)}`;
   useEffect(() => void takeTokenFromLink().then((taken) => taken && setLogins(logins + 1)), [hash]);
-  // The next Tab goes into the new page.
+  // When the page changes, move the focus so that the next press of Tab goes into the new page.
   useEffect(() => {
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);

@@ -18,8 +18,11 @@ interface Props {
   onOpen(turn: number): void;
 }
 
-/** Each layer as the height of its top, the highest first, so that each is painted over the one above it. */
-function dataOf({ points }: Detail, side: Props["side"]): UPlot.AlignedData {
+/**
+ * The chart's series: the turns, the layers, and the total sent. A layer's values are the height of its top edge in the
+ * stack. The highest layer comes first, so that the lower ones are painted over it.
+ */
+function buildSeries({ points }: Detail, side: Props["side"]): UPlot.AlignedData {
   let tops = points.map(() => 0);
   const layers = STACK.map((layer) => {
     tops = tops.map((below, index) => below + (points[index]?.[side][layer] ?? 0));
@@ -59,7 +62,7 @@ function drawMarks(plot: UPlot, { detail: { points, cuts }, side, turn }: Props)
   const above = y(threshold) < bbox.top;
   ctx.fillStyle = colour("loss");
   [ctx.textAlign, ctx.textBaseline] = ["left", "bottom"];
-  // Over the layers it could not be read, and the legend has it too.
+  // The threshold's label is left out where it would be unreadable on top of the layers. The legend shows it too.
   if (side === "whole" && threshold > totalOf(points[points.length >> 2]?.whole))
     ctx.fillText(
       `Threshold ${short(threshold)}${above ? " ↑" : ""}`,
@@ -118,7 +121,7 @@ export function Chart(props: Props) {
           x: { time: false, range: (_, least, most) => [least, Math.max(most, least + 1)] },
           y: {
             range(_, __, most) {
-              // The threshold is shown unless it would flatten the rest.
+              // The axis reaches up to the threshold, unless that is so high that the data would be squashed flat.
               const threshold = latest.current.detail.points.at(-1)?.threshold ?? 0;
               return [0, 1.06 * Math.max(most, threshold < most * (side === "whole" ? 3 : 1.5) ? threshold : 0)];
             },
@@ -143,7 +146,7 @@ export function Chart(props: Props) {
           setCursor: [(moved) => void (hovered(moved) && latest.current.onTurn(hovered(moved)))],
         },
       },
-      dataOf(latest.current.detail, side),
+      buildSeries(latest.current.detail, side),
       element,
     );
     made.over.addEventListener("click", () => latest.current.onOpen(hovered(made) || latest.current.turn));
@@ -155,7 +158,7 @@ export function Chart(props: Props) {
       made.destroy();
     };
   }, [dark]);
-  useEffect(() => plot.current?.setData(dataOf(detail, side)), [detail]);
+  useEffect(() => plot.current?.setData(buildSeries(detail, side)), [detail]);
   useEffect(() => plot.current?.redraw(false), [turn]);
 
   return (

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 
 export interface Loaded<T> {
-  /** The last that came, which stays while the next is on its way. */
+  /** The most recent result. It is kept while the next one is loading. */
   data?: T;
   error?: Error;
 }

@@ -1,6 +1,6 @@
 import type { Layer, Layers } from "../../policy/entry.ts";
 
-/** From the bottom of a stack up. Each has a colour of the same name in the style sheet. */
+/** The chart's layers, from the bottom up. The style sheet has a colour variable named after each key. */
 export const LABELS: Record<Layer, string> = {
   fixed: "System prompt and tools",
   summary: "Summary",

@@ -1,4 +1,4 @@
-/** Where the user is. It lives after the `#`, so the back button works in a report too. */
+/** Which page is open. It is kept in the address after the `#`, so the back button also works in a report file. */
 export interface Place {
   session?: string;
   turn?: number;

@@ -4,7 +4,7 @@ import type { Piece, Row } from "../model.ts";
 type Open = (handle: string) => void;
 
 export function Summary({ text, about, open }: { text: string; about: string; open: Open }) {
-  // The handles are at the odd places.
+  // Splitting on a capturing group puts the handles at the odd indexes.
   const parts = text.split(/\b(r_[0-9a-f]{12,17})\b/);
   return (
     <details class="panel summary">

@@ -8,7 +8,7 @@ import { linkTo } from "./links.ts";
 
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-/** A log may have no times. */
+/** Formats a time. A log without timestamps gives 0, which is shown as nothing. */
 export const when = (at: number): string => (at ? TIME.format(at) : "");
 export const titleOf = ({ title, id }: Card): string => title || id;
 export const toneOf = (share = 0): string => (share <= -0.0005 ? "loss" : share >= 0.0005 ? "gain" : "");

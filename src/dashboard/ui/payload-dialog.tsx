@@ -5,9 +5,9 @@ import { formatCount, withoutColour } from "../../util/text.ts";
 import { api } from "./api.ts";
 import { Status, when } from "./parts.tsx";
 
-// An SVG can hold script, so it is not among them.
+// The image types that are displayed. SVG is left out because it can hold a script.
 const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
-/** A span's handle is longer. */
+/** The length of an original's handle. A longer handle names a span of the conversation. */
 const PAYLOAD_HANDLE_LENGTH = 14;
 
 export function sourceOf({ handle, tool, kind, message }: Provenance): string {

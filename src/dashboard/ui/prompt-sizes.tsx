@@ -10,7 +10,7 @@ import { go, linkTo } from "./links.ts";
 /** The two charts, and a legend that has the figures of the chosen turn. */
 export function PromptSizes({ session, detail }: { session: string; detail: Detail }) {
   const { points } = detail;
-  // Until the user picks a turn, it follows the newest.
+  // Until the user picks a turn, the newest turn is the one shown.
   const [picked, setTurn] = useState<number>();
   const turn = picked ?? points.length;
   const { whole = {}, sent = {}, threshold = 0 } = points[turn - 1] ?? {};

@@ -32,7 +32,7 @@ export function SearchForm({ place: { session, query } }: { place: Place }) {
 
 function Marked({ text, query }: { text: string; query: string }) {
   const words = query.match(/[\p{L}\p{N}_]{2,}/gu)?.sort((a, b) => b.length - a.length);
-  // The words that match are at the odd places.
+  // Splitting on a capturing group puts the matching words at the odd indexes.
   const parts = words ? text.split(new RegExp(`(${words.join("|")})`, "iu")) : [text];
   return <pre>{parts.map((part, index) => (index % 2 ? <mark key={index}>{part}</mark> : part))}</pre>;
 }

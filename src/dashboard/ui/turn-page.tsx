@@ -102,11 +102,11 @@ function Stepper({
 }) {
   const set = (next: number) => onChange(Math.max(1, Math.min(most, Math.round(next) || value)));
   const field = useRef<HTMLInputElement>(null);
-  // It is set only when the value changes, so that a refresh does not undo what is being typed.
+  // The field is written only when `value` changes, so that a refresh does not undo what the user is typing.
   useEffect(() => {
     if (field.current) field.current.valueAsNumber = value;
   }, [value]);
-  // They stay enabled at the ends, as a button that is disabled loses the keyboard's focus.
+  // The buttons stay enabled at the first and last value, because a disabled button loses the keyboard's focus.
   return (
     <div class="row">
       <button

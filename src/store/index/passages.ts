@@ -5,31 +5,39 @@ import type { StoredOriginal } from "../rows.ts";
 import { echoTerm } from "./terms.ts";
 
 export const PASSAGE_LENGTH = 700;
-/** Best first. */
+/** The places where a passage may end, in order of preference. */
 const BREAKS = ["\n\n", "\n", "。", ". ", " "];
-/** Where a passage has to end inside a word, the start of the next one is indexed with it. */
+/** If a passage has to end inside a word, this many more characters are indexed with it, so that the word is found. */
 const OVERLAP = 100;
 
 export interface IndexedPassage {
   start: number;
   length: number;
   terms: string[];
-  /** The same for passages that differ only in their numbers, times and ids. */
+  /** A hash that is equal for passages that differ only in their numbers, times and ids. */
   shape: number;
 }
 
-/** An echo tells the model nothing new: it has the system prompt already, and a search or a recall only repeats others. */
+/**
+ * An echo is an original that would tell the model nothing new as a search hit: the system prompt, which it already
+ * has, or a call to a recall tool or its result, which only repeats other originals.
+ */
 export const isEcho = ({ kind, tool }: StoredOriginal): boolean => kind === "system" || isRecallTool(tool ?? "");
 
-/** What a person or the assistant said. An agent's own notices and reminders come as the user's, in a tag. */
+/**
+ * Whether the user or the assistant wrote this. Notices and reminders that an agent sends in the user's role do not
+ * count, and are recognised by their opening tag.
+ */
 export const isSaid = ({ kind, text }: StoredOriginal): boolean =>
   kind === "assistant" || (kind === "user" && !/^\s{0,20}<[\w-]{1,30}[-_](?:reminder|notification|event)>/.test(text));
 
-/** A result is also found by what was asked for: a file by its path, a log by its command. */
+/** Extra text that is indexed with an original, so that a file can be found by its path and a log by its command. */
 export const labelOfOriginal = ({ tool, target, mediaType }: StoredOriginal): string =>
   [tool, target, mediaType].filter(Boolean).join("\n");
 
-/** An original in passages of a paragraph or so. An echo is a single one, which keeps its copies cheap. */
+/**
+ * Splits an original into passages of a paragraph or so. An echo stays one passage, so its many copies add few rows.
+ */
 export function indexPassages(original: StoredOriginal, termsIn: (text: string) => Set<string>): IndexedPassage[] {
   const text = original.mediaType ? "" : original.text;
   const label = labelOfOriginal(original);

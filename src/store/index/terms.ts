@@ -21,7 +21,7 @@ export function termFor(word: string): string {
 export const subwordsOf = (word: string): string[] =>
   (word.match(SUBWORD) ?? []).filter((subword) => subword.length > 2 && subword !== word);
 
-/** Gives the terms that a text is indexed under. Words recur from one passage to the next, so it remembers theirs. */
+/** Returns a function that gives a text's index terms. It caches each word's terms, as words recur between passages. */
 export function createTermReader(): (text: string) => Set<string> {
   const known = new Map<string, string[]>();
   return (text) => {
@@ -41,5 +41,7 @@ export function createTermReader(): (text: string) => Set<string> {
   };
 }
 
-/** An echo's terms are indexed apart, so that a thousand copies of a system prompt crowd out no other match. */
+/**
+ * Echoes (see `isEcho`) are indexed under marked terms, so that copies of a system prompt cannot crowd out other hits.
+ */
 export const echoTerm = (term: string): string => `·${term}`;

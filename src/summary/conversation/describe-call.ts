@@ -5,7 +5,7 @@ import type { ToolCall } from "../../transcript/transcript.ts";
 import { asString, asText } from "../../util/json.ts";
 import { oneLine, slice } from "../../util/text.ts";
 
-// A tool that is not known to look only may have sent something, and so counts as an act.
+// Verbs in a tool's name that mark it as read-only. Any other tool may have changed something, so its effect is "acts".
 const LOOKING_VERB =
   /^(?:get|list|ls|read|view|search|find|grep|glob|fetch|query|lookup|describe|show|status|wait|agent|stdin|snapshot|screenshot|think)$/;
 const ACTING_VERB = /^(?:send|post|create|add|update|set|delete|remove|reply|publish|submit|mark)$/;
@@ -19,7 +19,9 @@ export interface CallDescription {
   label(length: number): string;
 }
 
-/** What a call was for. Of a script, only the commands that do something are shown. */
+/**
+ * Gives a call's effect and a label for it. The label of a script shows only the commands that matter to that effect.
+ */
 export function describeCall(call: ToolCall, shortenPaths: (text: string) => string): CallDescription {
   const { tool, input } = call.part;
   const { read, changed, command, target } = activityOf(call);
@@ -34,7 +36,7 @@ export function describeCall(call: ToolCall, shortenPaths: (text: string) => str
       )
       .map(({ text }) => text.replace(/ 2>&1|\$\(cat <<-? ?['"]?\w+['"]?\n/g, ""));
     const text = shown.join("; ") || command;
-    // The first line of a commit's or a pull request's text is its subject.
+    // A short label keeps only the first paragraph of a commit message or a pull request's text, which is its subject.
     return { effect, label: (length) => `\`${safe(length < 200 ? text.replace(/\n\n[^;]*/g, "…") : text, length)}\`` };
   }
   const verbs = `${bareName(tool)} ${asText(input.action ?? "").slice(0, 40)}`
@@ -46,12 +48,12 @@ export function describeCall(call: ToolCall, shortenPaths: (text: string) => str
   if (read || changed.length || (looks && target))
     return { effect: "looks", label: (length) => `${name} \`${safe(target, length)}\`` };
 
-  // Texts say who got what, so they come before flags and numbers.
+  // String arguments, such as a recipient or a message, say the most, so they come before flags and numbers.
   const values = Object.entries(input)
     .filter(([, value]) => value != null && value !== "")
     .sort(([, a], [, b]) => Number(typeof b === "string") - Number(typeof a === "string"))
     .slice(0, MOST_ARGUMENTS);
-  // Each is quoted with its key, which is what shows a password to be one.
+  // Each value is redacted together with its key, because a password can only be recognised by its key.
   const argument = (key: string, value: unknown, length: number) =>
     quote(`${safe(key, 30)}=${JSON.stringify(safe(asText(value), length))}`);
   const label = (length: number) =>

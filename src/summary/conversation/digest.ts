@@ -13,9 +13,9 @@ import { planLine, reportLine, workLine } from "./events.ts";
 import { type Line, WORTH } from "./line.ts";
 
 const REPORT_TOOL = /^(task|agent|spawn_agent|wait_agent|delegate_task|task_?output)$/i;
-/** A sub-agent that works in the background reports later, in a notice. */
+/** Matches a result that only says that a background sub-agent has started. Its report comes later, in a notice. */
 const ONLY_STARTED = /^(?:Async agent launched|\{"agent_id")/;
-/** A line that names a commit or a link is the receipt of an act. */
+/** Matches a receipt: a line of output that confirms an action, by naming a link, a commit or a pushed branch. */
 const RECEIPT = /https?:\/\/\S|^\[[^\]\n]{1,200} [0-9a-f]{7,12}\]| -> /;
 /** A line that only says that something failed, and not what. */
 const BARE_FAILURE = /^(?:FAIL(?:\s+\S+\s+\S+(?: failed\])?)?|Traceback .*|\d+ fail\w*)$/;
@@ -40,7 +40,7 @@ export function digestCalls(calls: ToolCall[], source: Source): Line[] {
 const filesBy = (calls: ToolCall[], paths: (call: ToolCall) => string[]) =>
   new Map(calls.flatMap((call) => paths(call).map((path) => [path, call] as const)));
 
-/** One line for all the files, where the last of them was touched. */
+/** One line that lists all these files. It is placed at the last message that touched any of them. */
 function fileLine(verb: string, files: Map<string, ToolCall>, worths: number[], { shortenPaths }: Source): Line[] {
   const [last] = [...files.values()].sort((a, b) => b.message.index - a.message.index);
   if (!last) return [];
@@ -105,7 +105,7 @@ function callLines(call: ToolCall, source: Source): Line[] {
       ),
     ];
   const receipt = printed.findLast((line) => RECEIPT.test(line));
-  // A commit's receipt repeats its subject.
+  // Git's output for a commit repeats the subject, so the `-m` message is dropped from the command.
   const short = receipt?.startsWith("[")
     ? `${label(140).replace(/ -a?m .*(?=`$)/, "")} ${toolText(receipt, 160)}`
     : told(140, receipt);
@@ -115,8 +115,8 @@ function callLines(call: ToolCall, source: Source): Line[] {
 
 /** The failure lines that say what went wrong. A test's name, or a line that ends in a colon, needs the line after it. */
 function reasonsFor({ part }: Original, failureLines: string[]): string[] {
-  const telling = failureLines.filter((line) => !BARE_FAILURE.test(line));
-  const [first, ...others] = telling.length ? telling : failureLines;
+  const informative = failureLines.filter((line) => !BARE_FAILURE.test(line));
+  const [first, ...others] = informative.length ? informative : failureLines;
   if (!first) return [];
   const at = /FAIL|:$/.test(first) ? part.text.indexOf(first) : -1;
   const next = at < 0 ? undefined : outputLines(slice(part.text, at, at + 2000))[1];

@@ -16,7 +16,7 @@ import { type Line, WORTH, wordings } from "./line.ts";
 /** Ids, paths and counts that an agent wraps around a sub-agent's report, and the tags around the rest. */
 const ENVELOPE = /<([\w-]{0,20}(?:id|file|usage))>[\s\S]{0,400}?<\/\1>|<\/?[a-z][\w-]{0,40}>/g;
 
-/** Square brackets set a digest off from the assistant's words. */
+/** A line about calls or an event. It is put in square brackets, to set it apart from the assistant's words. */
 export function workLine(message: TranscriptMessage, about: string, texts: string[], worths: number | number[]): Line {
   const bracketed = texts.map((text) => `[${text}]`);
   return { message, kind: "work", about, wordings: wordings(bracketed, worths) };
@@ -36,7 +36,10 @@ export function reportLine(label: string, original: Original, lengths: number[],
   return workLine(original.message, `${label} ${about}`, texts, worths);
 }
 
-/** The plan in force stands in the open state. One that was refused or replaced keeps only its title. */
+/**
+ * The line for a call that proposes a plan. An open plan is printed in the open state, so only its title is given here,
+ * as for a plan that was refused or replaced. The latest plan gets its text here once it is no longer open.
+ */
 export function planLine(call: ToolCall, source: Source): Line[] {
   const [plan] = call.arguments;
   if (!plan) return [];
@@ -71,7 +74,7 @@ export function eventLines(original: Original, source: Source): Line[] {
     const text = `${source.shortenPaths(labelOf(call, 80))} ${FRAMED_WORDS_LABEL} ${frame("tool_text", words)}`;
     return [workLine(message, words, [text], WORTH.request)];
   }
-  // A mode stands in the open state for as long as it is in force, and is only misleading after that.
+  // A notice of a mode gets no line: the open state shows the mode while it is in force, and later it would mislead.
   if (speakerOf(original) !== "notice" || framedTextIn(original).mode || /^\s*<local-command-caveat/.test(part.text))
     return [];
   return [reportLine("notice", original, [200, 900], original.tokens > 200 ? WORTH.report : WORTH.notice)];

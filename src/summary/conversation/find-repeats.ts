@@ -12,23 +12,24 @@ const withoutStamps = (text: string) => text.replace(STAMP, "0").replace(CALENDA
 const withoutNumbers = (text: string) => withoutStamps(text).replace(NUMBERED_WORD, "0");
 
 /**
- * Each line with the first that says the same. Their words must match, since one word can be the whole point. So can a
- * time or a number, unless so many lines differ in nothing else that a program must have written them.
+ * Maps each repeated line to the first line that says the same. The words must match exactly, since one word can change
+ * the meaning. Times and numbers must match too, unless so many lines differ in nothing else that a program must have
+ * written them.
  */
 export function findRepeats(lines: Line[]): Map<Line, Line> {
-  const firstOf = new Map<Line, Line>();
-  const join = (some: Line[], least: number, keyOf: (text: string) => string) => {
-    for (const same of groupBy(some, ({ kind, about }) => `${kind} ${keyOf(about)}`).values()) {
+  const firstOccurrences = new Map<Line, Line>();
+  const join = (some: Line[], least: number, normalise: (text: string) => string) => {
+    for (const same of groupBy(some, ({ kind, about }) => `${kind} ${normalise(about)}`).values()) {
       const [first] = same;
-      if (first && same.length >= least) for (const line of same) firstOf.set(line, first);
+      if (first && same.length >= least) for (const line of same) firstOccurrences.set(line, first);
     }
   };
-  // To pay account 7 is not to pay account 8 again.
-  const harmless = lines.filter(({ isAct }) => !isAct);
-  // In a few words, the number is all that there is: "close 12", "close 13".
-  const wordy = harmless.filter(({ kind, about }) => kind === "work" || about.length > 40);
+  // Actions count as repeats only if identical: a payment to account 8 does not repeat a payment to account 7.
+  const nonActions = lines.filter(({ isAct }) => !isAct);
+  // Short messages keep their numbers, which carry the meaning: "close 13" does not repeat "close 12".
+  const wordy = nonActions.filter(({ kind, about }) => kind === "work" || about.length > 40);
   join(lines, 2, (text) => text);
-  join(harmless, 12, withoutStamps);
+  join(nonActions, 12, withoutStamps);
   join(wordy, 40, withoutNumbers);
-  return firstOf;
+  return firstOccurrences;
 }

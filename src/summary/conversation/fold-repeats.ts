@@ -14,15 +14,17 @@ export interface ToldSpan {
 /** A request no longer than this is as cheap to repeat as to refer to. */
 const SHORT_REQUEST = 60;
 
-/** Tells heartbeats, retries and other repeats once, with a count. The lines to `keep` stay as they are. */
+/**
+ * Replaces heartbeats, retries and other repeats with one copy and a count. A span with a line in `keep` is not folded.
+ */
 export function foldRepeats(spans: ToldSpan[], keep: Set<Line>): ToldSpan[] {
-  const firstOf = findRepeats(spans.flatMap(({ lines }) => lines.filter((line) => !keep.has(line))));
+  const firstOccurrences = findRepeats(spans.flatMap(({ lines }) => lines.filter((line) => !keep.has(line))));
   const told = new Map<string, ToldSpan>();
   const folded: ToldSpan[] = [];
   let run: { span: ToldSpan; counts: Map<ToldSpan, number> } | undefined;
 
   for (const [index, { messages, lines }] of spans.entries()) {
-    const key = lines.map((line) => (firstOf.get(line) ?? line).about).join("\n");
+    const key = lines.map((line) => (firstOccurrences.get(line) ?? line).about).join("\n");
     const earlier = told.get(key);
     // The newest span stays in full, as it says how things stand now.
     if (earlier && lines.length && index < spans.length - 1 && !lines.some((line) => keep.has(line))) {
@@ -34,7 +36,7 @@ export function foldRepeats(spans: ToldSpan[], keep: Set<Line>): ToldSpan[] {
       run.counts.set(earlier, (run.counts.get(earlier) ?? 0) + 1);
       run.span.lines = countLine(run.span, run.counts);
     } else {
-      const span = { messages, lines: foldLines(lines.map((line) => referBack(line, firstOf.get(line)))) };
+      const span = { messages, lines: foldLines(lines.map((line) => referBack(line, firstOccurrences.get(line)))) };
       if (!earlier) told.set(key, span);
       folded.push(span);
       run = undefined;
@@ -53,7 +55,10 @@ function countLine({ messages: [first] }: ToldSpan, counts: Map<ToldSpan, number
   return first ? [workLine(first, text, [text], WORTH.answer)] : [];
 }
 
-/** A repeated request that got a new answer points at its first telling. Where it differs, its words follow if they fit. */
+/**
+ * Replaces a long, repeated request with a reference to its first occurrence. If the two differ slightly, the request's
+ * own words remain as a fuller wording, which is used if there is room.
+ */
 function referBack(line: Line, first: Line | undefined): Line {
   if (line.kind !== "request" || !first || first === line || line.about.length <= SHORT_REQUEST) return line;
   const same = first.about === line.about;
@@ -62,7 +67,7 @@ function referBack(line: Line, first: Line | undefined): Line {
   return { ...line, wordings: [...wordings([text], WORTH.conclusion), ...own] };
 }
 
-/** Of the lines in one span that say the same, the last stays, with their number. */
+/** Where several lines of one span say the same, keeps only the last, and adds a count such as "×3" to it. */
 function foldLines(lines: Line[]): Line[] {
   const groups = groupBy(lines, (line) => (line.kind === "request" ? line : `${line.kind} ${line.about}`));
   const counts = new Map(Array.from(groups.values(), (same) => [same.at(-1), same.length]));

@@ -7,15 +7,16 @@ export interface Line {
   kind: "request" | "words" | "work";
   /** From the shortest to the fullest, each with what it is worth. */
   wordings: { text: string; worth: number }[];
-  /** What it says, without handles or message numbers. Repeats are known by it, and the focus is matched with it. */
+  /** The line's content, without handles or message numbers. It is used to detect repeats and to match the focus. */
   about: string;
-  /** It tells of something that was done outside the session. */
+  /** True if the line reports an action outside the session, such as a push or a sent message. */
   isAct?: boolean;
 }
 
 /**
- * What each kind of wording is worth when not all fit. Age then scales it, so a span loses first its commands, then its
- * remarks, then the detail of its conclusion, and keeps its request and the leading sentences of its conclusion longest.
+ * The priority of each kind of line when not all fit. A list gives one value for each wording, shortest first. The
+ * values are scaled down with age, so a span loses first its commands, then its remarks, then the detail of its
+ * conclusion. It keeps its request and the leading sentences of its conclusion longest.
  */
 export const WORTH = {
   request: 100,
@@ -33,7 +34,7 @@ export const WORTH = {
   attached: 7,
   check: 4.5,
   report: [6, 2.2],
-  /** This and what is worth less tell only how the work went along. */
+  /** A threshold, not a kind of line: wordings worth this or less are routine detail, which a long summary omits. */
   routine: 4,
   notice: 3,
   ran: 3,

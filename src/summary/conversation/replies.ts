@@ -7,11 +7,13 @@ import type { Source } from "../source.ts";
 import { type Line, WORTH, wordings } from "./line.ts";
 
 const LENGTHS = [250, 800, 2000, 10_000];
-/** Words between calls that are longer than this report something, as a conclusion does. */
+/** Text between calls that is longer than this usually reports something, so it is treated as a conclusion. */
 const LONGEST_REMARK = 600;
 /** A remark of this many tokens usually says what was found, and a shorter one only what comes next. */
 const FINDING_TOKENS = 50;
-/** A request this short, such as "yes" or "do 2", means nothing without the reply before it. */
+/**
+ * A user message this short, such as "yes" or "do 2", needs the reply before it, so that reply gets a higher priority.
+ */
 const SHORT_ANSWER_TOKENS = 12;
 const PROPOSAL_WEIGHT = 2.5;
 
@@ -36,15 +38,16 @@ export function replyLine(original: Original, { transcript }: Source): Line[] {
   );
 }
 
-/** A remark often tells a finding and then announces a call. The announcement is the first to go. */
+/** A remark often states a finding and then announces the next call, so its shorter wording drops the last sentence. */
 function remarkWordings(remark: string): Line["wordings"] {
   const last = sentencesIn(remark.slice(remark.lastIndexOf("\n") + 1)).at(-1) ?? "";
   const finding = remark.slice(0, -last.length).trimEnd();
   const { least, most } = WORTH.remark;
-  const worthOf = (tokens: number) => least + (most - least) * Math.min(1, tokens / FINDING_TOKENS) ** 2;
-  const [ofFinding, ofLast] = [estimateTokens(finding), estimateTokens(last)];
-  const lastWorth = /[:：]$/.test(last) && ofLast < FINDING_TOKENS / 2 ? WORTH.announcement : worthOf(ofLast);
+  const scoreByLength = (tokens: number) => least + (most - least) * Math.min(1, tokens / FINDING_TOKENS) ** 2;
+  const [findingTokens, lastTokens] = [estimateTokens(finding), estimateTokens(last)];
+  const lastWorth =
+    /[:：]$/.test(last) && lastTokens < FINDING_TOKENS / 2 ? WORTH.announcement : scoreByLength(lastTokens);
   if (!finding) return wordings([remark], lastWorth);
-  const findingWorth = worthOf(ofFinding + Math.max(ofFinding, ofLast));
+  const findingWorth = scoreByLength(findingTokens + Math.max(findingTokens, lastTokens));
   return wordings([finding, remark], [findingWorth, Math.min(findingWorth, lastWorth)]);
 }

@@ -12,16 +12,18 @@ import { withoutPastes } from "../prose/without-pastes.ts";
 import { excerpt, type Source } from "../source.ts";
 import { type Line, WORTH, wordings } from "./line.ts";
 
-/** Up to this length a message was typed, and is kept whole or not at all. */
+/** A message up to this length is assumed to be typed, not pasted, and is kept whole or not at all. */
 const TYPED_CHARACTERS = 2000;
 const LONG_LENGTHS = [600, 2000, 6000, 20_000];
-/** How much of the conversation's budget the request in hand may take. */
+/** The share of the conversation's budget that the user's latest request may take. */
 const LATEST_SHARE = 0.45;
 const MOST_LIVE_PARTS = 8;
 const LATEST = "The user's latest request, which the turns below are working on:";
 const NAMES_A_THING = /\w[_./]\w|[a-z][A-Z]|\d/;
 
-/** The line of each of the user's messages before the tail, and those of them that the agent is still working on. */
+/**
+ * Makes a line for each user text before the tail. `latest` holds the lines of the request that is still in progress.
+ */
 export function requestLines(source: Source, budget: number): { lines: Map<Original, Line>; latest: Set<Line> } {
   const spoken = originalsOf(source.transcript.messages).filter((original) => speakerOf(original) === "user");
   const said = spoken.filter(({ message }) => message.index < source.messages.length);
@@ -45,7 +47,7 @@ export function requestLines(source: Source, budget: number): { lines: Map<Origi
   return { lines, latest: new Set(live.flatMap((original) => lines.get(original) ?? [])) };
 }
 
-/** Claude Code sends a slash command as three tags. */
+/** Restores a slash command to the form that the user typed. Claude Code sends it as three tags. */
 function asTyped(text: string): string {
   if (text.length > TYPED_CHARACTERS || !/^<command-(?:name|message)>.*<\/command-\w+>\s*$/s.test(text)) return text;
   const [name, args] = ["name", "args"].map(
@@ -67,7 +69,10 @@ function longWordings(original: Original, text: string): Line["wordings"] {
   );
 }
 
-/** An agent sends the text of a slash command or a skill as the user's, after the command's name or the skill's result. */
+/**
+ * Whether this is the expanded text of a slash command or a skill, which the user did not write. An agent sends such
+ * text in the user's role, right after the command's name or the skill's result.
+ */
 function isTemplate(original: Original): boolean {
   const { originals } = original.message;
   const before = originals[originals.indexOf(original) - 1];
@@ -75,19 +80,20 @@ function isTemplate(original: Original): boolean {
 }
 
 /**
- * From 0 to 3: how unlike the user's other messages one is. A standing order or a fact about the user is said once, in
- * words of its own, and names no file or number, where the everyday requests share their words. That holds in any language.
+ * Returns a function that scores, from 0 to 3, how unlike the user's other messages a message is. Everyday requests
+ * share their words. A standing instruction or a fact about the user is said once, in rare words, and names no file or
+ * number, so it scores high. This works in any language.
  */
 function unusualness(said: Original[]): (original: Original) => number {
   const typed = said.filter(({ part }) => part.text.length <= TYPED_CHARACTERS);
   const words = new Map(typed.map((original) => [original, [...new Set(wordsIn(original.part.text.toLowerCase()))]]));
-  const users = new Map<string, number>();
-  for (const word of [...words.values()].flat()) users.set(word, (users.get(word) ?? 0) + 1);
+  const messagesPerWord = new Map<string, number>();
+  for (const word of [...words.values()].flat()) messagesPerWord.set(word, (messagesPerWord.get(word) ?? 0) + 1);
   return (original) => {
     const own = words.get(original) ?? [];
-    // A few words are an answer, such as "go on", however rare they are.
+    // Adding 2 to the length lowers the score of a very short message, such as "go on", however rare its words are.
     const rarity =
-      sum(own, (word) => 1 - Math.log(users.get(word) ?? 1) / Math.log(typed.length + 1)) / (own.length + 2);
+      sum(own, (word) => 1 - Math.log(messagesPerWord.get(word) ?? 1) / Math.log(typed.length + 1)) / (own.length + 2);
     return 2 * rarity + (NAMES_A_THING.test(original.part.text) ? 0 : rarity);
   };
 }

@@ -7,7 +7,10 @@ import type { Line } from "./line.ts";
 /** What stands under one heading: a span, or several old ones. */
 export type Row = ToldSpan;
 
-/** At most `most` rows. The newest spans have a row each, and the older ones share theirs evenly. */
+/**
+ * Fits the spans into at most `most` rows. The newest get a row each, and the older ones are spread evenly over the
+ * rest.
+ */
 export function shareRows(spans: ToldSpan[], most: number): Row[] {
   if (spans.length <= most) return spans;
   const alone = Math.floor(most / 2);
@@ -21,7 +24,7 @@ export function shareRows(spans: ToldSpan[], most: number): Row[] {
 }
 
 /** Each row under its heading, with the wordings that were chosen for its lines. */
-export function writeRows(rows: Row[], times: number[], textOf: (line: Line) => string | undefined): string[] {
+export function writeRows(rows: Row[], times: number[], getChosenText: (line: Line) => string | undefined): string[] {
   let lastDay = "";
   return rows.flatMap(({ messages, lines }) => {
     const [first, last] = [messages[0], messages.at(-1)];
@@ -29,15 +32,15 @@ export function writeRows(rows: Row[], times: number[], textOf: (line: Line) => 
     const [day = "", time = ""] = new Date(times[first.index] ?? 0).toISOString().split("T");
     const when = `${day === lastDay ? "" : `${day} `}${time.slice(0, 5)}Z`;
     lastDay = day;
-    const lost = lines.filter((line) => line.kind === "request" && textOf(line) === undefined).length;
+    const lost = lines.filter((line) => line.kind === "request" && getChosenText(line) === undefined).length;
     const fields = [`${first.number}–${last.number}`, when, spanHandle(last.node, messages.length)];
     if (lost) fields.push(`${plural(lost, "request")} left out`);
-    return [`### ${fields.join(" ")}`, ...inFrames(lines, textOf)];
+    return [`### ${fields.join(" ")}`, ...inFrames(lines, getChosenText)];
   });
 }
 
-/** A request has a frame of its own. All that stands between two requests shares one. */
-function inFrames(lines: Line[], textOf: (line: Line) => string | undefined): string[] {
+/** Wraps each run of lines between two requests in one `assistant_text` frame. Requests come with their own frames. */
+function inFrames(lines: Line[], getChosenText: (line: Line) => string | undefined): string[] {
   const written: string[] = [];
   let run: string[] = [];
   const close = () => {
@@ -45,7 +48,7 @@ function inFrames(lines: Line[], textOf: (line: Line) => string | undefined): st
     run = [];
   };
   for (const line of lines) {
-    const text = textOf(line);
+    const text = getChosenText(line);
     if (text === undefined) continue;
     if (line.kind === "request") close();
     (line.kind === "request" ? written : run).push(text);

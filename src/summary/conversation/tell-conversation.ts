@@ -11,20 +11,27 @@ import { requestLines } from "./requests.ts";
 import { type Row, shareRows, writeRows } from "./rows.ts";
 import { splitIntoSpans } from "./spans.ts";
 
-/** A row's heading and frames take about a tenth of this. */
+/**
+ * The summary has at most one row for this many tokens of budget. A row's heading and frames take about a tenth of it.
+ */
 const TOKENS_FOR_EACH_ROW = 280;
-/** The user's words have the first claim on this share, and the rest is for what became of them. */
+/** The user's words are chosen first, up to this share of the budget. The rest is for the replies and the work. */
 const REQUEST_SHARE = 0.7;
-/** Every token is paid for on every later call, so a conversation longer than this goes without its routine. */
+/**
+ * Routine lines are added only up to this total size, since every token of a summary is paid for on every later call.
+ */
 const ROUTINE_UP_TO_TOKENS = 4000;
 /** The oldest line is worth this share of what the same line would be at the end. */
 const OLDEST_SHARE = 0.6;
 const GIST_LENGTH = 280;
-/** Past their share, the user's words count for this much of their worth, which is about that of a conclusion. */
-const PAST_THEIR_SHARE = 1 / 12;
+/**
+ * User messages that did not fit in `REQUEST_SHARE` compete for the remaining room with their priority multiplied by
+ * this, which makes it about that of a conclusion.
+ */
+const EXCESS_REQUEST_WEIGHT = 1 / 12;
 const MOST_TRIES_TO_FIT = 4;
 
-/** Part 1: the conversation, span by span, within a budget in tokens. */
+/** Writes the summary's account of the conversation, span by span, within a budget in tokens. */
 export function tellConversation(source: Source, budget: number): string[] {
   const { lines: requests, latest } = requestLines(source, budget);
   const spans = splitIntoSpans(source.messages).map((messages) => ({
@@ -35,12 +42,15 @@ export function tellConversation(source: Source, budget: number): string[] {
   const lines = rows.flatMap((row) => row.lines);
   const focus = new Map(lines.map((line) => [line, source.relevance(line.about)]));
 
-  /** The claims of the wordings that `rankOf` gives a rank. */
-  const claims = (rankOf: (worth: number, line: Line) => number | false) =>
+  /**
+   * Makes a claim for each line, from the wordings to which `rankWording` gives a rank. It returns false for the
+   * others.
+   */
+  const claims = (rankWording: (worth: number, line: Line) => number | false) =>
     new Map(
       lines.map((line): [Line, Claim] => {
         const age = OLDEST_SHARE + (1 - OLDEST_SHARE) * recencyOf(line.message, source);
-        const ranks = line.wordings.map(({ worth }) => rankOf(worth, line));
+        const ranks = line.wordings.map(({ worth }) => rankWording(worth, line));
         const rank = ranks.slice(0, ranks.findLastIndex(Boolean) + 1).map((one) => Number(one) * age);
         const texts = line.wordings.slice(0, rank.length).map(({ text }) => text);
         return [line, { rank, texts, relevance: focus.get(line) ?? 0 }];
@@ -49,7 +59,7 @@ export function tellConversation(source: Source, budget: number): string[] {
   const isTyped = (worth: number) => worth >= WORTH.request;
   const userWords = claims((worth) => isTyped(worth) && worth);
   const substance = claims((worth, line) =>
-    isTyped(worth) ? worth * PAST_THEIR_SHARE : Boolean(worth > WORTH.routine || focus.get(line)) && worth,
+    isTyped(worth) ? worth * EXCESS_REQUEST_WEIGHT : Boolean(worth > WORTH.routine || focus.get(line)) && worth,
   );
   const withRoutine = claims((worth) => !isTyped(worth) && worth);
 

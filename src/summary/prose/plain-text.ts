@@ -2,7 +2,7 @@ import { memoByHash } from "../../transcript/memo.ts";
 import { quote } from "../../transcript/quote.ts";
 import { headAndTail, plural } from "../../util/text.ts";
 
-/** No summary keeps more of one text, so no more of it is read. */
+/** Only this much of one text is read, since a summary never keeps more of it. */
 export const MOST_CHARACTERS = 40_000;
 const LONG_CODE = 400;
 const FENCED = /^[ \t]{0,12}(`{3,9}|~{3,9})[^\n`]{0,40}\n([\s\S]*?)(?:^[ \t]{0,12}\1[ \t]*$|$(?![\s\S]))/gm;
@@ -18,13 +18,13 @@ export function plainText(markdown: string): string {
     pieces.push(plainProse(source.slice(end, index)), shortCode(code));
     end = index + block.length;
   }
-  // Markup may have stood inside a tag, which is whole again without it.
+  // Quote again: removing markup from the middle of a frame's tag may have turned it into a real tag.
   return quote([...pieces, plainProse(source.slice(end))].filter(Boolean).join("\n"));
 }
 
 const remembered = memoByHash((text) => ({ text: plainText(text) }));
 
-/** The same for an original, which every later cut reads again. */
+/** `plainText` for an original. The result is cached, because every later cut needs it again. */
 export const plainOriginal = (original: { hash: string; part: { text: string } }): string => remembered(original).text;
 
 function plainProse(text: string): string {
@@ -42,7 +42,7 @@ function plainProse(text: string): string {
 
 function withoutInline(line: string): string {
   return line.replace(INLINE, (whole, code?: string, label?: string, target?: string, bold?: string) => {
-    // Where code has spaces in it, only the marks show where it ends.
+    // Code with spaces keeps its backticks, as nothing else would show where it ends.
     if (code) return code.includes(" ") ? whole : code;
     if (bold) return withoutInline(bold);
     const name = withoutInline(label ?? "");

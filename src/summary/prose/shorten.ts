@@ -2,7 +2,7 @@ import { slice } from "../../util/text.ts";
 
 export const OMITTED = "[…]";
 
-// Not after the number of a list item, an initial or "e.g.".
+// Matches the gap between two sentences. The full stop of a list number, an initial or "e.g." does not end a sentence.
 const SENTENCE_END = /(?<=[^\s.]{3}[.!?…][)"'”`]?|[!?]) (?=[^\p{Ll}])|(?<=[。！？；])(?=[^\s。！？」）])/u;
 const LINE_OR_CODE = /^```\n[\s\S]*?\n```$|^.+$/gm;
 const NUMBERED = /^(?:\p{L}{1,10} )?\w{1,2}[.):] /u;
@@ -12,30 +12,31 @@ const INTRODUCES = /[:：]$/;
 interface Sentence {
   text: string;
   line: number;
-  /** The lower, the sooner it is kept. */
+  /** The order in which sentences are chosen: the lowest first. */
   order: number;
 }
 
 export const sentencesIn = (line: string): string[] => line.split(SENTENCE_END);
 
 /**
- * Whole sentences of plain text, of about `length` characters in all. The first and the last come first, then the leading
- * sentence of each numbered point and each paragraph. So the middle thins out as the ends do, and the options that a
- * short answer refers to are still there.
+ * Shortens plain text to about `length` characters by dropping whole sentences. It keeps the first and the last
+ * sentence, then the leading sentence of each numbered point and each paragraph. So every part of the text is still
+ * represented, including the options that a short answer such as "do 2" refers to.
  */
 export function shorten(text: string, length: number): string {
   if (text.length <= length) return text;
   const sentences = splitUp(text);
   const [first, last] = [sentences[0], sentences.at(-1)];
   if (!first || !last) return text;
-  if (first.text.length > length) return `${startOf(first.text, length)} ${OMITTED}`;
+  if (first.text.length > length) return `${truncateSentence(first.text, length)} ${OMITTED}`;
   last.order = 1;
   first.order = 0;
 
   const kept = new Set<Sentence>();
   let left = length;
   for (const [index, sentence] of [...sentences.entries()].sort(([, a], [, b]) => a.order - b.order)) {
-    // A heading says nothing without what it introduces. A numbered one names an option or a finding.
+    // A heading is kept only with the sentence after it. A numbered one can stand alone: it names an option or a
+    // finding.
     const needsNext = index > 0 && INTRODUCES.test(sentence.text) && !NUMBERED.test(sentence.text);
     const added = sentences.slice(index, index + (needsNext ? 2 : 1)).filter((one) => !kept.has(one));
     const cost = added.reduce((total, one) => total + one.text.length + 1, 0);
@@ -59,8 +60,8 @@ function splitUp(text: string): Sentence[] {
   });
 }
 
-/** A sentence that is too long by itself ends at a comma or a space. */
-function startOf(sentence: string, length: number): string {
+/** Cuts a sentence to `length` characters, at a comma or a space if there is one in its second half. */
+function truncateSentence(sentence: string, length: number): string {
   const start = slice(sentence, 0, length);
   const end = Math.max(...[", ", "，", "、", " "].map((mark) => start.lastIndexOf(mark)));
   return end > length / 2 ? start.slice(0, end) : start;

@@ -5,12 +5,17 @@ const LIST_ITEM = /^(?:[-*•]|\d{1,3}[.)、]|#{1,6}) ?[\p{L}`*[]/u;
 const SENTENCE = /(?:\p{L}{2} \S{1,60} \S{1,60}[.!?:]|[。！？；：])$/u;
 const WORDY = /[\p{L}\p{M} ,.;!?'’"“”*。，、；：！？「」（）-]/gu;
 const LEAST_WORDY_SHARE = 0.84;
-/** Prose has a few lines that are not, such as a table or a command. A run of them that is longer was pasted. */
+/**
+ * Non-prose up to this many characters, such as a table or a command, is kept whole. A longer run counts as a paste.
+ */
 const LONGEST_ASIDE = 500;
-/** A paste has a few lines that read as prose. A shorter run of them, between pasted lines, is part of the paste. */
+/** Some pasted lines look like prose. Between pasted lines, prose shorter than this counts as part of the paste. */
 const SHORTEST_PROSE = 120;
 
-/** It goes by marks and kinds of character, so it holds in any language. To keep a paste costs less than to lose an order. */
+/**
+ * Whether a line looks like prose. It goes by punctuation and kinds of character, so it works in any language. It errs
+ * towards prose, since keeping a paste does less harm than losing an instruction.
+ */
 function isProse(whole: string): boolean {
   const line = whole.trim().replace(/`[^`]{1,200}`/g, "code");
   if (LOGGED.test(line) || /[;{}]$/.test(line) || !/\p{L}/u.test(line)) return false;
