@@ -1,9 +1,10 @@
 import type { z } from "zod";
 import { packBody } from "../store/node-body.ts";
+import { billSchema, cutSchema, recordSchema, roundsSchema, viewSchema } from "../store/row-schemas.ts";
 import type { SessionDump } from "../store/rows.ts";
 import { hashOf } from "../transcript/hash.ts";
 import type { JsonObject } from "../util/json.ts";
-import * as schemas from "./line-schemas.ts";
+import { headerLine, nodeLine, originalLine } from "./line-schemas.ts";
 import { EXPORT_TYPE, EXPORT_VERSION } from "./write-jsonl.ts";
 
 export const isExport = ([first]: JsonObject[]): boolean => first?.type === EXPORT_TYPE;
@@ -23,12 +24,12 @@ function checked<Schema extends z.ZodType>(schema: Schema, line: JsonObject): z.
 function readSession([first = {}, ...rest]: JsonObject[]): SessionDump {
   if (first.version !== EXPORT_VERSION)
     throw new Error("it is an export of a later version; upgrade leantail to read it");
-  const { runs, lines, ...session } = checked(schemas.header, first);
+  const { runs, lines, ...session } = checked(headerLine, first);
   if (rest.length < lines) throw new Error(`it is cut short: it has ${rest.length} of its ${lines} lines`);
   const all = <Schema extends z.ZodType>(schema: Schema, ...types: unknown[]) =>
     rest.filter(({ type }) => types.includes(type)).map((line) => checked(schema, line));
 
-  const described = all(schemas.original, "original");
+  const described = all(originalLine, "original");
   const wanted = new Set(described.map(({ hash }) => hash));
   const texts = new Map(described.flatMap(({ text }) => (text === undefined ? [] : [[hashOf(text), text] as const])));
   const found = (text: string) => {
@@ -38,7 +39,7 @@ function readSession([first = {}, ...rest]: JsonObject[]): SessionDump {
     return hash;
   };
   const seen = new Set<string | undefined>([undefined]);
-  const nodes = all(schemas.node, "frame", "message").map(({ node, parent, at, items }) => {
+  const nodes = all(nodeLine, "frame", "message").map(({ node, parent, at, items }) => {
     if (!seen.has(parent) || seen.has(node)) throw new Error(`its message ${node} is out of place`);
     seen.add(node);
     return { hash: node, parent, at, body: packBody(items, found) };
@@ -54,10 +55,10 @@ function readSession([first = {}, ...rest]: JsonObject[]): SessionDump {
     nodes,
     originals,
     runs,
-    cuts: all(schemas.cut, "cut"),
-    records: all(schemas.record, "record"),
-    rounds: all(schemas.rounds, "rounds"),
-    views: all(schemas.view, "view"),
-    bills: all(schemas.bill, "bill"),
+    cuts: all(cutSchema, "cut"),
+    records: all(recordSchema, "record"),
+    rounds: all(roundsSchema, "rounds"),
+    views: all(viewSchema, "view"),
+    bills: all(billSchema, "bill"),
   };
 }

@@ -1,15 +1,12 @@
+import type { z } from "zod";
 import type { Conversation, Rewrite } from "../transcript/message.ts";
 import type { JsonObject } from "../util/json.ts";
 import { clamp } from "../util/lists.ts";
 import type { Rounds } from "./rounds/rounds.ts";
+import type { usageSchema } from "./stored-schemas.ts";
 
 /** `promptTokens` includes what was read from the cache and written to it. */
-export interface Usage {
-  promptTokens: number;
-  cacheReadTokens: number;
-  cacheWriteTokens: number;
-  outputTokens: number;
-}
+export type Usage = z.infer<typeof usageSchema>;
 
 /** The same counts as numbers that a store can hold, whatever a server reported. */
 export function wholeCounts({ promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens }: Usage): Usage {

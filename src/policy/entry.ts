@@ -1,4 +1,5 @@
-import { classOf, PAYLOAD_CLASSES, type PayloadClass } from "../transcript/payload-class.ts";
+import type { z } from "zod";
+import { classOf, PAYLOAD_CLASSES } from "../transcript/payload-class.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { isRecallTool } from "../transcript/tool-kinds.ts";
 import { type Original, originalsOf, type ToolCall } from "../transcript/transcript.ts";
@@ -8,7 +9,7 @@ import type { Layout } from "./layout.ts";
 import type { Decision } from "./make-cut.ts";
 import type { Situation } from "./situation.ts";
 import type { ViewStats } from "./stats.ts";
-import type { CutReason } from "./timing.ts";
+import type { entrySchema, layersSchema, removalSchema } from "./stored-schemas.ts";
 
 /** About what the definitions of the two recall tools take. */
 export const RECALL_TOOLS_TOKENS = 300;
@@ -16,39 +17,13 @@ export const RECALL_TOOLS_TOKENS = 300;
 /** A prompt is its system prompt and tools, its payloads by class, a summary, and the rest: words, calls and thinking. */
 export const LAYERS = ["fixed", "conversation", "summary", ...PAYLOAD_CLASSES] as const;
 export type Layer = (typeof LAYERS)[number];
-export type Layers = Partial<Record<Layer, number>>;
+export type Layers = z.infer<typeof layersSchema>;
 
 /** What a cut took out of the view, of one class and one tool. */
-export interface Removal {
-  layer: "conversation" | PayloadClass;
-  tool?: string;
-  evicted: number;
-  summarised: number;
-}
+export type Removal = z.infer<typeof removalSchema>;
 
 /** The figures of one view, in calibrated tokens. This shape is stored. */
-export interface Entry {
-  model: string;
-  /** The whole request, and the view. */
-  whole: Layers;
-  sent: Layers;
-  threshold: number;
-  /** What is new since the request before. */
-  added: number;
-  /** The cache of the request before was still alive, so the whole history would have hit it. */
-  warm?: true;
-  /** A cut has been made since the last view that the provider saw. */
-  afterCut?: true;
-  /** Set where the request asks for a cache with a price of its own. */
-  cacheWrite?: number;
-  /** What is in the request only for recall: the tools, their calls and their results. */
-  recallTokens?: number;
-  /** The recall calls that are new in it. In a recall round, its newest turn has no other. */
-  recalls?: number;
-  recallRound?: true;
-  delay?: ViewStats["compressionDelay"];
-  cut?: { kind: "evict" | "compact"; reason: CutReason; tokensUncut: number; removed: Removal[] };
-}
+export type Entry = z.infer<typeof entrySchema>;
 
 export const totalOf = (layers: Layers): number => sum(Object.values(layers), (tokens) => tokens);
 

@@ -1,3 +1,4 @@
+import type { z } from "zod";
 import { parseConfig } from "../config/parse-config.ts";
 import type { Config } from "../config/schema.ts";
 import { hashOf } from "../transcript/hash.ts";
@@ -5,44 +6,16 @@ import type { RecallTools } from "../transcript/pointer.ts";
 import { asObject, stableStringify } from "../util/json.ts";
 import { clamp } from "../util/lists.ts";
 import type { Cut } from "./cut.ts";
+import type { offerSchema, rangeSchema, requestRecordSchema } from "./stored-schemas.ts";
 
 /** Messages from the first index up to, but not including, the second. */
-export type Range = [number, number];
+export type Range = z.infer<typeof rangeSchema>;
 
 /** The recall tools that the proxy added to a request. */
-export interface Offer {
-  /** What stands before their names. Unset where it added none. */
-  prefix?: string;
-  /** The setting was off when the conversation began. */
-  off?: boolean;
-}
+export type Offer = z.infer<typeof offerSchema>;
 
 /** What a request leaves for those that continue it. This shape is stored. */
-export interface RequestRecord {
-  /** The id of the cut that it was sent with. */
-  cut?: string;
-  at: number;
-  /** What dead tokens have cost since the last cut, in uncached input tokens. */
-  rent: number;
-  /** Reported tokens for each estimated one. */
-  calibration: number;
-  model: string;
-  /** Set where the provider has refused a prompt as too long: the window that the model really has. */
-  window?: number;
-  preamble: string;
-  settings: string;
-  offer?: Offer;
-  /** Its cut answered a `compress`, whose view the provider may never see. */
-  unsent?: true;
-  /** The last cut could not get under the threshold. */
-  stuck: boolean;
-  /** A model that binds thinking has seen this history, so stale thinking stays out for good. */
-  bound: boolean;
-  /** Where the thinking is that was not produced under the current cut. */
-  staleThinking: Range[];
-  /** A hash of the newest reply's thinking, which its node does not cover. */
-  signature?: string;
-}
+export type RequestRecord = z.infer<typeof requestRecordSchema>;
 
 /** The deepest recorded ancestor of a request. */
 export interface Ancestor {

@@ -1,4 +1,6 @@
+import type { z } from "zod";
 import type { JsonObject } from "../../util/json.ts";
+import type { answerSchema } from "../stored-schemas.ts";
 
 // A round is one reply of the provider. Where the proxy answers the model's calls itself, the client sees several as one.
 
@@ -10,12 +12,7 @@ export interface ModelToolCall {
 }
 
 /** The proxy's result for one call. This shape is stored. */
-export interface Answer {
-  id: string;
-  text: string;
-  media?: { mediaType: string; data: string };
-  isError: boolean;
-}
+export type Answer = z.infer<typeof answerSchema>;
 
 export type IsOurs = (tool: unknown) => boolean;
 

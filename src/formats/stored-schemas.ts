@@ -1,0 +1,18 @@
+import { z } from "zod";
+import { count, text } from "../util/field-schemas.ts";
+
+// What the formats hand to the store. The types are inferred from these schemas, which may only gain optional fields.
+
+export const usageSchema = z.object({
+  promptTokens: count,
+  cacheReadTokens: count,
+  cacheWriteTokens: count,
+  outputTokens: count,
+});
+
+export const answerSchema = z.object({
+  id: text,
+  text,
+  media: z.object({ mediaType: text, data: text }).optional(),
+  isError: z.boolean(),
+});

@@ -1,0 +1,80 @@
+import { z } from "zod";
+import { SHAPE_NAMES } from "../formats/index.ts";
+import { answerSchema, usageSchema } from "../formats/stored-schemas.ts";
+import { editsSchema, entrySchema, rangeSchema, requestRecordSchema } from "../policy/stored-schemas.ts";
+import { count, hash, text, time } from "../util/field-schemas.ts";
+
+// What a store holds. The types in rows.ts are inferred from these schemas, and an import is checked against them.
+// Old stores and exports must still pass, so a schema may only gain optional fields.
+
+export const originalSchema = z.object({
+  hash,
+  text,
+  /** Set where `text` is base64. */
+  mediaType: text.optional(),
+  kind: z.enum(["system", "user", "assistant", "call", "result", "media", "other"]),
+  tool: text.optional(),
+  /** The command, path or query of its call. */
+  target: text.optional(),
+  /** The number of its message; 0 for the system prompt. */
+  message: count,
+  at: time,
+});
+
+export const nodeSchema = z.object({
+  hash,
+  parent: hash.optional(),
+  at: time,
+  /** The client's objects, with their long texts replaced by their hashes. */
+  body: text,
+});
+
+export const sessionSchema = z.object({
+  id: text.min(1),
+  title: text,
+  format: z.enum(SHAPE_NAMES),
+  model: text,
+  messages: count,
+  /** Its last node, and the node of its frame. */
+  head: hash,
+  frame: hash,
+  createdAt: time,
+  updatedAt: time,
+});
+
+export const cutSchema = z.object({ id: hash, extends: hash.optional(), ...editsSchema.shape });
+
+export const recordSchema = z.object({ node: hash, contested: z.boolean(), record: requestRecordSchema });
+
+export const roundsSchema = z.object({
+  /** What leads to them: the node that the reply answers in the client's history, or an id that the provider holds it by. */
+  parent: text,
+  /** Tells the reply from others with that parent. */
+  key: text,
+  /** Where the provider holds the reply: the id of its last round. */
+  lastId: text.optional(),
+  /** Each round, and the results of all but the last. */
+  items: z.array(z.unknown()),
+  /** The results for the last round's recall calls, which go beside the client's own. */
+  answers: z.array(answerSchema),
+});
+
+export const viewSchema = z.object({
+  id: hash,
+  at: time,
+  format: z.enum(SHAPE_NAMES),
+  frame: hash,
+  lastNode: hash,
+  lastReplyNode: hash.optional(),
+  cut: hash.optional(),
+  removedThinking: z.array(rangeSchema),
+  entry: entrySchema,
+});
+
+export const billSchema = z.object({
+  /** Unset for a side request, such as a title. */
+  view: hash.optional(),
+  at: time,
+  model: text,
+  ...usageSchema.shape,
+});
