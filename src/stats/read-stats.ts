@@ -1,6 +1,7 @@
 import type { Config } from "../config/schema.ts";
 import type { Store } from "../store/store.ts";
 import { addStats, type Stats, tally } from "./tally.ts";
+import { tallySessions } from "./tally-sessions.ts";
 
 export interface StatsOptions {
   /** One session or several. Without it, the whole store. */
@@ -13,9 +14,9 @@ export async function readStats(
   { store, config }: { store: Store; config: Config },
   { sessionId, since }: StatsOptions = {},
 ): Promise<Stats> {
-  // `undefined` stands for the side requests that belong to no session.
-  const ids = sessionId == null ? [...(await store.sessions()).map(({ id }) => id), undefined] : [sessionId].flat();
-  const all: Stats[] = [];
-  for (const id of ids) all.push(tally({ sessionId: id ?? "", ledger: await store.ledger(id), config, since }));
+  const sessions = sessionId == null ? await store.sessions() : [sessionId].flat().map((id) => ({ id }));
+  const all = [...(await tallySessions({ store, sessions, config, since })).values()];
+  // The whole store also has the side requests that belong to no session.
+  if (sessionId == null) all.push(tally({ sessionId: "", ledger: await store.ledger(undefined), config, since }));
   return addStats(all);
 }

@@ -24,7 +24,10 @@ export function applyRetention(options: {
   async function sweep() {
     const { sessions, oversize } = await stores.expire(config().retention);
     if (sessions) log?.(`retention forgot ${plural(sessions, "session")}`);
-    if (oversize) warn("the store is past retention.max_mb, and every session in it was used within a day");
+    if (oversize)
+      warn(
+        "the store is past retention.max_mb, and the tenants that are over their share have only sessions used within a day",
+      );
   }
   return () => {
     clearTimeout(timer);

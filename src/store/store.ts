@@ -130,10 +130,14 @@ export interface Store {
 
   /** The latest first. */
   sessions(): Promise<Session[]>;
+  /** The ids of these sessions' sub-agents, at any depth. */
+  subAgents(sessionIds: string[]): Promise<string[]>;
   /** The ids of the sessions that were seen under a run. */
   sessionsOfRun(run: string): Promise<string[]>;
   /** Without a session, the bills that belong to none that is listed. */
   ledger(sessionId: string | undefined): Promise<Ledger>;
+  /** The ledger of each of these sessions, by its id, in one round trip. */
+  ledgers(sessionIds: string[]): Promise<Map<string, Ledger>>;
   /** The client's own objects, for each node from the first to this one. */
   branch(node: string): Promise<unknown[][]>;
   /** A session's nodes on all its branches, each after its parent. It is the session with this id, or one that holds this node. */

@@ -11,6 +11,7 @@ import { bash, handlesIn, output, png, textOf, write } from "./payloads.ts";
 import { conversation, history, proxied, working } from "./proxy.ts";
 import { searchContract } from "./search-contract.ts";
 import { upgradeContract } from "./upgrade-contract.ts";
+import { upkeepContract } from "./upkeep-contract.ts";
 import { FORMATS, WIRES } from "./wires.ts";
 
 const DAY = 86_400_000;
@@ -155,6 +156,7 @@ export function storeContract({ newLocation, versionOne, dumpText }) {
 
   searchContract({ start });
   upgradeContract({ start, open, newLocation, versionOne });
+  upkeepContract({ open, newLocation });
 
   test("a tenant's sessions, handles and search are closed to another, even for identical content", async () => {
     const stores = open(await newLocation());

@@ -25,7 +25,9 @@ export function addForget(program: Command): void {
           if (!sessions) await stores.reclaim();
           print(`Forgot ${plural(sessions, "session")}.`);
           if (oversize)
-            print("The store is still past retention.max_mb, since every session in it was used within a day.");
+            print(
+              "The store is still past retention.max_mb, since the tenants that are over their share have only sessions used within a day.",
+            );
           return;
         }
         const store = stores.of(where.tenant);

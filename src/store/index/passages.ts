@@ -4,6 +4,8 @@ import { boundaryAt } from "../../util/text.ts";
 import type { StoredOriginal } from "../rows.ts";
 import { echoTerm } from "./terms.ts";
 
+// To delete a passage, SQLite computes its terms again. So to change how an original is split or labelled takes a migration.
+
 export const PASSAGE_LENGTH = 700;
 /** Best first. */
 const BREAKS = ["\n\n", "\n", "。", ". ", " "];

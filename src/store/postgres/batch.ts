@@ -1,6 +1,7 @@
 import type { Client, QueryConfig } from "pg";
 import { sum } from "../../util/lists.ts";
 import type { Locks, Statement } from "../sql/database.ts";
+import { deadline, Silence } from "./deadline.ts";
 import { SCHEMA } from "./migrations.ts";
 
 /** What a query that forbids its batch fails with: SQL has no plainer way to fail on a condition. */
@@ -11,8 +12,6 @@ const CHARACTERS_PER_MS = 250;
 // Settings are made for each transaction, as a pooler such as PgBouncer would not keep them for a connection.
 const SETTINGS = `SET LOCAL search_path = ${SCHEMA}; SET LOCAL jit = off; SET LOCAL lock_timeout = '2s';
   SET LOCAL idle_in_transaction_session_timeout = '30s'`;
-
-export class Silence extends Error {}
 
 function positional({ sql, values, forbids }: Statement): QueryConfig {
   const names: string[] = [];
@@ -50,15 +49,14 @@ export async function runBatch(client: Client, batch: Statement[], locks?: Locks
     queries.flatMap(({ values = [] }) => values),
     (value) => (typeof value === "string" ? value.length : 0),
   );
-  const silence = setTimeout(
-    () => socket.destroy(new Silence("it does not answer")),
-    SILENCE_MS + characters / CHARACTERS_PER_MS,
+  const silence = deadline(SILENCE_MS + characters / CHARACTERS_PER_MS, () =>
+    socket.destroy(new Silence("it does not answer")),
   );
   socket.cork();
-  const pending = queries.map((query) => client.query(query).finally(() => silence.refresh()));
+  const pending = queries.map((query) => client.query(query).finally(silence.restart));
   socket.uncork();
   const outcomes = await Promise.allSettled(pending);
-  clearTimeout(silence);
+  silence.cancel();
   const rows = outcomes.map((outcome) => {
     if (outcome.status === "rejected") throw outcome.reason;
     return outcome.value.rows;

@@ -147,6 +147,10 @@ const MIGRATIONS = [
     terms text[] COLLATE "C" NOT NULL
   );
   CREATE INDEX passage_search_by_term ON passage_search USING gin (terms) WITH (gin_pending_list_limit = 512);
+  ALTER TABLE sessions ALTER name TYPE text COLLATE "C";
+  CREATE INDEX cuts_by_base ON cuts (extends, tenant) WHERE extends IS NOT NULL;
+  CREATE INDEX sessions_by_name ON sessions (tenant, substr(name, 1, 200));
+  CREATE INDEX renamed_sessions_by_head ON sessions (head, tenant) WHERE renamed = 1;
   `,
 ];
 

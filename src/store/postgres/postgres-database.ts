@@ -2,12 +2,10 @@ import type { Client, Pool } from "pg";
 import { codeOf, LeantailError, messageOf } from "../../util/errors.ts";
 import { type Database, type Dialect, type Locks, type Statement, sql } from "../sql/database.ts";
 import { patience } from "../sql/patience.ts";
-import { DIVISION_BY_ZERO, runBatch, Silence } from "./batch.ts";
+import { DIVISION_BY_ZERO, runBatch } from "./batch.ts";
 import { migrate, SCHEMA } from "./migrations.ts";
-
-const CONNECT_MS = 3000;
-/** After the server has kept a request waiting in vain, others go on without it for this long. */
-const REST_MS = 5000;
+import { createPool, MOST_CONNECTIONS } from "./pool.ts";
+import { connectionQueue } from "./queue.ts";
 
 // The tenant is a term too, so the index passes over the rows of all others.
 const terms = (text: string) => `array_append(string_to_array(${text}, ' '), '#' || @tenant)`;
@@ -18,6 +16,9 @@ const DIALECT: Dialect = {
     inOrder: "ORDER BY given.place",
   }),
   rows: (parameter) => `json_array_elements(${parameter}) AS given (value)`,
+  // Given IN, the planner may join the query to the whole table.
+  among: (query) => `= ANY (ARRAY(${query}))`,
+  unindexPassages: (range) => `DELETE FROM passage_search WHERE rowid ${range}`,
   terms,
   hasTerms: (index) => `${index}.terms @> ${terms("@terms")}`,
   // Given the bare key, the planner would walk the whole table in its order to look for a rare word.
@@ -40,25 +41,6 @@ const mayPass = (error: unknown) =>
   /^(ECONN|EPIPE|57P0|08)/.test(codeOf(error)) ||
   codeOf(error) === LOST_A_DEADLOCK ||
   /^Connection terminated unexpectedly|not queryable/.test(messageOf(error));
-const waitedInVain = (error: unknown) => error instanceof Silence || /connection timeout/.test(messageOf(error));
-
-async function connect(connectionString: string): Promise<Pool> {
-  // Loaded on first use, as most people never need it.
-  const { default: pg } = await import("pg");
-  const types = new pg.TypeOverrides();
-  types.setTypeParser(pg.types.builtins.INT8, Number);
-  const pool = new pg.Pool({
-    connectionString,
-    types,
-    pipeline: true,
-    keepAlive: true,
-    allowExitOnIdle: true,
-    connectionTimeoutMillis: CONNECT_MS,
-    fallback_application_name: "leantail",
-  });
-  // A connection that breaks fails its own queries, and leaves the pool.
-  return pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
-}
 
 /** Without the user, the password and the query. A stray `@` shows a password that was not escaped, and may be anywhere. */
 function nameOf(url: string): string {
@@ -69,14 +51,14 @@ function nameOf(url: string): string {
 export function postgresDatabase(url: string): Database {
   const name = nameOf(url);
   const patiently = patience(mayPass);
+  const inTurn = connectionQueue(MOST_CONNECTIONS);
   let pool: Promise<Pool> | undefined;
   let migrated: Promise<void> | undefined;
-  let resting = { until: 0, error: undefined as unknown };
   let closed = false;
   const running = new Set<Promise<unknown>>();
 
   const withClient = async <T>(work: (client: Client) => Promise<T>): Promise<T> => {
-    pool ??= connect(url);
+    pool ??= createPool(url);
     const client = await (await pool).connect();
     let reusable = true;
     try {
@@ -105,13 +87,11 @@ export function postgresDatabase(url: string): Database {
   };
   const use = async <T>(work: (client: Client) => Promise<T>): Promise<T> => {
     if (closed) throw new LeantailError("invalid_input", "this leantail instance is closed");
-    if (Date.now() < resting.until) throw resting.error;
-    const result = patiently(() => attempt(work));
+    const result = patiently(() => inTurn(() => attempt(work)));
     running.add(result);
     try {
       return await result;
     } catch (error) {
-      if (waitedInVain(error)) resting = { until: Date.now() + REST_MS, error: explain(error) };
       // The database was dropped and made again.
       if (codeOf(error) === "42P01") migrated = undefined;
       throw explain(error);
@@ -138,12 +118,9 @@ export function postgresDatabase(url: string): Database {
       const [rows] = await read([sql("SELECT coalesce(sum(bytes), 0)::bigint AS bytes FROM sessions")]);
       return (rows as { bytes: number }[])[0]?.bytes ?? 0;
     },
-    reclaim: () =>
-      use(async (client) => {
-        const tables = "SELECT string_agg(format('%I.%I', schemaname, tablename), ', ') AS names FROM pg_tables";
-        const { rows } = await client.query(`${tables} WHERE schemaname = $1`, [SCHEMA]);
-        await client.query(`VACUUM (INDEX_CLEANUP ON) ${rows[0].names}`);
-      }),
+    // A VACUUM reads every index in full. Autovacuum runs one when enough has been deleted to be worth that.
+    reclaim: async () => {},
+    isReclaimDue: async () => false,
     verify: async () => void (await write([sql("UPDATE sessions SET id = DEFAULT WHERE false")], { exclusive: [] })),
     async close() {
       if (closed) return;

@@ -26,6 +26,10 @@ export interface Dialect {
   list(parameter: string): { table: string; inOrder: string };
   /** A parameter that is a JSON list of lists as the table `given`. `given.value ->> 0` is the first field of a row. */
   rows(parameter: string): string;
+  /** The test that a value is among those that a query gives, in a form that looks each one up in an index. */
+  among(query: string): string;
+  /** The statement that has these passages leave the search index, now or by the next `reclaim`. `range` tests their ids. */
+  unindexPassages(range: string): string;
   /** Terms that are parted by spaces, as a search index holds them. */
   terms(text: string): string;
   /** That a row of a search index holds all of `@terms`, and the order that has its newest rows first. */
@@ -45,8 +49,10 @@ export interface Database {
   write(batch: Statement[], locks: Locks): Promise<boolean>;
   /** About how many bytes its data takes. */
   size(): Promise<number>;
-  /** Takes what was deleted out of the index, and gives its space back. */
+  /** Takes what was deleted out of the index, and gives its space back, where the database does not do so itself. */
   reclaim(): Promise<void>;
+  /** Something was deleted, and the `reclaim` after it did not get through the index. */
+  isReclaimDue(): Promise<boolean>;
   /** Rejects where the data is damaged, or cannot be written. It may read all of it. */
   verify(): Promise<void>;
   close(): Promise<void>;

@@ -3,13 +3,15 @@ import type { Config } from "../../config/schema.ts";
 import { sum } from "../../util/lists.ts";
 import { type Database, sql } from "./database.ts";
 import { deleteSession } from "./forget.ts";
+import { pickOverShare } from "./shares.ts";
+import { deleteStrayBills } from "./stray-bills.ts";
 import { Tenant } from "./tenant.ts";
 
 const DAY_MS = 86_400_000;
 
 export interface Expired {
   sessions: number;
-  /** The store is still past its size, since all that is left is in use. */
+  /** The store is still past its size, since the tenants that are over their share have only sessions in use. */
   oversize: boolean;
 }
 
@@ -21,37 +23,40 @@ interface Row {
   bytes: number;
 }
 
-/** Forgets every tenant's sessions that are too old, then the least lately used while the store is too large. */
+/**
+ * Forgets every tenant's sessions that are too old. Then, while the store is too large, it forgets the least lately used
+ * sessions of the tenants that are over their share.
+ */
 export async function expire(database: Database, { days, max_mb }: Config["retention"], now: number): Promise<Expired> {
   const inUseSince = now - DAY_MS;
-  const keptSince = days ? now - days * DAY_MS : 0;
-  const left = await new Tenant(database, "").all(
-    sql<Row>("SELECT tenant, key, used_at, renamed, bytes FROM sessions ORDER BY used_at, id"),
-  );
+  const oldestFirst = () =>
+    new Tenant(database, "").all(
+      sql<Row>("SELECT tenant, key, used_at, renamed, bytes FROM sessions ORDER BY used_at, id"),
+    );
   let sessions = 0;
-  const forgetOldest = async (count: number) => {
-    for (const { tenant, key, renamed } of left.splice(0, count)) {
+  const forget = async (rows: Row[]) => {
+    for (const { tenant, key, renamed } of rows) {
       if ((await deleteSession(new Tenant(database, tenant), key, inUseSince)) && !renamed) sessions++;
       await breathe();
     }
-    if (count) await database.reclaim();
+    if (rows.length) await database.reclaim();
   };
-  const idleSince = (time: number) => left.filter(({ used_at }) => used_at < time);
 
-  // A side request leaves a bill though its session never begins.
-  const strays = `DELETE FROM bills WHERE at < @keptSince
-    AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.tenant = bills.tenant AND sessions.key = bills.session)`;
-  await database.write([sql(strays, { keptSince })], { exclusive: [] });
-  await forgetOldest(idleSince(keptSince).length);
+  // What a stopped process left behind must not count towards the size.
+  if (await database.isReclaimDue()) await database.reclaim();
+  if (days) {
+    const keptSince = now - days * DAY_MS;
+    await deleteStrayBills(database, keptSince);
+    await forget((await oldestFirst()).filter(({ used_at }) => used_at < keptSince));
+  }
   for (;;) {
-    const excessShare = max_mb ? 1 - (max_mb * 2 ** 20) / (await database.size()) : 0;
-    const idle = idleSince(inUseSince);
-    if (excessShare <= 0 || !idle.length) return { sessions, oversize: excessShare > 0 };
-    // The size falls only once the index is merged, so each session is taken to fill the store as its text does.
-    let excess = excessShare * sum(left, ({ bytes }) => bytes);
-    let count = 0;
-    do excess -= idle[count++]?.bytes ?? 0;
-    while (excess > 0 && count < idle.length);
-    await forgetOldest(count);
+    const partThatFits = max_mb ? (max_mb * 2 ** 20) / (await database.size()) : 1;
+    if (partThatFits >= 1) return { sessions, oversize: false };
+    // The size of one session in the file is not known, so each is taken to fill the store as its text does.
+    const left = await oldestFirst();
+    const room = partThatFits * sum(left, ({ bytes }) => bytes);
+    const picked = pickOverShare({ sessions: left, room, isIdle: ({ used_at }) => used_at < inUseSince });
+    if (!picked.length) return { sessions, oversize: true };
+    await forget(picked);
   }
 }

@@ -1,3 +1,4 @@
+import { groupBy } from "../../util/lists.ts";
 import type { Bill, Ledger, SentView } from "../rows.ts";
 import type { Store } from "../store.ts";
 import { type Statement, sql } from "./database.ts";
@@ -58,16 +59,18 @@ interface ViewRow {
 
 type BillRow = Omit<Bill, "view"> & { view: string | null };
 
+const VIEW_COLUMNS = "views.id, at, last_node, last_reply_node, cut, body";
+const BILL_COLUMNS = `view, at, model, prompt AS "promptTokens", cache_read AS "cacheReadTokens",
+  cache_write AS "cacheWriteTokens", output AS "outputTokens"`;
+
 export function selectLedger(session: string | undefined): readonly [Statement<ViewRow>, Statement<BillRow>] {
   const unlisted = "session NOT IN (SELECT key FROM sessions WHERE tenant = @tenant AND renamed = 0)";
   return [
-    sql(`SELECT id, at, last_node, last_reply_node, cut, body FROM views WHERE session = ${SESSION_ID} ORDER BY seq`, {
+    sql(`SELECT ${VIEW_COLUMNS} FROM views WHERE session = ${SESSION_ID} ORDER BY seq`, {
       session,
     }),
     sql(
-      `SELECT view, at, model, prompt AS "promptTokens", cache_read AS "cacheReadTokens",
-         cache_write AS "cacheWriteTokens", output AS "outputTokens"
-       FROM bills WHERE tenant = @tenant AND ${session ? "session = @session" : unlisted} ORDER BY seq`,
+      `SELECT ${BILL_COLUMNS} FROM bills WHERE tenant = @tenant AND ${session ? "session = @session" : unlisted} ORDER BY seq`,
       { session },
     ),
   ];
@@ -85,4 +88,28 @@ export function ledgerOf(views: ViewRow[], bills: BillRow[]): Ledger {
     })),
     bills: bills.map((row) => ({ ...row, view: row.view ?? undefined, model: JSON.parse(row.model) })),
   };
+}
+
+export async function readLedgers(tenant: Tenant, sessionIds: string[]): Promise<Map<string, Ledger>> {
+  const idsByKey = new Map(sessionIds.map((id) => [keyOf(id), id]));
+  const values = { keys: toText([...idsByKey.keys()]) };
+  const wanted = tenant.dialect.among(`SELECT given.value FROM ${tenant.dialect.list("@keys").table}`);
+  const [views, bills] = await tenant.read([
+    sql<ViewRow & { key: string }>(
+      `SELECT sessions.key, ${VIEW_COLUMNS} FROM sessions CROSS JOIN views
+       WHERE sessions.tenant = @tenant AND sessions.key ${wanted} AND views.session = sessions.id ORDER BY seq`,
+      values,
+    ),
+    sql<BillRow & { key: string }>(
+      `SELECT session AS key, ${BILL_COLUMNS} FROM bills WHERE tenant = @tenant AND session ${wanted} ORDER BY seq`,
+      values,
+    ),
+  ]);
+  const [viewsByKey, billsByKey] = [groupBy(views, ({ key }) => key), groupBy(bills, ({ key }) => key)];
+  return new Map(
+    Array.from(idsByKey, ([key, id]) => {
+      const ownBills = (billsByKey.get(key) ?? []).map(({ key: _, ...bill }) => bill);
+      return [id, ledgerOf(viewsByKey.get(key) ?? [], ownBills)];
+    }),
+  );
 }

@@ -27,7 +27,15 @@ export function writeOriginals(dialect: Dialect, given: StoredOriginal[], sessio
        VALUES (${NEW_ID}, @tenant, ${SESSION_ID}, (SELECT id FROM originals WHERE tenant = @tenant AND hash = @hash),
          @kind, @call, @message, @at)
        ON CONFLICT DO NOTHING`,
-      { session, offset, hash, kind, call: tool && toText([tool, target ?? ""]), message, at: Math.round(at) },
+      {
+        session,
+        offset,
+        hash,
+        kind,
+        call: tool || target ? toText([tool ?? "", target ?? ""]) : undefined,
+        message,
+        at: Math.round(at),
+      },
     ),
   );
   const placed = originals.map((original, place) => ({ original, place }));

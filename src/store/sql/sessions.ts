@@ -69,6 +69,22 @@ export async function listSessions(tenant: Tenant): Promise<Session[]> {
   return rows.map((row) => ({ ...sessionOf(row), revision: row.revision, compressPending: row.compress !== null }));
 }
 
+/** A sub-agent's id is its parent's, a slash and more. The index has only the start of each id, as an id can be very long. */
+export async function listSubAgents(tenant: Tenant, sessionIds: string[]): Promise<string[]> {
+  const withoutClosingQuote = (text: string) => toText(text).slice(0, -1);
+  const found = await tenant.read(
+    sessionIds.map((id) =>
+      sql<{ name: string }>(
+        `SELECT name FROM sessions WHERE tenant = @tenant AND renamed = 0
+           AND substr(name, 1, 200) BETWEEN substr(@from, 1, 200) AND substr(@to, 1, 200) AND name >= @from AND name < @to`,
+        // "0" is the character after "/".
+        { from: withoutClosingQuote(`${id}/`), to: withoutClosingQuote(`${id}0`) },
+      ),
+    ),
+  );
+  return found.flat().map(({ name }) => JSON.parse(name));
+}
+
 export async function sessionsOfRun(tenant: Tenant, run: string): Promise<string[]> {
   const rows = await tenant.all(
     sql<{ name: string }>(

@@ -5,12 +5,12 @@ import { type Database, forbid, type Statement } from "./database.ts";
 import { dumpSession, restoreSession } from "./dump.ts";
 import { findPast } from "./find-past.ts";
 import { forgetSessions } from "./forget.ts";
-import { ledgerOf, observe, selectLedger } from "./ledger.ts";
+import { ledgerOf, observe, readLedgers, selectLedger } from "./ledger.ts";
 import { matchPassages } from "./match.ts";
 import { readBranch, readOutline, timesOf, unpackNodes } from "./nodes.ts";
 import { findOriginal, readOriginals } from "./originals.ts";
 import { writeRounds } from "./rounds.ts";
-import { listSessions, sessionsOfRun, setCompress } from "./sessions.ts";
+import { listSessions, listSubAgents, sessionsOfRun, setCompress } from "./sessions.ts";
 import { keyOf, SESSION_ID, Tenant } from "./tenant.ts";
 
 export function sqlStore(database: Database, name: string): Store {
@@ -32,9 +32,11 @@ export function sqlStore(database: Database, name: string): Store {
     readOriginals: (ids) => readOriginals(tenant, ids),
     findOriginal: (prefix) => findOriginal(tenant, prefix),
     sessions: () => listSessions(tenant),
+    subAgents: (sessionIds) => listSubAgents(tenant, sessionIds),
     sessionsOfRun: (run) => sessionsOfRun(tenant, run),
     ledger: async (sessionId) =>
       ledgerOf(...(await tenant.read(selectLedger(sessionId === undefined ? undefined : keyOf(sessionId))))),
+    ledgers: (sessionIds) => readLedgers(tenant, sessionIds),
     branch: (node) => readBranch(tenant, node),
     outline: (of) => readOutline(tenant, of),
     unpack: (nodes) => unpackNodes(tenant, nodes),

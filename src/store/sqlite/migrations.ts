@@ -136,9 +136,23 @@ const MIGRATIONS = [
     length INTEGER NOT NULL,
     shape INTEGER NOT NULL
   );
-  CREATE VIRTUAL TABLE passage_search USING fts5(
-    terms, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars '_'"
+  CREATE VIRTUAL TABLE passage_search USING fts5(terms, content = '', detail = none, tokenize = "ascii tokenchars '_'");
+  -- To erase an entry FTS5 reads through a few pages, so they are small.
+  INSERT INTO passage_search (passage_search, rank) VALUES ('pgsz', 1000);
+  -- At its default of 4, a full merge can stop half way when other writes come between its steps.
+  INSERT INTO passage_search (passage_search, rank) VALUES ('usermerge', 2);
+  CREATE TABLE to_unindex (
+    first_passage INTEGER PRIMARY KEY,
+    passages INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    call TEXT,
+    media_type TEXT,
+    text TEXT NOT NULL
   );
+  CREATE TABLE merges_due (id INTEGER PRIMARY KEY AUTOINCREMENT);
+  CREATE INDEX cuts_by_base ON cuts (extends, tenant) WHERE extends IS NOT NULL;
+  CREATE INDEX sessions_by_name ON sessions (tenant, substr(name, 1, 200));
+  CREATE INDEX renamed_sessions_by_head ON sessions (head, tenant) WHERE renamed = 1;
   `,
 ];
 

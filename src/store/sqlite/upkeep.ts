@@ -1,0 +1,37 @@
+import { setImmediate as breathe } from "node:timers/promises";
+import Sqlite from "better-sqlite3";
+
+/** How many pages one step of upkeep handles. Replies stream between the steps. */
+export const STEP_PAGES = 500;
+
+/** Runs one step on the file, and waits for its lock if it must. */
+export type RunStep = <T>(step: (db: Sqlite.Database) => T) => Promise<T>;
+
+export const readPragma = (db: Sqlite.Database, name: string): number => Number(db.pragma(name, { simple: true }));
+
+/** Merges some pages of a search index. A negative number starts a merge of all of it. False where nothing was to do. */
+export function mergeStep(db: Sqlite.Database, index: string, pages: number): boolean {
+  const changes = db.prepare("SELECT total_changes()").pluck();
+  const before = Number(changes.get());
+  db.exec(`INSERT INTO ${index} (${index}, rank) VALUES ('merge', ${pages})`);
+  return Number(changes.get()) - before > 1;
+}
+
+export async function finishMerge(run: RunStep, index: string): Promise<void> {
+  while (await run((db) => mergeStep(db, index, STEP_PAGES))) await breathe();
+}
+
+/** Gives the free pages back to the disk, and empties the log. */
+export async function shrinkFile(run: RunStep): Promise<void> {
+  const shrink = () =>
+    run((db) => {
+      const free = readPragma(db, "freelist_count");
+      db.pragma(`incremental_vacuum(${STEP_PAGES})`);
+      return readPragma(db, "freelist_count") < free;
+    });
+  while (await shrink()) await breathe();
+  await run((db) => {
+    // The log holds old copies of pages until it is emptied, which waits for every reader.
+    if (readPragma(db, "wal_checkpoint(TRUNCATE)") === 1) throw new Sqlite.SqliteError("it is in use", "SQLITE_BUSY");
+  });
+}
