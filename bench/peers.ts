@@ -6,9 +6,9 @@ import { ClearToolUsesEdit, countTokensApproximately } from "langchain";
 import { describeEvaluation } from "../src/cli/commands/eval.ts";
 import { forEachLog } from "../src/cli/for-each-log.ts";
 import { parseConfig } from "../src/config/parse-config.ts";
-import { byRule, evaluate, POLICIES, standingsOf } from "../src/replay/evaluate.ts";
+import { byRule, comparePolicies, evaluate, POLICIES } from "../src/replay/evaluate.ts";
 import { promptWith } from "../src/replay/players.ts";
-import { originalsOf } from "../src/transcript/transcript.ts";
+import { originalsIn } from "../src/transcript/transcript.ts";
 import { chartOf } from "./chart.ts";
 
 // `leantail eval`, with the peers' own code as more players. Each gets the history in its own message shape, and what
@@ -19,7 +19,7 @@ const idOf = (call) => `call_${call.message.index}_${call.part.id}`;
 /** The session as a framework holds it: one message for each turn's reply, and one for each result. */
 function entriesOf({ transcript }) {
   const entries = [];
-  for (const { part, call, message } of originalsOf(transcript.messages)) {
+  for (const { part, call, message } of originalsIn(transcript.messages)) {
     const at = message.index;
     if (part.kind === "result" && call) entries.push({ at, role: "tool", text: part.text, call });
     else if (message.role !== "assistant") {
@@ -44,8 +44,8 @@ const langChainMessage = ({ role, text: content, call, calls }) => {
 };
 
 /** With its defaults. It edits one lasting list, so what it has cleared stays cleared, which is kindest to its cache. */
-function clearToolUses(stage) {
-  const [entries, edit, messages] = [entriesOf(stage), new ClearToolUsesEdit(), []];
+function clearToolUses(recording) {
+  const [entries, edit, messages] = [entriesOf(recording), new ClearToolUsesEdit(), []];
   return {
     async send(call) {
       messages.push(
@@ -58,10 +58,10 @@ function clearToolUses(stage) {
       const cleared = new Set(
         messages.filter(({ content }) => content === edit.placeholder).map((message) => message.tool_call_id),
       );
-      const gone = originalsOf(stage.transcript.messages).filter((one) => one.call && cleared.has(idOf(one.call)));
+      const gone = originalsIn(recording.transcript.messages).filter((one) => one.call && cleared.has(idOf(one.call)));
       const outputs = gone.filter(({ part }) => part.kind === "result" || part.kind === "media");
       return promptWith(
-        stage,
+        recording,
         call,
         new Map(outputs.map(({ part }) => [part, part.kind === "result" ? edit.placeholder : undefined])),
       );
@@ -84,15 +84,15 @@ const aiSdkMessage = ({ role, text, call, calls }) => {
 };
 
 /** It prunes nothing by default, so it is tried with a short and a long memory. */
-const pruning = (last) => (stage) => {
-  const entries = entriesOf(stage);
+const pruning = (last) => (recording) => {
+  const entries = entriesOf(recording);
   return {
     async send(call) {
       const messages = entries.filter(({ at }) => at < call.messages).map(aiSdkMessage);
       const pruned = pruneMessages({ messages, toolCalls: `before-last-${last}-messages` });
       const kept = new Set(pruned.flatMap(({ content }) => content).map((part) => part.toolCallId));
-      const gone = originalsOf(stage.transcript.messages).filter((one) => one.call && !kept.has(idOf(one.call)));
-      return promptWith(stage, call, new Map(gone.map(({ part }) => [part, undefined])));
+      const gone = originalsIn(recording.transcript.messages).filter((one) => one.call && !kept.has(idOf(one.call)));
+      return promptWith(recording, call, new Map(gone.map(({ part }) => [part, undefined])));
     },
   };
 };
@@ -115,4 +115,4 @@ const sessions = await forEachLog(
   (recording, onCall) => evaluate({ recording, config, onCall, policies }),
 );
 console.log(describeEvaluation(sessions));
-if (values.chart) writeFileSync(values.chart, chartOf(standingsOf(sessions)));
+if (values.chart) writeFileSync(values.chart, chartOf(comparePolicies(sessions)));

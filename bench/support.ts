@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { scriptedSession } from "../src/demo/scripted-session.ts";
-import { requestOf } from "../src/logs/recording.ts";
+import { buildRequest } from "../src/logs/recording.ts";
 
 export const scratch = mkdtempSync(join(tmpdir(), "leantail-bench-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
@@ -22,7 +22,7 @@ export async function timed(work) {
 /** A generated session, whose `body(turn)` is the JSON that a client would send for that call. */
 export function generated(turns) {
   const recording = scriptedSession(turns);
-  const request = (turn) => requestOf(recording, recording.calls[turn]);
+  const request = (turn) => buildRequest(recording, recording.calls[turn]);
   const body = (turn, fields = {}) => JSON.stringify({ ...request(turn), ...fields });
   const bytesPerTurn = body(turns - 1).length / turns;
   return { calls: recording.calls, request, body, turnAt: (tokens) => Math.round((tokens * 3) / bytesPerTurn) };

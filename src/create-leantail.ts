@@ -2,7 +2,7 @@ import { assemble } from "./engine/assemble.ts";
 import type { AssembleOptions, View } from "./engine/engine.ts";
 import { observeUsage } from "./engine/observe.ts";
 import { type LeantailOptions, openEngine } from "./engine/open-engine.ts";
-import { codecFor, type Format, shapeFor, type ToolOf } from "./formats/index.ts";
+import { codecFor, type Format, type ToolDefinitionFor, wireCodecFor } from "./formats/index.ts";
 import { type Budgets, budgetsFor } from "./policy/budgets.ts";
 import { checkString, checkWhole } from "./recall/check.ts";
 import { type RecallOptions, type RecallPage, recall } from "./recall/recall.ts";
@@ -31,7 +31,7 @@ export interface Leantail {
   recall(options: RecallOptions): Promise<RecallPage>;
   budgets(model: string): Budgets;
   /** `session_search` and `session_recall`, for the caller to offer from a conversation's first request on. */
-  tools<F extends Format>(format: F): ToolOf<F>[];
+  tools<F extends Format>(format: F): ToolDefinitionFor<F>[];
   /** Answers the model's call to one of those tools. */
   runTool(options: RunToolOptions): Promise<ToolResult>;
   /** What was cut and what was billed, beside an estimate of the untouched bill. The bill needs `observe`. */
@@ -62,14 +62,14 @@ export async function createLeantail(options: LeantailOptions = {}): Promise<Lea
       return viewFor(given, "compress", given.focus ?? undefined);
     },
     observe: async (view, reply) =>
-      observeUsage(engine, { view, usage: shapeFor(view.format).readUsage(asObject(asObject(reply).usage)) }),
+      observeUsage(engine, { view, usage: codecFor(view.format).readUsage(asObject(asObject(reply).usage)) }),
     search: (given) => search(store, given),
     recall: (given) => recall(store, given),
     budgets(model) {
       checkString("model", model);
       return budgetsFor(model, config);
     },
-    tools: (format) => structuredClone(TOOLS).map(codecFor(format).defineTool),
+    tools: (format) => structuredClone(TOOLS).map(wireCodecFor(format).defineTool),
     runTool: (given) => runTool(store, given),
     async stats(given = {}) {
       for (const id of [given.sessionId ?? []].flat()) checkString("sessionId", id);

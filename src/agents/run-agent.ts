@@ -9,7 +9,7 @@ import { createLocalRunner } from "../proxy/jobs.ts";
 import { startProxy } from "../proxy/start-proxy.ts";
 import type { Stats } from "../stats/tally.ts";
 import { DEFAULT_TENANT, storesAt } from "../store/open-store.ts";
-import { LeantailError, messageOf } from "../util/errors.ts";
+import { errorMessage, LeantailError } from "../util/errors.ts";
 import { isLoopback } from "../util/http.ts";
 import type { Env } from "./agent.ts";
 import { AGENTS, type AgentName } from "./index.ts";
@@ -46,7 +46,7 @@ export async function runAgent(options: RunOptions): Promise<{ code: number; sta
     : await startProxy({ store, config, log, upstream, via: upstream ? redirect(via, upstream) : via });
   const runJob = own?.runJob ?? createLocalRunner({ stores, config, log, warn: log }).jobsFor(DEFAULT_TENANT, 0);
   await runJob("openStore", undefined).catch((error: unknown) =>
-    tell(`${messageOf(error)}; until then the agent runs without cuts`),
+    tell(`${errorMessage(error)}; until then the agent runs without cuts`),
   );
   const folder = mkdtempSync(join(tmpdir(), "leantail-run-"));
   const run = randomBytes(16).toString("hex");

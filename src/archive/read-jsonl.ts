@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { packBody } from "../store/node-body.ts";
 import { billSchema, cutSchema, recordSchema, roundsSchema, viewSchema } from "../store/row-schemas.ts";
 import type { SessionDump } from "../store/rows.ts";
-import { hashOf } from "../transcript/hash.ts";
+import { hashText } from "../transcript/hash.ts";
 import type { JsonObject } from "../util/json.ts";
 import { headerLine, nodeLine, originalLine } from "./line-schemas.ts";
 import { EXPORT_TYPE, EXPORT_VERSION } from "./write-jsonl.ts";
@@ -31,9 +31,9 @@ function readSession([first = {}, ...rest]: JsonObject[]): SessionDump {
 
   const described = all(originalLine, "original");
   const wanted = new Set(described.map(({ hash }) => hash));
-  const texts = new Map(described.flatMap(({ text }) => (text === undefined ? [] : [[hashOf(text), text] as const])));
+  const texts = new Map(described.flatMap(({ text }) => (text === undefined ? [] : [[hashText(text), text] as const])));
   const found = (text: string) => {
-    const hash = hashOf(text);
+    const hash = hashText(text);
     if (!wanted.has(hash)) return undefined;
     texts.set(hash, text);
     return hash;

@@ -1,6 +1,6 @@
 import { applyLayout } from "../engine/render.ts";
-import { joinFrame } from "../formats/envelope.ts";
-import { readRequest, type Shape } from "../formats/index.ts";
+import { joinEnvelope } from "../formats/envelope.ts";
+import { type MessageFormat, readRequest } from "../formats/index.ts";
 import { CACHE_MARKS } from "../formats/shared/content.ts";
 import { nestedBlocks } from "../formats/shared/history.ts";
 import { type Layout, layOut } from "../policy/layout.ts";
@@ -9,17 +9,17 @@ import type { Store } from "../store/store.ts";
 import { buildTranscript, type Transcript } from "../transcript/transcript.ts";
 import { asObjects, type JsonObject } from "../util/json.ts";
 
-/** The request that ended at a node, less the fields that a frame leaves out. */
+/** The request that ended at a node, less the fields that an envelope leaves out. */
 export async function storedRequest(
   store: Store,
-  { format, frame, head }: { format: Shape; frame: string; head: string },
+  { format, frame, head }: { format: MessageFormat; frame: string; head: string },
 ): Promise<JsonObject> {
   const [[fields] = []] = await store.branch(frame);
   const messages = await store.branch(head);
   // A message is stored as it first came, with the cache mark that the client then moved on.
   const older = messages.slice(0, -1).flat();
   for (const marked of [...asObjects(older), ...nestedBlocks(older)]) for (const key of CACHE_MARKS) delete marked[key];
-  return joinFrame(format, fields, messages.flat());
+  return joinEnvelope(format, fields, messages.flat());
 }
 
 /** A view that was sent, written again from its transcript and its cut. */

@@ -1,5 +1,5 @@
 import { labelOfPart, textOfPart } from "../transcript/describe-part.ts";
-import { handleOf } from "../transcript/hash.ts";
+import { toHandle } from "../transcript/hash.ts";
 import type { Transcript } from "../transcript/transcript.ts";
 
 /** Puts text in a code fence that is longer than any run of backticks in it, so that it is never read as Markdown. */
@@ -28,7 +28,7 @@ export function* writeMarkdown(options: {
     yield `## ${number}. ${role}\n\n`;
     if (source.thinking?.text) yield `**Thinking**\n\n${fenced(source.thinking.text)}`;
     for (const original of originals) {
-      const handle = handles ? ` \`${handleOf(original.hash)}\`` : "";
+      const handle = handles ? ` \`${toHandle(original.hash)}\`` : "";
       const label = original.part.kind === "text" ? "" : `**${inline(labelOfPart(original))}**${handle}\n\n`;
       yield label + fenced(textOfPart(original));
     }

@@ -3,7 +3,7 @@ import { parseConfig } from "../config/parse-config.ts";
 import type { Config } from "../config/schema.ts";
 import { readLogFile } from "../logs/read-log.ts";
 import { type Recording, withModel } from "../logs/recording.ts";
-import { messageOf } from "../util/errors.ts";
+import { errorMessage } from "../util/errors.ts";
 import { tell, withProgress } from "./output.ts";
 import { loadConfig, warn } from "./with-engine.ts";
 
@@ -27,7 +27,7 @@ export async function forEachLog<Result>(
         results.push({ file, format: log.format, ...result });
       }
     } catch (error) {
-      tell(messageOf(error));
+      tell(errorMessage(error));
       process.exitCode = 1;
     }
   }

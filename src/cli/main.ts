@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { messageOf } from "../util/errors.ts";
+import { errorMessage } from "../util/errors.ts";
 import { tell } from "./output.ts";
 import { buildProgram } from "./program.ts";
 
@@ -16,6 +16,6 @@ try {
   await buildProgram().parseAsync(args.length ? args : ["demo"], { from: "user" });
 } catch (error) {
   // Commander prints its own errors before it throws them.
-  if (!(error instanceof CommanderError)) tell(messageOf(error));
+  if (!(error instanceof CommanderError)) tell(errorMessage(error));
   process.exitCode = error instanceof CommanderError ? error.exitCode : 1;
 }

@@ -39,7 +39,7 @@ export async function withStores<T>({ store, creates }: Where, work: (stores: St
 export const withStore = <T>(where: Where, work: (store: Engine["store"]) => Promise<T>): Promise<T> =>
   withStores(where, (stores) => work(stores.of(where.tenant)));
 
-export const engineOf = (store: Engine["store"], config: Config): Engine => ({
+export const createEngine = (store: Engine["store"], config: Config): Engine => ({
   store,
   config,
   warn,
@@ -51,5 +51,5 @@ export function withEngine<T>(
   { config = loadConfig(), ...options }: Where & { config?: Config },
   work: (engine: Engine) => Promise<T>,
 ): Promise<T> {
-  return withStore(options, (store) => work(engineOf(store, config)));
+  return withStore(options, (store) => work(createEngine(store, config)));
 }

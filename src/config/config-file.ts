@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Document, isMap, parseDocument } from "yaml";
-import { LeantailError, messageOf } from "../util/errors.ts";
+import { errorMessage, LeantailError } from "../util/errors.ts";
 import { asObject } from "../util/json.ts";
 import { onceInAWhile } from "../util/once-in-a-while.ts";
 import { CONFIG_SHAPE, type KeyShape, nearestKey } from "./keys.ts";
@@ -14,7 +14,7 @@ export function readConfigFile(file: string, only?: keyof Config): { config: Con
     const given: unknown = parseYaml(readSource(file)).toJS();
     return parseConfig(only ? { [only]: asObject(given)[only] } : given);
   } catch (error) {
-    throw new LeantailError("invalid_config", `${file}: ${messageOf(error)}`, { cause: error });
+    throw new LeantailError("invalid_config", `${file}: ${errorMessage(error)}`, { cause: error });
   }
 }
 
@@ -42,7 +42,7 @@ export function followConfigFile(file: string, log: (message: string) => void): 
       current = load();
       log(`applied the changes to ${file}`);
     } catch (error) {
-      complain(`${messageOf(error)}; the last good settings stay in force`);
+      complain(`${errorMessage(error)}; the last good settings stay in force`);
     }
     return current;
   };

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { listingOf, priceAt } from "./prices.ts";
+import { findListing, priceAt } from "./prices.ts";
 import type { Config } from "./schema.ts";
 
 /** Cache prices are multiples of the price of one uncached input token. */
@@ -49,7 +49,7 @@ function gptProfile(name: string): Partial<ModelProfile> | undefined {
 }
 
 function priceListProfile(name: string): Partial<ModelProfile> {
-  const entry = listingOf(name);
+  const entry = findListing(name);
   const input = priceAt(entry?.model_price.input_mtok, 0);
   const ratio = (price: unknown) => priceAt(price, 0) / input || 1;
   const familyWindow = /gemini-(2\.5|[3-9])/.test(name) ? 1_048_576 : /deepseek-v[4-9]/.test(name) ? 1_000_000 : 0;

@@ -14,7 +14,7 @@ const listings = new LRUCache<string, { listing: Listing }>({
  * A model's entry in the price list that comes with leantail. A gateway's prefix, such as `anthropic/`, and Claude
  * Code's `[1m]` suffix are removed from the name first.
  */
-export function listingOf(model: string): Listing {
+export function findListing(model: string): Listing {
   const name = model.slice(model.lastIndexOf("/") + 1).replace("[1m]", "");
   return listings.memo(name.toLowerCase().slice(0, 200)).listing;
 }
@@ -28,13 +28,13 @@ export function priceAt(price: unknown, promptTokens: number): number {
 }
 
 /** Dollars for one uncached input token and one output token. Undefined where neither the list nor the settings have them. */
-export function pricesOf(
+export function findPrices(
   model: string,
   config: Config,
   promptTokens: number,
 ): { input: number; output: number } | undefined {
   const own = config.models[model];
-  const listed = listingOf(model)?.model_price;
+  const listed = findListing(model)?.model_price;
   if (!listed && own?.input_price === undefined) return undefined;
   return {
     input: (own?.input_price ?? priceAt(listed?.input_mtok, promptTokens)) / 1e6,

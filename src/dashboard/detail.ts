@@ -2,7 +2,7 @@ import type { Config } from "../config/schema.ts";
 import { type Figures, tally } from "../stats/tally.ts";
 import type { Detail } from "./model.ts";
 
-export function detailOf(options: { sessionId: string; ledger: Figures; config: Config }): Detail {
+export function buildDetail(options: { sessionId: string; ledger: Figures; config: Config }): Detail {
   const { cuts, evicted, summarised, compressionDelay } = tally(options);
   const points = options.ledger.views.map(({ at, entry: { whole, sent, threshold } }) => ({
     at,

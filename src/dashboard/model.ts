@@ -1,4 +1,4 @@
-import type { Entry } from "../policy/entry.ts";
+import type { ViewFigures } from "../policy/view-figures.ts";
 import type { Savings } from "../stats/savings.ts";
 import type { Stats } from "../stats/tally.ts";
 
@@ -23,7 +23,7 @@ export interface Overview {
   sessions: Card[];
 }
 
-export interface Point extends Pick<Entry, "whole" | "sent" | "threshold"> {
+export interface Point extends Pick<ViewFigures, "whole" | "sent" | "threshold"> {
   at: number;
 }
 

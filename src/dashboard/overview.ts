@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.ts";
-import { savingsOf } from "../stats/savings.ts";
+import { computeSavings } from "../stats/savings.ts";
 import { addStats, type Stats, tally } from "../stats/tally.ts";
 import { tallySessions } from "../stats/tally-sessions.ts";
 import type { Session, Store } from "../store/store.ts";
@@ -15,7 +15,7 @@ const counted = new WeakMap<Store, Counts>();
 
 const sessionVersion = ({ createdAt, revision }: Session) => `${createdAt} ${revision}`;
 
-export async function overviewOf({ store, config }: { store: Store; config: Config }): Promise<Overview> {
+export async function readOverview({ store, config }: { store: Store; config: Config }): Promise<Overview> {
   const before = counted.get(store);
   const stillValid = (id: string | undefined, version: string) => {
     const known = before?.get(id);
@@ -31,12 +31,12 @@ export async function overviewOf({ store, config }: { store: Store; config: Conf
     const version = sessionVersion(session);
     const stats = recounted.get(id) ?? stillValid(id, version) ?? addStats([]);
     now.set(id, { version, config, stats });
-    return { id, title, model, at, revision, compressPending, ...savingsOf(stats) };
+    return { id, title, model, at, revision, compressPending, ...computeSavings(stats) };
   });
   const version = `${sessions.length} ${Math.floor(Date.now() / STRAYS_MS)}`;
   const strays =
     stillValid(undefined, version) ?? tally({ sessionId: "", ledger: await store.ledger(undefined), config });
   now.set(undefined, { version, config, stats: strays });
   counted.set(store, now);
-  return { sessions, total: savingsOf(addStats(Array.from(now.values(), ({ stats }) => stats))) };
+  return { sessions, total: computeSavings(addStats(Array.from(now.values(), ({ stats }) => stats))) };
 }

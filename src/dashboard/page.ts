@@ -14,7 +14,7 @@ const cspHash = (source: string) => `'sha256-${hash("sha256", source, "base64")}
  * The dashboard as one self-contained HTML file. With a `report`, its security policy allows no network request.
  * Without one, it allows requests to the page's own server only.
  */
-export function pageOf(report?: Report): string {
+export function renderPage(report?: Report): string {
   const script = asset("dashboard.iife.js").replace(/<(?=\/script|!--)/gi, "\\x3c");
   const style = asset("uPlot.min.css") + asset("style.css");
   const policy = [

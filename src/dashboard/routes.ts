@@ -3,7 +3,7 @@ import { type Context, Hono } from "hono";
 import { LRUCache } from "lru-cache";
 import type { RunJob } from "../relay/jobs/index.ts";
 import { LeantailError } from "../util/errors.ts";
-import { pageOf } from "./page.ts";
+import { renderPage } from "./page.ts";
 import type { DASHBOARD_JOBS } from "./queries.ts";
 
 const HITS = 30;
@@ -33,7 +33,7 @@ export function createDashboard(options: {
       for (const [name, value] of Object.entries(HEADERS)) c.header(name, value);
     })
     .get("/", (c) => {
-      page ??= pageOf();
+      page ??= renderPage();
       return c.html(page);
     })
     .get("/api/overview", async (c) => c.json({ ...(await jobs(c)("overview", undefined)), notice }))

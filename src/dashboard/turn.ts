@@ -2,7 +2,7 @@ import { storedView } from "../archive/stored-request.ts";
 import type { Layout } from "../policy/layout.ts";
 import type { Store } from "../store/store.ts";
 import { labelOfPart, textOfPart } from "../transcript/describe-part.ts";
-import { handleOf, hashOf } from "../transcript/hash.ts";
+import { hashText, toHandle } from "../transcript/hash.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import type { TranscriptMessage } from "../transcript/transcript.ts";
 import { LeantailError } from "../util/errors.ts";
@@ -18,7 +18,7 @@ function buildPiece(label: string, hash: string, text: string, tokens: number): 
   const start = slice(text, 0, SHOWN_CHARACTERS).split("\n", SHOWN_LINES).join("\n");
   return {
     label,
-    handle: handleOf(hash),
+    handle: toHandle(hash),
     tokens,
     text: withoutColour(start),
     clipped: start !== text,
@@ -41,7 +41,7 @@ function buildRow(message: TranscriptMessage, { edited, withoutThinking }: Layou
 }
 
 /** One page of a turn's messages, each beside what the model saw of it. `turn` and `page` count from 1. */
-export async function turnOf(
+export async function readTurn(
   store: Store,
   asked: { sessionId: string; turn: number; shown: Shown; page: number },
 ): Promise<Turn> {
@@ -62,7 +62,7 @@ export async function turnOf(
     .slice((page - 1) * PAGE_MESSAGES, page * PAGE_MESSAGES)
     .map((message) => buildRow(message, layout, !kept.has(message)));
   const system = transcript.conversation.system.map((text) =>
-    buildPiece("Text", hashOf(text), text, estimateTokens(text)),
+    buildPiece("Text", hashText(text), text, estimateTokens(text)),
   );
   if (asked.shown === "sent" && page === 1 && system.length)
     rows.unshift({ number: 0, role: "system", summarised: false, pieces: system });

@@ -54,7 +54,7 @@ export async function runDemo({
       evicted
         .find((text) => /^\[evicted: .* test_log .* exit 1/.test(text))
         ?.replace(/(?<=\nnames:.{80}\S*) .*/, " …") ?? "",
-    summaryExcerpt: excerptOf(shown[0] ?? ""),
+    summaryExcerpt: shortenSummary(shown[0] ?? ""),
     buried: {
       ...BURIED,
       inView: shown.some((text) => text.includes(BURIED.fact)),
@@ -63,7 +63,7 @@ export async function runDemo({
   };
 }
 
-function excerptOf(summary: string): string {
+function shortenSummary(summary: string): string {
   const [, words = "", work = ""] = summary.split("\n\n## ");
   const opening = (section: string, lines: number) =>
     `## ${section}`

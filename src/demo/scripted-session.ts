@@ -1,7 +1,7 @@
 import { type LogEvent, recordEvents, textBlock } from "../logs/record-events.ts";
 import type { Recording } from "../logs/recording.ts";
 import type { JsonObject } from "../util/json.ts";
-import { type Service, serviceAt, serviceLog, sourceOf, testLog } from "./shop.ts";
+import { type Service, serviceAt, serviceLog, testLog, writeSource } from "./shop.ts";
 
 const MODEL = "claude-sonnet-4-6";
 const START = Date.UTC(2026, 0, 12, 9);
@@ -53,7 +53,7 @@ function migrate(service: Service, index: number): Step[] {
     { say: `${second} still rounds twice.`, call: edit(`round(${second}Total, 2)`, `${second}Total`) },
   ];
   return [
-    { say: `Next is ${name}.`, call: read(path, sourceOf(service)) },
+    { say: `Next is ${name}.`, call: read(path, writeSource(service)) },
     {
       say: "I'll check what it does in staging.",
       call: bash(`tail -n 90 logs/${name}.log`, serviceLog(service, index === 1 ? BURIED.fact : "")),

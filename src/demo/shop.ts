@@ -1,4 +1,4 @@
-import { hashOf } from "../transcript/hash.ts";
+import { hashText } from "../transcript/hash.ts";
 
 // The files and logs of the made-up shop that the scripted session works on.
 
@@ -14,7 +14,7 @@ export interface Service {
 }
 
 const capital = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
-const noise = (seed: string, below: number) => Number.parseInt(hashOf(seed).slice(0, 8), 16) % below;
+const noise = (seed: string, below: number) => Number.parseInt(hashText(seed).slice(0, 8), 16) % below;
 
 export function serviceAt(index: number): Service {
   const round = Math.floor(index / (AREAS.length * ROLES.length));
@@ -22,10 +22,10 @@ export function serviceAt(index: number): Service {
   const role = `${ROLES[Math.floor(index / AREAS.length) % ROLES.length]}${round ? round + 1 : ""}`;
   const name = `${area}-${role}`;
   const functions = VERBS.map((verb) => `${verb}${capital(area)}${capital(role)}`);
-  return { name, path: `services/${name}/totals.ts`, functions, commit: hashOf(name).slice(0, 7) };
+  return { name, path: `services/${name}/totals.ts`, functions, commit: hashText(name).slice(0, 7) };
 }
 
-export function sourceOf({ name, functions }: Service): string {
+export function writeSource({ name, functions }: Service): string {
   const bodies = functions.map(
     (fn) => `/** Applies the current rate to an order, and records the change for the audit trail. */
 export async function ${fn}(order: Order, rates: RateTable): Promise<Money> {

@@ -1,7 +1,7 @@
 import spawn from "cross-spawn";
 import type { Invocation } from "../agents/agent.ts";
 import { AGENTS } from "../agents/index.ts";
-import { codeOf, messageOf } from "../util/errors.ts";
+import { errorCode, errorMessage } from "../util/errors.ts";
 import { oneLine } from "../util/text.ts";
 import type { Finding } from "./finding.ts";
 
@@ -16,7 +16,7 @@ export function checkAgents(invocation: Omit<Invocation, "args">): Finding[] {
       encoding: "utf8",
     });
     const install = `npm install -g ${agent.package}`;
-    if (codeOf(error) === "ENOENT") {
+    if (errorCode(error) === "ENOENT") {
       absent.push(subject);
       return [];
     }
@@ -28,7 +28,7 @@ export function checkAgents(invocation: Omit<Invocation, "args">): Finding[] {
       return [{ subject, status: "ok", detail: `${oneLine(stdout || stderr, 60)}${via}` }];
     } catch (fault) {
       // Only the first line of the message is kept: the rest quotes the file, which may hold an API key.
-      const detail = `its settings cannot be read: ${messageOf(fault).split("\n", 1)[0]}`;
+      const detail = `its settings cannot be read: ${errorMessage(fault).split("\n", 1)[0]}`;
       return [{ subject, status: "warning", detail, fix: `start ${subject} by itself, and mend what it reports` }];
     }
   });

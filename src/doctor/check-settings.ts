@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readConfigFile } from "../config/config-file.ts";
 import { parseConfig } from "../config/parse-config.ts";
 import type { Config } from "../config/schema.ts";
-import { messageOf } from "../util/errors.ts";
+import { errorMessage } from "../util/errors.ts";
 import type { Finding } from "./finding.ts";
 
 /** Checks the settings file. If it is invalid, the returned `config` holds the defaults. */
@@ -30,6 +30,9 @@ export function checkSettings(file: string, env: NodeJS.ProcessEnv): { config: C
     return { config, findings };
   } catch (error) {
     const fix = `edit ${file}, or use "leantail config set KEY VALUE"`;
-    return { config: parseConfig({}).config, findings: [{ subject, status: "fault", detail: messageOf(error), fix }] };
+    return {
+      config: parseConfig({}).config,
+      findings: [{ subject, status: "fault", detail: errorMessage(error), fix }],
+    };
   }
 }

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { defaultConfigPath, home } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
 import { isFile, storesAt } from "../store/open-store.ts";
-import { messageOf } from "../util/errors.ts";
+import { errorMessage } from "../util/errors.ts";
 import { formatCount, plural } from "../util/text.ts";
 import type { Finding } from "./finding.ts";
 
@@ -28,7 +28,7 @@ export async function checkStore(location: string, { retention }: Config): Promi
     return [oversize ? size : { subject, status: "ok", detail }, ...checkPrivacy(location)];
   } catch (error) {
     // The store's error messages end with a suggested fix in parentheses, which is split off here.
-    const [, detail = messageOf(error), fix] = /^(.*) \(([^()]+)\)$/.exec(messageOf(error)) ?? [];
+    const [, detail = errorMessage(error), fix] = /^(.*) \(([^()]+)\)$/.exec(errorMessage(error)) ?? [];
     return [{ subject, status: "fault", detail, fix }];
   } finally {
     await stores.close();

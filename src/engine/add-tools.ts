@@ -1,9 +1,9 @@
 import type { Config } from "../config/schema.ts";
-import { codecFor, type Format, readRequest } from "../formats/index.ts";
+import { type Format, readRequest, wireCodecFor } from "../formats/index.ts";
 import { leadingItems } from "../formats/shared/history.ts";
-import type { Offer } from "../policy/record.ts";
+import type { AddedTools } from "../policy/record.ts";
 import { TOOLS } from "../recall/tools.ts";
-import type { Past } from "../store/store.ts";
+import type { StoredState } from "../store/store.ts";
 import { recallToolsAmong } from "../transcript/pointer.ts";
 import { withTools } from "../transcript/transcript.ts";
 import type { RunningRounds } from "./engine.ts";
@@ -13,40 +13,40 @@ const toolsWith = (prefix: string) => TOOLS.map((tool) => ({ ...tool, name: pref
 
 /** Tells the calls to the tools that were added from the model's other calls. */
 export const isAddedTool =
-  ({ prefix = "" }: Offer) =>
+  ({ prefix = "" }: AddedTools) =>
   (name: unknown): boolean =>
     TOOLS.some((tool) => prefix + tool.name === name);
 
 /** Whether to add the recall tools. A conversation keeps what it began with, since a change of tools loses its cache and its thinking. */
-export function chooseOffer(options: {
+export function chooseAddedTools(options: {
   history: History;
-  past: Past;
+  stored: StoredState;
   config: Config;
   run?: string;
-}): Offer | undefined {
-  const { history, past, config, run } = options;
+}): AddedTools | undefined {
+  const { history, stored, config, run } = options;
   const { conversation, newestTurn } = history.transcript;
   if (conversation.held) return undefined;
   // Unrelated conversations often open alike, so one with no reply yet inherits nothing.
-  const record = newestTurn ? past.ancestor?.record : undefined;
+  const record = newestTurn ? stored.ancestor?.record : undefined;
   const before = record ? (record.offer ?? {}) : { off: !config.recall.inject };
   if (before.off) return { off: true };
   // Under a run the agent has them over MCP, or its user has taken them away.
   if (run || !conversation.toolNames.length || recallToolsAmong(conversation.toolNames)) return {};
-  const room = codecFor(history.format as Format).rounds.roomIn(history.request);
+  const room = wireCodecFor(history.format as Format).rounds.roomIn(history.request);
   if (room === "none" || (room === "fixed" && before.prefix === undefined)) return {};
   let prefix = before.prefix ?? "";
   while (toolsWith(prefix).some(({ name }) => conversation.toolNames.includes(name))) prefix += "leantail_";
   return { prefix };
 }
 
-export function addRecallTools(history: History, offer?: Offer, running?: RunningRounds): History {
-  if (offer?.prefix === undefined) return history;
+export function addRecallTools(history: History, addedTools?: AddedTools, running?: RunningRounds): History {
+  if (addedTools?.prefix === undefined) return history;
   const { format, transcript } = history;
-  const { rounds, defineTool, historyKey } = codecFor(format as Format);
-  const tools = toolsWith(offer.prefix);
+  const { rounds, defineTool, historyKey } = wireCodecFor(format as Format);
+  const tools = toolsWith(addedTools.prefix);
   const offered = rounds.withTools(history.request, tools.map(defineTool));
-  const request = running?.isLast ? rounds.withoutRecall(offered, isAddedTool(offer)) : offered;
+  const request = running?.isLast ? rounds.withoutRecall(offered, isAddedTool(addedTools)) : offered;
   // The tools are part of the prompt whose hash tells whether the cache is warm, so that part is read again.
   const leading = leadingItems(request[historyKey], transcript.conversation);
   const { system, tools: defined, toolNames: added } = readRequest(format, { ...request, [historyKey]: leading });

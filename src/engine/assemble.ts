@@ -1,4 +1,4 @@
-import type { Offer } from "../policy/record.ts";
+import type { AddedTools } from "../policy/record.ts";
 import { commit } from "./commit.ts";
 import { decideCut } from "./decide.ts";
 import type { Engine, EngineCall, View } from "./engine.ts";
@@ -8,7 +8,7 @@ import { render } from "./render.ts";
 export interface Assembled<Request> {
   view: View<Request>;
   /** The recall tools that the engine added, and the node under which the reply's hidden rounds are to be stored. */
-  offer?: Offer;
+  addedTools?: AddedTools;
   lastClientNode: string;
 }
 
@@ -23,7 +23,7 @@ export async function assemble<Request>(engine: Engine, call: EngineCall<Request
       const reading = await lookUp(engine, call, transcript);
       const deciding = decideCut(engine, reading);
       const sendable = await commit(engine, reading, deciding, tries);
-      if (sendable) return { view: render<Request>(reading, sendable), offer: reading.offer, lastClientNode };
+      if (sendable) return { view: render<Request>(reading, sendable), addedTools: reading.addedTools, lastClientNode };
     }
   }
   return call.kind === "side"

@@ -1,62 +1,69 @@
-import { frameOf } from "../formats/envelope.ts";
-import { entryOf } from "../policy/entry.ts";
+import { readEnvelope } from "../formats/envelope.ts";
 import type { Decision } from "../policy/make-cut.ts";
 import type { RequestRecord } from "../policy/record.ts";
-import { statsOf } from "../policy/stats.ts";
+import { computeViewStats } from "../policy/stats.ts";
 import { removedThinking } from "../policy/thinking.ts";
-import { newRows, stateOf } from "../store/new-rows.ts";
+import { measureView } from "../policy/view-figures.ts";
+import { describeSession, newRows } from "../store/new-rows.ts";
 import type { Commit } from "../store/store.ts";
-import { hashOf } from "../transcript/hash.ts";
+import { hashText } from "../transcript/hash.ts";
 import type { Transcript } from "../transcript/transcript.ts";
 import type { Reading } from "./read.ts";
 
 /** A retry has the id of the view that it repeats, so it adds no row. */
-export function viewIdOf(sessionId: string, { messages }: Transcript, { cut, model }: RequestRecord): string {
-  return hashOf([sessionId, messages.at(-1)?.node, cut, model].join("\n"));
+export function makeViewId(sessionId: string, { messages }: Transcript, { cut, model }: RequestRecord): string {
+  return hashText([sessionId, messages.at(-1)?.node, cut, model].join("\n"));
 }
 
 /** All that one request writes to the store. */
 export function rowsToCommit(reading: Reading, decision: Decision): Commit {
-  const { call, kind, request, situation, past, session, timeOf } = reading;
+  const { call, kind, request, state, stored, session, writtenAt } = reading;
   const { format } = call;
-  const { transcript, ancestor, isRetry, cut: inherited } = situation;
+  const { transcript, ancestor, isRetry, cut: inherited } = state;
   const { record, made } = decision;
   const { messages } = transcript;
-  const frame = frameOf(format, request, transcript);
+  const envelope = readEnvelope(format, request, transcript);
   const before = kind === "hidden" && ancestor && !isRetry ? messages.slice(0, ancestor.index + 1) : [];
   const lastNode = messages.at(-1)?.node ?? "";
   const cut = made?.cut ?? inherited;
-  const stored = past.unstored?.cut ? undefined : inherited;
+  const storedCut = stored.unstored?.cut ? undefined : inherited;
   const continues =
-    cut?.compaction === stored?.compaction && stored?.edits.every((edit, index) => edit === cut?.edits[index]);
+    cut?.compaction === storedCut?.compaction && storedCut?.edits.every((edit, index) => edit === cut?.edits[index]);
   return {
-    session: stateOf({ id: session.name, format, transcript, frame, at: record.at }),
-    formerId: past.sessionHead ? undefined : session.formerName,
-    ...newRows({ transcript, held: past.held, timeOf, frame: frame.hash === past.sessionFrame ? undefined : frame }),
-    rounds: past.unstored?.rounds ?? [],
-    cut: cut && cut.id !== stored?.id ? { ...cut, extends: continues ? stored : undefined } : undefined,
+    session: describeSession({ id: session.name, format, transcript, envelope, at: record.at }),
+    formerId: stored.sessionHead ? undefined : session.formerName,
+    ...newRows({
+      transcript,
+      held: stored.held,
+      writtenAt,
+      envelope: envelope.hash === stored.sessionFrame ? undefined : envelope,
+    }),
+    // Indexing takes longer than all the rest, and the relay can do it while the provider writes its reply.
+    indexLater: call.wayIn === "relay",
+    rounds: stored.unstored?.rounds ?? [],
+    cut: cut && cut.id !== storedCut?.id ? { ...cut, extends: continues ? storedCut : undefined } : undefined,
     run: call.relayed?.run,
     contests: [before.findLast(({ role }) => role === "assistant"), before.at(-1)].flatMap(
       (message) => message?.node ?? [],
     ),
-    compressed: Boolean(past.compress),
+    compressed: Boolean(stored.compress),
     record,
     ancestorNode: ancestor && messages[ancestor.index]?.node,
     assumes: {
       record: isRetry ? ancestor?.record : undefined,
-      node: messages[past.held - 1]?.node ?? past.sessionFrame,
-      cut: stored?.id,
+      node: messages[stored.held - 1]?.node ?? stored.sessionFrame,
+      cut: storedCut?.id,
     },
     view: {
-      id: viewIdOf(session.name, transcript, record),
+      id: makeViewId(session.name, transcript, record),
       at: record.at,
       format,
-      frame: frame.hash,
+      frame: envelope.hash,
       lastNode,
       lastReplyNode: messages.findLast(({ role }) => role === "assistant")?.node,
       cut: record.cut,
       removedThinking: removedThinking(transcript, record),
-      entry: entryOf(situation, decision, statsOf(situation, decision)),
+      entry: measureView(state, decision, computeViewStats(state, decision)),
     },
   };
 }

@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.ts";
-import type { Format, Shape } from "../formats/index.ts";
+import type { Format, MessageFormat } from "../formats/index.ts";
 import type { Narrator } from "../narrative/narrator.ts";
-import type { Lesson, Offer } from "../policy/record.ts";
+import type { AddedTools, Correction } from "../policy/record.ts";
 import type { ViewStats } from "../policy/stats.ts";
 import type { StoreWithMemory } from "../store/with-memory.ts";
 import type { Conversation } from "../transcript/message.ts";
@@ -17,7 +17,7 @@ export interface Engine {
   reader: Reader;
 }
 
-export interface AssembleOptions<Request, F extends Shape = Format> {
+export interface AssembleOptions<Request, F extends MessageFormat = Format> {
   format: F;
   /** The whole request, as it would go to the provider. It is never changed. */
   request: Request;
@@ -41,13 +41,13 @@ export interface RunningRounds {
   /** The model's replies and the answers to its recall calls. They follow the client's history. */
   items: unknown[];
   /** The tools that the first round was sent with. */
-  offer: Offer;
+  addedTools: AddedTools;
   /** The model has used up its recalls, and must answer. */
   isLast: boolean;
 }
 
 /** One request, as a way in hands it to the engine. */
-export interface EngineCall<Request = unknown> extends AssembleOptions<Request, Shape> {
+export interface EngineCall<Request = unknown> extends AssembleOptions<Request, MessageFormat> {
   kind: RequestKind;
   /**
    * - `library`: the caller offers the recall tools, and is told of every fault.
@@ -66,7 +66,7 @@ export interface EngineCall<Request = unknown> extends AssembleOptions<Request, 
     run?: string;
     rounds?: RunningRounds;
     /** What the provider's refusal showed to be wrong. */
-    lesson?: Lesson;
+    correction?: Correction;
   };
 }
 
@@ -77,7 +77,7 @@ export interface View<Request> {
   stats: ViewStats;
   /** These tell `observe` which call the usage is for. */
   id: string;
-  format: Shape;
+  format: MessageFormat;
   model: string;
   at: number;
 }

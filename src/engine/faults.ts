@@ -1,14 +1,14 @@
 import { layOut } from "../policy/layout.ts";
 import { type Decision, keepCut } from "../policy/make-cut.ts";
-import { layOutNewCut, type Situation } from "../policy/situation.ts";
+import { layOutNewCut, type RequestState } from "../policy/request-state.ts";
 import { allThinking } from "../policy/thinking.ts";
-import { isUnavailable, LeantailError, messageOf } from "../util/errors.ts";
+import { errorMessage, isUnavailable, LeantailError } from "../util/errors.ts";
 import type { Engine } from "./engine.ts";
 import type { Reading } from "./read.ts";
 
 /** What a request is sent with after a fault. It throws the fault where the request must fail. */
 export function afterFault({ warn }: Engine, reading: Reading, error: unknown): Decision {
-  const { call, kind, situation, lookUpFault } = reading;
+  const { call, kind, state, lookUpFault } = reading;
   const ofStore = isUnavailable(error);
   // Whether a request on the wire is valid is for its provider to say.
   const ofInput = error instanceof LeantailError && !ofStore && call.wayIn !== "relay";
@@ -16,21 +16,21 @@ export function afterFault({ warn }: Engine, reading: Reading, error: unknown): 
   const forCaller = call.wayIn === "library" && (!ofStore || lookUpFault);
   if (ofInput || forCaller || kind === "compress" || call.signal?.aborted) throw error;
 
-  const cause = ofStore ? messageOf(error) : `leantail itself failed (${messageOf(error)})`;
+  const cause = ofStore ? errorMessage(error) : `leantail itself failed (${errorMessage(error)})`;
   if (lookUpFault) {
     warn(`${cause}; the whole history goes out, less any stale thinking`);
-    return wholeHistory(situation, call.wayIn === "relay" && (!situation.tools || reading.offer?.prefix !== undefined));
+    return wholeHistory(state, call.wayIn === "relay" && (!state.tools || reading.addedTools?.prefix !== undefined));
   }
   // Nothing may leave the view before it is stored, so no new cut can be sent.
   warn(`${cause}; requests go on with their last cut`);
-  const refusedThinking = call.relayed?.lesson?.bound;
-  const layout = refusedThinking ? layOutNewCut(situation, situation.cut ?? { edits: [] }) : situation.layout;
-  return { ...keepCut(situation), layout };
+  const refusedThinking = call.relayed?.correction?.bound;
+  const layout = refusedThinking ? layOutNewCut(state, state.cut ?? { edits: [] }) : state.layout;
+  return { ...keepCut(state), layout };
 }
 
 /** Thinking may have been produced under a cut that is now unknown, or belong to hidden rounds that are out of reach. */
-function wholeHistory(situation: Situation, mayHaveHiddenRounds: boolean): Decision {
-  const { transcript, record } = situation;
+function wholeHistory(state: RequestState, mayHaveHiddenRounds: boolean): Decision {
+  const { transcript, record } = state;
   const refusesStale = record.bound || (transcript.conversation.keepsThinking && mayHaveHiddenRounds);
   return { record, layout: layOut(transcript, { edits: [] }, refusesStale ? allThinking(transcript) : []) };
 }

@@ -1,12 +1,12 @@
-import { codecFor, type Format, readRequest, type Shape } from "../formats/index.ts";
-import { itemsOf } from "../formats/shared/history.ts";
+import { type Format, type MessageFormat, readRequest, wireCodecFor } from "../formats/index.ts";
+import { toItems } from "../formats/shared/history.ts";
 import { type HiddenRounds, idOfRounds } from "../store/rows.ts";
-import type { Past } from "../store/store.ts";
-import { hashOf } from "../transcript/hash.ts";
+import type { StoredState } from "../store/store.ts";
+import { hashText } from "../transcript/hash.ts";
 import {
   buildTranscript,
   messagesOfTurn,
-  originalsOf,
+  originalsIn,
   type Transcript,
   type TranscriptMessage,
 } from "../transcript/transcript.ts";
@@ -14,15 +14,15 @@ import { asArray, asObject, asString, type JsonObject } from "../util/json.ts";
 import { groupBy } from "../util/lists.ts";
 import type { Engine, RunningRounds } from "./engine.ts";
 
-function replyOf(transcript: Transcript, turn: number): TranscriptMessage[] {
+function replyInTurn(transcript: Transcript, turn: number): TranscriptMessage[] {
   return messagesOfTurn(transcript, turn).filter(({ role }) => role === "assistant");
 }
 
 // A retry gives one parent several replies. Clients change the arguments and the spacing that they echo, but not the ids.
-function keyOf(reply: TranscriptMessage[]): string {
-  const parts = originalsOf(reply).map(({ part }) => part);
+function hashReply(reply: TranscriptMessage[]): string {
+  const parts = originalsIn(reply).map(({ part }) => part);
   const ids = parts.flatMap((part) => (part.kind === "call" && !part.fixed ? [part.id] : []));
-  return hashOf(
+  return hashText(
     ids.sort().join(" ") || parts.map(({ kind, text }) => (kind === "text" ? text.replace(/\s/g, "") : "")).join(""),
   );
 }
@@ -30,18 +30,20 @@ function keyOf(reply: TranscriptMessage[]): string {
 /** The key under which the client's echo of these items will be looked up. */
 export function replyKey(format: Format, items: unknown[]): string {
   const history = [{ role: "user", content: "." }, ...items];
-  return keyOf(replyOf(buildTranscript(readRequest(format, { [codecFor(format).historyKey]: history })), 1));
+  return hashReply(
+    replyInTurn(buildTranscript(readRequest(format, { [wireCodecFor(format).historyKey]: history })), 1),
+  );
 }
 
 /** A request with its transcript. */
 export interface History {
-  format: Shape;
+  format: MessageFormat;
   request: JsonObject;
   transcript: Transcript;
 }
 
 // Only the relay makes hidden rounds, and it speaks only wire formats.
-const wireCodec = (format: Shape) => codecFor(format as Format);
+const wireCodec = (format: MessageFormat) => wireCodecFor(format as Format);
 
 /**
  * Looks a request up with its hidden rounds put back. The rounds change the nodes that are looked up, and only the store
@@ -52,22 +54,22 @@ export async function lookUpWithRounds(
   options: {
     sent: History;
     running?: RunningRounds;
-    find(history: History, parents: string[]): Promise<Past>;
+    find(history: History, parents: string[]): Promise<StoredState>;
   },
-): Promise<{ history: History; past: Past }> {
+): Promise<{ history: History; stored: StoredState }> {
   const { sent, running, find } = options;
-  const parents = parentsOf(sent).filter(Boolean);
+  const parents = listReplyParents(sent).filter(Boolean);
   const lookWith = async (rounds: HiddenRounds[]) => {
-    const behind = roundsBehind(sent, rounds);
+    const behind = findJoinedReplies(sent, rounds);
     const history = withRunningRounds(engine, withRequest(engine, sent, withHiddenRounds(sent, behind)), running);
-    const past = await find(history, parents);
+    const stored = await find(history, parents);
     const used = new Set(behind.map(({ hidden }) => idOfRounds(hidden)));
-    const toStore = past.unstored?.rounds.filter((one) => used.has(idOfRounds(one))) ?? [];
-    return { history, past: { ...past, unstored: { ...past.unstored, rounds: toStore } } };
+    const toStore = stored.unstored?.rounds.filter((one) => used.has(idOfRounds(one))) ?? [];
+    return { history, stored: { ...stored, unstored: { ...stored.unstored, rounds: toStore } } };
   };
   const remembered = engine.store.recentRounds(parents);
   const first = await lookWith(remembered);
-  return first.past.rounds.length === remembered.length ? first : lookWith(first.past.rounds);
+  return first.stored.rounds.length === remembered.length ? first : lookWith(first.stored.rounds);
 }
 
 export function withRunningRounds(engine: Engine, history: History, running: RunningRounds | undefined): History {
@@ -76,7 +78,7 @@ export function withRunningRounds(engine: Engine, history: History, running: Run
   const { historyKey } = wireCodec(format);
   return withRequest(engine, history, {
     ...request,
-    [historyKey]: [...itemsOf(request[historyKey]), ...running.items],
+    [historyKey]: [...toItems(request[historyKey]), ...running.items],
   });
 }
 
@@ -88,34 +90,34 @@ function withRequest({ reader }: Engine, history: History, request: JsonObject):
 }
 
 /** What the hidden rounds of a request would be stored under. For each turn, the node that its reply answers. */
-function parentsOf({ format, request, transcript }: History): string[] {
+function listReplyParents({ format, request, transcript }: History): string[] {
   const { previousIdKey = "" } = wireCodec(format).rounds.held ?? {};
   if (transcript.conversation.held) return [asString(request[previousIdKey])];
   return transcript.turnStarts.map((start) => transcript.messages[start - 1]?.node ?? "");
 }
 
 /** Rounds, and the client's echo of the reply that was joined from them. */
-interface Behind {
+interface JoinedReply {
   hidden: HiddenRounds;
   reply: TranscriptMessage[];
 }
 
 /** Of the rounds that follow a request's messages, those behind its own replies. Other conversations open alike. */
-function roundsBehind(sent: History, stored: HiddenRounds[]): Behind[] {
+function findJoinedReplies(sent: History, known: HiddenRounds[]): JoinedReply[] {
   const { transcript } = sent;
-  if (!stored[0]) return [];
-  if (transcript.conversation.held) return [{ hidden: stored[0], reply: [] }];
-  const byParent = groupBy(stored, ({ parent }) => parent);
-  return parentsOf(sent).flatMap((parent, turn) => {
+  if (!known[0]) return [];
+  if (transcript.conversation.held) return [{ hidden: known[0], reply: [] }];
+  const byParent = groupBy(known, ({ parent }) => parent);
+  return listReplyParents(sent).flatMap((parent, turn) => {
     const candidates = byParent.get(parent) ?? [];
-    const reply = candidates.length ? replyOf(transcript, turn) : [];
-    const hidden = candidates.find(({ key }) => key === keyOf(reply));
+    const reply = candidates.length ? replyInTurn(transcript, turn) : [];
+    const hidden = candidates.find(({ key }) => key === hashReply(reply));
     return hidden ? [{ hidden, reply }] : [];
   });
 }
 
 /** The client's request, with each reply that was joined from several rounds put back as the model gave it. */
-function withHiddenRounds(sent: History, behind: Behind[]): JsonObject {
+function withHiddenRounds(sent: History, behind: JoinedReply[]): JsonObject {
   const { format, request, transcript } = sent;
   if (!behind[0]) return request;
   if (transcript.conversation.held) return withHeldAnswers(sent, behind[0].hidden);
@@ -129,7 +131,7 @@ function withHiddenRounds(sent: History, behind: Behind[]): JsonObject {
 }
 
 function replaceReply(options: {
-  format: Shape;
+  format: MessageFormat;
   history: unknown[];
   reply: TranscriptMessage[];
   hidden: HiddenRounds;
@@ -152,6 +154,6 @@ function withHeldAnswers({ format, request }: History, { lastId, answers }: Hidd
   return {
     ...request,
     [rounds.held.previousIdKey]: lastId,
-    [historyKey]: rounds.withAnswers(answers, itemsOf(request[historyKey])),
+    [historyKey]: rounds.withAnswers(answers, toItems(request[historyKey])),
   };
 }

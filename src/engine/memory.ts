@@ -1,4 +1,4 @@
-import { type Shape, shapeFor } from "../formats/index.ts";
+import { codecFor, type MessageFormat } from "../formats/index.ts";
 import type { MeasuredMessage } from "../transcript/measure.ts";
 import { clearMemos } from "../transcript/memo.ts";
 import type { Conversation } from "../transcript/message.ts";
@@ -12,8 +12,8 @@ export const MEMORY_CAPS = { histories: 128 * MB, fields: 8 * MB, transcripts: 1
 
 /** Reads one tenant's requests, at the cost of what is new in each. */
 export interface Reader {
-  parseBody(format: Shape, body: Uint8Array): JsonObject;
-  buildTranscript(format: Shape, conversation: Conversation): Transcript;
+  parseBody(format: MessageFormat, body: Uint8Array): JsonObject;
+  buildTranscript(format: MessageFormat, conversation: Conversation): Transcript;
 }
 
 /** What has been read lately, of all tenants. It is only a cache: without it every view is the same. */
@@ -37,7 +37,7 @@ export class ReadingMemory {
       parseBody: (format, { buffer, byteOffset, length }) =>
         parseInPieces({
           body: Buffer.from(buffer, byteOffset, length),
-          listKey: shapeFor(format).historyKey,
+          listKey: codecFor(format).historyKey,
           fields: this.#fields.follow(`${format} ${tenant}`),
           items: this.#histories.follow(`${format} ${tenant}`),
         }),

@@ -1,6 +1,6 @@
 import { type Usage, wholeCounts } from "../formats/codec.ts";
 import { calibrate } from "../policy/record.ts";
-import { isUnavailable, messageOf } from "../util/errors.ts";
+import { errorMessage, isUnavailable } from "../util/errors.ts";
 import type { Engine, View } from "./engine.ts";
 
 /** Records what the provider reported for a view. A side request is billed too, though its view is not stored. */
@@ -16,6 +16,6 @@ export async function observeUsage(
     await engine.store.observe({ sessionId, bill: { view: side ? undefined : id, model, at, ...usage }, calibration });
   } catch (error) {
     if (!isUnavailable(error)) throw error;
-    engine.warn(`${messageOf(error)}; usage goes unrecorded`);
+    engine.warn(`${errorMessage(error)}; usage goes unrecorded`);
   }
 }

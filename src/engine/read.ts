@@ -1,12 +1,12 @@
 import { readRequest } from "../formats/index.ts";
-import type { Offer } from "../policy/record.ts";
-import { assess, type Situation } from "../policy/situation.ts";
-import type { Past } from "../store/store.ts";
+import type { AddedTools } from "../policy/record.ts";
+import { assessRequest, type RequestState } from "../policy/request-state.ts";
+import type { StoredState } from "../store/store.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "../transcript/pointer.ts";
 import { nameSession, type Transcript } from "../transcript/transcript.ts";
 import { LeantailError } from "../util/errors.ts";
 import { asObject, type JsonObject } from "../util/json.ts";
-import { addRecallTools, chooseOffer } from "./add-tools.ts";
+import { addRecallTools, chooseAddedTools } from "./add-tools.ts";
 import type { Engine, EngineCall, RequestKind } from "./engine.ts";
 import { explainBadJson } from "./faults.ts";
 import { type History, lookUpWithRounds, withRunningRounds } from "./hidden-rounds.ts";
@@ -17,14 +17,14 @@ export interface Reading {
   kind: RequestKind;
   /** The request as the model would see it with no cut: the client's, with any hidden rounds and added tools. */
   request: JsonObject;
-  offer?: Offer;
+  addedTools?: AddedTools;
   session: { name: string; formerName?: string };
-  situation: Situation;
-  past: Past;
-  /** Set where the store could not be read. `past` is then empty. */
+  state: RequestState;
+  stored: StoredState;
+  /** Set where the store could not be read. `stored` is then empty. */
   lookUpFault?: { error: unknown };
   /** When a message that the store has not seen was written, by its index. */
-  timeOf(index: number): number;
+  writtenAt(index: number): number;
 }
 
 /** The first half of the read stage: the request as the client sent it. */
@@ -45,40 +45,45 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
   const { config } = engine;
   const { format, wayIn, relayed, now = Date.now() } = call;
   const given: History = { format, request: asObject(call.request), transcript: sent };
-  const found = await findPast(engine, call, given).catch((error: unknown) => ({
+  const found = await findStoredState(engine, call, given).catch((error: unknown) => ({
     history: withRunningRounds(engine, given, relayed?.rounds),
-    past: { held: 0, rounds: [] },
+    stored: { held: 0, rounds: [] },
     lookUpFault: { error },
   }));
-  const { history, past } = found;
+  const { history, stored } = found;
   const lookUpFault = "lookUpFault" in found ? found.lookUpFault : undefined;
   // With the store lost, a conversation cannot be told to have had the tools, and a recall would find nothing.
   const mayAddTools = relayed && !lookUpFault;
-  const offer =
-    relayed?.rounds?.offer ?? (mayAddTools ? chooseOffer({ history, past, config, run: relayed.run }) : undefined);
-  const { request, transcript } = addRecallTools(history, offer, relayed?.rounds);
+  const addedTools =
+    relayed?.rounds?.addedTools ??
+    (mayAddTools ? chooseAddedTools({ history, stored, config, run: relayed.run }) : undefined);
+  const { request, transcript } = addRecallTools(history, addedTools, relayed?.rounds);
   const { conversation } = transcript;
   const tools = recallToolsAmong(conversation.toolNames) ?? (wayIn === "library" ? PLAIN_TOOLS : undefined);
   return {
     call,
     kind: !transcript.messages.length || conversation.asksCompaction ? "side" : call.kind,
     request,
-    offer,
+    addedTools,
     session: nameSession(transcript, call.sessionId),
-    situation: assess({ transcript, config, tools, offer, lesson: relayed?.lesson, now, ...past }),
-    past,
+    state: assessRequest({ transcript, config, tools, addedTools, correction: relayed?.correction, now, ...stored }),
+    stored,
     lookUpFault,
-    timeOf: (index) => call.times?.[conversation.messages[index]?.position ?? 0] || now,
+    writtenAt: (index) => call.times?.[conversation.messages[index]?.position ?? 0] || now,
   };
 }
 
-async function findPast(engine: Engine, call: EngineCall, given: History): Promise<{ history: History; past: Past }> {
+async function findStoredState(
+  engine: Engine,
+  call: EngineCall,
+  given: History,
+): Promise<{ history: History; stored: StoredState }> {
   const find = ({ transcript }: History, parents?: string[]) =>
-    engine.store.findPast({
+    engine.store.findStoredState({
       sessionId: nameSession(transcript, call.sessionId).name,
       nodes: transcript.messages.map(({ node }) => node),
       parents,
     });
-  if (!call.relayed) return { history: given, past: await find(given) };
+  if (!call.relayed) return { history: given, stored: await find(given) };
   return lookUpWithRounds(engine, { sent: given, running: call.relayed.rounds, find });
 }

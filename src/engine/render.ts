@@ -1,22 +1,22 @@
-import { type Shape, shapeFor } from "../formats/index.ts";
-import { isUntouched, type Layout, rewriteOf } from "../policy/layout.ts";
+import { codecFor, type MessageFormat } from "../formats/index.ts";
+import { isUntouched, type Layout, toRewrite } from "../policy/layout.ts";
 import type { Decision } from "../policy/make-cut.ts";
-import { statsOf } from "../policy/stats.ts";
+import { computeViewStats } from "../policy/stats.ts";
 import type { Conversation } from "../transcript/message.ts";
 import type { JsonObject } from "../util/json.ts";
-import { viewIdOf } from "./commit-rows.ts";
+import { makeViewId } from "./commit-rows.ts";
 import type { View } from "./engine.ts";
 import type { Reading } from "./read.ts";
 
 /** The view that a decision gives, in the request's own format. */
-export function render<Request>({ call, request, session, situation }: Reading, decision: Decision): View<Request> {
+export function render<Request>({ call, request, session, state }: Reading, decision: Decision): View<Request> {
   const { format } = call;
-  const { transcript } = situation;
+  const { transcript } = state;
   return {
     request: applyLayout(format, request, transcript.conversation, decision.layout) as Request,
     sessionId: session.name,
-    stats: statsOf(situation, decision),
-    id: viewIdOf(session.name, transcript, decision.record),
+    stats: computeViewStats(state, decision),
+    id: makeViewId(session.name, transcript, decision.record),
     format,
     model: transcript.conversation.model,
     at: decision.record.at,
@@ -24,10 +24,10 @@ export function render<Request>({ call, request, session, situation }: Reading, 
 }
 
 export function applyLayout(
-  format: Shape,
+  format: MessageFormat,
   request: JsonObject,
   conversation: Conversation,
   layout: Layout,
 ): JsonObject {
-  return isUntouched(layout) ? request : shapeFor(format).write(request, conversation, rewriteOf(layout));
+  return isUntouched(layout) ? request : codecFor(format).write(request, conversation, toRewrite(layout));
 }

@@ -1,7 +1,7 @@
-import { hashOf } from "../transcript/hash.ts";
+import { hashText } from "../transcript/hash.ts";
 import type { Transcript } from "../transcript/transcript.ts";
 import { asArray, asObject, type JsonObject, stableStringify } from "../util/json.ts";
-import { type Shape, shapeFor } from "./index.ts";
+import { codecFor, type MessageFormat } from "./index.ts";
 import { leadingItems } from "./shared/history.ts";
 import { withoutToolSecrets } from "./shared/tool-secrets.ts";
 
@@ -9,19 +9,23 @@ import { withoutToolSecrets } from "./shared/tool-secrets.ts";
  * A request less its messages, as it is stored: the system prompt, the tools, and the settings that are numbers, flags
  * or named by the codec. Other fields are left out, since they can hold the credentials of an MCP server.
  */
-export interface Frame {
+export interface RequestEnvelope {
   hash: string;
   /** Built only for a session that does not hold it yet. */
   request(): JsonObject;
 }
 
-export function frameOf(format: Shape, request: JsonObject, { preamble, conversation }: Transcript): Frame {
-  const { historyKey, storedFields } = shapeFor(format);
+export function readEnvelope(
+  format: MessageFormat,
+  request: JsonObject,
+  { preamble, conversation }: Transcript,
+): RequestEnvelope {
+  const { historyKey, storedFields } = codecFor(format);
   const pick = (keep: (key: string, value: unknown) => boolean) =>
     Object.fromEntries(Object.entries(request).filter(([key, value]) => keep(key, value)));
   const settings = pick((key, value) => storedFields.settings.includes(key) || /^(number|boolean)$/.test(typeof value));
   return {
-    hash: hashOf(`frame ${format} ${preamble.hash} ${stableStringify(settings)}`),
+    hash: hashText(`frame ${format} ${preamble.hash} ${stableStringify(settings)}`),
     request: () => ({
       ...settings,
       ...pick((key) => storedFields.prompt.includes(key)),
@@ -31,8 +35,8 @@ export function frameOf(format: Shape, request: JsonObject, { preamble, conversa
   };
 }
 
-/** The request that a stored frame and these messages make up. */
-export function joinFrame(format: Shape, frame: unknown, items: unknown[]): JsonObject {
-  const { historyKey } = shapeFor(format);
-  return { ...asObject(frame), [historyKey]: [...asArray(asObject(frame)[historyKey]), ...items] };
+/** The request that a stored envelope and these messages make up. */
+export function joinEnvelope(format: MessageFormat, envelope: unknown, items: unknown[]): JsonObject {
+  const { historyKey } = codecFor(format);
+  return { ...asObject(envelope), [historyKey]: [...asArray(asObject(envelope)[historyKey]), ...items] };
 }

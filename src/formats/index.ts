@@ -9,24 +9,24 @@ import { langchain } from "./langchain/index.ts";
 import { openaiChat } from "./openai-chat/index.ts";
 import { openaiResponses } from "./openai-responses/index.ts";
 
-const CODECS = {
+const WIRE_CODECS = {
   anthropic,
   "openai-chat": openaiChat,
   "openai-responses": openaiResponses,
 };
 
-export type Format = keyof typeof CODECS;
-export const FORMATS = Object.keys(CODECS) as Format[];
+export type Format = keyof typeof WIRE_CODECS;
+export const FORMATS = Object.keys(WIRE_CODECS) as Format[];
 /** What a request is taken to speak where neither its route nor its headers tell. */
 export const USUAL_FORMAT: Format = "openai-chat";
 /** A tool definition in the shape that a format takes. */
-export type ToolOf<F extends Format> = ReturnType<(typeof CODECS)[F]["defineTool"]>;
+export type ToolDefinitionFor<F extends Format> = ReturnType<(typeof WIRE_CODECS)[F]["defineTool"]>;
 
 /** The frameworks have messages of their own, and leave the wire to their providers. */
-const SHAPES = { ...CODECS, "ai-sdk": aiSdk, langchain };
+const ALL_CODECS = { ...WIRE_CODECS, "ai-sdk": aiSdk, langchain };
 
-export type Shape = keyof typeof SHAPES;
-export const SHAPE_NAMES = Object.keys(SHAPES) as Shape[];
+export type MessageFormat = keyof typeof ALL_CODECS;
+export const MESSAGE_FORMATS = Object.keys(ALL_CODECS) as MessageFormat[];
 
 function unknownFormat(format: unknown): LeantailError {
   return new LeantailError(
@@ -35,18 +35,18 @@ function unknownFormat(format: unknown): LeantailError {
   );
 }
 
-export function codecFor<F extends Format>(format: F): WireCodec<ToolOf<F>> {
-  if (!Object.hasOwn(CODECS, format)) throw unknownFormat(format);
-  return CODECS[format] as WireCodec<ToolOf<F>>;
+export function wireCodecFor<F extends Format>(format: F): WireCodec<ToolDefinitionFor<F>> {
+  if (!Object.hasOwn(WIRE_CODECS, format)) throw unknownFormat(format);
+  return WIRE_CODECS[format] as WireCodec<ToolDefinitionFor<F>>;
 }
 
-export function shapeFor(shape: Shape): Codec {
-  if (!Object.hasOwn(SHAPES, shape)) throw unknownFormat(shape);
-  return SHAPES[shape];
+export function codecFor(shape: MessageFormat): Codec {
+  if (!Object.hasOwn(ALL_CODECS, shape)) throw unknownFormat(shape);
+  return ALL_CODECS[shape];
 }
 
-export function readRequest(format: Shape, request: unknown): Conversation {
-  const codec = shapeFor(format);
+export function readRequest(format: MessageFormat, request: unknown): Conversation {
+  const codec = codecFor(format);
   if (!isObject(request)) throw new LeantailError("invalid_input", "request must be an object");
   const history = request[codec.historyKey];
   if (!Array.isArray(history) && !codec.needsNoList?.(request)) {

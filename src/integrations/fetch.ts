@@ -4,7 +4,7 @@ import { errorResponse } from "../relay/errors.ts";
 import { RELAY_JOBS, runHere } from "../relay/jobs/index.ts";
 import { relay } from "../relay/relay.ts";
 import { toResponse } from "../relay/reply.ts";
-import { routeOf } from "../relay/route.ts";
+import { matchRoute } from "../relay/route.ts";
 import { HttpError, LeantailError } from "../util/errors.ts";
 
 export interface LeantailFetchOptions extends LeantailOptions {
@@ -24,7 +24,7 @@ export function leantailFetch(options: LeantailFetchOptions = {}): typeof fetch 
   const leanFetch: typeof fetch = async (input, init) => {
     // A Request takes the body with it, so the route is told from one that has none.
     const { url, method } = input instanceof Request ? input : { url: input, method: "GET" };
-    if (routeOf(new Request(url, { method: init?.method ?? method })).kind === "other") return send(input, init);
+    if (matchRoute(new Request(url, { method: init?.method ?? method })).kind === "other") return send(input, init);
 
     const context: RelayContext = {
       jobsFor: () => runHere(RELAY_JOBS, engine),

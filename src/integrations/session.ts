@@ -1,7 +1,7 @@
 import { assemble } from "../engine/assemble.ts";
 import { observeUsage } from "../engine/observe.ts";
 import { type LeantailOptions, lazyEngine } from "../engine/open-engine.ts";
-import { readRequest, type Shape, shapeFor } from "../formats/index.ts";
+import { codecFor, type MessageFormat, readRequest } from "../formats/index.ts";
 import { runTool } from "../recall/tools.ts";
 import { buildTranscript, nameSession } from "../transcript/transcript.ts";
 import { asObject, type JsonObject } from "../util/json.ts";
@@ -12,8 +12,8 @@ export interface IntegrationOptions extends LeantailOptions {
 }
 
 /** A framework hands its middleware and its tools the history in forms that differ in their media, so the name leaves media out. */
-function nameOf(format: Shape, history: unknown[]): string {
-  const conversation = readRequest(format, { [shapeFor(format).historyKey]: history });
+function nameByHistory(format: MessageFormat, history: unknown[]): string {
+  const conversation = readRequest(format, { [codecFor(format).historyKey]: history });
   const opening = conversation.messages.slice(
     0,
     conversation.messages.findIndex(({ role }) => role === "assistant") + 1 || undefined,
@@ -26,18 +26,18 @@ function nameOf(format: Shape, history: unknown[]): string {
 }
 
 /** What the middleware and the tools of every framework do. */
-export function integrate(format: Shape, options: IntegrationOptions) {
+export function integrate(format: MessageFormat, options: IntegrationOptions) {
   const engine = lazyEngine(options);
-  const { historyKey, readUsage } = shapeFor(format);
-  const sessionOf = (history: unknown[], label: string | undefined) =>
-    options.sessionId ?? label ?? nameOf(format, history);
+  const { historyKey, readUsage } = codecFor(format);
+  const chooseSessionId = (history: unknown[], label: string | undefined) =>
+    options.sessionId ?? label ?? nameByHistory(format, history);
   return {
     close: engine.close,
     async view<Request extends JsonObject>(
       request: Request,
       { label, signal }: { label?: string; signal?: AbortSignal },
     ) {
-      const sessionId = sessionOf(request[historyKey] as unknown[], label);
+      const sessionId = chooseSessionId(request[historyKey] as unknown[], label);
       const { view } = await assemble(engine, { format, request, sessionId, kind: "main", wayIn: "framework", signal });
       return {
         request: view.request,
@@ -56,7 +56,7 @@ export function integrate(format: Shape, options: IntegrationOptions) {
       history: unknown[];
       label?: string;
     }) {
-      return runTool(engine.store, { name, input, sessionId: sessionOf(history, label) });
+      return runTool(engine.store, { name, input, sessionId: chooseSessionId(history, label) });
     },
   };
 }

@@ -1,4 +1,4 @@
-import { blocksOf, mediaAt, textsOf } from "../formats/shared/content.ts";
+import { mediaAt, textsIn, toBlocks } from "../formats/shared/content.ts";
 import { asObject, asObjects, asString, isObject, type JsonObject, tryParse } from "../util/json.ts";
 import { type LogEvent, mediaBlocks, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
 import type { Recording } from "./recording.ts";
@@ -12,7 +12,7 @@ export interface ChatMessage {
 }
 
 function blocksIn(content: unknown): JsonObject[] {
-  return asObjects(blocksOf(content)).flatMap((block) =>
+  return asObjects(toBlocks(content)).flatMap((block) =>
     block.image_url ? mediaBlocks(mediaAt(asString(asObject(block.image_url).url), "")) : [textBlock(block.text)],
   );
 }
@@ -41,6 +41,6 @@ function toLogEvents({ message, at, model, promptTokens }: ChatMessage, id: numb
 
 export function recordChat(messages: ChatMessage[]): Recording {
   const [first] = messages;
-  const system = first?.message.role === "system" ? textsOf(first.message.content).join("\n") : "";
+  const system = first?.message.role === "system" ? textsIn(first.message.content).join("\n") : "";
   return recordEvents(messages.flatMap(toLogEvents), system ? { system } : {});
 }

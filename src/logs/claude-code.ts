@@ -1,21 +1,21 @@
-import { codecFor } from "../formats/index.ts";
-import { blocksOf } from "../formats/shared/content.ts";
+import { wireCodecFor } from "../formats/index.ts";
+import { toBlocks } from "../formats/shared/content.ts";
 import { asNumber, asObject, asObjects, asString, type JsonObject } from "../util/json.ts";
 import { lastOfEach } from "../util/lists.ts";
 import { type LogEvent, recordEvents } from "./record-events.ts";
-import { type LogReader, timeOf } from "./recording.ts";
+import { type LogReader, parseTime } from "./recording.ts";
 
 function toLogEvents(record: JsonObject, index: number): LogEvent[] {
-  const at = timeOf(record.timestamp);
+  const at = parseTime(record.timestamp);
   const message = asObject(record.message);
   const attachment = asObject(record.attachment);
-  const blocks = asObjects(blocksOf(message.content));
+  const blocks = asObjects(toBlocks(message.content));
   if (record.subtype === "compact_boundary") return [{ kind: "compaction" }];
   // A queued command is a message that the user typed while the agent was working.
   if (attachment.type === "queued_command")
-    return [{ kind: "said", at, blocks: asObjects(blocksOf(attachment.prompt)) }];
+    return [{ kind: "said", at, blocks: asObjects(toBlocks(attachment.prompt)) }];
   if (record.type === "assistant" && message.model !== "<synthetic>") {
-    const { promptTokens } = codecFor("anthropic").readUsage(asObject(message.usage));
+    const { promptTokens } = wireCodecFor("anthropic").readUsage(asObject(message.usage));
     return [{ kind: "reply", at, blocks, id: message.id ?? index, model: asString(message.model), promptTokens }];
   }
   if (record.type !== "user" || record.isCompactSummary) return [];

@@ -1,5 +1,5 @@
 import { asNumber, asObject, asString, type JsonObject } from "../util/json.ts";
-import { type LogReader, type Recording, timeOf } from "./recording.ts";
+import { type LogReader, parseTime, type Recording } from "./recording.ts";
 
 const isCall = (item: unknown) => asString(asObject(item).type).endsWith("_call");
 const isReply = (item: unknown) =>
@@ -25,7 +25,7 @@ function read(records: JsonObject[]): Recording {
     if (type === "turn_context") model = asString(payload.model) || model;
     else if (type === "compacted") hostCompactions++;
     else if (type === "response_item") {
-      const at = Math.max(timeOf(timestamp), times.at(-1) ?? 0);
+      const at = Math.max(parseTime(timestamp), times.at(-1) ?? 0);
       if (isReply(payload) && !isReply(items.at(-1))) {
         calls.push({ at: times.at(-1) ?? at, model, length: items.length, promptTokens: nextPromptTokens ?? 0 });
         nextPromptTokens &&= 0;

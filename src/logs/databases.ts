@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import Sqlite from "better-sqlite3";
 import { asNumber, asString, type JsonObject, tryParse } from "../util/json.ts";
 import { groupBy } from "../util/lists.ts";
-import { chainsOf } from "./hermes.ts";
+import { groupIntoChains } from "./hermes.ts";
 
 // The SQLite stores of opencode and Hermes. A session comes out as the records that the agent's own export would write.
 
@@ -46,7 +46,7 @@ const opencode: Schema = {
 const hermes: Schema = {
   tables: ["sessions", "messages"],
   sessions: (query) =>
-    chainsOf(query("SELECT * FROM sessions ORDER BY started_at")).map((chain) => ({
+    groupIntoChains(query("SELECT * FROM sessions ORDER BY started_at")).map((chain) => ({
       session: chain.map(({ id }) => id).join(" "),
       at: asNumber(chain.at(-1)?.started_at) * 1000,
     })),

@@ -9,7 +9,7 @@ import {
   stableStringify,
 } from "../util/json.ts";
 import { type LogEvent, mediaBlocks, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
-import { type LogReader, timeOf } from "./recording.ts";
+import { type LogReader, parseTime } from "./recording.ts";
 
 /** Content is a string, a part, or a list of either. */
 const toParts = (content: unknown) =>
@@ -31,7 +31,7 @@ function toResultEvents(id: unknown, content: unknown, at: number, failed = fals
 }
 
 function toLogEvents(message: JsonObject, id: number): LogEvent[] {
-  const at = timeOf(message.timestamp);
+  const at = parseTime(message.timestamp);
   const parts = toParts(message.content);
   const blocks = parts.filter(({ functionResponse }) => !functionResponse).flatMap(toBlocks);
   if (message.type === "user") {
@@ -54,7 +54,9 @@ function toLogEvents(message: JsonObject, id: number): LogEvent[] {
       promptTokens: asNumber(asObject(message.tokens).input),
       blocks: [...(thought ? [thinkingBlock(thought)] : []), ...blocks, ...uses],
     },
-    ...calls.flatMap((call) => toResultEvents(call.id, call.result, timeOf(call.timestamp), call.status === "error")),
+    ...calls.flatMap((call) =>
+      toResultEvents(call.id, call.result, parseTime(call.timestamp), call.status === "error"),
+    ),
   ];
 }
 

@@ -1,6 +1,6 @@
 import { asNumber, asObjects, asString, type JsonObject, stableStringify, tryParse } from "../util/json.ts";
 import { recordChat } from "./chat-messages.ts";
-import { type LogReader, type Recording, timeOf } from "./recording.ts";
+import { type LogReader, parseTime, type Recording } from "./recording.ts";
 
 const SUMMARY = /^\[CONTEXT (COMPACTION|SUMMARY)/;
 /** In Hermes's database, content that is a list of parts is stored as this prefix followed by JSON. */
@@ -57,7 +57,7 @@ function readChain(chain: JsonObject[]): Recording {
     message,
     at:
       typeof message.timestamp === "string"
-        ? timeOf(message.timestamp)
+        ? parseTime(message.timestamp)
         : Math.round(asNumber(message.timestamp) * 1000),
     model: asString(message.model),
     promptTokens: 0,
@@ -69,7 +69,7 @@ function readChain(chain: JsonObject[]): Recording {
  * Groups sessions into chains: a first session, then each that continued it after a compaction. A child whose parent
  * did not end in a compaction is a sub-agent or a branch, and starts a chain of its own.
  */
-export function chainsOf(sessions: JsonObject[]): JsonObject[][] {
+export function groupIntoChains(sessions: JsonObject[]): JsonObject[][] {
   const byId = new Map(sessions.map((session) => [session.id, session]));
   const next = new Map<JsonObject, JsonObject>();
   for (const session of sessions) {
@@ -90,7 +90,7 @@ export function chainsOf(sessions: JsonObject[]): JsonObject[][] {
 /** What `hermes sessions export` writes: one session on each line. */
 export const hermesExport: LogReader = {
   matches: (records) => Array.isArray(records[0]?.messages) && (records.length > 1 || "started_at" in records[0]),
-  split: chainsOf,
+  split: groupIntoChains,
   read: readChain,
 };
 

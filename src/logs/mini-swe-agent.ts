@@ -1,4 +1,4 @@
-import { textsOf } from "../formats/shared/content.ts";
+import { textsIn } from "../formats/shared/content.ts";
 import { asArray, asNumber, asObject, asObjects, asString, type JsonObject } from "../util/json.ts";
 import { sum } from "../util/lists.ts";
 import { recordChat } from "./chat-messages.ts";
@@ -12,7 +12,7 @@ const FENCE = /```(?:bash|mswea_bash_command)\s{0,20}\n/g;
 function commandsIn({ role, content, tool_calls, extra }: JsonObject): number {
   if (role !== "assistant" || asArray(tool_calls).length) return 0;
   const { actions } = asObject(extra);
-  return Array.isArray(actions) ? actions.length : Number(textsOf(content).join("").match(FENCE)?.length === 1);
+  return Array.isArray(actions) ? actions.length : Number(textsIn(content).join("").match(FENCE)?.length === 1);
 }
 
 export const miniSweAgent: LogReader = {

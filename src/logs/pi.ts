@@ -1,10 +1,10 @@
-import { blocksOf } from "../formats/shared/content.ts";
+import { toBlocks } from "../formats/shared/content.ts";
 import { asNumber, asObject, asObjects, asString, type JsonObject } from "../util/json.ts";
 import { type LogEvent, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
-import { type LogReader, timeOf } from "./recording.ts";
+import { type LogReader, parseTime } from "./recording.ts";
 
 function blocksIn(content: unknown): JsonObject[] {
-  return asObjects(blocksOf(content)).flatMap((block): JsonObject[] => {
+  return asObjects(toBlocks(content)).flatMap((block): JsonObject[] => {
     if (block.type === "text") return [textBlock(block.text)];
     if (block.type === "thinking") return [thinkingBlock(block.thinking, block.thinkingSignature)];
     if (block.type === "toolCall")
@@ -15,7 +15,7 @@ function blocksIn(content: unknown): JsonObject[] {
 }
 
 function toLogEvents(record: JsonObject, index: number): LogEvent[] {
-  const at = timeOf(record.timestamp);
+  const at = parseTime(record.timestamp);
   const message = asObject(record.message);
   const blocks = blocksIn(message.content ?? record.content ?? record.summary);
   // Text that the user did not type is wrapped in a tag, so that a summary does not quote it as the user's words.

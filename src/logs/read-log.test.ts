@@ -7,7 +7,7 @@ import { scratchFile, scratchFolder } from "../../test/support/scratch-home.ts";
 import { WIRES } from "../../test/support/wires.ts";
 import { stringifyExact } from "../util/exact-json.ts";
 import { readLogFile } from "./read-log.ts";
-import { requestOf } from "./recording.ts";
+import { buildRequest } from "./recording.ts";
 
 function load(content, warnings = []) {
   const path = scratchFile("log");
@@ -24,7 +24,7 @@ describe.each(Object.entries(LOGS))("a %s log", (format, source) => {
     expect(log.calls.map(({ promptTokens, model }) => [model, promptTokens])).toEqual(
       usage.map((tokens) => ["m", tokens]),
     );
-    for (const call of log.calls) WIRES[log.wire].check(requestOf(log, call));
+    for (const call of log.calls) WIRES[log.wire].check(buildRequest(log, call));
     const history = JSON.stringify(log.items);
     expect(history).toMatch(/Fix it.*alpha.*beta.*Done/);
     expect(history).not.toContain("left out");
@@ -130,12 +130,12 @@ test.each([
   };
   const log = load(JSON.stringify(request, null, 2));
   expect(log).toMatchObject({ format, wire: name, toolCalls: 1, calls: [{ length: log.items.length - 2 }] });
-  expect(requestOf(log)).toEqual(request);
+  expect(buildRequest(log)).toEqual(request);
 });
 
 test("a long integer keeps its digits", () => {
   const source = '{"seed":2512292042121000001,"messages":[{"role":"user","content":"Hi"}]}';
-  expect(stringifyExact(requestOf(load(source)))).toBe(source);
+  expect(stringifyExact(buildRequest(load(source)))).toBe(source);
 });
 
 test.each([

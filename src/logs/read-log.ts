@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { LeantailError, messageOf } from "../util/errors.ts";
+import { errorMessage, LeantailError } from "../util/errors.ts";
 import type { JsonObject } from "../util/json.ts";
 import { claudeCode } from "./claude-code.ts";
 import { codex } from "./codex.ts";
@@ -46,7 +46,7 @@ export interface Log extends Recording {
 
 export function cannotRead({ file, session }: Omit<LogSource, "at">, cause: unknown): LeantailError {
   const what = session ? `session ${session} of ${file}` : file;
-  return new LeantailError("invalid_input", `cannot read ${what}: ${messageOf(cause)}`, { cause });
+  return new LeantailError("invalid_input", `cannot read ${what}: ${errorMessage(cause)}`, { cause });
 }
 
 /** Runs `work`, and adds the name of the file to any error that it throws. */
@@ -71,12 +71,12 @@ export function sourcesOrSkip(file: string, skip: (why: string) => void): LogSou
   try {
     return sourcesIn(file);
   } catch (error) {
-    skip(messageOf(error));
+    skip(errorMessage(error));
     return [];
   }
 }
 
-export function recordsOf({ file, session }: LogSource, warn: (message: string) => void): JsonObject[] {
+export function loadRecords({ file, session }: LogSource, warn: (message: string) => void): JsonObject[] {
   if (session !== undefined) return recordsInDatabase(file, session);
   return isStorageSession(file) ? recordsInStorage(file, warn) : readRecords(file, warn);
 }
@@ -85,7 +85,7 @@ export function recordsOf({ file, session }: LogSource, warn: (message: string) 
  * The sessions in a log or a saved request, except those with no messages. The format is detected from the content, not
  * from the file's name.
  */
-export function logsOf(records: JsonObject[]): Log[] {
+export function parseLogs(records: JsonObject[]): Log[] {
   const [format, reader] = READERS.find(([, { matches }]) => matches(records)) ?? [];
   if (!format || !reader) throw new Error("it is neither a saved request nor a log of an agent that leantail knows");
   return (reader.split?.(records) ?? [records])
@@ -97,7 +97,9 @@ export const NO_MESSAGES = "it holds no messages";
 
 /** Every session in a file, which must hold at least one. */
 export function readLogFile(file: string, warn: (message: string) => void): [Log, ...Log[]] {
-  const [first, ...rest] = sourcesIn(file).flatMap((source) => reading(source, () => logsOf(recordsOf(source, warn))));
+  const [first, ...rest] = sourcesIn(file).flatMap((source) =>
+    reading(source, () => parseLogs(loadRecords(source, warn))),
+  );
   if (!first) throw cannotRead({ file }, NO_MESSAGES);
   return [first, ...rest];
 }

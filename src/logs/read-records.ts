@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { messageOf } from "../util/errors.ts";
+import { errorMessage } from "../util/errors.ts";
 import { parseExact } from "../util/exact-json.ts";
 import { asObjects, isObject, type JsonObject, tryParse } from "../util/json.ts";
 import { checkJson, LIMITS, LimitError, refusePast } from "../util/limits.ts";
@@ -46,7 +46,7 @@ function parseOrThrow(source: string, what: string): unknown {
     return parseExact(source);
   } catch (error) {
     // Only the position is taken from the parser's message: the rest quotes the file, which may hold secrets.
-    const place = /position \d+/.exec(messageOf(error))?.[0];
+    const place = /position \d+/.exec(errorMessage(error))?.[0];
     throw new Error(`${what} is not valid JSON${place ? ` (at ${place})` : ""}`, { cause: error });
   }
 }

@@ -1,4 +1,4 @@
-import { codecFor, type Format } from "../formats/index.ts";
+import { type Format, wireCodecFor } from "../formats/index.ts";
 import { asString, type JsonObject } from "../util/json.ts";
 
 export interface RecordedCall {
@@ -33,15 +33,15 @@ export interface LogReader {
 }
 
 /** The request that carries the first `length` items. By default it is the whole history, for the last model used. */
-export function requestOf(
+export function buildRequest(
   { wire, fields, items, calls }: Recording,
   { length = items.length, model = calls.at(-1)?.model }: { length?: number; model?: string } = {},
 ): JsonObject {
-  return { ...fields, ...(model && { model }), [codecFor(wire).historyKey]: items.slice(0, length) };
+  return { ...fields, ...(model && { model }), [wireCodecFor(wire).historyKey]: items.slice(0, length) };
 }
 
 /** Milliseconds from an ISO time, or 0. */
-export const timeOf = (iso: unknown): number => Date.parse(asString(iso)) || 0;
+export const parseTime = (iso: unknown): number => Date.parse(asString(iso)) || 0;
 
 /** The same session, as if every call had gone to one model. */
 export function withModel(recording: Recording, model: string | undefined): Recording {

@@ -1,5 +1,5 @@
-import { codecFor, type Format, readRequest } from "../formats/index.ts";
-import { itemsOf, nestedBlocks } from "../formats/shared/history.ts";
+import { type Format, readRequest, wireCodecFor } from "../formats/index.ts";
+import { nestedBlocks, toItems } from "../formats/shared/history.ts";
 import { buildTranscript } from "../transcript/transcript.ts";
 import { asObjects, asString, type JsonObject, omit } from "../util/json.ts";
 import type { LogReader, Recording } from "./recording.ts";
@@ -22,12 +22,12 @@ function detectFormat(request: JsonObject = {}): Format | undefined {
 }
 
 function read(wire: Format, request: JsonObject): Recording {
-  const { historyKey } = codecFor(wire);
+  const { historyKey } = wireCodecFor(wire);
   const { messages, turnStarts, calls, conversation } = buildTranscript(readRequest(wire, request));
   return {
     wire,
     fields: omit(request, [historyKey]),
-    items: itemsOf(request[historyKey]),
+    items: toItems(request[historyKey]),
     times: [],
     calls: turnStarts.slice(1).map((start) => {
       const { position = 0, items = [] } = messages[start]?.source ?? {};

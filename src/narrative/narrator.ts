@@ -4,8 +4,9 @@ import type { Config } from "../config/schema.ts";
 import { narrativePrompt } from "../summary/narrative.ts";
 import { redact } from "../transcript/redact.ts";
 import { nameSession, type Transcript } from "../transcript/transcript.ts";
-import { messageOf } from "../util/errors.ts";
+import { errorMessage } from "../util/errors.ts";
 import { oneLine } from "../util/text.ts";
+import { createTurns } from "../util/turns.ts";
 import { type Summarize, summaryModel } from "./summary-model.ts";
 
 const MOST_PROMPT_TOKENS = 60_000;
@@ -33,7 +34,7 @@ export function createNarrator({
   summarize?: Summarize;
 }): Narrator {
   const modelFor = (config: Config) => summarize ?? summaryModel(config.auxiliary.compression);
-  const queues = new Map<string, Promise<unknown>>();
+  const inTurn = createTurns();
   const goWithout = (why: string) => void log(`the summary goes without its narrative: ${why}`);
   let failures = 0;
   let pausedUntil = 0;
@@ -55,17 +56,12 @@ export function createNarrator({
       } catch (error) {
         signal?.throwIfAborted();
         if (++failures >= MOST_FAILURES) pausedUntil = Date.now() + PAUSE_MS;
-        return goWithout(`the summary model failed: ${oneLine(redact(messageOf(error)), 200)}`);
+        return goWithout(`the summary model failed: ${oneLine(redact(errorMessage(error)), 200)}`);
       }
     },
 
-    async oneAtATime({ transcript, config }, work) {
-      if (!modelFor(config)) return work();
-      const { name } = nameSession(transcript);
-      const turn = (queues.get(name) ?? Promise.resolve()).then(work, work);
-      queues.set(name, turn);
-      return turn.finally(() => queues.get(name) === turn && queues.delete(name));
-    },
+    oneAtATime: ({ transcript, config }, work) =>
+      modelFor(config) ? inTurn(nameSession(transcript).name, work) : work(),
   };
 }
 

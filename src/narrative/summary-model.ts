@@ -1,5 +1,5 @@
 import type { SummaryModelSettings } from "../config/schema.ts";
-import { codecFor } from "../formats/index.ts";
+import { wireCodecFor } from "../formats/index.ts";
 import { joinUrl, send } from "../util/http.ts";
 import { asObject, tryParse } from "../util/json.ts";
 
@@ -13,15 +13,15 @@ const PROVIDERS = new Map([
   ["openrouter", { url: "https://openrouter.ai/api/v1", keyName: "OPENROUTER_API_KEY" }],
 ]);
 
-function providerOf({ provider, base_url, model = "" }: SummaryModelSettings): string {
+function chooseProvider({ provider, base_url, model = "" }: SummaryModelSettings): string {
   if (provider && provider !== "auto") return provider;
   if (base_url) return new URL(base_url).hostname === "api.anthropic.com" ? "anthropic" : "custom";
   if (model.includes("/")) return "openrouter";
   return model.startsWith("claude") ? "anthropic" : "openai";
 }
 
-function endpointOf(settings: SummaryModelSettings): { url: string; key?: string; anthropic: boolean } {
-  const name = providerOf(settings);
+function chooseEndpoint(settings: SummaryModelSettings): { url: string; key?: string; anthropic: boolean } {
+  const name = chooseProvider(settings);
   const known = PROVIDERS.get(name);
   const url = settings.base_url || known?.url;
   if (!url) throw new Error(`the provider ${name} needs auxiliary.compression.base_url`);
@@ -38,7 +38,7 @@ export function summaryModel(settings: SummaryModelSettings): Summarize | undefi
   const { model, max_output_tokens, reasoning_effort, extra_body } = settings;
   if (!model) return undefined;
   return async ({ prompt, signal }) => {
-    const { url, key, anthropic } = endpointOf(settings);
+    const { url, key, anthropic } = chooseEndpoint(settings);
     const own = anthropic
       ? {
           max_tokens: max_output_tokens || DEFAULT_OUTPUT_TOKENS,
@@ -63,7 +63,7 @@ export function summaryModel(settings: SummaryModelSettings): Summarize | undefi
     const reply = asObject(tryParse(await body.text()));
     // The body of an error may repeat the key.
     if (statusCode !== 200) throw new Error(`it answered with status ${statusCode}`);
-    const { text, stop } = codecFor(anthropic ? "anthropic" : "openai-chat").replies.answerIn?.(reply) ?? {};
+    const { text, stop } = wireCodecFor(anthropic ? "anthropic" : "openai-chat").replies.answerIn?.(reply) ?? {};
     if (stop !== "end_turn" && stop !== "stop") throw new Error(`it was cut short (${stop || "no stop reason"})`);
     return text ?? "";
   };

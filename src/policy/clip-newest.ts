@@ -1,18 +1,18 @@
 import { pointerTo } from "../transcript/pointer.ts";
 import { charactersFor } from "../transcript/tokens.ts";
-import { messagesOfTurn, originalsOf } from "../transcript/transcript.ts";
+import { messagesOfTurn, originalsIn } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import { formatCount, headAndTail } from "../util/text.ts";
-import { editOf } from "./evict.ts";
+import { createEdit } from "./evict.ts";
 import type { Layout } from "./layout.ts";
-import { layOutNewCut, type Situation } from "./situation.ts";
+import { layOutNewCut, type RequestState } from "./request-state.ts";
 
 const LEAST_KEPT_TOKENS = 200;
 
 /** The last resort: where the newest turn's results are what overflows the window, the largest keep their head and tail. */
-export function clipNewest(situation: Situation, layout: Layout): Layout {
-  const { transcript, limits } = situation;
-  const results = originalsOf(messagesOfTurn(transcript, transcript.newestTurn))
+export function clipNewest(state: RequestState, layout: Layout): Layout {
+  const { transcript, limits } = state;
+  const results = originalsIn(messagesOfTurn(transcript, transcript.newestTurn))
     .filter((original) => original.part.kind === "result" && !original.part.fixed && !layout.edited.has(original))
     .sort((a, b) => b.tokens - a.tokens);
   const spare = limits.window - (layout.tokens - sum(results, ({ tokens }) => tokens));
@@ -26,9 +26,9 @@ export function clipNewest(situation: Situation, layout: Layout): Layout {
     if (excess <= 0 || result.tokens <= each * 2) break;
     const { text } = result.part;
     const gap = (omitted: number) =>
-      `[clipped to fit the context window: ${formatCount(omitted)} characters · ${pointerTo(result, situation)}]`;
-    edits.push({ ...editOf(result, headAndTail(text, charactersFor(text, each), gap)), clipped: true });
+      `[clipped to fit the context window: ${formatCount(omitted)} characters · ${pointerTo(result, state)}]`;
+    edits.push({ ...createEdit(result, headAndTail(text, charactersFor(text, each), gap)), clipped: true });
     excess -= result.tokens - each * 2;
   }
-  return layOutNewCut(situation, { compaction: layout.compaction, edits });
+  return layOutNewCut(state, { compaction: layout.compaction, edits });
 }

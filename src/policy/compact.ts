@@ -1,9 +1,9 @@
 import { buildSummary } from "../summary/build-summary.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { clamp } from "../util/lists.ts";
-import { type Cutting, evict } from "./evict.ts";
+import { type CutInputs, evict } from "./evict.ts";
 import type { Layout } from "./layout.ts";
-import { layOutNewCut, type Situation } from "./situation.ts";
+import { layOutNewCut, type RequestState } from "./request-state.ts";
 import { stalePayloads } from "./stale-payloads.ts";
 import type { Tail } from "./tail.ts";
 import { toolPolicy } from "./tool-policy.ts";
@@ -14,7 +14,7 @@ const EARLY_TOKENS = { summary: 18_000, conversation: 19_000 };
 /** A lean compaction that is asked for, or forced, aims to leave the whole view under this. */
 const TARGET_TOKENS = 59_500;
 
-function summaryBudget({ transcript, limits, record, config }: Situation, tail: Tail): number {
+function summaryBudget({ transcript, limits, record, config }: RequestState, tail: Tail): number {
   const fixed = transcript.preamble.tokens + tail.tokens;
   const spare = config.compression.tail_mode === "lean" ? TARGET_TOKENS - fixed * record.calibration : Infinity;
   const wanted = tail.early
@@ -26,15 +26,15 @@ function summaryBudget({ transcript, limits, record, config }: Situation, tail: 
 }
 
 /** About how large a view compacted to this tail would be. It is cheap enough to ask on every call. */
-export function estimateCompacted(situation: Situation, tail: Tail): number {
-  const budget = summaryBudget(situation, tail);
-  const last = situation.layout.compaction?.summary;
-  return situation.transcript.preamble.tokens + tail.tokens + Math.min(budget, last ? estimateTokens(last) : budget);
+export function estimateCompacted(state: RequestState, tail: Tail): number {
+  const budget = summaryBudget(state, tail);
+  const last = state.layout.compaction?.summary;
+  return state.transcript.preamble.tokens + tail.tokens + Math.min(budget, last ? estimateTokens(last) : budget);
 }
 
 /** A summary of the originals before the tail, and the tail verbatim. Earlier cuts play no part. */
-export function compact(cutting: Cutting, tail: Tail): Layout {
-  const { transcript, config, limits, times, focus, anchorScores, tools, narrative, working, framedText } = cutting;
+export function compact(inputs: CutInputs, tail: Tail): Layout {
+  const { transcript, config, limits, times, focus, anchorScores, tools, narrative, working, framedText } = inputs;
   const { tailStart, survivors } = tail;
   const summary = buildSummary({
     transcript,
@@ -48,14 +48,14 @@ export function compact(cutting: Cutting, tail: Tail): Layout {
     working,
     framedText,
     workingBudget: limits.workingSet,
-    budget: summaryBudget(cutting, tail),
-    conversationBudget: tail.early ? EARLY_TOKENS.conversation / cutting.record.calibration : Infinity,
+    budget: summaryBudget(inputs, tail),
+    conversationBudget: tail.early ? EARLY_TOKENS.conversation / inputs.record.calibration : Infinity,
     errorBudget: Math.min(limits.tail / 2, limits.room / 8),
-    policyOf: (tool) => toolPolicy(tool, config),
+    policyFor: (tool) => toolPolicy(tool, config),
   });
-  const layout = layOutNewCut(cutting, { compaction: { summary, tailStart, survivors }, edits: [] });
-  const survivorPayloads = stalePayloads(cutting, layout).filter(
+  const layout = layOutNewCut(inputs, { compaction: { summary, tailStart, survivors }, edits: [] });
+  const survivorPayloads = stalePayloads(inputs, layout).filter(
     ({ originals }) => originals[0].message.index < tailStart,
   );
-  return evict(cutting, layout, survivorPayloads, 0);
+  return evict(inputs, layout, survivorPayloads, 0);
 }

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { hashOf } from "../transcript/hash.ts";
+import { hashText } from "../transcript/hash.ts";
 import type { compactionSchema, editSchema, editsSchema } from "./stored-schemas.ts";
 
 /** What stands in the view for one original. These shapes are stored. */
@@ -15,5 +15,5 @@ export interface Cut extends Edits {
 }
 
 export function sealCut({ compaction, edits }: Edits): Cut {
-  return { id: hashOf(JSON.stringify([compaction ?? null, edits])), compaction, edits };
+  return { id: hashText(JSON.stringify([compaction ?? null, edits])), compaction, edits };
 }

@@ -1,13 +1,13 @@
-import { anchorsOf, findAnchors, pickAnchors, ShownAnchors } from "../transcript/anchors.ts";
-import { classOf } from "../transcript/payload-class.ts";
+import { anchorsIn, findAnchors, pickAnchors, ShownAnchors } from "../transcript/anchors.ts";
+import { classifyPayload } from "../transcript/payload-class.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { type Original, originalsOf } from "../transcript/transcript.ts";
+import { type Original, originalsIn } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import { choosePassages } from "../working-set/working-set.ts";
 import type { Edit } from "./cut.ts";
 import type { Layout } from "./layout.ts";
 import { describePayload } from "./placeholder.ts";
-import { layOutNewCut, type Situation } from "./situation.ts";
+import { layOutNewCut, type RequestState } from "./request-state.ts";
 import type { Payload } from "./stale-payloads.ts";
 
 const HEADING_TOKENS = 75;
@@ -16,8 +16,8 @@ const MOST_ANCHOR_TOKENS = 400;
 /** Where excerpts would take more than this share of a payload, it stays whole. */
 const EXCERPT_SHARE = 0.7;
 
-/** What making a cut needs beyond the situation. */
-export interface Cutting extends Situation {
+/** What making a cut needs beyond the state of the request. */
+export interface CutInputs extends RequestState {
   /** When each message was first seen. */
   times: number[];
   anchorScores: Map<string, number>;
@@ -29,31 +29,31 @@ export interface Cutting extends Situation {
 const anchorBudget = ({ tokens }: Payload) => Math.min(MOST_ANCHOR_TOKENS, tokens * ANCHOR_SHARE);
 
 /** About how many tokens evicting these payloads would free. It is cheap enough to ask on every call. */
-export function estimateSaving({ working, limits }: Situation, payloads: Payload[]): number {
+export function estimateSaving({ working, limits }: RequestState, payloads: Payload[]): number {
   const saving = (payload: Payload) => Math.max(0, payload.tokens - HEADING_TOKENS - anchorBudget(payload));
   const inUse = payloads.filter(({ originals }) => working.includes(originals[0].call));
   return sum(payloads, saving) - Math.min(limits.workingSet, sum(inUse, saving));
 }
 
-export function editOf(original: Original, text: string): Edit {
+export function createEdit(original: Original, text: string): Edit {
   const { message, hash } = original;
   return {
     message: message.index,
     slot: message.originals.indexOf(original),
     hash,
-    payloadClass: classOf(original),
+    payloadClass: classifyPayload(original),
     text,
   };
 }
 
 /** The view with placeholders in place of these payloads. The working set stays, whole or as excerpts, within `budget`. */
 export function evict(
-  cutting: Cutting,
+  inputs: CutInputs,
   layout: Layout,
   payloads: Payload[],
-  budget = cutting.limits.workingSet,
+  budget = inputs.limits.workingSet,
 ): Layout {
-  const { times, record, anchorScores, tools, working } = cutting;
+  const { times, record, anchorScores, tools, working } = inputs;
   const stale = new Set(payloads.map(({ originals }) => originals[0]));
   const inUse = choosePassages(
     working.passages().filter(({ original }) => stale.has(original)),
@@ -64,7 +64,7 @@ export function evict(
       const [first] = payload.originals;
       const passages = inUse.get(first) ?? [];
       const at = times[first.message.index] ?? record.at;
-      const framed = cutting.framedText().get(first);
+      const framed = inputs.framedText().get(first);
       return {
         payload,
         keepsPart: passages.length > 0 || framed !== undefined,
@@ -80,8 +80,8 @@ export function evict(
 
   const leaving = new Set(described.flatMap(({ payload }) => payload.originals));
   const shown = new ShownAnchors();
-  for (const original of originalsOf(layout.kept)) {
-    if (!leaving.has(original) && !layout.edited.has(original)) shown.add(anchorsOf(original).keys());
+  for (const original of originalsIn(layout.kept)) {
+    if (!leaving.has(original) && !layout.edited.has(original)) shown.add(anchorsIn(original).keys());
   }
   const standIns = [...described, ...layout.edited.values()].map(({ text }) => text);
   shown.add(findAnchors([layout.compaction?.summary, ...standIns].join("\n")).keys());
@@ -89,16 +89,16 @@ export function evict(
   // Newest first, so that an anchor goes with the latest payload that held it.
   const edits = described.reverse().flatMap(({ payload, keepsPart, text }) => {
     const names = pickAnchors({
-      candidates: payload.originals.flatMap((original) => [...anchorsOf(original).keys()]),
+      candidates: payload.originals.flatMap((original) => [...anchorsIn(original).keys()]),
       score: (anchor) => anchorScores.get(anchor) ?? 0,
       shown,
       budget: anchorBudget(payload),
     });
     const placeholder = names.length ? `${text}\nnames: ${names.join(" ")}` : text;
     return payload.originals.map((original, index) => ({
-      ...editOf(original, index ? "" : placeholder),
+      ...createEdit(original, index ? "" : placeholder),
       ...(keepsPart && { clipped: true }),
     }));
   });
-  return layOutNewCut(cutting, { compaction: layout.compaction, edits: [...layout.edits, ...edits] });
+  return layOutNewCut(inputs, { compaction: layout.compaction, edits: [...layout.edits, ...edits] });
 }

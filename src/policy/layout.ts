@@ -32,17 +32,17 @@ export function layOut(transcript: Transcript, { compaction, edits }: Edits, rem
     transcript.preamble.tokens +
     estimateTokens(compaction?.summary ?? "") +
     sum(kept, (message) => message.tokens + (withoutThinking.has(message) ? 0 : message.thinkingTokens)) -
-    sum(edited, ([original, edit]) => savingOf(original, edit));
+    sum(edited, ([original, edit]) => tokensSavedBy(original, edit));
   return { compaction, edits, kept, edited, withoutThinking, tokens };
 }
 
-export const savingOf = (original: Original, edit: Edit): number => original.tokens - estimateTokens(edit.text);
+export const tokensSavedBy = (original: Original, edit: Edit): number => original.tokens - estimateTokens(edit.text);
 
 export function isUntouched({ compaction, edited, withoutThinking }: Layout): boolean {
   return !compaction && !edited.size && !withoutThinking.size;
 }
 
-export function rewriteOf({ compaction, kept, edited, withoutThinking }: Layout): Rewrite {
+export function toRewrite({ compaction, kept, edited, withoutThinking }: Layout): Rewrite {
   const changes = new Map<Original, PartEdit>();
   const change = (original: Original, fields: Omit<PartEdit, "part">) =>
     changes.set(original, { ...changes.get(original), ...fields, part: original.part });

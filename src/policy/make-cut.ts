@@ -2,14 +2,15 @@ import { scoreAnchors } from "../transcript/score-anchors.ts";
 import { clipNewest } from "./clip-newest.ts";
 import { compact } from "./compact.ts";
 import { type Cut, sealCut } from "./cut.ts";
-import { type Cutting, evict } from "./evict.ts";
+import { type CutInputs, evict } from "./evict.ts";
 import type { Layout } from "./layout.ts";
-import { type RequestRecord, settingsFingerprint } from "./record.ts";
-import { layOutNewCut, type Situation } from "./situation.ts";
+import type { RequestRecord } from "./record.ts";
+import { layOutNewCut, type RequestState } from "./request-state.ts";
 import { stalePayloads } from "./stale-payloads.ts";
 import { chooseTail } from "./tail.ts";
 import { allThinking } from "./thinking.ts";
 import { COMPACTION_MARGIN, type CutReason } from "./timing.ts";
+import { describeSettings } from "./view-settings.ts";
 
 /** At the threshold, eviction alone will do if it leaves at most this share of it. */
 const CLEAR_OF_THRESHOLD = 0.75;
@@ -22,29 +23,29 @@ export interface Decision {
   made?: { cut: Cut; kind: "evict" | "compact"; reason: CutReason };
 }
 
-export function keepCut({ layout, record }: Situation, rent = record.rent): Decision {
+export function keepCut({ layout, record }: RequestState, rent = record.rent): Decision {
   return { layout, record: { ...record, rent } };
 }
 
 /** Makes a cut, or keeps the inherited one where a new one would change nothing. */
 export function makeCut(
-  situation: Situation,
+  state: RequestState,
   options: { reason: CutReason; times: number[]; focus?: string; narrative?: string },
 ): Decision {
-  const { transcript, limits, ancestor } = situation;
+  const { transcript, limits, ancestor } = state;
   const { reason } = options;
-  const settings = settingsFingerprint(situation);
-  const cutting: Cutting = { ...situation, ...options, anchorScores: scoreAnchors(transcript) };
-  const inherited = settings === situation.record.settings ? situation.cut : undefined;
-  const layout = shrink(cutting, layOutNewCut(situation, inherited ?? { edits: [] }), reason);
+  const settings = describeSettings(state);
+  const inputs: CutInputs = { ...state, ...options, anchorScores: scoreAnchors(transcript) };
+  const inherited = settings.settings === state.record.settings ? state.cut : undefined;
+  const layout = shrink(inputs, layOutNewCut(state, inherited ?? { edits: [] }), reason);
   const cut = sealCut(layout);
-  const record = { ...situation.record, settings, rent: 0 };
+  const record = { ...state.record, ...settings, rent: 0 };
 
-  const same = cut.id === (situation.cut ?? sealCut({ edits: [] })).id && reason !== "history";
+  const same = cut.id === (state.cut ?? sealCut({ edits: [] })).id && reason !== "history";
   // The first binding model to see an edited history takes the old thinking out, and that is a cut too.
-  const newlyBound = record.bound && !ancestor?.record.bound && situation.layout.withoutThinking.size > 0;
+  const newlyBound = record.bound && !ancestor?.record.bound && state.layout.withoutThinking.size > 0;
   if (same && !newlyBound) {
-    return { layout: situation.layout, record: { ...record, stuck: situation.layout.tokens >= limits.threshold } };
+    return { layout: state.layout, record: { ...record, stuck: state.layout.tokens >= limits.threshold } };
   }
   const compacted = cut.compaction && cut.compaction !== inherited?.compaction;
   return {
@@ -60,22 +61,22 @@ export function makeCut(
   };
 }
 
-function shrink(cutting: Cutting, start: Layout, reason: CutReason): Layout {
-  const { config, limits, transcript } = cutting;
-  const best = evictOrCompact(cutting, start, reason);
+function shrink(inputs: CutInputs, start: Layout, reason: CutReason): Layout {
+  const { config, limits, transcript } = inputs;
+  const best = evictOrCompact(inputs, start, reason);
   const mayEdit = (config.eviction.enabled || config.compression.enabled) && !transcript.conversation.noEviction;
-  return best.tokens > limits.window && mayEdit ? clipNewest(cutting, best) : best;
+  return best.tokens > limits.window && mayEdit ? clipNewest(inputs, best) : best;
 }
 
-function evictOrCompact(cutting: Cutting, start: Layout, reason: CutReason): Layout {
-  const { limits, focus, ancestor, record } = cutting;
-  const evictStale = (layout: Layout) => evict(cutting, layout, stalePayloads(cutting, layout));
+function evictOrCompact(inputs: CutInputs, start: Layout, reason: CutReason): Layout {
+  const { limits, focus, ancestor, record } = inputs;
+  const evictStale = (layout: Layout) => evict(inputs, layout, stalePayloads(inputs, layout));
   const evicted = evictStale(start);
-  const urgency = compactionUrgency(cutting, { start, evicted, reason });
-  const tail = urgency && chooseTail(cutting, urgency);
+  const urgency = compactionUrgency(inputs, { start, evicted, reason });
+  const tail = urgency && chooseTail(inputs, urgency);
   if (!tail) return evicted;
 
-  let compacted = compact(cutting, tail);
+  let compacted = compact(inputs, tail);
   if (reason === "compress" && start.compaction && compacted.tokens <= limits.window) {
     // Asking twice changes nothing, and asking for another focus or model is obeyed though the view may grow.
     if (start.compaction.summary === compacted.compaction?.summary) return start;
@@ -90,7 +91,7 @@ function evictOrCompact(cutting: Cutting, start: Layout, reason: CutReason): Lay
 }
 
 function compactionUrgency(
-  { config, limits }: Situation,
+  { config, limits }: RequestState,
   { start, evicted, reason }: { start: Layout; evicted: Layout; reason: CutReason },
 ) {
   if (reason === "compress") return "required";

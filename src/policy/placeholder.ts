@@ -1,14 +1,14 @@
 import { FRAMED_WORDS_LABEL, type KeptText } from "../summary/kept-from-results.ts";
-import { labelOf } from "../transcript/activity.ts";
-import { failureOf } from "../transcript/failure.ts";
-import { classOf } from "../transcript/payload-class.ts";
+import { labelCall } from "../transcript/activity.ts";
+import { findFailure } from "../transcript/failure.ts";
+import { classifyPayload } from "../transcript/payload-class.ts";
 import { pointerTo, type RecallTools } from "../transcript/pointer.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import type { Original } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import { formatCount, oneLine } from "../util/text.ts";
 import { joinPassages, type Passage } from "../working-set/passages.ts";
-import { previewOf } from "./preview.ts";
+import { writePreview } from "./preview.ts";
 import type { Payload } from "./stale-payloads.ts";
 
 function labelledPointer(original: Original, tools: RecallTools | undefined): string {
@@ -28,17 +28,17 @@ export function describePayload(options: {
 }): string {
   const { originals } = options.payload;
   const [first] = originals;
-  const failure = failureOf(first);
+  const failure = findFailure(first);
   const fields = [
-    first.call || first.part.kind === "result" ? labelOf(first.call) : "attachment",
-    classOf(first),
+    first.call || first.part.kind === "result" ? labelCall(first.call) : "attachment",
+    classifyPayload(first),
     `message ${first.message.number}`,
     `${new Date(options.at).toISOString().slice(11, 19)}Z`,
     `${formatCount(sum(originals, ({ tokens }) => tokens) * options.calibration)} tokens`,
     failure && (failure.exitCode ? `exit ${failure.exitCode}` : "error"),
     ...originals.map((original) => labelledPointer(original, options.tools)),
   ];
-  const preview = first.part.kind === "argument" ? "" : previewOf(first);
+  const preview = first.part.kind === "argument" ? "" : writePreview(first);
   const excerpts = options.passages.length
     ? `\nlines still in use, with later edits: ${frame("tool_text", quote(joinPassages(options.passages)))}`
     : "";

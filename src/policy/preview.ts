@@ -1,8 +1,8 @@
-import { activityOf } from "../transcript/activity.ts";
-import { failureOf } from "../transcript/failure.ts";
+import { readActivity } from "../transcript/activity.ts";
+import { findFailure } from "../transcript/failure.ts";
 import { describeMedia } from "../transcript/media.ts";
 import { outputLines, verdictAmong } from "../transcript/output-lines.ts";
-import { classOf } from "../transcript/payload-class.ts";
+import { classifyPayload } from "../transcript/payload-class.ts";
 import { quote } from "../transcript/quote.ts";
 import type { Original } from "../transcript/transcript.ts";
 import { oneLine, plural } from "../util/text.ts";
@@ -10,13 +10,13 @@ import { oneLine, plural } from "../util/text.ts";
 const LINE_LENGTH = 120;
 
 /** One line that says what a payload held, in the way that suits its class. */
-export function previewOf(original: Original): string {
+export function writePreview(original: Original): string {
   const { part, call } = original;
   if (part.kind === "media") return oneLine(quote(describeMedia(part)), LINE_LENGTH);
   const lines = outputLines(part.text);
-  const errors = failureOf(original)?.lines ?? [];
-  const payloadClass = classOf(original);
-  const range = call && activityOf(call).read?.range;
+  const errors = findFailure(original)?.lines ?? [];
+  const payloadClass = classifyPayload(original);
+  const range = call && readActivity(call).read?.range;
 
   const choose = (): (string | undefined)[] => {
     if (payloadClass === "test_log") return [verdictAmong(lines) ?? lines.at(-1)];

@@ -1,11 +1,12 @@
 import { FRAMED_WORDS_LABEL } from "../summary/kept-from-results.ts";
-import { failureOf } from "../transcript/failure.ts";
-import { instructionFileOf, instructionReads } from "../transcript/instruction-files.ts";
+import { findFailure } from "../transcript/failure.ts";
+import { findInstructionFile, instructionReads } from "../transcript/instruction-files.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { type Original, originalsOf } from "../transcript/transcript.ts";
+import { type Original, originalsIn } from "../transcript/transcript.ts";
 import { flatMap, sum } from "../util/lists.ts";
 import type { Layout } from "./layout.ts";
-import type { Situation } from "./situation.ts";
+import { firstProtected } from "./protected.ts";
+import type { RequestState } from "./request-state.ts";
 import { toolPolicy } from "./tool-policy.ts";
 
 const INSTRUCTION_TOKENS = 8000;
@@ -18,17 +19,13 @@ export interface Payload {
 }
 
 /** The payloads of a view that are big enough, old enough, unprotected and allowed by their tool's policy. */
-export function stalePayloads(situation: Situation, layout: Layout): Payload[] {
-  const { transcript, config, record } = situation;
+export function stalePayloads(state: RequestState, layout: Layout): Payload[] {
+  const { transcript, config, record } = state;
   if (!config.eviction.enabled || transcript.conversation.noEviction) return [];
-  const protectedFrom = Math.min(
-    transcript.messages.length - config.eviction.protect_last_n,
-    transcript.turnStarts.at(-1) ?? 0,
-  );
-
+  const protectedFrom = firstProtected(state, "eviction");
   let instructions: Set<Original> | undefined;
 
-  return flatMap(originalsOf(layout.kept), (original) => {
+  return flatMap(originalsIn(layout.kept), (original) => {
     const payload = payloadAt(original, layout);
     if (!payload) return [];
     const { call, message, part } = original;
@@ -37,23 +34,23 @@ export function stalePayloads(situation: Situation, layout: Layout): Payload[] {
     if (!host || host.part.fixed || host.message.index >= protectedFrom) return [];
     // A placeholder that quotes the user's words stays as it is, until others need their place in the budget.
     const placeholder = layout.edited.get(original)?.text;
-    if (placeholder && situation.framedText().has(original)) return [];
+    if (placeholder && state.framedText().has(original)) return [];
     if (placeholder?.includes(FRAMED_WORDS_LABEL)) return [payload];
     const policy = toolPolicy(call?.part.tool ?? "", config);
     const age = transcript.newestTurn - message.turn;
     if (!policy.evict || age < policy.min_age_turns || payload.tokens * record.calibration < policy.min_tokens)
       return [];
-    if (call && instructionFileOf(call)) {
-      instructions ??= instructionsToKeep(situation);
+    if (call && findInstructionFile(call)) {
+      instructions ??= instructionsToKeep(state);
       if (instructions.has(original)) return [];
     }
-    const recentError = age < policy.keep_errors_turns && [original, ...(call?.results ?? [])].some(failureOf);
+    const recentError = age < policy.keep_errors_turns && [original, ...(call?.results ?? [])].some(findFailure);
     return recentError ? [] : [payload];
   });
 }
 
 /** The newest reads of skills and rules files. Any file can bear such a name, so they have a budget. */
-function instructionsToKeep({ transcript, limits }: Situation): Set<Original> {
+function instructionsToKeep({ transcript, limits }: RequestState): Set<Original> {
   const kept = new Set<Original>();
   let left = Math.min(INSTRUCTION_TOKENS, limits.room / 8);
   for (const read of instructionReads(transcript).reverse()) {

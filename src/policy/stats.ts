@@ -1,9 +1,9 @@
 import { PAYLOAD_CLASSES, type PayloadClass } from "../transcript/payload-class.ts";
 import { sum } from "../util/lists.ts";
 import type { Budgets } from "./budgets.ts";
-import { savingOf } from "./layout.ts";
+import { tokensSavedBy } from "./layout.ts";
 import type { Decision } from "./make-cut.ts";
-import type { Situation } from "./situation.ts";
+import type { RequestState } from "./request-state.ts";
 import type { CutReason } from "./timing.ts";
 
 /** Sizes are estimates, calibrated by the usage that `observe` was given. */
@@ -29,15 +29,15 @@ export interface ViewStats {
   budgets: Budgets;
 }
 
-export function statsOf(
-  { transcript, budgets, layout: inherited }: Situation,
+export function computeViewStats(
+  { transcript, budgets, layout: inherited }: RequestState,
   { layout, record, made }: Decision,
 ): ViewStats {
   const scale = (tokens: number) => Math.round(tokens * record.calibration);
   const byClass = Object.fromEntries(PAYLOAD_CLASSES.map((name) => [name, 0])) as Record<PayloadClass, number>;
   let saved = 0;
   for (const [original, edit] of layout.edited) {
-    const saving = savingOf(original, edit);
+    const saving = tokensSavedBy(original, edit);
     byClass[edit.payloadClass] += scale(saving);
     saved += saving;
   }

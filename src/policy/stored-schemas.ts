@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { PAYLOAD_CLASSES } from "../transcript/payload-class.ts";
 import { count, flag, hash, text, time } from "../util/field-schemas.ts";
-import { LAYERS } from "./entry.ts";
 import { CUT_REASONS } from "./timing.ts";
+import { LAYERS } from "./view-figures.ts";
 
 // What the policy hands to the store. The types are inferred from these schemas, which may only gain optional fields.
 
@@ -35,7 +35,7 @@ export const editsSchema = z.object({
 
 export const rangeSchema = z.tuple([count, count]);
 
-export const offerSchema = z.object({
+export const addedToolsSchema = z.object({
   /** What stands before their names. Unset where it added none. */
   prefix: text.optional(),
   /** The setting was off when the conversation began. */
@@ -53,13 +53,17 @@ export const requestRecordSchema = z.object({
   /** Set where the provider has refused a prompt as too long: the window that the model really has. */
   window: z.number().optional(),
   model: text,
+  /** Hashes of the system prompt with the tools, and of the settings that shape a view. */
   preamble: hash,
   settings: hash,
+  /** Those of the settings that differ from the defaults, by section. */
+  customSettings: z.record(text, z.record(text, z.unknown())).optional(),
   /** The last cut could not get under the threshold. */
   stuck: z.boolean(),
   /** A model that binds thinking has seen this history, so stale thinking stays out for good. */
   bound: z.boolean(),
-  offer: offerSchema.optional(),
+  /** The recall tools that the proxy added to the request. */
+  offer: addedToolsSchema.optional(),
   /** Where the thinking is that was not produced under the current cut. */
   staleThinking: z.array(rangeSchema),
   /** A hash of the newest reply's thinking, which its node does not cover. */
@@ -77,7 +81,7 @@ export const removalSchema = z.object({
   summarised: z.number(),
 });
 
-export const entrySchema = z.object({
+export const viewFiguresSchema = z.object({
   model: text,
   /** The whole request, and the view. */
   whole: layersSchema,

@@ -1,7 +1,7 @@
-import { speakerOf } from "../transcript/speaker.ts";
 import { messagesOfTurn, openingReply, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
 import { lastOfEach, sum } from "../util/lists.ts";
-import type { Situation } from "./situation.ts";
+import { firstProtected } from "./protected.ts";
+import type { RequestState } from "./request-state.ts";
 
 /** What a compaction keeps as it is. */
 export interface Tail {
@@ -15,20 +15,20 @@ export interface Tail {
  * The newest turns that fit the tail's budget, or undefined where compaction is off, unsafe or would remove nothing.
  * An `early` compaction keeps every protected message. A `required` one goes ahead though it costs the open turn its thinking.
  */
-export function chooseTail(situation: Situation, urgency: "early" | "threshold" | "required"): Tail | undefined {
-  const { transcript, limits, record } = situation;
+export function chooseTail(state: RequestState, urgency: "early" | "threshold" | "required"): Tail | undefined {
+  const { transcript, limits, record } = state;
   const { conversation, messages, turnStarts } = transcript;
   if (conversation.noCompaction) return undefined;
-  const sizeOf = (list: TranscriptMessage[]) =>
+  const countTokens = (list: TranscriptMessage[]) =>
     sum(list, ({ tokens, thinkingTokens }) => tokens + (record.bound ? 0 : thinkingTokens));
 
   const early = urgency === "early";
-  const protectedFrom = firstProtected(situation, early);
+  const protectedFrom = firstProtected(state, early ? "early compaction" : "compaction");
   const [budget, ceiling] = early ? [limits.earlyTail, Infinity] : [limits.tail, limits.tailCeiling];
   let turn = transcript.newestTurn;
-  let tokens = sizeOf(messagesOfTurn(transcript, turn));
+  let tokens = countTokens(messagesOfTurn(transcript, turn));
   for (; turn > 1; turn--) {
-    const extended = tokens + sizeOf(messagesOfTurn(transcript, turn - 1));
+    const extended = tokens + countTokens(messagesOfTurn(transcript, turn - 1));
     if (extended > ((turnStarts[turn] ?? 0) > protectedFrom ? ceiling : budget)) break;
     tokens = extended;
   }
@@ -43,18 +43,9 @@ export function chooseTail(situation: Situation, urgency: "early" | "threshold" 
   return {
     tailStart,
     survivors: survivors.map(({ index }) => index),
-    tokens: tokens + sizeOf(survivors),
+    tokens: tokens + countTokens(survivors),
     early,
   };
-}
-
-function firstProtected({ transcript: { messages }, config }: Situation, early: boolean): number {
-  const { protect_last_n = 0, min_tail_user_messages } = config.compression;
-  const byCount = messages.length - Math.max(protect_last_n, config.eviction.protect_last_n);
-  // An agent may work for hundreds of turns on one user message, so this floor is not allowed to hold off early compaction.
-  if (!min_tail_user_messages || early) return byCount;
-  const spoken = messages.filter(({ originals }) => originals.some((original) => speakerOf(original) === "user"));
-  return Math.min(byCount, spoken.at(-min_tail_user_messages)?.index ?? 0);
 }
 
 function survivorsBefore({ messages, calls, turnStarts }: Transcript, tailTurn: number): TranscriptMessage[] {

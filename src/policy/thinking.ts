@@ -1,4 +1,4 @@
-import { hashOf } from "../transcript/hash.ts";
+import { hashText } from "../transcript/hash.ts";
 import { messagesOfTurn, type Transcript } from "../transcript/transcript.ts";
 import type { Ancestor, Range, RequestRecord } from "./record.ts";
 
@@ -7,9 +7,9 @@ const afterLastReply = ({ messages }: Transcript) => messages.findLastIndex(({ r
 /** Every reply so far: what a new cut invalidates. */
 export const allThinking = (transcript: Transcript): Range[] => [[0, afterLastReply(transcript)]];
 
-export function signatureOf(transcript: Transcript, turn: number): string | undefined {
+export function hashThinking(transcript: Transcript, turn: number): string | undefined {
   const thinking = messagesOfTurn(transcript, turn).find(({ source }) => source.thinking)?.source.thinking;
-  return thinking && hashOf(thinking.signature);
+  return thinking && hashText(thinking.signature);
 }
 
 /** Where the thinking is that is not known to have been produced under the inherited cut. */
@@ -20,7 +20,7 @@ export function inheritStaleThinking(transcript: Transcript, ancestor: Ancestor 
   const edited = record.cut || record.offer?.prefix !== undefined || record.staleThinking.length;
   if (!edited && !contested) return [];
 
-  const signature = signatureOf(transcript, transcript.messages[index]?.turn ?? 0);
+  const signature = hashThinking(transcript, transcript.messages[index]?.turn ?? 0);
   const anotherReply = signature && record.signature && signature !== record.signature;
   if ((record.cut && !cut) || anotherReply || (bound && !record.bound)) return allThinking(transcript);
 

@@ -2,10 +2,11 @@ import { messagesOfTurn } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import { estimateCompacted } from "./compact.ts";
 import { estimateSaving } from "./evict.ts";
-import { type Lesson, settingsFingerprint } from "./record.ts";
-import type { Situation } from "./situation.ts";
+import type { Correction } from "./record.ts";
+import type { RequestState } from "./request-state.ts";
 import { stalePayloads } from "./stale-payloads.ts";
 import { chooseTail } from "./tail.ts";
+import { describeSettings } from "./view-settings.ts";
 
 export const CUT_REASONS = [
   "compress",
@@ -34,20 +35,20 @@ const PATIENCE = { usual: 2, userJustSpoke: 1 };
 
 /** Whether to cut now and why, and the rent paid so far if not. */
 export function whenToCut(
-  situation: Situation,
-  asked: { compress?: object; lesson?: Lesson },
+  state: RequestState,
+  asked: { compress?: object; correction?: Correction },
 ): { reason?: CutReason; rent: number } {
-  const { transcript, config, model, limits, layout, record, ancestor, isRetry, userJustSpoke } = situation;
+  const { transcript, config, model, limits, layout, record, ancestor, isRetry, userJustSpoke } = state;
   const before = ancestor?.record;
   const wait = { rent: record.rent };
   const because = (reason: CutReason) => ({ ...wait, reason });
 
   if (asked.compress) return because("compress");
-  if (asked.lesson?.window) return because("refused");
-  if (asked.lesson?.bound || (record.cut && !situation.cut)) return because("history");
+  if (asked.correction?.window) return because("refused");
+  if (asked.correction?.bound || (record.cut && !state.cut)) return because("history");
   const overflows = layout.tokens > limits.window;
   if (record.bound && transcript.conversation.manualThinking && !userJustSpoke && !overflows) return wait;
-  if (record.settings !== settingsFingerprint(situation)) return because("settings");
+  if (record.settings !== describeSettings(state).settings) return because("settings");
   // Where the last cut could not fit the window even without the newest turn, another would do no better.
   const newest = sum(messagesOfTurn(transcript, transcript.newestTurn), ({ tokens }) => tokens);
   if (overflows && !(record.stuck && before?.model === record.model && layout.tokens - newest > limits.window))
@@ -55,7 +56,7 @@ export function whenToCut(
   const sameModel = before?.model === record.model;
   if (isRetry && sameModel) return wait;
 
-  const after = estimateAfterCut(situation);
+  const after = estimateAfterCut(state);
   const dead = layout.tokens - after;
   if (layout.tokens >= limits.threshold && (!record.stuck || dead >= layout.tokens * WORTHWHILE_SHARE)) {
     return because("threshold");
@@ -66,7 +67,7 @@ export function whenToCut(
   if (before && !sameModel) return because("model");
   if (dead <= 0) return wait;
   if (!before) return because("cold");
-  const cold = situation.rewritten || before.preamble !== record.preamble || idleMs > model.cacheTtlMs;
+  const cold = state.rewritten || before.preamble !== record.preamble || idleMs > model.cacheTtlMs;
   if (cold && dead >= (layout.tokens - transcript.preamble.tokens) * COLD_SHARE) return because("cold");
   if (config.eviction.timing === "always") return because("always");
 
@@ -76,12 +77,12 @@ export function whenToCut(
   return { rent, reason: rent >= cost * patience ? "price" : undefined };
 }
 
-function estimateAfterCut(situation: Situation): number {
-  const { layout, limits, config } = situation;
-  const evicted = layout.tokens - estimateSaving(situation, stalePayloads(situation, layout));
+function estimateAfterCut(state: RequestState): number {
+  const { layout, limits, config } = state;
+  const evicted = layout.tokens - estimateSaving(state, stalePayloads(state, layout));
   const overThreshold = layout.tokens >= limits.threshold;
   if (!config.compression.enabled || !(overThreshold || evicted > limits.early)) return evicted;
-  const tail = chooseTail(situation, overThreshold ? "threshold" : "early");
-  const compacted = tail ? estimateCompacted(situation, tail) : Infinity;
+  const tail = chooseTail(state, overThreshold ? "threshold" : "early");
+  const compacted = tail ? estimateCompacted(state, tail) : Infinity;
   return compacted < evicted * COMPACTION_MARGIN ? compacted : evicted;
 }

@@ -33,7 +33,7 @@ export function tokenIn({ url, headers }: Request, { bearer = false } = {}): str
   return headers.get("x-leantail-token") || TOKEN_PREFIX.exec(new URL(url).pathname)?.[1] || authorization;
 }
 
-export function tenantOf(access: Access, request: Request, options?: { bearer: boolean }): string {
+export function identifyTenant(access: Access, request: Request, options?: { bearer: boolean }): string {
   const token = tokenIn(request, options);
   return token || access.requireToken ? tenantOfToken(access, token) : DEFAULT_TENANT;
 }

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import { makeHome, runningProxyPath } from "../config/home.ts";
-import { messageOf } from "../util/errors.ts";
+import { errorMessage } from "../util/errors.ts";
 import { asObject } from "../util/json.ts";
 
 // How `leantail run` and `leantail dashboard` find a `leantail serve`: a file in LEANTAIL_HOME, which a killed proxy may have left behind.
@@ -29,7 +29,7 @@ export function announce(ours: Announcement, log: (message: string) => void): ()
     rmSync(file, { force: true });
     writeFileSync(file, JSON.stringify(ours), { mode: 0o600 });
   } catch (error) {
-    log(`"leantail run" and "leantail dashboard" will not find this proxy: ${messageOf(error)}`);
+    log(`"leantail run" and "leantail dashboard" will not find this proxy: ${errorMessage(error)}`);
   }
   return () => {
     if (announced()?.instance === ours.instance) rmSync(file, { force: true });

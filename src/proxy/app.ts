@@ -6,9 +6,9 @@ import { createDashboard } from "../dashboard/routes.ts";
 import type { RelayContext } from "../relay/context.ts";
 import { errorResponse } from "../relay/errors.ts";
 import { relay } from "../relay/relay.ts";
-import { RUN_ID, routeOf, TOKEN_PREFIX } from "../relay/route.ts";
+import { matchRoute, RUN_ID, TOKEN_PREFIX } from "../relay/route.ts";
 import { HttpError } from "../util/errors.ts";
-import { type Access, refuseWebPages, tenantOf, tenantOfToken, tokenIn } from "./access.ts";
+import { type Access, identifyTenant, refuseWebPages, tenantOfToken, tokenIn } from "./access.ts";
 import type { JobRunner } from "./jobs.ts";
 import type { Metrics } from "./metrics.ts";
 import { readClientRequest, writeReply } from "./node-http.ts";
@@ -48,7 +48,7 @@ export function createApp({ context, runner, access, metrics, instance, relays, 
     })
     .get("/healthz", (c) => c.json({ status: "ok", instance }))
     .get("/metrics", ({ req }) => {
-      tenantOf(access, req.raw, { bearer: true });
+      identifyTenant(access, req.raw, { bearer: true });
       return metrics.respond();
     })
     .post("/forgotten", async (c) => {
@@ -60,7 +60,7 @@ export function createApp({ context, runner, access, metrics, instance, relays, 
     .get("/dashboard", (c) => c.redirect("dashboard/"))
     .route("/dashboard/", dashboard)
     .all(`/r/:run{${RUN_ID}}/mcp`, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), async ({ req }) => {
-      const runJob = runner.jobsFor(tenantOf(access, req.raw, { bearer: true }), 0);
+      const runJob = runner.jobsFor(identifyTenant(access, req.raw, { bearer: true }), 0);
       const { answerMcp } = await import("../mcp/http.ts");
       return answerMcp(req.raw, (call) => {
         metrics.countRecall();
@@ -71,11 +71,11 @@ export function createApp({ context, runner, access, metrics, instance, relays, 
       const request = readClientRequest(req.raw, env);
       const answer = async () => {
         if (!relays) throw new HttpError(404, 'this is only a dashboard; "leantail serve" starts the proxy');
-        const tenant = tenantOf(access, req.raw);
+        const tenant = identifyTenant(access, req.raw);
         return relay({ ...context, jobsFor: (bytes) => runner.jobsFor(tenant, bytes) }, request);
       };
       const reply = await answer().catch((error: unknown) => errorResponse(context.log, request, error));
-      metrics.countRequest(routeOf(request), reply.status);
+      metrics.countRequest(matchRoute(request), reply.status);
       if (reply instanceof Response) return reply;
       await writeReply(reply, env.outgoing, context.log);
       return RESPONSE_ALREADY_SENT;

@@ -3,7 +3,7 @@ import { pipeline } from "node:stream/promises";
 import type { HttpBindings } from "@hono/node-server";
 import type { ClientRequest } from "../relay/context.ts";
 import type { Reply } from "../relay/reply.ts";
-import { messageOf } from "../util/errors.ts";
+import { errorMessage } from "../util/errors.ts";
 
 // Relayed calls use Node's own streams. To wrap them in a web Request and Response would add milliseconds to each.
 
@@ -27,7 +27,7 @@ export async function writeReply(
     try {
       yield* body;
     } catch (error) {
-      if (!outgoing.destroyed) log(`a reply broke off: ${messageOf(error)}`);
+      if (!outgoing.destroyed) log(`a reply broke off: ${errorMessage(error)}`);
       throw error;
     }
   }

@@ -7,7 +7,7 @@ import type { ViewStats } from "../policy/stats.ts";
 import { PING_MS, type RelayContext } from "../relay/context.ts";
 import { DEFAULT_TENANT, type Stores } from "../store/open-store.ts";
 import { applyRetention } from "../store/retention.ts";
-import { codeOf, LeantailError, messageOf } from "../util/errors.ts";
+import { errorCode, errorMessage, LeantailError } from "../util/errors.ts";
 import { isLoopback } from "../util/http.ts";
 import { onceInAWhile } from "../util/once-in-a-while.ts";
 import { formatCount } from "../util/text.ts";
@@ -74,7 +74,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
-    const why = codeOf(error) === "EADDRINUSE" ? "it is in use; pick another with --port" : messageOf(error);
+    const why = errorCode(error) === "EADDRINUSE" ? "it is in use; pick another with --port" : errorMessage(error);
     throw new LeantailError("invalid_input", `cannot listen on ${host} port ${port}: ${why}`, { cause: error });
   }
   const runJob: RunProxyJob = (...job) => runner.jobsFor(DEFAULT_TENANT, 0)(...job);

@@ -1,4 +1,4 @@
-import { subwordsOf, termFor } from "../store/index/terms.ts";
+import { splitSubwords, termFor } from "../store/index/terms.ts";
 import { isFiller, wordsIn } from "../transcript/words.ts";
 import { lastOfEach } from "../util/lists.ts";
 import { slice } from "../util/text.ts";
@@ -26,7 +26,7 @@ export function wordClues(phrase: string): Clue[] {
   const words = meaningful.length ? meaningful : all;
   const clues = [
     ...words.map((text): Clue => ({ text, term: termFor(text), weight: 0 })),
-    ...words.flatMap(subwordsOf).map((text): Clue => ({ text, term: termFor(text), isSubword: true, weight: 0 })),
+    ...words.flatMap(splitSubwords).map((text): Clue => ({ text, term: termFor(text), isSubword: true, weight: 0 })),
   ];
   return lastOfEach(clues.reverse(), ({ term }) => term)
     .reverse()

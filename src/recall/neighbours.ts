@@ -1,8 +1,8 @@
-import { kindOf } from "../store/new-rows.ts";
+import { classifyOriginal } from "../store/new-rows.ts";
 import type { OriginalKind } from "../store/rows.ts";
 import type { FoundOriginal, Store } from "../store/store.ts";
-import { handleOf } from "../transcript/hash.ts";
-import { type Original, originalsOf, type TranscriptMessage } from "../transcript/transcript.ts";
+import { toHandle } from "../transcript/hash.ts";
+import { type Original, originalsIn, type TranscriptMessage } from "../transcript/transcript.ts";
 import { placeNodes, readMessages, walk } from "./stored-conversation.ts";
 
 /**
@@ -24,7 +24,7 @@ export interface Neighbour {
 }
 
 /** Finds the originals that surround this one, at the place where it first appeared in its session. */
-export async function neighboursOf(store: Store, { hash, sessionId, message }: FoundOriginal): Promise<Neighbour[]> {
+export async function findNeighbours(store: Store, { hash, sessionId, message }: FoundOriginal): Promise<Neighbour[]> {
   const outline = message ? await store.outline({ sessionId }) : undefined;
   if (!outline) return [];
   const places = placeNodes(outline).filter(({ number }) => number === message);
@@ -32,7 +32,7 @@ export async function neighboursOf(store: Store, { hash, sessionId, message }: F
     for (const reach of SEARCH_DISTANCES) {
       const row = [...walk(place.parent, "parent", reach), ...walk(place, "next", reach + 1)];
       const messages = await readMessages(store, outline, row);
-      const own = originalsOf(messages).find((one) => one.hash === hash && one.message.number === message);
+      const own = originalsIn(messages).find((one) => one.hash === hash && one.message.number === message);
       if (!own) break;
       const unpaired = own.call ? !own.call.results.length : own.part.kind === "result";
       if (!unpaired || reach === SEARCH_DISTANCES.at(-1)) return describeAround(own, messages);
@@ -62,8 +62,8 @@ function describeAround(own: Original, messages: TranscriptMessage[]): Neighbour
         const tool = one.call?.part.tool;
         return {
           relation,
-          handle: handleOf(one.hash),
-          kind: kindOf(one),
+          handle: toHandle(one.hash),
+          kind: classifyOriginal(one),
           ...(tool && { tool }),
           message: one.message.number,
         };

@@ -1,10 +1,10 @@
-import { previewOf } from "../policy/preview.ts";
+import { writePreview } from "../policy/preview.ts";
 import type { Store } from "../store/store.ts";
-import { labelOf } from "../transcript/activity.ts";
+import { labelCall } from "../transcript/activity.ts";
 import { framedTextIn } from "../transcript/framed-text.ts";
-import { handleOf, readSpanHandle, spanHandle } from "../transcript/hash.ts";
+import { readSpanHandle, spanHandle, toHandle } from "../transcript/hash.ts";
 import { defuse, frame, quote } from "../transcript/quote.ts";
-import { speakerOf } from "../transcript/speaker.ts";
+import { identifySpeaker } from "../transcript/speaker.ts";
 import type { Original, TranscriptMessage } from "../transcript/transcript.ts";
 import { formatCount, headAndTail, oneLine } from "../util/text.ts";
 import type { Provenance } from "./search.ts";
@@ -42,22 +42,22 @@ const writeMessage = ({ originals }: TranscriptMessage) =>
 function writePart(original: Original): string {
   const { part, message, call, hash, tokens } = original;
   const n = message.number;
-  const handle = handleOf(hash);
+  const handle = toHandle(hash);
   if (part.kind === "text") {
     if (message.role === "assistant") return frame("assistant_text", defuse(part.text), { n });
-    if (speakerOf(original) === "user") return frame("user_message", defuse(part.text), { n });
+    if (identifySpeaker(original) === "user") return frame("user_message", defuse(part.text), { n });
     const excerpt = headAndTail(quote(part.text), LONGEST_NOTICE, () => `[… ${handle}]`);
     return frame("host_text", excerpt, { n });
   }
   if (part.kind === "call") {
-    const given = call && labelOf(call, SHORT_TEXT);
+    const given = call && labelCall(call, SHORT_TEXT);
     return `[call: ${given?.includes("`") ? given : `${given} ${oneLine(quote(part.text), SHORT_TEXT)}`} · message ${n} · ${handle}]`;
   }
   const what = part.kind === "argument" ? `argument ${oneLine(quote(part.key), 40)}` : part.kind;
   if (part.kind === "result" && part.text.length <= SHORT_TEXT)
     return `[${what}] ${frame("tool_text", quote(part.text.trim()))}`;
   const framed = part.kind === "result" ? framedTextIn(original).words.map(quote) : [];
-  const preview = [part.kind === "argument" ? "" : previewOf(original), ...framed].filter(Boolean).join("\n");
+  const preview = [part.kind === "argument" ? "" : writePreview(original), ...framed].filter(Boolean).join("\n");
   return `[${what} · ${formatCount(tokens)} tokens · ${handle}]${
     preview &&
     ` ${frame(

@@ -1,12 +1,12 @@
 import type { Store } from "../store/store.ts";
-import { hashPrefixOf } from "../transcript/hash.ts";
+import { parseHandle } from "../transcript/hash.ts";
 import { describeMedia } from "../transcript/media.ts";
 import { LeantailError } from "../util/errors.ts";
 import { boundaryAt, oneLine } from "../util/text.ts";
 import { checkString, checkWhole } from "./check.ts";
-import { type Neighbour, neighboursOf } from "./neighbours.ts";
+import { findNeighbours, type Neighbour } from "./neighbours.ts";
 import { recallSpan } from "./recall-span.ts";
-import { type Provenance, provenanceOf } from "./search.ts";
+import { type Provenance, toProvenance } from "./search.ts";
 
 const PAGE_LENGTH = 20_000;
 
@@ -43,7 +43,7 @@ export async function recall(
   checkString("handle", handle);
   checkWhole("offset", offset, 0);
   checkWhole("limit", limit, 1);
-  const digits = hashPrefixOf(handle);
+  const digits = parseHandle(handle);
   const original = digits && (await store.findOriginal(digits));
   if (!original) {
     const span = digits && (await recallSpan(store, digits));
@@ -51,8 +51,8 @@ export async function recall(
     return { ...span, ...slicePage(span.text, offset, limit) };
   }
   const { text, mediaType } = original;
-  const around = offset ? [] : await neighboursOf(store, original);
-  const about = { ...provenanceOf(original), ...(around.length > 0 && { around }) };
+  const around = offset ? [] : await findNeighbours(store, original);
+  const about = { ...toProvenance(original), ...(around.length > 0 && { around }) };
   if (!mediaType) return { ...about, ...slicePage(text, offset, limit) };
   const description = describeMedia({ text, mediaType, binary: true });
   return { ...about, ...slicePage(description, 0, description.length), media: { mediaType, data: text } };

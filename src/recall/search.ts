@@ -1,6 +1,6 @@
 import type { OriginalKind } from "../store/rows.ts";
 import type { FoundOriginal, Store } from "../store/store.ts";
-import { handleOf } from "../transcript/hash.ts";
+import { toHandle } from "../transcript/hash.ts";
 import { LIMITS, refusePast } from "../util/limits.ts";
 import { groupBy } from "../util/lists.ts";
 import { slice } from "../util/text.ts";
@@ -46,7 +46,7 @@ export interface SearchHit extends Provenance {
   offset: number;
 }
 
-export function provenanceOf({
+export function toProvenance({
   hash,
   sessionId,
   kind,
@@ -55,7 +55,7 @@ export function provenanceOf({
   message,
   at,
 }: Omit<FoundOriginal, "text">): Provenance {
-  return { handle: handleOf(hash), sessionId, kind, ...(tool && { tool }), ...(target && { target }), message, at };
+  return { handle: toHandle(hash), sessionId, kind, ...(tool && { tool }), ...(target && { target }), message, at };
 }
 
 /**
@@ -87,5 +87,5 @@ export async function search(
   }
   return bestFirst(passages)
     .slice(0, limit)
-    .map(({ original, snippet, offset }) => ({ ...provenanceOf(original), snippet, offset }));
+    .map(({ original, snippet, offset }) => ({ ...toProvenance(original), snippet, offset }));
 }

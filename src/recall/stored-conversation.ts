@@ -1,5 +1,5 @@
-import { joinFrame } from "../formats/envelope.ts";
-import { readRequest, shapeFor } from "../formats/index.ts";
+import { joinEnvelope } from "../formats/envelope.ts";
+import { codecFor, readRequest } from "../formats/index.ts";
 import type { StoredNode } from "../store/rows.ts";
 import type { Outline, Store } from "../store/store.ts";
 import { buildTranscript, type TranscriptMessage } from "../transcript/transcript.ts";
@@ -19,7 +19,7 @@ export interface PlacedNode {
 export function placeNodes({ session, nodes }: Outline): PlacedNode[] {
   const itemsIn = (node: StoredNode | undefined) => asArray(JSON.parse(node?.body ?? "[]"));
   const [frame] = itemsIn(nodes.find(({ hash }) => hash === session.frame));
-  const leading = asArray(asObject(frame)[shapeFor(session.format).historyKey]).length;
+  const leading = asArray(asObject(frame)[codecFor(session.format).historyKey]).length;
   const parents = new Set(nodes.map(({ parent }) => parent));
   const placed = new Map<string | undefined, PlacedNode>();
   for (const node of nodes) {
@@ -49,7 +49,7 @@ export async function readMessages(
   row: PlacedNode[],
 ): Promise<TranscriptMessage[]> {
   const items = (await store.unpack(row.map(({ node }) => node))).flat();
-  const { messages } = buildTranscript(readRequest(session.format, joinFrame(session.format, {}, items)));
+  const { messages } = buildTranscript(readRequest(session.format, joinEnvelope(session.format, {}, items)));
   const before = (row.at(-1)?.number ?? 0) - items.length;
   for (const message of messages) message.number += before;
   return messages;

@@ -1,6 +1,6 @@
 import { pipeline, Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { HttpError, messageOf } from "../util/errors.ts";
+import { errorMessage, HttpError } from "../util/errors.ts";
 import { LIMITS, LimitError, refusePast } from "../util/limits.ts";
 import { unzstd } from "../util/zstd.ts";
 import type { UpstreamReply } from "./upstream.ts";
@@ -50,7 +50,7 @@ export async function decompress(chunks: Uint8Array[], encoding: string | null):
     return decoder ? Buffer.concat(await readChunks(decoder.end(body))) : body;
   } catch (error) {
     if (error instanceof LimitError) throw error;
-    throw new HttpError(400, `the body is not valid ${encoding}: ${messageOf(error)}`);
+    throw new HttpError(400, `the body is not valid ${encoding}: ${errorMessage(error)}`);
   }
 }
 

@@ -12,7 +12,7 @@ const SESSION_HEADERS = [
 ];
 
 /** Only a label: which cut a request inherits depends on its history alone. */
-export function sessionOf(route: Route, headers: Headers): string | undefined {
+export function readSessionLabel(route: Route, headers: Headers): string | undefined {
   const session = SESSION_HEADERS.map((name) => headers.get(name)).find(Boolean) ?? route.session;
   const subAgent = headers.get("x-claude-code-agent-id");
   return session ? [session, subAgent].filter(Boolean).join("/") : undefined;

@@ -1,8 +1,8 @@
-import { codecFor } from "../formats/index.ts";
-import { HttpError, LeantailError, messageOf } from "../util/errors.ts";
+import { wireCodecFor } from "../formats/index.ts";
+import { errorMessage, HttpError, LeantailError } from "../util/errors.ts";
 import { LIMITS, LimitError } from "../util/limits.ts";
 import type { ClientRequest } from "./context.ts";
-import { routeOf } from "./route.ts";
+import { matchRoute } from "./route.ts";
 
 const STATUSES = { invalid_input: 400, not_found: 404, invalid_config: 500, store_unavailable: 503 };
 
@@ -10,13 +10,16 @@ const STATUSES = { invalid_input: 400, not_found: 404, invalid_config: 500, stor
 export function asHttpError(error: unknown): HttpError {
   if (error instanceof HttpError) return error;
   const tooLarge = error instanceof LimitError && error.limit === LIMITS.body;
-  return new HttpError(tooLarge ? 413 : error instanceof LeantailError ? STATUSES[error.code] : 500, messageOf(error));
+  return new HttpError(
+    tooLarge ? 413 : error instanceof LeantailError ? STATUSES[error.code] : 500,
+    errorMessage(error),
+  );
 }
 
 /** A fault of leantail's own, in the error shape of the route's format. */
 export function errorResponse(log: (message: string) => void, request: ClientRequest, error: unknown): Response {
   const { status, message } = asHttpError(error);
   if (!request.signal.aborted) log(`answered ${status}: ${message}`);
-  const body = codecFor(routeOf(request).format).replies.errorBody({ status, message: `leantail: ${message}` });
+  const body = wireCodecFor(matchRoute(request).format).replies.errorBody({ status, message: `leantail: ${message}` });
   return Response.json(body, { status });
 }

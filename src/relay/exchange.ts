@@ -1,9 +1,9 @@
 import type { RunningRounds } from "../engine/engine.ts";
 import { type Refusal, wholeCounts } from "../formats/codec.ts";
-import { codecFor } from "../formats/index.ts";
-import { calibrate, type Lesson } from "../policy/record.ts";
+import { wireCodecFor } from "../formats/index.ts";
+import { type Correction, calibrate } from "../policy/record.ts";
 import type { ViewStats } from "../policy/stats.ts";
-import { messageOf } from "../util/errors.ts";
+import { errorMessage } from "../util/errors.ts";
 import type { JsonObject } from "../util/json.ts";
 import { decoded } from "./bodies.ts";
 import type { Prepared } from "./jobs/prepare.ts";
@@ -18,6 +18,7 @@ import { forward } from "./upstream.ts";
 /** Where the provider names no limit, the window is taken to be this share of the prompt that it refused. */
 const REFUSED_SHARE = 0.9;
 const LEAST_WINDOW = 8000;
+const INDEX_AFTER_MS = 5;
 
 interface Attempt {
   rounds?: RunningRounds;
@@ -36,8 +37,8 @@ export async function exchange(
   prepared: Prepared,
   { rounds, retry }: Attempt = {},
 ): Promise<ModelReply> {
-  const { replies } = codecFor(call.route.format);
-  const reply = await send(call, prepared);
+  const { replies } = wireCodecFor(call.route.format);
+  const reply = await send(call, prepared).finally(() => indexSoon(call, prepared));
   if (reply.status === 400 && !retry) {
     const refusal = await readWhole(reply);
     const mended = await repair(call, prepared, String(refusal), rounds);
@@ -73,17 +74,22 @@ async function send(
   return { ...reply, isStream, body: isStream ? withEvents(reply.body) : withoutEvents(reply.body) };
 }
 
+/** The provider's first bytes go to the client first. If this fails, the next request or search does the indexing. */
+function indexSoon({ runJob }: ModelCall, { view, kind }: Prepared): void {
+  if (kind !== "side") setTimeout(() => runJob("index", view.sessionId).catch(() => {}), INDEX_AFTER_MS).unref();
+}
+
 function observe({ context, route, runJob }: ModelCall, { view, kind }: Prepared, reported: JsonObject): void {
-  const usage = wholeCounts(codecFor(route.format).readUsage(reported));
+  const usage = wholeCounts(wireCodecFor(route.format).readUsage(reported));
   context.onUsage?.(usage);
   if (!usage.promptTokens) return;
-  runJob("observe", { view, usage, side: kind === "side" }).catch((error: unknown) => context.log(messageOf(error)));
+  runJob("observe", { view, usage, side: kind === "side" }).catch((error: unknown) => context.log(errorMessage(error)));
 }
 
 async function repair(call: ModelCall, refused: Prepared, error: string, rounds?: RunningRounds) {
-  const refusal = codecFor(call.route.format).endpoint.readRefusal(error);
+  const refusal = wireCodecFor(call.route.format).endpoint.readRefusal(error);
   if (!refusal) return undefined;
-  const mended = await prepareView(call, { rounds, lesson: learnFrom(refusal, refused.view.stats) });
+  const mended = await prepareView(call, { rounds, correction: learnFrom(refusal, refused.view.stats) });
   const none = new Uint8Array();
   const changed = mended && Buffer.compare(mended.body ?? none, refused.body ?? none) !== 0;
   const what = refusal.of === "thinking" ? "thinking that is bound to another prefix" : "the prompt as too long";
@@ -93,7 +99,7 @@ async function repair(call: ModelCall, refused: Prepared, error: string, rounds?
   return changed ? mended : undefined;
 }
 
-function learnFrom(refusal: Refusal, { tokensAfter, calibration }: ViewStats): Lesson {
+function learnFrom(refusal: Refusal, { tokensAfter, calibration }: ViewStats): Correction {
   if (refusal.of === "thinking") return { bound: true };
   const { window, promptTokens } = refusal;
   return {

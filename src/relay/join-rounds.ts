@@ -1,4 +1,4 @@
-import { codecFor } from "../formats/index.ts";
+import { wireCodecFor } from "../formats/index.ts";
 import { HttpError } from "../util/errors.ts";
 import { parseExact, stringifyExact } from "../util/exact-json.ts";
 import { asObject, isObject, tryParse } from "../util/json.ts";
@@ -11,7 +11,7 @@ import { lateStream } from "./stream/late-stream.ts";
 
 /** Answers the model's calls to the tools that leantail added, in further rounds. The client sees them all as one reply. */
 export async function joinRounds(call: ModelCall, prepared: Prepared, first: ModelReply): Promise<ModelReply> {
-  if (first.status !== 200 || prepared.offer?.prefix === undefined || call.route.kind !== "turn") return first;
+  if (first.status !== 200 || prepared.addedTools?.prefix === undefined || call.route.kind !== "turn") return first;
   const rounds = new RecallRounds(call, prepared);
   if (!first.isStream) return joinWhole(rounds, first);
   first.headers.delete("content-length");
@@ -31,7 +31,7 @@ async function joinWhole(rounds: RecallRounds, reply: ModelReply): Promise<Model
 }
 
 async function* joinStreams(call: ModelCall, rounds: RecallRounds, first: ModelReply["body"]): AsyncGenerator<Piece> {
-  const codec = codecFor(call.route.format);
+  const codec = wireCodecFor(call.route.format);
   const { replies } = codec;
   const splicer = codec.rounds.splicer(rounds.isOurs);
   const piece = (texts: string[]): Piece => ({ bytes: Buffer.from(texts.join("")), events: [] });

@@ -1,5 +1,5 @@
-import { HttpError, messageOf } from "../util/errors.ts";
-import { isSideRequest, sessionOf } from "./client-hints.ts";
+import { errorMessage, HttpError } from "../util/errors.ts";
+import { isSideRequest, readSessionLabel } from "./client-hints.ts";
 import type { ClientRequest, RelayContext } from "./context.ts";
 import { asHttpError } from "./errors.ts";
 import type { JobOptions, RunJob } from "./jobs/index.ts";
@@ -18,7 +18,7 @@ export interface ModelCall {
 }
 
 /** What sets a later try or a later round apart from the client's own request. */
-export type FollowUp = Pick<PrepareInput, "rounds" | "lesson">;
+export type FollowUp = Pick<PrepareInput, "rounds" | "correction">;
 
 /** Asks the engine for the view. Undefined where it can give none, and the client's bytes must go as they came. */
 export async function prepareView(
@@ -29,7 +29,7 @@ export async function prepareView(
   const input = {
     format: route.format,
     contentEncoding: headers.get("content-encoding"),
-    sessionId: sessionOf(route, headers),
+    sessionId: readSessionLabel(route, headers),
     run: route.run,
     isSide: isSideRequest(route, headers),
     ...followUp,
@@ -44,7 +44,7 @@ export async function prepareView(
     // The engine has judged the faults that it knows. What is left is a crash, and a hidden round has no bytes to fall back on.
     const { status, message } = asHttpError(error);
     if (status !== 500 || followUp.rounds) throw new HttpError(status, message);
-    context.log(`the engine failed (${messageOf(error)}); the request goes on as it came`);
+    context.log(`the engine failed (${errorMessage(error)}); the request goes on as it came`);
     return undefined;
   }
 }

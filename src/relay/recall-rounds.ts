@@ -1,8 +1,8 @@
 import { isAddedTool } from "../engine/add-tools.ts";
 import { replyKey } from "../engine/hidden-rounds.ts";
-import { codecFor } from "../formats/index.ts";
+import { wireCodecFor } from "../formats/index.ts";
 import type { Answer, IsOurs, ModelToolCall } from "../formats/rounds.ts";
-import { HttpError, messageOf } from "../util/errors.ts";
+import { errorMessage, HttpError } from "../util/errors.ts";
 import type { JsonObject } from "../util/json.ts";
 import { exchange } from "./exchange.ts";
 import type { Prepared } from "./jobs/prepare.ts";
@@ -24,14 +24,14 @@ export class RecallRounds {
   #sessionId: string;
 
   constructor(call: ModelCall, first: Prepared) {
-    this.isOurs = isAddedTool(first.offer ?? {});
+    this.isOurs = isAddedTool(first.addedTools ?? {});
     this.#call = call;
     this.#first = first;
     this.#sessionId = first.view.sessionId;
   }
 
   get #rounds() {
-    return codecFor(this.#call.route.format).rounds;
+    return wireCodecFor(this.#call.route.format).rounds;
   }
 
   /**
@@ -56,7 +56,7 @@ export class RecallRounds {
     const contentEncoding = request.headers.get("content-encoding");
     const asked = { name, input, sessionId: this.#sessionId, format: route.format, contentEncoding };
     const result = await runJob("answerRecall", asked, { body }).catch((error: unknown) => ({
-      text: `Recall is not available now: ${messageOf(error)}`,
+      text: `Recall is not available now: ${errorMessage(error)}`,
       isError: true,
     }));
     const notice = round === MOST_ROUNDS && isLast ? `\n\n[${LAST_ROUND}]` : "";
@@ -67,7 +67,7 @@ export class RecallRounds {
   async next(): Promise<ModelReply> {
     const rounds = {
       items: [...this.#items, ...this.#rounds.withAnswers(this.#answers, [])],
-      offer: this.#first.offer ?? {},
+      addedTools: this.#first.addedTools ?? {},
       isLast: this.#replies.length > MOST_ROUNDS,
     };
     const prepared = await prepareView(this.#call, { rounds });
@@ -89,7 +89,7 @@ export class RecallRounds {
     const held = ids.map((id) => ({ parent: id, key: id, lastId: ids.at(-1), items: [], answers }));
     const rounds = [{ parent, key, items: this.#items, answers }, ...held];
     await runJob("saveRounds", { rounds, sessionId: this.#sessionId }).catch((error: unknown) =>
-      context.log(`the recall rounds of a reply are lost: ${messageOf(error)}`),
+      context.log(`the recall rounds of a reply are lost: ${errorMessage(error)}`),
     );
     return joined;
   }

@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import { codecFor } from "../formats/index.ts";
+import { wireCodecFor } from "../formats/index.ts";
 import { LIMITS, refusePast } from "../util/limits.ts";
 import { sum } from "../util/lists.ts";
 import { readChunks } from "./bodies.ts";
@@ -9,7 +9,7 @@ import { exchange, sendAsItCame } from "./exchange.ts";
 import { joinRounds } from "./join-rounds.ts";
 import { type ModelCall, prepareView } from "./model-call.ts";
 import { type ModelReply, type Reply, streamHeaders, toBytes } from "./reply.ts";
-import { routeOf } from "./route.ts";
+import { matchRoute } from "./route.ts";
 import { endsWithin, lateStream } from "./stream/late-stream.ts";
 import { forward, upstreamUrl } from "./upstream.ts";
 
@@ -18,7 +18,7 @@ export async function relay(context: RelayContext, request: ClientRequest): Prom
   const { headers } = request;
   // Codex and pi try a WebSocket first, and this status sends them to HTTP at once.
   if (headers.get("upgrade")?.toLowerCase() === "websocket") return { status: 426, headers: new Headers(), body: [] };
-  const route = routeOf(request);
+  const route = matchRoute(request);
   const url = context.fetch ? new URL(request.url) : upstreamUrl(context, route, headers);
   if (route.kind === "other")
     return forward({ context, url, request, body: request.body && Readable.from(request.body, { objectMode: false }) });
@@ -32,7 +32,7 @@ export async function relay(context: RelayContext, request: ClientRequest): Prom
 
 async function answer(call: ModelCall): Promise<ModelReply> {
   const { context, route } = call;
-  const { replies } = codecFor(route.format);
+  const { replies } = wireCodecFor(route.format);
   let streamed = false;
   const preparing = prepareView(call, { onStream: () => (streamed = true) });
   const reply = preparing.then(async (prepared) => {

@@ -1,5 +1,5 @@
 import { unescape as unescapeQuery } from "node:querystring";
-import { codecFor, FORMATS, type Format, USUAL_FORMAT } from "../formats/index.ts";
+import { FORMATS, type Format, USUAL_FORMAT, wireCodecFor } from "../formats/index.ts";
 import type { ClientRequest } from "./context.ts";
 
 export interface Route {
@@ -23,9 +23,9 @@ export const TOKEN_PREFIX = /^\/t\/(lt_[^/]*)/;
 
 const PREFIX = new RegExp(`^/r/(${RUN_ID})(?:/s/([\\w-]+))?(?:/via/([^/]+)|(/openai))?(?=/|$)`);
 // Gateways and subscription logins have paths of their own, so a route is known by how its path ends.
-const ROUTES = FORMATS.flatMap((format) => codecFor(format).endpoint.routes.map((route) => ({ format, ...route })));
+const ROUTES = FORMATS.flatMap((format) => wireCodecFor(format).endpoint.routes.map((route) => ({ format, ...route })));
 
-export function routeOf({ url, method, headers }: Pick<ClientRequest, "url" | "method" | "headers">): Route {
+export function matchRoute({ url, method, headers }: Pick<ClientRequest, "url" | "method" | "headers">): Route {
   const { pathname: whole, search } = new URL(url);
   const pathname = whole.replace(TOKEN_PREFIX, "");
   const [prefix = "", run, session, via, openai] = PREFIX.exec(pathname) ?? [];
@@ -33,7 +33,7 @@ export function routeOf({ url, method, headers }: Pick<ClientRequest, "url" | "m
   const rest = (openai ? "/v1" : "") + pathname.slice(prefix.length);
   const { format, kind } = ROUTES.find(({ path }) => path.test(rest)) ?? {};
   return {
-    format: format ?? FORMATS.find((name) => codecFor(name).endpoint.recognises?.(rest, headers)) ?? USUAL_FORMAT,
+    format: format ?? FORMATS.find((name) => wireCodecFor(name).endpoint.recognises?.(rest, headers)) ?? USUAL_FORMAT,
     kind: (method === "POST" && kind) || "other",
     path: rest + search,
     run,

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../config/parse-config.ts";
-import { routeOf } from "./route.ts";
+import { matchRoute } from "./route.ts";
 import { upstreamUrl } from "./upstream.ts";
 
 const RUN = "/r/0123456789abcdef";
@@ -10,7 +10,7 @@ const CHATGPT = { "chatgpt-account-id": "a" };
 function urlFor(path, { headers, upstreams, ...proxy } = {}) {
   const request = new Request(`http://127.0.0.1${path}`, { method: "POST", headers });
   const { config } = parseConfig({ upstreams });
-  return upstreamUrl({ config: () => config, ...proxy }, routeOf(request), request.headers).href;
+  return upstreamUrl({ config: () => config, ...proxy }, matchRoute(request), request.headers).href;
 }
 
 test.each([

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
-import { codecFor } from "../formats/index.ts";
-import { codeOf, HttpError, messageOf } from "../util/errors.ts";
+import { wireCodecFor } from "../formats/index.ts";
+import { errorCode, errorMessage, HttpError } from "../util/errors.ts";
 import { joinUrl, send } from "../util/http.ts";
 import type { ClientRequest, RelayContext } from "./context.ts";
 import type { Route } from "./route.ts";
@@ -20,7 +20,7 @@ export function upstreamUrl(context: RelayContext, { format, path, via }: Route,
   if (via && !own) throw new HttpError(404, "this proxy has no upstream of that name");
   const chosen = own || (context.upstream ?? context.config().upstreams[format]);
   if (chosen) return joinUrl(chosen, path);
-  const provider = codecFor(format).endpoint.defaultUpstream(path, headers);
+  const provider = wireCodecFor(format).endpoint.defaultUpstream(path, headers);
   return joinUrl(provider.base, provider.path);
 }
 
@@ -50,7 +50,7 @@ export async function forward(options: {
     return { status: reply.statusCode, headers: new Headers(pairs), body: reply.body };
   } catch (error) {
     request.signal.throwIfAborted();
-    throw new HttpError(502, `cannot reach ${url.origin}: ${messageOf(error) || codeOf(error)}`);
+    throw new HttpError(502, `cannot reach ${url.origin}: ${errorMessage(error) || errorCode(error)}`);
   }
 }
 

@@ -1,9 +1,9 @@
-import { speakerOf } from "../transcript/speaker.ts";
-import { originalsOf } from "../transcript/transcript.ts";
+import { identifySpeaker } from "../transcript/speaker.ts";
+import { originalsIn } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
-import { lettersOf } from "../util/text.ts";
+import { keepLetters } from "../util/text.ts";
 import type { Shown } from "./facts.ts";
-import type { Stage } from "./stage.ts";
+import type { PreparedRecording } from "./prepare-recording.ts";
 
 // Measures how much of a conversation a view keeps, by looking for each sentence in it. Case, spacing and markup are
 // ignored. This deliberately does not use the summary's sentence splitter, which would bias the score in its favour.
@@ -16,9 +16,9 @@ const MOST_CHARACTERS = 20_000;
 const withoutLinkTargets = (text: string) => text.replace(/\]\([^()\s]{1,400}\)| \((?:https?:[^()\s]{1,400})\)/g, "");
 
 /** The letters of each different sentence that the user or the assistant said before the last call, code left out. */
-export function sentencesSaid({ transcript, calls }: Stage): string[] {
-  const said = originalsOf(transcript.messages.slice(0, calls.at(-1)?.messages ?? 0)).filter(
-    (one) => speakerOf(one) === "user" || (one.part.kind === "text" && one.message.role === "assistant"),
+export function sentencesSaid({ transcript, calls }: PreparedRecording): string[] {
+  const said = originalsIn(transcript.messages.slice(0, calls.at(-1)?.messages ?? 0)).filter(
+    (one) => identifySpeaker(one) === "user" || (one.part.kind === "text" && one.message.role === "assistant"),
   );
   const sentences = said.flatMap(({ part }) => {
     const outsideCode = part.text
@@ -27,10 +27,10 @@ export function sentencesSaid({ transcript, calls }: Stage): string[] {
       .filter((_, index) => index % 2 === 0);
     return withoutLinkTargets(outsideCode.join("\n")).split(/\n|[.!?]\s|[。！？]/);
   });
-  return [...new Set(sentences.map(lettersOf))].filter(({ length }) => length >= LEAST_LETTERS);
+  return [...new Set(sentences.map(keepLetters))].filter(({ length }) => length >= LEAST_LETTERS);
 }
 
 export function lettersKept(sentences: string[], shown: Shown[]): number {
-  const view = shown.map(({ text }) => lettersOf(withoutLinkTargets(text))).join("\n");
+  const view = shown.map(({ text }) => keepLetters(withoutLinkTargets(text))).join("\n");
   return sum(sentences, (sentence) => (view.includes(sentence) ? sentence.length : 0));
 }

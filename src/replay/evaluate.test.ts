@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { output, prose, word } from "../../test/support/payloads.ts";
 import { parseConfig } from "../config/parse-config.ts";
 import { recordEvents, textBlock } from "../logs/record-events.ts";
-import { evaluate, POLICIES, standingsOf } from "./evaluate.ts";
+import { comparePolicies, evaluate, POLICIES } from "./evaluate.ts";
 
 const LINE = "the quarterly total is rounded twice here";
 
@@ -38,7 +38,7 @@ function session() {
 
 test("each policy is scored on the facts that replies needed, and on what one search brings back", async () => {
   const evaluation = await evaluate({ recording: session(), config: parseConfig({}).config, onCall() {} });
-  const standings = Object.fromEntries(standingsOf([evaluation]).map((one) => [one.policy, one]));
+  const standings = Object.fromEntries(comparePolicies([evaluation]).map((one) => [one.policy, one]));
   expect(standings.untouched).toMatchObject({ billRatio: 1, cuts: 0, factsNeeded: 2, factsInView: 2 });
   expect(standings["leantail, lean"]).toMatchObject({ factsInView: 1, searches: 1, searchesThatFound: 1 });
   expect(standings["leantail, lean"].billRatio).toBeLessThan(0.7);
@@ -62,7 +62,7 @@ test("the conversation that a view keeps is measured with no questions", async (
     onCall() {},
     policies,
   });
-  const [untouched, lean, masking] = standingsOf([evaluation]).map((one) => one.lettersInView / one.lettersSaid);
+  const [untouched, lean, masking] = comparePolicies([evaluation]).map((one) => one.lettersInView / one.lettersSaid);
   expect([untouched, masking]).toEqual([1, 1]);
   expect(lean).toBeGreaterThan(0.15);
   expect(lean).toBeLessThan(0.8);

@@ -6,11 +6,11 @@ import { openStore } from "../store/open-store.ts";
 import { sum } from "../util/lists.ts";
 import { play, playUntouched, type Score } from "./play.ts";
 import { clearingPlayer, enginePlayer, type Player } from "./players.ts";
+import { type PreparedRecording, prepareRecording } from "./prepare-recording.ts";
 import { rounded } from "./replay.ts";
-import { type Stage, stage } from "./stage.ts";
 
 interface PolicyInputs {
-  stage: Stage;
+  recording: PreparedRecording;
   config: Config;
   onCall(): void;
 }
@@ -19,9 +19,9 @@ interface PolicyInputs {
 export type Policy = (inputs: PolicyInputs) => Promise<Score>;
 
 export const byRule =
-  (create: (stage: Stage) => Player): Policy =>
+  (create: (recording: PreparedRecording) => Player): Policy =>
   (inputs) =>
-    play({ ...inputs, player: create(inputs.stage) });
+    play({ ...inputs, player: create(inputs.recording) });
 
 /** A policy that runs the real engine, with these settings laid over the user's. */
 function byEngine(compression: Partial<Config["compression"]>, eviction: Partial<Config["eviction"]>): Policy {
@@ -37,7 +37,7 @@ function byEngine(compression: Partial<Config["compression"]>, eviction: Partial
     try {
       return await play({
         ...inputs,
-        player: enginePlayer(inputs.stage, {
+        player: enginePlayer(inputs.recording, {
           store,
           config,
           warn: quiet,
@@ -56,8 +56,8 @@ export const POLICIES: Record<string, Policy> = {
   "leantail, legacy": byEngine({ enabled: true, tail_mode: "legacy" }, { enabled: true }),
   "eviction alone": byEngine({ enabled: false }, { enabled: true }),
   "compaction alone": byEngine({ enabled: true, tail_mode: "lean" }, { enabled: false }),
-  "mask all but 10 results": byRule((staged) => clearingPlayer(staged, { trigger: 0, keep: 10 })),
-  "clear results at 100K": byRule((staged) => clearingPlayer(staged, { trigger: 100_000, keep: 3 })),
+  "mask all but 10 results": byRule((prepared) => clearingPlayer(prepared, { trigger: 0, keep: 10 })),
+  "clear results at 100K": byRule((prepared) => clearingPlayer(prepared, { trigger: 100_000, keep: 3 })),
 };
 
 export interface Evaluation {
@@ -73,10 +73,10 @@ export async function evaluate(options: {
   policies?: Record<string, Policy>;
 }): Promise<Evaluation> {
   const { recording, config, onCall, policies = POLICIES } = options;
-  const staged = stage(recording);
-  const scores: Record<string, Score> = { untouched: rounded(playUntouched(staged, config)) };
+  const prepared = prepareRecording(recording);
+  const scores: Record<string, Score> = { untouched: rounded(playUntouched(prepared, config)) };
   for (const [name, policy] of Object.entries(policies))
-    scores[name] = rounded(await policy({ stage: staged, config, onCall }));
+    scores[name] = rounded(await policy({ recording: prepared, config, onCall }));
   return { modelCalls: recording.calls.length, scores };
 }
 
@@ -89,7 +89,7 @@ export interface Standing extends Score {
 }
 
 /** Each policy's scores, summed over the sessions. */
-export function standingsOf(sessions: Evaluation[]): Standing[] {
+export function comparePolicies(sessions: Evaluation[]): Standing[] {
   const total = (policy: string, key: keyof Score) => sum(sessions, ({ scores }) => scores[policy]?.[key] ?? 0);
   const most = (measure: (scores: Evaluation["scores"]) => number) =>
     Math.max(...sessions.map(({ scores }) => measure(scores) || 0));

@@ -1,7 +1,7 @@
 import { memoByHash } from "../transcript/memo.ts";
-import { type Original, originalsOf, type Transcript } from "../transcript/transcript.ts";
+import { type Original, originalsIn, type Transcript } from "../transcript/transcript.ts";
 import { withoutEscapedSpace } from "../util/text.ts";
-import { changesOf } from "../working-set/file-events.ts";
+import { findChanges } from "../working-set/file-events.ts";
 
 // A fact is an exact string that a recorded reply took from its history: a name, a path or a hash that it used, or a
 // line that one of its edits replaced. Facts are deliberately found with other patterns than the engine's anchors,
@@ -40,22 +40,22 @@ function usedBy({ part, call }: Original): string[] {
   if (part.kind === "text") return namesIn(part.text);
   if (part.kind !== "call" || !call) return [];
   const values = Object.values(part.input).map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
-  return [...values.flatMap(namesIn), ...distinctiveLines(changesOf(call).flatMap(({ replaced }) => replaced))];
+  return [...values.flatMap(namesIn), ...distinctiveLines(findChanges(call).flatMap(({ replaced }) => replaced))];
 }
 
 /**
  * For each model call, the facts that its reply needed. `lengths` gives the number of messages in each call's request.
  */
-export function needsOf({ messages }: Transcript, lengths: number[]): Need[][] {
+export function findNeeds({ messages }: Transcript, lengths: number[]): Need[][] {
   const holders = new Map<string, Original>();
   let learned = 0;
   return lengths.map((length, index) => {
-    for (const original of originalsOf(messages.slice(learned, length)).filter(isText)) {
+    for (const original of originalsIn(messages.slice(learned, length)).filter(isText)) {
       for (const fact of extractFacts(original)) holders.set(fact, original);
     }
     learned = length;
     const reply = messages.slice(length, lengths[index + 1]).filter(({ role }) => role === "assistant");
-    return [...new Set(originalsOf(reply).flatMap(usedBy))].flatMap((fact) => {
+    return [...new Set(originalsIn(reply).flatMap(usedBy))].flatMap((fact) => {
       const source = holders.get(fact);
       return source ? [{ fact, source }] : [];
     });
@@ -68,7 +68,7 @@ export interface Shown {
   hash?: string;
 }
 
-export const shownOf = (originals: Original[]): Shown[] =>
+export const toShown = (originals: Original[]): Shown[] =>
   originals.filter(isText).map(({ hash, part }) => ({ hash, text: part.text }));
 
 export function lackingIn(shown: Shown[], needs: Need[]): Need[] {

@@ -23,7 +23,7 @@ export interface Tariff extends Pick<ModelProfile, "cacheRead" | "cacheWrite" | 
 }
 
 /** The prefixes that a cache could hold: one that ends after the system prompt, then one after each message. */
-export function prefixesOf({ preamble, messages }: Transcript, scale: number): Prefix[] {
+export function listPrefixes({ preamble, messages }: Transcript, scale: number): Prefix[] {
   let tokens = preamble.tokens;
   let thoughts = 0;
   const ends = messages.map((message) => {

@@ -1,12 +1,12 @@
 import { modelProfile } from "../config/models.ts";
-import { pricesOf } from "../config/prices.ts";
+import { findPrices } from "../config/prices.ts";
 import type { Config } from "../config/schema.ts";
 import { sum } from "../util/lists.ts";
 import { lettersKept, sentencesSaid } from "./conversation-kept.ts";
 import { lackingIn, queryFor } from "./facts.ts";
-import { Meter, type Prefix, prefixesOf, type Tariff, type Totals } from "./meter.ts";
+import { listPrefixes, Meter, type Prefix, type Tariff, type Totals } from "./meter.ts";
 import type { Player } from "./players.ts";
-import type { Stage, StagedCall } from "./stage.ts";
+import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 
 /** A prompt under this share of the one before it shows that the agent compacted. */
 const COMPACTED_SHARE = 0.9;
@@ -26,20 +26,20 @@ export interface Score extends Totals {
   lettersInView: number;
 }
 
-function meterFor({ transcript }: Stage, config: Config) {
+function meterFor({ transcript }: PreparedRecording, config: Config) {
   const meter = new Meter();
-  const lookUpTariff = ({ model }: StagedCall): Tariff => ({
+  const lookUpTariff = ({ model }: PreparedCall): Tariff => ({
     ...modelProfile(model, config, transcript.conversation.cache),
-    price: (promptTokens) => pricesOf(model, config, promptTokens)?.input ?? 0,
+    price: (promptTokens) => findPrices(model, config, promptTokens)?.input ?? 0,
   });
-  const charge = (call: StagedCall, prefixes: Prefix[]) =>
+  const charge = (call: PreparedCall, prefixes: Prefix[]) =>
     meter.charge({ prefixes, at: call.at, name: call.model, tariff: lookUpTariff(call) });
   return { meter, totals: meter.totals, charge, lookUpTariff };
 }
 
-const perfectScore = (stage: Stage, totals: Totals): Score => {
-  const facts = sum(stage.calls, ({ needs }) => needs.length);
-  const said = sum(sentencesSaid(stage), ({ length }) => length);
+const perfectScore = (recording: PreparedRecording, totals: Totals): Score => {
+  const facts = sum(recording.calls, ({ needs }) => needs.length);
+  const said = sum(sentencesSaid(recording), ({ length }) => length);
   return {
     ...totals,
     cuts: 0,
@@ -53,11 +53,11 @@ const perfectScore = (stage: Stage, totals: Totals): Score => {
 };
 
 /** Scores sending the whole history on every call, even once it no longer fits the window. */
-export function playUntouched(stage: Stage, config: Config): Score {
-  const { totals, charge } = meterFor(stage, config);
-  const prefixes = prefixesOf(stage.transcript, stage.scale);
-  for (const call of stage.calls) charge(call, prefixes.slice(0, call.messages + 1));
-  return perfectScore(stage, totals);
+export function playUntouched(recording: PreparedRecording, config: Config): Score {
+  const { totals, charge } = meterFor(recording, config);
+  const prefixes = listPrefixes(recording.transcript, recording.scale);
+  for (const call of recording.calls) charge(call, prefixes.slice(0, call.messages + 1));
+  return perfectScore(recording, totals);
 }
 
 /**
@@ -65,13 +65,13 @@ export function playUntouched(stage: Stage, config: Config): Score {
  * Sizes are estimated in the same way as for the other players, so that an error in the estimate cannot look like a
  * saving.
  */
-export function playAsRecorded(stage: Stage, config: Config): Totals | undefined {
-  if (!stage.calls.some(({ promptTokens }) => promptTokens)) return undefined;
-  const { totals, charge } = meterFor(stage, config);
-  const whole = prefixesOf(stage.transcript, stage.scale);
+export function playAsRecorded(recording: PreparedRecording, config: Config): Totals | undefined {
+  if (!recording.calls.some(({ promptTokens }) => promptTokens)) return undefined;
+  const { totals, charge } = meterFor(recording, config);
+  const whole = listPrefixes(recording.transcript, recording.scale);
   let prefixes = whole;
   let reported = 0;
-  for (const call of stage.calls) {
+  for (const call of recording.calls) {
     if (call.promptTokens && call.promptTokens < reported * COMPACTED_SHARE) {
       const dropped = (whole[call.messages]?.tokens ?? 0) - call.promptTokens;
       prefixes = whole.map((prefix, index) =>
@@ -89,28 +89,28 @@ export function playAsRecorded(stage: Stage, config: Config): Totals | undefined
  * is charged one more round trip, for a recall.
  */
 export async function play(options: {
-  stage: Stage;
+  recording: PreparedRecording;
   config: Config;
   player: Player;
   onCall?: () => void;
 }): Promise<Score> {
-  const { stage, config, player, onCall } = options;
-  const { meter, totals, charge, lookUpTariff } = meterFor(stage, config);
-  const score = perfectScore(stage, totals);
+  const { recording, config, player, onCall } = options;
+  const { meter, totals, charge, lookUpTariff } = meterFor(recording, config);
+  const score = perfectScore(recording, totals);
   let before: Prefix[] = [];
-  for (const call of stage.calls) {
+  for (const call of recording.calls) {
     const { prefixes, shown } = await player.send(call);
     const usage = charge(call, prefixes);
     if (player.toolTokens) charge(call, [{ key: "tools", tokens: player.toolTokens }]);
     await player.observe?.(usage);
     if (prefixes[before.length - 1]?.key !== before.at(-1)?.key) score.cuts++;
     before = prefixes;
-    if (call === stage.calls.at(-1)) score.lettersInView = lettersKept(sentencesSaid(stage), shown);
+    if (call === recording.calls.at(-1)) score.lettersInView = lettersKept(sentencesSaid(recording), shown);
 
     const lacking = lackingIn(shown, call.needs);
     score.factsInView -= lacking.length;
     const fetched = sum(new Set(lacking.map(({ source }) => source)), ({ tokens }) =>
-      Math.min(PAGE_TOKENS, tokens * stage.scale),
+      Math.min(PAGE_TOKENS, tokens * recording.scale),
     );
     if (lacking.length) meter.chargeRecall({ promptTokens: usage.promptTokens, fetched, tariff: lookUpTariff(call) });
     const sought = player.search && lacking.find(queryFor);

@@ -3,17 +3,17 @@ import type { Engine, View } from "../engine/engine.ts";
 import { observeUsage } from "../engine/observe.ts";
 import type { Usage } from "../formats/codec.ts";
 import { readRequest } from "../formats/index.ts";
-import { requestOf } from "../logs/recording.ts";
-import { RECALL_TOOLS_TOKENS } from "../policy/entry.ts";
+import { buildRequest } from "../logs/recording.ts";
+import { RECALL_TOOLS_TOKENS } from "../policy/view-figures.ts";
 import { runTool } from "../recall/tools.ts";
 import type { Conversation, Part } from "../transcript/message.ts";
 import { SEARCH_TOOL } from "../transcript/tool-kinds.ts";
-import { buildTranscript, originalsOf, type ToolCall } from "../transcript/transcript.ts";
+import { buildTranscript, originalsIn, type ToolCall } from "../transcript/transcript.ts";
 import type { JsonObject } from "../util/json.ts";
 import { sum } from "../util/lists.ts";
-import { type Shown, shownOf } from "./facts.ts";
-import { type Prefix, prefixesOf } from "./meter.ts";
-import type { Stage, StagedCall } from "./stage.ts";
+import { type Shown, toShown } from "./facts.ts";
+import { listPrefixes, type Prefix } from "./meter.ts";
+import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 
 /** What a player sends, as the cache and the reader see it. */
 export interface Prompt {
@@ -25,28 +25,32 @@ export interface Prompt {
 export interface Player {
   /** What it adds to every prompt to define tools of its own. */
   toolTokens?: number;
-  send(call: StagedCall): Promise<Prompt>;
+  send(call: PreparedCall): Promise<Prompt>;
   observe?(usage: Usage): Promise<void>;
   /** What the model would be told. */
   search?(query: string): Promise<string>;
 }
 
-function promptOf({ scale }: Stage, conversation: Conversation): Prompt {
+function toPrompt({ scale }: PreparedRecording, conversation: Conversation): Prompt {
   const transcript = buildTranscript(conversation);
-  return { prefixes: prefixesOf(transcript, scale), shown: shownOf(originalsOf(transcript.messages)) };
+  return { prefixes: listPrefixes(transcript, scale), shown: toShown(originalsIn(transcript.messages)) };
 }
 
 /** The whole engine, with its store and its search. */
-export function enginePlayer(stage: Stage, engine: Engine, onView = (_view: View<JsonObject>) => {}): Player {
-  const { wire: format, times } = stage;
+export function enginePlayer(
+  recording: PreparedRecording,
+  engine: Engine,
+  onView = (_view: View<JsonObject>) => {},
+): Player {
+  const { wire: format, times } = recording;
   let view: View<JsonObject>;
   return {
     toolTokens: RECALL_TOOLS_TOKENS,
     async send(call) {
-      const request = requestOf(stage, call);
+      const request = buildRequest(recording, call);
       ({ view } = await assemble(engine, { format, request, now: call.at, kind: "main", wayIn: "library", times }));
       onView(view);
-      return promptOf(stage, readRequest(format, view.request));
+      return toPrompt(recording, readRequest(format, view.request));
     },
     observe: (usage) => observeUsage(engine, { view, usage }),
     search: async (query) =>
@@ -55,8 +59,12 @@ export function enginePlayer(stage: Stage, engine: Engine, onView = (_view: View
 }
 
 /** A call's prompt, with these parts given another text or, where that is undefined, removed. */
-export function promptWith(stage: Stage, call: StagedCall, changes: Map<Part, string | undefined>): Prompt {
-  const { conversation } = stage.transcript;
+export function promptWith(
+  recording: PreparedRecording,
+  call: PreparedCall,
+  changes: Map<Part, string | undefined>,
+): Prompt {
+  const { conversation } = recording.transcript;
   const messages = conversation.messages.slice(0, call.messages).map((message) => ({
     ...message,
     parts: message.parts.flatMap((part): Part[] => {
@@ -65,18 +73,21 @@ export function promptWith(stage: Stage, call: StagedCall, changes: Map<Part, st
       return text === undefined ? [] : [{ ...part, text }];
     }),
   }));
-  return promptOf(stage, { ...conversation, messages });
+  return toPrompt(recording, { ...conversation, messages });
 }
 
 /** The simple rule: once the prompt passes `trigger` tokens, clear every result but the newest `keep`, for good. */
-export function clearingPlayer(stage: Stage, { trigger, keep }: { trigger: number; keep: number }): Player {
+export function clearingPlayer(
+  recording: PreparedRecording,
+  { trigger, keep }: { trigger: number; keep: number },
+): Player {
   const changes = new Map<Part, string | undefined>();
   return {
     async send(call) {
-      const originals = originalsOf(stage.transcript.messages.slice(0, call.messages));
+      const originals = originalsIn(recording.transcript.messages.slice(0, call.messages));
       const tokens =
-        stage.transcript.preamble.tokens + sum(originals, (one) => (changes.has(one.part) ? 0 : one.tokens));
-      if (tokens * stage.scale > trigger) {
+        recording.transcript.preamble.tokens + sum(originals, (one) => (changes.has(one.part) ? 0 : one.tokens));
+      if (tokens * recording.scale > trigger) {
         const answered = originals.filter(({ part }) => part.kind === "result").map((result) => result.call);
         const old = new Set<ToolCall | undefined>(answered.slice(0, -keep));
         for (const { part, call: owner } of originals) {
@@ -84,7 +95,7 @@ export function clearingPlayer(stage: Stage, { trigger, keep }: { trigger: numbe
           if (owner && old.has(owner) && part.kind === "media") changes.set(part, undefined);
         }
       }
-      return promptWith(stage, call, changes);
+      return promptWith(recording, call, changes);
     },
   };
 }

@@ -1,45 +1,46 @@
 import type { Config } from "../config/schema.ts";
 import { decide } from "../engine/decide.ts";
-import { type Entry, entryOf, RECALL_TOOLS_TOKENS } from "../policy/entry.ts";
-import { type Layout, savingOf } from "../policy/layout.ts";
+import { type Layout, tokensSavedBy } from "../policy/layout.ts";
 import { type Ancestor, calibrate } from "../policy/record.ts";
-import { assess } from "../policy/situation.ts";
-import { statsOf } from "../policy/stats.ts";
+import { assessRequest } from "../policy/request-state.ts";
+import { computeViewStats } from "../policy/stats.ts";
+import { measureView, RECALL_TOOLS_TOKENS, type ViewFigures } from "../policy/view-figures.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "../transcript/pointer.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { originalsOf, type Transcript } from "../transcript/transcript.ts";
+import { originalsIn, type Transcript } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
-import { shownOf } from "./facts.ts";
+import { toShown } from "./facts.ts";
 import type { Player, Prompt } from "./players.ts";
-import type { Stage, StagedCall } from "./stage.ts";
+import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 
 /**
  * The engine's decisions, without its store, and on a history that is read once and not for each call. That makes it
  * several times as fast. `onCut` and `onEntry` are told what the store would be.
  */
 export function policyPlayer(options: {
-  stage: Stage;
+  recording: PreparedRecording;
   config: Config;
   onCut(kind: "evict" | "compact"): void;
-  onEntry?(entry: Entry, at: number): void;
+  onEntry?(entry: ViewFigures, at: number): void;
 }): Player {
-  const { stage, config, onCut, onEntry } = options;
-  const tools = recallToolsAmong(stage.transcript.conversation.toolNames) ?? PLAIN_TOOLS;
+  const { recording, config, onCut, onEntry } = options;
+  const tools = recallToolsAmong(recording.transcript.conversation.toolNames) ?? PLAIN_TOOLS;
   let ancestor: Ancestor | undefined;
   let estimated = 0;
   return {
     toolTokens: RECALL_TOOLS_TOKENS,
     async send(call) {
-      const transcript = transcriptAt(stage.transcript, call);
-      const situation = assess({ transcript, config, tools, ancestor, now: call.at });
-      const firstSeen = async () => transcript.messages.map(({ source }) => stage.times[source.position] || call.at);
-      const decision = await decide({ situation, firstSeen });
+      const transcript = transcriptAt(recording.transcript, call);
+      const state = assessRequest({ transcript, config, tools, ancestor, now: call.at });
+      const firstSeen = async () =>
+        transcript.messages.map(({ source }) => recording.times[source.position] || call.at);
+      const decision = await decide({ state, firstSeen });
       const { layout, record, made } = decision;
       if (made) onCut(made.kind);
-      onEntry?.(entryOf(situation, decision, statsOf(situation, decision)), call.at);
-      ancestor = { index: call.messages - 1, record, cut: made?.cut ?? situation.cut, contested: false };
+      onEntry?.(measureView(state, decision, computeViewStats(state, decision)), call.at);
+      ancestor = { index: call.messages - 1, record, cut: made?.cut ?? state.cut, contested: false };
       estimated = layout.tokens;
-      return promptOf(transcript, layout, stage.scale);
+      return toPrompt(transcript, layout, recording.scale);
     },
     async observe({ promptTokens }) {
       if (ancestor) ancestor.record.calibration = calibrate({ estimated, reported: promptTokens });
@@ -48,7 +49,7 @@ export function policyPlayer(options: {
 }
 
 /** The history as one call carried it. It shares its messages with the whole. */
-function transcriptAt(whole: Transcript, { messages: count, model }: StagedCall): Transcript {
+function transcriptAt(whole: Transcript, { messages: count, model }: PreparedCall): Transcript {
   const messages = whole.messages.slice(0, count);
   const turnStarts = whole.turnStarts.filter((start, turn) => !turn || start < count);
   const calls = whole.calls
@@ -74,7 +75,7 @@ function transcriptAt(whole: Transcript, { messages: count, model }: StagedCall)
   };
 }
 
-function promptOf({ preamble }: Transcript, layout: Layout, scale: number): Prompt {
+function toPrompt({ preamble }: Transcript, layout: Layout, scale: number): Prompt {
   const { compaction, kept, edited, withoutThinking } = layout;
   const summary = compaction?.summary ?? "";
   let tokens = preamble.tokens + estimateTokens(summary);
@@ -84,7 +85,7 @@ function promptOf({ preamble }: Transcript, layout: Layout, scale: number): Prom
     const thinking = withoutThinking.has(message) ? 0 : message.thinkingTokens;
     const saving = sum(message.originals, (original) => {
       const edit = edited.get(original);
-      return edit ? savingOf(original, edit) : 0;
+      return edit ? tokensSavedBy(original, edit) : 0;
     });
     tokens += message.tokens + thinking - saving;
     saved += saving + Number(withoutThinking.has(message));
@@ -93,6 +94,6 @@ function promptOf({ preamble }: Transcript, layout: Layout, scale: number): Prom
   const standIns = [summary, ...Array.from(edited.values(), ({ text }) => text)].map((text) => ({ text }));
   return {
     prefixes: [{ key: preamble.hash, tokens: preamble.tokens * scale }, ...ends],
-    shown: [...standIns, ...shownOf(originalsOf(kept).filter((original) => !edited.has(original)))],
+    shown: [...standIns, ...toShown(originalsIn(kept).filter((original) => !edited.has(original)))],
   };
 }

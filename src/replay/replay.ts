@@ -1,15 +1,15 @@
-import { pricesOf } from "../config/prices.ts";
+import { findPrices } from "../config/prices.ts";
 import type { Config } from "../config/schema.ts";
 import type { Engine, View } from "../engine/engine.ts";
 import type { Recording } from "../logs/recording.ts";
-import type { Entry } from "../policy/entry.ts";
-import { titleOf } from "../store/new-rows.ts";
+import type { ViewFigures } from "../policy/view-figures.ts";
+import { chooseTitle } from "../store/new-rows.ts";
 import type { JsonObject } from "../util/json.ts";
 import type { Totals } from "./meter.ts";
 import { play, playAsRecorded, playUntouched, type Score } from "./play.ts";
 import { enginePlayer } from "./players.ts";
 import { policyPlayer } from "./policy-player.ts";
-import { stage } from "./stage.ts";
+import { prepareRecording } from "./prepare-recording.ts";
 
 export interface Replay {
   title: string;
@@ -41,29 +41,29 @@ export async function replay(options: {
   recording: Recording;
   config: Config;
   through?: { engine: Engine; onView?(view: View<JsonObject>): void };
-  onEntry?(entry: Entry, at: number): void;
+  onEntry?(entry: ViewFigures, at: number): void;
 }): Promise<Replay> {
   const { recording, config, through, onEntry } = options;
-  const staged = stage(recording);
+  const prepared = prepareRecording(recording);
   const cuts = { none: 0, evict: 0, compact: 0 };
   const player = through
-    ? enginePlayer(staged, through.engine, (view) => {
+    ? enginePlayer(prepared, through.engine, (view) => {
         cuts[view.stats.cut]++;
         through.onView?.(view);
       })
-    : policyPlayer({ stage: staged, config, onCut: (kind) => cuts[kind]++, onEntry });
-  const lean = await play({ stage: staged, config, player });
-  const recorded = playAsRecorded(staged, config);
+    : policyPlayer({ recording: prepared, config, onCut: (kind) => cuts[kind]++, onEntry });
+  const lean = await play({ recording: prepared, config, player });
+  const recorded = playAsRecorded(prepared, config);
   return {
-    title: titleOf(staged.transcript),
-    model: staged.transcript.conversation.model,
-    unpriced: [...new Set(recording.calls.map(({ model }) => model))].filter((model) => !pricesOf(model, config, 0)),
+    title: chooseTitle(prepared.transcript),
+    model: prepared.transcript.conversation.model,
+    unpriced: [...new Set(recording.calls.map(({ model }) => model))].filter((model) => !findPrices(model, config, 0)),
     modelCalls: recording.calls.length,
     toolCalls: recording.toolCalls,
     hostCompactions: recording.hostCompactions,
     evictions: cuts.evict,
     compactions: cuts.compact,
-    untouched: rounded(playUntouched(staged, config)),
+    untouched: rounded(playUntouched(prepared, config)),
     recorded: recorded && rounded(recorded),
     leantail: rounded(lean),
   };

@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.ts";
-import { cannotRead, type LogSource, logsOf, recordsOf } from "../logs/read-log.ts";
+import { cannotRead, type LogSource, loadRecords, parseLogs } from "../logs/read-log.ts";
 import { withModel } from "../logs/recording.ts";
-import type { Entry } from "../policy/entry.ts";
+import type { ViewFigures } from "../policy/view-figures.ts";
 import { type Replay, replay } from "./replay.ts";
 
 export interface Task {
@@ -14,7 +14,7 @@ export interface Task {
 
 export interface ReplayedSession extends Replay, LogSource {
   format: string;
-  entries?: { entry: Entry; at: number }[];
+  entries?: { entry: ViewFigures; at: number }[];
 }
 
 export interface Outcome {
@@ -29,9 +29,9 @@ export interface Outcome {
 export default async function replayLog({ source, config, model, entries: keeps }: Task): Promise<Outcome> {
   const outcome: Outcome = { source, sessions: [], warnings: [] };
   try {
-    for (const log of logsOf(recordsOf(source, (message) => outcome.warnings.push(message)))) {
+    for (const log of parseLogs(loadRecords(source, (message) => outcome.warnings.push(message)))) {
       const entries: ReplayedSession["entries"] = keeps ? [] : undefined;
-      const onEntry = entries && ((entry: Entry, at: number) => entries.push({ entry, at }));
+      const onEntry = entries && ((entry: ViewFigures, at: number) => entries.push({ entry, at }));
       const played = await replay({ recording: withModel(log, model), config, onEntry });
       outcome.sessions.push({ ...source, at: log.times.at(-1) || source.at, format: log.format, ...played, entries });
     }

@@ -1,8 +1,8 @@
 import { modelProfile } from "../config/models.ts";
-import { pricesOf } from "../config/prices.ts";
+import { findPrices } from "../config/prices.ts";
 import type { Config } from "../config/schema.ts";
 import type { Usage } from "../formats/codec.ts";
-import { type Entry, totalOf } from "../policy/entry.ts";
+import { sumLayers, type ViewFigures } from "../policy/view-figures.ts";
 
 export interface Cost extends Usage {
   /** What the prompts cost, net of cache reads and writes, in uncached input tokens. */
@@ -13,13 +13,17 @@ export interface Cost extends Usage {
 
 const NO_USAGE: Usage = { promptTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0 };
 
-export function costOf(usage: Usage, { model, cacheWrite }: Pick<Entry, "model" | "cacheWrite">, config: Config): Cost {
+export function priceUsage(
+  usage: Usage,
+  { model, cacheWrite }: Pick<ViewFigures, "model" | "cacheWrite">,
+  config: Config,
+): Cost {
   const { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens } = usage;
   const profile = modelProfile(model, config);
   const uncached = promptTokens - cacheReadTokens - cacheWriteTokens;
   const inputUnits =
     uncached + cacheReadTokens * profile.cacheRead + cacheWriteTokens * (cacheWrite ?? profile.cacheWrite);
-  const prices = pricesOf(model, config, promptTokens);
+  const prices = findPrices(model, config, promptTokens);
   const dollars = prices ? inputUnits * prices.input + outputTokens * prices.output : 0;
   return { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens, inputUnits, dollars };
 }
@@ -28,12 +32,12 @@ export function costOf(usage: Usage, { model, cacheWrite }: Pick<Entry, "model" 
  * What the provider would have reported for the whole history. It starts from what it did report, so a call that leantail
  * left alone shows neither a saving nor a loss. `caches` says that this session has used a prompt cache at all.
  */
-export function untouchedUsage(reported: Usage, entry: Entry, caches: boolean): Usage {
+export function untouchedUsage(reported: Usage, entry: ViewFigures, caches: boolean): Usage {
   // Without leantail the model would not have had to ask.
   if (entry.recallRound) return NO_USAGE;
   const { promptTokens: prompt, cacheReadTokens: read, cacheWriteTokens: written, outputTokens } = reported;
-  const scale = prompt / Math.max(1, totalOf(entry.sent));
-  const whole = Math.round(Math.max(0, totalOf(entry.whole) - (entry.recallTokens ?? 0)) * scale);
+  const scale = prompt / Math.max(1, sumLayers(entry.sent));
+  const whole = Math.round(Math.max(0, sumLayers(entry.whole) - (entry.recallTokens ?? 0)) * scale);
   const added = entry.added * scale;
   // In doubt the whole history counts as cached, which understates the saving.
   const hit = read > (prompt - added) / 2 || Boolean(entry.afterCut && entry.warm && caches);

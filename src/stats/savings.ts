@@ -24,7 +24,7 @@ export interface Savings {
   facts?: { needed: number; inView: number };
 }
 
-export function savingsOf(stats: Stats): Savings {
+export function computeSavings(stats: Stats): Savings {
   const { calls, cuts, billed, untouchedEstimate: untouched, savedEstimate, unpriced, cacheHitRate, recalls } = stats;
   return {
     calls,

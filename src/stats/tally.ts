@@ -1,10 +1,10 @@
-import { pricesOf } from "../config/prices.ts";
+import { findPrices } from "../config/prices.ts";
 import type { Config } from "../config/schema.ts";
-import { type Removal, totalOf } from "../policy/entry.ts";
 import type { CutReason } from "../policy/timing.ts";
+import { type Removal, sumLayers } from "../policy/view-figures.ts";
 import type { Bill, SentView } from "../store/rows.ts";
 import { groupBy, sum } from "../util/lists.ts";
-import { type Cost, costOf, untouchedUsage } from "./cost.ts";
+import { type Cost, priceUsage, untouchedUsage } from "./cost.ts";
 
 /** Tokens that cuts took out of the view, each counted once. The largest come first. */
 export interface Removed {
@@ -77,7 +77,7 @@ function addByName(pairs: [string, number][]): Record<string, number> {
   return Object.fromEntries(totals.filter(([, tokens]) => tokens).sort(([, a], [, b]) => b - a));
 }
 
-function removedOf(removals: Removal[], how: "evicted" | "summarised"): Removed {
+function sumRemovals(removals: Removal[], how: "evicted" | "summarised"): Removed {
   return {
     tokens: sum(removals, (one) => one[how]),
     byClass: addByName(removals.map((one) => [one.layer, one[how]])),
@@ -108,8 +108,8 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
   const caches = ledger.bills.some(({ cacheReadTokens, cacheWriteTokens }) => cacheReadTokens || cacheWriteTokens);
   const costs = bills.map((bill) => {
     const entry = entries.get(bill.view ?? "");
-    const billed = costOf(bill, entry ?? bill, config);
-    return { billed, untouched: entry ? costOf(untouchedUsage(bill, entry, caches), entry, config) : billed };
+    const billed = priceUsage(bill, entry ?? bill, config);
+    return { billed, untouched: entry ? priceUsage(untouchedUsage(bill, entry, caches), entry, config) : billed };
   });
   const removals = views.flatMap(({ entry }) => entry.cut?.removed ?? []);
   const most = (key: "tokens" | "turns") => views.reduce((max, { entry }) => Math.max(max, entry.delay?.[key] ?? 0), 0);
@@ -119,16 +119,16 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
     cuts: views.flatMap(({ turn, at, entry: { cut, sent } }) => {
       if (!cut) return [];
       const { kind, reason, tokensUncut: tokensBefore } = cut;
-      return [{ sessionId, turn, at, kind, reason, tokensBefore, tokensAfter: totalOf(sent) }];
+      return [{ sessionId, turn, at, kind, reason, tokensBefore, tokensAfter: sumLayers(sent) }];
     }),
-    evicted: removedOf(removals, "evicted"),
-    summarised: removedOf(removals, "summarised"),
+    evicted: sumRemovals(removals, "evicted"),
+    summarised: sumRemovals(removals, "summarised"),
     compressionDelay: { tokens: most("tokens"), turns: most("turns") },
     recalls: sum(views, ({ entry }) => entry.recalls ?? 0),
     recallRounds: views.filter(({ entry }) => entry.recallRound).length,
     billed: { ...addCosts(costs.map(({ billed }) => billed)), replies: bills.length },
     untouchedEstimate: addCosts(costs.map(({ untouched }) => untouched)),
-    unpriced: [...new Set(bills.map(({ model }) => model))].filter((model) => !pricesOf(model, config, 0)),
+    unpriced: [...new Set(bills.map(({ model }) => model))].filter((model) => !findPrices(model, config, 0)),
   });
 }
 

@@ -1,26 +1,26 @@
-import type { Frame } from "../formats/envelope.ts";
-import type { Shape } from "../formats/index.ts";
+import type { RequestEnvelope } from "../formats/envelope.ts";
+import type { MessageFormat } from "../formats/index.ts";
 import { withoutToolSecrets } from "../formats/shared/tool-secrets.ts";
-import { activityOf } from "../transcript/activity.ts";
-import { hashOf } from "../transcript/hash.ts";
+import { readActivity } from "../transcript/activity.ts";
+import { hashText } from "../transcript/hash.ts";
 import { redact } from "../transcript/redact.ts";
-import { speakerOf } from "../transcript/speaker.ts";
-import { type Original, originalsOf, type Transcript } from "../transcript/transcript.ts";
+import { identifySpeaker } from "../transcript/speaker.ts";
+import { type Original, originalsIn, type Transcript } from "../transcript/transcript.ts";
 import { oneLine } from "../util/text.ts";
 import { packBody } from "./node-body.ts";
 import type { OriginalKind, SessionDump, SessionState, StoredNode, StoredOriginal } from "./rows.ts";
 
-/** The nodes and originals of the messages that the session does not hold yet, and of the frame, if one is given. */
+/** The nodes and originals of the messages that the session does not hold yet, and of the envelope, if one is given. */
 export function newRows(options: {
   transcript: Transcript;
   held: number;
-  frame: Frame | undefined;
-  timeOf: (index: number) => number;
+  envelope: RequestEnvelope | undefined;
+  writtenAt: (index: number) => number;
 }): Pick<SessionDump, "nodes" | "originals"> {
-  const { transcript, held, frame, timeOf } = options;
+  const { transcript, held, envelope, writtenAt } = options;
   const fresh = transcript.messages.slice(held);
-  const system = (frame ? transcript.conversation.system : []).map(
-    (text): StoredOriginal => ({ hash: hashOf(text), text, kind: "system", message: 0, at: timeOf(0) }),
+  const system = (envelope ? transcript.conversation.system : []).map(
+    (text): StoredOriginal => ({ hash: hashText(text), text, kind: "system", message: 0, at: writtenAt(0) }),
   );
   const pack = (items: unknown[], own: { text: string; hash: string }[]) => {
     const hashes = new Map(own.map(({ text, hash }) => [text, hash]));
@@ -30,7 +30,7 @@ export function newRows(options: {
     ({ node, index, source, originals }): StoredNode => ({
       hash: node,
       parent: transcript.messages[index - 1]?.node,
-      at: timeOf(index),
+      at: writtenAt(index),
       body: pack(
         source.items.map(withoutToolSecrets),
         originals.map(({ part, hash }) => ({ text: part.text, hash })),
@@ -38,37 +38,43 @@ export function newRows(options: {
     }),
   );
   return {
-    nodes: frame ? [{ hash: frame.hash, at: timeOf(0), body: pack([frame.request()], system) }, ...messages] : messages,
-    originals: [...system, ...originalsOf(fresh).map((original) => describe(original, timeOf(original.message.index)))],
+    nodes: envelope
+      ? [{ hash: envelope.hash, at: writtenAt(0), body: pack([envelope.request()], system) }, ...messages]
+      : messages,
+    originals: [
+      ...system,
+      ...originalsIn(fresh).map((original) => describe(original, writtenAt(original.message.index))),
+    ],
   };
 }
 
-export function stateOf(options: {
+export function describeSession(options: {
   id: string;
-  format: Shape;
+  format: MessageFormat;
   transcript: Transcript;
-  frame: Frame;
+  envelope: RequestEnvelope;
   at: number;
 }): SessionState {
-  const { id, format, transcript, frame, at } = options;
+  const { id, format, transcript, envelope, at } = options;
   const { number: messages = 0, node: head = "" } = transcript.messages.at(-1) ?? {};
   const { model } = transcript.conversation;
   return {
     id,
-    title: titleOf(transcript),
+    title: chooseTitle(transcript),
     format,
     model,
     messages,
     head,
-    frame: frame.hash,
+    frame: envelope.hash,
     createdAt: at,
     updatedAt: at,
   };
 }
 
 /** What a person knows the session by: the first thing that they typed. */
-export function titleOf({ messages }: Transcript): string {
-  const typed = (original: Original) => speakerOf(original) === "user" && !original.part.text.startsWith("<command-");
+export function chooseTitle({ messages }: Transcript): string {
+  const typed = (original: Original) =>
+    identifySpeaker(original) === "user" && !original.part.text.startsWith("<command-");
   const first = messages.find(({ originals }) => originals.some(typed))?.originals.find(typed);
   // The SWE agents put the task inside a template.
   const start = redact(oneLine(first?.part.text ?? "", 1000)).replace(
@@ -80,7 +86,7 @@ export function titleOf({ messages }: Transcript): string {
   return title.replace(/[,.]? \S{0,15}…$/, "…");
 }
 
-export function kindOf({ part, message }: Original): OriginalKind {
+export function classifyOriginal({ part, message }: Original): OriginalKind {
   if (part.kind === "text") return message.role === "tool" ? "result" : message.role;
   return part.kind === "argument" ? "call" : part.kind;
 }
@@ -89,6 +95,15 @@ function describe(original: Original, at: number): StoredOriginal {
   const { part, hash, call, message } = original;
   const mediaType = part.kind === "media" && part.binary ? part.mediaType : undefined;
   const tool = call?.part.tool;
-  const target = call && oneLine(activityOf(call).target, 200);
-  return { hash, text: part.text, mediaType, kind: kindOf(original), tool, target, message: message.number, at };
+  const target = call && oneLine(readActivity(call).target, 200);
+  return {
+    hash,
+    text: part.text,
+    mediaType,
+    kind: classifyOriginal(original),
+    tool,
+    target,
+    message: message.number,
+    at,
+  };
 }

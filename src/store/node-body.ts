@@ -9,17 +9,17 @@ const HASH_LENGTH = 32;
 const LONG = 128;
 
 /** The part of a string that may be an original of its own, if it is long enough to be worth a reference. */
-function packablePartOf(value: string): string | undefined {
+function findPackablePart(value: string): string | undefined {
   const part = value.slice(value.startsWith("data:") ? value.indexOf(",") + 1 : 0);
   return part.length >= LONG ? part : undefined;
 }
 
-/** `hashOf` knows the texts that are stored as originals. */
-export function packBody(items: unknown[], hashOf: (text: string) => string | undefined): string {
+/** `findOriginal` gives the hash of a text that is stored as an original. */
+export function packBody(items: unknown[], findOriginal: (text: string) => string | undefined): string {
   return stringifyExact(items, (_, value: unknown) => {
     if (typeof value !== "string") return value;
-    const part = packablePartOf(value);
-    const hash = part && hashOf(part);
+    const part = findPackablePart(value);
+    const hash = part && findOriginal(part);
     if (hash) return `${MARK}${hash}${value.slice(0, -part.length)}`;
     return value.startsWith(MARK) ? `${MARK}${value}` : value;
   });

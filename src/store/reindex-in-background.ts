@@ -1,4 +1,4 @@
-import { messageOf } from "../util/errors.ts";
+import { errorMessage } from "../util/errors.ts";
 import type { Database } from "./sql/database.ts";
 import { reindexSome } from "./sql/reindex.ts";
 
@@ -29,7 +29,7 @@ export function reindexInBackground(database: Database, warn: (message: string) 
       } else if (begun) await database.reclaim();
     } catch (error) {
       // A store that cannot be read at all is reported by the request that needs it.
-      if (begun) warn(`the upgrade of the search index is put off: ${messageOf(error)}`);
+      if (begun) warn(`the upgrade of the search index is put off: ${errorMessage(error)}`);
       after(AFTER_FAULT_MS);
     }
   }

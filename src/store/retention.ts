@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.ts";
-import { messageOf } from "../util/errors.ts";
+import { errorMessage } from "../util/errors.ts";
 import { plural } from "../util/text.ts";
 import type { Stores } from "./open-store.ts";
 
@@ -21,7 +21,7 @@ export function applyRetention(options: {
 
   function begin() {
     timer = setTimeout(begin, EVERY_MS).unref();
-    running = running.then(sweep).catch((error: unknown) => warn(`retention is put off: ${messageOf(error)}`));
+    running = running.then(sweep).catch((error: unknown) => warn(`retention is put off: ${errorMessage(error)}`));
   }
   async function sweep() {
     const { sessions, oversize } = await stores.expire(config().retention);

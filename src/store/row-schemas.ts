@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { SHAPE_NAMES } from "../formats/index.ts";
+import { MESSAGE_FORMATS } from "../formats/index.ts";
 import { answerSchema, usageSchema } from "../formats/stored-schemas.ts";
-import { editsSchema, entrySchema, rangeSchema, requestRecordSchema } from "../policy/stored-schemas.ts";
+import { editsSchema, rangeSchema, requestRecordSchema, viewFiguresSchema } from "../policy/stored-schemas.ts";
 import { count, hash, text, time } from "../util/field-schemas.ts";
 
 // What a store holds. The types in rows.ts are inferred from these schemas, and an import is checked against them.
@@ -32,10 +32,10 @@ export const nodeSchema = z.object({
 export const sessionSchema = z.object({
   id: text.min(1),
   title: text,
-  format: z.enum(SHAPE_NAMES),
+  format: z.enum(MESSAGE_FORMATS),
   model: text,
   messages: count,
-  /** Its last node, and the node of its frame. */
+  /** Its last node, and the node of its envelope, which is stored under the name `frame`. */
   head: hash,
   frame: hash,
   createdAt: time,
@@ -62,13 +62,13 @@ export const roundsSchema = z.object({
 export const viewSchema = z.object({
   id: hash,
   at: time,
-  format: z.enum(SHAPE_NAMES),
+  format: z.enum(MESSAGE_FORMATS),
   frame: hash,
   lastNode: hash,
   lastReplyNode: hash.optional(),
   cut: hash.optional(),
   removedThinking: z.array(rangeSchema),
-  entry: entrySchema,
+  entry: viewFiguresSchema,
 });
 
 export const billSchema = z.object({

@@ -16,7 +16,7 @@ import type {
 export type StoredOriginal = z.infer<typeof originalSchema>;
 export type OriginalKind = StoredOriginal["kind"];
 
-/** A message, or a frame: a request less its messages. */
+/** A message, or an envelope: a request less its messages. */
 export type StoredNode = z.infer<typeof nodeSchema>;
 
 /** A session as its latest request left it. */

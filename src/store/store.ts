@@ -63,7 +63,7 @@ export interface Outline {
   nodes: StoredNode[];
 }
 
-export interface PastQuery {
+export interface StoredStateQuery {
   sessionId: string;
   nodes: string[];
   /** The parents whose hidden rounds are wanted. */
@@ -72,7 +72,7 @@ export interface PastQuery {
   known?: Cut;
 }
 
-export interface Past {
+export interface StoredState {
   ancestor?: Ancestor;
   /** How many of the request's nodes, from the first, the session holds already. */
   held: number;
@@ -96,6 +96,8 @@ export interface Commit {
   compressed: boolean;
   nodes: StoredNode[];
   originals: StoredOriginal[];
+  /** The originals are stored now, and indexed by `indexWaiting` or else by the next search. */
+  indexLater?: boolean;
   rounds: HiddenRounds[];
   /** `extends` is the cut whose edits it begins with, so that those are not stored again. */
   cut?: Cut & { extends?: Cut };
@@ -112,11 +114,13 @@ export interface Commit {
 
 /** One tenant's data. A method that cannot reach the data rejects with a `store_unavailable` error. */
 export interface Store {
-  findPast(query: PastQuery): Promise<Past>;
+  findStoredState(query: StoredStateQuery): Promise<StoredState>;
   /** When each node was first seen, for as many of them as are stored. */
-  timesOf(nodes: string[]): Promise<Map<string, number>>;
+  readFirstSeen(nodes: string[]): Promise<Map<string, number>>;
   /** False where what it assumes no longer holds, as after a parallel request or a `forget`. Nothing is written then. */
   commit(commit: Commit): Promise<boolean>;
+  /** Indexes, in short steps, the session's originals that were committed with `indexLater`. */
+  indexWaiting(sessionId: string): Promise<void>;
   saveRounds(rounds: HiddenRounds[], sessionId: string): Promise<void>;
   observe(options: { sessionId: string; bill: Bill; calibration: number }): Promise<void>;
 

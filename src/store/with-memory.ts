@@ -2,11 +2,13 @@ import { LRUCache } from "lru-cache";
 import type { Cut } from "../policy/cut.ts";
 import type { Ancestor } from "../policy/record.ts";
 import { isUnavailable } from "../util/errors.ts";
-import { lastOfEach, sum } from "../util/lists.ts";
+import { flatMap, lastOfEach, sum } from "../util/lists.ts";
 import { type HiddenRounds, idOfRounds } from "./rows.ts";
-import type { Past, Store } from "./store.ts";
+import type { Store, StoredState, StoredStateQuery } from "./store.ts";
 
 const NODES = 512;
+/** To skip fewer nodes than this in a look-up saves too little to be worth the risk of a second one. */
+const LEAST_SKIPPED = 50;
 /** For each tenant. A string takes up to two bytes for each character. */
 const MOST_BYTES = { cuts: 64 * 2 ** 20, rounds: 32 * 2 ** 20 };
 const RECORD_BYTES = 1000;
@@ -35,7 +37,8 @@ export function withMemory(store: Store): StoreWithMemory {
     maxSize: MOST_BYTES.rounds,
     sizeCalculation: (all) => 2 * JSON.stringify(all).length,
   });
-  const recentRounds = (parents: string[]) => parents.flatMap((parent) => rounds.get(parent) ?? []);
+  const recentRounds = (parents: string[]) =>
+    rounds.size ? flatMap(parents, (parent) => rounds.get(parent) ?? []) : [];
   const remember = (one: HiddenRounds) =>
     rounds.set(one.parent, lastOfEach([...recentRounds([one.parent]), one], idOfRounds));
 
@@ -46,24 +49,27 @@ export function withMemory(store: Store): StoreWithMemory {
       recent.clear();
       rounds.clear();
     },
-    async findPast(query) {
-      const { nodes, parents = [] } = query;
+    async findStoredState(query) {
+      const { nodes } = query;
       const index = nodes.findLastIndex((node) => recent.has(node));
       const known = recent.get(nodes[index] ?? "");
-      const past = await store.findPast({ ...query, known: known?.cut }).catch((error: unknown): Past => {
-        if (!known || !isUnavailable(error)) throw error;
-        return { held: 0, rounds: [] };
-      });
+      const { stored, parents } = await findFrom(store, { ...query, known: known?.cut }, index).catch(
+        (error: unknown) => {
+          if (!known || !isUnavailable(error)) throw error;
+          return { stored: { held: 0, rounds: [] } as StoredState, parents: query.parents ?? [] };
+        },
+      );
       const inMemory = recentRounds(parents);
-      const [stored, remembered] = [new Set(past.rounds.map(idOfRounds)), new Set(inMemory.map(idOfRounds))];
-      for (const one of past.rounds) if (!remembered.has(idOfRounds(one))) remember(one);
-      const lost = inMemory.filter((one) => !stored.has(idOfRounds(one)));
-      const unstored = { rounds: [...(past.unstored?.rounds ?? []), ...lost] };
-      const whole = { ...past, rounds: [...past.rounds, ...lost], unstored };
+      const [inStore, remembered] = [new Set(stored.rounds.map(idOfRounds)), new Set(inMemory.map(idOfRounds))];
+      for (const one of stored.rounds) if (!remembered.has(idOfRounds(one))) remember(one);
+      const lost = inMemory.filter((one) => !inStore.has(idOfRounds(one)));
+      const unstored = { rounds: [...(stored.unstored?.rounds ?? []), ...lost] };
+      const older = recentRounds(query.parents?.slice(0, query.parents.length - parents.length) ?? []);
+      const whole = { ...stored, rounds: [...older, ...stored.rounds, ...lost], unstored };
 
-      if (known && index > (past.ancestor?.index ?? -1))
+      if (known && index > (stored.ancestor?.index ?? -1))
         return { ...whole, ancestor: { ...known, index }, unstored: { ...unstored, cut: known.cut } };
-      const { ancestor } = past;
+      const { ancestor } = stored;
       const node = nodes[ancestor?.index ?? -1];
       if (ancestor && node) recent.set(node, { ...ancestor, nodes: recent.get(node)?.nodes ?? [node] });
       return whole;
@@ -86,4 +92,28 @@ export function withMemory(store: Store): StoreWithMemory {
       return true;
     },
   };
+}
+
+/**
+ * Asks the store only about the nodes from `start` on, which is one that this process has seen committed. The hidden
+ * rounds before it are then in the nodes already. Where the store does not bear that out, it is asked about everything.
+ */
+async function findFrom(
+  store: Store,
+  query: StoredStateQuery,
+  start: number,
+): Promise<{ stored: StoredState; parents: string[] }> {
+  const { parents: allParents = [] } = query;
+  if (start >= LEAST_SKIPPED) {
+    const nodes = query.nodes.slice(start);
+    // No more turns can follow that node than messages do.
+    const parents = allParents.slice(-nodes.length);
+    const { ancestor, held, ...rest } = await store.findStoredState({ ...query, nodes, parents });
+    if (ancestor && held && nodes.includes(rest.sessionHead ?? ""))
+      return {
+        stored: { ...rest, ancestor: { ...ancestor, index: start + ancestor.index }, held: start + held },
+        parents,
+      };
+  }
+  return { stored: await store.findStoredState(query), parents: allParents };
 }

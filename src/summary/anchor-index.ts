@@ -1,11 +1,11 @@
-import { activityOf } from "../transcript/activity.ts";
-import { anchorsOf, findAnchors, pickAnchors, ShownAnchors } from "../transcript/anchors.ts";
+import { readActivity } from "../transcript/activity.ts";
+import { anchorsIn, findAnchors, pickAnchors, ShownAnchors } from "../transcript/anchors.ts";
 import { frame, quote } from "../transcript/quote.ts";
-import { speakerOf } from "../transcript/speaker.ts";
-import { type Original, originalsOf } from "../transcript/transcript.ts";
+import { identifySpeaker } from "../transcript/speaker.ts";
+import { type Original, originalsIn } from "../transcript/transcript.ts";
 import { groupBy } from "../util/lists.ts";
 import { oneLine } from "../util/text.ts";
-import type { Source } from "./source.ts";
+import type { SummarySource } from "./source.ts";
 
 // Far above any ordinary score, so that anchors that match the focus are always picked first.
 const FOCUS_WEIGHT = 1e6;
@@ -19,17 +19,17 @@ const ELSEWHERE = "elsewhere";
  * parts of the summary already `written`, grouped by where they came from.
  */
 export function anchorIndex(
-  source: Source,
+  source: SummarySource,
   options: { scores: Map<string, number>; written: string; budget: number },
 ): { anchors: string[]; lines: string[] } {
   const { transcript, messages, relevance } = source;
   const shown = new ShownAnchors();
   shown.add(findAnchors(options.written).keys());
-  for (const original of originalsOf(transcript.messages.slice(messages.length))) shown.add(anchorsOf(original).keys());
+  for (const original of originalsIn(transcript.messages.slice(messages.length))) shown.add(anchorsIn(original).keys());
 
   // An anchor matches the focus by its own name, or by the line that it stands in.
   const focused = new Map<string, number>();
-  for (const { part } of originalsOf(messages).filter(({ part }) => part.kind !== "media" && relevance(part.text))) {
+  for (const { part } of originalsIn(messages).filter(({ part }) => part.kind !== "media" && relevance(part.text))) {
     for (const line of part.text.split("\n")) {
       const score = relevance(line);
       if (!score) continue;
@@ -46,12 +46,12 @@ export function anchorIndex(
   return { anchors, lines: anchors.length ? [frame("tool_text", groupByOrigin(anchors, source).join("\n"))] : [] };
 }
 
-function groupByOrigin(anchors: string[], { messages }: Source): string[] {
+function groupByOrigin(anchors: string[], { messages }: SummarySource): string[] {
   // An anchor comes from the original that mentions it most. A declaration counts as several mentions.
   const origins = new Map(anchors.map((anchor) => [anchor, { name: ELSEWHERE, mentions: 0 }]));
-  for (const original of originalsOf(messages)) {
+  for (const original of originalsIn(messages)) {
     let name: string | undefined;
-    for (const [anchor, mentions] of anchorsOf(original)) {
+    for (const [anchor, mentions] of anchorsIn(original)) {
       if (mentions < (origins.get(anchor)?.mentions ?? Infinity)) continue;
       name ??= nameOfOrigin(original);
       origins.set(anchor, { name, mentions });
@@ -69,8 +69,8 @@ function nameOfOrigin(original: Original): string {
   const { call, message } = original;
   // An agent's own notices come in the user's role, and must not pass for the user's words.
   if (!call)
-    return message.role === "user" && speakerOf(original) !== "user" ? "notices" : `said by the ${message.role}`;
-  const { read, changed, command } = activityOf(call);
+    return message.role === "user" && identifySpeaker(original) !== "user" ? "notices" : `said by the ${message.role}`;
+  const { read, changed, command } = readActivity(call);
   const file = (read?.path ?? changed[0])?.split("/").slice(-2).join("/");
   const program = command && /^[\w./-]+(?: [a-z]+\b(?![./]))?/.exec(command.replace(/^cd [^&\n]+&& /, ""))?.[0];
   return oneLine(quote(file ?? (program ? `\`${program}\`` : call.part.tool)), 50);

@@ -12,7 +12,7 @@ import { openState, recentErrors } from "./open-state.ts";
 import { pointers } from "./pointers.ts";
 import { OMITTED } from "./prose/shorten.ts";
 import { commonRoot, ROOT_MARK } from "./shorten-paths.ts";
-import type { Source } from "./source.ts";
+import type { SummarySource } from "./source.ts";
 import { workingText } from "./working-text.ts";
 
 /** The tokens reserved for the summary's header, headings and recovery pointers. */
@@ -23,7 +23,8 @@ const MOST_ANCHOR_TOKENS = 5000;
 
 type Part = "instructions" | "narrative" | "state" | "conversation" | "files";
 
-export interface SummaryOptions extends Pick<Source, "times" | "policyOf" | "tools" | "working" | "framedText"> {
+export interface SummaryOptions
+  extends Pick<SummarySource, "times" | "policyFor" | "tools" | "working" | "framedText"> {
   transcript: Transcript;
   tailStart: number;
   survivors: number[];
@@ -44,7 +45,7 @@ export function buildSummary(options: SummaryOptions): string {
   const calls = transcript.calls.filter(({ message }) => message.index < tailStart);
   const root = commonRoot(calls);
   const shortenPaths = (text: string) => (root ? text.replaceAll(root, ROOT_MARK) : text);
-  const source: Source = { ...options, messages, calls, shortenPaths, relevance: relevanceTo(focus) };
+  const source: SummarySource = { ...options, messages, calls, shortenPaths, relevance: relevanceTo(focus) };
 
   const errors = recentErrors(source, options.errorBudget);
   const room = Math.max(LEAST_TOKENS, options.budget - FRAME_TOKENS);
@@ -53,7 +54,7 @@ export function buildSummary(options: SummaryOptions): string {
   // Recent errors reduce the other parts' room by at most an eighth. Beyond that, they make the summary longer.
   const left = () => room - Math.min(room / 8, tokensIn(errors)) - sum(parts.values(), tokensIn);
   /** Writes or rewrites a part. It may take what it had plus `share` of the room that is left, up to `cap` tokens. */
-  const fill = (part: Part, share: number, cap: number, write: (source: Source, budget: number) => string[]) => {
+  const fill = (part: Part, share: number, cap: number, write: (source: SummarySource, budget: number) => string[]) => {
     const had = tokensIn(parts.get(part) ?? []);
     parts.set(part, write(source, Math.min(had + left() * share, cap)));
   };

@@ -1,11 +1,11 @@
-import { activityOf } from "../transcript/activity.ts";
-import { failureOf } from "../transcript/failure.ts";
+import { readActivity } from "../transcript/activity.ts";
+import { findFailure } from "../transcript/failure.ts";
 import { framedTextIn, isAboutPlanning } from "../transcript/framed-text.ts";
-import { handleOf } from "../transcript/hash.ts";
+import { toHandle } from "../transcript/hash.ts";
 import { quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { isRecallTool } from "../transcript/tool-kinds.ts";
-import { type Original, originalsOf, type Transcript } from "../transcript/transcript.ts";
+import { type Original, originalsIn, type Transcript } from "../transcript/transcript.ts";
 import { lastOfEach } from "../util/lists.ts";
 import { headAndTail } from "../util/text.ts";
 
@@ -29,22 +29,22 @@ export interface KeptText {
 }
 
 export const modeExcerpt = (mode: string, { hash }: Original): string =>
-  headAndTail(quote(mode), MODE_LENGTH, () => `[… ${handleOf(hash)}]`);
+  headAndTail(quote(mode), MODE_LENGTH, () => `[… ${toHandle(hash)}]`);
 
-const isFile = ({ call }: Original) => Boolean(call && activityOf(call).read);
+const isFile = ({ call }: Original) => Boolean(call && readActivity(call).read);
 
 /**
  * Chooses what to keep of the text that agents put inside tool results: the user's words, within a budget, and the
  * newest announcement of each mode. An announcement found in a file never replaces one from another kind of result.
  */
 export function keepFramedText({ messages }: Transcript, budget = BUDGET_TOKENS): Map<Original, KeptText> {
-  const results = originalsOf(messages).filter(
+  const results = originalsIn(messages).filter(
     ({ part, call }) => part.kind === "result" && !isRecallTool(call?.part.tool ?? ""),
   );
   const carriers = results.flatMap((result) => {
     const { words, likelyReal } = framedTextIn(result);
     if (!words.length) return [];
-    const text = headAndTail(quote(words.join("\n")), WORDS_LENGTH, () => `[… ${handleOf(result.hash)}]`);
+    const text = headAndTail(quote(words.join("\n")), WORDS_LENGTH, () => `[… ${toHandle(result.hash)}]`);
     // When not all fit, those that are likeliest to be real come first, and of those the short and the recent.
     const trust = (likelyReal ? 4 : 0) + (isFile(result) ? 0 : 2);
     return [{ result, text, rank: trust - text.length / WORDS_LENGTH + result.message.index / messages.length / 4 }];
@@ -57,7 +57,7 @@ export function keepFramedText({ messages }: Transcript, budget = BUDGET_TOKENS)
     left -= cost;
     kept.set(result, {
       words: text,
-      refusal: Boolean(failureOf(result)) && result.part.text.length < text.length + 300,
+      refusal: Boolean(findFailure(result)) && result.part.text.length < text.length + 300,
     });
   }
   const announcements = results.filter((result) => framedTextIn(result).mode);

@@ -1,14 +1,14 @@
-import { labelOf } from "../transcript/activity.ts";
+import { labelCall } from "../transcript/activity.ts";
 import { framedTextIn, isAboutPlanning } from "../transcript/framed-text.ts";
 import { frame } from "../transcript/quote.ts";
-import { speakerOf } from "../transcript/speaker.ts";
+import { identifySpeaker } from "../transcript/speaker.ts";
 import { instructionKind } from "../transcript/tool-kinds.ts";
-import { type Original, originalsOf } from "../transcript/transcript.ts";
+import { type Original, originalsIn } from "../transcript/transcript.ts";
 import { groupBy } from "../util/lists.ts";
 import type { Claim } from "./claims.ts";
 import { modeExcerpt } from "./kept-from-results.ts";
 import { wasRefused } from "./plans.ts";
-import type { Source } from "./source.ts";
+import type { SummarySource } from "./source.ts";
 
 interface Announcement {
   original: Original;
@@ -22,8 +22,8 @@ interface Announcement {
 /**
  * The last trusted announcement of each mode. Later ones from inside tool results are shown beside it, never instead.
  */
-export function modeClaims(source: Source): Claim[] {
-  const all = originalsOf(source.transcript.messages).flatMap((original) => announcementIn(original, source));
+export function modeClaims(source: SummarySource): Claim[] {
+  const all = originalsIn(source.transcript.messages).flatMap((original) => announcementIn(original, source));
   return [...groupBy(all, ({ planning }) => planning).values()].flatMap((ofMode) => {
     return ofMode
       .slice(
@@ -40,19 +40,21 @@ export function modeClaims(source: Source): Claim[] {
   });
 }
 
-function announcementIn(original: Original, source: Source): Announcement[] {
+function announcementIn(original: Original, source: SummarySource): Announcement[] {
   const { part, call, message } = original;
   const n = message.number;
   const inResult = part.kind === "result";
   if (inResult && call && instructionKind(call.part.tool) === "plan") {
     if (wasRefused(call)) return [];
     const state = /^enter/i.test(call.part.tool) ? "is active since" : "ended at";
-    return [{ original, planning: true, unsure: false, text: `Plan mode ${state} message ${n} (${labelOf(call)}).` }];
+    return [{ original, planning: true, unsure: false, text: `Plan mode ${state} message ${n} (${labelCall(call)}).` }];
   }
-  const mode = inResult ? source.framedText().get(original)?.mode : speakerOf(original) && framedTextIn(original).mode;
+  const mode = inResult
+    ? source.framedText().get(original)?.mode
+    : identifySpeaker(original) && framedTextIn(original).mode;
   if (!mode) return [];
   const text = inResult
-    ? `${labelOf(call, 80)} printed: ${frame("tool_text", mode, { n })}`
+    ? `${labelCall(call, 80)} printed: ${frame("tool_text", mode, { n })}`
     : frame("host_text", modeExcerpt(mode, original), { n });
   return [{ original, planning: isAboutPlanning(mode), unsure: inResult, text }];
 }

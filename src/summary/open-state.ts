@@ -1,6 +1,6 @@
-import { activityOf, labelOf } from "../transcript/activity.ts";
-import { failureOf } from "../transcript/failure.ts";
-import { handleOf } from "../transcript/hash.ts";
+import { labelCall, readActivity } from "../transcript/activity.ts";
+import { findFailure } from "../transcript/failure.ts";
+import { toHandle } from "../transcript/hash.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { charactersFor } from "../transcript/tokens.ts";
 import type { Original } from "../transcript/transcript.ts";
@@ -8,14 +8,14 @@ import { lastOfEach } from "../util/lists.ts";
 import { type Claim, grant } from "./claims.ts";
 import { modeClaims } from "./modes.ts";
 import { planClaims } from "./plans.ts";
-import { excerpt, recencyOf, type Source } from "./source.ts";
+import { excerpt, type SummarySource, scoreRecency } from "./source.ts";
 import { todoClaims } from "./todo-list.ts";
 
 /** A failure older than this many turns is no longer listed as unresolved. It may still appear in its span's digest. */
 const UNRESOLVED_TURNS = 40;
 
 /** The modes in force, the plan, the to-do list and unresolved errors. */
-export function openState(source: Source, budget: number): string[] {
+export function openState(source: SummarySource, budget: number): string[] {
   return grant(
     [...modeClaims(source), ...planClaims(source), ...todoClaims(source), ...unresolvedErrors(source)],
     budget,
@@ -23,7 +23,7 @@ export function openState(source: Source, budget: number): string[] {
 }
 
 /** The errors that are too recent to evict, verbatim. They are printed in the open state, but have their own budget. */
-export function recentErrors(source: Source, budget: number): string[] {
+export function recentErrors(source: SummarySource, budget: number): string[] {
   const claims = lastFailures(source)
     .filter((result) => isRecent(result, source))
     .map((result): Claim => {
@@ -31,38 +31,43 @@ export function recentErrors(source: Source, budget: number): string[] {
       const lengths = [charactersFor(text, budget / 16), charactersFor(text, budget / 2), text.length];
       const wording = (length: number) => {
         const shown = excerpt(source, result, text, length);
-        const cutOut = failureOf(result)?.lines.filter((line) => shown !== text && !shown.includes(line)) ?? [];
-        return `${labelOf(result.call)}: ${frame("tool_text", [shown, ...cutOut].join("\n"), { n: result.message.number })}`;
+        const cutOut = findFailure(result)?.lines.filter((line) => shown !== text && !shown.includes(line)) ?? [];
+        return `${labelCall(result.call)}: ${frame("tool_text", [shown, ...cutOut].join("\n"), { n: result.message.number })}`;
       };
-      const rank = recencyOf(result.message, source);
+      const rank = scoreRecency(result.message, source);
       return { heading: "Recent errors:", texts: lengths.map(wording), rank, relevance: source.relevance(text) };
     });
   return grant(claims, budget);
 }
 
 /** The failed results before the tail, except those whose call was tried again later. */
-function lastFailures({ transcript, messages }: Source): Original[] {
+function lastFailures({ transcript, messages }: SummarySource): Original[] {
   const lastTries = lastOfEach(transcript.calls, (call) => {
-    const { target } = activityOf(call);
+    const { target } = readActivity(call);
     return `${call.part.tool} ${target || call.part.text}`;
   });
   return lastTries.flatMap(({ results }) =>
-    results.filter((result) => result.message.index < messages.length && failureOf(result)),
+    results.filter((result) => result.message.index < messages.length && findFailure(result)),
   );
 }
 
-function isRecent({ message, call }: Original, { transcript, policyOf }: Source): boolean {
-  return transcript.newestTurn - message.turn < policyOf(call?.part.tool ?? "").keep_errors_turns;
+function isRecent({ message, call }: Original, { transcript, policyFor }: SummarySource): boolean {
+  return transcript.newestTurn - message.turn < policyFor(call?.part.tool ?? "").keep_errors_turns;
 }
 
-function unresolvedErrors(source: Source): Claim[] {
+function unresolvedErrors(source: SummarySource): Claim[] {
   const { newestTurn } = source.transcript;
   return lastFailures(source)
     .filter((result) => newestTurn - result.message.turn < UNRESOLVED_TURNS && !isRecent(result, source))
     .map((result) => {
-      const lines = frame("tool_text", failureOf(result)?.lines.join(" … ") ?? "", { n: result.message.number });
-      const text = `- ${source.shortenPaths(labelOf(result.call))} ${lines} ${handleOf(result.hash)}`;
+      const lines = frame("tool_text", findFailure(result)?.lines.join(" … ") ?? "", { n: result.message.number });
+      const text = `- ${source.shortenPaths(labelCall(result.call))} ${lines} ${toHandle(result.hash)}`;
       const heading = "Calls that failed and were not repeated as they stood:";
-      return { heading, texts: [text], rank: 4 + recencyOf(result.message, source), relevance: source.relevance(text) };
+      return {
+        heading,
+        texts: [text],
+        rank: 4 + scoreRecency(result.message, source),
+        relevance: source.relevance(text),
+      };
     });
 }

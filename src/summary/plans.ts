@@ -1,13 +1,13 @@
 import { REFUSAL } from "../transcript/framed-text.ts";
-import { handleOf } from "../transcript/hash.ts";
+import { toHandle } from "../transcript/hash.ts";
 import { frame } from "../transcript/quote.ts";
-import { speakerOf } from "../transcript/speaker.ts";
+import { identifySpeaker } from "../transcript/speaker.ts";
 import { instructionKind } from "../transcript/tool-kinds.ts";
 import type { ToolCall } from "../transcript/transcript.ts";
 import type { Claim } from "./claims.ts";
 import { plainOriginal } from "./prose/plain-text.ts";
 import { shorten } from "./prose/shorten.ts";
-import type { Source } from "./source.ts";
+import type { SummarySource } from "./source.ts";
 import { isOpen, todoList } from "./todo-list.ts";
 
 const LENGTHS = [600, 3000, 12_000];
@@ -28,23 +28,25 @@ export const wasRefused = ({ results }: ToolCall): boolean =>
  * The latest plan that was not refused. It is `open` until its to-do list is done, the agent starts planning again, or
  * the user has made more than `OPEN_FOR_REQUESTS` further requests.
  */
-export function planInForce({ transcript: { calls, messages } }: Source): { latest?: ToolCall; open: boolean } {
+export function planInForce({ transcript: { calls, messages } }: SummarySource): { latest?: ToolCall; open: boolean } {
   const planning = calls.filter((call) => instructionKind(call.part.tool) === "plan" && !wasRefused(call));
   const latest = planning.findLast((call) => call.arguments.length);
   if (!latest) return { open: false };
   const { index } = latest.message;
-  const requests = messages.slice(index).filter(({ originals }) => originals.some((one) => speakerOf(one) === "user"));
+  const requests = messages
+    .slice(index)
+    .filter(({ originals }) => originals.some((one) => identifySpeaker(one) === "user"));
   const { items } = todoList(calls.filter(({ message }) => message.index > index));
   const workedOff = items.length > 0 && !items.some(isOpen);
   return { latest, open: latest === planning.at(-1) && !workedOff && requests.length <= OPEN_FOR_REQUESTS };
 }
 
 /** The plan in force, where the tail does not hold it. */
-export function planClaims(source: Source): Claim[] {
+export function planClaims(source: SummarySource): Claim[] {
   const { latest, open } = planInForce(source);
   const plan = latest?.arguments[0];
   if (!plan || !open || plan.message.index >= source.messages.length) return [];
   const text = plainOriginal(plan);
   const texts = LENGTHS.map((length) => frame("assistant_text", shorten(text, length), { n: plan.message.number }));
-  return [{ heading: `The plan, whole in ${handleOf(plan.hash)}:`, texts, rank: 8, relevance: source.relevance(text) }];
+  return [{ heading: `The plan, whole in ${toHandle(plan.hash)}:`, texts, rank: 8, relevance: source.relevance(text) }];
 }

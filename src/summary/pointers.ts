@@ -1,15 +1,15 @@
-import { handleOf } from "../transcript/hash.ts";
+import { toHandle } from "../transcript/hash.ts";
 import { redact } from "../transcript/redact.ts";
-import { originalsOf } from "../transcript/transcript.ts";
+import { originalsIn } from "../transcript/transcript.ts";
 import { wordsIn } from "../transcript/words.ts";
 import { slice } from "../util/text.ts";
-import type { Source } from "./source.ts";
+import type { SummarySource } from "./source.ts";
 
 /** The summary's recovery pointers: an example search and an example recall, which work exactly as written. */
-export function pointers({ messages, tools }: Source, anchors: string[]): string[] {
+export function pointers({ messages, tools }: SummarySource, anchors: string[]): string[] {
   if (!tools)
     return ["For a detail that is not here, read the file or run the command again, or ask the user. Do not guess it."];
-  const originals = originalsOf(messages).filter(({ part }) => part.text && part.kind !== "media");
+  const originals = originalsIn(messages).filter(({ part }) => part.text && part.kind !== "media");
   const example = originals.findLast(({ part }) => part.kind === "result") ?? originals.at(-1);
   if (!example) return [];
   const word = wordsIn(redact(slice(example.part.text, 0, 200))).find((one) => one !== "redacted");
@@ -19,6 +19,6 @@ export function pointers({ messages, tools }: Source, anchors: string[]): string
     ...(query
       ? [`- Search all of them by any words, path or name: ${tools.search}(${JSON.stringify({ query })})`]
       : []),
-    `- Fetch an original by its handle, here from message ${example.message.number}: ${tools.recall}(${JSON.stringify({ handle: handleOf(example.hash) })})`,
+    `- Fetch an original by its handle, here from message ${example.message.number}: ${tools.recall}(${JSON.stringify({ handle: toHandle(example.hash) })})`,
   ];
 }

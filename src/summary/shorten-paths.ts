@@ -1,4 +1,4 @@
-import { activityOf } from "../transcript/activity.ts";
+import { readActivity } from "../transcript/activity.ts";
 import type { ToolCall } from "../transcript/transcript.ts";
 
 export const ROOT_MARK = "…/";
@@ -12,7 +12,7 @@ const MOST_DEPTH = 12;
 export function commonRoot(calls: ToolCall[]): string | undefined {
   const paths = new Set(
     calls
-      .flatMap((call) => [activityOf(call).read?.path ?? "", ...activityOf(call).changed])
+      .flatMap((call) => [readActivity(call).read?.path ?? "", ...readActivity(call).changed])
       .filter((path) => /^\/[\w./@ -]+$/.test(path)),
   );
   const counts = new Map<string, number>();

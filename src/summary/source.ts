@@ -6,7 +6,7 @@ import type { WorkingSet } from "../working-set/working-set.ts";
 import type { KeptText } from "./kept-from-results.ts";
 
 /** What every part of the summary is built from. */
-export interface Source {
+export interface SummarySource {
   transcript: Transcript;
   /** The messages before the tail, and their calls. */
   messages: TranscriptMessage[];
@@ -16,7 +16,7 @@ export interface Source {
   working: WorkingSet;
   /** From 0 to 1: how well a text matches the focus. Always 0 without one. */
   relevance(text: string): number;
-  policyOf(tool: string): ToolPolicy;
+  policyFor(tool: string): ToolPolicy;
   /** For each tool result that carries the user's words or announces a mode, the text to keep in the view. */
   framedText(): Map<Original, KeptText>;
   /** Puts a short mark in place of the folder that most files are in. */
@@ -27,10 +27,11 @@ export interface Source {
  * Shortens `text`, which comes from `original`, to its head and tail if it is longer than `length`. The original's
  * handle is printed in the gap.
  */
-export function excerpt(source: Source, original: Original, text: string, length: number): string {
+export function excerpt(source: SummarySource, original: Original, text: string, length: number): string {
   const gap = (omitted: number) => `[… ${formatCount(omitted)} characters left out: ${pointerTo(original, source)}]`;
   return headAndTail(text, length, gap);
 }
 
 /** From 0 for the first message to just under 1 for the last before the tail. */
-export const recencyOf = ({ index }: TranscriptMessage, { messages }: Source): number => index / messages.length;
+export const scoreRecency = ({ index }: TranscriptMessage, { messages }: SummarySource): number =>
+  index / messages.length;

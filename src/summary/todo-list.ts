@@ -4,7 +4,7 @@ import type { ToolCall } from "../transcript/transcript.ts";
 import { asArray, asObject, asString, asText, isObject, type JsonObject, tryParse } from "../util/json.ts";
 import { clip, oneLine } from "../util/text.ts";
 import type { Claim } from "./claims.ts";
-import type { Source } from "./source.ts";
+import type { SummarySource } from "./source.ts";
 
 interface Item {
   id: string;
@@ -96,7 +96,7 @@ const isTodoCall = ({ part, results }: ToolCall) =>
   );
 
 /** The list as it stands where the tail begins, unless the tail writes it anew. */
-export function todoClaims({ transcript, calls, relevance }: Source): Claim[] {
+export function todoClaims({ transcript, calls, relevance }: SummarySource): Claim[] {
   if (transcript.calls.slice(calls.length).some((call) => isTodoCall(call) && changeIn(call).whole)) return [];
   const { items, fromResults } = todoList(calls);
   if (!items.length) return [];

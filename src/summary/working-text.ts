@@ -1,12 +1,12 @@
-import { handleOf } from "../transcript/hash.ts";
+import { toHandle } from "../transcript/hash.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { groupBy } from "../util/lists.ts";
-import { lettersOf, oneLine } from "../util/text.ts";
+import { keepLetters, oneLine } from "../util/text.ts";
 import { GAP, joinPassages, type Passage } from "../working-set/passages.ts";
 import { choosePassages } from "../working-set/working-set.ts";
 import { grant } from "./claims.ts";
-import type { Source } from "./source.ts";
+import type { SummarySource } from "./source.ts";
 
 const HEADING = `Excerpts of the files in use, as last read or written. ${GAP} marks lines left out, secrets are masked, and later turns may have changed these:`;
 const MOST_FILES = 10;
@@ -15,7 +15,7 @@ const LIST_TOKENS = 400;
 const REPEATED_SHARE = 0.8;
 
 /** The rest of the open state: the files being edited, and their text, so that the next edit needs no new read. */
-export function workingText(source: Source, { budget, written }: { budget: number; written: string }): string[] {
+export function workingText(source: SummarySource, { budget, written }: { budget: number; written: string }): string[] {
   const { working, messages, relevance } = source;
   const ranked = working
     .passages()
@@ -43,7 +43,7 @@ function withoutRepeats(passages: Passage[], written: string): Passage[] {
   const linesIn = (text: string) =>
     text
       .split("\n")
-      .map(lettersOf)
+      .map(keepLetters)
       .filter(({ length }) => length > 8);
   const shown = new Set(linesIn(written));
   return passages.filter(({ text }) => {
@@ -55,13 +55,13 @@ function withoutRepeats(passages: Passage[], written: string): Passage[] {
   });
 }
 
-function editedFiles({ working, relevance, shortenPaths }: Source, budget: number): string[] {
+function editedFiles({ working, relevance, shortenPaths }: SummarySource, budget: number): string[] {
   const claims = working
     .edited()
     .slice(0, MOST_FILES)
     .map(({ path, events }, index) => {
       const copy = events.findLast(({ whole }) => whole)?.original;
-      const where = copy ? `, whole as of message ${copy.message.number} in ${handleOf(copy.hash)}` : "";
+      const where = copy ? `, whole as of message ${copy.message.number} in ${toHandle(copy.hash)}` : "";
       const texts = [`- ${oneLine(shortenPaths(quote(path)), 300)}${where}`];
       return { heading: "Files being edited:", texts, rank: -index, relevance: relevance(path) };
     });

@@ -53,19 +53,19 @@ const MAX_PATCHED = 500;
 
 const activities = new WeakMap<CallPart, Activity>();
 
-export function activityOf(call: ToolCall): Activity {
+export function readActivity(call: ToolCall): Activity {
   let activity = activities.get(call.part);
   if (!activity) {
-    activity = readActivity(call.part.tool, call.part.input);
+    activity = parseActivity(call.part.tool, call.part.input);
     activities.set(call.part, activity);
   }
   return activity;
 }
 
 /** For example ``Bash `npm test` ``. It is safe to print in a view. */
-export function labelOf(call: ToolCall | undefined, length = 120): string {
+export function labelCall(call: ToolCall | undefined, length = 120): string {
   if (!call) return "tool";
-  const target = oneLine(quote(activityOf(call).target), length);
+  const target = oneLine(quote(readActivity(call).target), length);
   return `${oneLine(quote(call.part.tool), 130)}${target && ` \`${target}\``}`;
 }
 
@@ -76,8 +76,8 @@ export function sameFile(one: string, other: string): boolean {
 }
 
 /** The command line of a shell call, further than `command` keeps it. Codex wraps its commands in JavaScript. */
-export function scriptOf(call: ToolCall): string {
-  const { command = "" } = activityOf(call);
+export function readScript(call: ToolCall): string {
+  const { command = "" } = readActivity(call);
   const given = command && (firstString(call.part.input, ["command", "cmd"]) ?? command);
   if (call.part.tool !== "exec") return slice(given, 0, MAX_SCRIPT);
   const wrapped = Array.from(command.matchAll(/\bcmd"?: ?("(?:\\.|[^"\\])*")/g), ([, text = ""]) => tryParse(text));
@@ -89,7 +89,7 @@ export const bareName = (tool: string): string => tool.slice(tool.lastIndexOf("_
 
 const firstString = (input: JsonObject, keys: string[]) => keys.map((key) => asString(input[key])).find(Boolean);
 
-function readActivity(tool: string, input: JsonObject): Activity {
+function parseActivity(tool: string, input: JsonObject): Activity {
   const path = slice(firstString(input, PATH_KEYS) ?? "", 0, MAX_PATH);
   const given = input.command ?? input.cmd ?? input.commands;
   const command = asString(given) || asArray(given).map(asText).join(" ");

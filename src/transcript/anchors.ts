@@ -1,5 +1,5 @@
 import { withoutColour, withoutEscapedSpace } from "../util/text.ts";
-import { hashOf } from "./hash.ts";
+import { hashText } from "./hash.ts";
 import { memoByHash } from "./memo.ts";
 import { redact } from "./redact.ts";
 import { BYTES_PER_TOKEN } from "./tokens.ts";
@@ -44,9 +44,10 @@ const NONE: Anchors = new Map();
 const remembered = memoByHash(findAnchors);
 
 /** A cached `findAnchors`, for text that is not an original but that every cut reads again. */
-export const anchorsIn = (text: string): Anchors => (text ? remembered({ hash: hashOf(text), part: { text } }) : NONE);
+export const anchorsInText = (text: string): Anchors =>
+  text ? remembered({ hash: hashText(text), part: { text } }) : NONE;
 
-export function anchorsOf(original: Original): Anchors {
+export function anchorsIn(original: Original): Anchors {
   return original.part.kind === "media" && original.part.binary ? NONE : remembered(original);
 }
 

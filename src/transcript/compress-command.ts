@@ -11,7 +11,7 @@ export function compressCommandIn(text: string): { focus?: string } | undefined 
 }
 
 /** The compress command in the user's newest message, if any. A command in an older message is ignored. */
-export function compressCommandOf({ messages }: Conversation): { focus?: string } | undefined {
+export function findCompressCommand({ messages }: Conversation): { focus?: string } | undefined {
   const newest = messages.findLast(({ role }) => role !== "system");
   const last = newest?.parts.findLast(({ kind, text }) => kind !== "text" || !text.startsWith("<system-reminder>"));
   return newest?.role === "user" && last?.kind === "text" ? compressCommandIn(last.text) : undefined;

@@ -1,5 +1,5 @@
 import { oneLine, withoutColour } from "../util/text.ts";
-import { activityOf, scriptOf } from "./activity.ts";
+import { readActivity, readScript } from "./activity.ts";
 import { memoByHash } from "./memo.ts";
 import { outputLines } from "./output-lines.ts";
 import { quote } from "./quote.ts";
@@ -69,11 +69,11 @@ const scan = memoByHash((text) => {
 });
 
 /** The failure that a result reports, if any. Few clients flag failures, so exit codes and error lines count too. */
-export function failureOf(result: Original): Failure | undefined {
+export function findFailure(result: Original): Failure | undefined {
   const { part, call } = result;
   if (part.kind !== "result") return undefined;
   const { exitCode, lines, passed } = scan(result);
-  const activity = call && activityOf(call);
+  const activity = call && readActivity(call);
   // A file, a search hit, a plan or recalled text may hold error lines without the call having failed.
   const tool = call?.part.tool ?? "";
   const quotesText =
@@ -87,7 +87,7 @@ export function failureOf(result: Original): Failure | undefined {
 
 /** Whether a command only searched or compared files, and got its answer: no match, or matches that speak of errors. */
 function onlySearched(call: ToolCall, { part }: Original, exitCode: number | undefined): boolean {
-  const commands = commandsIn(scriptOf(call));
+  const commands = commandsIn(readScript(call));
   if (commands.some((command) => effectOfCommand(command) !== "looks") || COMPLAINT.test(part.text)) return false;
   const runs = (programs: RegExp) => commands.some(({ words }) => programs.test(words.join(" ")));
   if (exitCode) return exitCode === 1 && runs(EXIT_1_MEANS_NO);

@@ -1,6 +1,6 @@
 import { lastOfEach } from "../util/lists.ts";
-import { activityOf, sameFile, scriptOf } from "./activity.ts";
-import { failureOf } from "./failure.ts";
+import { readActivity, readScript, sameFile } from "./activity.ts";
+import { findFailure } from "./failure.ts";
 import { commandsIn } from "./shell.ts";
 import type { Original, ToolCall, Transcript } from "./transcript.ts";
 
@@ -12,13 +12,13 @@ const PRINTS = /^(?:cat|bat|nl|head|tail|sed|type)$/i;
 const LEAST_TOKENS = 40;
 
 /** The skill or rules file that a call reads, if it reads one. */
-export function instructionFileOf(call: ToolCall): string | undefined {
-  const { read, command, changed } = activityOf(call);
+export function findInstructionFile(call: ToolCall): string | undefined {
+  const { read, command, changed } = readActivity(call);
   if (read) return PATH.test(read.path) ? read.path : undefined;
   if (changed.length || !NAME.test(command ?? call.part.text)) return undefined;
   if (!command)
     return /read|view|open/i.test(call.part.tool) ? call.part.text.split('"').find((one) => PATH.test(one)) : undefined;
-  const printing = commandsIn(scriptOf(call))
+  const printing = commandsIn(readScript(call))
     .map(({ words }) => (/^(?:powershell|pwsh)/i.test(words[0] ?? "") ? words.join(" ").split(" ") : words))
     .filter((words) => PRINTS.test(words[0] ?? "") || words.includes("Get-Content"));
   return printing.flat().find((word) => PATH.test(word));
@@ -29,20 +29,23 @@ export function instructionFileOf(call: ToolCall): string | undefined {
  */
 export function instructionReads({ calls }: Transcript): Original[] {
   const reads = calls.flatMap((call) => {
-    const [path, result] = [instructionFileOf(call), call.results[0]];
-    return path && result && result.tokens >= LEAST_TOKENS && !failureOf(result) ? [{ call, path, result }] : [];
+    const [path, result] = [findInstructionFile(call), call.results[0]];
+    return path && result && result.tokens >= LEAST_TOKENS && !findFailure(result) ? [{ call, path, result }] : [];
   });
   if (!reads.length) return [];
   const changes = calls
-    .filter((call) => activityOf(call).rewrote)
+    .filter((call) => readActivity(call).rewrote)
     .flatMap((call) =>
-      activityOf(call)
+      readActivity(call)
         .changed.filter((path) => PATH.test(path))
         .map((path) => ({ path, at: call.message.index })),
     );
   const isCurrent = ({ call, path }: (typeof reads)[number]) =>
     !changes.some((change) => change.at > call.message.index && sameFile(change.path, path));
-  return lastOfEach(reads, ({ call, path }) => `${path} ${activityOf(call).read?.range ?? activityOf(call).command}`)
+  return lastOfEach(
+    reads,
+    ({ call, path }) => `${path} ${readActivity(call).read?.range ?? readActivity(call).command}`,
+  )
     .filter(isCurrent)
     .map(({ result }) => result);
 }

@@ -1,6 +1,6 @@
 import { sum } from "../util/lists.ts";
 import type { Follower } from "../util/recent-lists.ts";
-import { hashOf } from "./hash.ts";
+import { hashText } from "./hash.ts";
 import { mediaTokens } from "./media.ts";
 import type { Conversation, Message, Part, Role } from "./message.ts";
 import { estimateTokens } from "./tokens.ts";
@@ -44,7 +44,7 @@ function measureParts({ role, parts }: Message, { imageCost }: Conversation): Me
   return {
     role,
     parts,
-    hashes: parts.map(({ text }) => hashOf(text)),
+    hashes: parts.map(({ text }) => hashText(text)),
     sizes,
     tokens: sum(sizes, (size) => size + PART_OVERHEAD_TOKENS),
     // A string takes up to two bytes for each character.
@@ -62,7 +62,7 @@ function withNode({ role, parts, hashes, sizes, tokens, bytes }: MeasuredParts, 
     tokens,
     bytes,
     parent,
-    node: hashOf(`${parent}\n${role}${identities.join("")}`),
+    node: hashText(`${parent}\n${role}${identities.join("")}`),
   };
 }
 

@@ -1,4 +1,4 @@
-import { handleOf } from "./hash.ts";
+import { toHandle } from "./hash.ts";
 import { RECALL_TOOL, SEARCH_TOOL } from "./tool-kinds.ts";
 import type { Original } from "./transcript.ts";
 
@@ -27,5 +27,5 @@ export function recallToolsAmong(names: string[]): RecallTools | undefined {
  * can give to `leantail recall`.
  */
 export function pointerTo({ hash }: Original, { tools }: { tools?: RecallTools }): string {
-  return `${tools?.recall ?? "id"} ${handleOf(hash)}`;
+  return `${tools?.recall ?? "id"} ${toHandle(hash)}`;
 }

@@ -1,7 +1,7 @@
 import { redact } from "./redact.ts";
 
 const FRAMES = ["history_summary", "user_message", "assistant_text", "tool_text", "host_text", "narrative"] as const;
-export type Frame = (typeof FRAMES)[number];
+export type FrameTag = (typeof FRAMES)[number];
 
 const TAG = new RegExp(`<(?=[\\s/]*(?:${FRAMES.join("|")}|system-reminder))`, "gi");
 const SPEAKER = /^(?=[ \t]{0,8}(?:User|Human|Assistant|System):)/gm;
@@ -21,7 +21,7 @@ export const quote = (text: string): string => defuse(redact(text));
  * Wraps text in a frame: a tag that says where it came from. Pass the body through `quote` first, unless it is the
  * user's own words.
  */
-export function frame(name: Frame, body: string, attributes: Record<string, string | number> = {}): string {
+export function frame(name: FrameTag, body: string, attributes: Record<string, string | number> = {}): string {
   const given = Object.entries(attributes).map(([key, value]) => ` ${key}="${value}"`);
   const space = body.includes("\n") ? "\n" : "";
   // Two pieces that were harmless apart can make a tag once they are joined.

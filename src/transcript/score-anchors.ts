@@ -1,4 +1,4 @@
-import { anchorsOf } from "./anchors.ts";
+import { anchorsIn } from "./anchors.ts";
 import type { Transcript } from "./transcript.ts";
 
 /** A mention this many turns old counts half. */
@@ -16,7 +16,7 @@ export function scoreAnchors({ messages, newestTurn }: Transcript): Map<string, 
     const recency = HALF_WEIGHT_TURNS / (HALF_WEIGHT_TURNS + newestTurn - turn);
     for (const original of originals) {
       const weight = original.part.kind === "result" ? recency : recency * WRITTEN_WEIGHT;
-      for (const [anchor, mentions] of anchorsOf(original)) {
+      for (const [anchor, mentions] of anchorsIn(original)) {
         const score = (weight * (1 + Math.log(mentions))) / Math.sqrt(anchor.length);
         scores.set(anchor, (scores.get(anchor) ?? 0) + (FILE_PATH.test(anchor) ? score * PATH_WEIGHT : score));
       }

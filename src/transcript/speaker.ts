@@ -15,7 +15,7 @@ const CONTEXT_TAG = /^(environment_context|user_instructions|skill)$/;
 const CONTEXT_OPENING = /^\s*(# AGENTS\.md instructions|Base directory for this skill:)/;
 
 /** Undefined for anything but text in a user message. */
-export function speakerOf({ part, message }: Original): Speaker | undefined {
+export function identifySpeaker({ part, message }: Original): Speaker | undefined {
   if (part.kind !== "text" || message.role !== "user") return undefined;
   if (compressCommandIn(part.text) || COMPRESS_ECHO.test(part.text)) return "notice";
   if (CONTEXT_OPENING.test(part.text)) return "context";

@@ -1,6 +1,6 @@
 import { flatMap, sum } from "../util/lists.ts";
 import type { Follower } from "../util/recent-lists.ts";
-import { hashOf } from "./hash.ts";
+import { hashText } from "./hash.ts";
 import { type MeasuredMessage, measureMessages } from "./measure.ts";
 import type { CallPart, Conversation, Message, Part, Role } from "./message.ts";
 import { estimateTokens } from "./tokens.ts";
@@ -79,7 +79,7 @@ export function buildTranscript(conversation: Conversation, recent?: Follower<Me
     return message;
   });
 
-  const preamble = preambleOf(conversation);
+  const preamble = measurePreamble(conversation);
   return {
     conversation,
     messages,
@@ -97,7 +97,7 @@ export function withTools(
   offered: Pick<Conversation, "system" | "tools" | "toolNames">,
 ): Transcript {
   const conversation = { ...transcript.conversation, ...offered };
-  const preamble = preambleOf(conversation);
+  const preamble = measurePreamble(conversation);
   return {
     ...transcript,
     conversation,
@@ -106,9 +106,9 @@ export function withTools(
   };
 }
 
-function preambleOf({ tools, system }: Conversation): Transcript["preamble"] {
+function measurePreamble({ tools, system }: Conversation): Transcript["preamble"] {
   const text = [tools, ...system].join("\n");
-  return { hash: hashOf(text), tokens: estimateTokens(text) };
+  return { hash: hashText(text), tokens: estimateTokens(text) };
 }
 
 // Some servers name every call `call_0`, so a result answers the first open call of the latest turn that used its id.
@@ -160,5 +160,5 @@ export function messagesOfTurn({ messages, turnStarts }: Transcript, turn: numbe
   return messages.slice(turnStarts[turn], turnStarts[turn + 1]);
 }
 
-export const originalsOf = (messages: TranscriptMessage[]): Original[] =>
+export const originalsIn = (messages: TranscriptMessage[]): Original[] =>
   flatMap(messages, ({ originals }) => originals);

@@ -11,7 +11,7 @@ export class LeantailError extends Error {
   }
 }
 
-export function messageOf(error: unknown): string {
+export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
@@ -19,7 +19,7 @@ export const isUnavailable = (error: unknown): boolean =>
   error instanceof LeantailError && error.code === "store_unavailable";
 
 /** The `code` of an error from Node or a database, or an empty string. */
-export const codeOf = (error: unknown): string => String((error as { code?: unknown } | undefined)?.code ?? "");
+export const errorCode = (error: unknown): string => String((error as { code?: unknown } | undefined)?.code ?? "");
 
 /** A fault that a client gets with this HTTP status. */
 export class HttpError extends Error {

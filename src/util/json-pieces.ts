@@ -18,9 +18,10 @@ export interface JsonPiece {
 }
 
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Buffer.from('"\\,:[]{}');
-const SPACES = [...Buffer.from(" \t\r\n")];
 const MOST_FIELDS = 500;
 const BYTES_PER_VALUE = 150;
+
+const isSpace = (byte?: number) => byte === 0x20 || byte === 0x0a || byte === 0x0d || byte === 0x09;
 
 const sources = new WeakMap<object, Buffer>();
 
@@ -36,10 +37,10 @@ export function parseInPieces(options: {
   let [at, values] = [0, 0];
 
   function take(mark: number | undefined): boolean {
-    while (SPACES.includes(body[at] ?? 0)) at++;
+    while (isSpace(body[at])) at++;
     if (body[at] !== mark) return false;
     do at++;
-    while (SPACES.includes(body[at] ?? 0));
+    while (isSpace(body[at]));
     return true;
   }
   function readPiece(pieces: JsonPiece[], recent: Follower<JsonPiece>, depth: number): unknown {

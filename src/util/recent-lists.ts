@@ -40,12 +40,12 @@ export class RecentLists<Item extends { bytes: number }> {
     return {
       find(position, matches) {
         const fits = ({ items }: List<Item>) => position < items.length && matches(items[position] as Item);
-        const fitting = candidates.filter(fits);
+        const first = candidates.find(fits);
         // Where none fits, the client has edited this item, and the next may match again.
-        if (!fitting[0]) return undefined;
-        candidates = fitting;
+        if (!first) return undefined;
+        if (candidates.length > 1) candidates = candidates.filter((list) => list === first || fits(list));
         found++;
-        return fitting[0].items[position];
+        return first.items[position];
       },
       keep: (items) => {
         const continued = candidates.find(({ items: { length } }) => length - found <= Math.min(MOST_REPLACED, found));

@@ -55,4 +55,4 @@ export const withoutColour = (text: string): string => text.replace(COLOUR, "");
 export const withoutEscapedSpace = (text: string): string => text.split(/\\[nt]/).join(" ");
 
 /** Only the letters and digits, in lower case, so that texts compare alike whatever their spacing and markup. */
-export const lettersOf = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
+export const keepLetters = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");

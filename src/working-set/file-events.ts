@@ -1,5 +1,5 @@
-import { activityOf } from "../transcript/activity.ts";
-import { failureOf } from "../transcript/failure.ts";
+import { readActivity } from "../transcript/activity.ts";
+import { findFailure } from "../transcript/failure.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
 import { asObjects, asString, type JsonObject } from "../util/json.ts";
 import { sum } from "../util/lists.ts";
@@ -73,9 +73,9 @@ function parsePatch(patch: string): Change[] {
 }
 
 /** The changes that a call asks for, whether or not it then succeeds. */
-export function changesOf(call: ToolCall): Change[] {
+export function findChanges(call: ToolCall): Change[] {
   const { input } = call.part;
-  const { changed, rewrote, command } = activityOf(call);
+  const { changed, rewrote, command } = readActivity(call);
   const [path = ""] = changed;
   const patch = Object.values(input).find((value) => asString(value).startsWith("*** Begin Patch"));
   if (patch) return parsePatch(asString(patch));
@@ -115,11 +115,11 @@ function unknownContentEvents(kind: "write" | "removal", paths: string[], call: 
   }));
 }
 
-export function fileEventsOf(call: ToolCall): FileEvent[] {
-  const { read, changed, removed = [], reset = [], command } = activityOf(call);
+export function listFileEvents(call: ToolCall): FileEvent[] {
+  const { read, changed, removed = [], reset = [], command } = readActivity(call);
   const [result] = call.results;
   if (!(read || changed.length || removed.length || reset.length) || !result) return [];
-  const failure = failureOf(result);
+  const failure = findFailure(result);
   // A script that ran may have changed its files before a later step failed.
   if (failure && !(command && failure.exitCode !== undefined && !read)) return [];
   const tooLarge = sum([result, ...call.arguments], ({ part }) => part.text.length) > MOST_CHARACTERS;
@@ -129,7 +129,7 @@ export function fileEventsOf(call: ToolCall): FileEvent[] {
       ...unknownContentEvents("write", changed, call),
     ];
   if (!read) {
-    const changes = (changed.length ? changesOf(call) : []).filter(({ path }) => command || !removed.includes(path));
+    const changes = (changed.length ? findChanges(call) : []).filter(({ path }) => command || !removed.includes(path));
     return [
       ...unknownContentEvents("removal", [...removed, ...reset], call),
       ...changes.map((change, order) => ({ ...change, original: call.arguments.at(0), call, order })),

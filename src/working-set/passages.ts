@@ -3,7 +3,7 @@ import { sameFile } from "../transcript/activity.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { EVERYWHERE } from "../transcript/touched-files.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
-import { type FileEvent, fileEventsOf, MOST_CHARACTERS } from "./file-events.ts";
+import { type FileEvent, listFileEvents, MOST_CHARACTERS } from "./file-events.ts";
 
 export const GAP = "⋮";
 
@@ -43,9 +43,9 @@ export interface WorkingFile {
   events: FileEvent[];
 }
 
-export function filesOf(calls: ToolCall[]): WorkingFile[] {
+export function groupByFile(calls: ToolCall[]): WorkingFile[] {
   let files: WorkingFile[] = [];
-  const events = calls.flatMap(fileEventsOf).filter(({ path }) => !SECRET_FILE.test(path));
+  const events = calls.flatMap(listFileEvents).filter(({ path }) => !SECRET_FILE.test(path));
   for (const event of events.slice(-MOST_EVENTS)) {
     if (event.kind === "removal") {
       files = files.filter(({ path }) => !isNamedBy(path, event.path));
@@ -91,7 +91,7 @@ function afterEdits(lines: string[], later: FileEvent[]): string[] {
 }
 
 /** The newest state of a file: each read, write and edit, less the lines that a later one shows again or replaces. */
-export function passagesOf({ path, events }: WorkingFile): Passage[] {
+export function currentPassages({ path, events }: WorkingFile): Passage[] {
   const later = new Set<string>();
   // The first line of each stretch in `later`. Checking this set first avoids joining lines at most positions.
   const starts = new Set<string | undefined>();

@@ -1,8 +1,8 @@
-import { activityOf } from "../transcript/activity.ts";
-import { anchorsIn, anchorsOf } from "../transcript/anchors.ts";
-import { type Original, originalsOf, type ToolCall, type Transcript } from "../transcript/transcript.ts";
+import { readActivity } from "../transcript/activity.ts";
+import { anchorsIn, anchorsInText } from "../transcript/anchors.ts";
+import { type Original, originalsIn, type ToolCall, type Transcript } from "../transcript/transcript.ts";
 import { flatMap, groupBy, sum } from "../util/lists.ts";
-import { filesOf, type Passage, passagesOf, type WorkingFile } from "./passages.ts";
+import { currentPassages, groupByFile, type Passage, type WorkingFile } from "./passages.ts";
 
 /** The agent counts as editing for this many turns after its last change to any file. */
 const ACTIVE_TURNS = 24;
@@ -33,16 +33,17 @@ export interface WorkingSet {
 const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 
 function namesIn(call: ToolCall): string[] {
-  const { read, changed } = activityOf(call);
+  const { read, changed } = readActivity(call);
   return (read ? [read.path] : changed).map(baseName);
 }
 
-const namesChangedIn = (calls: ToolCall[]) => new Set(flatMap(calls, (call) => activityOf(call).changed.map(baseName)));
+const namesChangedIn = (calls: ToolCall[]) =>
+  new Set(flatMap(calls, (call) => readActivity(call).changed.map(baseName)));
 
 export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string) => number): WorkingSet {
   const ageInTurns = ({ message }: ToolCall) => transcript.newestTurn - message.turn;
   const calls = transcript.calls.filter((call) => ageInTurns(call) < LOOK_BACK_TURNS);
-  const changes = calls.filter((call) => activityOf(call).changed.length);
+  const changes = calls.filter((call) => readActivity(call).changed.length);
   const lastChange = changes.at(-1);
   const idle = lastChange ? ageInTurns(lastChange) : Infinity;
   const changed = namesChangedIn(idle < ACTIVE_TURNS ? changes : []);
@@ -55,8 +56,8 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string
     return namesIn(call).some((name) => isEdited(name) || ageInTurns(call) < keepFilesTurns(call.part.tool));
   };
   const files = () =>
-    filesOf(
-      calls.filter((call) => includes(call) || activityOf(call).removed?.length || activityOf(call).reset?.length),
+    groupByFile(
+      calls.filter((call) => includes(call) || readActivity(call).removed?.length || readActivity(call).reset?.length),
     );
   let ranked: Passage[] | undefined;
   return {
@@ -70,7 +71,7 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string
     },
     passages() {
       const open = namesChangedIn(changes.filter((call) => ageInTurns(call) < OPEN_TURNS));
-      ranked ??= rank(files().flatMap(passagesOf), transcript, idle)
+      ranked ??= rank(files().flatMap(currentPassages), transcript, idle)
         .filter(({ passage, score }) => score >= LEAST_SCORE || open.has(baseName(passage.event.path)))
         .map(({ passage }) => passage);
       return ranked;
@@ -80,7 +81,7 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string
 
 function rank(passages: Passage[], transcript: Transcript, idle: number) {
   const mentioned = mentionsIn(transcript);
-  const anchors = passages.map(({ text }) => [...anchorsIn(text).keys()].filter((anchor) => mentioned.has(anchor)));
+  const anchors = passages.map(({ text }) => [...anchorsInText(text).keys()].filter((anchor) => mentioned.has(anchor)));
   const holders = new Map<string, number>();
   for (const anchor of anchors.flat()) holders.set(anchor, (holders.get(anchor) ?? 0) + 1);
 
@@ -107,8 +108,8 @@ function mentionsIn({ messages, turnStarts, newestTurn }: Transcript): Map<strin
   const isSaid = ({ part }: Original) => part.kind === "text" || part.kind === "call";
   for (const message of messages.slice(turnStarts.at(-MENTION_HALF_LIFE * 10) ?? 0)) {
     const said = [
-      ...originalsOf([message]).filter(isSaid).map(anchorsOf),
-      anchorsIn(message.source.thinking?.text ?? ""),
+      ...originalsIn([message]).filter(isSaid).map(anchorsIn),
+      anchorsInText(message.source.thinking?.text ?? ""),
     ];
     const recency = MENTION_HALF_LIFE / (MENTION_HALF_LIFE + newestTurn - message.turn);
     for (const anchors of said) for (const anchor of anchors.keys()) mentioned.set(anchor, recency);

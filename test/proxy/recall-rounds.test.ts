@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { TOOLS } from "../../src/recall/tools.ts";
 import { MOST_ROUNDS } from "../../src/relay/recall-rounds.ts";
-import { hashOf } from "../../src/transcript/hash.ts";
+import { hashText } from "../../src/transcript/hash.ts";
 import { expectEachToExtendTheLast } from "../support/cache-key.ts";
 import { commandLine } from "../support/cli.ts";
 import { handlesIn, output, placeholdersOf, png, textOf, withoutNeighbours } from "../support/payloads.ts";
@@ -233,7 +233,7 @@ test("a conversation keeps its tools through a forced call, and the setting coun
 });
 
 test("the tools' text never changes, as running conversations are bound to it", () => {
-  expect(hashOf(JSON.stringify(TOOLS))).toBe("be18b145bc41235fd2733bc8b1680292");
+  expect(hashText(JSON.stringify(TOOLS))).toBe("be18b145bc41235fd2733bc8b1680292");
 });
 
 test("a client shaped like Hermes keeps its own session_search, switches model, and recalls", async () => {

@@ -22,7 +22,7 @@ describe.each(MODES)("the official SDK, in $format, streamed: $streamed", ({ for
     expect(JSON.stringify(provider.received[0].headers)).toContain(KEY);
     expect(provider.received[0].headers).not.toHaveProperty("x-leantail-session");
     const [{ head }] = await store.sessions();
-    const { ancestor } = await store.findPast({ sessionId: "mine", nodes: [head] });
+    const { ancestor } = await store.findStoredState({ sessionId: "mine", nodes: [head] });
     expect(ancestor.record.calibration).toBeGreaterThan(1.3);
   });
 

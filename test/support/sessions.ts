@@ -1,5 +1,5 @@
 import { dumpOfRequest } from "../../src/archive/dump-of-request.ts";
-import { hashOf } from "../../src/transcript/hash.ts";
+import { hashText } from "../../src/transcript/hash.ts";
 
 /** A session of one message, ready to be restored. */
 export const sessionWith = (sessionId, content) =>
@@ -12,8 +12,8 @@ export function sessionWithCuts(sessionId, content, chain) {
   const entry = { model: "m", whole: { conversation: 90 }, sent: { conversation: 30 }, threshold: 99, added: 9 };
   const usage = { promptTokens: content.length, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 1 };
   for (const [name, base] of chain) {
-    const [cut, id] = [hashOf(name), hashOf(`${sessionId} ${name}`)];
-    dump.cuts.push({ id: cut, extends: base && hashOf(base), edits: [] });
+    const [cut, id] = [hashText(name), hashText(`${sessionId} ${name}`)];
+    dump.cuts.push({ id: cut, extends: base && hashText(base), edits: [] });
     dump.views.push({ id, at: 1, format: "anthropic", frame, lastNode: head, cut, removedThinking: [], entry });
     dump.bills.push({ view: id, at: 1, model: "m", ...usage });
   }

@@ -1,11 +1,11 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parseConfig } from "../../src/config/parse-config.ts";
-import { overviewOf } from "../../src/dashboard/overview.ts";
+import { readOverview } from "../../src/dashboard/overview.ts";
 import { readStats } from "../../src/stats/read-stats.ts";
 import { databaseAt } from "../../src/store/open-store.ts";
 import { sqlStore } from "../../src/store/sql/sql-store.ts";
 import { withSubAgents } from "../../src/store/with-sub-agents.ts";
-import { hashOf } from "../../src/transcript/hash.ts";
+import { hashText } from "../../src/transcript/hash.ts";
 import { output } from "./payloads.ts";
 import { recording, sessionWith, sessionWithCuts } from "./sessions.ts";
 
@@ -33,7 +33,7 @@ export function upkeepContract({ open, newLocation }) {
         await store.restore(sessionWithCuts(id, "x".repeat(ids.push(id)), [[`${id} a`], [`${id} b`]]));
       }
       const ofSome = (engine) => readStats(engine, { sessionId: ids });
-      expect([await trips(overviewOf), await trips(readStats), await trips(ofSome)]).toEqual([3, 3, 1]);
+      expect([await trips(readOverview), await trips(readStats), await trips(ofSome)]).toEqual([3, 3, 1]);
     }
     const ledgers = await store.ledgers([...ids, "unknown"]);
     for (const id of [...ids, "unknown"]) expect(ledgers.get(id)).toEqual(await store.ledger(id));
@@ -53,7 +53,7 @@ export function upkeepContract({ open, newLocation }) {
     const { store } = await connect();
     const names = ["root", "shared", "own", "fork's"];
     const left = async () => {
-      const cuts = await Promise.all(names.map((name) => store.readCut(hashOf(name))));
+      const cuts = await Promise.all(names.map((name) => store.readCut(hashText(name))));
       return names.filter((_, index) => cuts[index]);
     };
     await store.restore(sessionWithCuts("first", "One", [["root"], ["shared", "root"], ["own", "shared"]]));

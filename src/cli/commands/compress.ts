@@ -3,8 +3,8 @@ import type { Command } from "commander";
 import { assemble } from "../../engine/assemble.ts";
 import { readRequest } from "../../formats/index.ts";
 import { readLogFile } from "../../logs/read-log.ts";
-import { requestOf } from "../../logs/recording.ts";
-import { totalOf } from "../../policy/entry.ts";
+import { buildRequest } from "../../logs/recording.ts";
+import { sumLayers } from "../../policy/view-figures.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { stringifyExact } from "../../util/exact-json.ts";
 import { saving } from "../../util/figures.ts";
@@ -42,7 +42,7 @@ async function flagSession(given: string, { model, focus, out, json, ...where }:
     const { id: sessionId } = await findSession(store, given, "no file or session");
     if (model || out) throw new LeantailError("invalid_input", "--model and --out are for a file, not a live session");
     await store.flagCompress({ sessionId, focus });
-    const tokensBefore = totalOf((await store.ledger(sessionId)).views.at(-1)?.entry.sent ?? {});
+    const tokensBefore = sumLayers((await store.ledger(sessionId)).views.at(-1)?.entry.sent ?? {});
     if (json) printJson({ sessionId, pending: true, tokensBefore, tokensAfter: null });
     else print(`${sessionId} is at ${formatCount(tokensBefore)} tokens. Its next request will compact it.`);
   });
@@ -54,7 +54,7 @@ async function compressFile(file: string, { model, focus, out, json, ...where }:
   if (more.length)
     throw new LeantailError("invalid_input", `${file} holds ${more.length + 1} sessions, and compress takes one`);
   checkOutput("--out", out, [file, where.store]);
-  const request = requestOf(log, { model });
+  const request = buildRequest(log, { model });
   const { view } = await withEngine({ ...where, config, creates: true }, (engine) =>
     assemble(engine, { format: log.wire, request, kind: "compress", wayIn: "library", focus, times: log.times }),
   );

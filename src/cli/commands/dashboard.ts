@@ -13,7 +13,7 @@ import { forEachLog, offlineConfig } from "../for-each-log.ts";
 import { storeOption, wholeNumber } from "../options.ts";
 import { print, tell, withProgress } from "../output.ts";
 import { stopSignal } from "../stop-signal.ts";
-import { engineOf, withStores } from "../with-engine.ts";
+import { createEngine, withStores } from "../with-engine.ts";
 
 interface Options {
   demo?: boolean;
@@ -56,7 +56,7 @@ export function addDashboard(program: Command): void {
 
 /** Returns what the dashboard must say of these sessions. */
 async function playInto(stores: Stores, { demo, replay: files = [] }: Options): Promise<string> {
-  const engine = engineOf(stores.of(), offlineConfig());
+  const engine = createEngine(stores.of(), offlineConfig());
   const play = (recording: Recording, onView: () => void) =>
     replay({ recording, config: engine.config, through: { engine, onView } });
   if (demo)

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import type { Command } from "commander";
 import { defaultConfigPath, defaultStore } from "../../config/home.ts";
 import { isKnownModel, modelProfile } from "../../config/models.ts";
-import { pricesOf } from "../../config/prices.ts";
+import { findPrices } from "../../config/prices.ts";
 import type { Config } from "../../config/schema.ts";
 import { checkAgents } from "../../doctor/check-agents.ts";
 import { checkSettings } from "../../doctor/check-settings.ts";
@@ -65,7 +65,7 @@ export function addDoctor(program: Command): void {
 function describeBudgets(model: string, config: Config): string {
   const { contextLength, thresholdTokens, tailTokens, tailCeiling } = budgetsFor(model, config);
   const { cacheRead, cacheWrite, cacheTtlMs, bindsThinking } = modelProfile(model, config);
-  const prices = pricesOf(model, config, 0);
+  const prices = findPrices(model, config, 0);
   const ratio = (value: number) => `${Number(value.toFixed(3))}×`;
   const rows = [
     ["window", `${formatCount(contextLength)} tokens`],

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { scriptedSession } from "../../demo/scripted-session.ts";
 import { type Recording, withModel } from "../../logs/recording.ts";
-import { type Evaluation, evaluate, POLICIES, standingsOf } from "../../replay/evaluate.ts";
+import { comparePolicies, type Evaluation, evaluate, POLICIES } from "../../replay/evaluate.ts";
 import { percent, short } from "../../util/figures.ts";
 import { sum } from "../../util/lists.ts";
 import { formatCount, plural } from "../../util/text.ts";
@@ -28,7 +28,7 @@ export function addEval(program: Command): void {
         );
       const sessions = files.length ? await forEachLog({ files, model, steps }, work) : [await scripted()];
       if (!sessions.length) return;
-      if (json) return printJson({ scripted: !files.length, policies: standingsOf(sessions), sessions });
+      if (json) return printJson({ scripted: !files.length, policies: comparePolicies(sessions), sessions });
       if (!files.length)
         print("No file was given, so this is a made-up, scripted session. Name your own logs for real figures.", "");
       print(describeEvaluation(sessions));
@@ -36,7 +36,7 @@ export function addEval(program: Command): void {
 }
 
 export function describeEvaluation(sessions: Evaluation[]): string {
-  const standings = standingsOf(sessions);
+  const standings = comparePolicies(sessions);
   const rows = standings.map((one) => [
     one.policy,
     one.billRatio.toFixed(2),

@@ -7,9 +7,9 @@ import { writeJsonl } from "../../archive/write-jsonl.ts";
 import { writeMarkdown } from "../../archive/write-markdown.ts";
 import { readRequest } from "../../formats/index.ts";
 import type { Session, Store } from "../../store/store.ts";
-import { hashOf } from "../../transcript/hash.ts";
+import { hashText } from "../../transcript/hash.ts";
 import { buildTranscript } from "../../transcript/transcript.ts";
-import { codeOf, LeantailError, messageOf } from "../../util/errors.ts";
+import { errorCode, errorMessage, LeantailError } from "../../util/errors.ts";
 import { stringifyExact } from "../../util/exact-json.ts";
 import type { JsonObject } from "../../util/json.ts";
 import { plural } from "../../util/text.ts";
@@ -63,12 +63,12 @@ async function exportSessions(given: string | undefined, { format, view, all, ou
       mkdirSync(out, { recursive: true, mode: 0o700 });
       for (const session of await store.sessions()) {
         const pieces = await renderExport(store, session, { markdown, view }).catch((error: unknown) => {
-          if (codeOf(error) !== "not_found") throw error;
-          tell(`${messageOf(error)}; skipped`);
+          if (errorCode(error) !== "not_found") throw error;
+          tell(`${errorMessage(error)}; skipped`);
         });
         if (!pieces) continue;
         // A client can put anything in a session id, so the file name takes only its letters and digits, plus a hash.
-        const name = `${session.id.replace(/\W/g, "_").slice(0, 60)}-${hashOf(session.id).slice(0, 8)}`;
+        const name = `${session.id.replace(/\W/g, "_").slice(0, 60)}-${hashText(session.id).slice(0, 8)}`;
         await save(pieces, join(out, `${name}.${markdown ? "md" : "jsonl"}`));
         written++;
       }

@@ -1,10 +1,18 @@
 import type { Command } from "commander";
 import { dumpOfRequest } from "../../archive/dump-of-request.ts";
 import { isExport, readJsonl } from "../../archive/read-jsonl.ts";
-import { cannotRead, type LogSource, logsOf, NO_MESSAGES, reading, recordsOf, sourcesIn } from "../../logs/read-log.ts";
-import { requestOf } from "../../logs/recording.ts";
+import {
+  cannotRead,
+  type LogSource,
+  loadRecords,
+  NO_MESSAGES,
+  parseLogs,
+  reading,
+  sourcesIn,
+} from "../../logs/read-log.ts";
+import { buildRequest } from "../../logs/recording.ts";
 import type { SessionDump, SessionState } from "../../store/rows.ts";
-import { isUnavailable, messageOf } from "../../util/errors.ts";
+import { errorMessage, isUnavailable } from "../../util/errors.ts";
 import { oneLine, plural } from "../../util/text.ts";
 import { jsonOption, type StoreOptions, storeOption, tenantOption } from "../options.ts";
 import { print, printJson, tell } from "../output.ts";
@@ -36,7 +44,7 @@ export function addImport(program: Command): void {
             if (sessions.length === before) throw cannotRead({ file }, NO_MESSAGES);
           } catch (error) {
             if (isUnavailable(error)) throw error;
-            tell(messageOf(error));
+            tell(errorMessage(error));
             process.exitCode = 1;
           }
         }
@@ -48,10 +56,10 @@ export function addImport(program: Command): void {
 function* dumpsIn(sources: LogSource[]): Generator<SessionDump> {
   for (const source of sources) {
     yield* reading(source, () => {
-      const records = recordsOf(source, warn);
+      const records = loadRecords(source, warn);
       if (isExport(records)) return readJsonl(records);
-      return logsOf(records).map((log) => {
-        const dump = dumpOfRequest({ format: log.wire, request: requestOf(log), times: log.times });
+      return parseLogs(records).map((log) => {
+        const dump = dumpOfRequest({ format: log.wire, request: buildRequest(log), times: log.times });
         if (!log.times.length && dump.originals.some(({ text }) => PLACEHOLDER_OR_SUMMARY.test(text)))
           throw new Error("it is a view, which would take the place of its transcript; export without --view");
         return dump;

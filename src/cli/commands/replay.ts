@@ -81,8 +81,8 @@ async function replayLogs(files: string[], { model, since = -Infinity, last, htm
     throw new LeantailError("not_found", `no log that was read has a model call${when}`);
   }
   if (html) {
-    const { reportOf } = await import("../../dashboard/report.ts");
-    writeFileSync(html, reportOf(sessions, config), { mode: 0o600 });
+    const { renderReport } = await import("../../dashboard/report.ts");
+    writeFileSync(html, renderReport(sessions, config), { mode: 0o600 });
   }
   if (json) printJson({ sessions: sessions.map(({ entries, ...session }) => session) });
   else

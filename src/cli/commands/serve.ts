@@ -4,7 +4,7 @@ import { followConfigFile } from "../../config/config-file.ts";
 import { defaultConfigPath, defaultStore } from "../../config/home.ts";
 import { announce } from "../../proxy/announce.ts";
 import { checkLocation, isFile } from "../../store/open-store.ts";
-import { LeantailError, messageOf } from "../../util/errors.ts";
+import { errorMessage, LeantailError } from "../../util/errors.ts";
 import { isLoopback } from "../../util/http.ts";
 import { storeOption, text, upstreamOption, wholeNumber } from "../options.ts";
 import { logLine, print } from "../output.ts";
@@ -51,7 +51,7 @@ async function serve({ store: location = defaultStore(), ...options }: Options):
   const { url, instance, ownerToken, runJob, close } = await startProxy({ ...options, store: location, config, log });
   try {
     await runJob("openStore", undefined).catch((error: unknown) =>
-      log(`${messageOf(error)}; until then requests go through without cuts`),
+      log(`${errorMessage(error)}; until then requests go through without cuts`),
     );
     const redirects = Boolean(options.upstream && !isLoopback(new URL(options.upstream).hostname));
     // `leantail run` reads what it saved from the store, and a URL may hold a password.

@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { Overview } from "../model.ts";
 import { api, NeedsToken, report, takeTokenFromLink } from "./api.ts";
 import { useEventValue, useLoad } from "./hooks.ts";
-import { linkTo, type Place, placeOf } from "./links.ts";
+import { linkTo, type Place, parsePlace } from "./links.ts";
 import { OverviewPage } from "./overview-page.tsx";
 import { Status } from "./parts.tsx";
 import { PayloadDialog } from "./payload-dialog.tsx";
@@ -19,7 +19,7 @@ export function App() {
   const [handle, open] = useState<string>();
   const { data: overview, error } = useLoad(api.overview, [logins], report ? undefined : POLL_MS);
   const main = useRef<HTMLElement>(null);
-  const place = placeOf(hash);
+  const place = parsePlace(hash);
   const page = `${place.session} ${place.query} ${Boolean(place.turn)}`;
   useEffect(() => void takeTokenFromLink().then((taken) => taken && setLogins(logins + 1)), [hash]);
   // When the page changes, move the focus so that the next press of Tab goes into the new page.

@@ -3,7 +3,7 @@ import UPlot from "uplot";
 import { short } from "../../util/figures.ts";
 import type { Detail } from "../model.ts";
 import { useEventValue } from "./hooks.ts";
-import { STACK, totalOf } from "./layers.ts";
+import { STACK, sumLayers } from "./layers.ts";
 
 const HEIGHT = 210;
 const DARK = matchMedia("(prefers-color-scheme: dark)");
@@ -28,7 +28,7 @@ function buildSeries({ points }: Detail, side: Props["side"]): UPlot.AlignedData
     tops = tops.map((below, index) => below + (points[index]?.[side][layer] ?? 0));
     return tops;
   });
-  return [points.map((_, index) => index + 1), ...layers.reverse(), points.map(({ sent }) => totalOf(sent))];
+  return [points.map((_, index) => index + 1), ...layers.reverse(), points.map(({ sent }) => sumLayers(sent))];
 }
 
 function drawMarks(plot: UPlot, { detail: { points, cuts }, side, turn }: Props): void {
@@ -63,7 +63,7 @@ function drawMarks(plot: UPlot, { detail: { points, cuts }, side, turn }: Props)
   ctx.fillStyle = colour("loss");
   [ctx.textAlign, ctx.textBaseline] = ["left", "bottom"];
   // The threshold's label is left out where it would be unreadable on top of the layers. The legend shows it too.
-  if (side === "whole" && threshold > totalOf(points[points.length >> 2]?.whole))
+  if (side === "whole" && threshold > sumLayers(points[points.length >> 2]?.whole))
     ctx.fillText(
       `Threshold ${short(threshold)}${above ? " ↑" : ""}`,
       bbox.left + 4 * unit,

@@ -1,4 +1,4 @@
-import type { Layer, Layers } from "../../policy/entry.ts";
+import type { Layer, Layers } from "../../policy/view-figures.ts";
 
 /** The chart's layers, from the bottom up. The style sheet has a colour variable named after each key. */
 export const LABELS: Record<Layer, string> = {
@@ -16,5 +16,5 @@ export const LABELS: Record<Layer, string> = {
 
 export const STACK = Object.keys(LABELS) as Layer[];
 
-export const totalOf = (layers: Layers = {}): number =>
+export const sumLayers = (layers: Layers = {}): number =>
   Object.values(layers).reduce((total, tokens) => total + tokens, 0);

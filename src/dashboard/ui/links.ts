@@ -10,7 +10,7 @@ export function linkTo(place: Place): string {
   return `#/${new URLSearchParams(given.map(([key, value]) => [key, String(value)]))}`;
 }
 
-export function placeOf(hash: string): Place {
+export function parsePlace(hash: string): Place {
   const given = new URLSearchParams(hash.slice(2));
   return {
     session: given.get("session") ?? undefined,

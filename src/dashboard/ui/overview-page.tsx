@@ -4,7 +4,7 @@ import { formatCount } from "../../util/text.ts";
 import type { Card, Overview } from "../model.ts";
 import { report } from "./api.ts";
 import { linkTo } from "./links.ts";
-import { Tiles, titleOf, toneOf, when } from "./parts.tsx";
+import { displayTitle, gainOrLoss, Tiles, when } from "./parts.tsx";
 
 const ROWS = 100;
 
@@ -59,7 +59,7 @@ function SessionRow({ card }: { card: Card }) {
   return (
     <tr>
       <td class="title">
-        <a href={linkTo({ session: id })}>{titleOf(card)}</a>
+        <a href={linkTo({ session: id })}>{displayTitle(card)}</a>
         <div class="quiet">{[agent ?? id, model].filter(Boolean).join(" · ")}</div>
       </td>
       <td class="unbroken">{when(at)}</td>
@@ -67,7 +67,7 @@ function SessionRow({ card }: { card: Card }) {
       <td class="number">{formatCount(cuts)}</td>
       <td class="number">{tokens.sent ? `${short(tokens.untouched)} → ${short(tokens.sent)}` : "-"}</td>
       <td class="number">{dollars ? `${money(dollars.untouched)} → ${money(dollars.sent)}` : "-"}</td>
-      <td class={`number ${toneOf(share)}`}>{share === undefined ? "-" : lessOrMore(share)}</td>
+      <td class={`number ${gainOrLoss(share)}`}>{share === undefined ? "-" : lessOrMore(share)}</td>
       {facts && <td class="number">{percent(facts.inView, facts.needed)}</td>}
     </tr>
   );

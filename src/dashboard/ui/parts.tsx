@@ -10,8 +10,8 @@ const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle
 
 /** Formats a time. A log without timestamps gives 0, which is shown as nothing. */
 export const when = (at: number): string => (at ? TIME.format(at) : "");
-export const titleOf = ({ title, id }: Card): string => title || id;
-export const toneOf = (share = 0): string => (share <= -0.0005 ? "loss" : share >= 0.0005 ? "gain" : "");
+export const displayTitle = ({ title, id }: Card): string => title || id;
+export const gainOrLoss = (share = 0): string => (share <= -0.0005 ? "loss" : share >= 0.0005 ? "gain" : "");
 
 export function Status({ data, error }: Loaded<unknown>) {
   if (error)
@@ -27,7 +27,7 @@ export function Trail({ card }: { card?: Card }) {
   return (
     <nav class="trail" aria-label="Breadcrumb">
       <a href={linkTo({})}>Sessions</a>
-      {card && <a href={linkTo({ session: card.id })}>{titleOf(card)}</a>}
+      {card && <a href={linkTo({ session: card.id })}>{displayTitle(card)}</a>}
     </nav>
   );
 }
@@ -66,7 +66,7 @@ export function Tiles({ savings }: { savings: Savings }) {
       <dl class="tiles">
         <Tile
           name={`Estimated ${share < 0 ? "loss" : "saving"}`}
-          tone={toneOf(share)}
+          tone={gainOrLoss(share)}
           note={`${inMoney ?? ""}net of the cache`}
         >
           {lessOrMore(share)}
@@ -80,7 +80,7 @@ export function Tiles({ savings }: { savings: Savings }) {
           {short(tokens.sent)}
         </Tile>
         {againstRecorded !== undefined && (
-          <Tile name="Against the recording" tone={toneOf(againstRecorded)} note="with the agent's own compactions">
+          <Tile name="Against the recording" tone={gainOrLoss(againstRecorded)} note="with the agent's own compactions">
             {lessOrMore(againstRecorded)}
           </Tile>
         )}

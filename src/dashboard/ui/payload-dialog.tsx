@@ -10,7 +10,7 @@ const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
 /** The length of an original's handle. A longer handle names a span of the conversation. */
 const PAYLOAD_HANDLE_LENGTH = 14;
 
-export function sourceOf({ handle, tool, kind, message }: Provenance): string {
+export function describeSource({ handle, tool, kind, message }: Provenance): string {
   if (handle.length > PAYLOAD_HANDLE_LENGTH) return `The conversation from message ${formatCount(message)}`;
   return message ? `${tool ? `${tool} ${kind}` : kind}, message ${formatCount(message)}` : "System prompt";
 }
@@ -30,7 +30,7 @@ export function PayloadDialog({ handle, onClose }: { handle: string; onClose(): 
     <dialog ref={dialog} aria-labelledby="payload" onClose={onClose}>
       <div class="heading">
         <div>
-          <h2 id="payload">{first ? sourceOf(first) : handle}</h2>
+          <h2 id="payload">{first ? describeSource(first) : handle}</h2>
           <p class="quiet breaks">{first && [first.target, handle, when(first.at)].filter(Boolean).join(" · ")}</p>
         </div>
         <button type="button" onClick={() => dialog.current?.close()}>

@@ -4,7 +4,7 @@ import { formatCount } from "../../util/text.ts";
 import type { Detail } from "../model.ts";
 import { report } from "./api.ts";
 import { Chart } from "./chart.tsx";
-import { LABELS, STACK, totalOf } from "./layers.ts";
+import { LABELS, STACK, sumLayers } from "./layers.ts";
 import { go, linkTo } from "./links.ts";
 
 /** The two charts, and a legend that has the figures of the chosen turn. */
@@ -58,8 +58,8 @@ export function PromptSizes({ session, detail }: { session: string; detail: Deta
           <tfoot>
             <tr>
               <th>Total</th>
-              <th class="number">{short(totalOf(whole))}</th>
-              <th class="number">{short(totalOf(sent))}</th>
+              <th class="number">{short(sumLayers(whole))}</th>
+              <th class="number">{short(sumLayers(sent))}</th>
             </tr>
           </tfoot>
         </table>

@@ -3,8 +3,8 @@ import type { Card } from "../model.ts";
 import { api } from "./api.ts";
 import { useLoad } from "./hooks.ts";
 import { go, linkTo, type Place } from "./links.ts";
-import { Status, Trail, titleOf, when } from "./parts.tsx";
-import { sourceOf } from "./payload-dialog.tsx";
+import { displayTitle, Status, Trail, when } from "./parts.tsx";
+import { describeSource } from "./payload-dialog.tsx";
 
 export function SearchForm({ place: { session, query } }: { place: Place }) {
   const label = session ? "Search this session" : "Search all sessions";
@@ -57,11 +57,11 @@ export function SearchPage(props: { query: string; within?: Card; sessions: Card
           <article class="panel" key={`${hit.handle} ${hit.offset}`}>
             <div class="heading">
               <div>
-                <h2>{sourceOf(hit)}</h2>
+                <h2>{describeSource(hit)}</h2>
                 <p class="quiet breaks">
                   {[hit.target, when(hit.at)].filter(Boolean).join(" · ")}
                   {card && !within && " · "}
-                  {card && !within && <a href={linkTo({ session: card.id })}>{titleOf(card)}</a>}
+                  {card && !within && <a href={linkTo({ session: card.id })}>{displayTitle(card)}</a>}
                 </p>
               </div>
               <button type="button" onClick={() => open(hit.handle)}>

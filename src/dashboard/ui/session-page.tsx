@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Layer } from "../../policy/entry.ts";
+import type { Layer } from "../../policy/view-figures.ts";
 import { REASONS } from "../../stats/reasons.ts";
 import { removedRows } from "../../stats/removed-rows.ts";
 import { short } from "../../util/figures.ts";
@@ -9,7 +9,7 @@ import { api, report } from "./api.ts";
 import { useLoad } from "./hooks.ts";
 import { LABELS } from "./layers.ts";
 import { linkTo } from "./links.ts";
-import { Status, Tiles, Trail, titleOf, when } from "./parts.tsx";
+import { displayTitle, Status, Tiles, Trail, when } from "./parts.tsx";
 import { PromptSizes } from "./prompt-sizes.tsx";
 
 const FIRST_CUTS = 12;
@@ -21,7 +21,7 @@ export function SessionPage({ card }: { card: Card }) {
       <Trail />
       <div class="heading">
         <div>
-          <h1>{titleOf(card)}</h1>
+          <h1>{displayTitle(card)}</h1>
           <p class="quiet">{[card.agent ?? card.id, card.model, when(card.at)].filter(Boolean).join(" · ")}</p>
         </div>
         {!report && <Compress card={card} />}

@@ -5,7 +5,7 @@ import { formatCount, plural } from "../../util/text.ts";
 import type { Card, Shown } from "../model.ts";
 import { api } from "./api.ts";
 import { useLoad } from "./hooks.ts";
-import { totalOf } from "./layers.ts";
+import { sumLayers } from "./layers.ts";
 import { go } from "./links.ts";
 import { MessageRow, Summary } from "./message-row.tsx";
 import { Status, Trail, when } from "./parts.tsx";
@@ -32,7 +32,7 @@ export function TurnPage({ card, turn, open }: { card: Card; turn: number; open(
           <h1>What the model saw in turn {formatCount(turn)}</h1>
           <p class="quiet">
             {point &&
-              [`${short(totalOf(point.sent))} tokens, in place of ${short(totalOf(point.whole))}`, when(point.at)]
+              [`${short(sumLayers(point.sent))} tokens, in place of ${short(sumLayers(point.whole))}`, when(point.at)]
                 .filter(Boolean)
                 .join(" · ")}
             {cut && ` · ${cut.kind === "evict" ? "Evicted" : "Compacted"} in this turn: ${REASONS[cut.reason]}`}

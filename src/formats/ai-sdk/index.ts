@@ -13,7 +13,6 @@ import { flatMap } from "../../util/lists.ts";
 import type { Codec } from "../codec.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";
 import {
-  blocksOf,
   type Dialect,
   editedText,
   editResult,
@@ -23,6 +22,7 @@ import {
   readBlock,
   readResult,
   standIn,
+  toBlocks,
 } from "../shared/content.ts";
 import { STORED_FIELDS } from "../shared/fields.ts";
 import {
@@ -38,15 +38,16 @@ import {
 
 // The call options of an AI SDK language model, with `model` added and binary files as base64.
 
-const optionsOf = (value: unknown, provider: string) => asObject(asObject(asObject(value).providerOptions)[provider]);
-const cacheMarkOf = (value: unknown) => optionsOf(value, "anthropic").cacheControl;
+const readProviderOptions = (value: unknown, provider: string) =>
+  asObject(asObject(asObject(value).providerOptions)[provider]);
+const readCacheMark = (value: unknown) => readProviderOptions(value, "anthropic").cacheControl;
 
 const dialect: Dialect = {
   textType: "text",
-  mediaOf(block): Media | undefined {
+  readMedia(block): Media | undefined {
     if (!/^(file|(file|image)-(data|url|file-id)|file-id)$/.test(asString(block.type))) return undefined;
     const mediaType = asString(block.mediaType) || "file";
-    const fixed = asObject(optionsOf(block, "anthropic").citations).enabled === true;
+    const fixed = asObject(readProviderOptions(block, "anthropic").citations).enabled === true;
     if (typeof block.data === "string") return { text: block.data, mediaType, binary: true, fixed };
     return {
       ...mediaAt(block.fileId ? stableStringify(block.fileId) : String(block.data ?? block.url), mediaType),
@@ -69,14 +70,14 @@ function readOutput(given: JsonObject, block: number, fixed: boolean): Part[] {
 
 function readMessage(item: unknown, position: number, stores: boolean): Message {
   const { role, content } = asObject(item);
-  const blocks = asObjects(blocksOf(content));
+  const blocks = asObjects(toBlocks(content));
   const parts = flatMap(blocks, (given, block): Part[] => {
     if (isThinkingBlock(given)) return [];
     if (given.type === "tool-result") return readOutput(given, block, role !== "tool");
     if (given.type !== "tool-call")
       return readBlock(omit(given, given.type === "file" ? [] : ["providerOptions"]), block, dialect);
     // OpenAI is sent only the id of a call that it has stored.
-    const fixed = given.providerExecuted === true || (stores && Boolean(optionsOf(given, "openai").itemId));
+    const fixed = given.providerExecuted === true || (stores && Boolean(readProviderOptions(given, "openai").itemId));
     return readCall(asObject(given.input), {
       id: asString(given.toolCallId),
       tool: asString(given.toolName),
@@ -99,7 +100,7 @@ function readMessage(item: unknown, position: number, stores: boolean): Message 
 }
 
 function read(request: JsonObject): Conversation {
-  const openai = optionsOf(request, "openai");
+  const openai = readProviderOptions(request, "openai");
   const prompt = asArray(request.prompt);
   const held = openai.previousResponseId || openai.conversation ? "the provider holds this history" : undefined;
   return {
@@ -109,8 +110,8 @@ function read(request: JsonObject): Conversation {
     toolNames: asObjects(request.tools).map(({ name }) => asString(name)),
     maxOutputTokens: asNumber(request.maxOutputTokens),
     imageCost: IMAGE_COST,
-    cache: cacheAskedBy([request, ...prompt, ...nestedBlocks(prompt)].map(cacheMarkOf).findLast(Boolean)),
-    manualThinking: asObject(optionsOf(request, "anthropic").thinking).type === "enabled",
+    cache: cacheAskedBy([request, ...prompt, ...nestedBlocks(prompt)].map(readCacheMark).findLast(Boolean)),
+    manualThinking: asObject(readProviderOptions(request, "anthropic").thinking).type === "enabled",
     noEviction: held,
     noCompaction: held,
   };
@@ -141,13 +142,13 @@ function writeMessage({ message, edits, dropThinking }: KeptMessage): unknown[] 
 
 function write(request: JsonObject, conversation: Conversation, rewrite: Rewrite): JsonObject {
   const replaced = replacedItems(conversation, rewrite);
-  const cacheControl = [...replaced, ...nestedBlocks(replaced)].map(cacheMarkOf).find(Boolean);
+  const cacheControl = [...replaced, ...nestedBlocks(replaced)].map(readCacheMark).find(Boolean);
   const summary = summaryMessages(conversation, rewrite, "text").map((message) =>
     cacheControl ? { ...message, providerOptions: { anthropic: { cacheControl } } } : message,
   );
   const prompt = spliceHistory(request.prompt, conversation, [...summary, ...rewrite.kept.flatMap(writeMessage)]);
   if (!lostOpeningThinking(conversation, rewrite)) return { ...request, prompt };
-  const anthropic = { ...optionsOf(request, "anthropic"), thinking: { type: "disabled" } };
+  const anthropic = { ...readProviderOptions(request, "anthropic"), thinking: { type: "disabled" } };
   return { ...request, prompt, providerOptions: { ...asObject(request.providerOptions), anthropic } };
 }
 

@@ -1,6 +1,6 @@
 import { asObject } from "../../util/json.ts";
 import type { OwnReply, Replies } from "../codec.ts";
-import { textsOf } from "../shared/content.ts";
+import { textsIn } from "../shared/content.ts";
 import { isFailure, typedEvent } from "../shared/events.ts";
 
 const ERROR_TYPES: Record<number, string> = {
@@ -24,7 +24,7 @@ const whole = ({ id, model, text, promptTokens, outputTokens }: OwnReply) => ({
 
 export const anthropicReplies: Replies = {
   usageIn: ({ usage, message }) => usage ?? asObject(message).usage,
-  answerIn: ({ content, stop_reason }) => ({ text: textsOf(content).join(""), stop: stop_reason }),
+  answerIn: ({ content, stop_reason }) => ({ text: textsIn(content).join(""), stop: stop_reason }),
   isFailure,
   whole,
   streamed(reply) {

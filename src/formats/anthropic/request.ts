@@ -5,7 +5,6 @@ import { oncePerValue } from "../../util/once-per-value.ts";
 import type { Codec } from "../codec.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";
 import {
-  blocksOf,
   type Dialect,
   editResult,
   isThinkingBlock,
@@ -13,7 +12,8 @@ import {
   readBlock,
   readResult,
   standIn,
-  textsOf,
+  textsIn,
+  toBlocks,
 } from "../shared/content.ts";
 import { STORED_FIELDS } from "../shared/fields.ts";
 import {
@@ -21,6 +21,7 @@ import {
   IMAGE_COST,
   lostOpeningThinking,
   nestedBlocks,
+  placeMessage,
   spliceHistory,
   summaryMessages,
 } from "../shared/history.ts";
@@ -29,15 +30,15 @@ const TOOL_STATE = new Set(["tool_reference", "tool_search_tool_result", "mcp_to
 // Claude Code opens its system prompt with a line that changes between calls and is not cached.
 const BILLING_LINE = "x-anthropic-billing-header";
 
-const typeOf = (block: unknown) => asString(asObject(block).type);
+const blockType = (block: unknown) => asString(asObject(block).type);
 
 export const dialect: Dialect = {
   textType: "text",
-  mediaOf(block): Media | undefined {
+  readMedia(block): Media | undefined {
     // Later replies cite such a block by its index.
     const fixed = asObject(block.citations).enabled === true;
     if (block.type === "search_result") {
-      const text = [asString(block.title), asString(block.source), ...textsOf(block.content)].join("\n");
+      const text = [asString(block.title), asString(block.source), ...textsIn(block.content)].join("\n");
       return { text, mediaType: "text/plain", binary: false, fixed };
     }
     if (block.type !== "image" && block.type !== "document") return undefined;
@@ -50,7 +51,7 @@ export const dialect: Dialect = {
 
 function readParts(value: unknown, block: number): Part[] {
   const given = asObject(value);
-  const type = typeOf(value);
+  const type = blockType(value);
   if (isThinkingBlock(value)) return [];
   if (type.endsWith("tool_use")) {
     const tool =
@@ -61,14 +62,14 @@ function readParts(value: unknown, block: number): Part[] {
   const [id, isError] = [asString(given.tool_use_id), given.is_error === true];
   const editable = type === "tool_result" || type === "mcp_tool_result";
   if (!editable) return [{ kind: "result", id, isError, block, text: opaqueText(value), fixed: true }];
-  const fixed = asArray(given.content).some((item) => TOOL_STATE.has(typeOf(item)));
+  const fixed = asArray(given.content).some((item) => TOOL_STATE.has(blockType(item)));
   return readResult(given.content, { id, isError, block, fixed, running: given.status === "running" }, dialect);
 }
 
 /** A message without its place, and what its blocks say about the whole request. */
 const readItem = oncePerValue((item) => {
   const { role, content, clear_at, output_config } = asObject(item);
-  const blocks = blocksOf(content);
+  const blocks = toBlocks(content);
   const parts = flatMap(blocks, readParts);
   if (output_config) parts.push({ kind: "other", text: opaqueText({ output_config }), block: blocks.length });
   const thoughts = asObjects(blocks.filter(isThinkingBlock));
@@ -80,7 +81,7 @@ const readItem = oncePerValue((item) => {
     items: [item],
     parts,
     thinking: thoughts[0] && { text, signature: asString(thoughts[0].signature ?? thoughts[0].data) },
-    toolState: nested.some((block) => TOOL_STATE.has(typeOf(block))),
+    toolState: nested.some((block) => TOOL_STATE.has(blockType(block))),
     lapses: clear_at === "next_user_message" && parts.every(({ kind }) => kind === "text"),
   };
   return {
@@ -92,7 +93,7 @@ const readItem = oncePerValue((item) => {
 
 function read(request: JsonObject): Conversation {
   const items = asArray(request.messages).map(readItem);
-  const edits = asObjects(asObject(request.context_management).edits).map(typeOf);
+  const edits = asObjects(asObject(request.context_management).edits).map(blockType);
   const held = request.thread ? "the provider holds this history (thread)" : undefined;
   const compacts =
     Boolean(request.compaction) ||
@@ -103,16 +104,16 @@ function read(request: JsonObject): Conversation {
   const tools = asObjects(request.tools).filter(({ defer_loading }) => !defer_loading);
   return {
     model: asString(request.model),
-    system: textsOf(request.system).filter((text) => !text.startsWith(BILLING_LINE)),
+    system: textsIn(request.system).filter((text) => !text.startsWith(BILLING_LINE)),
     tools: tools.map(opaqueText).join("\n"),
     toolNames: asObjects(request.tools).map(({ name }) => asString(name)),
     asksCompaction: Boolean(request.compaction),
     held: Boolean(held),
-    messages: items.map(({ message }, position) => ({ ...message, position })),
+    messages: items.map(({ message }, position) => placeMessage(message, position)),
     maxOutputTokens: asNumber(request.max_tokens),
     imageCost: IMAGE_COST,
     cache: cacheAskedBy(mark),
-    manualThinking: typeOf(request.thinking) === "enabled",
+    manualThinking: blockType(request.thinking) === "enabled",
     noEviction: held ?? (clears ? "the request asks the provider to clear tool results" : undefined),
     noCompaction: held ?? (compacts ? "the request uses the provider's own compaction" : undefined),
   };
@@ -122,7 +123,7 @@ function read(request: JsonObject): Conversation {
 function writeMessage({ message, edits, dropThinking }: KeptMessage): unknown {
   const [item] = message.items;
   if (!edits.length && !dropThinking) return item;
-  const content = blocksOf(asObject(item).content).flatMap((value, block) => {
+  const content = toBlocks(asObject(item).content).flatMap((value, block) => {
     if (dropThinking && isThinkingBlock(value)) return [];
     const own = edits.filter(({ part }) => part.block === block);
     const given = asObject(value);
@@ -160,7 +161,7 @@ function withoutThinking({ context_management }: JsonObject): JsonObject {
   if (!context_management) return { thinking: { type: "disabled" } };
   // The provider refuses to clear thinking where thinking is off.
   const edits = asArray(asObject(context_management).edits).filter(
-    (edit) => !typeOf(edit).startsWith("clear_thinking"),
+    (edit) => !blockType(edit).startsWith("clear_thinking"),
   );
   return { thinking: { type: "disabled" }, context_management: { ...asObject(context_management), edits } };
 }

@@ -11,12 +11,12 @@ import {
 } from "../../util/json.ts";
 import { sum } from "../../util/lists.ts";
 import type { Answer, IsOurs, Rounds, Splicer } from "../rounds.ts";
-import { blocksOf, cacheMarksOf, isThinkingBlock } from "../shared/content.ts";
+import { findCacheMarks, isThinkingBlock, toBlocks } from "../shared/content.ts";
 import { nestedBlocks } from "../shared/history.ts";
 
 const isCall = (block: JsonObject) => block.type === "tool_use";
 
-function resultOf({ id, text, media, isError }: Answer): JsonObject {
+function toResultBlock({ id, text, media, isError }: Answer): JsonObject {
   const type = media?.mediaType.startsWith("image/") ? "image" : media?.mediaType === "application/pdf" && "document";
   const source = { type: "base64", media_type: media?.mediaType, data: media?.data };
   const content = type
@@ -116,7 +116,7 @@ export const anthropicRounds: Rounds = {
     if (!answers.length) return following;
     const next = asObject(following[0]);
     const [merged, rest] = next.role === "user" ? [next, following.slice(1)] : [{ role: "user" }, following];
-    return [{ ...merged, content: [...answers.map(resultOf), ...blocksOf(asObject(merged).content)] }, ...rest];
+    return [{ ...merged, content: [...answers.map(toResultBlock), ...toBlocks(asObject(merged).content)] }, ...rest];
   },
   fit(items, echo) {
     const echoed = nestedBlocks(echo);
@@ -130,7 +130,7 @@ export const anthropicRounds: Rounds = {
       .filter(({ content }) => content.length);
     const { content = [] } = fitted.at(-1) ?? {};
     const last = content.findLastIndex((block) => !isThinkingBlock(block));
-    if (last >= 0) content[last] = { ...content[last], ...cacheMarksOf(echoed) };
+    if (last >= 0) content[last] = { ...content[last], ...findCacheMarks(echoed) };
     return fitted;
   },
   join(replies, isOurs) {

@@ -5,7 +5,6 @@ import { dialect as anthropicDialect } from "../anthropic/request.ts";
 import type { Codec } from "../codec.ts";
 import { droppedKeys, readCall, withoutMembers } from "../shared/calls.ts";
 import {
-  blocksOf,
   type Dialect,
   editContent,
   editResult,
@@ -14,6 +13,7 @@ import {
   opaqueText,
   readBlock,
   readResult,
+  toBlocks,
 } from "../shared/content.ts";
 import { STORED_FIELDS } from "../shared/fields.ts";
 import {
@@ -24,7 +24,7 @@ import {
   splitSystem,
   summaryMessages,
 } from "../shared/history.ts";
-import { mediaOf as openaiMediaOf } from "../shared/openai.ts";
+import { readMedia as readOpenaiMedia } from "../shared/openai.ts";
 
 // The fields of LangChain's messages, as plain objects. Their content is in LangChain's own blocks or in any provider's.
 
@@ -39,9 +39,9 @@ const repeatsCall = (block: unknown) =>
 
 const dialect: Dialect = {
   textType: "text",
-  mediaOf(block): Media | undefined {
-    if (block.source) return anthropicDialect.mediaOf(block);
-    if (!/^(image|file|audio|video)$/.test(asString(block.type)) || block.file) return openaiMediaOf(block);
+  readMedia(block): Media | undefined {
+    if (block.source) return anthropicDialect.readMedia(block);
+    if (!/^(image|file|audio|video)$/.test(asString(block.type)) || block.file) return readOpenaiMedia(block);
     const mediaType = asString(block.mimeType ?? block.mime_type ?? block.type);
     if (block.data instanceof Uint8Array)
       return { text: Buffer.from(block.data).toString("base64"), mediaType, binary: true };
@@ -59,7 +59,7 @@ function readParts(item: JsonObject, role: Role): Part[] {
     );
   const calls = asObjects(item.tool_calls);
   return [
-    ...flatMap(blocksOf(item.content), (value, block) =>
+    ...flatMap(toBlocks(item.content), (value, block) =>
       isThinkingBlock(value) || repeatsCall(value) ? [] : readBlock(value, block, dialect),
     ),
     ...flatMap(calls, ({ id, name, args }, block) =>

@@ -1,6 +1,6 @@
 import { asObject, asObjects } from "../../util/json.ts";
 import type { OwnReply, Replies } from "../codec.ts";
-import { textsOf } from "../shared/content.ts";
+import { textsIn } from "../shared/content.ts";
 import { dataEvent, isFailure } from "../shared/events.ts";
 
 const envelope = ({ id, model, created, promptTokens, outputTokens }: OwnReply) => ({
@@ -15,7 +15,7 @@ export const chatReplies: Replies = {
   usageIn: ({ usage, choices }) => usage ?? asObjects(choices)[0]?.usage,
   answerIn({ choices }) {
     const [choice] = asObjects(choices);
-    return { text: textsOf(asObject(choice?.message).content).join(""), stop: choice?.finish_reason };
+    return { text: textsIn(asObject(choice?.message).content).join(""), stop: choice?.finish_reason };
   },
   isFailure,
   whole: (reply) => ({

@@ -6,8 +6,8 @@ import type { Codec } from "../codec.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "../shared/calls.ts";
 import { type Dialect, editContent, editResult, opaqueText, readContent, readResult } from "../shared/content.ts";
 import { STORED_FIELDS } from "../shared/fields.ts";
-import { spliceHistory, splitSystem, summaryMessages } from "../shared/history.ts";
-import { mediaOf, readSettings, readUsage } from "../shared/openai.ts";
+import { placeMessage, spliceHistory, splitSystem, summaryMessages } from "../shared/history.ts";
+import { readMedia, readSettings, readUsage } from "../shared/openai.ts";
 
 // Where compatible servers and gateways put thinking.
 const THINKING_KEYS = ["reasoning_content", "reasoning", "reasoning_details", "thinking_blocks"];
@@ -19,7 +19,7 @@ const ROLES = new Map<unknown, Role>([
   ["function", "tool"],
 ]);
 
-const dialect: Dialect = { textType: "text", mediaOf };
+const dialect: Dialect = { textType: "text", readMedia };
 
 function readToolCall(value: unknown, block: number): Part[] {
   const call = asObject(value);
@@ -56,7 +56,7 @@ const readItem = oncePerValue((value): Message => {
   return { role, position: 0, items: [value], parts: readParts(item, role), thinking };
 });
 
-const readMessage = (value: unknown, position: number): Message => ({ ...readItem(value), position });
+const readMessage = (value: unknown, position: number): Message => placeMessage(readItem(value), position);
 
 function writeToolCall(value: unknown, keys: string[]): unknown {
   if (!keys.length) return value;

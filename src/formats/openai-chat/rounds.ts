@@ -1,12 +1,12 @@
 import { asArray, asObject, asObjects, asString, isObject, type JsonObject, omit } from "../../util/json.ts";
 import type { IsOurs, Rounds, Splicer } from "../rounds.ts";
-import { dataUrlOf, isImage, joinUsage, roomIn, wholeArguments, withoutRecall } from "../shared/openai-rounds.ts";
+import { isImage, joinUsage, roomIn, toDataUrl, wholeArguments, withoutRecall } from "../shared/openai-rounds.ts";
 
 const GROWING = /^(content|refusal|reasoning|reasoning_content|arguments|text|thinking|summary|input)$/;
 
 const choiceIn = (reply: JsonObject | undefined) => asObjects(reply?.choices)[0] ?? {};
 const messageIn = (reply: JsonObject | undefined) => asObject(choiceIn(reply).message);
-const nameOf = (call: JsonObject) => asObject(call.function ?? call.custom).name;
+const calledTool = (call: JsonObject) => asObject(call.function ?? call.custom).name;
 /** Each round's text starts a paragraph, as all of it is one string to the client. */
 const breakAfter = (text: string) => (/\S$/.test(text) ? "\n\n" : "");
 
@@ -47,7 +47,7 @@ function splicer(isOurs: IsOurs): Splicer {
   let shown = 0;
   let text = "";
 
-  const shownOf = (fragment: JsonObject): JsonObject[] => {
+  const fragmentsToShow = (fragment: JsonObject): JsonObject[] => {
     // Some servers send no index, and some give every call the same one.
     const given = fragment.index;
     const begun = round.calls.findLast(
@@ -55,8 +55,8 @@ function splicer(isOurs: IsOurs): Splicer {
     );
     const open = begun ?? { call: {}, given, index: undefined };
     if (!begun) round.calls.push(open);
-    const named = nameOf(open.call);
-    const name = nameOf(grow(open.call, omit(fragment, ["index"])));
+    const named = calledTool(open.call);
+    const name = calledTool(grow(open.call, omit(fragment, ["index"])));
     hiding ||= isOurs(name);
     if (!name || isOurs(name)) return [];
     open.index ??= shown++;
@@ -71,7 +71,7 @@ function splicer(isOurs: IsOurs): Splicer {
         : undefined;
       const choice = choiceIn(event);
       const { tool_calls: fragments, ...said } = asObject(choice.delta);
-      const calls = asObjects(fragments).flatMap(shownOf);
+      const calls = asObjects(fragments).flatMap(fragmentsToShow);
       const startsText = later && asString(said.content) && !round.message.content;
       grow(round.message, said);
       round.finish_reason = choice.finish_reason ?? round.finish_reason;
@@ -119,7 +119,7 @@ export const chatRounds: Rounds = {
       items: [calls.length ? { ...message, tool_calls: calls } : { ...message, content: message.content ?? "" }],
       calls: calls.map((call) => ({
         id: asString(call.id),
-        name: asString(nameOf(call)),
+        name: asString(calledTool(call)),
         input: asObject(call.function).arguments,
       })),
       cutShort: /^(length|content_filter)$/.test(asString(choiceIn(reply).finish_reason)),
@@ -130,13 +130,13 @@ export const chatRounds: Rounds = {
     // A result is text alone, so an image comes after the last of them.
     const content = answers
       .filter(isImage)
-      .map(({ media }) => ({ type: "image_url", image_url: { url: dataUrlOf(media) } }));
+      .map(({ media }) => ({ type: "image_url", image_url: { url: toDataUrl(media) } }));
     const end = [...following, {}].findIndex((item) => asObject(item).role !== "tool");
     return [...results, ...following.toSpliced(end, 0, ...(content.length ? [{ role: "user", content }] : []))];
   },
   join(replies, isOurs) {
     const last = replies.at(-1);
-    const calls = asObjects(messageIn(last).tool_calls).filter((call) => !isOurs(nameOf(call)));
+    const calls = asObjects(messageIn(last).tool_calls).filter((call) => !isOurs(calledTool(call)));
     const content = replies
       .map((reply) => asString(messageIn(reply).content))
       .filter(Boolean)

@@ -4,13 +4,13 @@ import { chatReplies } from "../openai-chat/replies.ts";
 import { isFailure, typedEvent } from "../shared/events.ts";
 import { isOpening } from "./rounds.ts";
 
-const partOf = (text: string) => ({ type: "output_text", text, annotations: [] });
-const itemOf = ({ id, text }: OwnReply) => ({
+const toTextPart = (text: string) => ({ type: "output_text", text, annotations: [] });
+const toMessageItem = ({ id, text }: OwnReply) => ({
   id: `msg_${id}`,
   type: "message",
   role: "assistant",
   status: "completed",
-  content: [partOf(text)],
+  content: [toTextPart(text)],
 });
 
 const whole = (reply: OwnReply) => ({
@@ -19,7 +19,7 @@ const whole = (reply: OwnReply) => ({
   created_at: reply.created,
   model: reply.model,
   status: "completed",
-  output: [itemOf(reply)],
+  output: [toMessageItem(reply)],
   usage: {
     input_tokens: reply.promptTokens,
     input_tokens_details: { cached_tokens: 0 },
@@ -39,15 +39,15 @@ export const responsesReplies: Replies = {
   whole,
   streamed(reply) {
     const { text } = reply;
-    const item = itemOf(reply);
+    const item = toMessageItem(reply);
     const inPart = { item_id: item.id, output_index: 0, content_index: 0 };
     const events = [
       { type: "response.created", response: { ...whole(reply), status: "in_progress", output: [], usage: null } },
       { type: "response.output_item.added", output_index: 0, item: { ...item, status: "in_progress", content: [] } },
-      { type: "response.content_part.added", ...inPart, part: partOf("") },
+      { type: "response.content_part.added", ...inPart, part: toTextPart("") },
       { type: "response.output_text.delta", ...inPart, delta: text },
       { type: "response.output_text.done", ...inPart, text },
-      { type: "response.content_part.done", ...inPart, part: partOf(text) },
+      { type: "response.content_part.done", ...inPart, part: toTextPart(text) },
       { type: "response.output_item.done", output_index: 0, item },
       { type: "response.completed", response: whole(reply) },
     ];

@@ -14,8 +14,8 @@ import {
   readResult,
 } from "../shared/content.ts";
 import { STORED_FIELDS } from "../shared/fields.ts";
-import { itemsOf, spliceHistory, splitSystem, summaryMessages } from "../shared/history.ts";
-import { mediaOf, namesOf, readSettings, readUsage } from "../shared/openai.ts";
+import { spliceHistory, splitSystem, summaryMessages, toItems } from "../shared/history.ts";
+import { listToolNames, readMedia, readSettings, readUsage } from "../shared/openai.ts";
 
 const STANDING_STATE = new Set(["additional_tools", "configuration_update", "compaction"]);
 const TURN_STATE = new Set(["tool_search_call", "tool_search_output", "mcp_list_tools"]);
@@ -24,12 +24,12 @@ const TEXT_OUTPUTS = /^(function|custom_tool|local_shell|apply_patch|video_read)
 const BLANK_SCREENSHOT =
   "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==";
 
-const dialect: Dialect = { textType: "input_text", mediaOf };
+const dialect: Dialect = { textType: "input_text", readMedia };
 
-const typeOf = (item: JsonObject) => asString(item.type) || (item.role ? "message" : "item_reference");
+const itemType = (item: JsonObject) => asString(item.type) || (item.role ? "message" : "item_reference");
 
-function roleOf(item: JsonObject): Role {
-  const type = typeOf(item);
+function itemRole(item: JsonObject): Role {
+  const type = itemType(item);
   if (STANDING_STATE.has(type) || item.role === "system" || item.role === "developer") return "system";
   if (item.role === "user" || item.role === "assistant") return item.role;
   return /_call$|^(program|mcp_list_tools|mcp_approval_request)$/.test(type) ? "assistant" : "tool";
@@ -51,7 +51,7 @@ function readCallItem(item: JsonObject, type: string): Part[] | undefined {
     if (item.approval_request_id) call.push({ kind: "result", ...result, id: site.id, text: "", fixed: true });
     return [...call, ...readResult(item.output ?? item.error, result, dialect)];
   }
-  if (!item.call_id || roleOf(item) !== "assistant") return undefined;
+  if (!item.call_id || itemRole(item) !== "assistant") return undefined;
   return readCall(asObject(item.action ?? omit(item, ["type", "id", "call_id", "status"])), { ...site, fixed: true });
 }
 
@@ -69,7 +69,7 @@ function readOutputItem(item: JsonObject, type: string): Part[] | undefined {
 }
 
 function readParts(item: JsonObject): Part[] {
-  const type = typeOf(item);
+  const type = itemType(item);
   if (type === "message") return readContent(item.content, dialect);
   if (type === "image_generation_call" && item.result) {
     const mediaType = `image/${asString(item.output_format) || "png"}`;
@@ -82,7 +82,7 @@ function readParts(item: JsonObject): Part[] {
 
 const readItem = oncePerValue((value) => {
   const item = asObject(value);
-  return { role: roleOf(item), parts: readParts(item), toolState: TURN_STATE.has(typeOf(item)) };
+  return { role: itemRole(item), parts: readParts(item), toolState: TURN_STATE.has(itemType(item)) };
 });
 
 // A reasoning item and the item after it are one message, so that no cut can part them.
@@ -111,9 +111,9 @@ function readMessages(input: unknown[]): Message[] {
 }
 
 function read(request: JsonObject): Conversation {
-  const input = itemsOf(request.input);
+  const input = toItems(request.input);
   const { system, messages } = splitSystem(readMessages(input));
-  const types = asObjects(input).map(typeOf);
+  const types = asObjects(input).map(itemType);
   const holder = ["previous_response_id", "conversation"].find((key) => request[key]);
   const reference = holder ?? types.find((type) => type === "item_reference");
   const held = reference && `the provider holds this history (${reference})`;
@@ -122,7 +122,7 @@ function read(request: JsonObject): Conversation {
     ...readSettings(request),
     system: [asString(request.instructions), ...system].filter(Boolean),
     messages,
-    toolNames: [request, ...asObjects(input).filter(({ tools }) => tools)].flatMap(({ tools }) => namesOf(tools)),
+    toolNames: [request, ...asObjects(input).filter(({ tools }) => tools)].flatMap(({ tools }) => listToolNames(tools)),
     asksCompaction: types.at(-1) === "compaction_trigger",
     held: Boolean(held),
     keepsThinking: true,
@@ -134,7 +134,7 @@ function read(request: JsonObject): Conversation {
 function editItem(item: JsonObject, edits: PartEdit[]): unknown[] {
   const keys = droppedKeys(edits, 0);
   const [edit] = edits;
-  switch (typeOf(item)) {
+  switch (itemType(item)) {
     case "message":
       return [{ ...item, content: editContent(item.content, edits, dialect) }];
     case "function_call":
@@ -166,7 +166,7 @@ function writeMessages(kept: KeptMessage[]): unknown[] {
   return flatMap(kept, ({ message: { items, role }, edits, dropThinking }) => {
     const item = asObject(items.at(-1));
     // An item with an id asks for its reasoning. The provider's own calls need their ids, and so keep theirs.
-    const standsAlone = /^(message|function_call|custom_tool_call)$/.test(typeOf(item));
+    const standsAlone = /^(message|function_call|custom_tool_call)$/.test(itemType(item));
     parted = role === "assistant" && (dropThinking || (parted && items.length === 1));
     if (!edits.length && !dropThinking && !parted) return items;
     const reasoning = items.slice(0, -1).slice(dropThinking && standsAlone ? items.length : dropThinking ? -1 : 0);

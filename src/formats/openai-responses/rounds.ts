@@ -1,25 +1,26 @@
 import { asArray, asObject, asObjects, asString, type JsonObject, omit } from "../../util/json.ts";
 import type { Answer, IsOurs, Rounds, Splicer } from "../rounds.ts";
-import { dataUrlOf, isImage, joinUsage, roomIn, wholeArguments, withoutRecall } from "../shared/openai-rounds.ts";
+import { isImage, joinUsage, roomIn, toDataUrl, wholeArguments, withoutRecall } from "../shared/openai-rounds.ts";
 
 const OPENING = /^response\.(created|queued|in_progress)$/;
 const ENDING = /^response\.(completed|incomplete)$/;
 
 export const isOpening = ({ type }: JsonObject): boolean => OPENING.test(asString(type)) || type === "keepalive";
 
-const nameOf = ({ type, namespace, name }: JsonObject) => (type === "function_call" && !namespace ? name : undefined);
+const calledTool = ({ type, namespace, name }: JsonObject) =>
+  type === "function_call" && !namespace ? name : undefined;
 // The provider runs its own tools within a round. Any other call waits for the client.
 const awaitsClient = ({ type, call_id, execution }: JsonObject) =>
   type === "mcp_approval_request" || (asString(type).endsWith("_call") && Boolean(call_id) && execution !== "server");
 
-function resultOf(answer: Answer): JsonObject {
+function toResultItem(answer: Answer): JsonObject {
   const { id, text, media } = answer;
   const file = media?.mediaType === "application/pdf" && {
     type: "input_file",
     filename: "original.pdf",
-    file_data: dataUrlOf(media),
+    file_data: toDataUrl(media),
   };
-  const part = isImage(answer) ? { type: "input_image", image_url: dataUrlOf(media) } : file;
+  const part = isImage(answer) ? { type: "input_image", image_url: toDataUrl(media) } : file;
   return { type: "function_call_output", call_id: id, output: part ? [{ type: "input_text", text }, part] : text };
 }
 
@@ -45,8 +46,8 @@ function splicer(isOurs: IsOurs): Splicer {
       const item = asObject(event.item);
       const key = event.output_index ?? item.id ?? item.call_id;
       if (event.item && !indices.has(key)) {
-        indices.set(key, isOurs(nameOf(item)) ? undefined : shown++);
-        hiding ||= isOurs(nameOf(item));
+        indices.set(key, isOurs(calledTool(item)) ? undefined : shown++);
+        hiding ||= isOurs(calledTool(item));
       }
       if (!hiding || !indices.has(key)) return numbered(event);
       const output_index = indices.get(key);
@@ -90,15 +91,15 @@ export const responsesRounds: Rounds = {
       items: items.slice(0, items.findLastIndex(({ type }) => type !== "reasoning") + 1),
       calls: output
         .filter(awaitsClient)
-        .map((item) => ({ id: asString(item.call_id), name: asString(nameOf(item)), input: item.arguments })),
+        .map((item) => ({ id: asString(item.call_id), name: asString(calledTool(item)), input: item.arguments })),
       cutShort: reply.status === "incomplete",
     };
   },
-  withAnswers: (answers, following) => [...answers.map(resultOf), ...following],
+  withAnswers: (answers, following) => [...answers.map(toResultItem), ...following],
   // The last round's id is the one that works as `previous_response_id`.
   join: (replies, isOurs) => ({
     ...replies.at(-1),
-    output: replies.flatMap(({ output }) => asObjects(output)).filter((item) => !isOurs(nameOf(item))),
+    output: replies.flatMap(({ output }) => asObjects(output)).filter((item) => !isOurs(calledTool(item))),
     usage: joinUsage(replies, ["input_tokens", "output_tokens"]),
   }),
   splicer,

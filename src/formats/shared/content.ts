@@ -9,12 +9,12 @@ import { withoutToolSecrets } from "./tool-secrets.ts";
 export interface Dialect {
   /** The type of a text block in a user message. */
   textType: string;
-  mediaOf(block: JsonObject): Media | undefined;
+  readMedia(block: JsonObject): Media | undefined;
 }
 
 export const CACHE_MARKS = ["cache_control", "prompt_cache_breakpoint"];
 
-export function blocksOf(content: unknown, textType = "text"): unknown[] {
+export function toBlocks(content: unknown, textType = "text"): unknown[] {
   return typeof content === "string" ? [{ type: textType, text: content }] : asArray(content);
 }
 
@@ -25,11 +25,11 @@ function isText(block: unknown): block is JsonObject & { text: string } {
 export const isThinkingBlock = (block: unknown): boolean =>
   /^(thinking|redacted_thinking|reasoning)$/.test(asString(asObject(block).type));
 
-export const textsOf = (content: unknown): string[] =>
+export const textsIn = (content: unknown): string[] =>
   typeof content === "string" ? [content] : flatMap(asArray(content), (block) => (isText(block) ? [block.text] : []));
 
 /** The cache marks of these blocks, as fields for the block that takes their place. */
-export function cacheMarksOf(blocks: unknown[]): JsonObject {
+export function findCacheMarks(blocks: unknown[]): JsonObject {
   const marks: JsonObject = {};
   for (const key of CACHE_MARKS) {
     const marked = blocks.find((block) => asObject(block)[key]);
@@ -50,12 +50,12 @@ export function mediaAt(location: string, mediaType: string): Media {
 
 export function readBlock(value: unknown, block: number, dialect: Dialect): Part[] {
   if (isText(value)) return value.text ? [{ kind: "text", text: value.text, block }] : [];
-  const media = dialect.mediaOf(asObject(value));
+  const media = dialect.readMedia(asObject(value));
   return [media ? { kind: "media", ...media, block } : { kind: "other", text: opaqueText(value), block }];
 }
 
 export function readContent(content: unknown, dialect: Dialect): Part[] {
-  return flatMap(blocksOf(content), (value, block) => readBlock(value, block, dialect));
+  return flatMap(toBlocks(content), (value, block) => readBlock(value, block, dialect));
 }
 
 /** One part for all the text of a result, then one for each of its other blocks. */
@@ -63,7 +63,7 @@ export function readResult(content: unknown, result: Omit<ResultPart, "kind" | "
   const { id, isError, block, fixed, running } = result;
   if (isObject(content))
     return [{ kind: "result", id, isError, block, text: opaqueText(content), fixed: true, running }];
-  const parts: Part[] = [{ kind: "result", id, isError, block, text: textsOf(content).join("\n"), fixed, running }];
+  const parts: Part[] = [{ kind: "result", id, isError, block, text: textsIn(content).join("\n"), fixed, running }];
   for (const [item, value] of asArray(content).entries()) {
     if (isText(value)) continue;
     for (const part of readBlock(value, block, dialect)) parts.push(part.kind === "media" ? { ...part, item } : part);
@@ -73,7 +73,7 @@ export function readResult(content: unknown, result: Omit<ResultPart, "kind" | "
 
 /** A text block in place of a block of media. */
 export function standIn(block: unknown, text: string, dialect: Dialect): JsonObject {
-  return { type: dialect.textType, text, ...cacheMarksOf([block]) };
+  return { type: dialect.textType, text, ...findCacheMarks([block]) };
 }
 
 /** Replaces the media that stands directly in a message. */
@@ -97,7 +97,7 @@ export function editResult(content: unknown, edits: PartEdit[], dialect: Dialect
   const texts = content.filter(isText);
   const blocks = content.flatMap((value: unknown, item) => {
     if (isText(value) && edit?.replace !== undefined) {
-      return value === texts[0] ? [{ ...value, ...cacheMarksOf(texts), text: edit.replace }] : [];
+      return value === texts[0] ? [{ ...value, ...findCacheMarks(texts), text: edit.replace }] : [];
     }
     const text = edits.find(({ part }) => part.kind === "media" && part.item === item)?.replace;
     return [text === undefined ? value : standIn(value, text, dialect)];

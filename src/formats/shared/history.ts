@@ -2,7 +2,8 @@ import type { Conversation, Message, Rewrite } from "../../transcript/message.ts
 import { openingReply } from "../../transcript/transcript.ts";
 import { asArray, asObject, isObject, type JsonObject } from "../../util/json.ts";
 import { flatMap } from "../../util/lists.ts";
-import { cacheMarksOf } from "./content.ts";
+import { oncePerValue } from "../../util/once-per-value.ts";
+import { CACHE_MARKS, findCacheMarks } from "./content.ts";
 
 /** What an image costs at Anthropic. It stands in where the provider is not known. */
 export const IMAGE_COST = { patch: 28, maxTokens: 4784 };
@@ -12,7 +13,7 @@ export const cacheAskedBy = (mark: unknown): Conversation["cache"] =>
   asObject(mark).ttl === "1h" ? { ttlMs: 3_600_000, write: 2 } : undefined;
 
 /** A request's history as a list. Responses also takes one string. */
-export const itemsOf = (history: unknown): unknown[] =>
+export const toItems = (history: unknown): unknown[] =>
   typeof history === "string" ? [{ role: "user", content: history }] : asArray(history);
 
 /** The client's own objects that a summary stands for. */
@@ -33,7 +34,7 @@ export function splitSystem(all: Message[]): { system: string[]; messages: Messa
 
 /** The system messages that lead a list, as the client's own objects. */
 export function leadingItems(list: unknown, { messages: [first] }: Conversation): unknown[] {
-  return itemsOf(list).slice(0, first && first.position + 1 - first.items.length);
+  return toItems(list).slice(0, first && first.position + 1 - first.items.length);
 }
 
 /** The client's list with the messages of a view in place of the transcript's. */
@@ -43,11 +44,15 @@ export function spliceHistory(list: unknown, conversation: Conversation, view: u
   return last ? [...leadingItems(items, conversation), ...view, ...items.slice(last.position + 1)] : items;
 }
 
+const markedBlocks = oncePerValue((item) =>
+  nestedBlocks([item]).filter((block) => CACHE_MARKS.some((key) => block[key])),
+);
+
 /** The user message that holds the summary, if there is one. It takes over a cache mark from what it replaces. */
 export function summaryMessages(conversation: Conversation, rewrite: Rewrite, textType: string): JsonObject[] {
   const { summary } = rewrite;
   if (summary === undefined) return [];
-  const marks = cacheMarksOf(nestedBlocks(replacedItems(conversation, rewrite)));
+  const marks = findCacheMarks(flatMap(replacedItems(conversation, rewrite), markedBlocks));
   return [{ role: "user", content: [{ type: textType, text: summary, ...marks }] }];
 }
 
@@ -69,4 +74,9 @@ export function lostOpeningThinking({ manualThinking, messages }: Conversation, 
   if (!manualThinking || !openingReply(messages)?.thinking) return false;
   const opening = openingReply(kept.map(({ message }) => message));
   return kept.some(({ message, dropThinking }) => message === opening && (dropThinking || !message.thinking));
+}
+
+/** A copy of a message with its position set. It runs on every message of every request, where a spread costs too much. */
+export function placeMessage({ role, items, parts, thinking, toolState, lapses }: Message, position: number): Message {
+  return { role, position, items, parts, thinking, toolState, lapses };
 }

@@ -23,7 +23,7 @@ export const withoutRecall: Rounds["withoutRecall"] = (request, isOurs) =>
     ? { ...request, tools: asObjects(request.tools).filter((tool) => !isOurs(asObject(tool.function ?? tool).name)) }
     : { ...request, tool_choice: "none" };
 
-export const dataUrlOf = (media: Answer["media"]): string => `data:${media?.mediaType};base64,${media?.data}`;
+export const toDataUrl = (media: Answer["media"]): string => `data:${media?.mediaType};base64,${media?.data}`;
 export const isImage = ({ media }: Answer): boolean => Boolean(media?.mediaType.startsWith("image/"));
 
 /** Arguments that were cut short could not be sent back. */

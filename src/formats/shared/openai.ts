@@ -8,10 +8,10 @@ import { mediaAt, opaqueText } from "./content.ts";
 const HOUR = 3_600_000;
 
 /** A tool in a namespace is called by both names. */
-export function namesOf(tools: unknown): string[] {
+export function listToolNames(tools: unknown): string[] {
   return asObjects(tools).flatMap((tool) => {
     const name = asString(asObject(tool.function ?? tool.custom ?? tool).name ?? tool.type);
-    return tool.type === "namespace" ? namesOf(tool.tools).map((inner) => `${name}.${inner}`) : [name];
+    return tool.type === "namespace" ? listToolNames(tool.tools).map((inner) => `${name}.${inner}`) : [name];
   });
 }
 
@@ -20,14 +20,14 @@ export function readSettings(request: JsonObject): Omit<Conversation, "system" |
   return {
     model: asString(request.model),
     tools: asArray(request.tools).map(opaqueText).join("\n"),
-    toolNames: namesOf(request.tools),
+    toolNames: listToolNames(request.tools),
     maxOutputTokens: asNumber(request.max_output_tokens ?? request.max_completion_tokens ?? request.max_tokens),
     imageCost: { patch: 29, maxTokens: 12_000 },
     cache: long ?? (request.prompt_cache_retention === "24h" ? { ttlMs: 24 * HOUR, write: 1 } : undefined),
   };
 }
 
-export function mediaOf(block: JsonObject): Media | undefined {
+export function readMedia(block: JsonObject): Media | undefined {
   if (block.type === "image_url" || block.type === "input_image" || block.type === "computer_screenshot") {
     return mediaAt(asString(asObject(block.image_url).url ?? block.image_url ?? block.file_id), "image");
   }

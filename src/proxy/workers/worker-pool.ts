@@ -1,6 +1,7 @@
 import type { Config } from "../../config/schema.ts";
 import type { JobOptions } from "../../relay/jobs/index.ts";
 import { DEFAULT_TENANT } from "../../store/open-store.ts";
+import { createTurns } from "../../util/turns.ts";
 import type { JobRunner, Reports, RunProxyJob } from "../jobs.ts";
 import { type Job, WorkerDied, WorkerThread } from "./worker-thread.ts";
 
@@ -20,7 +21,7 @@ export function createWorkerPool({
   const sizes = store === ":memory:" ? [Infinity] : LARGEST_FOR_EACH_WORKER;
   const workers = new Map<number, WorkerThread>();
   const unfinished = new Set<Promise<unknown>>();
-  let lastRetry: Promise<unknown> = Promise.resolve();
+  const inTurn = createTurns();
   let closed = false;
 
   function runOnce(size: number, job: Job): Promise<unknown> {
@@ -34,9 +35,7 @@ export function createWorkerPool({
     const result = runOnce(size, job).catch((error: unknown) => {
       if (!(error instanceof WorkerDied)) throw error;
       // The dead worker's jobs are tried again one by one, so the one that killed it cannot take the others with it twice.
-      const retry = () => runOnce(size, job);
-      lastRetry = lastRetry.then(retry, retry);
-      return lastRetry;
+      return inTurn("retry", () => runOnce(size, job));
     });
     const settled: Promise<unknown> = Promise.allSettled([result]).then(() => unfinished.delete(settled));
     unfinished.add(settled);
@@ -49,6 +48,7 @@ export function createWorkerPool({
         run(size, { ...options, tenant, name, input, config: settings })) as RunProxyJob;
     },
     async clearMemory() {
+      for (const worker of workers.values()) worker.bodyBuffer.clear();
       const job = { tenant: DEFAULT_TENANT, name: "clearMemory", input: undefined, config: config() };
       await Promise.all(Array.from(workers.keys(), (size) => run(size, job)));
     },

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import type { Config } from "../../config/schema.ts";
 import type { JobOptions } from "../../relay/jobs/index.ts";
-import { joinBytes } from "../../util/bytes.ts";
-import { HttpError, messageOf } from "../../util/errors.ts";
+import { errorMessage, HttpError } from "../../util/errors.ts";
 import type { Reports } from "../jobs.ts";
+import { BodyBuffer } from "./body-buffer.ts";
 import type { FromWorker, ToWorker } from "./messages.ts";
 
 export interface Job extends JobOptions {
@@ -24,6 +24,7 @@ export class WorkerDied extends Error {}
 /** One worker, from its start to its end, as the relaying thread sees it. */
 export class WorkerThread {
   isAlive = true;
+  readonly bodyBuffer = new BodyBuffer();
   readonly #worker: Worker;
   readonly #waiting = new Map<number, Waiting>();
   #config?: Config;
@@ -33,7 +34,7 @@ export class WorkerThread {
     let cause = "it exited";
     this.#worker = new Worker(new URL("./proxy-worker.js", import.meta.url), { workerData: store })
       .on("message", (message: FromWorker) => this.#receive(message, reports))
-      .on("error", (error) => (cause = messageOf(error)))
+      .on("error", (error) => (cause = errorMessage(error)))
       .on("exit", () => {
         if (this.isAlive) reports.warn(`a worker thread died (${cause}); another takes over its work`);
         this.isAlive = false;
@@ -45,15 +46,16 @@ export class WorkerThread {
     signal?.throwIfAborted();
     const id = ++this.#lastId;
     // The worker gets a copy. The client's own bytes stay here, for a second try or to go upstream as they came.
-    const body = chunks && joinBytes(chunks);
+    const { body, moved, release } = chunks ? this.bodyBuffer.fill(chunks) : {};
     const changed = config === this.#config ? undefined : config;
-    this.#send({ type: "job", id, tenant, name, input, body, config: changed }, body && [body.buffer as ArrayBuffer]);
+    this.#send({ type: "job", id, tenant, name, input, body, config: changed }, moved);
     this.#config = config;
     const abort = () => this.#send({ type: "abort", id });
     signal?.addEventListener("abort", abort);
     try {
       return await new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject, onStream }));
     } finally {
+      release?.();
       this.#waiting.delete(id);
       signal?.removeEventListener("abort", abort);
     }

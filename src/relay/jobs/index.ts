@@ -1,3 +1,4 @@
+import type { Engine } from "../../engine/engine.ts";
 import { observeUsage } from "../../engine/observe.ts";
 import { prepare } from "./prepare.ts";
 import { answerRecall, saveRounds } from "./recall.ts";
@@ -6,7 +7,13 @@ import { answerRecall, saveRounds } from "./recall.ts";
  * All that the relay asks of the engine. A job takes and gives plain data, and keeps nothing for the next one. So it can
  * run on another thread, and be run again if that thread dies.
  */
-export const RELAY_JOBS = { prepare, answerRecall, saveRounds, observe: observeUsage };
+export const RELAY_JOBS = {
+  prepare,
+  answerRecall,
+  saveRounds,
+  observe: observeUsage,
+  index: ({ store }: Engine, sessionId: string) => store.indexWaiting(sessionId),
+};
 
 export interface JobOptions {
   signal?: AbortSignal;

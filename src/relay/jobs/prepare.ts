@@ -1,8 +1,8 @@
 import { assemble } from "../../engine/assemble.ts";
 import type { Engine, RequestKind, RunningRounds, View } from "../../engine/engine.ts";
-import { codecFor, type Format, readRequest } from "../../formats/index.ts";
-import type { Lesson, Offer } from "../../policy/record.ts";
-import { compressCommandOf } from "../../transcript/compress-command.ts";
+import { type Format, readRequest, wireCodecFor } from "../../formats/index.ts";
+import type { AddedTools, Correction } from "../../policy/record.ts";
+import { findCompressCommand } from "../../transcript/compress-command.ts";
 import type { Conversation } from "../../transcript/message.ts";
 import type { JsonObject } from "../../util/json.ts";
 import { joinPieces } from "../../util/json-pieces.ts";
@@ -22,7 +22,7 @@ export interface PrepareInput extends BodyFormat {
   run?: string;
   isSide: ReturnType<typeof isSideRequest>;
   rounds?: RunningRounds;
-  lesson?: Lesson;
+  correction?: Correction;
 }
 
 /** A view that is ready to go upstream, and what the relay must know to handle its reply. */
@@ -34,25 +34,25 @@ export interface Prepared {
   streamed: boolean;
   /** The request's numbers and flags. */
   settings: JsonObject;
-  offer?: Offer;
+  addedTools?: AddedTools;
   lastClientNode: string;
   noCompaction?: string;
 }
 
 /** Undefined where the body is no request in the route's format. It is then for the provider to say what is wrong. */
 export async function prepare(engine: Engine, input: PrepareInput, options: JobOptions): Promise<Prepared | undefined> {
-  const { format, sessionId, run, rounds, lesson } = input;
+  const { format, sessionId, run, rounds, correction } = input;
   const { body = [], signal, onStream } = options;
   const read = tryToRead(engine, format, await decompress(body, input.contentEncoding));
   if (!read) return undefined;
   const { sent, conversation } = read;
-  const streamed = codecFor(format).endpoint.asksForStream(sent);
+  const streamed = wireCodecFor(format).endpoint.asksForStream(sent);
   if (streamed) onStream?.();
 
   const { kind, focus } = tellKind(input, conversation);
-  const relayed = { conversation, run, rounds, lesson };
+  const relayed = { conversation, run, rounds, correction };
   const call = { format, request: sent, sessionId, kind, focus, signal, relayed, wayIn: "relay" } as const;
-  const { view: whole, offer, lastClientNode } = await assemble(engine, call);
+  const { view: whole, addedTools, lastClientNode } = await assemble(engine, call);
   const { request, ...view } = whole;
   return {
     body: request === sent ? undefined : joinPieces(request),
@@ -60,7 +60,7 @@ export async function prepare(engine: Engine, input: PrepareInput, options: JobO
     kind,
     streamed,
     settings: Object.fromEntries(Object.entries(sent).filter(([, value]) => /^(number|boolean)$/.test(typeof value))),
-    offer,
+    addedTools,
     lastClientNode,
     noCompaction: conversation.noCompaction,
   };
@@ -77,14 +77,14 @@ function tryToRead({ reader }: Engine, format: Format, bytes: Uint8Array) {
 }
 
 function tellKind(
-  { isSide, rounds, lesson }: PrepareInput,
+  { isSide, rounds, correction }: PrepareInput,
   conversation: Conversation,
 ): { kind: RequestKind; focus?: string } {
   if (isSide === true || (isSide && !conversation.toolNames.length) || conversation.asksCompaction)
     return { kind: "side" };
-  if (lesson) return { kind: "repair" };
+  if (correction) return { kind: "repair" };
   if (rounds) return { kind: "hidden" };
   // A reply of our own would break a chain of replies that the provider holds.
-  const command = conversation.held ? undefined : compressCommandOf(conversation);
+  const command = conversation.held ? undefined : findCompressCommand(conversation);
   return command ? { kind: "compress", focus: command.focus } : { kind: "main" };
 }

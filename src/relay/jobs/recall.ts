@@ -3,7 +3,7 @@ import type { Engine } from "../../engine/engine.ts";
 import { type RunToolOptions, runTool, type ToolResult } from "../../recall/tools.ts";
 import { openStore } from "../../store/open-store.ts";
 import type { HiddenRounds } from "../../store/rows.ts";
-import { messageOf } from "../../util/errors.ts";
+import { errorMessage } from "../../util/errors.ts";
 import { decompress } from "../bodies.ts";
 import type { JobOptions } from "./index.ts";
 import type { BodyFormat } from "./prepare.ts";
@@ -34,5 +34,5 @@ export async function saveRounds(
 ): Promise<void> {
   await store
     .saveRounds(rounds, sessionId)
-    .catch((error: unknown) => warn(`${messageOf(error)}; recall rounds are kept in memory until it is back`));
+    .catch((error: unknown) => warn(`${errorMessage(error)}; recall rounds are kept in memory until it is back`));
 }

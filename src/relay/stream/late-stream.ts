@@ -1,5 +1,5 @@
 import type { Replies } from "../../formats/codec.ts";
-import { HttpError, messageOf } from "../../util/errors.ts";
+import { errorMessage, HttpError } from "../../util/errors.ts";
 import { asObject, isObject, tryParse } from "../../util/json.ts";
 import { oneLine } from "../../util/text.ts";
 import { type ModelReply, readWhole } from "../reply.ts";
@@ -21,7 +21,7 @@ export function endsWithin(work: Promise<unknown>, ms: number): Promise<boolean>
 export function lateStream(pending: Promise<ModelReply>, replies: Replies, pingMs: number): AsyncGenerator<Piece> {
   // Caught here, as the client may never read far enough to start the generator.
   const reply = pending.catch(
-    (error: unknown) => `${error instanceof HttpError ? "leantail: " : ""}${messageOf(error)}`,
+    (error: unknown) => `${error instanceof HttpError ? "leantail: " : ""}${errorMessage(error)}`,
   );
   return pingUntil(reply, replies, pingMs);
 }

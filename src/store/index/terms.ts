@@ -18,7 +18,7 @@ export function termFor(word: string): string {
 }
 
 /** The words that an identifier is made of, such as "refresh" in `rotateRefreshToken`. */
-export const subwordsOf = (word: string): string[] =>
+export const splitSubwords = (word: string): string[] =>
   (word.match(SUBWORD) ?? []).filter((subword) => subword.length > 2 && subword !== word);
 
 /** Returns a function that gives a text's index terms. It caches each word's terms, as words recur between passages. */
@@ -27,7 +27,7 @@ export function createTermReader(): (text: string) => Set<string> {
   return (text) => {
     const terms = new Set<string>();
     const addWord = (word: string) => {
-      const own = known.get(word) ?? [word, ...subwordsOf(word)].map(termFor);
+      const own = known.get(word) ?? [word, ...splitSubwords(word)].map(termFor);
       if (known.size < MOST_REMEMBERED) known.set(word, own);
       for (const term of own) terms.add(term);
     };

@@ -22,7 +22,7 @@ function positional({ sql, values, forbids }: Statement): QueryConfig {
   };
 }
 
-function openingOf(locks: Locks | undefined): QueryConfig[] {
+function beginTransaction(locks: Locks | undefined): QueryConfig[] {
   if (!locks) return [{ text: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${SETTINGS}` }];
   // In one order for all writers, so that they cannot deadlock.
   const take = (kind: string, keys: string[] = []) => ({
@@ -41,7 +41,7 @@ function openingOf(locks: Locks | undefined): QueryConfig[] {
  * a statement fails the rest do too, and the COMMIT rolls back. It is a write where it has `locks`.
  */
 export async function runBatch(client: Client, batch: Statement[], locks?: Locks): Promise<unknown[][]> {
-  const opening = openingOf(locks);
+  const opening = beginTransaction(locks);
   const queries = [...opening, ...batch.map(positional), { text: "COMMIT" }];
   const socket = client.connection.stream;
   // A server that hangs must not hold a request for ever. A large text takes it a while to index.

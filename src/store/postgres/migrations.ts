@@ -147,6 +147,7 @@ const MIGRATIONS = [
     terms text[] COLLATE "C" NOT NULL
   );
   CREATE INDEX passage_search_by_term ON passage_search USING gin (terms) WITH (gin_pending_list_limit = 512);
+  CREATE TABLE to_index (id bigint PRIMARY KEY);
   ALTER TABLE sessions ALTER name TYPE text COLLATE "C";
   CREATE INDEX cuts_by_base ON cuts (extends, tenant) WHERE extends IS NOT NULL;
   CREATE INDEX sessions_by_name ON sessions (tenant, substr(name, 1, 200));
@@ -160,20 +161,20 @@ const PATIENCE = "SET LOCAL lock_timeout = '10s'; SET LOCAL idle_in_transaction_
 /** Brings a store up to date, in one transaction. Replicas that start together take turns, so one does the work. */
 export async function migrate(client: ClientBase, migrations = MIGRATIONS): Promise<void> {
   const has = async (query: string) => Boolean((await client.query(query, [SCHEMA])).rowCount);
-  const versionOf = async () => {
+  const readVersion = async () => {
     if (!(await has("SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'migrations'"))) return undefined;
     return (await client.query(`SELECT FROM ${SCHEMA}.migrations`)).rowCount ?? 0;
   };
-  if ((await versionOf()) === migrations.length) return;
+  if ((await readVersion()) === migrations.length) return;
 
   await client.query(`BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL search_path = ${SCHEMA}; ${PATIENCE}`);
   await client.query("SELECT pg_advisory_xact_lock($1, 0)", [MIGRATION_LOCK]);
   // An administrator may have made the schema, for a role that is not allowed to.
   if (!(await has("SELECT FROM pg_namespace WHERE nspname = $1"))) await client.query(`CREATE SCHEMA ${SCHEMA}`);
-  if ((await versionOf()) === undefined)
+  if ((await readVersion()) === undefined)
     await client.query("CREATE TABLE migrations (version integer PRIMARY KEY, at timestamptz NOT NULL DEFAULT now())");
 
-  const version = (await versionOf()) ?? 0;
+  const version = (await readVersion()) ?? 0;
   if (version > migrations.length)
     throw new LeantailError(
       "store_unavailable",

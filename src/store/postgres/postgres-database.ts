@@ -1,5 +1,5 @@
 import type { Client, Pool } from "pg";
-import { codeOf, LeantailError, messageOf } from "../../util/errors.ts";
+import { errorCode, errorMessage, LeantailError } from "../../util/errors.ts";
 import { type Database, type Dialect, type Locks, type Statement, sql } from "../sql/database.ts";
 import { patience } from "../sql/patience.ts";
 import { DIVISION_BY_ZERO, runBatch } from "./batch.ts";
@@ -38,18 +38,18 @@ const REMEDIES: [RegExp, string][] = [
 
 /** A restart, a failover or a deadlock. Nothing was written, unless the connection broke just at the commit. */
 const mayPass = (error: unknown) =>
-  /^(ECONN|EPIPE|57P0|08)/.test(codeOf(error)) ||
-  codeOf(error) === LOST_A_DEADLOCK ||
-  /^Connection terminated unexpectedly|not queryable/.test(messageOf(error));
+  /^(ECONN|EPIPE|57P0|08)/.test(errorCode(error)) ||
+  errorCode(error) === LOST_A_DEADLOCK ||
+  /^Connection terminated unexpectedly|not queryable/.test(errorMessage(error));
 
 /** Without the user, the password and the query. A stray `@` shows a password that was not escaped, and may be anywhere. */
-function nameOf(url: string): string {
+function describeServer(url: string): string {
   const { protocol, host, pathname, search, hash } = URL.canParse(url) ? new URL(url) : new URL("postgres://");
   return host && !`${pathname}${search}${hash}`.includes("@") ? `${protocol}//${host}${pathname}` : "in PostgreSQL";
 }
 
 export function postgresDatabase(url: string): Database {
-  const name = nameOf(url);
+  const name = describeServer(url);
   const patiently = patience(mayPass);
   const inTurn = connectionQueue(MOST_CONNECTIONS);
   let pool: Promise<Pool> | undefined;
@@ -81,8 +81,8 @@ export function postgresDatabase(url: string): Database {
   };
   const explain = (error: unknown) => {
     if (error instanceof LeantailError) return error;
-    const remedy = REMEDIES.find(([code]) => code.test(codeOf(error)))?.[1] ?? "check that the server is up";
-    const message = `cannot use the store ${name}: ${messageOf(error) || codeOf(error)} (${remedy})`;
+    const remedy = REMEDIES.find(([code]) => code.test(errorCode(error)))?.[1] ?? "check that the server is up";
+    const message = `cannot use the store ${name}: ${errorMessage(error) || errorCode(error)} (${remedy})`;
     return new LeantailError("store_unavailable", message, { cause: error });
   };
   const use = async <T>(work: (client: Client) => Promise<T>): Promise<T> => {
@@ -93,7 +93,7 @@ export function postgresDatabase(url: string): Database {
       return await result;
     } catch (error) {
       // The database was dropped and made again.
-      if (codeOf(error) === "42P01") migrated = undefined;
+      if (errorCode(error) === "42P01") migrated = undefined;
       throw explain(error);
     } finally {
       running.delete(result);
@@ -105,7 +105,7 @@ export function postgresDatabase(url: string): Database {
     use((client) =>
       runBatch(client, batch, locks).then(
         () => true,
-        (error: unknown) => codeOf(error) !== DIVISION_BY_ZERO && Promise.reject(error),
+        (error: unknown) => errorCode(error) !== DIVISION_BY_ZERO && Promise.reject(error),
       ),
     );
   return {

@@ -1,4 +1,4 @@
-import { codeOf } from "../../util/errors.ts";
+import { errorCode } from "../../util/errors.ts";
 import { Silence } from "./deadline.ts";
 
 /** After the server has kept a request waiting in vain, others go on without it for this long. */
@@ -23,7 +23,7 @@ export function connectionQueue(connections: number): <T>(work: () => Promise<T>
       return await work();
     } catch (error) {
       if (error instanceof Silence) resting = { until: Date.now() + REST_MS, error };
-      if (codeOf(error) === LOCK_TIMEOUT) lockTimeouts = { count: lockTimeouts.count + 1, error };
+      if (errorCode(error) === LOCK_TIMEOUT) lockTimeouts = { count: lockTimeouts.count + 1, error };
       throw error;
     }
   }

@@ -2,33 +2,33 @@ import type { StoredCut } from "../rows.ts";
 import type { Commit } from "../store.ts";
 import { insertCut } from "./cuts.ts";
 import { forbid, type Statement, sql } from "./database.ts";
-import { holding } from "./find-past.ts";
+import { holding } from "./find-stored-state.ts";
 import { insertView } from "./ledger.ts";
 import { writeNodes } from "./nodes.ts";
 import { writeOriginals } from "./originals.ts";
 import { writeRecord } from "./records.ts";
 import { writeRounds } from "./rounds.ts";
 import { joinRun, setCompress, writeSession } from "./sessions.ts";
-import { keyOf, SESSION_ID, type Tenant } from "./tenant.ts";
+import { SESSION_ID, type Tenant, toKey } from "./tenant.ts";
 
 /** One batch, so a request costs one round trip to write, however much it brings. */
 export function commitRequest(tenant: Tenant, commit: Commit): Promise<boolean> {
   const { view, record, run, formerId, cut } = commit;
-  const session = keyOf(commit.session.id);
+  const session = toKey(commit.session.id);
   const recorded = new Set([view.lastReplyNode ?? view.lastNode, view.lastNode]);
   const batch = [
     ...checkAssumptions(commit, session),
     ...writeSession(commit.session),
-    ...(formerId ? takeOver(keyOf(formerId), session) : []),
+    ...(formerId ? takeOver(toKey(formerId), session) : []),
     ...(commit.compressed ? [setCompress(session, undefined)] : []),
-    ...(run ? [joinRun(keyOf(run), session)] : []),
-    ...writeOriginals(tenant.dialect, commit.originals, session),
+    ...(run ? [joinRun(toKey(run), session)] : []),
+    ...writeOriginals(tenant.dialect, commit.originals, session, commit.indexLater),
     ...writeNodes(tenant.dialect, commit.nodes, session),
     ...commit.rounds.map((rounds) => writeRounds(rounds, session)),
     ...commit.contests.map((node) =>
       sql("UPDATE records SET contested = 1 WHERE tenant = @tenant AND node = @node", { node }),
     ),
-    ...(cut ? [insertCut(ownPartOf(cut))] : []),
+    ...(cut ? [insertCut(withoutInheritedEdits(cut))] : []),
     ...[...recorded].map((node) => writeRecord({ node, record, contested: false }, "replace")),
     insertView(view, session),
   ];
@@ -45,7 +45,7 @@ function checkAssumptions({ assumes: { record, node, cut }, view }: Commit, sess
   ];
 }
 
-function ownPartOf({ id, compaction, edits, extends: base }: NonNullable<Commit["cut"]>): StoredCut {
+function withoutInheritedEdits({ id, compaction, edits, extends: base }: NonNullable<Commit["cut"]>): StoredCut {
   return base ? { id, extends: base.id, edits: edits.slice(base.edits.length) } : { id, compaction, edits };
 }
 

@@ -22,7 +22,7 @@ export function insertCut({ id, extends: base, compaction, edits }: StoredCut): 
   );
 }
 
-export function storedCutOf({ id, extends: base, body }: CutRow): StoredCut {
+export function toStoredCut({ id, extends: base, body }: CutRow): StoredCut {
   const own: Edits = body ? JSON.parse(inflateSync(body).toString()) : { edits: [] };
   return { id, extends: base ?? undefined, ...own };
 }
@@ -46,7 +46,7 @@ export function joinChain(id: string, rows: CutRow[], known?: Cut): Cut | undefi
     const row = unread.get(next);
     if (!row) return undefined;
     unread.delete(next);
-    chain.push(row.id === known?.id ? known : storedCutOf(row));
+    chain.push(row.id === known?.id ? known : toStoredCut(row));
     next = row.id === known?.id ? null : row.extends;
   }
   chain.reverse();

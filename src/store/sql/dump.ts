@@ -1,20 +1,20 @@
 import { groupBy } from "../../util/lists.ts";
 import type { Bill, SessionDump } from "../rows.ts";
-import { type CutRow, chainFrom, insertCut, storedCutOf } from "./cuts.ts";
+import { type CutRow, chainFrom, insertCut, toStoredCut } from "./cuts.ts";
 import { sql } from "./database.ts";
 import { inTheSession, ORIGINAL_IDS } from "./id-ranges.ts";
-import { insertBill, insertView, ledgerOf, selectLedger } from "./ledger.ts";
-import { nodeOf, OWN_NODES, selectNodes, writeNodes } from "./nodes.ts";
-import { type OriginalRow, originalOf, SELECT_ORIGINALS, writeOriginals } from "./originals.ts";
-import { RECORD_COLUMNS, type RecordRow, storedRecordOf, writeRecord } from "./records.ts";
-import { roundsOf, writeRounds } from "./rounds.ts";
-import { joinRun, SELECT_SESSIONS, type SessionRow, sessionOf, writeSession } from "./sessions.ts";
-import { keyOf, SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
+import { insertBill, insertView, selectLedger, toLedger } from "./ledger.ts";
+import { OWN_NODES, selectNodes, toStoredNode, writeNodes } from "./nodes.ts";
+import { type OriginalRow, SELECT_ORIGINALS, toStoredOriginal, writeOriginals } from "./originals.ts";
+import { RECORD_COLUMNS, type RecordRow, toStoredRecord, writeRecord } from "./records.ts";
+import { parseRounds, writeRounds } from "./rounds.ts";
+import { joinRun, SELECT_SESSIONS, type SessionRow, toSessionState, writeSession } from "./sessions.ts";
+import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
 const OWN_RECORDS = `FROM records WHERE tenant = @tenant AND node IN (SELECT hash ${OWN_NODES})`;
 
 export async function dumpSession(tenant: Tenant, sessionId: string): Promise<SessionDump | undefined> {
-  const values = { session: keyOf(sessionId), known: "" };
+  const values = { session: toKey(sessionId), known: "" };
   const [[row], nodes, originals, cuts, records, rounds, runs, views, bills] = await tenant.read([
     sql<SessionRow>(`${SELECT_SESSIONS} WHERE ${THE_SESSION}`, values),
     selectNodes(values.session),
@@ -33,21 +33,21 @@ export async function dumpSession(tenant: Tenant, sessionId: string): Promise<Se
   ]);
   return (
     row && {
-      session: sessionOf(row),
-      nodes: nodes.map(nodeOf),
-      originals: originals.map(originalOf),
-      cuts: cuts.map(storedCutOf),
-      records: records.map(storedRecordOf),
-      rounds: rounds.map(roundsOf),
+      session: toSessionState(row),
+      nodes: nodes.map(toStoredNode),
+      originals: originals.map(toStoredOriginal),
+      cuts: cuts.map(toStoredCut),
+      records: records.map(toStoredRecord),
+      rounds: rounds.map(parseRounds),
       runs: runs.map(({ run }) => run),
-      ...ledgerOf(views, bills),
+      ...toLedger(views, bills),
     }
   );
 }
 
 export async function restoreSession(tenant: Tenant, dump: SessionDump): Promise<void> {
-  const session = keyOf(dump.session.id);
-  const { bills } = ledgerOf(...(await tenant.read(selectLedger(session))));
+  const session = toKey(dump.session.id);
+  const { bills } = toLedger(...(await tenant.read(selectLedger(session))));
   const batch = [
     ...writeSession(dump.session, { onlyIfNewer: true }),
     ...dump.runs.map((run) => joinRun(run, session)),
@@ -64,7 +64,7 @@ export async function restoreSession(tenant: Tenant, dump: SessionDump): Promise
 
 /** A bill has no id, and a retry can cost the same as its first try, so equal ones are counted. */
 function billsBeyond(held: Bill[], given: Bill[]): Bill[] {
-  const textOf = (bill: Bill) => toText([bill.view, bill.at, bill.promptTokens, bill.outputTokens]);
-  const unmatched = groupBy(held, textOf);
-  return given.filter((bill) => !unmatched.get(textOf(bill))?.pop());
+  const billKey = (bill: Bill) => toText([bill.view, bill.at, bill.promptTokens, bill.outputTokens]);
+  const unmatched = groupBy(held, billKey);
+  return given.filter((bill) => !unmatched.get(billKey(bill))?.pop());
 }

@@ -1,4 +1,4 @@
-import { LeantailError, messageOf } from "../../util/errors.ts";
+import { errorMessage, LeantailError } from "../../util/errors.ts";
 import { type Dialect, forbid, sql } from "./database.ts";
 import { inTheSession, ORIGINAL_IDS, PASSAGE_IDS } from "./id-ranges.ts";
 import { SESSION_ID, type Tenant, THE_SESSION } from "./tenant.ts";
@@ -38,6 +38,7 @@ function deletions({ among, unindexPassages }: Dialect): string[] {
   // In this order, as each statement finds its rows through those that later ones delete.
   return [
     `DELETE FROM search WHERE rowid ${IN_THE_SESSION}`,
+    `DELETE FROM to_index WHERE id ${IN_THE_SESSION}`,
     unindexPassages(inTheSession(PASSAGE_IDS)),
     `DELETE FROM passages WHERE id ${inTheSession(PASSAGE_IDS)}`,
     `DELETE FROM originals WHERE id ${among(ITS_ORIGINALS_ALONE)}`,
@@ -81,6 +82,6 @@ export async function forgetSessions(tenant: Tenant, sessions: string[]): Promis
   }
   await tenant.database.reclaim().catch((cause: unknown) => {
     const what = 'the sessions are deleted, but their old bytes stay until "leantail forget --expired" can run';
-    throw new LeantailError("store_unavailable", `${what}: ${messageOf(cause)}`, { cause });
+    throw new LeantailError("store_unavailable", `${what}: ${errorMessage(cause)}`, { cause });
   });
 }

@@ -2,7 +2,7 @@ import { groupBy } from "../../util/lists.ts";
 import type { Bill, Ledger, SentView } from "../rows.ts";
 import type { Store } from "../store.ts";
 import { type Statement, sql } from "./database.ts";
-import { keyOf, SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
+import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
 export function insertView({ id, at, lastNode, lastReplyNode, cut, ...rest }: SentView, session: string): Statement {
   return sql(
@@ -34,7 +34,7 @@ export async function observe(
   tenant: Tenant,
   { sessionId, bill, calibration }: Parameters<Store["observe"]>[0],
 ): Promise<void> {
-  const session = keyOf(sessionId);
+  const session = toKey(sessionId);
   const ofView = (column: string) => `(SELECT ${column} FROM views WHERE tenant = @tenant AND id = @view)`;
   const batch = [
     insertBill(bill, session),
@@ -76,7 +76,7 @@ export function selectLedger(session: string | undefined): readonly [Statement<V
   ];
 }
 
-export function ledgerOf(views: ViewRow[], bills: BillRow[]): Ledger {
+export function toLedger(views: ViewRow[], bills: BillRow[]): Ledger {
   return {
     views: views.map(({ id, at, last_node, last_reply_node, cut, body }) => ({
       id,
@@ -91,7 +91,7 @@ export function ledgerOf(views: ViewRow[], bills: BillRow[]): Ledger {
 }
 
 export async function readLedgers(tenant: Tenant, sessionIds: string[]): Promise<Map<string, Ledger>> {
-  const idsByKey = new Map(sessionIds.map((id) => [keyOf(id), id]));
+  const idsByKey = new Map(sessionIds.map((id) => [toKey(id), id]));
   const values = { keys: toText([...idsByKey.keys()]) };
   const wanted = tenant.dialect.among(`SELECT given.value FROM ${tenant.dialect.list("@keys").table}`);
   const [views, bills] = await tenant.read([
@@ -109,7 +109,7 @@ export async function readLedgers(tenant: Tenant, sessionIds: string[]): Promise
   return new Map(
     Array.from(idsByKey, ([key, id]) => {
       const ownBills = (billsByKey.get(key) ?? []).map(({ key: _, ...bill }) => bill);
-      return [id, ledgerOf(viewsByKey.get(key) ?? [], ownBills)];
+      return [id, toLedger(viewsByKey.get(key) ?? [], ownBills)];
     }),
   );
 }

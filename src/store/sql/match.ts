@@ -1,9 +1,11 @@
+import { isUnavailable } from "../../util/errors.ts";
 import { sum } from "../../util/lists.ts";
 import { echoTerm } from "../index/terms.ts";
 import type { Matches, Posting, Probe, Store } from "../store.ts";
-import { type Dialect, sql } from "./database.ts";
+import { type Dialect, type Statement, sql } from "./database.ts";
 import { inTheSession, ORIGINAL_IDS, PASSAGE_IDS } from "./id-ranges.ts";
-import { keyOf, type Tenant, toText } from "./tenant.ts";
+import { indexWaiting, SESSIONS_WAITING } from "./index-waiting.ts";
+import { type Tenant, toKey, toText } from "./tenant.ts";
 
 // The most matches of one probe, and the most originals whose text is read for a literal that the index cannot narrow.
 const IN_A_SESSION = { most: 2000, scanned: 2 ** 24 };
@@ -63,7 +65,7 @@ export async function matchPassages(
   tenant: Tenant,
   { sessionIds, probes }: Parameters<Store["match"]>[0],
 ): Promise<Matches> {
-  const scopes = sessionIds?.map(keyOf) ?? [undefined];
+  const scopes = sessionIds?.map(toKey) ?? [undefined];
   const bounds = sessionIds ? IN_A_SESSION : ACROSS_THE_STORE;
   const queries = probes.map((probe) => ({
     ...bounds,
@@ -74,11 +76,10 @@ export async function matchPassages(
       .replace(/[%_!]/g, "!$&")}%`,
     ...(probe.among === "echoes" && { most: MOST_ECHOES }),
   }));
-  const found = await tenant.read(
-    [{ text: sizeQuery(Boolean(sessionIds)) }, ...queries].flatMap(({ text, ...values }) =>
-      scopes.map((session) => sql(text, { ...values, session })),
-    ),
+  const batch = [{ text: sizeQuery(Boolean(sessionIds)) }, ...queries].flatMap(({ text, ...values }) =>
+    scopes.map((session) => sql(text, { ...values, session })),
   );
+  const found = await readWithAllIndexed(tenant, batch, scopes);
   const answersTo = <Row>(query: number) => found.slice(query * scopes.length, (query + 1) * scopes.length) as Row[][];
   const sizes = answersTo<{ originals: number; passages: number; said: number; unsplit: number | null }>(0).flat();
   return {
@@ -90,4 +91,18 @@ export async function matchPassages(
       truncated: answersTo(index + 1).some(({ length }) => length === most),
     })),
   };
+}
+
+/** Nearly always nothing waits for the index, and this is one round trip. */
+async function readWithAllIndexed(tenant: Tenant, batch: Statement[], scopes: (string | undefined)[]) {
+  const [waiting, ...found] = await tenant.read([sql<{ key: string }>(SESSIONS_WAITING), ...batch]);
+  const behind = waiting.filter(({ key }) => scopes.includes(key) || scopes.includes(undefined));
+  if (!behind.length) return found;
+  try {
+    for (const { key } of behind) await indexWaiting(tenant, key);
+  } catch (error) {
+    // A store that cannot be written can still be searched, but for its newest texts.
+    if (!isUnavailable(error)) throw error;
+  }
+  return tenant.read(batch);
 }

@@ -2,8 +2,8 @@ import { hashesIn, unpackBody } from "../node-body.ts";
 import type { StoredNode } from "../rows.ts";
 import type { Outline, Store } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
-import { SELECT_SESSIONS, type SessionRow, sessionOf } from "./sessions.ts";
-import { keyOf, SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
+import { SELECT_SESSIONS, type SessionRow, toSessionState } from "./sessions.ts";
+import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
 export function writeNodes(dialect: Dialect, nodes: StoredNode[], session: string): Statement[] {
   if (!nodes.length) return [];
@@ -39,7 +39,7 @@ function byHash<Row>(tenant: Tenant, select: string, hashes: string[]): Promise<
   return tenant.all(sql(`${select} WHERE tenant = @tenant AND hash IN (${given})`, { hashes: toText(hashes) }));
 }
 
-export async function timesOf(tenant: Tenant, nodes: string[]): Promise<Map<string, number>> {
+export async function readFirstSeen(tenant: Tenant, nodes: string[]): Promise<Map<string, number>> {
   const rows = await byHash<{ at: number }>(tenant, "SELECT hash, at FROM nodes", nodes);
   return new Map(rows.map(({ hash, at }) => [hash, at]));
 }
@@ -72,16 +72,16 @@ type NodeRow = Omit<StoredNode, "parent"> & { parent: string | null };
 export const selectNodes = (session: string): Statement<NodeRow> =>
   sql(`SELECT hash, parent, at, body ${OWN_NODES} ORDER BY nodes.id`, { session });
 
-export const nodeOf = (row: NodeRow): StoredNode => ({ ...row, parent: row.parent ?? undefined });
+export const toStoredNode = (row: NodeRow): StoredNode => ({ ...row, parent: row.parent ?? undefined });
 
 export async function readOutline(tenant: Tenant, of: Parameters<Store["outline"]>[0]): Promise<Outline | undefined> {
-  const session = "sessionId" in of ? keyOf(of.sessionId) : await sessionHolding(tenant, of.nodePrefix);
+  const session = "sessionId" in of ? toKey(of.sessionId) : await sessionHolding(tenant, of.nodePrefix);
   if (!session) return undefined;
   const [[row], nodes] = await tenant.read([
     sql<SessionRow>(`${SELECT_SESSIONS} WHERE ${THE_SESSION}`, { session }),
     selectNodes(session),
   ]);
-  return row && { session: sessionOf(row), nodes: nodes.map(nodeOf) };
+  return row && { session: toSessionState(row), nodes: nodes.map(toStoredNode) };
 }
 
 async function sessionHolding(tenant: Tenant, prefix: string): Promise<string | undefined> {

@@ -7,7 +7,17 @@ import { SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
 
 const NEW_ID = `(SELECT id * ${ORIGINAL_IDS} + originals + @offset FROM sessions WHERE ${THE_SESSION})`;
 
-export function writeOriginals(dialect: Dialect, given: StoredOriginal[], session: string): Statement[] {
+/** The rows that the session has gained in this batch, until its count of originals is brought up to date. */
+const JUST_ADDED = `BETWEEN (SELECT id * ${ORIGINAL_IDS} + originals FROM sessions WHERE ${THE_SESSION})
+  AND (${SESSION_ID} + 1) * ${ORIGINAL_IDS} - 1`;
+
+/** With `indexLater`, the originals are only put on the list of those that wait for the search index. */
+export function writeOriginals(
+  dialect: Dialect,
+  given: StoredOriginal[],
+  session: string,
+  indexLater = false,
+): Statement[] {
   const firsts = new Map<string, StoredOriginal>();
   for (const original of given) if (!firsts.has(original.hash)) firsts.set(original.hash, original);
   const originals = [...firsts.values()];
@@ -39,7 +49,9 @@ export function writeOriginals(dialect: Dialect, given: StoredOriginal[], sessio
     ),
   );
   const placed = originals.map((original, place) => ({ original, place }));
-  const passages = writePassages({ dialect, session, originals: placed, placesFrom: "sessions.originals" });
+  const passages = indexLater
+    ? [sql(`INSERT INTO to_index (id) SELECT id FROM session_originals WHERE id ${JUST_ADDED}`, { session })]
+    : writePassages({ dialect, session, originals: placed, placesFrom: "sessions.originals" });
   // A subquery for each text: given a join, PostgreSQL may choose to read the whole table.
   const count = sql(
     `UPDATE sessions SET originals = originals + @count, bytes = bytes + (
@@ -62,14 +74,14 @@ export const SELECT_ORIGINALS = `
   FROM originals o JOIN session_originals held ON held.original = o.id JOIN sessions s ON s.id = held.session
   WHERE o.tenant = @tenant`;
 
-export function originalOf({ hash, text, media_type, kind, call, message, at }: OriginalRow): StoredOriginal {
+export function toStoredOriginal({ hash, text, media_type, kind, call, message, at }: OriginalRow): StoredOriginal {
   const [tool, target]: string[] = JSON.parse(call ?? "[]");
   const mediaType = media_type ? JSON.parse(media_type) : undefined;
   return { hash, text: JSON.parse(text), mediaType, kind, tool, target, message, at };
 }
 
 const foundIn = ([row]: OriginalRow[]): FoundOriginal | undefined =>
-  row && { ...originalOf(row), sessionId: JSON.parse(row.name) };
+  row && { ...toStoredOriginal(row), sessionId: JSON.parse(row.name) };
 
 export async function readOriginals(tenant: Tenant, ids: number[]): Promise<(FoundOriginal | undefined)[]> {
   const found = await tenant.read(ids.map((id) => sql<OriginalRow>(`${SELECT_ORIGINALS} AND held.id = @id`, { id })));

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 const PATIENCE_MS = 2000;
-const PAUSE_MS = 25;
+const LONGEST_PAUSE_MS = 25;
 
 /**
  * Tries work again while its fault may pass, for two seconds, without blocking the event loop. Once it has given up, it
@@ -10,7 +10,8 @@ const PAUSE_MS = 25;
 export function patience(mayPass: (error: unknown) => boolean): <T>(work: () => T | Promise<T>) => Promise<T> {
   let spent = false;
   return async (work) => {
-    for (let waited = 0; ; waited += PAUSE_MS) {
+    // Most waits are for a short write by another thread, so the first pauses are short too.
+    for (let [waited, pause] = [0, 1]; ; waited += pause, pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
       try {
         const result = await work();
         spent = false;
@@ -20,7 +21,7 @@ export function patience(mayPass: (error: unknown) => boolean): <T>(work: () => 
         spent ||= waited >= PATIENCE_MS;
         if (spent) throw error;
       }
-      await sleep(PAUSE_MS);
+      await sleep(pause);
     }
   };
 }

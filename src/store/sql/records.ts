@@ -13,7 +13,7 @@ export interface RecordRow {
 
 export const RECORD_COLUMNS = "records.node, records.cut, records.model, calibration, contested, records.body";
 
-export function storedRecordOf({ node, cut, model, calibration, contested, body }: RecordRow): StoredRecord {
+export function toStoredRecord({ node, cut, model, calibration, contested, body }: RecordRow): StoredRecord {
   const record = { ...JSON.parse(body), cut: cut ?? undefined, model: JSON.parse(model), calibration };
   return { node, record, contested: contested === 1 };
 }

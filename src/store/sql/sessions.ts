@@ -1,7 +1,7 @@
 import type { SessionState } from "../rows.ts";
 import type { Session } from "../store.ts";
 import { type Statement, sql } from "./database.ts";
-import { keyOf, SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
+import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
 export interface SessionRow {
   name: string;
@@ -18,7 +18,7 @@ export interface SessionRow {
 export const SELECT_SESSIONS =
   "SELECT name, title, about, head, frame, compress, revision, created_at, updated_at FROM sessions";
 
-export function sessionOf({ name, title, about, head, frame, created_at, updated_at }: SessionRow): SessionState {
+export function toSessionState({ name, title, about, head, frame, created_at, updated_at }: SessionRow): SessionState {
   const named = { id: JSON.parse(name), title: JSON.parse(title), ...JSON.parse(about) };
   return { ...named, head, frame, createdAt: created_at, updatedAt: updated_at };
 }
@@ -27,7 +27,7 @@ export function sessionOf({ name, title, about, head, frame, created_at, updated
 export function writeSession(state: SessionState, { onlyIfNewer = false } = {}): Statement[] {
   const { id, title, format, model, messages, head, frame } = state;
   const values = {
-    session: keyOf(id),
+    session: toKey(id),
     name: toText(id),
     title: toText(title),
     about: toText({ format, model, messages }),
@@ -66,7 +66,11 @@ export async function listSessions(tenant: Tenant): Promise<Session[]> {
   const rows = await tenant.all(
     sql<SessionRow>(`${SELECT_SESSIONS} WHERE tenant = @tenant AND renamed = 0 ORDER BY updated_at DESC, id DESC`),
   );
-  return rows.map((row) => ({ ...sessionOf(row), revision: row.revision, compressPending: row.compress !== null }));
+  return rows.map((row) => ({
+    ...toSessionState(row),
+    revision: row.revision,
+    compressPending: row.compress !== null,
+  }));
 }
 
 /** A sub-agent's id is its parent's, a slash and more. The index has only the start of each id, as an id can be very long. */
@@ -90,7 +94,7 @@ export async function sessionsOfRun(tenant: Tenant, run: string): Promise<string
     sql<{ name: string }>(
       `SELECT name FROM run_sessions JOIN sessions ON id = session
        WHERE run_sessions.tenant = @tenant AND run = @run ORDER BY id`,
-      { run: keyOf(run) },
+      { run: toKey(run) },
     ),
   );
   return rows.map(({ name }) => JSON.parse(name));

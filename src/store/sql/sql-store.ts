@@ -1,26 +1,31 @@
+import { createTurns } from "../../util/turns.ts";
 import type { Store } from "../store.ts";
 import { commitRequest } from "./commit.ts";
 import { readCut } from "./cuts.ts";
 import { type Database, forbid, type Statement } from "./database.ts";
 import { dumpSession, restoreSession } from "./dump.ts";
-import { findPast } from "./find-past.ts";
+import { findStoredState } from "./find-stored-state.ts";
 import { forgetSessions } from "./forget.ts";
-import { ledgerOf, observe, readLedgers, selectLedger } from "./ledger.ts";
+import { indexWaiting } from "./index-waiting.ts";
+import { observe, readLedgers, selectLedger, toLedger } from "./ledger.ts";
 import { matchPassages } from "./match.ts";
-import { readBranch, readOutline, timesOf, unpackNodes } from "./nodes.ts";
+import { readBranch, readFirstSeen, readOutline, unpackNodes } from "./nodes.ts";
 import { findOriginal, readOriginals } from "./originals.ts";
 import { writeRounds } from "./rounds.ts";
 import { listSessions, listSubAgents, sessionsOfRun, setCompress } from "./sessions.ts";
-import { keyOf, SESSION_ID, Tenant } from "./tenant.ts";
+import { SESSION_ID, Tenant, toKey } from "./tenant.ts";
 
 export function sqlStore(database: Database, name: string): Store {
   const tenant = new Tenant(database, name);
+  // Two runs for one session would each do the work, and one would then throw it away.
+  const inTurn = createTurns();
   const writeTo = async (sessionId: string, batch: (session: string) => Statement[]) =>
-    void (await tenant.write(batch(keyOf(sessionId)), [keyOf(sessionId)]));
+    void (await tenant.write(batch(toKey(sessionId)), [toKey(sessionId)]));
   return {
-    findPast: (query) => findPast(tenant, query),
-    timesOf: (nodes) => timesOf(tenant, nodes),
+    findStoredState: (query) => findStoredState(tenant, query),
+    readFirstSeen: (nodes) => readFirstSeen(tenant, nodes),
     commit: (commit) => commitRequest(tenant, commit),
+    indexWaiting: (sessionId) => inTurn(sessionId, () => indexWaiting(tenant, toKey(sessionId))),
     saveRounds: (all, sessionId) =>
       writeTo(sessionId, (session) => [
         // It may have been forgotten while the reply ran.
@@ -35,7 +40,7 @@ export function sqlStore(database: Database, name: string): Store {
     subAgents: (sessionIds) => listSubAgents(tenant, sessionIds),
     sessionsOfRun: (run) => sessionsOfRun(tenant, run),
     ledger: async (sessionId) =>
-      ledgerOf(...(await tenant.read(selectLedger(sessionId === undefined ? undefined : keyOf(sessionId))))),
+      toLedger(...(await tenant.read(selectLedger(sessionId === undefined ? undefined : toKey(sessionId))))),
     ledgers: (sessionIds) => readLedgers(tenant, sessionIds),
     branch: (node) => readBranch(tenant, node),
     outline: (of) => readOutline(tenant, of),
@@ -44,7 +49,7 @@ export function sqlStore(database: Database, name: string): Store {
     flagCompress: ({ sessionId, focus }) => writeTo(sessionId, (session) => [setCompress(session, { focus })]),
     dump: (sessionId) => dumpSession(tenant, sessionId),
     restore: (dump) => restoreSession(tenant, dump),
-    forget: (sessionIds) => forgetSessions(tenant, sessionIds.map(keyOf)),
+    forget: (sessionIds) => forgetSessions(tenant, sessionIds.map(toKey)),
     close: () => database.close(),
   };
 }

@@ -1,10 +1,10 @@
-import { hashOf } from "../../transcript/hash.ts";
+import { hashText } from "../../transcript/hash.ts";
 import type { Database, Dialect, Rows, Statement } from "./database.ts";
 
 // Text from users is stored as JSON, and looked up by its hash. Both carry the NULs, the lone surrogates and the lengths
 // that a database would refuse.
 export const toText = (value: unknown): string => JSON.stringify(value);
-export const keyOf = hashOf;
+export const toKey = hashText;
 
 /** The row of the session whose key is `@session`, and its id. */
 export const THE_SESSION = "sessions.tenant = @tenant AND sessions.key = @session";

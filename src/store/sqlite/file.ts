@@ -2,7 +2,7 @@ import { chmodSync, closeSync, mkdirSync, openSync, type Stats, statSync } from 
 import { dirname, resolve } from "node:path";
 import Sqlite from "better-sqlite3";
 import { home, makeHome } from "../../config/home.ts";
-import { codeOf, LeantailError, messageOf } from "../../util/errors.ts";
+import { errorCode, errorMessage, LeantailError } from "../../util/errors.ts";
 import { migrate } from "./migrations.ts";
 
 const IN_MEMORY = ":memory:";
@@ -15,7 +15,7 @@ const REMEDIES: [RegExp, string][] = [
   [DAMAGED, "it is left as it is; move it aside, with its -wal and -shm files, and a new one is made"],
 ];
 
-const versionOf = (stats: Stats | undefined) => `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
+const fingerprintFile = (stats: Stats | undefined) => `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
 
 /** The connection to a store's file. It follows the path, so a file that is deleted, replaced or mended needs no restart. */
 export class StoreFile {
@@ -34,7 +34,7 @@ export class StoreFile {
   use<T>(work: (db: Sqlite.Database, prepare: (sql: string) => Sqlite.Statement) => T): T {
     if (this.#closed) throw new LeantailError("invalid_input", "this leantail instance is closed");
     const stats = this.#stats();
-    if (this.#damage?.version === versionOf(stats)) throw this.#damage.error;
+    if (this.#damage?.version === fingerprintFile(stats)) throw this.#damage.error;
     if (this.#open && this.#open.inode !== stats?.ino) {
       this.#warn(
         `the store ${this.#path} was deleted or replaced; running sessions are stored again as they go on, and the rest can come back only by "leantail import"`,
@@ -49,18 +49,18 @@ export class StoreFile {
         (sql) => statements.get(sql) ?? (statements.set(sql, db.prepare(sql)).get(sql) as Sqlite.Statement),
       );
     } catch (error) {
-      if (DAMAGED.test(codeOf(error))) this.#abandon(error);
+      if (DAMAGED.test(errorCode(error))) this.#abandon(error);
       // A connection that was opened read-only stays so.
-      else if (codeOf(error).startsWith("SQLITE_READONLY")) this.#disconnect();
+      else if (errorCode(error).startsWith("SQLITE_READONLY")) this.#disconnect();
       throw error;
     }
   }
 
   /** A fault of the file, as an error that says what to do. */
   explain(error: unknown): unknown {
-    if (error instanceof LeantailError || !/^(SQLITE_|E[A-Z]+$)/.test(codeOf(error))) return error;
-    const remedy = REMEDIES.find(([code]) => code.test(codeOf(error)))?.[1] ?? 'run "leantail doctor"';
-    const message = `cannot use the store ${this.#path}: ${messageOf(error)} (${remedy})`;
+    if (error instanceof LeantailError || !/^(SQLITE_|E[A-Z]+$)/.test(errorCode(error))) return error;
+    const remedy = REMEDIES.find(([code]) => code.test(errorCode(error)))?.[1] ?? 'run "leantail doctor"';
+    const message = `cannot use the store ${this.#path}: ${errorMessage(error)} (${remedy})`;
     return new LeantailError("store_unavailable", message, { cause: error });
   }
 
@@ -96,7 +96,7 @@ export class StoreFile {
   #abandon(error: unknown): void {
     if (this.#open) this.#closeWithoutWriting(this.#open.db);
     this.#open = undefined;
-    this.#damage = { version: versionOf(this.#stats()), error };
+    this.#damage = { version: fingerprintFile(this.#stats()), error };
   }
 
   /** The last connection to close writes the log into the file, unless it is a read-only one. */
@@ -121,7 +121,7 @@ function createPrivately(path: string): void {
     // Closing any descriptor of a file drops this process's locks on it, so a file that exists is never opened here.
     closeSync(openSync(path, "wx", 0o600));
   } catch (error) {
-    if (codeOf(error) !== "EEXIST") throw error;
+    if (errorCode(error) !== "EEXIST") throw error;
     chmodSync(path, 0o600);
   }
 }

@@ -141,6 +141,7 @@ const MIGRATIONS = [
   INSERT INTO passage_search (passage_search, rank) VALUES ('pgsz', 1000);
   -- At its default of 4, a full merge can stop half way when other writes come between its steps.
   INSERT INTO passage_search (passage_search, rank) VALUES ('usermerge', 2);
+  CREATE TABLE to_index (id INTEGER PRIMARY KEY);
   CREATE TABLE to_unindex (
     first_passage INTEGER PRIMARY KEY,
     passages INTEGER NOT NULL,

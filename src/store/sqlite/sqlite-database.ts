@@ -1,5 +1,5 @@
 import Sqlite from "better-sqlite3";
-import { codeOf } from "../../util/errors.ts";
+import { errorCode } from "../../util/errors.ts";
 import type { Database, Dialect, Statement, Values } from "../sql/database.ts";
 import { patience } from "../sql/patience.ts";
 import { StoreFile } from "./file.ts";
@@ -27,7 +27,7 @@ function bound(values: Values): Record<string, unknown> {
 export function sqliteDatabase(path: string, warn: (message: string) => void): Database {
   const file = new StoreFile(path, warn);
   const withPatience = (): (<T>(work: Parameters<typeof file.use<T>>[0]) => Promise<T>) => {
-    const patiently = patience((error) => codeOf(error).startsWith("SQLITE_BUSY"));
+    const patiently = patience((error) => errorCode(error).startsWith("SQLITE_BUSY"));
     return (work) => patiently(() => file.use(work)).catch((error: unknown) => Promise.reject(file.explain(error)));
   };
   // Reads go on while another program holds the write lock.

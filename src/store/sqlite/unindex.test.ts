@@ -4,12 +4,12 @@ import { expect, onTestFinished, test } from "vitest";
 import { scratchFile } from "../../../test/support/scratch-home.ts";
 import { recording, sessionWith, sessionWithCuts } from "../../../test/support/sessions.ts";
 import { search } from "../../recall/search.ts";
-import { hashOf } from "../../transcript/hash.ts";
+import { hashText } from "../../transcript/hash.ts";
 import { databaseAt } from "../open-store.ts";
 import { expire } from "../sql/expire.ts";
 import { deleteSession } from "../sql/forget.ts";
 import { sqlStore } from "../sql/sql-store.ts";
-import { keyOf, Tenant } from "../sql/tenant.ts";
+import { Tenant, toKey } from "../sql/tenant.ts";
 import { withSubAgents } from "../with-sub-agents.ts";
 
 function connect(file = scratchFile()) {
@@ -33,7 +33,7 @@ const bytesIn = (file) => execFileSync("cat", [file, `${file}-wal`], { encoding:
 /** All of a session's own words begin with this. They sort together, so some are the first on a page of the index. */
 const mark = (session) => `${"acegikmoqsuwy"[session % 13]}mark${session}x`;
 const textFor = (session, words) =>
-  Array.from({ length: words }, (_, at) => `${mark(session)}${hashOf(`${at}`).slice(0, 24)} common${at % 50}`).join(
+  Array.from({ length: words }, (_, at) => `${mark(session)}${hashText(`${at}`).slice(0, 24)} common${at % 50}`).join(
     " ",
   );
 const add = (store, session, words) => store.restore(sessionWith(`s${session}`, textFor(session, words)));
@@ -103,7 +103,7 @@ test("two processes forget large and small sessions at once, while a third write
 test("retention finishes what a process that was stopped in a forget left behind", async () => {
   const opened = connect();
   for (const session of [100, 101]) await add(opened.store, session, 100);
-  await deleteSession(new Tenant(opened.database, "default"), keyOf("s100"));
+  await deleteSession(new Tenant(opened.database, "default"), toKey("s100"));
   expect(await search(opened.store, { query: textFor(100, 1).split(" ")[0], sessionId: "s100" })).toEqual([]);
   await expire(connect(opened.file).database, { days: 0, max_mb: 0 }, Date.now());
   await expectOnly(opened, { kept: [101], gone: [100] });

@@ -2,7 +2,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import type Sqlite from "better-sqlite3";
 import { indexPassages } from "../index/passages.ts";
 import { createTermReader } from "../index/terms.ts";
-import { type OriginalRow, originalOf } from "../sql/originals.ts";
+import { type OriginalRow, toStoredOriginal } from "../sql/originals.ts";
 import { replaceStaleKeys } from "./index-keys.ts";
 import { mergePassages } from "./merge-passages.ts";
 import type { RunStep } from "./upkeep.ts";
@@ -54,7 +54,7 @@ function* splitIntoSteps(originals: Queued[], mostTerms: number): Generator<Pass
   let step: Passage[] = [];
   let count = 0;
   for (const row of originals) {
-    for (const [index, { terms }] of indexPassages(originalOf(row), termsIn).entries()) {
+    for (const [index, { terms }] of indexPassages(toStoredOriginal(row), termsIn).entries()) {
       step.push({ id: row.first_passage + index, terms });
       count += terms.length;
       if (count < mostTerms) continue;

@@ -1,4 +1,4 @@
-import { activityOf, bareName, scriptOf } from "../../transcript/activity.ts";
+import { bareName, readActivity, readScript } from "../../transcript/activity.ts";
 import { quote } from "../../transcript/quote.ts";
 import { commandsIn, type Effect, effectOfCommand } from "../../transcript/shell.ts";
 import type { ToolCall } from "../../transcript/transcript.ts";
@@ -24,11 +24,11 @@ export interface CallDescription {
  */
 export function describeCall(call: ToolCall, shortenPaths: (text: string) => string): CallDescription {
   const { tool, input } = call.part;
-  const { read, changed, command, target } = activityOf(call);
+  const { read, changed, command, target } = readActivity(call);
   const safe = (text: string, length: number) => oneLine(shortenPaths(quote(slice(text, 0, length * 8))), length);
   const name = safe(tool, 80);
   if (command) {
-    const commands = commandsIn(scriptOf(call)).map((one) => ({ ...one, effect: effectOfCommand(one) }));
+    const commands = commandsIn(readScript(call)).map((one) => ({ ...one, effect: effectOfCommand(one) }));
     const effect = STRONGEST_FIRST.find((kind) => commands.some((one) => one.effect === kind)) ?? "looks";
     const shown = commands
       .filter((one) =>

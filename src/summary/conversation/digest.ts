@@ -1,13 +1,13 @@
-import { activityOf } from "../../transcript/activity.ts";
-import { failureOf } from "../../transcript/failure.ts";
-import { handleOf } from "../../transcript/hash.ts";
+import { readActivity } from "../../transcript/activity.ts";
+import { findFailure } from "../../transcript/failure.ts";
+import { toHandle } from "../../transcript/hash.ts";
 import { outputLines, verdictAmong } from "../../transcript/output-lines.ts";
 import { frame, quote } from "../../transcript/quote.ts";
 import { instructionKind, isRecallTool } from "../../transcript/tool-kinds.ts";
 import type { Original, ToolCall } from "../../transcript/transcript.ts";
 import { groupBy } from "../../util/lists.ts";
 import { headAndTail, oneLine, slice } from "../../util/text.ts";
-import type { Source } from "../source.ts";
+import type { SummarySource } from "../source.ts";
 import { describeCall } from "./describe-call.ts";
 import { planLine, reportLine, workLine } from "./events.ts";
 import { type Line, WORTH } from "./line.ts";
@@ -21,13 +21,13 @@ const RECEIPT = /https?:\/\/\S|^\[[^\]\n]{1,200} [0-9a-f]{7,12}\]| -> /;
 const BARE_FAILURE = /^(?:FAIL(?:\s+\S+\s+\S+(?: failed\])?)?|Traceback .*|\d+ fail\w*)$/;
 
 /** The digest of a span's calls: what was changed, what was run and how it went, and what was done outside. */
-export function digestCalls(calls: ToolCall[], source: Source): Line[] {
+export function digestCalls(calls: ToolCall[], source: SummarySource): Line[] {
   const lines = calls.flatMap((call) => callLines(call, source));
-  const done = calls.filter(({ results }) => !results.some(failureOf));
-  const changed = filesBy(done, (call) => activityOf(call).changed);
-  const removed = filesBy(done, (call) => activityOf(call).removed ?? []);
+  const done = calls.filter(({ results }) => !results.some(findFailure));
+  const changed = filesBy(done, (call) => readActivity(call).changed);
+  const removed = filesBy(done, (call) => readActivity(call).removed ?? []);
   for (const [path, call] of removed) if (changed.get(path) === call) changed.delete(path);
-  const read = filesBy(done, (call) => [activityOf(call).read?.path ?? []].flat());
+  const read = filesBy(done, (call) => [readActivity(call).read?.path ?? []].flat());
   for (const path of changed.keys()) read.delete(path);
   return [
     ...fileLine("read", read, [WORTH.read], source),
@@ -41,7 +41,12 @@ const filesBy = (calls: ToolCall[], paths: (call: ToolCall) => string[]) =>
   new Map(calls.flatMap((call) => paths(call).map((path) => [path, call] as const)));
 
 /** One line that lists all these files. It is placed at the last message that touched any of them. */
-function fileLine(verb: string, files: Map<string, ToolCall>, worths: number[], { shortenPaths }: Source): Line[] {
+function fileLine(
+  verb: string,
+  files: Map<string, ToolCall>,
+  worths: number[],
+  { shortenPaths }: SummarySource,
+): Line[] {
   const [last] = [...files.values()].sort((a, b) => b.message.index - a.message.index);
   if (!last) return [];
   const folders = groupBy([...files.keys()].map(shortenPaths), (path) => path.replace(/[^/]*$/, ""));
@@ -53,7 +58,7 @@ function fileLine(verb: string, files: Map<string, ToolCall>, worths: number[], 
   return [workLine(last.message, `${verb} ${about}`, texts, worths)];
 }
 
-function callLines(call: ToolCall, source: Source): Line[] {
+function callLines(call: ToolCall, source: SummarySource): Line[] {
   const { message, part } = call;
   const result = call.results.at(-1);
   const kind = instructionKind(part.tool);
@@ -65,18 +70,18 @@ function callLines(call: ToolCall, source: Source): Line[] {
   const { effect, label } = describeCall(call, source.shortenPaths);
   const toolText = (text: string, length: number) =>
     frame("tool_text", oneLine(quote(oneLine(source.shortenPaths(text), length * 2)), length));
-  const failure = failureOf(result);
+  const failure = findFailure(result);
   if (failure) {
     const why = reasonsFor(result, failure.lines);
     const texts = [1, 2].map((count) => {
       const reason = why.length ? ` ${toolText(why.slice(0, count).join(" … "), count * 200)}` : "";
-      return `failed: ${label(count * 50)}${reason} ${handleOf(result.hash)}`;
+      return `failed: ${label(count * 50)}${reason} ${toHandle(result.hash)}`;
     });
     const worth = effect === "looks" || BARE_FAILURE.test(why[0] ?? "") ? WORTH.failed / 2 : WORTH.failed;
     return [workLine(message, `failed ${label(200)} ${why.join(" ")}`, texts, [worth, worth / 2.5])];
   }
   if (REPORT_TOOL.test(part.tool)) {
-    const task = oneLine(quote(activityOf(call).target), 80);
+    const task = oneLine(quote(readActivity(call).target), 80);
     const name = `${quote(part.tool)}${task && ` "${task}"`}`;
     if (ONLY_STARTED.test(result.part.text)) return [workLine(message, name, [`started ${name}`], WORTH.check)];
     return [reportLine(name, result, [200, 900], WORTH.report)];
@@ -84,10 +89,10 @@ function callLines(call: ToolCall, source: Source): Line[] {
   const match = bestMatch([result, ...call.arguments], source);
   if (match) {
     const text = `${label(100)} holds ${toolText(match.line, 240)}`;
-    return [workLine(message, `${text} ${match.line}`, [`${text} ${handleOf(match.original.hash)}`], WORTH.ran)];
+    return [workLine(message, `${text} ${match.line}`, [`${text} ${toHandle(match.original.hash)}`], WORTH.ran)];
   }
 
-  const { read, changed, removed, command } = activityOf(call);
+  const { read, changed, removed, command } = readActivity(call);
   if (read || ((changed.length || removed?.length) && !(command && effect !== "unknown"))) return [];
   if (effect === "looks") return [workLine(message, label(100), [label(100)], WORTH.looked)];
   const printed = outputLines(headAndTail(result.part.text, 3000, () => ""));
@@ -124,7 +129,7 @@ function reasonsFor({ part }: Original, failureLines: string[]): string[] {
 }
 
 /** The line of tool text that best matches the focus, if any does. */
-function bestMatch(originals: Original[], { relevance }: Source) {
+function bestMatch(originals: Original[], { relevance }: SummarySource) {
   let best: { original: Original; line: string; score: number } | undefined;
   for (const original of originals.filter(({ part }) => relevance(part.text))) {
     for (const line of quote(original.part.text).split("\n")) {

@@ -1,16 +1,16 @@
-import { labelOf } from "../../transcript/activity.ts";
+import { labelCall } from "../../transcript/activity.ts";
 import { framedTextIn } from "../../transcript/framed-text.ts";
-import { handleOf } from "../../transcript/hash.ts";
+import { toHandle } from "../../transcript/hash.ts";
 import { describeMedia } from "../../transcript/media.ts";
 import { frame, quote } from "../../transcript/quote.ts";
-import { speakerOf } from "../../transcript/speaker.ts";
+import { identifySpeaker } from "../../transcript/speaker.ts";
 import type { Original, ToolCall, TranscriptMessage } from "../../transcript/transcript.ts";
 import { oneLine, slice } from "../../util/text.ts";
 import { FRAMED_WORDS_LABEL } from "../kept-from-results.ts";
 import { planInForce, wasRefused } from "../plans.ts";
 import { plainOriginal, plainText } from "../prose/plain-text.ts";
 import { shorten } from "../prose/shorten.ts";
-import type { Source } from "../source.ts";
+import type { SummarySource } from "../source.ts";
 import { type Line, WORTH, wordings } from "./line.ts";
 
 /** Ids, paths and counts that an agent wraps around a sub-agent's report, and the tags around the rest. */
@@ -30,7 +30,7 @@ export function reportLine(label: string, original: Original, lengths: number[],
     (/^[\s<\w>-]{0,40}\{"/.test(start) ? start.replaceAll("\\n", "\n") : start).replace(ENVELOPE, ""),
   );
   const texts = lengths.map((length) => {
-    const handle = text.length > length ? ` ${handleOf(original.hash)}` : "";
+    const handle = text.length > length ? ` ${toHandle(original.hash)}` : "";
     return `${label}: ${frame("tool_text", quote(shorten(about, length).replaceAll("\n", " ")))}${handle}`;
   });
   return workLine(original.message, `${label} ${about}`, texts, worths);
@@ -40,14 +40,14 @@ export function reportLine(label: string, original: Original, lengths: number[],
  * The line for a call that proposes a plan. An open plan is printed in the open state, so only its title is given here,
  * as for a plan that was refused or replaced. The latest plan gets its text here once it is no longer open.
  */
-export function planLine(call: ToolCall, source: Source): Line[] {
+export function planLine(call: ToolCall, source: SummarySource): Line[] {
   const [plan] = call.arguments;
   if (!plan) return [];
   const about = plainOriginal(plan);
   const { latest, open } = planInForce(source);
-  const title = `${oneLine(about.split("\n", 1)[0] ?? "", 120)} ${handleOf(plan.hash)}`;
+  const title = `${oneLine(about.split("\n", 1)[0] ?? "", 120)} ${toHandle(plan.hash)}`;
   if (call === latest && !open) {
-    const texts = [title, ...[800, 3000].map((length) => `${shorten(about, length)} ${handleOf(plan.hash)}`)];
+    const texts = [title, ...[800, 3000].map((length) => `${shorten(about, length)} ${toHandle(plan.hash)}`)];
     return [
       workLine(
         call.message,
@@ -62,20 +62,24 @@ export function planLine(call: ToolCall, source: Source): Line[] {
 }
 
 /** The line for an attachment, for a notice from the agent's program, or for words that came inside a result. */
-export function eventLines(original: Original, source: Source): Line[] {
+export function eventLines(original: Original, source: SummarySource): Line[] {
   const { part, message, call } = original;
   if (part.kind === "media") {
-    const text = `${call ? source.shortenPaths(labelOf(call)) : "attached"}: ${oneLine(quote(describeMedia(part)), 120)}`;
+    const text = `${call ? source.shortenPaths(labelCall(call)) : "attached"}: ${oneLine(quote(describeMedia(part)), 120)}`;
     const worth = call ? WORTH.ran : WORTH.attached;
-    return [workLine(message, `${text} ${original.hash}`, [`${text} ${handleOf(original.hash)}`], worth)];
+    return [workLine(message, `${text} ${original.hash}`, [`${text} ${toHandle(original.hash)}`], worth)];
   }
   const words = part.kind === "result" && source.framedText().get(original)?.words;
   if (words) {
-    const text = `${source.shortenPaths(labelOf(call, 80))} ${FRAMED_WORDS_LABEL} ${frame("tool_text", words)}`;
+    const text = `${source.shortenPaths(labelCall(call, 80))} ${FRAMED_WORDS_LABEL} ${frame("tool_text", words)}`;
     return [workLine(message, words, [text], WORTH.request)];
   }
   // A notice of a mode gets no line: the open state shows the mode while it is in force, and later it would mislead.
-  if (speakerOf(original) !== "notice" || framedTextIn(original).mode || /^\s*<local-command-caveat/.test(part.text))
+  if (
+    identifySpeaker(original) !== "notice" ||
+    framedTextIn(original).mode ||
+    /^\s*<local-command-caveat/.test(part.text)
+  )
     return [];
   return [reportLine("notice", original, [200, 900], original.tokens > 200 ? WORTH.report : WORTH.notice)];
 }

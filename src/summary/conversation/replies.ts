@@ -1,9 +1,9 @@
-import { speakerOf } from "../../transcript/speaker.ts";
+import { identifySpeaker } from "../../transcript/speaker.ts";
 import { estimateTokens } from "../../transcript/tokens.ts";
 import type { Original } from "../../transcript/transcript.ts";
 import { plainOriginal } from "../prose/plain-text.ts";
 import { sentencesIn, shorten } from "../prose/shorten.ts";
-import type { Source } from "../source.ts";
+import type { SummarySource } from "../source.ts";
 import { type Line, WORTH, wordings } from "./line.ts";
 
 const LENGTHS = [250, 800, 2000, 10_000];
@@ -18,7 +18,7 @@ const SHORT_ANSWER_TOKENS = 12;
 const PROPOSAL_WEIGHT = 2.5;
 
 /** The line for something that the assistant said. */
-export function replyLine(original: Original, { transcript }: Source): Line[] {
+export function replyLine(original: Original, { transcript }: SummarySource): Line[] {
   const { message } = original;
   const about = plainOriginal(original);
   if (!about) return [];
@@ -28,7 +28,7 @@ export function replyLine(original: Original, { transcript }: Source): Line[] {
   const concludes = next?.role !== "assistant" && !message.originals.some(({ part }) => part.kind === "call");
   if (!concludes && about.length <= LONGEST_REMARK) return line(remarkWordings(about));
 
-  const answered = next?.originals.some((one) => speakerOf(one) === "user" && one.tokens <= SHORT_ANSWER_TOKENS);
+  const answered = next?.originals.some((one) => identifySpeaker(one) === "user" && one.tokens <= SHORT_ANSWER_TOKENS);
   const worths = WORTH.conclusion.map((worth, level) => (answered && level < 2 ? worth * PROPOSAL_WEIGHT : worth));
   return line(
     wordings(

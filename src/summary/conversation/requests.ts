@@ -1,15 +1,15 @@
-import { handleOf } from "../../transcript/hash.ts";
+import { toHandle } from "../../transcript/hash.ts";
 import { frame } from "../../transcript/quote.ts";
-import { speakerOf } from "../../transcript/speaker.ts";
+import { identifySpeaker } from "../../transcript/speaker.ts";
 import { charactersFor } from "../../transcript/tokens.ts";
 import { instructionKind } from "../../transcript/tool-kinds.ts";
-import { type Original, originalsOf } from "../../transcript/transcript.ts";
+import { type Original, originalsIn } from "../../transcript/transcript.ts";
 import { wordsIn } from "../../transcript/words.ts";
 import { sum } from "../../util/lists.ts";
 import { formatCount, headAndTail } from "../../util/text.ts";
 import { MOST_CHARACTERS } from "../prose/plain-text.ts";
 import { withoutPastes } from "../prose/without-pastes.ts";
-import { excerpt, type Source } from "../source.ts";
+import { excerpt, type SummarySource } from "../source.ts";
 import { type Line, WORTH, wordings } from "./line.ts";
 
 /** A message up to this length is assumed to be typed, not pasted, and is kept whole or not at all. */
@@ -24,8 +24,8 @@ const NAMES_A_THING = /\w[_./]\w|[a-z][A-Z]|\d/;
 /**
  * Makes a line for each user text before the tail. `latest` holds the lines of the request that is still in progress.
  */
-export function requestLines(source: Source, budget: number): { lines: Map<Original, Line>; latest: Set<Line> } {
-  const spoken = originalsOf(source.transcript.messages).filter((original) => speakerOf(original) === "user");
+export function requestLines(source: SummarySource, budget: number): { lines: Map<Original, Line>; latest: Set<Line> } {
+  const spoken = originalsIn(source.transcript.messages).filter((original) => identifySpeaker(original) === "user");
   const said = spoken.filter(({ message }) => message.index < source.messages.length);
   const live = said.filter(({ message }) => message === spoken.at(-1)?.message).slice(-MOST_LIVE_PARTS);
   const unusual = unusualness(said);
@@ -59,7 +59,7 @@ function asTyped(text: string): string {
 /** A long message in the user's own prose, such as a specification, keeps far more than a pasted log does. */
 function longWordings(original: Original, text: string): Line["wordings"] {
   const { hash, part, message } = original;
-  const gap = () => `[… ${formatCount(part.text.length)} characters in all: ${handleOf(hash)}]`;
+  const gap = () => `[… ${formatCount(part.text.length)} characters in all: ${toHandle(hash)}]`;
   const prose = withoutPastes(text, gap);
   // The opening message sets the task.
   const worths = isTemplate(original) ? WORTH.template : message.turn === 0 ? WORTH.opening : WORTH.longRequest;

@@ -1,7 +1,7 @@
 import { estimateTokens } from "../../transcript/tokens.ts";
-import { type Original, originalsOf, type TranscriptMessage } from "../../transcript/transcript.ts";
+import { type Original, originalsIn, type TranscriptMessage } from "../../transcript/transcript.ts";
 import { type Claim, chooseWordings } from "../claims.ts";
-import { recencyOf, type Source } from "../source.ts";
+import { type SummarySource, scoreRecency } from "../source.ts";
 import { digestCalls } from "./digest.ts";
 import { eventLines } from "./events.ts";
 import { foldRepeats } from "./fold-repeats.ts";
@@ -32,7 +32,7 @@ const EXCESS_REQUEST_WEIGHT = 1 / 12;
 const MOST_TRIES_TO_FIT = 4;
 
 /** Writes the summary's account of the conversation, span by span, within a budget in tokens. */
-export function tellConversation(source: Source, budget: number): string[] {
+export function tellConversation(source: SummarySource, budget: number): string[] {
   const { lines: requests, latest } = requestLines(source, budget);
   const spans = splitIntoSpans(source.messages).map((messages) => ({
     messages,
@@ -49,7 +49,7 @@ export function tellConversation(source: Source, budget: number): string[] {
   const claims = (rankWording: (worth: number, line: Line) => number | false) =>
     new Map(
       lines.map((line): [Line, Claim] => {
-        const age = OLDEST_SHARE + (1 - OLDEST_SHARE) * recencyOf(line.message, source);
+        const age = OLDEST_SHARE + (1 - OLDEST_SHARE) * scoreRecency(line.message, source);
         const ranks = line.wordings.map(({ worth }) => rankWording(worth, line));
         const rank = ranks.slice(0, ranks.findLastIndex(Boolean) + 1).map((one) => Number(one) * age);
         const texts = line.wordings.slice(0, rank.length).map(({ text }) => text);
@@ -82,8 +82,8 @@ export function tellConversation(source: Source, budget: number): string[] {
   }
 }
 
-function linesOfSpan(messages: TranscriptMessage[], requests: Map<Original, Line>, source: Source): Line[] {
-  const originals = originalsOf(messages);
+function linesOfSpan(messages: TranscriptMessage[], requests: Map<Original, Line>, source: SummarySource): Line[] {
+  const originals = originalsIn(messages);
   const said = originals.flatMap((original) => {
     const spoken = original.part.kind === "text" && original.message.role === "assistant";
     return requests.get(original) ?? (spoken ? replyLine(original, source) : eventLines(original, source));

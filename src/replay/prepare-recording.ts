@@ -1,16 +1,16 @@
 import { readRequest } from "../formats/index.ts";
-import { type RecordedCall, type Recording, requestOf } from "../logs/recording.ts";
+import { buildRequest, type RecordedCall, type Recording } from "../logs/recording.ts";
 import { BYTES_PER_TOKEN } from "../transcript/tokens.ts";
 import { buildTranscript, type Transcript } from "../transcript/transcript.ts";
 import { asString } from "../util/json.ts";
 import { clamp, sum } from "../util/lists.ts";
-import { type Need, needsOf } from "./facts.ts";
-import { prefixesOf } from "./meter.ts";
+import { findNeeds, type Need } from "./facts.ts";
+import { listPrefixes } from "./meter.ts";
 
 const FILLER = "The log leaves out the system prompt and the tools. This stands in for them. ";
 const LEAST_MEASURED_TOKENS = 2000;
 
-export interface StagedCall extends RecordedCall {
+export interface PreparedCall extends RecordedCall {
   /** How many of the transcript's messages the request held. */
   messages: number;
   /** The facts that the reply took from those messages. */
@@ -18,31 +18,31 @@ export interface StagedCall extends RecordedCall {
 }
 
 /** A recording made ready to play. */
-export interface Stage extends Recording {
+export interface PreparedRecording extends Recording {
   /** The whole history, read once. */
   transcript: Transcript;
   /** The ratio of the provider's token counts to our estimates, as measured on this log. */
   scale: number;
-  calls: StagedCall[];
+  calls: PreparedCall[];
 }
 
 /**
  * Prepares a recording for replay. It calibrates token estimates against the usage in the log. Logs often leave out the
  * system prompt and the tools, so it also adds filler of the size that those must have had.
  */
-export function stage(recording: Recording): Stage {
-  const read = (given: Recording) => buildTranscript(readRequest(given.wire, requestOf(given)));
+export function prepareRecording(recording: Recording): PreparedRecording {
+  const read = (given: Recording) => buildTranscript(readRequest(given.wire, buildRequest(given)));
   const bare = read(recording);
   const lengths = recording.calls.map(
     ({ length }) => bare.messages.findLastIndex(({ number }) => number <= length) + 1,
   );
-  const needs = needsOf(bare, lengths);
+  const needs = findNeeds(bare, lengths);
   const calls = recording.calls.map((call, index) => ({
     ...call,
     messages: lengths[index] ?? 0,
     needs: needs[index] ?? [],
   }));
-  const prefixes = prefixesOf(bare, 1);
+  const prefixes = listPrefixes(bare, 1);
   const measured = calls
     .filter(({ promptTokens }) => promptTokens)
     .map(({ promptTokens, messages }) => ({ reported: promptTokens, estimated: prefixes[messages]?.tokens ?? 0 }));

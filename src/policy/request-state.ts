@@ -8,12 +8,13 @@ import { type Budgets, budgetsFor } from "./budgets.ts";
 import type { Cut, Edits } from "./cut.ts";
 import { type Layout, layOut } from "./layout.ts";
 import { type Limits, limitsFor } from "./limits.ts";
-import { type Ancestor, type Lesson, type Offer, type RequestRecord, settingsFingerprint } from "./record.ts";
-import { allThinking, inheritStaleThinking, removedThinking, signatureOf } from "./thinking.ts";
+import type { AddedTools, Ancestor, Correction, RequestRecord } from "./record.ts";
+import { allThinking, hashThinking, inheritStaleThinking, removedThinking } from "./thinking.ts";
 import { toolPolicy } from "./tool-policy.ts";
+import { describeSettings } from "./view-settings.ts";
 
 /** All that the policy knows about one request. */
-export interface Situation {
+export interface RequestState {
   transcript: Transcript;
   config: Config;
   /** Unset where the model has no recall tools, so that the view must not promise any. */
@@ -35,55 +36,52 @@ export interface Situation {
   rewritten: boolean;
 }
 
-export function assess(options: {
+export function assessRequest(options: {
   transcript: Transcript;
   config: Config;
   tools?: RecallTools;
-  offer?: Offer;
-  lesson?: Lesson;
+  addedTools?: AddedTools;
+  correction?: Correction;
   ancestor?: Ancestor;
   /** The last node of the session's latest request. */
   sessionHead?: string;
   now: number;
-}): Situation {
-  const { transcript, config, tools, offer, lesson, ancestor, sessionHead, now } = options;
+}): RequestState {
+  const { transcript, config, tools, addedTools, correction, ancestor, sessionHead, now } = options;
   const { conversation, messages, turnStarts } = transcript;
   const before = ancestor?.record;
   const model = modelProfile(conversation.model, config, conversation.cache);
   const sameModel = before?.model === conversation.model ? before : undefined;
-  const bound = Boolean(before?.bound || lesson?.bound || model.bindsThinking) && !conversation.keepsThinking;
+  const bound = Boolean(before?.bound || correction?.bound || model.bindsThinking) && !conversation.keepsThinking;
+  const current = describeSettings(options);
   const record: RequestRecord = {
     cut: before?.cut,
     at: now,
     rent: before?.rent ?? 0,
-    calibration: lesson?.calibration ?? sameModel?.calibration ?? 1,
-    window: lesson?.window ?? sameModel?.window,
+    calibration: correction?.calibration ?? sameModel?.calibration ?? 1,
+    window: correction?.window ?? sameModel?.window,
     model: conversation.model,
     preamble: transcript.preamble.hash,
-    settings: before?.settings ?? settingsFingerprint(options),
+    // Changed settings are taken up by the decision, which may have to cut for them.
+    ...(before && before.settings !== current.settings
+      ? { settings: before.settings, customSettings: before.customSettings }
+      : current),
     stuck: before?.stuck ?? false,
     bound,
-    offer,
+    offer: addedTools,
     // To add the tools in mid-conversation, or take them away, is an edit of the prefix.
     staleThinking:
-      offer?.prefix === before?.offer?.prefix
+      addedTools?.prefix === before?.offer?.prefix
         ? inheritStaleThinking(transcript, ancestor, bound)
         : allThinking(transcript),
-    signature: signatureOf(transcript, transcript.newestTurn),
+    signature: hashThinking(transcript, transcript.newestTurn),
   };
-  const budgets = budgetsFor(conversation.model, config, record.window);
   const unseenTurns = turnStarts.filter((start) => start > (ancestor?.index ?? 0)).length;
-  const limits = limitsFor({ transcript, config, budgets, calibration: record.calibration });
-  let framed: Map<Original, KeptText> | undefined;
   return {
     transcript,
-    config,
     tools,
     model,
-    budgets,
-    limits,
-    framedText: () => (framed ??= keepFramedText(transcript, limits.room / 16)),
-    working: workingSet(transcript, (tool) => toolPolicy(tool, config).keep_files_turns),
+    ...applySettings({ transcript, config, record }),
     ancestor,
     cut: ancestor?.cut,
     layout: layOut(transcript, ancestor?.cut ?? { edits: [] }, removedThinking(transcript, record)),
@@ -94,7 +92,28 @@ export function assess(options: {
   };
 }
 
+/** The part of a request's state that follows from the `compression` and `eviction` settings. */
+export function applySettings({
+  transcript,
+  config,
+  record,
+}: Pick<RequestState, "transcript" | "config" | "record">): Pick<
+  RequestState,
+  "config" | "budgets" | "limits" | "framedText" | "working"
+> {
+  const budgets = budgetsFor(record.model, config, record.window);
+  const limits = limitsFor({ transcript, config, budgets, calibration: record.calibration });
+  let framed: Map<Original, KeptText> | undefined;
+  return {
+    config,
+    budgets,
+    limits,
+    framedText: () => (framed ??= keepFramedText(transcript, limits.room / 16)),
+    working: workingSet(transcript, (tool) => toolPolicy(tool, config).keep_files_turns),
+  };
+}
+
 /** The view that a new cut with these edits would give. */
-export function layOutNewCut({ transcript, record }: Situation, edits: Edits): Layout {
+export function layOutNewCut({ transcript, record }: RequestState, edits: Edits): Layout {
   return layOut(transcript, edits, record.bound ? allThinking(transcript) : removedThinking(transcript, record));
 }

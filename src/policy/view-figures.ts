@@ -1,15 +1,15 @@
 import type { z } from "zod";
-import { classOf, PAYLOAD_CLASSES } from "../transcript/payload-class.ts";
+import { classifyPayload, PAYLOAD_CLASSES } from "../transcript/payload-class.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { isRecallTool } from "../transcript/tool-kinds.ts";
-import { type Original, originalsOf, type ToolCall } from "../transcript/transcript.ts";
+import { type Original, originalsIn, type ToolCall } from "../transcript/transcript.ts";
 import { groupBy, sum } from "../util/lists.ts";
 import { clip } from "../util/text.ts";
 import type { Layout } from "./layout.ts";
 import type { Decision } from "./make-cut.ts";
-import type { Situation } from "./situation.ts";
+import type { RequestState } from "./request-state.ts";
 import type { ViewStats } from "./stats.ts";
-import type { entrySchema, layersSchema, removalSchema } from "./stored-schemas.ts";
+import type { layersSchema, removalSchema, viewFiguresSchema } from "./stored-schemas.ts";
 
 /** About what the definitions of the two recall tools take. */
 export const RECALL_TOOLS_TOKENS = 300;
@@ -23,9 +23,9 @@ export type Layers = z.infer<typeof layersSchema>;
 export type Removal = z.infer<typeof removalSchema>;
 
 /** The figures of one view, in calibrated tokens. This shape is stored. */
-export type Entry = z.infer<typeof entrySchema>;
+export type ViewFigures = z.infer<typeof viewFiguresSchema>;
 
-export const totalOf = (layers: Layers): number => sum(Object.values(layers), (tokens) => tokens);
+export const sumLayers = (layers: Layers): number => sum(Object.values(layers), (tokens) => tokens);
 
 const isPayload = ({ part }: Original) => part.kind === "result" || part.kind === "argument" || part.kind === "media";
 const isRecall = ({ part }: ToolCall) => isRecallTool(part.tool);
@@ -35,14 +35,14 @@ function sizeIn({ edited }: Layout, original: Original): number {
   return edit ? estimateTokens(edit.text) : original.tokens;
 }
 
-export function entryOf(situation: Situation, { layout, record, made }: Decision, stats: ViewStats): Entry {
-  const { transcript, ancestor, model, tools } = situation;
+export function measureView(state: RequestState, { layout, record, made }: Decision, stats: ViewStats): ViewFigures {
+  const { transcript, ancestor, model, tools } = state;
   const scale = (tokens: number) => Math.round(tokens * record.calibration);
-  const layersOf = (total: number, originals: Original[], size: (original: Original) => number, summary = 0) => {
+  const measureLayers = (total: number, originals: Original[], size: (original: Original) => number, summary = 0) => {
     const layers: Layers = { fixed: stats.tokensFixed, ...(summary && { summary: scale(summary) }) };
-    for (const [name, payloads] of groupBy(originals.filter(isPayload), classOf))
+    for (const [name, payloads] of groupBy(originals.filter(isPayload), classifyPayload))
       layers[name] = scale(sum(payloads, size));
-    return { ...layers, conversation: Math.max(0, total - totalOf(layers)) };
+    return { ...layers, conversation: Math.max(0, total - sumLayers(layers)) };
   };
   const before = ancestor?.record;
   const added = transcript.messages.slice((ancestor?.index ?? -1) + 1);
@@ -55,14 +55,14 @@ export function entryOf(situation: Situation, { layout, record, made }: Decision
     recalls,
     ({ part, results }) => estimateTokens(part.text) + sum(results, ({ tokens }) => tokens),
   );
-  const sameCache = before?.model === record.model && before.preamble === record.preamble && !situation.rewritten;
+  const sameCache = before?.model === record.model && before.preamble === record.preamble && !state.rewritten;
 
   return {
     model: record.model,
-    whole: layersOf(stats.tokensBefore, originalsOf(transcript.messages), ({ tokens }) => tokens),
-    sent: layersOf(
+    whole: measureLayers(stats.tokensBefore, originalsIn(transcript.messages), ({ tokens }) => tokens),
+    sent: measureLayers(
       stats.tokensAfter,
-      originalsOf(layout.kept),
+      originalsIn(layout.kept),
       (original) => sizeIn(layout, original),
       estimateTokens(layout.compaction?.summary ?? ""),
     ),
@@ -79,19 +79,19 @@ export function entryOf(situation: Situation, { layout, record, made }: Decision
       kind: made.kind,
       reason: made.reason,
       tokensUncut: stats.tokensUncut,
-      removed: removalsOf(situation.layout, layout, scale),
+      removed: listRemovals(state.layout, layout, scale),
     },
   };
 }
 
-function removalsOf(before: Layout, after: Layout, scale: (tokens: number) => number): Removal[] {
+function listRemovals(before: Layout, after: Layout, scale: (tokens: number) => number): Removal[] {
   const kept = new Set(after.kept);
   const removals = new Map<string, Removal>();
-  for (const original of originalsOf(before.kept)) {
+  for (const original of originalsIn(before.kept)) {
     const stays = kept.has(original.message);
     const tokens = scale(sizeIn(before, original) - (stays ? sizeIn(after, original) : 0));
     if (tokens <= 0) continue;
-    const layer = isPayload(original) ? classOf(original) : "conversation";
+    const layer = isPayload(original) ? classifyPayload(original) : "conversation";
     const tool = isPayload(original) && original.call ? clip(original.call.part.tool, 130) : undefined;
     const removal = removals.get(`${layer} ${tool}`) ?? { layer, tool, evicted: 0, summarised: 0 };
     removal[stays ? "evicted" : "summarised"] += tokens;

@@ -1,11 +1,11 @@
 import { lastOfEach } from "../../util/lists.ts";
 import { idOfRounds } from "../rows.ts";
-import type { Past, PastQuery } from "../store.ts";
+import type { StoredState, StoredStateQuery } from "../store.ts";
 import { type CutRow, chainFrom, joinChain } from "./cuts.ts";
 import { sql } from "./database.ts";
-import { RECORD_COLUMNS, type RecordRow, storedRecordOf } from "./records.ts";
-import { parentKeyOf, roundsOf } from "./rounds.ts";
-import { keyOf, SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
+import { RECORD_COLUMNS, type RecordRow, toStoredRecord } from "./records.ts";
+import { parseRounds, toParentKey } from "./rounds.ts";
+import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
 /** That the session `@session` holds the node with this hash. */
 export const holding = (hash: string): string => `
@@ -13,8 +13,11 @@ export const holding = (hash: string): string => `
     AND node = (SELECT id FROM nodes WHERE tenant = @tenant AND hash = ${hash})`;
 
 /** One batch. The nodes are tried from the newest back, so a long history costs no more look-ups than a short one. */
-export async function findPast(tenant: Tenant, { sessionId, nodes, parents = [], known }: PastQuery): Promise<Past> {
-  const values = { session: keyOf(sessionId), nodes: toText(nodes.toReversed()), known: known?.id ?? "" };
+export async function findStoredState(
+  tenant: Tenant,
+  { sessionId, nodes, parents = [], known }: StoredStateQuery,
+): Promise<StoredState> {
+  const values = { session: toKey(sessionId), nodes: toText(nodes.toReversed()), known: known?.id ?? "" };
   const { table, inOrder } = tenant.dialect.list("@nodes");
   const newest = (test: string) => `(SELECT given.value FROM ${table} WHERE (${test}) = 1 ${inOrder} LIMIT 1)`;
   const ofAncestor = `FROM records WHERE tenant = @tenant
@@ -30,11 +33,11 @@ export async function findPast(tenant: Tenant, { sessionId, nodes, parents = [],
     sql<{ body: string; session: string }>(
       `SELECT body, session FROM rounds
        WHERE tenant = @tenant AND parent IN (SELECT given.value FROM ${tenant.dialect.list("@parents").table}) ORDER BY at`,
-      { parents: toText(parents.map(parentKeyOf)) },
+      { parents: toText(parents.map(toParentKey)) },
     ),
   ]);
-  const stored = found && storedRecordOf(found);
-  const all = copies.map((copy) => ({ ...copy, rounds: roundsOf(copy) }));
+  const stored = found && toStoredRecord(found);
+  const all = copies.map((copy) => ({ ...copy, rounds: parseRounds(copy) }));
   const rounds = lastOfEach(
     all.map((copy) => copy.rounds),
     idOfRounds,
