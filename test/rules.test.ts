@@ -133,6 +133,8 @@ async function play(format, { model, sessionId, sameIds, tail_mode, eviction, st
     expect((await agent.lean.recall({ handle: hit.handle, limit: 1e6 })).text).toBe(original);
   }
   expect(stringsIn(last.request).filter((text) => text.startsWith("<history_summary>")).length).toBeLessThan(2);
+  // A fault that leantail survives shows only as a warning.
+  expect(agent.warnings).toEqual([]);
   await agent.lean.close();
   return agent.cuts;
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { FORMATS, type Format } from "../formats/index.ts";
 
 // Each message says what the key accepts; `parseConfig` puts the key in front of it.
 const flag = z.boolean("true or false");
@@ -91,10 +92,8 @@ const summaryModelSchema = z.object(
   SECTION,
 );
 
-const upstreamsSchema = z.object(
-  { anthropic: httpUrl.optional(), "openai-chat": httpUrl.optional(), "openai-responses": httpUrl.optional() },
-  SECTION,
-);
+const upstreamFields = Object.fromEntries(FORMATS.map((format) => [format, httpUrl.optional()]));
+const upstreamsSchema = z.object(upstreamFields as Record<Format, z.ZodOptional<typeof httpUrl>>, SECTION);
 
 export const TENANT_NAME = /^[A-Za-z][\w@+-]{0,63}$/;
 const TOKEN_HASH = 'the 64 hex digits that "leantail token add" writes';

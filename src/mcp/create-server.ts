@@ -1,5 +1,4 @@
-import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { type CallToolResult, Server } from "@modelcontextprotocol/server";
 import manifest from "../../package.json" with { type: "json" };
 import type { RecalledMedia } from "../recall/recall.ts";
 import { TOOLS, type ToolResult } from "../recall/tools.ts";
@@ -24,8 +23,8 @@ export type CallTool = (call: { name: string; input: unknown }) => Promise<ToolR
 /** Serves the recall tools. `callTool` decides which sessions they reach. */
 export function createMcpServer(callTool: CallTool): Server {
   const server = new Server({ name: "leantail", version: manifest.version }, { capabilities: { tools: {} } });
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: LISTED }));
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }): Promise<CallToolResult> => {
+  server.setRequestHandler("tools/list", () => ({ tools: LISTED }));
+  server.setRequestHandler("tools/call", async ({ params }): Promise<CallToolResult> => {
     const { text, media, isError } = await callTool({ name: params.name, input: params.arguments });
     return { content: [{ type: "text", text }, ...(media ? [toContent(media)] : [])], isError };
   });

@@ -1,4 +1,4 @@
-import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
+import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
 import { type CallTool, createMcpServer } from "./create-server.ts";
 
 /** Answers one MCP request. It keeps no state, so a client outlives a restart of the proxy. */

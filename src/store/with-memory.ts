@@ -18,7 +18,7 @@ const sizeInBytes = (cut?: Cut) =>
   2 * (cut?.compaction?.summary.length ?? 0) + sum(cut?.edits ?? [], ({ text }) => 2 * text.length + EDIT_BYTES);
 
 export interface StoreWithMemory extends Store {
-  /** The hidden rounds that this process has met, which are most likely all that `findPast` will give. */
+  /** The hidden rounds that this process has met, which are most likely all that `findStoredState` will give. */
   recentRounds(parents: string[]): HiddenRounds[];
   clearMemory(): void;
 }

@@ -41,7 +41,7 @@ const reply = fc.record({
 
 describe.each(MODES)("in $format, streamed: $streamed", ({ format, streamed }) => {
   test("the SDK sees one ordinary reply, whatever the rounds, the mix of calls and the split of bytes", async () => {
-    const { url, provider } = await proxied({ config: NO_CUTS });
+    const { url, provider, logged } = await proxied({ config: NO_CUTS });
     let serial = 0;
     const property = fc.asyncProperty(fc.array(reply, { minLength: 2, maxLength: 3 }), async (replies) => {
       const client = conversation({ format, streamed });
@@ -64,7 +64,7 @@ describe.each(MODES)("in $format, streamed: $streamed", ({ format, streamed }) =
       }
       provider.script = working;
       await client.turn(url);
-      expect(provider.refusals).toEqual([]);
+      expect([provider.refusals, logged]).toEqual([[], []]);
       expectEachToExtendTheLast(provider.received);
       const rounds = replies.flatMap(({ hidden, last }) => [...hidden, last]);
       const count = (pattern) => textOf(provider.received.at(-1)).match(pattern)?.length ?? 0;

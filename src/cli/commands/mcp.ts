@@ -20,7 +20,7 @@ export function addMcp(program: Command): void {
           "mcp needs --session ID, or --all to let a model search every session",
         );
       const { createMcpServer } = await import("../../mcp/create-server.ts");
-      const { StdioServerTransport } = await import("@modelcontextprotocol/sdk/server/stdio.js");
+      const { StdioServerTransport } = await import("@modelcontextprotocol/server/stdio");
       await withStore({ ...where, creates: true }, async (store) => {
         const server = createMcpServer((call) =>
           runTool(store, { ...call, sessionId: session }, { everywhere: !session }),
