@@ -1,4 +1,4 @@
-import { type CallToolResult, Server } from "@modelcontextprotocol/server";
+import { type CallToolResult, Server, type Tool } from "@modelcontextprotocol/server";
 import manifest from "../../package.json" with { type: "json" };
 import type { RecalledMedia } from "../recall/recall.ts";
 import { TOOLS, type ToolResult } from "../recall/tools.ts";
@@ -6,7 +6,7 @@ import { TOOLS, type ToolResult } from "../recall/tools.ts";
 const LISTED = TOOLS.map(({ name, description, parameters }) => ({
   name,
   description,
-  inputSchema: parameters,
+  inputSchema: parameters as Tool["inputSchema"],
   // Codex asks for approval without the first, and Claude Code hides the tool without the second.
   annotations: { readOnlyHint: true, openWorldHint: false },
   _meta: { "anthropic/alwaysLoad": true, "anthropic/maxResultSizeChars": 200_000 },
