@@ -10,7 +10,6 @@ import { generated, machine, median, round, scratch, timed } from "./support.ts"
 const CALLS = 105;
 const IN_A_ROW = 15;
 const FIELDS = { stream: true, tools: [{ name: "Bash", input_schema: { type: "object" } }] };
-const PAUSE_MS = 30;
 const STREAMS = 50;
 const LONG = { turns: 3000, calls: 45 };
 const session = generated(LONG.turns + LONG.calls);
@@ -67,8 +66,6 @@ async function addedTo(proxies, calls, bodyAt) {
     // The order rotates, so that no proxy always follows the same one.
     for (const [name, { url }] of [...targets, ...targets].slice(call % targets.length).slice(0, targets.length)) {
       times[name].push(await firstByteMs(url, body));
-      // A model takes seconds to reply. This lets work that a proxy does meanwhile end before the next one is timed.
-      await sleep(PAUSE_MS);
     }
   }
   const added = (name) => median(times[name]) - median(times.direct);

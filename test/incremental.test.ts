@@ -139,6 +139,20 @@ test("a message that came before is not parsed again, unless it came from anothe
   expect(readWith(memory, history("anthropic", 6), "ann")[4]).not.toBe(before[4]);
 });
 
+test("a result that comes turns after its call is paired with it, and an earlier transcript stays as it was", () => {
+  const reader = new ReadingMemory().readerFor();
+  const build = (messages) =>
+    reader.buildTranscript(
+      "anthropic",
+      readRequest("anthropic", reader.parseBody("anthropic", Buffer.from(JSON.stringify({ messages })))),
+    );
+  const { messages } = history("anthropic", 6);
+  const late = { role: "user", content: [{ type: "tool_result", tool_use_id: "call_1", content: "Finished." }] };
+  const transcripts = [messages, messages, [...messages, late], messages].map(build);
+  expect(transcripts[1].calls[1]).toBe(transcripts[0].calls[1]);
+  expect(transcripts.map(({ calls }) => calls[1].results.length)).toEqual([1, 1, 2, 1]);
+});
+
 test("what is remembered follows one conversation's size, stays under its cap, and can be cleared", () => {
   const [once, growing] = [new ReadingMemory(), new ReadingMemory()];
   readWith(once, history("anthropic", 30));

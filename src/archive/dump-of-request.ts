@@ -2,7 +2,8 @@ import { readEnvelope } from "../formats/envelope.ts";
 import { type MessageFormat, readRequest } from "../formats/index.ts";
 import { describeSession, newRows } from "../store/new-rows.ts";
 import type { SessionDump } from "../store/rows.ts";
-import { buildTranscript, nameSession } from "../transcript/transcript.ts";
+import { buildTranscript } from "../transcript/build-transcript.ts";
+import { nameSession } from "../transcript/transcript.ts";
 import type { JsonObject } from "../util/json.ts";
 
 /** A history as a session that can be searched. Nothing was sent, so it has no views and no cuts. */

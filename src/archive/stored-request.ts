@@ -6,7 +6,8 @@ import { nestedBlocks } from "../formats/shared/history.ts";
 import { type Layout, layOut } from "../policy/layout.ts";
 import type { SentView } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
-import { buildTranscript, type Transcript } from "../transcript/transcript.ts";
+import { buildTranscript } from "../transcript/build-transcript.ts";
+import type { Transcript } from "../transcript/transcript.ts";
 import { asObjects, type JsonObject } from "../util/json.ts";
 
 /** The request that ended at a node, less the fields that an envelope leaves out. */

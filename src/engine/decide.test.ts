@@ -3,8 +3,8 @@ import { history } from "../../test/support/proxy.ts";
 import { parseConfig } from "../config/parse-config.ts";
 import { readRequest } from "../formats/index.ts";
 import { assessRequest } from "../policy/request-state.ts";
+import { buildTranscript } from "../transcript/build-transcript.ts";
 import { PLAIN_TOOLS } from "../transcript/pointer.ts";
-import { buildTranscript } from "../transcript/transcript.ts";
 import { decide } from "./decide.ts";
 
 // Each turn of these histories has one result of 2,000 tokens.

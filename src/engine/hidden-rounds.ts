@@ -2,14 +2,9 @@ import { type Format, type MessageFormat, readRequest, wireCodecFor } from "../f
 import { toItems } from "../formats/shared/history.ts";
 import { type HiddenRounds, idOfRounds } from "../store/rows.ts";
 import type { StoredState } from "../store/store.ts";
+import { buildTranscript } from "../transcript/build-transcript.ts";
 import { hashText } from "../transcript/hash.ts";
-import {
-  buildTranscript,
-  messagesOfTurn,
-  originalsIn,
-  type Transcript,
-  type TranscriptMessage,
-} from "../transcript/transcript.ts";
+import { messagesOfTurn, originalsIn, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
 import { asArray, asObject, asString, type JsonObject } from "../util/json.ts";
 import { groupBy } from "../util/lists.ts";
 import type { Engine, RunningRounds } from "./engine.ts";

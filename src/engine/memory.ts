@@ -1,8 +1,9 @@
 import { codecFor, type MessageFormat } from "../formats/index.ts";
+import { buildTranscript } from "../transcript/build-transcript.ts";
 import type { MeasuredMessage } from "../transcript/measure.ts";
 import { clearMemos } from "../transcript/memo.ts";
 import type { Conversation } from "../transcript/message.ts";
-import { buildTranscript, type Transcript } from "../transcript/transcript.ts";
+import type { Transcript } from "../transcript/transcript.ts";
 import type { JsonObject } from "../util/json.ts";
 import { type JsonPiece, parseInPieces } from "../util/json-pieces.ts";
 import { RecentLists } from "../util/recent-lists.ts";
@@ -20,7 +21,7 @@ export interface Reader {
 export class ReadingMemory {
   readonly #histories: RecentLists<JsonPiece>;
   readonly #fields: RecentLists<JsonPiece>;
-  readonly #transcripts: RecentLists<MeasuredMessage>;
+  readonly #transcripts: RecentLists<MeasuredMessage, Transcript>;
 
   constructor(caps = MEMORY_CAPS) {
     this.#histories = new RecentLists(caps.histories);

@@ -3,7 +3,8 @@ import { observeUsage } from "../engine/observe.ts";
 import { type LeantailOptions, lazyEngine } from "../engine/open-engine.ts";
 import { codecFor, type MessageFormat, readRequest } from "../formats/index.ts";
 import { runTool } from "../recall/tools.ts";
-import { buildTranscript, nameSession } from "../transcript/transcript.ts";
+import { buildTranscript } from "../transcript/build-transcript.ts";
+import { nameSession } from "../transcript/transcript.ts";
 import { asObject, type JsonObject } from "../util/json.ts";
 
 export interface IntegrationOptions extends LeantailOptions {

@@ -1,9 +1,9 @@
 import type { z } from "zod";
-import { classifyPayload, PAYLOAD_CLASSES } from "../transcript/payload-class.ts";
+import { classifyPayload, PAYLOAD_CLASSES, type PayloadClass } from "../transcript/payload-class.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { isRecallTool } from "../transcript/tool-kinds.ts";
-import { type Original, originalsIn, type ToolCall } from "../transcript/transcript.ts";
-import { groupBy, sum } from "../util/lists.ts";
+import { type Original, originalsIn, type ToolCall, type TranscriptMessage } from "../transcript/transcript.ts";
+import { sum } from "../util/lists.ts";
 import { clip } from "../util/text.ts";
 import type { Layout } from "./layout.ts";
 import type { Decision } from "./make-cut.ts";
@@ -35,13 +35,29 @@ function sizeIn({ edited }: Layout, original: Original): number {
   return edit ? estimateTokens(edit.text) : original.tokens;
 }
 
+function sumByClass(messages: TranscriptMessage[], size: (original: Original) => number): Map<PayloadClass, number> {
+  const totals = new Map<PayloadClass, number>();
+  for (const { originals } of messages) {
+    for (const original of originals) {
+      if (!isPayload(original)) continue;
+      const name = classifyPayload(original);
+      totals.set(name, (totals.get(name) ?? 0) + size(original));
+    }
+  }
+  return totals;
+}
+
 export function measureView(state: RequestState, { layout, record, made }: Decision, stats: ViewStats): ViewFigures {
   const { transcript, ancestor, model, tools } = state;
   const scale = (tokens: number) => Math.round(tokens * record.calibration);
-  const measureLayers = (total: number, originals: Original[], size: (original: Original) => number, summary = 0) => {
+  const measureLayers = (
+    total: number,
+    messages: TranscriptMessage[],
+    size: (one: Original) => number,
+    summary = 0,
+  ) => {
     const layers: Layers = { fixed: stats.tokensFixed, ...(summary && { summary: scale(summary) }) };
-    for (const [name, payloads] of groupBy(originals.filter(isPayload), classifyPayload))
-      layers[name] = scale(sum(payloads, size));
+    for (const [name, tokens] of sumByClass(messages, size)) layers[name] = scale(tokens);
     return { ...layers, conversation: Math.max(0, total - sumLayers(layers)) };
   };
   const before = ancestor?.record;
@@ -59,10 +75,10 @@ export function measureView(state: RequestState, { layout, record, made }: Decis
 
   return {
     model: record.model,
-    whole: measureLayers(stats.tokensBefore, originalsIn(transcript.messages), ({ tokens }) => tokens),
+    whole: measureLayers(stats.tokensBefore, transcript.messages, ({ tokens }) => tokens),
     sent: measureLayers(
       stats.tokensAfter,
-      originalsIn(layout.kept),
+      layout.kept,
       (original) => sizeIn(layout, original),
       estimateTokens(layout.compaction?.summary ?? ""),
     ),

@@ -2,7 +2,8 @@ import { joinEnvelope } from "../formats/envelope.ts";
 import { codecFor, readRequest } from "../formats/index.ts";
 import type { StoredNode } from "../store/rows.ts";
 import type { Outline, Store } from "../store/store.ts";
-import { buildTranscript, type TranscriptMessage } from "../transcript/transcript.ts";
+import { buildTranscript } from "../transcript/build-transcript.ts";
+import type { TranscriptMessage } from "../transcript/transcript.ts";
 import { asArray, asObject } from "../util/json.ts";
 
 /** A stored message, with its place in the tree. */

@@ -1,7 +1,8 @@
 import { readRequest } from "../formats/index.ts";
 import { buildRequest, type RecordedCall, type Recording } from "../logs/recording.ts";
+import { buildTranscript } from "../transcript/build-transcript.ts";
 import { BYTES_PER_TOKEN } from "../transcript/tokens.ts";
-import { buildTranscript, type Transcript } from "../transcript/transcript.ts";
+import type { Transcript } from "../transcript/transcript.ts";
 import { asString } from "../util/json.ts";
 import { clamp, sum } from "../util/lists.ts";
 import { findNeeds, type Need } from "./facts.ts";

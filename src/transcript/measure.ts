@@ -23,9 +23,12 @@ export interface MeasuredMessage {
 }
 
 /** Measures each message, but for those that `recent` has met in the same place. */
-export function measureMessages(conversation: Conversation, recent?: Follower<MeasuredMessage>): MeasuredMessage[] {
+export function measureMessages(
+  conversation: Conversation,
+  recent?: Pick<Follower<MeasuredMessage>, "find">,
+): MeasuredMessage[] {
   let parent = "";
-  const measured = conversation.messages.map((message, index) => {
+  return conversation.messages.map((message, index) => {
     const known = recent?.find(index, (one) => isSameMessage(one, message));
     // The next request is likeliest to bring these very objects, which then need no comparing.
     if (known) known.parts = message.parts;
@@ -33,8 +36,6 @@ export function measureMessages(conversation: Conversation, recent?: Follower<Me
     parent = own.node;
     return own;
   });
-  recent?.keep(measured);
-  return measured;
 }
 
 type MeasuredParts = Omit<MeasuredMessage, "parent" | "node">;

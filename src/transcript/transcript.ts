@@ -1,7 +1,5 @@
-import { flatMap, sum } from "../util/lists.ts";
-import type { Follower } from "../util/recent-lists.ts";
+import { flatMap } from "../util/lists.ts";
 import { hashText } from "./hash.ts";
-import { type MeasuredMessage, measureMessages } from "./measure.ts";
 import type { CallPart, Conversation, Message, Part, Role } from "./message.ts";
 import { estimateTokens } from "./tokens.ts";
 
@@ -52,45 +50,6 @@ export interface Transcript {
   tokens: number;
 }
 
-/** With `recent`, only the messages that it has not met are hashed. The result is the same. */
-export function buildTranscript(conversation: Conversation, recent?: Follower<MeasuredMessage>): Transcript {
-  const turnStarts = [0];
-  const messages = measureMessages(conversation, recent).map(({ node, hashes, sizes, tokens }, index) => {
-    const source = conversation.messages[index] as Message;
-    if (source.role === "assistant" && conversation.messages[index - 1]?.role !== "assistant") turnStarts.push(index);
-    const message: TranscriptMessage = {
-      source,
-      role: source.role,
-      index,
-      number: source.position + 1,
-      node,
-      turn: turnStarts.length - 1,
-      originals: [],
-      tokens,
-      thinkingTokens: source.thinking ? estimateTokens(source.thinking.text) : 0,
-    };
-    message.originals = source.parts.map((part, slot) => ({
-      part,
-      message,
-      hash: hashes[slot] ?? "",
-      tokens: sizes[slot] ?? 0,
-      call: undefined,
-    }));
-    return message;
-  });
-
-  const preamble = measurePreamble(conversation);
-  return {
-    conversation,
-    messages,
-    calls: pairCalls(messages),
-    turnStarts,
-    newestTurn: turnStarts.length - 1,
-    preamble,
-    tokens: preamble.tokens + sum(messages, ({ tokens, thinkingTokens }) => tokens + thinkingTokens),
-  };
-}
-
 /** The transcript of the same request with other tools, at none of the cost of reading it again. */
 export function withTools(
   transcript: Transcript,
@@ -106,35 +65,9 @@ export function withTools(
   };
 }
 
-function measurePreamble({ tools, system }: Conversation): Transcript["preamble"] {
+export function measurePreamble({ tools, system }: Conversation): Transcript["preamble"] {
   const text = [tools, ...system].join("\n");
   return { hash: hashText(text), tokens: estimateTokens(text) };
-}
-
-// Some servers name every call `call_0`, so a result answers the first open call of the latest turn that used its id.
-function pairCalls(messages: TranscriptMessage[]): ToolCall[] {
-  const calls: ToolCall[] = [];
-  const latest = new Map<string, { calls: ToolCall[]; turn: number; answered: number }>();
-  for (const message of messages) {
-    let current: ToolCall | undefined;
-    for (const original of message.originals) {
-      const { part } = original;
-      if (part.kind === "call") {
-        current = { part, message, arguments: [], results: [] };
-        calls.push(current);
-        const sharing = latest.get(part.id);
-        if (sharing?.turn === message.turn) sharing.calls.push(current);
-        else latest.set(part.id, { calls: [current], turn: message.turn, answered: 0 });
-      } else if (part.kind === "result") {
-        const sharing = latest.get(part.id);
-        current = sharing && (sharing.calls[sharing.answered++] ?? sharing.calls.at(-1));
-        current?.results.push(original);
-      } else if (part.kind === "argument") current?.arguments.push(original);
-      else if (part.kind !== "media" || part.item === undefined) continue;
-      original.call = current;
-    }
-  }
-  return calls;
 }
 
 /** An unlabelled session is named by its first reply, since unrelated sessions often open with the same message. */

@@ -6,7 +6,8 @@ export function joinBytes(chunks: Uint8Array[], into?: Buffer): Uint8Array {
   let offset = 0;
   for (const chunk of chunks) {
     // In shared memory `set` copies word by word, and `fill` in one go.
-    if (chunk.length) joined.fill(chunk, offset, offset + chunk.length);
+    if (!into) joined.set(chunk, offset);
+    else if (chunk.length) joined.fill(chunk, offset, offset + chunk.length);
     offset += chunk.length;
   }
   return joined;

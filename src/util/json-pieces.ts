@@ -18,6 +18,7 @@ export interface JsonPiece {
 }
 
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Buffer.from('"\\,:[]{}');
+const LONE_COMMA = Buffer.from(",");
 const MOST_FIELDS = 500;
 const BYTES_PER_VALUE = 150;
 
@@ -86,7 +87,7 @@ export function joinPieces(request: JsonObject): Uint8Array {
   let text = "{";
   function add(value: unknown): void {
     const source = sources.get(value as object);
-    if (source) chunks.push(Buffer.from(text), source);
+    if (source) chunks.push(text === "," ? LONE_COMMA : Buffer.from(text), source);
     text = source ? "" : text + stringifyExact(value ?? null);
   }
   const entries = Object.entries(request).filter(([, value]) => value !== undefined);

@@ -5,6 +5,8 @@ export function markUnchanging(value: unknown): void {
   if (typeof value === "object" && value) unchanging.add(value);
 }
 
+export const isUnchanging = (value: unknown): boolean => unchanging.has(value as object);
+
 /** The same function, which keeps its result for as long as a value that never changes is alive. */
 export function oncePerValue<Result>(read: (value: unknown) => Result): (value: unknown) => Result {
   const results = new WeakMap<object, Result>();
@@ -12,7 +14,7 @@ export function oncePerValue<Result>(read: (value: unknown) => Result): (value: 
     const known = results.get(value as object);
     if (known !== undefined) return known;
     const result = read(value);
-    if (unchanging.has(value as object)) results.set(value as object, result);
+    if (isUnchanging(value)) results.set(value as object, result);
     return result;
   };
 }

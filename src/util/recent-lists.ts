@@ -6,24 +6,27 @@ const IDLE_MS = 3_600_000;
 /** A list that lacks more than this many items of an earlier one is another branch, and both are kept. */
 const MOST_REPLACED = 8;
 
-interface List<Item> {
+interface List<Item, Result> {
   scope: string;
   items: Item[];
+  result?: Result;
 }
 
 /** Goes along one new list, and finds what earlier lists had in the same places. */
-export interface Follower<Item> {
+export interface Follower<Item, Result = never> {
   find(position: number, matches: (known: Item) => boolean): Item | undefined;
-  /** Remembers the new list, in place of the one that it continues. */
-  keep(items: Item[]): void;
+  /** What was made of the earlier list that has matched best so far. */
+  closestResult(): Result | undefined;
+  /** Remembers the new list and what was made of it, in place of the one that it continues. */
+  keep(items: Item[], result?: Result): void;
 }
 
 /**
  * Each request repeats most of an earlier one, but does not say which. So the lists that were read lately are kept, up
  * to a cap in bytes and for an hour, and a new one is compared with them item by item.
  */
-export class RecentLists<Item extends { bytes: number }> {
-  readonly #lists: LRUCache<List<Item>, true>;
+export class RecentLists<Item extends { bytes: number }, Result = never> {
+  readonly #lists: LRUCache<List<Item, Result>, true>;
 
   constructor(mostBytes: number) {
     this.#lists = new LRUCache({ max: MOST_LISTS, maxSize: mostBytes, ttl: IDLE_MS, ttlAutopurge: true });
@@ -34,12 +37,12 @@ export class RecentLists<Item extends { bytes: number }> {
   }
 
   /** Lists of different scopes are never compared. */
-  follow(scope: string): Follower<Item> {
+  follow(scope: string): Follower<Item, Result> {
     let candidates = [...this.#lists.keys()].filter((list) => list.scope === scope);
     let found = 0;
     return {
       find(position, matches) {
-        const fits = ({ items }: List<Item>) => position < items.length && matches(items[position] as Item);
+        const fits = ({ items }: List<Item, Result>) => position < items.length && matches(items[position] as Item);
         const first = candidates.find(fits);
         // Where none fits, the client has edited this item, and the next may match again.
         if (!first) return undefined;
@@ -47,10 +50,11 @@ export class RecentLists<Item extends { bytes: number }> {
         found++;
         return first.items[position];
       },
-      keep: (items) => {
+      closestResult: () => candidates[0]?.result,
+      keep: (items, result) => {
         const continued = candidates.find(({ items: { length } }) => length - found <= Math.min(MOST_REPLACED, found));
         if (continued) this.#lists.delete(continued);
-        this.#lists.set({ scope, items }, true, { size: 1 + sum(items, ({ bytes }) => bytes) });
+        this.#lists.set({ scope, items, result }, true, { size: 1 + sum(items, ({ bytes }) => bytes) });
       },
     };
   }

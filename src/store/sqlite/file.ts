@@ -17,11 +17,17 @@ const REMEDIES: [RegExp, string][] = [
 
 const fingerprintFile = (stats: Stats | undefined) => `${stats?.ino} ${stats?.size} ${stats?.mtimeMs}`;
 
+/** Statements and the transaction wrapper are made once for each connection, as making them takes longer than most queries. */
+interface Connection {
+  prepare(sql: string): Sqlite.Statement;
+  transaction: Sqlite.Transaction<(work: () => unknown) => unknown>;
+}
+
 /** The connection to a store's file. It follows the path, so a file that is deleted, replaced or mended needs no restart. */
 export class StoreFile {
   readonly #path: string;
   readonly #warn: (message: string) => void;
-  #open?: { db: Sqlite.Database; inode?: number; statements: Map<string, Sqlite.Statement> };
+  #open?: Connection & { db: Sqlite.Database; inode?: number };
   /** A damaged file is left alone until someone changes it. */
   #damage?: { version: string; error: unknown };
   #closed = false;
@@ -31,7 +37,7 @@ export class StoreFile {
     this.#warn = warn;
   }
 
-  use<T>(work: (db: Sqlite.Database, prepare: (sql: string) => Sqlite.Statement) => T): T {
+  use<T>(work: (db: Sqlite.Database, connection: Connection) => T): T {
     if (this.#closed) throw new LeantailError("invalid_input", "this leantail instance is closed");
     const stats = this.#stats();
     if (this.#damage?.version === fingerprintFile(stats)) throw this.#damage.error;
@@ -43,11 +49,7 @@ export class StoreFile {
     }
     try {
       this.#open ??= this.#connect();
-      const { db, statements } = this.#open;
-      return work(
-        db,
-        (sql) => statements.get(sql) ?? (statements.set(sql, db.prepare(sql)).get(sql) as Sqlite.Statement),
-      );
+      return work(this.#open.db, this.#open);
     } catch (error) {
       if (DAMAGED.test(errorCode(error))) this.#abandon(error);
       // A connection that was opened read-only stays so.
@@ -85,7 +87,14 @@ export class StoreFile {
       this.#closeWithoutWriting(db);
       throw error;
     }
-    return { db, inode: this.#stats()?.ino, statements: new Map<string, Sqlite.Statement>() };
+    const statements = new Map<string, Sqlite.Statement>();
+    return {
+      db,
+      inode: this.#stats()?.ino,
+      prepare: (sql: string) =>
+        statements.get(sql) ?? (statements.set(sql, db.prepare(sql)).get(sql) as Sqlite.Statement),
+      transaction: db.transaction((work: () => unknown) => work()),
+    };
   }
 
   #disconnect(): void {

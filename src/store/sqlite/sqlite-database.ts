@@ -37,14 +37,15 @@ export function sqliteDatabase(path: string, warn: (message: string) => void): D
     dialect: DIALECT,
     name: path,
     read: (batch) =>
-      reading((db, prepare) =>
-        db.transaction(() => batch.map(({ sql, values }) => prepare(sql).all(bound(values)))).deferred(),
+      reading(
+        (_, { prepare, transaction }) =>
+          transaction.deferred(() => batch.map(({ sql, values }) => prepare(sql).all(bound(values)))) as unknown[][],
       ),
     write: (batch) =>
-      writing((db, prepare) => {
+      writing((_, { prepare, transaction }) => {
         const run = ({ sql, values, forbids }: Statement) =>
           forbids ? !prepare(sql).get(bound(values)) : prepare(sql).run(bound(values));
-        return db.transaction(() => batch.every(run)).immediate();
+        return transaction.immediate(() => batch.every(run)) as boolean;
       }),
     size: () =>
       reading((db) => (readPragma(db, "page_count") - readPragma(db, "freelist_count")) * readPragma(db, "page_size")),
