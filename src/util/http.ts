@@ -14,7 +14,8 @@ export async function send(
     dispatcher: new EnvHttpProxyAgent(),
   }));
   const { request, dispatcher } = await client;
-  // The server may have closed an idle connection while a large request held the event loop. One whole turn shows that.
+  // The server may have closed an idle connection while this thread was busy. Node notices that within one whole turn
+  // of the event loop, which two immediates span.
   await setImmediate();
   await setImmediate();
   return request(url, { ...options, dispatcher, headersTimeout: 0, bodyTimeout: 0 });

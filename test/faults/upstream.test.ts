@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { request as httpRequest } from "node:http";
 import { expect, test } from "vitest";
 import { HOSTILE_TEXTS, historiesWith } from "../support/hostile-texts.ts";
 import { PATHS } from "../support/provider.ts";
@@ -87,14 +88,10 @@ test("a connection that the upstream closes while the proxy is busy with a large
   };
   await (await post(url + PATHS.anthropic, history("anthropic", 1))).text();
   const [{ request }] = historiesWith(HOSTILE_TEXTS["distinct names"](2e6));
-  const reply = post(url + PATHS.anthropic, request);
-  // It is busy once it keeps a health check waiting.
-  const isBusy = () =>
-    fetch(`${url}/healthz`, { signal: AbortSignal.timeout(200) }).then(
-      () => false,
-      () => true,
-    );
-  await expect.poll(isBusy, { timeout: 30_000, interval: 5 }).toBe(true);
+  const upload = httpRequest(url + PATHS.anthropic, { method: "POST" }).end(JSON.stringify(request));
+  const reply = once(upload, "response");
+  await once(upload, "finish");
+  expect(rig.provider.received).toHaveLength(1);
   socket.end();
-  expect((await reply).status).toBe(200);
+  expect((await reply)[0].statusCode).toBe(200);
 });

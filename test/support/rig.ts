@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { recall } from "../../src/recall/recall.ts";
 import { openStore } from "../../src/store/open-store.ts";
 import { commandLine } from "./cli.ts";
-import { handlesIn, textOf } from "./payloads.ts";
+import { handlesIn, placeholdersOf, summaryOf, textOf } from "./payloads.ts";
 import { startProvider } from "./provider.ts";
 import { conversation, serve, working } from "./proxy.ts";
 import { asCached, FORMATS, WIRES } from "./wires.ts";
@@ -81,13 +81,12 @@ export async function startRig({ store } = {}) {
           Object.assign(session, { turns: session.turns + 1, began: undefined });
         },
         handles: () => handlesIn(sent().map(textOf).join("\n")),
-        /** A recall names the handles around it, which stand for nothing that was cut. */
+        /** Those in placeholders and summaries. A recall also names handles, which stand for nothing that was cut. */
         handlesFromCuts: () =>
           handlesIn(
             sent()
-              .map(textOf)
-              .join("\n")
-              .replace(/Around it: [^\]]*/g, ""),
+              .flatMap((call) => [...placeholdersOf(call), summaryOf(call)])
+              .join("\n"),
           ),
       };
       sessions.push(session);
