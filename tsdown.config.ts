@@ -14,6 +14,7 @@ export default defineConfig([
       cli: "src/cli/main.ts",
       "pi-extension": "src/agents/pi-extension.ts",
       "proxy-worker": "src/proxy/workers/worker.ts",
+      "run-keeper": "src/agents/run-keeper.ts",
       "replay-worker": "src/replay/worker.ts",
     },
     platform: "node",

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import jsonc from "jsonc-parser";
+import type { AgentSettings } from "../config/compaction-points.ts";
 import { asObject, type JsonObject } from "../util/json.ts";
 
 export type Env = Record<string, string | undefined>;
@@ -20,13 +21,23 @@ export interface Wiring {
    */
   baseUrl(provider: string, path?: string): string;
   mcpUrl: string;
-  /** A private folder that lasts as long as the run. */
+  /** A private folder that lasts as long as the run, or any background job of it. */
   folder: string;
 }
+
+export type JobState = "running" | "stopped";
 
 export interface Plan {
   /** The base URLs that the user has set, or that only this agent knows, by provider. */
   baseUrls: Map<string, string>;
+  /** What the user's settings say about when the agent compacts by itself. */
+  settings?: AgentSettings;
+  /** Set for an agent whose background jobs outlive it, and go on using the files in a run's folder. */
+  background?: {
+    findJobs(folder: string): JobState | undefined;
+    /** Rewrites those files so that a job can start without the proxy. */
+    disconnect(folder: string): void;
+  };
   /** The agent's whole argument list, and what is added to its environment. */
   connect(wiring: Wiring): { args: string[]; env: Env };
 }
@@ -68,4 +79,10 @@ export function urlsAmong(entries: [string, unknown][]): Map<string, string> {
   return new Map(
     entries.filter((entry): entry is [string, string] => typeof entry[1] === "string" && /^https?:\/\//.test(entry[1])),
   );
+}
+
+/** A size as agents' settings give it: a number, or text such as "200000" or "200k". */
+export function readTokens(value: unknown): number | undefined {
+  const [, digits, unit = ""] = /^(\d+(?:\.\d+)?)([km]?)$/.exec(String(value).trim().toLowerCase()) ?? [];
+  return Number(digits) * (unit === "m" ? 1e6 : unit === "k" ? 1e3 : 1) || undefined;
 }

@@ -1,8 +1,10 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import type { AgentSettings } from "../config/compaction-points.ts";
 import { LeantailError } from "../util/errors.ts";
 import { asArray, asObject, type JsonObject, tryParse } from "../util/json.ts";
-import { type Agent, readSettings, takeFlag, urlsAmong } from "./agent.ts";
+import { type Agent, readSettings, readTokens, takeFlag, urlsAmong } from "./agent.ts";
+import { findClaudeJobs } from "./claude-jobs.ts";
 
 // Without its `name`, the command would answer only to /leantail:compress.
 const COMPRESS_COMMAND = `---
@@ -22,6 +24,23 @@ function readSettingsFlag(flag: string, cwd: string): JsonObject {
   return readSettings(file);
 }
 
+function writePrivately(file: string, content: unknown): string {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, typeof content === "string" ? content : JSON.stringify(content), { mode: 0o600 });
+  return file;
+}
+
+function readCompactionSettings(layers: JsonObject[], args: string[]): AgentSettings {
+  const variable = (name: string) => layers.map((layer) => readTokens(asObject(layer.env)[name])).findLast(Boolean);
+  const windows = [...layers.map((layer) => layer.autoCompactWindow), ...takeFlag(args, ["--autocompact"]).values];
+  const percent = variable("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE");
+  return {
+    window: variable("CLAUDE_CODE_AUTO_COMPACT_WINDOW") ?? windows.map(readTokens).findLast(Boolean),
+    // It takes that percentage of what is left after room for the reply.
+    share: percent && (percent / 100) * 0.9,
+  };
+}
+
 export const claude: Agent = {
   package: "@anthropic-ai/claude-code",
   plan({ args, env, cwd, home }) {
@@ -30,21 +49,25 @@ export const claude: Agent = {
     const flag = values.at(-1);
     const given = flag === undefined ? {} : readSettingsFlag(flag, cwd);
     const sources = takeFlag(args, ["--setting-sources"]).values.at(-1);
+    const configFolder = env.CLAUDE_CONFIG_DIR ?? join(home, ".claude");
     const files = Object.entries({
-      user: join(env.CLAUDE_CONFIG_DIR ?? join(home, ".claude"), "settings.json"),
+      user: join(configFolder, "settings.json"),
       project: join(cwd, ".claude/settings.json"),
       local: join(cwd, ".claude/settings.local.json"),
     }).flatMap(([source, file]) => (sources === undefined || sources.includes(source) ? [file] : []));
     const layers = [{ env }, ...files.map((file) => readSettings(file)), given];
     return {
       baseUrls: urlsAmong(layers.map((layer) => ["anthropic", asObject(layer.env).ANTHROPIC_BASE_URL])),
+      settings: readCompactionSettings(layers, args),
+      background: {
+        findJobs: (folder) => findClaudeJobs(configFolder, folder),
+        disconnect(folder) {
+          writePrivately(join(folder, "settings.json"), given);
+          writePrivately(join(folder, "mcp.json"), { mcpServers: {} });
+        },
+      },
       connect({ baseUrl, mcpUrl, folder }) {
-        const write = (name: string, content: unknown) => {
-          const file = join(folder, name);
-          mkdirSync(dirname(file), { recursive: true });
-          writeFileSync(file, typeof content === "string" ? content : JSON.stringify(content), { mode: 0o600 });
-          return file;
-        };
+        const write = (name: string, content: unknown) => writePrivately(join(folder, name), content);
         const ours = { ANTHROPIC_BASE_URL: baseUrl("anthropic"), CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1" };
         const permissions = asObject(given.permissions);
         // The user's settings.json overrides the environment, so our variables also go in --settings, which overrides

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { parse } from "smol-toml";
 import { asObject, asString, type JsonObject } from "../util/json.ts";
-import { type Agent, readSettings, takeFlag, urlsAmong } from "./agent.ts";
+import { type Agent, readSettings, readTokens, takeFlag, urlsAmong } from "./agent.ts";
 
 const CONFIG_FLAGS = ["-c", "--config"];
 
@@ -36,8 +36,10 @@ export const codex: Agent = {
     const urlIn = (layer: JsonObject) =>
       builtIn ? layer.openai_base_url : asObject(asObject(layer.model_providers)[provider]).base_url;
     const baseUrls = urlsAmong(layers.map((layer) => [provider, urlIn(layer)]));
+    const size = (key: string) => layers.map((layer) => readTokens(asObject(layer)[key])).findLast(Boolean);
     return {
       baseUrls,
+      settings: { window: size("model_context_window"), tokens: size("model_auto_compact_token_limit") },
       connect({ baseUrl, mcpUrl }) {
         const key = builtIn ? "openai_base_url" : `model_providers.${provider}.base_url`;
         const ours = {

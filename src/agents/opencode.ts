@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import jsonc from "jsonc-parser";
 import { asObject, asString, type JsonObject } from "../util/json.ts";
-import { type Agent, type Invocation, readSettings, urlsAmong } from "./agent.ts";
+import { type Agent, type Invocation, readSettings, readTokens, urlsAmong } from "./agent.ts";
 
 // OpenAI's path is `/openai`, the proxy's alias for `/v1`. With a ChatGPT login, opencode would bypass a `/v1` URL.
 const BUILT_IN = [
@@ -10,6 +10,9 @@ const BUILT_IN = [
   { id: "openai", path: "/openai", variable: "OPENAI" },
   { id: "openrouter", path: "", variable: "OPENROUTER", url: "https://openrouter.ai/api/v1" },
 ];
+
+/** opencode compacts once a prompt leaves less of the window than the model's output limit, or than this. */
+const MOST_RESERVED_TOKENS = 32_000;
 
 /** Every folder from the repository's root down to the working folder. */
 function projectFolders(cwd: string): string[] {
@@ -58,8 +61,16 @@ export const opencode: Agent = {
     // A base URL that only opencode can work out, such as `{file:…}`, is left as it is.
     const opaque = configured.filter(([, provider]) => /\{file:/.test(readBaseUrl(provider))).map(([id]) => id);
     for (const id of opaque) baseUrls.delete(id);
+    const points = configured
+      .flatMap(([, provider]) => Object.entries(asObject(asObject(provider).models)))
+      .flatMap(([id, model]) => {
+        const { context, output } = asObject(asObject(model).limit);
+        const reserved = Math.min(readTokens(output) ?? Infinity, MOST_RESERVED_TOKENS);
+        return typeof context === "number" && context > 0 ? [[id, context - reserved]] : [];
+      });
     return {
       baseUrls,
+      settings: { byModel: Object.fromEntries(points) },
       connect({ baseUrl, mcpUrl }) {
         const provider = { ...asObject(inline.provider) };
         for (const id of new Set([...inUse.map((one) => one.id), ...baseUrls.keys()])) {

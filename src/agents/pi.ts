@@ -1,13 +1,15 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { TOOLS } from "../recall/tools.ts";
-import { asObject } from "../util/json.ts";
-import { type Agent, readSettings, urlsAmong } from "./agent.ts";
+import { asObject, asObjects, asString } from "../util/json.ts";
+import { type Agent, readSettings, readTokens, urlsAmong } from "./agent.ts";
 import type { PiWiring } from "./pi-extension.ts";
 
 const BUILT_IN: Record<string, string> = { anthropic: "", openai: "/v1", "openai-codex": "" };
 // These subcommands of pi call no model and accept no flag in front of them, so their arguments are left unchanged.
 const SUBCOMMANDS = ["install", "remove", "uninstall", "update", "list", "config"];
+/** pi gives this window to a model of the user's that names none, and compacts this far below the window. */
+const [USUAL_WINDOW, RESERVED_TOKENS] = [128_000, 16_384];
 
 export const pi: Agent = {
   package: "@earendil-works/pi-coding-agent",
@@ -16,8 +18,12 @@ export const pi: Agent = {
     const baseUrls = urlsAmong(
       Object.entries(asObject(providers)).map(([id, provider]) => [id, asObject(provider).baseUrl]),
     );
+    const points = Object.values(asObject(providers))
+      .flatMap((provider) => asObjects(asObject(provider).models))
+      .map(({ id, contextWindow }) => [asString(id), (readTokens(contextWindow) ?? USUAL_WINDOW) - RESERVED_TOKENS]);
     return {
       baseUrls,
+      settings: { byModel: Object.fromEntries(points) },
       connect({ baseUrl, mcpUrl }) {
         if (SUBCOMMANDS.includes(args[0] ?? "")) return { args, env: {} };
         const ids = new Set([...Object.keys(BUILT_IN), ...baseUrls.keys()]);

@@ -1,17 +1,17 @@
 import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { join } from "node:path";
-import { defaultStore } from "../config/home.ts";
+import { join, resolve } from "node:path";
+import { defaultStore, home, makeHome } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
-import { findRunningProxy } from "../proxy/announce.ts";
-import { createLocalRunner } from "../proxy/jobs.ts";
+import { askForUpstream, findRunningProxy } from "../proxy/announce.ts";
 import { startProxy } from "../proxy/start-proxy.ts";
 import type { Stats } from "../stats/tally.ts";
-import { DEFAULT_TENANT, storesAt } from "../store/open-store.ts";
+import { isFile } from "../store/open-store.ts";
 import { errorMessage, LeantailError } from "../util/errors.ts";
 import { isLoopback } from "../util/http.ts";
 import type { Env } from "./agent.ts";
+import { handOver } from "./hand-over.ts";
 import { AGENTS, type AgentName } from "./index.ts";
 import { launch } from "./launch.ts";
 
@@ -26,38 +26,50 @@ export interface RunOptions {
   tell(message: string): void;
 }
 
+/**
+ * A run always has a proxy of its own, so that no other process can end it. Beside a running `leantail serve` it uses the
+ * same store, and the same upstream where that is safe.
+ */
+async function chooseRoutes({ upstream, store }: RunOptions, baseUrls: Map<string, string>) {
+  const found = upstream || store || process.env.LEANTAIL_STORE ? undefined : await findRunningProxy();
+  const running = found?.store ? found : undefined;
+  const via = new Map([...baseUrls].filter(([, url]) => !(running && sameServer(url, running.url))));
+  const named = via.size < baseUrls.size;
+  const shares = running && (named || !(via.size || running.redirects));
+  const location = running?.store ?? store ?? defaultStore();
+  return {
+    store: isFile(location) ? resolve(location) : location,
+    upstream: shares ? await askForUpstream(running) : upstream,
+    via: upstream ? redirect(via, upstream) : via,
+  };
+}
+
 /** Runs an agent through a proxy until it exits. It has no `stats` where the store cannot be read. */
 export async function runAgent(options: RunOptions): Promise<{ code: number; stats?: Stats }> {
-  const { name, args, upstream, config, log, tell } = options;
-  const { env } = process;
-  const plan = AGENTS[name].plan({ args, env, cwd: process.cwd(), home: homedir() });
-  const found = upstream || options.store || env.LEANTAIL_STORE ? undefined : await findRunningProxy();
-  const running = found?.store ? found : undefined;
-  const via = new Map([...plan.baseUrls].filter(([, url]) => !(running && sameServer(url, running.url))));
-  // A running proxy cannot be told of another upstream, so an agent with a base URL of its own gets its own proxy.
-  const named = via.size < plan.baseUrls.size;
-  const joined = via.size || (running?.redirects && !named) ? undefined : running;
-
-  const store = running?.store ?? options.store ?? defaultStore();
-  // This connects only where the run has joined another proxy, to read what the run saved.
-  const stores = storesAt(store, log);
-  const own = joined
-    ? undefined
-    : await startProxy({ store, config, log, upstream, via: upstream ? redirect(via, upstream) : via });
-  const runJob = own?.runJob ?? createLocalRunner({ stores, config, log, warn: log }).jobsFor(DEFAULT_TENANT, 0);
-  await runJob("openStore", undefined).catch((error: unknown) =>
-    tell(`${errorMessage(error)}; until then the agent runs without cuts`),
-  );
-  const folder = mkdtempSync(join(tmpdir(), "leantail-run-"));
+  const { name, args, config, log, tell } = options;
+  const [{ env }, cwd] = [process, process.cwd()];
+  const plan = AGENTS[name].plan({ args, env, cwd, home: homedir() });
+  const routes = await chooseRoutes(options, plan.baseUrls);
+  const { via } = routes;
+  const proxy = await startProxy({ ...routes, config, log, client: { agent: name, settings: plan.settings } });
+  await proxy
+    .runJob("openStore", undefined)
+    .catch((error: unknown) => tell(`${errorMessage(error)}; until then the agent runs without cuts`));
+  const folder = makeRunFolder();
   const run = randomBytes(16).toString("hex");
-  const root = `${(joined ?? own)?.url}/r/${run}`;
+  const root = `${proxy.url}/r/${run}`;
   const since = Date.now();
+  let outlived = false;
   try {
     const baseUrl = (provider: string, path = "") =>
       via.has(provider) ? `${root}/via/${encodeURIComponent(provider)}` : root + path;
-    const wired = plan.connect({ baseUrl, mcpUrl: `${root}/mcp`, folder });
+    const wired = plan.connect({ baseUrl, mcpUrl: `${root}/conversation/mcp`, folder });
     const code = await launch(name, wired.args, { ...env, ...bypassingHttpProxy(env), ...wired.env });
-    return { code, stats: await runJob("statsForRun", { run, since }).catch(() => undefined) };
+    outlived = Boolean(plan.background?.findJobs(folder));
+    if (!outlived) return { code, stats: await proxy.runJob("statsForRun", { run, since }).catch(() => undefined) };
+    await handOver(proxy.server, { ...routes, via: [...via], name, args, cwd, folder });
+    tell('its proxy stays up until the background job stops; "leantail stats" shows what it saves');
+    return { code };
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT" || (error as NodeJS.ErrnoException).path !== name)
       throw error;
@@ -66,9 +78,18 @@ export async function runAgent(options: RunOptions): Promise<{ code: number; sta
       `${name} is not on the PATH; install it with: npm install -g ${AGENTS[name].package}`,
     );
   } finally {
-    rmSync(folder, { recursive: true, force: true });
-    await own?.close({ now: true });
-    await stores.close();
+    if (!outlived) rmSync(folder, { recursive: true, force: true });
+    await proxy.close({ now: !outlived });
+  }
+}
+
+/** A background job may need its files after a reboot, so they are not in the temporary folder unless they must be. */
+function makeRunFolder(): string {
+  try {
+    makeHome();
+    return mkdtempSync(join(resolve(home()), "run-"));
+  } catch {
+    return mkdtempSync(join(tmpdir(), "leantail-run-"));
   }
 }
 

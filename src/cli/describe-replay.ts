@@ -16,10 +16,10 @@ function formatRow(name: string, sessions: ReplayedSession[]): string[] {
     name,
     formatCount(calls),
     formatCount(cuts),
+    saved(againstRecorded),
+    saved(share),
     `${short(tokens.untouched)} → ${short(tokens.sent)}`,
     dollars ? `${money(dollars.untouched)} → ${money(dollars.sent)}` : "no price",
-    saved(share),
-    saved(againstRecorded),
     percent(facts?.inView ?? 0, facts?.needed ?? 0),
   ];
 }
@@ -34,18 +34,20 @@ export function describeReplay(sessions: ReplayedSession[], { byFile }: { byFile
   const inMoney = dollars ? ` (${money(Math.abs(difference))} ${difference < 0 ? "lost" : "saved"})` : "";
   return [
     table([
-      ["session", "calls", "cuts", "tokens sent", "input bill", "saved", "vs recorded", "facts"],
+      ["session", "calls", "cuts", "vs agent", "vs whole", "tokens sent", "input bill", "facts"],
       ...listed.map((session) => formatRow(labelSession(session), [session])),
       ...(others.length ? [formatRow(`${plural(others.length, "smaller session")}`, others)] : []),
       ...(sessions.length > 1 ? [formatRow("total", sessions)] : []),
     ]),
     "",
     `Over ${plural(sessions.length, "session")}, by estimate, leantail would have:`,
-    `  sent ${short(tokens.sent)} tokens in place of ${short(tokens.untouched)}`,
-    `  cost ${lessOrMore(share)} for input, against sending the whole history${inMoney}`,
     ...(againstRecorded === undefined
       ? []
-      : [`  cost ${lessOrMore(againstRecorded)}, against what the agent sent, after any compactions of its own`]),
+      : [
+          `  cost ${lessOrMore(againstRecorded)} for input, against what the agent sent, after any compactions of its own`,
+        ]),
+    `  cost ${lessOrMore(share)} for input, against sending the whole history${inMoney}`,
+    `  sent ${short(tokens.sent)} tokens in place of the whole history's ${short(tokens.untouched)}`,
     ...(facts?.needed
       ? [`  kept ${percent(facts.inView, facts.needed)} of the facts that replies needed in view`]
       : []),

@@ -9,17 +9,26 @@ import { indent, table } from "./output.ts";
 
 const MOST_TOOLS = 12;
 
-function describeBill({ billed, untouchedEstimate: untouched, savedEstimate: saved, unpriced }: Stats): string[] {
+function describeSaving({ dollars, share }: Stats["savedEstimate"]): string {
+  const amount = Math.abs(dollars) >= 0.005 ? `${money(Math.abs(dollars))}, ` : "";
+  return `${share < 0 ? "loss" : "saving"}: ${amount}${lessOrMore(share)}`;
+}
+
+function describeBill(stats: Stats): string[] {
+  const { billed, untouchedEstimate: untouched, directEstimate: direct, unpriced } = stats;
   if (!billed.replies) return ["No reply has reported its usage, so there is no bill to show."];
+  // Until the agent would have compacted, its own bill is the untouched one.
+  const ifCompacted = <T>(value: T) => (direct.compactions ? [value] : []);
   const row = (name: string, key: keyof typeof untouched, write = formatCount) => [
     name,
     write(billed[key]),
+    ...ifCompacted(write(direct[key])),
     write(untouched[key]),
   ];
-  const amount = Math.abs(saved.dollars) >= 0.005 ? `${money(Math.abs(saved.dollars))}, ` : "";
+  const net = "net of cache writes and recall rounds";
   return [
     table([
-      ["", "reported", "untouched (estimate)"],
+      ["", "reported", ...ifCompacted("agent alone (estimate)"), "untouched (estimate)"],
       row("prompt tokens", "promptTokens"),
       row("  read from the cache", "cacheReadTokens"),
       row("  written to the cache", "cacheWriteTokens"),
@@ -28,7 +37,12 @@ function describeBill({ billed, untouchedEstimate: untouched, savedEstimate: sav
       ...(billed.dollars ? [row("bill, at list prices", "dollars", money)] : []),
     ]),
     "",
-    `Estimated ${saved.share < 0 ? "loss" : "saving"}: ${amount}${lessOrMore(saved.share)}, net of cache writes and recall rounds.`,
+    ...(direct.compactions
+      ? [
+          `Estimated ${describeSaving(stats.savedAgainstDirect)}, against the agent alone with ${plural(direct.compactions, "compaction")} of its own, ${net}.`,
+          `Against the untouched history, the ${describeSaving(stats.savedEstimate)}.`,
+        ]
+      : [`Estimated ${describeSaving(stats.savedEstimate)}, ${net}.`]),
     `Cache hit rate: ${percent(billed.cacheReadTokens, billed.promptTokens)} of prompt tokens.`,
     ...(unpriced.length ? [describeUnpriced(unpriced)] : []),
   ];
@@ -73,6 +87,11 @@ export function describeStats(stats: Stats, { eachCut }: { eachCut: boolean }): 
       : "Compression delay: none.",
     "",
     describeCuts(stats, eachCut),
+    ...(stats.steppedAside
+      ? [
+          `Stepped aside on ${plural(stats.steppedAside, "call")}: the client rewrites its history on every call, and a cut would not have paid.`,
+        ]
+      : []),
     ...removed(stats, "byClass", "tokens by class"),
     ...removed(stats, "byTool", "tokens by tool"),
   ].join("\n");

@@ -1,8 +1,5 @@
-import { stripVTControlCharacters } from "node:util";
 import { SingleBar } from "cli-progress";
-
-/** Removes escape codes and control characters, so that stored text cannot control the user's terminal. */
-const stripControlCodes = (text: string) => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "");
+import { stripControlCodes } from "../util/log-line.ts";
 
 export function print(...lines: string[]): void {
   process.stdout.write(`${stripControlCodes(lines.join("\n"))}\n`);
@@ -19,9 +16,6 @@ export function printJson(value: unknown): void {
 export function tell(message: string): void {
   process.stderr.write(`leantail: ${stripControlCodes(message).trim().split("\n").join(" ")}\n`);
 }
-
-export const logLine = (message: string): string =>
-  `${new Date().toISOString()} ${stripControlCodes(message).replaceAll("\n", " ")}\n`;
 
 export const indent = (text: string): string => text.replace(/^(?=.)/gm, "    ");
 

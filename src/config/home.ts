@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
-const LEANTAIL_FILE = /^(config\.yaml|leantail\.db.*|run\.log|proxy\.json)$/;
+const LEANTAIL_FILE = /^(config\.yaml|leantail\.db.*|run\.log|run-\w+|proxy\.json)$/;
 
 export const home = (): string => process.env.LEANTAIL_HOME || join(homedir(), ".leantail");
 

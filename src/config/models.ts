@@ -23,10 +23,19 @@ const UNKNOWN: ModelProfile = {
   bindsThinking: false,
 };
 
+const CLAUDE_NAME = /(fable|mythos|opus|sonnet|haiku)-(\d{1,2})(?:[.-](\d)(?!\d))?(?!\d)/;
+
+/** 4.6 for `claude-sonnet-4-6`, and 0 for a Claude whose name has another form. Undefined for any other model. */
+export function readClaudeVersion(model: string): number | undefined {
+  const [, family, major, minor = 0] = CLAUDE_NAME.exec(model) ?? [];
+  if (family) return Number(`${major}.${minor}`);
+  return model.includes("claude") ? 0 : undefined;
+}
+
 function claudeProfile(name: string): Partial<ModelProfile> | undefined {
-  const match = /(fable|mythos|opus|sonnet|haiku)-(\d{1,2})(?:[.-](\d)(?!\d))?(?!\d)/.exec(name);
-  if (!match) return name.includes("claude") ? { contextLength: 200_000 } : undefined;
-  const version = Number(`${match[2]}.${match[3] ?? 0}`);
+  const [match, version] = [CLAUDE_NAME.exec(name), readClaudeVersion(name)];
+  if (version === undefined) return undefined;
+  if (!match) return { contextLength: 200_000 };
   const frontier = match[1] === "fable" || match[1] === "mythos";
   const bindsThinking = version >= (frontier ? 5.1 : 5.5);
   const discount = frontier ? 0.025 : 0.05;

@@ -111,6 +111,9 @@ export const configSchema = z.object(
     models: z.record(z.string(), modelSchema, "a map from a model's name to its settings").default({}),
     auxiliary: z.object({ compression: summaryModelSchema.prefault({}) }, SECTION).prefault({}),
     recall: z.object({ inject: flag.default(true) }, SECTION).prefault({}),
+    limits: z
+      .object({ body_mb: whole(1).max(2048, "a whole number from 1 to 2048").default(512) }, SECTION)
+      .prefault({}),
     upstreams: upstreamsSchema.prefault({}),
     retention: z.object({ days: whole(0).default(90), max_mb: whole(0).default(5000) }, SECTION).prefault({}),
     tenants: tenantsSchema.default({}),

@@ -25,7 +25,14 @@ export async function checkStore(location: string, { retention }: Config): Promi
       detail,
       fix: '"leantail forget --expired" frees all but the last day; past that, forget sessions by name or raise retention.max_mb',
     };
-    return [oversize ? size : { subject, status: "ok", detail }, ...checkPrivacy(location)];
+    const learnt = (await stores.of().points()).map(
+      ({ agent, model, tokens }): Finding => ({
+        subject: agent,
+        status: "ok",
+        detail: `it compacted by itself at ${formatCount(tokens)} tokens on ${model}, so cuts come before that; "leantail forget --learnt" resets this`,
+      }),
+    );
+    return [oversize ? size : { subject, status: "ok", detail }, ...learnt, ...checkPrivacy(location)];
   } catch (error) {
     // The store's error messages end with a suggested fix in parentheses, which is split off here.
     const [, detail = errorMessage(error), fix] = /^(.*) \(([^()]+)\)$/.exec(errorMessage(error)) ?? [];

@@ -1,3 +1,4 @@
+import { type Load, measureLoad } from "../policy/media-budget.ts";
 import type { AddedTools } from "../policy/record.ts";
 import { commit } from "./commit.ts";
 import { decideCut } from "./decide.ts";
@@ -10,6 +11,8 @@ export interface Assembled<Request> {
   /** The recall tools that the engine added, and the node under which the reply's hidden rounds are to be stored. */
   addedTools?: AddedTools;
   lastClientNode: string;
+  /** What the view weighs, in case the provider refuses it for that. */
+  load: Load;
 }
 
 /** The way of a request: read it, decide on its cut, commit that to the store, and render the view. */
@@ -23,7 +26,9 @@ export async function assemble<Request>(engine: Engine, call: EngineCall<Request
       const reading = await lookUp(engine, call, transcript);
       const deciding = decideCut(engine, reading);
       const sendable = await commit(engine, reading, deciding, tries);
-      if (sendable) return { view: render<Request>(reading, sendable), addedTools: reading.addedTools, lastClientNode };
+      if (!sendable) continue;
+      const view = render<Request>(reading, sendable);
+      return { view, addedTools: reading.addedTools, lastClientNode, load: measureLoad(sendable.layout) };
     }
   }
   return call.kind === "side"

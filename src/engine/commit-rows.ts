@@ -4,10 +4,11 @@ import type { RequestRecord } from "../policy/record.ts";
 import { computeViewStats } from "../policy/stats.ts";
 import { removedThinking } from "../policy/thinking.ts";
 import { measureView } from "../policy/view-figures.ts";
-import { describeSession, newRows } from "../store/new-rows.ts";
+import { describeOriginal, describeSession, newRows } from "../store/new-rows.ts";
 import type { Commit } from "../store/store.ts";
 import { hashText } from "../transcript/hash.ts";
-import type { Transcript } from "../transcript/transcript.ts";
+import { originalsIn, type Transcript } from "../transcript/transcript.ts";
+import { makeTurnKey } from "../transcript/turn-key.ts";
 import type { Reading } from "./read.ts";
 
 /** A retry has the id of the view that it repeats, so it adds no row. */
@@ -15,14 +16,35 @@ export function makeViewId(sessionId: string, { messages }: Transcript, { cut, m
   return hashText([sessionId, messages.at(-1)?.node, cut, model].join("\n"));
 }
 
+/**
+ * The transcript with the nodes that it is stored under, and how many of those the session holds. A summary's handles name
+ * the request's own nodes, and a cut counts the request's own messages. So where either would be wrong under a graft, the
+ * request is stored whole.
+ */
+function placeInStore({ state: { transcript, record }, stored, graft }: Reading, { made }: Decision) {
+  if (!graft) return { transcript, held: stored.held, unheld: [] };
+  if (made && (made.kind === "compact" || record.shift)) return { transcript, held: 0, unheld: [] };
+  const messages = transcript.messages.map((message, index) => ({ ...message, node: graft.nodes[index] ?? "" }));
+  const unheld = originalsIn(transcript.messages.slice(0, stored.held)).filter(({ hash }) => graft.unheld.has(hash));
+  return { transcript: { ...transcript, messages }, held: stored.held, unheld };
+}
+
 /** All that one request writes to the store. */
 export function rowsToCommit(reading: Reading, decision: Decision): Commit {
-  const { call, kind, request, state, stored, session, writtenAt } = reading;
+  const { call, kind, request, state, stored, session, graft, writtenAt } = reading;
   const { format } = call;
-  const { transcript, ancestor, isRetry, cut: inherited } = state;
+  const { ancestor, isRetry } = state;
   const { record, made } = decision;
+  const { transcript, held, unheld } = placeInStore(reading, decision);
   const { messages } = transcript;
+  const inherited = ancestor?.cut;
   const envelope = readEnvelope(format, request, transcript);
+  const { nodes, originals } = newRows({
+    transcript,
+    held,
+    writtenAt,
+    envelope: envelope.hash === stored.sessionFrame ? undefined : envelope,
+  });
   const before = kind === "hidden" && ancestor && !isRetry ? messages.slice(0, ancestor.index + 1) : [];
   const lastNode = messages.at(-1)?.node ?? "";
   const cut = made?.cut ?? inherited;
@@ -32,12 +54,8 @@ export function rowsToCommit(reading: Reading, decision: Decision): Commit {
   return {
     session: describeSession({ id: session.name, format, transcript, envelope, at: record.at }),
     formerId: stored.sessionHead ? undefined : session.formerName,
-    ...newRows({
-      transcript,
-      held: stored.held,
-      writtenAt,
-      envelope: envelope.hash === stored.sessionFrame ? undefined : envelope,
-    }),
+    nodes,
+    originals: [...unheld.map((original) => describeOriginal(original, record.at)), ...originals],
     // Indexing takes longer than all the rest, and the relay can do it while the provider writes its reply.
     indexLater: call.wayIn === "relay",
     rounds: stored.unstored?.rounds ?? [],
@@ -48,19 +66,20 @@ export function rowsToCommit(reading: Reading, decision: Decision): Commit {
     ),
     compressed: Boolean(stored.compress),
     record,
-    ancestorNode: ancestor && messages[ancestor.index]?.node,
+    ancestorNode: ancestor && (graft?.nodes[ancestor.index] ?? messages[ancestor.index]?.node),
     assumes: {
       record: isRetry ? ancestor?.record : undefined,
-      node: messages[stored.held - 1]?.node ?? stored.sessionFrame,
+      node: messages[held - 1]?.node ?? stored.sessionFrame,
       cut: storedCut?.id,
     },
     view: {
-      id: makeViewId(session.name, transcript, record),
+      id: makeViewId(session.name, state.transcript, record),
       at: record.at,
       format,
       frame: envelope.hash,
       lastNode,
       lastReplyNode: messages.findLast(({ role }) => role === "assistant")?.node,
+      turnKey: makeTurnKey(transcript, transcript.newestTurn).key,
       cut: record.cut,
       removedThinking: removedThinking(transcript, record),
       entry: measureView(state, decision, computeViewStats(state, decision)),

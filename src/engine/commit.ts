@@ -1,9 +1,11 @@
 import type { Decision } from "../policy/make-cut.ts";
 import { LeantailError } from "../util/errors.ts";
+import { noteClientCompaction } from "./client-compaction.ts";
 import { rowsToCommit } from "./commit-rows.ts";
 import type { Engine } from "./engine.ts";
 import { afterFault, explainBadJson } from "./faults.ts";
 import type { Reading } from "./read.ts";
+import { warnOfClient } from "./warn-of-client.ts";
 
 const MOST_TRIES = 8;
 
@@ -20,8 +22,15 @@ export async function commit(
   try {
     const decision = await deciding;
     if (reading.lookUpFault) throw reading.lookUpFault.error;
-    if (reading.kind === "side") return decision;
-    if (await engine.store.commit(explainBadJson(() => rowsToCommit(reading, decision)))) return decision;
+    if (reading.kind === "side") {
+      const compacts = reading.call.client?.compaction || reading.state.transcript.conversation.asksCompaction;
+      if (compacts) await noteClientCompaction(engine, reading);
+      return decision;
+    }
+    if (await engine.store.commit(explainBadJson(() => rowsToCommit(reading, decision)))) {
+      warnOfClient(engine, reading, decision);
+      return decision;
+    }
     if (tries < MOST_TRIES) return undefined;
     throw new LeantailError("store_unavailable", "the store keeps changing under this conversation");
   } catch (error) {

@@ -1,3 +1,4 @@
+import type { Client } from "../config/compaction-points.ts";
 import type { Config } from "../config/schema.ts";
 import type { Format, MessageFormat } from "../formats/index.ts";
 import type { Narrator } from "../narrative/narrator.ts";
@@ -60,6 +61,7 @@ export interface EngineCall<Request = unknown> extends AssembleOptions<Request, 
   /** When each item of a recorded history was written, by its position. */
   times?: number[];
   signal?: AbortSignal;
+  client?: Client;
   relayed?: {
     /** The request in the neutral model. The relay has read it to tell its kind. */
     conversation: Conversation;

@@ -4,11 +4,13 @@ import { assessRequest, type RequestState } from "../policy/request-state.ts";
 import type { StoredState } from "../store/store.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "../transcript/pointer.ts";
 import { nameSession, type Transcript } from "../transcript/transcript.ts";
-import { LeantailError } from "../util/errors.ts";
+import { isUnavailable, LeantailError } from "../util/errors.ts";
 import { asObject, type JsonObject } from "../util/json.ts";
 import { addRecallTools, chooseAddedTools } from "./add-tools.ts";
+import { identifyPoint } from "./client-compaction.ts";
 import type { Engine, EngineCall, RequestKind } from "./engine.ts";
 import { explainBadJson } from "./faults.ts";
+import { type Followed, followRewrites, type Graft } from "./follow-rewrites.ts";
 import { type History, lookUpWithRounds, withRunningRounds } from "./hidden-rounds.ts";
 
 /** A request with what the store holds of it. The later stages work from this alone. */
@@ -18,7 +20,8 @@ export interface Reading {
   /** The request as the model would see it with no cut: the client's, with any hidden rounds and added tools. */
   request: JsonObject;
   addedTools?: AddedTools;
-  session: { name: string; formerName?: string };
+  session: Followed["session"];
+  graft?: Graft;
   state: RequestState;
   stored: StoredState;
   /** Set where the store could not be read. `stored` is then empty. */
@@ -47,10 +50,13 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
   const given: History = { format, request: asObject(call.request), transcript: sent };
   const found = await findStoredState(engine, call, given).catch((error: unknown) => ({
     history: withRunningRounds(engine, given, relayed?.rounds),
-    stored: { held: 0, rounds: [] },
+    session: nameSession(sent, call.sessionId),
+    stored: { held: 0, rounds: [] } as StoredState,
+    graft: undefined,
     lookUpFault: { error },
   }));
-  const { history, stored } = found;
+  const { history, stored, graft } = found;
+  const session: Followed["session"] = found.session;
   const lookUpFault = "lookUpFault" in found ? found.lookUpFault : undefined;
   // With the store lost, a conversation cannot be told to have had the tools, and a recall would find nothing.
   const mayAddTools = relayed && !lookUpFault;
@@ -65,8 +71,20 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
     kind: !transcript.messages.length || conversation.asksCompaction ? "side" : call.kind,
     request,
     addedTools,
-    session: nameSession(transcript, call.sessionId),
-    state: assessRequest({ transcript, config, tools, addedTools, correction: relayed?.correction, now, ...stored }),
+    session,
+    graft,
+    state: assessRequest({
+      transcript,
+      config,
+      tools,
+      addedTools,
+      correction: relayed?.correction,
+      now,
+      ...stored,
+      graft,
+      adoptedName: session.adopted ? session.name : undefined,
+      compactsAt: stored.learntPoint ?? identifyPoint(call, conversation.model)?.expected,
+    }),
     stored,
     lookUpFault,
     writtenAt: (index) => call.times?.[conversation.messages[index]?.position ?? 0] || now,
@@ -77,13 +95,24 @@ async function findStoredState(
   engine: Engine,
   call: EngineCall,
   given: History,
-): Promise<{ history: History; stored: StoredState }> {
+): Promise<Followed & { history: History }> {
   const find = ({ transcript }: History, parents?: string[]) =>
     engine.store.findStoredState({
       sessionId: nameSession(transcript, call.sessionId).name,
       nodes: transcript.messages.map(({ node }) => node),
       parents,
+      point: identifyPoint(call, transcript.conversation.model),
     });
-  if (!call.relayed) return { history: given, stored: await find(given) };
-  return lookUpWithRounds(engine, { sent: given, running: call.relayed.rounds, find });
+  const { history, stored } = call.relayed
+    ? await lookUpWithRounds(engine, { sent: given, running: call.relayed.rounds, find })
+    : { history: given, stored: await find(given) };
+  const { transcript } = history;
+  const followed = await followRewrites(engine.store, { transcript, label: call.sessionId, stored }).catch(
+    (error: unknown) => {
+      // With the store out of reach, a request goes on with whatever cut this process remembers for it.
+      if (!isUnavailable(error)) throw error;
+      return { session: nameSession(transcript, call.sessionId), stored };
+    },
+  );
+  return { history, ...followed };
 }

@@ -49,8 +49,13 @@ export interface WireCodec<Tool = unknown> extends Codec {
   rounds: Rounds;
 }
 
-/** A provider's refusal that another view could mend. A size is set where the error names it, in tokens. */
-export type Refusal = { of: "thinking" } | { of: "length"; window?: number; promptTokens?: number };
+/** A provider's refusal that another view could mend. A figure is set where the error names it. */
+export type Refusal =
+  | { of: "thinking" }
+  | { of: "length"; window?: number; promptTokens?: number }
+  | { of: "bytes" }
+  | { of: "images"; most?: number }
+  | { of: "image"; bytes?: number; side?: number };
 
 /** Where a format is served, and how its servers are asked. */
 export interface Endpoint {

@@ -2,6 +2,7 @@ import { type CallToolResult, Server, type Tool } from "@modelcontextprotocol/se
 import manifest from "../../package.json" with { type: "json" };
 import type { RecalledMedia } from "../recall/recall.ts";
 import { TOOLS, type ToolResult } from "../recall/tools.ts";
+import type { JsonObject } from "../util/json.ts";
 
 const LISTED = TOOLS.map(({ name, description, parameters }) => ({
   name,
@@ -18,14 +19,18 @@ function toContent({ mediaType: mimeType, data }: RecalledMedia): CallToolResult
   return { type: "resource", resource: { uri: "leantail:original", mimeType, blob: data } };
 }
 
-export type CallTool = (call: { name: string; input: unknown }) => Promise<ToolResult>;
+export type CallTool = (call: { name: string; input: unknown; meta: JsonObject }) => Promise<ToolResult>;
 
 /** Serves the recall tools. `callTool` decides which sessions they reach. */
 export function createMcpServer(callTool: CallTool): Server {
   const server = new Server({ name: "leantail", version: manifest.version }, { capabilities: { tools: {} } });
   server.setRequestHandler("tools/list", () => ({ tools: LISTED }));
   server.setRequestHandler("tools/call", async ({ params }): Promise<CallToolResult> => {
-    const { text, media, isError } = await callTool({ name: params.name, input: params.arguments });
+    const { text, media, isError } = await callTool({
+      name: params.name,
+      input: params.arguments,
+      meta: params._meta ?? {},
+    });
     return { content: [{ type: "text", text }, ...(media ? [toContent(media)] : [])], isError };
   });
   return server;

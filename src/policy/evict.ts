@@ -102,3 +102,14 @@ export function evict(
   });
   return layOutNewCut(inputs, { compaction: layout.compaction, edits: [...layout.edits, ...edits] });
 }
+
+/** The view with placeholders in place of this media, however few tokens it takes. */
+export function evictMedia(inputs: CutInputs, layout: Layout, media: Original[]): Layout {
+  const { times, record, tools } = inputs;
+  const edits = media.map((original) => {
+    const payload: Payload = { originals: [original], tokens: original.tokens };
+    const at = times[original.message.index] ?? record.at;
+    return createEdit(original, describePayload({ payload, passages: [], at, calibration: record.calibration, tools }));
+  });
+  return layOutNewCut(inputs, { compaction: layout.compaction, edits: [...layout.edits, ...edits] });
+}

@@ -1,6 +1,7 @@
 import type { Config } from "../config/schema.ts";
 import type { Transcript } from "../transcript/transcript.ts";
 import type { Budgets } from "./budgets.ts";
+import { type SizeLimits, USUAL_BYTES, usualImages, WIRE_BYTES_PER_TOKEN } from "./media-budget.ts";
 
 /** With `compression.early`, a cut that would leave more than this also compacts. */
 const EARLY_TOKENS = 55_000;
@@ -20,6 +21,8 @@ export interface Limits {
   earlyTail: number;
   tailCeiling: number;
   workingSet: number;
+  /** These are in bytes and images. */
+  size: SizeLimits & { bytes: number; images: number };
 }
 
 export function limitsFor(options: {
@@ -27,11 +30,14 @@ export function limitsFor(options: {
   config: Config;
   budgets: Budgets;
   calibration: number;
+  sizeLimits?: SizeLimits;
 }): Limits {
-  const { transcript, config, budgets, calibration } = options;
+  const { transcript, config, budgets, calibration, sizeLimits } = options;
+  const { bytes = USUAL_BYTES, images = usualImages(transcript.conversation.model, budgets.contextLength) } =
+    sizeLimits ?? {};
   const fixed = transcript.preamble.tokens;
   const reply = Math.min(transcript.conversation.maxOutputTokens, budgets.contextLength / 4);
-  const window = (budgets.contextLength - reply) / calibration;
+  const window = Math.min((budgets.contextLength - reply) / calibration, bytes / WIRE_BYTES_PER_TOKEN);
   const threshold = Math.min(window, budgets.thresholdTokens / calibration);
   // A system prompt can reach the threshold alone. The history then gets some of the window that is left.
   const room = Math.max(threshold - fixed, Math.min(LEAST_ROOM, (window - fixed) / 2), 0);
@@ -42,6 +48,7 @@ export function limitsFor(options: {
     threshold,
     early: lean && config.compression.early ? EARLY_TOKENS / calibration : Infinity,
     room,
+    size: { ...sizeLimits, bytes, images },
     workingSet: Math.min(config.eviction.working_set_tokens / calibration, room / 4),
     tail,
     earlyTail: Math.min(tail, EARLY_TAIL_TOKENS / calibration),

@@ -1,11 +1,14 @@
 import { scoreAnchors } from "../transcript/score-anchors.ts";
+import { hashSummarised } from "./carry-cut.ts";
 import { clipNewest } from "./clip-newest.ts";
 import { compact } from "./compact.ts";
-import { type Cut, sealCut } from "./cut.ts";
-import { type CutInputs, evict } from "./evict.ts";
+import { type Compaction, type Cut, sealCut } from "./cut.ts";
+import { type CutInputs, evict, evictMedia } from "./evict.ts";
 import type { Layout } from "./layout.ts";
+import { chooseMediaToShed, isOverMediaBudget, measureLoad, mediaIn } from "./media-budget.ts";
 import type { RequestRecord } from "./record.ts";
 import { layOutNewCut, type RequestState } from "./request-state.ts";
+import { isSteppingAside } from "./rewrites.ts";
 import { stalePayloads } from "./stale-payloads.ts";
 import { chooseTail } from "./tail.ts";
 import { allThinking } from "./thinking.ts";
@@ -24,7 +27,8 @@ export interface Decision {
 }
 
 export function keepCut({ layout, record }: RequestState, rent = record.rent): Decision {
-  return { layout, record: { ...record, rent } };
+  const toldAside = record.toldAside || isSteppingAside(record, layout) || undefined;
+  return { layout, record: { ...record, rent, toldAside } };
 }
 
 /** Makes a cut, or keeps the inherited one where a new one would change nothing. */
@@ -44,9 +48,8 @@ export function makeCut(
   const same = cut.id === (state.cut ?? sealCut({ edits: [] })).id && reason !== "history";
   // The first binding model to see an edited history takes the old thinking out, and that is a cut too.
   const newlyBound = record.bound && !ancestor?.record.bound && state.layout.withoutThinking.size > 0;
-  if (same && !newlyBound) {
-    return { layout: state.layout, record: { ...record, stuck: state.layout.tokens >= limits.threshold } };
-  }
+  const isStuck = (view: Layout) => view.tokens >= limits.threshold || isOverMediaBudget(state, view);
+  if (same && !newlyBound) return { layout: state.layout, record: { ...record, stuck: isStuck(state.layout) } };
   const compacted = cut.compaction && cut.compaction !== inherited?.compaction;
   return {
     layout,
@@ -54,18 +57,43 @@ export function makeCut(
       ...record,
       cut: cut.id,
       unsent: reason === "compress" || undefined,
-      stuck: layout.tokens >= limits.threshold,
+      stuck: isStuck(layout),
+      shift: undefined,
+      summarised: cut.compaction && summarisedWords(state, cut.compaction),
       staleThinking: transcript.conversation.keepsThinking ? record.staleThinking : allThinking(transcript),
     },
     made: { cut, kind: compacted ? "compact" : "evict", reason },
   };
 }
 
+/** A summary that stays goes on standing for the first message that it was written from. */
+function summarisedWords(
+  { transcript, cut, record }: RequestState,
+  compaction: Compaction,
+): RequestRecord["summarised"] {
+  const now = hashSummarised(transcript, compaction);
+  return compaction === cut?.compaction && record.summarised ? { ...now, opening: record.summarised.opening } : now;
+}
+
 function shrink(inputs: CutInputs, start: Layout, reason: CutReason): Layout {
   const { config, limits, transcript } = inputs;
   const best = evictOrCompact(inputs, start, reason);
   const mayEdit = (config.eviction.enabled || config.compression.enabled) && !transcript.conversation.noEviction;
-  return best.tokens > limits.window && mayEdit ? clipNewest(inputs, best) : best;
+  if (!mayEdit) return best;
+  const fitting = fitMedia(inputs, best, { wasOver: isOverMediaBudget(inputs, start), refused: reason === "oversize" });
+  return fitting.tokens > limits.window ? clipNewest(inputs, fitting) : fitting;
+}
+
+function fitMedia(inputs: CutInputs, layout: Layout, why: { wasOver: boolean; refused: boolean }): Layout {
+  if (!why.wasOver && !isOverMediaBudget(inputs, layout)) return layout;
+  // Where the cut has already lightened the view, the newest media gets another try.
+  const refused = why.refused && measureLoad(layout).bytes > measureLoad(inputs.layout).bytes * 0.9;
+  const shed = (view: Layout) => evictMedia(inputs, view, chooseMediaToShed(inputs, view, refused));
+  const lighter = shed(layout);
+  // Some media has no room for a placeholder, and leaves only with its turn.
+  const needsSummary = mediaIn(lighter).some(({ part }) => part.fixed) && isOverMediaBudget(inputs, lighter);
+  const tail = needsSummary && inputs.config.compression.enabled && chooseTail(inputs, "early");
+  return tail ? shed(compact(inputs, tail)) : lighter;
 }
 
 function evictOrCompact(inputs: CutInputs, start: Layout, reason: CutReason): Layout {

@@ -23,7 +23,7 @@ export interface Ancestor {
 }
 
 /** What a provider's refusal has shown to be wrong in a record. */
-export type Correction = Partial<Pick<RequestRecord, "window" | "calibration" | "bound">>;
+export type Correction = Partial<Pick<RequestRecord, "window" | "calibration" | "bound" | "sizeLimits">>;
 
 // On a short prompt the provider's fixed overhead would swamp the ratio, so it counts for less.
 const TRUSTED_TOKENS = 2000;

@@ -5,10 +5,13 @@ import type { RecallTools } from "../transcript/pointer.ts";
 import { type Original, openingReply, type Transcript } from "../transcript/transcript.ts";
 import { type WorkingSet, workingSet } from "../working-set/working-set.ts";
 import { type Budgets, budgetsFor } from "./budgets.ts";
+import { carryCut } from "./carry-cut.ts";
+import { thresholdBelow } from "./client-threshold.ts";
 import type { Cut, Edits } from "./cut.ts";
 import { type Layout, layOut } from "./layout.ts";
 import { type Limits, limitsFor } from "./limits.ts";
 import type { AddedTools, Ancestor, Correction, RequestRecord } from "./record.ts";
+import { trackRewrites } from "./rewrites.ts";
 import { allThinking, hashThinking, inheritStaleThinking, removedThinking } from "./thinking.ts";
 import { toolPolicy } from "./tool-policy.ts";
 import { describeSettings } from "./view-settings.ts";
@@ -32,8 +35,14 @@ export interface RequestState {
   record: RequestRecord;
   isRetry: boolean;
   userJustSpoke: boolean;
-  /** The client changed an old message, so the provider has cached none of what follows. */
-  rewritten: boolean;
+  /** The history does not continue the session's last request, so the provider has cached little of it. */
+  diverged: boolean;
+  /** It does continue it, but the client has changed an old message. */
+  rewrote: boolean;
+  /** Set for a client that rewrites: how many tokens of each prompt the provider has lately reported as not cached. */
+  uncachedTokens?: number;
+  /** The size at which the client would compact by itself, where that is known. */
+  compactsAt?: number;
 }
 
 export function assessRequest(options: {
@@ -45,21 +54,28 @@ export function assessRequest(options: {
   ancestor?: Ancestor;
   /** The last node of the session's latest request. */
   sessionHead?: string;
+  /** Set where the ancestor was found by the request's replies, as the client has rewritten its history. */
+  graft?: { uncachedTokens?: number };
+  /** The session's name, where a later request could not tell it from the history. */
+  adoptedName?: string;
+  compactsAt?: number;
   now: number;
 }): RequestState {
-  const { transcript, config, tools, addedTools, correction, ancestor, sessionHead, now } = options;
+  const { transcript, config, tools, addedTools, correction, ancestor, sessionHead, graft, compactsAt, now } = options;
   const { conversation, messages, turnStarts } = transcript;
   const before = ancestor?.record;
   const model = modelProfile(conversation.model, config, conversation.cache);
   const sameModel = before?.model === conversation.model ? before : undefined;
   const bound = Boolean(before?.bound || correction?.bound || model.bindsThinking) && !conversation.keepsThinking;
   const current = describeSettings(options);
+  const { rewrote, tracked } = trackRewrites(transcript, ancestor);
   const record: RequestRecord = {
     cut: before?.cut,
     at: now,
     rent: before?.rent ?? 0,
     calibration: correction?.calibration ?? sameModel?.calibration ?? 1,
     window: correction?.window ?? sameModel?.window,
+    sizeLimits: correction?.sizeLimits ? { ...sameModel?.sizeLimits, ...correction.sizeLimits } : sameModel?.sizeLimits,
     model: conversation.model,
     preamble: transcript.preamble.hash,
     // Changed settings are taken up by the decision, which may have to cut for them.
@@ -72,23 +88,33 @@ export function assessRequest(options: {
     // To add the tools in mid-conversation, or take them away, is an edit of the prefix.
     staleThinking:
       addedTools?.prefix === before?.offer?.prefix
-        ? inheritStaleThinking(transcript, ancestor, bound)
+        ? inheritStaleThinking(transcript, ancestor, { bound, rewrote })
         : allThinking(transcript),
     signature: hashThinking(transcript, transcript.newestTurn),
+    ...tracked,
+    mostOutput: Math.max(before?.mostOutput ?? 0, conversation.maxOutputTokens) || undefined,
+    toldAside: before?.toldAside,
+    summarised: before?.summarised,
+    session: options.adoptedName,
   };
+  const cut = ancestor?.cut && (graft || record.shift) ? carryCut(ancestor.cut, transcript, record) : ancestor?.cut;
   const unseenTurns = turnStarts.filter((start) => start > (ancestor?.index ?? 0)).length;
   return {
     transcript,
     tools,
     model,
-    ...applySettings({ transcript, config, record }),
+    ...applySettings({ transcript, config, record, compactsAt }),
     ancestor,
-    cut: ancestor?.cut,
-    layout: layOut(transcript, ancestor?.cut ?? { edits: [] }, removedThinking(transcript, record)),
+    cut,
+    layout: layOut(transcript, cut ?? { edits: [] }, removedThinking(transcript, record)),
     record,
     isRetry: ancestor?.index === messages.length - 1,
     userJustSpoke: !openingReply(conversation.messages),
-    rewritten: unseenTurns > 1 && sessionHead !== undefined && !messages.some(({ node }) => node === sessionHead),
+    rewrote,
+    uncachedTokens: graft?.uncachedTokens,
+    compactsAt,
+    diverged:
+      !graft && unseenTurns > 1 && sessionHead !== undefined && !messages.some(({ node }) => node === sessionHead),
   };
 }
 
@@ -97,12 +123,16 @@ export function applySettings({
   transcript,
   config,
   record,
-}: Pick<RequestState, "transcript" | "config" | "record">): Pick<
+  compactsAt,
+}: Pick<RequestState, "transcript" | "config" | "record" | "compactsAt">): Pick<
   RequestState,
   "config" | "budgets" | "limits" | "framedText" | "working"
 > {
-  const budgets = budgetsFor(record.model, config, record.window);
-  const limits = limitsFor({ transcript, config, budgets, calibration: record.calibration });
+  const { calibration, sizeLimits } = record;
+  const own = budgetsFor(record.model, config, record.window);
+  const ofClient = compactsAt ? thresholdBelow(compactsAt, transcript, calibration) : Infinity;
+  const budgets = { ...own, thresholdTokens: Math.min(own.thresholdTokens, ofClient) };
+  const limits = limitsFor({ transcript, config, budgets, calibration, sizeLimits });
   let framed: Map<Original, KeptText> | undefined;
   return {
     config,

@@ -42,6 +42,15 @@ export const addedToolsSchema = z.object({
   off: z.boolean().optional(),
 });
 
+export const sizeLimitsSchema = z.object({
+  /** The most bytes of a request, and the most images in it. */
+  bytes: z.number().optional(),
+  images: z.number().optional(),
+  /** The most base64 of one image, and the most pixels on a side. */
+  imageBytes: z.number().optional(),
+  imageSide: z.number().optional(),
+});
+
 export const requestRecordSchema = z.object({
   /** The id of the cut that it was sent with. */
   cut: hash.optional(),
@@ -52,6 +61,8 @@ export const requestRecordSchema = z.object({
   calibration: z.number().positive(),
   /** Set where the provider has refused a prompt as too long: the window that the model really has. */
   window: z.number().optional(),
+  /** The limits on size that refusals have shown. */
+  sizeLimits: sizeLimitsSchema.optional(),
   model: text,
   /** Hashes of the system prompt with the tools, and of the settings that shape a view. */
   preamble: hash,
@@ -70,6 +81,20 @@ export const requestRecordSchema = z.object({
   signature: hash.optional(),
   /** Its cut answered a `compress`, whose view the provider may never see. */
   unsent: flag,
+  /** The newest reply as the client sent it, by which the next request can tell that the history was rewritten. */
+  sent: z.object({ index: count, node: hash }).optional(),
+  /** How far the client has moved the messages since the cut was made. It is negative under a sliding window. */
+  shift: z.int().optional(),
+  /** It rises with each request that rewrote the history, and falls with each that did not. */
+  rewrites: count.optional(),
+  /** The highest output limit that the client has asked for. */
+  mostOutput: z.number().optional(),
+  /** The user has been told that cuts do not pay in this session. */
+  toldAside: flag,
+  /** Hashes of the words that the cut's summary stands for: those of the first message, and the rest. */
+  summarised: z.object({ opening: hash, rest: hash }).optional(),
+  /** The session's name, where it has no label and a rewritten history would give another. */
+  session: text.optional(),
 });
 
 export const layersSchema = z.partialRecord(z.enum(LAYERS), z.number());
@@ -87,6 +112,10 @@ export const viewFiguresSchema = z.object({
   whole: layersSchema,
   sent: layersSchema,
   threshold: z.number(),
+  /** The size at which the client would compact by itself, where that is known. */
+  compactsAt: z.number().optional(),
+  /** The client rewrites its history, and no cut would pay, so it went out as it came. */
+  aside: flag,
   /** What is new since the request before. */
   added: z.number(),
   /** The cache of the request before was still alive, so the whole history would have hit it. */

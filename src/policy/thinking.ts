@@ -13,7 +13,11 @@ export function hashThinking(transcript: Transcript, turn: number): string | und
 }
 
 /** Where the thinking is that is not known to have been produced under the inherited cut. */
-export function inheritStaleThinking(transcript: Transcript, ancestor: Ancestor | undefined, bound: boolean): Range[] {
+export function inheritStaleThinking(
+  transcript: Transcript,
+  ancestor: Ancestor | undefined,
+  { bound, rewrote }: { bound: boolean; rewrote: boolean },
+): Range[] {
   if (!ancestor) return [];
   const { record, index, contested, cut } = ancestor;
   // A history that was never edited is the client's own business.
@@ -22,7 +26,7 @@ export function inheritStaleThinking(transcript: Transcript, ancestor: Ancestor 
 
   const signature = hashThinking(transcript, transcript.messages[index]?.turn ?? 0);
   const anotherReply = signature && record.signature && signature !== record.signature;
-  if ((record.cut && !cut) || anotherReply || (bound && !record.bound)) return allThinking(transcript);
+  if ((record.cut && !cut) || anotherReply || rewrote || (bound && !record.bound)) return allThinking(transcript);
 
   // Only the first reply after a recorded request is known to answer it.
   const unknown = transcript.turnStarts.filter((start) => start > index)[contested ? 0 : 1];

@@ -1,7 +1,9 @@
 import { messagesOfTurn } from "../transcript/transcript.ts";
-import { sum } from "../util/lists.ts";
+import { clamp, sum } from "../util/lists.ts";
+import { budgetsFor } from "./budgets.ts";
 import { estimateCompacted } from "./compact.ts";
 import { estimateSaving } from "./evict.ts";
+import { chooseMediaToShed, isOverMediaBudget } from "./media-budget.ts";
 import type { Correction } from "./record.ts";
 import type { RequestState } from "./request-state.ts";
 import { stalePayloads } from "./stale-payloads.ts";
@@ -20,6 +22,9 @@ export const CUT_REASONS = [
   "cold",
   "always",
   "price",
+  "agent",
+  "media",
+  "oversize",
 ] as const;
 export type CutReason = (typeof CUT_REASONS)[number];
 
@@ -46,6 +51,10 @@ export function whenToCut(
   if (asked.compress) return because("compress");
   if (asked.correction?.window) return because("refused");
   if (asked.correction?.bound || (record.cut && !state.cut)) return because("history");
+  if (asked.correction?.sizeLimits) return because("oversize");
+  // Where the last cut could not get under the budget, only media that can be evicted is worth another.
+  if (isOverMediaBudget(state, layout) && (!record.stuck || chooseMediaToShed(state, layout, false).length))
+    return because("media");
   const overflows = layout.tokens > limits.window;
   if (record.bound && transcript.conversation.manualThinking && !userJustSpoke && !overflows) return wait;
   if (record.settings !== describeSettings(state).settings) return because("settings");
@@ -59,7 +68,8 @@ export function whenToCut(
   const after = estimateAfterCut(state);
   const dead = layout.tokens - after;
   if (layout.tokens >= limits.threshold && (!record.stuck || dead >= layout.tokens * WORTHWHILE_SHARE)) {
-    return because("threshold");
+    const ofSettings = budgetsFor(record.model, config, record.window).thresholdTokens;
+    return because(state.budgets.thresholdTokens < ofSettings ? "agent" : "threshold");
   }
   const idleMs = before ? record.at - before.at : 0;
   const { idle_compact_after_seconds: idleLimit } = config.compression;
@@ -67,12 +77,19 @@ export function whenToCut(
   if (before && !sameModel) return because("model");
   if (dead <= 0) return wait;
   if (!before) return because("cold");
-  const cold = state.rewritten || before.preamble !== record.preamble || idleMs > model.cacheTtlMs;
-  if (cold && dead >= (layout.tokens - transcript.preamble.tokens) * COLD_SHARE) return because("cold");
+  const history = layout.tokens - transcript.preamble.tokens;
+  const freesEnough = dead >= history * COLD_SHARE;
+  const cold = state.diverged || before.preamble !== record.preamble || idleMs > model.cacheTtlMs;
+  if (cold && freesEnough) return because("cold");
   if (config.eviction.timing === "always") return because("always");
+  // A client that rewrites its history may be about to take out what little is dead.
+  if (record.rewrites && !freesEnough) return wait;
 
-  const rent = record.rent + dead * model.cacheRead;
-  const cost = (after - transcript.preamble.tokens) * (model.cacheWrite - model.cacheRead);
+  // Such a client may also lose much of the cache on every call. Dead tokens then cost more, and a cut has less to lose.
+  const uncached = record.rewrites ? (state.uncachedTokens ?? 0) / record.calibration : 0;
+  const cachedShare = clamp(1 - uncached / history, 0, 1);
+  const rent = record.rent + dead * (cachedShare * model.cacheRead + (1 - cachedShare) * model.cacheWrite);
+  const cost = (after - transcript.preamble.tokens) * cachedShare * (model.cacheWrite - model.cacheRead);
   const patience = record.bound && userJustSpoke ? PATIENCE.userJustSpoke : PATIENCE.usual;
   return { rent, reason: rent >= cost * patience ? "price" : undefined };
 }

@@ -8,6 +8,7 @@ import { clip } from "../util/text.ts";
 import type { Layout } from "./layout.ts";
 import type { Decision } from "./make-cut.ts";
 import type { RequestState } from "./request-state.ts";
+import { isSteppingAside } from "./rewrites.ts";
 import type { ViewStats } from "./stats.ts";
 import type { layersSchema, removalSchema, viewFiguresSchema } from "./stored-schemas.ts";
 
@@ -71,7 +72,8 @@ export function measureView(state: RequestState, { layout, record, made }: Decis
     recalls,
     ({ part, results }) => estimateTokens(part.text) + sum(results, ({ tokens }) => tokens),
   );
-  const sameCache = before?.model === record.model && before.preamble === record.preamble && !state.rewritten;
+  const sameCache =
+    before?.model === record.model && before.preamble === record.preamble && !state.diverged && !state.rewrote;
 
   return {
     model: record.model,
@@ -83,6 +85,8 @@ export function measureView(state: RequestState, { layout, record, made }: Decis
       estimateTokens(layout.compaction?.summary ?? ""),
     ),
     threshold: stats.budgets.thresholdTokens,
+    compactsAt: state.compactsAt,
+    aside: isSteppingAside(record, layout) || undefined,
     added: scale(sum(added, ({ tokens, thinkingTokens }) => tokens + thinkingTokens)),
     warm: (sameCache && record.at - before.at <= model.cacheTtlMs) || undefined,
     afterCut: made || before?.unsent ? true : undefined,

@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import { makeHome, runningProxyPath } from "../config/home.ts";
 import { errorMessage } from "../util/errors.ts";
-import { asObject } from "../util/json.ts";
+import { asObject, asString, tryParse } from "../util/json.ts";
 
 // How `leantail run` and `leantail dashboard` find a `leantail serve`: a file in LEANTAIL_HOME, which a killed proxy may have left behind.
 
@@ -11,7 +11,7 @@ const announcement = z.object({
   instance: z.string(),
   /** Opens its dashboard. */
   ownerToken: z.string(),
-  /** Its store's file. Unset where `leantail run` cannot join it: the store is no file, or it asks for tokens. */
+  /** Its store's file. Unset where `leantail run` cannot share it: the store is no file, or it asks for tokens. */
   store: z.string().optional(),
   /** Its `--upstream` is on another machine, which must not be sent the login of an agent that never named it. */
   redirects: z.boolean(),
@@ -58,4 +58,10 @@ export async function tellProxyOfForgetting(): Promise<void> {
   const running = await findRunningProxy();
   if (!running) return;
   await fetch(`${running.url}/forgotten`, { method: "POST", headers: { "x-leantail-token": running.ownerToken } });
+}
+
+/** A running proxy's `--upstream`. It is not in the announcement, as a URL may hold a password. */
+export async function askForUpstream({ url, ownerToken }: Announcement): Promise<string | undefined> {
+  const reply = await fetch(`${url}/upstream`, { headers: { "x-leantail-token": ownerToken } });
+  return asString(asObject(tryParse(await reply.text())).upstream) || undefined;
 }

@@ -7,11 +7,15 @@ import type { RelayContext } from "../relay/context.ts";
 import { errorResponse } from "../relay/errors.ts";
 import { relay } from "../relay/relay.ts";
 import { matchRoute, RUN_ID, TOKEN_PREFIX } from "../relay/route.ts";
+import { DEFAULT_TENANT } from "../store/open-store.ts";
 import { HttpError } from "../util/errors.ts";
+import { bodyLimit as limitOnBodies } from "../util/limits.ts";
 import { type Access, identifyTenant, refuseWebPages, tenantOfToken, tokenIn } from "./access.ts";
+import { BodyRoom } from "./body-room.ts";
 import type { JobRunner } from "./jobs.ts";
 import type { Metrics } from "./metrics.ts";
 import { readClientRequest, writeReply } from "./node-http.ts";
+import { RunConversations } from "./run-conversations.ts";
 
 const MCP_BYTES = 2 ** 20;
 
@@ -39,6 +43,8 @@ export function createApp({ context, runner, access, metrics, instance, relays, 
     },
   });
   const tooLarge = () => Promise.reject(new HttpError(413, "an MCP request is larger than 1 MB"));
+  const room = new BodyRoom(() => limitOnBodies(context.config().limits).most);
+  const runs = new RunConversations();
   return new Hono<{ Bindings: HttpBindings }>({
     getPath: ({ url }) => new URL(url).pathname.replace(TOKEN_PREFIX, "") || "/",
   })
@@ -56,23 +62,37 @@ export function createApp({ context, runner, access, metrics, instance, relays, 
       await runner.clearMemory();
       return c.body(null, 204);
     })
+    .get("/upstream", (c) => {
+      if (tenantOfToken(access, tokenIn(c.req.raw)) !== DEFAULT_TENANT)
+        throw new HttpError(403, "this is for the owner alone");
+      return c.json({ upstream: context.upstream });
+    })
     .get("/", (c) => c.redirect(`${new URL(c.req.url).pathname.replace(/\/$/, "")}/dashboard/`))
     .get("/dashboard", (c) => c.redirect("dashboard/"))
     .route("/dashboard/", dashboard)
-    .all(`/r/:run{${RUN_ID}}/mcp`, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), async ({ req }) => {
-      const runJob = runner.jobsFor(identifyTenant(access, req.raw, { bearer: true }), 0);
-      const { answerMcp } = await import("../mcp/http.ts");
-      return answerMcp(req.raw, (call) => {
-        metrics.countRecall();
-        return runJob("callToolInRun", { ...call, run: req.param("run") });
-      });
-    })
+    .on(
+      "ALL",
+      [`/r/:run{${RUN_ID}}/mcp`, `/r/:run{${RUN_ID}}/conversation/mcp`],
+      bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }),
+      async ({ req }) => {
+        const runJob = runner.jobsFor(identifyTenant(access, req.raw, { bearer: true }), 0);
+        const { answerMcp } = await import("../mcp/http.ts");
+        return answerMcp(req.raw, ({ meta, ...call }) => {
+          metrics.countRecall();
+          const run = req.param("run") ?? "";
+          const conversation = req.path.endsWith("/conversation/mcp") ? runs.reach(run, meta) : undefined;
+          return runJob("callToolInRun", { ...call, run, conversation });
+        });
+      },
+    )
     .all("*", async ({ req, env }) => {
       const request = readClientRequest(req.raw, env);
+      const lease = room.lease(request.signal);
+      env.outgoing.once("close", lease.release);
       const answer = async () => {
         if (!relays) throw new HttpError(404, 'this is only a dashboard; "leantail serve" starts the proxy');
         const tenant = identifyTenant(access, req.raw);
-        return relay({ ...context, jobsFor: (bytes) => runner.jobsFor(tenant, bytes) }, request);
+        return relay({ ...context, lease, runs, jobsFor: (bytes) => runner.jobsFor(tenant, bytes) }, request);
       };
       const reply = await answer().catch((error: unknown) => errorResponse(context.log, request, error));
       metrics.countRequest(matchRoute(request), reply.status);

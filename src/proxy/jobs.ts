@@ -7,6 +7,7 @@ import { runTool, type ToolResult } from "../recall/tools.ts";
 import { RELAY_JOBS, type RunJob, runHere } from "../relay/jobs/index.ts";
 import { readStats } from "../stats/read-stats.ts";
 import type { Stores } from "../store/open-store.ts";
+import { withSubAgents } from "../store/with-sub-agents.ts";
 
 interface ProxyEngine extends Engine {
   stores: Stores;
@@ -19,9 +20,11 @@ const PROXY_JOBS = {
   ...DASHBOARD_JOBS,
   async callToolInRun(
     { store }: Engine,
-    { run, ...call }: { run: string; name: string; input: unknown },
+    { run, conversation, ...call }: { run: string; conversation?: string[]; name: string; input: unknown },
   ): Promise<ToolResult> {
-    const sessionId = await store.sessionsOfRun(run);
+    const ofRun = await store.sessionsOfRun(run);
+    const isOwn = !conversation || conversation.some((id) => ofRun.includes(id));
+    const sessionId = conversation ? await withSubAgents(store, isOwn ? conversation : []) : ofRun;
     // A made-up run id opens nothing.
     if (!sessionId.length) return { text: "No session is stored for this agent yet.", isError: true };
     return runTool(store, { ...call, sessionId });

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { AddressInfo, Server } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { ViewStats } from "../policy/stats.ts";
 import { PING_MS, type RelayContext } from "../relay/context.ts";
@@ -18,13 +18,15 @@ import { createMetrics } from "./metrics.ts";
 import { createWorkerPool } from "./workers/worker-pool.ts";
 
 export interface ProxyOptions
-  extends Pick<RelayContext, "config" | "log" | "upstream" | "via">,
+  extends Pick<RelayContext, "config" | "log" | "upstream" | "via" | "client">,
     Partial<Pick<AppOptions, "relays" | "notice">> {
   /** A location is opened by worker threads, and has retention applied. A store that is open already is used on this thread. */
   store: string | Stores;
   host?: string;
   /** By default, any that is free. */
   port?: number;
+  /** A socket that listens already, to use in place of a port. */
+  listener?: Server;
   /** Off loopback it always does. */
   requireToken?: boolean;
   pingMs?: number;
@@ -35,6 +37,7 @@ export interface RunningProxy {
   /** Tells this proxy from whatever listens on its port later. */
   instance: string;
   ownerToken: string;
+  server: Server;
   /** Runs a job for the default tenant. */
   runJob: RunProxyJob;
   /** Waits for running replies, unless told to end them `now`. */
@@ -60,7 +63,17 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       log(`${sessionId}: ${cut} (${reason}), ${formatCount(tokensUncut)} → ${formatCount(tokensAfter)} tokens`);
   };
   const app = createApp({
-    context: { config, log, onView, onUsage: metrics.countUsage, onRecall: metrics.countRecall, upstream, via, pingMs },
+    context: {
+      config,
+      log,
+      onView,
+      onUsage: metrics.countUsage,
+      onRecall: metrics.countRecall,
+      upstream,
+      via,
+      pingMs,
+      client: options.client,
+    },
     runner,
     access: { requireToken: Boolean(options.requireToken) || !isLoopback(host), ownerToken, config },
     metrics,
@@ -72,7 +85,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   // An agent reuses its connection after a long tool call, and would meet a reset if we had just closed it.
   const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, listener);
   try {
-    await once(server.listen(port, host), "listening");
+    await once(options.listener ? server.listen(options.listener) : server.listen(port, host), "listening");
   } catch (error) {
     const why = errorCode(error) === "EADDRINUSE" ? "it is in use; pick another with --port" : errorMessage(error);
     throw new LeantailError("invalid_input", `cannot listen on ${host} port ${port}: ${why}`, { cause: error });
@@ -92,6 +105,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     url: `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
     instance,
     ownerToken,
+    server,
     runJob,
     async close({ now } = {}) {
       const closed = once(server.close(), "close");

@@ -1,3 +1,4 @@
+import type { Client } from "../config/compaction-points.ts";
 import { asObject, tryParse } from "../util/json.ts";
 import type { Route } from "./route.ts";
 
@@ -11,6 +12,8 @@ const SESSION_HEADERS = [
   "session_id",
 ];
 
+const readCodexTurn = (headers: Headers) => asObject(tryParse(headers.get("x-codex-turn-metadata") ?? "{}"));
+
 /** Only a label: which cut a request inherits depends on its history alone. */
 export function readSessionLabel(route: Route, headers: Headers): string | undefined {
   const session = SESSION_HEADERS.map((name) => headers.get(name)).find(Boolean) ?? route.session;
@@ -20,10 +23,36 @@ export function readSessionLabel(route: Route, headers: Headers): string | undef
 
 /** Whether this is a token count, a title or the client's own compaction. The body may have to settle that. */
 export function isSideRequest(route: Route, headers: Headers): boolean | "if it has no tools" {
-  const codex = asObject(tryParse(headers.get("x-codex-turn-metadata") ?? "{}"));
+  const codex = readCodexTurn(headers);
   const claude = headers.get("x-claude-code-request-class");
   if (route.kind === "side" || claude === "compaction" || claude === "auxiliary") return true;
   if (codex.request_kind === "compaction" || codex.thread_source === "thread_title") return true;
   // A coding agent offers tools in every turn. Another client may never offer any.
   return route.run || headers.has("x-opencode-session-id") ? "if it has no tools" : false;
+}
+
+/** The session that started this one, if it is a sub-agent's. */
+export function readParentLabel(headers: Headers): string | undefined {
+  const ofClaude = headers.has("x-claude-code-agent-id") ? headers.get("x-claude-code-session-id") : null;
+  return (
+    ofClaude ?? headers.get("x-codex-parent-thread-id") ?? headers.get("x-opencode-parent-session-id") ?? undefined
+  );
+}
+
+/** By a header that only each agent sends. The user agent proves nothing: others borrow Claude Code's. */
+const AGENT_HEADERS = {
+  claude: "x-claude-code-session-id",
+  codex: "x-codex-turn-metadata",
+  opencode: "x-opencode-session-id",
+};
+
+export function describeClient(headers: Headers): Client {
+  const codex = readCodexTurn(headers);
+  const compacts = headers.get("x-claude-code-request-class") === "compaction" || codex.request_kind === "compaction";
+  const trigger = headers.get("x-claude-code-compaction") ?? asObject(codex.compaction).trigger;
+  return {
+    agent: Object.entries(AGENT_HEADERS).find(([, header]) => headers.has(header))?.[0],
+    longContext: headers.get("anthropic-beta")?.includes("context-1m"),
+    compaction: compacts ? (trigger === "auto" ? "automatic" : "other") : undefined,
+  };
 }

@@ -1,3 +1,4 @@
+import type { Client } from "../config/compaction-points.ts";
 import type { Config } from "../config/schema.ts";
 import type { Usage } from "../formats/codec.ts";
 import type { ViewStats } from "../policy/stats.ts";
@@ -14,6 +15,18 @@ export interface ClientRequest {
   signal: AbortSignal;
 }
 
+/** A request's share of the memory that bodies may take. */
+export interface Lease {
+  /** Waits until the request may hold this many bytes in all. */
+  growTo(bytes: number): Promise<void>;
+}
+
+/** Follows the conversations under each run. */
+export interface RunWatcher {
+  sawRequest(run: string, sessionId: string, parent?: string): void;
+  sawSearchCall(run: string, sessionId: string, text: string): void;
+}
+
 /** What the relay works with, for one tenant. */
 export interface RelayContext {
   /** Runs the engine's work for a request of this many bytes. The proxy picks a thread by the size. */
@@ -25,6 +38,10 @@ export interface RelayContext {
   onView?(sessionId: string, stats: ViewStats): void;
   onUsage?(usage: Usage): void;
   onRecall?(): void;
+  lease?: Lease;
+  runs?: RunWatcher;
+  /** Set where the proxy serves one agent, which `leantail run` has started. */
+  client?: Pick<Client, "agent" | "settings">;
   /** Where every request goes, whatever the settings say. */
   upstream?: string;
   /** An agent's own base URLs, by name. A request picks among them, and can never name a host. */

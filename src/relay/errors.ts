@@ -1,6 +1,6 @@
 import { wireCodecFor } from "../formats/index.ts";
 import { errorMessage, HttpError, LeantailError } from "../util/errors.ts";
-import { LIMITS, LimitError } from "../util/limits.ts";
+import { LimitError } from "../util/limits.ts";
 import type { ClientRequest } from "./context.ts";
 import { matchRoute } from "./route.ts";
 
@@ -9,7 +9,7 @@ const STATUSES = { invalid_input: 400, not_found: 404, invalid_config: 500, stor
 /** Any fault, with the status that a client gets for it. */
 export function asHttpError(error: unknown): HttpError {
   if (error instanceof HttpError) return error;
-  const tooLarge = error instanceof LimitError && error.limit === LIMITS.body;
+  const tooLarge = error instanceof LimitError && error.limit.onBytes;
   return new HttpError(
     tooLarge ? 413 : error instanceof LeantailError ? STATUSES[error.code] : 500,
     errorMessage(error),

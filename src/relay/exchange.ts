@@ -1,23 +1,20 @@
 import type { RunningRounds } from "../engine/engine.ts";
-import { type Refusal, wholeCounts } from "../formats/codec.ts";
+import { wholeCounts } from "../formats/codec.ts";
 import { wireCodecFor } from "../formats/index.ts";
-import { type Correction, calibrate } from "../policy/record.ts";
-import type { ViewStats } from "../policy/stats.ts";
 import { errorMessage } from "../util/errors.ts";
 import type { JsonObject } from "../util/json.ts";
 import { decoded } from "./bodies.ts";
 import type { Prepared } from "./jobs/prepare.ts";
+import { describeRefusal, learnFromRefusal } from "./learn-from-refusal.ts";
 import { type ModelCall, prepareView } from "./model-call.ts";
 import { type ModelReply, readWhole, withWholeBody } from "./reply.ts";
 import { withEvents, withoutEvents } from "./stream/events.ts";
 import { lateStream } from "./stream/late-stream.ts";
 import { afterOpening } from "./stream/opening.ts";
+import { watchSearches } from "./stream/watch-searches.ts";
 import { watchUsage } from "./stream/watch-usage.ts";
 import { forward } from "./upstream.ts";
 
-/** Where the provider names no limit, the window is taken to be this share of the prompt that it refused. */
-const REFUSED_SHARE = 0.9;
-const LEAST_WINDOW = 8000;
 const INDEX_AFTER_MS = 5;
 
 interface Attempt {
@@ -39,20 +36,23 @@ export async function exchange(
 ): Promise<ModelReply> {
   const { replies } = wireCodecFor(call.route.format);
   const reply = await send(call, prepared).finally(() => indexSoon(call, prepared));
-  if (reply.status === 400 && !retry) {
+  if ((reply.status === 400 || reply.status === 413) && !retry) {
     const refusal = await readWhole(reply);
-    const mended = await repair(call, prepared, String(refusal), rounds);
+    const mended = await repair(call, prepared, { error: String(refusal), status: reply.status, rounds });
     return mended ? exchange(call, mended, { rounds, retry: { opened: false } }) : withWholeBody(reply, refusal);
   }
   if (reply.status !== 200) return reply;
 
+  const [{ run }, { runs }] = [call.route, call.context];
+  if (run && runs)
+    reply.body = watchSearches({ ...reply }, (text) => runs.sawSearchCall(run, prepared.view.sessionId, text));
   const body = watchUsage(reply, replies, (usage) => observe(call, prepared, usage));
   const { opening } = replies;
   if (!reply.isStream || !opening) return { ...reply, body };
 
   const intercept = async (event: JsonObject, opened: boolean) => {
     const error = !retry && opening.errorIn(event);
-    const mended = error ? await repair(call, prepared, JSON.stringify(error), rounds) : undefined;
+    const mended = error ? await repair(call, prepared, { error: JSON.stringify(error), rounds }) : undefined;
     return mended && lateStream(exchange(call, mended, { rounds, retry: { opened } }), replies, call.context.pingMs);
   };
   reply.headers.delete("content-length");
@@ -86,24 +86,20 @@ function observe({ context, route, runJob }: ModelCall, { view, kind }: Prepared
   runJob("observe", { view, usage, side: kind === "side" }).catch((error: unknown) => context.log(errorMessage(error)));
 }
 
-async function repair(call: ModelCall, refused: Prepared, error: string, rounds?: RunningRounds) {
-  const refusal = wireCodecFor(call.route.format).endpoint.readRefusal(error);
+async function repair(
+  call: ModelCall,
+  refused: Prepared,
+  { error, status, rounds }: { error: string; status?: number; rounds?: RunningRounds },
+) {
+  // A 413 often comes from a server in front of the provider, in words of its own.
+  const refusal =
+    wireCodecFor(call.route.format).endpoint.readRefusal(error) ?? (status === 413 && ({ of: "bytes" } as const));
   if (!refusal) return undefined;
-  const mended = await prepareView(call, { rounds, correction: learnFrom(refusal, refused.view.stats) });
+  const mended = await prepareView(call, { rounds, correction: learnFromRefusal(refusal, refused) });
   const none = new Uint8Array();
   const changed = mended && Buffer.compare(mended.body ?? none, refused.body ?? none) !== 0;
-  const what = refusal.of === "thinking" ? "thinking that is bound to another prefix" : "the prompt as too long";
   call.context.log(
-    `the provider refused ${what}; ${changed ? "retrying with a repaired view" : "no view can mend that"}`,
+    `the provider refused ${describeRefusal(refusal)}; ${changed ? "retrying with a repaired view" : "no view can mend that"}`,
   );
   return changed ? mended : undefined;
-}
-
-function learnFrom(refusal: Refusal, { tokensAfter, calibration }: ViewStats): Correction {
-  if (refusal.of === "thinking") return { bound: true };
-  const { window, promptTokens } = refusal;
-  return {
-    window: window ?? Math.max(LEAST_WINDOW, Math.round((promptTokens ?? tokensAfter) * REFUSED_SHARE)),
-    calibration: promptTokens && calibrate({ estimated: tokensAfter / calibration, reported: promptTokens }),
-  };
 }

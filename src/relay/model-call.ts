@@ -1,5 +1,8 @@
 import { errorMessage, HttpError } from "../util/errors.ts";
-import { isSideRequest, readSessionLabel } from "./client-hints.ts";
+import { bodyLimit } from "../util/limits.ts";
+import { sum } from "../util/lists.ts";
+import { isCompressed } from "./bodies.ts";
+import { describeClient, isSideRequest, readParentLabel, readSessionLabel } from "./client-hints.ts";
 import type { ClientRequest, RelayContext } from "./context.ts";
 import { asHttpError } from "./errors.ts";
 import type { JobOptions, RunJob } from "./jobs/index.ts";
@@ -14,7 +17,30 @@ export interface ModelCall {
   /** Where it goes. */
   url: URL;
   body: Uint8Array[];
+  /** How large the body may be once it is decompressed, and the jobs for a body of that size. Both change if it is larger. */
+  room: number;
   runJob: RunJob;
+}
+
+/** JSON usually shrinks by less than this. A body that has shrunk by more gets more room, step by step. */
+const USUAL_COMPRESSION = 8;
+
+export function createModelCall(received: Omit<ModelCall, "room" | "runJob">): ModelCall {
+  const { context, request, body } = received;
+  const factor = isCompressed(request.headers.get("content-encoding")) ? USUAL_COMPRESSION : 1;
+  const room = Math.min(sum(body, ({ length }) => length) * factor, bodyLimit(context.config().limits).most);
+  return { ...received, room, runJob: context.jobsFor(room) };
+}
+
+async function prepareInRoom(call: ModelCall, input: Omit<PrepareInput, "room">, options: JobOptions) {
+  const { context } = call;
+  for (;;) {
+    await context.lease?.growTo(call.room);
+    const prepared = await call.runJob("prepare", { ...input, room: call.room }, options);
+    if (prepared !== "needs more room") return prepared;
+    call.room = Math.min(Math.max(call.room * 4, 2 ** 20), bodyLimit(context.config().limits).most);
+    call.runJob = context.jobsFor(call.room);
+  }
 }
 
 /** What sets a later try or a later round apart from the client's own request. */
@@ -22,9 +48,10 @@ export type FollowUp = Pick<PrepareInput, "rounds" | "correction">;
 
 /** Asks the engine for the view. Undefined where it can give none, and the client's bytes must go as they came. */
 export async function prepareView(
-  { context, route, request, body, runJob }: ModelCall,
+  call: ModelCall,
   { onStream, ...followUp }: FollowUp & Pick<JobOptions, "onStream">,
 ): Promise<Prepared | undefined> {
+  const { context, route, request, body } = call;
   const { headers, signal } = request;
   const input = {
     format: route.format,
@@ -32,12 +59,17 @@ export async function prepareView(
     sessionId: readSessionLabel(route, headers),
     run: route.run,
     isSide: isSideRequest(route, headers),
+    client: { ...describeClient(headers), ...context.client },
     ...followUp,
   };
   try {
-    const prepared = await runJob("prepare", input, { body, signal, onStream });
+    const prepared = await prepareInRoom(call, input, { body, signal, onStream });
     if (!prepared) context.log(`passed on a body that is not a request in the ${route.format} format`);
-    else if (prepared.kind !== "side") context.onView?.(prepared.view.sessionId, prepared.view.stats);
+    else if (prepared.kind !== "side") {
+      const { sessionId, stats } = prepared.view;
+      context.onView?.(sessionId, stats);
+      if (route.run) context.runs?.sawRequest(route.run, sessionId, readParentLabel(headers));
+    }
     return prepared;
   } catch (error) {
     signal.throwIfAborted();

@@ -1,13 +1,12 @@
 import { Readable } from "node:stream";
 import { wireCodecFor } from "../formats/index.ts";
-import { LIMITS, refusePast } from "../util/limits.ts";
-import { sum } from "../util/lists.ts";
+import { bodyLimit, refusePast } from "../util/limits.ts";
 import { readChunks } from "./bodies.ts";
-import { compressReply } from "./compress-reply.ts";
 import type { ClientRequest, RelayContext } from "./context.ts";
 import { exchange, sendAsItCame } from "./exchange.ts";
 import { joinRounds } from "./join-rounds.ts";
-import { type ModelCall, prepareView } from "./model-call.ts";
+import { createModelCall, type ModelCall, prepareView } from "./model-call.ts";
+import { describeCompress, ownReply } from "./own-reply.ts";
 import { type ModelReply, type Reply, streamHeaders, toBytes } from "./reply.ts";
 import { matchRoute } from "./route.ts";
 import { endsWithin, lateStream } from "./stream/late-stream.ts";
@@ -23,10 +22,11 @@ export async function relay(context: RelayContext, request: ClientRequest): Prom
   if (route.kind === "other")
     return forward({ context, url, request, body: request.body && Readable.from(request.body, { objectMode: false }) });
 
-  refusePast(LIMITS.body, Number(headers.get("content-length")));
-  const body = await readChunks(request.body);
-  const runJob = context.jobsFor(sum(body, ({ length }) => length));
-  const reply = await answer({ context, route, request, url, body, runJob });
+  const [limit, declared] = [bodyLimit(context.config().limits), Number(headers.get("content-length")) || 0];
+  refusePast(limit, declared);
+  await context.lease?.growTo(declared);
+  const body = await readChunks(request.body, limit, context.lease);
+  const reply = await answer(createModelCall({ context, route, request, url, body }));
   return { ...reply, body: toBytes(reply.body) };
 }
 
@@ -37,7 +37,8 @@ async function answer(call: ModelCall): Promise<ModelReply> {
   const preparing = prepareView(call, { onStream: () => (streamed = true) });
   const reply = preparing.then(async (prepared) => {
     if (!prepared) return sendAsItCame(call);
-    if (prepared.kind === "compress") return compressReply(prepared, replies);
+    if (prepared.kind === "compress") return ownReply(prepared, describeCompress(prepared), replies);
+    if (prepared.notice) return ownReply(prepared, prepared.notice, replies);
     return joinRounds(call, prepared, await exchange(call, prepared));
   });
   // A summary model can take this long. An opened stream cannot carry the upstream's status, but the client does not time out.

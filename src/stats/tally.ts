@@ -1,10 +1,12 @@
 import { findPrices } from "../config/prices.ts";
 import type { Config } from "../config/schema.ts";
+import type { Usage } from "../formats/codec.ts";
 import type { CutReason } from "../policy/timing.ts";
 import { type Removal, sumLayers } from "../policy/view-figures.ts";
 import type { Bill, SentView } from "../store/rows.ts";
 import { groupBy, sum } from "../util/lists.ts";
 import { type Cost, priceUsage, untouchedUsage } from "./cost.ts";
+import { createDirectAgent } from "./direct-usage.ts";
 
 /** Tokens that cuts took out of the view, each counted once. The largest come first. */
 export interface Removed {
@@ -45,6 +47,12 @@ export interface Stats {
   untouchedEstimate: Cost;
   /** A loss is negative. `share` is of the dollars, or of the input units where a model has no price. */
   savedEstimate: { tokens: number; dollars: number; share: number };
+  /** The same as the agent would have sent them by itself: with its own compactions, where leantail knows when those come. */
+  directEstimate: Cost & { compactions: number };
+  /** The saving against that, measured as `savedEstimate` is. */
+  savedAgainstDirect: { tokens: number; dollars: number; share: number };
+  /** The calls that went out uncut because the client rewrites its history, and no cut would have paid. */
+  steppedAside: number;
   /** The models that the dollars leave out. */
   unpriced: string[];
 }
@@ -55,7 +63,7 @@ export interface Figures {
   bills: Bill[];
 }
 
-type Counted = Omit<Stats, "cacheHitRate" | "savedEstimate">;
+type Counted = Omit<Stats, "cacheHitRate" | "savedEstimate" | "savedAgainstDirect">;
 
 function addCosts(costs: Cost[]): Cost {
   const total = (key: keyof Cost) => sum(costs, (cost) => cost[key]);
@@ -88,14 +96,16 @@ function sumRemovals(removals: Removal[], how: "evicted" | "summarised"): Remove
 function withRatios(counted: Counted): Stats {
   const { billed, untouchedEstimate: untouched, unpriced } = counted;
   const measure = unpriced.length || !untouched.dollars ? "inputUnits" : "dollars";
+  const savedAgainst = (other: Cost) => ({
+    tokens: other.promptTokens - billed.promptTokens,
+    dollars: other.dollars - billed.dollars,
+    share: other[measure] ? 1 - billed[measure] / other[measure] : 0,
+  });
   return {
     ...counted,
     cacheHitRate: billed.cacheReadTokens / billed.promptTokens || 0,
-    savedEstimate: {
-      tokens: untouched.promptTokens - billed.promptTokens,
-      dollars: untouched.dollars - billed.dollars,
-      share: untouched[measure] ? 1 - billed[measure] / untouched[measure] : 0,
-    },
+    savedEstimate: savedAgainst(untouched),
+    savedAgainstDirect: savedAgainst(counted.directEstimate),
   };
 }
 
@@ -106,11 +116,17 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
   const views = ledger.views.map((view, index) => ({ ...view, turn: index + 1 })).filter(({ at }) => at >= since);
   const bills = ledger.bills.filter(({ at }) => at >= since);
   const caches = ledger.bills.some(({ cacheReadTokens, cacheWriteTokens }) => cacheReadTokens || cacheWriteTokens);
-  const costs = bills.map((bill) => {
-    const entry = entries.get(bill.view ?? "");
-    const billed = priceUsage(bill, entry ?? bill, config);
-    return { billed, untouched: entry ? priceUsage(untouchedUsage(bill, entry, caches), entry, config) : billed };
-  });
+  const sendDirectly = createDirectAgent();
+  // What the agent would have sent depends on all its calls, so the earlier ones are left out only afterwards.
+  const costs = ledger.bills
+    .map((bill) => {
+      const entry = entries.get(bill.view ?? "");
+      const price = (usage: Usage) => priceUsage(usage, entry ?? bill, config);
+      const whole = entry ? untouchedUsage(bill, entry, caches) : bill;
+      const direct = entry ? sendDirectly(whole, entry) : [bill];
+      return { at: bill.at, billed: price(bill), untouched: price(whole), direct: direct.map(price) };
+    })
+    .filter(({ at }) => at >= since);
   const removals = views.flatMap(({ entry }) => entry.cut?.removed ?? []);
   const most = (key: "tokens" | "turns") => views.reduce((max, { entry }) => Math.max(max, entry.delay?.[key] ?? 0), 0);
   return withRatios({
@@ -128,6 +144,11 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
     recallRounds: views.filter(({ entry }) => entry.recallRound).length,
     billed: { ...addCosts(costs.map(({ billed }) => billed)), replies: bills.length },
     untouchedEstimate: addCosts(costs.map(({ untouched }) => untouched)),
+    directEstimate: {
+      ...addCosts(costs.flatMap(({ direct }) => direct)),
+      compactions: costs.filter(({ direct }) => direct.length > 1).length,
+    },
+    steppedAside: views.filter(({ entry }) => entry.aside).length,
     unpriced: [...new Set(bills.map(({ model }) => model))].filter((model) => !findPrices(model, config, 0)),
   });
 }
@@ -152,6 +173,11 @@ export function addStats(all: Stats[]): Stats {
     recallRounds: sum(all, (one) => one.recallRounds),
     billed: { ...addCosts(all.map((one) => one.billed)), replies: sum(all, (one) => one.billed.replies) },
     untouchedEstimate: addCosts(all.map((one) => one.untouchedEstimate)),
+    directEstimate: {
+      ...addCosts(all.map((one) => one.directEstimate)),
+      compactions: sum(all, (one) => one.directEstimate.compactions),
+    },
+    steppedAside: sum(all, (one) => one.steppedAside),
     unpriced: [...new Set(all.flatMap((one) => one.unpriced))],
   });
 }

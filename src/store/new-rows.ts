@@ -43,7 +43,7 @@ export function newRows(options: {
       : messages,
     originals: [
       ...system,
-      ...originalsIn(fresh).map((original) => describe(original, writtenAt(original.message.index))),
+      ...originalsIn(fresh).map((original) => describeOriginal(original, writtenAt(original.message.index))),
     ],
   };
 }
@@ -91,7 +91,7 @@ export function classifyOriginal({ part, message }: Original): OriginalKind {
   return part.kind === "argument" ? "call" : part.kind;
 }
 
-function describe(original: Original, at: number): StoredOriginal {
+export function describeOriginal(original: Original, at: number): StoredOriginal {
   const { part, hash, call, message } = original;
   const mediaType = part.kind === "media" && part.binary ? part.mediaType : undefined;
   const tool = call?.part.tool;

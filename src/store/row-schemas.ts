@@ -66,6 +66,8 @@ export const viewSchema = z.object({
   frame: hash,
   lastNode: hash,
   lastReplyNode: hash.optional(),
+  /** Names its newest turn, whatever the client does to older ones. */
+  turnKey: hash.optional(),
   cut: hash.optional(),
   removedThinking: z.array(rangeSchema),
   entry: viewFiguresSchema,

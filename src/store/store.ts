@@ -63,6 +63,24 @@ export interface Outline {
   nodes: StoredNode[];
 }
 
+/** The size at which an agent was seen to compact by itself on a model. `expected` is the size that was assumed until then. */
+export interface CompactionPoint {
+  agent: string;
+  model: string;
+  expected?: number;
+  tokens: number;
+}
+
+/** The latest request whose newest turn had a key. */
+export interface FoundTurn {
+  key: string;
+  sessionId: string;
+  /** The node under which that turn's reply is stored. */
+  replyNode: string;
+  /** The fewest prompt tokens that missed the cache in one of the session's last calls. */
+  uncachedTokens?: number;
+}
+
 export interface StoredStateQuery {
   sessionId: string;
   nodes: string[];
@@ -70,6 +88,8 @@ export interface StoredStateQuery {
   parents?: string[];
   /** A cut that the caller has, and that need not be read again. */
   known?: Cut;
+  /** The compaction point that is wanted. */
+  point?: Omit<CompactionPoint, "tokens">;
 }
 
 export interface StoredState {
@@ -81,6 +101,7 @@ export interface StoredState {
   /** Set where someone outside has asked for the session to be compacted. */
   compress?: { focus?: string };
   rounds: HiddenRounds[];
+  learntPoint?: number;
   /** What must be written for this session: it came from memory, or only another session holds it. */
   unstored?: { cut?: Cut; rounds: HiddenRounds[] };
 }
@@ -115,12 +136,21 @@ export interface Commit {
 /** One tenant's data. A method that cannot reach the data rejects with a `store_unavailable` error. */
 export interface Store {
   findStoredState(query: StoredStateQuery): Promise<StoredState>;
+  /** Tries the keys in order: within this session, or else among those that have no label. */
+  findTurn(options: { keys: string[]; sessionId?: string }): Promise<FoundTurn | undefined>;
+  /** Those of these originals' hashes that the session does not hold. */
+  findUnheld(sessionId: string, hashes: string[]): Promise<string[]>;
   /** When each node was first seen, for as many of them as are stored. */
   readFirstSeen(nodes: string[]): Promise<Map<string, number>>;
   /** False where what it assumes no longer holds, as after a parallel request or a `forget`. Nothing is written then. */
   commit(commit: Commit): Promise<boolean>;
   /** Indexes, in short steps, the session's originals that were committed with `indexLater`. */
   indexWaiting(sessionId: string): Promise<void>;
+  /** Adds originals to a session, if it exists, without any message that holds them. */
+  keepOriginals(sessionId: string, originals: StoredOriginal[]): Promise<void>;
+  learnPoint(point: CompactionPoint): Promise<void>;
+  points(): Promise<CompactionPoint[]>;
+  forgetPoints(): Promise<void>;
   saveRounds(rounds: HiddenRounds[], sessionId: string): Promise<void>;
   observe(options: { sessionId: string; bill: Bill; calibration: number }): Promise<void>;
 

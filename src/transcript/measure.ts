@@ -54,17 +54,16 @@ function measureParts({ role, parts }: Message, { imageCost }: Conversation): Me
 }
 
 function withNode({ role, parts, hashes, sizes, tokens, bytes }: MeasuredParts, parent: string): MeasuredMessage {
+  return { role, parts, hashes, sizes, tokens, bytes, parent, node: chainNode(parent, { role, parts, hashes }) };
+}
+
+/** The node of a message that follows `parent`. Stored data is keyed by it, so it can never change. */
+export function chainNode(
+  parent: string,
+  { role, parts, hashes }: Pick<MeasuredParts, "role" | "parts" | "hashes">,
+): string {
   const identities = parts.map((part, index) => `\n${part.kind} ${hashes[index]}${describeIdentity(part)}`);
-  return {
-    role,
-    parts,
-    hashes,
-    sizes,
-    tokens,
-    bytes,
-    parent,
-    node: hashText(`${parent}\n${role}${identities.join("")}`),
-  };
+  return hashText(`${parent}\n${role}${identities.join("")}`);
 }
 
 /** What a node covers of a part, beside its kind and its text. */

@@ -13,7 +13,7 @@ const PDF_PAGE_TOKENS = 2500;
 const PDF_PAGE_BYTES = 50_000;
 const AUDIO_BYTES_PER_TOKEN = 1000;
 
-function readDimensions({ text, binary }: Media): { width: number; height: number } | undefined {
+export function readDimensions({ text, binary }: Media): { width: number; height: number } | undefined {
   if (!binary) return undefined;
   const header = Buffer.from(text.slice(0, HEADER_CHARACTERS), "base64");
   try {

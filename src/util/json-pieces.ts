@@ -75,7 +75,10 @@ export function parseInPieces(options: {
 
   const request = unlessMalformed(() => (take(OPEN_MAP) ? readFields() : undefined));
   // Anything unusual, such as a byte-order mark or an empty history, is left to the standard parser.
-  if (!request) return asObject(parseChecked(new TextDecoder().decode(body), 0).value);
+  if (!request) {
+    refusePast(LIMITS.text, body.length);
+    return asObject(parseChecked(new TextDecoder().decode(body), 0).value);
+  }
   options.fields.keep(fields);
   options.items.keep(items);
   return request;
@@ -114,8 +117,10 @@ function standsAt(body: Buffer, at: number, { source }: JsonPiece): boolean {
 }
 
 function parsePiece(body: Buffer, at: number, depth: number): JsonPiece {
+  const length = endOfValue(body, at) - at;
+  refusePast(LIMITS.message, length);
   // A copy, or each piece would keep alive the whole body that it first came in.
-  const source = Buffer.allocUnsafeSlow(endOfValue(body, at) - at);
+  const source = Buffer.allocUnsafeSlow(length);
   body.copy(source, 0, at);
   const { value, values } = parseChecked(source.toString(), depth);
   for (const one of [value].flat()) markUnchanging(one);

@@ -7,19 +7,29 @@ export interface Limit {
   /** What a refusal says, with `%` for the limit. */
   says: string;
   unit?: number;
+  /** It is a limit on a body's bytes, for which HTTP has a status of its own. */
+  onBytes?: boolean;
 }
 
 /** Each is far above what agents send. Past one, a request is refused before it can use up the time or the memory. */
 export const LIMITS = {
-  body: { most: 128 * 2 ** 20, unit: 2 ** 20, says: "the body is larger than % MB" },
+  text: { most: 128 * 2 ** 20, unit: 2 ** 20, onBytes: true, says: "the body holds more than % MB of text" },
+  // A little under the longest string that Node can hold.
+  message: { most: 500 * 2 ** 20, unit: 2 ** 20, onBytes: true, says: "one message is larger than % MB" },
   depth: { most: 200, says: "the JSON is nested more than % levels deep" },
   values: { most: 3_000_000, says: "the JSON holds more than % values" },
   messages: { most: 100_000, says: "the request has more than % messages" },
   parts: { most: 5000, says: "a message has more than % parts" },
-  // A little under the longest string that Node can hold.
   file: { most: 500 * 2 ** 20, unit: 2 ** 20, says: "it holds more than % MB" },
   query: { most: 100_000, says: "the query is longer than % characters" },
 } satisfies Record<string, Limit>;
+
+export const bodyLimit = ({ body_mb }: { body_mb: number }): Limit => ({
+  most: body_mb * 2 ** 20,
+  unit: 2 ** 20,
+  onBytes: true,
+  says: `the body is larger than % MB; to go on, run "leantail config set limits.body_mb ${body_mb * 2}", or start a new conversation`,
+});
 
 export class LimitError extends LeantailError {
   readonly limit: Limit;

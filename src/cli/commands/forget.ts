@@ -7,6 +7,12 @@ import { type StoreOptions, storeOption, tenantOption } from "../options.ts";
 import { print } from "../output.ts";
 import { loadConfig, withStores } from "../with-engine.ts";
 
+interface Options extends StoreOptions {
+  all?: boolean;
+  expired?: boolean;
+  learnt?: boolean;
+}
+
 export function addForget(program: Command): void {
   program
     .command("forget")
@@ -14,11 +20,12 @@ export function addForget(program: Command): void {
     .argument("[sessions...]", "whole ids; each goes with its sub-agents")
     .option("--all", "every session of the tenant")
     .option("--expired", "what the retention settings no longer keep, of every tenant")
+    .option("--learnt", "the sizes at which agents were seen to compact by themselves")
     .addOption(storeOption())
     .addOption(tenantOption().conflicts("expired"))
-    .action((given: string[], { all, expired, ...where }: StoreOptions & { all?: boolean; expired?: boolean }) => {
-      if ([given.length, all, expired].filter(Boolean).length !== 1)
-        throw new LeantailError("invalid_input", "forget takes sessions, or --all, or --expired");
+    .action((given: string[], { all, expired, learnt, ...where }: Options) => {
+      if ([given.length, all, expired, learnt].filter(Boolean).length !== 1)
+        throw new LeantailError("invalid_input", "forget takes sessions, or --all, or --expired, or --learnt");
       return withStores(where, async (stores) => {
         if (expired) {
           const { sessions, oversize } = await stores.expire(loadConfig().retention);
@@ -32,6 +39,11 @@ export function addForget(program: Command): void {
           return;
         }
         const store = stores.of(where.tenant);
+        if (learnt) {
+          const { length } = await store.points();
+          await store.forgetPoints();
+          return print(`Forgot ${plural(length, "learnt compaction point")}.`);
+        }
         const stored = (await store.sessions()).map(({ id }) => id);
         // Once a session is gone, its id may be the start of another's.
         const unknown = given.find((id) => !stored.includes(id));

@@ -1,13 +1,13 @@
-import { appendFileSync } from "node:fs";
 import { Argument, type Command } from "commander";
 import { AGENTS, type AgentName } from "../../agents/index.ts";
+import { appendToRunLog as log } from "../../agents/run-log.ts";
 import { followConfigFile } from "../../config/config-file.ts";
-import { defaultConfigPath, makeHome, runLogPath } from "../../config/home.ts";
+import { defaultConfigPath } from "../../config/home.ts";
 import type { Stats } from "../../stats/tally.ts";
 import { lessOrMore, short } from "../../util/figures.ts";
 import { plural } from "../../util/text.ts";
 import { storeOption, upstreamOption } from "../options.ts";
-import { logLine, tell } from "../output.ts";
+import { tell } from "../output.ts";
 import { loadConfig } from "../with-engine.ts";
 
 export function addRun(program: Command): void {
@@ -30,20 +30,13 @@ export function addRun(program: Command): void {
     });
 }
 
-function log(message: string): void {
-  const file = runLogPath();
-  try {
-    makeHome();
-    appendFileSync(file, logLine(message), { mode: 0o600 });
-  } catch {
-    // The message is dropped: a full disk must not fail a request, and printing would disturb the agent's screen.
-  }
-}
-
-function describe({ calls, billed, untouchedEstimate, savedEstimate, cuts }: Stats): string {
+function describe(stats: Stats): string {
+  const { calls, billed, untouchedEstimate, savedEstimate, directEstimate, savedAgainstDirect, cuts } = stats;
   if (!calls) return "no model call went through leantail";
   if (!billed.replies) return `${plural(calls, "call")} went through leantail, and the provider reported no usage`;
   const start = `${plural(calls, "call")} sent ${short(billed.promptTokens)} tokens`;
   if (!cuts.length && savedEstimate.tokens <= 0) return `${start}, with nothing to cut yet`;
+  if (directEstimate.compactions)
+    return `${start} in place of ${short(directEstimate.promptTokens)}; net of the cache, they cost about ${lessOrMore(savedAgainstDirect.share)} against the agent's own ${plural(directEstimate.compactions, "compaction")}, and ${lessOrMore(savedEstimate.share)} against the whole history`;
   return `${start} in place of ${short(untouchedEstimate.promptTokens)}; net of the cache, they cost about ${lessOrMore(savedEstimate.share)}`;
 }

@@ -6,8 +6,9 @@ import { announce } from "../../proxy/announce.ts";
 import { checkLocation, isFile } from "../../store/open-store.ts";
 import { errorMessage, LeantailError } from "../../util/errors.ts";
 import { isLoopback } from "../../util/http.ts";
+import { logLine } from "../../util/log-line.ts";
 import { storeOption, text, upstreamOption, wholeNumber } from "../options.ts";
-import { logLine, print } from "../output.ts";
+import { print } from "../output.ts";
 import { stopSignal } from "../stop-signal.ts";
 
 interface Options {

@@ -1,14 +1,17 @@
+import type { Client } from "../../config/compaction-points.ts";
 import { assemble } from "../../engine/assemble.ts";
 import type { Engine, RequestKind, RunningRounds, View } from "../../engine/engine.ts";
 import { type Format, readRequest, wireCodecFor } from "../../formats/index.ts";
+import type { Load } from "../../policy/media-budget.ts";
 import type { AddedTools, Correction } from "../../policy/record.ts";
 import { findCompressCommand } from "../../transcript/compress-command.ts";
 import type { Conversation } from "../../transcript/message.ts";
 import type { JsonObject } from "../../util/json.ts";
 import { joinPieces } from "../../util/json-pieces.ts";
-import { LimitError } from "../../util/limits.ts";
+import { bodyLimit, LimitError } from "../../util/limits.ts";
 import { decompress } from "../bodies.ts";
 import type { isSideRequest } from "../client-hints.ts";
+import { checkSize } from "../size-notice.ts";
 import type { JobOptions } from "./index.ts";
 
 /** What it takes to read a client's body. */
@@ -23,6 +26,9 @@ export interface PrepareInput extends BodyFormat {
   isSide: ReturnType<typeof isSideRequest>;
   rounds?: RunningRounds;
   correction?: Correction;
+  client?: Client;
+  /** The most bytes that the body may be decompressed to for now. */
+  room?: number;
 }
 
 /** A view that is ready to go upstream, and what the relay must know to handle its reply. */
@@ -37,22 +43,36 @@ export interface Prepared {
   addedTools?: AddedTools;
   lastClientNode: string;
   noCompaction?: string;
+  load: Load;
+  /** What the user must be told, in place of the model's reply. */
+  notice?: string;
 }
 
 /** Undefined where the body is no request in the route's format. It is then for the provider to say what is wrong. */
-export async function prepare(engine: Engine, input: PrepareInput, options: JobOptions): Promise<Prepared | undefined> {
-  const { format, sessionId, run, rounds, correction } = input;
+export async function prepare(
+  engine: Engine,
+  input: PrepareInput,
+  options: JobOptions,
+): Promise<Prepared | "needs more room" | undefined> {
+  const { format, sessionId, run, rounds, correction, client } = input;
   const { body = [], signal, onStream } = options;
-  const read = tryToRead(engine, format, await decompress(body, input.contentEncoding));
+  const limit = bodyLimit(engine.config.limits);
+  const room = Math.min(input.room ?? Infinity, limit.most);
+  const bytes = await decompress(body, input.contentEncoding, { ...limit, most: room }).catch((error: unknown) => {
+    if (!(error instanceof LimitError && room < limit.most)) throw error;
+  });
+  if (!bytes) return "needs more room";
+  const read = tryToRead(engine, format, bytes);
   if (!read) return undefined;
   const { sent, conversation } = read;
+  const notice = checkSize(conversation, bytes.length, limit);
   const streamed = wireCodecFor(format).endpoint.asksForStream(sent);
   if (streamed) onStream?.();
 
   const { kind, focus } = tellKind(input, conversation);
   const relayed = { conversation, run, rounds, correction };
-  const call = { format, request: sent, sessionId, kind, focus, signal, relayed, wayIn: "relay" } as const;
-  const { view: whole, addedTools, lastClientNode } = await assemble(engine, call);
+  const call = { format, request: sent, sessionId, kind, focus, signal, client, relayed, wayIn: "relay" } as const;
+  const { view: whole, addedTools, lastClientNode, load } = await assemble(engine, call);
   const { request, ...view } = whole;
   return {
     body: request === sent ? undefined : joinPieces(request),
@@ -63,6 +83,8 @@ export async function prepare(engine: Engine, input: PrepareInput, options: JobO
     addedTools,
     lastClientNode,
     noCompaction: conversation.noCompaction,
+    load,
+    notice: kind === "main" ? notice : undefined,
   };
 }
 

@@ -4,20 +4,21 @@ import { type RunToolOptions, runTool, type ToolResult } from "../../recall/tool
 import { openStore } from "../../store/open-store.ts";
 import type { HiddenRounds } from "../../store/rows.ts";
 import { errorMessage } from "../../util/errors.ts";
+import { bodyLimit } from "../../util/limits.ts";
 import { decompress } from "../bodies.ts";
 import type { JobOptions } from "./index.ts";
 import type { BodyFormat } from "./prepare.ts";
 
 /** Answers one of the model's recall calls. With the store out of reach, the client's own request still holds every original. */
 export async function answerRecall(
-  { store, reader }: Engine,
+  { store, reader, config }: Engine,
   { format, contentEncoding, ...asked }: BodyFormat & RunToolOptions & { sessionId: string },
   { body = [] }: JobOptions,
 ): Promise<ToolResult> {
   try {
     return await runTool(store, asked, { rejectsUnavailable: true });
   } catch {
-    const request = reader.parseBody(format, await decompress(body, contentEncoding));
+    const request = reader.parseBody(format, await decompress(body, contentEncoding, bodyLimit(config.limits)));
     const temporary = await openStore(":memory:");
     try {
       await temporary.restore(dumpOfRequest({ format, request, sessionId: asked.sessionId }));

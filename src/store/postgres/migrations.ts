@@ -147,6 +147,15 @@ const MIGRATIONS = [
     terms text[] COLLATE "C" NOT NULL
   );
   CREATE INDEX passage_search_by_term ON passage_search USING gin (terms) WITH (gin_pending_list_limit = 512);
+  ALTER TABLE views ADD turn_key text COLLATE "C";
+  CREATE INDEX views_by_turn ON views (tenant, turn_key) WHERE turn_key IS NOT NULL;
+  CREATE TABLE compaction_points (
+    tenant text COLLATE "C" NOT NULL,
+    key text COLLATE "C" NOT NULL,
+    about text NOT NULL,
+    tokens bigint NOT NULL,
+    PRIMARY KEY (tenant, key)
+  );
   CREATE TABLE to_index (id bigint PRIMARY KEY);
   ALTER TABLE sessions ALTER name TYPE text COLLATE "C";
   CREATE INDEX cuts_by_base ON cuts (extends, tenant) WHERE extends IS NOT NULL;

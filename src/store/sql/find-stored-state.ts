@@ -1,6 +1,7 @@
 import { lastOfEach } from "../../util/lists.ts";
 import { idOfRounds } from "../rows.ts";
 import type { StoredState, StoredStateQuery } from "../store.ts";
+import { selectPoint } from "./compaction-points.ts";
 import { type CutRow, chainFrom, joinChain } from "./cuts.ts";
 import { sql } from "./database.ts";
 import { RECORD_COLUMNS, type RecordRow, toStoredRecord } from "./records.ts";
@@ -15,7 +16,7 @@ export const holding = (hash: string): string => `
 /** One batch. The nodes are tried from the newest back, so a long history costs no more look-ups than a short one. */
 export async function findStoredState(
   tenant: Tenant,
-  { sessionId, nodes, parents = [], known }: StoredStateQuery,
+  { sessionId, nodes, parents = [], known, point }: StoredStateQuery,
 ): Promise<StoredState> {
   const values = { session: toKey(sessionId), nodes: toText(nodes.toReversed()), known: known?.id ?? "" };
   const { table, inOrder } = tenant.dialect.list("@nodes");
@@ -23,7 +24,7 @@ export async function findStoredState(
   const ofAncestor = `FROM records WHERE tenant = @tenant
     AND node = ${newest("SELECT 1 FROM records WHERE tenant = @tenant AND node = given.value")}`;
 
-  const [[session], [found], cuts, copies] = await tenant.read([
+  const [[session], [found], cuts, copies, learnt] = await tenant.read([
     sql<{ head: string; frame: string; compress: string | null; held: string | null }>(
       `SELECT head, frame, compress, ${newest(holding("given.value"))} AS held FROM sessions WHERE ${THE_SESSION}`,
       values,
@@ -35,6 +36,7 @@ export async function findStoredState(
        WHERE tenant = @tenant AND parent IN (SELECT given.value FROM ${tenant.dialect.list("@parents").table}) ORDER BY at`,
       { parents: toText(parents.map(toParentKey)) },
     ),
+    ...(point ? [selectPoint(point)] : []),
   ]);
   const stored = found && toStoredRecord(found);
   const all = copies.map((copy) => ({ ...copy, rounds: parseRounds(copy) }));
@@ -55,6 +57,7 @@ export async function findStoredState(
     sessionFrame: session?.frame,
     compress: session?.compress ? JSON.parse(session.compress) : undefined,
     rounds,
+    learntPoint: learnt?.[0]?.tokens,
     unstored: { rounds: rounds.filter((one) => !own.has(idOfRounds(one))) },
   };
 }

@@ -73,7 +73,8 @@ export async function forgetSessions(tenant: Tenant, sessions: string[]): Promis
     const formers = await tenant.all(
       sql<{ key: string }>(
         `SELECT key FROM sessions WHERE tenant = @tenant AND renamed = 1
-           AND head ${tenant.dialect.among(`SELECT ${NODE_HASH} ${ITS_NODES}`)}`,
+           AND head ${tenant.dialect.among(`SELECT ${NODE_HASH} ${ITS_NODES}
+             UNION SELECT last_node FROM views WHERE session = ${SESSION_ID} AND last_reply_node IS NULL`)}`,
         { session },
       ),
     );

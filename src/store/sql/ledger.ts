@@ -6,9 +6,9 @@ import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts
 
 export function insertView({ id, at, lastNode, lastReplyNode, cut, ...rest }: SentView, session: string): Statement {
   return sql(
-    `INSERT INTO views (tenant, id, session, last_node, last_reply_node, cut, at, body)
-     VALUES (@tenant, @id, ${SESSION_ID}, @lastNode, @lastReplyNode, @cut, @at, @body) ON CONFLICT DO NOTHING`,
-    { id, session, lastNode, lastReplyNode, cut, at: Math.round(at), body: toText(rest) },
+    `INSERT INTO views (tenant, id, session, last_node, last_reply_node, cut, at, turn_key, body)
+     VALUES (@tenant, @id, ${SESSION_ID}, @lastNode, @lastReplyNode, @cut, @at, @turnKey, @body) ON CONFLICT DO NOTHING`,
+    { id, session, lastNode, lastReplyNode, cut, at: Math.round(at), turnKey: rest.turnKey, body: toText(rest) },
   );
 }
 

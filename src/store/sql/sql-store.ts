@@ -1,6 +1,7 @@
 import { createTurns } from "../../util/turns.ts";
 import type { Store } from "../store.ts";
 import { commitRequest } from "./commit.ts";
+import { forgetPoints, learnPoint, listPoints } from "./compaction-points.ts";
 import { readCut } from "./cuts.ts";
 import { type Database, forbid, type Statement } from "./database.ts";
 import { dumpSession, restoreSession } from "./dump.ts";
@@ -10,10 +11,14 @@ import { indexWaiting } from "./index-waiting.ts";
 import { observe, readLedgers, selectLedger, toLedger } from "./ledger.ts";
 import { matchPassages } from "./match.ts";
 import { readBranch, readFirstSeen, readOutline, unpackNodes } from "./nodes.ts";
-import { findOriginal, readOriginals } from "./originals.ts";
+import { findOriginal, readOriginals, writeOriginals } from "./originals.ts";
+import { findTurn, findUnheld } from "./rewrites.ts";
 import { writeRounds } from "./rounds.ts";
 import { listSessions, listSubAgents, sessionsOfRun, setCompress } from "./sessions.ts";
 import { SESSION_ID, Tenant, toKey } from "./tenant.ts";
+
+/** A session may have been forgotten while a reply ran. */
+const ifStored = (session: string) => forbid(`SELECT 1 WHERE ${SESSION_ID} IS NULL`, { session });
 
 export function sqlStore(database: Database, name: string): Store {
   const tenant = new Tenant(database, name);
@@ -23,15 +28,18 @@ export function sqlStore(database: Database, name: string): Store {
     void (await tenant.write(batch(toKey(sessionId)), [toKey(sessionId)]));
   return {
     findStoredState: (query) => findStoredState(tenant, query),
+    findTurn: (options) => findTurn(tenant, options),
+    findUnheld: (sessionId, hashes) => findUnheld(tenant, sessionId, hashes),
     readFirstSeen: (nodes) => readFirstSeen(tenant, nodes),
     commit: (commit) => commitRequest(tenant, commit),
     indexWaiting: (sessionId) => inTurn(sessionId, () => indexWaiting(tenant, toKey(sessionId))),
+    keepOriginals: (sessionId, originals) =>
+      writeTo(sessionId, (session) => [ifStored(session), ...writeOriginals(tenant.dialect, originals, session, true)]),
+    learnPoint: (point) => learnPoint(tenant, point),
+    points: () => listPoints(tenant),
+    forgetPoints: () => forgetPoints(tenant),
     saveRounds: (all, sessionId) =>
-      writeTo(sessionId, (session) => [
-        // It may have been forgotten while the reply ran.
-        forbid(`SELECT 1 WHERE ${SESSION_ID} IS NULL`, { session }),
-        ...all.map((rounds) => writeRounds(rounds, session)),
-      ]),
+      writeTo(sessionId, (session) => [ifStored(session), ...all.map((rounds) => writeRounds(rounds, session))]),
     observe: (options) => observe(tenant, options),
     match: (options) => matchPassages(tenant, options),
     readOriginals: (ids) => readOriginals(tenant, ids),

@@ -141,6 +141,15 @@ const MIGRATIONS = [
   INSERT INTO passage_search (passage_search, rank) VALUES ('pgsz', 1000);
   -- At its default of 4, a full merge can stop half way when other writes come between its steps.
   INSERT INTO passage_search (passage_search, rank) VALUES ('usermerge', 2);
+  ALTER TABLE views ADD turn_key TEXT;
+  CREATE INDEX views_by_turn ON views (tenant, turn_key) WHERE turn_key IS NOT NULL;
+  CREATE TABLE compaction_points (
+    tenant TEXT NOT NULL,
+    key TEXT NOT NULL,
+    about TEXT NOT NULL,
+    tokens INTEGER NOT NULL,
+    PRIMARY KEY (tenant, key)
+  ) WITHOUT ROWID;
   CREATE TABLE to_index (id INTEGER PRIMARY KEY);
   CREATE TABLE to_unindex (
     first_passage INTEGER PRIMARY KEY,

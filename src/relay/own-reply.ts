@@ -1,21 +1,20 @@
 import { randomBytes } from "node:crypto";
 import type { Replies } from "../formats/codec.ts";
-import type { ViewStats } from "../policy/stats.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { formatCount } from "../util/text.ts";
 import type { Prepared } from "./jobs/prepare.ts";
 import { type ModelReply, streamHeaders } from "./reply.ts";
 
-function describeOutcome({ cut, tokensBefore, tokensAfter, tokensUncut }: ViewStats, noCompaction?: string): string {
+export function describeCompress({ view, noCompaction }: Prepared): string {
+  const { cut, tokensBefore, tokensAfter, tokensUncut } = view.stats;
   const sizes = `${formatCount(tokensUncut)} → ${formatCount(tokensAfter)} tokens`;
   const whole = tokensBefore > tokensUncut ? ` The whole history is ${formatCount(tokensBefore)}.` : "";
   if (cut !== "none") return `leantail compressed the context: ${sizes}.${whole}`;
   return `leantail left the context as it is, since ${noCompaction ?? "there is nothing to gain"}: ${sizes}.${whole}`;
 }
 
-/** leantail's own answer to a compress command. */
-export function compressReply({ view, streamed, noCompaction }: Prepared, replies: Replies): ModelReply {
-  const text = describeOutcome(view.stats, noCompaction);
+/** A reply that leantail gives in the model's place. */
+export function ownReply({ view, streamed }: Prepared, text: string, replies: Replies): ModelReply {
   const reply = {
     id: randomBytes(12).toString("hex"),
     model: view.model,

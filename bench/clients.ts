@@ -1,0 +1,148 @@
+import { basename } from "node:path";
+import { parseArgs } from "node:util";
+import { modelProfile } from "../src/config/models.ts";
+import { assemble } from "../src/engine/assemble.ts";
+import { observeUsage } from "../src/engine/observe.ts";
+import { openEngine } from "../src/engine/open-engine.ts";
+import { codecFor, readRequest } from "../src/formats/index.ts";
+import { readLogFile } from "../src/logs/read-log.ts";
+import { buildRequest } from "../src/logs/recording.ts";
+import { RECALL_TOOLS_TOKENS } from "../src/policy/view-figures.ts";
+import { listPrefixes } from "../src/replay/meter.ts";
+import { prepareRecording } from "../src/replay/prepare-recording.ts";
+import { round } from "./support.ts";
+
+// Plays logs through five kinds of client, directly and through leantail, and compares the input bills.
+
+const MODEL = "claude-sonnet-4-6";
+const COMPACTS_AT = 163_000;
+const SUMMARY = "The agent's own summary of the work so far. ".repeat(270);
+const { values, positionals: files } = parseArgs({
+  allowPositionals: true,
+  options: { clients: { type: "string" }, each: { type: "boolean" } },
+});
+
+const keep = (messages, edits = () => []) =>
+  messages.map((message, index) => ({ message, edits: edits(message, index), dropThinking: false }));
+const startOfLastTurns = (messages, turns) =>
+  messages
+    .flatMap(({ role }, index) => (role === "assistant" && messages[index - 1]?.role !== role ? [index] : []))
+    .at(-turns);
+
+/** Each gives a function from a call's messages, and the size last reported, to the history that the client sends. */
+const CLIENTS = {
+  plain: () => () => undefined,
+  compacts: () => {
+    let [from, count] = [0, 0];
+    return (messages, { reported, chargeSummary }) => {
+      if (reported >= COMPACTS_AT) {
+        chargeSummary();
+        [from, count] = [startOfLastTurns(messages, 1), count + 1];
+      }
+      return count ? { summary: `${count}. ${SUMMARY}`, kept: keep(messages.slice(from)), count } : undefined;
+    };
+  },
+  clears: () => (messages) => {
+    const results = messages.flatMap(({ parts }) => parts.filter(({ kind, fixed }) => kind === "result" && !fixed));
+    const old = new Set(results.slice(0, -5));
+    const blank = ({ parts }) => parts.filter((part) => old.has(part)).map((part) => ({ part, replace: "[cleared]" }));
+    return { kept: keep(messages, blank) };
+  },
+  clock:
+    () =>
+    (messages, { at }) => ({ summary: `It is now ${new Date(at).toISOString()}.`, kept: keep(messages) }),
+  window: () => (messages) => {
+    const [first, from] = [messages.findIndex(({ role }) => role === "assistant"), startOfLastTurns(messages, 30)];
+    return from ? { kept: keep([...messages.slice(0, first), ...messages.slice(from)]) } : undefined;
+  },
+};
+
+/** With marks, a prompt hits only where the system prompt or an earlier prompt ended. Otherwise it hits on any message. */
+function createCache(kind, { cacheRead, cacheWrite, cacheTtlMs }) {
+  const expiry = new Map();
+  const cache = { bill: 0, reported: 0 };
+  cache.charge = (prefixes, at, extra = 0) => {
+    const hit = prefixes.findLast(({ key }) => expiry.get(key) >= at);
+    for (const one of kind === "marks" ? [prefixes[0], hit, prefixes.at(-1)] : prefixes)
+      expiry.set(one?.key, at + cacheTtlMs);
+    const [promptTokens, cacheReadTokens] = [prefixes.at(-1).tokens + extra, hit ? hit.tokens + extra : 0];
+    cache.bill += cacheReadTokens * cacheRead + (promptTokens - cacheReadTokens) * cacheWrite;
+    cache.reported = promptTokens;
+    return { promptTokens, cacheReadTokens, cacheWriteTokens: promptTokens - cacheReadTokens, outputTokens: 0 };
+  };
+  return cache;
+}
+
+async function play(recording, client, kind) {
+  const { wire: format, scale } = recording;
+  const engine = await openEngine({ store: ":memory:", onWarning() {} });
+  const tariff = modelProfile(MODEL, engine.config, recording.transcript.conversation.cache);
+  const prefixesIn = (request) =>
+    listPrefixes(engine.reader.buildTranscript(format, readRequest(format, request)), scale);
+  const [direct, lean] = [0, 1].map(() => ({ cache: createCache(kind, tariff), edit: CLIENTS[client]() }));
+  const result = { cuts: 0, own: 0 };
+  for (const call of recording.calls) {
+    const whole = { ...buildRequest(recording, call), model: MODEL };
+    const conversation = readRequest(format, whole);
+    const requestFrom = (side) => {
+      const { cache, edit, prefixes } = side;
+      const chargeSummary = () => cache.charge(prefixes, call.at);
+      const rewrite = edit(conversation.messages, { at: call.at, reported: cache.reported, chargeSummary });
+      side.compactions = rewrite?.count ?? 0;
+      return rewrite ? codecFor(format).write(whole, conversation, rewrite) : whole;
+    };
+    direct.prefixes = prefixesIn(requestFrom(direct));
+    direct.cache.charge(direct.prefixes, call.at);
+
+    const known = client === "compacts" ? { agent: "claude" } : undefined;
+    const request = requestFrom(lean);
+    const { view } = await assemble(engine, {
+      format,
+      request,
+      now: call.at,
+      kind: "main",
+      wayIn: "library",
+      client: known,
+    });
+    lean.prefixes = prefixesIn(view.request);
+    await observeUsage(engine, { view, usage: lean.cache.charge(lean.prefixes, call.at, RECALL_TOOLS_TOKENS) });
+    if (view.stats.cut !== "none") result.cuts++;
+  }
+  const { length: sessions } = await engine.store.sessions();
+  await engine.close();
+  return { ...result, sessions, own: lean.compactions, direct: direct.cache.bill, lean: lean.cache.bill };
+}
+
+const recordings = files.flatMap((file) =>
+  readLogFile(file, console.warn).map((recording) => ({
+    name: basename(file),
+    recording: prepareRecording(recording),
+  })),
+);
+const rows = {};
+for (const client of values.clients?.split(",") ?? Object.keys(CLIENTS)) {
+  for (const kind of ["marks", "any prefix"]) {
+    const results = [];
+    for (const { name, recording } of recordings) {
+      const result = await play(recording, client, kind);
+      if (values.each)
+        console.log(
+          client,
+          kind,
+          name,
+          round(result.lean / result.direct, 3),
+          `${result.cuts} cuts, ${result.sessions} sessions`,
+        );
+      results.push(result);
+    }
+    const total = (key) => results.reduce((sum, result) => sum + result[key], 0);
+    rows[`${client}, ${kind}`] = {
+      "bill over direct": round(total("lean") / total("direct"), 3),
+      "worst session": round(Math.max(...results.map(({ lean, direct }) => lean / direct)), 3),
+      cuts: total("cuts"),
+      "own compactions": total("own"),
+      sessions: total("sessions"),
+    };
+  }
+}
+console.table(rows);

@@ -1,0 +1,37 @@
+import { rmSync } from "node:fs";
+import type { Server } from "node:net";
+import { homedir } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { followConfigFile } from "../config/config-file.ts";
+import { defaultConfigPath } from "../config/home.ts";
+import { startProxy } from "../proxy/start-proxy.ts";
+import type { RunSetup } from "./hand-over.ts";
+import { AGENTS } from "./index.ts";
+import { appendToRunLog as log } from "./run-log.ts";
+
+// The program that keeps a run's proxy going after `leantail run` has exited, for as long as a background job uses it.
+
+const CHECK_MS = 5000;
+/** An agent restarts a job now and then, so one check that finds none running proves nothing. */
+const IDLE_CHECKS = 6;
+
+async function keep({ name, args, cwd, folder, store, upstream, via }: RunSetup, listener: Server): Promise<void> {
+  const { background, settings } = AGENTS[name].plan({ args, env: process.env, cwd, home: homedir() });
+  const config = followConfigFile(defaultConfigPath(), log);
+  const client = { agent: name, settings };
+  const proxy = await startProxy({ listener, store, config, log, upstream, via: new Map(via), client });
+  process.send?.("listening");
+  let stopped = false;
+  for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => (stopped = true));
+  for (let idle = 0; idle < IDLE_CHECKS && !stopped; ) {
+    await sleep(CHECK_MS);
+    idle = background?.findJobs(folder) === "running" ? 0 : idle + 1;
+  }
+  // A stopped job can be started again at any time, and then has to do without this proxy.
+  if (background?.findJobs(folder)) background.disconnect(folder);
+  else rmSync(folder, { recursive: true, force: true });
+  await proxy.close();
+}
+
+process.once("message", keep);
+process.send?.("ready");

@@ -1,0 +1,51 @@
+import { hashText } from "../transcript/hash.ts";
+import { originalsIn, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
+import { type Compaction, type Cut, sealCut } from "./cut.ts";
+import type { RequestRecord } from "./record.ts";
+import { survivorsBefore } from "./survivors.ts";
+
+function hashWords(messages: TranscriptMessage[]): string {
+  const spoken = originalsIn(messages).filter(({ part, message }) => part.kind === "text" && message.role !== "tool");
+  return hashText(spoken.map(({ hash }) => hash).join());
+}
+
+/** Hashes of the words that a summary stands for, by which a later request can tell whether the client has changed them. */
+export function hashSummarised({ messages }: Transcript, { tailStart }: Compaction): { opening: string; rest: string } {
+  return { opening: hashWords(messages.slice(0, 1)), rest: hashWords(messages.slice(1, tailStart)) };
+}
+
+/**
+ * A cut as it applies to a history that the client has rewritten since. `record.shift` says how far the messages have
+ * moved. An edit applies only while its payload is in its place, so those need no check. Undefined where the summary no
+ * longer fits.
+ */
+export function carryCut(cut: Cut, transcript: Transcript, record: RequestRecord): Cut | undefined {
+  const { shift = 0 } = record;
+  const compaction = cut.compaction && carryCompaction(cut.compaction, transcript, record);
+  if (cut.compaction && !compaction) return undefined;
+  if (!shift && compaction === cut.compaction) return cut;
+  const edits = cut.edits.map((edit) => ({ ...edit, message: edit.message + shift }));
+  return sealCut({ compaction, edits: edits.filter(({ message }) => message >= 0) });
+}
+
+function carryCompaction(
+  compaction: Compaction,
+  transcript: Transcript,
+  { shift = 0, summarised }: RequestRecord,
+): Compaction | undefined {
+  const tailStart = compaction.tailStart + shift;
+  const turn = transcript.turnStarts.indexOf(tailStart);
+  // A sliding window drops messages at the start. Anything that the client has put in is unknown to the summary.
+  if (turn < 2 || shift > 0) return undefined;
+  const now = hashSummarised(transcript, { ...compaction, tailStart });
+  if (!shift && now.rest !== summarised?.rest) return undefined;
+
+  const survivors = survivorsBefore(transcript, turn).map(({ index }) => index);
+  // A first message that changes holds something current, such as the time, which the summary cannot keep up with.
+  const [first] = transcript.messages;
+  const standsAlone =
+    first?.role === "user" && first.turn === 0 && first.originals.every(({ part }) => part.kind !== "result");
+  if (standsAlone && now.opening !== summarised?.opening && survivors[0] !== 0) survivors.unshift(0);
+  const same = !shift && survivors.join() === compaction.survivors.join();
+  return same ? compaction : { ...compaction, tailStart, survivors };
+}

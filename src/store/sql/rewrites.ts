@@ -1,0 +1,45 @@
+import type { Store } from "../store.ts";
+import { sql } from "./database.ts";
+import { SESSION_ID, type Tenant, toKey, toText } from "./tenant.ts";
+
+// What it takes to follow a client that rewrites its history.
+
+const RECENT_BILLS = 4;
+
+interface TurnRow {
+  name: string;
+  node: string;
+  uncached: number | null;
+}
+
+export async function findTurn(
+  tenant: Tenant,
+  { keys, sessionId }: Parameters<Store["findTurn"]>[0],
+): ReturnType<Store["findTurn"]> {
+  // Without a label, a request may join only a session that has none either.
+  const inScope = sessionId ? `views.session = ${SESSION_ID}` : `substr(name, 1, 3) = '"s_'`;
+  const query = `SELECT name, coalesce(last_reply_node, last_node) AS node,
+      (SELECT min(prompt - cache_read) FROM (
+        SELECT prompt, cache_read FROM bills WHERE tenant = @tenant AND bills.session = sessions.key AND view IS NOT NULL
+        ORDER BY bills.seq DESC LIMIT ${RECENT_BILLS}) recent) AS uncached
+    FROM views CROSS JOIN sessions
+    WHERE views.tenant = @tenant AND turn_key = @key AND sessions.id = views.session AND ${inScope}
+    ORDER BY views.seq DESC LIMIT 1`;
+  const found = await tenant.read(keys.map((key) => sql<TurnRow>(query, { key, session: toKey(sessionId ?? "") })));
+  const index = found.findIndex(({ length }) => length);
+  const [key, row] = [keys[index], found[index]?.[0]];
+  if (!key || !row) return undefined;
+  return { key, sessionId: JSON.parse(row.name), replyNode: row.node, uncachedTokens: row.uncached ?? undefined };
+}
+
+export async function findUnheld(tenant: Tenant, sessionId: string, hashes: string[]): Promise<string[]> {
+  const rows = await tenant.all(
+    sql<{ hash: string }>(
+      `SELECT given.value AS hash FROM ${tenant.dialect.list("@hashes").table}
+       WHERE (SELECT 1 FROM session_originals WHERE session = ${SESSION_ID}
+         AND original = (SELECT id FROM originals WHERE tenant = @tenant AND originals.hash = given.value)) IS NULL`,
+      { session: toKey(sessionId), hashes: toText([...new Set(hashes)]) },
+    ),
+  );
+  return rows.map(({ hash }) => hash);
+}
