@@ -10,12 +10,15 @@ import { buildRequest } from "../src/logs/recording.ts";
 import { RECALL_TOOLS_TOKENS } from "../src/policy/view-figures.ts";
 import { listPrefixes } from "../src/replay/meter.ts";
 import { prepareRecording } from "../src/replay/prepare-recording.ts";
+import { estimateTokens } from "../src/transcript/tokens.ts";
 import { round } from "./support.ts";
 
 // Plays logs through five kinds of client, directly and through leantail, and compares the input bills.
 
 const MODEL = "claude-sonnet-4-6";
 const COMPACTS_AT = 163_000;
+/** A summary is output, which costs this multiple of input. */
+const OUTPUT_PRICE = 5;
 const SUMMARY = "The agent's own summary of the work so far. ".repeat(270);
 const { values, positionals: files } = parseArgs({
   allowPositionals: true,
@@ -86,7 +89,10 @@ async function play(recording, client, kind) {
     const conversation = readRequest(format, whole);
     const requestFrom = (side) => {
       const { cache, edit, prefixes } = side;
-      const chargeSummary = () => cache.charge(prefixes, call.at);
+      const chargeSummary = () => {
+        cache.charge(prefixes, call.at);
+        cache.bill += estimateTokens(SUMMARY) * OUTPUT_PRICE;
+      };
       const rewrite = edit(conversation.messages, { at: call.at, reported: cache.reported, chargeSummary });
       side.compactions = rewrite?.count ?? 0;
       return rewrite ? codecFor(format).write(whole, conversation, rewrite) : whole;

@@ -46,12 +46,12 @@ test("it passes on arguments and the exit code, and prints one line at the end",
   expect(readFileSync(join(home, "run.log"), "utf8")).toContain("evict (cold)");
 });
 
-test("it joins a running proxy, unless the agent has a base URL of its own", async () => {
+test("it uses a running proxy's upstream, unless the agent has a base URL of its own", async () => {
   const [cli, shared, own] = [withStandIn(CALLS_THE_MODEL), await startProvider(), await startProvider()];
   const server = await serve(cli, "--upstream", shared.url);
   for (const ANTHROPIC_BASE_URL of [undefined, server.url]) {
     Object.assign(cli.env, { ANTHROPIC_BASE_URL });
-    expect(JSON.parse((await cli.run("run", "claude")).stdout).base).toContain(`${server.url}/r/`);
+    await cli.run("run", "claude");
   }
   put(cli.home, ".claude/settings.json", `\ufeff{\r\n"env": {"ANTHROPIC_BASE_URL": "${own.url}/gateway"}}\r\n`);
   await cli.run("run", "claude");
@@ -59,6 +59,42 @@ test("it joins a running proxy, unless the agent has a base URL of its own", asy
     ["/v1/messages", "/v1/messages"],
     ["/gateway/v1/messages"],
   ]);
+});
+
+test("a run carries on when the proxy that was running beside it stops", async () => {
+  const waitsFirst = `console.log("ready"); process.stdin.once("data", () => {${CALLS_THE_MODEL}});`;
+  const [cli, provider] = [withStandIn(waitsFirst), await startProvider()];
+  const server = await serve(cli, "--upstream", provider.url);
+  const child = spawn(process.execPath, [CLI, "run", "claude"], { env: cli.env, cwd: cli.home });
+  await once(child.stdout, "data");
+  server.child.kill("SIGKILL");
+  await server.exited;
+  child.stdin.write("go\n");
+  expect(await once(child, "exit")).toEqual([3, null]);
+  expect(provider.received).toHaveLength(1);
+});
+
+test.each([
+  ["claude", { env: { CLAUDE_CODE_AUTO_COMPACT_WINDOW: "150000" } }, { window: 150_000 }],
+  ["claude", { args: ["--autocompact", "120k"] }, { window: 120_000 }],
+  ["claude", { file: [".claude/settings.json", '\ufeff{\r\n"autoCompactWindow": 300000}\r\n'] }, { window: 300_000 }],
+  ["codex", { file: [".codex/config.toml", "model_context_window = 100000"] }, { window: 100_000 }],
+  ["codex", { args: ["-c", "model_auto_compact_token_limit=90000"] }, { tokens: 90_000 }],
+  [
+    "opencode",
+    { file: ["opencode.json", '{"provider":{"g":{"models":{"m":{"limit":{"context":100000,"output":8000}}}}}}'] },
+    { byModel: { m: 92_000 } },
+  ],
+  [
+    "pi",
+    { file: [".pi/agent/models.json", '{"providers":{"g":{"models":[{"id":"m"}]}}}'] },
+    { byModel: { m: 111_616 } },
+  ],
+])("%s says in %j when it compacts", (name, { file, args = [], env = {} }, settings) => {
+  const home = scratchFolder();
+  put(home, ".git/HEAD", "");
+  if (file) put(home, ...file);
+  expect(AGENTS[name].plan({ args, env, cwd: home, home }).settings).toEqual(settings);
 });
 
 test.each(["SIGTERM", "SIGINT"])("%s reaches the agent", async (signal) => {
@@ -115,7 +151,7 @@ test.each([
   expect(JSON.stringify(wired)).toContain(`http://proxy/${provider}`);
 });
 
-test("it does not join a proxy that sends everything to another machine", async () => {
+test("it does not follow a proxy that sends everything to another machine", async () => {
   const [cli, own] = [withStandIn(CALLS_THE_MODEL), await startProvider()];
   const server = await serve(cli, "--upstream", (await startProvider()).url);
   put(

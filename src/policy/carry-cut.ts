@@ -36,7 +36,7 @@ function carryCompaction(
   const tailStart = compaction.tailStart + shift;
   const turn = transcript.turnStarts.indexOf(tailStart);
   // A sliding window drops messages at the start. Anything that the client has put in is unknown to the summary.
-  if (turn < 2 || shift > 0) return undefined;
+  if (turn < (shift ? 2 : 1) || shift > 0) return undefined;
   const now = hashSummarised(transcript, { ...compaction, tailStart });
   if (!shift && now.rest !== summarised?.rest) return undefined;
 

@@ -11,6 +11,8 @@ import { toolPolicy } from "./tool-policy.ts";
 const SUMMARY_TOKENS = { least: 19_000, most: 32_000 };
 /** An early summary has this much beside the working set's budget. A long conversation may take from that too. */
 const EARLY_TOKENS = { summary: 18_000, conversation: 19_000 };
+/** However near the client's own limit is, the summary has room for most of a long conversation. */
+const LEAST_UNDER_CLIENT = 15_000;
 /** A lean compaction that is asked for, or forced, aims to leave the whole view under this. */
 const TARGET_TOKENS = 59_500;
 
@@ -22,7 +24,8 @@ function summaryBudget({ transcript, limits, record, config }: RequestState, tai
     : clamp(spare, SUMMARY_TOKENS.least, SUMMARY_TOKENS.most) / record.calibration;
   // The view must end well under the threshold, or the next turn would compact again. A newest turn too big for any
   // tail takes nothing from the summary, which has to outlast it.
-  return Math.min(wanted, (limits.room - Math.min(tail.tokens, limits.tailCeiling)) / 2);
+  const underClient = Math.max(limits.compacted - tail.tokens, LEAST_UNDER_CLIENT / record.calibration);
+  return Math.min(wanted, underClient, (limits.room - Math.min(tail.tokens, limits.tailCeiling)) / 2);
 }
 
 /** About how large a view compacted to this tail would be. It is cheap enough to ask on every call. */

@@ -8,6 +8,11 @@ const EARLY_TOKENS = 55_000;
 /** An early compaction keeps the protected messages, and this much tail. Its working set holds what a longer tail would. */
 const EARLY_TAIL_TOKENS = 4000;
 const LEAST_ROOM = 8000;
+/**
+ * An agent's own compaction leaves very little. To cost no more than that, ours may leave only this share of the room
+ * under the agent's limit.
+ */
+const COMPACTED_SHARE = 1 / 4;
 
 /** The budgets as they apply to one request, in estimated tokens, so that they compare with a transcript's sizes. */
 export interface Limits {
@@ -17,6 +22,8 @@ export interface Limits {
   early: number;
   /** What a compacted history may take, beside the system prompt and the tools. */
   room: number;
+  /** The most that a compaction may leave of that, where the client would compact by itself. */
+  compacted: number;
   tail: number;
   earlyTail: number;
   tailCeiling: number;
@@ -31,8 +38,10 @@ export function limitsFor(options: {
   budgets: Budgets;
   calibration: number;
   sizeLimits?: SizeLimits;
+  /** The threshold that keeps the view under the size at which the client compacts. */
+  clientThreshold: number;
 }): Limits {
-  const { transcript, config, budgets, calibration, sizeLimits } = options;
+  const { transcript, config, budgets, calibration, sizeLimits, clientThreshold } = options;
   const { bytes = USUAL_BYTES, images = usualImages(transcript.conversation.model, budgets.contextLength) } =
     sizeLimits ?? {};
   const fixed = transcript.preamble.tokens;
@@ -42,16 +51,18 @@ export function limitsFor(options: {
   // A system prompt can reach the threshold alone. The history then gets some of the window that is left.
   const room = Math.max(threshold - fixed, Math.min(LEAST_ROOM, (window - fixed) / 2), 0);
   const lean = config.compression.tail_mode === "lean";
-  const tail = Math.min(budgets.tailTokens / calibration, room * (lean ? 0.5 : 0.8));
+  const compacted = lean ? Math.max(clientThreshold / calibration - fixed, 0) * COMPACTED_SHARE : Infinity;
+  const tail = Math.min(budgets.tailTokens / calibration, room * (lean ? 0.5 : 0.8), compacted / 5);
   return {
     window,
     threshold,
     early: lean && config.compression.early ? EARLY_TOKENS / calibration : Infinity,
     room,
+    compacted,
     size: { ...sizeLimits, bytes, images },
     workingSet: Math.min(config.eviction.working_set_tokens / calibration, room / 4),
     tail,
     earlyTail: Math.min(tail, EARLY_TAIL_TOKENS / calibration),
-    tailCeiling: Math.min(budgets.tailCeiling / calibration, room * (lean ? 0.6 : 0.8)),
+    tailCeiling: Math.min(budgets.tailCeiling / calibration, room * (lean ? 0.6 : 0.8), compacted / 2),
   };
 }

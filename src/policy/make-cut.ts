@@ -119,13 +119,14 @@ function evictOrCompact(inputs: CutInputs, start: Layout, reason: CutReason): La
 }
 
 function compactionUrgency(
-  { config, limits }: RequestState,
+  { config, limits, transcript }: RequestState,
   { start, evicted, reason }: { start: Layout; evicted: Layout; reason: CutReason },
 ) {
   if (reason === "compress") return "required";
   if (!config.compression.enabled) return undefined;
   if (reason === "refused" || evicted.tokens > limits.window) return "required";
   const stillNear = start.tokens >= limits.threshold && evicted.tokens > limits.threshold * CLEAR_OF_THRESHOLD;
-  if (stillNear || reason === "idle") return "threshold";
+  const tooDear = reason === "agent" && evicted.tokens - transcript.preamble.tokens > limits.compacted;
+  if (stillNear || tooDear || reason === "idle") return "threshold";
   return evicted.tokens > limits.early ? "early" : undefined;
 }

@@ -130,9 +130,9 @@ export function applySettings({
 > {
   const { calibration, sizeLimits } = record;
   const own = budgetsFor(record.model, config, record.window);
-  const ofClient = compactsAt ? thresholdBelow(compactsAt, transcript, calibration) : Infinity;
-  const budgets = { ...own, thresholdTokens: Math.min(own.thresholdTokens, ofClient) };
-  const limits = limitsFor({ transcript, config, budgets, calibration, sizeLimits });
+  const clientThreshold = compactsAt ? thresholdBelow(compactsAt, transcript, calibration) : Infinity;
+  const budgets = { ...own, thresholdTokens: Math.min(own.thresholdTokens, clientThreshold) };
+  const limits = limitsFor({ transcript, config, budgets, calibration, sizeLimits, clientThreshold });
   let framed: Map<Original, KeptText> | undefined;
   return {
     config,

@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { CLI, commandLine } from "../support/cli.ts";
 import { output, summaryOf } from "../support/payloads.ts";
 import { startProvider } from "../support/provider.ts";
@@ -50,6 +50,7 @@ async function setUp(agent) {
     provider,
     asked,
     cli,
+    cwd,
     start,
     expectRecalled,
     lastCall: () => provider.received.findLast(({ request }) => request),
@@ -108,4 +109,63 @@ test.each([
   await run(...agent.resume, "Anything else?");
   expect(provider.refusals).toEqual([]);
   expect(JSON.stringify(lastCall().request)).toMatch(/"query\\?":\\?"needle1z/);
+});
+
+test.each([
+  ["Claude Code", ["--model", "claude-sonnet-4-6"], { ENABLE_PROMPT_CACHING_1H: "1" }, 163_000],
+  ["Codex", [], {}, 244_800],
+])(
+  "with default settings, %s reads sixty files of 28 KB and never compacts by itself",
+  async (name, args, env, point) => {
+    const agent = CASES[name];
+    const { provider, cli, cwd, start } = await setUp(agent);
+    rmSync(join(cli.home, "config.yaml"));
+    let files = 0;
+    provider.script = () => {
+      if (files === 60) return { text: "ALL DONE" };
+      writeFileSync(join(cwd, `big${files}.txt`), output(`big ${files}`, 9300));
+      return { calls: [agent.shell(`cat big${files++}.txt`)] };
+    };
+    const command = [CLI, "run", "--upstream", provider.url, agent.name, ...args, ...agent.start, "Read the files."];
+    const { stdout, stderr } = await start(process.execPath, command, env);
+    expect([stdout, provider.refusals]).toEqual([expect.stringContaining("ALL DONE"), []]);
+    const isCompaction = ({ headers }) =>
+      headers["x-claude-code-compaction"] || headers["x-codex-turn-metadata"]?.includes('"request_kind":"compaction"');
+    expect(provider.received.filter(isCompaction)).toEqual([]);
+    const peak = Math.max(...provider.billed.map(({ tokens }) => tokens));
+    console.log(name, { peak }, stderr.trim().split("\n").at(-1));
+    expect(peak).toBeLessThan(point);
+    // All that the agent read would have been well past its limit.
+    expect(stderr).toMatch(/against the agent's own [2-9] compactions/);
+  },
+);
+
+test("Claude Code's background job runs after run has exited, and can do without the proxy once it has stopped", async () => {
+  const { provider, cli, cwd, start } = await setUp(CASES["Claude Code"]);
+  provider.script = () => ({ text: "ALL DONE" });
+  const trusted = { [cwd]: { hasTrustDialogAccepted: true } };
+  const state = { hasCompletedOnboarding: true, customApiKeyResponses: { approved: ["dummy"] }, projects: trusted };
+  writeFileSync(join(cli.home, ".claude.json"), JSON.stringify(state));
+  onTestFinished(() => start("claude", ["daemon", "stop", "--any"]).catch(() => {}));
+  const { stdout, stderr } = await start(process.execPath, [
+    CLI,
+    "run",
+    "--upstream",
+    provider.url,
+    "claude",
+    "--bg",
+    "Say hello.",
+  ]);
+  expect(stderr).toContain("stays up");
+  await expect
+    .poll(() => cli.json("sessions"), { timeout: 60_000, interval: 500 })
+    .toMatchObject([{ title: "Say hello." }]);
+
+  const folder = readdirSync(cli.home).find((name) => name.startsWith("run-"));
+  const readSettings = () => readFileSync(join(cli.home, folder, "settings.json"), "utf8");
+  const [proxy] = /http:\/\/[\d.:]+/.exec(readSettings());
+  await start("claude", ["stop", /[0-9a-f]{8}/.exec(stdout)[0]]);
+  await expect.poll(readSettings, { timeout: 90_000, interval: 500 }).toBe("{}");
+  await expect.poll(() => fetch(`${proxy}/healthz`).catch(() => "gone"), { timeout: 30_000 }).toBe("gone");
+  expect(existsSync(join(cli.home, folder, "mcp.json"))).toBe(true);
 });

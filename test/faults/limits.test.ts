@@ -3,6 +3,7 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { commandLine } from "../support/cli.ts";
 import { HOSTILE_TEXTS, historiesWith } from "../support/hostile-texts.ts";
+import { png } from "../support/payloads.ts";
 import { PATHS, startProvider } from "../support/provider.ts";
 import { history, post, serve } from "../support/proxy.ts";
 import { amount } from "../support/rig.ts";
@@ -24,9 +25,9 @@ test.each(FORMATS)("past a limit, a %s request is refused in its own shape, with
   const withField = (json) => `{"${key}":[],"x":${json}}`;
   const block = { type: "text", text: "a" };
   const cases = [
-    [gzipBomb, "gzip", 413, "larger than 128 MB"],
-    [zstdBomb("58"), "zstd", 413, "larger than 128 MB"],
-    [zstdBomb("a0"), "zstd", 413, "larger than 128 MB"],
+    [gzipBomb, "gzip", 413, "larger than 512 MB"],
+    [zstdBomb("58"), "zstd", 413, "larger than 512 MB"],
+    [zstdBomb("a0"), "zstd", 413, "larger than 512 MB"],
     [withField("[".repeat(1e6) + "]".repeat(1e6)), undefined, 400, "more than 200 levels"],
     [withField(`[${"[],".repeat(10e6)}0]`), undefined, 400, "more than 3,000,000 values"],
     [{ [key]: Array(100_001).fill({ role: "user", content: "a" }) }, undefined, 400, "more than 100,000 messages"],
@@ -81,3 +82,18 @@ test.each(TEXTS)(
     expect(server.log).not.toMatch(/go on|goes out/);
   },
 );
+
+test("the room past 128 MB is for media, and that much text is refused", async () => {
+  const { provider, server } = await cappedAt(1000);
+  const send = (turn) => {
+    const more = Array.from({ length: 27 }, (_, index) => [{ role: "assistant", content: "More." }, ...turn(index)]);
+    return post(server.url + PATHS.anthropic, history("anthropic", 0, { more: more.flat() }));
+  };
+  const refused = await send((index) => WIRES.anthropic.user(`${index} `.padEnd(5e6, "text ")));
+  expect([refused.status, (await refused.json()).error.message]).toEqual([
+    413,
+    expect.stringContaining("128 MB of text"),
+  ]);
+  expect((await send((index) => WIRES.anthropic.user("See.", png(640 + index, 480, 3.75e6)))).status).toBe(200);
+  expect(provider.received[0].bytes.length).toBeLessThan(30e6);
+});

@@ -65,3 +65,27 @@ test("over stdio, a search covers one session or all, and one of the two must be
   expect(await (await stdio("--all")).search("strangerword")).toContain("strangerword");
   expect(await run("mcp")).toMatchObject({ code: 1, stderr: expect.stringContaining("--session") });
 });
+
+test("the address that run gives an agent reaches only the conversation that asks, with its sub-agents", async () => {
+  const { url, post, provider } = await proxied();
+  const send = (word, headers) =>
+    post(MINE + PATHS.anthropic, history("anthropic", 1, { stream: true, more: WIRES.anthropic.user(word) }), {
+      headers,
+    }).then((reply) => reply.text());
+  await send("clearedword", { "x-claude-code-session-id": "before" });
+  await send("helperword", { "x-claude-code-session-id": "after", "x-claude-code-agent-id": "a" });
+  provider.script = () => ({ calls: [{ tool: "mcp__leantail__session_search", input: { query: "any" } }] });
+  await send("ownword", { "x-claude-code-session-id": "after" });
+  // Another conversation is the last to be active, but it is not the one that searches.
+  provider.script = () => ({ text: "Done." });
+  await send("otherword", { "thread-id": "other" });
+
+  const mcp = await connected(new StreamableHTTPClientTransport(new URL(`${url}${MINE}/conversation/mcp`)));
+  const found = async (_meta) => {
+    const query = "clearedword helperword ownword otherword";
+    const { content } = await mcp.client.callTool({ name: "session_search", arguments: { query }, _meta });
+    return content[0].text.match(/\w+word/g).sort();
+  };
+  expect(await found()).toEqual(["helperword", "ownword"]);
+  expect(await found({ threadId: "other" })).toEqual(["otherword"]);
+});

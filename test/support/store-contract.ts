@@ -7,7 +7,7 @@ import { storesAt } from "../../src/store/open-store.ts";
 import { spanHandle } from "../../src/transcript/hash.ts";
 import { Agent, EAGER } from "./agent.ts";
 import { expectEachToExtendTheLast } from "./cache-key.ts";
-import { bash, handlesIn, output, png, textOf, write } from "./payloads.ts";
+import { bash, handlesIn, output, png, summaryOf, textOf, write } from "./payloads.ts";
 import { conversation, history, proxied, working } from "./proxy.ts";
 import { searchContract } from "./search-contract.ts";
 import { upgradeContract } from "./upgrade-contract.ts";
@@ -59,6 +59,33 @@ export function storeContract({ newLocation, versionOne, dumpText }) {
         expect(view.request).toEqual(last.request);
       }
       expect(agent.cuts.length).toBeGreaterThan(5);
+    });
+
+    test("a client with a clock in its first message keeps its session and its summary", async () => {
+      const { agent, store } = await start({ config: {}, sessionId: "clocked" });
+      const summary = summaryOf(await (await agent.work(3)).pad(30).compress());
+      expect(summary).toContain("Fix the build.");
+      for (const minute of [10, 11, 12]) {
+        agent.items[0] = agent.wire.user(`Fix the build. It is 12:${minute}.`)[0];
+        const view = await agent.pad(1).send();
+        await agent.lean.observe(view, {
+          usage: { input_tokens: 50, cache_read_input_tokens: view.stats.tokensAfter },
+        });
+        expect(summaryOf(view)).toBe(summary);
+      }
+      expect(await store.sessions()).toHaveLength(1);
+      expect((await agent.tool("session_search", { query: "It is 12:11" })).text).toContain("12:11");
+    });
+
+    test("a learnt compaction point is its tenant's own, and can be replaced and forgotten", async () => {
+      const { stores, store } = await start();
+      const point = { agent: "claude", model: AWKWARD, expected: 163_000 };
+      const learnt = async (of) => (await of.findStoredState({ sessionId: "s", nodes: [], point })).learntPoint;
+      for (const tokens of [120_000, 90_000]) await store.learnPoint({ ...point, tokens });
+      expect([await learnt(store), await learnt(stores.of("ann"))]).toEqual([90_000, undefined]);
+      expect(await store.points()).toEqual([{ ...point, tokens: 90_000 }]);
+      await store.forgetPoints();
+      expect(await learnt(store)).toBeUndefined();
     });
 
     test("instances that race on one conversation agree on one cut", async () => {
