@@ -1,3 +1,5 @@
+import type { SessionStatus } from "./controls/session-status.ts";
+import { type Steering, steer } from "./controls/steer.ts";
 import { assemble } from "./engine/assemble.ts";
 import type { AssembleOptions, View } from "./engine/engine.ts";
 import { observeUsage } from "./engine/observe.ts";
@@ -18,6 +20,12 @@ export interface CompressOptions<Request> extends AssembleOptions<Request> {
   focus?: string;
 }
 
+export interface PinOptions {
+  sessionId: string;
+  /** The path of a file that the agent has read or written, a handle, or else a note. */
+  what: string;
+}
+
 export interface Leantail {
   /** Stores the request's messages, and returns the view to send in its place. */
   assemble<Request extends object>(options: AssembleOptions<Request>): Promise<View<Request>>;
@@ -36,6 +44,14 @@ export interface Leantail {
   runTool(options: RunToolOptions): Promise<ToolResult>;
   /** What was cut and what was billed, beside an estimate of the untouched bill. The bill needs `observe`. */
   stats(options?: StatsOptions): Promise<Stats>;
+  /** A session's mode, size, saving and pins. The four calls below give the same, and act from the next `assemble` on. */
+  status(options: { sessionId: string }): Promise<SessionStatus>;
+  /** Restores the session's originals, and stops cutting it. It rejects if they would not fit the window. */
+  off(options: { sessionId: string }): Promise<SessionStatus>;
+  on(options: { sessionId: string }): Promise<SessionStatus>;
+  /** Keeps a text whole in every view. It rejects if the pins would pass their budget. */
+  pin(options: PinOptions): Promise<SessionStatus>;
+  unpin(options: PinOptions): Promise<SessionStatus>;
   /** Deletes a session's text, except what another session holds. */
   forget(options: { sessionId: string }): Promise<void>;
   close(): Promise<void>;
@@ -55,6 +71,13 @@ export async function createLeantail(options: LeantailOptions = {}): Promise<Lea
     const { format, request, sessionId, now } = given;
     return (await assemble(engine, { format, request, sessionId, now, kind, focus, wayIn: "library" })).view;
   }
+  const control =
+    (name: Steering["name"]) =>
+    async ({ sessionId, what = "" }: { sessionId: string; what?: string }) => {
+      checkString("sessionId", sessionId);
+      checkString("what", what);
+      return steer(engine, { sessionId, name, what });
+    };
   return {
     assemble: (given) => viewFor(given, "main"),
     async compress(given) {
@@ -76,6 +99,11 @@ export async function createLeantail(options: LeantailOptions = {}): Promise<Lea
       if (given.since !== undefined) checkWhole("since", given.since, 0);
       return readStats(engine, given);
     },
+    status: control("status"),
+    off: control("off"),
+    on: control("on"),
+    pin: control("pin"),
+    unpin: control("unpin"),
     async forget({ sessionId }) {
       checkString("sessionId", sessionId);
       await store.forget(await withSubAgents(store, [sessionId])).finally(engine.clearMemory);

@@ -1,5 +1,6 @@
 export type { ConfigInput as LeantailConfig } from "./config/schema.ts";
-export { type CompressOptions, createLeantail, type Leantail } from "./create-leantail.ts";
+export type { SessionStatus } from "./controls/session-status.ts";
+export { type CompressOptions, createLeantail, type Leantail, type PinOptions } from "./create-leantail.ts";
 export type { AssembleOptions, View } from "./engine/engine.ts";
 export type { LeantailOptions } from "./engine/open-engine.ts";
 export type { Format } from "./formats/index.ts";

@@ -1,20 +1,16 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { AGENTS } from "../src/agents/index.ts";
 import { CLI, commandLine } from "./support/cli.ts";
+import { put } from "./support/installed.ts";
 import { startProvider } from "./support/provider.ts";
 import { history, serve } from "./support/proxy.ts";
 import { scratchFolder } from "./support/scratch-home.ts";
 
 // The real agents are in test/agents. Here a small script stands in for one, to show what `run` does around it.
-
-function put(folder, name, content, options = {}) {
-  mkdirSync(dirname(join(folder, name)), { recursive: true });
-  writeFileSync(join(folder, name), content, options);
-}
 
 function withStandIn(source) {
   const cli = commandLine();
@@ -61,12 +57,45 @@ test("it uses a running proxy's upstream, unless the agent has a base URL of its
   ]);
 });
 
+test.each(["a token in its URL", "a token in a header", "no token"])(
+  "it adds no second leantail to a gateway with %s",
+  async (how) => {
+    const [cli, team, provider] = [withStandIn(CALLS_THE_MODEL), commandLine(), await startProvider()];
+    const [token] = /lt_\w+/.exec((await team.run("token", "add", "ann")).stdout);
+    const { url } = await serve(team, "--upstream", provider.url);
+    cli.env.ANTHROPIC_BASE_URL = how.includes("URL") ? `${url}/t/${token}` : url;
+    if (how.includes("header")) cli.env.ANTHROPIC_CUSTOM_HEADERS = `x-leantail-token: ${token}`;
+    const { stdout, stderr } = await cli.run("run", "claude");
+    expect([JSON.parse(stdout).base, stderr]).toEqual([
+      cli.env.ANTHROPIC_BASE_URL,
+      expect.stringContaining("no second one"),
+    ]);
+    expect(await cli.json("sessions")).toEqual([]);
+    const { total, tenants } = await team.json("stats", "--all-tenants");
+    expect([total.calls, tenants.find(({ tenant }) => tenant === "ann").calls]).toEqual([
+      1,
+      Number(how.includes("URL")),
+    ]);
+  },
+);
+
+test("with --watch it offers no tools, sends the agent's bytes, and says what it would have saved", async () => {
+  const showsTools = `console.error(require("fs").readFileSync(process.argv[3].split("=")[1], "utf8"));`;
+  const [cli, provider] = [withStandIn(showsTools + CALLS_THE_MODEL), await startProvider()];
+  const { stderr } = await cli.run("run", "--watch", "--upstream", provider.url, "claude");
+  expect(stderr).toMatch(/^{"mcpServers":{}}\n.* with 1 cut, they would have cost about \d\d% less\n$/);
+  expect(provider.received[0].bytes).toEqual(readFileSync(join(cli.home, "request.json")));
+  expect(await cli.json("sessions")).toMatchObject([{ agent: "claude", folder: cli.home }]);
+  expect((await cli.run("forget", "latest")).stdout).toMatch(/^Forgot s_/);
+});
+
 test("a run carries on when the proxy that was running beside it stops", async () => {
   const waitsFirst = `console.log("ready"); process.stdin.once("data", () => {${CALLS_THE_MODEL}});`;
   const [cli, provider] = [withStandIn(waitsFirst), await startProvider()];
   const server = await serve(cli, "--upstream", provider.url);
   const child = spawn(process.execPath, [CLI, "run", "claude"], { env: cli.env, cwd: cli.home });
   await once(child.stdout, "data");
+  expect((await cli.json("status")).runs).toMatchObject([{ agent: "claude", pid: child.pid }]);
   server.child.kill("SIGKILL");
   await server.exited;
   child.stdin.write("go\n");

@@ -17,10 +17,13 @@ export interface Invocation {
 export interface Wiring {
   /**
    * The proxy URL that the agent should call for this provider. It replaces the base URL that the user has set, or, if
-   * there is none, the provider's origin followed by `path`.
+   * there is none, the provider's origin followed by `path`. Undefined where the provider is to be left as it is.
    */
-  baseUrl(provider: string, path?: string): string;
-  mcpUrl: string;
+  baseUrl(provider: string, path?: string): string | undefined;
+  /** Unset where the proxy adds the recall tools itself, if it cuts at all. */
+  mcpUrl?: string;
+  /** Whether the agent can ask the proxy for a status line and for notices of cuts. */
+  signs?: boolean;
   /** A private folder that lasts as long as the run, or any background job of it. */
   folder: string;
 }
@@ -32,6 +35,8 @@ export interface Plan {
   baseUrls: Map<string, string>;
   /** What the user's settings say about when the agent compacts by itself. */
   settings?: AgentSettings;
+  /** The agent sends a header with the token of a leantail gateway. */
+  sendsToken: boolean;
   /** Set for an agent whose background jobs outlive it, and go on using the files in a run's folder. */
   background?: {
     findJobs(folder: string): JobState | undefined;

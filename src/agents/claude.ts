@@ -1,13 +1,15 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { AgentSettings } from "../config/compaction-points.ts";
+import { hookEntry, statusLineCommand } from "../hooks/hook-command.ts";
 import { LeantailError } from "../util/errors.ts";
-import { asArray, asObject, type JsonObject, tryParse } from "../util/json.ts";
-import { type Agent, readSettings, readTokens, takeFlag, urlsAmong } from "./agent.ts";
+import { asArray, asObject, asString, type JsonObject, tryParse } from "../util/json.ts";
+import { type Agent, type Invocation, readSettings, readTokens, takeFlag, urlsAmong } from "./agent.ts";
 import { findClaudeJobs } from "./claude-jobs.ts";
+import { namesTokenHeader } from "./find-gateway.ts";
 
 // Without its `name`, the command would answer only to /leantail:compress.
-const COMPRESS_COMMAND = `---
+export const COMPRESS_COMMAND = `---
 name: compress
 description: Compact the context now, with leantail
 argument-hint: "[focus]"
@@ -41,6 +43,9 @@ function readCompactionSettings(layers: JsonObject[], args: string[]): AgentSett
   };
 }
 
+export const claudeFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
+  env.CLAUDE_CONFIG_DIR ?? join(home, ".claude");
+
 export const claude: Agent = {
   package: "@anthropic-ai/claude-code",
   plan({ args, env, cwd, home }) {
@@ -49,7 +54,7 @@ export const claude: Agent = {
     const flag = values.at(-1);
     const given = flag === undefined ? {} : readSettingsFlag(flag, cwd);
     const sources = takeFlag(args, ["--setting-sources"]).values.at(-1);
-    const configFolder = env.CLAUDE_CONFIG_DIR ?? join(home, ".claude");
+    const configFolder = claudeFolder({ env, home });
     const files = Object.entries({
       user: join(configFolder, "settings.json"),
       project: join(cwd, ".claude/settings.json"),
@@ -59,6 +64,7 @@ export const claude: Agent = {
     return {
       baseUrls: urlsAmong(layers.map((layer) => ["anthropic", asObject(layer.env).ANTHROPIC_BASE_URL])),
       settings: readCompactionSettings(layers, args),
+      sendsToken: namesTokenHeader(layers.map((layer) => asObject(layer.env).ANTHROPIC_CUSTOM_HEADERS)),
       background: {
         findJobs: (folder) => findClaudeJobs(configFolder, folder),
         disconnect(folder) {
@@ -66,9 +72,15 @@ export const claude: Agent = {
           writePrivately(join(folder, "mcp.json"), { mcpServers: {} });
         },
       },
-      connect({ baseUrl, mcpUrl, folder }) {
+      connect({ baseUrl, mcpUrl, signs, folder }) {
         const write = (name: string, content: unknown) => writePrivately(join(folder, name), content);
-        const ours = { ANTHROPIC_BASE_URL: baseUrl("anthropic"), CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1" };
+        const ours = {
+          ANTHROPIC_BASE_URL: baseUrl("anthropic"),
+          CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1",
+          LEANTAIL_RUN: folder,
+        };
+        const hooks = asObject(given.hooks);
+        const statusLine = asObject(layers.map((layer) => asObject(layer).statusLine).findLast(Boolean));
         const permissions = asObject(given.permissions);
         // The user's settings.json overrides the environment, so our variables also go in --settings, which overrides
         // both.
@@ -76,12 +88,17 @@ export const claude: Agent = {
           ...given,
           env: { ...asObject(given.env), ...ours },
           permissions: { ...permissions, allow: [...asArray(permissions.allow), "mcp__leantail"] },
+          ...(signs && {
+            hooks: { ...hooks, Stop: [...asArray(hooks.Stop), hookEntry("notices")] },
+            statusLine: { ...statusLine, type: "command", command: statusLineCommand(asString(statusLine.command)) },
+          }),
         };
         write("plugin/.claude-plugin/plugin.json", { name: "leantail" });
         write("plugin/commands/compress.md", COMPRESS_COMMAND);
+        const mcpServers = mcpUrl ? { leantail: { type: "http", url: mcpUrl, alwaysLoad: true } } : {};
         const flags = [
           `--settings=${write("settings.json", settings)}`,
-          `--mcp-config=${write("mcp.json", { mcpServers: { leantail: { type: "http", url: mcpUrl, alwaysLoad: true } } })}`,
+          `--mcp-config=${write("mcp.json", { mcpServers })}`,
           `--plugin-dir=${join(folder, "plugin")}`,
         ];
         return { args: [...flags, ...rest], env: ours };

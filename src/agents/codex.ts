@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { parse } from "smol-toml";
 import { asObject, asString, type JsonObject } from "../util/json.ts";
-import { type Agent, readSettings, readTokens, takeFlag, urlsAmong } from "./agent.ts";
+import { type Agent, type Invocation, readSettings, readTokens, takeFlag, urlsAmong } from "./agent.ts";
+import { namesTokenHeader } from "./find-gateway.ts";
 
 const CONFIG_FLAGS = ["-c", "--config"];
 
-function parseToml(source: string): JsonObject | undefined {
+export function parseToml(source: string): JsonObject | undefined {
   try {
     return parse(source);
   } catch {
@@ -19,10 +20,13 @@ function parseOverride(given: string): JsonObject {
   return parseToml(given) ?? parseToml(`${key}=${JSON.stringify(value.join("=").trim())}`) ?? {};
 }
 
+export const codexFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
+  env.CODEX_HOME ?? join(home, ".codex");
+
 export const codex: Agent = {
   package: "@openai/codex",
   plan({ args, env, home }) {
-    const folder = env.CODEX_HOME ?? join(home, ".codex");
+    const folder = codexFolder({ env, home });
     const main = readSettings(join(folder, "config.toml"), parseToml);
     const overrides = takeFlag(args, CONFIG_FLAGS).values.map(parseOverride);
     const profile = takeFlag(args, ["-p", "--profile"]).values.at(-1) ?? asString(main.profile);
@@ -40,13 +44,17 @@ export const codex: Agent = {
     return {
       baseUrls,
       settings: { window: size("model_context_window"), tokens: size("model_auto_compact_token_limit") },
+      sendsToken: namesTokenHeader(layers.map((layer) => asObject(asObject(layer).model_providers)[provider])),
       connect({ baseUrl, mcpUrl }) {
         const key = builtIn ? "openai_base_url" : `model_providers.${provider}.base_url`;
+        const url = baseUrl(provider, "/v1");
         const ours = {
           // A provider that Codex has built in, such as ollama, has an address that only Codex knows.
-          ...((builtIn || baseUrls.size) && { [key]: baseUrl(provider, "/v1") }),
-          "mcp_servers.leantail.url": mcpUrl,
-          "mcp_servers.leantail.omit_tools_from": ["deferred", "code_mode"],
+          ...((builtIn || baseUrls.size) && url && { [key]: url }),
+          ...(mcpUrl && {
+            "mcp_servers.leantail.url": mcpUrl,
+            "mcp_servers.leantail.omit_tools_from": ["deferred", "code_mode"],
+          }),
         };
         // Codex uses the last -c for a key, so ours follow the user's. All of them must come before the subcommand.
         const { values, rest } = takeFlag(args, CONFIG_FLAGS);

@@ -7,3 +7,5 @@ import { pi } from "./pi.ts";
 /** The agents that `leantail run` supports, keyed by the command that starts each. */
 export const AGENTS = { claude, codex, opencode, pi } satisfies Record<string, Agent>;
 export type AgentName = keyof typeof AGENTS;
+
+export const isAgentName = (name: string): name is AgentName => Object.hasOwn(AGENTS, name);

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import jsonc from "jsonc-parser";
 import { asObject, asString, type JsonObject } from "../util/json.ts";
 import { type Agent, type Invocation, readSettings, readTokens, urlsAmong } from "./agent.ts";
+import { namesTokenHeader } from "./find-gateway.ts";
 
 // OpenAI's path is `/openai`, the proxy's alias for `/v1`. With a ChatGPT login, opencode would bypass a `/v1` URL.
 const BUILT_IN = [
@@ -20,10 +21,13 @@ function projectFolders(cwd: string): string[] {
   return top ? [cwd] : [...projectFolders(dirname(cwd)), cwd];
 }
 
+export const opencodeFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
+  join(env.XDG_CONFIG_HOME ?? join(home, ".config"), "opencode");
+
 /** opencode's settings files, in order of precedence: a later file overrides an earlier one. */
 function settingsFiles({ env, cwd, home }: Invocation): string[] {
   const inFolder = (folder: string) => ["opencode.json", "opencode.jsonc"].map((name) => join(folder, name));
-  const global = join(env.XDG_CONFIG_HOME ?? join(home, ".config"), "opencode");
+  const global = opencodeFolder({ env, home });
   const project = projectFolders(cwd);
   const extra = [
     ...[...project, home].map((folder) => join(folder, ".opencode")),
@@ -71,19 +75,20 @@ export const opencode: Agent = {
     return {
       baseUrls,
       settings: { byModel: Object.fromEntries(points) },
+      sendsToken: namesTokenHeader(configured),
       connect({ baseUrl, mcpUrl }) {
         const provider = { ...asObject(inline.provider) };
         for (const id of new Set([...inUse.map((one) => one.id), ...baseUrls.keys()])) {
           if (opaque.includes(id)) continue;
           const own = asObject(provider[id]);
           const baseURL = baseUrl(id, BUILT_IN.find((one) => one.id === id)?.path);
-          provider[id] = { ...own, options: { ...asObject(own.options), baseURL } };
+          if (baseURL) provider[id] = { ...own, options: { ...asObject(own.options), baseURL } };
         }
         const compress = { template: "ctx:compress $ARGUMENTS", description: "compact the context now, with leantail" };
         const settings: JsonObject = {
           ...inline,
           provider,
-          mcp: { ...asObject(inline.mcp), leantail: { type: "remote", url: mcpUrl, oauth: false } },
+          mcp: { ...asObject(inline.mcp), ...(mcpUrl && { leantail: { type: "remote", url: mcpUrl, oauth: false } }) },
           command: { compress, ...asObject(inline.command) },
         };
         return { args, env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(settings) } };

@@ -1,12 +1,13 @@
 import type { ToolDefinition } from "../formats/codec.ts";
+import { askForWiring } from "./ask-for-wiring.ts";
 
 // pi loads this file as an extension, because pi has no MCP client and no environment variable for a base URL. The file
-// runs in pi's process, so it imports nothing at run time.
+// runs in pi's process, so it imports no library.
 
 /** What `leantail run` passes in LEANTAIL_PI. */
 export interface PiWiring {
   baseUrls: [provider: string, url: string][];
-  mcpUrl: string;
+  mcpUrl?: string;
   tools: ToolDefinition[];
 }
 
@@ -31,14 +32,26 @@ interface Pi {
 }
 
 export default function leantail(pi: Pi): void {
-  const { baseUrls, mcpUrl, tools }: PiWiring = JSON.parse(process.env.LEANTAIL_PI ?? "");
+  connect(pi, JSON.parse(process.env.LEANTAIL_PI ?? ""));
+}
+
+/** What the file that `leantail install pi` writes calls. */
+export async function installed(pi: Pi, hook: string[]): Promise<void> {
+  const { LEANTAIL_PI: wiring } = await askForWiring(hook);
+  if (wiring) connect(pi, JSON.parse(wiring));
+}
+
+function connect(pi: Pi, { baseUrls, mcpUrl, tools }: PiWiring): void {
   const route = (label: string) => {
     for (const [provider, url] of baseUrls)
-      pi.registerProvider(provider, { baseUrl: url.replace(/\/r\/[\w-]+/, `$&${label}`) });
+      pi.registerProvider(provider, {
+        baseUrl: url.replace(/(?<=^http:\/\/127\.0\.0\.1:\d+)\/(r|installed)\/[\w-]+/, `$&${label}`),
+      });
   };
   route("");
   // Registering a header would make pi forget a key that the user set in models.json, so the session goes in the URL.
   pi.on("session_start", (_, { sessionManager }) => route(`/s/${sessionManager.getSessionId()}`));
+  if (!mcpUrl) return;
   for (const tool of tools) {
     pi.registerTool({
       ...tool,

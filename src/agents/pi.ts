@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { TOOLS } from "../recall/tools.ts";
 import { asObject, asObjects, asString } from "../util/json.ts";
-import { type Agent, readSettings, readTokens, urlsAmong } from "./agent.ts";
+import { type Agent, type Invocation, readSettings, readTokens, urlsAmong } from "./agent.ts";
+import { namesTokenHeader } from "./find-gateway.ts";
 import type { PiWiring } from "./pi-extension.ts";
 
 const BUILT_IN: Record<string, string> = { anthropic: "", openai: "/v1", "openai-codex": "" };
@@ -11,10 +12,13 @@ const SUBCOMMANDS = ["install", "remove", "uninstall", "update", "list", "config
 /** pi gives this window to a model of the user's that names none, and compacts this far below the window. */
 const [USUAL_WINDOW, RESERVED_TOKENS] = [128_000, 16_384];
 
+export const piFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
+  env.PI_CODING_AGENT_DIR ?? join(home, ".pi/agent");
+
 export const pi: Agent = {
   package: "@earendil-works/pi-coding-agent",
   plan({ args, env, home }) {
-    const { providers } = readSettings(join(env.PI_CODING_AGENT_DIR ?? join(home, ".pi/agent"), "models.json"));
+    const { providers } = readSettings(join(piFolder({ env, home }), "models.json"));
     const baseUrls = urlsAmong(
       Object.entries(asObject(providers)).map(([id, provider]) => [id, asObject(provider).baseUrl]),
     );
@@ -24,11 +28,12 @@ export const pi: Agent = {
     return {
       baseUrls,
       settings: { byModel: Object.fromEntries(points) },
+      sendsToken: namesTokenHeader([providers]),
       connect({ baseUrl, mcpUrl }) {
         if (SUBCOMMANDS.includes(args[0] ?? "")) return { args, env: {} };
         const ids = new Set([...Object.keys(BUILT_IN), ...baseUrls.keys()]);
         const wiring: PiWiring = {
-          baseUrls: [...ids].map((id) => [id, baseUrl(id, BUILT_IN[id])]),
+          baseUrls: [...urlsAmong([...ids].map((id) => [id, baseUrl(id, BUILT_IN[id])]))],
           mcpUrl,
           tools: TOOLS,
         };

@@ -2,74 +2,96 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { defaultStore, home, makeHome } from "../config/home.ts";
+import { home, makeHome } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
-import { askForUpstream, findRunningProxy } from "../proxy/announce.ts";
-import { startProxy } from "../proxy/start-proxy.ts";
+import { handOver } from "../proxy/hand-over.ts";
 import type { Stats } from "../stats/tally.ts";
-import { isFile } from "../store/open-store.ts";
 import { errorMessage, LeantailError } from "../util/errors.ts";
-import { isLoopback } from "../util/http.ts";
-import type { Env } from "./agent.ts";
-import { handOver } from "./hand-over.ts";
+import type { Env, Plan, Wiring } from "./agent.ts";
+import { chooseRoutes, findGateway } from "./choose-routes.ts";
 import { AGENTS, type AgentName } from "./index.ts";
 import { launch } from "./launch.ts";
+import { type RunSetup, startRunProxy } from "./run-proxy.ts";
 
 export interface RunOptions {
   name: AgentName;
   args: string[];
   upstream?: string;
   store?: string;
+  watch?: boolean;
   config(): Config;
   /** For the log, and for the screen, which is the agent's once it runs. */
   log(message: string): void;
   tell(message: string): void;
 }
 
-/**
- * A run always has a proxy of its own, so that no other process can end it. Beside a running `leantail serve` it uses the
- * same store, and the same upstream where that is safe.
- */
-async function chooseRoutes({ upstream, store }: RunOptions, baseUrls: Map<string, string>) {
-  const found = upstream || store || process.env.LEANTAIL_STORE ? undefined : await findRunningProxy();
-  const running = found?.store ? found : undefined;
-  const via = new Map([...baseUrls].filter(([, url]) => !(running && sameServer(url, running.url))));
-  const named = via.size < baseUrls.size;
-  const shares = running && (named || !(via.size || running.redirects));
-  const location = running?.store ?? store ?? defaultStore();
-  return {
-    store: isFile(location) ? resolve(location) : location,
-    upstream: shares ? await askForUpstream(running) : upstream,
-    via: upstream ? redirect(via, upstream) : via,
-  };
+/** It has no `stats` where the store cannot be read, or the run is not over. */
+type Outcome = { code: number; stats?: Stats };
+
+/** Runs an agent through a proxy until it exits. */
+export async function runAgent(options: RunOptions): Promise<Outcome> {
+  const { name, args, watch, config, tell } = options;
+  const cwd = process.cwd();
+  const plan = AGENTS[name].plan({ args, env: process.env, cwd, home: homedir() });
+  const routes = await chooseRoutes(options, plan);
+  const gateway = await findGateway(routes, { plan, upstreams: config().upstreams });
+  if (gateway && watch)
+    throw new LeantailError(
+      "invalid_input",
+      "this agent goes through another leantail, whose own mode decides whether it cuts",
+    );
+  const folder = makeRunFolder();
+  try {
+    if (gateway) {
+      tell("the agent's base URL is a leantail already, so this run adds no second one");
+      return { code: await launchWired(name, plan, { baseUrl: gateway, folder }) };
+    }
+    // The recall tools would change every request, which only a run that cuts may do.
+    const withoutMcp = Boolean(watch) || config().mode !== "cut";
+    return await runWithProxy(
+      { ...routes, via: [...routes.via], name, args, cwd, folder, watch, withoutMcp },
+      plan,
+      options,
+    );
+  } finally {
+    if (!plan.background?.findJobs(folder)) rmSync(folder, { recursive: true, force: true });
+  }
 }
 
-/** Runs an agent through a proxy until it exits. It has no `stats` where the store cannot be read. */
-export async function runAgent(options: RunOptions): Promise<{ code: number; stats?: Stats }> {
-  const { name, args, config, log, tell } = options;
-  const [{ env }, cwd] = [process, process.cwd()];
-  const plan = AGENTS[name].plan({ args, env, cwd, home: homedir() });
-  const routes = await chooseRoutes(options, plan.baseUrls);
-  const { via } = routes;
-  const proxy = await startProxy({ ...routes, config, log, client: { agent: name, settings: plan.settings } });
+async function runWithProxy(setup: RunSetup, plan: Plan, { config, log, tell }: RunOptions): Promise<Outcome> {
+  const { name, folder, withoutMcp } = setup;
+  const proxy = await startRunProxy(setup, { settings: plan.settings, config, log });
   await proxy
     .runJob("openStore", undefined)
     .catch((error: unknown) => tell(`${errorMessage(error)}; until then the agent runs without cuts`));
-  const folder = makeRunFolder();
   const run = randomBytes(16).toString("hex");
   const root = `${proxy.url}/r/${run}`;
   const since = Date.now();
   let outlived = false;
   try {
     const baseUrl = (provider: string, path = "") =>
-      via.has(provider) ? `${root}/via/${encodeURIComponent(provider)}` : root + path;
-    const wired = plan.connect({ baseUrl, mcpUrl: `${root}/conversation/mcp`, folder });
-    const code = await launch(name, wired.args, { ...env, ...bypassingHttpProxy(env), ...wired.env });
+      new Map(setup.via).has(provider) ? `${root}/via/${encodeURIComponent(provider)}` : root + path;
+    const mcpUrl = withoutMcp ? undefined : `${root}/conversation/mcp`;
+    const code = await launchWired(name, plan, { baseUrl, mcpUrl, folder, signs: true });
     outlived = Boolean(plan.background?.findJobs(folder));
     if (!outlived) return { code, stats: await proxy.runJob("statsForRun", { run, since }).catch(() => undefined) };
-    await handOver(proxy.server, { ...routes, via: [...via], name, args, cwd, folder });
+    await handOver({ program: new URL("./run-keeper.js", import.meta.url), server: proxy.server, setup });
     tell('its proxy stays up until the background job stops; "leantail stats" shows what it saves');
     return { code };
+  } finally {
+    await proxy.close({ now: !outlived });
+  }
+}
+
+async function launchWired(name: AgentName, plan: Plan, wiring: Wiring): Promise<number> {
+  const { args, env } = plan.connect(wiring);
+  try {
+    return await launch(name, args, {
+      ...process.env,
+      ...bypassingHttpProxy(process.env),
+      LEANTAIL_RUN: wiring.folder,
+      ...env,
+    });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT" || (error as NodeJS.ErrnoException).path !== name)
       throw error;
@@ -77,9 +99,6 @@ export async function runAgent(options: RunOptions): Promise<{ code: number; sta
       "not_found",
       `${name} is not on the PATH; install it with: npm install -g ${AGENTS[name].package}`,
     );
-  } finally {
-    if (!outlived) rmSync(folder, { recursive: true, force: true });
-    await proxy.close({ now: !outlived });
   }
 }
 
@@ -91,21 +110,6 @@ function makeRunFolder(): string {
   } catch {
     return mkdtempSync(join(tmpdir(), "leantail-run-"));
   }
-}
-
-function sameServer(one: string, other: string): boolean {
-  const [a, b] = [new URL(one), new URL(other)];
-  return a.port === b.port && isLoopback(a.hostname) && isLoopback(b.hostname);
-}
-
-/** `--upstream` beats the agent's own base URLs. Each keeps its `/v1`, which the agent then leaves out of its paths. */
-function redirect(via: Map<string, string>, upstream: string): Map<string, string> {
-  return new Map(
-    [...via].map(([name, url]) => [
-      name,
-      /\/v1\/?$/.test(url) ? `${upstream.replace(/(\/v1)?\/?$/, "")}/v1` : upstream,
-    ]),
-  );
 }
 
 /** The agent must reach leantail directly. It is leantail that then uses `HTTPS_PROXY`. */

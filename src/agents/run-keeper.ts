@@ -2,24 +2,24 @@ import { rmSync } from "node:fs";
 import type { Server } from "node:net";
 import { homedir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
+import { appendToLog } from "../config/append-to-log.ts";
 import { followConfigFile } from "../config/config-file.ts";
 import { defaultConfigPath } from "../config/home.ts";
-import { startProxy } from "../proxy/start-proxy.ts";
-import type { RunSetup } from "./hand-over.ts";
 import { AGENTS } from "./index.ts";
-import { appendToRunLog as log } from "./run-log.ts";
+import { type RunSetup, startRunProxy } from "./run-proxy.ts";
 
 // The program that keeps a run's proxy going after `leantail run` has exited, for as long as a background job uses it.
 
 const CHECK_MS = 5000;
 /** An agent restarts a job now and then, so one check that finds none running proves nothing. */
 const IDLE_CHECKS = 6;
+const log = appendToLog("run");
 
-async function keep({ name, args, cwd, folder, store, upstream, via }: RunSetup, listener: Server): Promise<void> {
+async function keep(setup: RunSetup, listener: Server): Promise<void> {
+  const { name, args, cwd, folder } = setup;
   const { background, settings } = AGENTS[name].plan({ args, env: process.env, cwd, home: homedir() });
   const config = followConfigFile(defaultConfigPath(), log);
-  const client = { agent: name, settings };
-  const proxy = await startProxy({ listener, store, config, log, upstream, via: new Map(via), client });
+  const proxy = await startRunProxy(setup, { settings, listener, config, log });
   process.send?.("listening");
   let stopped = false;
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => (stopped = true));

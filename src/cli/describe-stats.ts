@@ -9,7 +9,7 @@ import { indent, table } from "./output.ts";
 
 const MOST_TOOLS = 12;
 
-function describeSaving({ dollars, share }: Stats["savedEstimate"]): string {
+export function describeSaving({ dollars, share }: Stats["savedEstimate"]): string {
   const amount = Math.abs(dollars) >= 0.005 ? `${money(Math.abs(dollars))}, ` : "";
   return `${share < 0 ? "loss" : "saving"}: ${amount}${lessOrMore(share)}`;
 }
@@ -48,7 +48,15 @@ function describeBill(stats: Stats): string[] {
   ];
 }
 
-function describeCuts({ cuts }: Stats, each: boolean): string {
+function describeWatched({ watched: { calls, cuts, billed, estimate, wouldSave } }: Stats): string[] {
+  if (!calls) return [];
+  const start = `Watched: ${plural(calls, "call")} went out as they came, and leantail would have made ${plural(cuts.length, "cut")}.`;
+  if (!billed.promptTokens) return [start, ""];
+  const tokens = `${short(estimate.promptTokens)} tokens in place of ${short(billed.promptTokens)}`;
+  return [start, `It would have sent ${tokens}. Estimated ${describeSaving(wouldSave)}, net of cache writes.`, ""];
+}
+
+function describeCuts({ cuts }: Pick<Stats, "cuts">, each: boolean): string {
   if (!cuts.length) return "No cut has been made.";
   const rows = each
     ? cuts.map(({ turn, at, kind, reason, tokensBefore, tokensAfter }) => [
@@ -79,7 +87,15 @@ function removed(stats: Stats, key: "byClass" | "byTool", heading: string): stri
 /** With `eachCut`, which suits a single session, every cut is listed. Without it, cuts are counted by reason. */
 export function describeStats(stats: Stats, { eachCut }: { eachCut: boolean }): string {
   const { compressionDelay: delay, recalls, recallRounds } = stats;
+  const { watched, calls, billed } = stats;
+  if (calls && watched.calls === calls)
+    return [
+      ...describeWatched(stats),
+      `Billed: ${formatCount(billed.promptTokens)} prompt tokens${billed.dollars ? `, and ${money(billed.dollars)} at list prices` : ""}.`,
+      ...(watched.cuts.length ? ["", describeCuts(watched, eachCut)] : []),
+    ].join("\n");
   return [
+    ...describeWatched(stats),
     ...describeBill(stats),
     `Recalls: ${formatCount(recalls)}, which took ${plural(recallRounds, "more model call")}.`,
     delay.tokens
@@ -94,5 +110,26 @@ export function describeStats(stats: Stats, { eachCut }: { eachCut: boolean }): 
       : []),
     ...removed(stats, "byClass", "tokens by class"),
     ...removed(stats, "byTool", "tokens by tool"),
+  ].join("\n");
+}
+
+export function describeTenants(tenants: (Stats & { tenant: string })[]): string {
+  const anyWatched = tenants.some(({ watched }) => watched.calls);
+  const saved = ({ dollars, share }: Stats["savedEstimate"]) => `${money(dollars)}, ${lessOrMore(share)}`;
+  const rows = tenants.map(({ tenant, sessions, calls, cuts, billed, savedAgainstDirect, watched }) => [
+    tenant,
+    ...[sessions, calls, cuts.length].map(formatCount),
+    short(billed.promptTokens),
+    money(billed.dollars),
+    saved(savedAgainstDirect),
+    ...(anyWatched ? [watched.calls ? saved(watched.wouldSave) : "-"] : []),
+  ]);
+  const heading = ["tenant", "sessions", "calls", "cuts", "tokens sent", "bill", "saved (estimate)"];
+  const unpriced = [...new Set(tenants.flatMap((one) => one.unpriced))];
+  return [
+    table([[...heading, ...(anyWatched ? ["would save"] : [])], ...rows]),
+    "",
+    "A saving is against the agent alone, at list prices, net of cache writes and recall rounds.",
+    ...(unpriced.length ? [describeUnpriced(unpriced)] : []),
   ].join("\n");
 }

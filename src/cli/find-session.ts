@@ -1,12 +1,21 @@
 import type { Session, Store } from "../store/store.ts";
 import { LeantailError } from "../util/errors.ts";
 
-/** The session with this id, or the only one whose id starts with it. */
+/** The id of the session that was used last, if `given` is "latest" and no session has that id. A sub-agent's does not count. */
+export function resolveLatest(sessions: Session[], given: string): string {
+  const ids = new Set(sessions.map(({ id }) => id));
+  if (given !== "latest" || ids.has(given)) return given;
+  return [...ids].find((id) => !(id.includes("/") && ids.has(id.slice(0, id.lastIndexOf("/"))))) ?? given;
+}
+
+/** The session with this id, the only one whose id starts with it, or the latest. */
 export async function findSession(store: Store, given: string, none = "no session"): Promise<Session> {
   // Every id starts with the empty string, so an unset variable in a script could otherwise select a session.
   if (!given) throw new LeantailError("invalid_input", "the session's id is empty");
-  const matches = (await store.sessions()).filter(({ id }) => id.startsWith(given));
-  const session = matches.length === 1 ? matches[0] : matches.find(({ id }) => id === given);
+  const sessions = await store.sessions();
+  const wanted = resolveLatest(sessions, given);
+  const matches = sessions.filter(({ id }) => id.startsWith(wanted));
+  const session = matches.length === 1 ? matches[0] : matches.find(({ id }) => id === wanted);
   if (session) return session;
   const why = matches.length ? `${matches.length} sessions start with` : `${none} is named`;
   throw new LeantailError("not_found", `${why} ${given}; "leantail sessions" lists them`);

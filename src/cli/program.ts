@@ -9,6 +9,7 @@ import { addEval } from "./commands/eval.ts";
 import { addExport } from "./commands/export.ts";
 import { addForget } from "./commands/forget.ts";
 import { addImport } from "./commands/import.ts";
+import { addInstall } from "./commands/install.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addRecall } from "./commands/recall.ts";
 import { addReplay } from "./commands/replay.ts";
@@ -17,12 +18,17 @@ import { addSearch } from "./commands/search.ts";
 import { addServe } from "./commands/serve.ts";
 import { addSessions } from "./commands/sessions.ts";
 import { addStats } from "./commands/stats.ts";
+import { addStatus } from "./commands/status.ts";
 import { addToken } from "./commands/token.ts";
+import { addUninstall } from "./commands/uninstall.ts";
 import { tell } from "./output.ts";
 
 const COMMANDS = [
   addReplay,
   addRun,
+  addInstall,
+  addUninstall,
+  addStatus,
   addServe,
   addDashboard,
   addStats,

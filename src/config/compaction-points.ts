@@ -20,6 +20,8 @@ export interface Client {
   /** The request asks for the provider's longer window. */
   longContext?: boolean;
   settings?: AgentSettings;
+  /** Where it was started. */
+  folder?: string;
   /** Set where this request is the agent's own compaction. It is `automatic` only if the agent says so. */
   compaction?: "automatic" | "other";
 }

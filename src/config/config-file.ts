@@ -20,16 +20,20 @@ export function readConfigFile(file: string, only?: keyof Config): { config: Con
 
 /**
  * Returns a function that gives the file's current settings each time it is called. While the file is invalid, that
- * function gives the last valid settings.
+ * function gives the last valid settings. A file that is invalid from the start throws, unless `orDefaults` is set.
  */
-export function followConfigFile(file: string, log: (message: string) => void): () => Config {
+export function followConfigFile(
+  file: string,
+  log: (message: string) => void,
+  { orDefaults = false } = {},
+): () => Config {
   const load = () => {
     const { config, warnings } = readConfigFile(file);
     for (const warning of warnings) log(warning);
     return config;
   };
-  let source = readSource(file);
-  let current = load();
+  let source = orDefaults ? "" : readSource(file);
+  let current = orDefaults ? parseConfig({}).config : load();
   const complain = onceInAWhile(log);
   return () => {
     try {

@@ -2,13 +2,16 @@ import { chmodSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
-const LEANTAIL_FILE = /^(config\.yaml|leantail\.db.*|run\.log|run-\w+|proxy\.json)$/;
+const LEANTAIL_FILE = /^(config\.yaml|leantail\.db.*|(run|service)\.log|run-\w+|(proxy|service|install)\.json)$/;
 
 export const home = (): string => process.env.LEANTAIL_HOME || join(homedir(), ".leantail");
 
 export const defaultConfigPath = (): string => join(home(), "config.yaml");
 export const defaultStore = (): string => process.env.LEANTAIL_STORE || join(home(), "leantail.db");
-export const runLogPath = (): string => join(home(), "run.log");
+export const logPath = (name: "run" | "service"): string => join(home(), `${name}.log`);
+export const installationPath = (): string => join(home(), "install.json");
+export const runningServicePath = (): string => join(home(), "service.json");
+export const runPathIn = (runFolder: string): string => join(runFolder, "run.json");
 export const runningProxyPath = (): string => join(home(), "proxy.json");
 
 /**

@@ -106,6 +106,7 @@ const tenantsSchema = z.record(
 
 export const configSchema = z.object(
   {
+    mode: choice("cut", "watch", "off").default("cut"),
     compression: compressionSchema.prefault({}),
     eviction: evictionSchema.prefault({}),
     models: z.record(z.string(), modelSchema, "a map from a model's name to its settings").default({}),

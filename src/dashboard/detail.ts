@@ -3,12 +3,18 @@ import { type Figures, tally } from "../stats/tally.ts";
 import type { Detail } from "./model.ts";
 
 export function buildDetail(options: { sessionId: string; ledger: Figures; config: Config }): Detail {
-  const { cuts, evicted, summarised, compressionDelay } = tally(options);
+  const { cuts, evicted, summarised, compressionDelay, watched } = tally(options);
   const points = options.ledger.views.map(({ at, entry: { whole, sent, threshold } }) => ({
     at,
     whole,
     sent,
     threshold,
   }));
-  return { cuts, evicted, summarised, compressionDelay, points };
+  return {
+    cuts: [...watched.cuts, ...cuts].sort((a, b) => a.turn - b.turn),
+    evicted,
+    summarised,
+    compressionDelay,
+    points,
+  };
 }

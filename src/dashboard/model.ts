@@ -66,6 +66,8 @@ export type Shown = "sent" | "edited" | "summarised";
 
 export interface Turn {
   summary?: string;
+  /** The model saw the whole history, and this is the view that it would have got. */
+  watched?: boolean;
   /** The number of messages under each of the page's filters. */
   counts: Record<Shown, number>;
   page: number;

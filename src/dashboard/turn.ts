@@ -1,5 +1,5 @@
 import { storedView } from "../archive/stored-request.ts";
-import type { Layout } from "../policy/layout.ts";
+import { type Layout, openingText } from "../policy/layout.ts";
 import type { Store } from "../store/store.ts";
 import { labelOfPart, textOfPart } from "../transcript/describe-part.ts";
 import { hashText, toHandle } from "../transcript/hash.ts";
@@ -67,7 +67,8 @@ export async function readTurn(
   if (asked.shown === "sent" && page === 1 && system.length)
     rows.unshift({ number: 0, role: "system", summarised: false, pieces: system });
   return {
-    summary: layout.compaction?.summary,
+    summary: openingText(layout),
+    watched: view.entry.watched,
     counts: { sent: lists.sent.length, edited: lists.edited.length, summarised: lists.summarised.length },
     page,
     pages,

@@ -1,6 +1,7 @@
 import spawn from "cross-spawn";
 import type { Invocation } from "../agents/agent.ts";
 import { AGENTS } from "../agents/index.ts";
+import { withoutService } from "../service/service-urls.ts";
 import { errorCode, errorMessage } from "../util/errors.ts";
 import { oneLine } from "../util/text.ts";
 import type { Finding } from "./finding.ts";
@@ -23,7 +24,10 @@ export function checkAgents(invocation: Omit<Invocation, "args">): Finding[] {
     if (error || status !== 0)
       return [{ subject, status: "warning", detail: `"${subject} --version" fails`, fix: install }];
     try {
-      const hosts = Array.from(agent.plan({ ...invocation, args: [] }).baseUrls.values(), (url) => new URL(url).host);
+      const hosts = Array.from(
+        withoutService(agent.plan({ ...invocation, args: [] }).baseUrls).values(),
+        (url) => new URL(url).host,
+      );
       const via = hosts.length ? `; "leantail run" keeps its upstream ${[...new Set(hosts)].join(", ")}` : "";
       return [{ subject, status: "ok", detail: `${oneLine(stdout || stderr, 60)}${via}` }];
     } catch (fault) {

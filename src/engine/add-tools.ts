@@ -22,9 +22,9 @@ export function chooseAddedTools(options: {
   history: History;
   stored: StoredState;
   config: Config;
-  run?: string;
+  overMcp?: boolean;
 }): AddedTools | undefined {
-  const { history, stored, config, run } = options;
+  const { history, stored, config, overMcp } = options;
   const { conversation, newestTurn } = history.transcript;
   if (conversation.held) return undefined;
   // Unrelated conversations often open alike, so one with no reply yet inherits nothing.
@@ -32,7 +32,7 @@ export function chooseAddedTools(options: {
   const before = record ? (record.offer ?? {}) : { off: !config.recall.inject };
   if (before.off) return { off: true };
   // Under a run the agent has them over MCP, or its user has taken them away.
-  if (run || !conversation.toolNames.length || recallToolsAmong(conversation.toolNames)) return {};
+  if (overMcp || !conversation.toolNames.length || recallToolsAmong(conversation.toolNames)) return {};
   const room = wireCodecFor(history.format as Format).rounds.roomIn(history.request);
   if (room === "none" || (room === "fixed" && before.prefix === undefined)) return {};
   let prefix = before.prefix ?? "";

@@ -1,5 +1,7 @@
 import { type Load, measureLoad } from "../policy/media-budget.ts";
+import { sendsAsItCame } from "../policy/mode.ts";
 import type { AddedTools } from "../policy/record.ts";
+import { isLoneMessage } from "../transcript/speaker.ts";
 import { commit } from "./commit.ts";
 import { decideCut } from "./decide.ts";
 import type { Engine, EngineCall, View } from "./engine.ts";
@@ -13,6 +15,12 @@ export interface Assembled<Request> {
   lastClientNode: string;
   /** What the view weighs, in case the provider refuses it for that. */
   load: Load;
+  /** The mode is one in which the request goes out unchanged. */
+  asItCame: boolean;
+  /** Whether the store knew the session before this request. */
+  isStored: boolean;
+  /** This is a lone first message under the label of a session that has gone further, as a sub-agent's prompt can be. */
+  opensAnotherConversation: boolean;
 }
 
 /** The way of a request: read it, decide on its cut, commit that to the store, and render the view. */
@@ -27,8 +35,17 @@ export async function assemble<Request>(engine: Engine, call: EngineCall<Request
       const deciding = decideCut(engine, reading);
       const sendable = await commit(engine, reading, deciding, tries);
       if (!sendable) continue;
-      const view = render<Request>(reading, sendable);
-      return { view, addedTools: reading.addedTools, lastClientNode, load: measureLoad(sendable.layout) };
+      const { addedTools, state, stored } = reading;
+      return {
+        view: render<Request>(reading, sendable),
+        addedTools,
+        lastClientNode,
+        load: measureLoad(sendable.layout),
+        asItCame: sendsAsItCame(state.mode),
+        isStored: stored.sessionHead !== undefined,
+        opensAnotherConversation:
+          isLoneMessage(transcript) && (stored.sessionHead ?? lastClientNode) !== lastClientNode,
+      };
     }
   }
   return call.kind === "side"

@@ -30,7 +30,8 @@ export async function noteClientCompaction({ store, warn }: Engine, reading: Rea
   if (unseen.length) await store.keepOriginals(session.name, unseen);
 
   const point = identifyPoint(call, record.model);
-  if (!point || !ancestor || call.client?.compaction !== "automatic") return;
+  // Under any other mode the agent was not sent the view that is measured here.
+  if (!point || !ancestor || state.mode !== "cut" || call.client?.compaction !== "automatic") return;
   const added = sum(transcript.messages.slice(ancestor.index + 1), ({ tokens }) => tokens);
   const tokens = Math.max(LOWEST_POINT, Math.round((layout.tokens - added) * record.calibration));
   if (tokens >= (state.compactsAt ?? Infinity)) return;

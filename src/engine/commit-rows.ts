@@ -50,9 +50,11 @@ export function rowsToCommit(reading: Reading, decision: Decision): Commit {
   const cut = made?.cut ?? inherited;
   const storedCut = stored.unstored?.cut ? undefined : inherited;
   const continues =
-    cut?.compaction === storedCut?.compaction && storedCut?.edits.every((edit, index) => edit === cut?.edits[index]);
+    cut?.compaction === storedCut?.compaction &&
+    cut?.pinned === storedCut?.pinned &&
+    storedCut?.edits.every((edit, index) => edit === cut?.edits[index]);
   return {
-    session: describeSession({ id: session.name, format, transcript, envelope, at: record.at }),
+    session: describeSession({ id: session.name, format, transcript, envelope, at: record.at, client: call.client }),
     formerId: stored.sessionHead ? undefined : session.formerName,
     nodes,
     originals: [...unheld.map((original) => describeOriginal(original, record.at)), ...originals],
@@ -68,7 +70,7 @@ export function rowsToCommit(reading: Reading, decision: Decision): Commit {
     record,
     ancestorNode: ancestor && (graft?.nodes[ancestor.index] ?? messages[ancestor.index]?.node),
     assumes: {
-      record: isRetry ? ancestor?.record : undefined,
+      record: isRetry ? stored.ancestor?.record : undefined,
       node: messages[held - 1]?.node ?? stored.sessionFrame,
       cut: storedCut?.id,
     },

@@ -24,7 +24,7 @@ export async function commit(
     if (reading.lookUpFault) throw reading.lookUpFault.error;
     if (reading.kind === "side") {
       const compacts = reading.call.client?.compaction || reading.state.transcript.conversation.asksCompaction;
-      if (compacts) await noteClientCompaction(engine, reading);
+      if (compacts && reading.state.mode !== "bypass") await noteClientCompaction(engine, reading);
       return decision;
     }
     if (await engine.store.commit(explainBadJson(() => rowsToCommit(reading, decision)))) {

@@ -48,6 +48,10 @@ export async function decideCut({ store, config, narrator }: Engine, reading: Re
       const seen = await store.readFirstSeen(nodes);
       return nodes.map((node, index) => seen.get(node) ?? writtenAt(index));
     },
-    narrate: (tailStart, focus) => narrator.narrate({ transcript, tailStart, focus, config, signal: call.signal }),
+    // A summary model costs money, which a cut that is only imagined is not worth.
+    narrate:
+      state.mode === "watch"
+        ? undefined
+        : (tailStart, focus) => narrator.narrate({ transcript, tailStart, focus, config, signal: call.signal }),
   });
 }

@@ -66,6 +66,8 @@ export interface EngineCall<Request = unknown> extends AssembleOptions<Request, 
     /** The request in the neutral model. The relay has read it to tell its kind. */
     conversation: Conversation;
     run?: string;
+    /** The agent was given the recall tools over MCP, so none are added. */
+    toolsOverMcp?: boolean;
     rounds?: RunningRounds;
     /** What the provider's refusal showed to be wrong. */
     correction?: Correction;

@@ -10,7 +10,7 @@ export async function observeUsage(
 ): Promise<void> {
   const { id, sessionId, model, at, stats } = view;
   const usage = wholeCounts(reported);
-  if (!usage.promptTokens) return;
+  if (!usage.promptTokens || (stats.mode === "off" && engine.config.mode === "off")) return;
   const calibration = calibrate({ estimated: stats.tokensAfter / stats.calibration, reported: usage.promptTokens });
   try {
     await engine.store.observe({ sessionId, bill: { view: side ? undefined : id, model, at, ...usage }, calibration });

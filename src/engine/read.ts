@@ -1,4 +1,5 @@
 import { readRequest } from "../formats/index.ts";
+import { chooseMode, sendsAsItCame } from "../policy/mode.ts";
 import type { AddedTools } from "../policy/record.ts";
 import { assessRequest, type RequestState } from "../policy/request-state.ts";
 import type { StoredState } from "../store/store.ts";
@@ -58,17 +59,25 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
   const { history, stored, graft } = found;
   const session: Followed["session"] = found.session;
   const lookUpFault = "lookUpFault" in found ? found.lookUpFault : undefined;
+  // Unrelated conversations often open alike, so one with no reply yet is not bound by what its like was sent with.
+  const before = history.transcript.newestTurn ? stored.ancestor?.record : undefined;
+  // A refusal with the store lost may be of a session that has had cuts, and a caller of `compress` wants its result.
+  const mustEdit = (lookUpFault && relayed?.correction) || (call.kind === "compress" && !relayed);
+  const wanted = chooseMode(config, stored.controls, before);
+  const mode = mustEdit && sendsAsItCame(wanted) ? "cut" : wanted;
   // With the store lost, a conversation cannot be told to have had the tools, and a recall would find nothing.
-  const mayAddTools = relayed && !lookUpFault;
+  const mayAddTools = relayed && !lookUpFault && !sendsAsItCame(mode);
   const addedTools =
     relayed?.rounds?.addedTools ??
-    (mayAddTools ? chooseAddedTools({ history, stored, config, run: relayed.run }) : undefined);
+    (mayAddTools ? chooseAddedTools({ history, stored, config, overMcp: relayed.toolsOverMcp }) : undefined);
   const { request, transcript } = addRecallTools(history, addedTools, relayed?.rounds);
   const { conversation } = transcript;
-  const tools = recallToolsAmong(conversation.toolNames) ?? (wayIn === "library" ? PLAIN_TOOLS : undefined);
+  const wouldAddTools = mode === "watch" && conversation.toolNames.length > 0;
+  const tools =
+    recallToolsAmong(conversation.toolNames) ?? (wayIn === "library" || wouldAddTools ? PLAIN_TOOLS : undefined);
   return {
     call,
-    kind: !transcript.messages.length || conversation.asksCompaction ? "side" : call.kind,
+    kind: !transcript.messages.length || conversation.asksCompaction || mode === "bypass" ? "side" : call.kind,
     request,
     addedTools,
     session,
@@ -81,6 +90,7 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
       correction: relayed?.correction,
       now,
       ...stored,
+      mode,
       graft,
       adoptedName: session.adopted ? session.name : undefined,
       compactsAt: stored.learntPoint ?? identifyPoint(call, conversation.model)?.expected,

@@ -1,7 +1,9 @@
 import { codecFor, type MessageFormat } from "../formats/index.ts";
-import { isUntouched, type Layout, toRewrite } from "../policy/layout.ts";
+import { isUntouched, type Layout, layOut, toRewrite } from "../policy/layout.ts";
 import type { Decision } from "../policy/make-cut.ts";
-import { computeViewStats } from "../policy/stats.ts";
+import { sendsAsItCame } from "../policy/mode.ts";
+import type { RequestState } from "../policy/request-state.ts";
+import { computeViewStats, type ViewStats } from "../policy/stats.ts";
 import type { Conversation } from "../transcript/message.ts";
 import type { JsonObject } from "../util/json.ts";
 import { makeViewId } from "./commit-rows.ts";
@@ -11,16 +13,27 @@ import type { Reading } from "./read.ts";
 /** The view that a decision gives, in the request's own format. */
 export function render<Request>({ call, request, session, state }: Reading, decision: Decision): View<Request> {
   const { format } = call;
-  const { transcript } = state;
+  const { transcript, mode } = state;
+  const asItCame = sendsAsItCame(mode);
   return {
-    request: applyLayout(format, request, transcript.conversation, decision.layout) as Request,
+    request: (asItCame
+      ? call.request
+      : applyLayout(format, request, transcript.conversation, decision.layout)) as Request,
     sessionId: session.name,
-    stats: computeViewStats(state, decision),
+    stats: asItCame ? statsOfUntouched(state, decision) : computeViewStats(state, decision),
     id: makeViewId(session.name, transcript, decision.record),
     format,
     model: transcript.conversation.model,
     at: decision.record.at,
   };
+}
+
+function statsOfUntouched(state: RequestState, decision: Decision): ViewStats {
+  const layout = layOut(state.transcript, { edits: [] }, []);
+  const stats = computeViewStats(state, { layout, record: decision.record });
+  if (state.mode !== "watch") return stats;
+  const { cut, reason, tokensUncut, tokensAfter } = computeViewStats(state, decision);
+  return { ...stats, watched: { cut, reason, tokensUncut, tokensAfter } };
 }
 
 export function applyLayout(

@@ -25,7 +25,7 @@ export function carryCut(cut: Cut, transcript: Transcript, record: RequestRecord
   if (cut.compaction && !compaction) return undefined;
   if (!shift && compaction === cut.compaction) return cut;
   const edits = cut.edits.map((edit) => ({ ...edit, message: edit.message + shift }));
-  return sealCut({ compaction, edits: edits.filter(({ message }) => message >= 0) });
+  return sealCut({ ...cut, compaction, edits: edits.filter(({ message }) => message >= 0) });
 }
 
 function carryCompaction(

@@ -14,6 +14,7 @@ export interface Cut extends Edits {
   id: string;
 }
 
-export function sealCut({ compaction, edits }: Edits): Cut {
-  return { id: hashText(JSON.stringify([compaction ?? null, edits])), compaction, edits };
+export function sealCut({ compaction, edits, pinned }: Edits): Cut {
+  const id = hashText(JSON.stringify([compaction ?? null, edits, ...(pinned ? [pinned] : [])]));
+  return { id, compaction, edits, pinned };
 }

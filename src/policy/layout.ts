@@ -13,7 +13,7 @@ export interface Layout extends Edits {
   tokens: number;
 }
 
-export function layOut(transcript: Transcript, { compaction, edits }: Edits, removedThinking: Range[]): Layout {
+export function layOut(transcript: Transcript, { compaction, edits, pinned }: Edits, removedThinking: Range[]): Layout {
   const { messages } = transcript;
   const kept = compaction
     ? [...compaction.survivors.flatMap((index) => messages[index] ?? []), ...messages.slice(compaction.tailStart)]
@@ -30,19 +30,24 @@ export function layOut(transcript: Transcript, { compaction, edits }: Edits, rem
   );
   const tokens =
     transcript.preamble.tokens +
-    estimateTokens(compaction?.summary ?? "") +
+    estimateTokens(openingText({ compaction, pinned }) ?? "") +
     sum(kept, (message) => message.tokens + (withoutThinking.has(message) ? 0 : message.thinkingTokens)) -
     sum(edited, ([original, edit]) => tokensSavedBy(original, edit));
-  return { compaction, edits, kept, edited, withoutThinking, tokens };
+  return { compaction, edits, pinned, kept, edited, withoutThinking, tokens };
+}
+
+/** What leantail itself puts at the start of a view: the summary, and any pinned text. */
+export function openingText({ compaction, pinned }: Omit<Edits, "edits">): string | undefined {
+  return compaction && pinned ? `${compaction.summary}\n\n${pinned}` : (compaction?.summary ?? pinned);
 }
 
 export const tokensSavedBy = (original: Original, edit: Edit): number => original.tokens - estimateTokens(edit.text);
 
-export function isUntouched({ compaction, edited, withoutThinking }: Layout): boolean {
-  return !compaction && !edited.size && !withoutThinking.size;
+export function isUntouched({ compaction, pinned, edited, withoutThinking }: Layout): boolean {
+  return !compaction && !pinned && !edited.size && !withoutThinking.size;
 }
 
-export function toRewrite({ compaction, kept, edited, withoutThinking }: Layout): Rewrite {
+export function toRewrite({ compaction, pinned, kept, edited, withoutThinking }: Layout): Rewrite {
   const changes = new Map<Original, PartEdit>();
   const change = (original: Original, fields: Omit<PartEdit, "part">) =>
     changes.set(original, { ...changes.get(original), ...fields, part: original.part });
@@ -54,7 +59,7 @@ export function toRewrite({ compaction, kept, edited, withoutThinking }: Layout)
     if (isArgument && text && result) change(result, { append: text });
   }
   return {
-    summary: compaction?.summary,
+    summary: openingText({ compaction, pinned }),
     kept: kept.map((message) => ({
       message: message.source,
       edits: message.originals.map((original) => changes.get(original)).filter((edit) => edit !== undefined),

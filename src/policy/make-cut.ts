@@ -43,7 +43,7 @@ export function makeCut(
   const inherited = settings.settings === state.record.settings ? state.cut : undefined;
   const layout = shrink(inputs, layOutNewCut(state, inherited ?? { edits: [] }), reason);
   const cut = sealCut(layout);
-  const record = { ...state.record, ...settings, rent: 0 };
+  const record = { ...state.record, ...settings, controls: state.controls, rent: 0 };
 
   const same = cut.id === (state.cut ?? sealCut({ edits: [] })).id && reason !== "history";
   // The first binding model to see an edited history takes the old thinking out, and that is a cut too.
@@ -77,6 +77,12 @@ function summarisedWords(
 
 function shrink(inputs: CutInputs, start: Layout, reason: CutReason): Layout {
   const { config, limits, transcript } = inputs;
+  if (reason === "off") {
+    const restored = layOutNewCut(inputs, { edits: [] });
+    return restored.tokens > limits.window || isOverMediaBudget(inputs, restored) ? start : restored;
+  }
+  // A change of pins alone takes nothing more out, so the cache survives if the view held their text already.
+  if (reason === "pin" && start.tokens < limits.threshold) return start;
   const best = evictOrCompact(inputs, start, reason);
   const mayEdit = (config.eviction.enabled || config.compression.enabled) && !transcript.conversation.noEviction;
   if (!mayEdit) return best;

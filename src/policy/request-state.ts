@@ -7,9 +7,11 @@ import { type WorkingSet, workingSet } from "../working-set/working-set.ts";
 import { type Budgets, budgetsFor } from "./budgets.ts";
 import { carryCut } from "./carry-cut.ts";
 import { thresholdBelow } from "./client-threshold.ts";
-import type { Cut, Edits } from "./cut.ts";
+import type { Cut, Edit, Edits } from "./cut.ts";
 import { type Layout, layOut } from "./layout.ts";
 import { type Limits, limitsFor } from "./limits.ts";
+import { type Controls, hashControls, type Mode, withoutImaginedCut } from "./mode.ts";
+import { findPinned, type Pinned, pinBudget, writePins } from "./pins.ts";
 import type { AddedTools, Ancestor, Correction, RequestRecord } from "./record.ts";
 import { trackRewrites } from "./rewrites.ts";
 import { allThinking, hashThinking, inheritStaleThinking, removedThinking } from "./thinking.ts";
@@ -26,6 +28,10 @@ export interface RequestState {
   budgets: Budgets;
   limits: Limits;
   working: WorkingSet;
+  mode: Mode;
+  /** A hash of the session's controls as they are now. The record has those that its cut obeys. */
+  controls?: string;
+  pinned: Pinned;
   /** What stays of each result that carries the user's words or a mode in a frame. */
   framedText(): Map<Original, KeptText>;
   ancestor?: Ancestor;
@@ -59,15 +65,22 @@ export function assessRequest(options: {
   /** The session's name, where a later request could not tell it from the history. */
   adoptedName?: string;
   compactsAt?: number;
+  mode?: Mode;
+  controls?: Controls;
   now: number;
 }): RequestState {
-  const { transcript, config, tools, addedTools, correction, ancestor, sessionHead, graft, compactsAt, now } = options;
+  const { transcript, config, tools, addedTools, correction, sessionHead, graft, compactsAt, now } = options;
+  const { mode = "cut", controls } = options;
+  const current = describeSettings(options);
+  const ancestor =
+    options.ancestor?.record.watched && mode !== "watch"
+      ? withoutImaginedCut(options.ancestor, current)
+      : options.ancestor;
   const { conversation, messages, turnStarts } = transcript;
   const before = ancestor?.record;
   const model = modelProfile(conversation.model, config, conversation.cache);
   const sameModel = before?.model === conversation.model ? before : undefined;
   const bound = Boolean(before?.bound || correction?.bound || model.bindsThinking) && !conversation.keepsThinking;
-  const current = describeSettings(options);
   const { rewrote, tracked } = trackRewrites(transcript, ancestor);
   const record: RequestRecord = {
     cut: before?.cut,
@@ -96,14 +109,20 @@ export function assessRequest(options: {
     toldAside: before?.toldAside,
     summarised: before?.summarised,
     session: options.adoptedName,
+    controls: before?.controls,
+    watched: mode === "watch" || undefined,
   };
   const cut = ancestor?.cut && (graft || record.shift) ? carryCut(ancestor.cut, transcript, record) : ancestor?.cut;
   const unseenTurns = turnStarts.filter((start) => start > (ancestor?.index ?? 0)).length;
+  const applied = applySettings({ transcript, config, record, compactsAt });
   return {
     transcript,
     tools,
     model,
-    ...applySettings({ transcript, config, record, compactsAt }),
+    ...applied,
+    mode,
+    controls: hashControls(mode, controls),
+    pinned: findPinned(transcript, controls?.pins ?? [], pinBudget(applied.budgets.thresholdTokens)),
     ancestor,
     cut,
     layout: layOut(transcript, cut ?? { edits: [] }, removedThinking(transcript, record)),
@@ -144,6 +163,14 @@ export function applySettings({
 }
 
 /** The view that a new cut with these edits would give. */
-export function layOutNewCut({ transcript, record }: RequestState, edits: Edits): Layout {
-  return layOut(transcript, edits, record.bound ? allThinking(transcript) : removedThinking(transcript, record));
+export function layOutNewCut({ transcript, record, pinned, limits }: RequestState, given: Edits): Layout {
+  const removed = record.bound ? allThinking(transcript) : removedThinking(transcript, record);
+  const isPinned = ({ message, slot }: Edit) => {
+    const original = transcript.messages[message]?.originals[slot];
+    return original !== undefined && pinned.originals.has(original);
+  };
+  const edits = pinned.originals.size ? given.edits.filter((edit) => !isPinned(edit)) : given.edits;
+  const layout = layOut(transcript, { compaction: given.compaction, edits }, removed);
+  const text = writePins(pinned, layout, limits.room / 2);
+  return text ? layOut(transcript, { ...layout, pinned: text }, removed) : layout;
 }

@@ -27,7 +27,7 @@ export function stalePayloads(state: RequestState, layout: Layout): Payload[] {
 
   return flatMap(originalsIn(layout.kept), (original) => {
     const payload = payloadAt(original, layout);
-    if (!payload) return [];
+    if (!payload || state.pinned.originals.has(original)) return [];
     const { call, message, part } = original;
     // An argument's notice is written into its result, so that is the message which must be free to edit.
     const host = part.kind === "argument" ? call?.results[0] : original;

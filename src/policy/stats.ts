@@ -27,10 +27,14 @@ export interface ViewStats {
   /** Reported tokens for each estimated one. */
   calibration: number;
   budgets: Budgets;
+  /** Set where leantail does not cut this session. */
+  mode?: "watch" | "off";
+  /** In watch mode, what it would have done. */
+  watched?: Pick<ViewStats, "cut" | "reason" | "tokensUncut" | "tokensAfter">;
 }
 
 export function computeViewStats(
-  { transcript, budgets, layout: inherited }: RequestState,
+  { transcript, budgets, mode, layout: inherited }: RequestState,
   { layout, record, made }: Decision,
 ): ViewStats {
   const scale = (tokens: number) => Math.round(tokens * record.calibration);
@@ -56,5 +60,6 @@ export function computeViewStats(
     compressionDelay: { tokens: tokensEvicted, turns: saved && Math.round((10 * saved) / pace) / 10 },
     calibration: record.calibration,
     budgets,
+    ...(mode !== "cut" && { mode: mode === "watch" ? mode : "off" }),
   };
 }

@@ -31,6 +31,23 @@ export const editsSchema = z.object({
   compaction: compactionSchema.optional(),
   /** In the order made. A later edit of an original replaces an earlier one. */
   edits: z.array(editSchema),
+  /** The pinned text that the view would otherwise lack. It follows the summary. */
+  pinned: text.optional(),
+});
+
+export const pinSchema = z.object({
+  /** A file's path, a handle, or the note itself. */
+  what: text,
+  kind: z.enum(["file", "handle", "note"]),
+  text,
+  /** The originals that hold this text. While a view has them all, it needs no copy. */
+  hashes: z.array(hash),
+});
+
+export const controlsSchema = z.object({
+  /** Unset where the settings decide. */
+  mode: z.enum(["cut", "off"]).optional(),
+  pins: z.array(pinSchema),
 });
 
 export const rangeSchema = z.tuple([count, count]);
@@ -95,6 +112,10 @@ export const requestRecordSchema = z.object({
   summarised: z.object({ opening: hash, rest: hash }).optional(),
   /** The session's name, where it has no label and a rewritten history would give another. */
   session: text.optional(),
+  /** A hash of the session's controls, as its cut obeys them. */
+  controls: hash.optional(),
+  /** The request went out as it came, so its cut is only imagined. */
+  watched: flag,
 });
 
 export const layersSchema = z.partialRecord(z.enum(LAYERS), z.number());
@@ -116,6 +137,10 @@ export const viewFiguresSchema = z.object({
   compactsAt: z.number().optional(),
   /** The client rewrites its history, and no cut would pay, so it went out as it came. */
   aside: flag,
+  /** The whole request went out. `sent` and `cut` say what leantail would have done. */
+  watched: flag,
+  /** How many turns the two hold, in a watched call. */
+  turns: z.object({ whole: count, sent: count }).optional(),
   /** What is new since the request before. */
   added: z.number(),
   /** The cache of the request before was still alive, so the whole history would have hit it. */

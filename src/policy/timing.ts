@@ -25,6 +25,8 @@ export const CUT_REASONS = [
   "agent",
   "media",
   "oversize",
+  "off",
+  "pin",
 ] as const;
 export type CutReason = (typeof CUT_REASONS)[number];
 
@@ -57,12 +59,15 @@ export function whenToCut(
     return because("media");
   const overflows = layout.tokens > limits.window;
   if (record.bound && transcript.conversation.manualThinking && !userJustSpoke && !overflows) return wait;
-  if (record.settings !== describeSettings(state).settings) return because("settings");
+  const isOff = state.mode === "off";
+  if (!isOff && record.settings !== describeSettings(state).settings) return because("settings");
   // Where the last cut could not fit the window even without the newest turn, another would do no better.
   const newest = sum(messagesOfTurn(transcript, transcript.newestTurn), ({ tokens }) => tokens);
   if (overflows && !(record.stuck && before?.model === record.model && layout.tokens - newest > limits.window))
     return because("overflow");
+  if (state.controls !== record.controls) return because(isOff ? "off" : "pin");
   const sameModel = before?.model === record.model;
+  if (isOff) return wait;
   if (isRetry && sameModel) return wait;
 
   const after = estimateAfterCut(state);

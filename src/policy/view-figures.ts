@@ -5,7 +5,7 @@ import { isRecallTool } from "../transcript/tool-kinds.ts";
 import { type Original, originalsIn, type ToolCall, type TranscriptMessage } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import { clip } from "../util/text.ts";
-import type { Layout } from "./layout.ts";
+import { type Layout, openingText } from "./layout.ts";
 import type { Decision } from "./make-cut.ts";
 import type { RequestState } from "./request-state.ts";
 import { isSteppingAside } from "./rewrites.ts";
@@ -30,6 +30,8 @@ export const sumLayers = (layers: Layers): number => sum(Object.values(layers), 
 
 const isPayload = ({ part }: Original) => part.kind === "result" || part.kind === "argument" || part.kind === "media";
 const isRecall = ({ part }: ToolCall) => isRecallTool(part.tool);
+
+const countTurns = (messages: TranscriptMessage[]) => new Set(messages.map(({ turn }) => turn)).size;
 
 function sizeIn({ edited }: Layout, original: Original): number {
   const edit = edited.get(original);
@@ -82,11 +84,13 @@ export function measureView(state: RequestState, { layout, record, made }: Decis
       stats.tokensAfter,
       layout.kept,
       (original) => sizeIn(layout, original),
-      estimateTokens(layout.compaction?.summary ?? ""),
+      estimateTokens(openingText(layout) ?? ""),
     ),
     threshold: stats.budgets.thresholdTokens,
     compactsAt: state.compactsAt,
     aside: isSteppingAside(record, layout) || undefined,
+    watched: record.watched,
+    turns: record.watched && { whole: countTurns(transcript.messages), sent: countTurns(layout.kept) },
     added: scale(sum(added, ({ tokens, thinkingTokens }) => tokens + thinkingTokens)),
     warm: (sameCache && record.at - before.at <= model.cacheTtlMs) || undefined,
     afterCut: made || before?.unsent ? true : undefined,

@@ -1,67 +1,93 @@
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { z } from "zod";
-import { makeHome, runningProxyPath } from "../config/home.ts";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { get } from "node:http";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { home, makeHome, runningProxyPath, runningServicePath, runPathIn } from "../config/home.ts";
 import { errorMessage } from "../util/errors.ts";
-import { asObject, asString, tryParse } from "../util/json.ts";
+import { asObject, asString, type JsonObject, tryParse } from "../util/json.ts";
 
-// How `leantail run` and `leantail dashboard` find a `leantail serve`: a file in LEANTAIL_HOME, which a killed proxy may have left behind.
+// How commands and hooks find a running proxy: a file in LEANTAIL_HOME, which a killed proxy may have left behind.
+// Hooks load this on every turn, so it imports no library, and avoids `fetch`, which is slow to load.
 
-const announcement = z.object({
-  url: z.string(),
-  instance: z.string(),
+export interface Announcement {
+  url: string;
+  instance: string;
   /** Opens its dashboard. */
-  ownerToken: z.string(),
+  ownerToken: string;
   /** Its store's file. Unset where `leantail run` cannot share it: the store is no file, or it asks for tokens. */
-  store: z.string().optional(),
+  store?: string;
   /** Its `--upstream` is on another machine, which must not be sent the login of an agent that never named it. */
-  redirects: z.boolean(),
-});
-export type Announcement = z.output<typeof announcement>;
+  redirects?: boolean;
+  pid?: number;
+  /** For the service: what it runs. */
+  version?: string;
+  build?: string;
+  /** For a run: its agent, and where that was started. */
+  agent?: string;
+  folder?: string;
+}
 
-const PROBE_MS = 2000;
+const ANSWER_MS = 2000;
 
 /** Returns a function that takes the announcement back. */
-export function announce(ours: Announcement, log: (message: string) => void): () => void {
-  const file = runningProxyPath();
+export function announce(ours: Announcement, log: (message: string) => void, file = runningProxyPath()): () => void {
   try {
     makeHome();
     // A file that is there already would keep its mode.
     rmSync(file, { force: true });
-    writeFileSync(file, JSON.stringify(ours), { mode: 0o600 });
+    writeFileSync(file, JSON.stringify({ ...ours, pid: process.pid }), { mode: 0o600 });
   } catch (error) {
-    log(`"leantail run" and "leantail dashboard" will not find this proxy: ${errorMessage(error)}`);
+    log(`other commands will not find this proxy: ${errorMessage(error)}`);
   }
   return () => {
-    if (announced()?.instance === ours.instance) rmSync(file, { force: true });
+    if (readAnnouncement(file)?.instance === ours.instance) rmSync(file, { force: true });
   };
 }
 
-function announced(): Announcement | undefined {
+export function readAnnouncement(file: string): Announcement | undefined {
   try {
-    return announcement.parse(JSON.parse(readFileSync(runningProxyPath(), "utf8")));
+    const known: Announcement = JSON.parse(readFileSync(file, "utf8"));
+    return known.url && known.instance ? known : undefined;
   } catch {
     return undefined;
   }
 }
 
-export async function findRunningProxy(): Promise<Announcement | undefined> {
-  const known = announced();
-  if (!known) return undefined;
-  const health = await fetch(`${known.url}/healthz`, { signal: AbortSignal.timeout(PROBE_MS) })
-    .then((reply) => reply.json())
-    .catch(() => undefined);
-  return asObject(health).instance === known.instance ? known : undefined;
+/** What a proxy on this machine answers at a path. Undefined where nothing answers in time. */
+export function askProxy(
+  { url, ownerToken }: { url: string; ownerToken?: string },
+  path: string,
+  method = "GET",
+): Promise<JsonObject | undefined> {
+  return new Promise<string>((resolve, reject) => {
+    const headers = ownerToken ? { "x-leantail-token": ownerToken } : {};
+    const options = { method, headers, agent: false, signal: AbortSignal.timeout(ANSWER_MS) };
+    get(url + path, options, (reply) => resolve(text(reply))).on("error", reject);
+  }).then(
+    (body) => asObject(tryParse(body)),
+    () => undefined,
+  );
 }
 
-/** Has a running proxy drop what it remembers of sessions, as it does not see what another process deletes. */
-export async function tellProxyOfForgetting(): Promise<void> {
-  const running = await findRunningProxy();
-  if (!running) return;
-  await fetch(`${running.url}/forgotten`, { method: "POST", headers: { "x-leantail-token": running.ownerToken } });
+export async function findRunningProxy(file = runningProxyPath()): Promise<Announcement | undefined> {
+  const known = readAnnouncement(file);
+  // The token is not sent until the port is known to be that proxy's still.
+  return known && (await askProxy({ url: known.url }, "/healthz"))?.instance === known.instance ? known : undefined;
+}
+
+export async function findLiveRuns(): Promise<Announcement[]> {
+  const folders = existsSync(home()) ? readdirSync(home()).filter((name) => name.startsWith("run-")) : [];
+  const runs = await Promise.all(folders.map((name) => findRunningProxy(runPathIn(join(home(), name)))));
+  return runs.filter((run) => run !== undefined);
+}
+
+/** Has each running proxy drop what it remembers of sessions, as it does not see what another process deletes. */
+export async function tellProxiesOfForgetting(): Promise<void> {
+  const running = [await findRunningProxy(), await findRunningProxy(runningServicePath()), ...(await findLiveRuns())];
+  for (const { url, ownerToken } of running.filter((one) => one !== undefined))
+    await fetch(`${url}/forgotten`, { method: "POST", headers: { "x-leantail-token": ownerToken } });
 }
 
 /** A running proxy's `--upstream`. It is not in the announcement, as a URL may hold a password. */
-export async function askForUpstream({ url, ownerToken }: Announcement): Promise<string | undefined> {
-  const reply = await fetch(`${url}/upstream`, { headers: { "x-leantail-token": ownerToken } });
-  return asString(asObject(tryParse(await reply.text())).upstream) || undefined;
-}
+export const askForUpstream = async (running: Announcement): Promise<string | undefined> =>
+  asString((await askProxy(running, "/upstream"))?.upstream) || undefined;

@@ -1,6 +1,6 @@
 import type { HttpBindings } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
-import { Hono } from "hono";
+import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { createDashboard } from "../dashboard/routes.ts";
 import type { RelayContext } from "../relay/context.ts";
@@ -12,6 +12,7 @@ import { HttpError } from "../util/errors.ts";
 import { bodyLimit as limitOnBodies } from "../util/limits.ts";
 import { type Access, identifyTenant, refuseWebPages, tenantOfToken, tokenIn } from "./access.ts";
 import { BodyRoom } from "./body-room.ts";
+import type { CutNotices } from "./cut-notices.ts";
 import type { JobRunner } from "./jobs.ts";
 import type { Metrics } from "./metrics.ts";
 import { readClientRequest, writeReply } from "./node-http.ts";
@@ -25,6 +26,8 @@ export interface AppOptions {
   runner: JobRunner;
   access: Access;
   metrics: Metrics;
+  notices: CutNotices;
+  activity: { lastCallAt: number };
   instance: string;
   /** False where it only shows the store, and relays nothing. */
   relays: boolean;
@@ -32,7 +35,13 @@ export interface AppOptions {
   notice?: string;
 }
 
-export function createApp({ context, runner, access, metrics, instance, relays, notice }: AppOptions) {
+export function createApp(options: AppOptions) {
+  const { context, runner, access, metrics, notices, activity, instance, relays, notice } = options;
+  const ownerOnly: MiddlewareHandler = ({ req }, next) => {
+    if (tenantOfToken(access, tokenIn(req.raw)) !== DEFAULT_TENANT)
+      throw new HttpError(403, "this is for the owner alone");
+    return next();
+  };
   const dashboard = createDashboard({
     notice,
     admit(request) {
@@ -62,10 +71,12 @@ export function createApp({ context, runner, access, metrics, instance, relays, 
       await runner.clearMemory();
       return c.body(null, 204);
     })
-    .get("/upstream", (c) => {
-      if (tenantOfToken(access, tokenIn(c.req.raw)) !== DEFAULT_TENANT)
-        throw new HttpError(403, "this is for the owner alone");
-      return c.json({ upstream: context.upstream });
+    .get("/upstream", ownerOnly, (c) => c.json({ upstream: context.upstream }))
+    .get("/activity", ownerOnly, (c) => c.json(activity))
+    .post("/signs/notices", ownerOnly, (c) => c.json({ lines: notices.take(c.req.query("session") ?? "") }))
+    .get("/signs/status", ownerOnly, async (c) => {
+      const asked = { sessionId: c.req.query("session") ?? "", watch: context.watch };
+      return c.json({ line: await runner.jobsFor(DEFAULT_TENANT, 0)("statusLine", asked) });
     })
     .get("/", (c) => c.redirect(`${new URL(c.req.url).pathname.replace(/\/$/, "")}/dashboard/`))
     .get("/dashboard", (c) => c.redirect("dashboard/"))
@@ -92,6 +103,7 @@ export function createApp({ context, runner, access, metrics, instance, relays, 
       const answer = async () => {
         if (!relays) throw new HttpError(404, 'this is only a dashboard; "leantail serve" starts the proxy');
         const tenant = identifyTenant(access, req.raw);
+        activity.lastCallAt = Date.now();
         return relay({ ...context, lease, runs, jobsFor: (bytes) => runner.jobsFor(tenant, bytes) }, request);
       };
       const reply = await answer().catch((error: unknown) => errorResponse(context.log, request, error));

@@ -1,4 +1,6 @@
 import type { Config } from "../config/schema.ts";
+import { describeInBrief } from "../controls/describe-status.ts";
+import { readSession } from "../controls/session-status.ts";
 import { DASHBOARD_JOBS } from "../dashboard/queries.ts";
 import type { Engine } from "../engine/engine.ts";
 import { ReadingMemory } from "../engine/memory.ts";
@@ -31,6 +33,11 @@ const PROXY_JOBS = {
   },
   statsForRun: async (engine: Pick<Engine, "store" | "config">, { run, since }: { run: string; since: number }) =>
     readStats(engine, { sessionId: await engine.store.sessionsOfRun(run), since }),
+  async statusLine({ store, config }: Engine, { sessionId, watch }: { sessionId: string; watch?: boolean }) {
+    const mode = watch ? "watch" : config.mode;
+    const session = await readSession({ store, config: { ...config, mode } }, sessionId).catch(() => undefined);
+    return describeInBrief(session?.status ?? { mode });
+  },
   openStore: ({ stores }: ProxyEngine) => stores.open(),
   expire: ({ stores }: ProxyEngine, retention: Config["retention"]) => stores.expire(retention),
   async clearMemory({ stores, memory }: ProxyEngine) {

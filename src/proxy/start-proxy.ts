@@ -13,12 +13,13 @@ import { onceInAWhile } from "../util/once-in-a-while.ts";
 import { formatCount } from "../util/text.ts";
 import { newToken } from "./access.ts";
 import { type AppOptions, createApp } from "./app.ts";
+import { CutNotices } from "./cut-notices.ts";
 import { createLocalRunner, type JobRunner, type RunProxyJob } from "./jobs.ts";
 import { createMetrics } from "./metrics.ts";
 import { createWorkerPool } from "./workers/worker-pool.ts";
 
 export interface ProxyOptions
-  extends Pick<RelayContext, "config" | "log" | "upstream" | "via" | "client">,
+  extends Pick<RelayContext, "config" | "log" | "upstream" | "via" | "describeAgent" | "watch" | "withoutMcp">,
     Partial<Pick<AppOptions, "relays" | "notice">> {
   /** A location is opened by worker threads, and has retention applied. A store that is open already is used on this thread. */
   store: string | Stores;
@@ -30,6 +31,8 @@ export interface ProxyOptions
   /** Off loopback it always does. */
   requireToken?: boolean;
   pingMs?: number;
+  /** When the proxy that this one replaces last relayed a request. */
+  lastCallAt?: number;
 }
 
 export interface RunningProxy {
@@ -38,6 +41,8 @@ export interface RunningProxy {
   instance: string;
   ownerToken: string;
   server: Server;
+  /** When it last relayed a request. 0 until it has. */
+  lastCallAt(): number;
   /** Runs a job for the default tenant. */
   runJob: RunProxyJob;
   /** Waits for running replies, unless told to end them `now`. */
@@ -47,6 +52,8 @@ export interface RunningProxy {
 export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   const { store, config, log, upstream, via, host = "127.0.0.1", port = 0, pingMs = PING_MS } = options;
   const [instance, ownerToken, metrics] = [randomUUID(), newToken(), createMetrics()];
+  const activity = { lastCallAt: options.lastCallAt ?? 0 };
+  const notices = new CutNotices();
   const tell = onceInAWhile(log);
   const warn = (message: string) => {
     metrics.countWarning();
@@ -58,6 +65,8 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       : createLocalRunner({ stores: store, config, log, warn });
   const onView = (sessionId: string, stats: ViewStats) => {
     metrics.countView(stats);
+    // The reply to a `compress` has told the user already.
+    if (stats.reason !== "compress") notices.add(sessionId, stats);
     const { cut, reason, tokensUncut, tokensAfter } = stats;
     if (cut !== "none")
       log(`${sessionId}: ${cut} (${reason}), ${formatCount(tokensUncut)} → ${formatCount(tokensAfter)} tokens`);
@@ -72,11 +81,15 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       upstream,
       via,
       pingMs,
-      client: options.client,
+      describeAgent: options.describeAgent,
+      watch: options.watch,
+      withoutMcp: options.withoutMcp,
     },
     runner,
     access: { requireToken: Boolean(options.requireToken) || !isLoopback(host), ownerToken, config },
     metrics,
+    notices,
+    activity,
     instance,
     relays: options.relays ?? true,
     notice: options.notice,
@@ -106,6 +119,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     instance,
     ownerToken,
     server,
+    lastCallAt: () => activity.lastCallAt,
     runJob,
     async close({ now } = {}) {
       const closed = once(server.close(), "close");

@@ -28,7 +28,7 @@ export function isSideRequest(route: Route, headers: Headers): boolean | "if it 
   if (route.kind === "side" || claude === "compaction" || claude === "auxiliary") return true;
   if (codex.request_kind === "compaction" || codex.thread_source === "thread_title") return true;
   // A coding agent offers tools in every turn. Another client may never offer any.
-  return route.run || headers.has("x-opencode-session-id") ? "if it has no tools" : false;
+  return route.run || route.agent || headers.has("x-opencode-session-id") ? "if it has no tools" : false;
 }
 
 /** The session that started this one, if it is a sub-agent's. */
@@ -38,6 +38,11 @@ export function readParentLabel(headers: Headers): string | undefined {
     ofClaude ?? headers.get("x-codex-parent-thread-id") ?? headers.get("x-opencode-parent-session-id") ?? undefined
   );
 }
+
+export const isSubAgent = (headers: Headers): boolean =>
+  readParentLabel(headers) !== undefined ||
+  headers.has("x-openai-subagent") ||
+  headers.get("x-claude-code-request-class") === "subagent";
 
 /** By a header that only each agent sends. The user agent proves nothing: others borrow Claude Code's. */
 const AGENT_HEADERS = {

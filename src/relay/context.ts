@@ -3,6 +3,7 @@ import type { Config } from "../config/schema.ts";
 import type { Usage } from "../formats/codec.ts";
 import type { ViewStats } from "../policy/stats.ts";
 import type { RunJob } from "./jobs/index.ts";
+import type { Route } from "./route.ts";
 
 export const PING_MS = 15_000;
 
@@ -40,12 +41,16 @@ export interface RelayContext {
   onRecall?(): void;
   lease?: Lease;
   runs?: RunWatcher;
-  /** Set where the proxy serves one agent, which `leantail run` has started. */
-  client?: Pick<Client, "agent" | "settings">;
+  /** What is known of the agent beyond its request, where `leantail run` or `leantail install` has connected it. */
+  describeAgent?(route: Route): Pick<Client, "agent" | "settings" | "folder"> | undefined;
+  /** Set where the agent of a run was not given the recall tools. */
+  withoutMcp?: boolean;
+  /** Watch mode, whatever the settings say. */
+  watch?: boolean;
   /** Where every request goes, whatever the settings say. */
   upstream?: string;
-  /** An agent's own base URLs, by name. A request picks among them, and can never name a host. */
-  via?: ReadonlyMap<string, string>;
+  /** An agent's own base URLs, by name. A request picks among them, and can never name another host. */
+  via?: { get(name: string): string | undefined };
   /** Set inside the client's own process: a request then goes through this, to the URL that it has. */
   fetch?: typeof fetch;
   /** How long a stream may wait on leantail before it is opened and pinged. */

@@ -2,7 +2,7 @@ import { errorMessage, HttpError } from "../util/errors.ts";
 import { bodyLimit } from "../util/limits.ts";
 import { sum } from "../util/lists.ts";
 import { isCompressed } from "./bodies.ts";
-import { describeClient, isSideRequest, readParentLabel, readSessionLabel } from "./client-hints.ts";
+import { describeClient, isSideRequest, isSubAgent, readParentLabel, readSessionLabel } from "./client-hints.ts";
 import type { ClientRequest, RelayContext } from "./context.ts";
 import { asHttpError } from "./errors.ts";
 import type { JobOptions, RunJob } from "./jobs/index.ts";
@@ -58,8 +58,11 @@ export async function prepareView(
     contentEncoding: headers.get("content-encoding"),
     sessionId: readSessionLabel(route, headers),
     run: route.run,
+    toolsOverMcp: Boolean(route.run) && !context.withoutMcp,
+    watch: context.watch,
+    isSubAgent: isSubAgent(headers),
     isSide: isSideRequest(route, headers),
-    client: { ...describeClient(headers), ...context.client },
+    client: { ...describeClient(headers), ...context.describeAgent?.(route) },
     ...followUp,
   };
   try {

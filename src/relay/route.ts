@@ -10,9 +10,11 @@ export interface Route {
   /** The path and query, less leantail's own prefix. */
   path: string;
   run?: string;
+  /** The agent for which `leantail install` wrote this URL. */
+  agent?: string;
   /** The label of a client that cannot send one in a header. */
   session?: string;
-  /** The name under which `leantail run` gave the proxy one of the agent's own base URLs. */
+  /** The name under which the proxy knows one of the agent's own base URLs. */
   via?: string;
 }
 
@@ -21,14 +23,14 @@ export const RUN_ID = "[\\w-]{16,64}";
 /** For a client that takes a base URL and no headers. */
 export const TOKEN_PREFIX = /^\/t\/(lt_[^/]*)/;
 
-const PREFIX = new RegExp(`^/r/(${RUN_ID})(?:/s/([\\w-]+))?(?:/via/([^/]+)|(/openai))?(?=/|$)`);
+const PREFIX = new RegExp(`^/(?:r/(${RUN_ID})|installed/([a-z]+))(?:/s/([\\w-]+))?(?:/via/([^/]+)|(/openai))?(?=/|$)`);
 // Gateways and subscription logins have paths of their own, so a route is known by how its path ends.
 const ROUTES = FORMATS.flatMap((format) => wireCodecFor(format).endpoint.routes.map((route) => ({ format, ...route })));
 
 export function matchRoute({ url, method, headers }: Pick<ClientRequest, "url" | "method" | "headers">): Route {
   const { pathname: whole, search } = new URL(url);
   const pathname = whole.replace(TOKEN_PREFIX, "");
-  const [prefix = "", run, session, via, openai] = PREFIX.exec(pathname) ?? [];
+  const [prefix = "", run, agent, session, via, openai] = PREFIX.exec(pathname) ?? [];
   // With a ChatGPT login, opencode skips any base URL that has `/v1` in it, so `/openai` stands for that.
   const rest = (openai ? "/v1" : "") + pathname.slice(prefix.length);
   const { format, kind } = ROUTES.find(({ path }) => path.test(rest)) ?? {};
@@ -37,6 +39,7 @@ export function matchRoute({ url, method, headers }: Pick<ClientRequest, "url" |
     kind: (method === "POST" && kind) || "other",
     path: rest + search,
     run,
+    agent,
     session,
     via: via && unescapeQuery(via),
   };

@@ -15,5 +15,7 @@ export const REASONS: Record<CutReason, string> = {
   idle: "the session had been idle",
   always: "eviction.timing is always",
   settings: "a setting changed",
+  off: "you turned leantail off for this session",
+  pin: "you changed what is pinned",
   history: "the last cut was lost, or its thinking was refused",
 };

@@ -19,6 +19,8 @@ export interface Savings {
   /** These two are for live sessions. */
   cacheHitRate?: number;
   recalls?: number;
+  /** Set where calls went out under watch mode: what leantail would have done to those. */
+  watched?: { calls: number; cuts: number; share: number; dollars: number };
   /** These two are for replays. The first is the share saved of what the agent sent, with its own compactions. */
   againstRecorded?: number;
   facts?: { needed: number; inView: number };
@@ -26,6 +28,7 @@ export interface Savings {
 
 export function computeSavings(stats: Stats): Savings {
   const { calls, cuts, billed, untouchedEstimate: untouched, savedEstimate, unpriced, cacheHitRate, recalls } = stats;
+  const { watched } = stats;
   return {
     calls,
     cuts: cuts.length,
@@ -35,6 +38,7 @@ export function computeSavings(stats: Stats): Savings {
     unpriced,
     cacheHitRate: billed.replies ? cacheHitRate : undefined,
     recalls,
+    watched: watched.calls ? { ...watched.wouldSave, calls: watched.calls, cuts: watched.cuts.length } : undefined,
   };
 }
 

@@ -7,6 +7,7 @@ import type { Bill, SentView } from "../store/rows.ts";
 import { groupBy, sum } from "../util/lists.ts";
 import { type Cost, priceUsage, untouchedUsage } from "./cost.ts";
 import { createDirectAgent } from "./direct-usage.ts";
+import { watchedUsage } from "./watched-usage.ts";
 
 /** Tokens that cuts took out of the view, each counted once. The largest come first. */
 export interface Removed {
@@ -53,6 +54,8 @@ export interface Stats {
   savedAgainstDirect: { tokens: number; dollars: number; share: number };
   /** The calls that went out uncut because the client rewrites its history, and no cut would have paid. */
   steppedAside: number;
+  /** The calls of watch mode, which went out as they came: what they were billed, and what leantail would have done. */
+  watched: { calls: number; cuts: CutMade[]; billed: Cost; estimate: Cost; wouldSave: Stats["savedEstimate"] };
   /** The models that the dollars leave out. */
   unpriced: string[];
 }
@@ -63,7 +66,9 @@ export interface Figures {
   bills: Bill[];
 }
 
-type Counted = Omit<Stats, "cacheHitRate" | "savedEstimate" | "savedAgainstDirect">;
+type Counted = Omit<Stats, "cacheHitRate" | "savedEstimate" | "savedAgainstDirect" | "watched"> & {
+  watched: Omit<Stats["watched"], "wouldSave">;
+};
 
 function addCosts(costs: Cost[]): Cost {
   const total = (key: keyof Cost) => sum(costs, (cost) => cost[key]);
@@ -94,18 +99,19 @@ function sumRemovals(removals: Removal[], how: "evicted" | "summarised"): Remove
 }
 
 function withRatios(counted: Counted): Stats {
-  const { billed, untouchedEstimate: untouched, unpriced } = counted;
+  const { billed, untouchedEstimate: untouched, watched, unpriced } = counted;
   const measure = unpriced.length || !untouched.dollars ? "inputUnits" : "dollars";
-  const savedAgainst = (other: Cost) => ({
-    tokens: other.promptTokens - billed.promptTokens,
-    dollars: other.dollars - billed.dollars,
-    share: other[measure] ? 1 - billed[measure] / other[measure] : 0,
+  const savedAgainst = (other: Cost, ours: Cost = billed) => ({
+    tokens: other.promptTokens - ours.promptTokens,
+    dollars: other.dollars - ours.dollars,
+    share: other[measure] ? 1 - ours[measure] / other[measure] : 0,
   });
   return {
     ...counted,
     cacheHitRate: billed.cacheReadTokens / billed.promptTokens || 0,
     savedEstimate: savedAgainst(untouched),
     savedAgainstDirect: savedAgainst(counted.directEstimate),
+    watched: { ...watched, wouldSave: savedAgainst(watched.billed, watched.estimate) },
   };
 }
 
@@ -113,7 +119,8 @@ function withRatios(counted: Counted): Stats {
 export function tally(options: { sessionId: string; ledger: Figures; config: Config; since?: number }): Stats {
   const { sessionId, ledger, config, since = -Infinity } = options;
   const entries = new Map(ledger.views.map(({ id, entry }) => [id, entry]));
-  const views = ledger.views.map((view, index) => ({ ...view, turn: index + 1 })).filter(({ at }) => at >= since);
+  const calls = ledger.views.map((view, index) => ({ ...view, turn: index + 1 })).filter(({ at }) => at >= since);
+  const [views, watched] = [calls.filter(({ entry }) => !entry.watched), calls.filter(({ entry }) => entry.watched)];
   const bills = ledger.bills.filter(({ at }) => at >= since);
   const caches = ledger.bills.some(({ cacheReadTokens, cacheWriteTokens }) => cacheReadTokens || cacheWriteTokens);
   const sendDirectly = createDirectAgent();
@@ -122,21 +129,25 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
     .map((bill) => {
       const entry = entries.get(bill.view ?? "");
       const price = (usage: Usage) => priceUsage(usage, entry ?? bill, config);
-      const whole = entry ? untouchedUsage(bill, entry, caches) : bill;
-      const direct = entry ? sendDirectly(whole, entry) : [bill];
-      return { at: bill.at, billed: price(bill), untouched: price(whole), direct: direct.map(price) };
+      const real = entry?.watched ? undefined : entry;
+      const whole = real ? untouchedUsage(bill, real, caches) : bill;
+      const direct = real ? sendDirectly(whole, real) : [bill];
+      const imagined = entry?.watched ? price(watchedUsage(bill, entry)) : undefined;
+      return { at: bill.at, billed: price(bill), untouched: price(whole), direct: direct.map(price), imagined };
     })
     .filter(({ at }) => at >= since);
   const removals = views.flatMap(({ entry }) => entry.cut?.removed ?? []);
   const most = (key: "tokens" | "turns") => views.reduce((max, { entry }) => Math.max(max, entry.delay?.[key] ?? 0), 0);
-  return withRatios({
-    sessions: views.length ? 1 : 0,
-    calls: views.length,
-    cuts: views.flatMap(({ turn, at, entry: { cut, sent } }) => {
+  const listCuts = (among: typeof calls) =>
+    among.flatMap(({ turn, at, entry: { cut, sent } }) => {
       if (!cut) return [];
       const { kind, reason, tokensUncut: tokensBefore } = cut;
       return [{ sessionId, turn, at, kind, reason, tokensBefore, tokensAfter: sumLayers(sent) }];
-    }),
+    });
+  return withRatios({
+    sessions: calls.length ? 1 : 0,
+    calls: calls.length,
+    cuts: listCuts(views),
     evicted: sumRemovals(removals, "evicted"),
     summarised: sumRemovals(removals, "summarised"),
     compressionDelay: { tokens: most("tokens"), turns: most("turns") },
@@ -149,6 +160,12 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
       compactions: costs.filter(({ direct }) => direct.length > 1).length,
     },
     steppedAside: views.filter(({ entry }) => entry.aside).length,
+    watched: {
+      calls: watched.length,
+      cuts: listCuts(watched),
+      billed: addCosts(costs.flatMap(({ billed, imagined }) => (imagined ? billed : []))),
+      estimate: addCosts(costs.flatMap(({ imagined }) => imagined ?? [])),
+    },
     unpriced: [...new Set(bills.map(({ model }) => model))].filter((model) => !findPrices(model, config, 0)),
   });
 }
@@ -178,6 +195,12 @@ export function addStats(all: Stats[]): Stats {
       compactions: sum(all, (one) => one.directEstimate.compactions),
     },
     steppedAside: sum(all, (one) => one.steppedAside),
+    watched: {
+      calls: sum(all, (one) => one.watched.calls),
+      cuts: all.flatMap((one) => one.watched.cuts).sort((a, b) => a.at - b.at),
+      billed: addCosts(all.map((one) => one.watched.billed)),
+      estimate: addCosts(all.map((one) => one.watched.estimate)),
+    },
     unpriced: [...new Set(all.flatMap((one) => one.unpriced))],
   });
 }

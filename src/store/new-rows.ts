@@ -1,8 +1,10 @@
+import type { Client } from "../config/compaction-points.ts";
 import type { RequestEnvelope } from "../formats/envelope.ts";
 import type { MessageFormat } from "../formats/index.ts";
 import { withoutToolSecrets } from "../formats/shared/tool-secrets.ts";
 import { readActivity } from "../transcript/activity.ts";
 import { hashText } from "../transcript/hash.ts";
+import { findProjectFolder } from "../transcript/project-folder.ts";
 import { redact } from "../transcript/redact.ts";
 import { identifySpeaker } from "../transcript/speaker.ts";
 import { type Original, originalsIn, type Transcript } from "../transcript/transcript.ts";
@@ -54,8 +56,9 @@ export function describeSession(options: {
   transcript: Transcript;
   envelope: RequestEnvelope;
   at: number;
+  client?: Client;
 }): SessionState {
-  const { id, format, transcript, envelope, at } = options;
+  const { id, format, transcript, envelope, at, client } = options;
   const { number: messages = 0, node: head = "" } = transcript.messages.at(-1) ?? {};
   const { model } = transcript.conversation;
   return {
@@ -68,6 +71,8 @@ export function describeSession(options: {
     frame: envelope.hash,
     createdAt: at,
     updatedAt: at,
+    agent: client?.agent,
+    folder: client?.folder ?? findProjectFolder(transcript),
   };
 }
 

@@ -2,7 +2,7 @@ import type { Config } from "../config/schema.ts";
 import { LeantailError } from "../util/errors.ts";
 import { postgresDatabase } from "./postgres/postgres-database.ts";
 import { reindexInBackground } from "./reindex-in-background.ts";
-import type { Database } from "./sql/database.ts";
+import { type Database, sql } from "./sql/database.ts";
 import { type Expired, expire } from "./sql/expire.ts";
 import { sqlStore } from "./sql/sql-store.ts";
 import { sqliteDatabase } from "./sqlite/sqlite-database.ts";
@@ -14,6 +14,8 @@ export const DEFAULT_TENANT = "default";
 /** Every tenant's store, in one database. */
 export interface Stores extends Pick<Database, "name" | "size" | "reclaim" | "verify" | "close"> {
   of(tenant?: string): StoreWithMemory;
+  /** The tenants that have a session. */
+  tenants(): Promise<string[]>;
   /** Connects now, and rejects if it cannot. Otherwise the first use does, and each one after a fault. */
   open(): Promise<void>;
   expire(retention: Config["retention"], now?: number): Promise<Expired>;
@@ -57,6 +59,10 @@ export function storesAt(location: string, warn: (message: string) => void = () 
     },
     clearMemory() {
       for (const store of tenants.values()) store.clearMemory();
+    },
+    async tenants() {
+      const [rows] = await database.read([sql("SELECT DISTINCT tenant FROM sessions")]);
+      return (rows as { tenant: string }[]).map(({ tenant }) => tenant).sort();
     },
     open: async () => void (await database.read([])),
     expire: (retention, now = Date.now()) => expire(database, retention, now),

@@ -1,7 +1,13 @@
 import { z } from "zod";
 import { MESSAGE_FORMATS } from "../formats/index.ts";
 import { answerSchema, usageSchema } from "../formats/stored-schemas.ts";
-import { editsSchema, rangeSchema, requestRecordSchema, viewFiguresSchema } from "../policy/stored-schemas.ts";
+import {
+  controlsSchema,
+  editsSchema,
+  rangeSchema,
+  requestRecordSchema,
+  viewFiguresSchema,
+} from "../policy/stored-schemas.ts";
 import { count, hash, text, time } from "../util/field-schemas.ts";
 
 // What a store holds. The types in rows.ts are inferred from these schemas, and an import is checked against them.
@@ -40,6 +46,10 @@ export const sessionSchema = z.object({
   frame: hash,
   createdAt: time,
   updatedAt: time,
+  /** The command that starts its agent, and the folder that it works in. */
+  agent: text.optional(),
+  folder: text.optional(),
+  controls: controlsSchema.optional(),
 });
 
 export const cutSchema = z.object({ id: hash, extends: hash.optional(), ...editsSchema.shape });

@@ -1,4 +1,5 @@
 import type { Cut } from "../policy/cut.ts";
+import type { Controls } from "../policy/mode.ts";
 import type { Ancestor, RequestRecord } from "../policy/record.ts";
 import type {
   Bill,
@@ -100,6 +101,7 @@ export interface StoredState {
   sessionFrame?: string;
   /** Set where someone outside has asked for the session to be compacted. */
   compress?: { focus?: string };
+  controls?: Controls;
   rounds: HiddenRounds[];
   learntPoint?: number;
   /** What must be written for this session: it came from memory, or only another session holds it. */
@@ -181,6 +183,7 @@ export interface Store {
   readCut(id: string): Promise<Cut | undefined>;
   /** Has the session's next main request compact it. */
   flagCompress(options: { sessionId: string; focus?: string }): Promise<void>;
+  setControls(sessionId: string, controls: Controls): Promise<void>;
 
   dump(sessionId: string): Promise<SessionDump | undefined>;
   /** Adds what the store lacks, so a second time changes nothing. */

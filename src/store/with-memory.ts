@@ -15,7 +15,8 @@ const RECORD_BYTES = 1000;
 const EDIT_BYTES = 200;
 
 const sizeInBytes = (cut?: Cut) =>
-  2 * (cut?.compaction?.summary.length ?? 0) + sum(cut?.edits ?? [], ({ text }) => 2 * text.length + EDIT_BYTES);
+  2 * ((cut?.compaction?.summary.length ?? 0) + (cut?.pinned?.length ?? 0)) +
+  sum(cut?.edits ?? [], ({ text }) => 2 * text.length + EDIT_BYTES);
 
 export interface StoreWithMemory extends Store {
   /** The hidden rounds that this process has met, which are most likely all that `findStoredState` will give. */
@@ -87,7 +88,7 @@ export function withMemory(store: Store): StoreWithMemory {
       const nodes = [view.lastReplyNode ?? view.lastNode, view.lastNode];
       for (const node of inherited?.nodes ?? []) recent.delete(node);
       // Without its base, or each cut would keep all those before it alive.
-      const own = cut && { id: cut.id, compaction: cut.compaction, edits: cut.edits };
+      const own = cut && { id: cut.id, compaction: cut.compaction, edits: cut.edits, pinned: cut.pinned };
       for (const node of nodes) recent.set(node, { record, cut: own, contested, nodes });
       return true;
     },

@@ -1,6 +1,14 @@
 import { redact } from "./redact.ts";
 
-const FRAMES = ["history_summary", "user_message", "assistant_text", "tool_text", "host_text", "narrative"] as const;
+const FRAMES = [
+  "history_summary",
+  "user_message",
+  "assistant_text",
+  "tool_text",
+  "host_text",
+  "narrative",
+  "pinned_text",
+] as const;
 export type FrameTag = (typeof FRAMES)[number];
 
 const TAG = new RegExp(`<(?=[\\s/]*(?:${FRAMES.join("|")}|system-reminder))`, "gi");

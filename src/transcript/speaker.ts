@@ -1,5 +1,5 @@
-import { compressCommandIn } from "./compress-command.ts";
-import type { Original } from "./transcript.ts";
+import { commandIn } from "./commands.ts";
+import { type Original, originalsIn, type Transcript } from "./transcript.ts";
 
 /**
  * Who wrote a text in a user message. Agents put their own text there too: `context` is standing instruction, such as
@@ -17,7 +17,7 @@ const CONTEXT_OPENING = /^\s*(# AGENTS\.md instructions|Base directory for this 
 /** Undefined for anything but text in a user message. */
 export function identifySpeaker({ part, message }: Original): Speaker | undefined {
   if (part.kind !== "text" || message.role !== "user") return undefined;
-  if (compressCommandIn(part.text) || COMPRESS_ECHO.test(part.text)) return "notice";
+  if (commandIn(part.text) || COMPRESS_ECHO.test(part.text)) return "notice";
   if (CONTEXT_OPENING.test(part.text)) return "context";
   const tag = HOST_TAG.exec(part.text)?.[1];
   // The text is the user's if it opens with none of the agents' tags, or if that tag never closes. It is also the
@@ -26,6 +26,16 @@ export function identifySpeaker({ part, message }: Original): Speaker | undefine
     return "user";
   // The reminders that open a session hold the project's instructions.
   return CONTEXT_TAG.test(tag) || (tag.startsWith("system") && message.turn === 0) ? "context" : "notice";
+}
+
+/** Whether there is no reply yet, and nothing but the agent's own context before the newest text. */
+export function isLoneMessage({ messages, newestTurn }: Transcript): boolean {
+  return (
+    !newestTurn &&
+    !originalsIn(messages)
+      .slice(0, -1)
+      .some((original) => identifySpeaker(original) === "user")
+  );
 }
 
 function hasTextOutside(text: string, tag: string): boolean {

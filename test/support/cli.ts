@@ -6,7 +6,7 @@ export const CLI = join(import.meta.dirname, "../../dist/cli.js");
 
 /** The built command line, with a home of its own. */
 export function commandLine(home = scratchFolder(), script = CLI) {
-  const env = { PATH: process.env.PATH, HOME: home, LEANTAIL_HOME: home };
+  const env = { PATH: process.env.PATH, HOME: home, LEANTAIL_HOME: home, LEANTAIL_SYSTEM_ROOT: home };
   const run = (...args) =>
     new Promise((resolve) => {
       execFile(process.execPath, [script, ...args], { env, cwd: home, maxBuffer: 1e8 }, (error, stdout, stderr) =>

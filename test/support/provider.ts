@@ -67,6 +67,8 @@ export async function startProvider(options = {}) {
   const { url } = await listen(async (incoming, outgoing) => {
     const bytes = await buffer(incoming);
     const { pathname } = new URL(incoming.url, "http://provider");
+    // `leantail run` asks this of an upstream on loopback, to learn whether it is another leantail.
+    if (pathname === "/healthz") return outgoing.writeHead(404).end();
     const format = Object.keys(PATHS).find((name) => pathname.endsWith(PATHS[name].slice(3)));
     const plain = bytes[0] === 0x7b && bytes.at(-1) === 0x7d;
     const call = {

@@ -77,6 +77,23 @@ export function storeContract({ newLocation, versionOne, dumpText }) {
       expect((await agent.tool("session_search", { query: "It is 12:11" })).text).toContain("12:11");
     });
 
+    test("a pin and a mode that one instance sets are obeyed by another, and go with a dump", async () => {
+      const { agent, store } = await start({ sessionId: "s", config: {} });
+      const other = await beside(agent);
+      await agent.pad(30).compress();
+      await other.lean.pin({ sessionId: "s", what: `Mind ${AWKWARD}` });
+      const pinned = await agent.pad(1).send();
+      expect(textOf(pinned)).toContain("Mind NUL");
+      await agent.restart();
+      expect(agent.extends(await agent.pad(1).send(), pinned)).toBe(true);
+      await other.lean.off({ sessionId: "s" });
+      expect(summaryOf(await agent.pad(1).send())).toBeUndefined();
+      const copy = open(await newLocation());
+      await copy.of("ann").restore(await store.dump("s"));
+      expect(await copy.of("ann").sessions()).toMatchObject([{ controls: { mode: "off", pins: [{ kind: "note" }] } }]);
+      expect(await copy.tenants()).toEqual(["ann"]);
+    });
+
     test("a learnt compaction point is its tenant's own, and can be replaced and forgotten", async () => {
       const { stores, store } = await start();
       const point = { agent: "claude", model: AWKWARD, expected: 163_000 };

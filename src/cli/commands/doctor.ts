@@ -5,11 +5,11 @@ import { isKnownModel, modelProfile } from "../../config/models.ts";
 import { findPrices } from "../../config/prices.ts";
 import type { Config } from "../../config/schema.ts";
 import { checkAgents } from "../../doctor/check-agents.ts";
+import { checkRunning } from "../../doctor/check-running.ts";
 import { checkSettings } from "../../doctor/check-settings.ts";
 import { checkStore } from "../../doctor/check-store.ts";
 import type { Finding } from "../../doctor/finding.ts";
 import { budgetsFor } from "../../policy/budgets.ts";
-import { findRunningProxy } from "../../proxy/announce.ts";
 import { money } from "../../util/figures.ts";
 import { formatCount, plural } from "../../util/text.ts";
 import { jsonOption, storeOption, text } from "../options.ts";
@@ -25,16 +25,12 @@ export function addDoctor(program: Command): void {
     .action(async ({ model, store = defaultStore(), json }: { model: string; store?: string; json?: boolean }) => {
       const { env } = process;
       const { config, findings: ofSettings } = checkSettings(defaultConfigPath(), env);
-      const proxy = await findRunningProxy();
+      const where = { env, home: homedir(), cwd: process.cwd() };
       const findings: Finding[] = [
         ...ofSettings,
         ...(await checkStore(store, config)),
-        {
-          subject: "proxy",
-          status: "ok",
-          detail: proxy ? `running at ${proxy.url}` : 'none is running, and "leantail run" needs none',
-        },
-        ...checkAgents({ env, home: homedir(), cwd: process.cwd() }),
+        ...(await checkRunning(where)),
+        ...checkAgents(where),
       ];
       if (!isKnownModel(model, config)) {
         const fix = `leantail config set models.${model}.context_length TOKENS`;

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
-import { tellProxyOfForgetting } from "../../proxy/announce.ts";
+import { tellProxiesOfForgetting } from "../../proxy/announce.ts";
 import { withSubAgents } from "../../store/with-sub-agents.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { plural } from "../../util/text.ts";
+import { resolveLatest } from "../find-session.ts";
 import { type StoreOptions, storeOption, tenantOption } from "../options.ts";
 import { print } from "../output.ts";
 import { loadConfig, withStores } from "../with-engine.ts";
@@ -17,7 +18,7 @@ export function addForget(program: Command): void {
   program
     .command("forget")
     .description("delete sessions' text from the store and its index, and give the space back")
-    .argument("[sessions...]", "whole ids; each goes with its sub-agents")
+    .argument("[sessions...]", "whole ids, or latest; each goes with its sub-agents")
     .option("--all", "every session of the tenant")
     .option("--expired", "what the retention settings no longer keep, of every tenant")
     .option("--learnt", "the sizes at which agents were seen to compact by themselves")
@@ -44,17 +45,19 @@ export function addForget(program: Command): void {
           await store.forgetPoints();
           return print(`Forgot ${plural(length, "learnt compaction point")}.`);
         }
-        const stored = (await store.sessions()).map(({ id }) => id);
+        const sessions = await store.sessions();
+        const stored = sessions.map(({ id }) => id);
+        const named = given.map((id) => resolveLatest(sessions, id));
         // Once a session is gone, its id may be the start of another's.
-        const unknown = given.find((id) => !stored.includes(id));
+        const unknown = named.find((id) => !stored.includes(id));
         if (unknown !== undefined)
           throw new LeantailError(
             "not_found",
             `no session has the whole id "${unknown}"; "leantail sessions" lists them`,
           );
-        const ids = all ? stored : await withSubAgents(store, given);
+        const ids = all ? stored : await withSubAgents(store, named);
         await store.forget(ids);
         print(`Forgot ${all ? plural(ids.length, "session") : ids.join(", ")}.`);
-      }).then(tellProxyOfForgetting);
+      }).then(tellProxiesOfForgetting);
     });
 }

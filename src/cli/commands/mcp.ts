@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { type Command, Option } from "commander";
 import { runTool } from "../../recall/tools.ts";
 import { LeantailError } from "../../util/errors.ts";
+import { resolveLatest } from "../find-session.ts";
 import { type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
 import { withStore } from "../with-engine.ts";
 
@@ -22,9 +23,8 @@ export function addMcp(program: Command): void {
       const { createMcpServer } = await import("../../mcp/create-server.ts");
       const { StdioServerTransport } = await import("@modelcontextprotocol/server/stdio");
       await withStore({ ...where, creates: true }, async (store) => {
-        const server = createMcpServer((call) =>
-          runTool(store, { ...call, sessionId: session }, { everywhere: !session }),
-        );
+        const sessionId = session === "latest" ? resolveLatest(await store.sessions(), session) : session;
+        const server = createMcpServer((call) => runTool(store, { ...call, sessionId }, { everywhere: !session }));
         await server.connect(new StdioServerTransport());
         // The client ends this by closing stdin, and calls in flight are answered first.
         await once(process, "beforeExit");

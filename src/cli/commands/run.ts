@@ -1,6 +1,6 @@
 import { Argument, type Command } from "commander";
 import { AGENTS, type AgentName } from "../../agents/index.ts";
-import { appendToRunLog as log } from "../../agents/run-log.ts";
+import { appendToLog } from "../../config/append-to-log.ts";
 import { followConfigFile } from "../../config/config-file.ts";
 import { defaultConfigPath } from "../../config/home.ts";
 import type { Stats } from "../../stats/tally.ts";
@@ -16,18 +16,22 @@ export function addRun(program: Command): void {
     .description("run an agent through leantail, with the recall tools")
     .addArgument(new Argument("<agent>").choices(Object.keys(AGENTS)))
     .argument("[args...]", "passed to the agent; leantail's own options go before its name")
+    .option("--watch", "send every request as it came, and only estimate what would be saved")
     .addOption(upstreamOption())
     .addOption(storeOption())
     .passThroughOptions()
-    .action(async (name: AgentName, args: string[], options: { upstream?: string; store?: string }) => {
-      // Loading the settings prints any faults in them, which must happen before the agent takes over the terminal.
-      loadConfig();
-      const { runAgent } = await import("../../agents/run-agent.ts");
-      const config = followConfigFile(defaultConfigPath(), log);
-      const { code, stats } = await runAgent({ name, args, ...options, config, log, tell });
-      if (stats) tell(describe(stats));
-      process.exitCode = code;
-    });
+    .action(
+      async (name: AgentName, args: string[], options: { upstream?: string; store?: string; watch?: boolean }) => {
+        // Loading the settings prints any faults in them, which must happen before the agent takes over the terminal.
+        loadConfig();
+        const { runAgent } = await import("../../agents/run-agent.ts");
+        const log = appendToLog("run");
+        const config = followConfigFile(defaultConfigPath(), log);
+        const { code, stats } = await runAgent({ name, args, ...options, config, log, tell });
+        if (stats) tell(describe(stats));
+        process.exitCode = code;
+      },
+    );
 }
 
 function describe(stats: Stats): string {
@@ -35,6 +39,9 @@ function describe(stats: Stats): string {
   if (!calls) return "no model call went through leantail";
   if (!billed.replies) return `${plural(calls, "call")} went through leantail, and the provider reported no usage`;
   const start = `${plural(calls, "call")} sent ${short(billed.promptTokens)} tokens`;
+  const { watched } = stats;
+  if (watched.calls === calls)
+    return `${start} as they came; with ${plural(watched.cuts.length, "cut")}, they would have cost about ${lessOrMore(watched.wouldSave.share)}`;
   if (!cuts.length && savedEstimate.tokens <= 0) return `${start}, with nothing to cut yet`;
   if (directEstimate.compactions)
     return `${start} in place of ${short(directEstimate.promptTokens)}; net of the cache, they cost about ${lessOrMore(savedAgainstDirect.share)} against the agent's own ${plural(directEstimate.compactions, "compaction")}, and ${lessOrMore(savedEstimate.share)} against the whole history`;

@@ -1,24 +1,36 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { readStats } from "../../stats/read-stats.ts";
+import { addStats as addUp, type Stats } from "../../stats/tally.ts";
+import { LeantailError } from "../../util/errors.ts";
 import { utc } from "../../util/figures.ts";
 import { plural } from "../../util/text.ts";
-import { describeStats } from "../describe-stats.ts";
+import { describeStats, describeTenants } from "../describe-stats.ts";
 import { findSession } from "../find-session.ts";
 import { jsonOption, type StoreOptions, sinceOption, storeOption, tenantOption } from "../options.ts";
 import { print, printJson } from "../output.ts";
-import { withEngine } from "../with-engine.ts";
+import { loadConfig, withEngine, withStores } from "../with-engine.ts";
+
+interface Options extends StoreOptions {
+  since?: number;
+  json?: boolean;
+  allTenants?: boolean;
+}
 
 export function addStats(program: Command): void {
   program
     .command("stats")
     .description("show what was cut and what was billed, beside an estimate of the untouched bill")
     .argument("[session]", "without one, every session")
+    .addOption(new Option("--all-tenants", "the total, and a row for each tenant").conflicts("tenant"))
     .addOption(sinceOption())
     .addOption(storeOption())
     .addOption(tenantOption())
     .addOption(jsonOption())
-    .action((given: string | undefined, { since, json, ...where }: StoreOptions & { since?: number; json?: boolean }) =>
-      withEngine(where, async (engine) => {
+    .action((given: string | undefined, options: Options) => {
+      const { since, json, allTenants, ...where } = options;
+      if (allTenants && given !== undefined) throw new LeantailError("invalid_input", "--all-tenants takes no session");
+      if (allTenants) return showAllTenants(options);
+      return withEngine(where, async (engine) => {
         const session = given === undefined ? undefined : await findSession(engine.store, given);
         const stats = await readStats(engine, { sessionId: session?.id, since });
         if (json) return printJson(stats);
@@ -32,6 +44,18 @@ export function addStats(program: Command): void {
           describeStats(stats, { eachCut: Boolean(session) }),
         );
         if (engine.config.auxiliary.compression.model) print("", "The summary model's own calls are not in the bill.");
-      }),
-    );
+      });
+    });
+}
+
+function showAllTenants({ store, since, json }: Options): Promise<void> {
+  const config = loadConfig();
+  return withStores({ store }, async (stores) => {
+    const tenants: (Stats & { tenant: string })[] = [];
+    for (const tenant of new Set([...(await stores.tenants()), ...Object.keys(config.tenants)]))
+      tenants.push({ tenant, ...(await readStats({ store: stores.of(tenant), config }, { since })) });
+    const total = addUp(tenants);
+    if (json) return printJson({ total, tenants });
+    print(describeTenants([...tenants, { ...total, tenant: "total" }]));
+  });
 }

@@ -67,7 +67,11 @@ function SessionRow({ card }: { card: Card }) {
       <td class="number">{formatCount(cuts)}</td>
       <td class="number">{tokens.sent ? `${short(tokens.untouched)} → ${short(tokens.sent)}` : "-"}</td>
       <td class="number">{dollars ? `${money(dollars.untouched)} → ${money(dollars.sent)}` : "-"}</td>
-      <td class={`number ${gainOrLoss(share)}`}>{share === undefined ? "-" : lessOrMore(share)}</td>
+      {card.watched?.calls === calls ? (
+        <td class="number quiet">would be {lessOrMore(card.watched.share)}</td>
+      ) : (
+        <td class={`number ${gainOrLoss(share)}`}>{share === undefined ? "-" : lessOrMore(share)}</td>
+      )}
       {facts && <td class="number">{percent(facts.inView, facts.needed)}</td>}
     </tr>
   );

@@ -60,10 +60,20 @@ export function Tiles({ savings }: { savings: Savings }) {
         {calls ? "No reply has reported its usage, so there is no bill to show." : "No model call is on record."}
       </p>
     );
+  const { watched } = savings;
   const inMoney = dollars && `${money(Math.abs(dollars.untouched - dollars.sent))}, `;
   return (
     <>
       <dl class="tiles">
+        {watched && (
+          <Tile
+            name="Would have cost"
+            tone={gainOrLoss(watched.share)}
+            note={`by estimate, with ${plural(watched.cuts, "cut")} in ${plural(watched.calls, "watched turn")}`}
+          >
+            {lessOrMore(watched.share)}
+          </Tile>
+        )}
         <Tile
           name={`Estimated ${share < 0 ? "loss" : "saving"}`}
           tone={gainOrLoss(share)}
@@ -101,6 +111,11 @@ export function Tiles({ savings }: { savings: Savings }) {
           {formatCount(cuts)}
         </Tile>
       </dl>
+      {watched && (
+        <p class="quiet">
+          Watched turns went out as they came. Their views and cuts are what leantail would have made.
+        </p>
+      )}
       {unpriced.length > 0 && <p class="quiet">{describeUnpriced(unpriced)}</p>}
     </>
   );

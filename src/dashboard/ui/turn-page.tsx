@@ -29,7 +29,9 @@ export function TurnPage({ card, turn, open }: { card: Card; turn: number; open(
       <Trail card={card} />
       <div class="heading">
         <div>
-          <h1>What the model saw in turn {formatCount(turn)}</h1>
+          <h1>
+            What the model {data?.watched ? "would have seen" : "saw"} in turn {formatCount(turn)}
+          </h1>
           <p class="quiet">
             {point &&
               [`${short(sumLayers(point.sent))} tokens, in place of ${short(sumLayers(point.whole))}`, when(point.at)]

@@ -4,7 +4,7 @@ import type { Engine, RequestKind, RunningRounds, View } from "../../engine/engi
 import { type Format, readRequest, wireCodecFor } from "../../formats/index.ts";
 import type { Load } from "../../policy/media-budget.ts";
 import type { AddedTools, Correction } from "../../policy/record.ts";
-import { findCompressCommand } from "../../transcript/compress-command.ts";
+import { findCommand } from "../../transcript/commands.ts";
 import type { Conversation } from "../../transcript/message.ts";
 import type { JsonObject } from "../../util/json.ts";
 import { joinPieces } from "../../util/json-pieces.ts";
@@ -13,6 +13,7 @@ import { decompress } from "../bodies.ts";
 import type { isSideRequest } from "../client-hints.ts";
 import { checkSize } from "../size-notice.ts";
 import type { JobOptions } from "./index.ts";
+import { obeyCommand } from "./obey-command.ts";
 
 /** What it takes to read a client's body. */
 export interface BodyFormat {
@@ -23,6 +24,10 @@ export interface BodyFormat {
 export interface PrepareInput extends BodyFormat {
   sessionId?: string;
   run?: string;
+  toolsOverMcp?: boolean;
+  isSubAgent?: boolean;
+  /** Set where this proxy only watches, whatever the settings say. */
+  watch?: boolean;
   isSide: ReturnType<typeof isSideRequest>;
   rounds?: RunningRounds;
   correction?: Correction;
@@ -50,11 +55,12 @@ export interface Prepared {
 
 /** Undefined where the body is no request in the route's format. It is then for the provider to say what is wrong. */
 export async function prepare(
-  engine: Engine,
+  given: Engine,
   input: PrepareInput,
   options: JobOptions,
 ): Promise<Prepared | "needs more room" | undefined> {
-  const { format, sessionId, run, rounds, correction, client } = input;
+  const { format, sessionId, run, toolsOverMcp, rounds, correction, client } = input;
+  const engine: Engine = input.watch ? { ...given, config: { ...given.config, mode: "watch" } } : given;
   const { body = [], signal, onStream } = options;
   const limit = bodyLimit(engine.config.limits);
   const room = Math.min(input.room ?? Infinity, limit.most);
@@ -69,22 +75,25 @@ export async function prepare(
   const streamed = wireCodecFor(format).endpoint.asksForStream(sent);
   if (streamed) onStream?.();
 
-  const { kind, focus } = tellKind(input, conversation);
-  const relayed = { conversation, run, rounds, correction };
-  const call = { format, request: sent, sessionId, kind, focus, signal, client, relayed, wayIn: "relay" } as const;
-  const { view: whole, addedTools, lastClientNode, load } = await assemble(engine, call);
+  const relayed = { conversation, run, toolsOverMcp, rounds, correction };
+  const kind = tellKind(input, conversation);
+  const call = { format, request: sent, sessionId, kind, signal, client, relayed, wayIn: "relay" } as const;
+  // A reply of our own would break a chain of replies that the provider holds, and a sub-agent's prompt is a model's.
+  const command = kind === "main" && !conversation.held && !input.isSubAgent && findCommand(conversation);
+  const obeyed = command ? await obeyCommand(engine, call, command) : undefined;
+  const { view: whole, addedTools, lastClientNode, load, asItCame } = obeyed ?? (await assemble(engine, call));
   const { request, ...view } = whole;
   return {
     body: request === sent ? undefined : joinPieces(request),
     view,
-    kind,
+    kind: obeyed ? (obeyed.reply ? "side" : "compress") : kind,
     streamed,
     settings: Object.fromEntries(Object.entries(sent).filter(([, value]) => /^(number|boolean)$/.test(typeof value))),
     addedTools,
     lastClientNode,
     noCompaction: conversation.noCompaction,
     load,
-    notice: kind === "main" ? notice : undefined,
+    notice: obeyed?.reply ?? (kind === "main" && !asItCame ? notice : undefined),
   };
 }
 
@@ -98,15 +107,8 @@ function tryToRead({ reader }: Engine, format: Format, bytes: Uint8Array) {
   }
 }
 
-function tellKind(
-  { isSide, rounds, correction }: PrepareInput,
-  conversation: Conversation,
-): { kind: RequestKind; focus?: string } {
-  if (isSide === true || (isSide && !conversation.toolNames.length) || conversation.asksCompaction)
-    return { kind: "side" };
-  if (correction) return { kind: "repair" };
-  if (rounds) return { kind: "hidden" };
-  // A reply of our own would break a chain of replies that the provider holds.
-  const command = conversation.held ? undefined : findCompressCommand(conversation);
-  return command ? { kind: "compress", focus: command.focus } : { kind: "main" };
+function tellKind({ isSide, rounds, correction }: PrepareInput, conversation: Conversation): RequestKind {
+  if (isSide === true || (isSide && !conversation.toolNames.length) || conversation.asksCompaction) return "side";
+  if (correction) return "repair";
+  return rounds ? "hidden" : "main";
 }

@@ -147,6 +147,7 @@ const MIGRATIONS = [
     terms text[] COLLATE "C" NOT NULL
   );
   CREATE INDEX passage_search_by_term ON passage_search USING gin (terms) WITH (gin_pending_list_limit = 512);
+  ALTER TABLE sessions ADD controls text;
   ALTER TABLE views ADD turn_key text COLLATE "C";
   CREATE INDEX views_by_turn ON views (tenant, turn_key) WHERE turn_key IS NOT NULL;
   CREATE TABLE compaction_points (

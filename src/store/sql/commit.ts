@@ -45,8 +45,14 @@ function checkAssumptions({ assumes: { record, node, cut }, view }: Commit, sess
   ];
 }
 
-function withoutInheritedEdits({ id, compaction, edits, extends: base }: NonNullable<Commit["cut"]>): StoredCut {
-  return base ? { id, extends: base.id, edits: edits.slice(base.edits.length) } : { id, compaction, edits };
+function withoutInheritedEdits({
+  id,
+  compaction,
+  edits,
+  pinned,
+  extends: base,
+}: NonNullable<Commit["cut"]>): StoredCut {
+  return base ? { id, extends: base.id, edits: edits.slice(base.edits.length) } : { id, compaction, edits, pinned };
 }
 
 /** The name that a session had before its first reply still works, but is not listed, and its first call moves over. */
@@ -54,6 +60,7 @@ function takeOver(former: string, session: string): Statement[] {
   const formerId = "(SELECT id FROM sessions WHERE tenant = @tenant AND key = @former)";
   return [
     `UPDATE sessions SET renamed = 1 WHERE id = ${formerId}`,
+    `UPDATE sessions SET controls = (SELECT controls FROM sessions WHERE id = ${formerId}) WHERE id = ${SESSION_ID}`,
     `UPDATE views SET session = ${SESSION_ID} WHERE session = ${formerId}`,
     "UPDATE bills SET session = @session WHERE tenant = @tenant AND session = @former",
   ].map((text) => sql(text, { former, session }));

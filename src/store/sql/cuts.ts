@@ -11,13 +11,13 @@ export interface CutRow {
   body: Buffer | null;
 }
 
-export function insertCut({ id, extends: base, compaction, edits }: StoredCut): Statement {
+export function insertCut({ id, extends: base, compaction, edits, pinned }: StoredCut): Statement {
   return sql(
     "INSERT INTO cuts (tenant, id, extends, body) VALUES (@tenant, @id, @base, @body) ON CONFLICT DO NOTHING",
     {
       id,
       base,
-      body: deflateSync(toText({ compaction, edits })),
+      body: deflateSync(toText({ compaction, edits, pinned })),
     },
   );
 }
@@ -50,7 +50,7 @@ export function joinChain(id: string, rows: CutRow[], known?: Cut): Cut | undefi
     next = row.id === known?.id ? null : row.extends;
   }
   chain.reverse();
-  return { id, compaction: chain[0]?.compaction, edits: chain.flatMap(({ edits }) => edits) };
+  return { id, compaction: chain[0]?.compaction, pinned: chain[0]?.pinned, edits: chain.flatMap(({ edits }) => edits) };
 }
 
 export async function readCut(tenant: Tenant, id: string): Promise<Cut | undefined> {

@@ -8,7 +8,7 @@ import { OWN_NODES, selectNodes, toStoredNode, writeNodes } from "./nodes.ts";
 import { type OriginalRow, SELECT_ORIGINALS, toStoredOriginal, writeOriginals } from "./originals.ts";
 import { RECORD_COLUMNS, type RecordRow, toStoredRecord, writeRecord } from "./records.ts";
 import { parseRounds, writeRounds } from "./rounds.ts";
-import { joinRun, SELECT_SESSIONS, type SessionRow, toSessionState, writeSession } from "./sessions.ts";
+import { joinRun, SELECT_SESSIONS, type SessionRow, setControls, toSessionState, writeSession } from "./sessions.ts";
 import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
 const OWN_RECORDS = `FROM records WHERE tenant = @tenant AND node IN (SELECT hash ${OWN_NODES})`;
@@ -50,6 +50,7 @@ export async function restoreSession(tenant: Tenant, dump: SessionDump): Promise
   const { bills } = toLedger(...(await tenant.read(selectLedger(session))));
   const batch = [
     ...writeSession(dump.session, { onlyIfNewer: true }),
+    ...(dump.session.controls ? [setControls(session, dump.session.controls, { onlyIfUnset: true })] : []),
     ...dump.runs.map((run) => joinRun(run, session)),
     ...writeOriginals(tenant.dialect, dump.originals, session),
     ...writeNodes(tenant.dialect, dump.nodes, session),

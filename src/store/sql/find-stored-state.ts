@@ -25,8 +25,8 @@ export async function findStoredState(
     AND node = ${newest("SELECT 1 FROM records WHERE tenant = @tenant AND node = given.value")}`;
 
   const [[session], [found], cuts, copies, learnt] = await tenant.read([
-    sql<{ head: string; frame: string; compress: string | null; held: string | null }>(
-      `SELECT head, frame, compress, ${newest(holding("given.value"))} AS held FROM sessions WHERE ${THE_SESSION}`,
+    sql<{ head: string; frame: string; compress: string | null; controls: string | null; held: string | null }>(
+      `SELECT head, frame, compress, controls, ${newest(holding("given.value"))} AS held FROM sessions WHERE ${THE_SESSION}`,
       values,
     ),
     sql<RecordRow>(`SELECT ${RECORD_COLUMNS} ${ofAncestor}`, values),
@@ -56,6 +56,7 @@ export async function findStoredState(
     sessionHead: session?.head,
     sessionFrame: session?.frame,
     compress: session?.compress ? JSON.parse(session.compress) : undefined,
+    controls: session?.controls ? JSON.parse(session.controls) : undefined,
     rounds,
     learntPoint: learnt?.[0]?.tokens,
     unstored: { rounds: rounds.filter((one) => !own.has(idOfRounds(one))) },

@@ -1,3 +1,4 @@
+import type { Controls } from "../../policy/mode.ts";
 import type { SessionState } from "../rows.ts";
 import type { Session } from "../store.ts";
 import { type Statement, sql } from "./database.ts";
@@ -10,27 +11,36 @@ export interface SessionRow {
   head: string;
   frame: string;
   compress: string | null;
+  controls: string | null;
   revision: number;
   created_at: number;
   updated_at: number;
 }
 
 export const SELECT_SESSIONS =
-  "SELECT name, title, about, head, frame, compress, revision, created_at, updated_at FROM sessions";
+  "SELECT name, title, about, head, frame, compress, controls, revision, created_at, updated_at FROM sessions";
 
-export function toSessionState({ name, title, about, head, frame, created_at, updated_at }: SessionRow): SessionState {
+export function toSessionState(row: SessionRow): SessionState {
+  const { name, title, about, head, frame, controls, created_at, updated_at } = row;
   const named = { id: JSON.parse(name), title: JSON.parse(title), ...JSON.parse(about) };
-  return { ...named, head, frame, createdAt: created_at, updatedAt: updated_at };
+  return {
+    ...named,
+    head,
+    frame,
+    createdAt: created_at,
+    updatedAt: updated_at,
+    ...(controls && { controls: JSON.parse(controls) }),
+  };
 }
 
 /** Makes the session's row if it has none, and notes that it is in use. `onlyIfNewer` spares a row that has moved on. */
 export function writeSession(state: SessionState, { onlyIfNewer = false } = {}): Statement[] {
-  const { id, title, format, model, messages, head, frame } = state;
+  const { id, title, format, model, messages, head, frame, agent, folder } = state;
   const values = {
     session: toKey(id),
     name: toText(id),
     title: toText(title),
-    about: toText({ format, model, messages }),
+    about: toText({ format, model, messages, agent, folder }),
     head,
     frame,
     created: Math.round(state.createdAt),
@@ -102,3 +112,10 @@ export async function sessionsOfRun(tenant: Tenant, run: string): Promise<string
 
 export const setCompress = (session: string, flag: { focus?: string } | undefined): Statement =>
   sql(`UPDATE sessions SET compress = @flag WHERE ${THE_SESSION}`, { session, flag: flag && toText(flag) });
+
+/** `onlyIfUnset` spares the controls that the session has here. */
+export const setControls = (session: string, controls: Controls, { onlyIfUnset = false } = {}): Statement =>
+  sql(`UPDATE sessions SET controls = @controls WHERE ${THE_SESSION} ${onlyIfUnset ? "AND controls IS NULL" : ""}`, {
+    session,
+    controls: toText(controls),
+  });

@@ -14,7 +14,7 @@ import { readBranch, readFirstSeen, readOutline, unpackNodes } from "./nodes.ts"
 import { findOriginal, readOriginals, writeOriginals } from "./originals.ts";
 import { findTurn, findUnheld } from "./rewrites.ts";
 import { writeRounds } from "./rounds.ts";
-import { listSessions, listSubAgents, sessionsOfRun, setCompress } from "./sessions.ts";
+import { listSessions, listSubAgents, sessionsOfRun, setCompress, setControls } from "./sessions.ts";
 import { SESSION_ID, Tenant, toKey } from "./tenant.ts";
 
 /** A session may have been forgotten while a reply ran. */
@@ -55,6 +55,7 @@ export function sqlStore(database: Database, name: string): Store {
     unpack: (nodes) => unpackNodes(tenant, nodes),
     readCut: (id) => readCut(tenant, id),
     flagCompress: ({ sessionId, focus }) => writeTo(sessionId, (session) => [setCompress(session, { focus })]),
+    setControls: (sessionId, controls) => writeTo(sessionId, (session) => [setControls(session, controls)]),
     dump: (sessionId) => dumpSession(tenant, sessionId),
     restore: (dump) => restoreSession(tenant, dump),
     forget: (sessionIds) => forgetSessions(tenant, sessionIds.map(toKey)),

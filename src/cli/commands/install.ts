@@ -1,0 +1,61 @@
+import { homedir } from "node:os";
+import { Argument, type Command } from "commander";
+import { AGENTS, type AgentName } from "../../agents/index.ts";
+import { findBypasses } from "../../doctor/find-bypasses.ts";
+import { describeWrites } from "../../install/describe-plan.ts";
+import { carryOut, planInstall } from "../../install/plan-install.ts";
+import { ensureService } from "../../service/ensure-service.ts";
+import { LeantailError } from "../../util/errors.ts";
+import { confirm } from "../confirm.ts";
+import { upstreamOption, wholeNumber } from "../options.ts";
+import { print } from "../output.ts";
+import { loadConfig } from "../with-engine.ts";
+
+interface Options {
+  yes?: boolean;
+  dryRun?: boolean;
+  upstream?: string;
+  port?: number;
+}
+
+export function addInstall(program: Command): void {
+  program
+    .command("install")
+    .description("put leantail in front of an agent for good, in IDEs and background jobs too")
+    .addArgument(new Argument("<agent>").choices(Object.keys(AGENTS)))
+    .option("-y, --yes", "do not ask first")
+    .option("--dry-run", "only show the change")
+    .addOption(upstreamOption())
+    .option("--port <number>", "the service's port (default: a free one)", wholeNumber(1, 65_535))
+    .action(install);
+}
+
+async function install(agent: AgentName, { yes, dryRun, ...options }: Options): Promise<void> {
+  const { mode } = loadConfig();
+  const where = { env: process.env, home: homedir(), cwd: process.cwd() };
+  const plan = await planInstall({ agent, ...options, ...where });
+  const warnings = findBypasses(agent, { ...where, installed: true }).map(
+    ({ detail, fix }) => `Warning: ${detail}; ${fix}.`,
+  );
+  if (!plan.writes.length) print(`leantail is installed for ${agent} already, so no file changes.`, ...warnings);
+  else print(...describeWrites(plan), ...plan.notes, ...warnings, "");
+  if (dryRun) return print("This was a dry run, so nothing was written.");
+  const agreed = yes || !plan.writes.length || (await confirm("Make these changes?"));
+  if (!agreed)
+    throw new LeantailError(
+      "invalid_input",
+      `nothing was written${agreed === undefined ? "; add --yes to agree without being asked" : ""}`,
+    );
+
+  carryOut(plan, { installing: true });
+  const { url } = await ensureService(plan.installation);
+  print(
+    `The service runs at ${url}, and ${agent} starts it whenever it is down.`,
+    ...(plan.writes.length
+      ? [
+          `Start ${agent} as usual. "leantail status" shows what it saves, and "leantail uninstall ${agent}" takes it out.`,
+        ]
+      : []),
+    ...(mode === "cut" ? [] : [`The mode is ${mode}, so nothing is cut until "leantail config set mode cut".`]),
+  );
+}

@@ -1,0 +1,72 @@
+import type { Command } from "commander";
+import manifest from "../../../package.json" with { type: "json" };
+import { type Announcement, findLiveRuns, findRunningProxy } from "../../proxy/announce.ts";
+import { findService } from "../../service/ensure-service.ts";
+import { LIVE_MS, readInstallation } from "../../service/installation.ts";
+import { readStats } from "../../stats/read-stats.ts";
+import type { Stats } from "../../stats/tally.ts";
+import { plural } from "../../util/text.ts";
+import { describeSaving } from "../describe-stats.ts";
+import { jsonOption, storeOption } from "../options.ts";
+import { indent, print, printJson, table } from "../output.ts";
+import { withEngine } from "../with-engine.ts";
+import { listSessions, toListed } from "./sessions.ts";
+
+export function addStatus(program: Command): void {
+  program
+    .command("status")
+    .description("show what is installed and running, the live sessions, and today's saving")
+    .addOption(storeOption())
+    .addOption(jsonOption())
+    .action(status);
+}
+
+const withoutToken = ({ url, pid, version, agent, folder }: Announcement) => ({ url, pid, version, agent, folder });
+
+async function status({ store, json }: { store?: string; json?: boolean }): Promise<void> {
+  const installation = readInstallation();
+  const installed = Object.keys(installation?.agents ?? {});
+  const [service, serve, runs] = await Promise.all([findService(), findRunningProxy(), findLiveRuns()]);
+  const { mode, sessions, today } = await withEngine(
+    { store: store ?? installation?.store, creates: !store },
+    async (engine) => {
+      const [all, since] = [await engine.store.sessions(), new Date().setHours(0, 0, 0, 0)];
+      const sessionId = all.filter(({ updatedAt }) => updatedAt >= since).map(({ id }) => id);
+      return {
+        mode: engine.config.mode,
+        sessions: all.filter(({ updatedAt }) => Date.now() - updatedAt < LIVE_MS).map(toListed),
+        today: await readStats(engine, { sessionId, since }),
+      };
+    },
+  );
+  const { version } = manifest;
+  if (json) {
+    const running = { service: service ? withoutToken(service) : null, serve: serve ? withoutToken(serve) : null };
+    return printJson({ version, mode, installed, ...running, runs: runs.map(withoutToken), sessions, today });
+  }
+  const down = installed.length ? "not running; the next start of an agent starts it" : "not running";
+  print(
+    table(
+      [
+        ["leantail", `${version}, in mode ${mode}`],
+        ["installed", installed.join(", ") || 'for no agent; "leantail install claude" does it'],
+        ["service", service ? `version ${service.version} at ${service.url}, process ${service.pid}` : down],
+        ...(serve ? [["serve", serve.url]] : []),
+        ...runs.map(({ agent, folder, pid }) => ["run", `${agent} in ${folder}, process ${pid}`]),
+        ...describeToday(today).map((line) => ["today", line]),
+      ],
+      Infinity,
+    ),
+    "",
+    sessions.length
+      ? `Live in the last hour:\n${indent(listSessions(sessions))}`
+      : "No session was live in the last hour.",
+  );
+}
+
+function describeToday({ calls, cuts, savedAgainstDirect, watched }: Stats): string[] {
+  if (!calls) return ["no model call yet"];
+  const real = `${plural(calls - watched.calls, "call")} and ${plural(cuts.length, "cut")}; estimated ${describeSaving(savedAgainstDirect)}`;
+  const imagined = `${plural(watched.calls, "call")} watched; with ${plural(watched.cuts.length, "cut")}, the estimated ${describeSaving(watched.wouldSave)}`;
+  return [...(calls > watched.calls ? [real] : []), ...(watched.calls ? [imagined] : [])];
+}

@@ -1,0 +1,78 @@
+import type { Config } from "../config/schema.ts";
+import { budgetsFor } from "../policy/budgets.ts";
+import type { Controls } from "../policy/mode.ts";
+import { isSameFile, type Pin, tokensPinned } from "../policy/pins.ts";
+import type { Store } from "../store/store.ts";
+import { LeantailError } from "../util/errors.ts";
+import { formatCount, oneLine } from "../util/text.ts";
+import { resolvePin } from "./resolve-pin.ts";
+import { readSession, type SessionStatus } from "./session-status.ts";
+
+// A control only changes what the session asks for. Its next request makes the cut, on whichever replica it reaches.
+
+export interface Steering {
+  sessionId: string;
+  name: "status" | "off" | "on" | "pin" | "unpin";
+  /** A file's path, a handle or a note. */
+  what?: string;
+  /** The hash of the user's message that asks for this, which holds a note for as long as it is in view. */
+  askedIn?: string;
+}
+
+type Context = { store: Store; config: Config };
+type Session = Awaited<ReturnType<typeof readSession>>;
+
+/** The least room that a reply needs beside a restored history, as a share of the window. */
+const ROOM_FOR_A_REPLY = 0.1;
+
+const refuse = (why: string) => new LeantailError("invalid_input", why);
+
+/** Applies one control, and gives the session as it then stands. One that cannot be obeyed throws, and changes nothing. */
+export async function steer(context: Context, steering: Steering): Promise<SessionStatus> {
+  const { sessionId, name } = steering;
+  const session = await readSession(context, sessionId);
+  if (name === "status") return session.status;
+  await context.store.setControls(sessionId, await CHANGES[name](context, session, steering));
+  return (await readSession(context, sessionId)).status;
+}
+
+const CHANGES = {
+  async off({ config }: Context, { status, controls, record }: Session): Promise<Controls> {
+    const { contextLength } = budgetsFor(record?.model ?? "", config, record?.window);
+    const room = contextLength - Math.min(record?.mostOutput ?? 0, contextLength / 4);
+    const { tokensBefore, tokensAfter } = status;
+    if (tokensAfter < tokensBefore && tokensBefore > Math.min(room, contextLength * (1 - ROOM_FOR_A_REPLY)))
+      throw refuse(
+        `the whole history of ${formatCount(tokensBefore)} tokens would not fit the window of ${formatCount(contextLength)} with room for a reply`,
+      );
+    return { ...controls, mode: "off" };
+  },
+
+  on: async (_: Context, { controls }: Session): Promise<Controls> => ({ ...controls, mode: "cut" }),
+
+  async pin({ store }: Context, { status, controls }: Session, steering: Steering): Promise<Controls> {
+    const { sessionId, what = "", askedIn } = steering;
+    if (!what.trim()) throw refuse("say what to pin: a file's path, a handle, or a note");
+    const pin = await resolvePin(store, sessionId, what.trim());
+    if (pin.kind === "note" && askedIn) pin.hashes.push(askedIn);
+    const others = controls.pins.filter((one) => one.what !== pin.what);
+    const [needed, free] = [tokensPinned([pin]), Math.max(0, status.pinBudget - tokensPinned(others))];
+    if (needed > free)
+      throw refuse(
+        `${oneLine(pin.what, 80)} takes ${formatCount(needed)} tokens, and only ${formatCount(free)} of the ${formatCount(status.pinBudget)} for pins are free`,
+      );
+    return { ...controls, pins: [...others, pin] };
+  },
+
+  async unpin(_: Context, { controls }: Session, { what: given = "" }: Steering): Promise<Controls> {
+    const what = given.trim();
+    if (!what) throw refuse("say what to unpin: a file's path, a handle, or the start of a note");
+    const isMeant = (pin: Pin) =>
+      pin.kind === "file" ? isSameFile(pin.what, what.replace(/^@/, "")) : pin.what.startsWith(what);
+    const exact = controls.pins.filter((pin) => pin.what === what);
+    const meant = exact.length ? exact : controls.pins.filter(isMeant);
+    if (meant.length !== 1)
+      throw refuse(`${meant.length ? `${meant.length} pins match` : "no pin matches"} ${oneLine(what, 80)}`);
+    return { ...controls, pins: controls.pins.filter((pin) => pin !== meant[0]) };
+  },
+};

@@ -1,0 +1,96 @@
+import { existsSync } from "node:fs";
+import type { Invocation } from "../agents/agent.ts";
+import { AGENTS, type AgentName, isAgentName } from "../agents/index.ts";
+import { logPath } from "../config/home.ts";
+import { type Change, holds, readText } from "../install/file-changes.ts";
+import { isFree } from "../install/plan-install.ts";
+import { RECIPES } from "../install/recipes.ts";
+import { findLiveRuns, findRunningProxy } from "../proxy/announce.ts";
+import { findService } from "../service/ensure-service.ts";
+import { type Installation, identifyBuild, readInstallation } from "../service/installation.ts";
+import { isServiceUrl } from "../service/service-urls.ts";
+import { errorMessage } from "../util/errors.ts";
+import { findBypasses } from "./find-bypasses.ts";
+import type { Finding } from "./finding.ts";
+
+type Where = Omit<Invocation, "args">;
+
+/** Checks the proxies that are running, the service, and what `leantail install` has put in the agents' settings. */
+export async function checkRunning(where: Where): Promise<Finding[]> {
+  const [proxy, runs] = await Promise.all([findRunningProxy(), findLiveRuns()]);
+  const detail = proxy
+    ? `running at ${proxy.url}`
+    : 'no "leantail serve" is running, and "run" and "install" need none';
+  const findings: Finding[] = [
+    { subject: "proxy", status: "ok", detail },
+    ...runs.map(
+      ({ agent, folder, pid }): Finding => ({
+        subject: "run",
+        status: "ok",
+        detail: `${agent} in ${folder}, process ${pid}`,
+      }),
+    ),
+  ];
+  try {
+    const installation = readInstallation<Change>();
+    const agents = Object.keys(installation?.agents ?? {}).filter(isAgentName);
+    for (const agent of Object.keys(AGENTS).filter(isAgentName))
+      findings.push(...findBypasses(agent, { ...where, installed: agents.includes(agent) }));
+    if (!installation || !agents.length) return findings;
+    findings.push(await checkService(installation, `leantail install ${agents[0]}`));
+    return [...findings, ...agents.map((agent) => checkInstalled(agent, installation, where))];
+  } catch (error) {
+    return [...findings, { subject: "service", status: "fault", detail: errorMessage(error) }];
+  }
+}
+
+async function checkService(installation: Installation, install: string): Promise<Finding> {
+  const { port, node, programs } = installation;
+  const [service, build] = [await findService(), identifyBuild(installation)];
+  const subject = "service";
+  if (!build || !existsSync(node))
+    return {
+      subject,
+      status: "fault",
+      detail: `it cannot start, as ${build ? node : programs} is gone`,
+      fix: `${install}, and the same for each other agent`,
+    };
+  if (!service && !(await isFree(port)))
+    return {
+      subject,
+      status: "fault",
+      detail: `port ${port} is held by another program, or by a service that hangs`,
+      fix: `end that program, or run "leantail uninstall" and then "${install} --port N"`,
+    };
+  if (!service)
+    return { subject, status: "warning", detail: "it is not running", fix: `start the agent, or run "${install}"` };
+  if (service.build !== build)
+    return {
+      subject,
+      status: "warning",
+      detail: `it is stale: it still runs the files of ${service.version} from before an upgrade`,
+      fix: `it replaces itself within seconds; if not, see ${logPath("service")}`,
+    };
+  return { subject, status: "ok", detail: `version ${service.version} at ${service.url}` };
+}
+
+function checkInstalled(agent: AgentName, installation: Installation<Change>, where: Where): Finding {
+  const { files = [], env } = installation.agents[agent] ?? {};
+  const warn = (detail: string, fix = `leantail install ${agent}`): Finding => ({
+    subject: agent,
+    status: "warning",
+    detail,
+    fix,
+  });
+  for (const change of files) {
+    try {
+      if (!holds(readText(change.file), change)) return warn(`${change.file} no longer has all that was installed`);
+    } catch (error) {
+      return warn(`${change.file}: ${errorMessage(error)}`, "mend the file");
+    }
+  }
+  const { baseUrls } = AGENTS[agent].plan({ ...where, env: { ...where.env, ...env }, args: [] });
+  return RECIPES[agent].fixesBaseUrl && ![...baseUrls.values()].some(isServiceUrl)
+    ? warn("a project's settings, a profile or another provider bypasses leantail here", `leantail run ${agent}`)
+    : { subject: agent, status: "ok", detail: "leantail is installed" };
+}

@@ -1,0 +1,176 @@
+import { randomBytes, randomInt } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { resolve } from "node:path";
+import jsonc from "jsonc-parser";
+import type { Invocation } from "../agents/agent.ts";
+import { parseToml } from "../agents/codex.ts";
+import { hasToken } from "../agents/find-gateway.ts";
+import type { AgentName } from "../agents/index.ts";
+import { defaultStore } from "../config/home.ts";
+import { programsFolder } from "../hooks/hook-command.ts";
+import { type Installation, readInstallation, writeInstallation } from "../service/installation.ts";
+import { toServiceUrl, withoutService } from "../service/service-urls.ts";
+import { isFile } from "../store/open-store.ts";
+import { redact } from "../transcript/redact.ts";
+import { LeantailError } from "../util/errors.ts";
+import { asObject, asString } from "../util/json.ts";
+import {
+  applyChange,
+  type Change,
+  checkWritable,
+  holds,
+  inFile,
+  readText,
+  removeEmptyFolders,
+  type Text,
+  undoChange,
+  writeText,
+} from "./file-changes.ts";
+import { RECIPES, THROUGH_A_GATEWAY } from "./recipes.ts";
+
+/** What an install or an uninstall will do. Nothing is written until it is carried out. */
+export interface Plan {
+  installation: Installation<Change>;
+  writes: { file: string; before: Text; after: Text }[];
+  /** The changes that are taken back. */
+  undone: Change[];
+  notes: string[];
+}
+
+export interface InstallOptions extends Pick<Invocation, "env" | "home"> {
+  agent: AgentName;
+  upstream?: string;
+  port?: number;
+}
+
+/** Below the ports that the system hands out, so that none of those can take it while the service is down. */
+const PORTS = { least: 20_000, most: 30_000 };
+/** The base URL of a `leantail run`, which a shell inside that run has in its environment. */
+const OF_A_RUN = /^http:\/\/127\.0\.0\.1:\d+\/r\/[0-9a-f]{32}/;
+
+const refuse = (why: string) => new LeantailError("invalid_input", why);
+
+export async function isFree(port: number): Promise<boolean> {
+  const server = createServer().listen(port, "127.0.0.1");
+  const free = await once(server, "listening").then(Boolean, () => false);
+  await once(server.close(), "close");
+  return free;
+}
+
+async function choosePort(known: Installation | undefined, asked: number | undefined): Promise<number> {
+  if (asked === undefined || asked === known?.port) {
+    const port = known?.port ?? randomInt(PORTS.least, PORTS.most);
+    return known || (await isFree(port)) ? port : choosePort(known, asked);
+  }
+  if (Object.keys(known?.agents ?? {}).length)
+    throw refuse(`the agents that are installed use port ${known?.port}; run "leantail uninstall" first`);
+  if (!(await isFree(asked))) throw refuse(`port ${asked} is in use`);
+  return asked;
+}
+
+/** The agent's own base URL, as the upstream that the service is to use. */
+function checkUpstream(url: string, provider: string): string | undefined {
+  const own = withoutService(new Map([[provider, url]])).get(provider);
+  if (!own || OF_A_RUN.test(own)) return undefined;
+  if (!/^https?:\/\//.test(own) || !URL.canParse(own))
+    throw refuse(`the base URL of ${provider} is no http or https URL`);
+  if (hasToken(own)) throw refuse(THROUGH_A_GATEWAY);
+  const { username, search } = new URL(own);
+  if (username || /[?&][\w-]*(key|token|secret|code|sig)=/i.test(search) || redact(own) !== own)
+    throw refuse(`the base URL of ${provider} holds a key or a login, which leantail never stores; use "leantail run"`);
+  return own;
+}
+
+export async function planInstall({ agent, upstream, port, env, home }: InstallOptions): Promise<Plan> {
+  const recipe = RECIPES[agent];
+  if (upstream && !recipe.fixesBaseUrl)
+    throw refuse(`${agent} takes no --upstream; set the base URL in its own settings, and leantail follows that`);
+  const known = readInstallation<Change>();
+  const earlier = known?.agents[agent];
+  const service = {
+    port: await choosePort(known, port),
+    secret: known?.secret ?? randomBytes(32).toString("hex"),
+    node: process.execPath,
+    programs: programsFolder(),
+    store: isFile(defaultStore()) ? resolve(defaultStore()) : undefined,
+  };
+  const undone = earlier?.files ?? [];
+  const read = (file: string) =>
+    inFile(file, () => undone.filter((change) => change.file === file).reduce(undoChange, readText(file)));
+  const notes: string[] = [];
+  const route = { provider: earlier?.provider, existing: earlier?.existing, upstream: earlier?.upstream };
+  const wanted = recipe.plan({
+    env,
+    home,
+    read,
+    readSettings: (file) => asObject((file.endsWith(".toml") ? parseToml : jsonc.parse)(read(file)?.trimStart() ?? "")),
+    baseUrl(provider, existing, path) {
+      const own = checkUpstream(asString(existing), provider);
+      if (provider !== route.provider) Object.assign(route, { provider, existing: undefined, upstream: undefined });
+      // An upstream that came from a flag or from the shell stays, until the user names another.
+      if (own && own !== route.existing) Object.assign(route, { existing: own, upstream: own });
+      if (upstream) route.upstream = checkUpstream(path ? upstream.replace(/(\/v1)?\/?$/, path) : upstream, provider);
+      notes.push(
+        `Its requests for ${provider} go on to ${route.upstream ?? "the provider, or to the upstream in leantail's settings"}.`,
+      );
+      return toServiceUrl(service, { agent, upstream: route.upstream, path });
+    },
+  });
+
+  const texts = new Map(undone.map(({ file }) => [file, read(file)]));
+  const files = wanted.files.map((one) =>
+    inFile(one.file, () => {
+      const [now, before] = [readText(one.file), undone.find(({ file }) => file === one.file)];
+      // The user may have moved or formatted what is there, which is no reason to write it again.
+      const inPlace = before && holds(now, one) && holds(now, before);
+      const made = inPlace ? { text: now, change: before } : applyChange(read(one.file), one);
+      texts.set(one.file, made.text);
+      return { ...made.change, folder: before?.folder ?? made.change.folder };
+    }),
+  );
+  const variables = Object.fromEntries(recipe.variables.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+  return {
+    installation: { ...service, agents: { ...known?.agents, [agent]: { env: variables, ...route, files } } },
+    writes: listWrites(texts),
+    undone,
+    notes: [...notes, ...wanted.notes],
+  };
+}
+
+export function planUninstall(installation: Installation<Change>, agents: string[]): Plan {
+  const undone = agents.flatMap((agent) => installation.agents[agent]?.files ?? []);
+  const texts = new Map(
+    undone.map((change) => [change.file, inFile(change.file, () => undoChange(readText(change.file), change))]),
+  );
+  const namesUs = (text = "") =>
+    text.includes(installation.programs) || text.includes(`:${installation.port}/installed/`);
+  const others = Object.entries(installation.agents).filter(([agent]) => !agents.includes(agent));
+  return {
+    installation: { ...installation, agents: Object.fromEntries(others) },
+    writes: listWrites(texts),
+    undone,
+    notes: [...texts].flatMap(([file, text]) =>
+      namesUs(text)
+        ? `${file} still names leantail, in something that you changed or added. Take that out by hand.`
+        : [],
+    ),
+  };
+}
+
+function listWrites(texts: Map<string, Text>): Plan["writes"] {
+  const writes = Array.from(texts, ([file, after]) => ({ file, before: readText(file), after }));
+  const changed = writes.filter(({ before, after }) => before !== after);
+  for (const { file } of changed) inFile(file, () => checkWritable(file));
+  return changed;
+}
+
+/** Writes the files. The record is written when it names the most, so that a failure half way can still be undone. */
+export function carryOut({ installation, writes, undone }: Plan, { installing }: { installing: boolean }): void {
+  const changed = writes.find(({ file, before }) => readText(file) !== before);
+  if (changed) throw refuse(`${changed.file} has changed meanwhile, so nothing was written; run this again`);
+  if (installing) writeInstallation(installation);
+  for (const { file, after } of writes) writeText(file, after);
+  removeEmptyFolders(undone);
+  if (!installing) writeInstallation(installation);
+}

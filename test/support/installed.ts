@@ -1,0 +1,40 @@
+import { execFile } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, onTestFinished } from "vitest";
+
+export function put(folder, name, content, options = {}) {
+  mkdirSync(dirname(join(folder, name)), { recursive: true });
+  writeFileSync(join(folder, name), content, options);
+}
+
+export const answers = (url) =>
+  fetch(`${url}/healthz`).then(
+    ({ ok }) => ok,
+    () => false,
+  );
+
+/** The service of a scratch home. It is ended with the test. */
+export function serviceOf({ home }) {
+  const file = join(home, "service.json");
+  const announced = () => (existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined);
+  // A service with no record ends by itself, and nothing starts it again.
+  onTestFinished(() => rmSync(join(home, "install.json"), { force: true }));
+  return {
+    announced,
+    /** Kills it as a reboot would: with the shell that would start it again. */
+    async killOutright() {
+      const { pid, url } = announced();
+      const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim().split(" ");
+      for (const one of [...children.filter(Boolean), pid]) process.kill(Number(one), "SIGKILL");
+      await expect.poll(() => answers(url)).toBe(false);
+    },
+  };
+}
+
+/** Runs a command as an agent runs its hooks: in a shell, with JSON on stdin. */
+export function runHook({ env }, command, input = {}) {
+  return new Promise((resolve) => {
+    execFile("/bin/sh", ["-c", command], { env }, (_, stdout) => resolve(stdout)).stdin.end(JSON.stringify(input));
+  });
+}
