@@ -58,7 +58,7 @@ export function describeOutcome(name: Steering["name"], status: SessionStatus): 
   if (name === "on") return OPENINGS[mode];
   if (name === "off") return `${OPENINGS[mode]} The model gets the whole history, of about ${whole} tokens.`;
   const [holds, costs] = mode === "watch" ? ["would hold", "would cost"] : ["holds", "costs"];
-  const bill = saved === undefined ? "" : ` By estimate, it ${costs} ${lessOrMore(saved)} than the agent alone.`;
+  const bill = saved === undefined ? "" : ` Against the agent alone, it ${costs} ${lessOrMore(saved)}, by estimate.`;
   const size = cuts
     ? `After ${plural(cuts, "cut")}, the view ${holds} ${view} tokens of the history's ${whole}.${bill}`
     : `The history holds ${whole} tokens, with no cut yet.`;

@@ -1,61 +1,11 @@
-import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { CLI, commandLine } from "../support/cli.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { CLI } from "../support/cli.ts";
 import { output, summaryOf } from "../support/payloads.ts";
-import { startProvider } from "../support/provider.ts";
 import { serve } from "../support/proxy.ts";
-import { scratchFolder } from "../support/scratch-home.ts";
-import { scriptedModel } from "../support/scripted-model.ts";
 import { CASES } from "./cases.ts";
-
-// The agents are real, and so are their tool calls. The model is a script.
-
-beforeAll(() => expect(Object.keys(networkInterfaces()), "run these with npm run test:agents").toEqual(["lo"]));
-
-const CONFIG =
-  "compression: {threshold_tokens: 50000}\neviction: {min_age_turns: 2, protect_last_n: 2, min_tokens: 1000}\n";
-const PATH = [join(import.meta.dirname, "node_modules/.bin"), dirname(process.execPath), "/usr/bin", "/bin"].join(":");
-
-/** A provider, a home and a folder of files for the agent to read. */
-async function setUp(agent) {
-  const { script: model, seen } = scriptedModel(agent.shell);
-  const asked = [];
-  const script = (call) => {
-    const reply = model(call);
-    asked.push(...(reply.calls ?? []));
-    return reply;
-  };
-  const [provider, cli, cwd] = [await startProvider({ script }), commandLine(), scratchFolder()];
-  writeFileSync(join(cli.home, "config.yaml"), CONFIG);
-  for (let file = 0; file < 32; file++)
-    writeFileSync(join(cwd, `file${file}.txt`), output(`file ${file}`, 2500, `needle${file}z 文字 buried`));
-  const start = (program, args, env = {}) =>
-    new Promise((resolve, reject) => {
-      const options = { cwd, env: { ...cli.env, ...agent.env, ...env, PATH }, timeout: 90_000, maxBuffer: 1e8 };
-      const done = (error, stdout, stderr) =>
-        error ? reject(new Error(`${stdout.slice(-2000)}\n${stderr.slice(-2000)}`)) : resolve({ stdout, stderr });
-      execFile(program, args, options, done).stdin.end();
-    });
-  const expectRecalled = ({ stdout }) => {
-    expect(provider.refusals).toEqual([]);
-    expect(stdout).toContain("ALL DONE");
-    expect(seen.original).toContain(readFileSync(join(cwd, "file0.txt"), "utf8"));
-    expect(seen.recalled).toContain(seen.original);
-    expect(seen.found).toContain("needle1z 文字 buried");
-  };
-  return {
-    provider,
-    asked,
-    cli,
-    cwd,
-    start,
-    expectRecalled,
-    lastCall: () => provider.received.findLast(({ request }) => request),
-  };
-}
+import { onboardClaude, setUp } from "./set-up.ts";
 
 test.each(Object.entries(CASES))("%s evicts, recalls, compacts, searches, resumes and compresses", async (_, agent) => {
   const { provider, asked, cli, start, expectRecalled, lastCall } = await setUp(agent);
@@ -140,12 +90,43 @@ test.each([
   },
 );
 
+test("what run --watch estimates for Claude Code is within 5% of a real run", async () => {
+  const agent = CASES["Claude Code"];
+  const play = async (...flags) => {
+    const { provider, cli, cwd, start } = await setUp(agent);
+    rmSync(join(cli.home, "config.yaml"));
+    let files = 0;
+    provider.script = () => {
+      if (files === 70) return { text: "Done." };
+      writeFileSync(join(cwd, `big${files}.txt`), output(`big ${files}`, 3500));
+      return { calls: [agent.shell(`cat big${files++}.txt`)] };
+    };
+    await start(process.execPath, [
+      CLI,
+      "run",
+      ...flags,
+      "--upstream",
+      provider.url,
+      "claude",
+      ...agent.start,
+      "Read.",
+    ]);
+    return {
+      ...(await cli.json("stats")),
+      hadTools: provider.received.some(({ bytes }) => bytes.includes("session_recall")),
+    };
+  };
+  const [watch, real] = [await play("--watch"), await play()];
+  expect([watch.hadTools, watch.cuts.length, real.cuts.length > 0]).toEqual([false, 0, true]);
+  const ratio = watch.watched.estimate.inputUnits / real.billed.inputUnits;
+  console.log({ ratio });
+  expect(Math.abs(ratio - 1)).toBeLessThan(0.05);
+});
+
 test("Claude Code's background job runs after run has exited, and can do without the proxy once it has stopped", async () => {
   const { provider, cli, cwd, start } = await setUp(CASES["Claude Code"]);
   provider.script = () => ({ text: "ALL DONE" });
-  const trusted = { [cwd]: { hasTrustDialogAccepted: true } };
-  const state = { hasCompletedOnboarding: true, customApiKeyResponses: { approved: ["dummy"] }, projects: trusted };
-  writeFileSync(join(cli.home, ".claude.json"), JSON.stringify(state));
+  onboardClaude({ cli, cwd });
   onTestFinished(() => start("claude", ["daemon", "stop", "--any"]).catch(() => {}));
   const { stdout, stderr } = await start(process.execPath, [
     CLI,
