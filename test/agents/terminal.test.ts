@@ -72,7 +72,7 @@ test("after install, Codex shows each cut on its screen, once its hook is truste
   await terminal.shows("Trust all and continue");
   terminal.press("2");
   terminal.press("Enter");
-  await terminal.shows(/^(?![^]*Hooks need review)[^]*›/);
+  await terminal.shows(/^(?!.*Hooks need review).*›/s);
   await terminal.type("Read the files.");
   await terminal.shows(NOTICE);
   await terminal.type("Anything else?");
