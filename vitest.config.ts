@@ -3,6 +3,14 @@ import { defaultExclude, defineConfig } from "vitest/config";
 // Each of these needs something that `npm test` does not: real agents, Chromium, a server, a registry or Linux's tools.
 const SUITES = ["agents", "browser", "faults", "package", "postgres"];
 
+// The tests of an SDK run again on its next major version.
+const NEWER_SDKS = Object.entries({
+  ai: "ai-7",
+  openai: "openai-7",
+  "@ai-sdk/anthropic": "ai-sdk-anthropic-4",
+  "@ai-sdk/openai": "ai-sdk-openai-4",
+}).map(([name, replacement]) => ({ find: new RegExp(`^${name}(?=/|$)`), replacement }));
+
 export default defineConfig({
   test: {
     setupFiles: ["test/support/scratch-home.ts"],
@@ -11,6 +19,14 @@ export default defineConfig({
     testTimeout: 240_000,
     projects: [
       { extends: true, test: { name: "core", exclude: [...defaultExclude, ...SUITES.map((name) => `test/${name}`)] } },
+      {
+        extends: true,
+        resolve: { alias: NEWER_SDKS },
+        test: {
+          name: "newer-sdks",
+          include: ["test/ai-sdk.test.ts", "test/proxy/sdks.test.ts", "test/proxy/recall-rounds.test.ts"],
+        },
+      },
       ...SUITES.map((name) => ({
         extends: true,
         // One of the files on PostgreSQL restarts the server.

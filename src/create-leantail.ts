@@ -84,8 +84,10 @@ export async function createLeantail(options: LeantailOptions = {}): Promise<Lea
       checkString("focus", given.focus ?? "");
       return viewFor(given, "compress", given.focus ?? undefined);
     },
-    observe: async (view, reply) =>
-      observeUsage(engine, { view, usage: codecFor(view.format).readUsage(asObject(asObject(reply).usage)) }),
+    async observe(view, reply) {
+      const [codec, usage] = [codecFor(view.format), asObject(asObject(reply).usage)];
+      return observeUsage(engine, { view, usage: codec.readUsage(usage), isSum: codec.sumsRounds?.(usage) });
+    },
     search: (given) => search(store, given),
     recall: (given) => recall(store, given),
     budgets(model) {

@@ -2,33 +2,24 @@ import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAI } from "@ai-sdk/openai";
 import { ChatAnthropic } from "@langchain/anthropic";
 import { ChatOpenAI } from "@langchain/openai";
-import { generateText, stepCountIs, streamText, tool, wrapLanguageModel } from "ai";
+import { generateText, wrapLanguageModel } from "ai";
 import { createAgent, createMiddleware, tool as langchainTool } from "langchain";
 import { expect, test } from "vitest";
-import { z } from "zod";
 import { leantail } from "../src/integrations/ai-sdk.ts";
 import { leantailFetch } from "../src/integrations/fetch.ts";
 import { leantailMiddleware } from "../src/integrations/langchain.ts";
 import { commandLine } from "./support/cli.ts";
-import { output, png, summaryOf, textOf } from "./support/payloads.ts";
+import { expectEvicted, expectRecalled, fileText, HEAVY, IMAGE, input, SMALL, shell } from "./support/frameworks.ts";
+import { summaryOf, textOf } from "./support/payloads.ts";
 import { startProvider } from "./support/provider.ts";
 import { conversation, KEY, MODES } from "./support/proxy.ts";
 import { scriptedModel } from "./support/scripted-model.ts";
 
-const fileText = (name) => output(name, 2500, `needle${/\d+/.exec(name)}z buried`);
 const fileOf = (command) => command.replace("cat ", "");
 const largestPrompt = ({ received }) => Math.max(...received.map(({ bytes }) => bytes.length / 3));
-
-function expectRecalled(provider, seen) {
-  expect(provider.refusals).toEqual([]);
-  expect(seen.original).toContain("needle0z");
-  expect(seen.recalled).toContain(seen.original);
-  expect(seen.found).toContain("needle1z buried");
-}
 
 test.each([
   ["ai-sdk", (url) => `${url}/v1`],
@@ -59,62 +50,6 @@ test.each([
     expect(largestPrompt(provider)).toBeLessThan(200_000);
   },
 );
-
-const SMALL = {
-  store: ":memory:",
-  config: { compression: { threshold_tokens: 25_000 }, eviction: { min_age_turns: 2, protect_last_n: 2 } },
-};
-const HEAVY = output("a heavy argument", 500);
-const input = z.object({ command: z.string(), notes: z.string() });
-const shell = (command) => ({ tool: "shell", input: { command, notes: HEAVY } });
-const IMAGE = png(1280, 720);
-
-/** The first call's heavy argument and the user's image both leave the view before the summary does. */
-function expectEvicted({ received }) {
-  const [first, evicted] = [received[1], received.find((call) => textOf(call).includes("[evicted"))].map(textOf);
-  expect([first, evicted].map((text) => text.includes(IMAGE))).toEqual([true, false]);
-  expect(evicted.match(/a heavy argument line 9 /g).length).toBeLessThan(4);
-}
-
-test.each([
-  ["Anthropic", (settings) => createAnthropic(settings)("claude-opus-5-5"), streamText],
-  ["Chat Completions", (settings) => createOpenAI(settings).chat("gpt-5.5"), generateText],
-  ["Responses", (settings) => createOpenAI(settings).responses("gpt-5.5"), generateText],
-])("the AI SDK middleware works over %s, and keeps provider options", async (name, create, generate) => {
-  const { script, seen } = scriptedModel(shell);
-  const provider = await startProvider({ script });
-  const lean = leantail(SMALL);
-  const providerOptions = { anthropic: { cacheControl: { type: "ephemeral" } } };
-  const result = await generate({
-    model: wrapLanguageModel({
-      model: create({ baseURL: `${provider.url}/v1`, apiKey: KEY }),
-      middleware: lean.middleware,
-    }),
-    tools: {
-      shell: tool({ inputSchema: input, execute: ({ command }) => ({ stdout: fileText(command) }) }),
-      ...lean.tools,
-    },
-    messages: [
-      {
-        role: "user",
-        content: [
-          { type: "text", text: "Read." },
-          { type: "image", image: Buffer.from(IMAGE, "base64") },
-        ],
-        providerOptions,
-      },
-    ],
-    providerOptions: { openai: { store: false } },
-    stopWhen: stepCountIs(50),
-  });
-  expect(await result.text).toBe("ALL DONE");
-  expectRecalled(provider, seen);
-  expectEvicted(provider);
-  expect(JSON.stringify((await result.response).messages)).not.toContain("[evicted");
-  if (name === "Anthropic")
-    for (const { request } of provider.received) expect(request.messages[0].content.at(-1).cache_control).toBeDefined();
-  await lean.close();
-});
 
 test.each([
   [

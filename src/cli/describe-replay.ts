@@ -1,10 +1,12 @@
 import { basename } from "node:path";
+import { LENGTHS } from "../replay/keep-alive.ts";
 import { savingsOfReplays } from "../replay/savings.ts";
 import type { ReplayedSession } from "../replay/worker.ts";
-import { describeUnpriced } from "../stats/savings.ts";
+import { describePrices } from "../stats/savings.ts";
 import { lessOrMore, money, percent, saving, short } from "../util/figures.ts";
+import { sum } from "../util/lists.ts";
 import { clip, formatCount, plural } from "../util/text.ts";
-import { table } from "./output.ts";
+import { indent, table } from "./output.ts";
 
 /** When the user named no files, only this many sessions, the most expensive, get a row each. */
 const ROWS = 15;
@@ -24,12 +26,30 @@ function formatRow(name: string, sessions: ReplayedSession[]): string[] {
   ];
 }
 
+function describeKeepAlive(sessions: ReplayedSession[], measure: "bill" | "dollars"): string[] {
+  const total = (index: number, key: "pings" | typeof measure) =>
+    sum(sessions, (one) => one.keepAlive[index]?.[key] ?? 0);
+  if (!total(LENGTHS.length - 1, "pings")) return [];
+  const rows = LENGTHS.map((minutes, index) => [
+    minutes ? String(minutes) : "0 (off)",
+    formatCount(total(index, "pings")),
+    (measure === "dollars" ? money : short)(total(index, measure)),
+    minutes ? lessOrMore(1 - total(index, measure) / total(0, measure)) : "",
+  ]);
+  return [
+    "With an API key, the proxy can keep an idle cache warm. The pings that nobody came back for are included:",
+    indent(table([["cache.keep_alive_minutes", "pings", "input bill", "against off"], ...rows])),
+    "",
+  ];
+}
+
 export function describeReplay(sessions: ReplayedSession[], { byFile }: { byFile: boolean }): string {
   const labelSession = ({ file, session, format, title }: ReplayedSession) =>
     clip(byFile && !session ? basename(file).replace(/(\.jsonl?)?(\.gz|\.zst)?$/, "") : `${format}: ${title}`, 42);
   const listed = byFile ? sessions : sessions.toSorted((a, b) => b.untouched.bill - a.untouched.bill).slice(0, ROWS);
   const others = sessions.filter((session) => !listed.includes(session));
-  const { tokens, dollars, share = 0, againstRecorded, facts, unpriced } = savingsOfReplays(sessions);
+  const savings = savingsOfReplays(sessions);
+  const { tokens, dollars, share = 0, againstRecorded, facts } = savings;
   const difference = dollars ? dollars.untouched - dollars.sent : 0;
   const inMoney = dollars ? ` (${money(Math.abs(difference))} ${difference < 0 ? "lost" : "saved"})` : "";
   return [
@@ -52,8 +72,9 @@ export function describeReplay(sessions: ReplayedSession[], { byFile }: { byFile
       ? [`  kept ${percent(facts.inView, facts.needed)} of the facts that replies needed in view`]
       : []),
     "",
+    ...describeKeepAlive(sessions, savings.unpriced.length || !dollars ? "bill" : "dollars"),
     "Every bill is modelled: at list prices, net of cache reads and writes and of the recall tools. A loss is negative.",
     "A fact is an exact string that a recorded reply took from its history. A call that lacks one is charged a recall.",
-    ...(unpriced.length ? [describeUnpriced(unpriced)] : []),
+    ...describePrices(savings),
   ].join("\n");
 }

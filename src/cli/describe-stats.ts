@@ -1,7 +1,7 @@
 import { REASONS } from "../stats/reasons.ts";
 import { removedRows } from "../stats/removed-rows.ts";
-import { describeUnpriced } from "../stats/savings.ts";
-import type { Stats } from "../stats/tally.ts";
+import { describePrices } from "../stats/savings.ts";
+import { addStats, type Stats } from "../stats/tally.ts";
 import { lessOrMore, money, percent, short, utc } from "../util/figures.ts";
 import { groupBy } from "../util/lists.ts";
 import { formatCount, plural } from "../util/text.ts";
@@ -15,7 +15,7 @@ export function describeSaving({ dollars, share }: Stats["savedEstimate"]): stri
 }
 
 function describeBill(stats: Stats): string[] {
-  const { billed, untouchedEstimate: untouched, directEstimate: direct, unpriced } = stats;
+  const { billed, untouchedEstimate: untouched, directEstimate: direct, pings } = stats;
   if (!billed.replies) return ["No reply has reported its usage, so there is no bill to show."];
   // Until the agent would have compacted, its own bill is the untouched one.
   const ifCompacted = <T>(value: T) => (direct.compactions ? [value] : []);
@@ -44,7 +44,12 @@ function describeBill(stats: Stats): string[] {
         ]
       : [`Estimated ${describeSaving(stats.savedEstimate)}, ${net}.`]),
     `Cache hit rate: ${percent(billed.cacheReadTokens, billed.promptTokens)} of prompt tokens.`,
-    ...(unpriced.length ? [describeUnpriced(unpriced)] : []),
+    ...(pings.count
+      ? [
+          `Keep-alive: ${plural(pings.count, "ping")} cost ${pings.dollars ? money(pings.dollars) : `${formatCount(pings.inputUnits)} uncached tokens`}, which the saving is net of.`,
+        ]
+      : []),
+    ...describePrices(stats),
   ];
 }
 
@@ -125,11 +130,10 @@ export function describeTenants(tenants: (Stats & { tenant: string })[]): string
     ...(anyWatched ? [watched.calls ? saved(watched.wouldSave) : "-"] : []),
   ]);
   const heading = ["tenant", "sessions", "calls", "cuts", "tokens sent", "bill", "saved (estimate)"];
-  const unpriced = [...new Set(tenants.flatMap((one) => one.unpriced))];
   return [
     table([[...heading, ...(anyWatched ? ["would save"] : [])], ...rows]),
     "",
     "A saving is against the agent alone, at list prices, net of cache writes and recall rounds.",
-    ...(unpriced.length ? [describeUnpriced(unpriced)] : []),
+    ...describePrices(addStats(tenants)),
   ].join("\n");
 }

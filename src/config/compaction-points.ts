@@ -1,4 +1,4 @@
-import { readClaudeVersion } from "./models.ts";
+import { readClaudeVersion } from "../providers/providers.ts";
 
 // An agent compacts by itself once a reply reports a prompt of some size, and so throws the lean view away.
 

@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
-const LEANTAIL_FILE = /^(config\.yaml|leantail\.db.*|(run|service)\.log|run-\w+|(proxy|service|install)\.json)$/;
+const LEANTAIL_FILE = /^(config\.yaml|leantail\.db.*|(run|service)\.log|run-\w+|evals|(proxy|service|install)\.json)$/;
 
 export const home = (): string => process.env.LEANTAIL_HOME || join(homedir(), ".leantail");
 
@@ -12,6 +12,7 @@ export const logPath = (name: "run" | "service"): string => join(home(), `${name
 export const installationPath = (): string => join(home(), "install.json");
 export const runningServicePath = (): string => join(home(), "service.json");
 export const runPathIn = (runFolder: string): string => join(runFolder, "run.json");
+export const evalsFolder = (): string => join(home(), "evals");
 export const runningProxyPath = (): string => join(home(), "proxy.json");
 
 /**

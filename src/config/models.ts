@@ -1,107 +1,104 @@
 import { LRUCache } from "lru-cache";
-import { findListing, priceAt } from "./prices.ts";
+import { findTerms, type ModelTerms } from "../providers/providers.ts";
+import { findListings } from "./model-listings.ts";
 import type { Config } from "./schema.ts";
 
-/** Cache prices are multiples of the price of one uncached input token. */
-export interface ModelProfile {
+/** Dollars for a million tokens, in a prompt of more than `above` tokens. */
+interface Tier {
+  above: number;
+  input: number;
+  output: number;
+}
+
+export interface ModelProfile extends ModelTerms {
   contextLength: number;
   cacheRead: number;
   cacheWrite: number;
   cacheTtlMs: number;
-  /** Whether the model refuses a thinking block whose prefix has changed. */
   bindsThinking: boolean;
+  /** The smallest prompts first. Empty where no price is known. */
+  tiers: Tier[];
+  isPriceEstimated: boolean;
+  /** Where each figure came from, in words for the user. */
+  sources: Record<"window" | "price" | "cache" | "lifetime", string>;
 }
-
-const MINUTE = 60_000;
 
 // An unknown model is assumed to have a small window and an ordinary cache, as those are the safer guesses.
-const UNKNOWN: ModelProfile = {
-  contextLength: 128_000,
-  cacheRead: 0.1,
-  cacheWrite: 1.25,
-  cacheTtlMs: 5 * MINUTE,
-  bindsThinking: false,
-};
+export const USUAL_CACHE = { cacheRead: 0.1, cacheWrite: 1.25, cacheTtlMs: 300_000 };
+const USUAL_WINDOW = 128_000;
+const SOURCES = { guess: "a guess", terms: "leantail's rule for its family", settings: "your settings" };
+const LONG_CONTEXT = { suffix: "[1m]", tokens: 1_000_000 };
 
-const CLAUDE_NAME = /(fable|mythos|opus|sonnet|haiku)-(\d{1,2})(?:[.-](\d)(?!\d))?(?!\d)/;
-
-/** 4.6 for `claude-sonnet-4-6`, and 0 for a Claude whose name has another form. Undefined for any other model. */
-export function readClaudeVersion(model: string): number | undefined {
-  const [, family, major, minor = 0] = CLAUDE_NAME.exec(model) ?? [];
-  if (family) return Number(`${major}.${minor}`);
-  return model.includes("claude") ? 0 : undefined;
-}
-
-function claudeProfile(name: string): Partial<ModelProfile> | undefined {
-  const [match, version] = [CLAUDE_NAME.exec(name), readClaudeVersion(name)];
-  if (version === undefined) return undefined;
-  if (!match) return { contextLength: 200_000 };
-  const frontier = match[1] === "fable" || match[1] === "mythos";
-  const bindsThinking = version >= (frontier ? 5.1 : 5.5);
-  const discount = frontier ? 0.025 : 0.05;
+function describeModel(given: string): ModelProfile {
+  const name = given.replace(LONG_CONTEXT.suffix, "");
+  const [terms, listings] = [findTerms(name), findListings(name)];
+  const priced = listings.find(({ price }) => price);
+  const [input = 0, output = 0, read = 0, write = 0] = priced?.price ?? [];
+  const ratio = (price: number) => Number((price / input).toPrecision(6));
+  // A list has 0 where it knows of no cache price, so the family's rule counts for more than that.
+  const listsCache = input > 0 && (read > 0 || terms.cacheRead === undefined);
+  const timed = listings.find(({ ttl }) => ttl);
+  // One host's window need not be another's, so the maker's rule comes before any listing but that of this very name.
+  const windows = [
+    ...listings.filter(({ isExact }) => isExact),
+    { window: terms.contextLength, source: SOURCES.terms },
+    ...listings,
+  ].filter(({ window }) => window);
+  const asksForLong = name !== given && (windows[0]?.window ?? 0) < LONG_CONTEXT.tokens;
+  const sized = asksForLong ? { window: LONG_CONTEXT.tokens, source: "its name" } : windows[0];
+  const steps = priced ? [[-1, input, output], ...(priced.tiers ?? [])] : [];
   return {
-    contextLength: version >= 4.6 || name.includes("[1m]") ? 1_000_000 : 200_000,
-    cacheRead: bindsThinking && match[1] !== "haiku" ? discount : 0.1,
-    bindsThinking,
+    ...USUAL_CACHE,
+    bindsThinking: false,
+    ...(timed?.ttl && { cacheTtlMs: timed.ttl * 1000 }),
+    ...terms,
+    contextLength: sized?.window ?? USUAL_WINDOW,
+    ...(listsCache && { cacheRead: ratio(read) || 1, cacheWrite: Math.max(terms.cacheWrite ?? 1, ratio(write)) }),
+    tiers: steps.map(([above = 0, input = 0, output = 0]) => ({ above, input, output })),
+    isPriceEstimated: Boolean(priced?.isEstimate),
+    sources: {
+      window: sized?.source ?? SOURCES.guess,
+      price: priced?.source ?? "",
+      cache: (listsCache && priced?.source) || (terms.cacheRead ? SOURCES.terms : SOURCES.guess),
+      lifetime: terms.cacheTtlMs ? SOURCES.terms : (timed?.source ?? SOURCES.guess),
+    },
   };
 }
 
-function gptProfile(name: string): Partial<ModelProfile> | undefined {
-  const version = Number(/gpt-(\d(?:\.\d)?)(?!\d)/.exec(name)?.[1]);
-  if (!(version >= 5)) return undefined;
-  const small = version < 5.4 || (version === 5.4 && /mini|nano/.test(name));
-  return {
-    contextLength: small ? 400_000 : 1_050_000,
-    cacheRead: version >= 6.1 ? 0.05 : 0.1,
-    ...(version >= 5.6 ? { cacheWrite: 1.25, cacheTtlMs: 30 * MINUTE } : { cacheWrite: 1, cacheTtlMs: 10 * MINUTE }),
-  };
-}
-
-function priceListProfile(name: string): Partial<ModelProfile> {
-  const entry = findListing(name);
-  const input = priceAt(entry?.model_price.input_mtok, 0);
-  const ratio = (price: unknown) => priceAt(price, 0) / input || 1;
-  const familyWindow = /gemini-(2\.5|[3-9])/.test(name) ? 1_048_576 : /deepseek-v[4-9]/.test(name) ? 1_000_000 : 0;
-  const contextLength = familyWindow || entry?.model.context_window;
-  return {
-    ...(contextLength ? { contextLength } : {}),
-    ...(entry && input > 0
-      ? {
-          cacheRead: ratio(entry.model_price.cache_read_mtok),
-          cacheWrite: Math.max(1, ratio(entry.model_price.cache_write_mtok)),
-        }
-      : {}),
-  };
-}
-
-// Claude and GPT profiles are derived from the version number in the name, so a model that is newer than the price list
-// gets the figures of the nearest version.
-const builtIn = new LRUCache<string, ModelProfile>({
-  max: 200,
-  memoMethod: (name) => ({ ...UNKNOWN, ...(claudeProfile(name) ?? gptProfile(name) ?? priceListProfile(name)) }),
-});
+const builtIn = new LRUCache<string, ModelProfile>({ max: 200, memoMethod: describeModel });
 
 /**
  * A model's figures, with the user's overrides. `asked` is the cache lifetime and write price that the request itself
  * asks for, if any, and takes precedence.
  */
 export function modelProfile(model: string, config: Config, asked?: { ttlMs: number; write: number }): ModelProfile {
-  const known = builtIn.memo(model.toLowerCase());
+  const known = builtIn.memo(model.toLowerCase().slice(0, 200));
   const own = config.models[model];
+  if (!own && !asked) return known;
+  const { input_price: input, output_price: output } = own ?? {};
+  const tiers =
+    input === undefined
+      ? known.tiers.map((tier) => ({ ...tier, output: output ?? tier.output }))
+      : [{ above: -1, input, output: output ?? known.tiers[0]?.output ?? 0 }];
+  const source = (setting: unknown, otherwise: string) => (setting === undefined ? otherwise : SOURCES.settings);
   return {
+    ...known,
     contextLength: own?.context_length ?? known.contextLength,
     cacheRead: own?.cache_read_ratio ?? known.cacheRead,
     cacheWrite: asked?.write ?? own?.cache_write_ratio ?? known.cacheWrite,
     cacheTtlMs: asked?.ttlMs ?? (own?.cache_ttl_seconds ?? known.cacheTtlMs / 1000) * 1000,
     bindsThinking: own?.binds_thinking ?? known.bindsThinking,
+    tiers,
+    isPriceEstimated: known.isPriceEstimated && input === undefined,
+    sources: {
+      window: source(own?.context_length, known.sources.window),
+      price: source(input ?? output, known.sources.price),
+      cache: source(own?.cache_read_ratio ?? own?.cache_write_ratio, known.sources.cache),
+      lifetime: source(own?.cache_ttl_seconds, known.sources.lifetime),
+    },
   };
 }
 
-/** Whether the model's context length is known. If it is not, leantail uses a default. */
-export function isKnownModel(model: string, config: Config): boolean {
-  const name = model.toLowerCase();
-  return Boolean(
-    config.models[model]?.context_length ??
-      (claudeProfile(name) ?? gptProfile(name) ?? priceListProfile(name)).contextLength,
-  );
-}
+/** Whether anything is known of the model's window. */
+export const isKnownModel = (model: string, config: Config): boolean =>
+  modelProfile(model, config).sources.window !== SOURCES.guess;

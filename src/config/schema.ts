@@ -112,6 +112,7 @@ export const configSchema = z.object(
     models: z.record(z.string(), modelSchema, "a map from a model's name to its settings").default({}),
     auxiliary: z.object({ compression: summaryModelSchema.prefault({}) }, SECTION).prefault({}),
     recall: z.object({ inject: flag.default(true) }, SECTION).prefault({}),
+    cache: z.object({ keep_alive_minutes: between(0, 1440).default(0) }, SECTION).prefault({}),
     limits: z
       .object({ body_mb: whole(1).max(2048, "a whole number from 1 to 2048").default(512) }, SECTION)
       .prefault({}),

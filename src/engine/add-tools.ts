@@ -23,6 +23,8 @@ export function chooseAddedTools(options: {
   stored: StoredState;
   config: Config;
   overMcp?: boolean;
+  isClaudeLogin?: boolean;
+  warn(message: string): void;
 }): AddedTools | undefined {
   const { history, stored, config, overMcp } = options;
   const { conversation, newestTurn } = history.transcript;
@@ -33,6 +35,13 @@ export function chooseAddedTools(options: {
   if (before.off) return { off: true };
   // Under a run the agent has them over MCP, or its user has taken them away.
   if (overMcp || !conversation.toolNames.length || recallToolsAmong(conversation.toolNames)) return {};
+  // Anthropic may take a subscription's request with unknown tools for a third party's, and bill it by the token.
+  if (options.isClaudeLogin && before.prefix === undefined) {
+    options.warn(
+      'a Claude subscription gets no recall tools from the proxy; use "leantail run claude" or "leantail install claude", which offer them over MCP',
+    );
+    return {};
+  }
   const room = wireCodecFor(history.format as Format).rounds.roomIn(history.request);
   if (room === "none" || (room === "fixed" && before.prefix === undefined)) return {};
   let prefix = before.prefix ?? "";

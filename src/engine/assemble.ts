@@ -1,3 +1,4 @@
+import { type PingPlan, planPings } from "../policy/keep-alive.ts";
 import { type Load, measureLoad } from "../policy/media-budget.ts";
 import { sendsAsItCame } from "../policy/mode.ts";
 import type { AddedTools } from "../policy/record.ts";
@@ -15,6 +16,8 @@ export interface Assembled<Request> {
   lastClientNode: string;
   /** What the view weighs, in case the provider refuses it for that. */
   load: Load;
+  /** The pings that may follow the view, if its session goes idle. */
+  pings?: PingPlan;
   /** The mode is one in which the request goes out unchanged. */
   asItCame: boolean;
   /** Whether the store knew the session before this request. */
@@ -41,6 +44,10 @@ export async function assemble<Request>(engine: Engine, call: EngineCall<Request
         addedTools,
         lastClientNode,
         load: measureLoad(sendable.layout),
+        pings:
+          state.mode === "cut" && !transcript.conversation.held
+            ? planPings(state.model, engine.config.cache.keep_alive_minutes)
+            : undefined,
         asItCame: sendsAsItCame(state.mode),
         isStored: stored.sessionHead !== undefined,
         opensAnotherConversation:

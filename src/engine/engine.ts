@@ -2,7 +2,7 @@ import type { Client } from "../config/compaction-points.ts";
 import type { Config } from "../config/schema.ts";
 import type { Format, MessageFormat } from "../formats/index.ts";
 import type { Narrator } from "../narrative/narrator.ts";
-import type { AddedTools, Correction } from "../policy/record.ts";
+import type { AddedTools, Correction, Observed } from "../policy/record.ts";
 import type { ViewStats } from "../policy/stats.ts";
 import type { StoreWithMemory } from "../store/with-memory.ts";
 import type { Conversation } from "../transcript/message.ts";
@@ -68,6 +68,8 @@ export interface EngineCall<Request = unknown> extends AssembleOptions<Request, 
     run?: string;
     /** The agent was given the recall tools over MCP, so none are added. */
     toolsOverMcp?: boolean;
+    /** The request has a Claude subscription's login. */
+    isClaudeLogin?: boolean;
     rounds?: RunningRounds;
     /** What the provider's refusal showed to be wrong. */
     correction?: Correction;
@@ -84,4 +86,6 @@ export interface View<Request> {
   format: MessageFormat;
   model: string;
   at: number;
+  /** What earlier replies showed, which `observe` checks the usage against. */
+  observed?: Observed;
 }

@@ -119,7 +119,7 @@ function withHiddenRounds(sent: History, behind: JoinedReply[]): JsonObject {
   const { historyKey } = wireCodec(format);
   // From the newest back, so that the positions of older replies hold.
   const history = behind.reduceRight(
-    (items, one) => replaceReply({ format, history: items, ...one }),
+    (items, one) => replaceReply({ format, model: transcript.conversation.model, history: items, ...one }),
     asArray(request[historyKey]),
   );
   return { ...request, [historyKey]: history };
@@ -127,11 +127,12 @@ function withHiddenRounds(sent: History, behind: JoinedReply[]): JsonObject {
 
 function replaceReply(options: {
   format: MessageFormat;
+  model: string;
   history: unknown[];
   reply: TranscriptMessage[];
   hidden: HiddenRounds;
 }): unknown[] {
-  const { format, history, reply, hidden } = options;
+  const { format, model, history, reply, hidden } = options;
   const { rounds } = wireCodec(format);
   const { position = 0, items: own = [] } = reply[0]?.source ?? {};
   const [start, end] = [position + 1 - own.length, reply.at(-1)?.number];
@@ -139,16 +140,16 @@ function replaceReply(options: {
   // The provider's own tools can part a reply in two, and the rest of it is among the stored items already.
   const ids = new Set(items.map((item) => asObject(item).id).filter(Boolean));
   const following = history.slice(end).filter((item) => !ids.has(asObject(item).id));
-  return [...history.slice(0, start), ...items, ...rounds.withAnswers(hidden.answers, following)];
+  return [...history.slice(0, start), ...items, ...rounds.withAnswers(hidden.answers, following, model)];
 }
 
 /** Where the provider holds the history, it has the rounds. It needs the last one's id, and our results for that round. */
-function withHeldAnswers({ format, request }: History, { lastId, answers }: HiddenRounds): JsonObject {
+function withHeldAnswers({ format, request, transcript }: History, { lastId, answers }: HiddenRounds): JsonObject {
   const { rounds, historyKey } = wireCodec(format);
   if (!lastId || !rounds.held) return request;
   return {
     ...request,
     [rounds.held.previousIdKey]: lastId,
-    [historyKey]: rounds.withAnswers(answers, toItems(request[historyKey])),
+    [historyKey]: rounds.withAnswers(answers, toItems(request[historyKey]), transcript.conversation.model),
   };
 }

@@ -1,19 +1,29 @@
 import { type Usage, wholeCounts } from "../formats/codec.ts";
-import { calibrate } from "../policy/record.ts";
+import { learnFromUsage } from "../policy/calibration.ts";
 import { errorMessage, isUnavailable } from "../util/errors.ts";
 import type { Engine, View } from "./engine.ts";
 
+interface Report {
+  view: Omit<View<unknown>, "request">;
+  usage: Usage;
+  /** The usage adds up several rounds of the provider's own tools. */
+  isSum?: boolean;
+  side?: boolean;
+}
+
 /** Records what the provider reported for a view. A side request is billed too, though its view is not stored. */
-export async function observeUsage(
-  engine: Engine,
-  { view, usage: reported, side }: { view: Omit<View<unknown>, "request">; usage: Usage; side?: boolean },
-): Promise<void> {
-  const { id, sessionId, model, at, stats } = view;
+export async function observeUsage(engine: Engine, { view, usage: reported, isSum, side }: Report): Promise<void> {
+  const { id, sessionId, model, at, stats, observed: before } = view;
   const usage = wholeCounts(reported);
   if (!usage.promptTokens || (stats.mode === "off" && engine.config.mode === "off")) return;
-  const calibration = calibrate({ estimated: stats.tokensAfter / stats.calibration, reported: usage.promptTokens });
+  const sentWith = { estimated: stats.tokensAfter / stats.calibration, calibration: stats.calibration };
+  const { isTruncated, ...learnt } = learnFromUsage({ usage, isSum, before, ...sentWith });
+  if (isTruncated && !side)
+    engine.warn(
+      `the provider counts no more tokens for ${model} though the prompt has grown, so it may be dropping the prompt's start; raise the server's window, or set models.${model}.context_length to it`,
+    );
   try {
-    await engine.store.observe({ sessionId, bill: { view: side ? undefined : id, model, at, ...usage }, calibration });
+    await engine.store.observe({ sessionId, bill: { view: side ? undefined : id, model, at, ...usage }, ...learnt });
   } catch (error) {
     if (!isUnavailable(error)) throw error;
     engine.warn(`${errorMessage(error)}; usage goes unrecorded`);

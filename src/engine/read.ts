@@ -69,7 +69,16 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
   const mayAddTools = relayed && !lookUpFault && !sendsAsItCame(mode);
   const addedTools =
     relayed?.rounds?.addedTools ??
-    (mayAddTools ? chooseAddedTools({ history, stored, config, overMcp: relayed.toolsOverMcp }) : undefined);
+    (mayAddTools
+      ? chooseAddedTools({
+          history,
+          stored,
+          config,
+          overMcp: relayed.toolsOverMcp,
+          isClaudeLogin: relayed.isClaudeLogin,
+          warn: engine.warn,
+        })
+      : undefined);
   const { request, transcript } = addRecallTools(history, addedTools, relayed?.rounds);
   const { conversation } = transcript;
   const wouldAddTools = mode === "watch" && conversation.toolNames.length > 0;

@@ -25,7 +25,15 @@ export function render<Request>({ call, request, session, state }: Reading, deci
     format,
     model: transcript.conversation.model,
     at: decision.record.at,
+    observed: comparableCounts(state, decision),
   };
+}
+
+/** A provider's count may rightly fall where it drops old thinking, or shortens the history by itself. */
+function comparableCounts({ transcript, userJustSpoke }: RequestState, { record: { observed } }: Decision) {
+  const { noEviction, noCompaction, messages } = transcript.conversation;
+  const mayFall = noEviction || noCompaction || (userJustSpoke && messages.some(({ thinking }) => thinking));
+  return mayFall ? { cached: observed?.cached } : observed;
 }
 
 function statsOfUntouched(state: RequestState, decision: Decision): ViewStats {

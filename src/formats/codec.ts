@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Conversation, Rewrite } from "../transcript/message.ts";
 import type { JsonObject } from "../util/json.ts";
 import { clamp } from "../util/lists.ts";
+import type { Composer } from "./composer.ts";
 import type { Rounds } from "./rounds.ts";
 import type { usageSchema } from "./stored-schemas.ts";
 
@@ -39,6 +40,8 @@ export interface Codec {
   /** A copy of the request with the rewrite applied. It shares every object that it does not change. */
   write(request: JsonObject, conversation: Conversation, rewrite: Rewrite): JsonObject;
   readUsage(usage: JsonObject): Usage;
+  /** Whether the usage adds up several rounds of the provider's own tools, and so is not the size of the prompt. */
+  sumsRounds?(usage: JsonObject): boolean;
 }
 
 /** The codec of a format that providers speak, which the proxy also meets replies in. */
@@ -47,12 +50,14 @@ export interface WireCodec<Tool = unknown> extends Codec {
   endpoint: Endpoint;
   replies: Replies;
   rounds: Rounds;
+  composer: Composer;
 }
 
 /** A provider's refusal that another view could mend. A figure is set where the error names it. */
 export type Refusal =
   | { of: "thinking" }
-  | { of: "length"; window?: number; promptTokens?: number }
+  | { of: "missing thinking" }
+  | { of: "length"; window?: number; promptTokens?: number; countsOutput?: boolean }
   | { of: "bytes" }
   | { of: "images"; most?: number }
   | { of: "image"; bytes?: number; side?: number };
@@ -66,7 +71,9 @@ export interface Endpoint {
   /** The base URL and the path that a request goes to where no upstream is set. */
   defaultUpstream(path: string, headers: Headers): { base: string; path: string };
   asksForStream(request: JsonObject): boolean;
-  readRefusal(error: string): Refusal | undefined;
+  readRefusal(error: string, status?: number): Refusal | undefined;
+  /** A request that renews the cache of this one and writes no reply. Undefined where the format has none for it. */
+  toPing?(request: JsonObject): JsonObject | undefined;
 }
 
 /** A reply that leantail gives in the provider's place. */
@@ -84,10 +91,16 @@ export interface OwnReply {
 export interface Replies {
   /** The usage in a whole reply, or in one event of a stream. */
   usageIn(value: JsonObject): unknown;
-  /** The text of a whole reply, and why it stopped. Set for the formats that a summary model may speak. */
-  answerIn?(reply: JsonObject): { text: string; stop: unknown };
+  /** The text of a whole reply, and why it stopped. */
+  answerIn(reply: JsonObject): { text: string; stop: unknown };
   /** Set where a stream can open with events that promise nothing, and only then refuse the request. */
-  opening?: { includes(event: JsonObject): boolean; errorIn(event: JsonObject): unknown };
+  opening?: {
+    includes(event: JsonObject): boolean;
+    errorIn(event: JsonObject): unknown;
+    /** The id of the whole reply, in an event that has it. */
+    idIn(event: JsonObject): string;
+    withId(event: JsonObject, id: string): JsonObject;
+  };
   /** Whether an event says that the reply has failed. */
   isFailure(event: JsonObject): boolean;
   whole(reply: OwnReply): JsonObject;

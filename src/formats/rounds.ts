@@ -44,7 +44,7 @@ export interface Rounds {
   /** A reply as items of history, and its calls to tools that the provider does not run itself. */
   read(reply: JsonObject, request: JsonObject): { items: unknown[]; calls: ModelToolCall[]; cutShort: boolean };
   /** What follows a reply in the history, with these results added in a valid place. */
-  withAnswers(answers: Answer[], following: unknown[]): unknown[];
+  withAnswers(answers: Answer[], following: unknown[], model: string): unknown[];
   /** Stored items, fitted to how the client echoed the reply that they replace. */
   fit?(items: unknown[], echo: unknown[]): unknown[];
   /** One reply for the client, without our calls. It has the last round's prompt size, and the output of all. */

@@ -30,6 +30,11 @@ async function askAboutSession(input: string, path: string, method?: string) {
   return Promise.all([...(run ? [runPathIn(run)] : []), runningServicePath()].map(ask));
 }
 
+async function serveMcp({ withTools }: { withTools: boolean }): Promise<void> {
+  const [{ serveInstalledMcp }] = await Promise.all([import("../mcp/installed.ts"), startService()]);
+  await serveInstalledMcp({ withTools });
+}
+
 const VERBS: Record<string, () => Promise<unknown>> = {
   start: () => startService().catch((error) => console.log(JSON.stringify({ systemMessage: explain(error) }))),
 
@@ -56,16 +61,10 @@ const VERBS: Record<string, () => Promise<unknown>> = {
   },
 
   // Codex runs no hook until the user has trusted it, but it always starts its MCP servers. This one has no tools.
-  async "start-as-mcp"() {
-    const [{ Server }, { StdioServerTransport }] = await Promise.all([
-      import("@modelcontextprotocol/server"),
-      import("@modelcontextprotocol/server/stdio"),
-      startService(),
-    ]);
-    const server = new Server({ name: "leantail", version: "1" }, { capabilities: { tools: {} } });
-    server.setRequestHandler("tools/list", () => ({ tools: [] }));
-    await server.connect(new StdioServerTransport());
-  },
+  "start-as-mcp": () => serveMcp({ withTools: false }),
+
+  // Under `leantail run` the agent has that run's tools.
+  "recall-mcp": () => serveMcp({ withTools: !process.env.LEANTAIL_RUN }),
 
   async connect() {
     const [{ connectPlugin }] = await Promise.all([import("../install/connect-plugin.ts"), startService()]);

@@ -116,7 +116,7 @@ function identify(value: unknown): unknown {
 
 export function holdsJsonEdit(text: string, { path, value, append }: JsonEdit): boolean {
   const found = path.reduce<unknown>((parent, key) => asObject(parent)[key], jsonc.getNodeValue(parseTree(text)));
-  const candidates = append ? asArray(found).flatMap((entry) => asArray(asObject(entry).hooks)) : [found];
+  const candidates = append ? asArray(found).flatMap((entry) => asObject(entry).hooks ?? entry) : [found];
   return candidates.some((one) => identify(one) === identify(value));
 }
 
@@ -127,6 +127,7 @@ function findOwn(text: string, { path, value, append, container }: JsonStep): No
   if (container) return node && /^[[{]\s*[\]}]$/.test(text.slice(node.offset, endOf(node))) ? node : undefined;
   if (!append) return node && isOurs(node) ? node : undefined;
   for (const entry of node?.children ?? []) {
+    if (entry.type === "string" && isOurs(entry)) return entry;
     const hooks = jsonc.findNodeAtLocation(entry, ["hooks"])?.children ?? [];
     const ours = hooks.find(isOurs);
     if (ours) return hooks.length > 1 ? ours : entry;

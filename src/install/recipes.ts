@@ -10,11 +10,11 @@ import { piFolder } from "../agents/pi.ts";
 import { hookArguments, hookEntry, programsFolder, statusLineCommand } from "../hooks/hook-command.ts";
 import { redact } from "../transcript/redact.ts";
 import { LeantailError } from "../util/errors.ts";
-import { asObject, asString, type JsonObject } from "../util/json.ts";
+import { asArray, asObject, asString, type JsonObject } from "../util/json.ts";
 import type { Text, Wanted } from "./file-changes.ts";
 import type { JsonEdit } from "./json-edits.ts";
 
-// What `leantail install` puts in each agent's settings. None gets the recall tools there: the proxy adds and answers them.
+// What `leantail install` puts in each agent's settings. The proxy adds the recall tools to a request that lacks them.
 
 export interface Setting extends Pick<Invocation, "env" | "home"> {
   /** A file as it is without leantail's changes, and the same as settings. */
@@ -66,17 +66,30 @@ const claude: Recipe = {
     const statusLine: JsonEdit = theirs
       ? { path: ["statusLine", "command"], value: statusLineCommand(theirs) }
       : { path: ["statusLine"], value: { type: "command", command: statusLineCommand("") } };
+    const isAllowed = asArray(asObject(settings.permissions).allow).includes("mcp__leantail");
     const json = [
       { path: ["env", "ANTHROPIC_BASE_URL"], value: setting.baseUrl("anthropic", existing) },
       { path: ["env", "CLAUDE_CODE_GATEWAY_HINT_HEADERS"], value: "1" },
+      ...(isAllowed ? [] : [{ path: ["permissions", "allow"], value: "mcp__leantail", append: true }]),
       addHook("SessionStart", "start"),
       addHook("UserPromptSubmit", "before-prompt"),
       addHook("Stop", "notices"),
       ...(holdsKey ? [] : [statusLine]),
     ];
+    // The proxy may add no tools to a subscription's requests, so Claude Code gets them over MCP.
+    const [program, ...args] = hookArguments("recall-mcp");
+    const servers = {
+      file: join(setting.env.CLAUDE_CONFIG_DIR ?? setting.home, ".claude.json"),
+      json: [{ path: ["mcpServers", "leantail"], value: { type: "stdio", command: program, args } }],
+    };
+    if (asObject(setting.readSettings(servers.file).mcpServers).leantail)
+      throw new LeantailError(
+        "invalid_config",
+        'Claude Code has an MCP server named leantail already; run "claude mcp remove leantail" first',
+      );
     const hasCommand = setting.read(command) !== undefined;
     return {
-      files: [{ file, json }, ...(hasCommand ? [] : [{ file: command, content: COMPRESS_COMMAND }])],
+      files: [{ file, json }, servers, ...(hasCommand ? [] : [{ file: command, content: COMPRESS_COMMAND }])],
       notes: [
         "Under a custom base URL, Claude Code does not fetch your organisation's remote settings or policy. Ask your administrator first. Remote Control is off too, and a few cache and thinking betas are not sent.",
         ...(holdsKey

@@ -1,5 +1,6 @@
 import { jsonSchema, type LanguageModelMiddleware, type ToolSet, tool } from "ai";
 import { TOOLS, type ToolResult } from "../recall/tools.ts";
+import { asArray, isObject } from "../util/json.ts";
 import { type IntegrationOptions, integrate } from "./session.ts";
 
 type Call = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
@@ -13,18 +14,25 @@ export interface LeantailAiSdk {
   close(): Promise<void>;
 }
 
-/** Converts files given as bytes to base64. Providers accept both forms, but the store can hold only JSON. */
-function withBase64(prompt: Prompt): Prompt {
-  return prompt.map((message) => {
-    if (message.role !== "user") return message;
-    const content = message.content.map((part) =>
-      part.type === "file" && part.data instanceof Uint8Array
-        ? { ...part, data: Buffer.from(part.data).toString("base64") }
-        : part,
-    );
-    return { ...message, content };
-  });
+function toBase64(data: unknown): unknown {
+  if (data instanceof Uint8Array) return Buffer.from(data).toString("base64");
+  // AI SDK 7 wraps the bytes.
+  return isObject(data) && data.type === "data" ? { ...data, data: toBase64(data.data) } : data;
 }
+
+function withBase64Files(value: unknown): unknown {
+  if (!isObject(value)) return value;
+  const { type, data, output } = value;
+  if (type === "file" || type === "reasoning-file") return { ...value, data: toBase64(data) };
+  if (!isObject(output) || output.type !== "content") return value;
+  return { ...value, output: { ...output, value: asArray(output.value).map(withBase64Files) } };
+}
+
+/** Converts files given as bytes to base64. Providers accept both forms, but the store can hold only JSON. */
+const withBase64 = (prompt: Prompt) =>
+  prompt.map((message) =>
+    message.role === "system" ? message : { ...message, content: message.content.map(withBase64Files) },
+  ) as Prompt;
 
 /**
  * @example

@@ -30,6 +30,7 @@ export function leantailFetch(options: LeantailFetchOptions = {}): typeof fetch 
       jobsFor: () => runHere(RELAY_JOBS, engine),
       config: () => engine.config,
       log: engine.warn,
+      warn: engine.warn,
       // What else the caller passed, such as a dispatcher, holds for every round.
       fetch: (to, ours) => send(to, { ...init, ...ours }),
       pingMs: PING_MS,

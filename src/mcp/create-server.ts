@@ -22,9 +22,9 @@ function toContent({ mediaType: mimeType, data }: RecalledMedia): CallToolResult
 export type CallTool = (call: { name: string; input: unknown; meta: JsonObject }) => Promise<ToolResult>;
 
 /** Serves the recall tools. `callTool` decides which sessions they reach. */
-export function createMcpServer(callTool: CallTool): Server {
+export function createMcpServer(callTool: CallTool, { withTools = true } = {}): Server {
   const server = new Server({ name: "leantail", version: manifest.version }, { capabilities: { tools: {} } });
-  server.setRequestHandler("tools/list", () => ({ tools: LISTED }));
+  server.setRequestHandler("tools/list", () => ({ tools: withTools ? LISTED : [] }));
   server.setRequestHandler("tools/call", async ({ params }): Promise<CallToolResult> => {
     const { text, media, isError } = await callTool({
       name: params.name,

@@ -63,8 +63,8 @@ export function summaryModel(settings: SummaryModelSettings): Summarize | undefi
     const reply = asObject(tryParse(await body.text()));
     // The body of an error may repeat the key.
     if (statusCode !== 200) throw new Error(`it answered with status ${statusCode}`);
-    const { text, stop } = wireCodecFor(anthropic ? "anthropic" : "openai-chat").replies.answerIn?.(reply) ?? {};
+    const { text, stop } = wireCodecFor(anthropic ? "anthropic" : "openai-chat").replies.answerIn(reply);
     if (stop !== "end_turn" && stop !== "stop") throw new Error(`it was cut short (${stop || "no stop reason"})`);
-    return text ?? "";
+    return text;
   };
 }

@@ -56,7 +56,9 @@ export function compact(inputs: CutInputs, tail: Tail): Layout {
     errorBudget: Math.min(limits.tail / 2, limits.room / 8),
     policyFor: (tool) => toolPolicy(tool, config),
   });
-  const layout = layOutNewCut(inputs, { compaction: { summary, tailStart, survivors }, edits: [] });
+  const kept = [...survivors.map((index) => transcript.messages[index]), ...transcript.messages.slice(tailStart)];
+  const citing = kept.some((message) => message?.source.cites) && { withoutCitations: kept.length };
+  const layout = layOutNewCut(inputs, { compaction: { summary, tailStart, survivors, ...citing }, edits: [] });
   const survivorPayloads = stalePayloads(inputs, layout).filter(
     ({ originals }) => originals[0].message.index < tailStart,
   );

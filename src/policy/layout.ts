@@ -60,10 +60,11 @@ export function toRewrite({ compaction, pinned, kept, edited, withoutThinking }:
   }
   return {
     summary: openingText({ compaction, pinned }),
-    kept: kept.map((message) => ({
+    kept: kept.map((message, place) => ({
       message: message.source,
       edits: message.originals.map((original) => changes.get(original)).filter((edit) => edit !== undefined),
       dropThinking: withoutThinking.has(message),
+      dropCitations: message.source.cites && place < (compaction?.withoutCitations ?? 0),
     })),
   };
 }

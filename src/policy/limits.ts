@@ -7,6 +7,8 @@ import { type SizeLimits, USUAL_BYTES, usualImages, WIRE_BYTES_PER_TOKEN } from 
 const EARLY_TOKENS = 55_000;
 /** An early compaction keeps the protected messages, and this much tail. Its working set holds what a longer tail would. */
 const EARLY_TAIL_TOKENS = 4000;
+/** The most of the window that is left free for the reply. Some servers insist on the whole output limit. */
+const REPLY_SHARE = { usual: 1 / 4, reserved: 0.95 };
 const LEAST_ROOM = 8000;
 /**
  * An agent's own compaction leaves very little. To cost no more than that, ours may leave only this share of the room
@@ -40,12 +42,14 @@ export function limitsFor(options: {
   sizeLimits?: SizeLimits;
   /** The threshold that keeps the view under the size at which the client compacts. */
   clientThreshold: number;
+  reservesOutput?: boolean;
 }): Limits {
   const { transcript, config, budgets, calibration, sizeLimits, clientThreshold } = options;
   const { bytes = USUAL_BYTES, images = usualImages(transcript.conversation.model, budgets.contextLength) } =
     sizeLimits ?? {};
   const fixed = transcript.preamble.tokens;
-  const reply = Math.min(transcript.conversation.maxOutputTokens, budgets.contextLength / 4);
+  const replyShare = options.reservesOutput ? REPLY_SHARE.reserved : REPLY_SHARE.usual;
+  const reply = Math.min(transcript.conversation.maxOutputTokens, budgets.contextLength * replyShare);
   const window = Math.min((budgets.contextLength - reply) / calibration, bytes / WIRE_BYTES_PER_TOKEN);
   const threshold = Math.min(window, budgets.thresholdTokens / calibration);
   // A system prompt can reach the threshold alone. The history then gets some of the window that is left.

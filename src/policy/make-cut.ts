@@ -46,10 +46,13 @@ export function makeCut(
   const record = { ...state.record, ...settings, controls: state.controls, rent: 0 };
 
   const same = cut.id === (state.cut ?? sealCut({ edits: [] })).id && reason !== "history";
-  // The first binding model to see an edited history takes the old thinking out, and that is a cut too.
-  const newlyBound = record.bound && !ancestor?.record.bound && state.layout.withoutThinking.size > 0;
+  // The first binding model to see an edited history takes the old thinking out, and the next model may bring it back.
+  // Either is a cut too.
+  const isBindingChanged = record.bound
+    ? !ancestor?.record.bound && state.layout.withoutThinking.size > 0
+    : Boolean(ancestor?.record.bound && ancestor.record.staleThinking.length);
   const isStuck = (view: Layout) => view.tokens >= limits.threshold || isOverMediaBudget(state, view);
-  if (same && !newlyBound) return { layout: state.layout, record: { ...record, stuck: isStuck(state.layout) } };
+  if (same && !isBindingChanged) return { layout: state.layout, record: { ...record, stuck: isStuck(state.layout) } };
   const compacted = cut.compaction && cut.compaction !== inherited?.compaction;
   return {
     layout,

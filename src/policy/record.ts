@@ -1,5 +1,4 @@
 import type { z } from "zod";
-import { clamp } from "../util/lists.ts";
 import type { Cut } from "./cut.ts";
 import type { addedToolsSchema, rangeSchema, requestRecordSchema } from "./stored-schemas.ts";
 
@@ -23,11 +22,9 @@ export interface Ancestor {
 }
 
 /** What a provider's refusal has shown to be wrong in a record. */
-export type Correction = Partial<Pick<RequestRecord, "window" | "calibration" | "bound" | "sizeLimits">>;
+export type Correction = Partial<
+  Pick<RequestRecord, "window" | "reservesOutput" | "calibration" | "bound" | "needsThinking" | "sizeLimits">
+>;
 
-// On a short prompt the provider's fixed overhead would swamp the ratio, so it counts for less.
-const TRUSTED_TOKENS = 2000;
-
-export function calibrate({ estimated, reported }: { estimated: number; reported: number }): number {
-  return clamp(1 + (reported - estimated) / Math.max(estimated, TRUSTED_TOKENS), 0.4, 3);
-}
+/** What the provider's replies have shown. This shape is stored. */
+export type Observed = NonNullable<RequestRecord["observed"]>;

@@ -1,10 +1,12 @@
-import { type ModelProfile, modelProfile } from "../config/models.ts";
+import type { ModelProfile } from "../config/models.ts";
 import type { Config } from "../config/schema.ts";
+import { findTerms, readClaudeVersion } from "../providers/providers.ts";
 import { type KeptText, keepFramedText } from "../summary/kept-from-results.ts";
 import type { RecallTools } from "../transcript/pointer.ts";
 import { type Original, openingReply, type Transcript } from "../transcript/transcript.ts";
 import { type WorkingSet, workingSet } from "../working-set/working-set.ts";
 import { type Budgets, budgetsFor } from "./budgets.ts";
+import { profileInUse } from "./cache-terms.ts";
 import { carryCut } from "./carry-cut.ts";
 import { thresholdBelow } from "./client-threshold.ts";
 import type { Cut, Edit, Edits } from "./cut.ts";
@@ -78,9 +80,13 @@ export function assessRequest(options: {
       : options.ancestor;
   const { conversation, messages, turnStarts } = transcript;
   const before = ancestor?.record;
-  const model = modelProfile(conversation.model, config, conversation.cache);
   const sameModel = before?.model === conversation.model ? before : undefined;
-  const bound = Boolean(before?.bound || correction?.bound || model.bindsThinking) && !conversation.keepsThinking;
+  const model = profileInUse(conversation, config, sameModel?.observed);
+  const needsThinking = correction?.needsThinking || (!correction?.bound && sameModel?.needsThinking) || undefined;
+  // Another Claude does without the thinking that was removed. Other makers' models may need theirs back.
+  const staysBound = before?.bound && (sameModel || readClaudeVersion(conversation.model) !== undefined);
+  const bound =
+    Boolean(staysBound || correction?.bound || model.bindsThinking) && !conversation.keepsThinking && !needsThinking;
   const { rewrote, tracked } = trackRewrites(transcript, ancestor);
   const record: RequestRecord = {
     cut: before?.cut,
@@ -88,6 +94,8 @@ export function assessRequest(options: {
     rent: before?.rent ?? 0,
     calibration: correction?.calibration ?? sameModel?.calibration ?? 1,
     window: correction?.window ?? sameModel?.window,
+    reservesOutput: correction?.reservesOutput ?? sameModel?.reservesOutput,
+    observed: sameModel?.observed,
     sizeLimits: correction?.sizeLimits ? { ...sameModel?.sizeLimits, ...correction.sizeLimits } : sameModel?.sizeLimits,
     model: conversation.model,
     preamble: transcript.preamble.hash,
@@ -97,6 +105,7 @@ export function assessRequest(options: {
       : current),
     stuck: before?.stuck ?? false,
     bound,
+    needsThinking,
     offer: addedTools,
     // To add the tools in mid-conversation, or take them away, is an edit of the prefix.
     staleThinking:
@@ -151,7 +160,8 @@ export function applySettings({
   const own = budgetsFor(record.model, config, record.window);
   const clientThreshold = compactsAt ? thresholdBelow(compactsAt, transcript, calibration) : Infinity;
   const budgets = { ...own, thresholdTokens: Math.min(own.thresholdTokens, clientThreshold) };
-  const limits = limitsFor({ transcript, config, budgets, calibration, sizeLimits, clientThreshold });
+  const reservesOutput = record.reservesOutput ?? findTerms(record.model).reservesOutput;
+  const limits = limitsFor({ transcript, config, budgets, calibration, sizeLimits, clientThreshold, reservesOutput });
   let framed: Map<Original, KeptText> | undefined;
   return {
     config,

@@ -25,6 +25,8 @@ export const compactionSchema = z.object({
   tailStart: count,
   /** The indices of earlier messages that stay: system messages, and turns that hold tool state or an open call. */
   survivors: z.array(count),
+  /** How many messages the view kept at the time. Set where some cited documents, whose numbers the summary has changed. */
+  withoutCitations: count.optional(),
 });
 
 export const editsSchema = z.object({
@@ -78,6 +80,18 @@ export const requestRecordSchema = z.object({
   calibration: z.number().positive(),
   /** Set where the provider has refused a prompt as too long: the window that the model really has. */
   window: z.number().optional(),
+  /** That refusal counted the whole output limit against the window. */
+  reservesOutput: flag,
+  observed: z
+    .object({
+      /** The last count of a prompt that could be trusted, beside leantail's estimate of that prompt. */
+      count: z.object({ estimated: z.number(), reported: z.number() }).optional(),
+      /** Whether any reply has shown a cache. Unset until a prompt was large enough to tell. */
+      cached: z.boolean().optional(),
+    })
+    .optional(),
+  /** When a ping last renewed the cache of its view. */
+  pingedAt: time.optional(),
   /** The limits on size that refusals have shown. */
   sizeLimits: sizeLimitsSchema.optional(),
   model: text,
@@ -90,6 +104,8 @@ export const requestRecordSchema = z.object({
   stuck: z.boolean(),
   /** A model that binds thinking has seen this history, so stale thinking stays out for good. */
   bound: z.boolean(),
+  /** The provider has refused this history without its thinking, whatever the model's name suggests. */
+  needsThinking: flag,
   /** The recall tools that the proxy added to the request. */
   offer: addedToolsSchema.optional(),
   /** Where the thinking is that was not produced under the current cut. */
@@ -145,6 +161,8 @@ export const viewFiguresSchema = z.object({
   added: z.number(),
   /** The cache of the request before was still alive, so the whole history would have hit it. */
   warm: flag,
+  /** That cache had outlived its lifetime only by pings. */
+  keptWarm: flag,
   /** A cut has been made since the last view that the provider saw. */
   afterCut: flag,
   /** Set where the request asks for a cache with a price of its own. */

@@ -1,3 +1,4 @@
+import { priceFactor } from "../config/prices.ts";
 import { messagesOfTurn } from "../transcript/transcript.ts";
 import { clamp, sum } from "../util/lists.ts";
 import { budgetsFor } from "./budgets.ts";
@@ -52,7 +53,8 @@ export function whenToCut(
 
   if (asked.compress) return because("compress");
   if (asked.correction?.window) return because("refused");
-  if (asked.correction?.bound || (record.cut && !state.cut)) return because("history");
+  if (asked.correction?.bound || asked.correction?.needsThinking || (record.cut && !state.cut))
+    return because("history");
   if (asked.correction?.sizeLimits) return because("oversize");
   // Where the last cut could not get under the budget, only media that can be evicted is worth another.
   if (isOverMediaBudget(state, layout) && (!record.stuck || chooseMediaToShed(state, layout, false).length))
@@ -84,17 +86,24 @@ export function whenToCut(
   if (!before) return because("cold");
   const history = layout.tokens - transcript.preamble.tokens;
   const freesEnough = dead >= history * COLD_SHARE;
-  const cold = state.diverged || before.preamble !== record.preamble || idleMs > model.cacheTtlMs;
+  const expired = record.at - Math.max(before.at, before.pingedAt ?? 0) > model.cacheTtlMs;
+  const cold = state.diverged || before.preamble !== record.preamble || expired;
   if (cold && freesEnough) return because("cold");
   if (config.eviction.timing === "always") return because("always");
   // A client that rewrites its history may be about to take out what little is dead.
   if (record.rewrites && !freesEnough) return wait;
+  // With no cache a cut costs no money, but on a binding model it still costs the reasoning so far.
+  if (model.cacheRead >= model.cacheWrite && record.bound && !userJustSpoke && !freesEnough) return wait;
 
-  // Such a client may also lose much of the cache on every call. Dead tokens then cost more, and a cut has less to lose.
+  // A client that rewrites may also lose much of the cache on every call. Dead tokens then cost more, and a cut has less to lose.
   const uncached = record.rewrites ? (state.uncachedTokens ?? 0) / record.calibration : 0;
   const cachedShare = clamp(1 - uncached / history, 0, 1);
-  const rent = record.rent + dead * (cachedShare * model.cacheRead + (1 - cachedShare) * model.cacheWrite);
-  const cost = (after - transcript.preamble.tokens) * cachedShare * (model.cacheWrite - model.cacheRead);
+  // Where the price rises with the prompt's size, dead tokens can raise that of all the others.
+  const factorAt = (tokens: number) => priceFactor(model, tokens * record.calibration);
+  const deadWeight = layout.tokens * factorAt(layout.tokens) - after * factorAt(after);
+  const rent = record.rent + deadWeight * (cachedShare * model.cacheRead + (1 - cachedShare) * model.cacheWrite);
+  const cost =
+    (after - transcript.preamble.tokens) * cachedShare * (model.cacheWrite - model.cacheRead) * factorAt(after);
   const patience = record.bound && userJustSpoke ? PATIENCE.userJustSpoke : PATIENCE.usual;
   return { rent, reason: rent >= cost * patience ? "price" : undefined };
 }

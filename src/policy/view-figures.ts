@@ -93,6 +93,10 @@ export function measureView(state: RequestState, { layout, record, made }: Decis
     turns: record.watched && { whole: countTurns(transcript.messages), sent: countTurns(layout.kept) },
     added: scale(sum(added, ({ tokens, thinkingTokens }) => tokens + thinkingTokens)),
     warm: (sameCache && record.at - before.at <= model.cacheTtlMs) || undefined,
+    keptWarm:
+      before?.pingedAt && record.at - before.at > model.cacheTtlMs && record.at - before.pingedAt <= model.cacheTtlMs
+        ? true
+        : undefined,
     afterCut: made || before?.unsent ? true : undefined,
     cacheWrite: transcript.conversation.cache?.write,
     recallTokens: scale(offered + recalled) || undefined,

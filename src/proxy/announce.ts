@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -76,7 +76,8 @@ export async function findRunningProxy(file = runningProxyPath()): Promise<Annou
 }
 
 export async function findLiveRuns(): Promise<Announcement[]> {
-  const folders = existsSync(home()) ? readdirSync(home()).filter((name) => name.startsWith("run-")) : [];
+  const isFolder = existsSync(home()) && statSync(home()).isDirectory();
+  const folders = isFolder ? readdirSync(home()).filter((name) => name.startsWith("run-")) : [];
   const runs = await Promise.all(folders.map((name) => findRunningProxy(runPathIn(join(home(), name)))));
   return runs.filter((run) => run !== undefined);
 }

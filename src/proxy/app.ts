@@ -6,14 +6,16 @@ import { createDashboard } from "../dashboard/routes.ts";
 import type { RelayContext } from "../relay/context.ts";
 import { errorResponse } from "../relay/errors.ts";
 import { relay } from "../relay/relay.ts";
-import { matchRoute, RUN_ID, TOKEN_PREFIX } from "../relay/route.ts";
+import { INSTALLED, matchRoute, RUN_ID, TOKEN_PREFIX } from "../relay/route.ts";
 import { DEFAULT_TENANT } from "../store/open-store.ts";
 import { HttpError } from "../util/errors.ts";
+import { asObject, asString } from "../util/json.ts";
 import { bodyLimit as limitOnBodies } from "../util/limits.ts";
 import { type Access, identifyTenant, refuseWebPages, tenantOfToken, tokenIn } from "./access.ts";
 import { BodyRoom } from "./body-room.ts";
 import type { CutNotices } from "./cut-notices.ts";
 import type { JobRunner } from "./jobs.ts";
+import type { KeepAlive } from "./keep-alive.ts";
 import type { Metrics } from "./metrics.ts";
 import { readClientRequest, writeReply } from "./node-http.ts";
 import { RunConversations } from "./run-conversations.ts";
@@ -27,6 +29,7 @@ export interface AppOptions {
   access: Access;
   metrics: Metrics;
   notices: CutNotices;
+  keepAlive: KeepAlive;
   activity: { lastCallAt: number };
   instance: string;
   /** False where it only shows the store, and relays nothing. */
@@ -36,7 +39,7 @@ export interface AppOptions {
 }
 
 export function createApp(options: AppOptions) {
-  const { context, runner, access, metrics, notices, activity, instance, relays, notice } = options;
+  const { context, runner, access, metrics, notices, keepAlive, activity, instance, relays, notice } = options;
   const ownerOnly: MiddlewareHandler = ({ req }, next) => {
     if (tenantOfToken(access, tokenIn(req.raw)) !== DEFAULT_TENANT)
       throw new HttpError(403, "this is for the owner alone");
@@ -68,6 +71,7 @@ export function createApp(options: AppOptions) {
     })
     .post("/forgotten", async (c) => {
       tenantOfToken(access, tokenIn(c.req.raw));
+      keepAlive.clear();
       await runner.clearMemory();
       return c.body(null, 204);
     })
@@ -77,6 +81,12 @@ export function createApp(options: AppOptions) {
     .get("/signs/status", ownerOnly, async (c) => {
       const asked = { sessionId: c.req.query("session") ?? "", watch: context.watch };
       return c.json({ line: await runner.jobsFor(DEFAULT_TENANT, 0)("statusLine", asked) });
+    })
+    .post("/recall", ownerOnly, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), async (c) => {
+      const { name, input, meta } = asObject(await c.req.json());
+      metrics.countRecall();
+      const call = { name: asString(name), input, conversation: runs.reach(INSTALLED, asObject(meta)) };
+      return c.json(await runner.jobsFor(DEFAULT_TENANT, 0)("callToolInConversation", call));
     })
     .get("/", (c) => c.redirect(`${new URL(c.req.url).pathname.replace(/\/$/, "")}/dashboard/`))
     .get("/dashboard", (c) => c.redirect("dashboard/"))
@@ -104,7 +114,16 @@ export function createApp(options: AppOptions) {
         if (!relays) throw new HttpError(404, 'this is only a dashboard; "leantail serve" starts the proxy');
         const tenant = identifyTenant(access, req.raw);
         activity.lastCallAt = Date.now();
-        return relay({ ...context, lease, runs, jobsFor: (bytes) => runner.jobsFor(tenant, bytes) }, request);
+        return relay(
+          {
+            ...context,
+            lease,
+            runs,
+            onAccepted: (view) => keepAlive.hold(tenant, view),
+            jobsFor: (bytes) => runner.jobsFor(tenant, bytes),
+          },
+          request,
+        );
       };
       const reply = await answer().catch((error: unknown) => errorResponse(context.log, request, error));
       metrics.countRequest(matchRoute(request), reply.status);

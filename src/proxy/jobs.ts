@@ -10,6 +10,7 @@ import { RELAY_JOBS, type RunJob, runHere } from "../relay/jobs/index.ts";
 import { readStats } from "../stats/read-stats.ts";
 import type { Stores } from "../store/open-store.ts";
 import { withSubAgents } from "../store/with-sub-agents.ts";
+import { SEARCH_TOOL } from "../transcript/tool-kinds.ts";
 
 interface ProxyEngine extends Engine {
   stores: Stores;
@@ -30,6 +31,14 @@ const PROXY_JOBS = {
     // A made-up run id opens nothing.
     if (!sessionId.length) return { text: "No session is stored for this agent yet.", isError: true };
     return runTool(store, { ...call, sessionId });
+  },
+  async callToolInConversation(
+    { store }: Engine,
+    { conversation, ...call }: { conversation: string[]; name: string; input: unknown },
+  ): Promise<ToolResult> {
+    if (!conversation.length && call.name === SEARCH_TOOL)
+      return { text: "leantail cannot tell which conversation asked. Search again.", isError: true };
+    return runTool(store, { ...call, sessionId: await withSubAgents(store, conversation) });
   },
   statsForRun: async (engine: Pick<Engine, "store" | "config">, { run, since }: { run: string; since: number }) =>
     readStats(engine, { sessionId: await engine.store.sessionsOfRun(run), since }),

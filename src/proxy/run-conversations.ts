@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { RunWatcher } from "../relay/context.ts";
+import { INSTALLED } from "../relay/route.ts";
 import { asString, type JsonObject } from "../util/json.ts";
 
 interface Seen {
@@ -39,8 +40,8 @@ export class RunConversations implements RunWatcher {
     const caller = [
       asString(meta.threadId),
       callId && searching.find(([, { searchCall }]) => searchCall?.includes(callId))?.[0],
-      searching[0]?.[0],
-      ...all.keys(),
+      // Installed agents work in many projects at once, so a guess could reach another's conversation.
+      ...(run === INSTALLED ? [] : [searching[0]?.[0], ...all.keys()]),
     ].find((id) => id && all.has(id));
     if (!caller) return [];
     const rootFor = (id: string, depth = 0): string => {

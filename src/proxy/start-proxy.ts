@@ -15,6 +15,8 @@ import { newToken } from "./access.ts";
 import { type AppOptions, createApp } from "./app.ts";
 import { CutNotices } from "./cut-notices.ts";
 import { createLocalRunner, type JobRunner, type RunProxyJob } from "./jobs.ts";
+import { KeepAlive } from "./keep-alive.ts";
+import { ListedWindows } from "./listed-windows.ts";
 import { createMetrics } from "./metrics.ts";
 import { createWorkerPool } from "./workers/worker-pool.ts";
 
@@ -54,6 +56,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   const [instance, ownerToken, metrics] = [randomUUID(), newToken(), createMetrics()];
   const activity = { lastCallAt: options.lastCallAt ?? 0 };
   const notices = new CutNotices();
+  const keepAlive = new KeepAlive({ config, log, onUsage: metrics.countUsage });
   const tell = onceInAWhile(log);
   const warn = (message: string) => {
     metrics.countWarning();
@@ -75,9 +78,11 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     context: {
       config,
       log,
+      warn: tell,
       onView,
       onUsage: metrics.countUsage,
       onRecall: metrics.countRecall,
+      windows: new ListedWindows(),
       upstream,
       via,
       pingMs,
@@ -89,6 +94,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     access: { requireToken: Boolean(options.requireToken) || !isLoopback(host), ownerToken, config },
     metrics,
     notices,
+    keepAlive,
     activity,
     instance,
     relays: options.relays ?? true,
@@ -126,6 +132,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       const sweep = setInterval(() => (now ? server.closeAllConnections() : server.closeIdleConnections()), 20);
       await closed;
       clearInterval(sweep);
+      keepAlive.clear();
       await stopRetention?.();
       await runner.close();
     },

@@ -3,6 +3,7 @@ import type { Config } from "../config/schema.ts";
 import type { Usage } from "../formats/codec.ts";
 import type { ViewStats } from "../policy/stats.ts";
 import type { RunJob } from "./jobs/index.ts";
+import type { Prepared } from "./jobs/prepare.ts";
 import type { Route } from "./route.ts";
 
 export const PING_MS = 15_000;
@@ -28,6 +29,32 @@ export interface RunWatcher {
   sawSearchCall(run: string, sessionId: string, text: string): void;
 }
 
+/** A client's request to a model route, with its body received. */
+export interface ModelCall {
+  context: RelayContext;
+  route: Route;
+  request: ClientRequest;
+  /** Where it goes. */
+  url: URL;
+  body: Uint8Array[];
+  /** How large the body may be once it is decompressed, and the jobs for a body of that size. Both change if it is larger. */
+  room: number;
+  runJob: RunJob;
+}
+
+/** A view that the provider has accepted, and when it was sent. */
+export interface AcceptedView {
+  call: ModelCall;
+  prepared: Prepared;
+  at: number;
+}
+
+/** Asks a call's upstream for the window of a model, and keeps the answers. */
+export interface WindowLookUp {
+  known(call: ModelCall): Promise<Map<string, number>>;
+  ask(call: ModelCall, model: string): Promise<number>;
+}
+
 /** What the relay works with, for one tenant. */
 export interface RelayContext {
   /** Runs the engine's work for a request of this many bytes. The proxy picks a thread by the size. */
@@ -35,11 +62,15 @@ export interface RelayContext {
   /** The settings as they stand now. */
   config(): Config;
   log(message: string): void;
+  /** For what may come on every request, and is said only once in a while. */
+  warn(message: string): void;
   /** Told of each view of a conversation's turn, of each reply's usage, and of each recall call. */
   onView?(sessionId: string, stats: ViewStats): void;
+  onAccepted?(view: AcceptedView): void;
   onUsage?(usage: Usage): void;
   onRecall?(): void;
   lease?: Lease;
+  windows?: WindowLookUp;
   runs?: RunWatcher;
   /** What is known of the agent beyond its request, where `leantail run` or `leantail install` has connected it. */
   describeAgent?(route: Route): Pick<Client, "agent" | "settings" | "folder"> | undefined;

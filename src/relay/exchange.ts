@@ -4,11 +4,14 @@ import { wireCodecFor } from "../formats/index.ts";
 import { errorMessage } from "../util/errors.ts";
 import type { JsonObject } from "../util/json.ts";
 import { decoded } from "./bodies.ts";
+import type { ModelCall } from "./context.ts";
 import type { Prepared } from "./jobs/prepare.ts";
 import { describeRefusal, learnFromRefusal } from "./learn-from-refusal.ts";
-import { type ModelCall, prepareView } from "./model-call.ts";
+import { prepareView } from "./model-call.ts";
 import { type ModelReply, readWhole, withWholeBody } from "./reply.ts";
+import { followedUnder } from "./route.ts";
 import { withEvents, withoutEvents } from "./stream/events.ts";
+import { keepReplyId } from "./stream/keep-reply-id.ts";
 import { lateStream } from "./stream/late-stream.ts";
 import { afterOpening } from "./stream/opening.ts";
 import { watchSearches } from "./stream/watch-searches.ts";
@@ -16,6 +19,9 @@ import { watchUsage } from "./stream/watch-usage.ts";
 import { forward } from "./upstream.ts";
 
 const INDEX_AFTER_MS = 5;
+
+/** Servers differ in the status of an overflow, so the words decide. A limit on rate or a bad key is never the view's fault. */
+const mayRefuseView = (status: number) => status >= 400 && status <= 500 && ![401, 404, 429].includes(status);
 
 interface Attempt {
   rounds?: RunningRounds;
@@ -35,25 +41,35 @@ export async function exchange(
   { rounds, retry }: Attempt = {},
 ): Promise<ModelReply> {
   const { replies } = wireCodecFor(call.route.format);
+  const at = Date.now();
   const reply = await send(call, prepared).finally(() => indexSoon(call, prepared));
-  if ((reply.status === 400 || reply.status === 413) && !retry) {
+  if (mayRefuseView(reply.status) && !retry) {
     const refusal = await readWhole(reply);
     const mended = await repair(call, prepared, { error: String(refusal), status: reply.status, rounds });
     return mended ? exchange(call, mended, { rounds, retry: { opened: false } }) : withWholeBody(reply, refusal);
   }
   if (reply.status !== 200) return reply;
+  if (prepared.kind !== "side") call.context.onAccepted?.({ call, prepared, at });
+  if (prepared.isWindowUnknown) void call.context.windows?.ask(call, prepared.view.model);
 
-  const [{ run }, { runs }] = [call.route, call.context];
+  const [run, { runs }] = [followedUnder(call.route), call.context];
   if (run && runs)
     reply.body = watchSearches({ ...reply }, (text) => runs.sawSearchCall(run, prepared.view.sessionId, text));
   const body = watchUsage(reply, replies, (usage) => observe(call, prepared, usage));
   const { opening } = replies;
   if (!reply.isStream || !opening) return { ...reply, body };
 
-  const intercept = async (event: JsonObject, opened: boolean) => {
+  const intercept = async (event: JsonObject, first?: JsonObject) => {
     const error = !retry && opening.errorIn(event);
     const mended = error ? await repair(call, prepared, { error: JSON.stringify(error), rounds }) : undefined;
-    return mended && lateStream(exchange(call, mended, { rounds, retry: { opened } }), replies, call.context.pingMs);
+    if (!mended) return undefined;
+    const again = exchange(call, mended, { rounds, retry: { opened: Boolean(first) } });
+    const rest = lateStream(again, replies, call.context.pingMs);
+    // The client never sees the opening of a later round.
+    const id = first && !rounds && opening.idIn(first);
+    return id
+      ? keepReplyId({ body: rest, replies, id, onReplaced: (real) => saveAlias(call, mended, id, real) })
+      : rest;
   };
   reply.headers.delete("content-length");
   return { ...reply, body: afterOpening({ body, isOpening: opening.includes, dropOpening: retry?.opened, intercept }) };
@@ -74,16 +90,34 @@ async function send(
   return { ...reply, isStream, body: isStream ? withEvents(reply.body) : withoutEvents(reply.body) };
 }
 
+/** Lets a later request continue, by the id that the client knows, a reply that the provider holds under another. */
+async function saveAlias(
+  { route, runJob, context }: ModelCall,
+  { view, settings }: Prepared,
+  id: string,
+  real: string,
+) {
+  const lastId = wireCodecFor(route.format).rounds.held?.replyId({ id: real }, settings);
+  if (!lastId) return;
+  const rounds = [{ parent: id, key: id, lastId, items: [], answers: [] }];
+  await runJob("saveRounds", { rounds, sessionId: view.sessionId }).catch((error: unknown) =>
+    context.log(errorMessage(error)),
+  );
+}
+
 /** The provider's first bytes go to the client first. If this fails, the next request or search does the indexing. */
 function indexSoon({ runJob }: ModelCall, { view, kind }: Prepared): void {
   if (kind !== "side") setTimeout(() => runJob("index", view.sessionId).catch(() => {}), INDEX_AFTER_MS).unref();
 }
 
 function observe({ context, route, runJob }: ModelCall, { view, kind }: Prepared, reported: JsonObject): void {
-  const usage = wholeCounts(wireCodecFor(route.format).readUsage(reported));
+  const codec = wireCodecFor(route.format);
+  const [usage, isSum] = [wholeCounts(codec.readUsage(reported)), codec.sumsRounds?.(reported)];
   context.onUsage?.(usage);
   if (!usage.promptTokens) return;
-  runJob("observe", { view, usage, side: kind === "side" }).catch((error: unknown) => context.log(errorMessage(error)));
+  runJob("observe", { view, usage, isSum, side: kind === "side" }).catch((error: unknown) =>
+    context.log(errorMessage(error)),
+  );
 }
 
 async function repair(
@@ -91,9 +125,7 @@ async function repair(
   refused: Prepared,
   { error, status, rounds }: { error: string; status?: number; rounds?: RunningRounds },
 ) {
-  // A 413 often comes from a server in front of the provider, in words of its own.
-  const refusal =
-    wireCodecFor(call.route.format).endpoint.readRefusal(error) ?? (status === 413 && ({ of: "bytes" } as const));
+  const refusal = wireCodecFor(call.route.format).endpoint.readRefusal(error, status);
   if (!refusal) return undefined;
   const mended = await prepareView(call, { rounds, correction: learnFromRefusal(refusal, refused) });
   const none = new Uint8Array();

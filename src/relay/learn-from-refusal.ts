@@ -1,5 +1,6 @@
 import type { Refusal } from "../formats/codec.ts";
-import { type Correction, calibrate } from "../policy/record.ts";
+import { calibrate } from "../policy/calibration.ts";
+import type { Correction } from "../policy/record.ts";
 import type { Prepared } from "./jobs/prepare.ts";
 
 /** Where the provider names no limit, it is taken to be this share of what it refused. */
@@ -13,10 +14,13 @@ export function learnFromRefusal(refusal: Refusal, { view, load }: Prepared): Co
   switch (refusal.of) {
     case "thinking":
       return { bound: true };
+    case "missing thinking":
+      return { needsThinking: true };
     case "length": {
-      const { window, promptTokens } = refusal;
+      const { window, promptTokens, countsOutput } = refusal;
       return {
         window: window ?? Math.max(LEAST.window, Math.round((promptTokens ?? tokensAfter) * REFUSED_SHARE.tokens)),
+        reservesOutput: countsOutput || undefined,
         calibration: promptTokens && calibrate({ estimated: tokensAfter / calibration, reported: promptTokens }),
       };
     }
@@ -36,6 +40,7 @@ export function learnFromRefusal(refusal: Refusal, { view, load }: Prepared): Co
 export const describeRefusal = ({ of }: Refusal): string =>
   ({
     thinking: "thinking that is bound to another prefix",
+    "missing thinking": "a history without its thinking",
     length: "the prompt as too long",
     bytes: "the request as too large",
     images: "the number of images",

@@ -1,26 +1,14 @@
+import { isClaudeLogin } from "../providers/credentials.ts";
 import { errorMessage, HttpError } from "../util/errors.ts";
 import { bodyLimit } from "../util/limits.ts";
 import { sum } from "../util/lists.ts";
 import { isCompressed } from "./bodies.ts";
 import { describeClient, isSideRequest, isSubAgent, readParentLabel, readSessionLabel } from "./client-hints.ts";
-import type { ClientRequest, RelayContext } from "./context.ts";
+import type { ModelCall } from "./context.ts";
 import { asHttpError } from "./errors.ts";
-import type { JobOptions, RunJob } from "./jobs/index.ts";
+import type { JobOptions } from "./jobs/index.ts";
 import type { Prepared, PrepareInput } from "./jobs/prepare.ts";
-import type { Route } from "./route.ts";
-
-/** A client's request to a model route, with its body received. */
-export interface ModelCall {
-  context: RelayContext;
-  route: Route;
-  request: ClientRequest;
-  /** Where it goes. */
-  url: URL;
-  body: Uint8Array[];
-  /** How large the body may be once it is decompressed, and the jobs for a body of that size. Both change if it is larger. */
-  room: number;
-  runJob: RunJob;
-}
+import { followedUnder } from "./route.ts";
 
 /** JSON usually shrinks by less than this. A body that has shrunk by more gets more room, step by step. */
 const USUAL_COMPRESSION = 8;
@@ -32,14 +20,19 @@ export function createModelCall(received: Omit<ModelCall, "room" | "runJob">): M
   return { ...received, room, runJob: context.jobsFor(room) };
 }
 
-async function prepareInRoom(call: ModelCall, input: Omit<PrepareInput, "room">, options: JobOptions) {
+/** Runs the job until it has all that it needs. */
+async function runPrepare(call: ModelCall, input: Omit<PrepareInput, "room">, options: JobOptions) {
   const { context } = call;
+  const listedWindows = await context.windows?.known(call);
   for (;;) {
     await context.lease?.growTo(call.room);
-    const prepared = await call.runJob("prepare", { ...input, room: call.room }, options);
-    if (prepared !== "needs more room") return prepared;
-    call.room = Math.min(Math.max(call.room * 4, 2 ** 20), bodyLimit(context.config().limits).most);
-    call.runJob = context.jobsFor(call.room);
+    const prepared = await call.runJob("prepare", { ...input, listedWindows, room: call.room }, options);
+    if (prepared === "needs more room") {
+      call.room = Math.min(Math.max(call.room * 4, 2 ** 20), bodyLimit(context.config().limits).most);
+      call.runJob = context.jobsFor(call.room);
+    } else if (prepared && "needsWindowOf" in prepared)
+      listedWindows?.set(prepared.needsWindowOf, (await context.windows?.ask(call, prepared.needsWindowOf)) ?? 0);
+    else return prepared;
   }
 }
 
@@ -59,6 +52,7 @@ export async function prepareView(
     sessionId: readSessionLabel(route, headers),
     run: route.run,
     toolsOverMcp: Boolean(route.run) && !context.withoutMcp,
+    isClaudeLogin: isClaudeLogin(headers),
     watch: context.watch,
     isSubAgent: isSubAgent(headers),
     isSide: isSideRequest(route, headers),
@@ -66,12 +60,13 @@ export async function prepareView(
     ...followUp,
   };
   try {
-    const prepared = await prepareInRoom(call, input, { body, signal, onStream });
+    const prepared = await runPrepare(call, input, { body, signal, onStream });
     if (!prepared) context.log(`passed on a body that is not a request in the ${route.format} format`);
     else if (prepared.kind !== "side") {
       const { sessionId, stats } = prepared.view;
       context.onView?.(sessionId, stats);
-      if (route.run) context.runs?.sawRequest(route.run, sessionId, readParentLabel(headers));
+      const run = followedUnder(route);
+      if (run) context.runs?.sawRequest(run, sessionId, readParentLabel(headers));
     }
     return prepared;
   } catch (error) {

@@ -4,9 +4,10 @@ import { wireCodecFor } from "../formats/index.ts";
 import type { Answer, IsOurs, ModelToolCall } from "../formats/rounds.ts";
 import { errorMessage, HttpError } from "../util/errors.ts";
 import type { JsonObject } from "../util/json.ts";
+import type { ModelCall } from "./context.ts";
 import { exchange } from "./exchange.ts";
 import type { Prepared } from "./jobs/prepare.ts";
-import { type ModelCall, prepareView } from "./model-call.ts";
+import { prepareView } from "./model-call.ts";
 import type { ModelReply } from "./reply.ts";
 
 /** The most rounds of recall behind one reply. */
@@ -43,7 +44,7 @@ export class RecallRounds {
     const ours = calls.filter(({ name }) => this.isOurs(name));
     const round = this.#replies.push(reply);
     if (round === 1 && !ours.length) return "plain";
-    this.#items.push(...this.#rounds.withAnswers(this.#answers, items));
+    this.#items.push(...this.#rounds.withAnswers(this.#answers, items, this.#first.view.model));
     this.#answers = await Promise.all(ours.map((call, index) => this.#answer(call, round, index === ours.length - 1)));
     // Past the limit the model is refused once, and then gets a round in which it cannot recall.
     return ours.length && ours.length === calls.length && !cutShort && round <= MOST_ROUNDS + 1 ? "again" : "done";
@@ -66,7 +67,7 @@ export class RecallRounds {
   /** Sends the next round, which gets a view like any other request. */
   async next(): Promise<ModelReply> {
     const rounds = {
-      items: [...this.#items, ...this.#rounds.withAnswers(this.#answers, [])],
+      items: [...this.#items, ...this.#rounds.withAnswers(this.#answers, [], this.#first.view.model)],
       addedTools: this.#first.addedTools ?? {},
       isLast: this.#replies.length > MOST_ROUNDS,
     };

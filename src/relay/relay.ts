@@ -1,11 +1,12 @@
 import { Readable } from "node:stream";
 import { wireCodecFor } from "../formats/index.ts";
+import { isSigned } from "../providers/credentials.ts";
 import { bodyLimit, refusePast } from "../util/limits.ts";
 import { readChunks } from "./bodies.ts";
-import type { ClientRequest, RelayContext } from "./context.ts";
+import type { ClientRequest, ModelCall, RelayContext } from "./context.ts";
 import { exchange, sendAsItCame } from "./exchange.ts";
 import { joinRounds } from "./join-rounds.ts";
-import { createModelCall, type ModelCall, prepareView } from "./model-call.ts";
+import { createModelCall, prepareView } from "./model-call.ts";
 import { describeCompress, ownReply } from "./own-reply.ts";
 import { type ModelReply, type Reply, streamHeaders, toBytes } from "./reply.ts";
 import { matchRoute } from "./route.ts";
@@ -19,7 +20,11 @@ export async function relay(context: RelayContext, request: ClientRequest): Prom
   if (headers.get("upgrade")?.toLowerCase() === "websocket") return { status: 426, headers: new Headers(), body: [] };
   const route = matchRoute(request);
   const url = context.fetch ? new URL(request.url) : upstreamUrl(context, route, headers);
-  if (route.kind === "other")
+  if (route.kind !== "other" && isSigned(headers))
+    context.warn(
+      "a request that is signed for AWS goes on as it came, as any edit would void its signature; use a Bedrock API key, or the library before the SDK",
+    );
+  if (route.kind === "other" || isSigned(headers))
     return forward({ context, url, request, body: request.body && Readable.from(request.body, { objectMode: false }) });
 
   const [limit, declared] = [bodyLimit(context.config().limits), Number(headers.get("content-length")) || 0];

@@ -18,6 +18,11 @@ export interface Route {
   via?: string;
 }
 
+/** What the conversations of installed agents are followed under, as those of a run are under its id. */
+export const INSTALLED = "installed";
+
+export const followedUnder = ({ run, agent }: Route): string | undefined => run ?? (agent && INSTALLED);
+
 export const RUN_ID = "[\\w-]{16,64}";
 
 /** For a client that takes a base URL and no headers. */

@@ -53,3 +53,39 @@ test.each([
 test("a request cannot name an upstream that the proxy was not given", () => {
   expect(() => urlFor(`${RUN}/via/other.example/v1/messages`)).toThrow("no upstream of that name");
 });
+
+test.each([
+  ["/api/paas/v4", "/api/paas/v4/chat/completions"],
+  ["/api/v3/", "/api/v3/chat/completions"],
+  ["/v1beta/openai", "/v1beta/openai/chat/completions"],
+  ["/v1/openai/", "/v1/openai/chat/completions"],
+  ["/openai", "/openai/v1/chat/completions"],
+  ["/v1/account/gateway/anthropic", "/v1/account/gateway/anthropic/v1/chat/completions"],
+])("a base that ends in %s gives %s", (base, path) => {
+  expect(urlFor("/v1/chat/completions", { upstream: `http://gateway.example${base}` })).toBe(
+    `http://gateway.example${path}`,
+  );
+});
+
+const bearer = (key) => ({ authorization: `Bearer ${key}` });
+const GATEWAY = { "openai-chat": "http://gateway.example", anthropic: "http://gateway.example" };
+
+test.each([
+  ["/v1/chat/completions", bearer("AIzaDummy"), "Google"],
+  ["/v1/chat/completions", bearer("sk-or-v1-dummy"), "OpenRouter"],
+  ["/v1/embeddings", bearer("gsk_dummy"), "Groq"],
+  ["/v1/chat/completions", bearer("sk-ant-dummy"), "Anthropic"],
+  ["/v1/messages", { "x-api-key": "sk-proj-dummy" }, "OpenAI"],
+  ["/v1/messages", { authorization: "AWS4-HMAC-SHA256 Credential=dummy" }, "Amazon Bedrock"],
+  ["/openai/deployments/mine/chat/completions", { "api-key": "dummy" }, "Azure"],
+])("%s with %j is kept from the usual provider, and goes to a gateway that is set", (path, headers, issuer) => {
+  expect(() => urlFor(path, { headers })).toThrow(`a key of ${issuer}'s`);
+  expect(urlFor(path, { headers, upstreams: GATEWAY })).toBe(`http://gateway.example${path}`);
+});
+
+test("a key goes to the provider that issued it, and to no other that is set", () => {
+  const upstreams = { "openai-chat": "https://openrouter.ai/api" };
+  expect(urlFor("/v1/models", { headers: bearer("sk-or-v1-dummy"), upstreams })).toContain("openrouter.ai");
+  expect(() => urlFor("/v1/models", { headers: bearer("sk-proj-dummy"), upstreams })).toThrow("not sent to OpenRouter");
+  expect(urlFor("/v1/models", { headers: bearer("sk-ant-dummy"), upstreams })).toContain("api.anthropic.com");
+});

@@ -2,6 +2,7 @@ import { Readable } from "node:stream";
 import { wireCodecFor } from "../formats/index.ts";
 import { errorCode, errorMessage, HttpError } from "../util/errors.ts";
 import { joinUrl, send } from "../util/http.ts";
+import { checkDestination } from "./check-destination.ts";
 import type { ClientRequest, RelayContext } from "./context.ts";
 import type { Route } from "./route.ts";
 
@@ -15,18 +16,23 @@ export interface UpstreamReply {
   body: Readable;
 }
 
-export function upstreamUrl(context: RelayContext, { format, path, via }: Route, headers: Headers): URL {
+export function upstreamUrl(context: RelayContext, route: Route, headers: Headers): URL {
+  const { format, path, via } = route;
   const own = via && context.via?.get(via);
   if (via && !own) throw new HttpError(404, "this proxy has no upstream of that name");
-  const chosen = own || (context.upstream ?? context.config().upstreams[format]);
-  if (chosen) return joinUrl(chosen, path);
-  const provider = wireCodecFor(format).endpoint.defaultUpstream(path, headers);
-  return joinUrl(provider.base, provider.path);
+  // The user has said that all of this client's requests go there, whatever they are.
+  const named = own || context.upstream;
+  if (named) return joinUrl(named, path);
+  const base = context.config().upstreams[format];
+  const provider = base ? { base, path } : wireCodecFor(format).endpoint.defaultUpstream(path, headers);
+  const url = joinUrl(provider.base, provider.path);
+  checkDestination(url, route, headers);
+  return url;
 }
 
 /** Sends the client's request on, with its credentials. A header that `headers` sets to undefined is left out. */
 export async function forward(options: {
-  context: RelayContext;
+  context: Pick<RelayContext, "fetch">;
   url: URL;
   request: ClientRequest;
   body: Uint8Array | Readable | null;
@@ -65,7 +71,7 @@ async function fetchReply(
   },
 ): Promise<UpstreamReply> {
   const sent = Object.entries(init.headers).filter((entry): entry is [string, string] => entry[1] !== undefined);
-  const response = await fetcher(url.href, { ...init, headers: sent });
+  const response = await fetcher(url.href, { ...init, headers: sent, duplex: "half" });
   // It has decoded the body already.
   const headers = new Headers(response.headers);
   for (const name of ["content-encoding", "content-length"]) headers.delete(name);

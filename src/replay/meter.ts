@@ -18,7 +18,7 @@ export interface Totals {
 }
 
 /** What a model charges. `price` gives the dollars for one uncached token, in a prompt of that size. */
-export interface Tariff extends Pick<ModelProfile, "cacheRead" | "cacheWrite" | "cacheTtlMs"> {
+export interface Tariff extends Pick<ModelProfile, "cacheRead" | "cacheWrite" | "cacheTtlMs" | "refusesPings"> {
   price(promptTokens: number): number;
 }
 
@@ -40,6 +40,7 @@ export function listPrefixes({ preamble, messages }: Transcript, scale: number):
 export class Meter {
   readonly totals: Totals = { bill: 0, dollars: 0, tokensSent: 0, peakTokens: 0 };
   readonly #expiry = new Map<string, Map<string, number>>();
+  #last?: { expiry: Map<string, number>; keys: string[] };
 
   /** Charges for a recall: one more model call, which reads the prompt from the cache and adds `fetched` tokens. */
   chargeRecall({ promptTokens, fetched, tariff }: { promptTokens: number; fetched: number; tariff: Tariff }): void {
@@ -52,13 +53,20 @@ export class Meter {
     this.#expiry.set(name, expiry);
     const hit = prefixes.findLast(({ key }) => (expiry.get(key) ?? -Infinity) >= at);
     const end = prefixes.at(-1);
-    for (const prefix of [prefixes[0], hit, end]) if (prefix) expiry.set(prefix.key, at + tariff.cacheTtlMs);
+    const keys = [prefixes[0], hit, end].flatMap((prefix) => prefix?.key ?? []);
+    for (const key of keys) expiry.set(key, at + tariff.cacheTtlMs);
+    this.#last = { expiry, keys };
 
     const [tokens, read] = [end?.tokens ?? 0, hit?.tokens ?? 0];
     this.#bill(read, tokens - read, tariff);
     this.totals.tokensSent += tokens;
     this.totals.peakTokens = Math.max(this.totals.peakTokens, tokens);
     return { promptTokens: tokens, cacheReadTokens: read, cacheWriteTokens: tokens - read, outputTokens: 0 };
+  }
+
+  /** Renews what the last call left in the cache. The caller charges for the pings. */
+  keepWarm(until: number): void {
+    for (const key of this.#last?.keys ?? []) this.#last?.expiry.set(key, until);
   }
 
   #bill(read: number, written: number, { cacheRead, cacheWrite, price }: Tariff): void {

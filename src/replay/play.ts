@@ -26,12 +26,14 @@ export interface Score extends Totals {
   lettersInView: number;
 }
 
-function meterFor({ transcript }: PreparedRecording, config: Config) {
+export const tariffFor = ({ transcript }: PreparedRecording, config: Config, { model }: PreparedCall): Tariff => ({
+  ...modelProfile(model, config, transcript.conversation.cache),
+  price: (promptTokens) => findPrices(model, config, promptTokens)?.input ?? 0,
+});
+
+function meterFor(recording: PreparedRecording, config: Config) {
   const meter = new Meter();
-  const lookUpTariff = ({ model }: PreparedCall): Tariff => ({
-    ...modelProfile(model, config, transcript.conversation.cache),
-    price: (promptTokens) => findPrices(model, config, promptTokens)?.input ?? 0,
-  });
+  const lookUpTariff = (call: PreparedCall) => tariffFor(recording, config, call);
   const charge = (call: PreparedCall, prefixes: Prefix[]) =>
     meter.charge({ prefixes, at: call.at, name: call.model, tariff: lookUpTariff(call) });
   return { meter, totals: meter.totals, charge, lookUpTariff };
@@ -92,17 +94,24 @@ export async function play(options: {
   recording: PreparedRecording;
   config: Config;
   player: Player;
-  onCall?: () => void;
+  onCall?: (promptTokens: number) => void;
+  /** For each call, when a ping last renewed its cache. */
+  pingedAt?: (number | undefined)[];
 }): Promise<Score> {
-  const { recording, config, player, onCall } = options;
+  const { recording, config, player, onCall, pingedAt = [] } = options;
   const { meter, totals, charge, lookUpTariff } = meterFor(recording, config);
   const score = perfectScore(recording, totals);
   let before: Prefix[] = [];
-  for (const call of recording.calls) {
+  for (const [index, call] of recording.calls.entries()) {
     const { prefixes, shown } = await player.send(call);
     const usage = charge(call, prefixes);
-    if (player.toolTokens) charge(call, [{ key: "tools", tokens: player.toolTokens }]);
     await player.observe?.(usage);
+    const pinged = pingedAt[index];
+    if (pinged) {
+      meter.keepWarm(pinged + lookUpTariff(call).cacheTtlMs);
+      await player.notePing?.(pinged);
+    }
+    if (player.toolTokens) charge(call, [{ key: "tools", tokens: player.toolTokens }]);
     if (prefixes[before.length - 1]?.key !== before.at(-1)?.key) score.cuts++;
     before = prefixes;
     if (call === recording.calls.at(-1)) score.lettersInView = lettersKept(sentencesSaid(recording), shown);
@@ -118,7 +127,7 @@ export async function play(options: {
       score.searches++;
       if ((await player.search?.(queryFor(sought)))?.includes(sought.fact)) score.searchesThatFound++;
     }
-    onCall?.();
+    onCall?.(usage.promptTokens);
   }
   return { ...score, ...totals };
 }

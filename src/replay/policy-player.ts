@@ -1,7 +1,8 @@
 import type { Config } from "../config/schema.ts";
 import { decide } from "../engine/decide.ts";
+import { calibrate } from "../policy/calibration.ts";
 import { type Layout, tokensSavedBy } from "../policy/layout.ts";
-import { type Ancestor, calibrate } from "../policy/record.ts";
+import type { Ancestor } from "../policy/record.ts";
 import { assessRequest } from "../policy/request-state.ts";
 import { computeViewStats } from "../policy/stats.ts";
 import { measureView, RECALL_TOOLS_TOKENS, type ViewFigures } from "../policy/view-figures.ts";
@@ -20,7 +21,7 @@ import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 export function policyPlayer(options: {
   recording: PreparedRecording;
   config: Config;
-  onCut(kind: "evict" | "compact"): void;
+  onCut?(kind: "evict" | "compact"): void;
   onEntry?(entry: ViewFigures, at: number): void;
 }): Player {
   const { recording, config, onCut, onEntry } = options;
@@ -36,14 +37,19 @@ export function policyPlayer(options: {
         transcript.messages.map(({ source }) => recording.times[source.position] || call.at);
       const decision = await decide({ state, firstSeen });
       const { layout, record, made } = decision;
-      if (made) onCut(made.kind);
+      if (made) onCut?.(made.kind);
       onEntry?.(measureView(state, decision, computeViewStats(state, decision)), call.at);
       ancestor = { index: call.messages - 1, record, cut: made?.cut ?? state.cut, contested: false };
       estimated = layout.tokens;
       return toPrompt(transcript, layout, recording.scale);
     },
     async observe({ promptTokens }) {
-      if (ancestor) ancestor.record.calibration = calibrate({ estimated, reported: promptTokens });
+      const calibration = calibrate({ estimated, reported: promptTokens });
+      // A log leaves out the cache marks that its agent sent.
+      if (ancestor) Object.assign(ancestor.record, { calibration, observed: { cached: true } });
+    },
+    async notePing(at) {
+      if (ancestor) ancestor.record.pingedAt = at;
     },
   };
 }

@@ -34,5 +34,6 @@ export function savingsOfReplays(sessions: Replay[]): Savings {
       inView: sum(sessions, ({ leantail }) => leantail.factsInView),
     },
     unpriced,
+    estimatedPrices: [...new Set(sessions.flatMap((session) => session.estimatedPrices))],
   };
 }

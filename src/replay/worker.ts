@@ -32,7 +32,12 @@ export default async function replayLog({ source, config, model, entries: keeps 
     for (const log of parseLogs(loadRecords(source, (message) => outcome.warnings.push(message)))) {
       const entries: ReplayedSession["entries"] = keeps ? [] : undefined;
       const onEntry = entries && ((entry: ViewFigures, at: number) => entries.push({ entry, at }));
-      const played = await replay({ recording: withModel(log, model), config, onEntry });
+      const played = await replay({
+        recording: withModel(log, model),
+        config,
+        onEntry,
+        isSubAgent: /[/\\]subagents[/\\]/.test(source.file),
+      });
       outcome.sessions.push({ ...source, at: log.times.at(-1) || source.at, format: log.format, ...played, entries });
     }
     return outcome;

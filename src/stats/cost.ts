@@ -42,7 +42,8 @@ export function untouchedUsage(reported: Usage, entry: ViewFigures, caches: bool
   // In doubt the whole history counts as cached, which understates the saving.
   const hit = read > (prompt - added) / 2 || Boolean(entry.afterCut && entry.warm && caches);
   const cached = entry.afterCut ? Math.max(read, whole - added) : read + whole - prompt;
-  const cacheReadTokens = Math.round(Math.max(0, Math.min(whole, hit ? cached : read)));
+  // With no pings, the cache would have expired.
+  const cacheReadTokens = entry.keptWarm ? 0 : Math.round(Math.max(0, Math.min(whole, hit ? cached : read)));
   const cacheWriteTokens = Math.round(((whole - cacheReadTokens) * written) / Math.max(1, prompt - read));
   return { promptTokens: whole, cacheReadTokens, cacheWriteTokens, outputTokens };
 }

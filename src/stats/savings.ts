@@ -16,6 +16,8 @@ export interface Savings {
   share?: number;
   /** The models that the dollars leave out. */
   unpriced: string[];
+  /** The models whose price is that of an earlier version. */
+  estimatedPrices: string[];
   /** These two are for live sessions. */
   cacheHitRate?: number;
   recalls?: number;
@@ -36,11 +38,19 @@ export function computeSavings(stats: Stats): Savings {
     dollars: billed.dollars ? { untouched: untouched.dollars, sent: billed.dollars } : undefined,
     share: billed.replies ? savedEstimate.share : undefined,
     unpriced,
+    estimatedPrices: stats.estimatedPrices,
     cacheHitRate: billed.replies ? cacheHitRate : undefined,
     recalls,
     watched: watched.calls ? { ...watched.wouldSave, calls: watched.calls, cuts: watched.cuts.length } : undefined,
   };
 }
 
-export const describeUnpriced = (models: string[]): string =>
-  `The dollars leave out ${models.map((model) => model || "calls that name no model").join(", ")}, for which no price is known. Set models.NAME.input_price and output_price.`;
+/** What the reader must know about the dollars, a sentence for each thing. */
+export function describePrices({ unpriced, estimatedPrices }: Pick<Savings, "unpriced" | "estimatedPrices">): string[] {
+  const missing = unpriced.map((model) => model || "calls that name no model").join(", ");
+  return [
+    missing &&
+      `The dollars leave out ${missing}, for which no price is known. Set models.NAME.input_price and output_price.`,
+    estimatedPrices.length ? `The price of ${estimatedPrices.join(", ")} is an estimate, from an earlier version.` : "",
+  ].filter(Boolean);
+}

@@ -1,3 +1,4 @@
+import { modelProfile } from "../config/models.ts";
 import { findPrices } from "../config/prices.ts";
 import type { Config } from "../config/schema.ts";
 import type { Usage } from "../formats/codec.ts";
@@ -42,6 +43,8 @@ export interface Stats {
   recallRounds: number;
   /** The usage that the provider reported, and how many replies it came from. Side requests count too. */
   billed: Cost & { replies: number };
+  /** The pings of keep-alive. `billed` includes them, and no estimate does. */
+  pings: Cost & { count: number };
   /** The share of prompt tokens that came from the cache. */
   cacheHitRate: number;
   /** The same calls with the whole history, and without the recall rounds. */
@@ -58,6 +61,8 @@ export interface Stats {
   watched: { calls: number; cuts: CutMade[]; billed: Cost; estimate: Cost; wouldSave: Stats["savedEstimate"] };
   /** The models that the dollars leave out. */
   unpriced: string[];
+  /** The models whose price is that of an earlier version. */
+  estimatedPrices: string[];
 }
 
 /** The part of a ledger that is counted. */
@@ -129,6 +134,7 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
     .map((bill) => {
       const entry = entries.get(bill.view ?? "");
       const price = (usage: Usage) => priceUsage(usage, entry ?? bill, config);
+      if (bill.ping) return { at: bill.at, isPing: true, billed: price(bill), untouched: addCosts([]), direct: [] };
       const real = entry?.watched ? undefined : entry;
       const whole = real ? untouchedUsage(bill, real, caches) : bill;
       const direct = real ? sendDirectly(whole, real) : [bill];
@@ -136,6 +142,8 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
       return { at: bill.at, billed: price(bill), untouched: price(whole), direct: direct.map(price), imagined };
     })
     .filter(({ at }) => at >= since);
+  const pings = costs.flatMap(({ isPing, billed }) => (isPing ? billed : []));
+  const models = [...new Set(bills.map(({ model }) => model))];
   const removals = views.flatMap(({ entry }) => entry.cut?.removed ?? []);
   const most = (key: "tokens" | "turns") => views.reduce((max, { entry }) => Math.max(max, entry.delay?.[key] ?? 0), 0);
   const listCuts = (among: typeof calls) =>
@@ -153,7 +161,8 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
     compressionDelay: { tokens: most("tokens"), turns: most("turns") },
     recalls: sum(views, ({ entry }) => entry.recalls ?? 0),
     recallRounds: views.filter(({ entry }) => entry.recallRound).length,
-    billed: { ...addCosts(costs.map(({ billed }) => billed)), replies: bills.length },
+    billed: { ...addCosts(costs.map(({ billed }) => billed)), replies: bills.length - pings.length },
+    pings: { ...addCosts(pings), count: pings.length },
     untouchedEstimate: addCosts(costs.map(({ untouched }) => untouched)),
     directEstimate: {
       ...addCosts(costs.flatMap(({ direct }) => direct)),
@@ -166,7 +175,8 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
       billed: addCosts(costs.flatMap(({ billed, imagined }) => (imagined ? billed : []))),
       estimate: addCosts(costs.flatMap(({ imagined }) => imagined ?? [])),
     },
-    unpriced: [...new Set(bills.map(({ model }) => model))].filter((model) => !findPrices(model, config, 0)),
+    unpriced: models.filter((model) => !findPrices(model, config, 0)),
+    estimatedPrices: models.filter((model) => modelProfile(model, config).isPriceEstimated),
   });
 }
 
@@ -189,6 +199,7 @@ export function addStats(all: Stats[]): Stats {
     recalls: sum(all, (one) => one.recalls),
     recallRounds: sum(all, (one) => one.recallRounds),
     billed: { ...addCosts(all.map((one) => one.billed)), replies: sum(all, (one) => one.billed.replies) },
+    pings: { ...addCosts(all.map((one) => one.pings)), count: sum(all, (one) => one.pings.count) },
     untouchedEstimate: addCosts(all.map((one) => one.untouchedEstimate)),
     directEstimate: {
       ...addCosts(all.map((one) => one.directEstimate)),
@@ -202,5 +213,6 @@ export function addStats(all: Stats[]): Stats {
       estimate: addCosts(all.map((one) => one.watched.estimate)),
     },
     unpriced: [...new Set(all.flatMap((one) => one.unpriced))],
+    estimatedPrices: [...new Set(all.flatMap((one) => one.estimatedPrices))],
   });
 }

@@ -86,6 +86,8 @@ export const viewSchema = z.object({
 export const billSchema = z.object({
   /** Unset for a side request, such as a title. */
   view: hash.optional(),
+  /** It only kept the cache warm. */
+  ping: z.boolean().optional(),
   at: time,
   model: text,
   ...usageSchema.shape,

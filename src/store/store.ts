@@ -1,6 +1,6 @@
 import type { Cut } from "../policy/cut.ts";
 import type { Controls } from "../policy/mode.ts";
-import type { Ancestor, RequestRecord } from "../policy/record.ts";
+import type { Ancestor, Observed, RequestRecord } from "../policy/record.ts";
 import type {
   Bill,
   HiddenRounds,
@@ -135,6 +135,14 @@ export interface Commit {
   view: SentView;
 }
 
+export interface PingClaim {
+  sessionId: string;
+  view: string;
+  at: number;
+  /** A ping after this time makes another needless. */
+  notSince: number;
+}
+
 /** One tenant's data. A method that cannot reach the data rejects with a `store_unavailable` error. */
 export interface Store {
   findStoredState(query: StoredStateQuery): Promise<StoredState>;
@@ -154,7 +162,10 @@ export interface Store {
   points(): Promise<CompactionPoint[]>;
   forgetPoints(): Promise<void>;
   saveRounds(rounds: HiddenRounds[], sessionId: string): Promise<void>;
-  observe(options: { sessionId: string; bill: Bill; calibration: number }): Promise<void>;
+  /** Without a `calibration` it only records the bill. */
+  observe(options: { sessionId: string; bill: Bill; calibration?: number; observed?: Observed }): Promise<void>;
+  /** Notes that a view is about to be pinged. False where the session has gone on, or another replica has just pinged it. */
+  claimPing(claim: PingClaim): Promise<boolean>;
 
   /**
    * The newest matches of each probe. Without `sessionIds` it reaches every session, and bounds its work, so that a

@@ -67,6 +67,8 @@ export interface Message {
   toolState?: boolean;
   /** A system message that lapses at the next user message. */
   lapses?: boolean;
+  /** A reply that cites documents by their place in the prompt. */
+  cites?: boolean;
 }
 
 export interface Conversation {
@@ -88,6 +90,8 @@ export interface Conversation {
   imageCost: { patch: number; maxTokens: number };
   /** Set where the request asks for a cache with a lifetime and a price of its own. */
   cache?: { ttlMs: number; write: number };
+  /** Set where it has no cache mark. With `none seen`, something between here and the provider may still add one. */
+  marks?: "none" | "none seen";
   /** The open turn must start with its thinking block. */
   manualThinking?: boolean;
   /** The provider discards invalid reasoning itself, and refuses a request that parts it from its call. */
@@ -108,6 +112,7 @@ export interface KeptMessage {
   message: Message;
   edits: PartEdit[];
   dropThinking: boolean;
+  dropCitations?: boolean;
 }
 
 /** What a view holds after the system prompt. */

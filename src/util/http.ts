@@ -21,12 +21,14 @@ export async function send(
   return request(url, { ...options, dispatcher, headersTimeout: 0, bodyTimeout: 0 });
 }
 
-/** A base URL with a path added. A `/v1` that both have is not doubled, and both keep their query. */
+const ENDS_IN_VERSION = /\/v\d+(?:(?:alpha|beta)\d*)?(?:\/openai)?$/;
+
+/** A base URL with a path added. A version that ends the base stands in place of the path's `/v1`. Both keep their query. */
 export function joinUrl(base: string, pathAndQuery: string): URL {
   const url = new URL(base);
   const [path = "", ...query] = pathAndQuery.split("?");
-  const prefix = url.pathname.replace(path.startsWith("/v1/") ? /(\/v1)?\/?$/ : /\/?$/, "");
-  url.pathname = prefix + path;
+  const prefix = url.pathname.replace(/\/$/, "");
+  url.pathname = prefix + (ENDS_IN_VERSION.test(prefix) ? path.replace(/^\/v1(?=\/)/, "") : path);
   url.search = [url.search.slice(1), query.join("?")].filter(Boolean).join("&");
   return url;
 }

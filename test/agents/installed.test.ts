@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { CLI } from "../support/cli.ts";
 import { put, serviceOf } from "../support/installed.ts";
 import { textOf } from "../support/payloads.ts";
 import { CASES } from "./cases.ts";
@@ -15,6 +16,8 @@ const INSTALLS = {
     ],
     added: [".claude/commands"],
     compress: ["/compress notes"],
+    // A subscription's token, to which the proxy adds no tools.
+    env: { ...CASES["Claude Code"].env, ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-dummy" },
   },
   Codex: {
     settings: (url) => [".codex/config.toml", `# Mine.\nopenai_base_url = '${url}/v1' # the gateway\n`],
@@ -53,4 +56,12 @@ test.each(Object.keys(INSTALLS))("%s is installed, outlives the service, and is 
   provider.script = () => ({ text: "Direct." });
   expect((await bare("Hello.")).stdout).toContain("Direct.");
   expect(textOf(lastCall())).not.toContain("session_recall");
+});
+
+test("run still works for a Claude Code that is installed", async () => {
+  const agent = CASES["Claude Code"];
+  const { provider, cli, start, expectRecalled } = await setUp(agent);
+  serviceOf(cli);
+  await cli.run("install", "claude", "--yes", "--upstream", provider.url);
+  expectRecalled(await start(process.execPath, [CLI, "run", "claude", ...agent.start, "Read the files."]));
 });

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
@@ -106,4 +106,17 @@ test("each subpath imports, with its types", { timeout: 600_000 }, () => {
   ]);
   expect(run(process.execPath, ["use.js"])).toBe("1 object,object,function\n");
   expect(Object.keys(manifest.exports)).toEqual([".", "./ai-sdk", "./fetch", "./langchain", "./package.json"]);
+});
+
+test("it installs beside AI SDK 7, whose types take the middleware", { timeout: 600_000 }, () => {
+  npm(["install", "--ignore-scripts", manifest.devDependencies["ai-7"].replace("npm:", "")]);
+  const source = `
+    import { wrapLanguageModel } from "ai";
+    import { leantail } from "leantail/ai-sdk";
+    export const wrap = (model: Parameters<typeof wrapLanguageModel>[0]["model"]) =>
+      wrapLanguageModel({ model, middleware: leantail().middleware });`;
+  writeFileSync(join(project, "seven.ts"), source);
+  const flags = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2023"];
+  run(join(checkout, "node_modules/.bin/tsc"), ["seven.ts", ...flags]);
+  expect(JSON.parse(readFileSync(join(project, "node_modules/ai/package.json"), "utf8")).version).toMatch(/^7\./);
 });

@@ -295,12 +295,17 @@ test("a client that continues a joined reply by its first id gets the last one's
   const { post, provider } = await proxied({
     provider: { script: inTurn({ calls: [SEARCH] }, { calls: [SEARCH, OWN] }) },
   });
+  let lastId;
+  provider.rewrite = ({ type, response }) => {
+    if (type === "response.completed") lastId = response.id;
+  };
   const stream = await (await post(PATHS["openai-responses"], history("openai-responses", 0, { stream: true }))).text();
   const ids = stream.match(/resp_\d+/g);
   await post(PATHS["openai-responses"], { model: "gpt-5.5", previous_response_id: ids[0], input: "Go on." });
-  expect(ids.at(-1)).not.toBe(ids[0]);
+  // The stream has one id from start to end, and the last round has another.
+  expect([new Set(ids).size, lastId === ids[0]]).toEqual([1, false]);
   expect(provider.received[2].request).toMatchObject({
-    previous_response_id: ids.at(-1),
+    previous_response_id: lastId,
     input: [{ type: "function_call_output" }, { role: "user" }],
   });
 });

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { placeholdersOf, png, summaryOf, textOf } from "../support/payloads.ts";
+import { PATHS } from "../support/provider.ts";
 import { conversation, history, KEY, MODES, NO_RECALL, proxied, sdkFor, working } from "../support/proxy.ts";
 import { WIRES } from "../support/wires.ts";
 
@@ -60,4 +61,19 @@ describe.each(MODES)("the official SDK, in $format, streamed: $streamed", ({ for
     expect(summaryOf(provider.received[0])).toContain("Its focus: needle3z");
     expect(textOf(provider.received[0])).not.toContain("session_recall");
   });
+});
+
+test("a streamed reply that was repaired can be continued by the id that the client saw", async () => {
+  const format = "openai-responses";
+  const ids = [];
+  const rewrite = ({ type, response }) => void (type === "response.completed" && ids.push(response.id));
+  const { post, provider } = await proxied({
+    config: { eviction: { enabled: false } },
+    provider: { window: 40_000, rewrite },
+  });
+  const stream = await (await post(PATHS[format], history(format, 22, { stream: true }))).text();
+  const seen = new Set(stream.match(/resp_\d+/g));
+  expect([seen.size, provider.refusals.length, seen.has(ids[0])]).toEqual([1, 1, false]);
+  await post(PATHS[format], { model: "gpt-5.5", previous_response_id: [...seen][0], input: "Go on." });
+  expect(provider.received.at(-1).request.previous_response_id).toBe(ids[0]);
 });

@@ -11,7 +11,7 @@ export function commandLine(home = scratchFolder(), script = CLI) {
     new Promise((resolve) => {
       execFile(process.execPath, [script, ...args], { env, cwd: home, maxBuffer: 1e8 }, (error, stdout, stderr) =>
         resolve({ code: error ? error.code : 0, stdout, stderr }),
-      );
+      ).stdin.end();
     });
   return { home, env, script, run, json: async (...args) => JSON.parse((await run(...args, "--json")).stdout) };
 }

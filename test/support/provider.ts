@@ -37,28 +37,30 @@ const OVERFLOWS = {
 /** Gives the size of the longest earlier prompt that this one extends. */
 function promptCache() {
   const sizes = new Map();
-  return (format, request, tokens) => {
+  return (format, request, tokens, lifetimeMs) => {
     let key = JSON.stringify([request.model, request.tools]);
     let cached = 0;
     for (const item of asCached([request[WIRES[format].key]].flat())) {
       key = hash("sha1", key + item);
-      cached = sizes.get(key) ?? cached;
+      if (sizes.get(key)?.until > Date.now()) cached = sizes.get(key).tokens;
     }
-    sizes.set(key, tokens);
+    sizes.set(key, { tokens, until: Date.now() + lifetimeMs });
     return cached;
   };
 }
 
 /**
  * A scripted provider, which refuses what the real ones refuse. `script` gives each reply, and no model is involved.
- * `raw` takes a request over, where a test needs control of the bytes.
+ * `raw` takes a request over, where a test needs control of the bytes. dialects.ts has the options of particular servers.
  */
 export async function startProvider(options = {}) {
   const provider = {
     received: [],
+    modelLists: [],
     refusals: [],
     billed: [],
     window: Infinity,
+    cacheMs: Infinity,
     bytesPerToken: 3,
     script: () => ({ text: "Done." }),
     ...options,
@@ -69,6 +71,11 @@ export async function startProvider(options = {}) {
     const { pathname } = new URL(incoming.url, "http://provider");
     // `leantail run` asks this of an upstream on loopback, to learn whether it is another leantail.
     if (pathname === "/healthz") return outgoing.writeHead(404).end();
+    // The proxy asks this about a model that it does not know.
+    if (pathname.endsWith("/models") && incoming.headers["accept-encoding"] === "identity") {
+      provider.modelLists.push({ path: incoming.url, headers: incoming.headers });
+      return outgoing.writeHead(provider.models ? 200 : 404).end(JSON.stringify({ data: provider.models }));
+    }
     const format = Object.keys(PATHS).find((name) => pathname.endsWith(PATHS[name].slice(3)));
     const plain = bytes[0] === 0x7b && bytes.at(-1) === 0x7d;
     const call = {
@@ -82,7 +89,7 @@ export async function startProvider(options = {}) {
     provider.received.push(call);
     const json = (status, body) =>
       outgoing.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
-    const refuse = (error) => json(400, { type: "error", error });
+    const refuse = (error, status = 400) => json(status, { type: "error", error });
     if (provider.raw) return provider.raw(outgoing, call);
     const tokens = Math.ceil(bytes.length / provider.bytesPerToken);
     if (/(count|input)_tokens$/.test(pathname)) return json(200, { input_tokens: tokens });
@@ -90,24 +97,36 @@ export async function startProvider(options = {}) {
 
     const { request } = call;
     try {
-      WIRES[format].check(request);
+      WIRES[format].check({ ...request, model: provider.strictAs ?? request.model });
+      provider.check?.(request);
     } catch ({ message }) {
       provider.refusals.push(message);
       return refuse({ type: "invalid_request_error", message });
     }
-    const error = tokens > provider.window && OVERFLOWS[format](tokens, provider.window);
+    const output = provider.countsOutput ? (request.max_tokens ?? 0) : 0;
+    const error =
+      tokens + output > provider.window && (provider.overflow ?? OVERFLOWS[format])(tokens, provider.window, output);
     if (error) provider.refusals.push(error.message);
     // A streamed Responses request is refused after a 200.
-    if (error && !(request.stream && format === "openai-responses")) return refuse(error);
-    const scripted = error ? { error } : await provider.script(call);
+    if (error && !(request.stream && format === "openai-responses")) return refuse(error, provider.overflowStatus);
+    const isPing = !provider.ignoresPings && (request.max_tokens === 0 || request.prompt_cache_options?.prewarm);
+    const scripted = error ? { error } : isPing ? {} : await provider.script(call);
     if (scripted.status)
       return json(scripted.status, { type: "error", error: { type: "api_error", message: scripted.text } });
-    const cached = Math.min(readCache(format, request, tokens), tokens - 10);
+    const cached = Math.min(readCache(format, request, tokens, provider.cacheMs), tokens - 10);
     if (!error) provider.billed.push({ tokens, cached });
     const { whole, events } = REPLIES[format](scripted, request, tokens, cached);
-    if (!request.stream) return json(200, whole);
+    if (isPing) whole.usage.output_tokens = 0;
+    const inDialect = (reply) => provider.rewrite?.(reply) ?? [reply];
+    if (!request.stream) return json(200, inDialect(whole)[0]);
     outgoing.writeHead(200, { "content-type": "text/event-stream" });
-    const stream = Buffer.from(events.join(""));
+    const respell = (_, data) =>
+      inDialect(JSON.parse(data))
+        .map((one) => `data: ${JSON.stringify(one)}\n\n`)
+        .join("");
+    const stream = Buffer.from(
+      provider.rewrite ? events.join("").replace(/^data: (\{.*)\n\n/gm, respell) : events.join(""),
+    );
     const size = provider.chunkBytes ?? stream.length;
     for (let at = 0; at < stream.length; at += size)
       await new Promise((done) => outgoing.write(stream.subarray(at, at + size), () => setImmediate(done)));

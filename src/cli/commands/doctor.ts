@@ -2,7 +2,6 @@ import { homedir } from "node:os";
 import type { Command } from "commander";
 import { defaultConfigPath, defaultStore } from "../../config/home.ts";
 import { isKnownModel, modelProfile } from "../../config/models.ts";
-import { findPrices } from "../../config/prices.ts";
 import type { Config } from "../../config/schema.ts";
 import { checkAgents } from "../../doctor/check-agents.ts";
 import { checkRunning } from "../../doctor/check-running.ts";
@@ -12,17 +11,22 @@ import type { Finding } from "../../doctor/finding.ts";
 import { budgetsFor } from "../../policy/budgets.ts";
 import { money } from "../../util/figures.ts";
 import { formatCount, plural } from "../../util/text.ts";
+import { describeFindings } from "../describe-findings.ts";
+import { addLiveOptions, type LiveOptions } from "../live/consent.ts";
 import { jsonOption, storeOption, text } from "../options.ts";
 import { indent, print, printJson, table } from "../output.ts";
 
 export function addDoctor(program: Command): void {
-  program
+  const command = program
     .command("doctor")
     .description("check the settings, the store and the installed agents, and say how to fix what is wrong")
-    .option("--model <name>", "print the budgets in force for this model", text, "claude-sonnet-4-6")
+    .option("--model <name>", "the model whose figures to print, or to call with --live", text, "claude-sonnet-4-6")
     .addOption(storeOption())
-    .addOption(jsonOption())
-    .action(async ({ model, store = defaultStore(), json }: { model: string; store?: string; json?: boolean }) => {
+    .addOption(jsonOption());
+  addLiveOptions(command, { does: "instead, check what leantail assumes against your own provider", cap: 3 }).action(
+    async (options: LiveOptions & { store?: string }) => {
+      if (options.live) return (await import("../live/doctor.ts")).doctorLive(options);
+      const { model, store = defaultStore(), json } = options;
       const { env } = process;
       const { config, findings: ofSettings } = checkSettings(defaultConfigPath(), env);
       const where = { env, home: homedir(), cwd: process.cwd() };
@@ -34,7 +38,12 @@ export function addDoctor(program: Command): void {
       ];
       if (!isKnownModel(model, config)) {
         const fix = `leantail config set models.${model}.context_length TOKENS`;
-        findings.push({ subject: "model", status: "warning", detail: `the window of ${model} is a guess`, fix });
+        findings.push({
+          subject: "model",
+          status: "warning",
+          detail: `the window of ${model} is a guess, unless its upstream lists one under /models`,
+          fix,
+        });
       }
       const { thresholdTokens, tailTokens } = budgetsFor(model, config);
       if (config.compression.enabled && thresholdTokens <= tailTokens) {
@@ -48,35 +57,38 @@ export function addDoctor(program: Command): void {
       }
       const faults = findings.filter(({ status }) => status === "fault").length;
       if (faults) process.exitCode = 1;
-      if (json) return printJson({ findings, model, budgets: budgetsFor(model, config) });
-      const rows = findings.flatMap(({ status, subject, detail, fix }) => [
-        [status, subject, detail],
-        ...(fix ? [["", "", `fix: ${fix}`]] : []),
-      ]);
-      print(table(rows, Infinity), "", `In force for ${model}:`, indent(describeBudgets(model, config)), "");
+      if (json)
+        return printJson({
+          findings,
+          model,
+          budgets: budgetsFor(model, config),
+          sources: modelProfile(model, config).sources,
+        });
+      print(describeFindings(findings), "", `In force for ${model}:`, indent(describeBudgets(model, config)), "");
       print(faults ? `${plural(faults, "fault")} to fix.` : "Nothing stops leantail from working.");
-    });
+    },
+  );
 }
 
 function describeBudgets(model: string, config: Config): string {
   const { contextLength, thresholdTokens, tailTokens, tailCeiling } = budgetsFor(model, config);
-  const { cacheRead, cacheWrite, cacheTtlMs, bindsThinking } = modelProfile(model, config);
-  const prices = findPrices(model, config, 0);
+  const { cacheRead, cacheWrite, cacheTtlMs, bindsThinking, tiers, sources } = modelProfile(model, config);
   const ratio = (value: number) => `${Number(value.toFixed(3))}×`;
   const rows = [
-    ["window", `${formatCount(contextLength)} tokens`],
+    ["window", `${formatCount(contextLength)} tokens`, sources.window],
     ["threshold", `${formatCount(thresholdTokens)} tokens`],
     [
       `${config.compression.tail_mode} tail`,
       `${formatCount(tailTokens)} tokens, and at most ${formatCount(tailCeiling)}`,
     ],
-    ["cache", `reads ${ratio(cacheRead)}, writes ${ratio(cacheWrite)}, lasts ${formatCount(cacheTtlMs / 1000)} s`],
-    [
-      "price",
-      prices
-        ? `${money(prices.input * 1e6)} in and ${money(prices.output * 1e6)} out, for a million tokens`
-        : "not known",
-    ],
+    ["cache", `reads ${ratio(cacheRead)}, writes ${ratio(cacheWrite)}`, sources.cache],
+    ["", `lasts ${formatCount(cacheTtlMs / 1000)} s`, sources.lifetime],
+    ...tiers.map(({ above, input, output }, index) => [
+      index ? "" : "price",
+      `${money(input)} in and ${money(output)} out, ${index ? `above ${formatCount(above)}` : "for a million"} tokens`,
+      index ? "" : sources.price,
+    ]),
+    ...(tiers.length ? [] : [["price", "not known"]]),
     ["thinking", bindsThinking ? "bound to its prefix, so a cut removes it" : "survives a cut"],
   ];
   return table(rows, Infinity);

@@ -2,23 +2,32 @@ import type { Command } from "commander";
 import { scriptedSession } from "../../demo/scripted-session.ts";
 import { type Recording, withModel } from "../../logs/recording.ts";
 import { comparePolicies, type Evaluation, evaluate, POLICIES } from "../../replay/evaluate.ts";
+import { LeantailError } from "../../util/errors.ts";
 import { percent, short } from "../../util/figures.ts";
 import { sum } from "../../util/lists.ts";
 import { formatCount, plural } from "../../util/text.ts";
 import { forEachLog, offlineConfig } from "../for-each-log.ts";
-import { jsonOption, text } from "../options.ts";
+import { addLiveOptions, type LiveOptions } from "../live/consent.ts";
+import { jsonOption, text, wholeNumber } from "../options.ts";
 import { print, printJson, table, withProgress } from "../output.ts";
 
 const SCRIPTED_TURNS = 250;
 
+type Options = Omit<LiveOptions, "model"> & { model?: string; questions: number };
+
 export function addEval(program: Command): void {
-  program
+  const command = program
     .command("eval")
-    .description("compare leantail with other policies, on the bill and on what a view keeps; stores nothing")
+    .description("compare leantail with other policies, on the bill and on what a view keeps")
     .argument("[files...]", "the same files as replay takes; without any, the demo's scripted session")
     .option("--model <name>", "use this model's window and prices, not the log's", text)
-    .addOption(jsonOption())
-    .action(async (files: string[], { model, json }: { model?: string; json?: boolean }) => {
+    .addOption(jsonOption());
+  addLiveOptions(command, { does: "instead, have --model write, answer and grade questions", cap: 10 })
+    .option("--questions <count>", "with --live, how many for each session", wholeNumber(1, 60), 20)
+    .action(async (files: string[], { model, ...options }: Options) => {
+      const { live, json } = options;
+      if (live && !model) throw new LeantailError("invalid_input", "--live needs --model, the model to call");
+      if (live && model) return (await import("../live/eval.ts")).evalLive(files, { ...options, model });
       const config = offlineConfig();
       const steps = Object.keys(POLICIES).length;
       const work = (recording: Recording, onCall: () => void) => evaluate({ recording, config, onCall });

@@ -1,4 +1,6 @@
+import { rmSync } from "node:fs";
 import type { Command } from "commander";
+import { evalsFolder } from "../../config/home.ts";
 import { tellProxiesOfForgetting } from "../../proxy/announce.ts";
 import { withSubAgents } from "../../store/with-sub-agents.ts";
 import { LeantailError } from "../../util/errors.ts";
@@ -57,6 +59,8 @@ export function addForget(program: Command): void {
           );
         const ids = all ? stored : await withSubAgents(store, named);
         await store.forget(ids);
+        // These hold questions and summaries of the user's sessions.
+        if (all && !where.tenant && !where.store) rmSync(evalsFolder(), { recursive: true, force: true });
         print(`Forgot ${all ? plural(ids.length, "session") : ids.join(", ")}.`);
       }).then(tellProxiesOfForgetting);
     });

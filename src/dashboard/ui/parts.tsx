@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { describeUnpriced, type Savings } from "../../stats/savings.ts";
+import { describePrices, type Savings } from "../../stats/savings.ts";
 import { lessOrMore, money, percent, short } from "../../util/figures.ts";
 import { formatCount, plural } from "../../util/text.ts";
 import type { Card } from "../model.ts";
@@ -53,7 +53,7 @@ function Tile({
 }
 
 export function Tiles({ savings }: { savings: Savings }) {
-  const { calls, cuts, tokens, dollars, share, unpriced, cacheHitRate, recalls, againstRecorded, facts } = savings;
+  const { calls, cuts, tokens, dollars, share, cacheHitRate, recalls, againstRecorded, facts } = savings;
   if (share === undefined)
     return (
       <p class="quiet">
@@ -116,7 +116,11 @@ export function Tiles({ savings }: { savings: Savings }) {
           Watched turns went out as they came. Their views and cuts are what leantail would have made.
         </p>
       )}
-      {unpriced.length > 0 && <p class="quiet">{describeUnpriced(unpriced)}</p>}
+      {describePrices(savings).map((note) => (
+        <p class="quiet" key={note}>
+          {note}
+        </p>
+      ))}
     </>
   );
 }

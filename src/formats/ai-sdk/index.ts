@@ -11,6 +11,7 @@ import {
 } from "../../util/json.ts";
 import { flatMap } from "../../util/lists.ts";
 import type { Codec } from "../codec.ts";
+import { lastsAnHour } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";
 import {
   type Dialect,
@@ -48,11 +49,12 @@ const dialect: Dialect = {
     if (!/^(file|(file|image)-(data|url|file-id)|file-id)$/.test(asString(block.type))) return undefined;
     const mediaType = asString(block.mediaType) || "file";
     const fixed = asObject(readProviderOptions(block, "anthropic").citations).enabled === true;
-    if (typeof block.data === "string") return { text: block.data, mediaType, binary: true, fixed };
-    return {
-      ...mediaAt(block.fileId ? stableStringify(block.fileId) : String(block.data ?? block.url), mediaType),
-      fixed,
-    };
+    // AI SDK 7 wraps a file's content in an object that says its kind.
+    const isWrapped = typeof asObject(block.data).type === "string";
+    const { data, url, text, reference = block.fileId } = isWrapped ? asObject(block.data) : block;
+    if (typeof data === "string") return { text: data, mediaType, binary: true, fixed };
+    const location = reference ? stableStringify(reference) : String(data ?? url ?? text);
+    return { ...mediaAt(location, mediaType), fixed };
   },
 };
 
@@ -103,6 +105,7 @@ function read(request: JsonObject): Conversation {
   const openai = readProviderOptions(request, "openai");
   const prompt = asArray(request.prompt);
   const held = openai.previousResponseId || openai.conversation ? "the provider holds this history" : undefined;
+  const mark = [request, ...prompt, ...nestedBlocks(prompt)].map(readCacheMark).findLast(Boolean);
   return {
     ...splitSystem(prompt.map((item, position) => readMessage(item, position, openai.store !== false))),
     model: asString(request.model),
@@ -110,7 +113,8 @@ function read(request: JsonObject): Conversation {
     toolNames: asObjects(request.tools).map(({ name }) => asString(name)),
     maxOutputTokens: asNumber(request.maxOutputTokens),
     imageCost: IMAGE_COST,
-    cache: cacheAskedBy([request, ...prompt, ...nestedBlocks(prompt)].map(readCacheMark).findLast(Boolean)),
+    cache: cacheAskedBy(mark),
+    marks: mark ? undefined : "none seen",
     manualThinking: asObject(readProviderOptions(request, "anthropic").thinking).type === "enabled",
     noEviction: held,
     noCompaction: held,
@@ -141,8 +145,11 @@ function writeMessage({ message, edits, dropThinking }: KeptMessage): unknown[] 
 }
 
 function write(request: JsonObject, conversation: Conversation, rewrite: Rewrite): JsonObject {
-  const replaced = replacedItems(conversation, rewrite);
-  const cacheControl = [...replaced, ...nestedBlocks(replaced)].map(readCacheMark).find(Boolean);
+  const marksOf = (items: unknown[]) => [...items, ...nestedBlocks(items)].map(readCacheMark).filter(Boolean);
+  const [taken] = marksOf(replacedItems(conversation, rewrite));
+  // A mark for an hour may not follow a shorter one.
+  const cacheControl =
+    taken && (marksOf(flatMap(rewrite.kept, ({ message }) => message.items)).find(lastsAnHour) ?? taken);
   const summary = summaryMessages(conversation, rewrite, "text").map((message) =>
     cacheControl ? { ...message, providerOptions: { anthropic: { cacheControl } } } : message,
   );

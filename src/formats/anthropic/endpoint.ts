@@ -1,3 +1,5 @@
+import { findIssuer } from "../../providers/credentials.ts";
+import { asObject, asString, omit } from "../../util/json.ts";
 import type { Endpoint } from "../codec.ts";
 import { asksForStream } from "../shared/fields.ts";
 import { readRefusal } from "../shared/refusals.ts";
@@ -8,8 +10,18 @@ export const endpoint: Endpoint = {
     // OpenAI's threads have a route that ends the same way.
     { path: /(?<!\/threads\/[^/]+)\/messages$/, kind: "turn" },
   ],
-  recognises: (_, headers) => headers.has("anthropic-version") || headers.has("x-api-key"),
+  recognises: (_, headers) =>
+    headers.has("anthropic-version") || headers.has("x-api-key") || findIssuer(headers)?.name === "Anthropic",
   defaultUpstream: (path) => ({ base: "https://api.anthropic.com", path }),
   asksForStream,
   readRefusal,
+  toPing(request) {
+    const { thinking, output_config, tool_choice, compaction } = request;
+    const needsOutput =
+      asObject(thinking).type === "enabled" ||
+      asObject(output_config).format ||
+      /^(any|tool)$/.test(asString(asObject(tool_choice).type));
+    // Without those settings the request would be cached apart.
+    return needsOutput || compaction ? undefined : { ...omit(request, ["stream"]), max_tokens: 0 };
+  },
 };

@@ -1,4 +1,5 @@
 import type { ToolDefinition, WireCodec } from "../codec.ts";
+import { composer } from "./compose.ts";
 import { endpoint } from "./endpoint.ts";
 import { anthropicReplies } from "./replies.ts";
 import { requests } from "./request.ts";
@@ -14,6 +15,7 @@ export const anthropic: WireCodec<AnthropicTool> = {
   ...requests,
   defineTool: ({ name, description, parameters }) => ({ name, description, input_schema: parameters }),
   endpoint,
+  composer,
   replies: anthropicReplies,
   rounds: anthropicRounds,
 };

@@ -19,6 +19,7 @@ import { STORED_FIELDS } from "../shared/fields.ts";
 import {
   cacheAskedBy,
   IMAGE_COST,
+  lastCacheMark,
   lostOpeningThinking,
   nestedBlocks,
   placeMessage,
@@ -31,6 +32,8 @@ const TOOL_STATE = new Set(["tool_reference", "tool_search_tool_result", "mcp_to
 const BILLING_LINE = "x-anthropic-billing-header";
 
 const blockType = (block: unknown) => asString(asObject(block).type);
+
+const hasCitations = (block: unknown) => asArray(asObject(block).citations).length > 0;
 
 export const dialect: Dialect = {
   textType: "text",
@@ -82,6 +85,7 @@ const readItem = oncePerValue((item) => {
     parts,
     thinking: thoughts[0] && { text, signature: asString(thoughts[0].signature ?? thoughts[0].data) },
     toolState: nested.some((block) => TOOL_STATE.has(blockType(block))),
+    cites: role === "assistant" && blocks.some(hasCitations),
     lapses: clear_at === "next_user_message" && parts.every(({ kind }) => kind === "text"),
   };
   return {
@@ -113,6 +117,7 @@ function read(request: JsonObject): Conversation {
     maxOutputTokens: asNumber(request.max_tokens),
     imageCost: IMAGE_COST,
     cache: cacheAskedBy(mark),
+    marks: mark || lastCacheMark([...asArray(request.system), ...tools]) ? undefined : "none",
     manualThinking: blockType(request.thinking) === "enabled",
     noEviction: held ?? (clears ? "the request asks the provider to clear tool results" : undefined),
     noCompaction: held ?? (compacts ? "the request uses the provider's own compaction" : undefined),
@@ -120,14 +125,14 @@ function read(request: JsonObject): Conversation {
 }
 
 /** Undefined where removing its thinking leaves the message empty. */
-function writeMessage({ message, edits, dropThinking }: KeptMessage): unknown {
+function writeMessage({ message, edits, dropThinking, dropCitations }: KeptMessage): unknown {
   const [item] = message.items;
-  if (!edits.length && !dropThinking) return item;
+  if (!edits.length && !dropThinking && !dropCitations) return item;
   const content = toBlocks(asObject(item).content).flatMap((value, block) => {
     if (dropThinking && isThinkingBlock(value)) return [];
     const own = edits.filter(({ part }) => part.block === block);
     const given = asObject(value);
-    if (!own[0]) return [value];
+    if (!own[0]) return [dropCitations && hasCitations(value) ? omit(given, ["citations"]) : value];
     if (given.type === "tool_use") return [{ ...given, input: omit(asObject(given.input), droppedKeys(own, block)) }];
     if ("tool_use_id" in given) return [{ ...given, content: editResult(given.content, own, dialect) }];
     return [standIn(value, own[0].replace ?? "", dialect)];
@@ -179,4 +184,6 @@ export const requests: Codec = {
     const promptTokens = asNumber(last.input_tokens) + cacheReadTokens + cacheWriteTokens;
     return { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens: asNumber(usage.output_tokens) };
   },
+  sumsRounds: ({ iterations, server_tool_use }) =>
+    !iterations && Object.values(asObject(server_tool_use)).some(Boolean),
 };

@@ -19,6 +19,7 @@ import { STORED_FIELDS } from "../shared/fields.ts";
 import {
   cacheAskedBy,
   IMAGE_COST,
+  lastCacheMark,
   nestedBlocks,
   spliceHistory,
   splitSystem,
@@ -87,6 +88,7 @@ function readMessage(value: unknown, position: number): Message {
 
 function read(request: JsonObject): Conversation {
   const { system, messages } = splitSystem(asArray(request.messages).map(readMessage));
+  const mark = request.cache_control ?? lastCacheMark(asArray(request.messages));
   return {
     model: asString(request.model),
     system: [asString(request.system), ...system].filter(Boolean),
@@ -95,10 +97,8 @@ function read(request: JsonObject): Conversation {
     toolNames: asObjects(request.tools).map(({ name }) => asString(name)),
     maxOutputTokens: asNumber(request.maxTokens),
     imageCost: IMAGE_COST,
-    cache: cacheAskedBy(
-      request.cache_control ??
-        nestedBlocks(asArray(request.messages)).findLast((block) => block.cache_control)?.cache_control,
-    ),
+    cache: cacheAskedBy(mark),
+    marks: mark ? undefined : "none seen",
     manualThinking: asObject(request.thinking).type === "enabled",
   };
 }

@@ -1,4 +1,5 @@
 import type { ToolDefinition, WireCodec } from "../codec.ts";
+import { composer } from "./compose.ts";
 import { endpoint } from "./endpoint.ts";
 import { chatReplies } from "./replies.ts";
 import { requests } from "./request.ts";
@@ -13,6 +14,7 @@ export const openaiChat: WireCodec<ChatTool> = {
   ...requests,
   defineTool: (tool) => ({ type: "function", function: tool }),
   endpoint,
+  composer,
   replies: chatReplies,
   rounds: chatRounds,
 };

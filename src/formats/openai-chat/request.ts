@@ -6,7 +6,14 @@ import type { Codec } from "../codec.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "../shared/calls.ts";
 import { type Dialect, editContent, editResult, opaqueText, readContent, readResult } from "../shared/content.ts";
 import { STORED_FIELDS } from "../shared/fields.ts";
-import { placeMessage, spliceHistory, splitSystem, summaryMessages } from "../shared/history.ts";
+import {
+  cacheAskedBy,
+  lastCacheMark,
+  placeMessage,
+  spliceHistory,
+  splitSystem,
+  summaryMessages,
+} from "../shared/history.ts";
 import { readMedia, readSettings, readUsage } from "../shared/openai.ts";
 
 // Where compatible servers and gateways put thinking.
@@ -81,7 +88,17 @@ function writeMessage({ message, edits, dropThinking }: KeptMessage): unknown {
 export const requests: Codec = {
   historyKey: "messages",
   storedFields: STORED_FIELDS,
-  read: (request) => ({ ...readSettings(request), ...splitSystem(asArray(request.messages).map(readMessage)) }),
+  read(request) {
+    const [settings, items] = [readSettings(request), asArray(request.messages)];
+    // Gateways take Anthropic's cache marks in this format.
+    const mark = request.cache_control ?? lastCacheMark(items);
+    return {
+      ...settings,
+      ...splitSystem(items.map(readMessage)),
+      cache: settings.cache ?? cacheAskedBy(mark),
+      marks: mark ? undefined : "none seen",
+    };
+  },
   write(request, conversation, rewrite) {
     const view = [...summaryMessages(conversation, rewrite, "text"), ...rewrite.kept.map(writeMessage)];
     return { ...request, messages: spliceHistory(request.messages, conversation, view) };

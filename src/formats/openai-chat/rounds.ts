@@ -1,8 +1,13 @@
+import { findTerms, PROVIDERS } from "../../providers/providers.ts";
 import { asArray, asObject, asObjects, asString, isObject, type JsonObject, omit } from "../../util/json.ts";
 import type { IsOurs, Rounds, Splicer } from "../rounds.ts";
+import { toBlocks } from "../shared/content.ts";
 import { isImage, joinUsage, roomIn, toDataUrl, wholeArguments, withoutRecall } from "../shared/openai-rounds.ts";
 
 const GROWING = /^(content|refusal|reasoning|reasoning_content|arguments|text|thinking|summary|input)$/;
+
+const NEVER_ECHOED = ["annotations", ...PROVIDERS.flatMap(({ neverEchoed = [] }) => neverEchoed)];
+const BEFORE_AN_IMAGE = { role: "assistant", content: "I will look at the image." };
 
 const choiceIn = (reply: JsonObject | undefined) => asObjects(reply?.choices)[0] ?? {};
 const messageIn = (reply: JsonObject | undefined) => asObject(choiceIn(reply).message);
@@ -10,10 +15,32 @@ const calledTool = (call: JsonObject) => asObject(call.function ?? call.custom).
 /** Each round's text starts a paragraph, as all of it is one string to the client. */
 const breakAfter = (text: string) => (/\S$/.test(text) ? "\n\n" : "");
 
+/** Adds to content that is a list of chunks, or has become one. A chunk continues the one before if that is of its type. */
+function growChunks(before: unknown, added: unknown): JsonObject[] {
+  const chunks = asObjects(toBlocks(before || []));
+  for (const chunk of asObjects(toBlocks(added || []))) {
+    const last = chunks.at(-1);
+    if (last?.type === "text" && chunk.type === "text") grow(last, chunk);
+    else if (last?.type === "thinking" && chunk.type === "thinking")
+      Object.assign(last, chunk, { thinking: growChunks(last.thinking, chunk.thinking) });
+    else chunks.push(structuredClone(chunk));
+  }
+  return chunks;
+}
+
+function joinContent(all: unknown[]): string | JsonObject[] {
+  if (all.some(Array.isArray)) return all.flatMap((content) => asObjects(toBlocks(content || [])));
+  return all
+    .map(asString)
+    .filter(Boolean)
+    .reduce((joined, text) => joined + breakAfter(joined) + text, "");
+}
+
 /** Adds a delta to what came before it. In a list, an entry with a known index and type continues that entry. */
 function grow(target: JsonObject, delta: JsonObject): JsonObject {
   for (const [key, value] of Object.entries(delta)) {
-    if (typeof value === "string" && GROWING.test(key)) target[key] = asString(target[key]) + value;
+    if (key === "content" && [target[key], value].some(Array.isArray)) target[key] = growChunks(target[key], value);
+    else if (typeof value === "string" && GROWING.test(key)) target[key] = asString(target[key]) + value;
     else if (isObject(value)) target[key] = grow(asObject(target[key]), value);
     else if (Array.isArray(value)) {
       const list = asObjects(target[key]);
@@ -110,7 +137,7 @@ export const chatRounds: Rounds = {
   roomIn,
   withoutRecall,
   read(reply) {
-    const { tool_calls: given, ...message } = omit(messageIn(reply), ["annotations"]);
+    const { tool_calls: given, ...message } = omit(messageIn(reply), NEVER_ECHOED);
     const calls = asObjects(given).map((call): JsonObject => {
       const fn = asObject(call.function);
       return call.function ? { ...call, function: { ...fn, arguments: wholeArguments(fn.arguments) } } : call;
@@ -125,25 +152,24 @@ export const chatRounds: Rounds = {
       cutShort: /^(length|content_filter)$/.test(asString(choiceIn(reply).finish_reason)),
     };
   },
-  withAnswers(answers, following) {
+  withAnswers(answers, following, model) {
     const results = answers.map(({ id, text }) => ({ role: "tool", tool_call_id: id, content: text }));
     // A result is text alone, so an image comes after the last of them.
     const content = answers
       .filter(isImage)
       .map(({ media }) => ({ type: "image_url", image_url: { url: toDataUrl(media) } }));
     const end = [...following, {}].findIndex((item) => asObject(item).role !== "tool");
-    return [...results, ...following.toSpliced(end, 0, ...(content.length ? [{ role: "user", content }] : []))];
+    if (!content.length) return [...results, ...following];
+    const shown = [...(findTerms(model).needsReplyAfterResults ? [BEFORE_AN_IMAGE] : []), { role: "user", content }];
+    return [...results, ...following.toSpliced(end, 0, ...shown)];
   },
   join(replies, isOurs) {
     const last = replies.at(-1);
     const calls = asObjects(messageIn(last).tool_calls).filter((call) => !isOurs(calledTool(call)));
-    const content = replies
-      .map((reply) => asString(messageIn(reply).content))
-      .filter(Boolean)
-      .reduce((all, text) => all + breakAfter(all) + text, "");
+    const content = joinContent(replies.map((reply) => messageIn(reply).content));
     const message = {
       ...omit(messageIn(last), ["tool_calls"]),
-      content: content || (calls.length ? null : ""),
+      content: content.length ? content : calls.length ? null : "",
       ...(calls.length > 0 && { tool_calls: calls }),
     };
     const { finish_reason: given } = choiceIn(last);

@@ -1,3 +1,4 @@
+import { asObject, omit } from "../../util/json.ts";
 import type { Endpoint } from "../codec.ts";
 import { asksForStream } from "../shared/fields.ts";
 import { defaultUpstream } from "../shared/openai.ts";
@@ -12,4 +13,11 @@ export const endpoint: Endpoint = {
   defaultUpstream,
   asksForStream,
   readRefusal,
+  toPing: (request) => ({
+    ...omit(request, ["stream", "stream_options", "background"]),
+    prompt_cache_options: { ...asObject(request.prompt_cache_options), prewarm: true },
+    store: false,
+    // The least that is allowed, in case a server ignores `prewarm`.
+    max_output_tokens: 16,
+  }),
 };

@@ -1,4 +1,5 @@
 import type { ToolDefinition, WireCodec } from "../codec.ts";
+import { composer } from "./compose.ts";
 import { endpoint } from "./endpoint.ts";
 import { responsesReplies } from "./replies.ts";
 import { requests } from "./request.ts";
@@ -13,6 +14,7 @@ export const openaiResponses: WireCodec<ResponsesTool> = {
   ...requests,
   defineTool: (tool) => ({ type: "function", ...tool, strict: false }),
   endpoint,
+  composer,
   replies: responsesReplies,
   rounds: responsesRounds,
 };

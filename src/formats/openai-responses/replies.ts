@@ -1,6 +1,7 @@
-import { asObject } from "../../util/json.ts";
+import { asObject, asObjects, asString } from "../../util/json.ts";
 import type { OwnReply, Replies } from "../codec.ts";
 import { chatReplies } from "../openai-chat/replies.ts";
+import { textsIn } from "../shared/content.ts";
 import { isFailure, typedEvent } from "../shared/events.ts";
 import { isOpening } from "./rounds.ts";
 
@@ -31,9 +32,17 @@ const whole = (reply: OwnReply) => ({
 
 export const responsesReplies: Replies = {
   usageIn: ({ usage, response }) => usage ?? asObject(response).usage,
+  answerIn: ({ output, status }) => ({
+    text: asObjects(output)
+      .flatMap(({ type, content }) => (type === "message" ? textsIn(content) : []))
+      .join(""),
+    stop: status,
+  }),
   opening: {
     includes: isOpening,
     errorIn: (event) => (event.type === "error" ? event : asObject(event.response).error),
+    idIn: ({ response }) => asString(asObject(response).id),
+    withId: (event, id) => ({ ...event, response: { ...asObject(event.response), id } }),
   },
   isFailure,
   whole,

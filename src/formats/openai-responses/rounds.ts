@@ -33,6 +33,7 @@ function splicer(isOurs: IsOurs): Splicer {
   let hiding = false;
   let shown = 0;
   let sequence = 0;
+  let openedAs: unknown;
   const numbered = (event: JsonObject): JsonObject[] => {
     const sequence_number = sequence++;
     return [hiding ? { ...event, sequence_number } : event];
@@ -40,6 +41,7 @@ function splicer(isOurs: IsOurs): Splicer {
   return {
     feed(event) {
       const type = asString(event.type);
+      if (OPENING.test(type)) openedAs ??= asObject(event.response).id;
       if (ENDING.test(type)) [ending, ended] = [event, true];
       if (hiding && (ENDING.test(type) || OPENING.test(type))) return [];
       if (type === "response.output_item.done") items.push(event.item);
@@ -59,7 +61,8 @@ function splicer(isOurs: IsOurs): Splicer {
       [indices, items, ended] = [new Map(), [], false];
       return reply;
     },
-    finish: (response) => numbered({ ...ending, response }),
+    // An SDK may refuse a stream whose id changes. A request that continues the reply gets the last round's id back.
+    finish: (response) => numbered({ ...ending, response: { ...response, id: openedAs ?? response.id } }),
   };
 }
 

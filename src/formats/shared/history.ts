@@ -3,6 +3,7 @@ import { openingReply } from "../../transcript/transcript.ts";
 import { asArray, asObject, isObject, type JsonObject } from "../../util/json.ts";
 import { flatMap } from "../../util/lists.ts";
 import { oncePerValue } from "../../util/once-per-value.ts";
+import { lastsAnHour, orderCacheMarks } from "./cache-marks.ts";
 import { CACHE_MARKS, findCacheMarks } from "./content.ts";
 
 /** What an image costs at Anthropic. It stands in where the provider is not known. */
@@ -10,7 +11,7 @@ export const IMAGE_COST = { patch: 28, maxTokens: 4784 };
 
 /** The cache that an Anthropic cache mark asks for, where that is not the usual one. */
 export const cacheAskedBy = (mark: unknown): Conversation["cache"] =>
-  asObject(mark).ttl === "1h" ? { ttlMs: 3_600_000, write: 2 } : undefined;
+  lastsAnHour(mark) ? { ttlMs: 3_600_000, write: 2 } : undefined;
 
 /** A request's history as a list. Responses also takes one string. */
 export const toItems = (history: unknown): unknown[] =>
@@ -41,12 +42,24 @@ export function leadingItems(list: unknown, { messages: [first] }: Conversation)
 export function spliceHistory(list: unknown, conversation: Conversation, view: unknown[]): unknown[] {
   const last = conversation.messages.at(-1);
   const items = asArray(list);
-  return last ? [...leadingItems(items, conversation), ...view, ...items.slice(last.position + 1)] : items;
+  if (!last) return items;
+  return [
+    ...leadingItems(items, conversation),
+    ...orderCacheMarks(view, markedBlocks),
+    ...items.slice(last.position + 1),
+  ];
 }
 
 const markedBlocks = oncePerValue((item) =>
   nestedBlocks([item]).filter((block) => CACHE_MARKS.some((key) => block[key])),
 );
+
+/** The last Anthropic cache mark on these messages or in them. */
+export function lastCacheMark(items: unknown[]): unknown {
+  const markOf = (item: unknown) =>
+    markedBlocks(item).findLast(({ cache_control }) => cache_control)?.cache_control ?? asObject(item).cache_control;
+  return markOf(items.findLast(markOf) ?? {});
+}
 
 /** The user message that holds the summary, if there is one. It takes over a cache mark from what it replaces. */
 export function summaryMessages(conversation: Conversation, rewrite: Rewrite, textType: string): JsonObject[] {
@@ -77,6 +90,9 @@ export function lostOpeningThinking({ manualThinking, messages }: Conversation, 
 }
 
 /** A copy of a message with its position set. It runs on every message of every request, where a spread costs too much. */
-export function placeMessage({ role, items, parts, thinking, toolState, lapses }: Message, position: number): Message {
-  return { role, position, items, parts, thinking, toolState, lapses };
+export function placeMessage(
+  { role, items, parts, thinking, toolState, lapses, cites }: Message,
+  position: number,
+): Message {
+  return { role, position, items, parts, thinking, toolState, lapses, cites };
 }

@@ -1,11 +1,18 @@
 import type { Conversation, Media } from "../../transcript/message.ts";
 import { asArray, asNumber, asObject, asObjects, asString, type JsonObject } from "../../util/json.ts";
 import type { Endpoint, Usage } from "../codec.ts";
+import type { Composer } from "../composer.ts";
 import { mediaAt, opaqueText } from "./content.ts";
 
 // What Chat Completions and Responses have in common.
 
 const HOUR = 3_600_000;
+/** "24h" is only the most that it may last. */
+const RETENTIONS = new Map<unknown, Conversation["cache"]>([
+  ["24h", { ttlMs: HOUR / 2, write: 1 }],
+  ["in_memory", { ttlMs: HOUR / 6, write: 1 }],
+  ["in-memory", { ttlMs: HOUR / 6, write: 1 }],
+]);
 
 /** A tool in a namespace is called by both names. */
 export function listToolNames(tools: unknown): string[] {
@@ -23,7 +30,7 @@ export function readSettings(request: JsonObject): Omit<Conversation, "system" |
     toolNames: listToolNames(request.tools),
     maxOutputTokens: asNumber(request.max_output_tokens ?? request.max_completion_tokens ?? request.max_tokens),
     imageCost: { patch: 29, maxTokens: 12_000 },
-    cache: long ?? (request.prompt_cache_retention === "24h" ? { ttlMs: 24 * HOUR, write: 1 } : undefined),
+    cache: long ?? RETENTIONS.get(request.prompt_cache_retention),
   };
 }
 
@@ -47,7 +54,7 @@ export function readUsage(usage: JsonObject): Usage {
   const details = asObject(usage.prompt_tokens_details ?? usage.input_tokens_details);
   return {
     promptTokens: asNumber(usage.prompt_tokens ?? usage.input_tokens),
-    cacheReadTokens: asNumber(details.cached_tokens ?? usage.prompt_cache_hit_tokens),
+    cacheReadTokens: asNumber(details.cached_tokens || usage.prompt_cache_hit_tokens || usage.cached_tokens),
     cacheWriteTokens: asNumber(details.cache_write_tokens),
     outputTokens: asNumber(usage.completion_tokens ?? usage.output_tokens),
   };
@@ -58,3 +65,10 @@ export const defaultUpstream: Endpoint["defaultUpstream"] = (path, headers) =>
   headers.has("chatgpt-account-id")
     ? { base: "https://chatgpt.com/backend-api/codex", path: path.replace(/^\/(v1|codex)(?=\/)/, "") }
     : { base: "https://api.openai.com", path };
+
+export const isOpenAiReasoner = (model: string): boolean => /^(gpt-[5-9]|o\d)/.test(model);
+
+export const CREDENTIALS: Pick<Composer, "variables" | "headers"> = {
+  variables: { key: "OPENAI_API_KEY", baseUrl: "OPENAI_BASE_URL" },
+  headers: (key): Record<string, string> => (key ? { authorization: `Bearer ${key}` } : {}),
+};

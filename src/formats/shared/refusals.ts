@@ -1,12 +1,11 @@
+import { PROVIDERS } from "../../providers/providers.ts";
 import type { Refusal } from "../codec.ts";
 
 // Gateways pass on the words of the provider behind them, so every format must know every provider's wording.
 
+/** An error can go on to repeat the whole request, whose words are not the provider's. */
+const MOST_READ = 8000;
 const BOUND_THINKING = "block is bound to a different conversation";
-const OVERFLOW =
-  /prompt is too long|context_length_exceeded|exceeds the (?:context window|available context size)|maximum context length is|input token count \(\d+\) exceeds/i;
-const LIMIT = /(?:tokens > |maximum context length is |tokens allowed \(|"n_ctx": ?)(\d+)/i;
-const SIZE = /(?:too long: |input token count \(|resulted in |"n_prompt_tokens": ?)(\d+)/i;
 
 const TOO_MANY_IMAGES = /too much media|too many images|(?:maximum number of|at most \d+) image/i;
 const MOST_IMAGES = /(?:images > |max(?:imum)?(?: is| allowed:?) |number of images \(|at most )(\d+)/i;
@@ -17,15 +16,32 @@ const IMAGE_TOO_WIDE = /image dimensions exceed max allowed size: (\d+) pixels/i
 const TOO_MANY_BYTES =
   /request_too_large|total image size|request (?:body|entity|payload)(?: size)? (?:is )?(?:too large|exceeds)/i;
 
-export function readRefusal(error: string): Refusal | undefined {
-  // Go servers escape the angle bracket.
-  const text = error.replaceAll("\\u003e", ">");
+function readOverflow(text: string): Refusal | undefined {
+  const matching = (key: "overflows" | "overflowsWithOutput") =>
+    PROVIDERS.flatMap((provider) => provider[key] ?? []).flatMap((pattern) => [pattern.exec(text)].filter(Boolean));
+  const withOutput = matching("overflowsWithOutput");
+  const matches = [...withOutput, ...matching("overflows")];
+  const figure = (name: string) => matches.map((match) => Number(match?.groups?.[name])).find(Boolean);
+  if (!matches.length) return undefined;
+  return { of: "length", window: figure("limit"), promptTokens: figure("size"), countsOutput: withOutput.length > 0 };
+}
+
+export function readRefusal(error: string, status?: number): Refusal | undefined {
+  // Go servers escape angle brackets and quotes, and some servers group digits.
+  const text = error
+    .slice(0, MOST_READ)
+    .replace(/\\+u00(3c|3e|27)/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
+    .replace(/(?<=\d),(?=\d{3}\b)/g, "");
   const figure = (pattern: RegExp) => Number(pattern.exec(text)?.[1]) || undefined;
   if (text.includes(BOUND_THINKING)) return { of: "thinking" };
-  if (OVERFLOW.test(text)) return { of: "length", window: figure(LIMIT), promptTokens: figure(SIZE) };
+  if (PROVIDERS.some(({ missesThinking }) => missesThinking?.test(text))) return { of: "missing thinking" };
+  if (PROVIDERS.some(({ throttles }) => throttles?.test(text))) return undefined;
+  const overflow = readOverflow(text);
+  if (overflow) return overflow;
   if (text.includes("many-image requests")) return { of: "images", most: FEW_IMAGES };
   if (TOO_MANY_IMAGES.test(text)) return { of: "images", most: figure(MOST_IMAGES) };
   if (IMAGE_TOO_WIDE.test(text)) return { of: "image", side: figure(IMAGE_TOO_WIDE) };
   if (IMAGE_TOO_HEAVY.test(text)) return { of: "image", bytes: (figure(IMAGE_TOO_HEAVY) ?? 0) * 2 ** 20 || undefined };
-  return TOO_MANY_BYTES.test(text) ? { of: "bytes" } : undefined;
+  // A 413 often comes from a server in front of the provider, in words of its own.
+  return status === 413 || TOO_MANY_BYTES.test(text) ? { of: "bytes" } : undefined;
 }

@@ -1,5 +1,6 @@
 import type { Engine } from "../../engine/engine.ts";
 import { observeUsage } from "../../engine/observe.ts";
+import { billPing, preparePing } from "./ping.ts";
 import { prepare } from "./prepare.ts";
 import { answerRecall, saveRounds } from "./recall.ts";
 
@@ -11,6 +12,8 @@ export const RELAY_JOBS = {
   prepare,
   answerRecall,
   saveRounds,
+  preparePing,
+  billPing,
   observe: observeUsage,
   index: ({ store }: Engine, sessionId: string) => store.indexWaiting(sessionId),
 };

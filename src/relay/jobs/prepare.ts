@@ -1,11 +1,16 @@
 import type { Client } from "../../config/compaction-points.ts";
+import { isKnownModel } from "../../config/models.ts";
+import type { Config } from "../../config/schema.ts";
 import { assemble } from "../../engine/assemble.ts";
 import type { Engine, RequestKind, RunningRounds, View } from "../../engine/engine.ts";
 import { type Format, readRequest, wireCodecFor } from "../../formats/index.ts";
+import { budgetsFor } from "../../policy/budgets.ts";
+import type { PingPlan } from "../../policy/keep-alive.ts";
 import type { Load } from "../../policy/media-budget.ts";
 import type { AddedTools, Correction } from "../../policy/record.ts";
 import { findCommand } from "../../transcript/commands.ts";
 import type { Conversation } from "../../transcript/message.ts";
+import { BYTES_PER_TOKEN } from "../../transcript/tokens.ts";
 import type { JsonObject } from "../../util/json.ts";
 import { joinPieces } from "../../util/json-pieces.ts";
 import { bodyLimit, LimitError } from "../../util/limits.ts";
@@ -25,6 +30,7 @@ export interface PrepareInput extends BodyFormat {
   sessionId?: string;
   run?: string;
   toolsOverMcp?: boolean;
+  isClaudeLogin?: boolean;
   isSubAgent?: boolean;
   /** Set where this proxy only watches, whatever the settings say. */
   watch?: boolean;
@@ -34,6 +40,8 @@ export interface PrepareInput extends BodyFormat {
   client?: Client;
   /** The most bytes that the body may be decompressed to for now. */
   room?: number;
+  /** What the upstream has said of windows, by model. Unset where it cannot be asked. */
+  listedWindows?: Map<string, number>;
 }
 
 /** A view that is ready to go upstream, and what the relay must know to handle its reply. */
@@ -49,6 +57,9 @@ export interface Prepared {
   lastClientNode: string;
   noCompaction?: string;
   load: Load;
+  pings?: PingPlan;
+  /** Nothing is known of its model's window, and the upstream has not been asked. */
+  isWindowUnknown?: boolean;
   /** What the user must be told, in place of the model's reply. */
   notice?: string;
 }
@@ -58,9 +69,9 @@ export async function prepare(
   given: Engine,
   input: PrepareInput,
   options: JobOptions,
-): Promise<Prepared | "needs more room" | undefined> {
-  const { format, sessionId, run, toolsOverMcp, rounds, correction, client } = input;
-  const engine: Engine = input.watch ? { ...given, config: { ...given.config, mode: "watch" } } : given;
+): Promise<Prepared | "needs more room" | { needsWindowOf: string } | undefined> {
+  const { format, sessionId, run, toolsOverMcp, isClaudeLogin, rounds, correction, client } = input;
+  const engine: Engine = { ...given, config: adaptConfig(given.config, input) };
   const { body = [], signal, onStream } = options;
   const limit = bodyLimit(engine.config.limits);
   const room = Math.min(input.room ?? Infinity, limit.most);
@@ -71,17 +82,23 @@ export async function prepare(
   const read = tryToRead(engine, format, bytes);
   if (!read) return undefined;
   const { sent, conversation } = read;
+  const { model } = conversation;
+  const mayAsk = engine.config.mode === "cut" && model !== "" && input.listedWindows?.has(model) === false;
+  const isWindowUnknown = mayAsk && !isKnownModel(model, engine.config);
+  // Most requests need not wait for the answer. This one would be cut on the strength of a guess.
+  if (isWindowUnknown && bytes.length / BYTES_PER_TOKEN >= budgetsFor(model, engine.config).thresholdTokens)
+    return { needsWindowOf: model };
   const notice = checkSize(conversation, bytes.length, limit);
   const streamed = wireCodecFor(format).endpoint.asksForStream(sent);
   if (streamed) onStream?.();
 
-  const relayed = { conversation, run, toolsOverMcp, rounds, correction };
+  const relayed = { conversation, run, toolsOverMcp, isClaudeLogin, rounds, correction };
   const kind = tellKind(input, conversation);
   const call = { format, request: sent, sessionId, kind, signal, client, relayed, wayIn: "relay" } as const;
   // A reply of our own would break a chain of replies that the provider holds, and a sub-agent's prompt is a model's.
   const command = kind === "main" && !conversation.held && !input.isSubAgent && findCommand(conversation);
   const obeyed = command ? await obeyCommand(engine, call, command) : undefined;
-  const { view: whole, addedTools, lastClientNode, load, asItCame } = obeyed ?? (await assemble(engine, call));
+  const { view: whole, addedTools, lastClientNode, load, pings, asItCame } = obeyed ?? (await assemble(engine, call));
   const { request, ...view } = whole;
   return {
     body: request === sent ? undefined : joinPieces(request),
@@ -93,7 +110,20 @@ export async function prepare(
     lastClientNode,
     noCompaction: conversation.noCompaction,
     load,
+    pings,
+    isWindowUnknown,
     notice: obeyed?.reply ?? (kind === "main" && !asItCame ? notice : undefined),
+  };
+}
+
+function adaptConfig(config: Config, { watch, listedWindows = new Map() }: PrepareInput): Config {
+  const listed = [...listedWindows].filter(([model, window]) => window && !config.models[model]?.context_length);
+  if (!watch && !listed.length) return config;
+  const windows = listed.map(([model, context_length]) => [model, { ...config.models[model], context_length }]);
+  return {
+    ...config,
+    mode: watch ? "watch" : config.mode,
+    models: { ...config.models, ...Object.fromEntries(windows) },
   };
 }
 

@@ -8,23 +8,24 @@ export async function* afterOpening(options: {
   isOpening: (event: JsonObject) => boolean;
   /** The client has had an opening already. */
   dropOpening?: boolean;
-  intercept: (event: JsonObject, opened: boolean) => Promise<AsyncIterable<Piece> | undefined>;
+  /** `opening` is the first event that the client has had, if any. */
+  intercept: (event: JsonObject, opening?: JsonObject) => Promise<AsyncIterable<Piece> | undefined>;
 }): AsyncGenerator<Piece> {
   const { body, isOpening, dropOpening, intercept } = options;
-  let opened = false;
+  let opening: JsonObject | undefined;
   let begun = false;
   for await (const { events } of body) {
     const passed: StreamEvent[] = [];
     for (const event of events) {
       if (!begun && event.json && !isOpening(event.json)) {
         begun = true;
-        const instead = await intercept(event.json, opened);
+        const instead = await intercept(event.json, opening);
         if (instead) {
           yield pieceWith(passed);
           return yield* instead;
         }
       }
-      opened ||= Boolean(event.json);
+      opening ??= event.json;
       if (begun || !dropOpening) passed.push(event);
     }
     if (passed.length) yield pieceWith(passed);

@@ -148,6 +148,8 @@ const MIGRATIONS = [
   );
   CREATE INDEX passage_search_by_term ON passage_search USING gin (terms) WITH (gin_pending_list_limit = 512);
   ALTER TABLE sessions ADD controls text;
+  ALTER TABLE records ADD observed text, ADD pinged_at bigint;
+  ALTER TABLE bills ADD ping integer;
   ALTER TABLE views ADD turn_key text COLLATE "C";
   CREATE INDEX views_by_turn ON views (tenant, turn_key) WHERE turn_key IS NOT NULL;
   CREATE TABLE compaction_points (

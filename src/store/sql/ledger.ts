@@ -1,7 +1,7 @@
 import { groupBy } from "../../util/lists.ts";
 import type { Bill, Ledger, SentView } from "../rows.ts";
-import type { Store } from "../store.ts";
-import { type Statement, sql } from "./database.ts";
+import type { PingClaim, Store } from "../store.ts";
+import { forbid, type Statement, sql } from "./database.ts";
 import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
 export function insertView({ id, at, lastNode, lastReplyNode, cut, ...rest }: SentView, session: string): Statement {
@@ -15,8 +15,8 @@ export function insertView({ id, at, lastNode, lastReplyNode, cut, ...rest }: Se
 /** A bill goes by its session's key, since a side request may come before the session's first. */
 export function insertBill(bill: Bill, session: string): Statement {
   return sql(
-    `INSERT INTO bills (tenant, session, view, at, model, prompt, cache_read, cache_write, output)
-     VALUES (@tenant, @session, @view, @at, @model, @prompt, @read, @write, @output)`,
+    `INSERT INTO bills (tenant, session, view, at, model, prompt, cache_read, cache_write, output, ping)
+     VALUES (@tenant, @session, @view, @at, @model, @prompt, @read, @write, @output, @ping)`,
     {
       session,
       view: bill.view,
@@ -26,26 +26,44 @@ export function insertBill(bill: Bill, session: string): Statement {
       read: bill.cacheReadTokens,
       write: bill.cacheWriteTokens,
       output: bill.outputTokens,
+      ping: bill.ping ? 1 : undefined,
     },
   );
 }
 
 export async function observe(
   tenant: Tenant,
-  { sessionId, bill, calibration }: Parameters<Store["observe"]>[0],
+  { sessionId, bill, calibration, observed }: Parameters<Store["observe"]>[0],
 ): Promise<void> {
   const session = toKey(sessionId);
   const ofView = (column: string) => `(SELECT ${column} FROM views WHERE tenant = @tenant AND id = @view)`;
   const batch = [
     insertBill(bill, session),
     sql(`UPDATE sessions SET revision = revision + 1 WHERE ${THE_SESSION}`, { session }),
-    sql(
-      `UPDATE records SET calibration = @calibration
+  ];
+  const learn = sql(
+    `UPDATE records SET calibration = @calibration, observed = @observed
        WHERE tenant = @tenant AND node IN (${ofView("last_node")}, ${ofView("last_reply_node")}) AND model = @model`,
-      { view: bill.view, calibration, model: toText(bill.model) },
+    { view: bill.view, calibration, observed: observed && toText(observed), model: toText(bill.model) },
+  );
+  await tenant.write(calibration ? [...batch, learn] : batch, [session]);
+}
+
+export function claimPing(tenant: Tenant, { sessionId, view, at, notSince }: PingClaim): Promise<boolean> {
+  const values = { session: toKey(sessionId), view, at: Math.round(at), notSince: Math.round(notSince) };
+  const ofView = (column: string) => `(SELECT ${column} FROM views WHERE tenant = @tenant AND id = @view)`;
+  const isDue = `SELECT 1 FROM sessions, records
+    WHERE ${THE_SESSION} AND renamed = 0 AND head = ${ofView("last_node")}
+      AND records.tenant = @tenant AND node = head AND coalesce(pinged_at, 0) <= @notSince`;
+  const batch = [
+    forbid(`SELECT 1 WHERE NOT EXISTS (${isDue})`, values),
+    sql(
+      `UPDATE records SET pinged_at = @at
+       WHERE tenant = @tenant AND node IN (${ofView("last_node")}, ${ofView("last_reply_node")})`,
+      values,
     ),
   ];
-  await tenant.write(batch, [session]);
+  return tenant.write(batch, [values.session]);
 }
 
 interface ViewRow {
@@ -57,10 +75,10 @@ interface ViewRow {
   body: string;
 }
 
-type BillRow = Omit<Bill, "view"> & { view: string | null };
+type BillRow = Omit<Bill, "view" | "ping"> & { view: string | null; ping: number | null };
 
 const VIEW_COLUMNS = "views.id, at, last_node, last_reply_node, cut, body";
-const BILL_COLUMNS = `view, at, model, prompt AS "promptTokens", cache_read AS "cacheReadTokens",
+const BILL_COLUMNS = `view, ping, at, model, prompt AS "promptTokens", cache_read AS "cacheReadTokens",
   cache_write AS "cacheWriteTokens", output AS "outputTokens"`;
 
 export function selectLedger(session: string | undefined): readonly [Statement<ViewRow>, Statement<BillRow>] {
@@ -86,7 +104,12 @@ export function toLedger(views: ViewRow[], bills: BillRow[]): Ledger {
       cut: cut ?? undefined,
       ...JSON.parse(body),
     })),
-    bills: bills.map((row) => ({ ...row, view: row.view ?? undefined, model: JSON.parse(row.model) })),
+    bills: bills.map(({ ping, ...row }) => ({
+      ...row,
+      view: row.view ?? undefined,
+      model: JSON.parse(row.model),
+      ...(ping && { ping: true }),
+    })),
   };
 }
 

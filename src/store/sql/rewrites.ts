@@ -20,7 +20,7 @@ export async function findTurn(
   const inScope = sessionId ? `views.session = ${SESSION_ID}` : `substr(name, 1, 3) = '"s_'`;
   const query = `SELECT name, coalesce(last_reply_node, last_node) AS node,
       (SELECT min(prompt - cache_read) FROM (
-        SELECT prompt, cache_read FROM bills WHERE tenant = @tenant AND bills.session = sessions.key AND view IS NOT NULL
+        SELECT prompt, cache_read FROM bills WHERE tenant = @tenant AND bills.session = sessions.key AND view IS NOT NULL AND ping IS NULL
         ORDER BY bills.seq DESC LIMIT ${RECENT_BILLS}) recent) AS uncached
     FROM views CROSS JOIN sessions
     WHERE views.tenant = @tenant AND turn_key = @key AND sessions.id = views.session AND ${inScope}

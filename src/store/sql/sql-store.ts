@@ -8,7 +8,7 @@ import { dumpSession, restoreSession } from "./dump.ts";
 import { findStoredState } from "./find-stored-state.ts";
 import { forgetSessions } from "./forget.ts";
 import { indexWaiting } from "./index-waiting.ts";
-import { observe, readLedgers, selectLedger, toLedger } from "./ledger.ts";
+import { claimPing, observe, readLedgers, selectLedger, toLedger } from "./ledger.ts";
 import { matchPassages } from "./match.ts";
 import { readBranch, readFirstSeen, readOutline, unpackNodes } from "./nodes.ts";
 import { findOriginal, readOriginals, writeOriginals } from "./originals.ts";
@@ -41,6 +41,7 @@ export function sqlStore(database: Database, name: string): Store {
     saveRounds: (all, sessionId) =>
       writeTo(sessionId, (session) => [ifStored(session), ...all.map((rounds) => writeRounds(rounds, session))]),
     observe: (options) => observe(tenant, options),
+    claimPing: (claim) => claimPing(tenant, claim),
     match: (options) => matchPassages(tenant, options),
     readOriginals: (ids) => readOriginals(tenant, ids),
     findOriginal: (prefix) => findOriginal(tenant, prefix),

@@ -142,6 +142,9 @@ const MIGRATIONS = [
   -- At its default of 4, a full merge can stop half way when other writes come between its steps.
   INSERT INTO passage_search (passage_search, rank) VALUES ('usermerge', 2);
   ALTER TABLE sessions ADD controls TEXT;
+  ALTER TABLE records ADD observed TEXT;
+  ALTER TABLE records ADD pinged_at INTEGER;
+  ALTER TABLE bills ADD ping INTEGER;
   ALTER TABLE views ADD turn_key TEXT;
   CREATE INDEX views_by_turn ON views (tenant, turn_key) WHERE turn_key IS NOT NULL;
   CREATE TABLE compaction_points (

@@ -109,10 +109,27 @@ export function checkAnthropic(request) {
     blocks.some(({ type, text }) => type === "text" && !text?.trim()),
     "text content blocks must be non-empty",
   );
-  const marked = [request, ...(request.tools ?? []), ...blocksOf(request.system), ...blocks].filter(
+  const marked = [...(request.tools ?? []), ...blocksOf(request.system), ...blocks, request].filter(
     (one) => one.cache_control,
   );
   refuseIf(marked.length > 4, "A maximum of 4 blocks with cache_control may be provided");
+  const lifetimes = marked.map(({ cache_control }) => cache_control.ttl ?? "5m");
+  refuseIf(
+    /5m.*1h/.test(lifetimes.join()),
+    "a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block",
+  );
+  const results = blocks.filter(({ type }) => type === "search_result");
+  const citations = blocks.flatMap(({ citations }) => (Array.isArray(citations) ? citations : []));
+  refuseIf(
+    citations.some((one) => one.search_result_index >= results.length),
+    "Could not find search result for citation index",
+  );
+  const needsOutput =
+    request.stream ||
+    request.thinking?.type === "enabled" ||
+    request.output_config?.format ||
+    /^(any|tool)$/.test(request.tool_choice?.type);
+  refuseIf(request.max_tokens === 0 && needsOutput, "max_tokens: 0 cannot be used with this request");
   checkPairs(turns);
   checkThinking(request, turns);
 }

@@ -10,7 +10,10 @@ export function checkChat(request) {
   for (const { role, content, tool_calls: calls = [], tool_call_id: id } of request.messages) {
     refuseIf(Array.isArray(content) && !content.length, "content must not be an empty array");
     refuseIf(content == null && !calls.length, "content may be null only beside tool_calls");
-    const parts = Array.isArray(content) ? content : [];
+    // Mistral takes its own thinking back as a chunk of the content.
+    const parts = (Array.isArray(content) ? content : []).filter(
+      ({ type }) => type !== "thinking" || !/tral/.test(request.model),
+    );
     refuseIf(
       parts.some(({ type }) => !/^(text|image_url|file|input_audio|refusal)$/.test(type)),
       "invalid content part type",

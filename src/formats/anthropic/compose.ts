@@ -1,0 +1,32 @@
+import { readClaudeVersion } from "../../providers/providers.ts";
+import { asObject, asObjects } from "../../util/json.ts";
+import type { Composer } from "../composer.ts";
+
+const FIRST_ADAPTIVE_VERSION = 4.6;
+
+function markBlock(item: unknown, place: 0 | -1): unknown {
+  const blocks = asObjects(asObject(item).content);
+  return {
+    ...asObject(item),
+    content: blocks.with(place, { ...blocks.at(place), cache_control: { type: "ephemeral" } }),
+  };
+}
+
+export const composer: Composer = {
+  path: "/v1/messages",
+  variables: { key: "ANTHROPIC_API_KEY", baseUrl: "ANTHROPIC_BASE_URL" },
+  headers: (key) => ({ "anthropic-version": "2023-06-01", ...(key && { "x-api-key": key }) }),
+  user: (...texts) => ({ role: "user", content: texts.map((text) => ({ type: "text", text })) }),
+  request({ model, system, tools, items, maxOutputTokens, thinks }) {
+    const opened = items.with(0, markBlock(items[0], 0));
+    const adaptive = thinks && (readClaudeVersion(model) ?? 0) >= FIRST_ADAPTIVE_VERSION;
+    return {
+      model,
+      max_tokens: maxOutputTokens,
+      system,
+      ...(tools.length > 0 && { tools }),
+      ...(adaptive && { thinking: { type: "adaptive" } }),
+      messages: opened.with(-1, markBlock(opened.at(-1), -1)),
+    };
+  },
+};

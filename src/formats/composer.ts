@@ -1,0 +1,23 @@
+import type { JsonObject } from "../util/json.ts";
+
+export interface OwnRequest {
+  model: string;
+  system: string;
+  /** In the format's own shapes. */
+  tools: unknown[];
+  items: unknown[];
+  maxOutputTokens: number;
+  /** Asks for thinking, where the model is known to take that. */
+  thinks?: boolean;
+}
+
+/** Writes the requests that leantail makes for itself, in the live commands. */
+export interface Composer {
+  path: string;
+  /** The usual names of the variables that hold the key and the base URL. */
+  variables: { key: string; baseUrl: string };
+  headers(key: string): Record<string, string>;
+  /** A message of the user's. A cache can end after its first text. */
+  user(...texts: string[]): unknown;
+  request(request: OwnRequest): JsonObject;
+}

@@ -1,0 +1,39 @@
+import { PROVIDERS, type Provider } from "./providers.ts";
+
+// What a request's credentials show. They are read here, and never kept.
+
+const listKeys = (headers: Headers) =>
+  ["authorization", "x-api-key"].flatMap((name) => headers.get(name)?.replace(/^Bearer +/i, "") || []);
+
+/** The provider that issued the request's key, where the key shows that. */
+export function findIssuer(headers: Headers): Provider | undefined {
+  const keys = listKeys(headers);
+  return PROVIDERS.find(
+    ({ key, keyHeader, ownApi }) =>
+      keys.some((one) => key?.test(one)) || [keyHeader, ownApi?.header].some((name) => name && headers.has(name)),
+  );
+}
+
+/** The provider whose own API the request speaks, where that is none of leantail's formats. */
+export function findOwnApi(path: string, headers: Headers): Provider | undefined {
+  return PROVIDERS.find(
+    ({ ownApi }) =>
+      ownApi?.path?.test(path) ||
+      (ownApi?.header && headers.has(ownApi.header)) ||
+      ownApi?.authorization?.test(headers.get("authorization") ?? ""),
+  );
+}
+
+export const findProviderAt = ({ hostname }: URL): Provider | undefined =>
+  PROVIDERS.find(({ host }) => host?.test(hostname));
+
+/** AWS signs the body, so the request is void after any edit. */
+export const isSigned = (headers: Headers): boolean => Boolean(headers.get("authorization")?.startsWith("AWS4-"));
+
+export const isClaudeLogin = (headers: Headers): boolean =>
+  Boolean(headers.get("anthropic-beta")?.includes("oauth-")) ||
+  listKeys(headers).some((key) => key.startsWith("sk-ant-oat"));
+
+/** A subscription, or another login whose token is a JWT, as against an API key. */
+export const isLogin = (headers: Headers): boolean =>
+  isClaudeLogin(headers) || headers.has("chatgpt-account-id") || listKeys(headers).some((key) => key.startsWith("eyJ"));

@@ -1,0 +1,226 @@
+// All that is particular to one provider or server. None of it has been tried against a live service, so a figure that is
+// in doubt is the one that does least harm if it is wrong.
+
+const MINUTE = 60_000;
+
+/** How a provider's models behave. Cache prices are multiples of the price of one uncached input token. */
+export interface ModelTerms {
+  contextLength?: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+  cacheTtlMs?: number;
+  /** It refuses a thinking block whose prefix has changed. */
+  bindsThinking?: boolean;
+  /** It caches nothing unless the request has a cache mark. */
+  needsCacheMarks?: boolean;
+  /** It refuses a request whose prompt and output limit together pass the window. */
+  reservesOutput?: boolean;
+  /** It refuses a user message straight after a tool's result. */
+  needsReplyAfterResults?: boolean;
+  /** It is known to have no way to renew its cache without writing a reply. */
+  refusesPings?: boolean;
+}
+
+export interface Provider {
+  name: string;
+  host?: RegExp;
+  /** How its keys start. */
+  key?: RegExp;
+  /** A header that carries its key in a format that leantail speaks. */
+  keyHeader?: string;
+  /** Its hosts also serve its customers' own gateways, which may take any key. */
+  takesOtherKeys?: boolean;
+  /** The signs of an API of its own, which leantail does not speak. */
+  ownApi?: { path?: RegExp; header?: string; authorization?: RegExp };
+  /**
+   * How it says that a prompt is too long. `limit` is the window and `size` the prompt alone. A figure that includes the
+   * output limit is not named, since it must not calibrate anything.
+   */
+  overflows?: RegExp[];
+  /** The same, from a server that counts the whole output limit against the window. */
+  overflowsWithOutput?: RegExp[];
+  /** Words that sound like a limit on size, and are one on rate. */
+  throttles?: RegExp;
+  /** How it says that it needs the thinking that was removed. */
+  missesThinking?: RegExp;
+  /** The field of its `/models` that has the window. */
+  windowField?: string;
+  /** Fields that it sends in a reply, and refuses in a request. */
+  neverEchoed?: string[];
+  /** The terms of a model, by its name in lower case. Undefined where it is not this provider's. */
+  terms?(model: string): ModelTerms | undefined;
+}
+
+const CLAUDE_NAME = /(fable|mythos|opus|sonnet|haiku)-(\d{1,2})(?:[.-](\d)(?!\d))?(?!\d)/;
+
+/** 4.6 for `claude-sonnet-4-6`, and 0 for a Claude whose name has another form. Undefined for any other model. */
+export function readClaudeVersion(model: string): number | undefined {
+  const [, family, major, minor = 0] = CLAUDE_NAME.exec(model) ?? [];
+  if (family) return Number(`${major}.${minor}`);
+  return model.includes("claude") ? 0 : undefined;
+}
+
+function claudeTerms(model: string): ModelTerms | undefined {
+  const [line, version] = [CLAUDE_NAME.exec(model)?.[1], readClaudeVersion(model)];
+  if (version === undefined) return undefined;
+  const frontier = line === "fable" || line === "mythos";
+  const bindsThinking = version >= (frontier ? 5.1 : 5.5);
+  return {
+    contextLength: version >= 4.6 ? 1_000_000 : 200_000,
+    cacheRead: bindsThinking && line !== "haiku" ? (frontier ? 0.025 : 0.05) : 0.1,
+    cacheWrite: 1.25,
+    bindsThinking,
+    needsCacheMarks: true,
+  };
+}
+
+function gptTerms(model: string): ModelTerms | undefined {
+  const version = Number(/gpt-(\d(?:\.\d)?)(?!\d)/.exec(model)?.[1]);
+  if (!version) return undefined;
+  // Before 4.1 a cache stays in memory alone. Later ones keep it "for 24 hours", which is about half an hour in practice.
+  const cacheTtlMs = (version < 4.1 ? 10 : 30) * MINUTE;
+  if (version < 5) return { cacheTtlMs, refusesPings: true };
+  const small = version < 5.4 || (version === 5.4 && /mini|nano/.test(model));
+  return {
+    contextLength: small ? 400_000 : 1_050_000,
+    cacheRead: version >= 6.1 ? 0.05 : 0.1,
+    cacheWrite: version >= 5.6 ? 1.25 : 1,
+    cacheTtlMs,
+    refusesPings: version < 5.6,
+  };
+}
+
+const named = (pattern: RegExp, terms: ModelTerms) => (model: string) => (pattern.test(model) ? terms : undefined);
+
+export const PROVIDERS: Provider[] = [
+  {
+    name: "Anthropic",
+    host: /(^|\.)anthropic\.com$/,
+    key: /^sk-ant-/,
+    overflows: [/prompt is too long(?:: (?<size>\d+) tokens > (?<limit>\d+))?/i],
+    overflowsWithOutput: [/max_tokens`? exceed context limit(?:: (?<size>\d+) \+ \d+ > (?<limit>\d+))?/i],
+    windowField: "max_input_tokens",
+    terms: claudeTerms,
+  },
+  {
+    name: "OpenAI",
+    host: /(^|\.)(openai|chatgpt)\.com$/,
+    key: /^sk-(proj|svcacct|admin)-/,
+    overflows: [/context_length_exceeded|exceeds the context window/i, /messages resulted in (?<size>\d+) tokens/i],
+    terms: gptTerms,
+  },
+  {
+    name: "Google",
+    host: /\.googleapis\.com$/,
+    key: /^(AIza|ya29\.)/,
+    ownApi: {
+      path: /:(generateContent|streamGenerateContent|countTokens|\w*[eE]mbedContents?|\w*[pP]redict)(\?|$)|\/v1(beta\d?|alpha|internal)\b(?!\/openai)|\/projects\/[^/]+\/locations\/|[?&]key=AIza/,
+      header: "x-goog-api-key",
+    },
+    overflows: [
+      /input token count(?: \((?<size>\d+)\))? exceeds(?: the maximum number of tokens allowed \(?(?<limit>\d+))?/i,
+      /input token count is (?<size>\d+) but model only supports up to (?<limit>\d+)/i,
+    ],
+    windowField: "inputTokenLimit",
+    terms: named(/gemini-(2\.5|[3-9])/, { contextLength: 1_048_576 }),
+  },
+  {
+    name: "Amazon Bedrock",
+    host: /\.(amazonaws\.com|api\.aws)$/,
+    takesOtherKeys: true,
+    key: /^(ABSK|bedrock-api-key-|AWS4-)/,
+    ownApi: {
+      path: /\/model\/.+\/(invoke|invoke-with-response-stream|converse|converse-stream|count-tokens)(\?|$)|\/(inference-profiles|foundation-models)\b/,
+      authorization: /^AWS4-/,
+    },
+    overflows: [/input is too long for requested model/i],
+    throttles: /too many tokens/i,
+  },
+  { name: "Azure", host: /\.azure\.(com|us)$/, keyHeader: "api-key", takesOtherKeys: true },
+  {
+    name: "DeepSeek",
+    host: /\.deepseek\.com$/,
+    // These are OpenRouter's and vLLM's words too.
+    overflowsWithOutput: [/maximum context length is (?<limit>\d+)(?:.{0,80}?\((?<size>\d+) in the messages)?/i],
+    missesThinking: /in the thinking mode must be passed back/i,
+    // It keeps an unused cache for hours to days.
+    terms: (model) =>
+      model.includes("deepseek")
+        ? { cacheTtlMs: 180 * MINUTE, reservesOutput: true, contextLength: /-v[4-9]/.test(model) ? 1e6 : undefined }
+        : undefined,
+  },
+  { name: "OpenRouter", host: /(^|\.)openrouter\.ai$/, key: /^sk-or-/, windowField: "context_length" },
+  { name: "Vercel", host: /\.vercel\.sh$/, takesOtherKeys: true, key: /^vck_/, windowField: "context_window" },
+  { name: "vLLM", windowField: "max_model_len" },
+  {
+    name: "llama.cpp",
+    overflows: [/exceeds the available context size/i, /"n_ctx": ?(?<limit>\d+)/, /"n_prompt_tokens": ?(?<size>\d+)/],
+  },
+  {
+    name: "Cerebras",
+    host: /\.cerebras\.ai$/,
+    key: /^csk-/,
+    overflows: [/current length is (?<size>\d+) while limit is (?<limit>\d+)/i],
+  },
+  {
+    name: "xAI",
+    host: /\.x\.ai$/,
+    key: /^xai-/,
+    overflows: [/maximum prompt length is (?<limit>\d+)(?: but the request contains (?<size>\d+))?/i],
+  },
+  {
+    name: "Mistral",
+    host: /\.mistral\.ai$/,
+    overflows: [/too large for model with (?<limit>\d+) maximum context length/i],
+    windowField: "max_context_length",
+    terms: named(/(mis|mix|minis|codes|devs|magis|pix|vox)tral/, { needsReplyAfterResults: true }),
+  },
+  { name: "Kimi", overflows: [/exceeded model token limit(?:: (?<limit>\d+))?/i] },
+  { name: "MiniMax", overflows: [/context window exceeds limit/i] },
+  { name: "Z.ai", overflows: [/prompt (?:too long|exceeds max length)|"code": ?"?1261\b/i] },
+  { name: "Qwen", overflows: [/range of input length should be \[1, ?(?<limit>\d+)\]/i] },
+  {
+    name: "Ollama",
+    ownApi: { path: /^\/api\/(chat|generate|embed|embeddings|tags|show)(\?|$)/ },
+    overflows: [/exceeded max context length/i],
+  },
+  {
+    name: "Groq",
+    host: /\.groq\.com$/,
+    key: /^gsk_/,
+    overflows: [/reduce the length of the messages/i],
+    throttles: /tokens per (minute|day)/i,
+    neverEchoed: ["channel"],
+  },
+  {
+    name: "GitHub Copilot",
+    host: /\.(githubcopilot\.com|github\.ai)$/,
+    key: /^(gh[opu]_|github_pat_|tid=)/,
+    overflows: [/prompt token count of (?<size>\d+) exceeds the limit of (?<limit>\d+)/i],
+  },
+  {
+    name: "Together",
+    host: /\.together\.(ai|xyz)$/,
+    key: /^tgp_/,
+    overflows: [/(?:\((?<size>\d+) tokens\) )?is longer than the model'?s context length(?: \((?<limit>\d+))?/i],
+  },
+  { name: "Poolside", overflows: [/exceeds (?:the )?maximum allowed input length of (?<limit>\d+)/i] },
+  {
+    name: "LiteLLM",
+    overflows: [/exceeds (?:the )?model'?s maximum context length(?: of (?<limit>\d+))?|context ?window ?exceeded/i],
+  },
+  { name: "LM Studio", overflows: [/greater than the context length/i] },
+  {
+    name: "Hugging Face",
+    host: /\.huggingface\.(co|cloud)$/,
+    key: /^hf_/,
+    overflowsWithOutput: [/tokens \+ `max_new_tokens` must be <= (?<limit>\d+)(?:\. Given: (?<size>\d+))?/i],
+  },
+  { name: "Fireworks", host: /\.fireworks\.ai$/, key: /^fw_/ },
+  { name: "NVIDIA", host: /\.nvidia\.com$/, key: /^nvapi-/ },
+];
+
+export function findTerms(model: string): ModelTerms {
+  const name = model.toLowerCase();
+  return PROVIDERS.map((provider) => provider.terms?.(name)).find(Boolean) ?? {};
+}

@@ -1,0 +1,63 @@
+import { json } from "node:stream/consumers";
+import { LRUCache } from "lru-cache";
+import { PROVIDERS } from "../providers/providers.ts";
+import type { ModelCall, WindowLookUp } from "../relay/context.ts";
+import { forward } from "../relay/upstream.ts";
+import { asNumber, asObject, asObjects, asString } from "../util/json.ts";
+import { formatCount } from "../util/text.ts";
+
+const ANSWER_MS = 3000;
+const ASK_AGAIN_MS = 600_000;
+const LEAST_WINDOW = 1000;
+const FIELDS = PROVIDERS.flatMap(({ windowField }) => windowField ?? []);
+
+/** The list of models that stands beside a model route. */
+function listBeside({ url }: ModelCall): URL {
+  const list = new URL(url);
+  list.pathname = url.pathname.replace(/\/(chat\/completions|messages|responses)(\/\w+)?$/, "/models");
+  list.searchParams.delete("beta");
+  return list;
+}
+
+async function fetchWindow(call: ModelCall, model: string): Promise<number> {
+  const request = { ...call.request, method: "GET", signal: AbortSignal.timeout(ANSWER_MS) };
+  const dropped = { "content-length": undefined, "content-type": undefined, "content-encoding": undefined };
+  const headers = { ...dropped, accept: "application/json", "accept-encoding": "identity" };
+  const reply = await json((await forward({ context: {}, url: listBeside(call), request, body: null, headers })).body);
+  const listed = asObjects(asObject(reply).data ?? asObject(reply).models ?? reply);
+  const entry = listed.find(({ id, name }) => [model, `models/${model}`].includes(asString(id ?? name)));
+  return Math.floor(FIELDS.map((field) => asNumber(entry?.[field])).find((tokens) => tokens >= LEAST_WINDOW) ?? 0);
+}
+
+/** The windows that upstreams list for models that leantail does not know. It is 0 where one lists none. */
+export class ListedWindows implements WindowLookUp {
+  readonly #upstreams = new LRUCache<string, LRUCache<string, Promise<number>>>({ max: 100 });
+
+  #modelsAt(call: ModelCall) {
+    const { origin, pathname } = listBeside(call);
+    const models = this.#upstreams.get(origin + pathname) ?? new LRUCache<string, Promise<number>>({ max: 50 });
+    this.#upstreams.set(origin + pathname, models);
+    return models;
+  }
+
+  async known(call: ModelCall): Promise<Map<string, number>> {
+    const entries = Array.from(
+      this.#modelsAt(call).entries(),
+      async ([model, window]) => [model, await window] as const,
+    );
+    return new Map(await Promise.all(entries));
+  }
+
+  async ask(call: ModelCall, model: string): Promise<number> {
+    const models = this.#modelsAt(call);
+    const earlier = models.get(model);
+    if (earlier) return earlier;
+    const asking = fetchWindow(call, model).catch(() => 0);
+    models.set(model, asking);
+    const window = await asking;
+    if (window) call.context.log(`${call.url.host} lists a window of ${formatCount(window)} tokens for ${model}`);
+    // The list may only have been out of reach.
+    else setTimeout(() => models.delete(model), ASK_AGAIN_MS).unref();
+    return window;
+  }
+}

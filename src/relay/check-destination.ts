@@ -1,0 +1,26 @@
+import { findIssuer, findOwnApi, findProviderAt } from "../providers/credentials.ts";
+import { HttpError } from "../util/errors.ts";
+import type { Route } from "./route.ts";
+
+/** Refuses to send a request, and so its credential, to a provider that it was not meant for. */
+export function checkDestination(
+  url: URL,
+  { kind, path, format }: Pick<Route, "kind" | "path" | "format">,
+  headers: Headers,
+): void {
+  const receiver = findProviderAt(url);
+  // An upstream that is set for one of our formats says nothing of where another API should go.
+  const spoken = kind === "other" ? findOwnApi(path, headers) : undefined;
+  if (spoken && spoken !== receiver)
+    throw new HttpError(
+      400,
+      `this request is for ${spoken.name}'s own API, which leantail does not speak, so it was not sent on; point the client at ${spoken.name}, or pass it through with --upstream`,
+    );
+  // A gateway of the user's may take any provider's key. A provider that we know takes only its own.
+  const issuer = findIssuer(headers);
+  if (issuer && receiver && issuer !== receiver && !receiver.takesOtherKeys)
+    throw new HttpError(
+      400,
+      `this request has a key of ${issuer.name}'s, so it was not sent to ${receiver.name}; set upstreams.${format} or --upstream to where it should go`,
+    );
+}
