@@ -1,5 +1,5 @@
 import { type Format, wireCodecFor } from "../formats/index.ts";
-import { asString, type JsonObject } from "../util/json.ts";
+import { asString, type JsonObject, omit } from "../util/json.ts";
 
 export interface RecordedCall {
   /** When the request was sent. */
@@ -52,6 +52,12 @@ export function withModel(recording: Recording, model: string | undefined): Reco
     calls: recording.calls.map((call) => ({ ...call, model })),
   };
 }
+
+/** The same session without the longer cache that its log shows, such as the hour that a Claude subscription gets. */
+export const withUsualCache = (recording: Recording): Recording => ({
+  ...recording,
+  fields: omit(recording.fields, ["cache_control"]),
+});
 
 const LARGEST_PROMPT_TOKENS = 10_000_000;
 

@@ -1,6 +1,6 @@
 import type { Config } from "../config/schema.ts";
 import { cannotRead, type LogSource, loadRecords, parseLogs } from "../logs/read-log.ts";
-import { withModel } from "../logs/recording.ts";
+import { withModel, withUsualCache } from "../logs/recording.ts";
 import type { ViewFigures } from "../policy/view-figures.ts";
 import { type Replay, replay } from "./replay.ts";
 
@@ -8,6 +8,7 @@ export interface Task {
   source: LogSource;
   config: Config;
   model?: string;
+  usualCache?: boolean;
   /** Keep each call's figures, for a report. */
   entries: boolean;
 }
@@ -26,14 +27,14 @@ export interface Outcome {
 }
 
 /** Plays one log, in a thread of its own. */
-export default async function replayLog({ source, config, model, entries: keeps }: Task): Promise<Outcome> {
+export default async function replayLog({ source, config, model, usualCache, entries: keeps }: Task): Promise<Outcome> {
   const outcome: Outcome = { source, sessions: [], warnings: [] };
   try {
     for (const log of parseLogs(loadRecords(source, (message) => outcome.warnings.push(message)))) {
       const entries: ReplayedSession["entries"] = keeps ? [] : undefined;
       const onEntry = entries && ((entry: ViewFigures, at: number) => entries.push({ entry, at }));
       const played = await replay({
-        recording: withModel(log, model),
+        recording: withModel(usualCache ? withUsualCache(log) : log, model),
         config,
         onEntry,
         isSubAgent: /[/\\]subagents[/\\]/.test(source.file),

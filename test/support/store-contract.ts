@@ -34,6 +34,21 @@ export function storeContract({ newLocation, versionOne, dumpText }) {
   };
   const beside = (agent, options) => Agent.start({ store: agent.store, config: agent.config, ...options });
 
+  test("of replicas that claim a ping together one gets it, and only for the session's last view", async () => {
+    const { agent, store } = await start({ sessionId: "s", config: {} });
+    const [older, last] = (await agent.work(12)).views.slice(-2);
+    const claim = (from, { id }, at) => from.claimPing({ sessionId: "s", view: id, at, notSince: at - 120_000 });
+    const [at, replicas] = [agent.now + 240_000, [store, open(agent.store).of(), open(agent.store).of()]];
+    expect(await claim(store, older, at)).toBe(false);
+    expect((await Promise.all(replicas.map((one) => claim(one, last, at)))).filter(Boolean)).toHaveLength(1);
+    const usage = { promptTokens: 9, cacheReadTokens: 9, cacheWriteTokens: 0, outputTokens: 0 };
+    await store.observe({ sessionId: "s", bill: { view: last.id, at, model: "m", ping: true, ...usage } });
+    expect((await store.ledger("s")).bills).toMatchObject([{ ping: true }]);
+    // Without the ping this would be a free cut.
+    agent.now += 480_000;
+    expect((await agent.send()).stats.cut).toBe("none");
+  });
+
   describe("cuts", () => {
     test.each(FORMATS)("a %s view extends the last across a restart, and can be written again", async (format) => {
       const { agent, store } = await start({ format, model: "claude-opus-5-5", config: {} });

@@ -17,6 +17,7 @@ const MANY_LOGS = 300;
 
 interface Options {
   model?: string;
+  usualCache?: boolean;
   since?: number;
   last?: number;
   html?: string;
@@ -29,6 +30,7 @@ export function addReplay(program: Command): void {
     .description("show what leantail would have saved on your own sessions; needs no key and stores nothing")
     .argument("[files...]", "agents' logs or databases, or saved requests; without any, all in the usual places")
     .option("--model <name>", "use this model's window and prices, not the log's", text)
+    .option("--usual-cache", "take the model's usual cache, where the log shows a longer one")
     .addOption(sinceOption())
     .option("--last <count>", "only the latest logs", wholeNumber(1))
     .option("--html <file>", "also write a report that stands alone", text)
@@ -44,7 +46,10 @@ function discover(): LogSource[] {
   throw new LeantailError("not_found", `found no agent's logs in ${folders}; name some files, or try "leantail demo"`);
 }
 
-async function replayLogs(files: string[], { model, since = -Infinity, last, html, json }: Options): Promise<void> {
+async function replayLogs(
+  files: string[],
+  { model, usualCache, since = -Infinity, last, html, json }: Options,
+): Promise<void> {
   const config = offlineConfig();
   // An unreadable log fails the command only if the user named it. One that was found by searching is skipped.
   const fail = (why: string) => {
@@ -64,7 +69,7 @@ async function replayLogs(files: string[], { model, since = -Infinity, last, htm
 
   const { replayAll } = await import("../../replay/replay-all.ts");
   const outcomes = await withProgress(plural(sources.length, "log"), sources.length, (onDone) =>
-    replayAll({ sources, config, model, entries: Boolean(html), onDone }),
+    replayAll({ sources, config, model, usualCache, entries: Boolean(html), onDone }),
   );
   for (const { source, sessions, warnings, fault } of outcomes) {
     warnings.forEach(warn);
