@@ -15,6 +15,7 @@ export default defineConfig([
       "pi-extension": "src/agents/pi-extension.ts",
       "proxy-worker": "src/proxy/workers/worker.ts",
       "opencode-plugin": "src/agents/opencode-plugin.ts",
+      hermes: "src/hermes/main.ts",
       hook: "src/hooks/main.ts",
       service: "src/service/main.ts",
       "run-keeper": "src/agents/run-keeper.ts",
@@ -23,6 +24,7 @@ export default defineConfig([
     platform: "node",
     fixedExtension: false,
     dts: true,
+    copy: [{ from: "src/hermes/plugin/*.py", to: "dist/hermes_plugin" }],
   },
   {
     entry: { dashboard: "src/dashboard/ui/main.tsx" },

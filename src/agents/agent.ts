@@ -37,6 +37,8 @@ export interface Plan {
   settings?: AgentSettings;
   /** The agent sends a header with the token of a leantail gateway. */
   sendsToken: boolean;
+  /** The proxy must add the recall tools itself. */
+  takesNoMcp?: boolean;
   /** Set for an agent whose background jobs outlive it, and go on using the files in a run's folder. */
   background?: {
     findJobs(folder: string): JobState | undefined;

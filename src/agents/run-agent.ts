@@ -47,7 +47,7 @@ export async function runAgent(options: RunOptions): Promise<Outcome> {
       return { code: await launchWired(name, plan, { baseUrl: gateway, folder }) };
     }
     // The recall tools would change every request, which only a run that cuts may do.
-    const withoutMcp = Boolean(watch) || config().mode !== "cut";
+    const withoutMcp = Boolean(watch) || config().mode !== "cut" || Boolean(plan.takesNoMcp);
     return await runWithProxy(
       { ...routes, via: [...routes.via], name, args, cwd, folder, watch, withoutMcp },
       plan,

@@ -3,7 +3,7 @@ import { logLine } from "../util/log-line.ts";
 import { logPath, makeHome } from "./home.ts";
 
 export const appendToLog =
-  (name: "run" | "service") =>
+  (name: "run" | "service" | "hermes") =>
   (message: string): void => {
     try {
       makeHome();

@@ -11,6 +11,8 @@ export interface AgentSettings {
   tokens?: number;
   /** The size for each model, by its name. */
   byModel?: Record<string, number>;
+  /** The real window of each model, where the agent has been told of a larger one. */
+  windows?: Record<string, number>;
 }
 
 /** The program that sent a request. */

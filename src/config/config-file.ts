@@ -8,14 +8,20 @@ import { CONFIG_SHAPE, type KeyShape, nearestKey } from "./keys.ts";
 import { parseConfig } from "./parse-config.ts";
 import type { Config } from "./schema.ts";
 
-/** The settings in a file, or `only` one section of them. A missing file gives the defaults. */
-export function readConfigFile(file: string, only?: keyof Config): { config: Config; warnings: string[] } {
+/** The settings in a file, or `only` some sections of them. A missing file gives the defaults. */
+export function readConfigFile(file: string, only?: (keyof Config)[]): { config: Config; warnings: string[] } {
   try {
     const given: unknown = parseYaml(readSource(file)).toJS();
-    return parseConfig(only ? { [only]: asObject(given)[only] } : given);
+    return parseConfig(only ? Object.fromEntries(only.map((key) => [key, asObject(given)[key]])) : given);
   } catch (error) {
     throw new LeantailError("invalid_config", `${file}: ${errorMessage(error)}`, { cause: error });
   }
+}
+
+interface FollowOptions {
+  orDefaults?: boolean;
+  only?: (keyof Config)[];
+  onFault?(message: string): void;
 }
 
 /**
@@ -25,16 +31,16 @@ export function readConfigFile(file: string, only?: keyof Config): { config: Con
 export function followConfigFile(
   file: string,
   log: (message: string) => void,
-  { orDefaults = false } = {},
+  { orDefaults = false, only, onFault = log }: FollowOptions = {},
 ): () => Config {
   const load = () => {
-    const { config, warnings } = readConfigFile(file);
+    const { config, warnings } = readConfigFile(file, only);
     for (const warning of warnings) log(warning);
     return config;
   };
   let source = orDefaults ? "" : readSource(file);
   let current = orDefaults ? parseConfig({}).config : load();
-  const complain = onceInAWhile(log);
+  const complain = onceInAWhile(onFault);
   return () => {
     try {
       const latest = readSource(file);
@@ -42,7 +48,7 @@ export function followConfigFile(
       source = latest;
       // The tenants are loaded first and alone, so that a removed token stops working even if another setting is
       // invalid.
-      current = { ...current, tenants: readConfigFile(file, "tenants").config.tenants };
+      if (!only) current = { ...current, tenants: readConfigFile(file, ["tenants"]).config.tenants };
       current = load();
       log(`applied the changes to ${file}`);
     } catch (error) {

@@ -2,13 +2,14 @@ import { chmodSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
-const LEANTAIL_FILE = /^(config\.yaml|leantail\.db.*|(run|service)\.log|run-\w+|evals|(proxy|service|install)\.json)$/;
+const LEANTAIL_FILE =
+  /^(config\.yaml|leantail\.db.*|(run|service|hermes)\.log|run-\w+|evals|(proxy|service|install)\.json)$/;
 
 export const home = (): string => process.env.LEANTAIL_HOME || join(homedir(), ".leantail");
 
 export const defaultConfigPath = (): string => join(home(), "config.yaml");
 export const defaultStore = (): string => process.env.LEANTAIL_STORE || join(home(), "leantail.db");
-export const logPath = (name: "run" | "service"): string => join(home(), `${name}.log`);
+export const logPath = (name: "run" | "service" | "hermes"): string => join(home(), `${name}.log`);
 export const installationPath = (): string => join(home(), "install.json");
 export const runningServicePath = (): string => join(home(), "service.json");
 export const runPathIn = (runFolder: string): string => join(runFolder, "run.json");

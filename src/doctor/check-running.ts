@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import type { Invocation } from "../agents/agent.ts";
-import { AGENTS, type AgentName, isAgentName } from "../agents/index.ts";
+import { AGENTS, isAgentName } from "../agents/index.ts";
 import { logPath } from "../config/home.ts";
 import { type Change, holds, readText } from "../install/file-changes.ts";
 import { isFree } from "../install/plan-install.ts";
-import { RECIPES } from "../install/recipes.ts";
+import { type Installable, isInstallable, needsService, RECIPES } from "../install/recipes.ts";
 import { findLiveRuns, findRunningProxy } from "../proxy/announce.ts";
 import { findService } from "../service/ensure-service.ts";
 import { type Installation, identifyBuild, readInstallation } from "../service/installation.ts";
@@ -33,11 +33,12 @@ export async function checkRunning(where: Where): Promise<Finding[]> {
   ];
   try {
     const installation = readInstallation<Change>();
-    const agents = Object.keys(installation?.agents ?? {}).filter(isAgentName);
+    const agents = Object.keys(installation?.agents ?? {}).filter(isInstallable);
     for (const agent of Object.keys(AGENTS).filter(isAgentName))
       findings.push(...findBypasses(agent, { ...where, installed: agents.includes(agent) }));
     if (!installation || !agents.length) return findings;
-    findings.push(await checkService(installation, `leantail install ${agents[0]}`));
+    const served = agents.find(needsService);
+    if (served) findings.push(await checkService(installation, `leantail install ${served}`));
     return [...findings, ...agents.map((agent) => checkInstalled(agent, installation, where))];
   } catch (error) {
     return [...findings, { subject: "service", status: "fault", detail: errorMessage(error) }];
@@ -74,7 +75,7 @@ async function checkService(installation: Installation, install: string): Promis
   return { subject, status: "ok", detail: `version ${service.version} at ${service.url}` };
 }
 
-function checkInstalled(agent: AgentName, installation: Installation<Change>, where: Where): Finding {
+function checkInstalled(agent: Installable, installation: Installation<Change>, where: Where): Finding {
   const { files = [], env } = installation.agents[agent] ?? {};
   const warn = (detail: string, fix = `leantail install ${agent}`): Finding => ({
     subject: agent,
@@ -89,8 +90,9 @@ function checkInstalled(agent: AgentName, installation: Installation<Change>, wh
       return warn(`${change.file}: ${errorMessage(error)}`, "mend the file");
     }
   }
-  const { baseUrls } = AGENTS[agent].plan({ ...where, env: { ...where.env, ...env }, args: [] });
-  return RECIPES[agent].fixesBaseUrl && ![...baseUrls.values()].some(isServiceUrl)
+  const invocation = { ...where, env: { ...where.env, ...env }, args: [] };
+  const baseUrls = isAgentName(agent) ? [...AGENTS[agent].plan(invocation).baseUrls.values()] : [];
+  return RECIPES[agent].fixesBaseUrl && !baseUrls.some(isServiceUrl)
     ? warn("a project's settings, a profile or another provider bypasses leantail here", `leantail run ${agent}`)
     : { subject: agent, status: "ok", detail: "leantail is installed" };
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { type Invocation, readSettings } from "../agents/agent.ts";
 import { parseToml } from "../agents/codex.ts";
-import type { AgentName } from "../agents/index.ts";
+import { isAgentName } from "../agents/index.ts";
 import { asObject } from "../util/json.ts";
 import type { Finding } from "./finding.ts";
 
@@ -13,7 +13,7 @@ const CLAUDE_MANAGED: Partial<Record<NodeJS.Platform, string>> = {
 
 /** What keeps an agent from reaching leantail, whatever the user's own settings say. */
 export function findBypasses(
-  agent: AgentName,
+  agent: string,
   { env, installed }: Pick<Invocation, "env"> & { installed: boolean },
 ): Finding[] {
   const system = (path: string) => join(env.LEANTAIL_SYSTEM_ROOT ?? "", path);
@@ -39,7 +39,7 @@ export function findBypasses(
     if (managed.openai_base_url || managed.model_provider) findings.push(bypasses(file));
   }
   const usesProxy = Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name) && env[name]);
-  if (installed && usesProxy && !/127\.0\.0\.1|^\*$/.test(env.no_proxy ?? env.NO_PROXY ?? ""))
+  if (installed && isAgentName(agent) && usesProxy && !/127\.0\.0\.1|^\*$/.test(env.no_proxy ?? env.NO_PROXY ?? ""))
     findings.push(
       warn(`an HTTP proxy is set, through which ${agent} cannot reach the service`, "add 127.0.0.1 to NO_PROXY"),
     );

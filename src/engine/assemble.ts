@@ -3,6 +3,7 @@ import { type Load, measureLoad } from "../policy/media-budget.ts";
 import { sendsAsItCame } from "../policy/mode.ts";
 import type { AddedTools } from "../policy/record.ts";
 import { isLoneMessage } from "../transcript/speaker.ts";
+import { lastLasting } from "../transcript/transcript.ts";
 import { commit } from "./commit.ts";
 import { decideCut } from "./decide.ts";
 import type { Engine, EngineCall, View } from "./engine.ts";
@@ -29,7 +30,7 @@ export interface Assembled<Request> {
 /** The way of a request: read it, decide on its cut, commit that to the store, and render the view. */
 export async function assemble<Request>(engine: Engine, call: EngineCall<Request>): Promise<Assembled<Request>> {
   const transcript = readTranscript(engine, call);
-  const lastClientNode = transcript.messages.at(-1)?.node ?? "";
+  const lastClientNode = transcript.messages[lastLasting(transcript.messages)]?.node ?? "";
 
   async function runStages(): Promise<Assembled<Request>> {
     // It goes round again only where the store changed meanwhile, as when a parallel request committed first.
@@ -51,7 +52,7 @@ export async function assemble<Request>(engine: Engine, call: EngineCall<Request
         asItCame: sendsAsItCame(state.mode),
         isStored: stored.sessionHead !== undefined,
         opensAnotherConversation:
-          isLoneMessage(transcript) && (stored.sessionHead ?? lastClientNode) !== lastClientNode,
+          isLoneMessage(transcript) && ![undefined, transcript.messages.at(-1)?.node].includes(stored.sessionHead),
       };
     }
   }

@@ -9,13 +9,26 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { errorMessage, LeantailError } from "../util/errors.ts";
-import { applyJsonEdits, holdsJsonEdit, type JsonEdit, type JsonStep, undoJsonSteps } from "./json-edits.ts";
+import {
+  applyJsonEdits,
+  checkJsonWithComments,
+  holdsJsonEdit,
+  type JsonEdit,
+  type JsonStep,
+  undoJsonSteps,
+} from "./json-edits.ts";
 import { applyTomlEdits, holdsTomlEdit, type TomlEdit, type TomlStep, undoTomlSteps } from "./toml-edits.ts";
+import { applyYamlEdits, holdsYamlEdit, undoYamlSteps, type YamlEdit, type YamlStep } from "./yaml-edits.ts";
 
 /** What leantail wants of one file: edits of the user's settings, or a whole file of its own. */
-export type Wanted = { file: string } & ({ json: JsonEdit[] } | { toml: TomlEdit[] } | { content: string });
+export type Wanted = { file: string } & (
+  | { json: JsonEdit[]; json5?: boolean }
+  | { toml: TomlEdit[] }
+  | { yaml: YamlEdit[] }
+  | { content: string }
+);
 
 /** A change that was made, with what it takes to undo it. This shape is stored. */
 export type Change = {
@@ -24,7 +37,7 @@ export type Change = {
   blank?: string | null;
   /** The outermost folder that was made for it. */
   folder?: string;
-} & ({ json: JsonStep[] } | { toml: TomlStep[] } | { content: string });
+} & ({ json: JsonStep[] } | { toml: TomlStep[] } | { yaml: YamlStep[] } | { content: string });
 
 /** The text of a file, where undefined means that there is no file. */
 export type Text = string | undefined;
@@ -58,6 +71,12 @@ export function applyChange(text: Text, wanted: Wanted): { text: string; change:
     const made = applyTomlEdits(text ?? "", wanted.toml);
     return { text: made.text, change: { ...about, toml: made.steps } };
   }
+  if ("yaml" in wanted) {
+    const made = applyYamlEdits(text ?? "", wanted.yaml);
+    return { text: made.text, change: { ...about, yaml: made.steps } };
+  }
+  // The edits take any JSON5, which most agents do not.
+  if (text?.trim() && !wanted.json5) checkJsonWithComments(text);
   const made = applyJsonEdits(text?.trim() ? text : EMPTY_JSON, wanted.json);
   return { text: made.text, change: { ...about, json: made.steps } };
 }
@@ -65,7 +84,12 @@ export function applyChange(text: Text, wanted: Wanted): { text: string; change:
 export function undoChange(text: Text, change: Change): Text {
   if ("content" in change) return text === change.content ? undefined : text;
   if (!text?.trim()) return text;
-  const rest = "toml" in change ? undoTomlSteps(text, change.toml) : undoJsonSteps(text, change.json);
+  const rest =
+    "toml" in change
+      ? undoTomlSteps(text, change.toml)
+      : "yaml" in change
+        ? undoYamlSteps(text, change.yaml)
+        : undoJsonSteps(text, change.json);
   return change.blank !== undefined && /^\s*(\{\s*\})?\s*$/.test(rest) ? (change.blank ?? undefined) : rest;
 }
 
@@ -73,6 +97,7 @@ export function undoChange(text: Text, change: Change): Text {
 export function holds(text: Text, wanted: Wanted | Change): boolean {
   if (!text?.trim() || "content" in wanted) return "content" in wanted && text === wanted.content;
   if ("toml" in wanted) return wanted.toml.every((edit) => holdsTomlEdit(text, edit));
+  if ("yaml" in wanted) return wanted.yaml.every((edit) => holdsYamlEdit(text, edit));
   return wanted.json.every((edit: JsonStep) => edit.container || holdsJsonEdit(text, edit));
 }
 
@@ -94,6 +119,9 @@ export function writeText(file: string, text: Text): void {
 /** Removes the folders that were made for these changes, if nothing else has come into them. */
 export function removeEmptyFolders(changes: Change[]): void {
   for (const { file, folder } of changes.toSorted((a, b) => b.file.length - a.file.length)) {
+    // Python leaves a compiled copy beside a file that it has loaded.
+    if (file.endsWith(".py") && !existsSync(file))
+      rmSync(join(dirname(file), "__pycache__"), { recursive: true, force: true });
     for (let one = dirname(file); folder && one.startsWith(folder); one = dirname(one))
       if (existsSync(one) && !readdirSync(one).length) rmdirSync(one);
   }

@@ -1,12 +1,13 @@
 import jsonc, { type Node, type ParseError } from "jsonc-parser";
 import { asArray, asObject } from "../util/json.ts";
+import { parseJson5, parseJson5Tree } from "../util/json5.ts";
 
 // Edits of a JSON file that leave every other byte as it is. A library would format the lines around each edit again,
 // and then the edit could not be taken back exactly.
 
 /** A value to set at a path, or to add to the list there. */
 export interface JsonEdit {
-  path: string[];
+  path: (string | number)[];
   value: unknown;
   append?: boolean;
 }
@@ -21,10 +22,10 @@ export interface JsonStep extends JsonEdit {
   container?: boolean;
 }
 
-/** Throws where the text is not one JSON object. The message never quotes it, as it may hold a key. */
-function parseTree(text: string): Node {
+/** Throws where the text is not such JSON. The message never quotes it, as it may hold a key. */
+export function checkJsonWithComments(text: string): void {
   const errors: ParseError[] = [];
-  const root = jsonc.parseTree(text.replace(/^\ufeff/, " "), errors, { allowTrailingComma: true });
+  jsonc.parseTree(text.replace(/^\ufeff/, " "), errors, { allowTrailingComma: true });
   const [first] = errors;
   if (first) {
     const cause = jsonc
@@ -33,7 +34,11 @@ function parseTree(text: string): Node {
       .toLowerCase();
     throw new Error(`it is not valid JSON: ${cause} on line ${text.slice(0, first.offset).split("\n").length}`);
   }
-  if (root?.type !== "object") throw new Error("it does not hold a JSON object");
+}
+
+function parseTree(text: string): Node {
+  const root = parseJson5Tree(text);
+  if (root.type !== "object") throw new Error("it does not hold a JSON object");
   return root;
 }
 
@@ -92,7 +97,7 @@ export function applyJsonEdits(source: string, edits: JsonEdit[]): { text: strin
     const parent = find(text, into);
     if (parent?.type !== type) throw new Error(`its ${into.join(".")} is not an ${type}`);
     steps.push({ ...step, blank: parent.children?.length ? undefined : text.slice(parent.offset, endOf(parent)) });
-    text = insert(text, parent, step.append ? undefined : step.path.at(-1), step.value);
+    text = insert(text, parent, step.append ? undefined : String(step.path.at(-1)), step.value);
   }
   function set(step: JsonStep): void {
     const old = find(text, step.path);
@@ -103,19 +108,26 @@ export function applyJsonEdits(source: string, edits: JsonEdit[]): { text: strin
   }
   parseTree(text);
   for (const edit of edits) (edit.append ? add : set)(edit);
-  const lost = edits.find((edit) => !holdsJsonEdit(text, edit));
+  // Of two equal keys the edits find the first, and an agent reads the last.
+  const values = parseJson5(text);
+  const readByAgent = ({ path }: JsonEdit) => path.reduce<unknown>((parent, key) => Object(parent)[key], values);
+  const lost = edits.find((edit) => !isAmong(readByAgent(edit), edit));
   if (lost) throw new Error(`it has a key of ${lost.path.join(".")} twice`);
   return { text, steps };
 }
 
-/** What tells leantail's value from another. A hook or a status line is known by its command, whatever is added to it. */
+/** What tells leantail's value from another. A hook or a status line is known by its command, and a model by its id, whatever is added to it. */
 function identify(value: unknown): unknown {
-  const { command, hooks } = asObject(value);
-  return command ?? (hooks ? identify(asArray(hooks)[0]) : value);
+  const { command, id, hooks } = asObject(value);
+  return command ?? id ?? (hooks ? identify(asArray(hooks)[0]) : value);
 }
 
-export function holdsJsonEdit(text: string, { path, value, append }: JsonEdit): boolean {
-  const found = path.reduce<unknown>((parent, key) => asObject(parent)[key], jsonc.getNodeValue(parseTree(text)));
+export function holdsJsonEdit(text: string, edit: JsonEdit): boolean {
+  const node = find(text, edit.path);
+  return isAmong(node && jsonc.getNodeValue(node), edit);
+}
+
+function isAmong(found: unknown, { value, append }: JsonEdit): boolean {
   const candidates = append ? asArray(found).flatMap((entry) => asObject(entry).hooks ?? entry) : [found];
   return candidates.some((one) => identify(one) === identify(value));
 }
@@ -127,7 +139,7 @@ function findOwn(text: string, { path, value, append, container }: JsonStep): No
   if (container) return node && /^[[{]\s*[\]}]$/.test(text.slice(node.offset, endOf(node))) ? node : undefined;
   if (!append) return node && isOurs(node) ? node : undefined;
   for (const entry of node?.children ?? []) {
-    if (entry.type === "string" && isOurs(entry)) return entry;
+    if (!jsonc.findNodeAtLocation(entry, ["hooks"]) && isOurs(entry)) return entry;
     const hooks = jsonc.findNodeAtLocation(entry, ["hooks"])?.children ?? [];
     const ours = hooks.find(isOurs);
     if (ours) return hooks.length > 1 ? ours : entry;

@@ -6,7 +6,6 @@ import jsonc from "jsonc-parser";
 import type { Invocation } from "../agents/agent.ts";
 import { parseToml } from "../agents/codex.ts";
 import { hasToken } from "../agents/find-gateway.ts";
-import type { AgentName } from "../agents/index.ts";
 import { defaultStore } from "../config/home.ts";
 import { programsFolder } from "../hooks/hook-command.ts";
 import { type Installation, readInstallation, writeInstallation } from "../service/installation.ts";
@@ -27,7 +26,7 @@ import {
   undoChange,
   writeText,
 } from "./file-changes.ts";
-import { RECIPES, THROUGH_A_GATEWAY } from "./recipes.ts";
+import { type Installable, RECIPES, THROUGH_A_GATEWAY } from "./recipes.ts";
 
 /** What an install or an uninstall will do. Nothing is written until it is carried out. */
 export interface Plan {
@@ -39,7 +38,7 @@ export interface Plan {
 }
 
 export interface InstallOptions extends Pick<Invocation, "env" | "home"> {
-  agent: AgentName;
+  agent: Installable;
   upstream?: string;
   port?: number;
 }
@@ -131,7 +130,10 @@ export async function planInstall({ agent, upstream, port, env, home }: InstallO
   );
   const variables = Object.fromEntries(recipe.variables.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
   return {
-    installation: { ...service, agents: { ...known?.agents, [agent]: { env: variables, ...route, files } } },
+    installation: {
+      ...service,
+      agents: { ...known?.agents, [agent]: { env: variables, ...route, windows: wanted.windows, files } },
+    },
     writes: listWrites(texts),
     undone,
     notes: [...notes, ...wanted.notes],

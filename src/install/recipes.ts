@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Invocation } from "../agents/agent.ts";
 import { COMPRESS_COMMAND, claudeFolder } from "../agents/claude.ts";
 import { codexFolder } from "../agents/codex.ts";
 import { namesTokenHeader } from "../agents/find-gateway.ts";
@@ -10,28 +9,13 @@ import { piFolder } from "../agents/pi.ts";
 import { hookArguments, hookEntry, programsFolder, statusLineCommand } from "../hooks/hook-command.ts";
 import { redact } from "../transcript/redact.ts";
 import { LeantailError } from "../util/errors.ts";
-import { asArray, asObject, asString, type JsonObject } from "../util/json.ts";
-import type { Text, Wanted } from "./file-changes.ts";
+import { asArray, asObject, asString } from "../util/json.ts";
+import { hermes } from "./hermes-recipe.ts";
 import type { JsonEdit } from "./json-edits.ts";
+import { openclaw } from "./openclaw-recipe.ts";
+import type { Recipe } from "./recipe.ts";
 
 // What `leantail install` puts in each agent's settings. The proxy adds the recall tools to a request that lacks them.
-
-export interface Setting extends Pick<Invocation, "env" | "home"> {
-  /** A file as it is without leantail's changes, and the same as settings. */
-  read(file: string): Text;
-  readSettings(file: string): JsonObject;
-  /** The service's URL for a provider whose own base URL is `existing`, if it has one. */
-  baseUrl(provider: string, existing: unknown, path?: string): string;
-}
-
-interface Recipe {
-  /** The variables that say where the agent's settings are. */
-  variables: string[];
-  /** Whether the agent's base URL is chosen now, and not each time that it starts. */
-  fixesBaseUrl: boolean;
-  /** `notes` is what the user must know before agreeing. */
-  plan(setting: Setting): { files: Wanted[]; notes: string[] };
-}
 
 const addHook = (event: string, verb: string): JsonEdit => ({
   path: ["hooks", event],
@@ -184,4 +168,8 @@ const pi: Recipe = {
   }),
 };
 
-export const RECIPES: Record<AgentName, Recipe> = { claude, codex, opencode, pi };
+export const RECIPES = { claude, codex, opencode, pi, openclaw, hermes } satisfies Record<AgentName | "hermes", Recipe>;
+export type Installable = keyof typeof RECIPES;
+
+export const isInstallable = (name: string): name is Installable => Object.hasOwn(RECIPES, name);
+export const needsService = (name: string): boolean => !(isInstallable(name) && RECIPES[name].needsNoService);

@@ -1,10 +1,12 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import Sqlite from "better-sqlite3";
-import { asNumber, asString, type JsonObject, tryParse } from "../util/json.ts";
+import { asNumber, asObject, asString, type JsonObject, tryParse } from "../util/json.ts";
+import { LIMITS } from "../util/limits.ts";
 import { groupBy } from "../util/lists.ts";
+import { unzstd } from "../util/zstd.ts";
 import { groupIntoChains } from "./hermes.ts";
 
-// The SQLite stores of opencode and Hermes. A session comes out as the records that the agent's own export would write.
+// The SQLite stores of opencode, Hermes and OpenClaw. A session comes out as the records that the agent's own export would write.
 
 type Query = (sql: string, ...values: unknown[]) => JsonObject[];
 
@@ -57,6 +59,23 @@ const hermes: Schema = {
     })),
 };
 
+const openclaw: Schema = {
+  tables: ["transcript_events"],
+  sessions: (query) =>
+    query("SELECT session_id, max(created_at) AS at FROM transcript_events GROUP BY session_id ORDER BY at").map(
+      ({ session_id, at }) => ({ session: asString(session_id), at: asNumber(at) }),
+    ),
+  records: (query, session) =>
+    query("SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq", session).map(
+      ({ event_json, event_zstd }) => {
+        const chunks: Uint8Array[] = [];
+        // A large event is packed.
+        if (Buffer.isBuffer(event_zstd)) unzstd(LIMITS.text, (chunk) => chunks.push(chunk))(event_zstd, true);
+        return asObject(tryParse(asString(event_json) || Buffer.concat(chunks).toString()));
+      },
+    ),
+};
+
 export function isDatabase(file: string): boolean {
   // A pipe is never taken for a database: reading its header here would use up bytes that the log reader needs.
   if (!statSync(file).isFile()) return false;
@@ -75,8 +94,8 @@ function readOnly<T>(file: string, work: (schema: Schema, query: Query) => T): T
   try {
     const query: Query = (sql, ...values) => db.prepare(sql).all(...values) as JsonObject[];
     const names = query("SELECT name FROM sqlite_schema").map(({ name }) => name);
-    const schema = [opencode, hermes].find(({ tables }) => tables.every((table) => names.includes(table)));
-    if (!schema) throw new Error("it is a database, but not that of opencode or Hermes");
+    const schema = [opencode, hermes, openclaw].find(({ tables }) => tables.every((table) => names.includes(table)));
+    if (!schema) throw new Error("it is a database, but not that of opencode, Hermes or OpenClaw");
     return db.transaction(() => work(schema, query))();
   } finally {
     db.close();

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
+import { openClawAgents } from "../agents/openclaw-settings.ts";
+import { hermesFolders } from "../hermes/hermes-folders.ts";
 import { lastOfEach } from "../util/lists.ts";
 import { type LogSource, sourcesOrSkip } from "./read-log.ts";
 
@@ -15,7 +17,6 @@ export interface Place {
 export function usualPlaces({ env, home, cwd }: { env: NodeJS.ProcessEnv; home: string; cwd: string }): Place[] {
   const at = (variable: string, ...usual: string[]) => resolve(cwd, env[variable] || join(home, ...usual));
   const opencode = join(at("XDG_DATA_HOME", ".local/share"), "opencode");
-  const hermes = at("HERMES_HOME", ".hermes");
   const settings =
     process.platform === "darwin" ? join(home, "Library/Application Support") : at("XDG_CONFIG_HOME", ".config");
   return [
@@ -41,7 +42,18 @@ export function usualPlaces({ env, home, cwd }: { env: NodeJS.ProcessEnv; home: 
       folder: join(at("GEMINI_CLI_HOME"), ".gemini/tmp"),
       patterns: ["*/chats/**/*.{json,jsonl}"],
     },
-    { agent: "Hermes", folder: hermes, patterns: ["sessions/*.jsonl"], database: join(hermes, "state.db") },
+    ...hermesFolders({ env, home }).map((folder) => ({
+      agent: "Hermes",
+      folder,
+      patterns: ["sessions/*.jsonl"],
+      database: join(folder, "state.db"),
+    })),
+    ...openClawAgents({ env, home }).map((folder) => ({
+      agent: "OpenClaw",
+      folder,
+      patterns: ["sessions/!(*.trajectory).jsonl"],
+      database: join(folder, "agent/openclaw-agent.sqlite"),
+    })),
     {
       agent: "mini-swe-agent",
       folder: resolve(cwd, env.MSWEA_GLOBAL_CONFIG_DIR || join(settings, "mini-swe-agent")),

@@ -39,6 +39,8 @@ function toLogEvents(record: JsonObject, index: number): LogEvent[] {
     case "custom_message":
       return notice("host-notification", blocks.map(({ text }) => asString(text)).join("\n"));
     case "assistant": {
+      // OpenClaw notes what it has sent to a chat in this form, though no model was called.
+      if (message.provider === "openclaw") return [];
       const { input, cacheRead, cacheWrite } = asObject(message.usage);
       const promptTokens = asNumber(input) + asNumber(cacheRead) + asNumber(cacheWrite);
       return [{ kind: "reply", at, blocks, id: index, model: asString(message.model), promptTokens }];
@@ -50,10 +52,12 @@ function toLogEvents(record: JsonObject, index: number): LogEvent[] {
 
 /** From version 2 the entries form a tree, and the session is the branch that ends at the last one. */
 function liveBranch(entries: JsonObject[]): JsonObject[] {
-  if (!entries.some((entry) => "parentId" in entry)) return entries;
   const byId = new Map(entries.map((entry) => [entry.id, entry]));
+  // An entry that names no parent follows the one before it. Only one whose parent is null starts anew.
+  const before = new Map(entries.map((entry, index) => [entry, entries[index - 1]]));
+  const parentOf = (entry: JsonObject) => ("parentId" in entry ? byId.get(entry.parentId) : before.get(entry));
   const branch = new Set<JsonObject>();
-  for (let entry = entries.at(-1); entry && !branch.has(entry); entry = byId.get(entry.parentId)) branch.add(entry);
+  for (let entry = entries.at(-1); entry && !branch.has(entry); entry = parentOf(entry)) branch.add(entry);
   return [...branch].reverse();
 }
 
@@ -61,3 +65,11 @@ export const pi: LogReader = {
   matches: ([first]) => first?.type === "session",
   read: (records) => recordEvents(liveBranch(records.slice(1)).flatMap(toLogEvents)),
 };
+
+const isOpenClaws = ({ customType, message }: JsonObject) =>
+  /^(openclaw[.:]|model-snapshot$)/.test(asString(customType)) ||
+  asObject(message).provider === "openclaw" ||
+  "__openclaw" in asObject(message);
+
+/** OpenClaw writes pi's format, with entries of its own. */
+export const openclaw: LogReader = { ...pi, matches: (records) => pi.matches(records) && records.some(isOpenClaws) };

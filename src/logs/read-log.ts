@@ -10,7 +10,7 @@ import { hermesExport, hermesTranscript } from "./hermes.ts";
 import { miniSweAgent } from "./mini-swe-agent.ts";
 import { opencode } from "./opencode.ts";
 import { isStorageSession, recordsInStorage } from "./opencode-storage.ts";
-import { pi } from "./pi.ts";
+import { openclaw, pi } from "./pi.ts";
 import { readRecords } from "./read-records.ts";
 import { type LogReader, type Recording, withSoundCounts } from "./recording.ts";
 import { savedRequest } from "./saved-request.ts";
@@ -19,6 +19,7 @@ import { sweAgent } from "./swe-agent.ts";
 /** A file is read by the first reader in this list that recognises it. */
 const READERS: [format: string, LogReader][] = [
   ["codex", codex],
+  ["openclaw", openclaw],
   ["pi", pi],
   ["gemini-cli", geminiCli],
   ["mini-swe-agent", miniSweAgent],

@@ -1,7 +1,6 @@
 import type { z } from "zod";
 import { classifyPayload, PAYLOAD_CLASSES, type PayloadClass } from "../transcript/payload-class.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { isRecallTool } from "../transcript/tool-kinds.ts";
 import { type Original, originalsIn, type ToolCall, type TranscriptMessage } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import { clip } from "../util/text.ts";
@@ -29,7 +28,6 @@ export type ViewFigures = z.infer<typeof viewFiguresSchema>;
 export const sumLayers = (layers: Layers): number => sum(Object.values(layers), (tokens) => tokens);
 
 const isPayload = ({ part }: Original) => part.kind === "result" || part.kind === "argument" || part.kind === "media";
-const isRecall = ({ part }: ToolCall) => isRecallTool(part.tool);
 
 const countTurns = (messages: TranscriptMessage[]) => new Set(messages.map(({ turn }) => turn)).size;
 
@@ -65,8 +63,10 @@ export function measureView(state: RequestState, { layout, record, made }: Decis
   };
   const before = ancestor?.record;
   const added = transcript.messages.slice((ancestor?.index ?? -1) + 1);
-  // A history that began elsewhere may have had a `session_search` of its own.
-  const recalls = tools ? transcript.calls.filter(isRecall) : [];
+  // The client may have a `session_search` of its own. A call to a tool in a namespace names only the tool.
+  const ours = tools ? [tools.search, tools.recall].flatMap((name) => [name, name.split(".").at(-1)]) : [];
+  const isRecall = ({ part }: ToolCall) => ours.includes(part.tool);
+  const recalls = transcript.calls.filter(isRecall);
   const fresh = ancestor ? recalls.filter(({ message }) => message.index > ancestor.index) : [];
   const newest = fresh.length ? transcript.calls.filter(({ message }) => message.turn === transcript.newestTurn) : [];
   const offered = tools && transcript.conversation.toolNames.includes(tools.recall) ? RECALL_TOOLS_TOKENS : 0;

@@ -79,9 +79,11 @@ export async function runTool(
   }
   // The casts below are safe, because `search` and `recall` validate their arguments.
   const { query, handle, offset } = asObject(typeof input === "string" ? tryParse(input) : input);
+  // The model knows the other tool under the same prefix as this one.
+  const recallName = name.slice(0, -(searches ? SEARCH_TOOL : RECALL_TOOL).length) + RECALL_TOOL;
   try {
-    if (searches) return await searchTool(store, { query, sessionId } as SearchOptions);
-    return await recallTool(store, { handle, offset: offset ?? 0 } as RecallOptions);
+    if (searches) return await searchTool(store, { query, sessionId } as SearchOptions, recallName);
+    return await recallTool(store, { handle, offset: offset ?? 0 } as RecallOptions, recallName);
   } catch (error) {
     if (!(error instanceof LeantailError) || (rejectsUnavailable && isUnavailable(error))) throw error;
     return { text: error.message, isError: true };
@@ -94,12 +96,12 @@ export function describeProvenance({ kind, tool, target, message, at }: Provenan
   return `${oneLine(quote(source), 200)} · ${message ? `message ${message}` : "system prompt"} · ${time}`;
 }
 
-async function searchTool(store: Store, options: SearchOptions): Promise<ToolResult> {
+async function searchTool(store: Store, options: SearchOptions, recallName: string): Promise<ToolResult> {
   const shown: string[] = [];
   let left = ANSWER_LENGTH;
   for (const hit of await search(store, { ...options, limit: MOST_HITS })) {
     const place = hit.offset ? ` (offset ${hit.offset})` : "";
-    const pointer = `${shown.length ? "" : `${RECALL_TOOL} `}${hit.handle}${place}`;
+    const pointer = `${shown.length ? "" : `${recallName} `}${hit.handle}${place}`;
     const text = `[${describeProvenance(hit)} · ${pointer}]\n${frame("tool_text", hit.snippet.trim())}`;
     if (text.length >= left) continue;
     left -= text.length + 1;
@@ -108,9 +110,9 @@ async function searchTool(store: Store, options: SearchOptions): Promise<ToolRes
   return { text: shown.join("\n") || "Nothing in this session matches. Try other words, or fewer.", isError: false };
 }
 
-async function recallTool(store: Store, options: RecallOptions): Promise<ToolResult> {
+async function recallTool(store: Store, options: RecallOptions, recallName: string): Promise<ToolResult> {
   const { text, media, handle, nextOffset, length, message, around } = await recall(store, options);
-  const next = `${RECALL_TOOL}(${JSON.stringify({ handle, offset: nextOffset })})`;
+  const next = `${recallName}(${JSON.stringify({ handle, offset: nextOffset })})`;
   const notes = [
     ...(nextOffset === undefined ? [] : [`[${formatCount(length - nextOffset)} more characters: ${next}]`]),
     ...(around?.length ? [`[This is from message ${message}. Around it: ${describeNeighbours(around)}]`] : []),

@@ -24,6 +24,8 @@ interface InstalledAgent<Change> {
   provider?: string;
   existing?: string;
   upstream?: string;
+  /** The real windows of its models, where its settings now have larger ones. */
+  windows?: Record<string, number>;
   files: Change[];
 }
 

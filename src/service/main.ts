@@ -59,7 +59,7 @@ async function serve(first: Installation, inherited: Inherited): Promise<void> {
       const latest = readInstallation();
       if (!latest || latest.port !== first.port) break;
       installation = latest;
-      if (!Object.keys(latest.agents).length && Date.now() - proxy.lastCallAt() > LIVE_MS) break;
+      if (!Object.keys(latest.agents).some(isAgentName) && Date.now() - proxy.lastCallAt() > LIVE_MS) break;
       // An upgrade writes many files, so the new ones must have stood still for one check.
       const [before, now] = [seen, identifyBuild(latest)];
       seen = now;
@@ -85,7 +85,8 @@ async function serve(first: Installation, inherited: Inherited): Promise<void> {
 function readAgentSettings({ agents }: Installation, agent: string): AgentSettings {
   try {
     const invocation = { args: [], env: agents[agent]?.env ?? {}, cwd: homedir(), home: homedir() };
-    return (isAgentName(agent) && AGENTS[agent].plan(invocation).settings) || {};
+    const settings = isAgentName(agent) ? AGENTS[agent].plan(invocation).settings : undefined;
+    return { ...settings, windows: { ...agents[agent]?.windows, ...settings?.windows } };
   } catch {
     // The agent itself reports a settings file that cannot be read.
     return {};

@@ -1,5 +1,6 @@
 import { commandIn } from "./commands.ts";
-import { type Original, originalsIn, type Transcript } from "./transcript.ts";
+import { isPassingText } from "./openclaw.ts";
+import { lastLasting, type Original, originalsIn, type Transcript } from "./transcript.ts";
 
 /**
  * Who wrote a text in a user message. Agents put their own text there too: `context` is standing instruction, such as
@@ -17,7 +18,7 @@ const CONTEXT_OPENING = /^\s*(# AGENTS\.md instructions|Base directory for this 
 /** Undefined for anything but text in a user message. */
 export function identifySpeaker({ part, message }: Original): Speaker | undefined {
   if (part.kind !== "text" || message.role !== "user") return undefined;
-  if (commandIn(part.text) || COMPRESS_ECHO.test(part.text)) return "notice";
+  if (commandIn(part.text) || COMPRESS_ECHO.test(part.text) || isPassingText(part.text)) return "notice";
   if (CONTEXT_OPENING.test(part.text)) return "context";
   const tag = HOST_TAG.exec(part.text)?.[1];
   // The text is the user's if it opens with none of the agents' tags, or if that tag never closes. It is also the
@@ -32,7 +33,7 @@ export function identifySpeaker({ part, message }: Original): Speaker | undefine
 export function isLoneMessage({ messages, newestTurn }: Transcript): boolean {
   return (
     !newestTurn &&
-    !originalsIn(messages)
+    !originalsIn(messages.slice(0, lastLasting(messages) + 1))
       .slice(0, -1)
       .some((original) => identifySpeaker(original) === "user")
   );

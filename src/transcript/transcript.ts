@@ -1,6 +1,7 @@
 import { flatMap } from "../util/lists.ts";
 import { hashText } from "./hash.ts";
 import type { CallPart, Conversation, Message, Part, Role } from "./message.ts";
+import { isPassing } from "./openclaw.ts";
 import { estimateTokens } from "./tokens.ts";
 
 /** A part with its identity and size. Each one is stored, and has a handle. */
@@ -78,11 +79,16 @@ export function nameSession(
   if (label) return { name: label };
   const nameAt = (index: number) => `s_${(messages[index]?.node ?? "empty").slice(0, 12)}`;
   const firstReply = turnStarts[1];
-  if (firstReply === undefined) return { name: nameAt(messages.length - 1) };
+  if (firstReply === undefined) return { name: nameAt(lastLasting(messages)) };
   return { name: nameAt(firstReply), formerName: nameAt(firstReply - 1) };
 }
 
-const opensLoop = ({ role, parts }: Message) => role === "user" && !parts.some(({ kind }) => kind === "result");
+/** The index of the last message that the client's next request will have too. */
+export const lastLasting = (messages: TranscriptMessage[]): number =>
+  messages.findLastIndex(({ source }) => !isPassing(source));
+
+const opensLoop = (message: Message) =>
+  message.role === "user" && !message.parts.some(({ kind }) => kind === "result") && !isPassing(message);
 
 /** The first reply since the user last spoke. Undefined where the user has just spoken. */
 export function openingReply(messages: Message[]): Message | undefined {

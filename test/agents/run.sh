@@ -5,4 +5,4 @@ cd "$(dirname "$0")/../.."
 
 isolate=(unshare --net)
 [ "$(id -u)" = 0 ] || isolate+=(--map-root-user)
-PATH="$PATH:/usr/sbin:/sbin" exec "${isolate[@]}" sh -c 'ip link set lo up && exec npx vitest run --project agents "$@"' -- "$@"
+PATH="$PATH:/usr/sbin:/sbin" exec "${isolate[@]}" sh -c 'ip link set lo up && exec npx vitest run --project "${SUITE:-agents}" "$@"' -- "$@"

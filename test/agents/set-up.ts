@@ -13,12 +13,15 @@ import { scriptedModel } from "../support/scripted-model.ts";
 
 const CONFIG =
   "compression: {threshold_tokens: 50000}\neviction: {min_age_turns: 2, protect_last_n: 2, min_tokens: 1000}\n";
-const PATH = [join(import.meta.dirname, "node_modules/.bin"), dirname(process.execPath), "/usr/bin", "/bin"].join(":");
+const USUAL_PATH = [join(import.meta.dirname, "node_modules/.bin"), dirname(process.execPath), "/usr/bin", "/bin"].join(
+  ":",
+);
 
 /** A provider, a home and a folder of files for the agent to read. */
 export async function setUp(agent) {
   expect(Object.keys(networkInterfaces()), "run these with npm run test:agents").toEqual(["lo"]);
-  const { script: model, seen } = scriptedModel(agent.shell);
+  const { script: model, seen } = scriptedModel(agent.shell, agent.script);
+  const PATH = [...(agent.path ?? []), USUAL_PATH].join(":");
   const asked = [];
   const script = (call) => {
     // In a terminal, Codex asks for a title beside the work.
@@ -33,7 +36,12 @@ export async function setUp(agent) {
     writeFileSync(join(cwd, `file${file}.txt`), output(`file ${file}`, 2500, `needle${file}z 文字 buried`));
   const start = (program, args, env = {}) =>
     new Promise((resolve, reject) => {
-      const options = { cwd, env: { ...cli.env, ...agent.env, ...env, PATH }, timeout: 90_000, maxBuffer: 1e8 };
+      const options = {
+        cwd,
+        env: { ...cli.env, ...agent.env, ...env, PATH },
+        timeout: agent.timeout ?? 90_000,
+        maxBuffer: 1e8,
+      };
       const done = (error, stdout, stderr) =>
         error ? reject(new Error(`${stdout.slice(-2000)}\n${stderr.slice(-2000)}`)) : resolve({ stdout, stderr });
       execFile(program, args, options, done).stdin.end();
@@ -48,6 +56,7 @@ export async function setUp(agent) {
   return {
     provider,
     asked,
+    seen,
     cli,
     cwd,
     start,

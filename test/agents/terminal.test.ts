@@ -1,33 +1,10 @@
-import { execFileSync } from "node:child_process";
-import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { CLI } from "../support/cli.ts";
 import { put, serviceOf } from "../support/installed.ts";
 import { textOf } from "../support/payloads.ts";
 import { CASES } from "./cases.ts";
+import { openTerminal } from "./open-terminal.ts";
 import { onboardClaude, setUp } from "./set-up.ts";
-
-/** Starts a program in a terminal, with a tmux server of its own. */
-function openTerminal({ cli, cwd, env }, command) {
-  const options = { cwd, env: { ...env, LANG: "C.UTF-8" }, encoding: "utf8" };
-  const tmux = (...args) => execFileSync("tmux", ["-u", "-S", join(cli.home, "tmux"), ...args], options);
-  tmux("new-session", "-d", "-x", "180", "-y", "50", ...command);
-  onTestFinished(() => tmux("kill-server"));
-  const screen = () => tmux("capture-pane", "-p");
-  const shows = (pattern) => expect.poll(screen, { timeout: 60_000, interval: 200 }).toMatch(pattern);
-  const press = (key) => tmux("send-keys", key);
-  return {
-    shows,
-    press,
-    async type(text) {
-      tmux("send-keys", "-l", text);
-      await shows(text);
-      // Codex takes an Enter that follows the text at once for part of a paste.
-      await new Promise((resolve) => setTimeout(resolve, 500));
-      press("Enter");
-    },
-  };
-}
 
 const NOTICE = /leantail freed [\d.]+K tokens by (eviction|a summary) \([\d.]+K → [\d.]+K\): \w+/;
 

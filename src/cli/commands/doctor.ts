@@ -4,6 +4,7 @@ import { defaultConfigPath, defaultStore } from "../../config/home.ts";
 import { isKnownModel, modelProfile } from "../../config/models.ts";
 import type { Config } from "../../config/schema.ts";
 import { checkAgents } from "../../doctor/check-agents.ts";
+import { checkHermes } from "../../doctor/check-hermes.ts";
 import { checkRunning } from "../../doctor/check-running.ts";
 import { checkSettings } from "../../doctor/check-settings.ts";
 import { checkStore } from "../../doctor/check-store.ts";
@@ -35,6 +36,7 @@ export function addDoctor(program: Command): void {
         ...(await checkStore(store, config)),
         ...(await checkRunning(where)),
         ...checkAgents(where),
+        ...(await checkHermes(where)),
       ];
       if (!isKnownModel(model, config)) {
         const fix = `leantail config set models.${model}.context_length TOKENS`;

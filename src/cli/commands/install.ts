@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { Argument, type Command } from "commander";
-import { AGENTS, type AgentName } from "../../agents/index.ts";
 import { findBypasses } from "../../doctor/find-bypasses.ts";
 import { describeWrites } from "../../install/describe-plan.ts";
 import { carryOut, planInstall } from "../../install/plan-install.ts";
+import { type Installable, needsService, RECIPES } from "../../install/recipes.ts";
 import { ensureService } from "../../service/ensure-service.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { confirm } from "../confirm.ts";
@@ -22,7 +22,7 @@ export function addInstall(program: Command): void {
   program
     .command("install")
     .description("put leantail in front of an agent for good, in IDEs and background jobs too")
-    .addArgument(new Argument("<agent>").choices(Object.keys(AGENTS)))
+    .addArgument(new Argument("<agent>").choices(Object.keys(RECIPES)))
     .option("-y, --yes", "do not ask first")
     .option("--dry-run", "only show the change")
     .addOption(upstreamOption())
@@ -30,7 +30,7 @@ export function addInstall(program: Command): void {
     .action(install);
 }
 
-async function install(agent: AgentName, { yes, dryRun, ...options }: Options): Promise<void> {
+async function install(agent: Installable, { yes, dryRun, ...options }: Options): Promise<void> {
   const { mode } = loadConfig();
   const where = { env: process.env, home: homedir(), cwd: process.cwd() };
   const plan = await planInstall({ agent, ...options, ...where });
@@ -48,9 +48,9 @@ async function install(agent: AgentName, { yes, dryRun, ...options }: Options): 
     );
 
   carryOut(plan, { installing: true });
-  const { url } = await ensureService(plan.installation);
+  const service = needsService(agent) && (await ensureService(plan.installation));
   print(
-    `The service runs at ${url}, and ${agent} starts it whenever it is down.`,
+    ...(service ? [`The service runs at ${service.url}, and ${agent} starts it whenever it is down.`] : []),
     ...(plan.writes.length
       ? [
           `Start ${agent} as usual. "leantail status" shows what it saves, and "leantail uninstall ${agent}" takes it out.`,

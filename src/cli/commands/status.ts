@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { isAgentName } from "../../agents/index.ts";
 import { type Announcement, findLiveRuns, findRunningProxy } from "../../proxy/announce.ts";
 import { findService } from "../../service/ensure-service.ts";
 import { LIVE_MS, readInstallation } from "../../service/installation.ts";
@@ -44,7 +45,7 @@ async function status({ store, json }: { store?: string; json?: boolean }): Prom
     const running = { service: service ? withoutToken(service) : null, serve: serve ? withoutToken(serve) : null };
     return printJson({ version, mode, installed, ...running, runs: runs.map(withoutToken), sessions, today });
   }
-  const down = installed.length ? "not running; the next start of an agent starts it" : "not running";
+  const down = installed.some(isAgentName) ? "not running; the next start of an agent starts it" : "not running";
   print(
     table(
       [

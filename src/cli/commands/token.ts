@@ -7,7 +7,7 @@ import { LeantailError } from "../../util/errors.ts";
 import { jsonOption, tenantName } from "../options.ts";
 import { print, printJson, tell } from "../output.ts";
 
-const tenants = () => Object.keys(readConfigFile(defaultConfigPath(), "tenants").config.tenants);
+const tenants = () => Object.keys(readConfigFile(defaultConfigPath(), ["tenants"]).config.tenants);
 
 export function addToken(program: Command): void {
   const token = program.command("token").description("manage the tokens that open a shared proxy, one for each tenant");

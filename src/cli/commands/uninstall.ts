@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Argument, type Command } from "commander";
-import { AGENTS, type AgentName } from "../../agents/index.ts";
 import { defaultStore } from "../../config/home.ts";
 import { describeWrites } from "../../install/describe-plan.ts";
 import type { Change } from "../../install/file-changes.ts";
 import { carryOut, planUninstall } from "../../install/plan-install.ts";
+import { type Installable, needsService, RECIPES } from "../../install/recipes.ts";
 import { askProxy } from "../../proxy/announce.ts";
 import { findService } from "../../service/ensure-service.ts";
 import { LIVE_MS, readInstallation } from "../../service/installation.ts";
@@ -21,14 +21,14 @@ export function addUninstall(program: Command): void {
   program
     .command("uninstall")
     .description("take out what install put in, and nothing else")
-    .addArgument(new Argument("[agent]", "without one, every agent").choices(Object.keys(AGENTS)))
+    .addArgument(new Argument("[agent]", "without one, every agent").choices(Object.keys(RECIPES)))
     .option("--dry-run", "only show the change")
     .option("--now", "stop the service at once, though an agent that is still open may need it")
     .option("-y, --yes", "accepted as for install; it never asks")
     .action(uninstall);
 }
 
-async function uninstall(agent: AgentName | undefined, { dryRun, now }: Options): Promise<void> {
+async function uninstall(agent: Installable | undefined, { dryRun, now }: Options): Promise<void> {
   const installation = readInstallation<Change>();
   const installed = Object.keys(installation?.agents ?? {});
   const agents = installed.filter((one) => one === (agent ?? one));
@@ -42,7 +42,7 @@ async function uninstall(agent: AgentName | undefined, { dryRun, now }: Options)
   if (dryRun) return print("This was a dry run, so nothing was written.");
   carryOut(plan, { installing: false });
 
-  const others = Object.keys(plan.installation.agents);
+  const others = Object.keys(plan.installation.agents).filter(needsService);
   const store = installation.store ?? defaultStore();
   const kept = isFile(store) ? existsSync(store) && `The store stays, at ${store}.` : "The store stays.";
   print(

@@ -16,8 +16,14 @@ import {
 } from "../shared/history.ts";
 import { readMedia, readSettings, readUsage } from "../shared/openai.ts";
 
-// Where compatible servers and gateways put thinking.
-const THINKING_KEYS = ["reasoning_content", "reasoning", "reasoning_details", "thinking_blocks"];
+// Where compatible servers, gateways and Hermes put thinking.
+const THINKING_KEYS = [
+  "reasoning_content",
+  "reasoning",
+  "reasoning_details",
+  "thinking_blocks",
+  "anthropic_content_blocks",
+];
 const ROLES = new Map<unknown, Role>([
   ["system", "system"],
   ["developer", "system"],

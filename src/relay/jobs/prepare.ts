@@ -10,6 +10,7 @@ import type { Load } from "../../policy/media-budget.ts";
 import type { AddedTools, Correction } from "../../policy/record.ts";
 import { findCommand } from "../../transcript/commands.ts";
 import type { Conversation } from "../../transcript/message.ts";
+import { nameOpenClawChat } from "../../transcript/openclaw.ts";
 import { BYTES_PER_TOKEN } from "../../transcript/tokens.ts";
 import type { JsonObject } from "../../util/json.ts";
 import { joinPieces } from "../../util/json-pieces.ts";
@@ -70,7 +71,7 @@ export async function prepare(
   input: PrepareInput,
   options: JobOptions,
 ): Promise<Prepared | "needs more room" | { needsWindowOf: string } | undefined> {
-  const { format, sessionId, run, toolsOverMcp, isClaudeLogin, rounds, correction, client } = input;
+  const { format, run, toolsOverMcp, isClaudeLogin, rounds, correction, client } = input;
   const engine: Engine = { ...given, config: adaptConfig(given.config, input) };
   const { body = [], signal, onStream } = options;
   const limit = bodyLimit(engine.config.limits);
@@ -82,6 +83,7 @@ export async function prepare(
   const read = tryToRead(engine, format, bytes);
   if (!read) return undefined;
   const { sent, conversation } = read;
+  const sessionId = nameOpenClawChat(conversation, input.sessionId);
   const { model } = conversation;
   const mayAsk = engine.config.mode === "cut" && model !== "" && input.listedWindows?.has(model) === false;
   const isWindowUnknown = mayAsk && !isKnownModel(model, engine.config);
@@ -116,8 +118,10 @@ export async function prepare(
   };
 }
 
-function adaptConfig(config: Config, { watch, listedWindows = new Map() }: PrepareInput): Config {
-  const listed = [...listedWindows].filter(([model, window]) => window && !config.models[model]?.context_length);
+function adaptConfig(config: Config, { watch, client, listedWindows = new Map() }: PrepareInput): Config {
+  const listed = [...listedWindows, ...Object.entries(client?.settings?.windows ?? {})].filter(
+    ([model, window]) => window && !config.models[model]?.context_length,
+  );
   if (!watch && !listed.length) return config;
   const windows = listed.map(([model, context_length]) => [model, { ...config.models[model], context_length }]);
   return {
