@@ -39,6 +39,7 @@ function toLogEvents(message: JsonObject, id: number): LogEvent[] {
     const results = answers.flatMap((part) => toResultEvents(asObject(part.functionResponse).id, part, at));
     return [...results, { kind: "said", at, blocks }];
   }
+  if (message.type === "compaction") return [{ kind: "compaction" }];
   if (message.type !== "gemini") return [];
   const calls = asObjects(message.toolCalls);
   const thought = asObjects(message.thoughts)
@@ -69,7 +70,11 @@ function rebuildMessages(records: JsonObject[]): JsonObject[] {
   const put = (message: JsonObject) => messages.set(message.id ?? message, message);
   for (const record of records) {
     const all = asObject(record.$set ?? record).messages;
-    if (Array.isArray(all)) {
+    if (Array.isArray(all) && isRestatement(asObjects(all), messages)) {
+      // It may have appended each copy first. The originals stay, as only they have their usage and their whole results.
+      for (const { id } of asObjects(all)) messages.delete(id);
+      if (JSON.stringify(all[0]).includes("<state_snapshot>")) put({ type: "compaction" });
+    } else if (Array.isArray(all)) {
       messages.clear();
       asObjects(all).forEach(put);
     } else if (record.$rewindTo) {
@@ -85,6 +90,12 @@ function rebuildMessages(records: JsonObject[]): JsonObject[] {
     } else if (record.type) put(record);
   }
   return [...messages.values()];
+}
+
+/** After it masks or compacts, Gemini CLI writes its history again under new ids, and with no model on the replies. */
+function isRestatement(list: JsonObject[], known: Map<unknown, JsonObject>): boolean {
+  const replies = list.filter(({ type }) => type === "gemini");
+  return replies.length > 0 && !replies.some(({ model }) => model) && [...known.values()].some(({ model }) => model);
 }
 
 // Applies a patch to a message. A patch names each tool call by its id, and holds only the fields that changed.

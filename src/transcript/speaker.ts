@@ -9,10 +9,10 @@ import { lastLasting, type Original, originalsIn, type Transcript } from "./tran
 export type Speaker = "user" | "context" | "notice";
 
 const HOST_TAG =
-  /^\s*<(system[-_]reminder|environment_(?:context|details)|user_instructions|skill|turn_aborted|user_shell_command|returncode|local-command-\w+|bash-std\w+|ide_\w+|[\w-]{1,30}[-_](?:notification|event))[ >]/;
+  /^\s*<(system[-_]reminder|environment_(?:context|details)|session_context|user_instructions|skill|turn_aborted|user_shell_command|returncode|local-command-\w+|bash-std\w+|ide_\w+|[\w-]{1,30}[-_](?:notification|event))[ >]/;
 // What Claude Code puts in front of our slash command's text.
 const COMPRESS_ECHO = /^<command-message>(leantail:)?compress</;
-const CONTEXT_TAG = /^(environment_context|user_instructions|skill)$/;
+const CONTEXT_TAG = /^(environment_context|session_context|user_instructions|skill)$/;
 const CONTEXT_OPENING = /^\s*(# AGENTS\.md instructions|Base directory for this skill:)/;
 
 /** Undefined for anything but text in a user message. */

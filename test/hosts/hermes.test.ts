@@ -77,7 +77,6 @@ describe.runIf(HERMES_SOURCE)("Hermes", { timeout: 900_000 }, () => {
 
       expect(await cli.json("sessions")).toMatchObject([{ agent: "hermes", title: "Read the files." }]);
       const stats = await cli.json("stats");
-      console.log({ cuts: stats.cuts.length, saved: stats.savedEstimate.share });
       expect([stats.recalls, stats.cuts.map(({ reason }) => reason)]).toEqual([
         2,
         expect.arrayContaining(["compress"]),

@@ -84,7 +84,8 @@ test("the compress flag, MCP, the dashboard and forgetting work whichever replic
   expect((await found.json()).result.content[0].text).toContain("result 0 line");
 
   await query(rig.location, "UPDATE leantail.sessions SET used_at = 0");
-  expect((await rig.cli.run("forget", "--expired", "--store", rig.location)).stdout).toBe("Forgot 1 session.\n");
+  // A replica's own retention may get there first.
+  expect((await rig.cli.run("forget", "--expired", "--store", rig.location)).stdout).toMatch(/^Forgot [01] session/);
   expect((await api(c, "overview")).sessions).toEqual([]);
 });
 

@@ -4,8 +4,10 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { parseConfig } from "../../src/config/parse-config.ts";
 import { TOOLS } from "../../src/recall/tools.ts";
 import { MOST_ROUNDS } from "../../src/relay/recall-rounds.ts";
+import { readStats } from "../../src/stats/read-stats.ts";
 import { hashText } from "../../src/transcript/hash.ts";
 import { expectEachToExtendTheLast } from "../support/cache-key.ts";
 import { commandLine } from "../support/cli.ts";
@@ -341,4 +343,27 @@ test("a Chat server that gives every call index 0, and its usage with the finish
   expect(await (await post(PATHS["openai-chat"], history("openai-chat", 0, { stream: true }))).text()).not.toContain(
     '"choices":[]',
   );
+});
+
+test("beside a client's own session_search, every text uses our prefixed names, and only our calls count", async () => {
+  const format = "openai-chat";
+  const ours = (name, input) => ({ calls: [{ tool: `leantail_session_${name}`, input }] });
+  const script = (call) => {
+    const turns = call.request.messages.filter(({ role }) => role === "assistant").length;
+    const [handle] = /r_\w{12}/.exec(call.request.messages.at(-1).content) ?? [];
+    return (
+      [{ calls: [SEARCH] }, ours("search", { query: "paged" }), ours("recall", { handle })][turns] ?? { text: "Done." }
+    );
+  };
+  const { url, provider, store } = await proxied({ provider: { script } });
+  const fields = { tools: [{ type: "function", function: { name: "session_search" } }] };
+  const client = conversation({ format, fields, opening: output("paged", 9000) });
+  for (const _ of [1, 2]) await client.turn(url);
+  const [found, page] = provider.received
+    .at(-1)
+    .request.messages.filter(({ role }) => role === "tool")
+    .slice(1);
+  expect(found.content).toMatch(/· leantail_session_recall r_/);
+  expect(page.content).toMatch(/more characters: leantail_session_recall\(/);
+  expect((await readStats({ store, config: parseConfig({}).config })).recalls).toBe(2);
 });

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
 
 export function put(folder, name, content, options = {}) {
@@ -19,7 +20,12 @@ export function serviceOf({ home }) {
   const file = join(home, "service.json");
   const announced = () => (existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined);
   // A service with no record ends by itself, and nothing starts it again.
-  onTestFinished(() => rmSync(join(home, "install.json"), { force: true }));
+  onTestFinished(async () => {
+    const { url } = announced() ?? {};
+    rmSync(join(home, "install.json"), { force: true });
+    // Its last words go to its log, which must not come after the home is removed.
+    for (let tries = 0; url && tries < 100 && (await answers(url)); tries++) await sleep(100);
+  });
   return {
     announced,
     /** Kills it as a reboot would: with the shell that would start it again. */

@@ -1,4 +1,5 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
@@ -7,7 +8,8 @@ import { afterAll } from "vitest";
 const home = mkdtempSync(join(tmpdir(), "leantail-test-"));
 process.env.HOME = home;
 process.env.LEANTAIL_HOME = join(home, ".leantail");
-afterAll(() => rmSync(home, { recursive: true, force: true }));
+// A process that is just ending may still write there.
+afterAll(() => rm(home, { recursive: true, force: true, maxRetries: 5 }));
 
 export const scratchFolder = () => mkdtempSync(join(home, "scratch-"));
 export const scratchFile = (name = "store.db") => join(scratchFolder(), name);
