@@ -7,7 +7,8 @@ import { parseJson5, parseJson5Tree } from "../util/json5.ts";
 
 /** A value to set at a path, or to add to the list there. */
 export interface JsonEdit {
-  path: (string | number)[];
+  /** An entry of a list is named by its id, as the user may put others before it. */
+  path: (string | { id: string })[];
   value: unknown;
   append?: boolean;
 }
@@ -42,7 +43,18 @@ function parseTree(text: string): Node {
   return root;
 }
 
-const find = (text: string, path: (string | number)[]) => jsonc.findNodeAtLocation(parseTree(text), path);
+function find(text: string, path: JsonEdit["path"]): Node | undefined {
+  const member = (parent: Node | undefined, key: string) => parent && jsonc.findNodeAtLocation(parent, [key]);
+  return path.reduce<Node | undefined>(
+    (parent, key) =>
+      typeof key === "string"
+        ? member(parent, key)
+        : parent?.children?.find((entry) => member(entry, "id")?.value === key.id),
+    parseTree(text),
+  );
+}
+
+const describePath = (path: JsonEdit["path"]) => path.map((key) => (typeof key === "string" ? key : key.id)).join(".");
 const endOf = ({ offset, length }: Node) => offset + length;
 const splice = (text: string, from: number, to: number, added = "") => text.slice(0, from) + added + text.slice(to);
 const beforeSpace = (text: string, at: number) => text.slice(0, at).trimEnd().length;
@@ -95,7 +107,7 @@ export function applyJsonEdits(source: string, edits: JsonEdit[]): { text: strin
     if (!find(text, into) || find(text, into)?.type === "null")
       set({ path: into, value: step.append ? [] : {}, container: true });
     const parent = find(text, into);
-    if (parent?.type !== type) throw new Error(`its ${into.join(".")} is not an ${type}`);
+    if (parent?.type !== type) throw new Error(`its ${describePath(into)} is not an ${type}`);
     steps.push({ ...step, blank: parent.children?.length ? undefined : text.slice(parent.offset, endOf(parent)) });
     text = insert(text, parent, step.append ? undefined : String(step.path.at(-1)), step.value);
   }
@@ -110,9 +122,16 @@ export function applyJsonEdits(source: string, edits: JsonEdit[]): { text: strin
   for (const edit of edits) (edit.append ? add : set)(edit);
   // Of two equal keys the edits find the first, and an agent reads the last.
   const values = parseJson5(text);
-  const readByAgent = ({ path }: JsonEdit) => path.reduce<unknown>((parent, key) => Object(parent)[key], values);
+  const readByAgent = ({ path }: JsonEdit) =>
+    path.reduce<unknown>(
+      (parent, key) =>
+        typeof key === "string"
+          ? asObject(parent)[key]
+          : asArray(parent).find((entry) => asObject(entry).id === key.id),
+      values,
+    );
   const lost = edits.find((edit) => !isAmong(readByAgent(edit), edit));
-  if (lost) throw new Error(`it has a key of ${lost.path.join(".")} twice`);
+  if (lost) throw new Error(`it has a key of ${describePath(lost.path)} twice`);
   return { text, steps };
 }
 

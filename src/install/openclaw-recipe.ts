@@ -9,7 +9,7 @@ import {
 } from "../agents/openclaw-settings.ts";
 import { hookArguments } from "../hooks/hook-command.ts";
 import { LeantailError } from "../util/errors.ts";
-import { asArray, asObject } from "../util/json.ts";
+import { asArray, asObject, asString } from "../util/json.ts";
 import { parseJson5 } from "../util/json5.ts";
 import { inFile } from "./file-changes.ts";
 import type { JsonEdit } from "./json-edits.ts";
@@ -53,10 +53,12 @@ export const openclaw: Recipe = {
       );
     const json = providers.flatMap(({ id, baseUrl, listed, chosen }): JsonEdit[] => {
       const at = ["models", "providers", id];
-      const ofListed = listed.flatMap(({ contextTokens }, index) => [
-        { path: [...at, "models", index, "contextWindow"], value: WIDE_WINDOW },
-        ...(contextTokens ? [{ path: [...at, "models", index, "contextTokens"], value: WIDE_WINDOW }] : []),
-        { path: [...at, "models", index, "compat", "sendSessionAffinityHeaders"], value: true },
+      const ofListed = listed.flatMap(({ id: model, contextTokens }) => [
+        { path: [...at, "models", { id: asString(model) }, "contextWindow"], value: WIDE_WINDOW },
+        ...(contextTokens
+          ? [{ path: [...at, "models", { id: asString(model) }, "contextTokens"], value: WIDE_WINDOW }]
+          : []),
+        { path: [...at, "models", { id: asString(model) }, "compat", "sendSessionAffinityHeaders"], value: true },
       ]);
       const ofChosen = chosen.map((model) => ({ path: [...at, "models"], value: widen(model), append: true }));
       return [{ path: [...at, "baseUrl"], value: setting.baseUrl(id, baseUrl) }, ...ofListed, ...ofChosen];

@@ -60,7 +60,10 @@ export async function* checkAssumptions(live: LiveModel, engine: Engine): AsyncG
     if (config.models[model]?.cache_read_ratio === 1) return skipped("your settings say that there is no cache");
     // Some providers take a moment to build a cache, so there are several chances.
     for (let tries = 0; tries < 3; tries++) {
-      const { promptTokens = 0, cacheReadTokens = 0 } = (await probe.turn()).attempts[0]?.usage ?? {};
+      const turn = await probe.turn();
+      const refusal = refusalIn(turn);
+      if (refusal) return refused(refusal, "check --model, --format and --upstream");
+      const { promptTokens = 0, cacheReadTokens = 0 } = turn.attempts[0]?.usage ?? {};
       if (cacheReadTokens > promptTokens / 3)
         return ok(
           `between cuts, ${formatCount(cacheReadTokens)} of ${formatCount(promptTokens)} tokens came from the cache`,

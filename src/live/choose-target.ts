@@ -44,6 +44,8 @@ export function chooseTarget(options: TargetOptions, config: Config, env: NodeJS
   const provider = findProviderAt(url);
   // The usual variable holds the usual provider's key. Another provider that we know has a variable of its own.
   const isOther = provider && provider !== findProviderAt(usual);
+  if (options.upstream && !provider && !keyEnv && !isLoopback(url.hostname))
+    throw new LeantailError("invalid_input", `say with --key-env which variable holds the key for ${url.host}`);
   const keyName = keyEnv ?? (isOther ? `${provider.name.toUpperCase().replace(/\W/g, "_")}_API_KEY` : variables.key);
   const key = env[keyName]?.trim() ?? "";
   if (!key && (keyEnv || !isLoopback(url.hostname)))

@@ -3,10 +3,11 @@ import { findPrices } from "../config/prices.ts";
 import type { Config } from "../config/schema.ts";
 import { type Usage, wholeCounts } from "../formats/codec.ts";
 import { readRequest, wireCodecFor } from "../formats/index.ts";
+import { calibrate } from "../policy/calibration.ts";
 import { priceUsage } from "../stats/cost.ts";
 import { redact } from "../transcript/redact.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { errorCode, errorMessage, LeantailError } from "../util/errors.ts";
+import { errorCode, LeantailError } from "../util/errors.ts";
 import { money } from "../util/figures.ts";
 import { send } from "../util/http.ts";
 import { asObject, asString, type JsonObject, tryParse } from "../util/json.ts";
@@ -33,6 +34,8 @@ export class LiveModel {
   readonly isPriceAssumed: boolean;
   readonly #config: Config;
   spent = 0;
+  /** The most tokens that the provider has counted in a long prompt for each that was estimated. */
+  #calibration = 1;
 
   constructor({ target, config, cap }: { target: Target; config: Config; cap: number }) {
     const { model } = target;
@@ -53,7 +56,8 @@ export class LiveModel {
   /** Sends a request, unless it could take the spending past the cap. */
   async send(body: string): Promise<Attempt> {
     const { model, format, url, headers } = this.target;
-    const most = this.costOf(estimateTokens(body), readRequest(format, JSON.parse(body)).maxOutputTokens);
+    const estimated = estimateTokens(body);
+    const most = this.costOf(estimated * this.#calibration, readRequest(format, JSON.parse(body)).maxOutputTokens);
     if (this.spent + most > this.cap)
       throw new LeantailError(
         "invalid_input",
@@ -63,13 +67,14 @@ export class LiveModel {
     const { status, text } = await send(url, options)
       .then(async (reply) => ({ status: reply.statusCode, text: await reply.body.text() }))
       .catch((cause: unknown) => {
-        throw new LeantailError("not_found", `cannot reach ${url.origin}: ${errorMessage(cause) || errorCode(cause)}`);
+        throw new LeantailError("not_found", `cannot reach ${url.origin}: ${errorCode(cause) ?? asObject(cause).name}`);
       });
     const { replies, readUsage } = wireCodecFor(format);
     const reply = asObject(tryParse(text));
     const usage = wholeCounts(readUsage(asObject(replies.usageIn(reply))));
     if (status !== 200 || replies.isFailure(reply))
       return { status, body: text, usage, error: this.#quote(reply, text) };
+    this.#calibration = Math.max(this.#calibration, calibrate({ estimated, reported: usage.promptTokens }));
     // A reply that reports nothing is counted at the most that it could have cost.
     this.spent += usage.promptTokens ? priceUsage(usage, { model }, this.#config).dollars : most;
     return { status, body: text, usage };
@@ -77,7 +82,7 @@ export class LiveModel {
 
   #quote({ error }: JsonObject, text: string): string {
     const { key, url } = this.target;
-    const secrets = [key, url.host].filter(Boolean);
+    const secrets = [key, url.host, url.hostname].filter(Boolean);
     const words = secrets.reduce(
       (rest, secret) => rest.replaceAll(secret, "…"),
       asString(asObject(error).message) || text,

@@ -36,4 +36,6 @@ export const isClaudeLogin = (headers: Headers): boolean =>
 
 /** A subscription, or another login whose token is a JWT, as against an API key. */
 export const isLogin = (headers: Headers): boolean =>
-  isClaudeLogin(headers) || headers.has("chatgpt-account-id") || listKeys(headers).some((key) => key.startsWith("eyJ"));
+  isClaudeLogin(headers) ||
+  headers.has("chatgpt-account-id") ||
+  listKeys(headers).some((key) => key.startsWith("eyJ") || PROVIDERS.some(({ login }) => login?.test(key)));

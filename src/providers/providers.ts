@@ -26,10 +26,14 @@ export interface Provider {
   host?: RegExp;
   /** How its keys start. */
   key?: RegExp;
+  /** How the tokens of its logins start, as against its API keys. */
+  login?: RegExp;
   /** A header that carries its key in a format that leantail speaks. */
   keyHeader?: string;
   /** Its hosts also serve its customers' own gateways, which may take any key. */
   takesOtherKeys?: boolean;
+  /** It runs on the user's own machines, at any address. */
+  isSelfHosted?: boolean;
   /** The signs of an API of its own, which leantail does not speak. */
   ownApi?: { path?: RegExp; header?: string; authorization?: RegExp };
   /**
@@ -97,6 +101,7 @@ export const PROVIDERS: Provider[] = [
     name: "Anthropic",
     host: /(^|\.)anthropic\.com$/,
     key: /^sk-ant-/,
+    login: /^sk-ant-oat/,
     overflows: [/prompt is too long(?:: (?<size>\d+) tokens > (?<limit>\d+))?/i],
     overflowsWithOutput: [/max_tokens`? exceed context limit(?:: (?<size>\d+) \+ \d+ > (?<limit>\d+))?/i],
     windowField: "max_input_tokens",
@@ -113,6 +118,7 @@ export const PROVIDERS: Provider[] = [
     name: "Google",
     host: /\.googleapis\.com$/,
     key: /^(AIza|ya29\.)/,
+    login: /^ya29\./,
     ownApi: {
       path: /:(generateContent|streamGenerateContent|countTokens|\w*[eE]mbedContents?|\w*[pP]redict)(\?|$)|\/v1(beta\d?|alpha|internal)\b(?!\/openai)|\/projects\/[^/]+\/locations\/|[?&]key=AIza/,
       header: "x-goog-api-key",
@@ -175,12 +181,25 @@ export const PROVIDERS: Provider[] = [
     windowField: "max_context_length",
     terms: named(/(mis|mix|minis|codes|devs|magis|pix|vox)tral/, { needsReplyAfterResults: true }),
   },
-  { name: "Kimi", overflows: [/exceeded model token limit(?:: (?<limit>\d+))?/i] },
-  { name: "MiniMax", overflows: [/context window exceeds limit/i] },
-  { name: "Z.ai", overflows: [/prompt (?:too long|exceeds max length)|"code": ?"?1261\b/i] },
-  { name: "Qwen", overflows: [/range of input length should be \[1, ?(?<limit>\d+)\]/i] },
+  {
+    name: "Kimi",
+    host: /\.(moonshot\.(ai|cn)|kimi\.com)$/,
+    overflows: [/exceeded model token limit(?:: (?<limit>\d+))?/i],
+  },
+  { name: "MiniMax", host: /\.(minimax\.io|minimaxi\.com)$/, overflows: [/context window exceeds limit/i] },
+  {
+    name: "Z.ai",
+    host: /\.(z\.ai|bigmodel\.cn)$/,
+    overflows: [/prompt (?:too long|exceeds max length)|"code": ?"?1261\b/i],
+  },
+  {
+    name: "Qwen",
+    host: /^dashscope.*\.aliyuncs\.com$|\.(qwencloudapi|qianwenaiapi)\.com$/,
+    overflows: [/range of input length should be \[1, ?(?<limit>\d+)\]/i],
+  },
   {
     name: "Ollama",
+    isSelfHosted: true,
     ownApi: { path: /^\/api\/(chat|generate|embed|embeddings|tags|show)(\?|$)/ },
     overflows: [/exceeded max context length/i],
   },
@@ -196,6 +215,7 @@ export const PROVIDERS: Provider[] = [
     name: "GitHub Copilot",
     host: /\.(githubcopilot\.com|github\.ai)$/,
     key: /^(gh[opu]_|github_pat_|tid=)/,
+    login: /^(gh[opu]_|github_pat_|tid=)/,
     overflows: [/prompt token count of (?<size>\d+) exceeds the limit of (?<limit>\d+)/i],
   },
   {

@@ -97,14 +97,21 @@ export class KeepAlive {
     const request = { ...held.request, signal: AbortSignal.timeout(ANSWER_MS) };
     const dropped = { "content-length": undefined, "content-encoding": undefined };
     const headers = { ...dropped, accept: "application/json", "accept-encoding": "identity" };
-    const { status, body } = await forward({ context: {}, url, request, body: ping.body, headers });
+    const { status, reply } = await forward({ context: {}, url, request, body: ping.body, headers })
+      .then(async ({ status, body }) => ({ status, reply: asObject(tryParse(await text(body))) }))
+      .catch((error: unknown) => {
+        // A server that takes this long is most likely writing a reply.
+        if (request.signal.aborted) this.#unable.set(nameTarget(held), true);
+        throw error;
+      });
     const { replies, readUsage } = wireCodecFor(format);
-    const usage = wholeCounts(readUsage(asObject(replies.usageIn(asObject(tryParse(await text(body)))))));
+    const usage = wholeCounts(readUsage(asObject(replies.usageIn(reply))));
     if (usage.promptTokens) {
       context.onUsage?.(usage);
       await runJob("billPing", { ...about, model: view.model, usage });
     }
-    if (status === 400 || status === 422 || usage.outputTokens) this.#unable.set(nameTarget(held), true);
+    const isUnable = status === 200 ? usage.outputTokens || !usage.promptTokens : status === 400 || status === 422;
+    if (isUnable) this.#unable.set(nameTarget(held), true);
     if (status !== 200) return this.#stop(held, `the provider answered a ping with ${status}`);
     if (usage.outputTokens) return this.#stop(held, "the provider wrote a reply to a ping");
     return usage.cacheReadTokens > usage.promptTokens / 2 || this.#stop(held, "a ping missed the cache");

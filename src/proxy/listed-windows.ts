@@ -11,6 +11,8 @@ const ASK_AGAIN_MS = 600_000;
 const LEAST_WINDOW = 1000;
 const FIELDS = PROVIDERS.flatMap(({ windowField }) => windowField ?? []);
 
+type LookUp = { asking: Promise<number>; window: number | null };
+
 /** The list of models that stands beside a model route. */
 function listBeside({ url }: ModelCall): URL {
   const list = new URL(url);
@@ -31,30 +33,27 @@ async function fetchWindow(call: ModelCall, model: string): Promise<number> {
 
 /** The windows that upstreams list for models that leantail does not know. It is 0 where one lists none. */
 export class ListedWindows implements WindowLookUp {
-  readonly #upstreams = new LRUCache<string, LRUCache<string, Promise<number>>>({ max: 100 });
+  readonly #upstreams = new LRUCache<string, LRUCache<string, LookUp>>({ max: 100 });
 
   #modelsAt(call: ModelCall) {
     const { origin, pathname } = listBeside(call);
-    const models = this.#upstreams.get(origin + pathname) ?? new LRUCache<string, Promise<number>>({ max: 50 });
+    const models = this.#upstreams.get(origin + pathname) ?? new LRUCache<string, LookUp>({ max: 50 });
     this.#upstreams.set(origin + pathname, models);
     return models;
   }
 
-  async known(call: ModelCall): Promise<Map<string, number>> {
-    const entries = Array.from(
-      this.#modelsAt(call).entries(),
-      async ([model, window]) => [model, await window] as const,
-    );
-    return new Map(await Promise.all(entries));
+  known(call: ModelCall): Map<string, number | null> {
+    return new Map(Array.from(this.#modelsAt(call).entries(), ([model, { window }]) => [model, window]));
   }
 
   async ask(call: ModelCall, model: string): Promise<number> {
     const models = this.#modelsAt(call);
     const earlier = models.get(model);
-    if (earlier) return earlier;
-    const asking = fetchWindow(call, model).catch(() => 0);
-    models.set(model, asking);
-    const window = await asking;
+    if (earlier) return earlier.asking;
+    const lookUp: LookUp = { asking: fetchWindow(call, model).catch(() => 0), window: null };
+    models.set(model, lookUp);
+    const window = await lookUp.asking;
+    lookUp.window = window;
     if (window) call.context.log(`${call.url.host} lists a window of ${formatCount(window)} tokens for ${model}`);
     // The list may only have been out of reach.
     else setTimeout(() => models.delete(model), ASK_AGAIN_MS).unref();

@@ -11,7 +11,7 @@ export function checkDestination(
   const receiver = findProviderAt(url);
   // An upstream that is set for one of our formats says nothing of where another API should go.
   const spoken = kind === "other" ? findOwnApi(path, headers) : undefined;
-  if (spoken && spoken !== receiver)
+  if (spoken && spoken !== receiver && !(spoken.isSelfHosted && !receiver))
     throw new HttpError(
       400,
       `this request is for ${spoken.name}'s own API, which leantail does not speak, so it was not sent on; point the client at ${spoken.name}, or pass it through with --upstream`,

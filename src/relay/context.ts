@@ -51,7 +51,8 @@ export interface AcceptedView {
 
 /** Asks a call's upstream for the window of a model, and keeps the answers. */
 export interface WindowLookUp {
-  known(call: ModelCall): Promise<Map<string, number>>;
+  /** A window is null while the upstream is being asked. */
+  known(call: ModelCall): Map<string, number | null>;
   ask(call: ModelCall, model: string): Promise<number>;
 }
 

@@ -23,7 +23,7 @@ export function createModelCall(received: Omit<ModelCall, "room" | "runJob">): M
 /** Runs the job until it has all that it needs. */
 async function runPrepare(call: ModelCall, input: Omit<PrepareInput, "room">, options: JobOptions) {
   const { context } = call;
-  const listedWindows = await context.windows?.known(call);
+  const listedWindows = context.windows?.known(call);
   for (;;) {
     await context.lease?.growTo(call.room);
     const prepared = await call.runJob("prepare", { ...input, listedWindows, room: call.room }, options);

@@ -70,6 +70,13 @@ test.each([
   },
 );
 
+test("a limit on rate is not taken for a missing cache", async () => {
+  const { live, provider } = await liveRig({});
+  provider.script = (call) => (provider.received.length > 3 ? { status: 429, text: "Slow down." } : obedient()(call));
+  const { stdout } = await live("doctor", "claude-opus-5-5", "--yes");
+  expect([/cache +the provider answered 429/.test(stdout), stdout.includes("config set")]).toEqual([true, false]);
+});
+
 test("it sends nothing without a yes, and stops before its cap", async () => {
   const { live, provider } = await liveRig({ script: obedient() });
   const refused = await live("doctor", "claude-opus-5-5");
@@ -86,6 +93,8 @@ test("a provider's key is never chosen for another provider", () => {
   const choose = (options, env) => chooseTarget(options, parseConfig({}).config, env);
   const openRouter = { model: "z-ai/glm-5.4", upstream: "https://openrouter.ai/api" };
   expect(() => choose(openRouter, { OPENAI_API_KEY: KEY })).toThrow("OPENROUTER_API_KEY is not set");
+  for (const upstream of ["https://api.moonshot.ai/v1", "https://gateway.example"])
+    expect(() => choose({ model: "kimi-k3", upstream }, { OPENAI_API_KEY: KEY })).toThrow("--key-env");
   expect(choose(openRouter, { OPENROUTER_API_KEY: KEY }).key).toBe(KEY);
   expect(() => choose({ model: "gpt-5.5" }, { OPENAI_API_KEY: "sk-or-dummy" })).toThrow("not sent to OpenAI");
   expect(() => choose({ model: "gpt-5.5" }, { OPENAI_API_KEY: "a\nb" })).toThrow("a character that no key has");

@@ -62,3 +62,8 @@ test.each(["request_too_large", "<html>Too big</html>"])(
     expect(readRefusal(text, 413)).toEqual({ of: "bytes" });
   },
 );
+
+test("the user's own words, repeated in another error, are no overflow", () => {
+  const detail = [{ type: "extra_forbidden", input: { content: "Fix the error: prompt too long" } }];
+  expect(readRefusal(JSON.stringify({ detail }), 422)).toBeUndefined();
+});

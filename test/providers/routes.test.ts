@@ -13,7 +13,6 @@ test.each([
   ["/v1/projects/p/locations/l/publishers/anthropic/models/m:rawPredict", {}, "Google"],
   ["/model/us.anthropic.claude-opus-5-6/invoke", { authorization: `Bearer ${KEY}` }, "Amazon Bedrock"],
   ["/anything", { authorization: "AWS4-HMAC-SHA256 Signature=dummy" }, "Amazon Bedrock"],
-  ["/api/chat", {}, "Ollama"],
 ])("%s with %j reaches no other provider's upstream", async (path, headers, name) => {
   const { post, provider, logged } = await proxied({ config: everyFormat, upstream: undefined });
   const reply = await post(path, {}, { headers });
@@ -26,7 +25,7 @@ test.each([
   expect(named.provider.received).toMatchObject([{ path, headers }]);
 });
 
-test.each(["/v1/embeddings", "/v1/files", "/v1/models"])("%s still passes through", async (path) => {
+test.each(["/v1/embeddings", "/v1/files", "/v1/models", "/api/tags"])("%s still passes through", async (path) => {
   const { post, provider } = await proxied({ config: everyFormat, upstream: undefined });
   await post(path, {}, { headers: { authorization: `Bearer ${KEY}` } });
   expect(provider.received).toMatchObject([{ path }]);

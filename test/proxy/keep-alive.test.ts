@@ -72,6 +72,7 @@ test("it never pings by default, for a login or a sub-agent, or where no ping ma
     { format: "openai-responses", headers: { "chatgpt-account-id": "a" } },
     { headers: { "x-claude-code-session-id": "s", "x-claude-code-agent-id": "a" } },
     { turns: 0, thinking: { type: "enabled", budget_tokens: 1024 } },
+    { headers: { authorization: "Bearer gho_dummy" } },
     { tool_choice: { type: "any" } },
     { format: "openai-chat" },
     { session: "forgotten" },

@@ -74,8 +74,12 @@ test("install widens the window in its JSON5, the service keeps to the real one,
     history("openai-chat", 17, { model: "m", tool_choice: "none" }),
   );
   expect([reply.status, provider.refusals, provider.modelLists]).toEqual([200, [], []]);
+  const withAnother = (text) => text.replace("models: [", "models: [{id: 'new', contextWindow: 9000}, ");
+  put(cli.home, ".openclaw/openclaw.json", withAnother(read()));
+  await cli.run("install", "openclaw", "--yes");
+  expect(read().match(/2000000/g)).toHaveLength(2);
   await cli.run("uninstall", "--now");
-  expect(read()).toBe(own);
+  expect(read()).toBe(withAnother(own));
 });
 
 test("replay finds its database and its older logs, in which a mirrored message is no call", async () => {

@@ -1,4 +1,5 @@
 import { PROVIDERS } from "../../providers/providers.ts";
+import { tryParse } from "../../util/json.ts";
 import type { Refusal } from "../codec.ts";
 
 // Gateways pass on the words of the provider behind them, so every format must know every provider's wording.
@@ -16,6 +17,14 @@ const IMAGE_TOO_WIDE = /image dimensions exceed max allowed size: (\d+) pixels/i
 const TOO_MANY_BYTES =
   /request_too_large|total image size|request (?:body|entity|payload)(?: size)? (?:is )?(?:too large|exceeds)/i;
 
+/** A server that checks a request's shape repeats the part that it refuses, in which the user may have written anything. */
+function withoutEcho(error: string): string {
+  const parsed = tryParse(error);
+  return parsed
+    ? JSON.stringify(parsed, (key, value) => (/^(input|body|messages)$/.test(key) ? undefined : value))
+    : error;
+}
+
 function readOverflow(text: string): Refusal | undefined {
   const matching = (key: "overflows" | "overflowsWithOutput") =>
     PROVIDERS.flatMap((provider) => provider[key] ?? []).flatMap((pattern) => [pattern.exec(text)].filter(Boolean));
@@ -28,7 +37,7 @@ function readOverflow(text: string): Refusal | undefined {
 
 export function readRefusal(error: string, status?: number): Refusal | undefined {
   // Go servers escape angle brackets and quotes, and some servers group digits.
-  const text = error
+  const text = withoutEcho(error)
     .slice(0, MOST_READ)
     .replace(/\\+u00(3c|3e|27)/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
     .replace(/(?<=\d),(?=\d{3}\b)/g, "");

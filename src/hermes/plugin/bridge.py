@@ -7,6 +7,7 @@ import logging
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import Future
 from typing import Any
 
@@ -51,14 +52,24 @@ class _Process:
         future = self.waiting[request["id"]] = Future()
         if self.has_ended or not self.child.stdin:
             raise ConnectionError("its process ended")
-        with self._writing:
-            self.child.stdin.write(line)
-            self.child.stdin.flush()
+        # The write blocks too where the process has stopped reading, so the time runs from before it.
+        began = time.monotonic()
+        deadline = threading.Timer(ANSWER_SECONDS, self.child.kill)
+        deadline.daemon = True
+        deadline.start()
         try:
-            return future.result(ANSWER_SECONDS)
-        except TimeoutError:
-            self.child.kill()
-            raise TimeoutError("its process gave no answer") from None
+            with self._writing:
+                self.child.stdin.write(line)
+                self.child.stdin.flush()
+            return future.result()
+        except ConnectionError:
+            # A broken pipe can show before the reading thread has seen the end.
+            self.has_ended = True
+            if time.monotonic() - began >= ANSWER_SECONDS:
+                raise TimeoutError("its process gave no answer") from None
+            raise
+        finally:
+            deadline.cancel()
 
 
 class Bridge:

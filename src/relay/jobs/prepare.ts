@@ -42,7 +42,7 @@ export interface PrepareInput extends BodyFormat {
   /** The most bytes that the body may be decompressed to for now. */
   room?: number;
   /** What the upstream has said of windows, by model. Unset where it cannot be asked. */
-  listedWindows?: Map<string, number>;
+  listedWindows?: Map<string, number | null>;
 }
 
 /** A view that is ready to go upstream, and what the relay must know to handle its reply. */
@@ -87,6 +87,7 @@ export async function prepare(
   const { model } = conversation;
   const mayAsk = engine.config.mode === "cut" && model !== "" && input.listedWindows?.has(model) === false;
   const isWindowUnknown = mayAsk && !isKnownModel(model, engine.config);
+  if (input.listedWindows?.get(model) === null) return { needsWindowOf: model };
   // Most requests need not wait for the answer. This one would be cut on the strength of a guess.
   if (isWindowUnknown && bytes.length / BYTES_PER_TOKEN >= budgetsFor(model, engine.config).thresholdTokens)
     return { needsWindowOf: model };
