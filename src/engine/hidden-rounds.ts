@@ -67,6 +67,12 @@ export async function lookUpWithRounds(
   return first.stored.rounds.length === remembered.length ? first : lookWith(first.stored.rounds);
 }
 
+/** A request with the hidden rounds that this process remembers, for when the store is out of reach. */
+export function withRememberedRounds({ store, reader }: Engine, format: Format, request: JsonObject): JsonObject {
+  const sent = { format, request, transcript: reader.buildTranscript(format, readRequest(format, request)) };
+  return withHiddenRounds(sent, findJoinedReplies(sent, store.recentRounds(listReplyParents(sent).filter(Boolean))));
+}
+
 export function withRunningRounds(engine: Engine, history: History, running: RunningRounds | undefined): History {
   if (!running) return history;
   const { format, request } = history;

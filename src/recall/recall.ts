@@ -36,22 +36,25 @@ export interface RecallPage extends Provenance {
   around?: Neighbour[];
 }
 
+/** `askedBy` has the sessions of the model that asks. It is shown no handle of what stands around a text in another. */
 export async function recall(
   store: Store,
   { handle, offset = 0, limit = PAGE_LENGTH }: RecallOptions,
+  askedBy?: string[],
 ): Promise<RecallPage> {
   checkString("handle", handle);
   checkWhole("offset", offset, 0);
   checkWhole("limit", limit, 1);
   const digits = parseHandle(handle);
-  const original = digits && (await store.findOriginal(digits));
+  const original = digits && (await store.findOriginal(digits, askedBy));
   if (!original) {
     const span = digits && (await recallSpan(store, digits));
     if (!span) throw new LeantailError("not_found", `nothing is stored under the handle "${oneLine(handle, 40)}"`);
     return { ...span, ...slicePage(span.text, offset, limit) };
   }
   const { text, mediaType } = original;
-  const around = offset ? [] : await findNeighbours(store, original);
+  const isAnothers = askedBy && !askedBy.includes(original.sessionId);
+  const around = offset || isAnothers ? [] : await findNeighbours(store, original);
   const about = { ...toProvenance(original), ...(around.length > 0 && { around }) };
   if (!mediaType) return { ...about, ...slicePage(text, offset, limit) };
   const description = describeMedia({ text, mediaType, binary: true });

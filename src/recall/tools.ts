@@ -83,7 +83,12 @@ export async function runTool(
   const recallName = name.slice(0, -(searches ? SEARCH_TOOL : RECALL_TOOL).length) + RECALL_TOOL;
   try {
     if (searches) return await searchTool(store, { query, sessionId } as SearchOptions, recallName);
-    return await recallTool(store, { handle, offset: offset ?? 0 } as RecallOptions, recallName);
+    return await recallTool(
+      store,
+      { handle, offset: offset ?? 0 } as RecallOptions,
+      recallName,
+      sessionId ? [sessionId].flat() : undefined,
+    );
   } catch (error) {
     if (!(error instanceof LeantailError) || (rejectsUnavailable && isUnavailable(error))) throw error;
     return { text: error.message, isError: true };
@@ -110,8 +115,13 @@ async function searchTool(store: Store, options: SearchOptions, recallName: stri
   return { text: shown.join("\n") || "Nothing in this session matches. Try other words, or fewer.", isError: false };
 }
 
-async function recallTool(store: Store, options: RecallOptions, recallName: string): Promise<ToolResult> {
-  const { text, media, handle, nextOffset, length, message, around } = await recall(store, options);
+async function recallTool(
+  store: Store,
+  options: RecallOptions,
+  recallName: string,
+  askedBy?: string[],
+): Promise<ToolResult> {
+  const { text, media, handle, nextOffset, length, message, around } = await recall(store, options, askedBy);
   const next = `${recallName}(${JSON.stringify({ handle, offset: nextOffset })})`;
   const notes = [
     ...(nextOffset === undefined ? [] : [`[${formatCount(length - nextOffset)} more characters: ${next}]`]),

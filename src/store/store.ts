@@ -173,7 +173,8 @@ export interface Store {
    */
   match(options: { sessionIds?: string[]; probes: Probe[] }): Promise<Matches>;
   readOriginals(holdings: number[]): Promise<(FoundOriginal | undefined)[]>;
-  findOriginal(hashPrefix: string): Promise<FoundOriginal | undefined>;
+  /** Where several sessions hold it, it is given as one of `sessionIds` does, or else as the first did. */
+  findOriginal(hashPrefix: string, sessionIds?: string[]): Promise<FoundOriginal | undefined>;
 
   /** The latest first. */
   sessions(): Promise<Session[]>;

@@ -49,6 +49,23 @@ export function storeContract({ newLocation, versionOne, dumpText }) {
     expect((await agent.send()).stats.cut).toBe("none");
   });
 
+  test("a text that two chats hold leads the model of each only to its own neighbours", async () => {
+    const { agent: ann } = await start({ sessionId: "ann" });
+    const [bob, shared] = [await beside(ann, { sessionId: "bob" }), output("shared", 300, "sharedneedle")];
+    for (const agent of [ann, bob])
+      await agent
+        .reply({ calls: [bash("cat", shared)] })
+        .say(`I am ${agent.sessionId}.`)
+        .send();
+    const [{ handle }] = await ann.lean.search({ query: "sharedneedle" });
+    const reachedBy = async (sessionId) => {
+      const recall = async (one) =>
+        (await ann.lean.runTool({ name: "session_recall", input: { handle: one }, sessionId })).text;
+      return (await Promise.all(handlesIn(await recall(handle)).map(recall))).join().match(/I am \w+/g);
+    };
+    expect(await Promise.all(["ann", "bob", "cat"].map(reachedBy))).toEqual([["I am ann"], ["I am bob"], null]);
+  });
+
   describe("cuts", () => {
     test.each(FORMATS)("a %s view extends the last across a restart, and can be written again", async (format) => {
       const { agent, store } = await start({ format, model: "claude-opus-5-5", config: {} });

@@ -1,5 +1,6 @@
 import { dumpOfRequest } from "../../archive/dump-of-request.ts";
 import type { Engine } from "../../engine/engine.ts";
+import { withRememberedRounds } from "../../engine/hidden-rounds.ts";
 import { type RunToolOptions, runTool, type ToolResult } from "../../recall/tools.ts";
 import { openStore } from "../../store/open-store.ts";
 import type { HiddenRounds } from "../../store/rows.ts";
@@ -11,14 +12,17 @@ import type { BodyFormat } from "./prepare.ts";
 
 /** Answers one of the model's recall calls. With the store out of reach, the client's own request still holds every original. */
 export async function answerRecall(
-  { store, reader, config }: Engine,
+  engine: Engine,
   { format, contentEncoding, ...asked }: BodyFormat & RunToolOptions & { sessionId: string },
   { body = [] }: JobOptions,
 ): Promise<ToolResult> {
+  const { store, reader, config } = engine;
   try {
     return await runTool(store, asked, { rejectsUnavailable: true });
   } catch {
-    const request = reader.parseBody(format, await decompress(body, contentEncoding, bodyLimit(config.limits)));
+    const sent = reader.parseBody(format, await decompress(body, contentEncoding, bodyLimit(config.limits)));
+    // A view's handles can name what the client never saw.
+    const request = withRememberedRounds(engine, format, sent);
     const temporary = await openStore(":memory:");
     try {
       await temporary.restore(dumpOfRequest({ format, request, sessionId: asked.sessionId }));

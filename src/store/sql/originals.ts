@@ -3,7 +3,7 @@ import type { FoundOriginal } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
 import { ORIGINAL_IDS } from "./id-ranges.ts";
 import { writePassages } from "./passages.ts";
-import { SESSION_ID, type Tenant, THE_SESSION, toText } from "./tenant.ts";
+import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
 const NEW_ID = `(SELECT id * ${ORIGINAL_IDS} + originals + @offset FROM sessions WHERE ${THE_SESSION})`;
 
@@ -88,7 +88,14 @@ export async function readOriginals(tenant: Tenant, ids: number[]): Promise<(Fou
   return found.map(foundIn);
 }
 
-export async function findOriginal(tenant: Tenant, prefix: string): Promise<FoundOriginal | undefined> {
-  const query = `${SELECT_ORIGINALS} AND o.hash >= @prefix AND o.hash < @past ORDER BY o.hash, s.renamed, s.id LIMIT 1`;
-  return foundIn(await tenant.all(sql<OriginalRow>(query, { prefix, past: `${prefix}g` })));
+export async function findOriginal(
+  tenant: Tenant,
+  prefix: string,
+  sessionIds: string[] = [],
+): Promise<FoundOriginal | undefined> {
+  const isPreferred = `s.key IN (SELECT given.value FROM ${tenant.dialect.list("@keys").table})`;
+  const query = `${SELECT_ORIGINALS} AND o.hash >= @prefix AND o.hash < @past
+    ORDER BY o.hash, CASE WHEN ${isPreferred} THEN 0 ELSE 1 END, s.renamed, s.id LIMIT 1`;
+  const values = { prefix, past: `${prefix}g`, keys: toText(sessionIds.map(toKey)) };
+  return foundIn(await tenant.all(sql<OriginalRow>(query, values)));
 }

@@ -44,7 +44,7 @@ export function sqlStore(database: Database, name: string): Store {
     claimPing: (claim) => claimPing(tenant, claim),
     match: (options) => matchPassages(tenant, options),
     readOriginals: (ids) => readOriginals(tenant, ids),
-    findOriginal: (prefix) => findOriginal(tenant, prefix),
+    findOriginal: (prefix, sessionIds) => findOriginal(tenant, prefix, sessionIds),
     sessions: () => listSessions(tenant),
     subAgents: (sessionIds) => listSubAgents(tenant, sessionIds),
     sessionsOfRun: (run) => sessionsOfRun(tenant, run),
