@@ -57,8 +57,9 @@ test("while PostgreSQL stays down every replica answers, and afterwards nothing 
   expect(replicas[0].log).toContain("check that the server is up");
   await take(6, sessions, inTurn);
   // Each replica went on from the cut that it had in memory, so those views did not extend one another.
-  // A recall round from the outage is known to one replica alone, so for the others the history has changed.
-  await rig.check({ since: Date.now(), reasons: /price|threshold|cold/ });
+  // A recall round from the outage is known to one replica alone, so for the others the history has changed, and
+  // its thinking may be refused and repaired.
+  await rig.check({ since: Date.now(), reasons: /price|threshold|cold|history/ });
 });
 
 test("the compress flag, MCP, the dashboard and forgetting work whichever replica is asked", async () => {
