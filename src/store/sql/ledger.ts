@@ -4,6 +4,8 @@ import type { PingClaim, Store } from "../store.ts";
 import { forbid, type Statement, sql } from "./database.ts";
 import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
+const ofView = (column: string) => `(SELECT ${column} FROM views WHERE tenant = @tenant AND id = @view)`;
+
 export function insertView({ id, at, lastNode, lastReplyNode, cut, ...rest }: SentView, session: string): Statement {
   return sql(
     `INSERT INTO views (tenant, id, session, last_node, last_reply_node, cut, at, turn_key, body)
@@ -36,7 +38,6 @@ export async function observe(
   { sessionId, bill, calibration, observed }: Parameters<Store["observe"]>[0],
 ): Promise<void> {
   const session = toKey(sessionId);
-  const ofView = (column: string) => `(SELECT ${column} FROM views WHERE tenant = @tenant AND id = @view)`;
   const batch = [
     insertBill(bill, session),
     sql(`UPDATE sessions SET revision = revision + 1 WHERE ${THE_SESSION}`, { session }),
@@ -51,7 +52,6 @@ export async function observe(
 
 export function claimPing(tenant: Tenant, { sessionId, view, at, notSince }: PingClaim): Promise<boolean> {
   const values = { session: toKey(sessionId), view, at: Math.round(at), notSince: Math.round(notSince) };
-  const ofView = (column: string) => `(SELECT ${column} FROM views WHERE tenant = @tenant AND id = @view)`;
   const isDue = `SELECT 1 FROM sessions, records
     WHERE ${THE_SESSION} AND renamed = 0 AND head = ${ofView("last_node")}
       AND records.tenant = @tenant AND node = head AND coalesce(pinged_at, 0) <= @notSince`;
