@@ -62,15 +62,25 @@ export type Refusal =
   | { of: "images"; most?: number }
   | { of: "image"; bytes?: number; side?: number };
 
+export interface EndpointRoute {
+  /** Matched against a path without its query. A group named `model` is the model of a body that names none. */
+  path: RegExp;
+  /** A `side` route takes a history and gives no reply to it, as a token count does. */
+  kind: "turn" | "side";
+  /** Set where the route, and not the body, says whether the reply is a stream. */
+  streams?: boolean;
+}
+
 /** Where a format is served, and how its servers are asked. */
 export interface Endpoint {
-  /** Matched against a path in this order. A `side` route takes a history and gives no reply to it, as a token count does. */
-  routes: { path: RegExp; kind: "turn" | "side" }[];
+  /** Matched against a path in this order. */
+  routes: EndpointRoute[];
   /** Whether a request on any other route, such as a list of models, is meant for this provider. */
   recognises?(path: string, headers: Headers): boolean;
   /** The base URL and the path that a request goes to where no upstream is set. */
   defaultUpstream(path: string, headers: Headers): { base: string; path: string };
-  asksForStream(request: JsonObject): boolean;
+  /** Unset where each route says so. */
+  asksForStream?(request: JsonObject): boolean;
   readRefusal(error: string, status?: number): Refusal | undefined;
   /** A request that renews the cache of this one and writes no reply. Undefined where the format has none for it. */
   toPing?(request: JsonObject): JsonObject | undefined;

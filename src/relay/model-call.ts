@@ -8,6 +8,7 @@ import type { ModelCall } from "./context.ts";
 import { asHttpError } from "./errors.ts";
 import type { JobOptions } from "./jobs/index.ts";
 import type { Prepared, PrepareInput } from "./jobs/prepare.ts";
+import type { BodyFormat } from "./jobs/read-body.ts";
 import { followedUnder } from "./route.ts";
 
 /** JSON usually shrinks by less than this. A body that has shrunk by more gets more room, step by step. */
@@ -19,6 +20,12 @@ export function createModelCall(received: Omit<ModelCall, "room" | "runJob">): M
   const room = Math.min(sum(body, ({ length }) => length) * factor, bodyLimit(context.config().limits).most);
   return { ...received, room, runJob: context.jobsFor(room) };
 }
+
+export const describeBody = ({ route, request }: ModelCall): BodyFormat => ({
+  format: route.format,
+  contentEncoding: request.headers.get("content-encoding"),
+  modelInUrl: route.model,
+});
 
 /** Runs the job until it has all that it needs. */
 async function runPrepare(call: ModelCall, input: Omit<PrepareInput, "room">, options: JobOptions) {
@@ -47,8 +54,8 @@ export async function prepareView(
   const { context, route, request, body } = call;
   const { headers, signal } = request;
   const input = {
-    format: route.format,
-    contentEncoding: headers.get("content-encoding"),
+    ...describeBody(call),
+    streams: route.streams,
     sessionId: readSessionLabel(route, headers),
     run: route.run,
     toolsOverMcp: Boolean(route.run) && !context.withoutMcp,

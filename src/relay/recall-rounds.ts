@@ -7,7 +7,7 @@ import type { JsonObject } from "../util/json.ts";
 import type { ModelCall } from "./context.ts";
 import { exchange } from "./exchange.ts";
 import type { Prepared } from "./jobs/prepare.ts";
-import { prepareView } from "./model-call.ts";
+import { describeBody, prepareView } from "./model-call.ts";
 import type { ModelReply } from "./reply.ts";
 
 /** The most rounds of recall behind one reply. */
@@ -52,10 +52,9 @@ export class RecallRounds {
 
   async #answer({ id, name, input }: ModelToolCall, round: number, isLast: boolean): Promise<Answer> {
     if (round > MOST_ROUNDS) return { id, text: `Not run. ${LAST_ROUND}`, isError: true };
-    const { context, route, request, body, runJob } = this.#call;
+    const { context, body, runJob } = this.#call;
     context.onRecall?.();
-    const contentEncoding = request.headers.get("content-encoding");
-    const asked = { name, input, sessionId: this.#sessionId, format: route.format, contentEncoding };
+    const asked = { name, input, sessionId: this.#sessionId, bodyFormat: describeBody(this.#call) };
     const result = await runJob("answerRecall", asked, { body }).catch((error: unknown) => ({
       text: `Recall is not available now: ${errorMessage(error)}`,
       isError: true,

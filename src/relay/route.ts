@@ -9,6 +9,9 @@ export interface Route {
   kind: "turn" | "side" | "other";
   /** The path and query, less leantail's own prefix. */
   path: string;
+  /** The model, and whether the reply is a stream, where the path says so. */
+  model?: string;
+  streams?: boolean;
   run?: string;
   /** The agent for which `leantail install` wrote this URL. */
   agent?: string;
@@ -38,11 +41,14 @@ export function matchRoute({ url, method, headers }: Pick<ClientRequest, "url" |
   const [prefix = "", run, agent, session, via, openai] = PREFIX.exec(pathname) ?? [];
   // With a ChatGPT login, opencode skips any base URL that has `/v1` in it, so `/openai` stands for that.
   const rest = (openai ? "/v1" : "") + pathname.slice(prefix.length);
-  const { format, kind } = ROUTES.find(({ path }) => path.test(rest)) ?? {};
+  const { format, kind, streams, path } = ROUTES.find(({ path }) => path.test(rest)) ?? {};
+  const model = path?.exec(rest)?.groups?.model;
   return {
     format: format ?? FORMATS.find((name) => wireCodecFor(name).endpoint.recognises?.(rest, headers)) ?? USUAL_FORMAT,
     kind: (method === "POST" && kind) || "other",
     path: rest + search,
+    model: model && unescapeQuery(model),
+    streams,
     run,
     agent,
     session,

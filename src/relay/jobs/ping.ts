@@ -7,7 +7,7 @@ import { asObject } from "../../util/json.ts";
 import { bodyLimit } from "../../util/limits.ts";
 import { decompress } from "../bodies.ts";
 import type { JobOptions } from "./index.ts";
-import type { BodyFormat } from "./prepare.ts";
+import type { BodyFormat } from "./read-body.ts";
 
 /** The request that renews the cache of a view that was sent. Undefined where there is none, or it is no longer ours to send. */
 export async function preparePing(

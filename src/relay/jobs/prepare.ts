@@ -3,7 +3,7 @@ import { isKnownModel } from "../../config/models.ts";
 import type { Config } from "../../config/schema.ts";
 import { assemble } from "../../engine/assemble.ts";
 import type { Engine, RequestKind, RunningRounds, View } from "../../engine/engine.ts";
-import { type Format, readRequest, wireCodecFor } from "../../formats/index.ts";
+import { readRequest, wireCodecFor } from "../../formats/index.ts";
 import { budgetsFor } from "../../policy/budgets.ts";
 import type { PingPlan } from "../../policy/keep-alive.ts";
 import type { Load } from "../../policy/media-budget.ts";
@@ -13,21 +13,17 @@ import type { Conversation } from "../../transcript/message.ts";
 import { nameOpenClawChat } from "../../transcript/openclaw.ts";
 import { BYTES_PER_TOKEN } from "../../transcript/tokens.ts";
 import type { JsonObject } from "../../util/json.ts";
-import { joinPieces } from "../../util/json-pieces.ts";
 import { bodyLimit, LimitError } from "../../util/limits.ts";
 import { decompress } from "../bodies.ts";
 import type { isSideRequest } from "../client-hints.ts";
 import { checkSize } from "../size-notice.ts";
 import type { JobOptions } from "./index.ts";
 import { obeyCommand } from "./obey-command.ts";
-
-/** What it takes to read a client's body. */
-export interface BodyFormat {
-  format: Format;
-  contentEncoding: string | null;
-}
+import { type BodyFormat, readBody } from "./read-body.ts";
 
 export interface PrepareInput extends BodyFormat {
+  /** Set where the route says whether the reply is a stream. */
+  streams?: boolean;
   sessionId?: string;
   run?: string;
   toolsOverMcp?: boolean;
@@ -80,9 +76,9 @@ export async function prepare(
     if (!(error instanceof LimitError && room < limit.most)) throw error;
   });
   if (!bytes) return "needs more room";
-  const read = tryToRead(engine, format, bytes);
+  const read = tryToRead(engine, input, bytes);
   if (!read) return undefined;
-  const { sent, conversation } = read;
+  const { sent, toBody, conversation } = read;
   const sessionId = nameOpenClawChat(conversation, input.sessionId);
   const { model } = conversation;
   const mayAsk = engine.config.mode === "cut" && model !== "" && input.listedWindows?.has(model) === false;
@@ -92,7 +88,7 @@ export async function prepare(
   if (isWindowUnknown && bytes.length / BYTES_PER_TOKEN >= budgetsFor(model, engine.config).thresholdTokens)
     return { needsWindowOf: model };
   const notice = checkSize(conversation, bytes.length, limit);
-  const streamed = wireCodecFor(format).endpoint.asksForStream(sent);
+  const streamed = input.streams ?? wireCodecFor(format).endpoint.asksForStream?.(sent) ?? false;
   if (streamed) onStream?.();
 
   const relayed = { conversation, run, toolsOverMcp, isClaudeLogin, rounds, correction };
@@ -104,7 +100,7 @@ export async function prepare(
   const { view: whole, addedTools, lastClientNode, load, pings, asItCame } = obeyed ?? (await assemble(engine, call));
   const { request, ...view } = whole;
   return {
-    body: request === sent ? undefined : joinPieces(request),
+    body: request === sent ? undefined : toBody(request),
     view,
     kind: obeyed ? (obeyed.reply ? "side" : "compress") : kind,
     streamed,
@@ -132,10 +128,10 @@ function adaptConfig(config: Config, { watch, client, listedWindows = new Map() 
   };
 }
 
-function tryToRead({ reader }: Engine, format: Format, bytes: Uint8Array) {
+function tryToRead(engine: Engine, input: BodyFormat, bytes: Uint8Array) {
   try {
-    const sent = reader.parseBody(format, bytes);
-    return { sent, conversation: readRequest(format, sent) };
+    const { request: sent, toBody } = readBody(engine, input, bytes);
+    return { sent, toBody, conversation: readRequest(input.format, sent) };
   } catch (error) {
     if (error instanceof LimitError) throw error;
     return undefined;

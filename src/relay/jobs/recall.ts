@@ -8,21 +8,22 @@ import { errorMessage } from "../../util/errors.ts";
 import { bodyLimit } from "../../util/limits.ts";
 import { decompress } from "../bodies.ts";
 import type { JobOptions } from "./index.ts";
-import type { BodyFormat } from "./prepare.ts";
+import { type BodyFormat, readBody } from "./read-body.ts";
 
 /** Answers one of the model's recall calls. With the store out of reach, the client's own request still holds every original. */
 export async function answerRecall(
   engine: Engine,
-  { format, contentEncoding, ...asked }: BodyFormat & RunToolOptions & { sessionId: string },
+  { bodyFormat, ...asked }: RunToolOptions & { bodyFormat: BodyFormat; sessionId: string },
   { body = [] }: JobOptions,
 ): Promise<ToolResult> {
-  const { store, reader, config } = engine;
+  const { store, config } = engine;
   try {
     return await runTool(store, asked, { rejectsUnavailable: true });
   } catch {
-    const sent = reader.parseBody(format, await decompress(body, contentEncoding, bodyLimit(config.limits)));
+    const { format, contentEncoding } = bodyFormat;
+    const bytes = await decompress(body, contentEncoding, bodyLimit(config.limits));
     // A view's handles can name what the client never saw.
-    const request = withRememberedRounds(engine, format, sent);
+    const request = withRememberedRounds(engine, format, readBody(engine, bodyFormat, bytes).request);
     const temporary = await openStore(":memory:");
     try {
       await temporary.restore(dumpOfRequest({ format, request, sessionId: asked.sessionId }));
