@@ -1,0 +1,31 @@
+import { parentPort, workerData } from "node:worker_threads";
+
+// AWS's libraries read `process.env`, and read each file only once. So every look-up has a thread of its own, which has
+// the caller's variables, and takes the libraries' memory with it when it ends.
+
+const LOOK_UPS = {
+  async region(): Promise<string> {
+    const { loadConfig, NODE_REGION_CONFIG_OPTIONS, NODE_REGION_CONFIG_FILE_OPTIONS } = await import(
+      "@smithy/core/config"
+    );
+    // The default is Claude Code's.
+    return loadConfig({ ...NODE_REGION_CONFIG_OPTIONS, default: "us-east-1" }, NODE_REGION_CONFIG_FILE_OPTIONS)();
+  },
+
+  async credentials() {
+    const [{ defaultProvider }, { FetchHttpHandler }, { EnvHttpProxyAgent, setGlobalDispatcher }] = await Promise.all([
+      import("@aws-sdk/credential-provider-node"),
+      import("@smithy/fetch-http-handler"),
+      import("undici"),
+    ]);
+    // AWS's own client does not honour HTTPS_PROXY when it signs in or assumes a role.
+    setGlobalDispatcher(new EnvHttpProxyAgent());
+    const provide = defaultProvider({ clientConfig: { requestHandler: new FetchHttpHandler() } });
+    const { accessKeyId, secretAccessKey, sessionToken, expiration } = await provide();
+    return { accessKeyId, secretAccessKey, sessionToken, expiresAt: expiration?.getTime() };
+  },
+};
+
+export type Identity = { [Part in keyof typeof LOOK_UPS]: Awaited<ReturnType<(typeof LOOK_UPS)[Part]>> };
+
+parentPort?.postMessage(await LOOK_UPS[workerData as keyof Identity]());
