@@ -81,6 +81,8 @@ export interface Conversation {
   toolNames: string[];
   /** It asks the provider to compact the history, and is no turn of the conversation. */
   asksCompaction?: boolean;
+  /** It asks for the rest of an unfinished reply, so its prompt must be the one that the reply began with. */
+  continues?: boolean;
   /** The provider holds part of the history, which later requests name by the id of a reply. */
   held?: boolean;
   /** Everything after the system prompt. */
@@ -92,6 +94,10 @@ export interface Conversation {
   cache?: { ttlMs: number; write: number };
   /** Set where it has no cache mark. With `none seen`, something between here and the provider may still add one. */
   marks?: "none" | "none seen";
+  /** The provider caches of its own accord, and promises no hit. */
+  unsureCache?: boolean;
+  /** The most bytes that the provider takes in a request, where that is less than usual. */
+  mostBytes?: number;
   /** The open turn must start with its thinking block. */
   manualThinking?: boolean;
   /** The provider discards invalid reasoning itself, and refuses a request that parts it from its call. */
