@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import jsonc from "jsonc-parser";
 import type { AgentSettings } from "../config/compaction-points.ts";
+import type { Config } from "../config/schema.ts";
 import { asObject, type JsonObject } from "../util/json.ts";
 
 export type Env = Record<string, string | undefined>;
@@ -33,10 +34,14 @@ export type JobState = "running" | "stopped";
 export interface Plan {
   /** The base URLs that the user has set, or that only this agent knows, by provider. */
   baseUrls: Map<string, string>;
+  /** Each provider's key in the `upstreams` setting. Unset where it calls only Anthropic's and OpenAI's formats. */
+  upstreamKeys?: Record<string, keyof Config["upstreams"]>;
   /** What the user's settings say about when the agent compacts by itself. */
   settings?: AgentSettings;
   /** The agent sends a header with the token of a leantail gateway. */
   sendsToken: boolean;
+  /** Why the agent's calls cannot go through leantail. The run says so, and starts the agent as it is. */
+  bypass?: string;
   /** The proxy must add the recall tools itself. */
   takesNoMcp?: boolean;
   /** Set for an agent whose background jobs outlive it, and go on using the files in a run's folder. */

@@ -34,16 +34,27 @@ export async function chooseRoutes({ upstream, store }: Partial<Omit<Routes, "vi
   };
 }
 
+const USUAL_KEYS: NonNullable<Plan["upstreamKeys"]> = {
+  anthropic: "anthropic",
+  openai: "openai-responses",
+  chat: "openai-chat",
+};
+
 /** Where the routes lead to another leantail, the base URLs that take the agent straight there. */
 export async function findGateway(
   { via, upstream }: Routes,
   { plan, upstreams }: { plan: Plan; upstreams: Config["upstreams"] },
 ): Promise<Wiring["baseUrl"] | undefined> {
-  const origins = via.size ? [...via.values()] : upstream ? [upstream] : Object.values(upstreams);
+  const keys = plan.upstreamKeys ?? USUAL_KEYS;
+  const origins = via.size
+    ? [...via.values()]
+    : upstream
+      ? [upstream]
+      : Object.values(keys).map((key) => upstreams[key]);
   const found = await Promise.all(origins.map((url) => url && (plan.sendsToken || isLeantail(url))));
   if (!found.some(Boolean)) return undefined;
   return (provider, path) => {
-    const origin = upstream ?? (provider === "anthropic" ? upstreams.anthropic : upstreams["openai-responses"]);
+    const origin = upstream ?? upstreams[keys[provider] ?? "openai-responses"];
     return via.get(provider) ?? origin?.replace(/(\/v1)?\/?$/, path ? "/v1" : "");
   };
 }

@@ -33,6 +33,10 @@ export async function runAgent(options: RunOptions): Promise<Outcome> {
   const { name, args, watch, config, tell } = options;
   const cwd = process.cwd();
   const plan = AGENTS[name].plan({ args, env: process.env, cwd, home: homedir() });
+  if (plan.bypass) {
+    tell(plan.bypass);
+    return { code: await launchAgent(name, args, process.env) };
+  }
   const routes = await chooseRoutes(options, plan);
   const gateway = await findGateway(routes, { plan, upstreams: config().upstreams });
   if (gateway && watch)
@@ -83,15 +87,19 @@ async function runWithProxy(setup: RunSetup, plan: Plan, { config, log, tell }: 
   }
 }
 
-async function launchWired(name: AgentName, plan: Plan, wiring: Wiring): Promise<number> {
+function launchWired(name: AgentName, plan: Plan, wiring: Wiring): Promise<number> {
   const { args, env } = plan.connect(wiring);
+  return launchAgent(name, args, {
+    ...process.env,
+    ...bypassingHttpProxy(process.env),
+    LEANTAIL_RUN: wiring.folder,
+    ...env,
+  });
+}
+
+async function launchAgent(name: AgentName, args: string[], env: Env): Promise<number> {
   try {
-    return await launch(name, args, {
-      ...process.env,
-      ...bypassingHttpProxy(process.env),
-      LEANTAIL_RUN: wiring.folder,
-      ...env,
-    });
+    return await launch(name, args, env);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT" || (error as NodeJS.ErrnoException).path !== name)
       throw error;

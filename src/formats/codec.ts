@@ -34,6 +34,8 @@ export interface Codec {
   historyKey: string;
   /** The fields beside the history that are stored: those that hold the system prompt, and settings that are not plain numbers or flags. */
   storedFields: { prompt: string[]; settings: string[] };
+  /** Set where the request can hold more than may be stored. The envelope is taken from what this gives. */
+  toStorable?(request: JsonObject): JsonObject;
   /** Set where a request may be valid with no list of messages. */
   needsNoList?(request: JsonObject): boolean;
   read(request: JsonObject): Conversation;
@@ -65,17 +67,26 @@ export type Refusal =
 export interface EndpointRoute {
   /** Matched against a path without its query. A group named `model` is the model of a body that names none. */
   path: RegExp;
+  /** What the query must match too. Without that the request passes through. */
+  query?: RegExp;
   /** A `side` route takes a history and gives no reply to it, as a token count does. */
   kind: "turn" | "side";
   /** Set where the route, and not the body, says whether the reply is a stream. */
   streams?: boolean;
+  /** Set where the request may stand inside the body. */
+  wrapper?: {
+    /** The request in it. A body that gives no valid request goes on as it came. */
+    open(body: JsonObject, parse: (bytes: Uint8Array) => JsonObject): JsonObject;
+    /** The body with a view in the request's place. */
+    close(body: JsonObject, view: JsonObject): JsonObject;
+  };
 }
 
 /** Where a format is served, and how its servers are asked. */
 export interface Endpoint {
   /** Matched against a path in this order. */
   routes: EndpointRoute[];
-  /** Whether a request on any other route, such as a list of models, is meant for this provider. */
+  /** Whether a request on any other route, such as a list of models, is meant for this provider. `path` has its query. */
   recognises?(path: string, headers: Headers): boolean;
   /** The base URL and the path that a request goes to where no upstream is set. */
   defaultUpstream(path: string, headers: Headers): { base: string; path: string };

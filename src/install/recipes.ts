@@ -168,7 +168,9 @@ const pi: Recipe = {
   }),
 };
 
-export const RECIPES = { claude, codex, opencode, pi, openclaw, hermes } satisfies Record<AgentName | "hermes", Recipe>;
+export const RECIPES = { claude, codex, opencode, pi, openclaw, hermes } satisfies Partial<
+  Record<AgentName | "hermes", Recipe>
+>;
 export type Installable = keyof typeof RECIPES;
 
 export const isInstallable = (name: string): name is Installable => Object.hasOwn(RECIPES, name);

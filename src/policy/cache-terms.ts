@@ -8,6 +8,7 @@ export function profileInUse(conversation: Conversation, config: Config, observe
   const model = modelProfile(conversation.model, config, conversation.cache);
   if (config.models[conversation.model]?.cache_read_ratio !== undefined) return model;
   if (observed?.cached) return model.cacheRead < 1 ? model : { ...model, cacheRead: USUAL_CACHE.cacheRead };
+  if (conversation.unsureCache && observed?.cached === false) return { ...model, cacheRead: 1, cacheWrite: 1 };
   // Behind a gateway or a framework, something else may add the marks. There it takes a reply to show that nothing does.
   const { marks } = conversation;
   const unmarked = marks === "none" || (marks === "none seen" && observed?.cached === false);

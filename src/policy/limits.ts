@@ -45,8 +45,8 @@ export function limitsFor(options: {
   reservesOutput?: boolean;
 }): Limits {
   const { transcript, config, budgets, calibration, sizeLimits, clientThreshold } = options;
-  const { bytes = USUAL_BYTES, images = usualImages(transcript.conversation.model, budgets.contextLength) } =
-    sizeLimits ?? {};
+  const { model, mostBytes = USUAL_BYTES } = transcript.conversation;
+  const { bytes = mostBytes, images = usualImages(model, budgets.contextLength) } = sizeLimits ?? {};
   const fixed = transcript.preamble.tokens;
   const replyShare = options.reservesOutput ? REPLY_SHARE.reserved : REPLY_SHARE.usual;
   const reply = Math.min(transcript.conversation.maxOutputTokens, budgets.contextLength * replyShare);

@@ -5,9 +5,9 @@ import { PROVIDERS, type Provider } from "./providers.ts";
 const listKeys = (headers: Headers) =>
   ["authorization", "x-api-key"].flatMap((name) => headers.get(name)?.replace(/^Bearer +/i, "") || []);
 
-/** The provider that issued the request's key, where the key shows that. */
-export function findIssuer(headers: Headers): Provider | undefined {
-  const keys = listKeys(headers);
+/** The provider that issued the request's key, where the key shows that. Google takes one in the URL too. */
+export function findIssuer(headers: Headers, url?: URL): Provider | undefined {
+  const keys = [...listKeys(headers), ...(url?.searchParams.getAll("key") ?? [])];
   return PROVIDERS.find(
     ({ key, keyHeader, ownApi }) =>
       keys.some((one) => key?.test(one)) || [keyHeader, ownApi?.header].some((name) => name && headers.has(name)),

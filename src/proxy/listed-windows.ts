@@ -16,8 +16,10 @@ type LookUp = { asking: Promise<number>; window: number | null };
 /** The list of models that stands beside a model route. */
 function listBeside({ url }: ModelCall): URL {
   const list = new URL(url);
-  list.pathname = url.pathname.replace(/\/(chat\/completions|messages|responses)(\/\w+)?$/, "/models");
-  list.searchParams.delete("beta");
+  list.pathname = url.pathname
+    .replace(/\/(chat\/completions|messages|responses)(\/\w+)?$/, "/models")
+    .replace(/(?<=\/models)\/[^/]+:\w+$/, "");
+  for (const name of ["beta", "alt"]) list.searchParams.delete(name);
   return list;
 }
 

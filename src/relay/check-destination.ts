@@ -17,7 +17,7 @@ export function checkDestination(
       `this request is for ${spoken.name}'s own API, which leantail does not speak, so it was not sent on; point the client at ${spoken.name}, or pass it through with --upstream`,
     );
   // A gateway of the user's may take any provider's key. A provider that we know takes only its own.
-  const issuer = findIssuer(headers);
+  const issuer = findIssuer(headers, url);
   if (issuer && receiver && issuer !== receiver && !receiver.takesOtherKeys)
     throw new HttpError(
       400,

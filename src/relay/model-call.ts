@@ -24,7 +24,7 @@ export function createModelCall(received: Omit<ModelCall, "room" | "runJob">): M
 export const describeBody = ({ route, request }: ModelCall): BodyFormat => ({
   format: route.format,
   contentEncoding: request.headers.get("content-encoding"),
-  modelInUrl: route.model,
+  path: route.path,
 });
 
 /** Runs the job until it has all that it needs. */

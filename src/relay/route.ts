@@ -35,19 +35,30 @@ const PREFIX = new RegExp(`^/(?:r/(${RUN_ID})|installed/([a-z]+))(?:/s/([\\w-]+)
 // Gateways and subscription logins have paths of their own, so a route is known by how its path ends.
 const ROUTES = FORMATS.flatMap((format) => wireCodecFor(format).endpoint.routes.map((route) => ({ format, ...route })));
 
+/** The route of an endpoint that a path and its query match, with the model that the path names. */
+export function findEndpointRoute(pathAndQuery: string) {
+  const [pathname = ""] = pathAndQuery.split("?", 1);
+  const query = pathAndQuery.slice(pathname.length);
+  const route = ROUTES.find((one) => one.path.test(pathname) && one.query?.test(query) !== false);
+  const model = route?.path.exec(pathname)?.groups?.model;
+  return route && { ...route, model: model && unescapeQuery(model) };
+}
+
 export function matchRoute({ url, method, headers }: Pick<ClientRequest, "url" | "method" | "headers">): Route {
   const { pathname: whole, search } = new URL(url);
   const pathname = whole.replace(TOKEN_PREFIX, "");
   const [prefix = "", run, agent, session, via, openai] = PREFIX.exec(pathname) ?? [];
   // With a ChatGPT login, opencode skips any base URL that has `/v1` in it, so `/openai` stands for that.
   const rest = (openai ? "/v1" : "") + pathname.slice(prefix.length);
-  const { format, kind, streams, path } = ROUTES.find(({ path }) => path.test(rest)) ?? {};
-  const model = path?.exec(rest)?.groups?.model;
+  const { format, kind, streams, model } = findEndpointRoute(rest + search) ?? {};
   return {
-    format: format ?? FORMATS.find((name) => wireCodecFor(name).endpoint.recognises?.(rest, headers)) ?? USUAL_FORMAT,
+    format:
+      format ??
+      FORMATS.find((name) => wireCodecFor(name).endpoint.recognises?.(rest + search, headers)) ??
+      USUAL_FORMAT,
     kind: (method === "POST" && kind) || "other",
     path: rest + search,
-    model: model && unescapeQuery(model),
+    model,
     streams,
     run,
     agent,

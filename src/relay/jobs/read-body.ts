@@ -2,22 +2,32 @@ import type { Engine } from "../../engine/engine.ts";
 import type { Format } from "../../formats/index.ts";
 import type { JsonObject } from "../../util/json.ts";
 import { joinPieces } from "../../util/json-pieces.ts";
+import { findEndpointRoute } from "../route.ts";
 
 /** What it takes to read a client's body. */
 export interface BodyFormat {
   format: Format;
   contentEncoding: string | null;
-  /** The model that the URL names. */
-  modelInUrl?: string;
+  /** The path of the route that it came by. */
+  path?: string;
 }
 
-/** A client's body as the engine takes it, which is with its model, and the way back from a view to a body. */
+/** A client's body as the engine takes it, which is unwrapped and with its model, and the way back from a view to a body. */
 export function readBody(
   { reader }: Engine,
-  { format, modelInUrl }: BodyFormat,
+  { format, path = "" }: BodyFormat,
   bytes: Uint8Array,
 ): { request: JsonObject; toBody(view: JsonObject): Uint8Array } {
-  const sent = reader.parseBody(format, bytes);
-  if (sent.model || !modelInUrl) return { request: sent, toBody: joinPieces };
-  return { request: { ...sent, model: modelInUrl }, toBody: (view) => joinPieces({ ...view, model: sent.model }) };
+  const { wrapper, model } = findEndpointRoute(path) ?? {};
+  const parse = (source: Uint8Array) => reader.parseBody(format, source);
+  const body = parse(bytes);
+  const sent = wrapper ? wrapper.open(body, parse) : body;
+  const request = sent.model || !model ? sent : { ...sent, model };
+  return {
+    request,
+    toBody(view) {
+      const asSent = { ...view, model: sent.model };
+      return joinPieces(wrapper ? wrapper.close(body, asSent) : asSent);
+    },
+  };
 }

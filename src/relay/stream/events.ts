@@ -20,6 +20,8 @@ export interface Piece {
 export function parseEvent(raw: string): StreamEvent {
   let data: string | undefined;
   createParser({ onEvent: (event) => (data = event.data) }).feed(`${raw}\n\n`);
+  // Gemini ends a stream that has failed with bare JSON.
+  data ??= raw.trimStart().startsWith("{") ? raw : undefined;
   const json = data?.trimStart().startsWith("{") ? tryParse(data) : undefined;
   return { raw, data, json: isObject(json) ? json : undefined };
 }
