@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { parseConfig } from "../config/parse-config.ts";
 import type { Config } from "../config/schema.ts";
-import { readLogFile } from "../logs/read-log.ts";
+import { readLogFile, withoutRepeats } from "../logs/read-log.ts";
 import { type Recording, withModel } from "../logs/recording.ts";
 import { errorMessage } from "../util/errors.ts";
 import { tell, withProgress } from "./output.ts";
@@ -19,7 +19,7 @@ export async function forEachLog<Result>(
   work: (recording: Recording, step: () => void) => Promise<Result>,
 ): Promise<({ file: string; format: string } & Result)[]> {
   const results = [];
-  for (const [index, file] of files.entries()) {
+  for (const [index, file] of withoutRepeats(files).entries()) {
     try {
       for (const log of readLogFile(file, warn)) {
         const label = `${index + 1}/${files.length} ${basename(file)}`;

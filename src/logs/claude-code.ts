@@ -65,4 +65,9 @@ export const claudeCode: LogReader = {
     const fields = own.some(cachesForAnHour) ? { cache_control: { type: "ephemeral", ttl: "1h" } } : {};
     return recordEvents(withoutRewound(own).flatMap(toLogEvents), fields);
   },
+  readOrigin(records) {
+    const id = asString(records.findLast(({ sessionId }) => sessionId)?.sessionId);
+    // Nothing marks a session that was started with --fork-session.
+    return { id, mayBeFork: Boolean(id), folder: asString(records.find(({ cwd }) => cwd)?.cwd) };
+  },
 };

@@ -1,4 +1,5 @@
-import { asNumber, asObject, asString, type JsonObject } from "../util/json.ts";
+import { hashText } from "../transcript/hash.ts";
+import { asNumber, asObject, asString, isObject, type JsonObject, stableStringify } from "../util/json.ts";
 import { type LogReader, parseTime, type Recording } from "./recording.ts";
 
 const isCall = (item: unknown) => asString(asObject(item).type).endsWith("_call");
@@ -12,6 +13,7 @@ function read(records: JsonObject[]): Recording {
   let calls: Recording["calls"] = [];
   /** The index in `items` of each message that the user typed. */
   const prompts: number[] = [];
+  const callIds = new Set<unknown>();
   let model = "";
   let used = 0;
   /**
@@ -30,6 +32,12 @@ function read(records: JsonObject[]): Recording {
         calls.push({ at: times.at(-1) ?? at, model, length: items.length, promptTokens: nextPromptTokens ?? 0 });
         nextPromptTokens &&= 0;
       }
+      // A fork stamps its copies with its own time, so a call is known by what it ended with.
+      const call = isReply(payload) && calls.at(-1);
+      if (call) call.id = asString(payload.call_id) || hashText(stableStringify(payload.content));
+      if (isCall(payload)) callIds.add(payload.call_id);
+      // Its call was on a damaged line, and a provider refuses a result without one.
+      else if (asString(payload.type).endsWith("_call_output") && !callIds.has(payload.call_id)) continue;
       items.push(payload);
       times.push(at);
     } else if (payload.type === "user_message") {
@@ -63,4 +71,17 @@ function read(records: JsonObject[]): Recording {
   };
 }
 
-export const codex: LogReader = { matches: ([first]) => first?.type === "session_meta", read };
+export const codex: LogReader = {
+  // The header may have been on a damaged line.
+  matches: ([first]) =>
+    first?.type === "session_meta" ||
+    (isObject(first?.payload) && /^(turn_context|response_item|event_msg)$/.test(asString(first.type))),
+  read,
+  readOrigin(records) {
+    const [own, ...copied] = records
+      .filter(({ type }) => type === "session_meta")
+      .map(({ payload }) => asObject(payload));
+    const mayBeFork = Boolean(own?.forked_from_id) || copied.some(({ id }) => id !== own?.id);
+    return { mayBeFork, folder: asString(own?.cwd) };
+  },
+};

@@ -2,7 +2,7 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import Sqlite from "better-sqlite3";
 import { asNumber, asObject, asString, type JsonObject, tryParse } from "../util/json.ts";
 import { LIMITS } from "../util/limits.ts";
-import { groupBy } from "../util/lists.ts";
+import { groupBy, lastOfEach } from "../util/lists.ts";
 import { unzstd } from "../util/zstd.ts";
 import { groupIntoChains } from "./hermes.ts";
 
@@ -16,15 +16,27 @@ interface Schema {
   records(query: Query, session: string): JsonObject[];
 }
 
+const parseDataColumn = ({ data }: JsonObject) => tryParse(asString(data));
+const toOpencodeSession = ({ id, time_updated }: JsonObject) => ({ session: asString(id), at: asNumber(time_updated) });
+
+const opencode2: Schema = {
+  tables: ["session_v2", "session_message"],
+  sessions: (query) =>
+    query("SELECT * FROM session_v2 WHERE id IN (SELECT session_id FROM session_message)").map(toOpencodeSession),
+  records: (query, session) => [
+    {
+      session_v2: query("SELECT * FROM session_v2 WHERE id = ?", session)[0],
+      session_message: query("SELECT type, data FROM session_message WHERE session_id = ? ORDER BY seq", session).map(
+        (row) => ({ ...asObject(parseDataColumn(row)), type: row.type }),
+      ),
+    },
+  ],
+};
+
 const opencode: Schema = {
   tables: ["session", "message", "part"],
-  sessions: (query) =>
-    query("SELECT * FROM session").map(({ id, time_updated }) => ({
-      session: asString(id),
-      at: asNumber(time_updated),
-    })),
+  sessions: (query) => query("SELECT * FROM session").map(toOpencodeSession),
   records(query, session) {
-    const parseDataColumn = ({ data }: JsonObject) => tryParse(asString(data));
     const parts = groupBy(
       query(
         "SELECT message_id, data FROM part WHERE message_id IN (SELECT id FROM message WHERE session_id = ?) ORDER BY id",
@@ -35,7 +47,7 @@ const opencode: Schema = {
     const messages = query("SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id", session);
     return [
       {
-        info: {},
+        info: query("SELECT * FROM session WHERE id = ?", session)[0] ?? {},
         messages: messages.map((row) => ({
           info: parseDataColumn(row),
           parts: parts.get(row.id)?.map(parseDataColumn) ?? [],
@@ -76,6 +88,9 @@ const openclaw: Schema = {
     ),
 };
 
+/** An upgraded opencode keeps its old tables beside the new. A session is read from the last here that has it. */
+const SCHEMAS = [opencode, opencode2, hermes, openclaw];
+
 export function isDatabase(file: string): boolean {
   // A pipe is never taken for a database: reading its header here would use up bytes that the log reader needs.
   if (!statSync(file).isFile()) return false;
@@ -89,21 +104,30 @@ export function isDatabase(file: string): boolean {
   return head.toString() === "SQLite format 3\0";
 }
 
-function readOnly<T>(file: string, work: (schema: Schema, query: Query) => T): T {
+function readOnly<T>(file: string, work: (schemas: Schema[], query: Query) => T): T {
   const db = new Sqlite(file, { readonly: true });
   try {
     const query: Query = (sql, ...values) => db.prepare(sql).all(...values) as JsonObject[];
     const names = query("SELECT name FROM sqlite_schema").map(({ name }) => name);
-    const schema = [opencode, hermes, openclaw].find(({ tables }) => tables.every((table) => names.includes(table)));
-    if (!schema) throw new Error("it is a database, but not that of opencode, Hermes or OpenClaw");
-    return db.transaction(() => work(schema, query))();
+    const schemas = SCHEMAS.filter(({ tables }) => tables.every((table) => names.includes(table)));
+    if (!schemas.length) throw new Error("it is a database, but not that of opencode, Hermes or OpenClaw");
+    return db.transaction(() => work(schemas, query))();
   } finally {
     db.close();
   }
 }
 
 export const sessionsInDatabase = (file: string): { session: string; at: number }[] =>
-  readOnly(file, (schema, query) => schema.sessions(query));
+  readOnly(file, (schemas, query) =>
+    lastOfEach(
+      schemas.flatMap((schema) => schema.sessions(query)),
+      ({ session }) => session,
+    ),
+  );
 
 export const recordsInDatabase = (file: string, session: string): JsonObject[] =>
-  readOnly(file, (schema, query) => schema.records(query, session));
+  readOnly(file, (schemas, query) => {
+    const holds = (schema: Schema) =>
+      schemas.length === 1 || schema.sessions(query).some((one) => one.session === session);
+    return schemas.findLast(holds)?.records(query, session) ?? [];
+  });

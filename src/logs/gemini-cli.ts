@@ -106,6 +106,7 @@ function patched(message: JsonObject, change: JsonObject): JsonObject {
 }
 
 export const geminiCli: LogReader = {
-  matches: ([first = {}]) => "projectHash" in first,
+  // The header may have been on a damaged line.
+  matches: (records) => "projectHash" in (records[0] ?? {}) || records.some(({ type }) => type === "gemini"),
   read: (records) => recordEvents(rebuildMessages(records).flatMap(toLogEvents)),
 };

@@ -96,6 +96,6 @@ export const hermesExport: LogReader = {
 
 /** An older transcript: one message on each line. */
 export const hermesTranscript: LogReader = {
-  matches: ([first]) => /^(session_meta|system|user)$/.test(asString(first?.role)),
+  matches: ([first]) => /^(session_meta|system|user|assistant)$/.test(asString(first?.role)),
   read: (messages) => readChain([{ model: messages.find(({ model }) => model)?.model, messages }]),
 };

@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import { globSync } from "tinyglobby";
+import { errorMessage } from "../util/errors.ts";
 import { asString, type JsonObject } from "../util/json.ts";
 import { readRecords } from "./read-records.ts";
 
@@ -10,11 +11,22 @@ export const isStorageSession = (file: string): boolean =>
 
 /** The record that `opencode export` would write. */
 export function recordsInStorage(file: string, warn: (message: string) => void): JsonObject[] {
+  const readOrSkip = (one: string) => {
+    try {
+      return readRecords(one, warn);
+    } catch (error) {
+      warn(`${one} is left out: ${errorMessage(error)}`);
+      return [];
+    }
+  };
   const all = (kind: string, owner: string) =>
     globSync("*.json", { cwd: join(file, "../../..", kind, basename(owner, ".json")), absolute: true })
       .sort()
-      .flatMap((one) => readRecords(one, warn));
+      .flatMap(readOrSkip);
   return [
-    { info: {}, messages: all("message", file).map((info) => ({ info, parts: all("part", asString(info.id)) })) },
+    {
+      info: readOrSkip(file)[0] ?? {},
+      messages: all("message", file).map((info) => ({ info, parts: all("part", asString(info.id)) })),
+    },
   ];
 }

@@ -1,7 +1,7 @@
 import { mediaAt } from "../formats/shared/content.ts";
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../util/json.ts";
 import { type LogEvent, mediaBlocks, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
-import type { LogReader } from "./recording.ts";
+import type { LogReader, Origin } from "./recording.ts";
 
 function toBlocks(part: JsonObject): JsonObject[] {
   if (part.type === "text") return part.ignored ? [] : [textBlock(part.text)];
@@ -24,6 +24,11 @@ function toResultEvents({ type, callID, state }: JsonObject): LogEvent[] {
   ];
 }
 
+export function readPromptTokens(tokens: unknown): number {
+  const { input, cache } = asObject(tokens);
+  return asNumber(input) + asNumber(asObject(cache).read) + asNumber(asObject(cache).write);
+}
+
 function toLogEvents(message: JsonObject, id: number): LogEvent[] {
   const { role, summary, time, modelID, tokens } = asObject(message.info);
   const at = asNumber(asObject(time).created);
@@ -32,8 +37,7 @@ function toLogEvents(message: JsonObject, id: number): LogEvent[] {
   if (role === "user") return [{ kind: "said", at, blocks }];
   if (summary === true) return [{ kind: "compaction" }];
   if (!parts.length) return [];
-  const { input, cache } = asObject(tokens);
-  const promptTokens = asNumber(input) + asNumber(asObject(cache).read) + asNumber(asObject(cache).write);
+  const promptTokens = readPromptTokens(tokens);
   return [{ kind: "reply", at, blocks, id, model: asString(modelID), promptTokens }, ...parts.flatMap(toResultEvents)];
 }
 
@@ -44,4 +48,11 @@ export const opencode: LogReader = {
       ? !first.trajectory_format
       : asObjects(first.messages).some(({ info, parts }) => info && parts)),
   read: ([first]) => recordEvents(asObjects(first?.messages).flatMap(toLogEvents)),
+  readOrigin: ([first]) => readSessionRow(asObject(first?.info)),
 };
+
+/** Before version 2, only its title shows that a session is a fork. */
+export const readSessionRow = ({ fork_session_id, title, directory }: JsonObject): Origin => ({
+  mayBeFork: Boolean(fork_session_id) || /\(fork #\d+\)$/.test(asString(title)),
+  folder: asString(directory),
+});

@@ -1,6 +1,6 @@
 import { toBlocks } from "../formats/shared/content.ts";
-import { asNumber, asObject, asObjects, asString, type JsonObject } from "../util/json.ts";
-import { type LogEvent, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
+import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../util/json.ts";
+import { type LogEvent, noticeEvent, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
 import { type LogReader, parseTime } from "./recording.ts";
 
 function blocksIn(content: unknown): JsonObject[] {
@@ -18,10 +18,6 @@ function toLogEvents(record: JsonObject, index: number): LogEvent[] {
   const at = parseTime(record.timestamp);
   const message = asObject(record.message);
   const blocks = blocksIn(message.content ?? record.content ?? record.summary);
-  // Text that the user did not type is wrapped in a tag, so that a summary does not quote it as the user's words.
-  const notice = (tag: string, text: string): LogEvent[] => [
-    { kind: "said", at, blocks: [textBlock(`<${tag}>\n${text}\n</${tag}>`)] },
-  ];
   switch (record.type === "message" ? message.role : record.type) {
     case "compaction":
       return [{ kind: "compaction" }];
@@ -34,10 +30,10 @@ function toLogEvents(record: JsonObject, index: number): LogEvent[] {
     case "bashExecution":
       return message.excludeFromContext
         ? []
-        : notice("user_shell_command", `$ ${asString(message.command)}\n${asString(message.output)}`);
+        : [noticeEvent(at, "user_shell_command", `$ ${asString(message.command)}\n${asString(message.output)}`)];
     case "branch_summary":
     case "custom_message":
-      return notice("host-notification", blocks.map(({ text }) => asString(text)).join("\n"));
+      return [noticeEvent(at, "host-notification", blocks.map(({ text }) => asString(text)).join("\n"))];
     case "assistant": {
       // OpenClaw notes what it has sent to a chat in this form, though no model was called.
       if (message.provider === "openclaw") return [];
@@ -53,17 +49,25 @@ function toLogEvents(record: JsonObject, index: number): LogEvent[] {
 /** From version 2 the entries form a tree, and the session is the branch that ends at the last one. */
 function liveBranch(entries: JsonObject[]): JsonObject[] {
   const byId = new Map(entries.map((entry) => [entry.id, entry]));
-  // An entry that names no parent follows the one before it. Only one whose parent is null starts anew.
+  // An entry whose parent is not named, or was on a damaged line, follows the one before it. A null parent starts anew.
   const before = new Map(entries.map((entry, index) => [entry, entries[index - 1]]));
-  const parentOf = (entry: JsonObject) => ("parentId" in entry ? byId.get(entry.parentId) : before.get(entry));
+  const parentOf = (entry: JsonObject) =>
+    entry.parentId === null ? undefined : (entry.parentId && byId.get(entry.parentId)) || before.get(entry);
   const branch = new Set<JsonObject>();
   for (let entry = entries.at(-1); entry && !branch.has(entry); entry = parentOf(entry)) branch.add(entry);
   return [...branch].reverse();
 }
 
 export const pi: LogReader = {
-  matches: ([first]) => first?.type === "session",
-  read: (records) => recordEvents(liveBranch(records.slice(1)).flatMap(toLogEvents)),
+  // The header may have been on a damaged line.
+  matches: ([first]) =>
+    /^(session|model_change|thinking_level_change)$/.test(asString(first?.type)) ||
+    (first?.type === "message" && isObject(first.message)),
+  read: (records) => recordEvents(liveBranch(records.filter(({ type }) => type !== "session")).flatMap(toLogEvents)),
+  readOrigin: ([header = {}]) => ({
+    mayBeFork: Boolean(header.parentSession ?? header.branchedFrom),
+    folder: asString(header.cwd),
+  }),
 };
 
 const isOpenClaws = ({ customType, message }: JsonObject) =>

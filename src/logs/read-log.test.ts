@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { DATABASES, HERMES_SESSIONS, jsonl, LOGS } from "../../test/support/logs.ts";
+import { addOpencode2, DATABASES, HERMES_SESSIONS, jsonl, LOGS } from "../../test/support/logs.ts";
 import { scratchFile, scratchFolder } from "../../test/support/scratch-home.ts";
 import { WIRES } from "../../test/support/wires.ts";
 import { stringifyExact } from "../util/exact-json.ts";
@@ -71,11 +71,49 @@ test("an older Hermes transcript has one message on each line", () => {
   expect(log).toMatchObject({ format: "hermes", toolCalls: 2, calls: [{ model: "m" }] });
 });
 
-test("an unfinished last line is left out with a warning, and a broken line before it is named", () => {
+test("damaged lines are left out, and named by their numbers", () => {
   const warnings = [];
   expect(load(`${LOGS.pi}{"type":"mess`, warnings)).toEqual(load(LOGS.pi));
-  expect(warnings).toEqual([expect.stringContaining("last line is unfinished")]);
-  expect(() => load(LOGS.pi.replace("\n", "\n{oops\n"))).toThrow("line 2 is not valid JSON");
+  expect(load(LOGS.pi.replace("\n", "\n{oops\n"), warnings)).toEqual(load(LOGS.pi));
+  expect(load(`\0\0\0\n\n${LOGS.pi.replace("\n", '\n{"a":"b{"c":1}\n')}`, warnings)).toEqual(load(LOGS.pi));
+  expect(warnings).toEqual([
+    expect.stringContaining("last line is unfinished (line 8)"),
+    expect.stringContaining("line 2 is not valid JSON"),
+    expect.stringContaining("lines 1, 4 are not valid JSON"),
+  ]);
+});
+
+test.each(["claude-code", "codex", "pi", "gemini-cli"])(
+  "a torn line of a %s log costs one call at most, wherever it is",
+  (format) => {
+    const lines = LOGS[format].trimEnd().split("\n");
+    for (const [index, line] of lines.entries()) {
+      const warnings = [];
+      const log = load(lines.with(index, line.slice(0, line.length / 2)).join("\n"), warnings);
+      expect([log.format, warnings]).toEqual([format, [expect.stringContaining(`line ${index + 1}`)]]);
+      expect(log.calls.length).toBeGreaterThanOrEqual(1);
+    }
+  },
+);
+
+test("a pi entry whose parent was on a damaged line follows the one before it", () => {
+  const said = (id, parentId) => ({ type: "message", id, parentId, message: { role: "user", content: id } });
+  const { items } = load(`${jsonl({ type: "session" }, said("a", null))}{"id":"b\n${jsonl(said("c", "b"))}`);
+  expect(items[0].content.map(({ text }) => text)).toEqual(["a", "c"]);
+});
+
+test("opencode 2's tables give a valid history, and a session that an upgrade copied is read once", () => {
+  const file = scratchFile();
+  DATABASES.opencode(file);
+  addOpencode2(file, ["ses_1", "ses_2"]);
+  const logs = readLogFile(file, () => {});
+  expect(logs).toHaveLength(2);
+  for (const log of logs) {
+    expect(log).toMatchObject({ format: "opencode", toolCalls: 2, hostCompactions: 1, origin: { folder: "/app" } });
+    expect(log.calls).toMatchObject([1000, 1200].map((promptTokens) => ({ model: "m", promptTokens })));
+    expect(JSON.stringify(log.items)).toMatch(/Fix it.*alpha.*image\/png.*beta.*is_error.*\$ ls\\ngamma.*Done/);
+    WIRES.anthropic.check(buildRequest(log, log.calls[1]));
+  }
 });
 
 test("a pi tree follows the branch that ends at its last entry", () => {

@@ -1,7 +1,8 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage, LeantailError } from "../util/errors.ts";
 import type { JsonObject } from "../util/json.ts";
+import { groupBy } from "../util/lists.ts";
 import { claudeCode } from "./claude-code.ts";
 import { codex } from "./codex.ts";
 import { isDatabase, recordsInDatabase, sessionsInDatabase } from "./databases.ts";
@@ -9,10 +10,11 @@ import { geminiCli } from "./gemini-cli.ts";
 import { hermesExport, hermesTranscript } from "./hermes.ts";
 import { miniSweAgent } from "./mini-swe-agent.ts";
 import { opencode } from "./opencode.ts";
+import { opencode2 } from "./opencode-2.ts";
 import { isStorageSession, recordsInStorage } from "./opencode-storage.ts";
 import { openclaw, pi } from "./pi.ts";
 import { readRecords } from "./read-records.ts";
-import { type LogReader, type Recording, withSoundCounts } from "./recording.ts";
+import { type LogReader, type Origin, type Recording, withSoundCounts } from "./recording.ts";
 import { savedRequest } from "./saved-request.ts";
 import { sweAgent } from "./swe-agent.ts";
 
@@ -26,6 +28,7 @@ const READERS: [format: string, LogReader][] = [
   ["swe-agent", sweAgent],
   ["claude-code", claudeCode],
   ["opencode", opencode],
+  ["opencode", opencode2],
   ["hermes", hermesExport],
   ["hermes", hermesTranscript],
   ["anthropic", savedRequest("anthropic")],
@@ -43,6 +46,7 @@ export interface LogSource {
 
 export interface Log extends Recording {
   format: string;
+  origin: Origin;
 }
 
 export function cannotRead({ file, session }: Omit<LogSource, "at">, cause: unknown): LeantailError {
@@ -77,20 +81,32 @@ export function sourcesOrSkip(file: string, skip: (why: string) => void): LogSou
   }
 }
 
+/** A file that is named twice, under any path, counts once. */
+export function withoutRepeats(files: string[]): string[] {
+  const identify = (file: string) => {
+    const stats = existsSync(file) ? statSync(file, { bigint: true }) : undefined;
+    return stats?.ino ? `${stats.dev} ${stats.ino}` : file;
+  };
+  return Array.from(groupBy(files, identify).values(), ([first = ""]) => first);
+}
+
 export function loadRecords({ file, session }: LogSource, warn: (message: string) => void): JsonObject[] {
   if (session !== undefined) return recordsInDatabase(file, session);
   return isStorageSession(file) ? recordsInStorage(file, warn) : readRecords(file, warn);
 }
 
-/**
- * The sessions in a log or a saved request, except those with no messages. The format is detected from the content, not
- * from the file's name.
- */
+/** A format is detected from the content, not from the file's name. */
+export function identifyLog(records: JsonObject[]): { format: string; reader: LogReader } | undefined {
+  const found = READERS.find(([, { matches }]) => matches(records));
+  return found && { format: found[0], reader: found[1] };
+}
+
+/** The sessions in a log or a saved request, except those with no messages. */
 export function parseLogs(records: JsonObject[]): Log[] {
-  const [format, reader] = READERS.find(([, { matches }]) => matches(records)) ?? [];
+  const { format, reader } = identifyLog(records) ?? {};
   if (!format || !reader) throw new Error("it is neither a saved request nor a log of an agent that leantail knows");
   return (reader.split?.(records) ?? [records])
-    .map((own) => ({ format, ...withSoundCounts(reader.read(own)) }))
+    .map((own) => ({ format, origin: reader.readOrigin?.(own) ?? {}, ...withSoundCounts(reader.read(own)) }))
     .filter(({ items }) => items.length);
 }
 

@@ -2,9 +2,12 @@ import { readFileSync, statSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { errorMessage } from "../util/errors.ts";
 import { parseExact } from "../util/exact-json.ts";
-import { asObjects, isObject, type JsonObject, tryParse } from "../util/json.ts";
-import { checkJson, LIMITS, LimitError, refusePast } from "../util/limits.ts";
+import { asObjects, isObject, type JsonObject } from "../util/json.ts";
+import { checkJson, LIMITS, refusePast } from "../util/limits.ts";
+import { formatCount } from "../util/text.ts";
 import { unzstd, ZSTD_MAGIC } from "../util/zstd.ts";
+
+const MOST_LINES_NAMED = 10;
 
 function unpacked(bytes: Buffer): Buffer {
   if (bytes[0] === 0x1f && bytes[1] === 0x8b) return gunzipSync(bytes, { maxOutputLength: LIMITS.file.most });
@@ -14,39 +17,56 @@ function unpacked(bytes: Buffer): Buffer {
   return Buffer.concat(chunks);
 }
 
-/** The records of a JSON or JSONL file, which may be packed with gzip or zstd. */
+/** The records of a JSON or JSONL file, which may be packed with gzip or zstd. A damaged line is left out, with a warning. */
 export function readRecords(file: string, warn: (message: string) => void): JsonObject[] {
   refusePast(LIMITS.file, statSync(file).size);
   const source = new TextDecoder().decode(unpacked(readFileSync(file))).trimEnd();
   if (!source) throw new Error("the file is empty");
   const lines = source.split(/\r\n?|\n/);
-  const first = lines.findIndex((line) => line.trim());
-  const isJsonLines = first < lines.length - 1 && isObject(tryParse(lines[first] ?? ""));
-  const parse = (some: string[]) =>
-    asObjects(
-      isJsonLines
-        ? some.map((line, index) => (line.trim() ? parseOrThrow(line, `line ${index + 1}`) : undefined))
-        : [parseOrThrow(some.join("\n"), "it")],
-    );
-  try {
-    return parse(lines);
-  } catch (error) {
-    // An agent that is still running may be halfway through a line.
-    const rest = lines.slice(0, -1);
-    if (error instanceof LimitError || !(isJsonLines || isObject(tryParse(rest.join("\n"))))) throw error;
-    const records = parse(rest);
-    warn(`${file}: its last line is unfinished, and is left out`);
-    return records;
+  const filled = lines.flatMap((text, index) => (text.trim() ? [{ text, number: index + 1 }] : []));
+  if (isJsonLines(filled.map(({ text }) => text.trim()))) {
+    const parsed = filled.map(({ text, number }) => ({ number, value: parse(text) }));
+    const damaged = parsed.filter(({ value }) => value instanceof SyntaxError);
+    const numbers = damaged.map(({ number }) => number);
+    if (damaged.length) warn(`${file}: ${describeDamage(numbers, lines.length)}`);
+    return asObjects(parsed.map(({ value }) => (value instanceof SyntaxError ? undefined : value)));
   }
+  const whole = parse(source);
+  if (!(whole instanceof SyntaxError)) return asObjects([whole]);
+  const rest = parse(lines.slice(0, -1).join("\n"));
+  if (rest instanceof SyntaxError || !isObject(rest)) throw notJson(whole);
+  warn(`${file}: ${describeDamage([lines.length], lines.length)}`);
+  return [rest];
 }
 
-function parseOrThrow(source: string, what: string): unknown {
+/** Whether most lines look like records. In a JSON document few do, and the first only opens it. */
+function isJsonLines(lines: string[]): boolean {
+  const records = lines.filter((line) => line.startsWith("{") && line.endsWith("}"));
+  return lines.length > 1 && !/^[{[]$/.test(lines[0] ?? "") && records.length >= lines.length / 2;
+}
+
+/** The value, or the parser's error. It throws only for JSON that is past a limit. */
+function parse(source: string): unknown {
   checkJson(source);
   try {
     return parseExact(source);
   } catch (error) {
-    // Only the position is taken from the parser's message: the rest quotes the file, which may hold secrets.
-    const place = /position \d+/.exec(errorMessage(error))?.[0];
-    throw new Error(`${what} is not valid JSON${place ? ` (at ${place})` : ""}`, { cause: error });
+    if (error instanceof SyntaxError) return error;
+    throw error;
   }
+}
+
+function describeDamage(numbers: number[], lastLine: number): string {
+  const [first] = numbers;
+  // An agent that is still running may be halfway through a line.
+  if (first === lastLine) return `its last line is unfinished (line ${first}), and is left out`;
+  if (numbers.length === 1) return `line ${first} is not valid JSON, and is left out`;
+  const more = numbers.length > MOST_LINES_NAMED ? ` and ${formatCount(numbers.length - MOST_LINES_NAMED)} more` : "";
+  return `lines ${numbers.slice(0, MOST_LINES_NAMED).join(", ")}${more} are not valid JSON, and are left out`;
+}
+
+function notJson(cause: SyntaxError): Error {
+  // Only the position is taken from the parser's message: the rest quotes the file, which may hold secrets.
+  const place = /position \d+/.exec(errorMessage(cause))?.[0];
+  return new Error(`it is not valid JSON${place ? ` (at ${place})` : ""}`, { cause });
 }

@@ -21,6 +21,13 @@ export const thinkingBlock = (text: unknown, signature?: unknown): JsonObject =>
   signature: asString(signature),
 });
 
+/** Text that the user did not type is wrapped in a tag, so that a summary does not quote it as the user's words. */
+export const noticeEvent = (at: number, tag: "user_shell_command" | "host-notification", text: string): LogEvent => ({
+  kind: "said",
+  at,
+  blocks: [textBlock(`<${tag}>\n${text}\n</${tag}>`)],
+});
+
 /** A block for an image or a PDF, and none for other media. */
 export function mediaBlocks({ text, mediaType, binary }: Media): JsonObject[] {
   if (!binary || !/^image\/|\/pdf$/.test(mediaType)) return [];
@@ -68,7 +75,9 @@ export function recordEvents(events: LogEvent[], fields: JsonObject = {}): Recor
     clock ||= first.at;
     add("user", pending.splice(0));
     const promptTokens = Math.max(...parts.map((part) => part.promptTokens));
-    recording.calls.push({ at: clock, model: first.model, length: recording.items.length, promptTokens });
+    // A fork's copy of a reply keeps its time and its usage, but may get a new id.
+    const id = first.at ? `${first.at} ${promptTokens}` : undefined;
+    recording.calls.push({ at: clock, model: first.model, length: recording.items.length, promptTokens, id });
     clock = Math.max(clock, first.at);
     const blocks = parts.flatMap((part) => part.blocks);
     add("assistant", blocks);

@@ -9,6 +9,18 @@ export interface RecordedCall {
   length: number;
   /** The size of its prompt as the provider reported it, or 0 where the log does not say. */
   promptTokens: number;
+  /** Stays the same in the copy of this call that a fork's log holds. */
+  id?: string;
+}
+
+/** Where a session came from, as far as its log says. */
+export interface Origin {
+  /** The agent's own id for it. */
+  id?: string;
+  /** It may open with a copy of another session's history. */
+  mayBeFork?: boolean;
+  /** The folder that the agent worked in. */
+  folder?: string;
 }
 
 /** A session as one unbroken history. The agent's own compactions are left out, and only counted. */
@@ -27,9 +39,12 @@ export interface Recording {
 /** One kind of log. A JSON document is one record, and a JSONL file has one for each line. */
 export interface LogReader {
   matches(records: JsonObject[]): boolean;
+  /** It reads a request's body, which leantail writes too. */
+  isSavedRequest?: boolean;
   /** Splits a file's records by session. Only a format whose files can hold several sessions needs this. */
   split?(records: JsonObject[]): JsonObject[][];
   read(records: JsonObject[]): Recording;
+  readOrigin?(records: JsonObject[]): Origin;
 }
 
 /** The request that carries the first `length` items. By default it is the whole history, for the last model used. */

@@ -40,6 +40,7 @@ function read(wire: Format, request: JsonObject): Recording {
 
 /** Reads a saved request body as a log. Each assistant reply in its history counts as one model call. */
 export const savedRequest = (wire: Format): LogReader => ({
+  isSavedRequest: true,
   matches: (records) => records.length === 1 && detectFormat(records[0]) === wire,
   read: ([request = {}]) => read(wire, request),
 });

@@ -230,3 +230,33 @@ export const DATABASES = {
     });
   },
 };
+
+/** Adds the tables of opencode 2 to a database, with the same short session under each of these ids. */
+export function addOpencode2(file, ids) {
+  const tool = (id, state) => ({ type: "tool", id, name: "bash", state: { input: {}, ...state } });
+  const reply = (input, content) => ({
+    type: "assistant",
+    model: { id: "m" },
+    tokens: { input, cache: { read: 900 } },
+    content,
+  });
+  const image = { type: "file", uri: "data:image/png;base64,AAAA", mime: "image/png" };
+  const messages = [
+    { type: "user", text: "Fix it" },
+    reply(100, [
+      tool("a", { status: "completed", content: [text("alpha"), image] }),
+      tool("b", { status: "error", error: { message: "beta" } }),
+    ]),
+    { type: "shell", command: "ls", output: { output: "gamma" } },
+    { type: "compaction", status: "failed" },
+    { type: "compaction", status: "completed", summary: "left out" },
+    reply(300, [text("Done")]),
+    { type: "idle" },
+  ];
+  database(file, {
+    session_v2: ids.map((id) => ({ id, directory: "/app", time_updated: 2 })),
+    session_message: ids.flatMap((session_id) =>
+      messages.map(({ type, ...data }, seq) => ({ session_id, type, seq, data: JSON.stringify(data) })).reverse(),
+    ),
+  });
+}

@@ -56,8 +56,14 @@ export function addImport(program: Command): void {
 function* dumpsIn(sources: LogSource[]): Generator<SessionDump> {
   for (const source of sources) {
     yield* reading(source, () => {
-      const records = loadRecords(source, warn);
-      if (isExport(records)) return readJsonl(records);
+      const damage: string[] = [];
+      const records = loadRecords(source, (message) => damage.push(message));
+      if (isExport(records)) {
+        const dumps = readJsonl(records);
+        if (damage.length) throw new Error("some of its lines are damaged, and an export is only taken whole");
+        return dumps;
+      }
+      damage.forEach(warn);
       return parseLogs(records).map((log) => {
         const dump = dumpOfRequest({ format: log.wire, request: buildRequest(log), times: log.times });
         if (!log.times.length && dump.originals.some(({ text }) => PLACEHOLDER_OR_SUMMARY.test(text)))
