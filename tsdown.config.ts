@@ -1,8 +1,11 @@
 import { readFileSync } from "node:fs";
 import { defineConfig } from "tsdown";
 
-// The page carries these two libraries, so it carries their licences.
-const licences = ["preact", "uplot"].map((name) => `${name}\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`);
+// The page carries these libraries, so it carries their licences.
+const BUNDLED = { preact: "LICENSE", stemmer: "license", uplot: "LICENSE" };
+const licences = Object.entries(BUNDLED).map(
+  ([name, file]) => `${name}\n${readFileSync(`node_modules/${name}/${file}`, "utf8")}`,
+);
 
 export default defineConfig([
   {
@@ -15,6 +18,7 @@ export default defineConfig([
       "pi-extension": "src/agents/pi-extension.ts",
       "proxy-worker": "src/proxy/workers/worker.ts",
       "opencode-plugin": "src/agents/opencode-plugin.ts",
+      "aws-identity": "src/aws/identity-worker.ts",
       hermes: "src/hermes/main.ts",
       hook: "src/hooks/main.ts",
       service: "src/service/main.ts",
@@ -33,7 +37,7 @@ export default defineConfig([
     format: "iife",
     minify: true,
     dts: false,
-    deps: { onlyBundle: ["preact", "uplot"] },
+    deps: { onlyBundle: Object.keys(BUNDLED) },
     banner: `/*! ${licences.join("\n")} */`,
     copy: ["src/dashboard/ui/style.css", "node_modules/uplot/dist/uPlot.min.css"],
   },
