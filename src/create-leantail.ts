@@ -31,8 +31,8 @@ export interface Leantail {
   assemble<Request extends object>(options: AssembleOptions<Request>): Promise<View<Request>>;
   /** A view that is compacted now. Later calls inherit it. */
   compress<Request extends object>(options: CompressOptions<Request>): Promise<View<Request>>;
-  /** Records the usage that the provider reported for a view, and calibrates later sizes by it. */
-  observe(view: View<object>, reply: { usage: object | null | undefined }): Promise<void>;
+  /** Records the usage that the provider reported for a view, and calibrates later sizes by it. It takes the whole reply too. */
+  observe(view: View<object>, reply: { usage?: object | null; usageMetadata?: object }): Promise<void>;
   /** The best matches first. */
   search(options: SearchOptions): Promise<SearchHit[]>;
   /** One page of an exact original. */
@@ -85,7 +85,8 @@ export async function createLeantail(options: LeantailOptions = {}): Promise<Lea
       return viewFor(given, "compress", given.focus ?? undefined);
     },
     async observe(view, reply) {
-      const [codec, usage] = [codecFor(view.format), asObject(asObject(reply).usage)];
+      const given = asObject(reply);
+      const [codec, usage] = [codecFor(view.format), asObject(given.usage ?? given.usageMetadata)];
       return observeUsage(engine, { view, usage: codec.readUsage(usage), isSum: codec.sumsRounds?.(usage) });
     },
     search: (given) => search(store, given),

@@ -67,14 +67,18 @@ test("a recent error that falls before the tail stands verbatim in the open stat
   expect(summaryOf(await agent.pad(6, { tokens: 8000 }).compress())).toContain(log);
 });
 
-test.each(FORMATS)("system messages survive compaction in valid places in %s", async (format) => {
-  const agent = (await Agent.start({ format })).pad(2);
-  agent.items.push(...agent.wire.system("Answer in French."));
-  agent.pad(30).items.push(...agent.wire.system("The trailing one."));
-  const view = await agent.compress();
-  expect(view.request[agent.wire.key]).toContainEqual(agent.wire.system("Answer in French.")[0]);
-  expect(view.request[agent.wire.key].at(-1).content).toBe("The trailing one.");
-});
+// Gemini has no system messages in its history.
+test.each(FORMATS.filter((format) => format !== "gemini"))(
+  "system messages survive compaction in valid places in %s",
+  async (format) => {
+    const agent = (await Agent.start({ format })).pad(2);
+    agent.items.push(...agent.wire.system("Answer in French."));
+    agent.pad(30).items.push(...agent.wire.system("The trailing one."));
+    const view = await agent.compress();
+    expect(view.request[agent.wire.key]).toContainEqual(agent.wire.system("Answer in French.")[0]);
+    expect(view.request[agent.wire.key].at(-1).content).toBe("The trailing one.");
+  },
+);
 
 test("a turn that loaded a tool survives compaction", async () => {
   const reference = { type: "tool_reference", tool_name: "Deploy" };

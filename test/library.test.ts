@@ -90,7 +90,7 @@ test("the tools come in each format's shape", async () => {
 
 test("wrong arguments are refused by name", async () => {
   const { lean, request } = await Agent.start();
-  await expect(lean.assemble({ format: "gemini", request })).rejects.toThrow("format must be one of");
+  await expect(lean.assemble({ format: "cohere", request })).rejects.toThrow("format must be one of");
   await expect(lean.assemble({ format: "anthropic", request: {} })).rejects.toThrow('a list in "messages"');
   await expect(lean.compress({ format: "anthropic", request, focus: 5 })).rejects.toThrow("focus must be a string");
   await expect(lean.recall({ handle: "r_000000000000", offset: -1 })).rejects.toThrow("offset must be");

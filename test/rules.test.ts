@@ -14,6 +14,8 @@ const WINDOWS = {
   "claude-sonnet-5-5": 1_000_000,
   "gpt-5.5": 400_000,
 };
+/** What stands for each in Gemini's format. The first gives its calls no ids, and the second is set to bind its thinking. */
+const GEMINI_MODELS = ["gemini-2.5-pro", "gemini-4-argon", "gemini-3.8-flash", "gemini-4-neon"];
 
 const call = fc.record({
   kind: fc.constantFrom("bash", "read", "write", "mcp", "failure", "screenshot"),
@@ -63,9 +65,11 @@ function callOf({ kind, tokens, file }, word) {
 
 const withoutThinking = (items) =>
   JSON.stringify(items, (key, value) => {
-    if (key === "reasoning_content") return undefined;
-    return Array.isArray(value) ? value.filter((block) => block?.type !== "thinking") : value;
+    if (key === "reasoning_content" || key === "thoughtSignature") return undefined;
+    return Array.isArray(value) ? value.filter((block) => block?.type !== "thinking" && !block?.thought) : value;
   });
+
+const signaturesIn = ({ parts }) => parts.map(({ thoughtSignature }) => thoughtSignature);
 
 async function checkView(agent, view, { before, newest }) {
   const { request, wire } = agent;
@@ -78,20 +82,29 @@ async function checkView(agent, view, { before, newest }) {
   expect({ ...view.request, [wire.key]: [] }).toEqual({ ...request, [wire.key]: [] });
   if (agent.format === "openai-chat") expect(history[0]).toEqual(request.messages[0]);
   expect(withoutThinking(history.slice(-newest))).toBe(withoutThinking(request[wire.key].slice(-newest)));
+  // The strict provider refuses a signature that has moved. Only a model that binds its thinking may lose one.
+  if (agent.format === "gemini" && !agent.hasBound) {
+    const replies = history.filter(({ role }) => role === "model").map(signaturesIn);
+    const all = request.contents.filter(({ role }) => role === "model").map(signaturesIn);
+    expect(replies).toEqual(all.slice(all.length - replies.length));
+  }
   // Rule 6.
   const authored = new Set(request[wire.key].flatMap(wire.authored));
   expect(history.flatMap(wire.authored).filter((text) => !authored.has(text))).toEqual([]);
 }
 
 async function play(format, { model, sessionId, sameIds, tail_mode, eviction, steps }) {
-  const models = Object.fromEntries(MODELS.map((name) => [name, { context_length: WINDOWS[name] }]));
+  const named = (name) => (format === "gemini" ? GEMINI_MODELS[MODELS.indexOf(name)] : name);
+  const models = Object.fromEntries(MODELS.map((name) => [named(name), { context_length: WINDOWS[name] }]));
+  if (format === "gemini") models[GEMINI_MODELS[1]].binds_thinking = true;
   const config = { compression: { tail_mode }, eviction, models };
   const agent = await Agent.start({
     format,
-    model,
+    model: named(model),
     sessionId,
     config,
     store: scratchFile(),
+    hasBound: named(model) === GEMINI_MODELS[1],
     fields: { unknown_field: { kept: true } },
   });
   /** The requests along the current branch, each with the last view that was sent for it. */
@@ -117,7 +130,8 @@ async function play(format, { model, sessionId, sameIds, tail_mode, eviction, st
       agent.items.length = branch.at(-1).length;
     } else if (step.does === "restart") await agent.restart();
     else if (step.does === "idle") agent.now += 3_600_000;
-    else if (step.does === "switch") agent.model = step.model;
+    else if (step.does === "switch") agent.model = named(step.model);
+    agent.hasBound ||= agent.model === GEMINI_MODELS[1];
 
     const head = branch.at(-1);
     const view = await agent.send(step.does === "compress" ? "compress" : "assemble");
@@ -147,7 +161,7 @@ test.each(FORMATS)(
     const property = fc.asyncProperty(session, async (generated) => void cuts.push(...(await play(format, generated))));
     await fc.assert(property, {
       seed: Number(process.env.LEANTAIL_SEED ?? 1),
-      numRuns: Number(process.env.LEANTAIL_RUNS ?? 30),
+      numRuns: Number(process.env.LEANTAIL_RUNS ?? (format === "gemini" ? 12 : 30)),
     });
     expect(new Set(cuts)).toEqual(new Set(["evict", "compact"]));
   },

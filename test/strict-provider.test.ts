@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Agent } from "./support/agent.ts";
+import { bash } from "./support/payloads.ts";
 import { Refusal } from "./support/strict/refusal.ts";
 import { FORMATS } from "./support/wires.ts";
 
@@ -32,4 +33,37 @@ test("a binding model refuses thinking after an edit, and a gap in its chain", a
   const gapped = structuredClone(agent.request);
   gapped.messages[3].content.shift();
   expect(() => agent.wire.check(gapped)).toThrow(/bound to a different conversation/);
+});
+
+test.each([
+  [
+    "a call without its signature",
+    ([, reply]) => delete reply.parts[1].thoughtSignature,
+    "missing a thought_signature",
+  ],
+  [
+    "a signature that has moved",
+    ([, { parts }]) => (parts[0].thoughtSignature = parts[1].thoughtSignature),
+    "Corrupted",
+  ],
+  ["results out of order", ([, , results]) => results.parts.reverse(), "id, name and order"],
+  ["a result that is a string", ([, , { parts }]) => (parts[0].functionResponse.response = "ok"), "must be an object"],
+  [
+    "a pointer to media that is gone",
+    ([, , { parts }]) => (parts[0].functionResponse.response = { image: { $ref: "a.png" } }),
+    "referenced name",
+  ],
+  ["an unknown field", ([{ parts }]) => (parts[0].type = "text"), "Unknown name"],
+  ["a call that opens the history", (contents) => contents.shift(), "immediately after a user turn"],
+  [
+    "a reply that ends it",
+    (contents) => contents.push({ role: "model", parts: [{ text: "So" }] }),
+    "ending with a model",
+  ],
+])("the strict gemini provider refuses %s", async (_, damage, words) => {
+  const agent = await Agent.start({ format: "gemini", model: "gemini-4-neon" });
+  const request = structuredClone(agent.reply({ text: "So.", calls: [bash("ls", "a"), bash("pwd", "b")] }).request);
+  agent.wire.check(request);
+  damage(request.contents);
+  expect(() => agent.wire.check(request)).toThrow(words);
 });

@@ -35,7 +35,7 @@ export async function checkRunning(where: Where): Promise<Finding[]> {
     const installation = readInstallation<Change>();
     const agents = Object.keys(installation?.agents ?? {}).filter(isInstallable);
     for (const agent of Object.keys(AGENTS).filter(isAgentName))
-      findings.push(...findBypasses(agent, { ...where, installed: agents.includes(agent) }));
+      findings.push(...findBypasses(agent, { ...where, installed: agents.some((name) => name === agent) }));
     if (!installation || !agents.length) return findings;
     const served = agents.find(needsService);
     if (served) findings.push(await checkService(installation, `leantail install ${served}`));

@@ -30,7 +30,8 @@ export interface AssembleOptions<Request, F extends MessageFormat = Format> {
 
 /**
  * - `main`: a turn of the conversation.
- * - `side`: a title, a token count or the client's own compaction. It gets the inherited cut, and changes nothing.
+ * - `side`: a title, a token count, the client's own compaction or the rest of an unfinished reply. It gets the
+ *   inherited cut, and changes nothing.
  * - `hidden`: a further round of one reply, after the relay has answered the model's recall calls.
  * - `compress`: a request whose view is compacted now.
  * - `repair`: a second try, after the provider refused the first view.
@@ -88,4 +89,6 @@ export interface View<Request> {
   at: number;
   /** What earlier replies showed, which `observe` checks the usage against. */
   observed?: Observed;
+  /** It continues an unfinished reply, so its usage counts that reply as part of the prompt. */
+  continues?: boolean;
 }

@@ -24,10 +24,15 @@ function hashReply(reply: TranscriptMessage[]): string {
 
 /** The key under which the client's echo of these items will be looked up. */
 export function replyKey(format: Format, items: unknown[]): string {
+  const { historyKey, rounds } = wireCodecFor(format);
+  if (rounds.identify) return hashText(rounds.identify(items));
   const history = [{ role: "user", content: "." }, ...items];
-  return hashReply(
-    replyInTurn(buildTranscript(readRequest(format, { [wireCodecFor(format).historyKey]: history })), 1),
-  );
+  return hashReply(replyInTurn(buildTranscript(readRequest(format, { [historyKey]: history })), 1));
+}
+
+function echoKey(format: MessageFormat, echo: TranscriptMessage[]): string {
+  const { identify } = wireCodec(format).rounds;
+  return identify ? hashText(identify(echo.flatMap(({ source }) => source.items))) : hashReply(echo);
 }
 
 /** A request with its transcript. */
@@ -76,9 +81,9 @@ export function withRememberedRounds({ store, reader }: Engine, format: Format, 
 export function withRunningRounds(engine: Engine, history: History, running: RunningRounds | undefined): History {
   if (!running) return history;
   const { format, request } = history;
-  const { historyKey } = wireCodec(format);
+  const { historyKey, rounds } = wireCodec(format);
   return withRequest(engine, history, {
-    ...request,
+    ...(rounds.withoutContinuation?.(request) ?? request),
     [historyKey]: [...toItems(request[historyKey]), ...running.items],
   });
 }
@@ -94,7 +99,10 @@ function withRequest({ reader }: Engine, history: History, request: JsonObject):
 function listReplyParents({ format, request, transcript }: History): string[] {
   const { previousIdKey = "" } = wireCodec(format).rounds.held ?? {};
   if (transcript.conversation.held) return [asString(request[previousIdKey])];
-  return transcript.turnStarts.map((start) => transcript.messages[start - 1]?.node ?? "");
+  const { turnStarts, messages, conversation } = transcript;
+  // A reply that is being continued has no items yet. It follows the last message.
+  const starts = conversation.continues ? [...turnStarts, messages.length] : turnStarts;
+  return starts.map((start) => messages[start - 1]?.node ?? "");
 }
 
 /** Rounds, and the client's echo of the reply that was joined from them. */
@@ -111,8 +119,8 @@ function findJoinedReplies(sent: History, known: HiddenRounds[]): JoinedReply[] 
   const byParent = groupBy(known, ({ parent }) => parent);
   return listReplyParents(sent).flatMap((parent, turn) => {
     const candidates = byParent.get(parent) ?? [];
-    const reply = candidates.length ? replyInTurn(transcript, turn) : [];
-    const hidden = candidates.find(({ key }) => key === hashReply(reply));
+    const reply = candidates.length && turn <= transcript.newestTurn ? replyInTurn(transcript, turn) : [];
+    const hidden = candidates.find(({ key }) => key === echoKey(sent.format, reply));
     return hidden ? [{ hidden, reply }] : [];
   });
 }
@@ -140,9 +148,10 @@ function replaceReply(options: {
 }): unknown[] {
   const { format, model, history, reply, hidden } = options;
   const { rounds } = wireCodec(format);
-  const { position = 0, items: own = [] } = reply[0]?.source ?? {};
+  if (!reply[0]) return [...history, ...hidden.items];
+  const { position, items: own } = reply[0].source;
   const [start, end] = [position + 1 - own.length, reply.at(-1)?.number];
-  const items = rounds.fit?.(hidden.items, history.slice(start, end)) ?? hidden.items;
+  const items = rounds.fit?.(hidden.items, history.slice(start, end), hidden.answers) ?? hidden.items;
   // The provider's own tools can part a reply in two, and the rest of it is among the stored items already.
   const ids = new Set(items.map((item) => asObject(item).id).filter(Boolean));
   const following = history.slice(end).filter((item) => !ids.has(asObject(item).id));

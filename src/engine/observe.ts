@@ -12,7 +12,9 @@ interface Report {
 }
 
 /** Records what the provider reported for a view. A side request is billed too, though its view is not stored. */
-export async function observeUsage(engine: Engine, { view, usage: reported, isSum, side }: Report): Promise<void> {
+export async function observeUsage(engine: Engine, report: Report): Promise<void> {
+  const { view, usage: reported, isSum } = report;
+  const side = report.side || view.continues;
   const { id, sessionId, model, at, stats, observed: before } = view;
   const usage = wholeCounts(reported);
   if (!usage.promptTokens || (stats.mode === "off" && engine.config.mode === "off")) return;

@@ -84,9 +84,10 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
   const wouldAddTools = mode === "watch" && conversation.toolNames.length > 0;
   const tools =
     recallToolsAmong(conversation.toolNames) ?? (wayIn === "library" || wouldAddTools ? PLAIN_TOOLS : undefined);
+  const isNoTurn = !transcript.messages.length || conversation.asksCompaction || conversation.continues;
   return {
     call,
-    kind: !transcript.messages.length || conversation.asksCompaction || mode === "bypass" ? "side" : call.kind,
+    kind: isNoTurn || mode === "bypass" ? "side" : call.kind,
     request,
     addedTools,
     session,

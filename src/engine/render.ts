@@ -26,6 +26,7 @@ export function render<Request>({ call, request, session, state }: Reading, deci
     model: transcript.conversation.model,
     at: decision.record.at,
     observed: comparableCounts(state, decision),
+    ...(transcript.conversation.continues && { continues: true }),
   };
 }
 

@@ -13,6 +13,7 @@ export interface OwnRequest {
 
 /** Writes the requests that leantail makes for itself, in the live commands. */
 export interface Composer {
+  /** `{model}` stands for the model, where the body does not name it. */
   path: string;
   /** The usual names of the variables that hold the key and the base URL. */
   variables: { key: string; baseUrl: string };

@@ -17,10 +17,11 @@ export interface RequestEnvelope {
 
 export function readEnvelope(
   format: MessageFormat,
-  request: JsonObject,
+  given: JsonObject,
   { preamble, conversation }: Transcript,
 ): RequestEnvelope {
-  const { historyKey, storedFields } = codecFor(format);
+  const { historyKey, storedFields, toStorable } = codecFor(format);
+  const request = toStorable?.(given) ?? given;
   const pick = (keep: (key: string, value: unknown) => boolean) =>
     Object.fromEntries(Object.entries(request).filter(([key, value]) => keep(key, value)));
   const settings = pick((key, value) => storedFields.settings.includes(key) || /^(number|boolean)$/.test(typeof value));

@@ -5,6 +5,7 @@ import { LIMITS, LimitError, refusePast } from "../util/limits.ts";
 import { aiSdk } from "./ai-sdk/index.ts";
 import { anthropic } from "./anthropic/index.ts";
 import type { Codec, WireCodec } from "./codec.ts";
+import { gemini } from "./gemini/index.ts";
 import { langchain } from "./langchain/index.ts";
 import { openaiChat } from "./openai-chat/index.ts";
 import { openaiResponses } from "./openai-responses/index.ts";
@@ -13,6 +14,7 @@ const WIRE_CODECS = {
   anthropic,
   "openai-chat": openaiChat,
   "openai-responses": openaiResponses,
+  gemini,
 };
 
 export type Format = keyof typeof WIRE_CODECS;

@@ -45,8 +45,12 @@ export interface Rounds {
   read(reply: JsonObject, request: JsonObject): { items: unknown[]; calls: ModelToolCall[]; cutShort: boolean };
   /** What follows a reply in the history, with these results added in a valid place. */
   withAnswers(answers: Answer[], following: unknown[], model: string): unknown[];
-  /** Stored items, fitted to how the client echoed the reply that they replace. */
-  fit?(items: unknown[], echo: unknown[]): unknown[];
+  /** Set where a client can continue an unfinished reply. A further round is a new prompt, which continues nothing. */
+  withoutContinuation?(request: JsonObject): JsonObject;
+  /** Set where calls may have no ids. It gives the same text for a reply and for any client's echo of it. */
+  identify?(items: unknown[]): string;
+  /** Stored items, fitted to how the client echoed the reply that they replace. `answers` are for the last of them. */
+  fit?(items: unknown[], echo: unknown[], answers: Answer[]): unknown[];
   /** One reply for the client, without our calls. It has the last round's prompt size, and the output of all. */
   join(replies: JsonObject[], isOurs: IsOurs): JsonObject;
   splicer(isOurs: IsOurs): Splicer;

@@ -25,17 +25,21 @@ export interface TargetOptions {
   keyEnv?: string;
 }
 
-function guessFormat(model: string): Format {
+function guessFormat({ model, upstream }: TargetOptions, config: Config, env: NodeJS.ProcessEnv): Format {
   // A name with a slash is a gateway's.
   if (model.includes("/")) return "openai-chat";
   if (readClaudeVersion(model) !== undefined) return "anthropic";
+  // Google and gateways serve Gemini over Chat Completions too, so a base URL that may be for that keeps to it.
+  const chatBase = upstream ?? config.upstreams["openai-chat"] ?? env.OPENAI_BASE_URL;
+  if (model.startsWith("gemini-") && !chatBase) return "gemini";
   return isOpenAiReasoner(model) ? "openai-responses" : "openai-chat";
 }
 
 export function chooseTarget(options: TargetOptions, config: Config, env: NodeJS.ProcessEnv): Target {
-  const { model, format = guessFormat(model), keyEnv } = options;
+  const { model, format = guessFormat(options, config, env), keyEnv } = options;
   const { composer, endpoint } = wireCodecFor(format);
-  const { path, variables } = composer;
+  const { variables } = composer;
+  const path = composer.path.replace("{model}", encodeURIComponent(model));
   const base = options.upstream ?? config.upstreams[format] ?? env[variables.baseUrl];
   if (base && !(/^https?:\/\//.test(base) && URL.canParse(base)))
     throw new LeantailError("invalid_input", `${variables.baseUrl} is no http or https URL`);

@@ -159,6 +159,7 @@ test.each([
   ["anthropic", "anthropic"],
   ["openai-chat", "hermes"],
   ["openai-responses", "openai-responses"],
+  ["gemini", "gemini"],
 ])("a saved %s request comes back as it was, as %s", (name, format) => {
   const wire = WIRES[name];
   const calls = [{ id: "c", tool: "Bash", input: {}, result: "ok" }];

@@ -34,6 +34,7 @@ const READERS: [format: string, LogReader][] = [
   ["anthropic", savedRequest("anthropic")],
   ["hermes", savedRequest("openai-chat")],
   ["openai-responses", savedRequest("openai-responses")],
+  ["gemini", savedRequest("gemini")],
 ];
 
 /** A file, or one session of a database. */

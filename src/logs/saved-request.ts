@@ -10,6 +10,7 @@ const ANTHROPIC_BLOCK = /^(tool_use|tool_result|thinking|redacted_thinking|image
  * Detects a request's format. One with only plain text is valid in both chat formats, and counts as Chat Completions.
  */
 function detectFormat(request: JsonObject = {}): Format | undefined {
+  if (asObjects(request.contents).some(({ parts }) => parts)) return "gemini";
   if (Array.isArray(request.input) || typeof request.input === "string") return "openai-responses";
   const messages = asObjects(request.messages);
   if (!messages.some(({ role }) => role)) return undefined;

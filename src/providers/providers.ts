@@ -94,6 +94,14 @@ function gptTerms(model: string): ModelTerms | undefined {
   };
 }
 
+function geminiTerms(model: string): ModelTerms | undefined {
+  const version = Number(/gemini-(2\.5|[3-9])/.exec(model)?.[1]);
+  if (!version) return undefined;
+  // Google promises no lifetime. For Gemini 4 it speaks of 15 to 20 minutes.
+  const newer = version >= 4 && { cacheRead: 0.05, cacheTtlMs: 15 * MINUTE };
+  return { contextLength: 1_048_576, cacheRead: 0.1, cacheWrite: 1, ...newer };
+}
+
 const named = (pattern: RegExp, terms: ModelTerms) => (model: string) => (pattern.test(model) ? terms : undefined);
 
 export const PROVIDERS: Provider[] = [
@@ -119,16 +127,15 @@ export const PROVIDERS: Provider[] = [
     host: /\.googleapis\.com$/,
     key: /^(AIza|ya29\.)/,
     login: /^ya29\./,
-    ownApi: {
-      path: /:(generateContent|streamGenerateContent|countTokens|\w*[eE]mbedContents?|\w*[pP]redict)(\?|$)|\/v1(beta\d?|alpha|internal)\b(?!\/openai)|\/projects\/[^/]+\/locations\/|[?&]key=AIza/,
-      header: "x-goog-api-key",
-    },
+    keyHeader: "x-goog-api-key",
+    // Gemini CLI calls this with a Google login.
+    ownApi: { path: /\/v1internal\b/ },
     overflows: [
       /input token count(?: \((?<size>\d+)\))? exceeds(?: the maximum number of tokens allowed \(?(?<limit>\d+))?/i,
       /input token count is (?<size>\d+) but model only supports up to (?<limit>\d+)/i,
     ],
     windowField: "inputTokenLimit",
-    terms: named(/gemini-(2\.5|[3-9])/, { contextLength: 1_048_576 }),
+    terms: geminiTerms,
   },
   {
     name: "Amazon Bedrock",

@@ -31,7 +31,12 @@ test.each(FORMATS)("past a limit, a %s request is refused in its own shape, with
     [withField("[".repeat(1e6) + "]".repeat(1e6)), undefined, 400, "more than 200 levels"],
     [withField(`[${"[],".repeat(10e6)}0]`), undefined, 400, "more than 3,000,000 values"],
     [{ [key]: Array(100_001).fill({ role: "user", content: "a" }) }, undefined, 400, "more than 100,000 messages"],
-    [{ [key]: [{ role: "user", content: Array(5001).fill(block) }] }, undefined, 400, "more than 5,000 parts"],
+    [
+      { [key]: [{ role: "user", [format === "gemini" ? "parts" : "content"]: Array(5001).fill(block) }] },
+      undefined,
+      400,
+      "more than 5,000 parts",
+    ],
   ];
   for (const [body, encoding, status, says] of cases) {
     const reply = await post(server.url + PATHS[format], body, {

@@ -6,11 +6,7 @@ import { history, KEY, proxied } from "../support/proxy.ts";
 const everyFormat = ({ url }) => ({ upstreams: Object.fromEntries(Object.keys(PATHS).map((format) => [format, url])) });
 
 test.each([
-  ["/v1beta/models/gemini-4-neon:streamGenerateContent?alt=sse", { "x-goog-api-key": KEY }, "Google"],
-  ["/v1/models/gemini-4-neon:generateContent", { authorization: `Bearer ${KEY}` }, "Google"],
-  ["/v1/models", { "x-goog-api-key": KEY }, "Google"],
-  ["/v1/models?key=AIzaDummy", {}, "Google"],
-  ["/v1/projects/p/locations/l/publishers/anthropic/models/m:rawPredict", {}, "Google"],
+  ["/v1internal:streamGenerateContent?alt=sse", { authorization: `Bearer ${KEY}` }, "Google"],
   ["/model/us.anthropic.claude-opus-5-6/invoke", { authorization: `Bearer ${KEY}` }, "Amazon Bedrock"],
   ["/anything", { authorization: "AWS4-HMAC-SHA256 Signature=dummy" }, "Amazon Bedrock"],
 ])("%s with %j reaches no other provider's upstream", async (path, headers, name) => {

@@ -71,7 +71,8 @@ describe.each(MODES)("in $format, streamed: $streamed", ({ format, streamed }) =
       const rounds = replies.flatMap(({ hidden, last }) => [...hidden, last]);
       const count = (pattern) => textOf(provider.received.at(-1)).match(pattern)?.length ?? 0;
       expect(count(/^Hm\.$/gm)).toBe(rounds.filter(({ thinks }) => thinks).length);
-      expect(count(/^session_search$/gm) - 1).toBe(
+      // A Gemini result repeats its tool's name.
+      expect((count(/^session_search$/gm) - 1) / (format === "gemini" ? 2 : 1)).toBe(
         rounds.flatMap(({ calls }) => calls).filter((call) => call === SEARCH).length,
       );
     });
@@ -83,7 +84,9 @@ describe.each(MODES)("in $format, streamed: $streamed", ({ format, streamed }) =
 
   test("rounds are limited, the last says so, and the stats count each", async () => {
     const script = ({ request }) =>
-      JSON.stringify(request.tool_choice ?? "").includes("none") ? { text: "Fine." } : { calls: [SEARCH] };
+      /none/i.test(JSON.stringify(request.tool_choice ?? request.toolConfig ?? ""))
+        ? { text: "Fine." }
+        : { calls: [SEARCH] };
     const { url, provider, store } = await proxied({ provider: { script } });
     expect((await conversation({ format, streamed, headers: { "x-leantail-session": "s" } }).turn(url)).text).toBe(
       "Fine.",
@@ -134,10 +137,11 @@ test.each(FORMATS)(
       new TextDecoderStream(),
     )) {
       text += chunk;
-      if (/Looking\..*ping.*\n\n.*ping/s.test(text)) release();
+      if (/Looking\..*ping.*\n\n.*ping|ooking\..*\n{6}/s.test(text)) release();
     }
-    expect(text.match(/^event: (message_start|response\.created)|"role":"assistant","content":"/gm)).toHaveLength(1);
-    expect(text.match(/^event: (message_stop|response\.completed)|\[DONE\]/gm)).toHaveLength(1);
+    const openings = text.match(/^event: (message_start|response\.created)|"role":"assistant","content":"/gm) ?? [];
+    expect(openings).toHaveLength(format === "gemini" ? 0 : 1);
+    expect(text.match(/^event: (message_stop|response\.completed)|\[DONE\]|"finishReason"/gm)).toHaveLength(1);
     const numbers = Array.from(text.matchAll(/"sequence_number":(\d+)/g), (match) => Number(match[1]));
     expect(numbers).toEqual([...numbers.keys()]);
   },

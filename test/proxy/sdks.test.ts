@@ -42,7 +42,7 @@ describe.each(MODES)("the official SDK, in $format, streamed: $streamed", ({ for
 
   test("an overflow that the repair does not mend reaches the client", async () => {
     const { url, provider } = await proxied({ provider: { window: 100 } });
-    await expect(sdkFor(format, url)(history(format, 25), streamed)).rejects.toThrow(/too long|context/);
+    await expect(sdkFor(format, url)(history(format, 25), streamed)).rejects.toThrow(/too long|context|token count/);
     expect(provider.received.length).toBeLessThan(3);
   });
 

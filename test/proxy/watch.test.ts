@@ -14,31 +14,35 @@ import { FORMATS, WIRES } from "../support/wires.ts";
 const SMALL = { compression: { threshold_tokens: 30_000 } };
 
 describe.each(FORMATS)("in %s", (format) => {
-  test("the upstream gets the client's exact bytes, and the estimate is within 5% of a real run", async () => {
-    const play = async (mode) => {
-      const { post, provider, store } = await proxied({ config: { mode } });
-      const bodies = Array.from({ length: 90 }, (_, turns) =>
-        JSON.stringify(history(format, turns)).replace("{", "{ "),
-      );
-      for (const body of bodies) await (await post(PATHS[format], body)).text();
-      const stats = () => readStats({ store, config: parseConfig({}).config });
-      await expect.poll(async () => (await stats()).billed.replies).toBe(bodies.length);
-      return {
-        ...(await stats()),
-        exact: provider.received.every(({ bytes }, index) => String(bytes) === bodies[index]),
+  // Its bodies name their model, which Gemini's do not.
+  test.skipIf(format === "gemini")(
+    "the upstream gets the client's exact bytes, and the estimate is within 5% of a real run",
+    async () => {
+      const play = async (mode) => {
+        const { post, provider, store } = await proxied({ config: { mode } });
+        const bodies = Array.from({ length: 90 }, (_, turns) =>
+          JSON.stringify(history(format, turns)).replace("{", "{ "),
+        );
+        for (const body of bodies) await (await post(PATHS[format], body)).text();
+        const stats = () => readStats({ store, config: parseConfig({}).config });
+        await expect.poll(async () => (await stats()).billed.replies).toBe(bodies.length);
+        return {
+          ...(await stats()),
+          exact: provider.received.every(({ bytes }, index) => String(bytes) === bodies[index]),
+        };
       };
-    };
-    const [watch, real] = [await play("watch"), await play("cut")];
-    expect(watch).toMatchObject({ exact: true, cuts: [], savedEstimate: { share: 0 } });
-    expect([real.exact, real.cuts.length > 1]).toEqual([false, true]);
-    const ratio = watch.watched.estimate.inputUnits / real.billed.inputUnits;
-    console.log(format, {
-      ratio,
-      wouldSave: watch.watched.wouldSave.share,
-      saved: 1 - real.billed.dollars / watch.billed.dollars,
-    });
-    expect(Math.abs(ratio - 1)).toBeLessThan(0.05);
-  });
+      const [watch, real] = [await play("watch"), await play("cut")];
+      expect(watch).toMatchObject({ exact: true, cuts: [], savedEstimate: { share: 0 } });
+      expect([real.exact, real.cuts.length > 1]).toEqual([false, true]);
+      const ratio = watch.watched.estimate.inputUnits / real.billed.inputUnits;
+      console.log(format, {
+        ratio,
+        wouldSave: watch.watched.wouldSave.share,
+        saved: 1 - real.billed.dollars / watch.billed.dollars,
+      });
+      expect(Math.abs(ratio - 1)).toBeLessThan(0.05);
+    },
+  );
 
   test.each(["watch", "off"])("a session stays valid from %s to cut, and back", async (mode) => {
     const location = scratchFile();

@@ -4,13 +4,17 @@ import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { REPLIES } from "./replies.ts";
+import { checkGeminiBody } from "./strict/gemini.ts";
 import { asCached, WIRES } from "./wires.ts";
 
 export const PATHS = {
   anthropic: "/v1/messages",
   "openai-chat": "/v1/chat/completions",
   "openai-responses": "/v1/responses",
+  // `post` puts a request's own model and streaming here, as Gemini has both in its path.
+  gemini: "/v1beta/models/gemini-4-neon:generateContent",
 };
+const GEMINI_PATH = /\/models\/([^/]+):(generateContent|streamGenerateContent|countTokens)$/;
 
 /** A server on loopback, for the length of one test. */
 export async function listen(handler) {
@@ -31,6 +35,9 @@ const OVERFLOWS = {
   "openai-responses": () => ({
     code: "context_length_exceeded",
     message: "Your input exceeds the context window of this model.",
+  }),
+  gemini: (tokens, window) => ({
+    message: `The input token count (${tokens}) exceeds the maximum number of tokens allowed (${window}).`,
   }),
 };
 
@@ -76,27 +83,34 @@ export async function startProvider(options = {}) {
       provider.modelLists.push({ path: incoming.url, headers: incoming.headers });
       return outgoing.writeHead(provider.models ? 200 : 404).end(JSON.stringify({ data: provider.models }));
     }
-    const format = Object.keys(PATHS).find((name) => pathname.endsWith(PATHS[name].slice(3)));
-    const plain = bytes[0] === 0x7b && bytes.at(-1) === 0x7d;
+    const [, model, method] = GEMINI_PATH.exec(pathname) ?? [];
+    const format = model ? "gemini" : Object.keys(PATHS).find((name) => pathname.endsWith(PATHS[name].slice(3)));
+    const body = bytes[0] === 0x7b && bytes.at(-1) === 0x7d ? JSON.parse(bytes) : undefined;
     const call = {
       format,
       method: incoming.method,
       path: incoming.url,
       headers: incoming.headers,
       bytes,
-      request: plain ? JSON.parse(bytes) : undefined,
+      request: body && model ? { model, ...body, ...(method.startsWith("stream") && { stream: true }) } : body,
     };
     provider.received.push(call);
     const json = (status, body) =>
       outgoing.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
-    const refuse = (error, status = 400) => json(status, { type: "error", error });
+    const refuse = (error, code = 400) =>
+      json(
+        code,
+        model ? { error: { code, message: error.message, status: "INVALID_ARGUMENT" } } : { type: "error", error },
+      );
     if (provider.raw) return provider.raw(outgoing, call);
     const tokens = Math.ceil(bytes.length / provider.bytesPerToken);
     if (/(count|input)_tokens$/.test(pathname)) return json(200, { input_tokens: tokens });
+    if (method === "countTokens") return json(200, { totalTokens: tokens });
     if (!format || !call.request) return json(404, { error: { message: "no such route" } });
 
     const { request } = call;
     try {
+      if (model) checkGeminiBody(body);
       WIRES[format].check({ ...request, model: provider.strictAs ?? request.model });
       provider.check?.(request);
     } catch ({ message }) {
@@ -111,8 +125,7 @@ export async function startProvider(options = {}) {
     if (error && !(request.stream && format === "openai-responses")) return refuse(error, provider.overflowStatus);
     const isPing = !provider.ignoresPings && (request.max_tokens === 0 || request.prompt_cache_options?.prewarm);
     const scripted = error ? { error } : isPing ? {} : await provider.script(call);
-    if (scripted.status)
-      return json(scripted.status, { type: "error", error: { type: "api_error", message: scripted.text } });
+    if (scripted.status) return refuse({ type: "api_error", message: scripted.text }, scripted.status);
     const cached = Math.min(readCache(format, request, tokens, provider.cacheMs), tokens - 10);
     if (!error) provider.billed.push({ tokens, cached });
     const { whole, events } = REPLIES[format](scripted, request, tokens, cached);
@@ -125,7 +138,7 @@ export async function startProvider(options = {}) {
         .map((one) => `data: ${JSON.stringify(one)}\n\n`)
         .join("");
     const stream = Buffer.from(
-      provider.rewrite ? events.join("").replace(/^data: (\{.*)\n\n/gm, respell) : events.join(""),
+      provider.rewrite ? events.join("").replace(/^data: (\{.*)\r?\n\r?\n/gm, respell) : events.join(""),
     );
     const size = provider.chunkBytes ?? stream.length;
     for (let at = 0; at < stream.length; at += size)

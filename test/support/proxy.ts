@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import Anthropic from "@anthropic-ai/sdk";
+import { GoogleGenAI } from "@google/genai";
 import OpenAI from "openai";
 import { onTestFinished } from "vitest";
 import { parseConfig } from "../../src/config/parse-config.ts";
@@ -27,7 +28,16 @@ export async function proxied({ config = {}, provider: scripted, location = ":me
   return { ...proxy, provider, stores, store, logged, post: (path, body, init) => post(proxy.url + path, body, init) };
 }
 
-export function post(url, body, { headers, ...init } = {}) {
+/** Gemini has a request's model and streaming in its URL. */
+export function onWire(url, request) {
+  if (!url.endsWith(PATHS.gemini) || request?.constructor !== Object) return [url, request];
+  const { model = "gemini-4-neon", stream, ...body } = request;
+  const method = stream ? "streamGenerateContent?alt=sse" : "generateContent";
+  return [url.replace(/[^/]+$/, `${model}:${method}`), body];
+}
+
+export function post(to, request, { headers, ...init } = {}) {
+  const [url, body] = onWire(to, request);
   const raw = typeof body === "string" || Buffer.isBuffer(body);
   return fetch(url, {
     method: "POST",
@@ -109,6 +119,24 @@ const SDKS = {
       if (error) throw new Error(error.message);
       const text = items.map(({ content }) => content?.[0].text ?? "").join("");
       return { items, ids: items.flatMap(({ call_id }) => call_id ?? []), text, tokens: usage.input_tokens };
+    };
+  },
+  gemini: (baseUrl, { apiKey, defaultHeaders: headers, fetch, timeout, google }) => {
+    const { models } = new GoogleGenAI({ apiKey, ...google, httpOptions: { baseUrl, headers, fetch, timeout } });
+    return async ({ model, contents, generationConfig, ...rest }, streamed) => {
+      const asked = { model, contents, config: { ...generationConfig, ...rest } };
+      const chunks = [];
+      if (streamed) for await (const chunk of await models.generateContentStream(asked)) chunks.push(chunk);
+      else chunks.push(await models.generateContent(asked));
+      const { candidates, usageMetadata } = chunks.at(-1);
+      if (!candidates?.[0].finishReason) throw new Error("the reply has no end");
+      const parts = chunks.flatMap((chunk) => chunk.candidates[0].content.parts);
+      return {
+        items: [{ role: "model", parts }],
+        ids: parts.filter(({ functionCall }) => functionCall).map(({ functionCall }) => functionCall.id),
+        text: parts.map(({ text, thought }) => (thought ? "" : text)).join(""),
+        tokens: usageMetadata.promptTokenCount,
+      };
     };
   },
 };

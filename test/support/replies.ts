@@ -1,4 +1,6 @@
 import { signatureFor } from "./strict/anthropic.ts";
+import { hashPrompt, signPart } from "./strict/gemini.ts";
+import { geminiParts } from "./wires.ts";
 
 // A scripted reply, { text, thinking, calls: [{ tool, input, namespace }] }, as each provider would send it.
 // A call whose input is a string goes to a custom tool.
@@ -168,4 +170,33 @@ function responses({ text, thinking, calls = [], error }, request, tokens, cache
   return { whole, events: typed(events.map((event, sequence_number) => ({ ...event, sequence_number }))) };
 }
 
-export const REPLIES = { anthropic, "openai-chat": chat, "openai-responses": responses };
+/** An `unfinished` reply ends with a token, by which the client asks for the rest. */
+function gemini({ text, thinking, calls = [], unfinished }, request, promptTokenCount, cachedContentTokenCount) {
+  const numbered = calls.map((call) => ({ id: `call_${++serial}`, ...call }));
+  const parts = geminiParts({ text, thinking, calls: numbered }, request.model);
+  const head = { modelVersion: request.model, responseId: `reply_${++serial}` };
+  const counts = { promptTokenCount, cachedContentTokenCount, candidatesTokenCount: 5, thoughtsTokenCount: 2 };
+  const usageMetadata = { ...counts, totalTokenCount: promptTokenCount + 7 };
+  const end = unfinished
+    ? { finishReason: "CONTINUATION", continuationToken: hashPrompt(request) }
+    : { finishReason: "STOP" };
+  const reply = (some, isLast) => ({
+    candidates: [{ content: { role: "model", parts: some }, index: 0, ...(isLast && end) }],
+    usageMetadata: isLast ? usageMetadata : { promptTokenCount, totalTokenCount: promptTokenCount },
+    ...head,
+  });
+  // Text comes in pieces, and its signature on an empty last one. A call comes whole.
+  const pieces = parts.flatMap(({ thoughtSignature, ...part }) => {
+    if (part.functionCall || part.thought) return [{ ...part, thoughtSignature }];
+    const [first, ...rest] = part.text;
+    const texts = [first, rest.join("")].filter(Boolean).map((piece) => ({ ...part, text: piece }));
+    return thoughtSignature ? [...texts, { text: "", thoughtSignature: signPart({ text: "" }) }] : texts;
+  });
+  const chunks = pieces.length ? pieces : [{ text: "" }];
+  return {
+    whole: reply(parts, true),
+    events: chunks.map((part, at) => `data: ${JSON.stringify(reply([part], at === chunks.length - 1))}\r\n\r\n`),
+  };
+}
+
+export const REPLIES = { anthropic, "openai-chat": chat, "openai-responses": responses, gemini };

@@ -7,7 +7,12 @@ function callTo(name, input) {
 }
 
 /** The text of the newest tool result, in any format. */
-function newestResult({ messages, input }) {
+function newestResult({ messages, input, contents }) {
+  if (contents) {
+    const { response } =
+      contents.flatMap(({ parts }) => parts).findLast((part) => part.functionResponse)?.functionResponse ?? {};
+    return response?.output ?? response?.error ?? "";
+  }
   const results = input
     ? input.filter(({ type }) => type?.endsWith("_output")).map((item) => item.output)
     : messages.flatMap(({ role, content }) =>

@@ -1,4 +1,5 @@
 import { blocksOf, checkAnthropic, signatureFor } from "./strict/anthropic.ts";
+import { checkGemini, isOlderGemini, signPart } from "./strict/gemini.ts";
 import { checkChat } from "./strict/openai-chat.ts";
 import { checkResponses } from "./strict/openai-responses.ts";
 
@@ -131,7 +132,47 @@ const responses = {
       : Object.values(JSON.parse(item.arguments ?? "{}")),
 };
 
-export const WIRES = { anthropic, "openai-chat": chat, "openai-responses": responses };
+const inlineImage = (data) => ({ inlineData: { mimeType: "image/png", data } });
+
+/** The parts of a Gemini reply. Its first call is signed, or else its text where it has thought. */
+export function geminiParts({ text, thinking, calls }, model) {
+  const called = calls.map(({ id, tool, input }) => ({
+    functionCall: { ...(!isOlderGemini(model) && { id }), name: tool, args: input },
+  }));
+  const parts = [...when(thinking, { text: thinking, thought: true }), ...when(text, { text }), ...called];
+  const signed = called[0] ?? (thinking && parts.at(-1));
+  return parts.map((part) => (part === signed ? { ...part, thoughtSignature: signPart(part) } : part));
+}
+
+const gemini = {
+  key: "contents",
+  check: checkGemini,
+  request: (items) => ({
+    systemInstruction: { parts: [{ text: SYSTEM }] },
+    tools: [{ functionDeclarations: [{ name: "Bash", parametersJsonSchema: SCHEMA }] }],
+    contents: [...items],
+  }),
+  user: (text, image) => [{ role: "user", parts: [...when(image, inlineImage(image)), { text }] }],
+  // It has no system role in its history.
+  system: () => [],
+  reply: (reply, sent) => [{ role: "model", parts: geminiParts(reply, sent?.model) }],
+  results: (calls) =>
+    when(calls.length, {
+      role: "user",
+      parts: calls.map(({ id, tool = "Bash", result, isError, image }) => ({
+        functionResponse: {
+          id,
+          name: tool,
+          response: { [isError ? "error" : "output"]: result },
+          ...(image && { parts: [inlineImage(image)] }),
+        },
+      })),
+    }),
+  authored: ({ role, parts }) =>
+    role === "model" ? parts.flatMap(({ text, functionCall }) => text ?? Object.values(functionCall.args)) : [],
+};
+
+export const WIRES = { anthropic, "openai-chat": chat, "openai-responses": responses, gemini };
 export const FORMATS = Object.keys(WIRES);
 
 /** A history as a provider's cache sees it. */

@@ -4,7 +4,7 @@ import { flatMap } from "../../util/lists.ts";
 import { oncePerValue } from "../../util/once-per-value.ts";
 import { withoutToolSecrets } from "./tool-secrets.ts";
 
-// All three formats hold content as a string or a list of typed blocks. This file reads and edits that shape.
+// Anthropic and OpenAI hold content as a string or a list of typed blocks. This file reads and edits that shape.
 
 export interface Dialect {
   /** The type of a text block in a user message. */
@@ -85,7 +85,7 @@ export function editContent(content: unknown, edits: PartEdit[], dialect: Dialec
 }
 
 /** The text of a result after its edit. */
-export function editedText(text: string, edit: PartEdit | undefined): string {
+export function editedText(text: string, edit: Omit<PartEdit, "part"> | undefined): string {
   return [edit?.replace ?? text, edit?.append].filter(Boolean).join("\n");
 }
 

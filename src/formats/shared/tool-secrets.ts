@@ -3,7 +3,14 @@ import { isObject } from "../../util/json.ts";
 // The definition of a tool can hold the credentials of an MCP server or a container that the provider calls.
 const SECRETS = ["authorization", "authorization_token", "headers", "server_url", "container", "environment", "args"];
 /** Under these, such a name is only a parameter of the tool. */
-const SCHEMAS = ["parameters", "input_schema", "inputSchema", "output_schema", "input_examples"];
+const SCHEMAS = [
+  "parameters",
+  "parametersJsonSchema",
+  "input_schema",
+  "inputSchema",
+  "output_schema",
+  "input_examples",
+];
 
 function cleaned(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(cleaned);
