@@ -37,7 +37,7 @@ export default defineConfig([
     format: "iife",
     minify: true,
     dts: false,
-    deps: { onlyBundle: Object.keys(BUNDLED) },
+    deps: { alwaysBundle: ["stemmer"], onlyBundle: Object.keys(BUNDLED) },
     banner: `/*! ${licences.join("\n")} */`,
     copy: ["src/dashboard/ui/style.css", "node_modules/uplot/dist/uPlot.min.css"],
   },

@@ -144,7 +144,7 @@ test.each(Object.entries(LOGS))("a damaged %s log is played, or refused by name"
     writeFileSync(file, changed.map((record) => JSON.stringify(record)).join("\n"));
     try {
       for (const recording of readLogFile(file, () => {}))
-        expect((await replay({ recording, config })).leantail.bill).not.toBeNaN();
+        expect((await replay({ recording, config })).replay.leantail.bill).not.toBeNaN();
     } catch (error) {
       expect(error, error.stack).toBeInstanceOf(LeantailError);
       expect(error.message).toMatch(/^cannot read .*: it (is neither|holds no|is not valid)/);

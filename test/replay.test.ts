@@ -1,8 +1,11 @@
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { scriptedSession } from "../src/demo/scripted-session.ts";
 import { openEngine } from "../src/engine/open-engine.ts";
+import { play } from "../src/replay/play.ts";
+import { enginePlayer } from "../src/replay/players.ts";
+import { prepareRecording } from "../src/replay/prepare-recording.ts";
 import { replay } from "../src/replay/replay.ts";
 import { commandLine } from "./support/cli.ts";
 import { DATABASES, jsonl, LOGS } from "./support/logs.ts";
@@ -62,17 +65,14 @@ test.each([{}, { compression: { enabled: false } }])(
   async (settings) => {
     const engine = await openEngine({ store: ":memory:", config: settings });
     const given = { recording: scriptedSession(250), config: engine.config };
-    const [quick, whole] = [await replay(given), await replay({ ...given, through: { engine } })];
-    await engine.close();
-    expect(whole.leantail.cuts).toBeGreaterThan(1);
-    const counts = ({ evictions, compactions, leantail }) => [
-      evictions,
-      compactions,
-      leantail.cuts,
-      leantail.factsInView,
-    ];
-    expect(counts(quick)).toEqual(counts(whole));
-    expect(quick.leantail.bill / whole.leantail.bill).toBeCloseTo(1, 2);
+    const { replay: quick, ledger } = await replay(given);
+    const [recording, cuts] = [prepareRecording(given.recording), []];
+    const player = enginePlayer(recording, engine, ({ stats }) => cuts.push(stats.cut));
+    const whole = await play({ ...given, recording, player }).finally(engine.close);
+    expect(whole.cuts).toBeGreaterThan(1);
+    expect(ledger.views.map(({ entry }) => entry.cut?.kind ?? "none")).toEqual(cuts);
+    expect(quick.leantail.factsInView).toBe(whole.factsInView);
+    expect(quick.leantail.bill / whole.bill).toBeCloseTo(1, 2);
     // Sonnet 4.6 costs $3 for a million input tokens.
     expect(quick.leantail.dollars).toBeCloseTo((3 * quick.leantail.bill) / 1e6, 4);
   },
@@ -82,4 +82,57 @@ test("--since goes by a session's last call, however new its file is", async () 
   const { run, json } = homeWith({ "a.jsonl": LOGS.codex });
   expect((await json("replay", "a.jsonl", "--since", "2025-12-30")).sessions).toHaveLength(1);
   expect((await run("replay", "a.jsonl", "--since", "2026-01-03")).stderr).toContain("model call in that time");
+});
+
+test("a fork's copies of its parent's calls count once, in Codex's logs and in Claude Code's", async () => {
+  const rewritten = (log, change) =>
+    jsonl(
+      ...log
+        .trim()
+        .split("\n")
+        .map((line) => change(JSON.parse(line))),
+    );
+  const later = { timestamp: "2026-01-02T10:00:00Z" };
+  const said = (role, content) => ({ ...later, type: "response_item", payload: { type: "message", role, content } });
+  const claude = (sessionId) => rewritten(LOGS["claude-code"], (record) => ({ ...record, sessionId }));
+  const { json } = homeWith({
+    "a.jsonl": LOGS.codex,
+    "fork.jsonl":
+      jsonl({ type: "session_meta", payload: { id: "2", forked_from_id: "1" } }) +
+      rewritten(LOGS.codex, (record) => ({ ...record, ...later })) +
+      jsonl(said("user", "And this?"), said("assistant", "That too.")),
+    "one.jsonl": claude("1"),
+    "two.jsonl": claude("2"),
+  });
+  const count = async (...files) =>
+    (await json("replay", ...files)).sessions.map(({ modelCalls, toolCalls }) => [modelCalls, toolCalls]);
+  expect(await count("fork.jsonl", "a.jsonl", "one.jsonl", "two.jsonl")).toEqual([
+    [1, 0],
+    [2, 2],
+    [2, 2],
+    [0, 0],
+  ]);
+  expect(await count("fork.jsonl")).toEqual([[3, 2]]);
+});
+
+test("no output goes over an agent's log, even a damaged one, but an earlier output is replaced", async () => {
+  const logs = {
+    "torn.jsonl": `{"cut sho\n${LOGS.codex}`,
+    "session.json": JSON.stringify({ model: "m", messages: [{ role: "user", content: "Hi" }] }),
+  };
+  const { run, home } = homeWith({ ...logs, "b.jsonl": LOGS.pi });
+  DATABASES.hermes(join(home, "state.db"));
+  for (const [command, flag] of [
+    ["replay", "--html"],
+    ["compress", "--out"],
+  ]) {
+    const refusals = await Promise.all(
+      [...Object.keys(logs), "state.db"].map((log) => run(command, flag, log, "b.jsonl")),
+    );
+    for (const { code, stderr } of refusals)
+      expect([code, stderr]).toEqual([1, expect.stringContaining("would overwrite")]);
+    const write = async () => (await run(command, flag, command, "session.json")).code;
+    expect([await write(), await write()]).toEqual([0, 0]);
+  }
+  for (const [name, text] of Object.entries(logs)) expect(readFileSync(join(home, name), "utf8")).toBe(text);
 });

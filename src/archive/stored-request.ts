@@ -26,7 +26,7 @@ export async function storedRequest(
 /** A view that was sent, written again from its transcript and its cut. */
 export async function storedView(
   store: Store,
-  { format, frame, lastNode, cut: id, removedThinking }: SentView,
+  { format, frame, lastNode, cut: id, removedThinking }: Omit<SentView, "id" | "entry">,
 ): Promise<{ transcript: Transcript; layout: Layout; request(): JsonObject }> {
   const whole = await storedRequest(store, { format, frame, head: lastNode });
   const transcript = buildTranscript(readRequest(format, whole));

@@ -1,24 +1,31 @@
 import { basename } from "node:path";
+import type { Config } from "../config/schema.ts";
 import { LENGTHS } from "../replay/keep-alive.ts";
-import { savingsOfReplays } from "../replay/savings.ts";
 import type { ReplayedSession } from "../replay/worker.ts";
-import { describePrices } from "../stats/savings.ts";
+import { addStats } from "../stats/add-stats.ts";
+import { computeSavings, describePrices } from "../stats/savings.ts";
 import { lessOrMore, money, percent, saving, short } from "../util/figures.ts";
 import { sum } from "../util/lists.ts";
 import { clip, formatCount, plural } from "../util/text.ts";
+import { describeWhy } from "./describe-stats.ts";
 import { indent, table } from "./output.ts";
 
 /** When the user named no files, only this many sessions, the most expensive, get a row each. */
 const ROWS = 15;
 
+const dearestFirst = ({ replay: a }: ReplayedSession, { replay: b }: ReplayedSession) =>
+  b.untouched.dollars - a.untouched.dollars || b.untouched.bill - a.untouched.bill;
+
+const addUp = (sessions: ReplayedSession[]) => addStats(sessions.map(({ stats }) => stats));
+
 function formatRow(name: string, sessions: ReplayedSession[]): string[] {
-  const { calls, cuts, tokens, dollars, share, againstRecorded, facts } = savingsOfReplays(sessions);
+  const { calls, cuts, tokens, dollars, share, againstAgent, facts } = computeSavings(addUp(sessions));
   const saved = (part: number | undefined) => (part === undefined ? "-" : saving(1, 1 - part));
   return [
     name,
     formatCount(calls),
     formatCount(cuts),
-    saved(againstRecorded),
+    saved(againstAgent),
     saved(share),
     `${short(tokens.untouched)} → ${short(tokens.sent)}`,
     dollars ? `${money(dollars.untouched)} → ${money(dollars.sent)}` : "no price",
@@ -28,7 +35,7 @@ function formatRow(name: string, sessions: ReplayedSession[]): string[] {
 
 function describeKeepAlive(sessions: ReplayedSession[], measure: "bill" | "dollars"): string[] {
   const total = (index: number, key: "pings" | typeof measure) =>
-    sum(sessions, (one) => one.keepAlive[index]?.[key] ?? 0);
+    sum(sessions, (one) => one.replay.keepAlive[index]?.[key] ?? 0);
   if (!total(LENGTHS.length - 1, "pings")) return [];
   const rows = LENGTHS.map((minutes, index) => [
     minutes ? String(minutes) : "0 (off)",
@@ -43,13 +50,17 @@ function describeKeepAlive(sessions: ReplayedSession[], measure: "bill" | "dolla
   ];
 }
 
-export function describeReplay(sessions: ReplayedSession[], { byFile }: { byFile: boolean }): string {
-  const labelSession = ({ file, session, format, title }: ReplayedSession) =>
+export function describeReplay(
+  sessions: ReplayedSession[],
+  { byFile, config }: { byFile: boolean; config: Config },
+): string {
+  const labelSession = ({ source: { file, session }, format, replay: { title } }: ReplayedSession) =>
     clip(byFile && !session ? basename(file).replace(/(\.jsonl?)?(\.gz|\.zst)?$/, "") : `${format}: ${title}`, 42);
-  const listed = byFile ? sessions : sessions.toSorted((a, b) => b.untouched.bill - a.untouched.bill).slice(0, ROWS);
+  const listed = byFile ? sessions : sessions.toSorted(dearestFirst).slice(0, ROWS);
   const others = sessions.filter((session) => !listed.includes(session));
-  const savings = savingsOfReplays(sessions);
-  const { tokens, dollars, share = 0, againstRecorded, facts } = savings;
+  const total = addUp(sessions);
+  const savings = computeSavings(total);
+  const { tokens, dollars, share = 0, againstAgent, facts } = savings;
   const difference = dollars ? dollars.untouched - dollars.sent : 0;
   const inMoney = dollars ? ` (${money(Math.abs(difference))} ${difference < 0 ? "lost" : "saved"})` : "";
   return [
@@ -61,10 +72,10 @@ export function describeReplay(sessions: ReplayedSession[], { byFile }: { byFile
     ]),
     "",
     `Over ${plural(sessions.length, "session")}, by estimate, leantail would have:`,
-    ...(againstRecorded === undefined
+    ...(againstAgent === undefined
       ? []
       : [
-          `  cost ${lessOrMore(againstRecorded)} for input, against what the agent sent, after any compactions of its own`,
+          `  cost ${lessOrMore(againstAgent)} for input, against what the agent sent, after any compactions of its own`,
         ]),
     `  cost ${lessOrMore(share)} for input, against sending the whole history${inMoney}`,
     `  sent ${short(tokens.sent)} tokens in place of the whole history's ${short(tokens.untouched)}`,
@@ -72,7 +83,8 @@ export function describeReplay(sessions: ReplayedSession[], { byFile }: { byFile
       ? [`  kept ${percent(facts.inView, facts.needed)} of the facts that replies needed in view`]
       : []),
     "",
-    ...describeKeepAlive(sessions, savings.unpriced.length || !dollars ? "bill" : "dollars"),
+    ...describeWhy(total, config),
+    ...describeKeepAlive(sessions, dollars ? "dollars" : "bill"),
     "Every bill is modelled: at list prices, net of cache reads and writes and of the recall tools. A loss is negative.",
     "A fact is an exact string that a recorded reply took from its history. A call that lacks one is charged a recall.",
     ...describePrices(savings),

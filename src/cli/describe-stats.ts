@@ -1,7 +1,10 @@
+import type { Config } from "../config/schema.ts";
+import { addStats } from "../stats/add-stats.ts";
+import { explainSaving } from "../stats/explain-saving.ts";
 import { REASONS } from "../stats/reasons.ts";
 import { removedRows } from "../stats/removed-rows.ts";
-import { describePrices } from "../stats/savings.ts";
-import { addStats, type Stats } from "../stats/tally.ts";
+import { computeSavings, describePrices } from "../stats/savings.ts";
+import type { Stats } from "../stats/stats.ts";
 import { lessOrMore, money, percent, short, utc } from "../util/figures.ts";
 import { groupBy } from "../util/lists.ts";
 import { formatCount, plural } from "../util/text.ts";
@@ -49,8 +52,13 @@ function describeBill(stats: Stats): string[] {
           `Keep-alive: ${plural(pings.count, "ping")} cost ${pings.dollars ? money(pings.dollars) : `${formatCount(pings.inputUnits)} uncached tokens`}, which the saving is net of.`,
         ]
       : []),
-    ...describePrices(stats),
+    ...describePrices(computeSavings(stats)),
   ];
+}
+
+export function describeWhy(stats: Stats, config: Config): string[] {
+  const sentences = explainSaving(stats, config);
+  return sentences.length ? ["Why:", ...sentences.map((sentence) => `  ${sentence}`), ""] : [];
 }
 
 function describeWatched({ watched: { calls, cuts, billed, estimate, wouldSave } }: Stats): string[] {
@@ -90,7 +98,7 @@ function removed(stats: Stats, key: "byClass" | "byTool", heading: string): stri
 }
 
 /** With `eachCut`, which suits a single session, every cut is listed. Without it, cuts are counted by reason. */
-export function describeStats(stats: Stats, { eachCut }: { eachCut: boolean }): string {
+export function describeStats(stats: Stats, { eachCut, config }: { eachCut: boolean; config: Config }): string {
   const { compressionDelay: delay, recalls, recallRounds } = stats;
   const { watched, calls, billed } = stats;
   if (calls && watched.calls === calls)
@@ -107,6 +115,7 @@ export function describeStats(stats: Stats, { eachCut }: { eachCut: boolean }): 
       ? `Compression delay: eviction put off the threshold by ${formatCount(delay.tokens)} tokens, or about ${plural(Math.round(delay.turns), "turn")}.`
       : "Compression delay: none.",
     "",
+    ...describeWhy(stats, config),
     describeCuts(stats, eachCut),
     ...(stats.steppedAside
       ? [
@@ -134,6 +143,6 @@ export function describeTenants(tenants: (Stats & { tenant: string })[]): string
     table([[...heading, ...(anyWatched ? ["would save"] : [])], ...rows]),
     "",
     "A saving is against the agent alone, at list prices, net of cache writes and recall rounds.",
-    ...describePrices(addStats(tenants)),
+    ...describePrices(computeSavings(addStats(tenants))),
   ].join("\n");
 }

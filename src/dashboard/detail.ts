@@ -1,5 +1,6 @@
 import type { Config } from "../config/schema.ts";
-import { type Figures, tally } from "../stats/tally.ts";
+import type { Figures } from "../stats/price-bills.ts";
+import { tally } from "../stats/tally.ts";
 import type { Detail } from "./model.ts";
 
 export function buildDetail(options: { sessionId: string; ledger: Figures; config: Config }): Detail {

@@ -1,9 +1,11 @@
 import type { Config } from "../config/schema.ts";
-import { computeSavings } from "../stats/savings.ts";
-import { addStats, type Stats, tally } from "../stats/tally.ts";
+import { addStats } from "../stats/add-stats.ts";
+import type { Stats } from "../stats/stats.ts";
+import { tally } from "../stats/tally.ts";
 import { tallySessions } from "../stats/tally-sessions.ts";
 import type { Session, Store } from "../store/store.ts";
-import type { Card, Overview } from "./model.ts";
+import type { Listed, ListQuery, Overview } from "./model.ts";
+import { selectSessions } from "./select-sessions.ts";
 
 /** The bills of no session have no revision, so they are counted again this often. */
 const STRAYS_MS = 30_000;
@@ -15,7 +17,10 @@ const counted = new WeakMap<Store, Counts>();
 
 const sessionVersion = ({ createdAt, revision }: Session) => `${createdAt} ${revision}`;
 
-export async function readOverview({ store, config }: { store: Store; config: Config }): Promise<Overview> {
+export async function readOverview(
+  { store, config }: { store: Store; config: Config },
+  query: ListQuery,
+): Promise<Overview> {
   const before = counted.get(store);
   const stillValid = (id: string | undefined, version: string) => {
     const known = before?.get(id);
@@ -26,17 +31,17 @@ export async function readOverview({ store, config }: { store: Store; config: Co
   const recounted = await tallySessions({ store, sessions: changed, config });
 
   const now: Counts = new Map();
-  const sessions = listed.map((session): Card => {
-    const { id, title, model, updatedAt: at, revision, compressPending } = session;
+  const sessions = listed.map((session): Listed => {
+    const { id, title, model, agent, folder: project, updatedAt: at, revision, compressPending } = session;
     const version = sessionVersion(session);
     const stats = recounted.get(id) ?? stillValid(id, version) ?? addStats([]);
     now.set(id, { version, config, stats });
-    return { id, title, model, at, revision, compressPending, ...computeSavings(stats) };
+    return { heading: { id, title, model, agent, project, at, revision, compressPending }, stats };
   });
   const version = `${sessions.length} ${Math.floor(Date.now() / STRAYS_MS)}`;
   const strays =
     stillValid(undefined, version) ?? tally({ sessionId: "", ledger: await store.ledger(undefined), config });
   now.set(undefined, { version, config, stats: strays });
   counted.set(store, now);
-  return { sessions, total: computeSavings(addStats(Array.from(now.values(), ({ stats }) => stats))) };
+  return selectSessions({ all: sessions, strays, settings: config, query });
 }

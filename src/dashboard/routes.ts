@@ -3,10 +3,11 @@ import { type Context, Hono } from "hono";
 import { LRUCache } from "lru-cache";
 import type { RunJob } from "../relay/jobs/index.ts";
 import { LeantailError } from "../util/errors.ts";
+import { SHOWN } from "./model.ts";
 import { renderPage } from "./page.ts";
 import type { DASHBOARD_JOBS } from "./queries.ts";
 
-const HITS = 30;
+const HITS = { usual: 30, most: 200 };
 const TICKET_MS = 60_000;
 const HEADERS = {
   "cache-control": "no-store",
@@ -14,6 +15,15 @@ const HEADERS = {
   "x-content-type-options": "nosniff",
   "referrer-policy": "no-referrer",
 };
+
+const text = ({ req }: Context, name: string) => req.query(name) ?? "";
+const given = (c: Context, name: string) => text(c, name) || undefined;
+const whole = (c: Context, name: string) => Number.parseInt(text(c, name), 10) || undefined;
+const readPlace = (c: Context) => ({
+  sessionId: text(c, "session"),
+  message: whole(c, "message"),
+  turn: whole(c, "turn"),
+});
 
 /** `admit` throws unless the request may read a tenant's text. The page itself holds none. */
 export function createDashboard(options: {
@@ -23,8 +33,6 @@ export function createDashboard(options: {
   const { admit, notice } = options;
   const tickets = new LRUCache<string, string>({ max: 100, ttl: TICKET_MS });
   const jobs = ({ req }: Context) => admit(req.raw).runJob;
-  const text = ({ req }: Context, name: string) => req.query(name) ?? "";
-  const whole = (c: Context, name: string) => Number.parseInt(text(c, name), 10) || 0;
   let page: string | undefined;
 
   return new Hono()
@@ -36,24 +44,37 @@ export function createDashboard(options: {
       page ??= renderPage();
       return c.html(page);
     })
-    .get("/api/overview", async (c) => c.json({ ...(await jobs(c)("overview", undefined)), notice }))
+    .get("/api/overview", async (c) => {
+      const filters = { session: given(c, "session"), agent: given(c, "agent"), project: given(c, "project") };
+      const overview = await jobs(c)("overview", { ...filters, sort: given(c, "sort"), page: whole(c, "page") });
+      return c.json({ ...overview, notice });
+    })
     .get("/api/session", async (c) => c.json(await jobs(c)("session", { sessionId: text(c, "session") })))
+    .get("/api/files", async (c) => c.json(await jobs(c)("files", text(c, "session"))))
+    .get("/api/lookups", async (c) => c.json(await jobs(c)("lookups", text(c, "session"))))
+    .get("/api/follow", async (c) => {
+      const subject = { ...readPlace(c), handle: given(c, "handle"), file: given(c, "file") };
+      return c.json(await jobs(c)("follow", { ...subject, query: given(c, "query"), limit: whole(c, "limit") }));
+    })
     .get("/api/turn", async (c) => {
-      const shown = (["edited", "summarised"] as const).find((name) => name === text(c, "shown")) ?? "sent";
-      const asked = { sessionId: text(c, "session"), turn: whole(c, "turn"), shown, page: whole(c, "page") } as const;
-      return c.json(await jobs(c)("turn", asked));
+      const shown = SHOWN.find((name) => name === text(c, "shown"));
+      return c.json(
+        await jobs(c)("turn", { ...readPlace(c), turn: whole(c, "turn") ?? 0, shown, page: whole(c, "page") }),
+      );
     })
     .get("/api/search", async (c) => {
-      const asked = { query: text(c, "query"), sessionId: text(c, "session") || undefined, limit: HITS };
-      return c.json(await jobs(c)("search", asked));
+      const limit = Math.min(whole(c, "limit") ?? HITS.usual, HITS.most);
+      return c.json(await jobs(c)("search", { query: text(c, "query"), sessionId: given(c, "session"), limit }));
     })
-    .get("/api/recall", async (c) =>
-      c.json(await jobs(c)("recall", { handle: text(c, "handle"), offset: whole(c, "offset") })),
-    )
+    .get("/api/recall", async (c) => {
+      const page = { handle: text(c, "handle"), offset: whole(c, "offset"), limit: whole(c, "limit") };
+      return c.json(await jobs(c)("recall", { ...page, ...readPlace(c) }));
+    })
     .post("/api/compress", async (c) => {
-      await jobs(c)("flagCompress", { sessionId: text(c, "session"), focus: text(c, "focus") || undefined });
+      await jobs(c)("flagCompress", { sessionId: text(c, "session"), focus: given(c, "focus") });
       return c.json({ pending: true });
     })
+    .get("/api/access", (c) => c.json({ admitted: Boolean(admit(c.req.raw)) }))
     .post("/api/ticket", (c) => {
       const ticket = randomUUID();
       tickets.set(ticket, admit(c.req.raw).token);

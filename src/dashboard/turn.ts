@@ -1,77 +1,165 @@
 import { storedView } from "../archive/stored-request.ts";
-import { type Layout, openingText } from "../policy/layout.ts";
+import { createFormFinder, isSameStanding } from "../follow/find-form.ts";
+import { type Layout, layOut, openingText, tokensSavedBy } from "../policy/layout.ts";
+import { sumLayers, type ViewFigures } from "../policy/view-figures.ts";
+import type { SentView } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { labelOfPart, textOfPart } from "../transcript/describe-part.ts";
 import { hashText, toHandle } from "../transcript/hash.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import type { TranscriptMessage } from "../transcript/transcript.ts";
+import type { Original, Transcript, TranscriptMessage } from "../transcript/transcript.ts";
 import { LeantailError } from "../util/errors.ts";
-import { clamp } from "../util/lists.ts";
+import { clamp, sum } from "../util/lists.ts";
 import { slice, withoutColour } from "../util/text.ts";
 import type { Piece, Row, Shown, Turn } from "./model.ts";
 
 const PAGE_MESSAGES = 40;
 const SHOWN_LINES = 10;
 const SHOWN_CHARACTERS = 600;
+const SLIGHT_SHARE = 0.1;
 
-function buildPiece(label: string, hash: string, text: string, tokens: number): Piece {
-  const start = slice(text, 0, SHOWN_CHARACTERS).split("\n", SHOWN_LINES).join("\n");
-  return {
-    label,
-    handle: toHandle(hash),
-    tokens,
-    text: withoutColour(start),
-    clipped: start !== text,
-    isArgument: false,
-  };
+export interface TurnQuery {
+  sessionId: string;
+  /** From 1. One past the last is the history as it now stands. */
+  turn: number;
+  shown?: Shown;
+  page?: number;
+  /** Without a `page`, the one that has this message is given. */
+  message?: number;
 }
 
-function buildRow(message: TranscriptMessage, { edited, withoutThinking }: Layout, summarised: boolean): Row {
-  return {
-    number: message.number,
-    role: message.role,
-    summarised,
-    thinking: message.source.thinking && (summarised || withoutThinking.has(message) ? "removed" : "sent"),
-    pieces: message.originals.map((original) => ({
-      ...buildPiece(labelOfPart(original), original.hash, textOfPart(original), original.tokens),
-      placeholder: edited.get(original)?.text,
-      isArgument: original.part.kind === "argument",
-    })),
-  };
-}
-
-/** One page of a turn's messages, each beside what the model saw of it. `turn` and `page` count from 1. */
-export async function readTurn(
-  store: Store,
-  asked: { sessionId: string; turn: number; shown: Shown; page: number },
-): Promise<Turn> {
-  const view = (await store.ledger(asked.sessionId)).views[asked.turn - 1];
+/** One page of a turn's messages, each beside what the model saw of it. */
+export async function readTurn(store: Store, asked: TurnQuery): Promise<Turn> {
+  const { views } = await store.ledger(asked.sessionId);
+  const sent = views[asked.turn - 1];
+  const view =
+    sent ?? (asked.turn === views.length + 1 ? await viewOfHead(store, asked.sessionId, views.at(-1)) : undefined);
   if (!view) throw new LeantailError("not_found", `this session has no turn ${asked.turn}`);
   const { transcript, layout } = await storedView(store, view);
-  const kept = new Set(layout.kept);
-  const lists = {
-    sent: layout.kept,
-    edited: layout.kept.filter(
-      (message) => layout.withoutThinking.has(message) || message.originals.some((one) => layout.edited.has(one)),
-    ),
-    summarised: transcript.messages.filter((message) => !kept.has(message)),
+  const before = sent?.entry.cut && (await layOutBefore(store, transcript, views.slice(0, asked.turn - 1)));
+  const { tokens, scale, sentTokens } = measureTurn(transcript, layout, sent?.entry);
+  const [findForm, findEarlierForm] = [createFormFinder(layout), before && createFormFinder(before)];
+
+  const formBeforeCut = (original: Original) => {
+    const was = findEarlierForm?.(original, original.message.index);
+    const now = findForm(original, original.message.index);
+    // Each summary quotes a few other lines of the tools' text, and to mark that would bury the real changes.
+    const isSlight =
+      original.part.kind !== "text" &&
+      [was, now].every((one) => one?.form === "left out" || (one?.share ?? 1) < SLIGHT_SHARE);
+    return was && !isSlight && !isSameStanding(was, now) ? was : undefined;
   };
-  const pages = Math.max(1, Math.ceil(lists[asked.shown].length / PAGE_MESSAGES));
-  const page = clamp(asked.page, 1, pages);
-  const rows = lists[asked.shown]
-    .slice((page - 1) * PAGE_MESSAGES, page * PAGE_MESSAGES)
-    .map((message) => buildRow(message, layout, !kept.has(message)));
-  const system = transcript.conversation.system.map((text) =>
-    buildPiece("Text", hashText(text), text, estimateTokens(text)),
-  );
-  if (asked.shown === "sent" && page === 1 && system.length)
-    rows.unshift({ number: 0, role: "system", summarised: false, pieces: system });
+  const isChanged = (message: TranscriptMessage) =>
+    Boolean(before && layout.withoutThinking.has(message) && !before.withoutThinking.has(message)) ||
+    message.originals.some(formBeforeCut);
+  const buildRow = (message: TranscriptMessage): Row => ({
+    number: message.number,
+    role: message.role,
+    summarised: !sentTokens.has(message),
+    thinking:
+      message.source.thinking && (!sentTokens.has(message) || layout.withoutThinking.has(message) ? "removed" : "sent"),
+    changed: isChanged(message),
+    tokens: (!isEdited(message, layout) && sentTokens.get(message)) || scale(message.tokens + message.thinkingTokens),
+    tokensSent: sentTokens.get(message) ?? 0,
+    pieces: message.originals.map((original) => ({
+      ...buildPiece(labelOfPart(original), original.hash, textOfPart(original), scale(original.tokens)),
+      ...findForm(original, message.index),
+      placeholder: layout.edited.get(original)?.text,
+      isArgument: original.part.kind === "argument",
+      isMedia: original.part.kind === "media" && original.part.binary,
+      was: formBeforeCut(original),
+    })),
+  });
+
+  const lists: Record<Shown, TranscriptMessage[]> = {
+    sent: layout.kept,
+    all: transcript.messages,
+    changed: before ? transcript.messages.filter(isChanged) : [],
+    edited: layout.kept.filter((message) => isEdited(message, layout)),
+    summarised: transcript.messages.filter((message) => !sentTokens.has(message)),
+  };
+  const shown = asked.shown ?? (asked.message ? "all" : "sent");
+  const pages = Math.max(1, Math.ceil(lists[shown].length / PAGE_MESSAGES));
+  const place = lists[shown].findIndex(({ number }) => number === asked.message);
+  const page = clamp(asked.page || Math.floor(place / PAGE_MESSAGES) + 1, 1, pages);
+  const rows = lists[shown].slice((page - 1) * PAGE_MESSAGES, page * PAGE_MESSAGES).map(buildRow);
+  if ((shown === "sent" || shown === "all") && page === 1 && tokens.fixed) {
+    const pieces = transcript.conversation.system.map((text) =>
+      buildPiece("Text", hashText(text), text, scale(estimateTokens(text))),
+    );
+    const size = { tokens: tokens.fixed, tokensSent: tokens.fixed };
+    rows.unshift({ number: 0, role: "system", summarised: false, changed: false, ...size, pieces });
+  }
+  const cut = sent?.entry.cut;
   return {
+    at: view.at,
     summary: openingText(layout),
-    watched: view.entry.watched,
-    counts: { sent: lists.sent.length, edited: lists.edited.length, summarised: lists.summarised.length },
+    watched: sent?.entry.watched,
+    unsent: !sent || undefined,
+    cut: cut && { kind: cut.kind, reason: cut.reason },
+    tokens,
+    counts: {
+      sent: lists.sent.length,
+      all: lists.all.length,
+      changed: lists.changed.length,
+      edited: lists.edited.length,
+      summarised: lists.summarised.length,
+    },
+    shown,
     page,
     pages,
     rows,
   };
+}
+
+/** A log that was imported or played ends with messages that no call has carried. */
+async function viewOfHead(store: Store, sessionId: string, last: SentView | undefined) {
+  const session = (await store.outline({ sessionId }))?.session;
+  if (!session || session.head === last?.lastNode) return undefined;
+  const { format, frame, head: lastNode, updatedAt: at } = session;
+  return { format, frame, lastNode, at, cut: last?.cut, removedThinking: last?.removedThinking ?? [] };
+}
+
+/** This history under the cut that it inherited: that of the last call on its branch. */
+async function layOutBefore(store: Store, transcript: Transcript, earlier: SentView[]): Promise<Layout> {
+  const nodes = new Set(transcript.messages.map(({ node }) => node));
+  const view =
+    earlier.findLast(({ lastNode, lastReplyNode }) => nodes.has(lastReplyNode ?? lastNode)) ?? earlier.at(-1);
+  const cut = view?.cut ? await store.readCut(view.cut) : undefined;
+  return layOut(transcript, cut ?? { edits: [] }, view?.removedThinking ?? []);
+}
+
+const isEdited = (message: TranscriptMessage, { withoutThinking, edited }: Layout) =>
+  withoutThinking.has(message) || message.originals.some((original) => edited.has(original));
+
+/** Shares out the size that is on record for the turn among its messages, so that the rows add up to the heading. */
+function measureTurn(transcript: Transcript, layout: Layout, entry: ViewFigures | undefined) {
+  const tokens = {
+    whole: entry ? sumLayers(entry.whole) : transcript.tokens,
+    sent: entry ? sumLayers(entry.sent) : layout.tokens,
+    fixed: entry ? (entry.sent.fixed ?? 0) : transcript.preamble.tokens,
+    summary: entry ? (entry.sent.summary ?? 0) : estimateTokens(openingText(layout) ?? ""),
+  };
+  const estimate = (message: TranscriptMessage) =>
+    message.tokens +
+    (layout.withoutThinking.has(message) ? 0 : message.thinkingTokens) -
+    sum(message.originals, (original) => {
+      const edit = layout.edited.get(original);
+      return edit ? tokensSavedBy(original, edit) : 0;
+    });
+  const factor = (tokens.sent - tokens.fixed - tokens.summary) / sum(layout.kept, estimate) || 1;
+  const scale = (estimated: number) => Math.round(estimated * factor);
+  const sentTokens = new Map<TranscriptMessage, number>();
+  let soFar = 0;
+  for (const message of layout.kept) {
+    sentTokens.set(message, scale(soFar + estimate(message)) - scale(soFar));
+    soFar += estimate(message);
+  }
+  return { tokens, scale, sentTokens };
+}
+
+function buildPiece(label: string, hash: string, text: string, tokens: number): Piece {
+  const start = slice(text, 0, SHOWN_CHARACTERS).split("\n", SHOWN_LINES).join("\n");
+  const shown = { text: withoutColour(start), clipped: start !== text };
+  return { label, handle: toHandle(hash), tokens, ...shown, form: "whole", isArgument: false, isMedia: false };
 }

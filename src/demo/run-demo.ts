@@ -1,13 +1,21 @@
-import type { Engine, View } from "../engine/engine.ts";
+import { storedView } from "../archive/stored-request.ts";
+import { parseConfig } from "../config/parse-config.ts";
+import type { Config } from "../config/schema.ts";
 import { readRequest } from "../formats/index.ts";
+import { sumLayers } from "../policy/view-figures.ts";
 import { search } from "../recall/search.ts";
 import { describeProvenance } from "../recall/tools.ts";
-import { type Replay, replay } from "../replay/replay.ts";
-import type { JsonObject } from "../util/json.ts";
+import { type Played, type Replay, replay } from "../replay/replay.ts";
+import type { Store } from "../store/store.ts";
 import { clip } from "../util/text.ts";
 import { BURIED, scriptedSession } from "./scripted-session.ts";
 
-export const DEMO_TURNS = 400;
+const DEMO_TURNS = 400;
+
+/** The demo shows the defaults, whatever the user has set. */
+export const DEMO_CONFIG = parseConfig({}).config;
+
+export const playDemo = (config: Config): Promise<Played> => replay({ recording: scriptedSession(DEMO_TURNS), config });
 
 export interface Demo extends Replay {
   scripted: true;
@@ -17,39 +25,22 @@ export interface Demo extends Replay {
   buried: { fact: string; query: string; inView: boolean; found: string };
 }
 
-const textsIn = ({ format, request }: View<JsonObject>) =>
-  readRequest(format, request).messages.flatMap(({ parts }) => parts.map(({ text }) => text));
-
 /** Everything that it returns is read from the views and from a real search. */
-export async function runDemo({
-  engine,
-  turns,
-  onCall,
-}: {
-  engine: Engine;
-  turns: number;
-  onCall: () => void;
-}): Promise<Demo> {
-  const views: View<JsonObject>[] = [];
-  const onView = (view: View<JsonObject>) => {
-    views.push(view);
-    onCall();
-  };
-  const report = await replay({
-    recording: scriptedSession(turns),
-    config: engine.config,
-    through: { engine, onView },
-  });
-  const last = views.at(-1);
+export async function runDemo(store: Store): Promise<Demo> {
+  const played = await playDemo(DEMO_CONFIG);
+  const dump = played.dump();
+  await store.restore(dump);
+  const last = dump.views.at(-1);
   if (!last) throw new Error("the demo needs at least one turn");
-  const shown = textsIn(last);
-  const evicted = views.filter(({ stats }) => stats.cut === "evict").flatMap(textsIn);
-  const [hit] = await search(engine.store, { query: BURIED.query, sessionId: last.sessionId, limit: 1 });
+  const { messages } = readRequest(last.format, (await storedView(store, last)).request());
+  const shown = messages.flatMap(({ parts }) => parts.map(({ text }) => text));
+  const evicted = dump.cuts.flatMap(({ edits }) => edits.map(({ text }) => text));
+  const [hit] = await search(store, { query: BURIED.query, sessionId: dump.session.id, limit: 1 });
   const line = hit?.snippet.split("\n").find((candidate) => candidate.includes(BURIED.fact));
   return {
     scripted: true,
-    ...report,
-    lastPrompt: { before: last.stats.tokensBefore, after: last.stats.tokensAfter },
+    ...played.replay,
+    lastPrompt: { before: sumLayers(last.entry.whole), after: sumLayers(last.entry.sent) },
     placeholder:
       evicted
         .find((text) => /^\[evicted: .* test_log .* exit 1/.test(text))

@@ -1,4 +1,5 @@
 import { sum } from "../util/lists.ts";
+import { escapeRegExp } from "../util/text.ts";
 
 /** Matches within this many characters of each other count as one passage. */
 const PASSAGE_LENGTH = 400;
@@ -37,7 +38,7 @@ export function bestPassage(text: string, needles: Needle[]): { middle: number; 
 }
 
 function occurrences(text: string, needle: Needle): { at: number; needle: Needle }[] {
-  const source = needle.text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const source = escapeRegExp(needle.text);
   const pattern = needle.exact ? new RegExp(`\\b${source}\\b`, "g") : new RegExp(source, "gi");
   const found = [];
   for (const { index } of text.matchAll(pattern)) {

@@ -9,6 +9,7 @@ import { recallSpan } from "./recall-span.ts";
 import { type Provenance, toProvenance } from "./search.ts";
 
 const PAGE_LENGTH = 20_000;
+export const NOTHING_STORED = "nothing is stored under the handle";
 
 export interface RecallOptions {
   handle: string;
@@ -49,7 +50,7 @@ export async function recall(
   const original = digits && (await store.findOriginal(digits, askedBy));
   if (!original) {
     const span = digits && (await recallSpan(store, digits));
-    if (!span) throw new LeantailError("not_found", `nothing is stored under the handle "${oneLine(handle, 40)}"`);
+    if (!span) throw new LeantailError("not_found", `${NOTHING_STORED} "${oneLine(handle, 40)}"`);
     return { ...span, ...slicePage(span.text, offset, limit) };
   }
   const { text, mediaType } = original;

@@ -12,6 +12,7 @@ import { type Provenance, type SearchOptions, search } from "./search.ts";
 /** A search gives as many of the best passages as fit in this many characters. */
 const ANSWER_LENGTH = 12_000;
 const MOST_HITS = 30;
+export const NOTHING_MATCHES = "Nothing in this session matches. Try other words, or fewer.";
 
 // Changing this text changes the prefix of every conversation that offers the tools, which voids its cache and its thinking.
 export const TOOLS: ToolDefinition[] = [
@@ -112,7 +113,7 @@ async function searchTool(store: Store, options: SearchOptions, recallName: stri
     left -= text.length + 1;
     shown.push(text);
   }
-  return { text: shown.join("\n") || "Nothing in this session matches. Try other words, or fewer.", isError: false };
+  return { text: shown.join("\n") || NOTHING_MATCHES, isError: false };
 }
 
 async function recallTool(

@@ -1,7 +1,7 @@
 import { identifySpeaker } from "../transcript/speaker.ts";
 import { originalsIn } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
-import { keepLetters } from "../util/text.ts";
+import { keepLetters, withoutLinkTargets } from "../util/text.ts";
 import type { Shown } from "./facts.ts";
 import type { PreparedRecording } from "./prepare-recording.ts";
 
@@ -12,8 +12,6 @@ import type { PreparedRecording } from "./prepare-recording.ts";
 const LEAST_LETTERS = 12;
 /** A longer message is mostly a paste, and only its start counts. */
 const MOST_CHARACTERS = 20_000;
-
-const withoutLinkTargets = (text: string) => text.replace(/\]\([^()\s]{1,400}\)| \((?:https?:[^()\s]{1,400})\)/g, "");
 
 /** The letters of each different sentence that the user or the assistant said before the last call, code left out. */
 export function sentencesSaid({ transcript, calls }: PreparedRecording): string[] {

@@ -4,10 +4,9 @@ import type { Recording } from "../logs/recording.ts";
 import { createNarrator } from "../narrative/narrator.ts";
 import { openStore } from "../store/open-store.ts";
 import { sum } from "../util/lists.ts";
-import { play, playUntouched, type Score } from "./play.ts";
+import { play, type Score, scoreUntouched } from "./play.ts";
 import { clearingPlayer, enginePlayer, type Player } from "./players.ts";
 import { type PreparedRecording, prepareRecording } from "./prepare-recording.ts";
-import { rounded } from "./replay.ts";
 
 interface PolicyInputs {
   recording: PreparedRecording;
@@ -74,9 +73,9 @@ export async function evaluate(options: {
 }): Promise<Evaluation> {
   const { recording, config, onCall, policies = POLICIES } = options;
   const prepared = prepareRecording(recording);
-  const scores: Record<string, Score> = { untouched: rounded(playUntouched(prepared, config)) };
+  const scores: Record<string, Score> = { untouched: scoreUntouched(prepared, config) };
   for (const [name, policy] of Object.entries(policies))
-    scores[name] = rounded(await policy({ recording: prepared, config, onCall }));
+    scores[name] = await policy({ recording: prepared, config, onCall });
   return { modelCalls: recording.calls.length, scores };
 }
 

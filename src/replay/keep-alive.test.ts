@@ -23,8 +23,8 @@ const pausing = (minutes, fields = {}) => ({
   toolCalls: 0,
   hostCompactions: 0,
 });
-const play = (recording, settings = {}, more = {}) =>
-  replay({ recording, config: parseConfig(settings).config, ...more });
+const play = async (recording, settings = {}, more = {}) =>
+  (await replay({ recording, config: parseConfig(settings).config, ...more })).replay;
 const inThousands = ({ keepAlive }) =>
   keepAlive.map(({ minutes, pings, bill }) => [minutes, pings, Math.round(bill / 1000)]);
 

@@ -1,10 +1,12 @@
-import { modelProfile } from "../config/models.ts";
-import { findPrices } from "../config/prices.ts";
+import { type ModelProfile, modelProfile } from "../config/models.ts";
 import type { Config } from "../config/schema.ts";
-import { sum } from "../util/lists.ts";
+import type { Usage } from "../formats/codec.ts";
+import { addCosts } from "../stats/add-stats.ts";
+import { type Cost, priceUsage } from "../stats/cost.ts";
+import { largest, sum } from "../util/lists.ts";
 import { lettersKept, sentencesSaid } from "./conversation-kept.ts";
 import { lackingIn, queryFor } from "./facts.ts";
-import { listPrefixes, Meter, type Prefix, type Tariff, type Totals } from "./meter.ts";
+import { listPrefixes, Meter, type Prefix, toUsage } from "./meter.ts";
 import type { Player } from "./players.ts";
 import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 
@@ -12,6 +14,15 @@ import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 const COMPACTED_SHARE = 0.9;
 /** The most that a recall of one original is taken to fetch. */
 const PAGE_TOKENS = 4000;
+
+export interface Totals {
+  /** The cost of the input, net of cache reads and writes, in uncached input tokens. */
+  bill: number;
+  /** The same at list prices. A model with no known price adds nothing. */
+  dollars: number;
+  tokensSent: number;
+  peakTokens: number;
+}
 
 export interface Score extends Totals {
   /** The number of prompts that changed the previous prompt, rather than only adding to it. */
@@ -26,54 +37,82 @@ export interface Score extends Totals {
   lettersInView: number;
 }
 
-export const tariffFor = ({ transcript }: PreparedRecording, config: Config, { model }: PreparedCall): Tariff => ({
-  ...modelProfile(model, config, transcript.conversation.cache),
-  price: (promptTokens) => findPrices(model, config, promptTokens)?.input ?? 0,
+/** What one call was charged. */
+export interface Charge {
+  usage: Usage;
+  /** One more round, which reads the prompt from the cache and adds the originals of the facts that it lacked. */
+  recall?: Usage;
+  factsNeeded: number;
+  factsInView: number;
+}
+
+export const profileFor = ({ transcript }: PreparedRecording, config: Config, { model }: PreparedCall): ModelProfile =>
+  modelProfile(model, config, transcript.conversation.cache);
+
+export const toTotals = ({ inputUnits, dollars, promptTokens }: Cost, usages: Usage[]): Totals => ({
+  bill: Math.round(inputUnits),
+  dollars,
+  tokensSent: promptTokens,
+  peakTokens: largest(usages, (usage) => usage.promptTokens),
 });
 
 function meterFor(recording: PreparedRecording, config: Config) {
   const meter = new Meter();
-  const lookUpTariff = (call: PreparedCall) => tariffFor(recording, config, call);
   const charge = (call: PreparedCall, prefixes: Prefix[]) =>
-    meter.charge({ prefixes, at: call.at, name: call.model, tariff: lookUpTariff(call) });
-  return { meter, totals: meter.totals, charge, lookUpTariff };
+    meter.charge({ prefixes, at: call.at, model: call.model, ttlMs: profileFor(recording, config, call).cacheTtlMs });
+  return { meter, charge };
 }
 
-const perfectScore = (recording: PreparedRecording, totals: Totals): Score => {
-  const facts = sum(recording.calls, ({ needs }) => needs.length);
+/** The score of a player that made no cut, and whose calls were charged so. */
+function scoreCharges(recording: PreparedRecording, config: Config, charges: Charge[]): Score {
+  const cacheWrite = recording.transcript.conversation.cache?.write;
+  const costs = charges.flatMap(({ usage, recall }, index) => {
+    const model = recording.calls[index]?.model ?? "";
+    return (recall ? [usage, recall] : [usage]).map((one) => priceUsage(one, { model, cacheWrite }, config));
+  });
   const said = sum(sentencesSaid(recording), ({ length }) => length);
   return {
-    ...totals,
+    ...toTotals(
+      addCosts(costs),
+      charges.map(({ usage }) => usage),
+    ),
     cuts: 0,
-    factsNeeded: facts,
-    factsInView: facts,
+    factsNeeded: sum(charges, ({ factsNeeded }) => factsNeeded),
+    factsInView: sum(charges, ({ factsInView }) => factsInView),
     searches: 0,
     searchesThatFound: 0,
     lettersSaid: said,
     lettersInView: said,
   };
-};
+}
 
-/** Scores sending the whole history on every call, even once it no longer fits the window. */
-export function playUntouched(recording: PreparedRecording, config: Config): Score {
-  const { totals, charge } = meterFor(recording, config);
+/** The usage of each call with the whole history, even once that no longer fits the window. */
+export function playUntouched(recording: PreparedRecording, config: Config): Usage[] {
+  const { charge } = meterFor(recording, config);
   const prefixes = listPrefixes(recording.transcript, recording.scale);
-  for (const call of recording.calls) charge(call, prefixes.slice(0, call.messages + 1));
-  return perfectScore(recording, totals);
+  return recording.calls.map((call) => charge(call, prefixes.slice(0, call.messages + 1)));
+}
+
+export function scoreUntouched(recording: PreparedRecording, config: Config): Score {
+  const charges = playUntouched(recording, config).map((usage, index) => {
+    const facts = recording.calls[index]?.needs.length ?? 0;
+    return { usage, factsNeeded: facts, factsInView: facts };
+  });
+  return scoreCharges(recording, config, charges);
 }
 
 /**
- * Totals what the agent really sent: the same history, less what it dropped wherever its reported prompt size fell.
+ * The usage of what the agent really sent: the same history, less what it dropped wherever its reported prompt size fell.
  * Sizes are estimated in the same way as for the other players, so that an error in the estimate cannot look like a
  * saving.
  */
-export function playAsRecorded(recording: PreparedRecording, config: Config): Totals | undefined {
+export function playAsRecorded(recording: PreparedRecording, config: Config): Usage[] | undefined {
   if (!recording.calls.some(({ promptTokens }) => promptTokens)) return undefined;
-  const { totals, charge } = meterFor(recording, config);
+  const { charge } = meterFor(recording, config);
   const whole = listPrefixes(recording.transcript, recording.scale);
   let prefixes = whole;
   let reported = 0;
-  for (const call of recording.calls) {
+  return recording.calls.map((call) => {
     if (call.promptTokens && call.promptTokens < reported * COMPACTED_SHARE) {
       const dropped = (whole[call.messages]?.tokens ?? 0) - call.promptTokens;
       prefixes = whole.map((prefix, index) =>
@@ -81,9 +120,8 @@ export function playAsRecorded(recording: PreparedRecording, config: Config): To
       );
     }
     reported = call.promptTokens || reported;
-    charge(call, prefixes.slice(0, call.messages + 1));
-  }
-  return totals;
+    return charge(call, prefixes.slice(0, call.messages + 1));
+  });
 }
 
 /**
@@ -94,40 +132,50 @@ export async function play(options: {
   recording: PreparedRecording;
   config: Config;
   player: Player;
-  onCall?: (promptTokens: number) => void;
+  onCall?: (charge: Charge) => void;
   /** For each call, when a ping last renewed its cache. */
   pingedAt?: (number | undefined)[];
 }): Promise<Score> {
   const { recording, config, player, onCall, pingedAt = [] } = options;
-  const { meter, totals, charge, lookUpTariff } = meterFor(recording, config);
-  const score = perfectScore(recording, totals);
+  const [prompts, tools] = [meterFor(recording, config), meterFor(recording, config)];
+  const charges: Charge[] = [];
+  const counts = { cuts: 0, searches: 0, searchesThatFound: 0, lettersInView: 0 };
   let before: Prefix[] = [];
   for (const [index, call] of recording.calls.entries()) {
     const { prefixes, shown } = await player.send(call);
-    const usage = charge(call, prefixes);
-    await player.observe?.(usage);
+    const ofPrompt = prompts.charge(call, prefixes);
+    await player.observe?.(ofPrompt);
+    const ofTools = tools.charge(call, [{ key: "tools", tokens: player.toolTokens ?? 0 }]);
+    const usage = toUsage({
+      read: ofPrompt.cacheReadTokens + ofTools.cacheReadTokens,
+      written: ofPrompt.cacheWriteTokens + ofTools.cacheWriteTokens,
+    });
     const pinged = pingedAt[index];
     if (pinged) {
-      meter.keepWarm(pinged + lookUpTariff(call).cacheTtlMs);
-      await player.notePing?.(pinged);
+      for (const { meter } of [prompts, tools]) meter.keepWarm(pinged + profileFor(recording, config, call).cacheTtlMs);
+      player.notePing?.(pinged);
     }
-    if (player.toolTokens) charge(call, [{ key: "tools", tokens: player.toolTokens }]);
-    if (prefixes[before.length - 1]?.key !== before.at(-1)?.key) score.cuts++;
+    if (prefixes[before.length - 1]?.key !== before.at(-1)?.key) counts.cuts++;
     before = prefixes;
-    if (call === recording.calls.at(-1)) score.lettersInView = lettersKept(sentencesSaid(recording), shown);
+    if (call === recording.calls.at(-1)) counts.lettersInView = lettersKept(sentencesSaid(recording), shown);
 
     const lacking = lackingIn(shown, call.needs);
-    score.factsInView -= lacking.length;
     const fetched = sum(new Set(lacking.map(({ source }) => source)), ({ tokens }) =>
       Math.min(PAGE_TOKENS, tokens * recording.scale),
     );
-    if (lacking.length) meter.chargeRecall({ promptTokens: usage.promptTokens, fetched, tariff: lookUpTariff(call) });
     const sought = player.search && lacking.find(queryFor);
     if (sought) {
-      score.searches++;
-      if ((await player.search?.(queryFor(sought)))?.includes(sought.fact)) score.searchesThatFound++;
+      counts.searches++;
+      if ((await player.search?.(queryFor(sought)))?.includes(sought.fact)) counts.searchesThatFound++;
     }
-    onCall?.(usage.promptTokens);
+    const charge = {
+      usage,
+      recall: lacking.length ? toUsage({ read: usage.promptTokens, written: fetched }) : undefined,
+      factsNeeded: call.needs.length,
+      factsInView: call.needs.length - lacking.length,
+    };
+    charges.push(charge);
+    onCall?.(charge);
   }
-  return { ...score, ...totals };
+  return { ...scoreCharges(recording, config, charges), ...counts };
 }

@@ -29,7 +29,7 @@ export interface Player {
   send(call: PreparedCall): Promise<Prompt>;
   observe?(usage: Usage): Promise<void>;
   /** Told that a ping has renewed the cache of the last prompt. */
-  notePing?(at: number): Promise<void>;
+  notePing?(at: number): void;
   /** What the model would be told. */
   search?(query: string): Promise<string>;
 }
@@ -56,8 +56,6 @@ export function enginePlayer(
       return toPrompt(recording, readRequest(format, view.request));
     },
     observe: (usage) => observeUsage(engine, { view, usage }),
-    notePing: async (at) =>
-      void (await engine.store.claimPing({ sessionId: view.sessionId, view: view.id, at, notSince: at })),
     search: async (query) =>
       (await runTool(engine.store, { name: SEARCH_TOOL, input: { query }, sessionId: view.sessionId })).text,
   };

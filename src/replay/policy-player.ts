@@ -2,10 +2,10 @@ import type { Config } from "../config/schema.ts";
 import { decide } from "../engine/decide.ts";
 import { calibrate } from "../policy/calibration.ts";
 import { type Layout, tokensSavedBy } from "../policy/layout.ts";
+import type { Decision } from "../policy/make-cut.ts";
 import type { Ancestor } from "../policy/record.ts";
-import { assessRequest } from "../policy/request-state.ts";
-import { computeViewStats } from "../policy/stats.ts";
-import { measureView, RECALL_TOOLS_TOKENS, type ViewFigures } from "../policy/view-figures.ts";
+import { assessRequest, type RequestState } from "../policy/request-state.ts";
+import { RECALL_TOOLS_TOKENS } from "../policy/view-figures.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "../transcript/pointer.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { originalsIn, type Transcript } from "../transcript/transcript.ts";
@@ -16,15 +16,14 @@ import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 
 /**
  * The engine's decisions, without its store, and on a history that is read once and not for each call. That makes it
- * several times as fast. `onCut` and `onEntry` are told what the store would be.
+ * several times as fast.
  */
 export function policyPlayer(options: {
   recording: PreparedRecording;
   config: Config;
-  onCut?(kind: "evict" | "compact"): void;
-  onEntry?(entry: ViewFigures, at: number): void;
+  onDecision(state: RequestState, decision: Decision): void;
 }): Player {
-  const { recording, config, onCut, onEntry } = options;
+  const { recording, config, onDecision } = options;
   const tools = recallToolsAmong(recording.transcript.conversation.toolNames) ?? PLAIN_TOOLS;
   let ancestor: Ancestor | undefined;
   let estimated = 0;
@@ -37,8 +36,7 @@ export function policyPlayer(options: {
         transcript.messages.map(({ source }) => recording.times[source.position] || call.at);
       const decision = await decide({ state, firstSeen });
       const { layout, record, made } = decision;
-      if (made) onCut?.(made.kind);
-      onEntry?.(measureView(state, decision, computeViewStats(state, decision)), call.at);
+      onDecision(state, decision);
       ancestor = { index: call.messages - 1, record, cut: made?.cut ?? state.cut, contested: false };
       estimated = layout.tokens;
       return toPrompt(transcript, layout, recording.scale);
@@ -48,7 +46,7 @@ export function policyPlayer(options: {
       // A log leaves out the cache marks that its agent sent.
       if (ancestor) Object.assign(ancestor.record, { calibration, observed: { cached: true } });
     },
-    async notePing(at) {
+    notePing(at) {
       if (ancestor) ancestor.record.pingedAt = at;
     },
   };

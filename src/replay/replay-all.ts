@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { Tinypool } from "tinypool";
+import { countCopiedCalls } from "../logs/forks.ts";
 import { cannotRead, type LogSource } from "../logs/read-log.ts";
 import type { Outcome, Task } from "./worker.ts";
 
@@ -7,7 +8,7 @@ const MOST_THREADS = 8;
 
 /** Plays logs on every core. The outcomes are in the order of the sources. */
 export async function replayAll(
-  options: Omit<Task, "source"> & { sources: LogSource[]; onDone(): void },
+  options: Omit<Task, "source" | "copiedCalls"> & { sources: LogSource[]; onDone(): void },
 ): Promise<Outcome[]> {
   const { sources, onDone, ...task } = options;
   if (!sources.length) return [];
@@ -20,13 +21,20 @@ export async function replayAll(
     resourceLimits: { maxYoungGenerationSizeMb: 192 },
   });
   // If a thread dies, for example out of memory, only the log that it was playing fails.
-  const play = (source: LogSource): Promise<Outcome> =>
+  const play = (source: LogSource, copiedCalls?: number[]): Promise<Outcome> =>
     pool
-      .run({ ...task, source } satisfies Task)
-      .catch((error: unknown) => ({ source, sessions: [], warnings: [], fault: cannotRead(source, error).message }))
-      .finally(onDone);
+      .run({ ...task, source, copiedCalls } satisfies Task)
+      .catch((error: unknown) => ({ source, sessions: [], warnings: [], fault: cannotRead(source, error).message }));
   try {
-    return await Promise.all(sources.map(play));
+    const outcomes = await Promise.all(sources.map((source) => play(source).finally(onDone)));
+    // Only now is it known which logs repeat the calls of others. Those few are played again, without the copies.
+    const copied = countCopiedCalls(outcomes.flatMap(({ sessions }) => sessions));
+    return await Promise.all(
+      outcomes.map((outcome) => {
+        const own = copied.splice(0, outcome.sessions.length);
+        return own.some(Boolean) ? play(outcome.source, own) : outcome;
+      }),
+    );
   } finally {
     await pool.destroy();
   }

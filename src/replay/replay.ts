@@ -1,20 +1,18 @@
-import { modelProfile } from "../config/models.ts";
-import { findPrices } from "../config/prices.ts";
+import { dumpOfRequest } from "../archive/dump-of-request.ts";
 import type { Config } from "../config/schema.ts";
-import type { Engine, View } from "../engine/engine.ts";
-import type { Recording } from "../logs/recording.ts";
-import type { ViewFigures } from "../policy/view-figures.ts";
+import { buildRequest, type Recording } from "../logs/recording.ts";
+import type { Figures } from "../stats/price-bills.ts";
+import type { Stats } from "../stats/stats.ts";
+import { tally } from "../stats/tally.ts";
 import { chooseTitle } from "../store/new-rows.ts";
-import type { JsonObject } from "../util/json.ts";
-import { sum } from "../util/lists.ts";
-import { type KeptAlive, LENGTHS, listPings, withPings } from "./keep-alive.ts";
-import type { Totals } from "./meter.ts";
-import { play, playAsRecorded, playUntouched, type Score } from "./play.ts";
-import type { Player } from "./players.ts";
-import { enginePlayer } from "./players.ts";
-import { policyPlayer } from "./policy-player.ts";
-import { type PreparedRecording, prepareRecording } from "./prepare-recording.ts";
+import type { SessionDump } from "../store/rows.ts";
+import { nameSession } from "../transcript/transcript.ts";
+import { type KeptAlive, LENGTHS } from "./keep-alive.ts";
+import { type Score, type Totals, toTotals } from "./play.ts";
+import { createLedgerPlayer, type PlayedLedger } from "./play-ledger.ts";
+import { prepareRecording } from "./prepare-recording.ts";
 
+/** A played session, as `--json` prints it. */
 export interface Replay {
   title: string;
   model: string;
@@ -33,71 +31,88 @@ export interface Replay {
   keepAlive: KeptAlive[];
 }
 
-export const rounded = <T extends Totals>(totals: T): T => ({
-  ...totals,
-  bill: Math.round(totals.bill),
-  tokensSent: Math.round(totals.tokensSent),
-  peakTokens: Math.round(totals.peakTokens),
-});
+export interface Played {
+  replay: Replay;
+  /** The figures that `replay` was made from, and the ledger that those were counted from. */
+  stats: Stats;
+  ledger: Figures;
+  /** The session with its views, to put into a store. */
+  dump(): SessionDump;
+}
 
-/**
- * What leantail would have done to a recorded session. The replies stay as they were recorded. With `through` it goes
- * through a whole engine, and ends up in its store.
- */
+/** What leantail would have done to a recorded session. The replies stay as they were recorded. */
 export async function replay(options: {
   recording: Recording;
   config: Config;
-  through?: { engine: Engine; onView?(view: View<JsonObject>): void };
-  onEntry?(entry: ViewFigures, at: number): void;
+  sessionId?: string;
+  /** How many of the first calls another log has too. They are not counted. */
+  copiedCalls?: number;
   /** The proxy never pings for one. */
   isSubAgent?: boolean;
-}): Promise<Replay> {
-  const { recording, config, through, onEntry } = options;
-  const prepared = prepareRecording(recording);
-  const cuts = { none: 0, evict: 0, compact: 0 };
-  const player = through
-    ? enginePlayer(prepared, through.engine, (view) => {
-        cuts[view.stats.cut]++;
-        through.onView?.(view);
-      })
-    : policyPlayer({ recording: prepared, config, onCut: (kind) => cuts[kind]++, onEntry });
-  const playWith = createPinger(prepared, config, options.isSubAgent);
-  const { score: lean } = await playWith(config.cache.keep_alive_minutes, player);
+  /** The lengths of keep-alive to compare, in minutes. */
+  lengths?: number[];
+}): Promise<Played> {
+  // What it would have done does not depend on whether it is switched on today.
+  const config: Config = { ...options.config, mode: "cut" };
+  const { copiedCalls = 0, isSubAgent, lengths = LENGTHS } = options;
+  const recording = prepareRecording(options.recording);
+  const { transcript, calls } = recording;
+  const sessionId = nameSession(transcript, options.sessionId).name;
+  const playLedger = createLedgerPlayer({ recording, config, sessionId, copiedCalls });
+  const playWith = async (minutes: number) => {
+    const ledger = await playLedger(isSubAgent ? 0 : minutes);
+    return { ledger, stats: tally({ sessionId, ledger, config }) };
+  };
+  const { ledger, stats } = await playWith(config.cache.keep_alive_minutes);
   const keepAlive: KeptAlive[] = [];
-  for (const minutes of LENGTHS) {
-    const { score, pings } = await playWith(minutes, policyPlayer({ recording: prepared, config }));
-    keepAlive.push({ minutes, pings, bill: Math.round(score.bill), dollars: score.dollars });
+  for (const minutes of lengths) {
+    const { billed, pings } = (await playWith(minutes)).stats;
+    keepAlive.push({ minutes, pings: pings.count, bill: Math.round(billed.inputUnits), dollars: billed.dollars });
   }
-  const models = [...new Set(recording.calls.map(({ model }) => model))];
-  const recorded = playAsRecorded(prepared, config);
+  const copiedMessages = copiedCalls && (calls[copiedCalls]?.messages ?? Infinity);
+  const compactions = stats.cuts.filter(({ kind }) => kind === "compact").length;
   return {
-    title: chooseTitle(prepared.transcript),
-    model: prepared.transcript.conversation.model,
-    unpriced: models.filter((model) => !findPrices(model, config, 0)),
-    estimatedPrices: models.filter((model) => modelProfile(model, config).isPriceEstimated),
-    modelCalls: recording.calls.length,
-    toolCalls: recording.toolCalls,
-    hostCompactions: recording.hostCompactions,
-    evictions: cuts.evict,
-    compactions: cuts.compact,
-    untouched: rounded(playUntouched(prepared, config)),
-    recorded: recorded && rounded(recorded),
-    leantail: rounded(lean),
-    keepAlive,
+    replay: {
+      title: chooseTitle(transcript),
+      model: transcript.conversation.model,
+      unpriced: stats.unpriced,
+      estimatedPrices: stats.estimatedPrices,
+      modelCalls: stats.calls,
+      toolCalls: recording.toolCalls - transcript.calls.filter(({ message }) => message.index < copiedMessages).length,
+      hostCompactions: recording.hostCompactions,
+      evictions: stats.cuts.length - compactions,
+      compactions,
+      ...toScores(ledger, stats),
+      keepAlive,
+    },
+    stats,
+    ledger: { views: ledger.views, bills: ledger.bills },
+    dump() {
+      const { wire: format, times } = recording;
+      const dump = dumpOfRequest({ format, request: buildRequest(recording), sessionId, times });
+      const views = ledger.views.map((view) => ({ ...view, frame: dump.session.frame }));
+      return { ...dump, views, bills: ledger.bills, cuts: ledger.cuts };
+    },
   };
 }
 
-/** Plays a session under some length of keep-alive. Lengths that bridge the same pauses share one play. */
-function createPinger(recording: PreparedRecording, config: Config, isSubAgent = false) {
-  const played = new Map<string, { score: Score; promptTokens: number[] }>();
-  return async (minutes: number, player: Player) => {
-    const pings = listPings(recording, config, isSubAgent ? 0 : minutes);
-    const pingedAt = pings.map((one) => one.pingedAt);
-    const key = pingedAt.map(Boolean).join();
-    const promptTokens: number[] = [];
-    const onCall = (tokens: number) => promptTokens.push(tokens);
-    const run = played.get(key) ?? { score: await play({ recording, config, player, pingedAt, onCall }), promptTokens };
-    played.set(key, run);
-    return { score: withPings(run.score, run.promptTokens, pings), pings: sum(pings, ({ count }) => count) };
+function toScores(
+  { views, bills, score }: PlayedLedger,
+  stats: Stats,
+): Pick<Replay, "untouched" | "recorded" | "leantail"> {
+  const { factsNeeded = 0, factsInView = 0 } = stats.played ?? {};
+  const usagesOf = (side: "untouched" | "recorded") => views.flatMap(({ played }) => played?.[side] ?? []);
+  const recorded = usagesOf("recorded");
+  return {
+    untouched: {
+      ...score,
+      ...toTotals(stats.untouchedEstimate, usagesOf("untouched")),
+      cuts: 0,
+      factsNeeded,
+      factsInView: factsNeeded,
+      lettersInView: score.lettersSaid,
+    },
+    recorded: recorded.length ? toTotals(stats.directEstimate, recorded) : undefined,
+    leantail: { ...score, ...toTotals(stats.billed, bills), cuts: stats.cuts.length, factsNeeded, factsInView },
   };
 }

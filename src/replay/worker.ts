@@ -1,21 +1,29 @@
 import type { Config } from "../config/schema.ts";
+import type { Lineage } from "../logs/forks.ts";
 import { cannotRead, type LogSource, loadRecords, parseLogs } from "../logs/read-log.ts";
 import { withModel, withUsualCache } from "../logs/recording.ts";
-import type { ViewFigures } from "../policy/view-figures.ts";
-import { type Replay, replay } from "./replay.ts";
+import type { SessionDump } from "../store/rows.ts";
+import { hashText } from "../transcript/hash.ts";
+import { type Played, replay } from "./replay.ts";
 
 export interface Task {
   source: LogSource;
   config: Config;
   model?: string;
   usualCache?: boolean;
-  /** Keep each call's figures, for a report. */
-  entries: boolean;
+  /** What to keep of each session beside its figures: its calls for a report, or all of it for a dashboard. */
+  keeps?: "ledger" | "dump";
+  /** For each of the log's sessions, how many of its first calls another log has too. */
+  copiedCalls?: number[];
 }
 
-export interface ReplayedSession extends Replay, LogSource {
+export interface ReplayedSession extends Pick<Played, "replay" | "stats">, Lineage {
+  id: string;
+  /** Its time is that of the session's last message. */
+  source: LogSource;
   format: string;
-  entries?: { entry: ViewFigures; at: number }[];
+  ledger?: Played["ledger"];
+  dump?: SessionDump;
 }
 
 export interface Outcome {
@@ -27,19 +35,35 @@ export interface Outcome {
 }
 
 /** Plays one log, in a thread of its own. */
-export default async function replayLog({ source, config, model, usualCache, entries: keeps }: Task): Promise<Outcome> {
+export default async function replayLog(task: Task): Promise<Outcome> {
+  const { source, config, model, usualCache, keeps, copiedCalls } = task;
   const outcome: Outcome = { source, sessions: [], warnings: [] };
   try {
-    for (const log of parseLogs(loadRecords(source, (message) => outcome.warnings.push(message)))) {
-      const entries: ReplayedSession["entries"] = keeps ? [] : undefined;
-      const onEntry = entries && ((entry: ViewFigures, at: number) => entries.push({ entry, at }));
+    for (const [index, log] of parseLogs(loadRecords(source, (message) => outcome.warnings.push(message))).entries()) {
+      const { format, origin } = log;
+      const id = `s_${hashText(`${source.file} ${source.session} ${index}`).slice(0, 12)}`;
       const played = await replay({
         recording: withModel(usualCache ? withUsualCache(log) : log, model),
         config,
-        onEntry,
+        sessionId: id,
+        copiedCalls: copiedCalls?.[index],
         isSubAgent: /[/\\]subagents[/\\]/.test(source.file),
+        // A dashboard shows no other lengths of keep-alive.
+        lengths: keeps === "dump" ? [] : undefined,
       });
-      outcome.sessions.push({ ...source, at: log.times.at(-1) || source.at, format: log.format, ...played, entries });
+      const dump = keeps === "dump" ? played.dump() : undefined;
+      if (dump) Object.assign(dump.session, { agent: format, folder: origin.folder || dump.session.folder });
+      outcome.sessions.push({
+        id,
+        source: { ...source, at: log.times.at(-1) || source.at },
+        format,
+        origin,
+        calls: log.calls.map(({ id, at }) => ({ id, at })),
+        replay: played.replay,
+        stats: played.stats,
+        ledger: keeps === "ledger" ? played.ledger : undefined,
+        dump,
+      });
     }
     return outcome;
   } catch (error) {

@@ -1,6 +1,8 @@
 import type { Config } from "../config/schema.ts";
 import type { Store } from "../store/store.ts";
-import { addStats, type Stats, tally } from "./tally.ts";
+import { addStats } from "./add-stats.ts";
+import type { Stats } from "./stats.ts";
+import { tally } from "./tally.ts";
 import { tallySessions } from "./tally-sessions.ts";
 
 export interface StatsOptions {

@@ -1,4 +1,4 @@
-import type { Stats } from "./tally.ts";
+import type { Stats } from "./stats.ts";
 
 /** What was evicted beside what was summarised, for each class or each tool, the largest first. */
 export function removedRows(

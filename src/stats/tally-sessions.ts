@@ -2,7 +2,8 @@ import { setImmediate as breathe } from "node:timers/promises";
 import type { Config } from "../config/schema.ts";
 import type { Session, Store } from "../store/store.ts";
 import { sum } from "../util/lists.ts";
-import { type Stats, tally } from "./tally.ts";
+import type { Stats } from "./stats.ts";
+import { tally } from "./tally.ts";
 
 // The ledgers of a large store are read in parts, so that they are never all in memory. The number of parts has a
 // limit, as each is a round trip.

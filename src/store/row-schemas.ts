@@ -81,6 +81,18 @@ export const viewSchema = z.object({
   cut: hash.optional(),
   removedThinking: z.array(rangeSchema),
   entry: viewFiguresSchema,
+  /** Set where the view was only played from a log. It has what a replay can measure, and a live call must estimate. */
+  played: z
+    .object({
+      /** The same call with the whole history, and as the agent sent it, where the log shows that. */
+      untouched: usageSchema,
+      recorded: usageSchema.optional(),
+      /** The further round that the call is charged if its view lacked a fact. */
+      recall: usageSchema.optional(),
+      factsNeeded: count,
+      factsInView: count,
+    })
+    .optional(),
 });
 
 export const billSchema = z.object({

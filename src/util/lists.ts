@@ -4,6 +4,10 @@ export function sum<T>(items: Iterable<T>, measure: (item: T) => number): number
   return total;
 }
 
+/** The greatest measure, or 0. Spreading a long list into `Math.max` would overflow the stack. */
+export const largest = <T>(items: readonly T[], measure: (item: T) => number): number =>
+  items.reduce((most, item) => Math.max(most, measure(item)), 0);
+
 /** For code that runs on every message of every request, where `Array.prototype.flatMap` costs several times as much. */
 export function flatMap<T, U>(items: readonly T[], expand: (item: T, index: number) => readonly U[]): U[] {
   const all: U[] = [];

@@ -56,3 +56,9 @@ export const withoutEscapedSpace = (text: string): string => text.split(/\\[nt]/
 
 /** Only the letters and digits, in lower case, so that texts compare alike whatever their spacing and markup. */
 export const keepLetters = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
+
+/** Without the targets of Markdown links, which a summary shortens or moves. */
+export const withoutLinkTargets = (text: string): string =>
+  text.replace(/\]\([^()\s]{1,400}\)| \((?:https?:[^()\s]{1,400})\)/g, "");
+
+export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");

@@ -19,7 +19,8 @@ afterAll(() => browser.close());
 
 /** A page that fails its test if it meets an error, runs stored text, or asks for anything but its own server. */
 export async function visit(url, options = {}) {
-  const page = await browser.newPage(options);
+  const page = await (await browser.newContext(options)).newPage();
+  page.setDefaultTimeout(20_000);
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
@@ -32,19 +33,25 @@ export async function visit(url, options = {}) {
       window.ran,
       document.querySelectorAll("main :is(script, img, svg)").length,
     ]);
-    await page.close();
+    await page.context().close();
     expect([faults, markup]).toEqual([[], [undefined, 0]]);
   });
   await page.goto(url);
   return page;
 }
 
+export async function search(page, query) {
+  await page.getByRole("searchbox", { name: "this session" }).fill(query);
+  await page.keyboard.press("Enter");
+  await page.getByRole("heading", { name: `Search for “${query}”` }).waitFor();
+}
+
 /** Presses Tab until the focus is on the target. */
-export async function tabTo(page, target) {
+export async function tabTo(page, target, key = "Tab") {
   await target.waitFor();
   for (let presses = 0; !(await target.evaluate((element) => element === document.activeElement)); presses++) {
     if (presses === 80) throw new Error(`Tab does not reach ${target}`);
-    await page.keyboard.press("Tab");
+    await page.keyboard.press(key);
   }
 }
 

@@ -55,7 +55,7 @@ test("by keyboard alone: from the sessions to a turn, a placeholder's payload, a
   const placeholder = page.locator(".placeholder", { hasText: "onerror" });
   await press(placeholder);
   const dialog = page.getByRole("dialog");
-  await press(dialog.getByRole("button", { name: "Show more" }));
+  await press(dialog.getByRole("button", { name: "Show all" }));
   await expect.poll(() => dialog.locator("pre").textContent()).toBe(PAYLOAD);
   await page.keyboard.press("Escape");
   expect(await placeholder.evaluate((element) => element === document.activeElement)).toBe(true);
@@ -63,7 +63,7 @@ test("by keyboard alone: from the sessions to a turn, a placeholder's payload, a
   await dialog.getByRole("img", { name: "900×900" }).waitFor();
   await page.keyboard.press("Escape");
 
-  await tabTo(page, page.getByRole("searchbox"));
+  await tabTo(page, page.getByRole("searchbox"), "Shift+Tab");
   await page.keyboard.type(`zanzibar ${HOSTILE}`);
   await page.keyboard.press("Enter");
   await page.locator("mark", { hasText: "onerror" }).first().waitFor();
@@ -81,7 +81,10 @@ test("it updates live, and its button compresses the session, whose summary can 
   await page.getByText("Read the summary").click();
   expect(await page.locator(".summary pre").textContent()).toBe(summaryOf(provider.received.at(-1)));
   await page.getByRole("button", { name: /^Summarised/ }).click();
-  await page.locator("article", { hasText: "Left to the summary" }).filter({ hasText: "page line 1 " }).waitFor();
+  await page
+    .locator("article", { hasText: /Left out|Quoted in the summary/ })
+    .filter({ hasText: "page line 1 " })
+    .waitFor();
   await page.getByRole("button", { name: "Previous turn" }).click();
   await page.getByText("No message of this turn is summarised.").waitFor();
 });
@@ -96,6 +99,15 @@ test("without a token it shows no stored text, and the browser that the command 
   await page.getByLabel("Token").fill(link.split("=")[1]);
   await page.keyboard.press("Enter");
   await page.getByRole("link", { name: TITLE }).waitFor();
+  await page.getByRole("button", { name: "Lock" }).click();
+  await page.getByLabel("Token").fill(link.split("=")[1]);
+  const checking = new Promise((resolve) => page.route(/api\/access/, resolve, { times: 1 }));
+  await page.keyboard.press("Enter");
+  const route = await checking;
+  expect(await page.getByRole("alert").count(), "a right token is never called wrong").toBe(0);
+  await route.continue();
+  await page.getByRole("link", { name: TITLE }).waitFor();
+  await (await visit(`${link}0`)).getByText("from before leantail last started").waitFor();
 
   const [browser, opened] = [join(cli.home, "browser"), join(cli.home, "opened")];
   writeFileSync(browser, `#!/bin/sh\nprintf %s "$1" > "${opened}.part" && mv "${opened}.part" "${opened}"\n`, {
@@ -107,7 +119,7 @@ test("without a token it shows no stored text, and the browser that the command 
   const ticket = readFileSync(opened, "utf8");
   expect(ticket).not.toContain("lt_");
   await (await visit(ticket)).getByRole("link", { name: TITLE }).waitFor();
-  await (await visit(ticket)).getByText("Stored text needs a token").waitFor();
+  await (await visit(ticket)).getByText("That link has been used already").waitFor();
 });
 
 test("a session of 5,000 turns has its chart, in light and in dark, and pages through its messages", async () => {
@@ -150,7 +162,6 @@ test("a session of 5,000 turns has its chart, in light and in dark, and pages th
       [0, "terminal"],
       [0, "loss"],
       [1, "terminal"],
-      [1, "text"],
     ])
       await expect
         .poll(() => pixelsOf(page.locator("canvas").nth(chart), mark).catch(() => 0), { timeout: 10_000 })
@@ -158,6 +169,7 @@ test("a session of 5,000 turns has its chart, in light and in dark, and pages th
     backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
   }
   expect(backgrounds.size).toBe(2);
+  expect(await page.getByRole("button", { name: "Compaction in turn" }).count()).toBe(25);
 
   await page.getByRole("slider").press("ArrowLeft");
   await page.getByRole("slider").press("Enter");

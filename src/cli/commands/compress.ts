@@ -8,6 +8,7 @@ import { sumLayers } from "../../policy/view-figures.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { stringifyExact } from "../../util/exact-json.ts";
 import { saving } from "../../util/figures.ts";
+import type { JsonObject } from "../../util/json.ts";
 import { formatCount } from "../../util/text.ts";
 import { checkOutput } from "../check-output.ts";
 import { findSession } from "../find-session.ts";
@@ -53,8 +54,13 @@ async function compressFile(file: string, { model, focus, out, json, ...where }:
   const [log, ...more] = readLogFile(file, warn);
   if (more.length)
     throw new LeantailError("invalid_input", `${file} holds ${more.length + 1} sessions, and compress takes one`);
-  checkOutput("--out", out, [file, where.store]);
   const request = buildRequest(log, { model });
+  // A request in Chat's form is also how Hermes saves a session. It is ours if it has a summary, or is this one uncut.
+  const mayHaveWritten = (found: JsonObject, format: string) => {
+    const text = stringifyExact(found);
+    return format !== "hermes" || /"<history_summary>|"\[evicted: /.test(text) || text === stringifyExact(request);
+  };
+  checkOutput({ flag: "--out", out, inputs: [file, where.store], mayHaveWritten });
   const { view } = await withEngine({ ...where, config, creates: true }, (engine) =>
     assemble(engine, { format: log.wire, request, kind: "compress", wayIn: "library", focus, times: log.times }),
   );

@@ -1,19 +1,18 @@
 import type { Command } from "commander";
 import { followConfigFile } from "../../config/config-file.ts";
 import { defaultConfigPath } from "../../config/home.ts";
-import { DEMO_TURNS } from "../../demo/run-demo.ts";
-import { scriptedSession } from "../../demo/scripted-session.ts";
-import type { Recording } from "../../logs/recording.ts";
+import type { Config } from "../../config/schema.ts";
+import { DEMO_CONFIG, playDemo } from "../../demo/run-demo.ts";
 import { type Announcement, findRunningProxy } from "../../proxy/announce.ts";
-import { replay } from "../../replay/replay.ts";
 import type { Stores } from "../../store/open-store.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { asObject } from "../../util/json.ts";
-import { forEachLog, offlineConfig } from "../for-each-log.ts";
+import { offlineConfig } from "../for-each-log.ts";
 import { storeOption, wholeNumber } from "../options.ts";
-import { print, tell, withProgress } from "../output.ts";
+import { print, tell } from "../output.ts";
+import { listLogs, playLogs } from "../play-logs.ts";
 import { stopSignal } from "../stop-signal.ts";
-import { createEngine, withStores } from "../with-engine.ts";
+import { withStores } from "../with-engine.ts";
 
 interface Options {
   demo?: boolean;
@@ -41,9 +40,11 @@ export function addDashboard(program: Command): void {
       if (running) return show(running, options);
 
       const { startProxy } = await import("../../proxy/start-proxy.ts");
-      const config = followConfigFile(defaultConfigPath(), tell);
+      // A played session is priced by the settings that it was played with.
+      const fixed = played && (files ? offlineConfig() : DEMO_CONFIG);
+      const config = fixed ? () => fixed : followConfigFile(defaultConfigPath(), tell);
       await withStores({ store: played ? ":memory:" : store }, async (stores) => {
-        const notice = played ? await playInto(stores, options) : undefined;
+        const notice = played ? await playInto(stores, config(), options) : undefined;
         const server = await startProxy({ store: stores, config, log: tell, port, relays: false, notice });
         const stopped = stopSignal();
         await show(server, options);
@@ -55,16 +56,13 @@ export function addDashboard(program: Command): void {
 }
 
 /** Returns what the dashboard must say of these sessions. */
-async function playInto(stores: Stores, { demo, replay: files = [] }: Options): Promise<string> {
-  const engine = createEngine(stores.of(), offlineConfig());
-  const play = (recording: Recording, onView: () => void) =>
-    replay({ recording, config: engine.config, through: { engine, onView } });
-  if (demo)
-    await withProgress("playing the scripted session", DEMO_TURNS, (step) => play(scriptedSession(DEMO_TURNS), step));
-  const logs = await forEachLog({ files, steps: 1 }, play);
-  if (!demo && !logs.length)
-    throw new LeantailError("invalid_input", "no log could be read, so there is nothing to show");
-  return `${files.length ? "These are replayed logs" : "This is a made-up, scripted session"}. No model was called, so there are no recalls, and the usage comes from a model of the prompt cache.`;
+async function playInto(stores: Stores, config: Config, { demo, replay: files = [] }: Options): Promise<string> {
+  const logs = files.length ? await playLogs({ sources: listLogs(files), named: true, config, keeps: "dump" }) : [];
+  const dumps = logs.flatMap(({ dump }) => dump ?? []);
+  if (demo) dumps.push((await playDemo(config)).dump());
+  if (!dumps.length) throw new LeantailError("invalid_input", "no log could be read, so there is nothing to show");
+  for (const dump of dumps) await stores.of().restore(dump);
+  return `${files.length ? "These are replayed logs" : "This is a made-up, scripted session"}. No model was called: the bill is for input, by a model of the prompt cache, and a call that lacked a fact is charged a recall.`;
 }
 
 async function show({ url, ownerToken }: Pick<Announcement, "url" | "ownerToken">, options: Options): Promise<void> {

@@ -1,23 +1,18 @@
 import type { Command } from "commander";
-import { parseConfig } from "../../config/parse-config.ts";
-import { DEMO_TURNS, runDemo } from "../../demo/run-demo.ts";
-import { saving } from "../../util/figures.ts";
+import { runDemo } from "../../demo/run-demo.ts";
+import { money, saving } from "../../util/figures.ts";
 import { formatCount, plural } from "../../util/text.ts";
 import { jsonOption } from "../options.ts";
-import { indent, print, printJson, table, withProgress } from "../output.ts";
-import { withEngine } from "../with-engine.ts";
+import { indent, print, printJson, table } from "../output.ts";
+import { withStore } from "../with-engine.ts";
 
 export function addDemo(program: Command): void {
   program
     .command("demo")
-    .description("play a scripted session through the engine; needs no key and stores nothing")
+    .description("play a scripted session through leantail; needs no key and stores nothing")
     .addOption(jsonOption())
     .action(async ({ json }: { json?: boolean }) => {
-      const demo = await withEngine({ store: ":memory:", config: parseConfig({}).config }, (engine) =>
-        withProgress("playing the scripted session", DEMO_TURNS, (onCall) =>
-          runDemo({ engine, turns: DEMO_TURNS, onCall }),
-        ),
-      );
+      const demo = await withStore({ store: ":memory:" }, runDemo);
       if (json) return printJson(demo);
       const { untouched, leantail, buried } = demo;
       const row = (name: string, before: number, after: number) => [
@@ -27,7 +22,7 @@ export function addDemo(program: Command): void {
         saving(before, after),
       ];
       print(
-        `leantail demo: a scripted coding session of ${demo.modelCalls} turns, played through the real engine.`,
+        `leantail demo: a scripted coding session of ${demo.modelCalls} turns, with real cuts and a real search.`,
         "No model is called. The session is made up, and the bill comes from a model of the prompt cache.",
         "",
         table([
@@ -35,6 +30,12 @@ export function addDemo(program: Command): void {
           row("last prompt, in tokens", demo.lastPrompt.before, demo.lastPrompt.after),
           row("all prompts, in tokens", untouched.tokensSent, leantail.tokensSent),
           row("bill, in uncached tokens", untouched.bill, leantail.bill),
+          [
+            "bill, at list prices",
+            money(untouched.dollars),
+            money(leantail.dollars),
+            saving(untouched.dollars, leantail.dollars),
+          ],
         ]),
         "",
         `It took ${plural(demo.evictions, "eviction")} and ${plural(demo.compactions, "compaction")}. Every other call only added to the prompt before it.`,

@@ -49,7 +49,7 @@ export function addExport(program: Command): void {
 async function exportSessions(given: string | undefined, { format, view, all, out, ...where }: Options): Promise<void> {
   if (all ? given || !out : !given)
     throw new LeantailError("invalid_input", "export takes a session, or --all with --out FOLDER");
-  if (!all) checkOutput("--out", out, [where.store]);
+  if (!all) checkOutput({ flag: "--out", out, inputs: [where.store], mayHaveWritten: () => Boolean(view) });
   const markdown = format ? format !== "jsonl" : /\.(md|markdown)$/i.test(out ?? "");
   const save = (pieces: Iterable<string>, file: string) => pipeline(pieces, createWriteStream(file, { mode: 0o600 }));
 

@@ -26,7 +26,7 @@ export function addRecall(program: Command): void {
     .addOption(tenantOption())
     .addOption(jsonOption())
     .action(async (handle: string, { offset, limit = Number.MAX_SAFE_INTEGER, out, json, ...where }: Options) => {
-      checkOutput("--out", out, [where.store]);
+      checkOutput({ flag: "--out", out, inputs: [where.store], mayHaveWritten: () => true });
       const page = await withStore(where, (store) => recall(store, { handle, offset, limit }));
       if (!page.media && offset && offset > page.length) tell(`it ends at offset ${page.length}`);
       if (out) writeFileSync(out, page.media ? Buffer.from(page.media.data, "base64") : page.text, { mode: 0o600 });

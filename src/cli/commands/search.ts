@@ -1,6 +1,11 @@
 import type { Command } from "commander";
-import { search } from "../../recall/search.ts";
+import { describeLatest } from "../../follow/describe-form.ts";
+import { follow } from "../../follow/follow.ts";
+import type { SearchHit } from "../../recall/search.ts";
+import { searchForPeople } from "../../recall/search-for-people.ts";
 import { describeProvenance } from "../../recall/tools.ts";
+import type { Store } from "../../store/store.ts";
+import { errorCode } from "../../util/errors.ts";
 import { findSession } from "../find-session.ts";
 import { jsonOption, type StoreOptions, storeOption, tenantOption, text, wholeNumber } from "../options.ts";
 import { indent, print, printJson } from "../output.ts";
@@ -25,12 +30,35 @@ export function addSearch(program: Command): void {
     .action((words: string[], { session, limit, json, ...where }: Options) =>
       withStore(where, async (store) => {
         const sessionId = session && (await findSession(store, session)).id;
-        const hits = await search(store, { query: words.join(" "), sessionId, limit });
+        const query = words.join(" ");
+        const found = await searchForPeople(store, { query, sessionId, limit });
+        const hits = [];
+        for (const hit of found) hits.push({ ...hit, ...(await followHit(store, hit, query)) });
         if (json) return printJson(hits);
         if (!hits.length) return print("Nothing matches.");
+        if (hits.every(({ lacks }) => lacks.length)) print("No passage holds all of that. These are near hits:", "");
         for (const hit of hits)
-          print(`${hit.handle} · ${hit.sessionId} · ${describeProvenance(hit)}`, indent(hit.snippet.trim()), "");
+          print(
+            `${hit.handle} · ${hit.sessionId} · ${describeProvenance(hit)}`,
+            ...(hit.lacks.length ? [`A near hit: it lacks ${hit.lacks.join(", ")}`] : []),
+            ...(hit.inLatestView ? [hit.inLatestView] : []),
+            indent(hit.snippet.trim()),
+            "",
+          );
+        if (hits.length === limit) print(`There may be more than these ${limit}: add --limit ${limit * 4}.`);
         print(`Read one whole: leantail recall ${hits[0]?.handle}`);
       }),
     );
+}
+
+/** A pinned text, or one that only an edited message held, is stored without a place, and has no form. */
+async function followHit(store: Store, { sessionId, handle, message }: SearchHit, query: string) {
+  try {
+    const followed = await follow(store, { sessionId, handle, message, query, limit: 2 });
+    const last = followed.trails[0]?.stages.at(-1);
+    return { form: last?.to === followed.turns ? last.form : undefined, inLatestView: describeLatest(followed) };
+  } catch (error) {
+    if (errorCode(error) !== "not_found") throw error;
+    return {};
+  }
 }

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
+import { addStats as addUp } from "../../stats/add-stats.ts";
 import { readStats } from "../../stats/read-stats.ts";
-import { addStats as addUp, type Stats } from "../../stats/tally.ts";
+import type { Stats } from "../../stats/stats.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { utc } from "../../util/figures.ts";
 import { plural } from "../../util/text.ts";
@@ -41,7 +42,7 @@ export function addStats(program: Command): void {
         print(
           `${subject}: ${plural(stats.calls, "model call")}${period}`,
           "",
-          describeStats(stats, { eachCut: Boolean(session) }),
+          describeStats(stats, { eachCut: Boolean(session), config: engine.config }),
         );
         if (engine.config.auxiliary.compression.model) print("", "The summary model's own calls are not in the bill.");
       });

@@ -1,8 +1,9 @@
+import type { Followed } from "../../follow/follow.ts";
+import type { FileUse } from "../../follow/list-files.ts";
+import type { Lookup } from "../../follow/list-lookups.ts";
 import type { RecallPage } from "../../recall/recall.ts";
-import type { SearchHit } from "../../recall/search.ts";
-import type { Detail, Overview, Report, Shown, Turn } from "../model.ts";
-
-const TOKEN_KEY = "leantail-token";
+import type { Detail, Hit, ListQuery, Overview, Report, Turn } from "../model.ts";
+import { selectSessions } from "../select-sessions.ts";
 
 /** Set where this page is a report, which has its data inside it and no server. */
 export const report: Report | undefined =
@@ -10,11 +11,19 @@ export const report: Report | undefined =
 
 export class NeedsToken extends Error {}
 
-export const setToken = (token: string): void => sessionStorage.setItem(TOKEN_KEY, token);
+/** The token is kept for the page's origin, so that a new tab has it and no address does. */
+export const TOKEN_KEY = "leantail-token";
 
-async function call<T>(path: string, given: Record<string, string | number> = {}, method = "GET"): Promise<T> {
-  const query = new URLSearchParams(Object.entries(given).map(([key, value]) => [key, String(value)]));
-  const headers = { "x-leantail-token": encodeURIComponent(sessionStorage.getItem(TOKEN_KEY) ?? "") };
+export async function call<T>(
+  path: string,
+  given: object = {},
+  options: { method?: string; token?: string } = {},
+): Promise<T> {
+  const { method, token = localStorage.getItem(TOKEN_KEY) ?? "" } = options;
+  const query = new URLSearchParams(
+    Object.entries(given).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]])),
+  );
+  const headers = { "x-leantail-token": encodeURIComponent(token) };
   const reply = await fetch(`api/${path}?${query}`, { method, headers }).catch(() => {
     throw new Error("leantail does not answer. It may have been stopped.");
   });
@@ -24,28 +33,25 @@ async function call<T>(path: string, given: Record<string, string | number> = {}
   return body;
 }
 
-/**
- * Logs in with the token or ticket in the page's address, if there is one. It comes after the `#`, a part that browsers
- * never send to a server, and is removed from the address at once.
- */
-export async function takeTokenFromLink(): Promise<boolean> {
-  const [, kind, secret = ""] = /^#(token|ticket)=(.+)/.exec(location.hash) ?? [];
-  if (!kind || report) return false;
-  history.replaceState(null, "", "#/");
-  if (kind === "token") setToken(secret);
-  else
-    await call<{ token: string }>("token", { ticket: secret }, "POST").then(
-      ({ token }) => setToken(token),
-      () => {},
-    );
-  return true;
+interface Position {
+  session?: string;
+  turn?: number;
+  message?: number;
 }
 
 export const api = {
-  overview: async (): Promise<Overview> => report?.overview ?? call("overview"),
+  overview: async (query: ListQuery): Promise<Overview> =>
+    report
+      ? { ...selectSessions({ all: report.sessions, settings: report.settings, query }), notice: report.notice }
+      : call("overview", query),
   session: async (session: string): Promise<Detail> => report?.details[session] ?? call("session", { session }),
-  turn: (asked: { session: string; turn: number; shown: Shown; page: number }) => call<Turn>("turn", asked),
-  search: (query: string, session: string) => call<SearchHit[]>("search", { query, session }),
-  recall: (handle: string, offset: number) => call<RecallPage>("recall", { handle, offset }),
-  compress: (session: string, focus: string) => call("compress", { session, focus }, "POST"),
+  files: (session: string) => call<FileUse[]>("files", { session }),
+  lookups: (session: string) => call<Lookup[]>("lookups", { session }),
+  follow: (asked: Position & { handle?: string; file?: string; query?: string; limit?: number }) =>
+    call<Followed>("follow", asked),
+  turn: (asked: Position & { shown?: string; page?: number }) => call<Turn>("turn", asked),
+  search: (asked: { query: string; session?: string; limit: number }) => call<Hit[]>("search", asked),
+  recall: (asked: Position & { handle: string }) =>
+    call<RecallPage>("recall", { ...asked, limit: Number.MAX_SAFE_INTEGER }),
+  compress: (session: string, focus: string) => call("compress", { session, focus }, { method: "POST" }),
 };

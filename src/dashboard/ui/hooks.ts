@@ -1,14 +1,23 @@
 import { useEffect, useState } from "preact/hooks";
 
 export interface Loaded<T> {
-  /** The most recent result. It is kept while the next one is loading. */
   data?: T;
   error?: Error;
 }
 
-/** Loads again whenever `keys` change, and every `everyMs` while the page is visible. */
-export function useLoad<T>(load: () => Promise<T>, keys: unknown[], everyMs?: number): Loaded<T> {
-  const [state, setState] = useState<Loaded<T>>({});
+/**
+ * Loads what `subject` names. When that changes, the old result goes at once, as it is of something else. When only
+ * `version` does, or `everyMs` passes while the page is visible, the old result stays until the new one has come.
+ */
+export function useLoad<T>(options: {
+  load(): Promise<T>;
+  subject: unknown;
+  version?: unknown;
+  everyMs?: number;
+}): Loaded<T> {
+  const { load, everyMs } = options;
+  const [subject, version] = [JSON.stringify(options.subject), JSON.stringify(options.version)];
+  const [state, setState] = useState<Loaded<T> & { subject?: string }>({});
   useEffect(() => {
     let current = true;
     let timer: number | undefined;
@@ -18,7 +27,7 @@ export function useLoad<T>(load: () => Promise<T>, keys: unknown[], everyMs?: nu
           (data): Loaded<T> => ({ data, error: undefined }),
           (error: Error): Loaded<T> => ({ error }),
         );
-        if (current) setState((before) => ({ ...before, ...next }));
+        if (current) setState((before) => ({ ...(before.subject === subject && before), ...next, subject }));
       }
       if (current && everyMs) timer = window.setTimeout(run, everyMs, false);
     };
@@ -27,8 +36,8 @@ export function useLoad<T>(load: () => Promise<T>, keys: unknown[], everyMs?: nu
       current = false;
       clearTimeout(timer);
     };
-  }, keys);
-  return state;
+  }, [subject, version]);
+  return state.subject === subject ? state : {};
 }
 
 /** The value of `read`, kept up to date by an event. */

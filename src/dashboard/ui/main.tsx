@@ -1,5 +1,9 @@
 import { render } from "preact";
-import { takeTokenFromLink } from "./api.ts";
 import { App } from "./app.tsx";
+import { logInByLink } from "./log-in.ts";
+import { keepScroll } from "./scroll.ts";
 
-takeTokenFromLink().then(() => render(<App />, document.body.appendChild(document.createElement("div"))));
+Promise.resolve(logInByLink()).then((refusal) => {
+  keepScroll();
+  render(<App refusal={refusal} />, document.body.appendChild(document.createElement("div")));
+});

@@ -1,25 +1,31 @@
-import { useMemo, useState } from "preact/hooks";
-import { short } from "../../util/figures.ts";
-import { formatCount } from "../../util/text.ts";
-import type { Detail } from "../model.ts";
-import { report } from "./api.ts";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { short } from "../../../util/figures.ts";
+import { formatCount } from "../../../util/text.ts";
+import type { Detail } from "../../model.ts";
+import { report } from "../api.ts";
+import { CutStepper } from "../parts/cut-stepper.tsx";
+import { go, linkTo, type Place, replacePlace } from "../place.ts";
 import { Chart } from "./chart.tsx";
+import { describeCutMade } from "./cut-markers.tsx";
 import { LABELS, STACK, sumLayers } from "./layers.ts";
-import { go, linkTo } from "./links.ts";
 
 /** The two charts, and a legend that has the figures of the chosen turn. */
-export function PromptSizes({ session, detail }: { session: string; detail: Detail }) {
-  const { points } = detail;
+export function PromptSizes({ detail, place }: { detail: Detail; place: Place }) {
+  const { points, cuts } = detail;
+  // Browsers limit how often the address may change, so it takes the slider's turn only once that is let go.
+  const [dragged, setDragged] = useState<number>();
+  useEffect(() => setDragged(undefined), [place.chosen]);
   // Until the user picks a turn, the newest turn is the one shown.
-  const [picked, setTurn] = useState<number>();
-  const turn = picked ?? points.length;
+  const turn = Math.min(dragged ?? place.chosen ?? Infinity, points.length);
+  const choose = (chosen: number) => replacePlace({ ...place, chosen });
+  const cut = cuts.find((one) => one.turn === turn);
   const { whole = {}, sent = {}, threshold = 0 } = points[turn - 1] ?? {};
   const used = useMemo(
     () => STACK.filter((layer) => points.some((point) => point.whole[layer] || point.sent[layer])),
     [points],
   );
-  const open = (chosen: number) => void (report || go({ session, turn: chosen }));
-  const shared = { detail, turn, onTurn: setTurn, onOpen: open };
+  const open = (chosen: number) => void (report || go({ session: place.session, turn: chosen }));
+  const shared = { detail, turn, onTurn: choose, onOpen: open };
   return (
     <section class="panel sizes" aria-label="Prompt size by turn">
       <div>
@@ -31,7 +37,8 @@ export function PromptSizes({ session, detail }: { session: string; detail: Deta
           min={1}
           max={points.length}
           value={turn}
-          onInput={({ currentTarget }) => setTurn(currentTarget.valueAsNumber)}
+          onInput={({ currentTarget }) => setDragged(currentTarget.valueAsNumber)}
+          onChange={({ currentTarget }) => choose(currentTarget.valueAsNumber)}
           onKeyDown={({ key }) => key === "Enter" && open(turn)}
         />
       </div>
@@ -72,11 +79,13 @@ export function PromptSizes({ session, detail }: { session: string; detail: Deta
           </li>
           <li>● Eviction &ensp; ▼ Compaction</li>
         </ul>
+        <CutStepper cuts={cuts} turn={turn} onTurn={choose} />
         {!report && (
-          <a class="button" href={linkTo({ session, turn })}>
+          <a class="button wide" href={linkTo({ session: place.session, turn })}>
             See what the model saw
           </a>
         )}
+        <p role="status">{cut && describeCutMade(cut)}</p>
       </div>
     </section>
   );

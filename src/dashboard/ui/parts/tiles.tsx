@@ -1,36 +1,8 @@
 import type { ComponentChildren } from "preact";
-import { describePrices, type Savings } from "../../stats/savings.ts";
-import { lessOrMore, money, percent, short } from "../../util/figures.ts";
-import { formatCount, plural } from "../../util/text.ts";
-import type { Card } from "../model.ts";
-import type { Loaded } from "./hooks.ts";
-import { linkTo } from "./links.ts";
-
-const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-
-/** Formats a time. A log without timestamps gives 0, which is shown as nothing. */
-export const when = (at: number): string => (at ? TIME.format(at) : "");
-export const displayTitle = ({ title, id }: Card): string => title || id;
-export const gainOrLoss = (share = 0): string => (share <= -0.0005 ? "loss" : share >= 0.0005 ? "gain" : "");
-
-export function Status({ data, error }: Loaded<unknown>) {
-  if (error)
-    return (
-      <p class="notice loss" role="alert">
-        {error.message}
-      </p>
-    );
-  return data ? null : <p class="quiet">Loading…</p>;
-}
-
-export function Trail({ card }: { card?: Card }) {
-  return (
-    <nav class="trail" aria-label="Breadcrumb">
-      <a href={linkTo({})}>Sessions</a>
-      {card && <a href={linkTo({ session: card.id })}>{displayTitle(card)}</a>}
-    </nav>
-  );
-}
+import { describePrices, type Savings } from "../../../stats/savings.ts";
+import { lessOrMore, money, percent, short } from "../../../util/figures.ts";
+import { formatCount, plural } from "../../../util/text.ts";
+import { gainOrLoss } from "../labels.ts";
 
 function Tile({
   name,
@@ -52,8 +24,8 @@ function Tile({
   );
 }
 
-export function Tiles({ savings }: { savings: Savings }) {
-  const { calls, cuts, tokens, dollars, share, cacheHitRate, recalls, againstRecorded, facts } = savings;
+export function Tiles({ savings, why }: { savings: Savings; why: string[] }) {
+  const { calls, cuts, tokens, dollars, share, cacheHitRate, recalls, againstAgent, facts } = savings;
   if (share === undefined)
     return (
       <p class="quiet">
@@ -61,7 +33,8 @@ export function Tiles({ savings }: { savings: Savings }) {
       </p>
     );
   const { watched } = savings;
-  const inMoney = dollars && `${money(Math.abs(dollars.untouched - dollars.sent))}, `;
+  const difference = dollars ? Math.abs(dollars.untouched - dollars.sent) : 0;
+  const inMoney = difference >= 0.005 ? `${money(difference)}, ` : "";
   return (
     <>
       <dl class="tiles">
@@ -77,7 +50,7 @@ export function Tiles({ savings }: { savings: Savings }) {
         <Tile
           name={`Estimated ${share < 0 ? "loss" : "saving"}`}
           tone={gainOrLoss(share)}
-          note={`${inMoney ?? ""}net of the cache`}
+          note={`${inMoney}net of the cache`}
         >
           {lessOrMore(share)}
         </Tile>
@@ -89,12 +62,12 @@ export function Tiles({ savings }: { savings: Savings }) {
         <Tile name="Tokens sent" note={`untouched: about ${short(tokens.untouched)}`}>
           {short(tokens.sent)}
         </Tile>
-        {againstRecorded !== undefined && (
-          <Tile name="Against the recording" tone={gainOrLoss(againstRecorded)} note="with the agent's own compactions">
-            {lessOrMore(againstRecorded)}
+        {againstAgent !== undefined && (
+          <Tile name="Against the agent" tone={gainOrLoss(againstAgent)} note="with its own compactions">
+            {lessOrMore(againstAgent)}
           </Tile>
         )}
-        {facts && (
+        {facts && facts.needed > 0 && (
           <Tile name="Facts kept in view" note={`of ${formatCount(facts.needed)} that replies needed`}>
             {percent(facts.inView, facts.needed)}
           </Tile>
@@ -111,6 +84,13 @@ export function Tiles({ savings }: { savings: Savings }) {
           {formatCount(cuts)}
         </Tile>
       </dl>
+      {why.length > 0 && (
+        <ul class="why" aria-label="Why">
+          {why.map((sentence) => (
+            <li key={sentence}>{sentence}</li>
+          ))}
+        </ul>
+      )}
       {watched && (
         <p class="quiet">
           Watched turns went out as they came. Their views and cuts are what leantail would have made.

@@ -1,14 +1,20 @@
-import { setToken } from "./api.ts";
+import { hasLoggedIn } from "../log-in.ts";
 
-export function TokenForm({ onToken, refused }: { onToken(): void; refused: boolean }) {
+export function TokenForm({ onToken, refusal }: { onToken(token: string): void; refusal?: string }) {
   const submit = (event: SubmitEvent) => {
     event.preventDefault();
-    setToken(String(new FormData(event.target as HTMLFormElement).get("token")).trim());
-    onToken();
+    onToken(String(new FormData(event.target as HTMLFormElement).get("token")).trim());
   };
+  const why =
+    refusal ?? (hasLoggedIn() && "This browser's token is no longer known. leantail may have been started again.");
   return (
     <section class="panel narrow">
       <h1>Stored text needs a token</h1>
+      {why && (
+        <p class="loss" role="alert">
+          {why}
+        </p>
+      )}
       <p>
         Run <code>leantail dashboard</code> for a link that has one. On a shared proxy, paste your own.
       </p>
@@ -16,11 +22,6 @@ export function TokenForm({ onToken, refused }: { onToken(): void; refused: bool
         <input name="token" type="password" aria-label="Token" placeholder="lt_…" autocomplete="off" required />
         <button type="submit">Open</button>
       </form>
-      {refused && (
-        <p class="loss" role="alert">
-          That token is not known.
-        </p>
-      )}
     </section>
   );
 }

@@ -1,8 +1,10 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import UPlot from "uplot";
-import { short } from "../../util/figures.ts";
-import type { Detail } from "../model.ts";
-import { useEventValue } from "./hooks.ts";
+import { short } from "../../../util/figures.ts";
+import { formatCount } from "../../../util/text.ts";
+import type { Detail } from "../../model.ts";
+import { useEventValue } from "../hooks.ts";
+import { CutMarkers, describeCutMade, positionOf } from "./cut-markers.tsx";
 import { STACK, sumLayers } from "./layers.ts";
 
 const HEIGHT = 210;
@@ -31,7 +33,7 @@ function buildSeries({ points }: Detail, side: Props["side"]): UPlot.AlignedData
   return [points.map((_, index) => index + 1), ...layers.reverse(), points.map(({ sent }) => sumLayers(sent))];
 }
 
-function drawMarks(plot: UPlot, { detail: { points, cuts }, side, turn }: Props): void {
+function drawMarks(plot: UPlot, { detail: { points }, side, turn }: Props): void {
   const { ctx, bbox } = plot;
   const unit = devicePixelRatio;
   const [x, y] = [(at: number) => plot.valToPos(at, "x", true), (tokens: number) => plot.valToPos(tokens, "y", true)];
@@ -44,20 +46,6 @@ function drawMarks(plot: UPlot, { detail: { points, cuts }, side, turn }: Props)
   };
   ctx.save();
   ctx.lineWidth = unit;
-  for (const cut of side === "sent" ? cuts : []) {
-    const [at, size] = [x(cut.turn), (cuts.length > 60 ? 2.5 : 5) * unit];
-    ctx.beginPath();
-    if (cut.kind === "evict") ctx.arc(at, bbox.top - 7 * unit, size * 0.8, 0, 2 * Math.PI);
-    else
-      for (const [across, down] of [
-        [-1, -1],
-        [1, -1],
-        [0, 1],
-      ] as const)
-        ctx.lineTo(at + across * size, bbox.top - 7 * unit + down * size);
-    ctx.fillStyle = colour("text");
-    ctx.fill();
-  }
   const threshold = points.at(-1)?.threshold ?? 0;
   const above = y(threshold) < bbox.top;
   ctx.fillStyle = colour("loss");
@@ -98,7 +86,8 @@ function drawMarks(plot: UPlot, { detail: { points, cuts }, side, turn }: Props)
 
 /** Prompt size by turn, stacked by layer. The untouched side also has what was sent, as a line. */
 export function Chart(props: Props) {
-  const { detail, side, label, turn } = props;
+  const { detail, side, label, turn, onTurn, onOpen } = props;
+  const [pointed, setPointed] = useState(0);
   const box = useRef<HTMLDivElement>(null);
   const plot = useRef<UPlot | undefined>(undefined);
   const latest = useRef(props);
@@ -116,7 +105,7 @@ export function Chart(props: Props) {
         height: HEIGHT,
         padding: [16, 16, 0, 0],
         legend: { show: false },
-        cursor: { x: false, y: false, points: { show: false }, drag: { x: false } },
+        cursor: { y: false, points: { show: false }, drag: { x: false } },
         scales: {
           x: { time: false, range: (_, least, most) => [least, Math.max(most, least + 1)] },
           y: {
@@ -143,13 +132,14 @@ export function Chart(props: Props) {
         ],
         hooks: {
           draw: [(drawn) => drawMarks(drawn, latest.current)],
-          setCursor: [(moved) => void (hovered(moved) && latest.current.onTurn(hovered(moved)))],
+          setCursor: [(moved) => setPointed(hovered(moved))],
         },
       },
       buildSeries(latest.current.detail, side),
       element,
     );
-    made.over.addEventListener("click", () => latest.current.onOpen(hovered(made) || latest.current.turn));
+    made.over.addEventListener("click", () => latest.current.onTurn(hovered(made) || latest.current.turn));
+    made.over.addEventListener("dblclick", () => latest.current.onOpen(hovered(made) || latest.current.turn));
     const resizing = new ResizeObserver(() => made.setSize({ width: element.clientWidth, height: HEIGHT }));
     resizing.observe(element);
     plot.current = made;
@@ -161,10 +151,25 @@ export function Chart(props: Props) {
   useEffect(() => plot.current?.setData(buildSeries(detail, side)), [detail]);
   useEffect(() => plot.current?.redraw(false), [turn]);
 
+  const point = detail.points[pointed - 1];
+  const cut = side === "sent" && detail.cuts.find((one) => one.turn === pointed);
+  const left = positionOf(pointed, detail);
   return (
     <figure>
       <figcaption>{label}</figcaption>
-      <div ref={box} role="img" aria-label={`${label}, by turn. The table beside it has the figures.`} />
+      <div class="plot">
+        <div ref={box} role="img" aria-label={`${label}, by turn. The table beside it has the figures.`} />
+        <div class="over-plot">
+          {side === "sent" && (
+            <CutMarkers detail={detail} turn={turn} onPoint={setPointed} onTurn={onTurn} onOpen={onOpen} />
+          )}
+          {point && (
+            <div role="tooltip" style={{ left, translate: `-${left}` }}>
+              {cut ? describeCutMade(cut) : `Turn ${formatCount(pointed)}: ${short(sumLayers(point[side]))} tokens`}
+            </div>
+          )}
+        </div>
+      </div>
     </figure>
   );
 }

@@ -1,0 +1,61 @@
+import { useRef } from "preact/hooks";
+import { REASONS } from "../../../stats/reasons.ts";
+import type { CutMade } from "../../../stats/stats.ts";
+import { short } from "../../../util/figures.ts";
+import { formatCount } from "../../../util/text.ts";
+import type { Detail } from "../../model.ts";
+
+/** With more cuts than this, the markers are drawn smaller. */
+const CROWDED = 60;
+
+export const describeCutMade = ({ turn, kind, reason, tokensBefore, tokensAfter }: CutMade): string =>
+  `${kind === "evict" ? "Eviction" : "Compaction"} in turn ${formatCount(turn)}, from ${short(tokensBefore)} to ${short(tokensAfter)} tokens: ${REASONS[reason]}.`;
+
+/** How far across the plot a turn stands. */
+export const positionOf = (turn: number, { points }: Detail): string =>
+  `${(100 * (turn - 1)) / Math.max(1, points.length - 1)}%`;
+
+/** A button over each cut. They are one stop for Tab, and the arrow keys go from one to the next. */
+export function CutMarkers(props: {
+  detail: Detail;
+  turn: number;
+  /** The turn under the mouse or the focus, or 0. */
+  onPoint(turn: number): void;
+  onTurn(turn: number): void;
+  onOpen(turn: number): void;
+}) {
+  const { detail, turn, onPoint, onTurn, onOpen } = props;
+  const { cuts } = detail;
+  const markers = useRef<HTMLFieldSetElement>(null);
+  const tabStop = cuts.findLast((cut) => cut.turn <= turn) ?? cuts[0];
+  const onKey = (event: KeyboardEvent, index: number) => {
+    const next = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: cuts.length - 1 }[event.key];
+    if (next !== undefined || event.key === "Enter") event.preventDefault();
+    if (event.key === "Enter") onOpen(cuts[index]?.turn ?? turn);
+    const cut = cuts[next ?? -1];
+    if (next === undefined || !cut) return;
+    markers.current?.querySelectorAll("button")[next]?.focus();
+    onTurn(cut.turn);
+  };
+  return (
+    <fieldset ref={markers} class={cuts.length > CROWDED ? "markers crowded" : "markers"} aria-label="Cuts">
+      {cuts.map((cut, index) => (
+        <button
+          key={cut.turn}
+          type="button"
+          class={cut.kind}
+          style={{ left: positionOf(cut.turn, detail) }}
+          aria-label={describeCutMade(cut)}
+          aria-current={cut.turn === turn}
+          tabIndex={cut === tabStop ? 0 : -1}
+          onMouseEnter={() => onPoint(cut.turn)}
+          onMouseLeave={() => onPoint(0)}
+          onFocus={() => onPoint(cut.turn)}
+          onBlur={() => onPoint(0)}
+          onClick={({ detail: clicks }) => (clicks > 1 ? onOpen : onTurn)(cut.turn)}
+          onKeyDown={(event) => onKey(event, index)}
+        />
+      ))}
+    </fieldset>
+  );
+}

@@ -1,0 +1,24 @@
+import type { Provenance } from "../../recall/search.ts";
+import { formatCount } from "../../util/text.ts";
+
+const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+/** The length of an original's handle. A longer handle names a span of the conversation. */
+const ORIGINAL_HANDLE_LENGTH = 14;
+
+/** Formats a time. A log without timestamps gives 0, which is shown as nothing. */
+export const when = (at: number): string => (at ? TIME.format(at) : "");
+
+export const displayTitle = ({ title, id }: { title: string; id: string }): string => title || id;
+
+export const gainOrLoss = (share = 0): string => (share <= -0.0005 ? "loss" : share >= 0.0005 ? "gain" : "");
+
+export const capitalise = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const withDots = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" · ");
+
+export const isSpan = (handle: string): boolean => handle.length > ORIGINAL_HANDLE_LENGTH;
+
+export function describeSource({ handle, tool, kind, message }: Provenance): string {
+  if (isSpan(handle)) return `The conversation from message ${formatCount(message)}`;
+  return message ? `${tool ? `${tool} ${kind}` : capitalise(kind)}, message ${formatCount(message)}` : "System prompt";
+}

@@ -1,0 +1,120 @@
+import { describeForm } from "../../../follow/describe-form.ts";
+import { short } from "../../../util/figures.ts";
+import { clip } from "../../../util/text.ts";
+import type { Piece, Row } from "../../model.ts";
+import { capitalise } from "../labels.ts";
+import { linkTo, openOriginal, type Place } from "../place.ts";
+import { Marked } from "./marked.tsx";
+
+const QUOTE_LENGTH = 600;
+
+export function Summary({ text, about, query }: { text: string; about: string; query?: string }) {
+  // Splitting on a capturing group puts the handles at the odd indexes.
+  const parts = text.split(/\b(r_[0-9a-f]{12,17})\b/);
+  return (
+    <details class="panel summary">
+      <summary>Read the summary, {about}</summary>
+      <pre>
+        {parts.map((part, index) =>
+          index % 2 ? (
+            <button key={index} type="button" class="link" onClick={() => openOriginal({ handle: part })}>
+              {part}
+            </button>
+          ) : (
+            <Marked key={index} text={part} query={query} />
+          ),
+        )}
+      </pre>
+    </details>
+  );
+}
+
+export function MessageRow({ row, place }: { row: Row; place: Place }) {
+  const { number, role, thinking, changed, tokens, tokensSent, pieces } = row;
+  const { session, turn, query } = place;
+  return (
+    <article class="message" aria-current={number === place.message ? "location" : undefined}>
+      <div class="caption">
+        <h3>
+          {number ? `${number}. ${role}` : "System prompt and tools"}{" "}
+          {changed && <span class="badge">changed by this cut</span>}
+        </h3>
+        <span class="quiet">
+          {tokens === tokensSent ? short(tokens) : `${short(tokens)} → ${short(tokensSent)}`} tokens
+          {number > 0 && pieces.length > 0 && " · "}
+          {number > 0 && pieces.length > 0 && (
+            <a
+              href={linkTo({ session, follow: "message", message: number, chosen: turn, query })}
+              aria-label={`Follow message ${number}`}
+            >
+              Follow
+            </a>
+          )}
+        </span>
+      </div>
+      {thinking && (
+        <div class="pair quiet">
+          <div>Thinking</div>
+          <div>{thinking === "sent" ? "Sent as it came" : "Removed"}</div>
+        </div>
+      )}
+      {pieces.map((piece, index) => {
+        const open = () => openOriginal({ handle: piece.handle, message: number });
+        const isAsked = number === place.message && piece.handle === place.piece;
+        return (
+          <div class={isAsked ? "pair asked" : "pair"} key={index}>
+            <div>
+              <div class="caption quiet">
+                {piece.label}
+                {pieces.length > 1 && ` · ${short(piece.tokens)} tokens`}
+                <button type="button" class="link" onClick={open}>
+                  {piece.isMedia ? "Open the attachment" : piece.clipped ? "Open all of it" : "Open"}
+                </button>
+              </div>
+              <Start piece={piece} query={query} />
+            </div>
+            <Seen piece={piece} query={query} open={open} />
+          </div>
+        );
+      })}
+    </article>
+  );
+}
+
+const Start = ({ piece: { text, clipped }, query }: { piece: Piece; query?: string }) => (
+  <pre>
+    <Marked text={clipped ? `${text}…` : text} query={query} />
+  </pre>
+);
+
+function Seen({ piece, query, open }: { piece: Piece; query?: string; open(): void }) {
+  const { form, standIn, isArgument, was } = piece;
+  if (form === "whole" && !was) return <div class="caption quiet">Sent as it came</div>;
+  const isEvicted = form === "placeholder" || form === "excerpt";
+  const evicted = isArgument ? `Dropped from the call${standIn && ", whose result has "}` : "Evicted, to ";
+  const caption = !isEvicted
+    ? capitalise(describeForm(piece))
+    : standIn
+      ? evicted + describeForm(piece)
+      : "Evicted, under the placeholder of its call";
+  return (
+    <div>
+      <div class="caption">
+        <span class="form" data-form={form}>
+          {caption}
+        </span>
+        {was && <span class="quiet">before this cut: {describeForm(was)}</span>}
+      </div>
+      {standIn && isEvicted && (
+        <button type="button" class="placeholder" title="Open the original" onClick={open}>
+          <Marked text={standIn} query={query} />
+        </button>
+      )}
+      {standIn && form === "quoted" && piece.share !== 1 && (
+        <pre>
+          <Marked text={clip(standIn, QUOTE_LENGTH)} query={query} />
+        </pre>
+      )}
+    </div>
+  );
+}
