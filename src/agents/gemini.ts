@@ -38,7 +38,8 @@ function readEnvFiles({ cwd, home }: Invocation): { file: string; variables: Env
 function loginIn(env: Env): string | undefined {
   if (env.GOOGLE_GENAI_USE_GCA === "true") return GOOGLE_LOGIN;
   if (env.GOOGLE_GENAI_USE_VERTEXAI === "true") return VERTEX;
-  return env.GEMINI_API_KEY ? API_KEY : undefined;
+  if (env.GEMINI_API_KEY) return API_KEY;
+  return [env.CLOUD_SHELL, env.GEMINI_CLI_USE_COMPUTE_ADC].includes("true") ? GOOGLE_LOGIN : undefined;
 }
 
 function isInContainer({ args, env }: Invocation, layers: JsonObject[]): boolean {
