@@ -1,7 +1,8 @@
 import { hashText } from "../transcript/hash.ts";
 import { originalsIn, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
-import { type Compaction, type Cut, sealCut } from "./cut.ts";
+import { type Compaction, type Cut, type Edit, sealCut } from "./cut.ts";
 import type { RequestRecord } from "./record.ts";
+import { appliesTo } from "./shrunk-results.ts";
 import { survivorsBefore } from "./survivors.ts";
 
 function hashWords(messages: TranscriptMessage[]): string {
@@ -24,8 +25,17 @@ export function carryCut(cut: Cut, transcript: Transcript, record: RequestRecord
   const compaction = cut.compaction && carryCompaction(cut.compaction, transcript, record);
   if (cut.compaction && !compaction) return undefined;
   if (!shift && compaction === cut.compaction) return cut;
-  const edits = cut.edits.map((edit) => ({ ...edit, message: edit.message + shift }));
+  const edits = cut.edits.map((edit) => ({ ...edit, message: findPlace(edit, transcript, shift) }));
   return sealCut({ ...cut, compaction, edits: edits.filter(({ message }) => message >= 0) });
+}
+
+/** A client that shortens a result loses the hidden rounds after it. The messages before those rounds have not moved. */
+function findPlace(edit: Edit, { conversation, messages }: Transcript, shift: number): number {
+  const moved = edit.message + shift;
+  if (!conversation.resultsShrink) return moved;
+  for (let index = Math.max(0, moved); index <= edit.message; index++)
+    if (appliesTo(edit, messages[index]?.originals[edit.slot])) return index;
+  return moved;
 }
 
 function carryCompaction(

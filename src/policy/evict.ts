@@ -8,6 +8,7 @@ import type { Edit } from "./cut.ts";
 import type { Layout } from "./layout.ts";
 import { describePayload } from "./placeholder.ts";
 import { layOutNewCut, type RequestState } from "./request-state.ts";
+import { hashCallOf } from "./shrunk-results.ts";
 import type { Payload } from "./stale-payloads.ts";
 
 const HEADING_TOKENS = 75;
@@ -98,6 +99,7 @@ export function evict(
     return payload.originals.map((original, index) => ({
       ...createEdit(original, index ? "" : placeholder),
       ...(keepsPart && { clipped: true }),
+      ...(inputs.transcript.conversation.resultsShrink && { call: hashCallOf(original) }),
     }));
   });
   return layOutNewCut(inputs, { compaction: layout.compaction, edits: [...layout.edits, ...edits] });

@@ -4,6 +4,7 @@ import type { Original, Transcript, TranscriptMessage } from "../transcript/tran
 import { sum } from "../util/lists.ts";
 import type { Edit, Edits } from "./cut.ts";
 import type { Range } from "./record.ts";
+import { appliesTo } from "./shrunk-results.ts";
 
 /** A cut applied to a transcript: what the view holds, and its size in estimated tokens. */
 export interface Layout extends Edits {
@@ -21,7 +22,7 @@ export function layOut(transcript: Transcript, { compaction, edits, pinned }: Ed
   const edited = new Map<Original, Edit>();
   for (const edit of edits) {
     const original = messages[edit.message]?.originals[edit.slot];
-    if (original?.hash === edit.hash) edited.set(original, edit);
+    if (appliesTo(edit, original)) edited.set(original, edit);
   }
   const withoutThinking = new Set(
     kept.filter(

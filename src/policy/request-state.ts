@@ -16,6 +16,7 @@ import { type Controls, hashControls, type Mode, withoutImaginedCut } from "./mo
 import { findPinned, type Pinned, pinBudget, writePins } from "./pins.ts";
 import type { AddedTools, Ancestor, Correction, RequestRecord } from "./record.ts";
 import { trackRewrites } from "./rewrites.ts";
+import { countLostTokens } from "./shrunk-results.ts";
 import { allThinking, hashThinking, inheritStaleThinking, removedThinking } from "./thinking.ts";
 import { toolPolicy } from "./tool-policy.ts";
 import { describeSettings } from "./view-settings.ts";
@@ -49,6 +50,8 @@ export interface RequestState {
   rewrote: boolean;
   /** Set for a client that rewrites: how many tokens of each prompt the provider has lately reported as not cached. */
   uncachedTokens?: number;
+  /** How many tokens of the view will miss the cache even without a cut, as the client has just shortened a result. */
+  lostTokens: number;
   /** The size at which the client would compact by itself, where that is known. */
   compactsAt?: number;
 }
@@ -63,7 +66,7 @@ export function assessRequest(options: {
   /** The last node of the session's latest request. */
   sessionHead?: string;
   /** Set where the ancestor was found by the request's replies, as the client has rewritten its history. */
-  graft?: { uncachedTokens?: number };
+  graft?: { uncachedTokens?: number; unheld: Set<string> };
   /** The session's name, where a later request could not tell it from the history. */
   adoptedName?: string;
   compactsAt?: number;
@@ -124,6 +127,7 @@ export function assessRequest(options: {
   const cut = ancestor?.cut && (graft || record.shift) ? carryCut(ancestor.cut, transcript, record) : ancestor?.cut;
   const unseenTurns = turnStarts.filter((start) => start > (ancestor?.index ?? 0)).length;
   const applied = applySettings({ transcript, config, record, compactsAt });
+  const layout = layOut(transcript, cut ?? { edits: [] }, removedThinking(transcript, record));
   return {
     transcript,
     tools,
@@ -134,12 +138,13 @@ export function assessRequest(options: {
     pinned: findPinned(transcript, controls?.pins ?? [], pinBudget(applied.budgets.thresholdTokens)),
     ancestor,
     cut,
-    layout: layOut(transcript, cut ?? { edits: [] }, removedThinking(transcript, record)),
+    layout,
     record,
     isRetry: ancestor?.index === messages.length - 1,
     userJustSpoke: !openingReply(conversation.messages),
     rewrote,
     uncachedTokens: graft?.uncachedTokens,
+    lostTokens: graft && conversation.resultsShrink ? countLostTokens(layout, graft.unheld) : 0,
     compactsAt,
     diverged:
       !graft && unseenTurns > 1 && sessionHead !== undefined && !messages.some(({ node }) => node === sessionHead),

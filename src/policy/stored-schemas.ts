@@ -17,6 +17,8 @@ export const editSchema = z.object({
   text,
   /** The text keeps part of the original, which a later cut may evict. */
   clipped: z.boolean().optional(),
+  /** For a result, a hash of its call. The edit then also applies to what the client has shortened that result to. */
+  call: hash.optional(),
 });
 
 export const compactionSchema = z.object({

@@ -102,8 +102,8 @@ export function whenToCut(
   const factorAt = (tokens: number) => priceFactor(model, tokens * record.calibration);
   const deadWeight = layout.tokens * factorAt(layout.tokens) - after * factorAt(after);
   const rent = record.rent + deadWeight * (cachedShare * model.cacheRead + (1 - cachedShare) * model.cacheWrite);
-  const cost =
-    (after - transcript.preamble.tokens) * cachedShare * (model.cacheWrite - model.cacheRead) * factorAt(after);
+  const toCacheAgain = after - transcript.preamble.tokens - state.lostTokens;
+  const cost = toCacheAgain * cachedShare * (model.cacheWrite - model.cacheRead) * factorAt(after);
   const patience = record.bound && userJustSpoke ? PATIENCE.userJustSpoke : PATIENCE.usual;
   return { rent, reason: rent >= cost * patience ? "price" : undefined };
 }

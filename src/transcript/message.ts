@@ -96,6 +96,8 @@ export interface Conversation {
   marks?: "none" | "none seen";
   /** The provider caches of its own accord, and promises no hit. */
   unsureCache?: boolean;
+  /** The usual client shortens old results in place, many at a time. */
+  resultsShrink?: boolean;
   /** The most bytes that the provider takes in a request, where that is less than usual. */
   mostBytes?: number;
   /** The open turn must start with its thinking block. */

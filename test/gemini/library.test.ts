@@ -144,7 +144,7 @@ test("a result's image leaves with the pointer to it, and an image that the mode
     made,
   ]);
   expect(response.notice).toContain("1,120 tokens");
-  expect((await agent.lean.recall({ handle: handlesIn(response.notice)[0], limit: 1e6 })).text).toBe(image);
+  expect((await agent.lean.recall({ handle: handlesIn(response.notice)[0], limit: 1e6 })).media.data).toBe(image);
 });
 
 test("a summary brings no unsigned call of an older model under the check of signatures", async () => {
@@ -180,6 +180,15 @@ test("where the provider reports no cache hit, a cut costs nothing and comes soo
     return agent.cuts.length;
   };
   expect([await countCuts(0.9), (await countCuts(0)) > 4]).toEqual([0, true]);
+});
+
+test("a cut comes when the client's own shortening of its results has lost the cache anyway", async () => {
+  const agent = await (await start({ config: {} })).work(16);
+  expect(agent.cuts).toEqual([]);
+  const request = structuredClone(agent.request);
+  for (const { response } of resultsIn({ request }).slice(0, -3)) response.output = response.output.slice(0, 3000);
+  const { stats } = await agent.lean.assemble({ format, request, now: agent.now });
+  expect(stats).toMatchObject({ cut: "evict", reason: "price" });
 });
 
 test("a view stays under Google's 20 MB", async () => {

@@ -118,6 +118,19 @@ test.each([
   }
 });
 
+test("placeholders outlast a client's shortening of their results, which loses only the hidden rounds", async () => {
+  const script = () => (provider.received.length === 7 ? { calls: [SEARCH] } : working());
+  const { url, provider, store } = await proxied({ config: { eviction: EAGER }, provider: { script } });
+  const client = conversation({ format, model });
+  for (let turn = 0; turn < 12; turn++) await client.turn(url);
+  const before = placeholdersOf(provider.received.at(-1)).filter((text) => text.includes("Bash"));
+  for (const { functionResponse: result } of client.items.slice(0, -6).flatMap(({ parts }) => parts))
+    if (result) result.response.output = `${result.response.output.slice(0, 2000)} [collapsed]`;
+  await client.turn(url);
+  expect(placeholdersOf(provider.received.at(-1)).slice(0, before.length)).toEqual(before);
+  expect([before.length, provider.refusals, (await store.sessions()).length]).toEqual([10, [], 1]);
+});
+
 test("signatures that the provider refuses after a cut are replaced, once", async () => {
   const signed = (request) =>
     request.contents.some(({ parts }) => parts.some((part) => part.thoughtSignature?.length === 28));

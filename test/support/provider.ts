@@ -41,15 +41,20 @@ const OVERFLOWS = {
   }),
 };
 
-/** Gives the size of the longest earlier prompt that this one extends. */
+/** Gives the size of the longest earlier prompt that this one extends. Gemini's cache serves any part of one too. */
 function promptCache() {
   const sizes = new Map();
-  return (format, request, tokens, lifetimeMs) => {
+  return (format, request, tokens, { cacheMs: lifetimeMs, bytesPerToken }) => {
     let key = JSON.stringify([request.model, request.tools]);
     let cached = 0;
-    for (const item of asCached([request[WIRES[format].key]].flat())) {
+    const items = asCached([request[WIRES[format].key]].flat());
+    let rest = items.join().length;
+    for (const item of items) {
       key = hash("sha1", key + item);
+      rest -= item.length + 1;
       if (sizes.get(key)?.until > Date.now()) cached = sizes.get(key).tokens;
+      else if (format === "gemini")
+        sizes.set(key, { tokens: Math.round(tokens - rest / bytesPerToken), until: Date.now() + lifetimeMs });
     }
     sizes.set(key, { tokens, until: Date.now() + lifetimeMs });
     return cached;
@@ -126,7 +131,7 @@ export async function startProvider(options = {}) {
     const isPing = !provider.ignoresPings && (request.max_tokens === 0 || request.prompt_cache_options?.prewarm);
     const scripted = error ? { error } : isPing ? {} : await provider.script(call);
     if (scripted.status) return refuse({ type: "api_error", message: scripted.text }, scripted.status);
-    const cached = Math.min(readCache(format, request, tokens, provider.cacheMs), tokens - 10);
+    const cached = Math.min(readCache(format, request, tokens, provider), tokens - 10);
     if (!error) provider.billed.push({ tokens, cached });
     const { whole, events } = REPLIES[format](scripted, request, tokens, cached);
     if (isPing) whole.usage.output_tokens = 0;

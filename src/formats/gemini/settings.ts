@@ -54,6 +54,8 @@ export function readSettings(request: JsonObject): Omit<Conversation, "messages"
     maxOutputTokens: asNumber(field(field(settings, "generationConfig") ?? settings, "maxOutputTokens")),
     imageCost: IMAGE_COST,
     unsureCache: true,
+    // Gemini CLI does so once its history passes 256 KB.
+    resultsShrink: true,
     mostBytes: MOST_BYTES,
     noEviction: held,
     noCompaction: held,
