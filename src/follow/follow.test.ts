@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { Agent, EAGER } from "../../test/support/agent.ts";
 import { longSession, REPEATED } from "../../test/support/long-session.ts";
 import { bash, output } from "../../test/support/payloads.ts";
+import { conversation, proxied, working } from "../../test/support/proxy.ts";
 import { scratchFile } from "../../test/support/scratch-home.ts";
 import { FORMATS } from "../../test/support/wires.ts";
 import { openStore } from "../store/open-store.ts";
@@ -96,6 +97,23 @@ test("the model's searches and recalls are listed with what they found", async (
     [11, "recall", "nothing"],
   ]);
 });
+
+test.each(FORMATS)(
+  "in %s, a search that the proxy answered out of the client's sight is listed too",
+  async (format) => {
+    const searches = ["result", "unobtainium"].map((query) => ({
+      calls: [{ tool: "session_search", input: { query } }],
+    }));
+    const replies = [working(), searches[0], working(), searches[1]];
+    const { url, store } = await proxied({ provider: { script: () => replies.shift() ?? working() } });
+    const client = conversation({ format, headers: { "x-leantail-session": "s" } });
+    for (let turn = 0; turn < 4; turn++) await client.turn(url);
+    expect(listLookups(await readSessionTree(store, "s"))).toMatchObject([
+      { asked: "result", outcome: "found", turn: 3 },
+      { asked: "unobtainium", outcome: "nothing", turn: 5 },
+    ]);
+  },
+);
 
 test.each(FORMATS)("in %s, a rewind ends a text's trail, and an edit before it does not", async (format) => {
   const agent = await Agent.start({ format, store: scratchFile(), sessionId: "s", config: { eviction: EAGER } });
