@@ -1,7 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import jsonc from "jsonc-parser";
 import type { AgentSettings } from "../config/compaction-points.ts";
 import type { Config } from "../config/schema.ts";
+import type { CloudName } from "../providers/clouds.ts";
 import { asObject, type JsonObject } from "../util/json.ts";
 
 export type Env = Record<string, string | undefined>;
@@ -31,7 +33,22 @@ export interface Wiring {
 
 export type JobState = "running" | "stopped";
 
+/** A cloud that an agent is on. Its name is also that of a provider. */
+export interface CloudUse {
+  name: CloudName;
+  /** The base URL that the user has set, and what follows the origin in the usual one. */
+  baseUrl?: string;
+  path?: string;
+  /** The agent would sign for AWS, so the proxy must do that in its place. */
+  signs: boolean;
+  /** The variables that send the agent to this URL. */
+  variablesFor(url: string): Env;
+}
+
 export interface Plan {
+  clouds?: CloudUse[];
+  /** The variables that say who the agent is on AWS. */
+  awsVariables?: Env;
   /** The base URLs that the user has set, or that only this agent knows, by provider. */
   baseUrls: Map<string, string>;
   /** Each provider's key in the `upstreams` setting. Unset where it calls only Anthropic's and OpenAI's formats. */
@@ -67,6 +84,9 @@ export interface Agent {
 export function readSettings(file: string, parse: (text: string) => unknown = jsonc.parse): JsonObject {
   return existsSync(file) ? asObject(parse(new TextDecoder().decode(readFileSync(file)))) : {};
 }
+
+/** A path of the system's, such as one in /etc. Tests give those another root. */
+export const systemPath = (env: Env, path: string): string => join(env.LEANTAIL_SYSTEM_ROOT ?? "", path);
 
 /** Separates a flag's values from the other arguments. Both `--flag value` and `--flag=value` are recognised. */
 export function takeFlag(args: string[], names: string[]): { values: string[]; rest: string[] } {

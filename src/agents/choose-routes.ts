@@ -4,7 +4,7 @@ import type { Config } from "../config/schema.ts";
 import { askForUpstream, findRunningProxy } from "../proxy/announce.ts";
 import { withoutService } from "../service/service-urls.ts";
 import { isFile } from "../store/open-store.ts";
-import { isLoopback } from "../util/http.ts";
+import { endingIn, isLoopback } from "../util/http.ts";
 import type { Plan, Wiring } from "./agent.ts";
 import { isLeantail } from "./find-gateway.ts";
 
@@ -25,7 +25,8 @@ export async function chooseRoutes({ upstream, store }: Partial<Omit<Routes, "vi
   const running = found?.store ? found : undefined;
   const via = new Map([...baseUrls].filter(([, url]) => !(running && sameServer(url, running.url))));
   const named = via.size < baseUrls.size;
-  const shares = running && (named || !(via.size || running.redirects));
+  // An upstream that was meant for the usual formats says nothing of where a cloud's requests should go.
+  const shares = running && (named || !(via.size || running.redirects || plan.upstreamKeys));
   const location = running?.store ?? store ?? defaultStore();
   return {
     store: isFile(location) ? resolve(location) : location,
@@ -55,7 +56,7 @@ export async function findGateway(
   if (!found.some(Boolean)) return undefined;
   return (provider, path) => {
     const origin = upstream ?? upstreams[keys[provider] ?? "openai-responses"];
-    return via.get(provider) ?? origin?.replace(/(\/v1)?\/?$/, path ? "/v1" : "");
+    return via.get(provider) ?? (origin && endingIn(origin, path ? "/v1" : ""));
   };
 }
 
@@ -66,10 +67,5 @@ function sameServer(one: string, other: string): boolean {
 
 /** `--upstream` beats the agent's own base URLs. Each keeps its `/v1`, which the agent then leaves out of its paths. */
 function redirect(via: Map<string, string>, upstream: string): Map<string, string> {
-  return new Map(
-    [...via].map(([name, url]) => [
-      name,
-      /\/v1\/?$/.test(url) ? `${upstream.replace(/(\/v1)?\/?$/, "")}/v1` : upstream,
-    ]),
-  );
+  return new Map([...via].map(([name, url]) => [name, /\/v1\/?$/.test(url) ? endingIn(upstream, "/v1") : upstream]));
 }

@@ -1,10 +1,12 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { pickAwsVariables } from "../aws/variables.ts";
 import type { AgentSettings } from "../config/compaction-points.ts";
 import { hookEntry, statusLineCommand } from "../hooks/hook-command.ts";
 import { LeantailError } from "../util/errors.ts";
 import { asArray, asObject, asString, type JsonObject, tryParse } from "../util/json.ts";
 import { type Agent, type Invocation, readSettings, readTokens, takeFlag, urlsAmong } from "./agent.ts";
+import { findClaudeClouds } from "./claude-clouds.ts";
 import { findClaudeJobs } from "./claude-jobs.ts";
 import { namesTokenHeader } from "./find-gateway.ts";
 
@@ -61,8 +63,18 @@ export const claude: Agent = {
       local: join(cwd, ".claude/settings.local.json"),
     }).flatMap(([source, file]) => (sources === undefined || sources.includes(source) ? [file] : []));
     const layers = [{ env }, ...files.map((file) => readSettings(file)), given];
+    const { clouds, variables, bypass } = findClaudeClouds(env, layers.slice(1));
+    const onCloud = clouds.length > 0;
     return {
-      baseUrls: urlsAmong(layers.map((layer) => ["anthropic", asObject(layer.env).ANTHROPIC_BASE_URL])),
+      clouds,
+      bypass,
+      awsVariables: pickAwsVariables(variables),
+      upstreamKeys: onCloud ? Object.fromEntries(clouds.map(({ name }) => [name, name])) : undefined,
+      baseUrls: urlsAmong(
+        onCloud
+          ? clouds.map(({ name, baseUrl }) => [name, baseUrl])
+          : layers.map((layer) => ["anthropic", asObject(layer.env).ANTHROPIC_BASE_URL]),
+      ),
       settings: readCompactionSettings(layers, args),
       sendsToken: namesTokenHeader(layers.map((layer) => asObject(layer.env).ANTHROPIC_CUSTOM_HEADERS)),
       background: {
@@ -74,8 +86,12 @@ export const claude: Agent = {
       },
       connect({ baseUrl, mcpUrl, signs, folder }) {
         const write = (name: string, content: unknown) => writePrivately(join(folder, name), content);
+        const toClouds = clouds.flatMap(({ name, path, variablesFor }) => {
+          const url = baseUrl(name, path);
+          return url ? Object.entries(variablesFor(url)) : [];
+        });
         const ours = {
-          ANTHROPIC_BASE_URL: baseUrl("anthropic"),
+          ...(onCloud ? Object.fromEntries(toClouds) : { ANTHROPIC_BASE_URL: baseUrl("anthropic") }),
           CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1",
           LEANTAIL_RUN: folder,
         };

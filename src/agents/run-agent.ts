@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { home, makeHome } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
 import { handOver } from "../proxy/hand-over.ts";
+import { toCloudPath } from "../proxy/signing-secret.ts";
 import type { Stats } from "../stats/tally.ts";
 import { errorMessage, LeantailError } from "../util/errors.ts";
 import type { Env, Plan, Wiring } from "./agent.ts";
@@ -52,8 +53,9 @@ export async function runAgent(options: RunOptions): Promise<Outcome> {
     }
     // The recall tools would change every request, which only a run that cuts may do.
     const withoutMcp = Boolean(watch) || config().mode !== "cut" || Boolean(plan.takesNoMcp);
+    const signingKey = randomBytes(32).toString("hex");
     return await runWithProxy(
-      { ...routes, via: [...routes.via], name, args, cwd, folder, watch, withoutMcp },
+      { ...routes, via: [...routes.via], name, args, cwd, folder, watch, withoutMcp, signingKey },
       plan,
       options,
     );
@@ -64,7 +66,7 @@ export async function runAgent(options: RunOptions): Promise<Outcome> {
 
 async function runWithProxy(setup: RunSetup, plan: Plan, { config, log, tell }: RunOptions): Promise<Outcome> {
   const { name, folder, withoutMcp } = setup;
-  const proxy = await startRunProxy(setup, { settings: plan.settings, config, log });
+  const proxy = await startRunProxy(setup, { plan, config, log });
   await proxy
     .runJob("openStore", undefined)
     .catch((error: unknown) => tell(`${errorMessage(error)}; until then the agent runs without cuts`));
@@ -73,8 +75,13 @@ async function runWithProxy(setup: RunSetup, plan: Plan, { config, log, tell }: 
   const since = Date.now();
   let outlived = false;
   try {
-    const baseUrl = (provider: string, path = "") =>
-      new Map(setup.via).has(provider) ? `${root}/via/${encodeURIComponent(provider)}` : root + path;
+    const baseUrl = (provider: string, path = "") => {
+      const via = new Map(setup.via).has(provider) ? provider : undefined;
+      const cloud = plan.clouds?.find(({ name }) => name === provider);
+      return (
+        root + toCloudPath(cloud, { via, key: setup.signingKey }) + (via ? `/via/${encodeURIComponent(via)}` : path)
+      );
+    };
     const mcpUrl = withoutMcp ? undefined : `${root}/conversation/mcp`;
     const code = await launchWired(name, plan, { baseUrl, mcpUrl, folder, signs: true });
     outlived = Boolean(plan.background?.findJobs(folder));

@@ -17,9 +17,10 @@ const log = appendToLog("run");
 
 async function keep(setup: RunSetup, listener: Server): Promise<void> {
   const { name, args, cwd, folder } = setup;
-  const { background, settings } = AGENTS[name].plan({ args, env: process.env, cwd, home: homedir() });
+  const plan = AGENTS[name].plan({ args, env: process.env, cwd, home: homedir() });
+  const { background } = plan;
   const config = followConfigFile(defaultConfigPath(), log);
-  const proxy = await startRunProxy(setup, { settings, listener, config, log });
+  const proxy = await startRunProxy(setup, { plan, listener, config, log });
   process.send?.("listening");
   let stopped = false;
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => (stopped = true));

@@ -72,8 +72,8 @@ const builtIn = new LRUCache<string, ModelProfile>({ max: 200, memoMethod: descr
  * asks for, if any, and takes precedence.
  */
 export function modelProfile(model: string, config: Config, asked?: { ttlMs: number; write: number }): ModelProfile {
-  const known = builtIn.memo(model.toLowerCase().slice(0, 200));
   const own = config.models[model];
+  const known = builtIn.memo((own?.same_as ?? model).toLowerCase().slice(0, 200));
   if (!own && !asked) return known;
   const { input_price: input, output_price: output } = own ?? {};
   const tiers =

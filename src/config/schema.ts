@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { FORMATS, type Format } from "../formats/index.ts";
+import { CLOUD_NAMES, type CloudName } from "../providers/clouds.ts";
 
 // Each message says what the key accepts; `parseConfig` puts the key in front of it.
 const flag = z.boolean("true or false");
@@ -12,6 +13,8 @@ const between = (least: number, most: number) => {
   return z.number(accepts).min(least, accepts).max(most, accepts);
 };
 const choice = <const Values extends [string, ...string[]]>(...values: Values) => z.enum(values, values.join(" or "));
+
+const words = z.string("text");
 
 const SECTION = "a map of settings";
 const threshold = between(0.001, 1);
@@ -60,6 +63,7 @@ const evictionSchema = z.object(
 
 const modelSchema = z.object(
   {
+    same_as: words.optional(),
     context_length: whole(1000).optional(),
     cache_read_ratio: between(0, 1).optional(),
     cache_write_ratio: between(1, 10).optional(),
@@ -71,7 +75,6 @@ const modelSchema = z.object(
   SECTION,
 );
 
-const words = z.string("text");
 const httpUrl = z.url({ protocol: /^https?$/, error: "an http or https URL" });
 
 const summaryModelSchema = z.object(
@@ -92,15 +95,28 @@ const summaryModelSchema = z.object(
   SECTION,
 );
 
-const upstreamFields = Object.fromEntries(FORMATS.map((format) => [format, httpUrl.optional()]));
-const upstreamsSchema = z.object(upstreamFields as Record<Format, z.ZodOptional<typeof httpUrl>>, SECTION);
+const limitsSchema = z.object(
+  {
+    body_mb: whole(1).max(2048, "a whole number from 1 to 2048").default(512),
+    view_mb: between(0.1, 2048).optional(),
+    view_images: whole(1).optional(),
+    image_mb: between(0.1, 2048).optional(),
+  },
+  SECTION,
+);
+
+const upstreamFields = Object.fromEntries([...FORMATS, ...CLOUD_NAMES].map((name) => [name, httpUrl.optional()]));
+const upstreamsSchema = z.object(upstreamFields as Record<Format | CloudName, z.ZodOptional<typeof httpUrl>>, SECTION);
 
 export const TENANT_NAME = /^[A-Za-z][\w@+-]{0,63}$/;
 const TOKEN_HASH = 'the 64 hex digits that "leantail token add" writes';
 
 const tenantsSchema = z.record(
   z.string().regex(TENANT_NAME),
-  z.object({ token_sha256: z.string(TOKEN_HASH).regex(/^[0-9a-f]{64}$/, TOKEN_HASH) }, SECTION),
+  z.object(
+    { token_sha256: z.string(TOKEN_HASH).regex(/^[0-9a-f]{64}$/, TOKEN_HASH), may_sign: flag.optional() },
+    SECTION,
+  ),
   "a map from a name of letters, digits and _@+- to its token's hash",
 );
 
@@ -113,9 +129,7 @@ export const configSchema = z.object(
     auxiliary: z.object({ compression: summaryModelSchema.prefault({}) }, SECTION).prefault({}),
     recall: z.object({ inject: flag.default(true) }, SECTION).prefault({}),
     cache: z.object({ keep_alive_minutes: between(0, 1440).default(0) }, SECTION).prefault({}),
-    limits: z
-      .object({ body_mb: whole(1).max(2048, "a whole number from 1 to 2048").default(512) }, SECTION)
-      .prefault({}),
+    limits: limitsSchema.prefault({}),
     upstreams: upstreamsSchema.prefault({}),
     retention: z.object({ days: whole(0).default(90), max_mb: whole(0).default(5000) }, SECTION).prefault({}),
     tenants: tenantsSchema.default({}),

@@ -1,6 +1,7 @@
 import spawn from "cross-spawn";
 import type { Invocation } from "../agents/agent.ts";
 import { AGENTS } from "../agents/index.ts";
+import { CLOUDS } from "../providers/clouds.ts";
 import { withoutService } from "../service/service-urls.ts";
 import { errorCode, errorMessage } from "../util/errors.ts";
 import { oneLine } from "../util/text.ts";
@@ -24,12 +25,13 @@ export function checkAgents(invocation: Omit<Invocation, "args">): Finding[] {
     if (error || status !== 0)
       return [{ subject, status: "warning", detail: `"${subject} --version" fails`, fix: install }];
     try {
-      const hosts = Array.from(
-        withoutService(agent.plan({ ...invocation, args: [] }).baseUrls).values(),
-        (url) => new URL(url).host,
+      const { baseUrls, clouds = [] } = agent.plan({ ...invocation, args: [] });
+      const hosts = Array.from(withoutService(baseUrls).values(), (url) => new URL(url).host);
+      const on = clouds.map(
+        ({ name, signs }) => `; on ${CLOUDS[name].title}${signs ? ", for which leantail signs" : ""}`,
       );
       const via = hosts.length ? `; "leantail run" keeps its upstream ${[...new Set(hosts)].join(", ")}` : "";
-      return [{ subject, status: "ok", detail: `${oneLine(stdout || stderr, 60)}${via}` }];
+      return [{ subject, status: "ok", detail: `${oneLine(stdout || stderr, 60)}${on.join("")}${via}` }];
     } catch (fault) {
       // Only the first line of the message is kept: the rest quotes the file, which may hold an API key.
       const detail = `its settings cannot be read: ${errorMessage(fault).split("\n", 1)[0]}`;

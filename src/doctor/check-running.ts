@@ -5,6 +5,7 @@ import { logPath } from "../config/home.ts";
 import { type Change, holds, readText } from "../install/file-changes.ts";
 import { isFree } from "../install/plan-install.ts";
 import { type Installable, isInstallable, needsService, RECIPES } from "../install/recipes.ts";
+import { CLOUDS } from "../providers/clouds.ts";
 import { findLiveRuns, findRunningProxy } from "../proxy/announce.ts";
 import { findService } from "../service/ensure-service.ts";
 import { type Installation, identifyBuild, readInstallation } from "../service/installation.ts";
@@ -91,8 +92,14 @@ function checkInstalled(agent: Installable, installation: Installation<Change>, 
     }
   }
   const invocation = { ...where, env: { ...where.env, ...env }, args: [] };
-  const baseUrls = isAgentName(agent) ? [...AGENTS[agent].plan(invocation).baseUrls.values()] : [];
-  return RECIPES[agent].fixesBaseUrl && !baseUrls.some(isServiceUrl)
+  const { baseUrls, clouds = [] } = isAgentName(agent) ? AGENTS[agent].plan(invocation) : {};
+  const missed = clouds.find(({ name }) => !installation.agents[agent]?.clouds?.[name]);
+  if (missed)
+    return warn(
+      `it is on ${CLOUDS[missed.name].title}, which the install has not routed`,
+      `leantail install ${agent}, or leantail run ${agent}`,
+    );
+  return RECIPES[agent].fixesBaseUrl && ![...(baseUrls?.values() ?? [])].some(isServiceUrl)
     ? warn("a project's settings, a profile or another provider bypasses leantail here", `leantail run ${agent}`)
     : { subject: agent, status: "ok", detail: "leantail is installed" };
 }

@@ -1,22 +1,17 @@
-import { join } from "node:path";
-import { globSync } from "tinyglobby";
-import { type Invocation, readSettings } from "../agents/agent.ts";
+import { type Invocation, readSettings, systemPath } from "../agents/agent.ts";
+import { claude } from "../agents/claude.ts";
+import { readManagedSettings } from "../agents/claude-managed.ts";
 import { parseToml } from "../agents/codex.ts";
 import { isAgentName } from "../agents/index.ts";
 import { asObject } from "../util/json.ts";
 import type { Finding } from "./finding.ts";
 
-const CLAUDE_MANAGED: Partial<Record<NodeJS.Platform, string>> = {
-  darwin: "/Library/Application Support/ClaudeCode",
-  win32: "C:/Program Files/ClaudeCode",
-};
-
 /** What keeps an agent from reaching leantail, whatever the user's own settings say. */
 export function findBypasses(
   agent: string,
-  { env, installed }: Pick<Invocation, "env"> & { installed: boolean },
+  { installed, ...where }: Omit<Invocation, "args"> & { installed: boolean },
 ): Finding[] {
-  const system = (path: string) => join(env.LEANTAIL_SYSTEM_ROOT ?? "", path);
+  const { env } = where;
   const warn = (detail: string, fix: string): Finding => ({ subject: agent, status: "warning", detail, fix });
   const bypasses = (file: string) =>
     warn(
@@ -25,16 +20,16 @@ export function findBypasses(
     );
   const findings: Finding[] = [];
   if (agent === "claude") {
-    const cwd = system(CLAUDE_MANAGED[process.platform] ?? "/etc/claude-code");
-    for (const file of globSync(["managed-settings.json", "managed-settings.d/*.json"], { cwd, absolute: true })) {
-      const managed = readSettings(file);
-      if (asObject(managed.env).ANTHROPIC_BASE_URL) findings.push(bypasses(file));
+    const { clouds, bypass } = claude.plan({ ...where, args: [] });
+    if (bypass) findings.push(warn(bypass, "see docs/clouds.md for the ways around that"));
+    for (const { file, settings: managed } of readManagedSettings(env)) {
+      if (asObject(managed.env).ANTHROPIC_BASE_URL && !clouds?.length) findings.push(bypasses(file));
       else if (installed && (managed.disableAllHooks || managed.allowManagedHooksOnly))
         findings.push(warn(`${file} turns your hooks off, and hooks start the service`, 'use "leantail run claude"'));
     }
   }
   if (agent === "codex") {
-    const file = system("/etc/codex/managed_config.toml");
+    const file = systemPath(env, "/etc/codex/managed_config.toml");
     const managed = readSettings(file, parseToml);
     if (managed.openai_base_url || managed.model_provider) findings.push(bypasses(file));
   }

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { CloudName } from "../providers/clouds.ts";
 import type { Conversation, Rewrite } from "../transcript/message.ts";
 import type { JsonObject } from "../util/json.ts";
 import { clamp } from "../util/lists.ts";
@@ -64,6 +65,19 @@ export type Refusal =
   | { of: "images"; most?: number }
   | { of: "image"; bytes?: number; side?: number };
 
+/** The binary frames in which a route streams its events. */
+export interface Frames {
+  split(body: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array>;
+  /** Undefined for a frame that holds no event. It throws on one that is damaged. */
+  read(frame: Uint8Array): JsonObject | undefined;
+  write(event: JsonObject): Uint8Array;
+}
+
+export interface Framing {
+  contentType: string;
+  load(): Promise<Frames>;
+}
+
 export interface EndpointRoute {
   /** Matched against a path without its query. A group named `model` is the model of a body that names none. */
   path: RegExp;
@@ -73,6 +87,12 @@ export interface EndpointRoute {
   kind: "turn" | "side";
   /** Set where the route, and not the body, says whether the reply is a stream. */
   streams?: boolean;
+  /** Unset where a stream is one of server-sent events. */
+  framing?: Framing;
+  /** Set where only this cloud has the route. */
+  cloud?: CloudName;
+  /** Set where its clients need more than the format's usual error body. */
+  errorBody?(usual: JsonObject): JsonObject;
   /** Set where the request may stand inside the body. */
   wrapper?: {
     /** The request in it. A body that gives no valid request goes on as it came. */
@@ -112,6 +132,8 @@ export interface OwnReply {
 export interface Replies {
   /** The usage in a whole reply, or in one event of a stream. */
   usageIn(value: JsonObject): unknown;
+  /** The model that a whole reply or an event names. Unset where no cloud hides this format's models. */
+  modelIn?(value: JsonObject): unknown;
   /** The text of a whole reply, and why it stopped. */
   answerIn(reply: JsonObject): { text: string; stop: unknown };
   /** Set where a stream can open with events that promise nothing, and only then refuse the request. */

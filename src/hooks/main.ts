@@ -1,7 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { text } from "node:stream/consumers";
+import { pickAwsVariables } from "../aws/variables.ts";
 import { runningServicePath, runPathIn } from "../config/home.ts";
-import { askProxy, findRunningProxy } from "../proxy/announce.ts";
+import { type Announcement, askProxy, findRunningProxy } from "../proxy/announce.ts";
 import { ensureService } from "../service/ensure-service.ts";
 import { readInstallation } from "../service/installation.ts";
 import { errorMessage } from "../util/errors.ts";
@@ -14,18 +15,28 @@ import { asArray, asObject, asString, tryParse } from "../util/json.ts";
 const [verb = "", home = "", argument = ""] = process.argv.slice(2);
 process.env.LEANTAIL_HOME = home;
 
-async function startService(): Promise<void> {
+async function startService(): Promise<Announcement | undefined> {
   const installation = readInstallation();
-  if (installation && Object.keys(installation.agents).length) await ensureService(installation);
+  return installation && Object.keys(installation.agents).length ? ensureService(installation) : undefined;
+}
+
+const sessionQuery = (input: string) =>
+  `?session=${encodeURIComponent(asString(asObject(tryParse(input)).session_id))}`;
+
+/** Starts the service. If the agent is on a cloud, the service is also told who this session is on AWS. */
+async function prepareService(): Promise<void> {
+  const service = await startService();
+  if (!service || !Object.values(process.env).some((value) => value?.includes("/installed/claude/cloud/"))) return;
+  const path = `/aws-variables${sessionQuery(await text(process.stdin))}`;
+  await askProxy(service, path, { method: "POST", body: pickAwsVariables(process.env) });
 }
 
 /** Asks the proxy of the run that this agent is in, if any, and the service. */
 async function askAboutSession(input: string, path: string, method?: string) {
-  const session = encodeURIComponent(asString(asObject(tryParse(input)).session_id));
   const { LEANTAIL_RUN: run } = process.env;
   const ask = async (file: string) => {
     const proxy = await findRunningProxy(file);
-    return proxy && askProxy(proxy, `${path}?session=${session}`, method);
+    return proxy && askProxy(proxy, path + sessionQuery(input), { method });
   };
   return Promise.all([...(run ? [runPathIn(run)] : []), runningServicePath()].map(ask));
 }
@@ -36,11 +47,11 @@ async function serveMcp({ withTools }: { withTools: boolean }): Promise<void> {
 }
 
 const VERBS: Record<string, () => Promise<unknown>> = {
-  start: () => startService().catch((error) => console.log(JSON.stringify({ systemMessage: explain(error) }))),
+  start: () => prepareService().catch((error) => console.log(JSON.stringify({ systemMessage: explain(error) }))),
 
   // Another program may hold the port, and must not be sent the user's key.
   "before-prompt": () =>
-    startService().catch((error) => {
+    prepareService().catch((error) => {
       if (!process.env.LEANTAIL_RUN) console.log(JSON.stringify({ decision: "block", reason: explain(error) }));
     }),
 

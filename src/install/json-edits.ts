@@ -104,9 +104,11 @@ export function applyJsonEdits(source: string, edits: JsonEdit[]): { text: strin
   function add(step: JsonStep): void {
     const into = step.append ? step.path : step.path.slice(0, -1);
     const type = step.append ? "array" : "object";
-    if (!find(text, into) || find(text, into)?.type === "null")
+    let parent = find(text, into);
+    if (!parent || parent.type === "null") {
       set({ path: into, value: step.append ? [] : {}, container: true });
-    const parent = find(text, into);
+      parent = find(text, into);
+    }
     if (parent?.type !== type) throw new Error(`its ${describePath(into)} is not an ${type}`);
     steps.push({ ...step, blank: parent.children?.length ? undefined : text.slice(parent.offset, endOf(parent)) });
     text = insert(text, parent, step.append ? undefined : String(step.path.at(-1)), step.value);

@@ -5,15 +5,12 @@ import { resolve } from "node:path";
 import jsonc from "jsonc-parser";
 import type { Invocation } from "../agents/agent.ts";
 import { parseToml } from "../agents/codex.ts";
-import { hasToken } from "../agents/find-gateway.ts";
 import { defaultStore } from "../config/home.ts";
 import { programsFolder } from "../hooks/hook-command.ts";
 import { type Installation, readInstallation, writeInstallation } from "../service/installation.ts";
-import { toServiceUrl, withoutService } from "../service/service-urls.ts";
 import { isFile } from "../store/open-store.ts";
-import { redact } from "../transcript/redact.ts";
 import { LeantailError } from "../util/errors.ts";
-import { asObject, asString } from "../util/json.ts";
+import { asObject } from "../util/json.ts";
 import {
   applyChange,
   type Change,
@@ -26,7 +23,8 @@ import {
   undoChange,
   writeText,
 } from "./file-changes.ts";
-import { type Installable, RECIPES, THROUGH_A_GATEWAY } from "./recipes.ts";
+import { planRoutes } from "./plan-routes.ts";
+import { type Installable, RECIPES } from "./recipes.ts";
 
 /** What an install or an uninstall will do. Nothing is written until it is carried out. */
 export interface Plan {
@@ -45,8 +43,6 @@ export interface InstallOptions extends Pick<Invocation, "env" | "home"> {
 
 /** Below the ports that the system hands out, so that none of those can take it while the service is down. */
 const PORTS = { least: 20_000, most: 30_000 };
-/** The base URL of a `leantail run`, which a shell inside that run has in its environment. */
-const OF_A_RUN = /^http:\/\/127\.0\.0\.1:\d+\/r\/[0-9a-f]{32}/;
 
 const refuse = (why: string) => new LeantailError("invalid_input", why);
 
@@ -68,19 +64,6 @@ async function choosePort(known: Installation | undefined, asked: number | undef
   return asked;
 }
 
-/** The agent's own base URL, as the upstream that the service is to use. */
-function checkUpstream(url: string, provider: string): string | undefined {
-  const own = withoutService(new Map([[provider, url]])).get(provider);
-  if (!own || OF_A_RUN.test(own)) return undefined;
-  if (!/^https?:\/\//.test(own) || !URL.canParse(own))
-    throw refuse(`the base URL of ${provider} is no http or https URL`);
-  if (hasToken(own)) throw refuse(THROUGH_A_GATEWAY);
-  const { username, search } = new URL(own);
-  if (username || /[?&][\w-]*(key|token|secret|code|sig)=/i.test(search) || redact(own) !== own)
-    throw refuse(`the base URL of ${provider} holds a key or a login, which leantail never stores; use "leantail run"`);
-  return own;
-}
-
 export async function planInstall({ agent, upstream, port, env, home }: InstallOptions): Promise<Plan> {
   const recipe = RECIPES[agent];
   if (upstream && !recipe.fixesBaseUrl)
@@ -97,24 +80,13 @@ export async function planInstall({ agent, upstream, port, env, home }: InstallO
   const undone = earlier?.files ?? [];
   const read = (file: string) =>
     inFile(file, () => undone.filter((change) => change.file === file).reduce(undoChange, readText(file)));
-  const notes: string[] = [];
-  const route = { provider: earlier?.provider, existing: earlier?.existing, upstream: earlier?.upstream };
+  const { routes, notes, ...urls } = planRoutes({ agent, service, earlier, upstream });
   const wanted = recipe.plan({
     env,
     home,
     read,
     readSettings: (file) => asObject((file.endsWith(".toml") ? parseToml : jsonc.parse)(read(file)?.trimStart() ?? "")),
-    baseUrl(provider, existing, path) {
-      const own = checkUpstream(asString(existing), provider);
-      if (provider !== route.provider) Object.assign(route, { provider, existing: undefined, upstream: undefined });
-      // An upstream that came from a flag or from the shell stays, until the user names another.
-      if (own && own !== route.existing) Object.assign(route, { existing: own, upstream: own });
-      if (upstream) route.upstream = checkUpstream(path ? upstream.replace(/(\/v1)?\/?$/, path) : upstream, provider);
-      notes.push(
-        `Its requests for ${provider} go on to ${route.upstream ?? "the provider, or to the upstream in leantail's settings"}.`,
-      );
-      return toServiceUrl(service, { agent, upstream: route.upstream, path });
-    },
+    ...urls,
   });
 
   const texts = new Map(undone.map(({ file }) => [file, read(file)]));
@@ -132,7 +104,7 @@ export async function planInstall({ agent, upstream, port, env, home }: InstallO
   return {
     installation: {
       ...service,
-      agents: { ...known?.agents, [agent]: { env: variables, ...route, windows: wanted.windows, files } },
+      agents: { ...known?.agents, [agent]: { env: variables, ...routes, windows: wanted.windows, files } },
     },
     writes: listWrites(texts),
     undone,

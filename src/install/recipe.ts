@@ -1,4 +1,4 @@
-import type { Invocation } from "../agents/agent.ts";
+import type { CloudUse, Invocation } from "../agents/agent.ts";
 import type { JsonObject } from "../util/json.ts";
 import type { Text, Wanted } from "./file-changes.ts";
 
@@ -8,6 +8,7 @@ export interface Setting extends Pick<Invocation, "env" | "home"> {
   readSettings(file: string): JsonObject;
   /** The service's URL for a provider whose own base URL is `existing`, if it has one. */
   baseUrl(provider: string, existing: unknown, path?: string): string;
+  cloudUrl(cloud: CloudUse): string;
 }
 
 export interface Recipe {

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { COMPRESS_COMMAND, claudeFolder } from "../agents/claude.ts";
+import { findClaudeClouds } from "../agents/claude-clouds.ts";
 import { codexFolder } from "../agents/codex.ts";
 import { namesTokenHeader } from "../agents/find-gateway.ts";
 import type { AgentName } from "../agents/index.ts";
@@ -51,9 +52,15 @@ const claude: Recipe = {
       ? { path: ["statusLine", "command"], value: statusLineCommand(theirs) }
       : { path: ["statusLine"], value: { type: "command", command: statusLineCommand("") } };
     const isAllowed = asArray(asObject(settings.permissions).allow).includes("mcp__leantail");
+    const { clouds } = findClaudeClouds(setting.env, [settings]);
+    const variables = [
+      ...clouds.flatMap((cloud) => Object.entries(cloud.variablesFor(setting.cloudUrl(cloud)))),
+      // On a cloud this one is not used, until the user leaves the cloud.
+      ["ANTHROPIC_BASE_URL", setting.baseUrl("anthropic", existing)],
+      ["CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1"],
+    ] as const;
     const json = [
-      { path: ["env", "ANTHROPIC_BASE_URL"], value: setting.baseUrl("anthropic", existing) },
-      { path: ["env", "CLAUDE_CODE_GATEWAY_HINT_HEADERS"], value: "1" },
+      ...variables.map(([name, value]) => ({ path: ["env", name], value })),
       ...(isAllowed ? [] : [{ path: ["permissions", "allow"], value: "mcp__leantail", append: true }]),
       addHook("SessionStart", "start"),
       addHook("UserPromptSubmit", "before-prompt"),

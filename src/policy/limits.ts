@@ -9,6 +9,7 @@ const EARLY_TOKENS = 55_000;
 const EARLY_TAIL_TOKENS = 4000;
 /** The most of the window that is left free for the reply. Some servers insist on the whole output limit. */
 const REPLY_SHARE = { usual: 1 / 4, reserved: 0.95 };
+const MB = 2 ** 20;
 const LEAST_ROOM = 8000;
 /**
  * An agent's own compaction leaves very little. To cost no more than that, ours may leave only this share of the room
@@ -46,7 +47,12 @@ export function limitsFor(options: {
 }): Limits {
   const { transcript, config, budgets, calibration, sizeLimits, clientThreshold } = options;
   const { model, mostBytes = USUAL_BYTES } = transcript.conversation;
-  const { bytes = mostBytes, images = usualImages(model, budgets.contextLength) } = sizeLimits ?? {};
+  const { view_mb, view_images, image_mb } = config.limits;
+  const {
+    bytes = view_mb ? view_mb * MB : mostBytes,
+    images = view_images ?? usualImages(config.models[model]?.same_as ?? model, budgets.contextLength),
+    imageBytes = image_mb && image_mb * MB,
+  } = sizeLimits ?? {};
   const fixed = transcript.preamble.tokens;
   const replyShare = options.reservesOutput ? REPLY_SHARE.reserved : REPLY_SHARE.usual;
   const reply = Math.min(transcript.conversation.maxOutputTokens, budgets.contextLength * replyShare);
@@ -63,7 +69,7 @@ export function limitsFor(options: {
     early: lean && config.compression.early ? EARLY_TOKENS / calibration : Infinity,
     room,
     compacted,
-    size: { ...sizeLimits, bytes, images },
+    size: { ...sizeLimits, bytes, images, imageBytes },
     workingSet: Math.min(config.eviction.working_set_tokens / calibration, room / 4),
     tail,
     earlyTail: Math.min(tail, EARLY_TAIL_TOKENS / calibration),

@@ -1,4 +1,4 @@
-import { PROVIDERS, type Provider } from "./providers.ts";
+import { AWS_API_KEY, PROVIDERS, type Provider } from "./providers.ts";
 
 // What a request's credentials show. They are read here, and never kept.
 
@@ -10,7 +10,8 @@ export function findIssuer(headers: Headers, url?: URL): Provider | undefined {
   const keys = [...listKeys(headers), ...(url?.searchParams.getAll("key") ?? [])];
   return PROVIDERS.find(
     ({ key, keyHeader, ownApi }) =>
-      keys.some((one) => key?.test(one)) || [keyHeader, ownApi?.header].some((name) => name && headers.has(name)),
+      keys.some((one) => key?.test(one) || ownApi?.authorization?.test(one)) ||
+      [keyHeader, ownApi?.header].some((name) => name && headers.has(name)),
   );
 }
 
@@ -28,7 +29,12 @@ export const findProviderAt = ({ hostname }: URL): Provider | undefined =>
   PROVIDERS.find(({ host }) => host?.test(hostname));
 
 /** AWS signs the body, so the request is void after any edit. */
-export const isSigned = (headers: Headers): boolean => Boolean(headers.get("authorization")?.startsWith("AWS4-"));
+export const isSigned = ({ url, headers }: { url: string; headers: Headers }): boolean =>
+  Boolean(headers.get("authorization")?.startsWith("AWS4-")) || /[?&]X-Amz-Signature=/i.test(url);
+
+export const hasCredential = (headers: Headers): boolean => listKeys(headers).length > 0;
+
+export const hasAwsApiKey = (headers: Headers): boolean => listKeys(headers).some((key) => AWS_API_KEY.test(key));
 
 export const isClaudeLogin = (headers: Headers): boolean =>
   Boolean(headers.get("anthropic-beta")?.includes("oauth-")) ||

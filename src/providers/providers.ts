@@ -104,6 +104,8 @@ function geminiTerms(model: string): ModelTerms | undefined {
 
 const named = (pattern: RegExp, terms: ModelTerms) => (model: string) => (pattern.test(model) ? terms : undefined);
 
+export const AWS_API_KEY = /^(ABSK|bedrock-api-key-)/;
+
 export const PROVIDERS: Provider[] = [
   {
     name: "Anthropic",
@@ -141,9 +143,9 @@ export const PROVIDERS: Provider[] = [
     name: "Amazon Bedrock",
     host: /\.(amazonaws\.com|api\.aws)$/,
     takesOtherKeys: true,
-    key: /^(ABSK|bedrock-api-key-|AWS4-)/,
+    key: AWS_API_KEY,
     ownApi: {
-      path: /\/model\/.+\/(invoke|invoke-with-response-stream|converse|converse-stream|count-tokens)(\?|$)|\/(inference-profiles|foundation-models)\b/,
+      path: /\/model\/.+\/(converse|converse-stream)(\?|$)|\/(inference-profiles|foundation-models)\b/,
       authorization: /^AWS4-/,
     },
     overflows: [/input is too long for requested model/i],

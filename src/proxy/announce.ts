@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { get } from "node:http";
+import { request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { home, makeHome, runningProxyPath, runningServicePath, runPathIn } from "../config/home.ts";
@@ -57,14 +57,16 @@ export function readAnnouncement(file: string): Announcement | undefined {
 export function askProxy(
   { url, ownerToken }: { url: string; ownerToken?: string },
   path: string,
-  method = "GET",
+  { method = "GET", body }: { method?: string; body?: unknown } = {},
 ): Promise<JsonObject | undefined> {
   return new Promise<string>((resolve, reject) => {
     const headers = ownerToken ? { "x-leantail-token": ownerToken } : {};
     const options = { method, headers, agent: false, signal: AbortSignal.timeout(ANSWER_MS) };
-    get(url + path, options, (reply) => resolve(text(reply))).on("error", reject);
+    request(url + path, options, (reply) => resolve(text(reply)))
+      .on("error", reject)
+      .end(JSON.stringify(body));
   }).then(
-    (body) => asObject(tryParse(body)),
+    (answer) => asObject(tryParse(answer)),
     () => undefined,
   );
 }

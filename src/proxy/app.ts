@@ -16,6 +16,7 @@ import { BodyRoom } from "./body-room.ts";
 import type { CutNotices } from "./cut-notices.ts";
 import type { JobRunner } from "./jobs.ts";
 import type { KeepAlive } from "./keep-alive.ts";
+import { type AgentOnAws, AwsLender } from "./lend-aws.ts";
 import type { Metrics } from "./metrics.ts";
 import { readClientRequest, writeReply } from "./node-http.ts";
 import { RunConversations } from "./run-conversations.ts";
@@ -27,6 +28,7 @@ export interface AppOptions {
   context: Omit<RelayContext, "jobsFor">;
   runner: JobRunner;
   access: Access;
+  agentOnAws?: AgentOnAws;
   metrics: Metrics;
   notices: CutNotices;
   keepAlive: KeepAlive;
@@ -56,6 +58,7 @@ export function createApp(options: AppOptions) {
   });
   const tooLarge = () => Promise.reject(new HttpError(413, "an MCP request is larger than 1 MB"));
   const room = new BodyRoom(() => limitOnBodies(context.config().limits).most);
+  const aws = new AwsLender({ agent: options.agentOnAws, config: context.config });
   const runs = new RunConversations();
   return new Hono<{ Bindings: HttpBindings }>({
     getPath: ({ url }) => new URL(url).pathname.replace(TOKEN_PREFIX, "") || "/",
@@ -81,6 +84,10 @@ export function createApp(options: AppOptions) {
     .get("/signs/status", ownerOnly, async (c) => {
       const asked = { sessionId: c.req.query("session") ?? "", watch: context.watch };
       return c.json({ line: await runner.jobsFor(DEFAULT_TENANT, 0)("statusLine", asked) });
+    })
+    .post("/aws-variables", ownerOnly, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), async (c) => {
+      options.agentOnAws?.onVariables?.(c.req.query("session") ?? "", await c.req.json());
+      return c.json({});
     })
     .post("/recall", ownerOnly, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), async (c) => {
       const { name, input, meta } = asObject(await c.req.json());
@@ -117,6 +124,7 @@ export function createApp(options: AppOptions) {
         return relay(
           {
             ...context,
+            ...aws.lendTo(request, tenant === DEFAULT_TENANT ? undefined : tenant),
             lease,
             runs,
             onAccepted: (view) => keepAlive.hold(tenant, view),

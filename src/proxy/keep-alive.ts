@@ -53,6 +53,8 @@ export class KeepAlive {
     this.#held.delete(key);
     // A sub-agent that goes quiet has most often finished.
     if (!pings?.most || isLogin(headers) || isSubAgent(headers) || this.#unable.has(nameTarget({ url, view }))) return;
+    // A ping would need another path where that names the model, and would use lent rights with no caller.
+    if (route.model || call.context.signer) return;
     const held: Held = {
       format: route.format,
       contentEncoding: body ? null : headers.get("content-encoding"),

@@ -5,6 +5,7 @@ import type { AddressInfo, Server } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { ViewStats } from "../policy/stats.ts";
 import { PING_MS, type RelayContext } from "../relay/context.ts";
+import { ReportedModels } from "../relay/reported-models.ts";
 import { DEFAULT_TENANT, type Stores } from "../store/open-store.ts";
 import { applyRetention } from "../store/retention.ts";
 import { errorCode, errorMessage, LeantailError } from "../util/errors.ts";
@@ -22,7 +23,7 @@ import { createWorkerPool } from "./workers/worker-pool.ts";
 
 export interface ProxyOptions
   extends Pick<RelayContext, "config" | "log" | "upstream" | "via" | "describeAgent" | "watch" | "withoutMcp">,
-    Partial<Pick<AppOptions, "relays" | "notice">> {
+    Partial<Pick<AppOptions, "relays" | "notice" | "agentOnAws">> {
   /** A location is opened by worker threads, and has retention applied. A store that is open already is used on this thread. */
   store: string | Stores;
   host?: string;
@@ -83,6 +84,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       onUsage: metrics.countUsage,
       onRecall: metrics.countRecall,
       windows: new ListedWindows(),
+      reportedModels: new ReportedModels(),
       upstream,
       via,
       pingMs,
@@ -92,6 +94,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     },
     runner,
     access: { requireToken: Boolean(options.requireToken) || !isLoopback(host), ownerToken, config },
+    agentOnAws: options.agentOnAws,
     metrics,
     notices,
     keepAlive,

@@ -1,9 +1,12 @@
+import type { Signer } from "../aws/sign.ts";
 import type { Client } from "../config/compaction-points.ts";
 import type { Config } from "../config/schema.ts";
 import type { Usage } from "../formats/codec.ts";
 import type { ViewStats } from "../policy/stats.ts";
+import type { CloudName } from "../providers/clouds.ts";
 import type { RunJob } from "./jobs/index.ts";
 import type { Prepared } from "./jobs/prepare.ts";
+import type { ReportedModels } from "./reported-models.ts";
 import type { Route } from "./route.ts";
 
 export const PING_MS = 15_000;
@@ -36,6 +39,7 @@ export interface ModelCall {
   request: ClientRequest;
   /** Where it goes. */
   url: URL;
+  cloud?: CloudName;
   body: Uint8Array[];
   /** How large the body may be once it is decompressed, and the jobs for a body of that size. Both change if it is larger. */
   room: number;
@@ -72,7 +76,12 @@ export interface RelayContext {
   onRecall?(): void;
   lease?: Lease;
   windows?: WindowLookUp;
+  reportedModels?: ReportedModels;
   runs?: RunWatcher;
+  /** The AWS region of the agent that `leantail run` or `leantail install` has connected. */
+  awsRegion?(): Promise<string>;
+  /** Set where this request is to be signed for AWS. */
+  signer?: Signer;
   /** What is known of the agent beyond its request, where `leantail run` or `leantail install` has connected it. */
   describeAgent?(route: Route): Pick<Client, "agent" | "settings" | "folder"> | undefined;
   /** Set where the agent of a run was not given the recall tools. */

@@ -20,6 +20,7 @@ export function asHttpError(error: unknown): HttpError {
 export function errorResponse(log: (message: string) => void, request: ClientRequest, error: unknown): Response {
   const { status, message } = asHttpError(error);
   if (!request.signal.aborted) log(`answered ${status}: ${message}`);
-  const body = wireCodecFor(matchRoute(request).format).replies.errorBody({ status, message: `leantail: ${message}` });
-  return Response.json(body, { status });
+  const route = matchRoute(request);
+  const body = wireCodecFor(route.format).replies.errorBody({ status, message: `leantail: ${message}` });
+  return Response.json(route.errorBody?.(body) ?? body, { status });
 }

@@ -11,6 +11,7 @@ import { prepareView } from "./model-call.ts";
 import { type ModelReply, readWhole, withWholeBody } from "./reply.ts";
 import { followedUnder } from "./route.ts";
 import { withEvents, withoutEvents } from "./stream/events.ts";
+import { fromFrames, hasFrames } from "./stream/frames.ts";
 import { keepReplyId } from "./stream/keep-reply-id.ts";
 import { lateStream } from "./stream/late-stream.ts";
 import { afterOpening } from "./stream/opening.ts";
@@ -55,7 +56,7 @@ export async function exchange(
   const [run, { runs }] = [followedUnder(call.route), call.context];
   if (run && runs)
     reply.body = watchSearches({ ...reply }, (text) => runs.sawSearchCall(run, prepared.view.sessionId, text));
-  const body = watchUsage(reply, replies, (usage) => observe(call, prepared, usage));
+  const body = watchUsage(reply, replies, (usage, model) => observe(call, prepared, { usage, model }));
   const { opening } = replies;
   if (!reply.isStream || !opening) return { ...reply, body };
 
@@ -76,7 +77,7 @@ export async function exchange(
 }
 
 async function send(
-  { context, url, request, body: sent }: ModelCall,
+  { context, route, url, request, body: sent }: ModelCall,
   { body, streamed }: Prepared,
 ): Promise<ModelReply> {
   const headers = {
@@ -87,6 +88,8 @@ async function send(
   const reply = decoded(await forward({ context, url, request, body: body ?? Buffer.concat(sent), headers }));
   // ChatGPT sends its streams with no content type.
   const isStream = streamed && reply.status === 200 && !reply.headers.get("content-type")?.includes("json");
+  if (isStream && route.framing && hasFrames(reply.headers))
+    return { ...reply, isStream, body: fromFrames(reply.body, route.framing, wireCodecFor(route.format).replies) };
   return { ...reply, isStream, body: isStream ? withEvents(reply.body) : withoutEvents(reply.body) };
 }
 
@@ -110,12 +113,18 @@ function indexSoon({ runJob }: ModelCall, { view, kind }: Prepared): void {
   if (kind !== "side") setTimeout(() => runJob("index", view.sessionId).catch(() => {}), INDEX_AFTER_MS).unref();
 }
 
-function observe({ context, route, runJob }: ModelCall, { view, kind }: Prepared, reported: JsonObject): void {
+function observe(
+  { context, route, url, runJob }: ModelCall,
+  { view, kind, ownName }: Prepared,
+  reported: { usage: JsonObject; model: string },
+): void {
   const codec = wireCodecFor(route.format);
-  const [usage, isSum] = [wholeCounts(codec.readUsage(reported)), codec.sumsRounds?.(reported)];
+  const [usage, isSum] = [wholeCounts(codec.readUsage(reported.usage)), codec.sumsRounds?.(reported.usage)];
   context.onUsage?.(usage);
+  const reportedModel = ownName && reported.model;
+  if (ownName && reportedModel) context.reportedModels?.learn(url, ownName, reportedModel);
   if (!usage.promptTokens) return;
-  runJob("observe", { view, usage, isSum, side: kind === "side" }).catch((error: unknown) =>
+  runJob("observe", { view, usage, isSum, reportedModel, side: kind === "side" }).catch((error: unknown) =>
     context.log(errorMessage(error)),
   );
 }

@@ -1,12 +1,12 @@
 import { wireCodecFor } from "../formats/index.ts";
 import { HttpError } from "../util/errors.ts";
 import { parseExact, stringifyExact } from "../util/exact-json.ts";
-import { asObject, isObject, tryParse } from "../util/json.ts";
+import { asObject, isObject, type JsonObject, tryParse } from "../util/json.ts";
 import type { ModelCall } from "./context.ts";
 import type { Prepared } from "./jobs/prepare.ts";
 import { RecallRounds } from "./recall-rounds.ts";
 import { type ModelReply, readWhole, withWholeBody } from "./reply.ts";
-import type { Piece } from "./stream/events.ts";
+import { type Piece, pieceWith, type StreamEvent } from "./stream/events.ts";
 import { lateStream } from "./stream/late-stream.ts";
 
 /** Answers the model's calls to the tools that leantail added, in further rounds. The client sees them all as one reply. */
@@ -34,29 +34,30 @@ async function* joinStreams(call: ModelCall, rounds: RecallRounds, first: ModelR
   const codec = wireCodecFor(call.route.format);
   const { replies } = codec;
   const splicer = codec.rounds.splicer(rounds.isOurs);
-  const piece = (texts: string[]): Piece => ({ bytes: Buffer.from(texts.join("")), events: [] });
+  const toEvent = (json: JsonObject): StreamEvent => ({ raw: replies.event(json), json });
   let body = first;
   for (let round = 1; ; round++) {
-    let closing = "";
+    let closing: StreamEvent[] = [];
     let failed = false;
     for await (const { events } of body) {
-      const texts = events.flatMap(({ raw, data, json }) => {
+      const passed = events.flatMap((event) => {
+        const { data, json } = event;
         failed ||= Boolean(json && replies.isFailure(json));
-        if (json) return splicer.feed(json).map((event) => (event === json ? raw : replies.event(event)));
+        if (json) return splicer.feed(json).map((one) => (one === json ? event : toEvent(one)));
         // Clients stop reading at this mark, so it waits for the last round.
-        if (data !== "[DONE]") return [raw];
-        closing = raw;
+        if (data !== "[DONE]") return [event];
+        closing = [event];
         return [];
       });
-      if (texts.length) yield piece(texts);
+      if (passed.length) yield pieceWith(passed);
     }
     const reply = splicer.endRound();
     if (!reply && !failed && round > 1) throw new HttpError(502, "the stream of a recall round ended early");
     const outcome = reply && !failed ? await rounds.take(reply) : "plain";
     if (outcome === "again") body = lateStream(rounds.next(), replies, call.context.pingMs);
     else {
-      const ending = outcome === "done" ? splicer.finish(await rounds.finish()).map(replies.event) : [];
-      return yield piece([...ending, closing]);
+      const ending = outcome === "done" ? splicer.finish(await rounds.finish()).map(toEvent) : [];
+      return yield pieceWith([...ending, ...closing]);
     }
   }
 }

@@ -1,3 +1,4 @@
+import { findCloudAt } from "../providers/clouds.ts";
 import { isClaudeLogin } from "../providers/credentials.ts";
 import { errorMessage, HttpError } from "../util/errors.ts";
 import { bodyLimit } from "../util/limits.ts";
@@ -14,11 +15,11 @@ import { followedUnder } from "./route.ts";
 /** JSON usually shrinks by less than this. A body that has shrunk by more gets more room, step by step. */
 const USUAL_COMPRESSION = 8;
 
-export function createModelCall(received: Omit<ModelCall, "room" | "runJob">): ModelCall {
-  const { context, request, body } = received;
+export function createModelCall(received: Omit<ModelCall, "cloud" | "room" | "runJob">): ModelCall {
+  const { context, route, url, request, body } = received;
   const factor = isCompressed(request.headers.get("content-encoding")) ? USUAL_COMPRESSION : 1;
   const room = Math.min(sum(body, ({ length }) => length) * factor, bodyLimit(context.config().limits).most);
-  return { ...received, room, runJob: context.jobsFor(room) };
+  return { ...received, cloud: route.cloud ?? findCloudAt(url), room, runJob: context.jobsFor(room) };
 }
 
 export const describeBody = ({ route, request }: ModelCall): BodyFormat => ({
@@ -30,7 +31,8 @@ export const describeBody = ({ route, request }: ModelCall): BodyFormat => ({
 /** Runs the job until it has all that it needs. */
 async function runPrepare(call: ModelCall, input: Omit<PrepareInput, "room">, options: JobOptions) {
   const { context } = call;
-  const listedWindows = context.windows?.known(call);
+  // No cloud lists windows beside its model routes.
+  const listedWindows = call.cloud ? undefined : context.windows?.known(call);
   for (;;) {
     await context.lease?.growTo(call.room);
     const prepared = await call.runJob("prepare", { ...input, listedWindows, room: call.room }, options);
@@ -56,6 +58,8 @@ export async function prepareView(
   const input = {
     ...describeBody(call),
     streams: route.streams,
+    cloud: call.cloud,
+    reportedModels: call.cloud && context.reportedModels?.at(call.url),
     sessionId: readSessionLabel(route, headers),
     run: route.run,
     toolsOverMcp: Boolean(route.run) && !context.withoutMcp,

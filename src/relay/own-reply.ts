@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
-import type { Replies } from "../formats/codec.ts";
+import { wireCodecFor } from "../formats/index.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { formatCount } from "../util/text.ts";
 import type { Prepared } from "./jobs/prepare.ts";
 import { type ModelReply, streamHeaders } from "./reply.ts";
+import type { Route } from "./route.ts";
+import { withEvents, withoutEvents } from "./stream/events.ts";
 
 export function describeCompress({ view, noCompaction }: Prepared): string {
   const { cut, tokensBefore, tokensAfter, tokensUncut } = view.stats;
@@ -14,7 +16,8 @@ export function describeCompress({ view, noCompaction }: Prepared): string {
 }
 
 /** A reply that leantail gives in the model's place. */
-export function ownReply({ view, streamed }: Prepared, text: string, replies: Replies): ModelReply {
+export function ownReply({ view, streamed }: Prepared, text: string, route: Route): ModelReply {
+  const { replies } = wireCodecFor(route.format);
   const reply = {
     id: randomBytes(12).toString("hex"),
     model: view.model,
@@ -25,6 +28,6 @@ export function ownReply({ view, streamed }: Prepared, text: string, replies: Re
     outputTokens: estimateTokens(text),
   };
   const bytes = Buffer.from(streamed ? replies.streamed(reply) : JSON.stringify(replies.whole(reply)));
-  const headers = streamed ? streamHeaders() : new Headers({ "content-type": "application/json" });
-  return { status: 200, headers, body: [{ bytes, events: [] }], isStream: streamed };
+  const headers = streamed ? streamHeaders(route) : new Headers({ "content-type": "application/json" });
+  return { status: 200, headers, body: streamed ? withEvents([bytes]) : withoutEvents([bytes]), isStream: streamed };
 }

@@ -1,3 +1,4 @@
+import type { Route } from "./route.ts";
 import type { Piece } from "./stream/events.ts";
 
 /** What a client is sent. The body is read only as fast as the client takes it. */
@@ -12,8 +13,8 @@ export interface ModelReply extends Reply<Piece> {
   isStream: boolean;
 }
 
-export const streamHeaders = (): Headers =>
-  new Headers({ "content-type": "text/event-stream", "cache-control": "no-cache" });
+export const streamHeaders = ({ framing }: Route): Headers =>
+  new Headers({ "content-type": framing?.contentType ?? "text/event-stream", "cache-control": "no-cache" });
 
 export async function* toBytes(body: ModelReply["body"]): AsyncGenerator<Uint8Array> {
   for await (const { bytes } of body) yield bytes;

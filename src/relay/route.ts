@@ -1,17 +1,21 @@
 import { unescape as unescapeQuery } from "node:querystring";
+import type { EndpointRoute } from "../formats/codec.ts";
 import { FORMATS, type Format, USUAL_FORMAT, wireCodecFor } from "../formats/index.ts";
+import { CLOUD_NAMES, type CloudName } from "../providers/clouds.ts";
 import type { ClientRequest } from "./context.ts";
 
-export interface Route {
+export interface Route extends Pick<EndpointRoute, "streams" | "framing" | "errorBody"> {
   /** The format that it speaks, which also says whose route it is. */
   format: Format;
   /** A model call is a `turn`. Token counting and native compaction are on the `side`. The rest is `other`. */
   kind: "turn" | "side" | "other";
   /** The path and query, less leantail's own prefix. */
   path: string;
-  /** The model, and whether the reply is a stream, where the path says so. */
+  /** The model and the cloud, where the path names them. */
   model?: string;
-  streams?: boolean;
+  cloud?: CloudName;
+  /** What an agent shows to have its request signed. */
+  secret?: string;
   run?: string;
   /** The agent for which `leantail install` wrote this URL. */
   agent?: string;
@@ -31,7 +35,12 @@ export const RUN_ID = "[\\w-]{16,64}";
 /** For a client that takes a base URL and no headers. */
 export const TOKEN_PREFIX = /^\/t\/(lt_[^/]*)/;
 
-const PREFIX = new RegExp(`^/(?:r/(${RUN_ID})|installed/([a-z]+))(?:/s/([\\w-]+))?(?:/via/([^/]+)|(/openai))?(?=/|$)`);
+const CALLER = `(?:/(?:r/(?<run>${RUN_ID})|installed/(?<agent>[a-z]+))(?:/s/(?<session>[\\w-]+))?)`;
+const CLOUD = `(?:/cloud/(?<cloud>${CLOUD_NAMES.join("|")})(?:/sign/(?<secret>\\w+))?)`;
+const VIA = "(?:/via/(?<via>[^/]+))";
+const PREFIXES = [`${CALLER}?${CLOUD}${VIA}?`, `${CALLER}(?:${VIA}|(?<openai>/openai))?`].map(
+  (source) => new RegExp(`^${source}(?=/|$)`),
+);
 // Gateways and subscription logins have paths of their own, so a route is known by how its path ends.
 const ROUTES = FORMATS.flatMap((format) => wireCodecFor(format).endpoint.routes.map((route) => ({ format, ...route })));
 
@@ -47,10 +56,11 @@ export function findEndpointRoute(pathAndQuery: string) {
 export function matchRoute({ url, method, headers }: Pick<ClientRequest, "url" | "method" | "headers">): Route {
   const { pathname: whole, search } = new URL(url);
   const pathname = whole.replace(TOKEN_PREFIX, "");
-  const [prefix = "", run, agent, session, via, openai] = PREFIX.exec(pathname) ?? [];
+  const prefix = PREFIXES.map((pattern) => pattern.exec(pathname)).find(Boolean);
+  const { run, agent, session, cloud: named, secret, via, openai } = prefix?.groups ?? {};
   // With a ChatGPT login, opencode skips any base URL that has `/v1` in it, so `/openai` stands for that.
-  const rest = (openai ? "/v1" : "") + pathname.slice(prefix.length);
-  const { format, kind, streams, model } = findEndpointRoute(rest + search) ?? {};
+  const rest = (openai ? "/v1" : "") + pathname.slice(prefix?.[0].length);
+  const { format, kind, model, cloud, streams, framing, errorBody } = findEndpointRoute(rest + search) ?? {};
   return {
     format:
       format ??
@@ -59,7 +69,11 @@ export function matchRoute({ url, method, headers }: Pick<ClientRequest, "url" |
     kind: (method === "POST" && kind) || "other",
     path: rest + search,
     model,
+    cloud: (named as CloudName | undefined) ?? cloud,
+    secret,
     streams,
+    framing,
+    errorBody,
     run,
     agent,
     session,

@@ -7,7 +7,7 @@ import { asObject, isObject, tryParse } from "../util/json.ts";
 /** What `leantail install` has set up. It holds nothing of the user's files but the values that it replaced. */
 export interface Installation<Change = unknown> {
   port: number;
-  /** Signs the upstreams in the agents' base URLs. */
+  /** Signs the upstreams in the agents' base URLs, and makes the secrets in them. */
   secret: string;
   /** The Node that runs the service, and the folder of leantail's programs. */
   node: string;
@@ -17,13 +17,21 @@ export interface Installation<Change = unknown> {
   agents: Record<string, InstalledAgent<Change>>;
 }
 
-interface InstalledAgent<Change> {
-  /** The variables that say where its settings are. */
-  env: Record<string, string>;
-  /** The provider that is routed, its own base URL at the time, and its upstream, which differs after `--upstream`. */
-  provider?: string;
+/** A provider's own base URL at the time, and its upstream, which differs after `--upstream`. */
+export interface KeptUpstream {
   existing?: string;
   upstream?: string;
+}
+
+/** The provider and the clouds that are routed. */
+export interface InstalledRoutes extends KeptUpstream {
+  provider?: string;
+  clouds?: Record<string, KeptUpstream>;
+}
+
+interface InstalledAgent<Change> extends InstalledRoutes {
+  /** The variables that say where its settings are. */
+  env: Record<string, string>;
   /** The real windows of its models, where its settings now have larger ones. */
   windows?: Record<string, number>;
   files: Change[];

@@ -5,15 +5,17 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import manifest from "../../package.json" with { type: "json" };
+import type { Plan } from "../agents/agent.ts";
 import { AGENTS, isAgentName } from "../agents/index.ts";
+import { pickAwsVariables } from "../aws/variables.ts";
 import { appendToLog } from "../config/append-to-log.ts";
-import type { AgentSettings } from "../config/compaction-points.ts";
 import { followConfigFile } from "../config/config-file.ts";
 import { defaultConfigPath, defaultStore, home, runningServicePath } from "../config/home.ts";
 import { announce } from "../proxy/announce.ts";
 import { handOver } from "../proxy/hand-over.ts";
 import { type ProxyOptions, startProxy } from "../proxy/start-proxy.ts";
 import { errorMessage } from "../util/errors.ts";
+import { followAwsSessions, type SessionVariables } from "./aws-sessions.ts";
 import { chooseNode } from "./ensure-service.ts";
 import { type Installation, identifyBuild, LIVE_MS, readInstallation, serviceProgram } from "./installation.ts";
 import { restartOnCrash } from "./restart-on-crash.ts";
@@ -25,15 +27,21 @@ const CHECK_MS = 1000;
 const SETTINGS_MS = 10_000;
 const log = appendToLog("service");
 
-type Inherited = Pick<ProxyOptions, "listener" | "lastCallAt">;
+type Inherited = Pick<ProxyOptions, "listener" | "lastCallAt"> & { awsSessions?: SessionVariables };
+type AgentSetup = Pick<Plan, "settings" | "awsVariables">;
 
-async function serve(first: Installation, inherited: Inherited): Promise<void> {
+async function serve(first: Installation, { awsSessions, ...inherited }: Inherited): Promise<void> {
   let installation = first;
   const build = identifyBuild(installation);
-  const settings = new LRUCache<string, AgentSettings>({
+  const setups = new LRUCache<string, AgentSetup>({
     max: 10,
     ttl: SETTINGS_MS,
-    memoMethod: (agent) => readAgentSettings(installation, agent),
+    memoMethod: (agent) => readAgentSetup(installation, agent),
+  });
+  const agentOnAws = followAwsSessions({
+    key: installation.secret,
+    inherited: awsSessions,
+    otherwise: () => installation.agents.claude && setups.memo("claude").awsVariables,
   });
   const proxy = await startProxy({
     ...inherited,
@@ -43,7 +51,8 @@ async function serve(first: Installation, inherited: Inherited): Promise<void> {
     config: followConfigFile(defaultConfigPath(), log, { orDefaults: true }),
     log,
     via: { get: (name) => openUpstream(installation.secret, name) },
-    describeAgent: ({ agent }) => (agent ? { agent, settings: settings.memo(agent) } : undefined),
+    describeAgent: ({ agent }) => (agent ? { agent, settings: setups.memo(agent).settings } : undefined),
+    agentOnAws,
   });
   const { url, instance, ownerToken, server } = proxy;
   const withdraw = announce({ url, instance, ownerToken, version: manifest.version, build }, log, runningServicePath());
@@ -69,7 +78,7 @@ async function serve(first: Installation, inherited: Inherited): Promise<void> {
         program: serviceProgram(latest),
         node: chooseNode(latest),
         server,
-        setup: { lastCallAt: proxy.lastCallAt() },
+        setup: { lastCallAt: proxy.lastCallAt(), awsSessions: agentOnAws.list() },
       });
       break;
     } catch (error) {
@@ -82,11 +91,15 @@ async function serve(first: Installation, inherited: Inherited): Promise<void> {
   await proxy.close();
 }
 
-function readAgentSettings({ agents }: Installation, agent: string): AgentSettings {
+function readAgentSetup({ agents }: Installation, agent: string): AgentSetup {
   try {
-    const invocation = { args: [], env: agents[agent]?.env ?? {}, cwd: homedir(), home: homedir() };
-    const settings = isAgentName(agent) ? AGENTS[agent].plan(invocation).settings : undefined;
-    return { ...settings, windows: { ...agents[agent]?.windows, ...settings?.windows } };
+    const { LEANTAIL_SYSTEM_ROOT } = process.env;
+    const env = { LEANTAIL_SYSTEM_ROOT, ...pickAwsVariables(process.env), ...agents[agent]?.env };
+    const plan = isAgentName(agent)
+      ? AGENTS[agent].plan({ args: [], env, cwd: homedir(), home: homedir() })
+      : undefined;
+    const windows = { ...agents[agent]?.windows, ...plan?.settings?.windows };
+    return { settings: { ...plan?.settings, windows }, awsVariables: plan?.awsVariables };
   } catch {
     // The agent itself reports a settings file that cannot be read.
     return {};

@@ -1,10 +1,13 @@
 import { createHmac } from "node:crypto";
+import type { CloudUse } from "../agents/agent.ts";
+import { toCloudPath } from "../proxy/signing-secret.ts";
 import { type Installation, serviceUrl } from "./installation.ts";
 
 // An agent's own base URL is carried inside the URL that replaces it, so each agent and provider has its own upstream,
 // and the service needs no table of them. It is signed, so that no other request can name a host.
 
-const OURS = /^http:\/\/127\.0\.0\.1:\d+\/installed\/[a-z]+(?:\/via\/\w+-([\w-]+))?(?:\/v1|\/openai)?\/?$/;
+const OURS =
+  /^http:\/\/127\.0\.0\.1:\d+\/installed\/[a-z]+(?:\/cloud\/[\w-]+(?:\/sign\/\w+)?)?(?:\/via\/\w+-([\w-]+))?(?:\/v1|\/openai)?\/?$/;
 
 const sign = (secret: string, encoded: string) =>
   createHmac("sha256", secret).update(encoded).digest("hex").slice(0, 32);
@@ -13,11 +16,12 @@ const decode = (encoded: string) => Buffer.from(encoded, "base64url").toString()
 /** The base URL for an agent. Without an `upstream` it stands for the provider's origin followed by `path`. */
 export function toServiceUrl(
   installation: Pick<Installation, "port" | "secret">,
-  { agent, upstream, path = "" }: { agent: string; upstream?: string; path?: string },
+  { agent, upstream, path = "", cloud }: { agent: string; upstream?: string; path?: string; cloud?: CloudUse },
 ): string {
   const root = `${serviceUrl(installation)}/installed/${agent}`;
   const encoded = Buffer.from(upstream ?? "").toString("base64url");
-  return upstream ? `${root}/via/${sign(installation.secret, encoded)}-${encoded}` : root + path;
+  const via = upstream && `${sign(installation.secret, encoded)}-${encoded}`;
+  return root + toCloudPath(cloud, { via, key: installation.secret }) + (via ? `/via/${via}` : path);
 }
 
 /** The upstream that the part of a request's path after `/via/` names, if its signature is right. */

@@ -33,4 +33,7 @@ export function joinUrl(base: string, pathAndQuery: string): URL {
   return url;
 }
 
+/** A base URL that ends in this path, in place of any `/v1` that it has. */
+export const endingIn = (base: string, path: string): string => base.replace(/(\/v1)?\/?$/, path);
+
 export const isLoopback = (hostname: string): boolean => /^(localhost|127(\.\d+){3}|\[?::1\]?)$/i.test(hostname);

@@ -15,9 +15,14 @@ export function addToken(program: Command): void {
     .command("add")
     .description("print a new token for a tenant; it replaces any that the tenant had")
     .argument("<tenant>", "a name", tenantName)
-    .action((tenant: string) => {
+    .option("--may-sign", "let it have its requests signed with this proxy's AWS credentials")
+    .action((tenant: string, { maySign }: { maySign?: boolean }) => {
       const [secret, file] = [newToken(), defaultConfigPath()];
-      setSetting({ file, key: `tenants.${tenant}`, value: JSON.stringify({ token_sha256: sha256(secret) }) });
+      setSetting({
+        file,
+        key: `tenants.${tenant}`,
+        value: JSON.stringify({ token_sha256: sha256(secret), may_sign: maySign }),
+      });
       // This throws if any entry under `tenants` is invalid. A proxy would then not load the new token either, so the
       // user gets the error in place of a token that does not work.
       tenants();

@@ -3,15 +3,22 @@ import { asObject, asString, omit } from "../../util/json.ts";
 import type { Endpoint } from "../codec.ts";
 import { asksForStream } from "../shared/fields.ts";
 import { readRefusal } from "../shared/refusals.ts";
+import { bedrockRoutes } from "./bedrock/routes.ts";
 
 export const endpoint: Endpoint = {
   routes: [
     { path: /\/messages\/count_tokens$/, kind: "side" },
     // OpenAI's threads have a route that ends the same way.
     { path: /(?<!\/threads\/[^/]+)\/messages$/, kind: "turn" },
+    ...bedrockRoutes,
+    { path: /\/publishers\/anthropic\/models\/count-tokens:rawPredict$/, kind: "side", cloud: "vertex" },
+    { path: /\/publishers\/anthropic\/models\/(?<model>[^/]+):(streamR|r)awPredict$/, kind: "turn", cloud: "vertex" },
   ],
-  recognises: (_, headers) =>
-    headers.has("anthropic-version") || headers.has("x-api-key") || findIssuer(headers)?.name === "Anthropic",
+  recognises: (path, headers) =>
+    path.includes("/publishers/anthropic/") ||
+    headers.has("anthropic-version") ||
+    headers.has("x-api-key") ||
+    findIssuer(headers)?.name === "Anthropic",
   defaultUpstream: (path) => ({ base: "https://api.anthropic.com", path }),
   asksForStream,
   readRefusal,

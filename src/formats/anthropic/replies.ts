@@ -9,6 +9,7 @@ const ERROR_TYPES: Record<number, string> = {
   404: "not_found_error",
   403: "permission_error",
   413: "request_too_large",
+  429: "rate_limit_error",
 };
 
 const whole = ({ id, model, text, promptTokens, outputTokens }: OwnReply) => ({
@@ -24,6 +25,7 @@ const whole = ({ id, model, text, promptTokens, outputTokens }: OwnReply) => ({
 
 export const anthropicReplies: Replies = {
   usageIn: ({ usage, message }) => usage ?? asObject(message).usage,
+  modelIn: ({ model, message }) => model ?? asObject(message).model,
   answerIn: ({ content, stop_reason }) => ({ text: textsIn(content).join(""), stop: stop_reason }),
   isFailure,
   whole,

@@ -4,7 +4,10 @@ import { defaultUpstream } from "../shared/openai.ts";
 import { readRefusal } from "../shared/refusals.ts";
 
 export const endpoint: Endpoint = {
-  routes: [{ path: /\/chat\/completions$/, kind: "turn" }],
+  routes: [
+    { path: /\/openai\/deployments\/(?<model>[^/]+)\/chat\/completions$/, kind: "turn", cloud: "azure" },
+    { path: /\/chat\/completions$/, kind: "turn" },
+  ],
   defaultUpstream,
   asksForStream,
   readRefusal,

@@ -13,6 +13,7 @@ const envelope = ({ id, model, created, promptTokens, outputTokens }: OwnReply) 
 export const chatReplies: Replies = {
   // Some compatible servers put it in the choice.
   usageIn: ({ usage, choices }) => usage ?? asObjects(choices)[0]?.usage,
+  modelIn: ({ model }) => model,
   answerIn({ choices }) {
     const [choice] = asObjects(choices);
     return { text: textsIn(asObject(choice?.message).content).join(""), stop: choice?.finish_reason };

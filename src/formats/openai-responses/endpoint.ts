@@ -6,6 +6,7 @@ import { readRefusal } from "../shared/refusals.ts";
 
 export const endpoint: Endpoint = {
   routes: [
+    { path: /\/openai\/responses$/, query: /[?&]api-version=/, kind: "turn", cloud: "azure" },
     { path: /\/responses\/(input_tokens|compact)$/, kind: "side" },
     { path: /\/responses$/, kind: "turn" },
   ],

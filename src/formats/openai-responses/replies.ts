@@ -32,6 +32,7 @@ const whole = (reply: OwnReply) => ({
 
 export const responsesReplies: Replies = {
   usageIn: ({ usage, response }) => usage ?? asObject(response).usage,
+  modelIn: ({ model, response }) => model ?? asObject(response).model,
   answerIn: ({ output, status }) => ({
     text: asObjects(output)
       .flatMap(({ type, content }) => (type === "message" ? textsIn(content) : []))

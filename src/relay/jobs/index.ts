@@ -1,8 +1,8 @@
 import type { Engine } from "../../engine/engine.ts";
-import { observeUsage } from "../../engine/observe.ts";
 import { billPing, preparePing } from "./ping.ts";
 import { prepare } from "./prepare.ts";
 import { answerRecall, saveRounds } from "./recall.ts";
+import { observeReply } from "./reveal-model.ts";
 
 /**
  * All that the relay asks of the engine. A job takes and gives plain data, and keeps nothing for the next one. So it can
@@ -14,7 +14,7 @@ export const RELAY_JOBS = {
   saveRounds,
   preparePing,
   billPing,
-  observe: observeUsage,
+  observe: observeReply,
   index: ({ store }: Engine, sessionId: string) => store.indexWaiting(sessionId),
 };
 

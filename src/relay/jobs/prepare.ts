@@ -8,6 +8,7 @@ import { budgetsFor } from "../../policy/budgets.ts";
 import type { PingPlan } from "../../policy/keep-alive.ts";
 import type { Load } from "../../policy/media-budget.ts";
 import type { AddedTools, Correction } from "../../policy/record.ts";
+import { CLOUDS, type CloudName } from "../../providers/clouds.ts";
 import { findCommand } from "../../transcript/commands.ts";
 import type { Conversation } from "../../transcript/message.ts";
 import { nameOpenClawChat } from "../../transcript/openclaw.ts";
@@ -20,10 +21,14 @@ import { checkSize } from "../size-notice.ts";
 import type { JobOptions } from "./index.ts";
 import { obeyCommand } from "./obey-command.ts";
 import { type BodyFormat, readBody } from "./read-body.ts";
+import { revealModel } from "./reveal-model.ts";
 
 export interface PrepareInput extends BodyFormat {
   /** Set where the route says whether the reply is a stream. */
   streams?: boolean;
+  cloud?: CloudName;
+  /** The models that the cloud's replies have named, by the name that was asked for. */
+  reportedModels?: Map<string, string>;
   sessionId?: string;
   run?: string;
   toolsOverMcp?: boolean;
@@ -57,6 +62,8 @@ export interface Prepared {
   pings?: PingPlan;
   /** Nothing is known of its model's window, and the upstream has not been asked. */
   isWindowUnknown?: boolean;
+  /** The name that the client asked for, where that may hide the model. */
+  ownName?: string;
   /** What the user must be told, in place of the model's reply. */
   notice?: string;
 }
@@ -78,8 +85,8 @@ export async function prepare(
   if (!bytes) return "needs more room";
   const read = tryToRead(engine, input, bytes);
   if (!read) return undefined;
-  const { sent, toBody, conversation } = read;
-  const sessionId = nameOpenClawChat(conversation, input.sessionId);
+  const sessionId = nameOpenClawChat(read.conversation, input.sessionId);
+  const { sent, conversation, ownName } = await withRealModel(engine, { ...input, sessionId }, read);
   const { model } = conversation;
   const mayAsk = engine.config.mode === "cut" && model !== "" && input.listedWindows?.has(model) === false;
   const isWindowUnknown = mayAsk && !isKnownModel(model, engine.config);
@@ -100,7 +107,7 @@ export async function prepare(
   const { view: whole, addedTools, lastClientNode, load, pings, asItCame } = obeyed ?? (await assemble(engine, call));
   const { request, ...view } = whole;
   return {
-    body: request === sent ? undefined : toBody(request),
+    body: request === sent ? undefined : read.toBody(request),
     view,
     kind: obeyed ? (obeyed.reply ? "side" : "compress") : kind,
     streamed,
@@ -111,31 +118,49 @@ export async function prepare(
     load,
     pings,
     isWindowUnknown,
+    ownName,
     notice: obeyed?.reply ?? (kind === "main" && !asItCame ? notice : undefined),
   };
 }
 
-function adaptConfig(config: Config, { watch, client, listedWindows = new Map() }: PrepareInput): Config {
+function adaptConfig(config: Config, { watch, cloud, client, listedWindows = new Map() }: PrepareInput): Config {
   const listed = [...listedWindows, ...Object.entries(client?.settings?.windows ?? {})].filter(
     ([model, window]) => window && !config.models[model]?.context_length,
   );
-  if (!watch && !listed.length) return config;
+  if (!watch && !cloud && !listed.length) return config;
   const windows = listed.map(([model, context_length]) => [model, { ...config.models[model], context_length }]);
   return {
     ...config,
     mode: watch ? "watch" : config.mode,
+    limits: { ...(cloud && CLOUDS[cloud].limits), ...config.limits },
     models: { ...config.models, ...Object.fromEntries(windows) },
   };
 }
 
 function tryToRead(engine: Engine, input: BodyFormat, bytes: Uint8Array) {
   try {
-    const { request: sent, toBody } = readBody(engine, input, bytes);
-    return { sent, toBody, conversation: readRequest(input.format, sent) };
+    const { request: sent, ...rest } = readBody(engine, input, bytes);
+    return { ...rest, sent, conversation: readRequest(input.format, sent) };
   } catch (error) {
     if (error instanceof LimitError) throw error;
     return undefined;
   }
+}
+
+/** The request under the name of the model that will answer it. */
+async function withRealModel(
+  engine: Engine,
+  { format, sessionId, cloud, reportedModels }: PrepareInput,
+  { sent, conversation, modelInUrl }: NonNullable<ReturnType<typeof tryToRead>>,
+) {
+  const ownName = modelInUrl ?? conversation.model;
+  if (!cloud || !CLOUDS[cloud].ownNames?.test(ownName)) return { sent, conversation };
+  const call = { format, request: sent, sessionId, kind: "side", wayIn: "relay", relayed: { conversation } } as const;
+  const name = engine.config.models[ownName] ? ownName : conversation.model;
+  const model = await revealModel(engine, call, { name, reported: reportedModels?.get(ownName) });
+  if (model === conversation.model) return { sent, conversation, ownName };
+  const renamed = { ...sent, model };
+  return { sent: renamed, conversation: readRequest(format, renamed), ownName };
 }
 
 function tellKind({ isSide, rounds, correction }: PrepareInput, conversation: Conversation): RequestKind {

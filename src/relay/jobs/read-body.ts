@@ -17,7 +17,7 @@ export function readBody(
   { reader }: Engine,
   { format, path = "" }: BodyFormat,
   bytes: Uint8Array,
-): { request: JsonObject; toBody(view: JsonObject): Uint8Array } {
+): { request: JsonObject; modelInUrl?: string; toBody(view: JsonObject): Uint8Array } {
   const { wrapper, model } = findEndpointRoute(path) ?? {};
   const parse = (source: Uint8Array) => reader.parseBody(format, source);
   const body = parse(bytes);
@@ -25,6 +25,7 @@ export function readBody(
   const request = sent.model || !model ? sent : { ...sent, model };
   return {
     request,
+    modelInUrl: model,
     toBody(view) {
       const asSent = { ...view, model: sent.model };
       return joinPieces(wrapper ? wrapper.close(body, asSent) : asSent);

@@ -9,6 +9,8 @@ export interface StreamEvent {
   /** Unset for a comment. */
   data?: string;
   json?: JsonObject;
+  /** The binary frame that it came in, on a route that streams those. */
+  frame?: Uint8Array;
 }
 
 /** Some bytes of a reply, and the server-sent events that they complete. */
@@ -16,6 +18,8 @@ export interface Piece {
   bytes: Uint8Array;
   events: StreamEvent[];
 }
+
+type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
 export function parseEvent(raw: string): StreamEvent {
   let data: string | undefined;
@@ -31,12 +35,12 @@ export const pieceWith = (events: StreamEvent[]): Piece => ({
   events,
 });
 
-export async function* withoutEvents(body: AsyncIterable<Uint8Array>): AsyncGenerator<Piece> {
+export async function* withoutEvents(body: Bytes): AsyncGenerator<Piece> {
   for await (const bytes of body) yield { bytes, events: [] };
 }
 
 /** The `raw` texts of the events add up to the stream, as the bytes do. */
-export async function* withEvents(body: AsyncIterable<Uint8Array>): AsyncGenerator<Piece> {
+export async function* withEvents(body: Bytes): AsyncGenerator<Piece> {
   const decoder = new TextDecoder();
   let begun = "";
   let lastCharacters = "";
