@@ -8,7 +8,12 @@ import { CASES } from "./cases.ts";
 import { setUp } from "./set-up.ts";
 
 const { ANTHROPIC_API_KEY: _, ...QUIET } = CASES["Claude Code"].env;
-const CLAUDE = { ...CASES["Claude Code"], env: { ...QUIET, ...NO_METADATA }, script: { prose: 12_000 } };
+const CLAUDE = {
+  ...CASES["Claude Code"],
+  env: { ...QUIET, ...NO_METADATA },
+  script: { prose: 12_000 },
+  timeout: 60_000,
+};
 // A key for Anthropic's own API is often left in the shell. The scripted cloud refuses a request that has it too.
 const SIGNING = { ...awsVariables(), ANTHROPIC_API_KEY: "sk-ant-dummy" };
 

@@ -6,14 +6,15 @@ import { history, KEY, proxied } from "../support/proxy.ts";
 const everyFormat = ({ url }) => ({ upstreams: Object.fromEntries(Object.keys(PATHS).map((format) => [format, url])) });
 
 test.each([
-  ["/v1internal:streamGenerateContent?alt=sse", { authorization: `Bearer ${KEY}` }, "Google"],
-  ["/model/us.anthropic.claude-opus-5-6/invoke", { authorization: `Bearer ${KEY}` }, "Amazon Bedrock"],
-  ["/anything", { authorization: "AWS4-HMAC-SHA256 Signature=dummy" }, "Amazon Bedrock"],
-])("%s with %j reaches no other provider's upstream", async (path, headers, name) => {
+  ["/v1internal:streamGenerateContent?alt=sse", { authorization: `Bearer ${KEY}` }, "Google's own API"],
+  ["/model/us.anthropic.claude-opus-5-6/invoke", { authorization: `Bearer ${KEY}` }, "set upstreams.bedrock"],
+  ["/model/us.anthropic.claude-opus-5-6/converse", { authorization: `Bearer ${KEY}` }, "Amazon Bedrock's own API"],
+  ["/anything", { authorization: "AWS4-HMAC-SHA256 Signature=dummy" }, "Amazon Bedrock's own API"],
+])("%s with %j reaches no other provider's upstream", async (path, headers, why) => {
   const { post, provider, logged } = await proxied({ config: everyFormat, upstream: undefined });
   const reply = await post(path, {}, { headers });
   const text = await reply.text();
-  expect([reply.status, text, provider.received]).toEqual([400, expect.stringContaining(`${name}'s own API`), []]);
+  expect([reply.status, text, provider.received]).toEqual([400, expect.stringContaining(why), []]);
   expect(text + logged).not.toMatch(/dummy/i);
 
   const named = await proxied();
