@@ -13,13 +13,14 @@ const LOOK_UPS = {
   },
 
   async credentials() {
-    const [{ defaultProvider }, { FetchHttpHandler }, { EnvHttpProxyAgent, setGlobalDispatcher }] = await Promise.all([
+    const [{ defaultProvider }, { FetchHttpHandler }, undici] = await Promise.all([
       import("@aws-sdk/credential-provider-node"),
       import("@smithy/fetch-http-handler"),
       import("undici"),
     ]);
     // AWS's own client does not honour HTTPS_PROXY when it signs in or assumes a role.
-    setGlobalDispatcher(new EnvHttpProxyAgent());
+    undici.install();
+    undici.setGlobalDispatcher(new undici.EnvHttpProxyAgent());
     const provide = defaultProvider({ clientConfig: { requestHandler: new FetchHttpHandler() } });
     const { accessKeyId, secretAccessKey, sessionToken, expiration } = await provide();
     return { accessKeyId, secretAccessKey, sessionToken, expiresAt: expiration?.getTime() };

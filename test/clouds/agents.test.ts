@@ -127,7 +127,7 @@ test("install routes the cloud, signs as each session is, and stops signing once
 
   expect((await cli.run("install", "claude", "--yes")).stdout).toContain("signs them with your AWS credentials");
   expect((await cli.run("install", "claude")).stdout).toContain("no file changes");
-  expect(await doctor()).toMatch(/on Amazon Bedrock, for which leantail signs.*leantail is installed/s);
+  expect(await doctor()).toMatch(/leantail is installed.*on Amazon Bedrock, for which leantail signs/s);
   expect(readFileSync(join(cli.home, "install.json"), "utf8")).not.toContain("first-dummy");
   const { env, hooks } = JSON.parse(readFileSync(join(cli.home, SETTINGS), "utf8"));
   const ask = (session, more) =>

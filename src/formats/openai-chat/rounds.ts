@@ -2,6 +2,7 @@ import { findTerms, PROVIDERS } from "../../providers/providers.ts";
 import { asArray, asObject, asObjects, asString, isObject, type JsonObject, omit } from "../../util/json.ts";
 import type { IsOurs, Rounds, Splicer } from "../rounds.ts";
 import { toBlocks } from "../shared/content.ts";
+import { paragraphBreakAfter } from "../shared/events.ts";
 import { isImage, joinUsage, roomIn, toDataUrl, wholeArguments, withoutRecall } from "../shared/openai-rounds.ts";
 
 const GROWING = /^(content|refusal|reasoning|reasoning_content|arguments|text|thinking|summary|input)$/;
@@ -12,9 +13,6 @@ const BEFORE_AN_IMAGE = { role: "assistant", content: "I will look at the image.
 const choiceIn = (reply: JsonObject | undefined) => asObjects(reply?.choices)[0] ?? {};
 const messageIn = (reply: JsonObject | undefined) => asObject(choiceIn(reply).message);
 const calledTool = (call: JsonObject) => asObject(call.function ?? call.custom).name;
-/** Each round's text starts a paragraph, as all of it is one string to the client. */
-const breakAfter = (text: string) => (/\S$/.test(text) ? "\n\n" : "");
-
 /** Adds to content that is a list of chunks, or has become one. A chunk continues the one before if that is of its type. */
 function growChunks(before: unknown, added: unknown): JsonObject[] {
   const chunks = asObjects(toBlocks(before || []));
@@ -33,7 +31,7 @@ function joinContent(all: unknown[]): string | JsonObject[] {
   return all
     .map(asString)
     .filter(Boolean)
-    .reduce((joined, text) => joined + breakAfter(joined) + text, "");
+    .reduce((joined, text) => joined + paragraphBreakAfter(joined) + text, "");
 }
 
 /** Adds a delta to what came before it. In a list, an entry with a known index and type continues that entry. */
@@ -104,7 +102,7 @@ function splicer(isOurs: IsOurs): Splicer {
       round.finish_reason = choice.finish_reason ?? round.finish_reason;
       round.usage = event.usage ?? choice.usage ?? round.usage;
       usageStandsAlone ||= Boolean(event.usage) && !asArray(event.choices).length;
-      if (startsText) said.content = breakAfter(text) + said.content;
+      if (startsText) said.content = paragraphBreakAfter(text) + said.content;
       text = asString(said.content) || text;
       if (!hiding && calls.length === asArray(fragments).length) return [event];
 

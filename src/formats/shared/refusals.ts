@@ -6,7 +6,8 @@ import type { Refusal } from "../codec.ts";
 
 /** An error can go on to repeat the whole request, whose words are not the provider's. */
 const MOST_READ = 8000;
-const BOUND_THINKING = "block is bound to a different conversation";
+/** The second is reasoning whose call was in a hidden round that this process does not know. */
+const STALE_THINKING = /block is bound to a different conversation|without its required following item/;
 
 const TOO_MANY_IMAGES = /too much media|too many images|(?:maximum number of|at most \d+) image/i;
 const MOST_IMAGES = /(?:images > |max(?:imum)?(?: is| allowed:?) |number of images \(|at most )(\d+)/i;
@@ -42,7 +43,7 @@ export function readRefusal(error: string, status?: number): Refusal | undefined
     .replace(/\\+u00(3c|3e|27)/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
     .replace(/(?<=\d),(?=\d{3}\b)/g, "");
   const figure = (pattern: RegExp) => Number(pattern.exec(text)?.[1]) || undefined;
-  if (text.includes(BOUND_THINKING)) return { of: "thinking" };
+  if (STALE_THINKING.test(text)) return { of: "thinking" };
   if (PROVIDERS.some(({ missesThinking }) => missesThinking?.test(text))) return { of: "missing thinking" };
   if (PROVIDERS.some(({ throttles }) => throttles?.test(text))) return undefined;
   const overflow = readOverflow(text);
