@@ -7,6 +7,7 @@ import { isFree } from "../install/plan-install.ts";
 import { type Installable, isInstallable, needsService, RECIPES } from "../install/recipes.ts";
 import { CLOUDS } from "../providers/clouds.ts";
 import { findLiveRuns, findRunningProxy } from "../proxy/announce.ts";
+import { hasSecret } from "../proxy/signing-secret.ts";
 import { findService } from "../service/ensure-service.ts";
 import { type Installation, identifyBuild, readInstallation } from "../service/installation.ts";
 import { isServiceUrl } from "../service/service-urls.ts";
@@ -93,10 +94,13 @@ function checkInstalled(agent: Installable, installation: Installation<Change>, 
   }
   const invocation = { ...where, env: { ...where.env, ...env }, args: [] };
   const { baseUrls, clouds = [] } = isAgentName(agent) ? AGENTS[agent].plan(invocation) : {};
-  const missed = clouds.find(({ name }) => !installation.agents[agent]?.clouds?.[name]);
+  const missed = clouds.find(
+    ({ name, signs, baseUrl = "" }) =>
+      !installation.agents[agent]?.clouds?.[name] || (isServiceUrl(baseUrl) && signs !== hasSecret(baseUrl)),
+  );
   if (missed)
     return warn(
-      `it is on ${CLOUDS[missed.name].title}, which the install has not routed`,
+      `it is on ${CLOUDS[missed.name].title}, and was not installed for that, or for these credentials`,
       `leantail install ${agent}, or leantail run ${agent}`,
     );
   return RECIPES[agent].fixesBaseUrl && ![...(baseUrls?.values() ?? [])].some(isServiceUrl)

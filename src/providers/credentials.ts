@@ -32,7 +32,8 @@ export const findProviderAt = ({ hostname }: URL): Provider | undefined =>
 export const isSigned = ({ url, headers }: { url: string; headers: Headers }): boolean =>
   Boolean(headers.get("authorization")?.startsWith("AWS4-")) || /[?&]X-Amz-Signature=/i.test(url);
 
-export const hasCredential = (headers: Headers): boolean => listKeys(headers).length > 0;
+export const hasKeyOfNoKnownIssuer = (headers: Headers): boolean =>
+  listKeys(headers).length > 0 && !findIssuer(headers);
 
 export const hasAwsApiKey = (headers: Headers): boolean => listKeys(headers).some((key) => AWS_API_KEY.test(key));
 

@@ -4,7 +4,7 @@ import { createSigner } from "../aws/sign.ts";
 import { forSideWork, pickAwsVariables, type Variables } from "../aws/variables.ts";
 import type { Config } from "../config/schema.ts";
 import { CLOUDS } from "../providers/clouds.ts";
-import { hasAwsApiKey, hasCredential } from "../providers/credentials.ts";
+import { hasAwsApiKey, hasKeyOfNoKnownIssuer } from "../providers/credentials.ts";
 import type { ClientRequest, RelayContext } from "../relay/context.ts";
 import { matchRoute } from "../relay/route.ts";
 import { HttpError } from "../util/errors.ts";
@@ -48,10 +48,10 @@ export class AwsLender {
     const isMain = headers.get("x-claude-code-request-class") === "main";
     const variables = ofAgent && (isMain ? ofAgent : forSideWork(ofAgent, model));
     const awsRegion = variables && (() => this.#accountOf(variables).region());
-    const isAllowed = secret
-      ? !hasAwsApiKey(headers)
-      : !via && !hasCredential(headers) && tenant && this.#config().tenants[tenant]?.may_sign;
-    if (!isAllowed) return { awsRegion };
+    const isAllowed = secret || (tenant && !via && this.#config().tenants[tenant]?.may_sign);
+    // An agent is given a secret only where it has no key for the cloud. A tenant's key of any form may be one.
+    const hasKey = hasAwsApiKey(headers) || (!secret && hasKeyOfNoKnownIssuer(headers));
+    if (!isAllowed || hasKey) return { awsRegion };
     // Claude Code asks for Bedrock's lists too, and does without them after this status.
     if (method !== "POST" || !signing.paths.test(path.split("?", 1)[0] ?? ""))
       throw new HttpError(404, "this proxy signs only the routes that call a model or count tokens");

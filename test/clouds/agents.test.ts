@@ -123,7 +123,7 @@ test("install routes the cloud, signs as each session is, and stops signing once
   const doctor = async () => (await cli.run("doctor")).stdout;
   await cli.run("install", "claude", "--yes");
   Object.assign(cli.env, BEDROCK, awsVariables());
-  expect(await doctor()).toContain("Amazon Bedrock, which the install has not routed");
+  expect(await doctor()).toContain("Amazon Bedrock, and was not installed for that");
 
   expect((await cli.run("install", "claude", "--yes")).stdout).toContain("signs them with your AWS credentials");
   expect((await cli.run("install", "claude")).stdout).toContain("no file changes");

@@ -13,11 +13,11 @@ import { listen } from "../support/provider.ts";
 import { history, post, serve } from "../support/proxy.ts";
 
 const INVOKE = invokePath("invoke");
+const tenants = { ann: { token_sha256: sha256("lt_ann"), may_sign: true }, bob: { token_sha256: sha256("lt_bob") } };
 
 /** The built proxy, with a tenant that may sign and one that may not. */
 async function gateway(variables, { script } = {}) {
   const [cli, cloud] = [commandLine(), await startCloud("bedrock", { provider: script && { script } })];
-  const tenants = { ann: { token_sha256: sha256("lt_ann"), may_sign: true }, bob: { token_sha256: sha256("lt_bob") } };
   put(cli.home, "config.yaml", JSON.stringify({ tenants, upstreams: { bedrock: cloud.url } }));
   Object.assign(cli.env, NO_METADATA, variables);
   const server = await serve(cli);
@@ -54,8 +54,13 @@ test("a gateway signs every round for a tenant that may sign, and for nobody els
     expect((await ask(prefix)).status).toBe(403);
   expect(cloud.received.splice(0).map(({ headers }) => headers.authorization)).toEqual(Array(5).fill(undefined));
 
-  await ask("/t/lt_ann", BEARER);
-  expect(cloud.received).toMatchObject([{ keyId: CLOUD_KEY }]);
+  for (const headers of [BEARER, { authorization: "Bearer any-form" }, { "x-api-key": "sk-ant-dummy" }])
+    await ask("/t/lt_ann", headers);
+  expect(cloud.received).toMatchObject([
+    { keyId: CLOUD_KEY },
+    { headers: { authorization: "Bearer any-form" } },
+    signed,
+  ]);
   const written = readdirSync(cli.home).map((name) => readFileSync(join(cli.home, name), "latin1"));
   expect(written + server.log).not.toMatch(/second-dummy|dummy-session/);
 });
@@ -86,6 +91,15 @@ test("AWS's own chain gives the credentials and the region, and is asked again o
   delete cloud.accounts.AKIDFIRST;
   expect((await ask()).status).toBe(200);
   expect(cloud.received.map(({ keyId }) => keyId)).toEqual(["AKIDFIRST", "AKIDFIRST", undefined, "AKIDSECOND"]);
+});
+
+test("only --may-sign lets a tenant sign, and a new token without it takes that back", async () => {
+  const cli = commandLine();
+  const maySign = async (...flags) => {
+    await cli.run("token", "add", "ann", ...flags);
+    return readFileSync(join(cli.home, "config.yaml"), "utf8").includes("may_sign");
+  };
+  expect([await maySign("--may-sign"), await maySign()]).toEqual([true, false]);
 });
 
 test("a role is assumed, and again when its credentials are about to expire", async () => {
@@ -123,7 +137,7 @@ test.each([
 ])("nothing is signed or sent for %s", async (_, path, status) => {
   const cloud = await startCloud("bedrock");
   const agentOnAws = { key: "ours", variablesOf: () => awsVariables() };
-  const config = { tenants: { ann: { token_sha256: sha256("lt_ann"), may_sign: true } } };
+  const config = { tenants };
   const proxy = { agentOnAws, via: new Map([["other", cloud.url]]) };
   const { post, provider } = await behindProxy("bedrock", { cloud, config, proxy });
   const reply = await post(path, invokeBody(1));
@@ -133,7 +147,7 @@ test.each([
 
 test("a tenant that may sign cannot have a request signed for an agent's own upstream", async () => {
   const other = await startCloud("bedrock");
-  const config = { tenants: { ann: { token_sha256: sha256("lt_ann"), may_sign: true } } };
+  const config = { tenants };
   const { post } = await behindProxy("bedrock", { config, proxy: { via: new Map([["other", other.url]]) } });
   await post(`/t/lt_ann${RUN}/via/other${INVOKE}`, invokeBody(1));
   expect(other.refusals).toEqual(["Missing Authentication Token"]);
