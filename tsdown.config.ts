@@ -39,6 +39,6 @@ export default defineConfig([
     dts: false,
     deps: { alwaysBundle: ["stemmer"], onlyBundle: Object.keys(BUNDLED) },
     banner: `/*! ${licences.join("\n")} */`,
-    copy: ["src/dashboard/ui/style.css", "node_modules/uplot/dist/uPlot.min.css"],
+    copy: ["src/dashboard/ui/styles/*.css", "node_modules/uplot/dist/uPlot.min.css"],
   },
 ]);

@@ -39,7 +39,7 @@ export async function withStores<T>({ store, creates }: Where, work: (stores: St
 export const withStore = <T>(where: Where, work: (store: Engine["store"]) => Promise<T>): Promise<T> =>
   withStores(where, (stores) => work(stores.of(where.tenant)));
 
-export const createEngine = (store: Engine["store"], config: Config): Engine => ({
+const createEngine = (store: Engine["store"], config: Config): Engine => ({
   store,
   config,
   warn,

@@ -6,6 +6,8 @@ const ICON = `data:image/svg+xml,${encodeURIComponent(
   '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path fill="#2a9d8f" d="M1 2h14v3H1zm0 5h9v3H1zm0 5h4v3H1z"/></svg>',
 )}`;
 
+const STYLES = ["uPlot.min", "colours", "base", "figures", "conversation", "narrow"];
+
 /** Reads a script or a style sheet, which the build puts in the same folder as this module. */
 const asset = (name: string) => readFileSync(new URL(`./${name}`, import.meta.url), "utf8");
 const cspHash = (source: string) => `'sha256-${hash("sha256", source, "base64")}'`;
@@ -16,7 +18,7 @@ const cspHash = (source: string) => `'sha256-${hash("sha256", source, "base64")}
  */
 export function renderPage(report?: Report): string {
   const script = asset("dashboard.iife.js").replace(/<(?=\/script|!--)/gi, "\\x3c");
-  const style = asset("uPlot.min.css") + asset("style.css");
+  const style = STYLES.map((name) => asset(`${name}.css`)).join("");
   const policy = [
     "default-src 'none'",
     `script-src ${cspHash(script)}`,

@@ -1,7 +1,6 @@
 import { storedView } from "../archive/stored-request.ts";
 import { createFormFinder, isSameStanding } from "../follow/find-form.ts";
-import { type Layout, layOut, openingText, tokensSavedBy } from "../policy/layout.ts";
-import { sumLayers, type ViewFigures } from "../policy/view-figures.ts";
+import { type Layout, layOut, openingText } from "../policy/layout.ts";
 import type { SentView } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { labelOfPart, textOfPart } from "../transcript/describe-part.ts";
@@ -9,8 +8,9 @@ import { hashText, toHandle } from "../transcript/hash.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import type { Original, Transcript, TranscriptMessage } from "../transcript/transcript.ts";
 import { LeantailError } from "../util/errors.ts";
-import { clamp, sum } from "../util/lists.ts";
+import { clamp } from "../util/lists.ts";
 import { slice, withoutColour } from "../util/text.ts";
+import { measureTurn } from "./measure-turn.ts";
 import type { Piece, Row, Shown, Turn } from "./model.ts";
 
 const PAGE_MESSAGES = 40;
@@ -131,32 +131,6 @@ async function layOutBefore(store: Store, transcript: Transcript, earlier: SentV
 
 const isEdited = (message: TranscriptMessage, { withoutThinking, edited }: Layout) =>
   withoutThinking.has(message) || message.originals.some((original) => edited.has(original));
-
-/** Shares out the size that is on record for the turn among its messages, so that the rows add up to the heading. */
-function measureTurn(transcript: Transcript, layout: Layout, entry: ViewFigures | undefined) {
-  const tokens = {
-    whole: entry ? sumLayers(entry.whole) : transcript.tokens,
-    sent: entry ? sumLayers(entry.sent) : layout.tokens,
-    fixed: entry ? (entry.sent.fixed ?? 0) : transcript.preamble.tokens,
-    summary: entry ? (entry.sent.summary ?? 0) : estimateTokens(openingText(layout) ?? ""),
-  };
-  const estimate = (message: TranscriptMessage) =>
-    message.tokens +
-    (layout.withoutThinking.has(message) ? 0 : message.thinkingTokens) -
-    sum(message.originals, (original) => {
-      const edit = layout.edited.get(original);
-      return edit ? tokensSavedBy(original, edit) : 0;
-    });
-  const factor = (tokens.sent - tokens.fixed - tokens.summary) / sum(layout.kept, estimate) || 1;
-  const scale = (estimated: number) => Math.round(estimated * factor);
-  const sentTokens = new Map<TranscriptMessage, number>();
-  let soFar = 0;
-  for (const message of layout.kept) {
-    sentTokens.set(message, scale(soFar + estimate(message)) - scale(soFar));
-    soFar += estimate(message);
-  }
-  return { tokens, scale, sentTokens };
-}
 
 function buildPiece(label: string, hash: string, text: string, tokens: number): Piece {
   const start = slice(text, 0, SHOWN_CHARACTERS).split("\n", SHOWN_LINES).join("\n");
