@@ -1,5 +1,5 @@
 import type { SummaryModelSettings } from "../config/schema.ts";
-import { wireCodecFor } from "../formats/index.ts";
+import { type Format, wireCodecFor } from "../formats/index.ts";
 import { joinUrl, send } from "../util/http.ts";
 import { asObject, tryParse } from "../util/json.ts";
 
@@ -7,11 +7,17 @@ import { asObject, tryParse } from "../util/json.ts";
 export type Summarize = (options: { prompt: string; signal: AbortSignal }) => Promise<string>;
 
 const DEFAULT_OUTPUT_TOKENS = 8192;
-const PROVIDERS = new Map([
-  ["anthropic", { url: "https://api.anthropic.com", keyName: "ANTHROPIC_API_KEY" }],
-  ["openai", { url: "https://api.openai.com/v1", keyName: "OPENAI_API_KEY" }],
-  ["openrouter", { url: "https://openrouter.ai/api/v1", keyName: "OPENROUTER_API_KEY" }],
-]);
+
+/** A format's own provider, and the usual variable for its key. */
+function makerOf(format: Format): { url: string; keyName: string } {
+  const { endpoint, composer } = wireCodecFor(format);
+  return { url: endpoint.defaultUpstream(composer.path, new Headers()).base, keyName: composer.variables.key };
+}
+
+function findProvider(name: string): { url: string; keyName: string } | undefined {
+  if (name === "anthropic" || name === "openai") return makerOf(name === "openai" ? "openai-chat" : name);
+  return name === "openrouter" ? { url: "https://openrouter.ai/api/v1", keyName: "OPENROUTER_API_KEY" } : undefined;
+}
 
 function chooseProvider({ provider, base_url, model = "" }: SummaryModelSettings): string {
   if (provider && provider !== "auto") return provider;
@@ -22,7 +28,7 @@ function chooseProvider({ provider, base_url, model = "" }: SummaryModelSettings
 
 function chooseEndpoint(settings: SummaryModelSettings): { url: string; key?: string; anthropic: boolean } {
   const name = chooseProvider(settings);
-  const known = PROVIDERS.get(name);
+  const known = findProvider(name);
   const url = settings.base_url || known?.url;
   if (!url) throw new Error(`the provider ${name} needs auxiliary.compression.base_url`);
   // A provider's usual key goes to that provider alone.
@@ -48,22 +54,19 @@ export function summaryModel(settings: SummaryModelSettings): Summarize | undefi
           [url.includes("//api.openai.com") ? "max_completion_tokens" : "max_tokens"]: max_output_tokens || undefined,
           reasoning_effort: reasoning_effort || undefined,
         };
-    const credentials = anthropic ? { "x-api-key": key } : { authorization: `Bearer ${key}` };
-    const chatPath = new URL(url).pathname === "/" ? "/v1/chat/completions" : "/chat/completions";
-    const { statusCode, body } = await send(joinUrl(url, anthropic ? "/v1/messages" : chatPath), {
+    const { composer, replies } = wireCodecFor(anthropic ? "anthropic" : "openai-chat");
+    // A base URL for Chat Completions that has a path has its version in it, whatever that is called.
+    const path = anthropic || new URL(url).pathname === "/" ? composer.path : composer.path.replace("/v1", "");
+    const { statusCode, body } = await send(joinUrl(url, path), {
       method: "POST",
-      headers: {
-        "content-type": "application/json",
-        ...(anthropic && { "anthropic-version": "2023-06-01" }),
-        ...(key && credentials),
-      },
+      headers: { "content-type": "application/json", ...composer.headers(key ?? "") },
       body: JSON.stringify({ model, messages: [{ role: "user", content: prompt }], ...own, ...extra_body }),
       signal,
     });
     const reply = asObject(tryParse(await body.text()));
     // The body of an error may repeat the key.
     if (statusCode !== 200) throw new Error(`it answered with status ${statusCode}`);
-    const { text, stop } = wireCodecFor(anthropic ? "anthropic" : "openai-chat").replies.answerIn(reply);
+    const { text, stop } = replies.answerIn(reply);
     if (stop !== "end_turn" && stop !== "stop") throw new Error(`it was cut short (${stop || "no stop reason"})`);
     return text;
   };
