@@ -23,12 +23,14 @@ export async function send(
 
 const ENDS_IN_VERSION = /\/v\d+(?:(?:alpha|beta)\d*)?(?:\/openai)?$/;
 
-/** A base URL with a path added. A version that ends the base stands in place of the path's `/v1`. Both keep their query. */
+/** A base URL with a path added. A version that ends the base stands in place of the path's `/v1`, or of itself. Both keep their query. */
 export function joinUrl(base: string, pathAndQuery: string): URL {
   const url = new URL(base);
   const [path = "", ...query] = pathAndQuery.split("?");
   const prefix = url.pathname.replace(/\/$/, "");
-  url.pathname = prefix + (ENDS_IN_VERSION.test(prefix) ? path.replace(/^\/v1(?=\/)/, "") : path);
+  const [version] = ENDS_IN_VERSION.exec(prefix) ?? [];
+  const repeated = version && ["/v1", version].find((one) => path.startsWith(`${one}/`));
+  url.pathname = prefix + path.slice(repeated?.length);
   url.search = [url.search.slice(1), query.join("?")].filter(Boolean).join("&");
   return url;
 }

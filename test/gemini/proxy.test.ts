@@ -213,6 +213,19 @@ test.each([
   );
 });
 
+test.each(["https://gateway.example/google", "https://gateway.example/google/v1beta"])(
+  "an upstream of %s has the version once",
+  (gemini) => {
+    expect(destination(`/v1beta/${GENERATE}`, {}, { gemini }).pathname).toBe(`/google/v1beta/${GENERATE}`);
+  },
+);
+
+test("another server's v1beta is not taken for Google's", () => {
+  expect(destination("/v1beta/datasets", {}, { "openai-chat": "https://gateway.example" }).host).toBe(
+    "gateway.example",
+  );
+});
+
 test.each([
   [`/v1/chat/completions?key=${GOOGLE_KEY}`, {}, {}],
   ["/v1/messages", { "x-goog-api-key": KEY }, {}],

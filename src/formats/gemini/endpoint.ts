@@ -9,9 +9,13 @@ const NESTED = "generateContentRequest";
 /** Beside Google's own models there are tuned ones, and Vertex's endpoints. */
 const toMethod = (name: string) => new RegExp(`/(?:models|tunedModels|endpoints)/(?<model>[^/:]+):${name}$`);
 
-/** Files, caches, embeddings, Interactions and the rest of Google's APIs, which pass through. */
-const OWN_PATH =
-  /:\w*(?:Contents?|Tokens|[pP]redict\w*)(?:\?|$)|\/v1(?:beta\d?|alpha)\/(?!openai\b)|\/projects\/[^/]+\/locations\/|[?&]key=AIza/;
+/** The rest of Google's APIs, which passes through. Other servers have a `v1beta` too, so a version alone proves nothing. */
+const OWN_PATHS = [
+  /:\w*(Contents?|Tokens|[pP]redict\w*)(\?|$)/,
+  /\/v1(beta1?|alpha)\/(models|tunedModels|files|cachedContents|interactions|publishers)\b/,
+  /\/projects\/[^/]+\/locations\//,
+  /[?&]key=AIza/,
+];
 /** With an API key, Vertex takes a path that names no project. */
 const VERTEX_PATH = /^\/v1beta1\/|\/publishers\//;
 
@@ -28,7 +32,7 @@ export const endpoint: Endpoint = {
     { path: toMethod("streamGenerateContent"), query: /[?&](\$|%24)?alt=sse\b/, kind: "turn", streams: true },
     { path: toMethod("countTokens"), kind: "side", streams: false, wrapper },
   ],
-  recognises: (path, headers) => headers.has("x-goog-api-key") || OWN_PATH.test(path),
+  recognises: (path, headers) => headers.has("x-goog-api-key") || OWN_PATHS.some((own) => own.test(path)),
   defaultUpstream: (path) => ({
     base:
       vertexOrigin(path) ??
