@@ -1,6 +1,6 @@
-import type { ModelProfile } from "../config/models.ts";
+import { type ModelProfile, modelProfile } from "../config/models.ts";
 import type { Config } from "../config/schema.ts";
-import { findTerms, readClaudeVersion } from "../providers/providers.ts";
+import { readClaudeVersion } from "../providers/providers.ts";
 import { type KeptText, keepFramedText } from "../summary/kept-from-results.ts";
 import type { RecallTools } from "../transcript/pointer.ts";
 import { type Original, openingReply, type Transcript } from "../transcript/transcript.ts";
@@ -110,9 +110,9 @@ export function assessRequest(options: {
     bound,
     needsThinking,
     offer: addedTools,
-    // To add the tools in mid-conversation, or take them away, is an edit of the prefix.
+    // To add the tools in mid-conversation, or take them away, is an edit of the prefix. After a refusal, any of it may be stale.
     staleThinking:
-      addedTools?.prefix === before?.offer?.prefix
+      addedTools?.prefix === before?.offer?.prefix && !correction?.bound
         ? inheritStaleThinking(transcript, ancestor, { bound, rewrote })
         : allThinking(transcript),
     signature: hashThinking(transcript, transcript.newestTurn),
@@ -165,7 +165,7 @@ export function applySettings({
   const own = budgetsFor(record.model, config, record.window);
   const clientThreshold = compactsAt ? thresholdBelow(compactsAt, transcript, calibration) : Infinity;
   const budgets = { ...own, thresholdTokens: Math.min(own.thresholdTokens, clientThreshold) };
-  const reservesOutput = record.reservesOutput ?? findTerms(record.model).reservesOutput;
+  const reservesOutput = record.reservesOutput ?? modelProfile(record.model, config).reservesOutput;
   const limits = limitsFor({ transcript, config, budgets, calibration, sizeLimits, clientThreshold, reservesOutput });
   let framed: Map<Original, KeptText> | undefined;
   return {
