@@ -16,10 +16,13 @@ async function lookUp<Part extends keyof Identity>(part: Part, variables: Variab
   const options = { workerData: part, env, stdout: true, stderr: true };
   const worker = new Worker(new URL("./aws-identity.js", import.meta.url), options);
   try {
-    return (await once(worker, "message", { signal: AbortSignal.timeout(ANSWER_MS) }))[0];
+    const answer = once(worker, "message", { signal: AbortSignal.timeout(ANSWER_MS) });
+    worker.unref();
+    return (await answer)[0];
   } catch (error) {
     const why = oneLine(redact(errorMessage(error)), 300);
-    throw new HttpError(403, `cannot find your AWS ${part} (${why}); sign in to AWS, and try again`);
+    // After a 401 or a 403, Claude Code would try again for minutes before it showed this.
+    throw new HttpError(400, `cannot find your AWS ${part} (${why}); sign in to AWS, and try again`);
   } finally {
     void worker.terminate();
   }

@@ -70,7 +70,7 @@ export function planRoutes(options: {
       routes.clouds = { ...routes.clouds, [name]: kept };
       if (signs)
         notes.push(
-          `The service signs them with your AWS credentials, for any program on this machine that has the new base URL. Keep that file private.`,
+          "The service signs them with your AWS credentials, for any program on this machine that has the new base URL, so keep the settings file private.",
         );
       return toServiceUrl(service, { agent, upstream: kept.upstream, path, cloud });
     },

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { CLI } from "../support/cli.ts";
 import { awsVariables, CLOUD_KEY, NO_METADATA, startCloud } from "../support/clouds/cloud.ts";
 import { put, serviceOf } from "../support/installed.ts";
+import { serve } from "../support/proxy.ts";
 import { CASES } from "./cases.ts";
 import { setUp } from "./set-up.ts";
 
@@ -79,4 +80,25 @@ test("an installed Claude Code on Bedrock is signed for as whoever each shell is
 
   await start(process.execPath, [CLI, "uninstall", "--now"]);
   expect(readFileSync(join(cli.home, ".claude/settings.json"), "utf8")).toBe(settings);
+});
+
+test("Claude Code on Bedrock with an API key and only a base URL recalls inside the stream of frames", async () => {
+  const { provider, cli, start, expectRecalled } = await setUp(CLAUDE);
+  const cloud = await startCloud("bedrock", { provider });
+  const { url } = await serve(cli, "--upstream", cloud.url);
+  const env = { CLAUDE_CODE_USE_BEDROCK: "1", AWS_BEARER_TOKEN_BEDROCK: CLOUD_KEY, ANTHROPIC_BEDROCK_BASE_URL: url };
+  const model = provider.script;
+  // With a key it first probes which models it may use.
+  provider.script = (call) => (call.request.max_tokens === 1 ? { text: "." } : model(call));
+  expectRecalled(await start("claude", [...CLAUDE.start, "Read the files."], env));
+  expect(cloud.refusals).toEqual([]);
+});
+
+test("with no AWS credentials, Claude Code says so at once", async () => {
+  const { provider, start } = await setUp(CLAUDE);
+  const cloud = await startCloud("bedrock", { provider });
+  const env = { CLAUDE_CODE_USE_BEDROCK: "1", ANTHROPIC_BEDROCK_BASE_URL: cloud.base, ANTHROPIC_MODEL: "sonnet" };
+  const ran = start(process.execPath, [CLI, "run", "claude", "-p", "Hello."], env);
+  await expect(ran).rejects.toThrow("leantail: cannot find your AWS credentials");
+  expect(cloud.received).toEqual([]);
 });

@@ -69,7 +69,7 @@ test("AWS's own chain gives the credentials and the region, and is asked again o
   const { cli, cloud, ask } = await gateway({ AWS_PROFILE: "work" });
   const missing = await ask();
   expect([missing.status, (await missing.json()).message, cloud.received]).toEqual([
-    403,
+    400,
     expect.stringMatching(/cannot find your AWS credentials.*sign in/),
     [],
   ]);

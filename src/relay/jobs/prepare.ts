@@ -21,7 +21,7 @@ import { checkSize } from "../size-notice.ts";
 import type { JobOptions } from "./index.ts";
 import { obeyCommand } from "./obey-command.ts";
 import { type BodyFormat, readBody } from "./read-body.ts";
-import { revealModel } from "./reveal-model.ts";
+import { withRealModel } from "./reveal-model.ts";
 
 export interface PrepareInput extends BodyFormat {
   /** Set where the route says whether the reply is a stream. */
@@ -145,22 +145,6 @@ function tryToRead(engine: Engine, input: BodyFormat, bytes: Uint8Array) {
     if (error instanceof LimitError) throw error;
     return undefined;
   }
-}
-
-/** The request under the name of the model that will answer it. */
-async function withRealModel(
-  engine: Engine,
-  { format, sessionId, cloud, reportedModels }: PrepareInput,
-  { sent, conversation, modelInUrl }: NonNullable<ReturnType<typeof tryToRead>>,
-) {
-  const ownName = modelInUrl ?? conversation.model;
-  if (!cloud || !CLOUDS[cloud].ownNames?.test(ownName)) return { sent, conversation };
-  const call = { format, request: sent, sessionId, kind: "side", wayIn: "relay", relayed: { conversation } } as const;
-  const name = engine.config.models[ownName] ? ownName : conversation.model;
-  const model = await revealModel(engine, call, { name, reported: reportedModels?.get(ownName) });
-  if (model === conversation.model) return { sent, conversation, ownName };
-  const renamed = { ...sent, model };
-  return { sent: renamed, conversation: readRequest(format, renamed), ownName };
 }
 
 function tellKind({ isSide, rounds, correction }: PrepareInput, conversation: Conversation): RequestKind {

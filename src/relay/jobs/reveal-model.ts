@@ -3,6 +3,10 @@ import type { Config } from "../../config/schema.ts";
 import type { Engine, EngineCall } from "../../engine/engine.ts";
 import { observeUsage } from "../../engine/observe.ts";
 import { lookUp, readTranscript } from "../../engine/read.ts";
+import { type Format, readRequest } from "../../formats/index.ts";
+import { CLOUDS, type CloudName } from "../../providers/clouds.ts";
+import type { Conversation } from "../../transcript/message.ts";
+import type { JsonObject } from "../../util/json.ts";
 
 // A deployment's name or an ARN need not say which model is behind it. The replies do.
 
@@ -17,7 +21,7 @@ function chooseModel(config: Config, name: string, reported: string): string {
 }
 
 /** The model behind a request's name. `reported` is what the last reply to that name said, if this process has seen one. */
-export async function revealModel(
+async function revealModel(
   engine: Engine,
   call: EngineCall,
   { name, reported }: { name: string; reported?: string },
@@ -29,6 +33,23 @@ export async function revealModel(
   const transcript = readTranscript(engine, call);
   const former = transcript.newestTurn ? (await lookUp(engine, call, transcript)).stored.ancestor : undefined;
   return chooseModel(config, name, former?.record.model ?? "");
+}
+
+/** A request under the name of the model that will answer it. `ownName` is set where the name that it came with may hide that. */
+export async function withRealModel(
+  engine: Engine,
+  options: { format: Format; sessionId?: string; cloud?: CloudName; reportedModels?: Map<string, string> },
+  { sent, conversation, modelInUrl }: { sent: JsonObject; conversation: Conversation; modelInUrl?: string },
+): Promise<{ sent: JsonObject; conversation: Conversation; ownName?: string }> {
+  const { format, sessionId, cloud, reportedModels } = options;
+  const ownName = modelInUrl ?? conversation.model;
+  if (!cloud || !CLOUDS[cloud].ownNames?.test(ownName)) return { sent, conversation };
+  const call = { format, request: sent, sessionId, kind: "side", wayIn: "relay", relayed: { conversation } } as const;
+  const name = engine.config.models[ownName] ? ownName : conversation.model;
+  const model = await revealModel(engine, call, { name, reported: reportedModels?.get(ownName) });
+  if (model === conversation.model) return { sent, conversation, ownName };
+  const renamed = { ...sent, model };
+  return { sent: renamed, conversation: readRequest(format, renamed), ownName };
 }
 
 /** Records a reply's usage, at the prices of the model that it names. */
