@@ -6,7 +6,7 @@ import { withoutService } from "../service/service-urls.ts";
 import { isFile } from "../store/open-store.ts";
 import { endingIn, isLoopback } from "../util/http.ts";
 import type { Plan, Wiring } from "./agent.ts";
-import { isLeantail } from "./find-gateway.ts";
+import { hasToken, isLeantail } from "./find-gateway.ts";
 
 export interface Routes {
   store: string;
@@ -23,7 +23,10 @@ export async function chooseRoutes({ upstream, store }: Partial<Omit<Routes, "vi
   const baseUrls = withoutService(plan.baseUrls);
   const found = upstream || store || process.env.LEANTAIL_STORE ? undefined : await findRunningProxy();
   const running = found?.store ? found : undefined;
-  const via = new Map([...baseUrls].filter(([, url]) => !(running && sameServer(url, running.url))));
+  // With a tenant's token, that proxy may be what signs for the agent's cloud.
+  const isReplaced = (url: string) =>
+    running && sameServer(url, running.url) && !(plan.clouds?.length && hasToken(url));
+  const via = new Map([...baseUrls].filter(([, url]) => !isReplaced(url)));
   const named = via.size < baseUrls.size;
   // An upstream that was meant for the usual formats says nothing of where a cloud's requests should go.
   const shares = running && (named || !(via.size || running.redirects || plan.upstreamKeys));

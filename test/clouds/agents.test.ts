@@ -117,6 +117,18 @@ test("run signs as the agent's settings say, with a secret of its own, and not t
   expect(readFileSync(join(cli.home, "leantail.db"), "latin1")).not.toContain(first);
 });
 
+test("run leaves the signing to a proxy of which the agent is a tenant", async () => {
+  const { cli, cloud } = await onBedrock();
+  const token = (await cli.run("token", "add", "ann", "--may-sign")).stdout.trim();
+  const { url } = await serve({ ...cli, env: { ...cli.env, ...awsVariables("AKIDSECOND") } });
+  Object.assign(cli.env, BEDROCK, {
+    CLAUDE_CODE_SKIP_BEDROCK_AUTH: "1",
+    ANTHROPIC_BEDROCK_BASE_URL: `${url}/t/${token}`,
+  });
+  expect((await cli.run("run", "claude")).stderr).toContain("adds no second one");
+  expect(cloud.received).toMatchObject([{ keyId: "AKIDSECOND" }]);
+});
+
 test("install routes the cloud, signs as each session is, and stops signing once it is taken out", async () => {
   const { cli, cloud } = await onBedrock();
   serviceOf(cli);

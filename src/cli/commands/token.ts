@@ -18,6 +18,8 @@ export function addToken(program: Command): void {
     .option("--may-sign", "let it have its requests signed with this proxy's AWS credentials")
     .action((tenant: string, { maySign }: { maySign?: boolean }) => {
       const [secret, file] = [newToken(), defaultConfigPath()];
+      // A map is merged into the one that is there, and a new token must not inherit the old one's leave.
+      if (tenants().includes(tenant)) setSetting({ file, key: `tenants.${tenant}` });
       setSetting({
         file,
         key: `tenants.${tenant}`,

@@ -8,7 +8,7 @@ import type { EndpointRoute } from "../../codec.ts";
 const ifForClaude = (request: JsonObject): JsonObject => (request.anthropic_version ? request : {});
 
 const route = (action: string, own: Omit<EndpointRoute, "path">): EndpointRoute => ({
-  path: new RegExp(`/model/(?<model>.+)/${action}$`),
+  path: new RegExp(`/model/(?<model>.{1,2048})/${action}$`),
   cloud: "bedrock",
   streams: false,
   wrapper: { open: ifForClaude, close: (_, view) => view },
