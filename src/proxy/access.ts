@@ -38,6 +38,10 @@ export function identifyTenant(access: Access, request: Request, options?: { bea
   return token || access.requireToken ? tenantOfToken(access, token) : DEFAULT_TENANT;
 }
 
+/** For a request that has been let in. One with no token, or with the owner's, is the default tenant's too. */
+export const hasTenantToken = ({ ownerToken }: Access, request: Request): boolean =>
+  ![undefined, ownerToken].includes(tokenIn(request));
+
 /** A page in the user's browser can call this port, and can point a name of its own at it. */
 export function refuseWebPages({ requireToken }: Access, { url, headers }: Request, { ownOnly = false } = {}): void {
   const { host, hostname } = new URL(url);

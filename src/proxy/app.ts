@@ -11,7 +11,7 @@ import { DEFAULT_TENANT } from "../store/open-store.ts";
 import { HttpError } from "../util/errors.ts";
 import { asObject, asString } from "../util/json.ts";
 import { bodyLimit as limitOnBodies } from "../util/limits.ts";
-import { type Access, identifyTenant, refuseWebPages, tenantOfToken, tokenIn } from "./access.ts";
+import { type Access, hasTenantToken, identifyTenant, refuseWebPages, tenantOfToken, tokenIn } from "./access.ts";
 import { BodyRoom } from "./body-room.ts";
 import type { CutNotices } from "./cut-notices.ts";
 import type { JobRunner } from "./jobs.ts";
@@ -124,7 +124,7 @@ export function createApp(options: AppOptions) {
         return relay(
           {
             ...context,
-            ...aws.lendTo(request, tenant === DEFAULT_TENANT ? undefined : tenant),
+            ...aws.lendTo(request, hasTenantToken(access, req.raw) ? tenant : undefined),
             lease,
             runs,
             onAccepted: (view) => keepAlive.hold(tenant, view),

@@ -13,7 +13,11 @@ import { listen } from "../support/provider.ts";
 import { history, post, serve } from "../support/proxy.ts";
 
 const INVOKE = invokePath("invoke");
-const tenants = { ann: { token_sha256: sha256("lt_ann"), may_sign: true }, bob: { token_sha256: sha256("lt_bob") } };
+const tenants = {
+  default: { token_sha256: sha256("lt_default"), may_sign: true },
+  ann: { token_sha256: sha256("lt_ann"), may_sign: true },
+  bob: { token_sha256: sha256("lt_bob") },
+};
 
 /** The built proxy, with a tenant that may sign and one that may not. */
 async function gateway(variables, { script } = {}) {
@@ -43,7 +47,7 @@ test("the scripted check of a signature agrees with AWS's SDK, and fails after a
 
 test("a gateway signs every round for a tenant that may sign, and for nobody else", async () => {
   const { cli, cloud, server, ask } = await gateway(awsVariables("AKIDSECOND"), { script: recalling });
-  const client = new AnthropicBedrock({ baseURL: `${server.url}/t/lt_ann`, skipAuth: true, maxRetries: 0 });
+  const client = new AnthropicBedrock({ baseURL: `${server.url}/t/lt_default`, skipAuth: true, maxRetries: 0 });
   const model = "arn:aws:bedrock:us-west-2:123456789012:inference-profile/us.anthropic.claude-sonnet-4-6";
   const { content } = await client.messages.stream(history("anthropic", 20, { model })).finalMessage();
   const signed = { keyId: "AKIDSECOND", region: "us-west-2" };
@@ -97,7 +101,7 @@ test("only --may-sign lets a tenant sign, and a new token without it takes that 
   const cli = commandLine();
   const maySign = async (...flags) => {
     await cli.run("token", "add", "ann", ...flags);
-    return readFileSync(join(cli.home, "config.yaml"), "utf8").includes("may_sign");
+    return readFileSync(join(cli.home, "config.yaml"), "utf8").includes("may_sign: true");
   };
   expect([await maySign("--may-sign"), await maySign()]).toEqual([true, false]);
 });

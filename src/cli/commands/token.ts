@@ -18,12 +18,11 @@ export function addToken(program: Command): void {
     .option("--may-sign", "let it have its requests signed with this proxy's AWS credentials")
     .action((tenant: string, { maySign }: { maySign?: boolean }) => {
       const [secret, file] = [newToken(), defaultConfigPath()];
-      // A map is merged into the one that is there, and a new token must not inherit the old one's leave.
-      if (tenants().includes(tenant)) setSetting({ file, key: `tenants.${tenant}` });
+      // `may_sign` is written either way, or a new token would inherit the old one's.
       setSetting({
         file,
         key: `tenants.${tenant}`,
-        value: JSON.stringify({ token_sha256: sha256(secret), may_sign: maySign }),
+        value: JSON.stringify({ token_sha256: sha256(secret), may_sign: Boolean(maySign) }),
       });
       // This throws if any entry under `tenants` is invalid. A proxy would then not load the new token either, so the
       // user gets the error in place of a token that does not work.
