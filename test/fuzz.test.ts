@@ -7,6 +7,7 @@ import { readLogFile } from "../src/logs/read-log.ts";
 import { replay } from "../src/replay/replay.ts";
 import { parseExact, stringifyExact } from "../src/util/exact-json.ts";
 import { Agent, EAGER } from "./support/agent.ts";
+import { damaged } from "./support/damaged.ts";
 import { LOGS } from "./support/logs.ts";
 import { bash, output, png, write } from "./support/payloads.ts";
 import { PATHS } from "./support/provider.ts";
@@ -19,41 +20,6 @@ import { FORMATS } from "./support/wires.ts";
 const runs = (count) => ({ seed: SEED, numRuns: amount(count, count * 20) });
 const LONG_RUN = { timeout: 900_000 };
 
-const WORDS = [
-  "user",
-  "assistant",
-  "tool",
-  "system",
-  "text",
-  "tool_use",
-  "tool_result",
-  "reasoning",
-  "function_call",
-  "__proto__",
-  "\0\ud83d",
-];
-const oddValue = fc.oneof(
-  fc.jsonValue({ maxDepth: 2 }),
-  fc.constantFrom(undefined, null, -1, 1e300, 2 ** 31, [], {}, [null], [[]], { toString: 1 }, ...WORDS),
-);
-
-/** A valid value with a few of its parts replaced or removed, which reaches far deeper than a random one. */
-function damaged(value) {
-  const pathsIn = (part) =>
-    part && typeof part === "object"
-      ? Object.entries(part).flatMap(([key, child]) => [[key], ...pathsIn(child).map((path) => [key, ...path])])
-      : [];
-  const change = fc.tuple(fc.constantFrom(...pathsIn(value)), oddValue);
-  return fc.array(change, { minLength: 1, maxLength: 4 }).map((changes) => {
-    const copy = structuredClone(value);
-    for (const [path, odd] of changes) {
-      const holder = path.slice(0, -1).reduce((part, key) => part?.[key], copy);
-      if (holder && typeof holder === "object") holder[path.at(-1)] = structuredClone(odd);
-    }
-    return JSON.parse(JSON.stringify(copy));
-  });
-}
-
 test.each(FORMATS)("any %s request gets a view or a clear refusal, and is not changed", LONG_RUN, async (format) => {
   const agent = await Agent.start({ format });
   const calls = [write("a.ts", output("a", 300)), bash("npm test", output("log", 300), { image: png(9, 9, 60) })];
@@ -65,7 +31,10 @@ test.each(FORMATS)("any %s request gets a view or a clear refusal, and is not ch
   const config = { eviction: EAGER, compression: { threshold_tokens: 500 } };
   const lean = await createLeantail({ store: ":memory:", config, onWarning: (message) => warnings.push(message) });
   onTestFinished(lean.close);
-  const property = fc.asyncProperty(damaged(agent.request), async (request) => {
+  const { model, contents, ...rest } = agent.request;
+  // Google's SDK takes all but the history under `config`.
+  const shapes = [agent.request, ...(contents ? [{ model, contents, config: rest }] : [])];
+  const property = fc.asyncProperty(fc.oneof(...shapes.map(damaged)), async (request) => {
     const before = JSON.stringify(request);
     for (const method of ["assemble", "compress"])
       await lean[method]({ format, request }).catch((error) =>
