@@ -26,6 +26,7 @@ export default defineConfig({
           name: "newer-sdks",
           // Anthropic's own SDK is the same in both runs.
           testNamePattern: /^(?!.*'anthropic')/,
+          env: { NEWER_SDKS: "1" },
           include: ["test/ai-sdk.test.ts", "test/proxy/sdks.test.ts", "test/proxy/recall-rounds.test.ts"],
         },
       },

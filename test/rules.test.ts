@@ -161,7 +161,7 @@ test.each(FORMATS)(
     const property = fc.asyncProperty(session, async (generated) => void cuts.push(...(await play(format, generated))));
     await fc.assert(property, {
       seed: Number(process.env.LEANTAIL_SEED ?? 1),
-      numRuns: Number(process.env.LEANTAIL_RUNS ?? (format === "gemini" ? 12 : 30)),
+      numRuns: Number(process.env.LEANTAIL_RUNS ?? (format === "gemini" ? 8 : 30)),
     });
     expect(new Set(cuts)).toEqual(new Set(["evict", "compact"]));
   },

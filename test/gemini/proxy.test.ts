@@ -118,6 +118,13 @@ test.each([
   }
 });
 
+test("a recall call that ends an unfinished reply leaves no result without its call", async () => {
+  const { url, provider } = await proxied({ provider: { script: inTurn({ calls: [SEARCH], unfinished: true }, {}) } });
+  const client = conversation({ format, model, streamed: true });
+  for (let turn = 0; turn < 2; turn++) await client.turn(url);
+  expect([provider.received.length, provider.refusals]).toEqual([3, []]);
+});
+
 test("placeholders outlast a client's shortening of their results, which loses only the hidden rounds", async () => {
   const script = () => (provider.received.length === 7 ? { calls: [SEARCH] } : working());
   const { url, provider, store } = await proxied({ config: { eviction: EAGER }, provider: { script } });

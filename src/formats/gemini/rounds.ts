@@ -93,6 +93,8 @@ export const geminiRounds: Rounds = {
   },
   withAnswers,
   identify(items) {
+    // An unfinished reply has no items, and must not be taken for the echo of an empty one.
+    if (!items.length) return "";
     const parts = items.flatMap(partsOf);
     const calls = callsIn(parts).map(({ name, args }) => [name, args ?? {}]);
     return stableStringify([spokenText(parts).replace(/\s/g, ""), calls]);
