@@ -24,9 +24,8 @@ export default defineConfig({
         resolve: { alias: NEWER_SDKS },
         test: {
           name: "newer-sdks",
-          // Anthropic's own SDK is the same in both runs.
-          testNamePattern: /^(?!.*'anthropic')/,
-          env: { NEWER_SDKS: "1" },
+          // Anthropic's and Google's own SDKs are the same in both runs.
+          testNamePattern: /^(?!.*'(anthropic|gemini)')/,
           include: ["test/ai-sdk.test.ts", "test/proxy/sdks.test.ts", "test/proxy/recall-rounds.test.ts"],
         },
       },

@@ -213,22 +213,22 @@ test.each([
   [`/v1/models/${model}:embedContent?key=${KEY}`, {}, "generativelanguage"],
   [`/v1/publishers/google/${GENERATE}`, {}, "aiplatform"],
   [`/v1/projects/p/locations/us-east5/publishers/google/${GENERATE}`, {}, "us-east5-aiplatform"],
-])("%s with %j is for Google, whatever the other upstreams are", (path, headers, host) => {
+])("%s with %j is for Google, whatever the other upstreams are", async (path, headers, host) => {
   const others = Object.fromEntries(Object.keys(WIRES).map((name) => [name, "https://gateway.example"]));
-  expect(destination(path, headers, { ...others, gemini: undefined }).href).toBe(
+  expect((await destination(path, headers, { ...others, gemini: undefined })).href).toBe(
     `https://${host}.googleapis.com${path}`,
   );
 });
 
 test.each(["https://gateway.example/google", "https://gateway.example/google/v1beta"])(
   "an upstream of %s has the version once",
-  (gemini) => {
-    expect(destination(`/v1beta/${GENERATE}`, {}, { gemini }).pathname).toBe(`/google/v1beta/${GENERATE}`);
+  async (gemini) => {
+    expect((await destination(`/v1beta/${GENERATE}`, {}, { gemini })).pathname).toBe(`/google/v1beta/${GENERATE}`);
   },
 );
 
-test("another server's v1beta is not taken for Google's", () => {
-  expect(destination("/v1beta/datasets", {}, { "openai-chat": "https://gateway.example" }).host).toBe(
+test("another server's v1beta is not taken for Google's", async () => {
+  expect((await destination("/v1beta/datasets", {}, { "openai-chat": "https://gateway.example" })).host).toBe(
     "gateway.example",
   );
 });
@@ -237,8 +237,8 @@ test.each([
   [`/v1/chat/completions?key=${GOOGLE_KEY}`, {}, {}],
   ["/v1/messages", { "x-goog-api-key": KEY }, {}],
   [`/v1beta/${GENERATE}?key=${GOOGLE_KEY}`, {}, { gemini: "https://api.openai.com" }],
-])("%s with %j and %j takes Google's key to no other provider", (path, headers, upstreams) => {
-  expect(() => destination(path, headers, upstreams)).toThrow("has a key of Google's");
+])("%s with %j and %j takes Google's key to no other provider", async (path, headers, upstreams) => {
+  await expect(destination(path, headers, upstreams)).rejects.toThrow("has a key of Google's");
 });
 
 test("a key in the URL reaches the upstream, and is neither stored nor logged, also where a request fails", async () => {

@@ -143,10 +143,7 @@ const SDKS = {
 
 export const sdkFor = (format, url, options = {}) => SDKS[format](url, { apiKey: KEY, maxRetries: 0, ...options });
 
-// Google's SDK has no newer version to run the same tests with.
-const SDK_FORMATS = Object.keys(PATHS).filter((format) => format !== "gemini" || !process.env.NEWER_SDKS);
-
-export const MODES = SDK_FORMATS.flatMap((format) => [
+export const MODES = Object.keys(PATHS).flatMap((format) => [
   { format, streamed: false },
   { format, streamed: true },
 ]);
