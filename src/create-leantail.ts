@@ -11,7 +11,7 @@ import { type RecallOptions, type RecallPage, recall } from "./recall/recall.ts"
 import { type SearchHit, type SearchOptions, search } from "./recall/search.ts";
 import { type RunToolOptions, runTool, TOOLS, type ToolResult } from "./recall/tools.ts";
 import { readStats, type StatsOptions } from "./stats/read-stats.ts";
-import type { Stats } from "./stats/tally.ts";
+import type { Stats } from "./stats/stats.ts";
 import { withSubAgents } from "./store/with-sub-agents.ts";
 import { asObject } from "./util/json.ts";
 

@@ -11,5 +11,5 @@ export type { RecallOptions, RecallPage } from "./recall/recall.ts";
 export type { SearchHit, SearchOptions } from "./recall/search.ts";
 export type { RunToolOptions, ToolResult } from "./recall/tools.ts";
 export type { StatsOptions } from "./stats/read-stats.ts";
-export type { Stats } from "./stats/tally.ts";
+export type { Stats } from "./stats/stats.ts";
 export { LeantailError } from "./util/errors.ts";

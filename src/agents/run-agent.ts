@@ -6,7 +6,7 @@ import { home, makeHome } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
 import { handOver } from "../proxy/hand-over.ts";
 import { toCloudPath } from "../proxy/signing-secret.ts";
-import type { Stats } from "../stats/tally.ts";
+import type { Stats } from "../stats/stats.ts";
 import { errorMessage, LeantailError } from "../util/errors.ts";
 import type { Env, Plan, Wiring } from "./agent.ts";
 import { chooseRoutes, findGateway } from "./choose-routes.ts";

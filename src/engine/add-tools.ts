@@ -2,14 +2,12 @@ import type { Config } from "../config/schema.ts";
 import { type Format, readRequest, wireCodecFor } from "../formats/index.ts";
 import { leadingItems } from "../formats/shared/history.ts";
 import type { AddedTools } from "../policy/record.ts";
-import { TOOLS } from "../recall/tools.ts";
+import { TOOLS, toolsWith } from "../recall/tools.ts";
 import type { StoredState } from "../store/store.ts";
 import { recallToolsAmong } from "../transcript/pointer.ts";
 import { withTools } from "../transcript/transcript.ts";
 import type { RunningRounds } from "./engine.ts";
 import type { History } from "./hidden-rounds.ts";
-
-const toolsWith = (prefix: string) => TOOLS.map((tool) => ({ ...tool, name: prefix + tool.name }));
 
 /** Tells the calls to the tools that were added from the model's other calls. */
 export const isAddedTool =

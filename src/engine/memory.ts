@@ -9,7 +9,7 @@ import { type JsonPiece, parseInPieces } from "../util/json-pieces.ts";
 import { RecentLists } from "../util/recent-lists.ts";
 
 const MB = 2 ** 20;
-export const MEMORY_CAPS = { histories: 128 * MB, fields: 8 * MB, transcripts: 128 * MB };
+const MEMORY_CAPS = { histories: 128 * MB, fields: 8 * MB, transcripts: 128 * MB };
 
 /** Reads one tenant's requests, at the cost of what is new in each. */
 export interface Reader {

@@ -5,10 +5,11 @@ import { appendToLog } from "../config/append-to-log.ts";
 import { followConfigFile } from "../config/config-file.ts";
 import { defaultConfigPath, defaultStore } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
+import { withWindows } from "../config/with-windows.ts";
 import { lazyEngine } from "../engine/open-engine.ts";
 import { readInstallation } from "../service/installation.ts";
 import { errorMessage } from "../util/errors.ts";
-import { type Asked, type Chat, METHODS, withWindow } from "./methods.ts";
+import { type Asked, type Chat, METHODS } from "./methods.ts";
 
 // The process behind the Hermes plug-in: `hermes.js LEANTAIL_HOME`. Each line on stdin is a request in JSON. Each line on
 // stdout is the answer to one, in any order, or a notice for the user.
@@ -29,8 +30,9 @@ const store = readInstallation()?.store ?? defaultStore();
 const engine = lazyEngine({ store, config: { retention: own().retention }, onWarning: tell });
 
 function configFor(chat: Chat): Config {
-  const { compression, eviction } = chat.home ? ofProfiles.memo(chat.home)() : own();
-  return withWindow({ ...own(), compression, eviction }, chat);
+  const config = own();
+  const { compression, eviction } = chat.home ? ofProfiles.memo(chat.home)() : config;
+  return withWindows({ ...config, compression, eviction }, [[chat.model ?? "", chat.contextLength]]);
 }
 
 async function answer(line: string): Promise<void> {

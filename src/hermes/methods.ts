@@ -1,9 +1,8 @@
-import type { Config } from "../config/schema.ts";
 import { assemble } from "../engine/assemble.ts";
 import type { Engine, View } from "../engine/engine.ts";
 import { observeUsage } from "../engine/observe.ts";
 import { wireCodecFor } from "../formats/index.ts";
-import { runTool, TOOLS } from "../recall/tools.ts";
+import { runTool, toolsWith } from "../recall/tools.ts";
 import { asNumber, asObject, asString, type JsonObject } from "../util/json.ts";
 
 // What the Hermes plug-in can ask for.
@@ -24,18 +23,9 @@ export interface Asked extends JsonObject {
 
 const FORMAT = "openai-chat";
 /** Hermes has a `session_search` of its own, and would take a call to `session_recall` for a misspelling of it. */
-const PREFIXED = TOOLS.map((tool) => ({ ...tool, name: `leantail_${tool.name}` }));
+const PREFIXED = toolsWith("leantail_");
 /** After a long turn, Hermes has a second agent read the history under a session of its own. */
 const REVIEW = "Review the conversation above";
-
-/** The window that Hermes has found counts, unless leantail's settings name one. */
-export function withWindow(config: Config, { model = "", contextLength }: Chat): Config {
-  if (!contextLength) return config;
-  return {
-    ...config,
-    models: { ...config.models, [model]: { context_length: contextLength, ...config.models[model] } },
-  };
-}
 
 async function view(engine: Engine, { chat, messages }: Asked) {
   const tools = chat.hasTools ? PREFIXED.map(wireCodecFor(FORMAT).defineTool) : undefined;

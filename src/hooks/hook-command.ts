@@ -17,7 +17,7 @@ export const hookArguments = (verb: string, ...more: string[]): [string, ...stri
 const quote = (word: string) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** The same, for a shell. */
-export const hookCommand = (verb: string, ...more: string[]): string =>
+const hookCommand = (verb: string, ...more: string[]): string =>
   hookArguments(verb, ...more)
     .map(quote)
     .join(" ");

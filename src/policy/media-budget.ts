@@ -44,7 +44,7 @@ export function measureLoad(layout: Layout, media = mediaIn(layout)): Load {
 }
 
 /** Whether the provider is known to refuse this image, whatever else the request holds. */
-export function isRefusedAlone({ part }: Original, { imageBytes = Infinity, imageSide }: SizeLimits): boolean {
+function isRefusedAlone({ part }: Original, { imageBytes = Infinity, imageSide }: SizeLimits): boolean {
   if (part.kind !== "media" || !part.mediaType.startsWith("image/")) return false;
   const pixels = imageSide === undefined ? undefined : readDimensions(part);
   return part.text.length > imageBytes || Math.max(pixels?.width ?? 0, pixels?.height ?? 0) > (imageSide ?? Infinity);

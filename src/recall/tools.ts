@@ -43,6 +43,9 @@ export const TOOLS: ToolDefinition[] = [
   },
 ];
 
+export const toolsWith = (prefix: string): ToolDefinition[] =>
+  TOOLS.map((tool) => ({ ...tool, name: prefix + tool.name }));
+
 export interface RunToolOptions {
   /** With or without a prefix such as `mcp__leantail__`. */
   name: string;

@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { installationPath, makeHome } from "../config/home.ts";
 import { LeantailError } from "../util/errors.ts";
 import { asObject, isObject, tryParse } from "../util/json.ts";
+import { replaceFile } from "../util/replace-file.ts";
 
 /** What `leantail install` has set up. It holds nothing of the user's files but the values that it replaced. */
 export interface Installation<Change = unknown> {
@@ -47,9 +48,7 @@ export function readInstallation<Change>(): Installation<Change> | undefined {
 
 export function writeInstallation(installation: Installation): void {
   makeHome();
-  // The service reads the file at any moment, so it must never be half written.
-  writeFileSync(`${installationPath()}.new`, JSON.stringify(installation, null, 2), { mode: 0o600 });
-  renameSync(`${installationPath()}.new`, installationPath());
+  replaceFile(installationPath(), JSON.stringify(installation, null, 2));
 }
 
 export const serviceUrl = ({ port }: Pick<Installation, "port">): string => `http://127.0.0.1:${port}`;

@@ -8,8 +8,6 @@ import { findCauses } from "./find-causes.ts";
 import { type Figures, type PricedBill, priceBills } from "./price-bills.ts";
 import type { Removed, Stats } from "./stats.ts";
 
-export type { Stats };
-
 /** One session's figures, from `since` on. Live and played sessions are both counted here, for every command and page. */
 export function tally(options: { sessionId: string; ledger: Figures; config: Config; since?: number }): Stats {
   const { sessionId, ledger, config, since = -Infinity } = options;

@@ -7,6 +7,16 @@ import { serve } from "../support/proxy.ts";
 import { CASES } from "./cases.ts";
 import { onboardClaude, setUp } from "./set-up.ts";
 
+/** A model that reads one large file after another. */
+function readingFiles({ agent, cwd, count, tokens }) {
+  let files = 0;
+  return () => {
+    if (files === count) return { text: "ALL DONE" };
+    writeFileSync(join(cwd, `big${files}.txt`), output(`big ${files}`, tokens));
+    return { calls: [agent.shell(`cat big${files++}.txt`)] };
+  };
+}
+
 test.each(Object.entries(CASES))("%s evicts, recalls, compacts, searches, resumes and compresses", async (_, agent) => {
   const { provider, asked, cli, start, expectRecalled, lastCall } = await setUp(agent);
   const [settingsFile, settings] = agent.settings?.(provider.url) ?? [];
@@ -70,12 +80,7 @@ test.each([
     const agent = CASES[name];
     const { provider, cli, cwd, start } = await setUp(agent);
     rmSync(join(cli.home, "config.yaml"));
-    let files = 0;
-    provider.script = () => {
-      if (files === 60) return { text: "ALL DONE" };
-      writeFileSync(join(cwd, `big${files}.txt`), output(`big ${files}`, 9300));
-      return { calls: [agent.shell(`cat big${files++}.txt`)] };
-    };
+    provider.script = readingFiles({ agent, cwd, count: 60, tokens: 9300 });
     const command = [CLI, "run", "--upstream", provider.url, agent.name, ...args, ...agent.start, "Read the files."];
     const { stdout, stderr } = await start(process.execPath, command, env);
     expect([stdout, provider.refusals]).toEqual([expect.stringContaining("ALL DONE"), []]);
@@ -95,12 +100,7 @@ test("what run --watch estimates for Claude Code is within 5% of a real run", as
   const play = async (...flags) => {
     const { provider, cli, cwd, start } = await setUp(agent);
     rmSync(join(cli.home, "config.yaml"));
-    let files = 0;
-    provider.script = () => {
-      if (files === 70) return { text: "Done." };
-      writeFileSync(join(cwd, `big${files}.txt`), output(`big ${files}`, 3500));
-      return { calls: [agent.shell(`cat big${files++}.txt`)] };
-    };
+    provider.script = readingFiles({ agent, cwd, count: 70, tokens: 3500 });
     await start(process.execPath, [
       CLI,
       "run",

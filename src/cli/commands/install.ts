@@ -5,10 +5,9 @@ import { describeWrites } from "../../install/describe-plan.ts";
 import { carryOut, planInstall } from "../../install/plan-install.ts";
 import { type Installable, needsService, RECIPES } from "../../install/recipes.ts";
 import { ensureService } from "../../service/ensure-service.ts";
-import { LeantailError } from "../../util/errors.ts";
-import { confirm } from "../confirm.ts";
 import { upstreamOption, wholeNumber } from "../options.ts";
 import { print } from "../output.ts";
+import { requireYes } from "../require-yes.ts";
 import { loadConfig } from "../with-engine.ts";
 
 interface Options {
@@ -40,12 +39,7 @@ async function install(agent: Installable, { yes, dryRun, ...options }: Options)
   if (!plan.writes.length) print(`leantail is installed for ${agent} already, so no file changes.`, ...warnings);
   else print(...describeWrites(plan), ...plan.notes, ...warnings, "");
   if (dryRun) return print("This was a dry run, so nothing was written.");
-  const agreed = yes || !plan.writes.length || (await confirm("Make these changes?"));
-  if (!agreed)
-    throw new LeantailError(
-      "invalid_input",
-      `nothing was written${agreed === undefined ? "; add --yes to agree without being asked" : ""}`,
-    );
+  if (!yes && plan.writes.length) await requireYes({ question: "Make these changes?", refusal: "nothing was written" });
 
   carryOut(plan, { installing: true });
   const service = needsService(agent) && (await ensureService(plan.installation));

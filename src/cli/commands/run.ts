@@ -3,7 +3,7 @@ import { AGENTS, type AgentName } from "../../agents/index.ts";
 import { appendToLog } from "../../config/append-to-log.ts";
 import { followConfigFile } from "../../config/config-file.ts";
 import { defaultConfigPath } from "../../config/home.ts";
-import type { Stats } from "../../stats/tally.ts";
+import type { Stats } from "../../stats/stats.ts";
 import { lessOrMore, short } from "../../util/figures.ts";
 import { plural } from "../../util/text.ts";
 import { storeOption, upstreamOption } from "../options.ts";

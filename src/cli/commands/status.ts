@@ -5,7 +5,7 @@ import { type Announcement, findLiveRuns, findRunningProxy } from "../../proxy/a
 import { findService } from "../../service/ensure-service.ts";
 import { LIVE_MS, readInstallation } from "../../service/installation.ts";
 import { readStats } from "../../stats/read-stats.ts";
-import type { Stats } from "../../stats/tally.ts";
+import type { Stats } from "../../stats/stats.ts";
 import { plural } from "../../util/text.ts";
 import { describeSaving } from "../describe-stats.ts";
 import { jsonOption, storeOption } from "../options.ts";

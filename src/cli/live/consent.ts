@@ -2,11 +2,10 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { FORMATS } from "../../formats/index.ts";
 import type { TargetOptions } from "../../live/choose-target.ts";
 import { ASSUMED_PRICE, type LiveModel } from "../../live/live-model.ts";
-import { LeantailError } from "../../util/errors.ts";
 import { money } from "../../util/figures.ts";
 import { stripControlCodes } from "../../util/log-line.ts";
-import { confirm } from "../confirm.ts";
 import { text, upstreamOption } from "../options.ts";
+import { requireYes } from "../require-yes.ts";
 
 export interface LiveOptions extends TargetOptions {
   live?: boolean;
@@ -41,8 +40,5 @@ export async function askToSpend(live: LiveModel, { what, cost, yes }: { what: s
     `Cost:     about ${money(cost)}, and less where a cache hits. It stops before ${money(live.cap)}.${live.isPriceAssumed ? assumed : ""}`,
   ];
   process.stderr.write(`${stripControlCodes(lines.join("\n"))}\n\n`);
-  const agreed = yes || (await confirm("Send it?", process.stderr));
-  if (agreed) return;
-  const hint = agreed === undefined ? "; add --yes to agree without being asked" : "";
-  throw new LeantailError("invalid_input", `nothing was sent${hint}`);
+  if (!yes) await requireYes({ question: "Send it?", refusal: "nothing was sent", output: process.stderr });
 }

@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { evalsFolder, makeHome } from "../../config/home.ts";
 import { hashText } from "../../transcript/hash.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { isObject, type JsonObject, tryParse } from "../../util/json.ts";
+import { replaceFile } from "../../util/replace-file.ts";
 
 /** The questions on one history, and all that a model has answered of them, so that nothing is paid for twice. */
 export class SavedWork {
@@ -30,9 +31,7 @@ export class SavedWork {
     this.#results[key] = result;
     makeHome();
     mkdirSync(evalsFolder(), { recursive: true, mode: 0o700 });
-    // A run may be stopped at any moment, so the file must never be half written.
-    writeFileSync(`${this.file}.new`, JSON.stringify(this.#results, null, 2), { mode: 0o600 });
-    renameSync(`${this.file}.new`, this.file);
+    replaceFile(this.file, JSON.stringify(this.#results, null, 2));
     return result;
   }
 }

@@ -1,6 +1,7 @@
 import type { Client } from "../../config/compaction-points.ts";
 import { isKnownModel } from "../../config/models.ts";
 import type { Config } from "../../config/schema.ts";
+import { withWindows } from "../../config/with-windows.ts";
 import { assemble } from "../../engine/assemble.ts";
 import type { Engine, RequestKind, RunningRounds, View } from "../../engine/engine.ts";
 import { readRequest, wireCodecFor } from "../../formats/index.ts";
@@ -124,16 +125,12 @@ export async function prepare(
 }
 
 function adaptConfig(config: Config, { watch, cloud, client, listedWindows = new Map() }: PrepareInput): Config {
-  const listed = [...listedWindows, ...Object.entries(client?.settings?.windows ?? {})].filter(
-    ([model, window]) => window && !config.models[model]?.context_length,
-  );
-  if (!watch && !cloud && !listed.length) return config;
-  const windows = listed.map(([model, context_length]) => [model, { ...config.models[model], context_length }]);
+  const known = withWindows(config, [...listedWindows, ...Object.entries(client?.settings?.windows ?? {})]);
+  if (!watch && !cloud) return known;
   return {
-    ...config,
+    ...known,
     mode: watch ? "watch" : config.mode,
     limits: { ...(cloud && CLOUDS[cloud].limits), ...config.limits },
-    models: { ...config.models, ...Object.fromEntries(windows) },
   };
 }
 
