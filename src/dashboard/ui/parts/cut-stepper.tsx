@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 
 /** Goes to the cut before or after a turn, by its buttons or by the keys `[` and `]`. */
 export function CutStepper(props: { cuts: { turn: number }[]; turn: number; onTurn(turn: number): void }) {
@@ -7,7 +7,8 @@ export function CutStepper(props: { cuts: { turn: number }[]; turn: number; onTu
     { key: "[", text: "Previous cut", cut: cuts.findLast((cut) => cut.turn < turn) },
     { key: "]", text: "Next cut", cut: cuts.find((cut) => cut.turn > turn) },
   ];
-  useEffect(() => {
+  // A plain effect runs after the paint, and a key that is pressed quickly would step from the turn before.
+  useLayoutEffect(() => {
     const onKey = ({ key, target, metaKey }: KeyboardEvent) => {
       const isBusy = target instanceof Element && target.closest("dialog, select, input:not([type=range])");
       const cut = steps.find((step) => step.key === key)?.cut;
