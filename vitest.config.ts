@@ -11,6 +11,9 @@ const NEWER_SDKS = Object.entries({
   "@ai-sdk/openai": "ai-sdk-openai-4",
 }).map(([name, replacement]) => ({ find: new RegExp(`^${name}(?=/|$)`), replacement }));
 
+// Loading the SDKs again for each file would take a seventh of the time.
+const SHARED_MODULES = { isolate: false, restoreMocks: true };
+
 export default defineConfig({
   test: {
     setupFiles: ["test/support/scratch-home.ts"],
@@ -18,11 +21,19 @@ export default defineConfig({
     maxWorkers: "100%",
     testTimeout: 240_000,
     projects: [
-      { extends: true, test: { name: "core", exclude: [...defaultExclude, ...SUITES.map((name) => `test/${name}`)] } },
+      {
+        extends: true,
+        test: {
+          ...SHARED_MODULES,
+          name: "core",
+          exclude: [...defaultExclude, ...SUITES.map((name) => `test/${name}`)],
+        },
+      },
       {
         extends: true,
         resolve: { alias: NEWER_SDKS },
         test: {
+          ...SHARED_MODULES,
           name: "newer-sdks",
           // Anthropic's and Google's own SDKs are the same in both runs.
           testNamePattern: /^(?!.*'(anthropic|gemini)')/,

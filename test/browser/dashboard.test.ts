@@ -101,7 +101,9 @@ test("without a token it shows no stored text, and the browser that the command 
   await page.getByRole("link", { name: TITLE }).waitFor();
   await page.getByRole("button", { name: "Lock" }).click();
   await page.getByLabel("Token").fill(link.split("=")[1]);
-  const checking = new Promise((resolve) => page.route(/api\/access/, resolve, { times: 1 }));
+  let hold;
+  const checking = new Promise((resolve) => (hold = resolve));
+  await page.route(/api\/access/, hold, { times: 1 });
   await page.keyboard.press("Enter");
   const route = await checking;
   expect(await page.getByRole("alert").count(), "a right token is never called wrong").toBe(0);

@@ -5,6 +5,7 @@ import { HOSTILE_TEXTS, historiesWith } from "../support/hostile-texts.ts";
 import { PATHS } from "../support/provider.ts";
 import { history, post } from "../support/proxy.ts";
 import { amount, seeded, startRig, take } from "../support/rig.ts";
+import { FORMATS } from "../support/wires.ts";
 
 const answer = (status, type, body) => (outgoing) =>
   outgoing.writeHead(status, { "content-type": type, "retry-after": "7" }).end(body);
@@ -30,8 +31,8 @@ test("after each fault of the upstream or the client, the session goes on", { ti
   const server = await rig.serve();
   let faults = 0;
   for (let round = 0; round < amount(1, 8); round++) {
-    // All three formats, streamed and not.
-    for (const session of Array.from({ length: 6 }, rig.session)) {
+    // Every format, streamed and not.
+    for (const session of Array.from({ length: FORMATS.length * 2 }, rig.session)) {
       const shuffled = Object.entries(FAULTS)
         .map((fault) => [random(), fault])
         .sort(([a], [b]) => a - b);
@@ -42,11 +43,15 @@ test("after each fault of the upstream or the client, the session goes on", { ti
           closed = once(outgoing, "close");
           raw(outgoing, () => client.abort());
         };
-        const fetchOnce = (url, init) => fetch(url, { ...init, signal: client.signal });
+        let reply;
+        const fetchOnce = async (url, init) => {
+          reply = await fetch(url, { ...init, signal: client.signal });
+          return reply;
+        };
         const failure = await session.turn(server.url, { fetch: fetchOnce }).catch((thrown) => thrown);
         expect(failure, name).toBeInstanceOf(Error);
         if (status) expect(failure.status, name).toBe(status);
-        if (status === 429) expect(failure.headers.get("retry-after")).toBe("7");
+        if (status === 429) expect(reply.headers.get("retry-after")).toBe("7");
         // The proxy lets go of an upstream call that nobody waits for.
         await closed;
         rig.provider.raw = undefined;

@@ -54,13 +54,14 @@ describe.each(["anthropic", "openai-responses"])("in %s", (format) => {
     const [ping] = pingsAt(provider);
     expect(ping.headers["x-api-key"]).toBe(KEY);
     expect(ping.request.messages ?? ping.request.input).toEqual(view.request.messages ?? view.request.input);
-    const stats = () => readStats({ store, config: parseConfig(config).config });
+    const settings = parseConfig(config).config;
+    const stats = () => readStats({ store, config: settings });
     await expect.poll(async () => (await stats()).billed.replies).toBe(5);
     const { pings, billed, cuts } = await stats();
     expect([pings.count, cuts.length, provider.refusals]).toEqual([2, 1, []]);
     expect(provider.billed.at(-1).cached).toBeGreaterThan(provider.billed.at(-1).tokens * 0.8);
     expect(billed.promptTokens).toBe(provider.billed.reduce((all, { tokens }) => all + tokens, 0));
-    expect(describeStats(await stats(), { eachCut: false })).toMatch(/Keep-alive: 2 pings cost \$/);
+    expect(describeStats(await stats(), { eachCut: false, config: settings })).toMatch(/Keep-alive: 2 pings cost \$/);
   });
 });
 

@@ -54,12 +54,13 @@ export async function startRig({ store } = {}) {
       return serve({ ...cli, ...options }, ...this.args);
     },
 
-    /** Each is in another format, and every other one streams. */
+    /** They take the formats in turn. Every other one streams, and the rest do in the next round of formats. */
     session() {
       const id = `session-${sessions.length}`;
       const format = FORMATS[sessions.length % FORMATS.length];
       const headers = { "x-leantail-session": id, "x-test-session": id };
-      const client = conversation({ format, streamed: sessions.length % 2 === 0, headers, opening: `Fix ${id}.` });
+      const streamed = (FORMATS.indexOf(format) + Math.floor(sessions.length / FORMATS.length)) % 2 === 0;
+      const client = conversation({ format, streamed, headers, opening: `Fix ${id}.` });
       const sent = () => provider.received.filter((call) => call.headers["x-test-session"] === id && call.request);
       const session = {
         id,

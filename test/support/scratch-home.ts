@@ -1,6 +1,6 @@
 import { mkdtempSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
 
@@ -11,5 +11,6 @@ process.env.LEANTAIL_HOME = join(home, ".leantail");
 // A process that is just ending may still write there.
 afterAll(() => rm(home, { recursive: true, force: true, maxRetries: 5 }));
 
-export const scratchFolder = () => mkdtempSync(join(home, "scratch-"));
+// A helper stays loaded from one test file to the next, and each file has a home of its own.
+export const scratchFolder = () => mkdtempSync(join(homedir(), "scratch-"));
 export const scratchFile = (name = "store.db") => join(scratchFolder(), name);

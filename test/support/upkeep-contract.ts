@@ -32,8 +32,9 @@ export function upkeepContract({ open, newLocation }) {
         const id = `s${ids.length}`;
         await store.restore(sessionWithCuts(id, "x".repeat(ids.push(id)), [[`${id} a`], [`${id} b`]]));
       }
+      const list = (engine) => readOverview(engine, {});
       const ofSome = (engine) => readStats(engine, { sessionId: ids });
-      expect([await trips(readOverview), await trips(readStats), await trips(ofSome)]).toEqual([3, 3, 1]);
+      expect([await trips(list), await trips(readStats), await trips(ofSome)]).toEqual([3, 3, 1]);
     }
     const ledgers = await store.ledgers([...ids, "unknown"]);
     for (const id of [...ids, "unknown"]) expect(ledgers.get(id)).toEqual(await store.ledger(id));
