@@ -64,7 +64,7 @@ test("demo and replay work", async () => {
 test("serve has its dashboard", async () => {
   const own = cli();
   const { url } = await serve(own, "--upstream", (await startProvider()).url);
-  expect(await (await fetch(url)).text()).toMatch(/<style>.*\.uplot.*<script>.*What the model saw/s);
+  expect(await (await fetch(url)).text()).toMatch(/<style>.*\.uplot.*<script>.*What the model looked for/s);
   const token = /token=(\w+)/.exec((await own.run("dashboard", "--no-open")).stdout)[1];
   expect(await (await fetch(`${url}/t/${token}/dashboard/api/overview`)).json()).toMatchObject({ sessions: [] });
 });
