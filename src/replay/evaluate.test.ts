@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { output, prose, word } from "../../test/support/payloads.ts";
 import { parseConfig } from "../config/parse-config.ts";
 import { recordEvents, textBlock } from "../logs/record-events.ts";
-import { comparePolicies, evaluate, POLICIES } from "./evaluate.ts";
+import { byRule, comparePolicies, evaluate, POLICIES } from "./evaluate.ts";
 
 const LINE = "the quarterly total is rounded twice here";
 
@@ -48,6 +48,17 @@ test("each policy is scored on the facts that replies needed, and on what one se
   expect(masking.cuts).toBe(60);
   expect(masking.tokensSent).toBeLessThan(standings.untouched.tokensSent / 3);
   expect(masking.billRatio).toBeGreaterThan(2);
+});
+
+test("the round that recalls a missing fact is no part of the mean prompt", async () => {
+  const blank = byRule(() => ({ send: async () => ({ prefixes: [{ key: "same", tokens: 1000 }], shown: [] }) }));
+  const evaluation = await evaluate({
+    recording: session(),
+    config: parseConfig({}).config,
+    onCall() {},
+    policies: { blank },
+  });
+  expect(comparePolicies([evaluation])[1]).toMatchObject({ factsInView: 0, meanTokens: 1000, peakTokens: 1000 });
 });
 
 test("the conversation that a view keeps is measured with no questions", async () => {

@@ -71,11 +71,11 @@ function scoreCharges(recording: PreparedRecording, config: Config, charges: Cha
     return (recall ? [usage, recall] : [usage]).map((one) => priceUsage(one, { model, cacheWrite }, config));
   });
   const said = sum(sentencesSaid(recording), ({ length }) => length);
+  const prompts = charges.map(({ usage }) => usage);
   return {
-    ...toTotals(
-      addCosts(costs),
-      charges.map(({ usage }) => usage),
-    ),
+    ...toTotals(addCosts(costs), prompts),
+    // Policies are compared by the size of their prompts, so a recall counts in the bill alone.
+    tokensSent: sum(prompts, ({ promptTokens }) => promptTokens),
     cuts: 0,
     factsNeeded: sum(charges, ({ factsNeeded }) => factsNeeded),
     factsInView: sum(charges, ({ factsInView }) => factsInView),
