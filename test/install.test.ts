@@ -104,6 +104,15 @@ test("an upstream from the flag or the shell stays when it is installed again wi
   expect(existsSync(join(cli.home, ".codex"))).toBe(false);
 });
 
+test("each of several providers keeps its upstream when it is installed again", async () => {
+  const [cli, provider] = [commandLine(), await startProvider()];
+  serviceOf(cli);
+  const entry = (name) => ({ baseUrl: `${provider.url}/${name}`, models: [{ id: "m" }] });
+  put(cli.home, ".openclaw/openclaw.json", JSON.stringify({ models: { providers: { a: entry("a"), b: entry("b") } } }));
+  await cli.run("install", "openclaw", "--yes", "--upstream", `${provider.url}/gateway`);
+  expect((await cli.run("install", "openclaw")).stdout).toContain("no file changes");
+});
+
 test.each([
   ["claude", SETTINGS, '{"env": {', "was left alone: it is not valid JSON"],
   ["claude", SETTINGS, Buffer.from("\ufeff{}", "utf16le"), "was left alone"],

@@ -204,3 +204,10 @@ test("a base URL that the agent would not use, or that only it can read, is left
     .connect({ baseUrl: () => "http://proxy", mcpUrl: "" });
   expect(JSON.parse(env.OPENCODE_CONFIG_CONTENT).provider).toEqual({});
 });
+
+test("Codex's base URL is found beside an integer of 64 bits, and where its folder's variable is empty", () => {
+  const home = scratchFolder();
+  put(home, ".codex/config.toml", `model_auto_compact_token_limit = 9223372036854775807\nopenai_base_url = "${URL}"`);
+  for (const env of [{}, { CODEX_HOME: "" }])
+    expect([...AGENTS.codex.plan({ args: [], env, cwd: home, home }).baseUrls.values()]).toEqual([URL]);
+});

@@ -46,7 +46,7 @@ function readCompactionSettings(layers: JsonObject[], args: string[]): AgentSett
 }
 
 export const claudeFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
-  env.CLAUDE_CONFIG_DIR ?? join(home, ".claude");
+  env.CLAUDE_CONFIG_DIR || join(home, ".claude");
 
 export const claude: Agent = {
   package: "@anthropic-ai/claude-code",

@@ -8,7 +8,7 @@ const CONFIG_FLAGS = ["-c", "--config"];
 
 export function parseToml(source: string): JsonObject | undefined {
   try {
-    return parse(source);
+    return parse(source, { integersAsBigInt: "asNeeded" });
   } catch {
     return undefined;
   }
@@ -21,7 +21,7 @@ function parseOverride(given: string): JsonObject {
 }
 
 export const codexFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
-  env.CODEX_HOME ?? join(home, ".codex");
+  env.CODEX_HOME || join(home, ".codex");
 
 export const codex: Agent = {
   package: "@openai/codex",

@@ -20,8 +20,8 @@ const foldersUpFrom = (folder: string): string[] =>
 /** Gemini CLI's settings, the weakest first. */
 function readLayers({ env, cwd, home }: Invocation): JsonObject[] {
   const systemFolder = join(env.LEANTAIL_SYSTEM_ROOT ?? "", SYSTEM_FOLDERS[process.platform] ?? "/etc/gemini-cli");
-  const system = env.GEMINI_CLI_SYSTEM_SETTINGS_PATH ?? join(systemFolder, "settings.json");
-  const defaults = env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH ?? join(dirname(system), "system-defaults.json");
+  const system = env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(systemFolder, "settings.json");
+  const defaults = env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || join(dirname(system), "system-defaults.json");
   const own = [home, cwd].map((folder) => join(folder, ".gemini/settings.json"));
   return [defaults, ...own, system].map((file) => readSettings(file));
 }

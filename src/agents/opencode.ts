@@ -22,7 +22,7 @@ function projectFolders(cwd: string): string[] {
 }
 
 export const opencodeFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
-  join(env.XDG_CONFIG_HOME ?? join(home, ".config"), "opencode");
+  join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode");
 
 /** opencode's settings files, in order of precedence: a later file overrides an earlier one. */
 function settingsFiles({ env, cwd, home }: Invocation): string[] {
@@ -31,12 +31,12 @@ function settingsFiles({ env, cwd, home }: Invocation): string[] {
   const project = projectFolders(cwd);
   const extra = [
     ...[...project, home].map((folder) => join(folder, ".opencode")),
-    env.OPENCODE_CONFIG_DIR ?? [],
+    env.OPENCODE_CONFIG_DIR || [],
   ].flat();
   return [
     join(global, "config.json"),
     inFolder(global),
-    env.OPENCODE_CONFIG ?? [],
+    env.OPENCODE_CONFIG || [],
     [...project, ...extra].flatMap(inFolder),
   ].flat();
 }
@@ -48,7 +48,7 @@ export const opencode: Agent = {
     const inline = asObject(jsonc.parse(env.OPENCODE_CONFIG_CONTENT ?? "{}"));
     const layers = [...settingsFiles(invocation).map((file) => readSettings(file)), inline];
     const configured = layers.flatMap(({ provider }) => Object.entries(asObject(provider)));
-    const logins = readSettings(join(env.XDG_DATA_HOME ?? join(home, ".local/share"), "opencode/auth.json"));
+    const logins = readSettings(join(env.XDG_DATA_HOME || join(home, ".local/share"), "opencode/auth.json"));
     // opencode enables every provider that its settings name, so we name only those that the user already uses.
     const inUse = BUILT_IN.filter(
       ({ id, variable }) => env[`${variable}_API_KEY`] || id in logins || configured.some(([name]) => name === id),

@@ -13,7 +13,7 @@ const SUBCOMMANDS = ["install", "remove", "uninstall", "update", "list", "config
 const [USUAL_WINDOW, RESERVED_TOKENS] = [128_000, 16_384];
 
 export const piFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
-  env.PI_CODING_AGENT_DIR ?? join(home, ".pi/agent");
+  env.PI_CODING_AGENT_DIR || join(home, ".pi/agent");
 
 export const pi: Agent = {
   package: "@earendil-works/pi-coding-agent",

@@ -57,8 +57,8 @@ export function planRoutes(options: {
     routes,
     notes,
     baseUrl(provider, existing, path) {
-      const kept = keep(provider, { existing, path, before: provider === earlier.provider ? earlier : undefined });
-      Object.assign(routes, { provider, ...kept });
+      const kept = keep(provider, { existing, path, before: earlier.providers?.[provider] });
+      routes.providers = { ...routes.providers, [provider]: kept };
       return toServiceUrl(service, { agent, upstream: kept.upstream, path });
     },
     cloudUrl(cloud) {

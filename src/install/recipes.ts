@@ -70,7 +70,7 @@ const claude: Recipe = {
     // The proxy may add no tools to a subscription's requests, so Claude Code gets them over MCP.
     const [program, ...args] = hookArguments("recall-mcp");
     const servers = {
-      file: join(setting.env.CLAUDE_CONFIG_DIR ?? setting.home, ".claude.json"),
+      file: join(setting.env.CLAUDE_CONFIG_DIR || setting.home, ".claude.json"),
       json: [{ path: ["mcpServers", "leantail"], value: { type: "stdio", command: program, args } }],
     };
     if (asObject(setting.readSettings(servers.file).mcpServers).leantail)

@@ -24,9 +24,9 @@ export interface KeptUpstream {
   upstream?: string;
 }
 
-/** The provider and the clouds that are routed. */
-export interface InstalledRoutes extends KeptUpstream {
-  provider?: string;
+/** The providers and the clouds that are routed. */
+export interface InstalledRoutes {
+  providers?: Record<string, KeptUpstream>;
   clouds?: Record<string, KeptUpstream>;
 }
 
