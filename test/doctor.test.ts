@@ -2,6 +2,7 @@ import { chmodSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { commandLine } from "./support/cli.ts";
+import { put } from "./support/installed.ts";
 import { scratchFolder } from "./support/scratch-home.ts";
 
 /** Its PATH holds these scripts, and no real agent. */
@@ -48,4 +49,19 @@ test("it names a home that is a file, and a threshold under the tail", async () 
   expect((await run("doctor")).stdout).toContain("no larger than its tail");
   env.LEANTAIL_HOME = join(home, "config.yaml");
   expect((await run("doctor")).stdout).toMatch(/fault +store .*is not a folder.*\s+fix: set LEANTAIL_HOME/);
+});
+
+test("it says that Gemini CLI with a Google login is not cut", async () => {
+  const { run, home } = withAgents({ gemini: "echo 0.72.0" });
+  put(home, ".gemini/settings.json", JSON.stringify({ security: { auth: { selectedType: "oauth-personal" } } }));
+  expect((await run("doctor")).stdout).toMatch(/warning +gemini .*with a Google login/);
+});
+
+test.each([
+  ["key_env: '', api_key_env: UNSET", true],
+  ["key_env: UNSET, api_key: given", false],
+])("with %s, it finds the summary model's key missing: %s", async (settings, missing) => {
+  const { run, home } = withAgents();
+  put(home, "config.yaml", `auxiliary: {compression: {model: m, base_url: "http://127.0.0.1:1", ${settings}}}`);
+  expect((await run("doctor")).stdout.includes("the summary model has no key")).toBe(missing);
 });

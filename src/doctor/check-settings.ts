@@ -10,13 +10,13 @@ export function checkSettings(file: string, env: NodeJS.ProcessEnv): { config: C
   const subject = "settings";
   try {
     const { config, warnings } = readConfigFile(file);
-    const { model, key_env, api_key_env } = config.auxiliary.compression;
-    const variable = key_env ?? api_key_env;
+    const { model, api_key, key_env, api_key_env } = config.auxiliary.compression;
+    const variable = key_env || api_key_env;
     const findings: Finding[] = [
       { subject, status: "ok", detail: existsSync(file) ? file : `the defaults, as there is no ${file}` },
       ...warnings.map((detail): Finding => ({ subject, status: "warning", detail, fix: `edit ${file}` })),
     ];
-    if (model && variable && !env[variable])
+    if (model && !api_key && variable && !env[variable])
       findings.push({ subject, status: "warning", detail: "the summary model has no key", fix: `set ${variable}` });
     if (!config.eviction.enabled && !config.compression.enabled) {
       const fix = "leantail config set compression.enabled true";

@@ -2,6 +2,7 @@ import { type Invocation, readSettings, systemPath } from "../agents/agent.ts";
 import { claude } from "../agents/claude.ts";
 import { readManagedSettings } from "../agents/claude-managed.ts";
 import { parseToml } from "../agents/codex.ts";
+import { gemini } from "../agents/gemini.ts";
 import { isAgentName } from "../agents/index.ts";
 import { asObject } from "../util/json.ts";
 import type { Finding } from "./finding.ts";
@@ -27,6 +28,10 @@ export function findBypasses(
       else if (installed && (managed.disableAllHooks || managed.allowManagedHooksOnly))
         findings.push(warn(`${file} turns your hooks off, and hooks start the service`, 'use "leantail run claude"'));
     }
+  }
+  if (agent === "gemini") {
+    const { bypass } = gemini.plan({ ...where, args: [] });
+    if (bypass) findings.push(warn(bypass, "see docs/gemini.md"));
   }
   if (agent === "codex") {
     const file = systemPath(env, "/etc/codex/managed_config.toml");
