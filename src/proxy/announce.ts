@@ -87,8 +87,7 @@ export async function findLiveRuns(): Promise<Announcement[]> {
 /** Has each running proxy drop what it remembers of sessions, as it does not see what another process deletes. */
 export async function tellProxiesOfForgetting(): Promise<void> {
   const running = [await findRunningProxy(), await findRunningProxy(runningServicePath()), ...(await findLiveRuns())];
-  for (const { url, ownerToken } of running.filter((one) => one !== undefined))
-    await fetch(`${url}/forgotten`, { method: "POST", headers: { "x-leantail-token": ownerToken } });
+  for (const proxy of running) if (proxy) await askProxy(proxy, "/forgotten", { method: "POST" });
 }
 
 /** A running proxy's `--upstream`. It is not in the announcement, as a URL may hold a password. */

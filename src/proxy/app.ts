@@ -72,8 +72,7 @@ export function createApp(options: AppOptions) {
       identifyTenant(access, req.raw, { bearer: true });
       return metrics.respond();
     })
-    .post("/forgotten", async (c) => {
-      tenantOfToken(access, tokenIn(c.req.raw));
+    .post("/forgotten", ownerOnly, async (c) => {
       keepAlive.clear();
       await runner.clearMemory();
       return c.body(null, 204);

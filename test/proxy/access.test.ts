@@ -44,6 +44,11 @@ test("every route but the health check and the empty page needs a token, and one
   expect([await metrics(replaced), (await cli.run("token", "list")).stdout]).toEqual([401, "bob\n"]);
 });
 
+test("a tenant cannot make the proxy drop what it remembers of everyone", async () => {
+  const { url, ann } = await shared();
+  expect(await statusOf(`${url}/t/${ann}/forgotten`, { method: "POST" })).toBe(403);
+});
+
 test("a tenant's model and dashboard reach nothing of another's, though they name its session and handle", async () => {
   const { url, provider, ann, bob, cli } = await shared();
   const send = (token, body) =>

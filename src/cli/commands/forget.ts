@@ -62,6 +62,6 @@ export function addForget(program: Command): void {
         // These hold questions and summaries of the user's sessions.
         if (all && !where.tenant && !where.store) rmSync(evalsFolder(), { recursive: true, force: true });
         print(`Forgot ${all ? plural(ids.length, "session") : ids.join(", ")}.`);
-      }).then(tellProxiesOfForgetting);
+      }).finally(tellProxiesOfForgetting);
     });
 }
