@@ -1,3 +1,4 @@
+import { unescape as unescapeQuery } from "node:querystring";
 import { Readable } from "node:stream";
 import { wireCodecFor } from "../formats/index.ts";
 import { CLOUDS } from "../providers/clouds.ts";
@@ -61,7 +62,8 @@ export async function forward(options: {
   if (!context.fetch && url.host === new URL(request.url).host)
     throw new HttpError(508, `the upstream ${url.origin} is this proxy itself`);
   const passed = Object.fromEntries([...request.headers].filter(([name]) => !NOT_FORWARDED.test(name)));
-  const login = url.username && `Basic ${btoa(decodeURIComponent(`${url.username}:${url.password}`))}`;
+  const login =
+    url.username && `Basic ${Buffer.from(unescapeQuery(`${url.username}:${url.password}`)).toString("base64")}`;
   const headers = { ...(login && { authorization: login }), ...passed, ...options.headers };
   if (context.fetch)
     return fetchReply(context.fetch, url, { method: request.method, headers, body, signal: request.signal });

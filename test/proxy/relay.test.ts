@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { brotliCompressSync, gunzipSync, gzipSync } from "node:zlib";
 import { expect, test, vi } from "vitest";
 import { placeholdersOf } from "../support/payloads.ts";
-import { PATHS } from "../support/provider.ts";
+import { PATHS, startProvider } from "../support/provider.ts";
 import { history, NO_RECALL, proxied } from "../support/proxy.ts";
 import { FORMATS } from "../support/wires.ts";
 
@@ -208,3 +208,14 @@ test.each([
   expect((await call(`${url}/v1/responses`, { headers })).status).toBe(status);
   expect(provider.received).toEqual([]);
 });
+
+test.each(["50%", "p€ä", "a%40b"])(
+  "the password %s in an upstream's URL goes on as a login in UTF-8",
+  async (password) => {
+    const provider = await startProvider();
+    const { post } = await proxied({ upstream: provider.url.replace("//", `//ann:${password}@`) });
+    await post(PATHS.anthropic, history("anthropic", 1));
+    const login = Buffer.from(provider.received[0].headers.authorization.replace("Basic ", ""), "base64").toString();
+    expect(login).toBe(`ann:${password.replace("%40", "@")}`);
+  },
+);
