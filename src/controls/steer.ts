@@ -1,5 +1,7 @@
+import { modelProfile } from "../config/models.ts";
 import type { Config } from "../config/schema.ts";
 import { budgetsFor } from "../policy/budgets.ts";
+import { roomForReply } from "../policy/limits.ts";
 import type { Controls } from "../policy/mode.ts";
 import { isSameFile, type Pin, tokensPinned } from "../policy/pins.ts";
 import type { Store } from "../store/store.ts";
@@ -38,8 +40,10 @@ export async function steer(context: Context, steering: Steering): Promise<Sessi
 
 const CHANGES = {
   async off({ config }: Context, { status, controls, record }: Session): Promise<Controls> {
-    const { contextLength } = budgetsFor(record?.model ?? "", config, record?.window);
-    const room = contextLength - Math.min(record?.mostOutput ?? 0, contextLength / 4);
+    const model = record?.model ?? "";
+    const { contextLength } = budgetsFor(model, config, record?.window);
+    const reservesOutput = record?.reservesOutput ?? modelProfile(model, config).reservesOutput;
+    const room = contextLength - roomForReply(record?.mostOutput ?? 0, contextLength, reservesOutput);
     const { tokensBefore, tokensAfter } = status;
     if (tokensAfter < tokensBefore && tokensBefore > Math.min(room, contextLength * (1 - ROOM_FOR_A_REPLY)))
       throw refuse(

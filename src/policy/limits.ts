@@ -35,6 +35,9 @@ export interface Limits {
   size: SizeLimits & { bytes: number; images: number };
 }
 
+export const roomForReply = (maxOutputTokens: number, contextLength: number, reservesOutput?: boolean): number =>
+  Math.min(maxOutputTokens, contextLength * (reservesOutput ? REPLY_SHARE.reserved : REPLY_SHARE.usual));
+
 export function limitsFor(options: {
   transcript: Transcript;
   config: Config;
@@ -54,8 +57,7 @@ export function limitsFor(options: {
     imageBytes = image_mb && image_mb * MB,
   } = sizeLimits ?? {};
   const fixed = transcript.preamble.tokens;
-  const replyShare = options.reservesOutput ? REPLY_SHARE.reserved : REPLY_SHARE.usual;
-  const reply = Math.min(transcript.conversation.maxOutputTokens, budgets.contextLength * replyShare);
+  const reply = roomForReply(transcript.conversation.maxOutputTokens, budgets.contextLength, options.reservesOutput);
   const window = Math.min((budgets.contextLength - reply) / calibration, bytes / WIRE_BYTES_PER_TOKEN);
   const threshold = Math.min(window, budgets.thresholdTokens / calibration);
   // A system prompt can reach the threshold alone. The history then gets some of the window that is left.

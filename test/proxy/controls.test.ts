@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { parseConfig } from "../../src/config/parse-config.ts";
+import { steer } from "../../src/controls/steer.ts";
 import { Agent } from "../support/agent.ts";
 import { bash, handlesIn, output, read, summaryOf, textOf } from "../support/payloads.ts";
 import { PATHS } from "../support/provider.ts";
@@ -88,6 +90,15 @@ describe.each(FORMATS)("in %s", (format) => {
     await work(20);
     expect(sent()).not.toContain("[evicted");
   });
+});
+
+test("off is refused where the provider keeps so much for the reply that the history would not fit", async () => {
+  const config = { models: { "deepseek-v4": { context_length: 100_000 } } };
+  const { post, store } = await proxied({ config });
+  const request = history("openai-chat", 25, { model: "deepseek-v4", max_tokens: 70_000 });
+  await (await post(PATHS["openai-chat"], request, { headers: { "x-leantail-session": "s" } })).text();
+  const off = steer({ store, config: parseConfig(config).config }, { sessionId: "s", name: "off" });
+  await expect(off).rejects.toThrow("would not fit the window of 100,000");
 });
 
 test("what cannot be obeyed is refused with the reason", async () => {
