@@ -98,9 +98,18 @@ test.each([
   ["a command has rewritten it", [read("src/a.ts", SOURCE), bash("sed -i s/5000/9000/ src/a.ts", "")]],
   ["it came with another file's", [bash("cat src/a.ts src/b.ts", SOURCE)]],
   ["it came with another command's output", [bash("cat src/a.ts && npm test", SOURCE)]],
-  ["the file holds secrets", [read("app/.env.local", SOURCE)]],
 ])("text is not shown as a file's where %s", async (_, calls) => {
   expect(await summarise(...calls)).not.toContain("TIMEOUT_MS = 5000");
+});
+
+test.each([
+  ["app/settings", true],
+  ["app/.env.local", false],
+  ["C:\\app\\settings", true],
+  ["C:\\app\\.env", false],
+])("a file of secrets is left out, so the text of %s is shown: %s", async (path, shown) => {
+  const summary = await summarise(read(path, SOURCE), edit(path, "TIMEOUT_MS = 5000", "TIMEOUT_MS = 9000"));
+  expect(summary.includes(lineOf(SOURCE, 20))).toBe(shown);
 });
 
 test("rows of data keep the numbers that they start with", async () => {

@@ -1,5 +1,5 @@
 import { splitSubwords, termFor } from "../store/index/terms.ts";
-import { isFiller, wordsIn } from "../transcript/words.ts";
+import { isFiller, withoutEndMarks, wordsIn } from "../transcript/words.ts";
 import { lastOfEach } from "../util/lists.ts";
 import { slice } from "../util/text.ts";
 
@@ -39,8 +39,7 @@ export function wordClues(phrase: string): Clue[] {
  */
 export function literalClues(phrase: string, found: Set<string | undefined>): Clue[] {
   const pieces = phrase.split(/\s+/);
-  // In a sentence, the mark after a word is not part of it.
-  const bare = pieces.length > 1 ? pieces.map((piece) => piece.replace(/(?<=[\p{L}\p{N}])[?,.:!]$/u, "")) : pieces;
+  const bare = withoutEndMarks(pieces);
   // The index is not asked for filler words, so the whole phrase is also tried as a literal. That tells a quoted
   // sentence apart from others that share its remaining words.
   const quoted = wordsIn(phrase).some(isFiller) && pieces.length > FEW_WORDS ? [phrase] : [];

@@ -1,5 +1,5 @@
 import { createTermReader, termFor } from "../store/index/terms.ts";
-import { isFiller, pairs, RUN, wordsIn } from "../transcript/words.ts";
+import { isFiller, pairs, RUN, withoutEndMarks, wordsIn } from "../transcript/words.ts";
 import { escapeRegExp } from "../util/text.ts";
 
 // How a text matches a query, for people. The dashboard runs this in the browser, so it imports nothing of Node's.
@@ -15,9 +15,7 @@ interface Piece {
 }
 
 function splitQuery(query: string): Piece[] {
-  const given = query.trim().split(/\s+/, MOST_PIECES).filter(Boolean);
-  // In a sentence, the mark after a word is not part of it.
-  const bare = given.map((text) => (given.length > 1 ? text.replace(/(?<=[\p{L}\p{N}])[?,.:!？，。]$/u, "") : text));
+  const bare = withoutEndMarks(query.trim().split(/\s+/, MOST_PIECES).filter(Boolean));
   const telling = bare.filter((text) => !isFiller(text));
   return (telling.length ? telling : bare).map((text) => ({
     text,

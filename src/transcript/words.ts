@@ -31,3 +31,7 @@ const FILLER = new Set(
 
 /** Whether a word, such as "why" or "did", only shapes a question and says nothing about its subject. */
 export const isFiller = (word: string): boolean => FILLER.has(word.toLowerCase());
+
+/** In a query of several pieces, the mark that follows a word belongs to the sentence, and is not looked for. */
+export const withoutEndMarks = (pieces: string[]): string[] =>
+  pieces.length > 1 ? pieces.map((piece) => piece.replace(/(?<=[\p{L}\p{N}])[?,.:!？，。]$/u, "")) : pieces;

@@ -7,7 +7,7 @@ import { type FileEvent, listFileEvents, MOST_CHARACTERS } from "./file-events.t
 
 export const GAP = "⋮";
 
-const SECRET_FILE = /(^|\/)\.env[^/]*$|\.(pem|key)$/;
+const SECRET_FILE = /(^|[/\\])\.env[^/\\]*$|\.(pem|key)$/;
 /** Only this many of the newest events are used, because each is compared with all the later events of its file. */
 const MOST_EVENTS = 2000;
 const PASSAGE_LINES = 30;

@@ -54,7 +54,7 @@ export function shorten(text: string, length: number): string {
 
 function splitUp(text: string): Sentence[] {
   return (text.match(LINE_OR_CODE) ?? []).flatMap((content, line) => {
-    if (/^(?:```|\[\d+ lines of code)/.test(content)) return [{ text: content, line, order: 9 }];
+    if (/^(?:```|\[[\d,]+ lines? of code)/.test(content)) return [{ text: content, line, order: 9 }];
     const leading = NUMBERED.test(content) ? 2 : BULLET.test(content) ? 4 : 3;
     return sentencesIn(content).map((one, place) => ({ text: one, line, order: place ? 4 + place : leading }));
   });
