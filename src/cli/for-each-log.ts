@@ -19,10 +19,11 @@ export async function forEachLog<Result>(
   work: (recording: Recording, step: () => void) => Promise<Result>,
 ): Promise<({ file: string; format: string } & Result)[]> {
   const results = [];
-  for (const [index, file] of withoutRepeats(files).entries()) {
+  const unique = withoutRepeats(files);
+  for (const [index, file] of unique.entries()) {
     try {
       for (const log of readLogFile(file, warn)) {
-        const label = `${index + 1}/${files.length} ${basename(file)}`;
+        const label = `${index + 1}/${unique.length} ${basename(file)}`;
         const result = await withProgress(label, log.calls.length * steps, (step) => work(withModel(log, model), step));
         results.push({ file, format: log.format, ...result });
       }

@@ -64,6 +64,7 @@ async function serve({ store: location = defaultStore(), ...options }: Options):
       `leantail is listening on ${url}`,
       `  ANTHROPIC_BASE_URL=${base}`,
       `  OPENAI_BASE_URL=${base}/v1`,
+      `  GOOGLE_GEMINI_BASE_URL=${base}`,
       `"leantail dashboard" opens ${url}/dashboard/`,
     );
     await stopped;
