@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { AIMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import { pruneMessages } from "ai";
 import { ClearToolUsesEdit, countTokensApproximately } from "langchain";
-import { describeEvaluation } from "../src/cli/commands/eval.ts";
+import { describeEvaluation } from "../src/cli/describe-evaluation.ts";
 import { forEachLog } from "../src/cli/for-each-log.ts";
 import { parseConfig } from "../src/config/parse-config.ts";
 import { byRule, comparePolicies, evaluate, POLICIES } from "../src/replay/evaluate.ts";

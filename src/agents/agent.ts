@@ -26,7 +26,7 @@ export interface Wiring {
   /** Unset where the proxy adds the recall tools itself, if it cuts at all. */
   mcpUrl?: string;
   /** Whether the agent can ask the proxy for a status line and for notices of cuts. */
-  signs?: boolean;
+  showsStatus?: boolean;
   /** A private folder that lasts as long as the run, or any background job of it. */
   folder: string;
 }
@@ -118,3 +118,6 @@ export function readTokens(value: unknown): number | undefined {
   const [, digits, unit = ""] = /^(\d+(?:\.\d+)?)([km]?)$/.exec(String(value).trim().toLowerCase()) ?? [];
   return Number(digits) * (unit === "m" ? 1e6 : unit === "k" ? 1e3 : 1) || undefined;
 }
+
+export const usesHttpProxy = (env: Env): boolean =>
+  Object.entries(env).some(([name, value]) => /^(https?|all)_proxy$/i.test(name) && value);

@@ -28,7 +28,7 @@ export async function chooseRoutes({ upstream, store }: Partial<Omit<Routes, "vi
     running && sameServer(url, running.url) && !(plan.clouds?.length && hasToken(url));
   const via = new Map([...baseUrls].filter(([, url]) => !isReplaced(url)));
   const named = via.size < baseUrls.size;
-  // An upstream that was meant for the usual formats says nothing of where a cloud's requests should go.
+  // An upstream that was meant for Anthropic or OpenAI says nothing of where a cloud's or Gemini's requests should go.
   const shares = running && (named || !(via.size || running.redirects || plan.upstreamKeys));
   const location = running?.store ?? store ?? defaultStore();
   return {

@@ -84,7 +84,7 @@ export const claude: Agent = {
           writePrivately(join(folder, "mcp.json"), { mcpServers: {} });
         },
       },
-      connect({ baseUrl, mcpUrl, signs, folder }) {
+      connect({ baseUrl, mcpUrl, showsStatus, folder }) {
         const write = (name: string, content: unknown) => writePrivately(join(folder, name), content);
         const toClouds = clouds.flatMap(({ name, path, variablesFor }) => {
           const url = baseUrl(name, path);
@@ -104,7 +104,7 @@ export const claude: Agent = {
           ...given,
           env: { ...asObject(given.env), ...ours },
           permissions: { ...permissions, allow: [...asArray(permissions.allow), "mcp__leantail"] },
-          ...(signs && {
+          ...(showsStatus && {
             hooks: { ...hooks, Stop: [...asArray(hooks.Stop), hookEntry("notices")] },
             statusLine: { ...statusLine, type: "command", command: statusLineCommand(asString(statusLine.command)) },
           }),

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
 import { asObject, asString, isObject, type JsonObject } from "../util/json.ts";
-import { type Agent, type Env, type Invocation, readSettings, urlsAmong } from "./agent.ts";
+import { type Agent, type Env, type Invocation, readSettings, systemPath, urlsAmong } from "./agent.ts";
 import { namesTokenHeader } from "./find-gateway.ts";
 
 const API_KEY = "gemini-api-key";
@@ -19,7 +19,7 @@ const foldersUpFrom = (folder: string): string[] =>
 
 /** Gemini CLI's settings, the weakest first. */
 function readLayers({ env, cwd, home }: Invocation): JsonObject[] {
-  const systemFolder = join(env.LEANTAIL_SYSTEM_ROOT ?? "", SYSTEM_FOLDERS[process.platform] ?? "/etc/gemini-cli");
+  const systemFolder = systemPath(env, SYSTEM_FOLDERS[process.platform] ?? "/etc/gemini-cli");
   const system = env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(systemFolder, "settings.json");
   const defaults = env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || join(dirname(system), "system-defaults.json");
   const own = [home, cwd].map((folder) => join(folder, ".gemini/settings.json"));

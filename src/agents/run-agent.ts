@@ -9,6 +9,7 @@ import { toCloudPath } from "../proxy/signing-secret.ts";
 import type { Stats } from "../stats/stats.ts";
 import { errorMessage, LeantailError } from "../util/errors.ts";
 import type { Env, Plan, Wiring } from "./agent.ts";
+import { usesHttpProxy } from "./agent.ts";
 import { chooseRoutes, findGateway } from "./choose-routes.ts";
 import { AGENTS, type AgentName } from "./index.ts";
 import { launch } from "./launch.ts";
@@ -83,7 +84,7 @@ async function runWithProxy(setup: RunSetup, plan: Plan, { config, log, tell }: 
       );
     };
     const mcpUrl = withoutMcp ? undefined : `${root}/conversation/mcp`;
-    const code = await launchWired(name, plan, { baseUrl, mcpUrl, folder, signs: true });
+    const code = await launchWired(name, plan, { baseUrl, mcpUrl, folder, showsStatus: true });
     outlived = Boolean(plan.background?.findJobs(folder));
     if (!outlived) return { code, stats: await proxy.runJob("statsForRun", { run, since }).catch(() => undefined) };
     await handOver({ program: new URL("./run-keeper.js", import.meta.url), server: proxy.server, setup });
@@ -129,7 +130,7 @@ function makeRunFolder(): string {
 
 /** The agent must reach leantail directly. It is leantail that then uses `HTTPS_PROXY`. */
 function bypassingHttpProxy(env: Env): Env {
-  if (!Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name))) return {};
+  if (!usesHttpProxy(env)) return {};
   const hosts = [env.no_proxy ?? env.NO_PROXY, "127.0.0.1"].filter(Boolean).join(",");
   return { NO_PROXY: hosts, no_proxy: hosts };
 }

@@ -1,6 +1,7 @@
 import { readEnvelope } from "../formats/envelope.ts";
 import { type MessageFormat, readRequest } from "../formats/index.ts";
-import { describeSession, newRows } from "../store/new-rows.ts";
+import { describeSession } from "../store/describe-session.ts";
+import { newRows } from "../store/new-rows.ts";
 import type { SessionDump } from "../store/rows.ts";
 import { buildTranscript } from "../transcript/build-transcript.ts";
 import { nameSession } from "../transcript/transcript.ts";

@@ -1,8 +1,8 @@
 import { applyLayout } from "../engine/render.ts";
 import { joinEnvelope } from "../formats/envelope.ts";
 import { type MessageFormat, readRequest } from "../formats/index.ts";
-import { CACHE_MARKS } from "../formats/shared/content.ts";
-import { nestedBlocks } from "../formats/shared/history.ts";
+import { CACHE_MARKS, nestedBlocks } from "../formats/shared/content.ts";
+
 import { type Layout, layOut } from "../policy/layout.ts";
 import type { SentView } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";

@@ -1,7 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { scratchFile } from "../../test/support/scratch-home.ts";
-import { getSetting, readConfigFile, setSetting } from "./config-file.ts";
+import { readConfigFile } from "./config-file.ts";
+import { getSetting, setSetting } from "./edit-settings.ts";
 
 function fileWith(source) {
   const file = scratchFile("config.yaml");

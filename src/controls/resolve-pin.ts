@@ -1,16 +1,15 @@
-import { isSameFile, type Pin, pathsIn, pinFile } from "../policy/pins.ts";
+import { isSameFile, type Pin, pinFile } from "../policy/pins.ts";
 import { recall } from "../recall/recall.ts";
 import { placeNodes, readMessages, walk } from "../recall/stored-conversation.ts";
 import type { Store } from "../store/store.ts";
-import { LeantailError } from "../util/errors.ts";
+import { pathsIn } from "../transcript/activity.ts";
+import { refuse } from "../util/errors.ts";
 
 const HANDLE = /^r_[0-9a-f]{10,}$/;
 /** One word with a slash or an extension in it. Anything else that names no file is a note. */
 const PATH = /^(?!https?:)(?:\S*[/\\]\S*|[\w.-]*\.[a-z]\w{0,9})$/i;
 /** Each compaction by the agent starts a new branch, so a file may have been read on an older one. */
 const BRANCHES_TRIED = 8;
-
-const refuse = (why: string) => new LeantailError("invalid_input", why);
 
 /** What the user means by `what`: a handle, a file that the agent has seen, or else a note. It never reads the disk. */
 export async function resolvePin(store: Store, sessionId: string, what: string): Promise<Pin> {

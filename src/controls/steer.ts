@@ -5,7 +5,7 @@ import { roomForReply } from "../policy/limits.ts";
 import type { Controls } from "../policy/mode.ts";
 import { isSameFile, type Pin, tokensPinned } from "../policy/pins.ts";
 import type { Store } from "../store/store.ts";
-import { LeantailError } from "../util/errors.ts";
+import { refuse } from "../util/errors.ts";
 import { formatCount, oneLine } from "../util/text.ts";
 import { resolvePin } from "./resolve-pin.ts";
 import { readSession, type SessionStatus } from "./session-status.ts";
@@ -26,8 +26,6 @@ type Session = Awaited<ReturnType<typeof readSession>>;
 
 /** The least room that a reply needs beside a restored history, as a share of the window. */
 const ROOM_FOR_A_REPLY = 0.1;
-
-const refuse = (why: string) => new LeantailError("invalid_input", why);
 
 /** Applies one control, and gives the session as it then stands. One that cannot be obeyed throws, and changes nothing. */
 export async function steer(context: Context, steering: Steering): Promise<SessionStatus> {

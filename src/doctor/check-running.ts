@@ -36,7 +36,7 @@ export async function checkRunning(where: Where): Promise<Finding[]> {
   try {
     const installation = readInstallation<Change>();
     const agents = Object.keys(installation?.agents ?? {}).filter(isInstallable);
-    for (const agent of Object.keys(AGENTS).filter(isAgentName))
+    for (const agent of Object.keys(AGENTS))
       findings.push(...findBypasses(agent, { ...where, installed: agents.some((name) => name === agent) }));
     if (!installation || !agents.length) return findings;
     const served = agents.find(needsService);

@@ -1,4 +1,4 @@
-import { type Invocation, readSettings, systemPath } from "../agents/agent.ts";
+import { type Invocation, readSettings, systemPath, usesHttpProxy } from "../agents/agent.ts";
 import { claude } from "../agents/claude.ts";
 import { readManagedSettings } from "../agents/claude-managed.ts";
 import { parseToml } from "../agents/codex.ts";
@@ -38,8 +38,12 @@ export function findBypasses(
     const managed = readSettings(file, parseToml);
     if (managed.openai_base_url || managed.model_provider) findings.push(bypasses(file));
   }
-  const usesProxy = Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name) && env[name]);
-  if (installed && isAgentName(agent) && usesProxy && !/127\.0\.0\.1|^\*$/.test(env.no_proxy ?? env.NO_PROXY ?? ""))
+  if (
+    installed &&
+    isAgentName(agent) &&
+    usesHttpProxy(env) &&
+    !/127\.0\.0\.1|^\*$/.test(env.no_proxy ?? env.NO_PROXY ?? "")
+  )
     findings.push(
       warn(`an HTTP proxy is set, through which ${agent} cannot reach the service`, "add 127.0.0.1 to NO_PROXY"),
     );

@@ -1,9 +1,8 @@
 import type { Config } from "../config/schema.ts";
 import { type Format, readRequest, wireCodecFor } from "../formats/index.ts";
 import { leadingItems } from "../formats/shared/history.ts";
-import type { AddedTools } from "../policy/record.ts";
+import type { AddedTools, RequestRecord } from "../policy/record.ts";
 import { TOOLS, toolsWith } from "../recall/tools.ts";
-import type { StoredState } from "../store/store.ts";
 import { recallToolsAmong } from "../transcript/pointer.ts";
 import { withTools } from "../transcript/transcript.ts";
 import type { RunningRounds } from "./engine.ts";
@@ -18,20 +17,19 @@ export const isAddedTool =
 /** Whether to add the recall tools. A conversation keeps what it began with, since a change of tools loses its cache and its thinking. */
 export function chooseAddedTools(options: {
   history: History;
-  stored: StoredState;
+  /** What the conversation was last sent with. */
+  record?: RequestRecord;
   config: Config;
   overMcp?: boolean;
   isClaudeLogin?: boolean;
   warn(message: string): void;
 }): AddedTools | undefined {
-  const { history, stored, config, overMcp } = options;
-  const { conversation, newestTurn } = history.transcript;
+  const { history, record, config, overMcp } = options;
+  const { conversation } = history.transcript;
   if (conversation.held) return undefined;
-  // Unrelated conversations often open alike, so one with no reply yet inherits nothing.
-  const record = newestTurn ? stored.ancestor?.record : undefined;
   const before = record ? (record.offer ?? {}) : { off: !config.recall.inject };
   if (before.off) return { off: true };
-  // Under a run the agent has them over MCP, or its user has taken them away.
+  // None are added where the agent has them already, over MCP or in the request, or offers no tools at all.
   if (overMcp || !conversation.toolNames.length || recallToolsAmong(conversation.toolNames)) return {};
   // Anthropic may take a subscription's request with unknown tools for a third party's, and bill it by the token.
   if (options.isClaudeLogin && before.prefix === undefined) {

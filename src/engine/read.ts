@@ -61,7 +61,8 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
   const lookUpFault = "lookUpFault" in found ? found.lookUpFault : undefined;
   // Unrelated conversations often open alike, so one with no reply yet is not bound by what its like was sent with.
   const before = history.transcript.newestTurn ? stored.ancestor?.record : undefined;
-  // A refusal with the store lost may be of a session that has had cuts, and a caller of `compress` wants its result.
+  // Two cases are cut even in watch or bypass mode: a repair while the store is lost, as the session may have had cuts,
+  // and the library's `compress`.
   const mustEdit = (lookUpFault && relayed?.correction) || (call.kind === "compress" && !relayed);
   const wanted = chooseMode(config, stored.controls, before);
   const mode = mustEdit && sendsAsItCame(wanted) ? "cut" : wanted;
@@ -72,7 +73,7 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
     (mayAddTools
       ? chooseAddedTools({
           history,
-          stored,
+          record: before,
           config,
           overMcp: relayed.toolsOverMcp,
           isClaudeLogin: relayed.isClaudeLogin,

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../util/json.ts";
 
-export interface OwnRequest {
+interface OwnRequest {
   model: string;
   system: string;
   /** In the format's own shapes. */

@@ -1,6 +1,6 @@
 import { hashText } from "../transcript/hash.ts";
 import type { Transcript } from "../transcript/transcript.ts";
-import { asArray, asObject, type JsonObject, stableStringify } from "../util/json.ts";
+import { asArray, asObject, isNumberOrFlag, type JsonObject, stableStringify } from "../util/json.ts";
 import { codecFor, type MessageFormat } from "./index.ts";
 import { leadingItems } from "./shared/history.ts";
 import { withoutToolSecrets } from "./shared/tool-secrets.ts";
@@ -24,7 +24,7 @@ export function readEnvelope(
   const request = toStorable?.(given) ?? given;
   const pick = (keep: (key: string, value: unknown) => boolean) =>
     Object.fromEntries(Object.entries(request).filter(([key, value]) => keep(key, value)));
-  const settings = pick((key, value) => storedFields.settings.includes(key) || /^(number|boolean)$/.test(typeof value));
+  const settings = pick((key, value) => storedFields.settings.includes(key) || isNumberOrFlag(value));
   return {
     hash: hashText(`frame ${format} ${preamble.hash} ${stableStringify(settings)}`),
     request: () => ({

@@ -9,7 +9,7 @@ import { defaultStore } from "../config/home.ts";
 import { programsFolder } from "../hooks/hook-command.ts";
 import { type Installation, readInstallation, writeInstallation } from "../service/installation.ts";
 import { isFile } from "../store/open-store.ts";
-import { LeantailError } from "../util/errors.ts";
+import { refuse } from "../util/errors.ts";
 import { asObject } from "../util/json.ts";
 import {
   applyChange,
@@ -43,8 +43,6 @@ export interface InstallOptions extends Pick<Invocation, "env" | "home"> {
 
 /** Below the ports that the system hands out, so that none of those can take it while the service is down. */
 const PORTS = { least: 20_000, most: 30_000 };
-
-const refuse = (why: string) => new LeantailError("invalid_input", why);
 
 export async function isFree(port: number): Promise<boolean> {
   const server = createServer().listen(port, "127.0.0.1");
@@ -139,7 +137,7 @@ function listWrites(texts: Map<string, Text>): Plan["writes"] {
   return changed;
 }
 
-/** Writes the files. The record is written when it names the most, so that a failure half way can still be undone. */
+/** Writes the files. `install.json` goes first on install and last on uninstall, so that a failure half way can be undone. */
 export function carryOut({ installation, writes, undone }: Plan, { installing }: { installing: boolean }): void {
   const changed = writes.find(({ file, before }) => readText(file) !== before);
   if (changed) throw refuse(`${changed.file} has changed meanwhile, so nothing was written; run this again`);

@@ -3,7 +3,7 @@ import { CLOUDS } from "../providers/clouds.ts";
 import type { Installation, InstalledRoutes, KeptUpstream } from "../service/installation.ts";
 import { toServiceUrl, withoutService } from "../service/service-urls.ts";
 import { redact } from "../transcript/redact.ts";
-import { LeantailError } from "../util/errors.ts";
+import { refuse } from "../util/errors.ts";
 import { endingIn } from "../util/http.ts";
 import { asString } from "../util/json.ts";
 import type { Setting } from "./recipe.ts";
@@ -11,8 +11,6 @@ import { THROUGH_A_GATEWAY } from "./recipes.ts";
 
 /** The base URL of a `leantail run`, which a shell inside that run has in its environment. */
 const OF_A_RUN = /^http:\/\/127\.0\.0\.1:\d+\/r\/[0-9a-f]{32}/;
-
-const refuse = (why: string) => new LeantailError("invalid_input", why);
 
 /** The agent's own base URL, as the upstream that the service is to use. */
 function checkUpstream(url: string, provider: string): string | undefined {

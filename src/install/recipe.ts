@@ -3,8 +3,9 @@ import type { JsonObject } from "../util/json.ts";
 import type { Text, Wanted } from "./file-changes.ts";
 
 export interface Setting extends Pick<Invocation, "env" | "home"> {
-  /** A file as it is without leantail's changes, and the same as settings. */
+  /** A file's text without leantail's changes. */
   read(file: string): Text;
+  /** The same, parsed. */
   readSettings(file: string): JsonObject;
   /** The service's URL for a provider whose own base URL is `existing`, if it has one. */
   baseUrl(provider: string, existing: unknown, path?: string): string;

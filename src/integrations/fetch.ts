@@ -18,7 +18,7 @@ const SIGNED_ALREADY =
   "a request that is signed for AWS goes on uncut, as any edit would void its signature; put leantail before the signer: give the SDK skipAuth: true and fetch: leantailFetch({ fetch: yourSigningFetch })";
 
 /**
- * The proxy, in this process: a `fetch` to hand to the Anthropic or the OpenAI SDK.
+ * The proxy, in this process: a `fetch` to hand to the SDK of Anthropic, OpenAI or Google.
  *
  * @example
  * const client = new Anthropic({ fetch: leantailFetch() });

@@ -12,7 +12,7 @@ import type { Attempt, LiveModel } from "./live-model.ts";
 
 export const SESSION = "doctor";
 export const PASSWORD = "amber walrus lantern";
-export const OUTPUT_TOKENS = 2000;
+const OUTPUT_TOKENS = 2000;
 const PART_LINES = 140;
 const SYSTEM =
   "You are testing a connection. Fetch a report with fetch_report, one part in each turn, until it says that no parts are left. Think briefly before each call. Do not repeat or sum up what you read.";

@@ -1,5 +1,6 @@
 import { type Format, readRequest, wireCodecFor } from "../formats/index.ts";
-import { nestedBlocks, toItems } from "../formats/shared/history.ts";
+import { nestedBlocks } from "../formats/shared/content.ts";
+import { toItems } from "../formats/shared/history.ts";
 import { buildTranscript } from "../transcript/build-transcript.ts";
 import { asObjects, asString, type JsonObject, omit } from "../util/json.ts";
 import type { LogReader, Recording } from "./recording.ts";

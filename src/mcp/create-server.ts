@@ -8,7 +8,7 @@ const LISTED = TOOLS.map(({ name, description, parameters }) => ({
   name,
   description,
   inputSchema: parameters as Tool["inputSchema"],
-  // Codex asks for approval without the first, and Claude Code hides the tool without the second.
+  // Codex asks for approval without `annotations`, and Claude Code hides the tool without `anthropic/alwaysLoad`.
   annotations: { readOnlyHint: true, openWorldHint: false },
   _meta: { "anthropic/alwaysLoad": true, "anthropic/maxResultSizeChars": 200_000 },
 }));

@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { modelProfile } from "../config/models.ts";
 import type { Config } from "../config/schema.ts";
-import { narrativePrompt } from "../summary/narrative.ts";
 import { redact } from "../transcript/redact.ts";
 import { nameSession, type Transcript } from "../transcript/transcript.ts";
 import { errorMessage } from "../util/errors.ts";
 import { oneLine } from "../util/text.ts";
 import { createTurns } from "../util/turns.ts";
+import { narrativePrompt } from "./prompt.ts";
 import { type Summarize, summaryModel } from "./summary-model.ts";
 
 const MOST_PROMPT_TOKENS = 60_000;

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { readDimensions } from "../transcript/media.ts";
 import type { Original } from "../transcript/transcript.ts";
-import { flatMap, sum } from "../util/lists.ts";
+import { flatMap, largest, sum } from "../util/lists.ts";
 import type { Layout } from "./layout.ts";
 import type { RequestState } from "./request-state.ts";
 import type { sizeLimitsSchema } from "./stored-schemas.ts";
@@ -39,7 +39,7 @@ export function measureLoad(layout: Layout, media = mediaIn(layout)): Load {
   return {
     bytes: Math.round(layout.tokens * WIRE_BYTES_PER_TOKEN) + sum(media, ({ part }) => part.text.length),
     images: media.length,
-    largestImageBytes: media.reduce((most, { part }) => Math.max(most, part.text.length), 0),
+    largestImageBytes: largest(media, ({ part }) => part.text.length),
   };
 }
 

@@ -1,8 +1,8 @@
 import type { z } from "zod";
-import { readActivity } from "../transcript/activity.ts";
+import { pathsIn, readActivity } from "../transcript/activity.ts";
 import { defuse, frame, quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { type Original, originalsIn, type ToolCall, type Transcript } from "../transcript/transcript.ts";
+import { type Original, originalsIn, type Transcript } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import { oneLine } from "../util/text.ts";
 import { type FileEvent, listFileEvents } from "../working-set/file-events.ts";
@@ -27,12 +27,6 @@ export const tokensPinned = (pins: Pin[]): number => sum(pins, ({ text }) => est
 export function isSameFile(one: string, other: string): boolean {
   const [a = "", b = ""] = [one, other].map((path) => `/${path.replaceAll("\\", "/").replace(/^(\.?\/|~\/)+/, "")}`);
   return a.endsWith(b) || b.endsWith(a);
-}
-
-/** The files that a call reads or changes. */
-export function pathsIn(call: ToolCall): string[] {
-  const { read, changed } = readActivity(call);
-  return read ? [read.path] : changed;
 }
 
 function describeEvent({ kind, lines, replaced, call }: FileEvent): string {

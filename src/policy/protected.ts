@@ -1,4 +1,4 @@
-import { identifySpeaker } from "../transcript/speaker.ts";
+import { isRequest } from "../transcript/speaker.ts";
 import type { RequestState } from "./request-state.ts";
 
 /**
@@ -16,6 +16,6 @@ export function firstProtected(
   const byCount = Math.min(fromEviction, messages.length - protect_last_n);
   // An agent may work for hundreds of turns on one user message, so this floor is not allowed to hold off early compaction.
   if (!min_tail_user_messages || from === "early compaction") return byCount;
-  const spoken = messages.filter(({ originals }) => originals.some((one) => identifySpeaker(one) === "user"));
+  const spoken = messages.filter(isRequest);
   return Math.min(byCount, spoken.at(-min_tail_user_messages)?.index ?? 0);
 }

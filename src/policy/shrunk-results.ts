@@ -4,6 +4,7 @@ import { type Original, originalsIn } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import type { Edit } from "./cut.ts";
 import type { Layout } from "./layout.ts";
+import { sizeIn } from "./size-in.ts";
 
 // Some clients shorten their old results in place. A placeholder is smaller still, is in the provider's cache, and leads
 // to the whole original. So it stays.
@@ -24,8 +25,5 @@ export function countLostTokens({ kept, edited }: Layout, changed: Set<string>):
   const originals = originalsIn(older);
   const first = originals.findIndex((original) => changed.has(original.hash) && !edited.has(original));
   if (first < 0) return 0;
-  return sum(originals.slice(first), (original) => {
-    const edit = edited.get(original);
-    return edit ? estimateTokens(edit.text) : original.tokens;
-  });
+  return sum(originals.slice(first), (original) => sizeIn({ edited }, original));
 }

@@ -7,6 +7,7 @@ import { flatMap, sum } from "../util/lists.ts";
 import type { Layout } from "./layout.ts";
 import { firstProtected } from "./protected.ts";
 import type { RequestState } from "./request-state.ts";
+import { sizeIn } from "./size-in.ts";
 import { toolPolicy } from "./tool-policy.ts";
 
 const INSTRUCTION_TOKENS = 8000;
@@ -66,7 +67,7 @@ function payloadAt(original: Original, { edited }: Layout): Payload | undefined 
   const edit = edited.get(original);
   if (part.fixed || (edit && !edit.clipped)) return undefined;
   if (part.kind === "result" || part.kind === "media") {
-    return { originals: [original], tokens: edit ? estimateTokens(edit.text) : original.tokens };
+    return { originals: [original], tokens: sizeIn({ edited }, original) };
   }
   if (call?.arguments[0] !== original) return undefined;
   return {

@@ -102,7 +102,7 @@ export const requestRecordSchema = z.object({
   settings: hash,
   /** Those of the settings that differ from the defaults, by section. */
   customSettings: z.record(text, z.record(text, z.unknown())).optional(),
-  /** The last cut could not get under the threshold. */
+  /** The last cut could not get under the threshold or the budget for media. */
   stuck: z.boolean(),
   /** A model that binds thinking has seen this history, so stale thinking stays out for good. */
   bound: z.boolean(),

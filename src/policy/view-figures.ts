@@ -8,6 +8,7 @@ import { type Layout, openingText } from "./layout.ts";
 import type { Decision } from "./make-cut.ts";
 import type { RequestState } from "./request-state.ts";
 import { isSteppingAside } from "./rewrites.ts";
+import { sizeIn } from "./size-in.ts";
 import type { ViewStats } from "./stats.ts";
 import type { layersSchema, removalSchema, viewFiguresSchema } from "./stored-schemas.ts";
 
@@ -30,11 +31,6 @@ export const sumLayers = (layers: Layers): number => sum(Object.values(layers), 
 const isPayload = ({ part }: Original) => part.kind === "result" || part.kind === "argument" || part.kind === "media";
 
 const countTurns = (messages: TranscriptMessage[]) => new Set(messages.map(({ turn }) => turn)).size;
-
-function sizeIn({ edited }: Layout, original: Original): number {
-  const edit = edited.get(original);
-  return edit ? estimateTokens(edit.text) : original.tokens;
-}
 
 function sumByClass(messages: TranscriptMessage[], size: (original: Original) => number): Map<PayloadClass, number> {
   const totals = new Map<PayloadClass, number>();

@@ -37,7 +37,7 @@ export interface RecallPage extends Provenance {
   around?: Neighbour[];
 }
 
-/** `askedBy` has the sessions of the model that asks. It is shown no handle of what stands around a text in another. */
+/** `askedBy` lists the asking model's sessions. An original from any other session comes without `around`. */
 export async function recall(
   store: Store,
   { handle, offset = 0, limit = PAGE_LENGTH }: RecallOptions,

@@ -21,12 +21,14 @@ export function readSessionLabel(route: Route, headers: Headers): string | undef
   return session ? [session, subAgent].filter(Boolean).join("/") : undefined;
 }
 
+const isCompaction = (headers: Headers) =>
+  headers.get("x-claude-code-request-class") === "compaction" || readCodexTurn(headers).request_kind === "compaction";
+
 /** Whether this is a token count, a title or the client's own compaction. The body may have to settle that. */
 export function isSideRequest(route: Route, headers: Headers): boolean | "if it has no tools" {
-  const codex = readCodexTurn(headers);
-  const claude = headers.get("x-claude-code-request-class");
-  if (route.kind === "side" || claude === "compaction" || claude === "auxiliary") return true;
-  if (codex.request_kind === "compaction" || codex.thread_source === "thread_title") return true;
+  if (route.kind === "side" || isCompaction(headers)) return true;
+  if (headers.get("x-claude-code-request-class") === "auxiliary") return true;
+  if (readCodexTurn(headers).thread_source === "thread_title") return true;
   // A coding agent offers tools in every turn. Another client may never offer any.
   return route.run || route.agent || headers.has("x-opencode-session-id") ? "if it has no tools" : false;
 }
@@ -53,7 +55,7 @@ const AGENT_HEADERS = {
 
 export function describeClient(headers: Headers): Client {
   const codex = readCodexTurn(headers);
-  const compacts = headers.get("x-claude-code-request-class") === "compaction" || codex.request_kind === "compaction";
+  const compacts = isCompaction(headers);
   const trigger = headers.get("x-claude-code-compaction") ?? asObject(codex.compaction).trigger;
   return {
     agent: Object.entries(AGENT_HEADERS).find(([, header]) => headers.has(header))?.[0],

@@ -46,7 +46,7 @@ async function runPrepare(call: ModelCall, input: Omit<PrepareInput, "room">, op
 }
 
 /** What sets a later try or a later round apart from the client's own request. */
-export type FollowUp = Pick<PrepareInput, "rounds" | "correction">;
+type FollowUp = Pick<PrepareInput, "rounds" | "correction">;
 
 /** Asks the engine for the view. Undefined where it can give none, and the client's bytes must go as they came. */
 export async function prepareView(

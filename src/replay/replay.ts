@@ -4,7 +4,8 @@ import { buildRequest, type Recording } from "../logs/recording.ts";
 import type { Figures } from "../stats/price-bills.ts";
 import type { Stats } from "../stats/stats.ts";
 import { tally } from "../stats/tally.ts";
-import { chooseTitle } from "../store/new-rows.ts";
+import { chooseTitle } from "../store/describe-session.ts";
+
 import type { SessionDump } from "../store/rows.ts";
 import { nameSession } from "../transcript/transcript.ts";
 import { type KeptAlive, LENGTHS } from "./keep-alive.ts";

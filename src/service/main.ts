@@ -11,6 +11,7 @@ import { pickAwsVariables } from "../aws/variables.ts";
 import { appendToLog } from "../config/append-to-log.ts";
 import { followConfigFile } from "../config/config-file.ts";
 import { defaultConfigPath, defaultStore, home, runningServicePath } from "../config/home.ts";
+import { needsService } from "../install/recipes.ts";
 import { announce } from "../proxy/announce.ts";
 import { handOver } from "../proxy/hand-over.ts";
 import { type ProxyOptions, startProxy } from "../proxy/start-proxy.ts";
@@ -68,7 +69,7 @@ async function serve(first: Installation, { awsSessions, ...inherited }: Inherit
       const latest = readInstallation();
       if (!latest || latest.port !== first.port) break;
       installation = latest;
-      if (!Object.keys(latest.agents).some(isAgentName) && Date.now() - proxy.lastCallAt() > LIVE_MS) break;
+      if (!Object.keys(latest.agents).some(needsService) && Date.now() - proxy.lastCallAt() > LIVE_MS) break;
       // An upgrade writes many files, so the new ones must have stood still for one check.
       const [before, now] = [seen, identifyBuild(latest)];
       seen = now;

@@ -1,16 +1,11 @@
-import type { Client } from "../config/compaction-points.ts";
 import type { RequestEnvelope } from "../formats/envelope.ts";
-import type { MessageFormat } from "../formats/index.ts";
 import { withoutToolSecrets } from "../formats/shared/tool-secrets.ts";
 import { readActivity } from "../transcript/activity.ts";
 import { hashText } from "../transcript/hash.ts";
-import { findProjectFolder } from "../transcript/project-folder.ts";
-import { redact } from "../transcript/redact.ts";
-import { identifySpeaker } from "../transcript/speaker.ts";
 import { type Original, originalsIn, type Transcript } from "../transcript/transcript.ts";
 import { oneLine } from "../util/text.ts";
 import { packBody } from "./node-body.ts";
-import type { OriginalKind, SessionDump, SessionState, StoredNode, StoredOriginal } from "./rows.ts";
+import type { OriginalKind, SessionDump, StoredNode, StoredOriginal } from "./rows.ts";
 
 /** The nodes and originals of the messages that the session does not hold yet, and of the envelope, if one is given. */
 export function newRows(options: {
@@ -48,47 +43,6 @@ export function newRows(options: {
       ...originalsIn(fresh).map((original) => describeOriginal(original, writtenAt(original.message.index))),
     ],
   };
-}
-
-export function describeSession(options: {
-  id: string;
-  format: MessageFormat;
-  transcript: Transcript;
-  envelope: RequestEnvelope;
-  at: number;
-  client?: Client;
-}): SessionState {
-  const { id, format, transcript, envelope, at, client } = options;
-  const { number: messages = 0, node: head = "" } = transcript.messages.at(-1) ?? {};
-  const { model } = transcript.conversation;
-  return {
-    id,
-    title: chooseTitle(transcript),
-    format,
-    model,
-    messages,
-    head,
-    frame: envelope.hash,
-    createdAt: at,
-    updatedAt: at,
-    agent: client?.agent,
-    folder: client?.folder ?? findProjectFolder(transcript),
-  };
-}
-
-/** What a person knows the session by: the first thing that they typed. */
-export function chooseTitle({ messages }: Transcript): string {
-  const typed = (original: Original) =>
-    identifySpeaker(original) === "user" && !original.part.text.startsWith("<command-");
-  const first = messages.find(({ originals }) => originals.some(typed))?.originals.find(typed);
-  // The SWE agents put the task inside a template.
-  const start = redact(oneLine(first?.part.text ?? "", 1000)).replace(
-    /^(<uploaded_files>.*?)?<pr_description> (Consider the following PR description: )?/,
-    "",
-  );
-  // Without the marks of Markdown: links, bold text and headings.
-  const title = oneLine(start.replace(/\[([^[\]]+)\]\([^()]*\)|\*\*(?=\w)|(?<=\w)\*\*|^"?#+ /g, "$1"), 100);
-  return title.replace(/[,.]? \S{0,15}…$/, "…");
 }
 
 export function classifyOriginal({ part, message }: Original): OriginalKind {

@@ -73,7 +73,7 @@ export interface CompactionPoint {
 }
 
 /** The latest request whose newest turn had a key. */
-export interface FoundTurn {
+interface FoundTurn {
   key: string;
   sessionId: string;
   /** The node under which that turn's reply is stored. */

@@ -37,7 +37,7 @@ const isFile = ({ call }: Original) => Boolean(call && readActivity(call).read);
  * Chooses what to keep of the text that agents put inside tool results: the user's words, within a budget, and the
  * newest announcement of each mode. An announcement found in a file never replaces one from another kind of result.
  */
-export function keepFramedText({ messages }: Transcript, budget = BUDGET_TOKENS): Map<Original, KeptText> {
+export function keepFramedText({ messages }: Transcript, budget: number): Map<Original, KeptText> {
   const results = originalsIn(messages).filter(
     ({ part, call }) => part.kind === "result" && !isRecallTool(call?.part.tool ?? ""),
   );

@@ -1,7 +1,7 @@
 import { REFUSAL } from "../transcript/framed-text.ts";
 import { toHandle } from "../transcript/hash.ts";
 import { frame } from "../transcript/quote.ts";
-import { identifySpeaker } from "../transcript/speaker.ts";
+import { isRequest } from "../transcript/speaker.ts";
 import { instructionKind } from "../transcript/tool-kinds.ts";
 import type { ToolCall } from "../transcript/transcript.ts";
 import type { Claim } from "./claims.ts";
@@ -33,9 +33,7 @@ export function planInForce({ transcript: { calls, messages } }: SummarySource):
   const latest = planning.findLast((call) => call.arguments.length);
   if (!latest) return { open: false };
   const { index } = latest.message;
-  const requests = messages
-    .slice(index)
-    .filter(({ originals }) => originals.some((one) => identifySpeaker(one) === "user"));
+  const requests = messages.slice(index).filter(isRequest);
   const { items } = todoList(calls.filter(({ message }) => message.index > index));
   const workedOff = items.length > 0 && !items.some(isOpen);
   return { latest, open: latest === planning.at(-1) && !workedOff && requests.length <= OPEN_FOR_REQUESTS };

@@ -142,3 +142,9 @@ function readCommand(command: string): Activity {
     target: command,
   };
 }
+
+/** The files that a call reads or changes. */
+export function pathsIn(call: ToolCall): string[] {
+  const { read, changed } = readActivity(call);
+  return read ? [read.path] : changed;
+}

@@ -1,6 +1,6 @@
 import { commandIn } from "./commands.ts";
 import { isPassingText } from "./openclaw.ts";
-import { lastLasting, type Original, originalsIn, type Transcript } from "./transcript.ts";
+import { lastLasting, type Original, originalsIn, type Transcript, type TranscriptMessage } from "./transcript.ts";
 
 /**
  * Who wrote a text in a user message. Agents put their own text there too: `context` is standing instruction, such as
@@ -42,3 +42,7 @@ export function isLoneMessage({ messages, newestTurn }: Transcript): boolean {
 function hasTextOutside(text: string, tag: string): boolean {
   return text.split(`</${tag}>`).some((piece) => piece.split(`<${tag}`, 1)[0]?.trim());
 }
+
+/** Whether the user spoke in this message. */
+export const isRequest = ({ originals }: TranscriptMessage): boolean =>
+  originals.some((original) => identifySpeaker(original) === "user");

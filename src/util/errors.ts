@@ -11,6 +11,8 @@ export class LeantailError extends Error {
   }
 }
 
+export const refuse = (why: string): LeantailError => new LeantailError("invalid_input", why);
+
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

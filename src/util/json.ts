@@ -48,3 +48,5 @@ export function stableStringify(value: unknown, without?: readonly string[]): st
 export function withCounts(usage: unknown, later: unknown): JsonObject {
   return { ...asObject(usage), ...Object.fromEntries(Object.entries(asObject(later)).filter(([, count]) => count)) };
 }
+
+export const isNumberOrFlag = (value: unknown): boolean => typeof value === "number" || typeof value === "boolean";

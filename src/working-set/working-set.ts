@@ -1,4 +1,4 @@
-import { readActivity } from "../transcript/activity.ts";
+import { pathsIn, readActivity } from "../transcript/activity.ts";
 import { anchorsIn, anchorsInText } from "../transcript/anchors.ts";
 import { type Original, originalsIn, type ToolCall, type Transcript } from "../transcript/transcript.ts";
 import { flatMap, groupBy, sum } from "../util/lists.ts";
@@ -32,10 +32,7 @@ export interface WorkingSet {
 
 const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 
-function namesIn(call: ToolCall): string[] {
-  const { read, changed } = readActivity(call);
-  return (read ? [read.path] : changed).map(baseName);
-}
+const namesIn = (call: ToolCall) => pathsIn(call).map(baseName);
 
 const namesChangedIn = (calls: ToolCall[]) =>
   new Set(flatMap(calls, (call) => readActivity(call).changed.map(baseName)));

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { stringify } from "yaml";
-import { getSetting, setSetting } from "../../config/config-file.ts";
+import { getSetting, setSetting } from "../../config/edit-settings.ts";
+
 import { defaultConfigPath } from "../../config/home.ts";
 import { withoutSecrets } from "../../config/without-secrets.ts";
 import { jsonOption } from "../options.ts";

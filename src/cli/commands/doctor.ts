@@ -1,10 +1,11 @@
 import { homedir } from "node:os";
 import type { Command } from "commander";
 import { defaultConfigPath, defaultStore } from "../../config/home.ts";
-import { isKnownModel, modelProfile } from "../../config/models.ts";
+import { modelProfile } from "../../config/models.ts";
 import type { Config } from "../../config/schema.ts";
 import { checkAgents } from "../../doctor/check-agents.ts";
 import { checkHermes } from "../../doctor/check-hermes.ts";
+import { checkModel } from "../../doctor/check-model.ts";
 import { checkRunning } from "../../doctor/check-running.ts";
 import { checkSettings } from "../../doctor/check-settings.ts";
 import { checkStore } from "../../doctor/check-store.ts";
@@ -37,26 +38,8 @@ export function addDoctor(program: Command): void {
         ...(await checkRunning(where)),
         ...checkAgents(where),
         ...(await checkHermes(where)),
+        ...checkModel(model, config),
       ];
-      if (!isKnownModel(model, config)) {
-        const fix = `leantail config set models.${model}.context_length TOKENS`;
-        findings.push({
-          subject: "model",
-          status: "warning",
-          detail: `the window of ${model} is a guess, unless its upstream lists one under /models`,
-          fix,
-        });
-      }
-      const { thresholdTokens, tailTokens } = budgetsFor(model, config);
-      if (config.compression.enabled && thresholdTokens <= tailTokens) {
-        const detail = `the threshold of ${model} is no larger than its tail, so no compaction can get under it`;
-        findings.push({
-          subject: "model",
-          status: "warning",
-          detail,
-          fix: "raise compression.threshold or threshold_tokens",
-        });
-      }
       const faults = findings.filter(({ status }) => status === "fault").length;
       if (faults) process.exitCode = 1;
       if (json)

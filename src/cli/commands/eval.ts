@@ -1,15 +1,13 @@
 import type { Command } from "commander";
 import { scriptedSession } from "../../demo/scripted-session.ts";
 import { type Recording, withModel } from "../../logs/recording.ts";
-import { comparePolicies, type Evaluation, evaluate, POLICIES } from "../../replay/evaluate.ts";
+import { comparePolicies, evaluate, POLICIES } from "../../replay/evaluate.ts";
 import { LeantailError } from "../../util/errors.ts";
-import { percent, short } from "../../util/figures.ts";
-import { sum } from "../../util/lists.ts";
-import { formatCount, plural } from "../../util/text.ts";
+import { describeEvaluation } from "../describe-evaluation.ts";
 import { forEachLog, offlineConfig } from "../for-each-log.ts";
 import { addLiveOptions, type LiveOptions } from "../live/consent.ts";
 import { jsonOption, text, wholeNumber } from "../options.ts";
-import { print, printJson, table, withProgress } from "../output.ts";
+import { print, printJson, withProgress } from "../output.ts";
 
 const SCRIPTED_TURNS = 250;
 
@@ -42,33 +40,4 @@ export function addEval(program: Command): void {
         print("No file was given, so this is a made-up, scripted session. Name your own logs for real figures.", "");
       print(describeEvaluation(sessions));
     });
-}
-
-export function describeEvaluation(sessions: Evaluation[]): string {
-  const standings = comparePolicies(sessions);
-  const rows = standings.map((one) => [
-    one.policy,
-    one.billRatio.toFixed(2),
-    one.worstBillRatio.toFixed(2),
-    short(one.meanTokens),
-    short(one.peakTokens),
-    formatCount(one.cuts),
-    percent(one.factsInView, one.factsNeeded),
-    percent(one.searchesThatFound, one.searches),
-    percent(one.lettersInView, one.lettersSaid),
-  ]);
-  const calls = sum(sessions, ({ modelCalls }) => modelCalls);
-  return [
-    `${plural(sessions.length, "session")}, ${plural(calls, "model call")}, ${plural(standings[0]?.factsNeeded ?? 0, "needed fact")}`,
-    "",
-    table([
-      ["policy", "bill", "worst", "mean prompt", "peak", "cuts", "facts in view", "one search", "conversation"],
-      ...rows,
-    ]),
-    "",
-    "The bill is the input cost over the untouched history's, net of cache writes, with a recall charged to each call",
-    'that lacks a fact. A fact is a name, path or line that a reply took from its history. "one search" is how often a',
-    'search by nearby words brought a missing one back. "conversation" is how much of what the user and the assistant',
-    "said, sentence by sentence, still stands in the last view. The replies are as recorded, and the cache is modelled.",
-  ].join("\n");
 }

@@ -32,7 +32,7 @@ export function addForget(program: Command): void {
       return withStores(where, async (stores) => {
         if (expired) {
           const { sessions, oversize } = await stores.expire(loadConfig().retention);
-          // An earlier forget may have been kept from it.
+          // An earlier forget may have failed to give its space back.
           if (!sessions) await stores.reclaim();
           print(`Forgot ${plural(sessions, "session")}.`);
           if (oversize)
@@ -50,7 +50,7 @@ export function addForget(program: Command): void {
         const sessions = await store.sessions();
         const stored = sessions.map(({ id }) => id);
         const named = given.map((id) => resolveLatest(sessions, id));
-        // Once a session is gone, its id may be the start of another's.
+        // Only whole ids, so that repeating the command cannot delete another session whose id starts the same.
         const unknown = named.find((id) => !stored.includes(id));
         if (unknown !== undefined)
           throw new LeantailError(

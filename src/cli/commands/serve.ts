@@ -55,7 +55,7 @@ async function serve({ store: location = defaultStore(), ...options }: Options):
       log(`${errorMessage(error)}; until then requests go through without cuts`),
     );
     const redirects = Boolean(options.upstream && !isLoopback(new URL(options.upstream).hostname));
-    // `leantail run` reads what it saved from the store, and a URL may hold a password.
+    // `leantail run` shares the announced store. A database's URL may hold a password, so only a file is announced.
     const store = isFile(location) && !requireToken ? resolve(location) : undefined;
     const withdraw = announce({ url, instance, ownerToken, store, redirects }, log);
     const stopped = stopSignal();

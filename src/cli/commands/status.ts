@@ -1,17 +1,17 @@
 import type { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
-import { isAgentName } from "../../agents/index.ts";
+import { needsService } from "../../install/recipes.ts";
 import { type Announcement, findLiveRuns, findRunningProxy } from "../../proxy/announce.ts";
 import { findService } from "../../service/ensure-service.ts";
 import { LIVE_MS, readInstallation } from "../../service/installation.ts";
 import { readStats } from "../../stats/read-stats.ts";
 import type { Stats } from "../../stats/stats.ts";
 import { plural } from "../../util/text.ts";
+import { listSessions, toListed } from "../describe-sessions.ts";
 import { describeSaving } from "../describe-stats.ts";
 import { jsonOption, storeOption } from "../options.ts";
 import { indent, print, printJson, table } from "../output.ts";
 import { withEngine } from "../with-engine.ts";
-import { listSessions, toListed } from "./sessions.ts";
 
 export function addStatus(program: Command): void {
   program
@@ -45,7 +45,7 @@ async function status({ store, json }: { store?: string; json?: boolean }): Prom
     const running = { service: service ? withoutToken(service) : null, serve: serve ? withoutToken(serve) : null };
     return printJson({ version, mode, installed, ...running, runs: runs.map(withoutToken), sessions, today });
   }
-  const down = installed.some(isAgentName) ? "not running; the next start of an agent starts it" : "not running";
+  const down = installed.some(needsService) ? "not running; the next start of an agent starts it" : "not running";
   print(
     table(
       [

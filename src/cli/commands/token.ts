@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { readConfigFile, setSetting } from "../../config/config-file.ts";
+import { readConfigFile } from "../../config/config-file.ts";
+import { setSetting } from "../../config/edit-settings.ts";
 import { defaultConfigPath } from "../../config/home.ts";
 import { newToken } from "../../proxy/access.ts";
 import { sha256 } from "../../transcript/hash.ts";

@@ -11,7 +11,7 @@ import {
 } from "../../util/json.ts";
 import { flatMap } from "../../util/lists.ts";
 import type { Codec } from "../codec.ts";
-import { lastsAnHour } from "../shared/cache-marks.ts";
+import { cacheAskedBy, lastsAnHour } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";
 import {
   type Dialect,
@@ -19,6 +19,7 @@ import {
   editResult,
   isThinkingBlock,
   mediaAt,
+  nestedBlocks,
   opaqueText,
   readBlock,
   readResult,
@@ -27,10 +28,8 @@ import {
 } from "../shared/content.ts";
 import { STORED_FIELDS } from "../shared/fields.ts";
 import {
-  cacheAskedBy,
   IMAGE_COST,
   lostOpeningThinking,
-  nestedBlocks,
   replacedItems,
   spliceHistory,
   splitSystem,

@@ -28,7 +28,7 @@ export const endpoint: Endpoint = {
       asObject(thinking).type === "enabled" ||
       asObject(output_config).format ||
       /^(any|tool)$/.test(asString(asObject(tool_choice).type));
-    // Without those settings the request would be cached apart.
+    // These settings need output, and a ping without them would renew another entry of the cache.
     return needsOutput || compaction ? undefined : { ...omit(request, ["stream"]), max_tokens: 0 };
   },
 };

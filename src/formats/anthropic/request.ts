@@ -3,11 +3,13 @@ import { asArray, asNumber, asObject, asObjects, asString, type JsonObject, omit
 import { flatMap } from "../../util/lists.ts";
 import { oncePerValue } from "../../util/once-per-value.ts";
 import type { Codec } from "../codec.ts";
+import { cacheAskedBy, lastCacheMark } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";
 import {
   type Dialect,
   editResult,
   isThinkingBlock,
+  nestedBlocks,
   opaqueText,
   readBlock,
   readResult,
@@ -16,16 +18,7 @@ import {
   toBlocks,
 } from "../shared/content.ts";
 import { STORED_FIELDS } from "../shared/fields.ts";
-import {
-  cacheAskedBy,
-  IMAGE_COST,
-  lastCacheMark,
-  lostOpeningThinking,
-  nestedBlocks,
-  placeMessage,
-  spliceHistory,
-  summaryMessages,
-} from "../shared/history.ts";
+import { IMAGE_COST, lostOpeningThinking, placeMessage, spliceHistory, summaryMessages } from "../shared/history.ts";
 
 const TOOL_STATE = new Set(["tool_reference", "tool_search_tool_result", "mcp_tool_listing"]);
 // Claude Code opens its system prompt with a line that changes between calls and is not cached.

@@ -11,8 +11,7 @@ import {
 } from "../../util/json.ts";
 import { sum } from "../../util/lists.ts";
 import type { Answer, IsOurs, Rounds, Splicer } from "../rounds.ts";
-import { findCacheMarks, isThinkingBlock, toBlocks } from "../shared/content.ts";
-import { nestedBlocks } from "../shared/history.ts";
+import { findCacheMarks, isThinkingBlock, nestedBlocks, toBlocks } from "../shared/content.ts";
 
 const isCall = (block: JsonObject) => block.type === "tool_use";
 

@@ -4,6 +4,7 @@ import {
   asObject,
   asObjects,
   asString,
+  isNumberOrFlag,
   isObject,
   type JsonObject,
   omit,
@@ -68,7 +69,7 @@ export function toStorable(request: JsonObject): JsonObject {
     settings.tools ? { ...settings, tools: toList(settings.tools).map(withoutSecrets) } : settings;
   if (!isObject(request.config)) return withSafeTools(omit(request, ["config"]));
   const kept = Object.entries(request.config).filter(
-    ([key, value]) => ["tools", ...PROMPT, ...SETTINGS].includes(key) || /^(number|boolean)$/.test(typeof value),
+    ([key, value]) => ["tools", ...PROMPT, ...SETTINGS].includes(key) || isNumberOrFlag(value),
   );
   return { ...withSafeTools(request), config: withSafeTools(Object.fromEntries(kept)) };
 }

@@ -3,6 +3,7 @@ import { asArray, asNumber, asObject, asObjects, asString, isObject, type JsonOb
 import { flatMap } from "../../util/lists.ts";
 import { dialect as anthropicDialect } from "../anthropic/request.ts";
 import type { Codec } from "../codec.ts";
+import { cacheAskedBy, lastCacheMark } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall, withoutMembers } from "../shared/calls.ts";
 import {
   type Dialect,
@@ -10,21 +11,14 @@ import {
   editResult,
   isThinkingBlock,
   mediaAt,
+  nestedBlocks,
   opaqueText,
   readBlock,
   readResult,
   toBlocks,
 } from "../shared/content.ts";
 import { STORED_FIELDS } from "../shared/fields.ts";
-import {
-  cacheAskedBy,
-  IMAGE_COST,
-  lastCacheMark,
-  nestedBlocks,
-  spliceHistory,
-  splitSystem,
-  summaryMessages,
-} from "../shared/history.ts";
+import { IMAGE_COST, spliceHistory, splitSystem, summaryMessages } from "../shared/history.ts";
 import { readMedia as readOpenaiMedia } from "../shared/openai.ts";
 
 // The fields of LangChain's messages, as plain objects. Their content is in LangChain's own blocks or in any provider's.

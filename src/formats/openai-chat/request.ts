@@ -3,17 +3,11 @@ import { asArray, asObject, asString, isObject, type JsonObject, omit } from "..
 import { flatMap } from "../../util/lists.ts";
 import { oncePerValue } from "../../util/once-per-value.ts";
 import type { Codec } from "../codec.ts";
+import { cacheAskedBy, lastCacheMark } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "../shared/calls.ts";
 import { type Dialect, editContent, editResult, opaqueText, readContent, readResult } from "../shared/content.ts";
 import { STORED_FIELDS } from "../shared/fields.ts";
-import {
-  cacheAskedBy,
-  lastCacheMark,
-  placeMessage,
-  spliceHistory,
-  splitSystem,
-  summaryMessages,
-} from "../shared/history.ts";
+import { placeMessage, spliceHistory, splitSystem, summaryMessages } from "../shared/history.ts";
 import { readMedia, readSettings, readUsage } from "../shared/openai.ts";
 
 // Where compatible servers, gateways and Hermes put thinking.

@@ -162,6 +162,7 @@ function editItem(item: JsonObject, edits: PartEdit[]): unknown[] {
 }
 
 function writeMessages(kept: KeptMessage[]): unknown[] {
+  // True from an item that has lost its reasoning, until the reply ends or has new reasoning.
   let parted = false;
   return flatMap(kept, ({ message: { items, role }, edits, dropThinking }) => {
     const item = asObject(items.at(-1));

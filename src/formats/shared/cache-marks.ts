@@ -1,4 +1,7 @@
+import type { Conversation } from "../../transcript/message.ts";
 import { asArray, asObject, isObject, type JsonObject } from "../../util/json.ts";
+import { oncePerValue } from "../../util/once-per-value.ts";
+import { CACHE_MARKS, nestedBlocks } from "./content.ts";
 
 export const lastsAnHour = (mark: unknown): boolean => asObject(mark).ttl === "1h";
 
@@ -6,8 +9,8 @@ export const lastsAnHour = (mark: unknown): boolean => asObject(mark).ttl === "1
  * Anthropic refuses a mark for an hour after a shorter one, and a view can move marks past each other. This gives each
  * mark the longest lifetime that follows it, and copies only what it changes.
  */
-export function orderCacheMarks(items: unknown[], marksIn: (item: unknown) => JsonObject[]): unknown[] {
-  const lastLong = items.findLastIndex((item) => marksIn(item).some((block) => lastsAnHour(block.cache_control)));
+export function orderCacheMarks(items: unknown[]): unknown[] {
+  const lastLong = items.findLastIndex((item) => markedBlocks(item).some((block) => lastsAnHour(block.cache_control)));
   const isShort = ({ cache_control: mark }: JsonObject) => Boolean(mark) && !lastsAnHour(mark);
   const lengthen = (value: unknown): unknown => {
     if (!isObject(value)) return value;
@@ -18,5 +21,20 @@ export function orderCacheMarks(items: unknown[], marksIn: (item: unknown) => Js
     };
   };
   if (lastLong < 1) return items;
-  return items.map((item, index) => (index < lastLong && marksIn(item).some(isShort) ? lengthen(item) : item));
+  return items.map((item, index) => (index < lastLong && markedBlocks(item).some(isShort) ? lengthen(item) : item));
+}
+
+/** The cache that an Anthropic cache mark asks for, where that is not the usual one. */
+export const cacheAskedBy = (mark: unknown): Conversation["cache"] =>
+  lastsAnHour(mark) ? { ttlMs: 3_600_000, write: 2 } : undefined;
+
+export const markedBlocks = oncePerValue((item) =>
+  nestedBlocks([item]).filter((block) => CACHE_MARKS.some((key) => block[key])),
+);
+
+/** The last Anthropic cache mark on these messages or in them. */
+export function lastCacheMark(items: unknown[]): unknown {
+  const markOf = (item: unknown) =>
+    markedBlocks(item).findLast(({ cache_control }) => cache_control)?.cache_control ?? asObject(item).cache_control;
+  return markOf(items.findLast(markOf) ?? {});
 }

@@ -104,3 +104,15 @@ export function editResult(content: unknown, edits: PartEdit[], dialect: Dialect
   });
   return edit?.append ? [...blocks, { type: dialect.textType, text: edit.append }] : blocks;
 }
+
+/** Every block inside these messages, those inside their results included. */
+export function nestedBlocks(values: unknown[], blocks: JsonObject[] = []): JsonObject[] {
+  for (const value of values) {
+    const { content, output } = asObject(value);
+    const inner = content ?? output;
+    if (!Array.isArray(inner)) continue;
+    for (const block of inner) if (isObject(block)) blocks.push(block);
+    nestedBlocks(inner, blocks);
+  }
+  return blocks;
+}

@@ -1,17 +1,12 @@
 import type { Conversation, Message, Rewrite } from "../../transcript/message.ts";
 import { openingReply } from "../../transcript/transcript.ts";
-import { asArray, asObject, isObject, type JsonObject } from "../../util/json.ts";
+import { asArray, type JsonObject } from "../../util/json.ts";
 import { flatMap } from "../../util/lists.ts";
-import { oncePerValue } from "../../util/once-per-value.ts";
-import { lastsAnHour, orderCacheMarks } from "./cache-marks.ts";
-import { CACHE_MARKS, findCacheMarks } from "./content.ts";
+import { markedBlocks, orderCacheMarks } from "./cache-marks.ts";
+import { findCacheMarks } from "./content.ts";
 
 /** What an image costs at Anthropic. It stands in where the provider is not known. */
 export const IMAGE_COST = { patch: 28, maxTokens: 4784 };
-
-/** The cache that an Anthropic cache mark asks for, where that is not the usual one. */
-export const cacheAskedBy = (mark: unknown): Conversation["cache"] =>
-  lastsAnHour(mark) ? { ttlMs: 3_600_000, write: 2 } : undefined;
 
 /** A request's history as a list. Responses also takes one string. */
 export const toItems = (history: unknown): unknown[] =>
@@ -43,22 +38,7 @@ export function spliceHistory(list: unknown, conversation: Conversation, view: u
   const last = conversation.messages.at(-1);
   const items = asArray(list);
   if (!last) return items;
-  return [
-    ...leadingItems(items, conversation),
-    ...orderCacheMarks(view, markedBlocks),
-    ...items.slice(last.position + 1),
-  ];
-}
-
-const markedBlocks = oncePerValue((item) =>
-  nestedBlocks([item]).filter((block) => CACHE_MARKS.some((key) => block[key])),
-);
-
-/** The last Anthropic cache mark on these messages or in them. */
-export function lastCacheMark(items: unknown[]): unknown {
-  const markOf = (item: unknown) =>
-    markedBlocks(item).findLast(({ cache_control }) => cache_control)?.cache_control ?? asObject(item).cache_control;
-  return markOf(items.findLast(markOf) ?? {});
+  return [...leadingItems(items, conversation), ...orderCacheMarks(view), ...items.slice(last.position + 1)];
 }
 
 /** The user message that holds the summary, if there is one. It takes over a cache mark from what it replaces. */
@@ -67,18 +47,6 @@ export function summaryMessages(conversation: Conversation, rewrite: Rewrite, te
   if (summary === undefined) return [];
   const marks = findCacheMarks(flatMap(replacedItems(conversation, rewrite), markedBlocks));
   return [{ role: "user", content: [{ type: textType, text: summary, ...marks }] }];
-}
-
-/** Every block inside these messages, those inside their results included. */
-export function nestedBlocks(values: unknown[], blocks: JsonObject[] = []): JsonObject[] {
-  for (const value of values) {
-    const { content, output } = asObject(value);
-    const inner = content ?? output;
-    if (!Array.isArray(inner)) continue;
-    for (const block of inner) if (isObject(block)) blocks.push(block);
-    nestedBlocks(inner, blocks);
-  }
-  return blocks;
 }
 
 // In manual mode the provider refuses an open turn that does not start with thinking. Cuts wait for the user to speak;

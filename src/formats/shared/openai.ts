@@ -7,7 +7,7 @@ import { mediaAt, opaqueText } from "./content.ts";
 // What Chat Completions and Responses have in common.
 
 const HOUR = 3_600_000;
-/** "24h" is only the most that it may last. */
+/** Lifetimes by `prompt_cache_retention`. "24h" is only an upper bound, so far less is counted on. */
 const RETENTIONS = new Map<unknown, Conversation["cache"]>([
   ["24h", { ttlMs: HOUR / 2, write: 1 }],
   ["in_memory", { ttlMs: HOUR / 6, write: 1 }],

@@ -6,7 +6,7 @@ import type { Refusal } from "../codec.ts";
 
 /** An error can go on to repeat the whole request, whose words are not the provider's. */
 const MOST_READ = 8000;
-/** The second is reasoning whose call was in a hidden round that this process does not know. */
+/** The second wording is that of Responses, for reasoning whose call was in a hidden round that this process does not know. */
 const STALE_THINKING = /block is bound to a different conversation|without its required following item/;
 
 const TOO_MANY_IMAGES = /too much media|too many images|(?:maximum number of|at most \d+) image/i;

@@ -12,7 +12,7 @@ import type { Exam } from "./prepare-exam.ts";
 import type { SavedWork } from "./saved-work.ts";
 
 export const SOURCES = ["whole history", "view", "view with recall", "own summary"] as const;
-export type Source = (typeof SOURCES)[number];
+type Source = (typeof SOURCES)[number];
 
 /** Questions go in batches, since each call has to read the record. */
 const BATCH = 10;

@@ -15,6 +15,7 @@ import type { Conversation } from "../../transcript/message.ts";
 import { nameOpenClawChat } from "../../transcript/openclaw.ts";
 import { BYTES_PER_TOKEN } from "../../transcript/tokens.ts";
 import type { JsonObject } from "../../util/json.ts";
+import { isNumberOrFlag } from "../../util/json.ts";
 import { bodyLimit, LimitError } from "../../util/limits.ts";
 import { decompress } from "../bodies.ts";
 import type { isSideRequest } from "../client-hints.ts";
@@ -112,7 +113,7 @@ export async function prepare(
     view,
     kind: obeyed ? (obeyed.reply ? "side" : "compress") : kind,
     streamed,
-    settings: Object.fromEntries(Object.entries(sent).filter(([, value]) => /^(number|boolean)$/.test(typeof value))),
+    settings: Object.fromEntries(Object.entries(sent).filter(([, value]) => isNumberOrFlag(value))),
     addedTools,
     lastClientNode,
     noCompaction: conversation.noCompaction,

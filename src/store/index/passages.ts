@@ -12,7 +12,7 @@ const BREAKS = ["\n\n", "\n", "。", ". ", " "];
 /** If a passage has to end inside a word, this many more characters are indexed with it, so that the word is found. */
 const OVERLAP = 100;
 
-export interface IndexedPassage {
+interface IndexedPassage {
   start: number;
   length: number;
   terms: string[];

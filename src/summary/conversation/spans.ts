@@ -1,10 +1,7 @@
-import { identifySpeaker } from "../../transcript/speaker.ts";
+import { isRequest } from "../../transcript/speaker.ts";
 import type { TranscriptMessage } from "../../transcript/transcript.ts";
 
 const SPAN_TURNS = 30;
-
-const isRequest = ({ originals }: TranscriptMessage) =>
-  originals.some((original) => identifySpeaker(original) === "user");
 
 /** A span is one request and the work that answers it, or `SPAN_TURNS` of that work. */
 export function splitIntoSpans(messages: TranscriptMessage[]): TranscriptMessage[][] {

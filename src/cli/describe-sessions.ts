@@ -1,0 +1,23 @@
+import type { SessionState } from "../store/rows.ts";
+import { utc } from "../util/figures.ts";
+import { oneLine } from "../util/text.ts";
+import { table } from "./output.ts";
+
+export function toListed({ id, title, format, model, messages, createdAt, updatedAt, agent, folder }: SessionState) {
+  return { id, title, format, model, messages, createdAt, updatedAt, agent, folder };
+}
+
+/** A table of sessions. It has columns for the agent and the project only where some session names them. */
+export function listSessions(sessions: ReturnType<typeof toListed>[]): string {
+  const named = sessions.some(({ agent, folder }) => agent || folder);
+  const rows = sessions.map(({ id, updatedAt, agent = "-", folder = "-", model, messages, title }) => [
+    id,
+    utc(updatedAt),
+    ...(named ? [agent, folder] : []),
+    model,
+    String(messages),
+    oneLine(title, 60),
+  ]);
+  const about = named ? ["agent", "project"] : [];
+  return table([["session", "last used (UTC)", ...about, "model", "messages", "title"], ...rows], Infinity);
+}

@@ -1,0 +1,9 @@
+import { estimateTokens } from "../transcript/tokens.ts";
+import type { Original } from "../transcript/transcript.ts";
+import type { Layout } from "./layout.ts";
+
+/** The tokens that an original takes in a view: its own, or those of what stands for it. */
+export function sizeIn({ edited }: Pick<Layout, "edited">, original: Original): number {
+  const edit = edited.get(original);
+  return edit ? estimateTokens(edit.text) : original.tokens;
+}
