@@ -7,6 +7,15 @@ import { newDatabase, pgCtl, query } from "./server.ts";
 
 const three = (rig) => Promise.all([1, 2, 3].map(() => rig.serve()));
 
+// While the database is down, each replica goes on from the cut that it has in memory, so views need not extend one another.
+// A recall round from that time is known to one replica alone. For the others the history has changed, and its thinking may
+// be refused and repaired.
+const afterAnOutage = () => ({
+  since: Date.now(),
+  reasons: /price|threshold|cold|history/,
+  repaired: /bound to a different conversation|without its required following item/,
+});
+
 test("three replicas take each conversation's calls in turn, through a kill and restarts of PostgreSQL", async () => {
   const rig = await startRig({ store: await newDatabase() });
   const replicas = await three(rig);
@@ -15,33 +24,43 @@ test("three replicas take each conversation's calls in turn, through a kill and 
     { version: 2 },
   ]);
   const sessions = [rig.session(), rig.session(), rig.session()];
-  const until = { done: false };
-  // As a load balancer does, a call that meets a dead replica goes to the next.
-  const running = sessions.map(async (session, next) => {
-    while (!until.done) {
-      const replica = replicas[next++ % 3];
-      await session.turn(replica.url).catch((error) => {
-        if (error.status || !replica.child.killed) throw error;
-      });
-    }
-  });
-  const after = async (turns) => {
-    const start = sessions.map((session) => session.turns);
-    const reached = () => sessions.every((session, index) => session.turns >= start[index] + turns);
-    await Promise.race([expect.poll(reached, { timeout: 90_000, interval: 10 }).toBe(true), ...running]);
-  };
+  /** Keeps every session busy for as long as `events` takes. It is given a function that waits for some more turns. */
+  async function underLoad(events) {
+    let done = false;
+    // As a load balancer does, a call that meets a dead replica goes to the next.
+    const running = sessions.map(async (session, next) => {
+      while (!done) {
+        const replica = replicas[next++ % 3];
+        await session.turn(replica.url).catch((error) => {
+          if (error.status || !replica.child.killed) throw error;
+        });
+      }
+    });
+    await events(async (turns) => {
+      const start = sessions.map((session) => session.turns);
+      const reached = () => sessions.every((session, index) => session.turns >= start[index] + turns);
+      await Promise.race([expect.poll(reached, { timeout: 90_000, interval: 10 }).toBe(true), ...running]);
+    });
+    done = true;
+    await Promise.all(running);
+  }
 
-  await after(9);
-  replicas[1].child.kill("SIGKILL");
-  await after(6);
-  await pgCtl("restart -m fast");
-  await after(6);
-  replicas[1] = await rig.serve();
-  await pgCtl("restart -m immediate");
-  await after(9);
-  until.done = true;
-  await Promise.all(running);
-  const counts = await rig.check();
+  await underLoad(async (after) => {
+    await after(9);
+    replicas[1].child.kill("SIGKILL");
+    await after(6);
+  });
+  await rig.check();
+  await underLoad(async (after) => {
+    await pgCtl("restart -m fast");
+    await after(6);
+    replicas[1] = await rig.serve();
+    await pgCtl("restart -m immediate");
+    await after(9);
+  });
+  const allowed = afterAnOutage();
+  await take(6, sessions, (turn) => replicas[turn % 3].url);
+  const counts = await rig.check(allowed);
   expect(counts.cuts).toBeGreaterThan(9);
   expect((await query(rig.location, "SELECT FROM leantail.rounds")).rowCount).toBeGreaterThan(0);
   console.log(counts);
@@ -56,10 +75,7 @@ test("while PostgreSQL stays down every replica answers, and afterwards nothing 
   await take(6, sessions, inTurn).finally(() => pgCtl("start"));
   expect(replicas[0].log).toContain("check that the server is up");
   await take(6, sessions, inTurn);
-  // Each replica went on from the cut that it had in memory, so those views did not extend one another.
-  // A recall round from the outage is known to one replica alone, so for the others the history has changed, and
-  // its thinking may be refused and repaired.
-  await rig.check({ since: Date.now(), reasons: /price|threshold|cold|history/ });
+  await rig.check(afterAnOutage());
 });
 
 test("the compress flag, MCP, the dashboard and forgetting work whichever replica is asked", async () => {

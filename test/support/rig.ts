@@ -1,4 +1,4 @@
-import { hash } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
@@ -72,9 +72,12 @@ export async function startRig({ store } = {}) {
         breaks: [],
         async turn(url, options = {}) {
           session.began ??= Date.now();
-          const before = sent().length;
-          await client.turn(url, options);
-          for (const { request } of sent().slice(before)) {
+          // A call from a proxy that was killed can reach the provider after the next try has begun.
+          const attempt = randomUUID();
+          await client.turn(url, { defaultHeaders: { ...headers, "x-test-try": attempt }, ...options });
+          const calls = sent().filter((call) => call.headers["x-test-try"] === attempt);
+          expect(calls).not.toEqual([]);
+          for (const { request } of calls) {
             const items = asCached(request[WIRES[format].key]);
             if (session.last?.some((item, index) => item !== items[index])) session.breaks.push(session.began);
             session.last = items;
@@ -95,8 +98,9 @@ export async function startRig({ store } = {}) {
     },
 
     /** Nothing was refused, every handle ever sent recalls its exact original, and only a due cut broke a prefix. */
-    async check({ since = 0, some = sessions, reasons = /price|threshold/ } = {}) {
-      expect([provider.refusals, failedRecalls]).toEqual([[], []]);
+    async check({ since = 0, some = sessions, reasons = /price|threshold/, repaired } = {}) {
+      const refusals = provider.refusals.filter((refusal) => !repaired?.test(refusal));
+      expect([refusals, failedRecalls]).toEqual([[], []]);
       return withStore(async (opened) => {
         const counts = { turns: 0, cuts: 0, handles: 0 };
         for (const session of some) {
