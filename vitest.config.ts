@@ -20,6 +20,8 @@ export default defineConfig({
     // The tests mostly wait for other processes, so they need no core set aside.
     maxWorkers: "100%",
     testTimeout: 240_000,
+    // The default of one second is too short on a busy machine.
+    expect: { poll: { timeout: 20_000 } },
     projects: [
       {
         extends: true,

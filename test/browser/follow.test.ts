@@ -214,3 +214,19 @@ test("the address holds the place and its scroll, through Back, a reload and a n
   await page.goBack();
   await page.getByRole("dialog").waitFor({ state: "detached" });
 });
+
+test("Back finds the scroll when a scroll and a change of page fall in the same frame", async () => {
+  const { page } = await visitLongSession("&turn=12");
+  await page.getByRole("button", { name: "Whole conversation" }).click();
+  await page.locator("article", { hasText: "make build" }).first().waitFor();
+  const follow = page.locator("article").nth(12).getByRole("link", { name: "Follow" });
+  await follow.evaluate((link) => {
+    scrollTo(0, 900);
+    link.click();
+  });
+  await page.getByText("Turn by turn").first().waitFor();
+  // The browser changes the history's entry first, and announces the new address a moment later.
+  await page.evaluate(() => addEventListener("popstate", () => dispatchEvent(new Event("scroll"))));
+  await page.goBack();
+  await expect.poll(() => page.evaluate(() => scrollY)).toBe(900);
+});

@@ -6,8 +6,12 @@ import { readPlace } from "./place.ts";
 let wanted: number | undefined;
 let isRevisit = false;
 let shownPage = "";
+/** Where the shown page's scroll is kept. The history has moved on before a change of address is announced. */
+let storageKey = "";
 
-const storageKey = () => `leantail-scroll ${history.state?.entry}`;
+function remember(): void {
+  if (storageKey && wanted === undefined) sessionStorage.setItem(storageKey, String(scrollY));
+}
 
 function restore(): void {
   if (wanted === undefined) return;
@@ -16,13 +20,16 @@ function restore(): void {
 }
 
 function arrive(): void {
+  // A scroll is announced only with the next frame, which may come after the change of page.
+  remember();
   const { session, turn, page, query, follow, file, message } = readPlace();
   const before = shownPage;
   shownPage = JSON.stringify([session, turn, page, query, follow, file, message]);
   isRevisit = Boolean(history.state?.entry);
   if (!isRevisit) history.replaceState({ entry: Math.random() }, "");
-  wanted = isRevisit ? Number(sessionStorage.getItem(storageKey())) : before === shownPage ? scrollY : 0;
-  sessionStorage.setItem(storageKey(), String(wanted));
+  storageKey = `leantail-scroll ${history.state.entry}`;
+  wanted = isRevisit ? Number(sessionStorage.getItem(storageKey)) : before === shownPage ? scrollY : 0;
+  sessionStorage.setItem(storageKey, String(wanted));
   // On another page, the one that is leaving is still on the screen. It may be tall enough, and then vanish.
   if (before === shownPage || !wanted) restore();
   else setTimeout(restore, 50);
@@ -32,7 +39,7 @@ export function keepScroll(): void {
   history.scrollRestoration = "manual";
   new ResizeObserver(restore).observe(document.body);
   addEventListener("hashchange", arrive);
-  addEventListener("scroll", () => wanted === undefined && sessionStorage.setItem(storageKey(), String(scrollY)));
+  addEventListener("scroll", remember);
   for (const event of ["wheel", "touchstart", "pointerdown", "keydown"])
     addEventListener(event, () => (wanted = undefined), { passive: true });
   arrive();
