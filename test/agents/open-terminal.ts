@@ -14,7 +14,15 @@ export function openTerminal({ cli, cwd, env }, command) {
   const press = (key) => tmux("send-keys", key);
   return {
     shows,
-    press,
+    /** Codex drops the keys that reach a menu just as it opens, so the number is pressed until the menu follows. */
+    async choose(number) {
+      const pressAndLook = () => {
+        press(String(number));
+        return screen();
+      };
+      await expect.poll(pressAndLook, { timeout: 60_000, interval: 500 }).toContain(`› ${number}.`);
+      press("Enter");
+    },
     async type(text) {
       tmux("send-keys", "-l", text);
       await shows(text);

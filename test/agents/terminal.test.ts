@@ -46,9 +46,8 @@ test("after install, Codex shows each cut on its screen, once its hook is truste
   await cli.run("install", "codex", "--yes");
   const terminal = openTerminal(rig, ["codex", "--no-daemon"]);
 
-  await terminal.shows("Trust all and continue");
-  terminal.press("2");
-  terminal.press("Enter");
+  await terminal.shows("2. Trust all and continue");
+  await terminal.choose(2);
   await terminal.shows(/^(?!.*Hooks need review).*›/s);
   await terminal.type("Read the files.");
   await terminal.shows(NOTICE);
