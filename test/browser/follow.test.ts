@@ -188,10 +188,15 @@ test("a cut's marker shows its reason, keys go from cut to cut, and hovering cho
   await expect.poll(chosen).toBe("4");
 });
 
-test("the address holds the place and its scroll, through Back, a reload and a new tab, and never the token", async () => {
+async function visitWholeConversation() {
   const { page } = await visitLongSession("&turn=12");
   await page.getByRole("button", { name: "Whole conversation" }).click();
   await page.locator("article", { hasText: "make build" }).first().waitFor();
+  return page;
+}
+
+test("the address holds the place and its scroll, through Back, a reload and a new tab, and never the token", async () => {
+  const page = await visitWholeConversation();
   const open = page.locator("article").nth(12).getByRole("button", { name: "Open" }).first();
   await open.scrollIntoViewIfNeeded();
   const scroll = () => page.evaluate(() => Math.round(scrollY));
@@ -216,9 +221,7 @@ test("the address holds the place and its scroll, through Back, a reload and a n
 });
 
 test("Back finds the scroll when a scroll and a change of page fall in the same frame", async () => {
-  const { page } = await visitLongSession("&turn=12");
-  await page.getByRole("button", { name: "Whole conversation" }).click();
-  await page.locator("article", { hasText: "make build" }).first().waitFor();
+  const page = await visitWholeConversation();
   const follow = page.locator("article").nth(12).getByRole("link", { name: "Follow" });
   await follow.evaluate((link) => {
     scrollTo(0, 900);

@@ -168,5 +168,5 @@ test("install routes the cloud, signs as each session is, and stops signing once
   expect(report.status).toBe(401);
 
   await cli.run("uninstall");
-  await expect.poll(async () => (await ask("c")).text(), { timeout: 20_000, interval: 300 }).toContain("signs nothing");
+  await expect.poll(async () => (await ask("c")).text(), { interval: 300 }).toContain("signs nothing");
 });

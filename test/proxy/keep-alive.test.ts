@@ -48,7 +48,7 @@ describe.each(["anthropic", "openai-responses"])("in %s", (format) => {
     await send(proxy, { format, turns: 12 });
     for (const turns of [13, 14, 15]) await send(proxy, { format, turns });
     const view = provider.received.at(-1);
-    await expect.poll(() => pingsAt(provider).length, { timeout: 20_000, interval: 20 }).toBe(2);
+    await expect.poll(() => pingsAt(provider).length, { interval: 20 }).toBe(2);
     await send(proxy, { format, turns: 16 });
 
     const [ping] = pingsAt(provider);
@@ -81,7 +81,7 @@ test("it never pings by default, for a login or a sub-agent, or where no ping ma
   ];
   for (const [index, one] of cases.entries()) await send(on, { session: `s${index}`, turns: index + 1, ...one });
   await on.store.forget(["forgotten"]);
-  await expect.poll(async () => (await on.store.ledger("control")).bills.length, { timeout: 20_000 }).toBe(3);
+  await expect.poll(async () => (await on.store.ledger("control")).bills.length).toBe(3);
   expect([off.provider.received.length, on.provider.received.length]).toEqual([1, cases.length + 2]);
 });
 
@@ -92,7 +92,7 @@ test.each([
 ])("it stops when a ping %s", async (_, provider, why, forAnother) => {
   const proxy = await proxied({ config, provider });
   await send(proxy);
-  await expect.poll(() => proxy.logged.join(), { timeout: 20_000 }).toContain(why);
+  await expect.poll(() => proxy.logged.join()).toContain(why);
   await send(proxy, { session: "another", turns: 3 });
   await sleep(LIFETIME_MS + 500);
   expect(pingsAt(proxy.provider)).toHaveLength(1 + forAnother);
@@ -107,7 +107,7 @@ test("of three replicas that have served a session, one pings, with its last vie
   ];
   await send(first, { turns: 3 });
   for (const replica of others) await send(replica, { turns: 4 });
-  await expect.poll(() => pingsAt(first.provider).length, { timeout: 20_000 }).toBe(2);
+  await expect.poll(() => pingsAt(first.provider).length).toBe(2);
   await sleep(LIFETIME_MS);
   expect(pingsAt(first.provider).map(({ request }) => request.messages.length)).toEqual([9, 9]);
 });
