@@ -40,6 +40,8 @@ test("a hit says what the model now sees of it, as the command does, and leads t
   expect(await row.textContent()).toMatch(
     /^3\. user changed by this cut.*Evicted, to a placeholder.*before this cut: whole/s,
   );
+  // The cuts load apart from the rows, and the key needs them.
+  await page.getByRole("button", { name: "Next cut" }).waitFor();
   await page.keyboard.press("]");
   await page.getByRole("heading", { name: "turn 4" }).waitFor();
   await row.waitFor();
