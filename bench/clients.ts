@@ -8,6 +8,7 @@ import { codecFor, readRequest } from "../src/formats/index.ts";
 import { readLogFile } from "../src/logs/read-log.ts";
 import { buildRequest } from "../src/logs/recording.ts";
 import { RECALL_TOOLS_TOKENS } from "../src/policy/view-figures.ts";
+import { appCaller } from "../src/reach/caller.ts";
 import { listPrefixes } from "../src/replay/meter.ts";
 import { prepareRecording } from "../src/replay/prepare-recording.ts";
 import { estimateTokens } from "../src/transcript/tokens.ts";
@@ -105,6 +106,7 @@ async function play(recording, client, kind) {
     const { view } = await assemble(engine, {
       format,
       request,
+      caller: appCaller(),
       now: call.at,
       kind: "main",
       wayIn: "library",

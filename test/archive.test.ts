@@ -5,6 +5,7 @@ import { Agent, EAGER } from "./support/agent.ts";
 import { commandLine } from "./support/cli.ts";
 import { LOGS } from "./support/logs.ts";
 import { bash, handlesIn, output, png, textOf, write } from "./support/payloads.ts";
+import { history, proxied } from "./support/proxy.ts";
 import { FORMATS } from "./support/wires.ts";
 
 const LOG = output("log", 2000, "```\n# zanzibar <script>\0😀");
@@ -101,10 +102,12 @@ test("a log of any agent is imported for search, once however often it is named"
 
 test("forget takes a session with its sub-agents, and nothing else", async () => {
   const { run, json, home } = await stored();
-  for (const sessionId of ["s/helper", "so"])
-    await (await Agent.start({ store: join(home, "leantail.db"), sessionId })).send();
-  expect((await run("forget", "s")).code).toBe(0);
-  expect([await json("sessions"), await json("search", "zanzibar")]).toMatchObject([[{ id: "so" }], []]);
+  const { post } = await proxied({ location: join(home, "leantail.db"), wasHandedOut: () => true });
+  const helper = { "x-claude-code-session-id": "s", "x-claude-code-agent-id": "helper" };
+  for (const headers of [helper, { "x-leantail-session": "s/other" }])
+    await post("/v1/messages", history("anthropic", 1), { headers });
+  expect(await run("forget", "s")).toMatchObject({ code: 0, stdout: expect.stringContaining("Forgot s, s/helper.") });
+  expect([await json("sessions"), await json("search", "zanzibar")]).toMatchObject([[{ id: "s/other" }], []]);
 });
 
 test("a view is not imported over its transcript", async () => {

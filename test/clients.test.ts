@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { openStore } from "../src/store/open-store.ts";
@@ -140,21 +141,24 @@ test.each(["plain", "clock"])("two %s chats whose replies are alike keep their o
   ];
   for (const chat of chats) await chat.play(2);
   expect(new Set(chats.map(({ agent }) => agent.views.at(-1).sessionId)).size).toBe(2);
-  // Real models give every call an id of its own, so only plain chats can go on alike and still be told apart.
-  if (client === "clock") return;
   for (let turn = 0; turn < 6; turn++) for (const chat of chats) await chat.play(1);
   const { sessionId } = chats[0].agent.views.at(-1);
   expect(JSON.stringify(await chats[0].agent.lean.search({ query: "Ticket 456", sessionId }))).not.toContain("456");
 });
 
-test("an unlabelled agent that compacts and keeps its last turns stays in its session", async () => {
+test.each([
+  ["stays in its session, where a provider made its calls' ids", (turn) => `toolu_${hash("sha1", `${turn}`)}`, true],
+  ["starts a new one, where a script could have made them", (turn) => `call_${turn}`, false],
+])("an unlabelled agent that compacts and keeps its last turns %s", async (_, idOf, stays) => {
   const agent = await Agent.start();
-  await agent.work(12, { text: output("reasoning", 100) });
+  for (let turn = 0; turn < 12; turn++)
+    await agent.turn({ calls: [{ id: idOf(turn), ...bash(`run step ${turn}`, output(`step ${turn}`, 2000)) }] });
   const { sessionId } = agent.views.at(-1);
   agent.items = [...WIRES.anthropic.user("A summary of the work so far."), ...agent.items.slice(-10)];
+  agent.serial = 100;
   await agent.work(6);
-  expect(agent.views.at(-1).sessionId).toBe(sessionId);
-  expect((await agent.tool("session_search", { query: "run step 1" })).text).toContain("step 1 line");
+  expect(agent.views.at(-1).sessionId === sessionId).toBe(stays);
+  expect((await agent.tool("session_search", { query: "run step 1" })).text.includes("step 1 line")).toBe(stays);
 });
 
 test("an output limit that has collapsed goes out as it came, with a warning that names the client's setting", async () => {

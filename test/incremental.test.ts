@@ -4,6 +4,7 @@ import { ReadingMemory } from "../src/engine/memory.ts";
 import { openEngine } from "../src/engine/open-engine.ts";
 import { readRequest } from "../src/formats/index.ts";
 import { createLeantail } from "../src/index.ts";
+import { appCaller } from "../src/reach/caller.ts";
 import { prepare } from "../src/relay/jobs/prepare.ts";
 import { Agent, EAGER } from "./support/agent.ts";
 import { bash, output, png, read } from "./support/payloads.ts";
@@ -81,7 +82,13 @@ async function viewsFrom({ open, send, count, fresh }) {
   }
   await engine.close();
   expect(warnings).toEqual([]);
-  return views;
+  // Ids are random, so each stands as the number of the first view that had it.
+  const firstWith = (key, value) => views.findIndex((view) => view[key] === value);
+  return views.map((view) => ({
+    ...view,
+    id: firstWith("id", view.id),
+    sessionId: firstWith("sessionId", view.sessionId),
+  }));
 }
 
 async function expectSameViews(sender) {
@@ -117,7 +124,7 @@ test.each(FORMATS)("in %s a warm proxy sends the bytes of a fresh one, however t
     return {
       open: openEngine,
       async send(engine, step) {
-        const input = { format, contentEncoding: null, isSide: false };
+        const input = { format, contentEncoding: null, isSide: false, caller: appCaller() };
         const { body, view } = await prepare(engine, input, { body: [bodies[step]] });
         return { ...view, body: body && Buffer.from(body).toString() };
       },

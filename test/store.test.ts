@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { openStore } from "../src/store/open-store.ts";
 import { Agent } from "./support/agent.ts";
 import { scratchFile } from "./support/scratch-home.ts";
 import { storeContract } from "./support/store-contract.ts";
@@ -23,7 +24,9 @@ test("forgetting gives the file's space back", async () => {
   const size = () => statSync(agent.store).size + statSync(`${agent.store}-wal`).size;
   expect(size()).toBeGreaterThan(6e6);
   await agent.lean.forget({ sessionId });
-  expect(size()).toBeLessThan(200_000);
+  const empty = scratchFile();
+  await (await openStore(empty)).close();
+  expect(size()).toBeLessThan(statSync(empty).size + 20_000);
 });
 
 test("the library applies retention to a file of its own, and not to the proxy's store", async () => {

@@ -54,9 +54,9 @@ export async function runAgent(options: RunOptions): Promise<Outcome> {
     }
     // The recall tools would change every request, which only a run that cuts may do.
     const withoutMcp = Boolean(watch) || config().mode !== "cut" || Boolean(plan.takesNoMcp);
-    const signingKey = randomBytes(32).toString("hex");
+    const [run, signingKey] = [randomBytes(16).toString("hex"), randomBytes(32).toString("hex")];
     return await runWithProxy(
-      { ...routes, via: [...routes.via], name, args, cwd, folder, watch, withoutMcp, signingKey },
+      { ...routes, via: [...routes.via], name, args, cwd, folder, run, watch, withoutMcp, signingKey },
       plan,
       options,
     );
@@ -66,12 +66,11 @@ export async function runAgent(options: RunOptions): Promise<Outcome> {
 }
 
 async function runWithProxy(setup: RunSetup, plan: Plan, { config, log, tell }: RunOptions): Promise<Outcome> {
-  const { name, folder, withoutMcp } = setup;
+  const { name, folder, run, withoutMcp } = setup;
   const proxy = await startRunProxy(setup, { plan, config, log });
   await proxy
     .runJob("openStore", undefined)
     .catch((error: unknown) => tell(`${errorMessage(error)}; until then the agent runs without cuts`));
-  const run = randomBytes(16).toString("hex");
   const root = `${proxy.url}/r/${run}`;
   const since = Date.now();
   let outlived = false;

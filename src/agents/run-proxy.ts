@@ -1,8 +1,10 @@
 import type { Server } from "node:net";
 import { runPathIn } from "../config/home.ts";
 import type { Config } from "../config/schema.ts";
+import { isSecret } from "../proxy/access.ts";
 import { announce } from "../proxy/announce.ts";
 import { type RunningProxy, startProxy } from "../proxy/start-proxy.ts";
+import type { Route } from "../relay/route.ts";
 import type { Plan } from "./agent.ts";
 import type { AgentName } from "./index.ts";
 
@@ -12,6 +14,8 @@ export interface RunSetup {
   args: string[];
   cwd: string;
   folder: string;
+  /** The run's id, which is the secret in the agent's URLs. */
+  run: string;
   store: string;
   upstream?: string;
   via: [name: string, url: string][];
@@ -23,12 +27,13 @@ export interface RunSetup {
 
 /** Starts it, and announces it in the run's folder for the agent's hooks and for `leantail status`. */
 export async function startRunProxy(
-  { name: agent, cwd, folder, via, signingKey, ...setup }: RunSetup,
+  { name: agent, cwd, folder, run, via, signingKey, ...setup }: RunSetup,
   { plan, ...options }: { plan: Plan; listener?: Server; config(): Config; log(message: string): void },
 ): Promise<RunningProxy> {
   const describeAgent = () => ({ agent, settings: plan.settings, folder: cwd });
   const agentOnAws = { key: signingKey, variablesOf: () => plan.awsVariables };
-  const proxy = await startProxy({ ...setup, ...options, via: new Map(via), describeAgent, agentOnAws });
+  const wasHandedOut = (route: Route) => isSecret(route.run, run);
+  const proxy = await startProxy({ ...setup, ...options, via: new Map(via), describeAgent, agentOnAws, wasHandedOut });
   const { url, instance, ownerToken } = proxy;
   announce({ url, instance, ownerToken, agent, folder: cwd }, options.log, runPathIn(folder));
   return proxy;

@@ -1,10 +1,11 @@
 import { readEnvelope } from "../formats/envelope.ts";
 import { type MessageFormat, readRequest } from "../formats/index.ts";
+import { readPath, startTrail } from "../reach/trail.ts";
 import { describeSession } from "../store/describe-session.ts";
 import { newRows } from "../store/new-rows.ts";
 import type { SessionDump } from "../store/rows.ts";
+import { idOfLog } from "../store/session-id.ts";
 import { buildTranscript } from "../transcript/build-transcript.ts";
-import { nameSession } from "../transcript/transcript.ts";
 import type { JsonObject } from "../util/json.ts";
 
 /** A history as a session that can be searched. Nothing was sent, so it has no views and no cuts. */
@@ -20,12 +21,20 @@ export function dumpOfRequest(options: {
   const now = Date.now();
   const writtenAt = (index: number) => times[transcript.messages[index]?.source.position ?? 0] || now;
   const envelope = readEnvelope(format, request, transcript);
-  const id = nameSession(transcript, sessionId).name;
+  const id = sessionId ?? idOfLog(transcript);
   return {
     session: {
-      ...describeSession({ id, format, transcript, envelope, at: writtenAt(transcript.messages.length - 1) }),
+      ...describeSession({
+        id,
+        label: sessionId,
+        format,
+        transcript,
+        envelope,
+        at: writtenAt(transcript.messages.length - 1),
+      }),
       createdAt: writtenAt(0),
     },
+    trail: startTrail(readPath(transcript), id),
     ...newRows({ transcript, held: 0, envelope, writtenAt }),
     cuts: [],
     records: [],

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { nodeSchema, originalSchema, sessionSchema } from "../store/row-schemas.ts";
+import { nodeSchema, originalSchema, sessionSchema, trailSchema } from "../store/row-schemas.ts";
 import { count, hash } from "../util/field-schemas.ts";
 
 // The lines of an export that differ from the stored rows. Every other line is a row as it is stored.
 
-export const headerLine = sessionSchema.extend({ runs: z.array(hash), lines: count });
+export const headerLine = sessionSchema.extend({ runs: z.array(hash), lines: count, trail: trailSchema.optional() });
 
 /** It holds the client's objects whole, so that other programs can read them. */
 export const nodeLine = nodeSchema.omit({ hash: true, body: true }).extend({ node: hash, items: z.array(z.unknown()) });

@@ -24,7 +24,7 @@ function checked<Schema extends z.ZodType>(schema: Schema, line: JsonObject): z.
 function readSession([first = {}, ...rest]: JsonObject[]): SessionDump {
   if (first.version !== EXPORT_VERSION)
     throw new Error("it is an export of a later version; upgrade leantail to read it");
-  const { runs, lines, ...session } = checked(headerLine, first);
+  const { runs, lines, trail, ...session } = checked(headerLine, first);
   if (rest.length < lines) throw new Error(`it is cut short: it has ${rest.length} of its ${lines} lines`);
   const all = <Schema extends z.ZodType>(schema: Schema, ...types: unknown[]) =>
     rest.filter(({ type }) => types.includes(type)).map((line) => checked(schema, line));
@@ -52,6 +52,7 @@ function readSession([first = {}, ...rest]: JsonObject[]): SessionDump {
   });
   return {
     session,
+    ...(trail && { trail }),
     nodes,
     originals,
     runs,

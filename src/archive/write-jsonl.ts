@@ -10,11 +10,11 @@ export const EXPORT_VERSION = 1;
  * store needs to continue the session.
  */
 export function* writeJsonl(dump: SessionDump): Generator<string> {
-  const { session, nodes, originals, cuts, records, rounds, views, bills, runs } = dump;
+  const { session, trail, nodes, originals, cuts, records, rounds, views, bills, runs } = dump;
   const line = (type: string, fields: object) => `${stringifyExact({ type, ...fields })}\n`;
   const rest = { cut: cuts, record: records, rounds, view: views, bill: bills };
   const lines = [nodes, originals, ...Object.values(rest)].reduce((count, { length }) => count + length, 0);
-  yield line(EXPORT_TYPE, { version: EXPORT_VERSION, ...session, runs, lines });
+  yield line(EXPORT_TYPE, { version: EXPORT_VERSION, ...session, runs, lines, trail });
 
   const texts = new Map(originals.map(({ hash, text }) => [hash, text]));
   const frames = new Set([session.frame, ...views.map(({ frame }) => frame)]);

@@ -1,14 +1,10 @@
-import type { SessionState } from "../store/rows.ts";
+import type { ListedSession } from "../store/list-session.ts";
 import { utc } from "../util/figures.ts";
 import { oneLine } from "../util/text.ts";
 import { table } from "./output.ts";
 
-export function toListed({ id, title, format, model, messages, createdAt, updatedAt, agent, folder }: SessionState) {
-  return { id, title, format, model, messages, createdAt, updatedAt, agent, folder };
-}
-
 /** A table of sessions. It has columns for the agent and the project only where some session names them. */
-export function listSessions(sessions: ReturnType<typeof toListed>[]): string {
+export function listSessions(sessions: ListedSession[]): string {
   const named = sessions.some(({ agent, folder }) => agent || folder);
   const rows = sessions.map(({ id, updatedAt, agent = "-", folder = "-", model, messages, title }) => [
     id,

@@ -3,9 +3,8 @@ import { LeantailError } from "../util/errors.ts";
 
 /** The id of the session that was used last, if `given` is "latest" and no session has that id. A sub-agent's does not count. */
 export function resolveLatest(sessions: Session[], given: string): string {
-  const ids = new Set(sessions.map(({ id }) => id));
-  if (given !== "latest" || ids.has(given)) return given;
-  return [...ids].find((id) => !(id.includes("/") && ids.has(id.slice(0, id.lastIndexOf("/"))))) ?? given;
+  if (given !== "latest" || sessions.some(({ id }) => id === given)) return given;
+  return sessions.find(({ parent }) => parent === undefined)?.id ?? given;
 }
 
 /** The session with this id, the only one whose id starts with it, or the latest. */

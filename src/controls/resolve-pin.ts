@@ -1,8 +1,10 @@
 import { isSameFile, type Pin, pinFile } from "../policy/pins.ts";
+import { modelsReach } from "../reach/reach.ts";
 import { recall } from "../recall/recall.ts";
 import { placeNodes, readMessages, walk } from "../recall/stored-conversation.ts";
 import type { Store } from "../store/store.ts";
 import { pathsIn } from "../transcript/activity.ts";
+import { hashText } from "../transcript/hash.ts";
 import { refuse } from "../util/errors.ts";
 
 const HANDLE = /^r_[0-9a-f]{10,}$/;
@@ -14,10 +16,12 @@ const BRANCHES_TRIED = 8;
 /** What the user means by `what`: a handle, a file that the agent has seen, or else a note. It never reads the disk. */
 export async function resolvePin(store: Store, sessionId: string, what: string): Promise<Pin> {
   if (HANDLE.test(what)) {
-    const original = await store.findOriginal(what.slice(2));
-    if (original?.mediaType) throw refuse(`${what} is media, and only text can be pinned`);
-    const { text } = original ?? (await recall(store, { handle: what, limit: Number.MAX_SAFE_INTEGER }));
-    return { what, kind: "handle", text, hashes: original ? [original.hash] : [] };
+    const reach = await modelsReach(store, [sessionId]);
+    const { text, media } = await recall(store, reach, { handle: what, limit: Number.MAX_SAFE_INTEGER });
+    if (media) throw refuse(`${what} is media, and only text can be pinned`);
+    // A span's text is no original's.
+    const hash = hashText(text);
+    return { what, kind: "handle", text, hashes: hash.startsWith(what.slice(2)) ? [hash] : [] };
   }
   const path = what.replace(/^@/, "");
   const file = /[./\\]|^\S+$/.test(path) && !path.includes("\n") ? await findFile(store, sessionId, path) : undefined;
@@ -30,8 +34,10 @@ export async function resolvePin(store: Store, sessionId: string, what: string):
 async function findFile(store: Store, sessionId: string, path: string): Promise<Pin | undefined> {
   const outline = await store.outline({ sessionId });
   if (!outline) return undefined;
-  const ends = placeNodes(outline).filter(({ node, next }) => !next || node.hash === outline.session.head);
-  const isHead = ({ node }: (typeof ends)[number]) => Number(node.hash === outline.session.head);
+  // Without a label, another branch may be a stranger's.
+  const { head, label } = outline.session;
+  const ends = placeNodes(outline).filter(({ node, next }) => node.hash === head || (!next && label !== undefined));
+  const isHead = ({ node }: (typeof ends)[number]) => Number(node.hash === head);
   for (const end of ends.sort((a, b) => isHead(b) - isHead(a) || b.node.at - a.node.at).slice(0, BRANCHES_TRIED)) {
     const messages = await readMessages(store, outline, walk(end, "parent", Infinity));
     const calls = [...new Set(messages.flatMap(({ originals }) => originals.flatMap(({ call }) => call ?? [])))];

@@ -23,12 +23,12 @@ export interface SessionStatus {
 
 /** All that the controls need to know of a stored session. */
 export async function readSession({ store, config }: { store: Store; config: Config }, sessionId: string) {
-  const [{ sessionHead, controls = { pins: [] } }, ledger] = await Promise.all([
+  const [{ session, sessionHead, controls = { pins: [] } }, ledger] = await Promise.all([
     store.findStoredState({ sessionId, nodes: [] }),
     store.ledger(sessionId),
   ]);
-  if (!sessionHead) throw new LeantailError("not_found", `no session is named ${sessionId}`);
-  const { ancestor } = await store.findStoredState({ sessionId, nodes: [sessionHead] });
+  if (!session || !sessionHead) throw new LeantailError("not_found", `no session is named ${sessionId}`);
+  const { ancestor } = await store.findStoredState({ sessionId, user: session.user, nodes: [sessionHead] });
   const mode = chooseMode(config, controls, ancestor?.record);
   const last = ledger.views.at(-1)?.entry;
   const stats = tally({ sessionId, ledger, config });
@@ -42,5 +42,5 @@ export async function readSession({ store, config }: { store: Store; config: Con
     pins: controls.pins.map(({ what, kind, text }) => ({ what, kind, tokens: estimateTokens(text) })),
     pinBudget: pinBudget(last?.threshold ?? Infinity),
   };
-  return { status, controls, last, record: ancestor?.record };
+  return { status, session, controls, last, record: ancestor?.record };
 }

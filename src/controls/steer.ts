@@ -7,6 +7,7 @@ import { isSameFile, type Pin, tokensPinned } from "../policy/pins.ts";
 import type { Store } from "../store/store.ts";
 import { refuse } from "../util/errors.ts";
 import { formatCount, oneLine } from "../util/text.ts";
+import { createTurns } from "../util/turns.ts";
 import { resolvePin } from "./resolve-pin.ts";
 import { readSession, type SessionStatus } from "./session-status.ts";
 
@@ -27,17 +28,33 @@ type Session = Awaited<ReturnType<typeof readSession>>;
 /** The least room that a reply needs beside a restored history, as a share of the window. */
 const ROOM_FOR_A_REPLY = 0.1;
 
+/** Controls that are asked for at once take effect in that order. */
+const inTurn = createTurns();
+
 /** Applies one control, and gives the session as it then stands. One that cannot be obeyed throws, and changes nothing. */
 export async function steer(context: Context, steering: Steering): Promise<SessionStatus> {
   const { sessionId, name } = steering;
-  const session = await readSession(context, sessionId);
-  if (name === "status") return session.status;
-  await context.store.setControls(sessionId, await CHANGES[name](context, session, steering));
-  return (await readSession(context, sessionId)).status;
+  if (name === "status") return (await readSession(context, sessionId)).status;
+  return inTurn(sessionId, async () => {
+    // It goes round again where another thread or process has changed the controls meanwhile.
+    for (;;) {
+      const session = await readSession(context, sessionId);
+      const to = await CHANGES[name](context, session, steering);
+      if (await context.store.setControls(sessionId, { from: session.session.controls, to }))
+        return (await readSession(context, sessionId)).status;
+    }
+  });
+}
+
+/** A control of the app's holds from the user's next message on, which follows one reply. */
+function locateAsking({ session }: Session, { askedIn }: Steering) {
+  const messages = session.trail?.length ?? 0;
+  return askedIn ? { messages, inChat: true as const } : { messages: messages + 2 };
 }
 
 const CHANGES = {
-  async off({ config }: Context, { status, controls, record }: Session): Promise<Controls> {
+  async off({ config }: Context, session: Session, steering: Steering): Promise<Controls> {
+    const { status, controls, record } = session;
     const model = record?.model ?? "";
     const { contextLength } = budgetsFor(model, config, record?.window);
     const reservesOutput = record?.reservesOutput ?? modelProfile(model, config).reservesOutput;
@@ -47,12 +64,17 @@ const CHANGES = {
       throw refuse(
         `the whole history of ${formatCount(tokensBefore)} tokens would not fit the window of ${formatCount(contextLength)} with room for a reply`,
       );
-    return { ...controls, mode: "off" };
+    return { ...controls, mode: "off", modeAsked: locateAsking(session, steering) };
   },
 
-  on: async (_: Context, { controls }: Session): Promise<Controls> => ({ ...controls, mode: "cut" }),
+  on: async (_: Context, session: Session, steering: Steering): Promise<Controls> => ({
+    ...session.controls,
+    mode: "cut",
+    modeAsked: locateAsking(session, steering),
+  }),
 
-  async pin({ store }: Context, { status, controls }: Session, steering: Steering): Promise<Controls> {
+  async pin({ store }: Context, session: Session, steering: Steering): Promise<Controls> {
+    const { status, controls } = session;
     const { sessionId, what = "", askedIn } = steering;
     if (!what.trim()) throw refuse("say what to pin: a file's path, a handle, or a note");
     const pin = await resolvePin(store, sessionId, what.trim());
@@ -63,7 +85,7 @@ const CHANGES = {
       throw refuse(
         `${oneLine(pin.what, 80)} takes ${formatCount(needed)} tokens, and only ${formatCount(free)} of the ${formatCount(status.pinBudget)} for pins are free`,
       );
-    return { ...controls, pins: [...others, pin] };
+    return { ...controls, pins: [...others, { ...pin, asked: locateAsking(session, steering) }] };
   },
 
   async unpin(_: Context, { controls }: Session, { what: given = "" }: Steering): Promise<Controls> {

@@ -3,9 +3,11 @@ import { describeOccurrence, findOccurrences, follow, type Subject } from "../fo
 import { listFiles } from "../follow/list-files.ts";
 import { listLookups } from "../follow/list-lookups.ts";
 import { readSessionTree } from "../follow/read-session-tree.ts";
+import { ownersReach } from "../reach/reach.ts";
 import { type RecallOptions, type RecallPage, recall } from "../recall/recall.ts";
 import type { SearchOptions } from "../recall/search.ts";
 import { searchForPeople } from "../recall/search-for-people.ts";
+import { errorCode } from "../util/errors.ts";
 import { buildDetail } from "./detail.ts";
 import type { Hit, ListQuery } from "./model.ts";
 import { readOverview } from "./overview.ts";
@@ -28,7 +30,11 @@ export const DASHBOARD_JOBS = {
   /** A text is stored once, with the first place that held it. So the place that was asked for is looked up. */
   async recall({ store }: Engine, asked: RecallOptions & Partial<Subject>): Promise<RecallPage> {
     const { sessionId, message } = asked;
-    const page = await recall(store, asked, sessionId ? [sessionId] : undefined);
+    const page = await recall(store, ownersReach(sessionId || undefined), asked).catch((error: unknown) => {
+      // A model may have been shown a handle of its sub-agent's.
+      if (!sessionId || errorCode(error) !== "not_found") throw error;
+      return recall(store, ownersReach(), asked);
+    });
     if (!sessionId || !message || page.message === message) return page;
     const [place] = findOccurrences(await readSessionTree(store, sessionId), { ...asked, sessionId });
     const { around, tool, target, ...text } = page;

@@ -3,6 +3,7 @@ import { parseConfig } from "../config/parse-config.ts";
 import type { Config } from "../config/schema.ts";
 import { readRequest } from "../formats/index.ts";
 import { sumLayers } from "../policy/view-figures.ts";
+import { ownersReach } from "../reach/reach.ts";
 import { search } from "../recall/search.ts";
 import { describeProvenance } from "../recall/tools.ts";
 import { type Played, type Replay, replay } from "../replay/replay.ts";
@@ -35,7 +36,7 @@ export async function runDemo(store: Store): Promise<Demo> {
   const { messages } = readRequest(last.format, (await storedView(store, last)).request());
   const shown = messages.flatMap(({ parts }) => parts.map(({ text }) => text));
   const evicted = dump.cuts.flatMap(({ edits }) => edits.map(({ text }) => text));
-  const [hit] = await search(store, { query: BURIED.query, sessionId: dump.session.id, limit: 1 });
+  const [hit] = await search(store, ownersReach(dump.session.id), { query: BURIED.query, limit: 1 });
   const line = hit?.snippet.split("\n").find((candidate) => candidate.includes(BURIED.fact));
   return {
     scripted: true,

@@ -21,6 +21,8 @@ export interface Assembled<Request> {
   pings?: PingPlan;
   /** The mode is one in which the request goes out unchanged. */
   asItCame: boolean;
+  /** What the session's caller calls it. */
+  label?: string;
   /** Whether the store knew the session before this request. */
   isStored: boolean;
   /** This is a lone first message under the label of a session that has gone further, as a sub-agent's prompt can be. */
@@ -39,7 +41,7 @@ export async function assemble<Request>(engine: Engine, call: EngineCall<Request
       const deciding = decideCut(engine, reading);
       const sendable = await commit(engine, reading, deciding, tries);
       if (!sendable) continue;
-      const { addedTools, state, stored } = reading;
+      const { addedTools, state, stored, placement } = reading;
       return {
         view: render<Request>(reading, sendable),
         addedTools,
@@ -50,7 +52,8 @@ export async function assemble<Request>(engine: Engine, call: EngineCall<Request
             ? planPings(state.model, engine.config.cache.keep_alive_minutes)
             : undefined,
         asItCame: sendsAsItCame(state.mode),
-        isStored: stored.sessionHead !== undefined,
+        label: placement.label,
+        isStored: stored.sessionHead !== undefined && placement.id === placement.storedId,
         opensAnotherConversation:
           isLoneMessage(transcript) && ![undefined, transcript.messages.at(-1)?.node].includes(stored.sessionHead),
       };

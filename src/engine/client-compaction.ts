@@ -20,14 +20,16 @@ export function identifyPoint({ client }: EngineCall, model: string): Omit<Compa
  * If it compacts unasked, the size at which it did is remembered, so that the next cut comes first.
  */
 export async function noteClientCompaction({ store, warn }: Engine, reading: Reading): Promise<void> {
-  const { call, state, stored, session, writtenAt } = reading;
+  const { call, state, stored, placement, writtenAt } = reading;
   const { transcript, ancestor, layout, record } = state;
   const last = transcript.messages.at(-1);
   const unseen = originalsIn(transcript.messages.slice(stored.held))
     // The words that end the request are the agent's own prompt for a summary.
     .filter(({ part, message }) => !(message === last && part.kind === "text"))
     .map((original) => describeOriginal(original, writtenAt(original.message.index)));
-  if (unseen.length) await store.keepOriginals(session.name, unseen);
+  // A session that this request would take or share may be a stranger's.
+  const isSure = placement.id === placement.storedId && !placement.step.trail?.shared && !placement.step.detaches;
+  if (unseen.length && isSure) await store.keepOriginals(placement.id, unseen);
 
   const point = identifyPoint(call, record.model);
   // Under any other mode the agent was not sent the view that is measured here.

@@ -4,6 +4,8 @@ import type { RequestRecord } from "../policy/record.ts";
 import { computeViewStats } from "../policy/stats.ts";
 import { removedThinking } from "../policy/thinking.ts";
 import { measureView } from "../policy/view-figures.ts";
+import { OWNER } from "../reach/caller.ts";
+import { signRecord } from "../reach/inherit-cut.ts";
 import { describeSession } from "../store/describe-session.ts";
 import { describeOriginal, newRows } from "../store/new-rows.ts";
 import type { Commit } from "../store/store.ts";
@@ -13,8 +15,8 @@ import { makeTurnKey } from "../transcript/turn-key.ts";
 import type { Reading } from "./read.ts";
 
 /** A retry has the id of the view that it repeats, so it adds no row. */
-export function makeViewId(sessionId: string, { messages }: Transcript, { cut, model }: RequestRecord): string {
-  return hashText([sessionId, messages.at(-1)?.node, cut, model].join("\n"));
+export function makeViewId(line: string, { messages }: Transcript, { cut, model }: RequestRecord): string {
+  return hashText([line, messages.at(-1)?.node, cut, model].join("\n"));
 }
 
 /**
@@ -24,6 +26,7 @@ export function makeViewId(sessionId: string, { messages }: Transcript, { cut, m
  */
 function placeInStore({ state: { transcript, record }, stored, graft }: Reading, { made }: Decision) {
   if (!graft) return { transcript, held: stored.held, unheld: [] };
+  if (graft.heldInPlace !== undefined) return { transcript, held: graft.heldInPlace, unheld: [] };
   if (made && (made.kind === "compact" || record.shift)) return { transcript, held: 0, unheld: [] };
   const messages = transcript.messages.map((message, index) => ({ ...message, node: graft.nodes[index] ?? "" }));
   const unheld = originalsIn(transcript.messages.slice(0, stored.held)).filter(({ hash }) => graft.unheld.has(hash));
@@ -32,10 +35,13 @@ function placeInStore({ state: { transcript, record }, stored, graft }: Reading,
 
 /** All that one request writes to the store. */
 export function rowsToCommit(reading: Reading, decision: Decision): Commit {
-  const { call, kind, request, state, stored, session, graft, writtenAt } = reading;
-  const { format } = call;
+  const { call, kind, request, state, stored, placement, graft, writtenAt } = reading;
+  const { format, caller, client } = call;
+  const { id, label, step } = placement;
   const { ancestor, isRetry } = state;
-  const { record, made } = decision;
+  const { made } = decision;
+  const hasFocus = Boolean(call.focus ?? stored.compress?.focus);
+  const record = signRecord({ decision, placement, transcript: state.transcript, ancestor, hasFocus });
   const { transcript, held, unheld } = placeInStore(reading, decision);
   const { messages } = transcript;
   const inherited = ancestor?.cut;
@@ -55,15 +61,16 @@ export function rowsToCommit(reading: Reading, decision: Decision): Commit {
     cut?.pinned === storedCut?.pinned &&
     storedCut?.edits.every((edit, index) => edit === cut?.edits[index]);
   return {
-    session: describeSession({ id: session.name, format, transcript, envelope, at: record.at, client: call.client }),
-    formerId: stored.sessionHead ? undefined : session.formerName,
+    session: describeSession({ id, label, user: caller.user, format, transcript, envelope, at: record.at, client }),
+    step,
+    caller,
+    isOwner: caller.credential === OWNER,
     nodes,
     originals: [...unheld.map((original) => describeOriginal(original, record.at)), ...originals],
     // Indexing takes longer than all the rest, and the relay can do it while the provider writes its reply.
     indexLater: call.wayIn === "relay",
     rounds: stored.unstored?.rounds ?? [],
     cut: cut && cut.id !== storedCut?.id ? { ...cut, extends: continues ? storedCut : undefined } : undefined,
-    run: call.relayed?.run,
     contests: [before.findLast(({ role }) => role === "assistant"), before.at(-1)].flatMap(
       (message) => message?.node ?? [],
     ),
@@ -76,13 +83,13 @@ export function rowsToCommit(reading: Reading, decision: Decision): Commit {
       cut: storedCut?.id,
     },
     view: {
-      id: makeViewId(session.name, state.transcript, record),
+      id: makeViewId(placement.line, state.transcript, record),
       at: record.at,
       format,
       frame: envelope.hash,
       lastNode,
       lastReplyNode: messages.findLast(({ role }) => role === "assistant")?.node,
-      turnKey: makeTurnKey(transcript, transcript.newestTurn).key,
+      turnKey: makeTurnKey(transcript, transcript.newestTurn),
       cut: record.cut,
       removedThinking: removedThinking(transcript, record),
       entry: measureView(state, decision, computeViewStats(state, decision)),

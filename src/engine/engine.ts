@@ -4,6 +4,7 @@ import type { Format, MessageFormat } from "../formats/index.ts";
 import type { Narrator } from "../narrative/narrator.ts";
 import type { AddedTools, Correction, Observed } from "../policy/record.ts";
 import type { ViewStats } from "../policy/stats.ts";
+import type { Caller } from "../reach/caller.ts";
 import type { StoreWithMemory } from "../store/with-memory.ts";
 import type { Conversation } from "../transcript/message.ts";
 import type { Reader } from "./memory.ts";
@@ -22,7 +23,7 @@ export interface AssembleOptions<Request, F extends MessageFormat = Format> {
   format: F;
   /** The whole request, as it would go to the provider. It is never changed. */
   request: Request;
-  /** A label that groups branches for search. Without it, the session is named by its first reply. */
+  /** A label, under which a model may search all branches. Without it, a model reaches only the history that it is sent with. */
   sessionId?: string;
   /** In milliseconds since 1970. */
   now?: number;
@@ -49,7 +50,10 @@ export interface RunningRounds {
 }
 
 /** One request, as a way in hands it to the engine. */
-export interface EngineCall<Request = unknown> extends AssembleOptions<Request, MessageFormat> {
+export interface EngineCall<Request = unknown> extends Omit<AssembleOptions<Request, MessageFormat>, "sessionId"> {
+  caller: Caller;
+  /** For a later round or try of a request: the session that its first was placed in. */
+  placedIn?: string;
   kind: RequestKind;
   /**
    * - `library`: the caller offers the recall tools, and is told of every fault.
@@ -66,7 +70,6 @@ export interface EngineCall<Request = unknown> extends AssembleOptions<Request, 
   relayed?: {
     /** The request in the neutral model. The relay has read it to tell its kind. */
     conversation: Conversation;
-    run?: string;
     /** The agent was given the recall tools over MCP, so none are added. */
     toolsOverMcp?: boolean;
     /** The request has a Claude subscription's login. */
@@ -84,6 +87,8 @@ export interface View<Request> {
   stats: ViewStats;
   /** These tell `observe` which call the usage is for. */
   id: string;
+  /** The session's id in the store, where that is not its label. */
+  storedAs?: string;
   format: MessageFormat;
   model: string;
   at: number;

@@ -1,7 +1,7 @@
 import { type Format, type MessageFormat, readRequest, wireCodecFor } from "../formats/index.ts";
 import { toItems } from "../formats/shared/history.ts";
 import { type HiddenRounds, idOfRounds } from "../store/rows.ts";
-import type { StoredState } from "../store/store.ts";
+import type { RoundsOf, StoredState } from "../store/store.ts";
 import { buildTranscript } from "../transcript/build-transcript.ts";
 import { hashText } from "../transcript/hash.ts";
 import { messagesOfTurn, originalsIn, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
@@ -54,28 +54,34 @@ export async function lookUpWithRounds(
   options: {
     sent: History;
     running?: RunningRounds;
+    roundsOf: RoundsOf;
+    /** Rounds that the session may have, and does not hold yet. */
+    inherited?: HiddenRounds[];
     find(history: History, parents: string[]): Promise<StoredState>;
   },
 ): Promise<{ history: History; stored: StoredState }> {
-  const { sent, running, find } = options;
-  const parents = listReplyParents(sent).filter(Boolean);
+  const { sent, running, roundsOf, inherited = [], find } = options;
+  const parents = listParents(sent);
   const lookWith = async (rounds: HiddenRounds[]) => {
-    const behind = findJoinedReplies(sent, rounds);
+    const behind = findJoinedReplies(sent, [...rounds, ...inherited]);
     const history = withRunningRounds(engine, withRequest(engine, sent, withHiddenRounds(sent, behind)), running);
     const stored = await find(history, parents);
     const used = new Set(behind.map(({ hidden }) => idOfRounds(hidden)));
-    const toStore = stored.unstored?.rounds.filter((one) => used.has(idOfRounds(one))) ?? [];
+    const toStore = [...(stored.unstored?.rounds ?? []), ...inherited].filter((one) => used.has(idOfRounds(one)));
     return { history, stored: { ...stored, unstored: { ...stored.unstored, rounds: toStore } } };
   };
-  const remembered = engine.store.recentRounds(parents);
+  const remembered = engine.store.recentRounds(parents, roundsOf);
   const first = await lookWith(remembered);
   return first.stored.rounds.length === remembered.length ? first : lookWith(first.stored.rounds);
 }
 
 /** A request with the hidden rounds that this process remembers, for when the store is out of reach. */
-export function withRememberedRounds({ store, reader }: Engine, format: Format, request: JsonObject): JsonObject {
+export function withRememberedRounds(
+  { store, reader }: Engine,
+  { format, request, sessionId }: { format: Format; request: JsonObject; sessionId: string },
+): JsonObject {
   const sent = { format, request, transcript: reader.buildTranscript(format, readRequest(format, request)) };
-  return withHiddenRounds(sent, findJoinedReplies(sent, store.recentRounds(listReplyParents(sent).filter(Boolean))));
+  return withHiddenRounds(sent, findJoinedReplies(sent, store.recentRounds(listParents(sent), [sessionId])));
 }
 
 export function withRunningRounds(engine: Engine, history: History, running: RunningRounds | undefined): History {
@@ -104,6 +110,8 @@ function listReplyParents({ format, request, transcript }: History): string[] {
   const starts = conversation.continues ? [...turnStarts, messages.length] : turnStarts;
   return starts.map((start) => messages[start - 1]?.node ?? "");
 }
+
+export const listParents = (history: History): string[] => listReplyParents(history).filter(Boolean);
 
 /** Rounds, and the client's echo of the reply that was joined from them. */
 interface JoinedReply {

@@ -15,7 +15,7 @@ interface Report {
 export async function observeUsage(engine: Engine, report: Report): Promise<void> {
   const { view, usage: reported, isSum } = report;
   const side = report.side || view.continues;
-  const { id, sessionId, model, at, stats, observed: before } = view;
+  const { id, storedAs: sessionId = view.sessionId, model, at, stats, observed: before } = view;
   const usage = wholeCounts(reported);
   if (!usage.promptTokens || (stats.mode === "off" && engine.config.mode === "off")) return;
   const sentWith = { estimated: stats.tokensAfter / stats.calibration, calibration: stats.calibration };

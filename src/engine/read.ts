@@ -2,17 +2,19 @@ import { readRequest } from "../formats/index.ts";
 import { chooseMode, sendsAsItCame } from "../policy/mode.ts";
 import type { AddedTools } from "../policy/record.ts";
 import { assessRequest, type RequestState } from "../policy/request-state.ts";
+import type { Placement } from "../reach/placement.ts";
 import type { StoredState } from "../store/store.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "../transcript/pointer.ts";
-import { nameSession, type Transcript } from "../transcript/transcript.ts";
-import { isUnavailable, LeantailError } from "../util/errors.ts";
+import type { Transcript } from "../transcript/transcript.ts";
+import { LeantailError } from "../util/errors.ts";
 import { asObject, type JsonObject } from "../util/json.ts";
 import { addRecallTools, chooseAddedTools } from "./add-tools.ts";
 import { identifyPoint } from "./client-compaction.ts";
 import type { Engine, EngineCall, RequestKind } from "./engine.ts";
 import { explainBadJson } from "./faults.ts";
-import { type Followed, followRewrites, type Graft } from "./follow-rewrites.ts";
-import { type History, lookUpWithRounds, withRunningRounds } from "./hidden-rounds.ts";
+import type { Graft } from "./follow-rewrites.ts";
+import { type History, withRunningRounds } from "./hidden-rounds.ts";
+import { locate, placeBlindly } from "./locate.ts";
 
 /** A request with what the store holds of it. The later stages work from this alone. */
 export interface Reading {
@@ -21,7 +23,7 @@ export interface Reading {
   /** The request as the model would see it with no cut: the client's, with any hidden rounds and added tools. */
   request: JsonObject;
   addedTools?: AddedTools;
-  session: Followed["session"];
+  placement: Placement;
   graft?: Graft;
   state: RequestState;
   stored: StoredState;
@@ -32,10 +34,10 @@ export interface Reading {
 }
 
 /** The first half of the read stage: the request as the client sent it. */
-export function readTranscript(engine: Engine, { format, request, now, sessionId, relayed }: EngineCall): Transcript {
+export function readTranscript(engine: Engine, { format, request, now, caller, relayed }: EngineCall): Transcript {
   if (now !== undefined && (typeof now !== "number" || Number.isNaN(new Date(now).getTime())))
     throw new LeantailError("invalid_input", "now must be a time in milliseconds");
-  if (sessionId != null && typeof sessionId !== "string")
+  if (caller.label !== undefined && typeof caller.label !== "string")
     throw new LeantailError("invalid_input", "sessionId must be a string");
   const conversation = relayed?.conversation ?? explainBadJson(() => readRequest(format, request));
   for (const why of [conversation.noEviction, conversation.noCompaction]) {
@@ -44,20 +46,19 @@ export function readTranscript(engine: Engine, { format, request, now, sessionId
   return engine.reader.buildTranscript(format, conversation);
 }
 
-/** The second half: finds the request's last cut in the store. */
+/** The second half: finds the request's session and its last cut in the store. */
 export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript): Promise<Reading> {
   const { config } = engine;
   const { format, wayIn, relayed, now = Date.now() } = call;
   const given: History = { format, request: asObject(call.request), transcript: sent };
-  const found = await findStoredState(engine, call, given).catch((error: unknown) => ({
+  const found = await locate(engine, call, given).catch((error: unknown) => ({
     history: withRunningRounds(engine, given, relayed?.rounds),
-    session: nameSession(sent, call.sessionId),
+    placement: placeBlindly(engine, call, given),
     stored: { held: 0, rounds: [] } as StoredState,
     graft: undefined,
     lookUpFault: { error },
   }));
-  const { history, stored, graft } = found;
-  const session: Followed["session"] = found.session;
+  const { history, stored, graft, placement } = found;
   const lookUpFault = "lookUpFault" in found ? found.lookUpFault : undefined;
   // Unrelated conversations often open alike, so one with no reply yet is not bound by what its like was sent with.
   const before = history.transcript.newestTurn ? stored.ancestor?.record : undefined;
@@ -91,7 +92,7 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
     kind: isNoTurn || mode === "bypass" ? "side" : call.kind,
     request,
     addedTools,
-    session,
+    placement,
     graft,
     state: assessRequest({
       transcript,
@@ -103,37 +104,10 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
       ...stored,
       mode,
       graft,
-      adoptedName: session.adopted ? session.name : undefined,
       compactsAt: stored.learntPoint ?? identifyPoint(call, conversation.model)?.expected,
     }),
     stored,
     lookUpFault,
     writtenAt: (index) => call.times?.[conversation.messages[index]?.position ?? 0] || now,
   };
-}
-
-async function findStoredState(
-  engine: Engine,
-  call: EngineCall,
-  given: History,
-): Promise<Followed & { history: History }> {
-  const find = ({ transcript }: History, parents?: string[]) =>
-    engine.store.findStoredState({
-      sessionId: nameSession(transcript, call.sessionId).name,
-      nodes: transcript.messages.map(({ node }) => node),
-      parents,
-      point: identifyPoint(call, transcript.conversation.model),
-    });
-  const { history, stored } = call.relayed
-    ? await lookUpWithRounds(engine, { sent: given, running: call.relayed.rounds, find })
-    : { history: given, stored: await find(given) };
-  const { transcript } = history;
-  const followed = await followRewrites(engine.store, { transcript, label: call.sessionId, stored }).catch(
-    (error: unknown) => {
-      // With the store out of reach, a request goes on with whatever cut this process remembers for it.
-      if (!isUnavailable(error)) throw error;
-      return { session: nameSession(transcript, call.sessionId), stored };
-    },
-  );
-  return { history, ...followed };
 }

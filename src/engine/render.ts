@@ -11,7 +11,7 @@ import type { View } from "./engine.ts";
 import type { Reading } from "./read.ts";
 
 /** The view that a decision gives, in the request's own format. */
-export function render<Request>({ call, request, session, state }: Reading, decision: Decision): View<Request> {
+export function render<Request>({ call, request, placement, state }: Reading, decision: Decision): View<Request> {
   const { format } = call;
   const { transcript, mode } = state;
   const asItCame = sendsAsItCame(mode);
@@ -19,9 +19,9 @@ export function render<Request>({ call, request, session, state }: Reading, deci
     request: (asItCame
       ? call.request
       : applyLayout(format, request, transcript.conversation, decision.layout)) as Request,
-    sessionId: session.name,
+    sessionId: placement.id,
     stats: asItCame ? statsOfUntouched(state, decision) : computeViewStats(state, decision),
-    id: makeViewId(session.name, transcript, decision.record),
+    id: makeViewId(placement.line, transcript, decision.record),
     format,
     model: transcript.conversation.model,
     at: decision.record.at,

@@ -6,10 +6,14 @@ import type { Reading } from "./read.ts";
 const COLLAPSED = { outputTokens: 1024, historyTokens: 20_000 };
 
 /** Tells the user of what their client does that only they can change. */
-export function warnOfClient({ warn }: Engine, { state, session }: Reading, { record }: Decision): void {
+export function warnOfClient({ warn }: Engine, { state, placement }: Reading, { record }: Decision): void {
+  if (placement.leavesControls)
+    warn(
+      "two chats with no label were alike, so a pin or a mode was given to neither; name each chat with a sessionId or x-leantail-session",
+    );
   if (record.toldAside && !state.record.toldAside)
     warn(
-      `${session.name}: the client rewrites its history on every call, and a cut would not pay, so leantail steps aside until one does`,
+      `${placement.id}: the client rewrites its history on every call, and a cut would not pay, so leantail steps aside until one does`,
     );
 
   const { maxOutputTokens, toolNames } = state.transcript.conversation;

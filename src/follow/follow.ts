@@ -82,9 +82,8 @@ export function findOccurrences(tree: SessionTree, { handle, message, turn, file
 
 async function followSystemPrompt(store: Store, { sessionId, handle }: Subject, turns: number): Promise<Trail> {
   const digits = parseHandle(handle ?? "");
-  const found = digits && (await store.findOriginal(digits, [sessionId]));
-  if (!found || found.sessionId !== sessionId || found.kind !== "system")
-    throw new LeantailError("not_found", "no message of this session holds that");
+  const found = digits ? await store.findOriginal(digits, [sessionId]) : undefined;
+  if (found?.kind !== "system") throw new LeantailError("not_found", "no message of this session holds that");
   const stages: Stage[] = turns ? [{ from: 1, to: turns, form: "whole", message: 0 }] : [];
   return { ...toProvenance(found), label: "System prompt", stages };
 }

@@ -2,6 +2,8 @@ import { assemble } from "../engine/assemble.ts";
 import type { Engine, View } from "../engine/engine.ts";
 import { observeUsage } from "../engine/observe.ts";
 import { wireCodecFor } from "../formats/index.ts";
+import { appCaller } from "../reach/caller.ts";
+import { namedReach } from "../reach/reach.ts";
 import { runTool, toolsWith } from "../recall/tools.ts";
 import { asNumber, asObject, asString, type JsonObject } from "../util/json.ts";
 
@@ -32,7 +34,7 @@ async function view(engine: Engine, { chat, messages }: Asked) {
   const request = { model: chat.model, tools, messages };
   const lastSaid = [messages].flat().findLast((message) => asObject(message).role === "user");
   const side = asString(asObject(lastSaid).content).startsWith(REVIEW);
-  const call = { format: FORMAT, request, sessionId: chat.session, client: { agent: "hermes" } } as const;
+  const call = { format: FORMAT, request, caller: appCaller(chat.session), client: { agent: "hermes" } } as const;
   const { view: whole } = await assemble(engine, { ...call, kind: side ? "side" : "main", wayIn: "framework" });
   const { request: sent, ...rest } = whole;
   return {
@@ -63,7 +65,8 @@ export const METHODS: Record<
   observe,
   tools: async () => ({ tools: PREFIXED }),
   async runTool({ store }, { chat, name, input }) {
-    const { text, media, isError } = await runTool(store, { name: asString(name), input, sessionId: chat.session });
+    const findReach = () => namedReach(store, { names: chat.session ? [chat.session] : [] });
+    const { text, media, isError } = await runTool(store, findReach, { name: asString(name), input });
     return isError ? { error: text } : { output: media ? `${text}\n[Hermes takes only text from this tool.]` : text };
   },
   async compress({ store }, { chat, focus }, tell) {

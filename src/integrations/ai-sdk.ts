@@ -42,27 +42,30 @@ const withBase64 = (prompt: Prompt) =>
 export function leantail(options: IntegrationOptions = {}): LeantailAiSdk {
   const { view, runTool, close } = integrate("ai-sdk", options);
   const lean = async ({ params, model }: Call) => {
-    const { request, observe } = await view(
+    const { request, ...watching } = await view(
       { ...params, prompt: withBase64(params.prompt), model: model.modelId },
       { signal: params.abortSignal },
     );
     const { model: _, ...sent } = request;
-    return { sent, observe };
+    return { sent, ...watching };
   };
 
   const middleware: LanguageModelMiddleware = {
     specificationVersion: "v3",
     async wrapGenerate(call) {
-      const { sent, observe } = await lean(call);
+      const { sent, observe, noteCall } = await lean(call);
       const result = await call.model.doGenerate(sent);
+      for (const part of result.content)
+        if (part.type === "tool-call") noteCall({ id: part.toolCallId, name: part.toolName });
       await observe(result.usage);
       return result;
     },
     async wrapStream(call) {
-      const { sent, observe } = await lean(call);
+      const { sent, observe, noteCall } = await lean(call);
       const result = await call.model.doStream(sent);
       const watch = new TransformStream({
-        async transform(part: { type: string; usage?: unknown }, controller) {
+        async transform(part: { type: string; usage?: unknown; toolCallId?: string; toolName?: string }, controller) {
+          if (part.type === "tool-call") noteCall({ id: part.toolCallId, name: part.toolName });
           if (part.type === "finish") await observe(part.usage);
           controller.enqueue(part);
         },
@@ -76,7 +79,7 @@ export function leantail(options: IntegrationOptions = {}): LeantailAiSdk {
     tool<object, ToolResult>({
       description,
       inputSchema: jsonSchema<object>(parameters),
-      execute: (input, { messages }) => runTool({ name, input, history: messages }),
+      execute: (input, { toolCallId }) => runTool({ name, input, callId: toolCallId }),
       toModelOutput({ output: { text, media, isError } }) {
         if (!media) return { type: isError ? "error-text" : "text", value: text };
         const type = media.mediaType.startsWith("image/") ? "image-data" : "file-data";

@@ -45,6 +45,7 @@ export function leantailFetch(options: LeantailFetchOptions = {}): typeof fetch 
       // What else the caller passed, such as a dispatcher, holds for every round.
       fetch: (to, ours) => send(to, { ...init, ...ours }),
       reportedModels,
+      isOwner: true,
       pingMs: PING_MS,
     };
     const request = new Request(input, init);

@@ -57,9 +57,13 @@ export function leantailMiddleware(options: IntegrationOptions = {}): AgentMiddl
   const { view, runTool, close } = integrate("langchain", options);
   const tools = TOOLS.map(({ name, description, parameters: schema }) =>
     tool(
-      async (input, { state, configurable, toolCallId }: ToolRuntime<{ messages: BaseMessage[] }>) => {
-        const history = state.messages.slice(0, -1).map(toPlainFields);
-        const { text, media, isError } = await runTool({ name, input, history, label: readThreadId(configurable) });
+      async (input, { configurable, toolCallId }: ToolRuntime) => {
+        const { text, media, isError } = await runTool({
+          name,
+          input,
+          callId: toolCallId,
+          label: readThreadId(configurable),
+        });
         // The error is returned, not thrown: if other middleware wraps tool calls, a throw would end the whole run.
         if (isError) return new ToolMessage({ content: text, tool_call_id: toolCallId, name, status: "error" });
         if (!media?.mediaType.startsWith("image/")) return text;
@@ -77,7 +81,7 @@ export function leantailMiddleware(options: IntegrationOptions = {}): AgentMiddl
     tools,
     async wrapModelCall(call, handler) {
       const originals = new Map(call.messages.map((message) => [toPlainFields(message), message]));
-      const { request, observe } = await view(
+      const { request, observe, noteCall } = await view(
         {
           ...readModelSettings(call.model),
           cache_control: call.modelSettings?.cache_control,
@@ -91,6 +95,7 @@ export function leantailMiddleware(options: IntegrationOptions = {}): AgentMiddl
         ...call,
         messages: request.messages.map((fields) => originals.get(fields) ?? toLangChainMessage(fields)),
       });
+      for (const made of reply.tool_calls ?? []) noteCall(made);
       await observe(reply.usage_metadata);
       return reply;
     },

@@ -83,7 +83,7 @@ export class Probe {
       config: () => this.#engine.config,
       log() {},
       warn() {},
-      onView: (_, { cut }) => (turn.cut ??= cut),
+      onView: ({ stats }) => (turn.cut ??= stats.cut),
       onRecall: () => turn.recalls++,
       fetch: async (_, init) => {
         const attempt = await this.#live.send(await new Response(init?.body).text());

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { modelProfile } from "../config/models.ts";
 import type { Config } from "../config/schema.ts";
 import { redact } from "../transcript/redact.ts";
-import { nameSession, type Transcript } from "../transcript/transcript.ts";
+import type { Transcript } from "../transcript/transcript.ts";
 import { errorMessage } from "../util/errors.ts";
 import { oneLine } from "../util/text.ts";
 import { createTurns } from "../util/turns.ts";
@@ -61,7 +61,7 @@ export function createNarrator({
     },
 
     oneAtATime: ({ transcript, config }, work) =>
-      modelFor(config) ? inTurn(nameSession(transcript).name, work) : work(),
+      modelFor(config) ? inTurn(transcript.messages[transcript.turnStarts[1] ?? 0]?.node ?? "", work) : work(),
   };
 }
 

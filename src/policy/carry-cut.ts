@@ -1,9 +1,13 @@
 import { hashText } from "../transcript/hash.ts";
+import { readSketch } from "../transcript/sketch.ts";
 import { originalsIn, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
 import { type Compaction, type Cut, type Edit, sealCut } from "./cut.ts";
 import type { RequestRecord } from "./record.ts";
+import { isSliding } from "./rewrites.ts";
 import { appliesTo } from "./shrunk-results.ts";
 import { survivorsBefore } from "./survivors.ts";
+
+const WORD_DIGITS = 6;
 
 function hashWords(messages: TranscriptMessage[]): string {
   const spoken = originalsIn(messages).filter(({ part, message }) => part.kind === "text" && message.role !== "tool");
@@ -13,6 +17,24 @@ function hashWords(messages: TranscriptMessage[]): string {
 /** Hashes of the words that a summary stands for, by which a later request can tell whether the client has changed them. */
 export function hashSummarised({ messages }: Transcript, { tailStart }: Compaction): { opening: string; rest: string } {
   return { opening: hashWords(messages.slice(0, 1)), rest: hashWords(messages.slice(1, tailStart)) };
+}
+
+/** What each of these messages says, less its clocks. */
+export const listWords = (messages: TranscriptMessage[]): string[] =>
+  messages.map(({ sketch }) =>
+    readSketch(sketch)
+      .parts.flatMap(({ isSaid, likeness }) => (isSaid ? [likeness.slice(0, WORD_DIGITS)] : []))
+      .join(""),
+  );
+
+/** Whether the client still says all that a summary stands for, but for what has slid out of its window. */
+function saysTheSame(words: string[], messages: TranscriptMessage[], record: RequestRecord): boolean {
+  const [[openedWith, ...summarised], [opensWith, ...said]] = [words, listWords(messages)];
+  const [before, now] = [summarised.join(""), said.join("")];
+  if (before !== now) return isSliding(record) && before.endsWith(now);
+  const hasClock = readSketch(messages[0]?.sketch ?? "").parts.some(({ hash, likeness }) => hash !== likeness);
+  // A first message that keeps changing is the client's doing. One that changes once was edited by the user.
+  return openedWith === opensWith || hasClock || (record.rewrites ?? 0) > 1;
 }
 
 /**
@@ -41,14 +63,21 @@ function findPlace(edit: Edit, { conversation, messages }: Transcript, shift: nu
 function carryCompaction(
   compaction: Compaction,
   transcript: Transcript,
-  { shift = 0, summarised }: RequestRecord,
+  record: RequestRecord,
 ): Compaction | undefined {
+  const { shift = 0, summarised } = record;
   const tailStart = compaction.tailStart + shift;
   const turn = transcript.turnStarts.indexOf(tailStart);
   // A sliding window drops messages at the start. Anything that the client has put in is unknown to the summary.
   if (turn < (shift ? 2 : 1) || shift > 0) return undefined;
   const now = hashSummarised(transcript, { ...compaction, tailStart });
-  if (!shift && now.rest !== summarised?.rest) return undefined;
+  // A summary of format 2 has only one hash for all its words.
+  const holds = compaction.words
+    ? saysTheSame(compaction.words, transcript.messages.slice(0, tailStart), record)
+    : shift
+      ? isSliding(record)
+      : now.rest === summarised?.rest;
+  if (!holds) return undefined;
 
   const survivors = survivorsBefore(transcript, turn).map(({ index }) => index);
   // A first message that changes holds something current, such as the time, which the summary cannot keep up with.

@@ -1,6 +1,7 @@
 import { buildSummary } from "../summary/build-summary.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { clamp } from "../util/lists.ts";
+import { listWords } from "./carry-cut.ts";
 import { type CutInputs, evict } from "./evict.ts";
 import type { Layout } from "./layout.ts";
 import { layOutNewCut, type RequestState } from "./request-state.ts";
@@ -58,7 +59,8 @@ export function compact(inputs: CutInputs, tail: Tail): Layout {
   });
   const kept = [...survivors.map((index) => transcript.messages[index]), ...transcript.messages.slice(tailStart)];
   const citing = kept.some((message) => message?.source.cites) && { withoutCitations: kept.length };
-  const layout = layOutNewCut(inputs, { compaction: { summary, tailStart, survivors, ...citing }, edits: [] });
+  const words = listWords(transcript.messages.slice(0, tailStart));
+  const layout = layOutNewCut(inputs, { compaction: { summary, tailStart, survivors, words, ...citing }, edits: [] });
   const survivorPayloads = stalePayloads(inputs, layout).filter(
     ({ originals }) => originals[0].message.index < tailStart,
   );

@@ -66,9 +66,7 @@ export function assessRequest(options: {
   /** The last node of the session's latest request. */
   sessionHead?: string;
   /** Set where the ancestor was found by the request's replies, as the client has rewritten its history. */
-  graft?: { uncachedTokens?: number; unheld: Set<string> };
-  /** The session's name, where a later request could not tell it from the history. */
-  adoptedName?: string;
+  graft?: { uncachedTokens?: number; unheld: Set<string>; shift?: number };
   compactsAt?: number;
   mode?: Mode;
   controls?: Controls;
@@ -90,7 +88,7 @@ export function assessRequest(options: {
   const staysBound = before?.bound && (sameModel || readClaudeVersion(conversation.model) !== undefined);
   const bound =
     Boolean(staysBound || correction?.bound || model.bindsThinking) && !conversation.keepsThinking && !needsThinking;
-  const { rewrote, tracked } = trackRewrites(transcript, ancestor);
+  const { rewrote, tracked } = trackRewrites(transcript, ancestor, graft?.shift);
   const record: RequestRecord = {
     cut: before?.cut,
     at: now,
@@ -120,7 +118,6 @@ export function assessRequest(options: {
     mostOutput: Math.max(before?.mostOutput ?? 0, conversation.maxOutputTokens) || undefined,
     toldAside: before?.toldAside,
     summarised: before?.summarised,
-    session: options.adoptedName,
     controls: before?.controls,
     watched: mode === "watch" || undefined,
   };

@@ -5,24 +5,35 @@ import type { Ancestor, RequestRecord } from "./record.ts";
 /** From this count on, a client is taken to rewrite its history as a habit. */
 const HABIT = 3;
 const MOST_COUNTED = 8;
+/** A slide counts for this many calls, so that a retry between two does not hide the habit. */
+const ONE_SLIDE = 3;
 
-type Tracked = Pick<RequestRecord, "sent" | "shift" | "rewrites">;
+type Tracked = Pick<RequestRecord, "sent" | "shift" | "slides" | "rewrites">;
 
 /** Compares a request with the one that it continues: whether the client changed an old message, and how far they moved. */
-export function trackRewrites({ messages }: Transcript, ancestor?: Ancestor): { rewrote: boolean; tracked: Tracked } {
+export function trackRewrites(
+  { messages }: Transcript,
+  ancestor?: Ancestor,
+  knownShift?: number,
+): { rewrote: boolean; tracked: Tracked } {
   const replyUpTo = (last: number) => messages.findLast(({ role, index }) => role === "assistant" && index <= last);
   const [newest, shared] = [replyUpTo(Infinity), replyUpTo(ancestor?.index ?? -1)];
-  const { sent, shift = 0, rewrites = 0 } = ancestor?.record ?? {};
+  const { sent, shift = 0, slides = 0, rewrites = 0 } = ancestor?.record ?? {};
   const rewrote = Boolean(sent && shared && sent.node !== shared.node);
+  const moved = knownShift ?? (sent && shared ? shared.index - sent.index : 0);
   return {
     rewrote,
     tracked: {
       sent: newest && { index: newest.index, node: newest.node },
-      shift: shift + (sent && shared ? shared.index - sent.index : 0) || undefined,
+      shift: shift + moved || undefined,
+      slides: (moved < 0 ? Math.min(slides + ONE_SLIDE, MOST_COUNTED) : Math.max(slides - 1, 0)) || undefined,
       rewrites: (rewrote ? Math.min(rewrites + 1, MOST_COUNTED) : Math.max(rewrites - 1, 0)) || undefined,
     },
   };
 }
+
+/** One loss of old messages may be the user's deleting them. A second soon after shows a sliding window. */
+export const isSliding = ({ slides = 0 }: RequestRecord): boolean => slides > ONE_SLIDE;
 
 /** Whether the client's own history goes out uncut, though it rewrites that as a habit. */
 export const isSteppingAside = ({ rewrites = 0 }: RequestRecord, { compaction, edited }: Layout): boolean =>

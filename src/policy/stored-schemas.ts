@@ -29,6 +29,8 @@ export const compactionSchema = z.object({
   survivors: z.array(count),
   /** How many messages the view kept at the time. Set where some cited documents, whose numbers the summary has changed. */
   withoutCitations: count.optional(),
+  /** What each message before the tail says, as hashes, by which a later request can tell that the client has changed one. */
+  words: z.array(text).optional(),
 });
 
 export const editsSchema = z.object({
@@ -39,6 +41,13 @@ export const editsSchema = z.object({
   pinned: text.optional(),
 });
 
+/** Where in the conversation a control was asked for. It follows a branch that has this many of the messages. */
+const askedSchema = z.object({
+  messages: count,
+  /** The last of those messages asked for it. Otherwise the app did. */
+  inChat: flag,
+});
+
 export const pinSchema = z.object({
   /** A file's path, a handle, or the note itself. */
   what: text,
@@ -46,11 +55,13 @@ export const pinSchema = z.object({
   text,
   /** The originals that hold this text. While a view has them all, it needs no copy. */
   hashes: z.array(hash),
+  asked: askedSchema.optional(),
 });
 
 export const controlsSchema = z.object({
   /** Unset where the settings decide. */
   mode: z.enum(["cut", "off"]).optional(),
+  modeAsked: askedSchema.optional(),
   pins: z.array(pinSchema),
 });
 
@@ -120,6 +131,8 @@ export const requestRecordSchema = z.object({
   sent: z.object({ index: count, node: hash }).optional(),
   /** How far the client has moved the messages since the cut was made. It is negative under a sliding window. */
   shift: z.int().optional(),
+  /** It rises with each request that had lost old messages, and falls with each that had not. */
+  slides: count.optional(),
   /** It rises with each request that rewrote the history, and falls with each that did not. */
   rewrites: count.optional(),
   /** The highest output limit that the client has asked for. */
@@ -128,7 +141,11 @@ export const requestRecordSchema = z.object({
   toldAside: flag,
   /** Hashes of the words that the cut's summary stands for: those of the first message, and the rest. */
   summarised: z.object({ opening: hash, rest: hash }).optional(),
-  /** The session's name, where it has no label and a rewritten history would give another. */
+  /** The line of the session that wrote it. Formats 1 and 2 have none. */
+  line: text.optional(),
+  /** Set where its cut holds nothing but what stands on the path to this node, so that any request with that path may have it. */
+  madeAt: hash.optional(),
+  /** Format 2 set this where it had joined the request to a session by likeness. */
   session: text.optional(),
   /** A hash of the session's controls, as its cut obeys them. */
   controls: hash.optional(),

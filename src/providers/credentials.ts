@@ -5,6 +5,13 @@ import { AWS_API_KEY, PROVIDERS, type Provider } from "./providers.ts";
 const listKeys = (headers: Headers) =>
   ["authorization", "x-api-key"].flatMap((name) => headers.get(name)?.replace(/^Bearer +/i, "") || []);
 
+/** Every key that a request carries, in any provider's place for one. */
+export const listCredentials = (headers: Headers, url: URL): string[] => [
+  ...listKeys(headers),
+  ...["api-key", "x-goog-api-key"].flatMap((name) => headers.get(name) || []),
+  ...url.searchParams.getAll("key"),
+];
+
 /** The provider that issued the request's key, where the key shows that. Google takes one in the URL too. */
 export function findIssuer(headers: Headers, url?: URL): Provider | undefined {
   const keys = [...listKeys(headers), ...(url?.searchParams.getAll("key") ?? [])];

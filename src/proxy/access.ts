@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Config } from "../config/schema.ts";
-import { TOKEN_PREFIX } from "../relay/route.ts";
+import { type Route, TOKEN_PREFIX } from "../relay/route.ts";
 import { DEFAULT_TENANT } from "../store/open-store.ts";
 import { sha256 } from "../transcript/hash.ts";
 import { HttpError } from "../util/errors.ts";
@@ -12,10 +12,15 @@ export interface Access {
   requireToken: boolean;
   /** Opens the default tenant. It lasts as long as the process. */
   ownerToken: string;
+  /** Whether a request's URL has the secret that `leantail run` or `leantail install` gave to its agent. */
+  wasHandedOut?(route: Route): boolean;
   config(): Config;
 }
 
 export const newToken = (): string => `lt_${randomBytes(24).toString("hex")}`;
+
+/** Hashes are compared, so the time that it takes says nothing about the secret. */
+export const isSecret = (given: string | undefined, secret: string): boolean => sha256(given ?? "") === sha256(secret);
 
 /** The tenant that a token opens. Hashes are compared, so the time that it takes says nothing about a token. */
 export function tenantOfToken({ ownerToken, config }: Access, token: string | undefined): string {

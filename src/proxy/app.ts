@@ -91,8 +91,8 @@ export function createApp(options: AppOptions) {
     .post("/recall", ownerOnly, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), async (c) => {
       const { name, input, meta } = asObject(await c.req.json());
       metrics.countRecall();
-      const call = { name: asString(name), input, conversation: runs.reach(INSTALLED, asObject(meta)) };
-      return c.json(await runner.jobsFor(DEFAULT_TENANT, 0)("callToolInConversation", call));
+      const call = { name: asString(name), input, caller: runs.findCaller(INSTALLED, asObject(meta)) };
+      return c.json(await runner.jobsFor(DEFAULT_TENANT, 0)("callToolInSession", call));
     })
     .get("/", (c) => c.redirect(`${new URL(c.req.url).pathname.replace(/\/$/, "")}/dashboard/`))
     .get("/dashboard", (c) => c.redirect("dashboard/"))
@@ -107,8 +107,8 @@ export function createApp(options: AppOptions) {
         return answerMcp(req.raw, ({ meta, ...call }) => {
           metrics.countRecall();
           const run = req.param("run") ?? "";
-          const conversation = req.path.endsWith("/conversation/mcp") ? runs.reach(run, meta) : undefined;
-          return runJob("callToolInRun", { ...call, run, conversation });
+          const caller = req.path.endsWith("/conversation/mcp") ? runs.findCaller(run, meta) : null;
+          return runJob("callToolInRun", { ...call, run, caller });
         });
       },
     )
@@ -124,6 +124,7 @@ export function createApp(options: AppOptions) {
           {
             ...context,
             ...aws.lendTo(request, hasTenantToken(access, req.raw) ? tenant : undefined),
+            isOwner: Boolean(tokenIn(req.raw) || access.wasHandedOut?.(matchRoute(request))),
             lease,
             runs,
             onAccepted: (view) => keepAlive.hold(tenant, view),

@@ -9,11 +9,11 @@ const MOST_LINES = 10;
 export class CutNotices {
   readonly #waiting = new LRUCache<string, string[]>({ max: 500 });
 
-  add(sessionId: string, stats: ViewStats): void {
+  add({ sessionId, parent }: { sessionId: string; parent?: string }, stats: ViewStats): void {
     const line = describeCut(stats);
     if (!line) return;
-    const [session = "", subAgent] = sessionId.split("/");
-    const lines = [...(this.#waiting.get(session) ?? []), subAgent ? `${line} (in a sub-agent)` : line];
+    const session = parent ?? sessionId;
+    const lines = [...(this.#waiting.get(session) ?? []), parent ? `${line} (in a sub-agent)` : line];
     this.#waiting.set(session, lines.slice(-MOST_LINES));
   }
 

@@ -5,12 +5,10 @@ import { DASHBOARD_JOBS } from "../dashboard/queries.ts";
 import type { Engine } from "../engine/engine.ts";
 import { ReadingMemory } from "../engine/memory.ts";
 import { createNarrator } from "../narrative/narrator.ts";
-import { runTool, type ToolResult } from "../recall/tools.ts";
+import { runModelsTool, type ToolResult, type ToolUse, UNKNOWN_CALLER } from "../recall/tools.ts";
 import { RELAY_JOBS, type RunJob, runHere } from "../relay/jobs/index.ts";
 import { readStats } from "../stats/read-stats.ts";
 import type { Stores } from "../store/open-store.ts";
-import { withSubAgents } from "../store/with-sub-agents.ts";
-import { SEARCH_TOOL } from "../transcript/tool-kinds.ts";
 
 interface ProxyEngine extends Engine {
   stores: Stores;
@@ -21,25 +19,20 @@ interface ProxyEngine extends Engine {
 const PROXY_JOBS = {
   ...RELAY_JOBS,
   ...DASHBOARD_JOBS,
+  /** `caller` is the session that asks. Where it is null, the owner has wired the tools to the whole run. */
   async callToolInRun(
     { store }: Engine,
-    { run, conversation, ...call }: { run: string; conversation?: string[]; name: string; input: unknown },
+    { run, caller, ...use }: ToolUse & { run: string; caller: string | null | undefined },
   ): Promise<ToolResult> {
-    const ofRun = await store.sessionsOfRun(run);
-    const isOwn = !conversation || conversation.some((id) => ofRun.includes(id));
-    const sessionId = conversation ? await withSubAgents(store, isOwn ? conversation : []) : ofRun;
+    const sessionIds = (await store.sessionsOfRun(run)).filter((id) => caller === null || id === caller);
     // A made-up run id opens nothing.
-    if (!sessionId.length) return { text: "No session is stored for this agent yet.", isError: true };
-    return runTool(store, { ...call, sessionId });
+    if (!sessionIds.length) return { text: "No session is stored for this agent yet.", isError: true };
+    return runModelsTool(store, sessionIds, use);
   },
-  async callToolInConversation(
+  callToolInSession: async (
     { store }: Engine,
-    { conversation, ...call }: { conversation: string[]; name: string; input: unknown },
-  ): Promise<ToolResult> {
-    if (!conversation.length && call.name === SEARCH_TOOL)
-      return { text: "leantail cannot tell which conversation asked. Search again.", isError: true };
-    return runTool(store, { ...call, sessionId: await withSubAgents(store, conversation) });
-  },
+    { caller, ...use }: ToolUse & { caller?: string },
+  ): Promise<ToolResult> => (caller === undefined ? UNKNOWN_CALLER : runModelsTool(store, [caller], use)),
   statsForRun: async (engine: Pick<Engine, "store" | "config">, { run, since }: { run: string; since: number }) =>
     readStats(engine, { sessionId: await engine.store.sessionsOfRun(run), since }),
   async statusLine({ store, config }: Engine, { sessionId, watch }: { sessionId: string; watch?: boolean }) {

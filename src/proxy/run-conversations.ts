@@ -4,14 +4,14 @@ import { INSTALLED } from "../relay/route.ts";
 import { asString, type JsonObject } from "../util/json.ts";
 
 interface Seen {
-  parent?: string;
-  /** The part of its running reply that calls the search tool. */
-  searchCall?: string;
+  label?: string;
+  /** The part of its running reply that calls a recall tool. */
+  recallCall?: string;
 }
 
 /**
  * One run of an agent can hold several conversations, as after `/clear`, and MCP does not say which of them calls a tool.
- * The proxy has just relayed the reply that asked for the search, so it can tell.
+ * The proxy has just relayed the reply that made the call, so it can tell.
  */
 export class RunConversations implements RunWatcher {
   /** For each run, its sessions by their ids, the most lately active first. */
@@ -23,32 +23,24 @@ export class RunConversations implements RunWatcher {
     return sessions;
   }
 
-  sawRequest(run: string, sessionId: string, parent?: string): void {
-    this.#sessions(run).set(sessionId, { parent });
+  sawRequest(run: string, sessionId: string, label?: string): void {
+    this.#sessions(run).set(sessionId, { label });
   }
 
-  sawSearchCall(run: string, sessionId: string, text: string): void {
+  sawRecallCall(run: string, sessionId: string, text: string): void {
     const seen = this.#sessions(run).get(sessionId);
-    if (seen) seen.searchCall = (seen.searchCall ?? "") + text.slice(0, 2000);
+    if (seen) seen.recallCall = (seen.recallCall ?? "") + text.slice(0, 2000);
   }
 
-  /** The sessions of the conversation that makes an MCP call. `meta` is what the agent says of the call. */
-  reach(run: string, meta: JsonObject): string[] {
-    const all = new Map(this.#sessions(run).entries());
-    const callId = asString(meta["claudecode/toolUseId"]);
-    const searching = [...all].filter(([, { searchCall }]) => searchCall);
-    const caller = [
-      asString(meta.threadId),
-      callId && searching.find(([, { searchCall }]) => searchCall?.includes(callId))?.[0],
-      // Installed agents work in many projects at once, so a guess could reach another's conversation.
-      ...(run === INSTALLED ? [] : [searching[0]?.[0], ...all.keys()]),
-    ].find((id) => id && all.has(id));
-    if (!caller) return [];
-    const rootFor = (id: string, depth = 0): string => {
-      const parent = all.get(id)?.parent;
-      return parent && depth < all.size ? rootFor(parent, depth + 1) : id;
-    };
-    const root = rootFor(caller);
-    return [...new Set([root, ...[...all.keys()].filter((id) => rootFor(id) === root)])];
+  /** The session that makes an MCP call. `meta` is what the agent says of the call. */
+  findCaller(run: string, meta: JsonObject): string | undefined {
+    const all = [...this.#sessions(run).entries()];
+    const [label, callId] = [asString(meta.threadId), asString(meta["claudecode/toolUseId"])];
+    const calling = all.filter(([, { recallCall }]) => recallCall);
+    const named =
+      (callId && calling.find(([, { recallCall }]) => recallCall?.includes(callId))) ||
+      (label && (calling.find(([, seen]) => seen.label === label) ?? all.find(([, seen]) => seen.label === label)));
+    // Installed agents work in many projects at once, so a guess could reach another's conversation.
+    return (named || (run === INSTALLED ? undefined : (calling[0] ?? all[0])))?.[0];
   }
 }

@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo, Server } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import type { ViewStats } from "../policy/stats.ts";
 import { PING_MS, type RelayContext } from "../relay/context.ts";
 import { ReportedModels } from "../relay/reported-models.ts";
 import { DEFAULT_TENANT, type Stores } from "../store/open-store.ts";
@@ -12,7 +11,7 @@ import { errorCode, errorMessage, LeantailError } from "../util/errors.ts";
 import { isLoopback } from "../util/http.ts";
 import { onceInAWhile } from "../util/once-in-a-while.ts";
 import { formatCount } from "../util/text.ts";
-import { newToken } from "./access.ts";
+import { type Access, newToken } from "./access.ts";
 import { type AppOptions, createApp } from "./app.ts";
 import { CutNotices } from "./cut-notices.ts";
 import { createLocalRunner, type JobRunner, type RunProxyJob } from "./jobs.ts";
@@ -23,6 +22,7 @@ import { createWorkerPool } from "./workers/worker-pool.ts";
 
 export interface ProxyOptions
   extends Pick<RelayContext, "config" | "log" | "upstream" | "via" | "describeAgent" | "watch" | "withoutMcp">,
+    Pick<Access, "wasHandedOut">,
     Partial<Pick<AppOptions, "relays" | "notice" | "agentOnAws">> {
   /** A location is opened by worker threads, and has retention applied. A store that is open already is used on this thread. */
   store: string | Stores;
@@ -67,10 +67,10 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     typeof store === "string"
       ? createWorkerPool({ store, config, log, warn })
       : createLocalRunner({ stores: store, config, log, warn });
-  const onView = (sessionId: string, stats: ViewStats) => {
+  const onView: RelayContext["onView"] = ({ sessionId, stats }, { parent }) => {
     metrics.countView(stats);
     // The reply to a `compress` has told the user already.
-    if (stats.reason !== "compress") notices.add(sessionId, stats);
+    if (stats.reason !== "compress") notices.add({ sessionId, parent }, stats);
     const { cut, reason, tokensUncut, tokensAfter } = stats;
     if (cut !== "none")
       log(`${sessionId}: ${cut} (${reason}), ${formatCount(tokensUncut)} → ${formatCount(tokensAfter)} tokens`);
@@ -93,7 +93,12 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
       withoutMcp: options.withoutMcp,
     },
     runner,
-    access: { requireToken: Boolean(options.requireToken) || !isLoopback(host), ownerToken, config },
+    access: {
+      requireToken: Boolean(options.requireToken) || !isLoopback(host),
+      ownerToken,
+      wasHandedOut: options.wasHandedOut,
+      config,
+    },
     agentOnAws: options.agentOnAws,
     metrics,
     notices,

@@ -1,13 +1,15 @@
 import { writePreview } from "../policy/preview.ts";
+import type { Reach } from "../reach/reach.ts";
 import type { Store } from "../store/store.ts";
 import { labelCall } from "../transcript/activity.ts";
 import { framedTextIn } from "../transcript/framed-text.ts";
 import { readSpanHandle, spanHandle, toHandle } from "../transcript/hash.ts";
 import { defuse, frame, quote } from "../transcript/quote.ts";
 import { identifySpeaker } from "../transcript/speaker.ts";
-import type { Original, TranscriptMessage } from "../transcript/transcript.ts";
+import { type Original, originalsIn } from "../transcript/transcript.ts";
 import { formatCount, headAndTail, oneLine } from "../util/text.ts";
 import type { Provenance } from "./search.ts";
+import { STANDINGS } from "./standings.ts";
 import { placeNodes, readMessages, walk } from "./stored-conversation.ts";
 
 /** Tool text up to this length takes no more room than its placeholder would. */
@@ -15,9 +17,13 @@ const SHORT_TEXT = 300;
 const LONGEST_NOTICE = 2000;
 
 /** The stretch of conversation that a span's handle names: all that was said, and a placeholder for each payload. */
-export async function recallSpan(store: Store, digits: string): Promise<(Provenance & { text: string }) | undefined> {
+export async function recallSpan(
+  store: Store,
+  reach: Reach,
+  digits: string,
+): Promise<(Provenance & { text: string }) | undefined> {
   const { nodePrefix, messages: count } = readSpanHandle(digits);
-  const outline = await store.outline({ nodePrefix });
+  const outline = await store.outline({ nodePrefix, sessionIds: reach.sessionIds });
   const last = outline && placeNodes(outline).find(({ node }) => node.hash.startsWith(nodePrefix));
   const row = walk(last, "parent", count);
   const [first] = row;
@@ -25,19 +31,24 @@ export async function recallSpan(store: Store, digits: string): Promise<(Provena
   // One earlier message is read too, since it may hold the calls whose results open the span.
   const read = await readMessages(store, outline, first.parent ? [first.parent, ...row] : row);
   const messages = read.filter(({ number }) => number >= first.number);
+  const sessionId = outline.session.id;
+  const held = new Map((await store.listHeld(sessionId)).map((one) => [one.hash, one]));
+  const parts = originalsIn(messages).flatMap((original) => {
+    const { part, hash } = original;
+    const { kind = "other", standing } = held.get(hash) ?? {};
+    if (!(part.text || part.kind === "result") || !reach.admits({ sessionId, hash, kind, standing })) return [];
+    return [...(standing === "undone" ? [`[${STANDINGS.undone}:]`] : []), writePart(original)];
+  });
   const heading = `Messages ${first.number}–${last.number}. A handle in [brackets] fetches that payload.`;
   return {
     handle: spanHandle(last.node.hash, row.length),
-    sessionId: outline.session.id,
+    sessionId,
     kind: "other",
     message: first.number,
     at: first.node.at,
-    text: [heading, ...messages.flatMap(writeMessage)].join("\n"),
+    text: [heading, ...parts].join("\n"),
   };
 }
-
-const writeMessage = ({ originals }: TranscriptMessage) =>
-  originals.filter(({ part }) => part.text || part.kind === "result").map(writePart);
 
 function writePart(original: Original): string {
   const { part, message, call, hash, tokens } = original;

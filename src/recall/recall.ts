@@ -1,3 +1,4 @@
+import type { Reach } from "../reach/reach.ts";
 import type { Store } from "../store/store.ts";
 import { parseHandle } from "../transcript/hash.ts";
 import { describeMedia } from "../transcript/media.ts";
@@ -37,25 +38,24 @@ export interface RecallPage extends Provenance {
   around?: Neighbour[];
 }
 
-/** `askedBy` lists the asking model's sessions. An original from any other session comes without `around`. */
+/** A handle that is out of reach gets the same answer as one that names nothing. */
 export async function recall(
   store: Store,
+  reach: Reach,
   { handle, offset = 0, limit = PAGE_LENGTH }: RecallOptions,
-  askedBy?: string[],
 ): Promise<RecallPage> {
   checkString("handle", handle);
   checkWhole("offset", offset, 0);
   checkWhole("limit", limit, 1);
   const digits = parseHandle(handle);
-  const original = digits && (await store.findOriginal(digits, askedBy));
-  if (!original) {
-    const span = digits && (await recallSpan(store, digits));
+  const original = digits && (await store.findOriginal(digits, reach.sessionIds));
+  if (!original || !reach.admits(original)) {
+    const span = digits && (await recallSpan(store, reach, digits));
     if (!span) throw new LeantailError("not_found", `${NOTHING_STORED} "${oneLine(handle, 40)}"`);
     return { ...span, ...slicePage(span.text, offset, limit) };
   }
   const { text, mediaType } = original;
-  const isAnothers = askedBy && !askedBy.includes(original.sessionId);
-  const around = offset || isAnothers ? [] : await findNeighbours(store, original);
+  const around = offset ? [] : await findNeighbours(store, original);
   const about = { ...toProvenance(original), ...(around.length > 0 && { around }) };
   if (!mediaType) return { ...about, ...slicePage(text, offset, limit) };
   const description = describeMedia({ text, mediaType, binary: true });

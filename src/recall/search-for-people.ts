@@ -1,3 +1,4 @@
+import { ownersReach } from "../reach/reach.ts";
 import type { Store } from "../store/store.ts";
 import { lackedBy } from "./match-query.ts";
 import { type SearchHit, type SearchOptions, search } from "./search.ts";
@@ -9,7 +10,7 @@ export interface JudgedHit extends SearchHit {
 
 /** A search that tells full hits from near ones, and gives the full ones first. */
 export async function searchForPeople(store: Store, options: SearchOptions): Promise<JudgedHit[]> {
-  const judged = (await search(store, options)).map((hit) => ({
+  const judged = (await search(store, ownersReach(options.sessionId), options)).map((hit) => ({
     ...hit,
     lacks: lackedBy([hit.tool, hit.target, hit.snippet].join("\n"), options.query),
   }));

@@ -1,4 +1,5 @@
-import type { OriginalKind } from "../store/rows.ts";
+import type { Reach } from "../reach/reach.ts";
+import type { OriginalKind, Standing } from "../store/rows.ts";
 import type { FoundOriginal, Store } from "../store/store.ts";
 import { toHandle } from "../transcript/hash.ts";
 import { LIMITS, refusePast } from "../util/limits.ts";
@@ -15,7 +16,7 @@ const CANDIDATES_FOR_EACH_HIT = 4;
 /** Only this many characters of a query are used. */
 const PHRASE_LENGTH = 2000;
 /** How many characters a snippet shows on each side of a match. It shows more when fewer hits are asked for. */
-const REACH = { ofFew: 450, ofMany: 220 };
+const SNIPPET = { ofFew: 450, ofMany: 220 };
 const READ_AT_ONCE = 15;
 
 export interface SearchOptions {
@@ -38,6 +39,8 @@ export interface Provenance {
   message: number;
   /** When it was first seen, in milliseconds since 1970. */
   at: number;
+  /** Set where the session's last request no longer holds it. `undone` was taken back by a rewind or an edit. */
+  standing?: Standing;
 }
 
 export interface SearchHit extends Provenance {
@@ -54,8 +57,18 @@ export function toProvenance({
   target,
   message,
   at,
+  standing,
 }: Omit<FoundOriginal, "text">): Provenance {
-  return { handle: toHandle(hash), sessionId, kind, ...(tool && { tool }), ...(target && { target }), message, at };
+  return {
+    handle: toHandle(hash),
+    sessionId,
+    kind,
+    ...(tool && { tool }),
+    ...(target && { target }),
+    message,
+    at,
+    ...(standing && { standing }),
+  };
 }
 
 /**
@@ -64,16 +77,18 @@ export function toProvenance({
  */
 export async function search(
   store: Store,
-  { query, sessionId, limit = DEFAULT_LIMIT }: SearchOptions,
+  reach: Reach,
+  { query, limit = DEFAULT_LIMIT }: Omit<SearchOptions, "sessionId">,
 ): Promise<SearchHit[]> {
   checkString("query", query);
   checkWhole("limit", limit, 1);
   refusePast(LIMITS.query, query.length);
   const phrase = slice(query.trim(), 0, PHRASE_LENGTH);
-  const { clues, candidates } = await findCandidates(store, phrase, sessionId == null ? undefined : [sessionId].flat());
+  if (reach.sessionIds?.length === 0) return [];
+  const { clues, candidates } = await findCandidates(store, phrase, reach.sessionIds);
   const likeliest = candidates.slice(0, Math.max(LEAST_CANDIDATES, limit * CANDIDATES_FOR_EACH_HIT));
   const byOriginal = [...groupBy(likeliest, ({ holding }) => holding)];
-  const score = passageScorer(phrase, clues, limit > DEFAULT_LIMIT ? REACH.ofMany : REACH.ofFew);
+  const score = passageScorer(phrase, clues, limit > DEFAULT_LIMIT ? SNIPPET.ofMany : SNIPPET.ofFew);
 
   const passages: RankedPassage[] = [];
   // The originals are read a few at a time, as each may be megabytes long.
@@ -82,7 +97,7 @@ export async function search(
     const originals = await store.readOriginals(some.map(([holding]) => holding));
     for (const [index, [, own]] of some.entries()) {
       const original = originals[index];
-      if (original) passages.push(...own.map((candidate) => score(candidate, original)));
+      if (original && reach.admits(original)) passages.push(...own.map((candidate) => score(candidate, original)));
     }
   }
   return bestFirst(passages)

@@ -1,4 +1,5 @@
 import type { ToolDefinition } from "../formats/codec.ts";
+import { modelsReach, type Reach } from "../reach/reach.ts";
 import type { Store } from "../store/store.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { RECALL_TOOL, SEARCH_TOOL } from "../transcript/tool-kinds.ts";
@@ -7,7 +8,8 @@ import { asObject, tryParse } from "../util/json.ts";
 import { formatCount, oneLine } from "../util/text.ts";
 import type { Neighbour } from "./neighbours.ts";
 import { type RecalledMedia, type RecallOptions, recall } from "./recall.ts";
-import { type Provenance, type SearchOptions, search } from "./search.ts";
+import { type Provenance, search } from "./search.ts";
+import { STANDINGS } from "./standings.ts";
 
 /** A search gives as many of the best passages as fit in this many characters. */
 const ANSWER_LENGTH = 12_000;
@@ -46,13 +48,12 @@ export const TOOLS: ToolDefinition[] = [
 export const toolsWith = (prefix: string): ToolDefinition[] =>
   TOOLS.map((tool) => ({ ...tool, name: prefix + tool.name }));
 
-export interface RunToolOptions {
+/** A model's call to one of the two tools. */
+export interface ToolUse {
   /** With or without a prefix such as `mcp__leantail__`. */
   name: string;
   /** The model's arguments, as an object or as JSON. */
   input: unknown;
-  /** The session, or sessions, that a search may reach. */
-  sessionId?: string | string[];
 }
 
 export interface ToolResult {
@@ -62,53 +63,55 @@ export interface ToolResult {
   isError: boolean;
 }
 
-/**
- * Runs a model's call to one of the two tools. `everywhere` allows a search of all sessions, and must be set only if
- * the user chose that. An unreachable store gives an error result, or throws if `rejectsUnavailable` is set.
- */
+export const UNKNOWN_CALLER: ToolResult = {
+  text: "leantail cannot tell which conversation asked. Call the tool again.",
+  isError: true,
+};
+
+/** An unreachable store gives an error result, or throws if `rejectsUnavailable` is set. */
 export async function runTool(
   store: Store,
-  { name, input, sessionId }: RunToolOptions,
-  { everywhere = false, rejectsUnavailable = false } = {},
+  findReach: () => Reach | Promise<Reach>,
+  { name, input }: ToolUse,
+  { rejectsUnavailable = false } = {},
 ): Promise<ToolResult> {
   const searches = String(name).endsWith(SEARCH_TOOL);
-  if (!searches && !String(name).endsWith(RECALL_TOOL)) {
+  if (!searches && !String(name).endsWith(RECALL_TOOL))
     throw new LeantailError("invalid_input", `name must be ${SEARCH_TOOL} or ${RECALL_TOOL}, not ${name}`);
-  }
-  if (searches && !sessionId && !everywhere) {
-    throw new LeantailError(
-      "invalid_input",
-      `${SEARCH_TOOL} needs the view's sessionId: a model may search only its own session`,
-    );
-  }
   // The casts below are safe, because `search` and `recall` validate their arguments.
   const { query, handle, offset } = asObject(typeof input === "string" ? tryParse(input) : input);
-  // The model knows the other tool under the same prefix as this one.
-  const recallName = name.slice(0, -(searches ? SEARCH_TOOL : RECALL_TOOL).length) + RECALL_TOOL;
   try {
-    if (searches) return await searchTool(store, { query, sessionId } as SearchOptions, recallName);
-    return await recallTool(
+    const reach = await findReach();
+    // The model knows the other tool under the same prefix as this one.
+    const asking = {
       store,
-      { handle, offset: offset ?? 0 } as RecallOptions,
-      recallName,
-      sessionId ? [sessionId].flat() : undefined,
-    );
+      reach,
+      recallName: name.slice(0, -(searches ? SEARCH_TOOL : RECALL_TOOL).length) + RECALL_TOOL,
+    };
+    if (searches) return await searchTool(asking, query as string);
+    return await recallTool(asking, { handle, offset: offset ?? 0 } as RecallOptions);
   } catch (error) {
     if (!(error instanceof LeantailError) || (rejectsUnavailable && isUnavailable(error))) throw error;
     return { text: error.message, isError: true };
   }
 }
 
-export function describeProvenance({ kind, tool, target, message, at }: Provenance): string {
+export function describeProvenance({ kind, tool, target, message, at, standing }: Provenance): string {
   const source = tool ? `${tool} ${kind}${target ? ` \`${target}\`` : ""}` : kind;
   const time = `${new Date(at).toISOString().slice(0, 16)}Z`;
-  return `${oneLine(quote(source), 200)} · ${message ? `message ${message}` : "system prompt"} · ${time}`;
+  return `${oneLine(quote(source), 200)} · ${message ? `message ${message}` : "system prompt"} · ${time}${standing ? ` · ${STANDINGS[standing]}` : ""}`;
 }
 
-async function searchTool(store: Store, options: SearchOptions, recallName: string): Promise<ToolResult> {
+interface Asking {
+  store: Store;
+  reach: Reach;
+  recallName: string;
+}
+
+async function searchTool({ store, reach, recallName }: Asking, query: string): Promise<ToolResult> {
   const shown: string[] = [];
   let left = ANSWER_LENGTH;
-  for (const hit of await search(store, { ...options, limit: MOST_HITS })) {
+  for (const hit of await search(store, reach, { query, limit: MOST_HITS })) {
     const place = hit.offset ? ` (offset ${hit.offset})` : "";
     const pointer = `${shown.length ? "" : `${recallName} `}${hit.handle}${place}`;
     const text = `[${describeProvenance(hit)} · ${pointer}]\n${frame("tool_text", hit.snippet.trim())}`;
@@ -119,15 +122,11 @@ async function searchTool(store: Store, options: SearchOptions, recallName: stri
   return { text: shown.join("\n") || NOTHING_MATCHES, isError: false };
 }
 
-async function recallTool(
-  store: Store,
-  options: RecallOptions,
-  recallName: string,
-  askedBy?: string[],
-): Promise<ToolResult> {
-  const { text, media, handle, nextOffset, length, message, around } = await recall(store, options, askedBy);
+async function recallTool({ store, reach, recallName }: Asking, options: RecallOptions): Promise<ToolResult> {
+  const { text, media, handle, nextOffset, length, message, around, standing } = await recall(store, reach, options);
   const next = `${recallName}(${JSON.stringify({ handle, offset: nextOffset })})`;
   const notes = [
+    ...(standing === "undone" ? [`[This was ${STANDINGS.undone}.]`] : []),
     ...(nextOffset === undefined ? [] : [`[${formatCount(length - nextOffset)} more characters: ${next}]`]),
     ...(around?.length ? [`[This is from message ${message}. Around it: ${describeNeighbours(around)}]`] : []),
   ];
@@ -142,3 +141,11 @@ export function describeNeighbours(around: Neighbour[]): string {
   };
   return around.map(describe).join("; ");
 }
+
+/** Runs a call of the model of these sessions. */
+export const runModelsTool = (
+  store: Store,
+  sessionIds: string[],
+  use: ToolUse,
+  options?: { rejectsUnavailable: boolean },
+): Promise<ToolResult> => runTool(store, () => modelsReach(store, sessionIds), use, options);

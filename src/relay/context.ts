@@ -4,6 +4,7 @@ import type { Config } from "../config/schema.ts";
 import type { Usage } from "../formats/codec.ts";
 import type { ViewStats } from "../policy/stats.ts";
 import type { CloudName } from "../providers/clouds.ts";
+import type { Caller } from "../reach/caller.ts";
 import type { RunJob } from "./jobs/index.ts";
 import type { Prepared } from "./jobs/prepare.ts";
 import type { ReportedModels } from "./reported-models.ts";
@@ -28,8 +29,8 @@ export interface Lease {
 
 /** Follows the conversations under each run. */
 export interface RunWatcher {
-  sawRequest(run: string, sessionId: string, parent?: string): void;
-  sawSearchCall(run: string, sessionId: string, text: string): void;
+  sawRequest(run: string, sessionId: string, label?: string): void;
+  sawRecallCall(run: string, sessionId: string, text: string): void;
 }
 
 /** A client's request to a model route, with its body received. */
@@ -37,6 +38,9 @@ export interface ModelCall {
   context: RelayContext;
   route: Route;
   request: ClientRequest;
+  caller: Caller;
+  /** The session that its first view was made in. */
+  placedIn?: string;
   /** Where it goes. */
   url: URL;
   cloud?: CloudName;
@@ -70,10 +74,12 @@ export interface RelayContext {
   /** For what may come on every request, and is said only once in a while. */
   warn(message: string): void;
   /** Told of each view of a conversation's turn, of each reply's usage, and of each recall call. */
-  onView?(sessionId: string, stats: ViewStats): void;
+  onView?(view: { sessionId: string; stats: ViewStats }, caller: Caller): void;
   onAccepted?(view: AcceptedView): void;
   onUsage?(usage: Usage): void;
   onRecall?(): void;
+  /** The request is the app's own, or has a secret that the owner handed out. So any label opens to it. */
+  isOwner?: boolean;
   lease?: Lease;
   windows?: WindowLookUp;
   reportedModels?: ReportedModels;

@@ -15,7 +15,7 @@ import { fromFrames, hasFrames } from "./stream/frames.ts";
 import { keepReplyId } from "./stream/keep-reply-id.ts";
 import { lateStream } from "./stream/late-stream.ts";
 import { afterOpening } from "./stream/opening.ts";
-import { watchSearches } from "./stream/watch-searches.ts";
+import { watchRecalls } from "./stream/watch-recalls.ts";
 import { watchUsage } from "./stream/watch-usage.ts";
 import { forward } from "./upstream.ts";
 
@@ -55,7 +55,7 @@ export async function exchange(
 
   const [run, { runs }] = [followedUnder(call.route), call.context];
   if (run && runs)
-    reply.body = watchSearches({ ...reply }, (text) => runs.sawSearchCall(run, prepared.view.sessionId, text));
+    reply.body = watchRecalls({ ...reply }, (text) => runs.sawRecallCall(run, prepared.view.sessionId, text));
   const body = watchUsage(reply, replies, (usage, model) => observe(call, prepared, { usage, model }));
   const { opening } = replies;
   if (!reply.isStream || !opening) return { ...reply, body };

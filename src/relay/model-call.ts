@@ -4,9 +4,10 @@ import { errorMessage, HttpError } from "../util/errors.ts";
 import { bodyLimit } from "../util/limits.ts";
 import { sum } from "../util/lists.ts";
 import { isCompressed } from "./bodies.ts";
-import { describeClient, isSideRequest, isSubAgent, readParentLabel, readSessionLabel } from "./client-hints.ts";
+import { describeClient, isSideRequest, isSubAgent } from "./client-hints.ts";
 import type { ModelCall } from "./context.ts";
 import { asHttpError } from "./errors.ts";
+import { identifyCaller } from "./identify-caller.ts";
 import type { JobOptions } from "./jobs/index.ts";
 import type { Prepared, PrepareInput } from "./jobs/prepare.ts";
 import type { BodyFormat } from "./jobs/read-body.ts";
@@ -15,11 +16,17 @@ import { followedUnder } from "./route.ts";
 /** JSON usually shrinks by less than this. A body that has shrunk by more gets more room, step by step. */
 const USUAL_COMPRESSION = 8;
 
-export function createModelCall(received: Omit<ModelCall, "cloud" | "room" | "runJob">): ModelCall {
+export function createModelCall(received: Omit<ModelCall, "caller" | "cloud" | "room" | "runJob">): ModelCall {
   const { context, route, url, request, body } = received;
   const factor = isCompressed(request.headers.get("content-encoding")) ? USUAL_COMPRESSION : 1;
   const room = Math.min(sum(body, ({ length }) => length) * factor, bodyLimit(context.config().limits).most);
-  return { ...received, cloud: route.cloud ?? findCloudAt(url), room, runJob: context.jobsFor(room) };
+  return {
+    ...received,
+    caller: identifyCaller(received),
+    cloud: route.cloud ?? findCloudAt(url),
+    room,
+    runJob: context.jobsFor(room),
+  };
 }
 
 export const describeBody = ({ route, request }: ModelCall): BodyFormat => ({
@@ -53,15 +60,15 @@ export async function prepareView(
   call: ModelCall,
   { onStream, ...followUp }: FollowUp & Pick<JobOptions, "onStream">,
 ): Promise<Prepared | undefined> {
-  const { context, route, request, body } = call;
+  const { context, route, request, body, caller, placedIn } = call;
   const { headers, signal } = request;
   const input = {
     ...describeBody(call),
     streams: route.streams,
     cloud: call.cloud,
     reportedModels: call.cloud && context.reportedModels?.at(call.url),
-    sessionId: readSessionLabel(route, headers),
-    run: route.run,
+    caller,
+    placedIn,
     toolsOverMcp: Boolean(route.run) && !context.withoutMcp,
     isClaudeLogin: isClaudeLogin(headers),
     watch: context.watch,
@@ -74,10 +81,10 @@ export async function prepareView(
     const prepared = await runPrepare(call, input, { body, signal, onStream });
     if (!prepared) context.log(`passed on a body that is not a request in the ${route.format} format`);
     else if (prepared.kind !== "side") {
-      const { sessionId, stats } = prepared.view;
-      context.onView?.(sessionId, stats);
+      call.placedIn = prepared.view.sessionId;
+      context.onView?.(prepared.view, caller);
       const run = followedUnder(route);
-      if (run) context.runs?.sawRequest(run, sessionId, readParentLabel(headers));
+      if (run) context.runs?.sawRequest(run, call.placedIn, caller.label);
     }
     return prepared;
   } catch (error) {

@@ -22,13 +22,11 @@ export class RecallRounds {
   readonly #replies: JsonObject[] = [];
   readonly #items: unknown[] = [];
   #answers: Answer[] = [];
-  #sessionId: string;
 
   constructor(call: ModelCall, first: Prepared) {
     this.isOurs = isAddedTool(first.addedTools ?? {});
     this.#call = call;
     this.#first = first;
-    this.#sessionId = first.view.sessionId;
   }
 
   get #rounds() {
@@ -54,7 +52,7 @@ export class RecallRounds {
     if (round > MOST_ROUNDS) return { id, text: `Not run. ${LAST_ROUND}`, isError: true };
     const { context, body, runJob } = this.#call;
     context.onRecall?.();
-    const asked = { name, input, sessionId: this.#sessionId, bodyFormat: describeBody(this.#call) };
+    const asked = { name, input, sessionId: this.#first.view.sessionId, bodyFormat: describeBody(this.#call) };
     const result = await runJob("answerRecall", asked, { body }).catch((error: unknown) => ({
       text: `Recall is not available now: ${errorMessage(error)}`,
       isError: true,
@@ -72,7 +70,6 @@ export class RecallRounds {
     };
     const prepared = await prepareView(this.#call, { rounds });
     if (!prepared) throw new HttpError(500, "a recall round could not be read");
-    this.#sessionId = prepared.view.sessionId;
     return exchange(this.#call, prepared, { rounds });
   }
 
@@ -88,7 +85,7 @@ export class RecallRounds {
     const ids = this.#replies.flatMap((reply) => this.#rounds.held?.replyId(reply, settings) ?? []);
     const held = ids.map((id) => ({ parent: id, key: id, lastId: ids.at(-1), items: [], answers }));
     const rounds = [{ parent, key, items: this.#items, answers }, ...held];
-    await runJob("saveRounds", { rounds, sessionId: this.#sessionId }).catch((error: unknown) =>
+    await runJob("saveRounds", { rounds, sessionId: this.#first.view.sessionId }).catch((error: unknown) =>
       context.log(`the recall rounds of a reply are lost: ${errorMessage(error)}`),
     );
     return joined;

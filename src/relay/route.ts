@@ -19,6 +19,8 @@ export interface Route extends Pick<EndpointRoute, "streams" | "framing" | "erro
   run?: string;
   /** The agent for which `leantail install` wrote this URL. */
   agent?: string;
+  /** The secret that it put there. */
+  pass?: string;
   /** The label of a client that cannot send one in a header. */
   session?: string;
   /** The name under which the proxy knows one of the agent's own base URLs. */
@@ -35,7 +37,7 @@ export const RUN_ID = "[\\w-]{16,64}";
 /** For a client that takes a base URL and no headers. */
 export const TOKEN_PREFIX = /^\/t\/(lt_[^/]*)/;
 
-const CALLER = `(?:/(?:r/(?<run>${RUN_ID})|installed/(?<agent>[a-z]+))(?:/s/(?<session>[\\w-]+))?)`;
+const CALLER = `(?:/(?:r/(?<run>${RUN_ID})|installed/(?<agent>[a-z]+)(?:-(?<pass>\\w+))?)(?:/s/(?<session>[\\w-]+))?)`;
 const CLOUD = `(?:/cloud/(?<cloud>${CLOUD_NAMES.join("|")})(?:/sign/(?<secret>\\w+))?)`;
 const VIA = "(?:/via/(?<via>[^/]+))";
 const PREFIXES = [`${CALLER}?${CLOUD}${VIA}?`, `${CALLER}(?:${VIA}|(?<openai>/openai))?`].map(
@@ -57,7 +59,7 @@ export function matchRoute({ url, method, headers }: Pick<ClientRequest, "url" |
   const { pathname: whole, search } = new URL(url);
   const pathname = whole.replace(TOKEN_PREFIX, "");
   const prefix = PREFIXES.map((pattern) => pattern.exec(pathname)).find(Boolean);
-  const { run, agent, session, cloud: named, secret, via, openai } = prefix?.groups ?? {};
+  const { run, agent, pass, session, cloud: named, secret, via, openai } = prefix?.groups ?? {};
   // With a ChatGPT login, opencode skips any base URL that has `/v1` in it, so `/openai` stands for that.
   const rest = (openai ? "/v1" : "") + pathname.slice(prefix?.[0].length);
   const { format, kind, model, cloud, streams, framing, errorBody } = findEndpointRoute(rest + search) ?? {};
@@ -76,6 +78,7 @@ export function matchRoute({ url, method, headers }: Pick<ClientRequest, "url" |
     errorBody,
     run,
     agent,
+    pass,
     session,
     via: via && unescapeQuery(via),
   };

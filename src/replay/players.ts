@@ -5,7 +5,8 @@ import type { Usage } from "../formats/codec.ts";
 import { readRequest } from "../formats/index.ts";
 import { buildRequest } from "../logs/recording.ts";
 import { RECALL_TOOLS_TOKENS } from "../policy/view-figures.ts";
-import { runTool } from "../recall/tools.ts";
+import { appCaller } from "../reach/caller.ts";
+import { runModelsTool } from "../recall/tools.ts";
 import { buildTranscript } from "../transcript/build-transcript.ts";
 import type { Conversation, Part } from "../transcript/message.ts";
 import { SEARCH_TOOL } from "../transcript/tool-kinds.ts";
@@ -51,13 +52,21 @@ export function enginePlayer(
     toolTokens: RECALL_TOOLS_TOKENS,
     async send(call) {
       const request = buildRequest(recording, call);
-      ({ view } = await assemble(engine, { format, request, now: call.at, kind: "main", wayIn: "library", times }));
+      ({ view } = await assemble(engine, {
+        format,
+        request,
+        caller: appCaller(),
+        now: call.at,
+        kind: "main",
+        wayIn: "library",
+        times,
+      }));
       onView(view);
       return toPrompt(recording, readRequest(format, view.request));
     },
     observe: (usage) => observeUsage(engine, { view, usage }),
     search: async (query) =>
-      (await runTool(engine.store, { name: SEARCH_TOOL, input: { query }, sessionId: view.sessionId })).text,
+      (await runModelsTool(engine.store, [view.sessionId], { name: SEARCH_TOOL, input: { query } })).text,
   };
 }
 

@@ -5,9 +5,8 @@ import type { Figures } from "../stats/price-bills.ts";
 import type { Stats } from "../stats/stats.ts";
 import { tally } from "../stats/tally.ts";
 import { chooseTitle } from "../store/describe-session.ts";
-
 import type { SessionDump } from "../store/rows.ts";
-import { nameSession } from "../transcript/transcript.ts";
+import { idOfLog } from "../store/session-id.ts";
 import { type KeptAlive, LENGTHS } from "./keep-alive.ts";
 import { type Score, type Totals, toTotals } from "./play.ts";
 import { createLedgerPlayer, type PlayedLedger } from "./play-ledger.ts";
@@ -58,7 +57,7 @@ export async function replay(options: {
   const { copiedCalls = 0, isSubAgent, lengths = LENGTHS } = options;
   const recording = prepareRecording(options.recording);
   const { transcript, calls } = recording;
-  const sessionId = nameSession(transcript, options.sessionId).name;
+  const sessionId = options.sessionId ?? idOfLog(transcript);
   const playLedger = createLedgerPlayer({ recording, config, sessionId, copiedCalls });
   const playWith = async (minutes: number) => {
     const ledger = await playLedger(isSubAgent ? 0 : minutes);

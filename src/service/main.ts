@@ -12,6 +12,7 @@ import { appendToLog } from "../config/append-to-log.ts";
 import { followConfigFile } from "../config/config-file.ts";
 import { defaultConfigPath, defaultStore, home, runningServicePath } from "../config/home.ts";
 import { needsService } from "../install/recipes.ts";
+import { isSecret } from "../proxy/access.ts";
 import { announce } from "../proxy/announce.ts";
 import { handOver } from "../proxy/hand-over.ts";
 import { type ProxyOptions, startProxy } from "../proxy/start-proxy.ts";
@@ -20,7 +21,7 @@ import { followAwsSessions, type SessionVariables } from "./aws-sessions.ts";
 import { chooseNode } from "./ensure-service.ts";
 import { type Installation, identifyBuild, LIVE_MS, readInstallation, serviceProgram } from "./installation.ts";
 import { restartOnCrash } from "./restart-on-crash.ts";
-import { openUpstream } from "./service-urls.ts";
+import { issuePass, openUpstream } from "./service-urls.ts";
 
 // The service: the proxy of the agents that `leantail install` has connected. Their hooks start it when it is needed.
 
@@ -53,6 +54,7 @@ async function serve(first: Installation, { awsSessions, ...inherited }: Inherit
     log,
     via: { get: (name) => openUpstream(installation.secret, name) },
     describeAgent: ({ agent }) => (agent ? { agent, settings: setups.memo(agent).settings } : undefined),
+    wasHandedOut: ({ pass }) => isSecret(pass, issuePass(installation.secret)),
     agentOnAws,
   });
   const { url, instance, ownerToken, server } = proxy;

@@ -7,18 +7,21 @@ import { type Installation, serviceUrl } from "./installation.ts";
 // and the service needs no table of them. It is signed, so that no other request can name a host.
 
 const OURS =
-  /^http:\/\/127\.0\.0\.1:\d+\/installed\/[a-z]+(?:\/cloud\/[\w-]+(?:\/sign\/\w+)?)?(?:\/via\/\w+-([\w-]+))?(?:\/v1|\/openai)?\/?$/;
+  /^http:\/\/127\.0\.0\.1:\d+\/installed\/[a-z]+(?:-\w+)?(?:\/cloud\/[\w-]+(?:\/sign\/\w+)?)?(?:\/via\/\w+-([\w-]+))?(?:\/v1|\/openai)?\/?$/;
 
 const sign = (secret: string, encoded: string) =>
   createHmac("sha256", secret).update(encoded).digest("hex").slice(0, 32);
 const decode = (encoded: string) => Buffer.from(encoded, "base64url").toString();
+
+/** It shows that a request comes from an agent that was installed, and not from any program that knows the port. */
+export const issuePass = (secret: string): string => sign(secret, "a pass for installed agents");
 
 /** The base URL for an agent. Without an `upstream` it stands for the provider's origin followed by `path`. */
 export function toServiceUrl(
   installation: Pick<Installation, "port" | "secret">,
   { agent, upstream, path = "", cloud }: { agent: string; upstream?: string; path?: string; cloud?: CloudUse },
 ): string {
-  const root = `${serviceUrl(installation)}/installed/${agent}`;
+  const root = `${serviceUrl(installation)}/installed/${agent}-${issuePass(installation.secret)}`;
   const encoded = Buffer.from(upstream ?? "").toString("base64url");
   const via = upstream && `${sign(installation.secret, encoded)}-${encoded}`;
   return root + toCloudPath(cloud, { via, key: installation.secret }) + (via ? `/via/${via}` : path);

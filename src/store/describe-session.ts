@@ -10,17 +10,21 @@ import type { SessionState } from "./rows.ts";
 
 export function describeSession(options: {
   id: string;
+  label?: string;
+  user?: string;
   format: MessageFormat;
   transcript: Transcript;
   envelope: RequestEnvelope;
   at: number;
   client?: Client;
 }): SessionState {
-  const { id, format, transcript, envelope, at, client } = options;
+  const { id, label, user, format, transcript, envelope, at, client } = options;
   const { number: messages = 0, node: head = "" } = transcript.messages.at(-1) ?? {};
   const { model } = transcript.conversation;
   return {
     id,
+    label,
+    user,
     title: chooseTitle(transcript),
     format,
     model,

@@ -8,7 +8,7 @@ import {
   requestRecordSchema,
   viewFiguresSchema,
 } from "../policy/stored-schemas.ts";
-import { count, hash, text, time } from "../util/field-schemas.ts";
+import { count, flag, hash, text, time } from "../util/field-schemas.ts";
 
 // What a store holds. The types in rows.ts are inferred from these schemas, and an import is checked against them.
 // Old stores and exports must still pass, so a schema may only gain optional fields.
@@ -25,6 +25,13 @@ export const originalSchema = z.object({
   /** The number of its message; 0 for the system prompt. */
   message: count,
   at: time,
+  /**
+   * Unset while the session's last request holds it.
+   * - `earlier`: a window, a compaction or a new start has left it behind.
+   * - `undone`: a rewind or an edit has taken it back.
+   * - `foreign`: an older format copied it from another chat.
+   */
+  standing: z.enum(["earlier", "undone", "foreign"]).optional(),
 });
 
 export const nodeSchema = z.object({
@@ -50,6 +57,37 @@ export const sessionSchema = z.object({
   agent: text.optional(),
   folder: text.optional(),
   controls: controlsSchema.optional(),
+  /** What its caller calls it, the end user whose it is, and the id of the session that started it as a sub-agent. */
+  label: text.optional(),
+  user: text.optional(),
+  parent: text.optional(),
+});
+
+/** A session's last request as its client sent it, by which the next one is known. */
+export const trailSchema = z.object({
+  /** The session's first id, and that of the session from which it and its kin have branched. */
+  line: text,
+  kin: text,
+  /** The request's last message, and how many it had. */
+  tip: text,
+  node: text,
+  length: count,
+  /** A hash of the system prompt less its clocks, and the hashes of its parts. */
+  system: hash,
+  prompts: z.array(hash),
+  /** The replies that came as answers to the session's own requests. */
+  live: z.array(text),
+  /** A text that no other session was known to hold. */
+  own: hash.optional(),
+  /** The session holds more than that request did. */
+  holdsMore: flag,
+  /** That request came twice, perhaps from two people. */
+  shared: flag,
+  /** It was a `compress`, which the same request may follow. */
+  unsent: flag,
+  /** For how many calls in a row the client had changed an old message when the session began. */
+  drifts: count.optional(),
+  sketches: text,
 });
 
 export const cutSchema = z.object({ id: hash, extends: hash.optional(), ...editsSchema.shape });

@@ -7,6 +7,7 @@ import type {
   recordSchema,
   roundsSchema,
   sessionSchema,
+  trailSchema,
   viewSchema,
 } from "./row-schemas.ts";
 
@@ -15,12 +16,17 @@ import type {
 /** An original, with where a session first met it. */
 export type StoredOriginal = z.infer<typeof originalSchema>;
 export type OriginalKind = StoredOriginal["kind"];
+export type Standing = NonNullable<StoredOriginal["standing"]>;
 
 /** A message, or an envelope: a request less its messages. */
 export type StoredNode = z.infer<typeof nodeSchema>;
 
 /** A session as its latest request left it. */
 export type SessionState = z.infer<typeof sessionSchema>;
+
+export type Trail = z.infer<typeof trailSchema>;
+/** The part of a trail that is small enough to read on every call. */
+export type TrailEnd = Omit<Trail, "sketches">;
 
 /** A cut holds only what it adds to the cut that it extends, so each text is stored once. */
 export type StoredCut = z.infer<typeof cutSchema>;
@@ -47,6 +53,8 @@ export interface Ledger {
 /** All that a store holds of one session. */
 export interface SessionDump extends Ledger {
   session: SessionState;
+  /** Formats 1 and 2 have none. */
+  trail?: Trail;
   /** Each after its parent. */
   nodes: StoredNode[];
   originals: StoredOriginal[];

@@ -8,8 +8,11 @@ import type {
   SentView,
   SessionDump,
   SessionState,
+  Standing,
   StoredNode,
   StoredOriginal,
+  Trail,
+  TrailEnd,
 } from "./rows.ts";
 
 export interface FoundOriginal extends StoredOriginal {
@@ -72,21 +75,52 @@ export interface CompactionPoint {
   tokens: number;
 }
 
-/** The latest request whose newest turn had a key. */
+/** A session, as far as it bears on who may use it. */
+export interface KnownSession extends Pick<SessionState, "id" | "label" | "user" | "head" | "controls"> {
+  /** That of its last caller. */
+  credential?: string;
+  trail?: TrailEnd;
+  /** The text that its trail names as its own is still held by no other session. */
+  hasOwnText?: boolean;
+  /** The store no longer has it, and this is what the process remembers. */
+  isLost?: boolean;
+}
+
+/** The user's sessions that hold each text, by its hash. A common text is given with none. */
+export type Holders = Map<string, { id: string; kin?: string; isLabelled: boolean }[]>;
+
+export interface SessionQuery {
+  user?: string;
+  label?: string;
+  credential: string;
+  /** The texts whose holders are wanted. */
+  hashes: string[];
+  /** Without a label: the request's system prompt, and the places on its path at which a session may have ended. */
+  at: { system: string; tips: string[] };
+}
+
+export type HeldOriginal = Pick<StoredOriginal, "hash" | "kind" | "standing">;
+
+/** A request of a session. */
 interface FoundTurn {
-  key: string;
-  sessionId: string;
-  /** The node under which that turn's reply is stored. */
+  /** Unset for the latest request, where no key matched. */
+  key?: string;
+  /** The node under which its newest reply is stored. */
   replyNode: string;
   /** The fewest prompt tokens that missed the cache in one of the session's last calls. */
   uncachedTokens?: number;
 }
 
+/** Whose hidden rounds may be read. A provider's own id for a reply is secret enough to open the rounds of `any` session. */
+export type RoundsOf = string[] | "any";
+
 export interface StoredStateQuery {
   sessionId: string;
+  user?: string;
   nodes: string[];
   /** The parents whose hidden rounds are wanted. */
   parents?: string[];
+  roundsOf?: RoundsOf;
   /** A cut that the caller has, and that need not be read again. */
   known?: Cut;
   /** The compaction point that is wanted. */
@@ -94,6 +128,7 @@ export interface StoredStateQuery {
 }
 
 export interface StoredState {
+  session?: KnownSession;
   ancestor?: Ancestor;
   /** How many of the request's nodes, from the first, the session holds already. */
   held: number;
@@ -108,13 +143,29 @@ export interface StoredState {
   unstored?: { cut?: Cut; rounds: HiddenRounds[] };
 }
 
+/** What a request changes about its session, beside adding to its text. */
+export interface SessionStep {
+  trail?: Trail;
+  /** The id that the session had until now. */
+  formerId?: string;
+  /** The node at which the session's trail is taken to end. Null where the session is taken not to exist. */
+  follows?: string | null;
+  /** The controls that a new session starts with. */
+  controls?: Controls;
+  /** The originals that have left the conversation, and those that are in it again, by the starts of their hashes. */
+  left?: { hash: string; standing: Standing }[];
+  regained?: string[];
+  /** Another caller may have taken it over, so it leaves its runs, its parent and its sub-agents. */
+  detaches?: boolean;
+}
+
 /** Everything that one request writes. It is written whole or not at all. */
 export interface Commit {
   session: SessionState;
-  /** The name that an unlabelled session had before its first reply. */
-  formerId?: string;
-  /** The run that the request came under. */
-  run?: string;
+  step: SessionStep;
+  caller: { credential: string; parent?: string; run?: string };
+  /** Any label opens to this caller. */
+  isOwner: boolean;
   /** The request has answered the session's `compress` flag. */
   compressed: boolean;
   nodes: StoredNode[];
@@ -146,8 +197,22 @@ export interface PingClaim {
 /** One tenant's data. A method that cannot reach the data rejects with a `store_unavailable` error. */
 export interface Store {
   findStoredState(query: StoredStateQuery): Promise<StoredState>;
-  /** Tries the keys in order: within this session, or else among those that have no label. */
-  findTurn(options: { keys: string[]; sessionId?: string }): Promise<FoundTurn | undefined>;
+  /** The user's sessions under a label, or else the unlabelled ones that ended on a path. */
+  findSessions(query: SessionQuery): Promise<{ sessions: KnownSession[]; holders: Holders }>;
+  readTrails(sessionIds: string[]): Promise<(KnownSession & { trail: Trail })[]>;
+  /** The user's sessions with this label, and then anyone's session with this id. */
+  findNamed(options: { user?: string; name: string }): Promise<KnownSession[]>;
+  /** These sessions, those that started them, and the sub-agents of all those. */
+  readFamily(sessionIds: string[]): Promise<KnownSession[]>;
+  /** The unlabelled sessions of formats 1 and 2 that hold this node, and their hidden rounds under these parents. */
+  findOlderSessions(node: string): Promise<KnownSession[]>;
+  findOlderRounds(parents: string[]): Promise<HiddenRounds[]>;
+  readRounds(sessionId: string): Promise<HiddenRounds[]>;
+  /** Deletes the rounds, and marks these originals as foreign. */
+  withdrawRounds(sessionId: string, rounds: HiddenRounds[], hashes: string[]): Promise<void>;
+  listHeld(sessionId: string): Promise<HeldOriginal[]>;
+  /** The session's latest request whose newest turn had the first of these keys to match, or else its latest. */
+  findTurn(options: { keys: string[]; sessionId: string }): Promise<FoundTurn | undefined>;
   /** Those of these originals' hashes that the session does not hold. */
   findUnheld(sessionId: string, hashes: string[]): Promise<string[]>;
   /** When each node was first seen, for as many of them as are stored. */
@@ -173,13 +238,13 @@ export interface Store {
    */
   match(options: { sessionIds?: string[]; probes: Probe[] }): Promise<Matches>;
   readOriginals(holdings: number[]): Promise<(FoundOriginal | undefined)[]>;
-  /** Where several sessions hold it, it is given as one of `sessionIds` does, or else as the first did. */
-  findOriginal(hashPrefix: string, sessionIds?: string[]): Promise<FoundOriginal | undefined>;
+  /** As the first of these sessions holds it, or of any where they are unset. One that still has it in use comes first. */
+  findOriginal(hashPrefix: string, sessionIds: string[] | undefined): Promise<FoundOriginal | undefined>;
 
-  /** The latest first. */
-  sessions(): Promise<Session[]>;
-  /** The ids of these sessions' sub-agents, at any depth. */
-  subAgents(sessionIds: string[]): Promise<string[]>;
+  /** The latest first: all of them, or one end user's. */
+  sessions(of?: { user: string }): Promise<Session[]>;
+  /** The ids of those of these sessions that exist, and of their sub-agents at any depth. */
+  withSubAgents(sessionIds: string[]): Promise<string[]>;
   /** The ids of the sessions that were seen under a run. */
   sessionsOfRun(run: string): Promise<string[]>;
   /** Without a session, the bills that belong to none that is listed. */
@@ -188,20 +253,25 @@ export interface Store {
   ledgers(sessionIds: string[]): Promise<Map<string, Ledger>>;
   /** The client's own objects, for each node from the first to this one. */
   branch(node: string): Promise<unknown[][]>;
-  /** A session's nodes on all its branches, each after its parent. It is the session with this id, or one that holds this node. */
-  outline(of: { sessionId: string } | { nodePrefix: string }): Promise<Outline | undefined>;
+  /** A session's nodes on all its branches, each after its parent. It is the session with this id, or the first of those that holds this node. */
+  outline(
+    of: { sessionId: string } | { nodePrefix: string; sessionIds: string[] | undefined },
+  ): Promise<Outline | undefined>;
   /** The client's own objects for each of these nodes. */
   unpack(nodes: StoredNode[]): Promise<unknown[][]>;
   readCut(id: string): Promise<Cut | undefined>;
   /** Has the session's next main request compact it. */
   flagCompress(options: { sessionId: string; focus?: string }): Promise<void>;
-  setControls(sessionId: string, controls: Controls): Promise<void>;
+  /** False where the session's controls are no longer `from`. */
+  setControls(sessionId: string, change: { from: Controls | undefined; to: Controls }): Promise<boolean>;
 
   dump(sessionId: string): Promise<SessionDump | undefined>;
   /** Adds what the store lacks, so a second time changes nothing. */
   restore(dump: SessionDump): Promise<void>;
   /** Deletes the sessions' text, but for what another session holds, and gives the space back. */
-  forget(sessionIds: string[]): Promise<void>;
+  forget(sessionIds: string[], also?: { user?: string }): Promise<void>;
+  /** The other sessions that hold texts of these, those with the most first. System prompts do not count. */
+  findSharers(sessionIds: string[]): Promise<{ sessionId: string; user?: string; texts: number }[]>;
   /** Closes the database, for every tenant. */
   close(): Promise<void>;
 }

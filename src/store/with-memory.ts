@@ -4,13 +4,15 @@ import type { Ancestor } from "../policy/record.ts";
 import { isUnavailable } from "../util/errors.ts";
 import { flatMap, lastOfEach, sum } from "../util/lists.ts";
 import { type HiddenRounds, idOfRounds } from "./rows.ts";
-import type { Store, StoredState, StoredStateQuery } from "./store.ts";
+import type { Commit, KnownSession, RoundsOf, Store, StoredState, StoredStateQuery } from "./store.ts";
 
 const NODES = 512;
 /** To skip fewer nodes than this in a look-up saves too little to be worth the risk of a second one. */
 const LEAST_SKIPPED = 50;
 /** For each tenant. A string takes up to two bytes for each character. */
 const MOST_BYTES = { cuts: 64 * 2 ** 20, rounds: 32 * 2 ** 20 };
+/** Many chats can open alike. */
+const MOST_UNDER_A_PARENT = 16;
 const RECORD_BYTES = 1000;
 const EDIT_BYTES = 200;
 
@@ -20,9 +22,14 @@ const sizeInBytes = (cut?: Cut) =>
 
 export interface StoreWithMemory extends Store {
   /** The hidden rounds that this process has met, which are most likely all that `findStoredState` will give. */
-  recentRounds(parents: string[]): HiddenRounds[];
+  recentRounds(parents: string[], of: RoundsOf): HiddenRounds[];
+  /** The id of the unlabelled session that this process last saw furthest along this path. */
+  recentSession(user: string | undefined, path: { tip: string }[]): string | undefined;
   clearMemory(): void;
 }
+
+/** Two end users may send one history. */
+const keyFor = (user: string | undefined, hash = "") => (user === undefined ? hash : `${hash} ${user}`);
 
 /**
  * Keeps each live conversation's last cut and hidden rounds in memory, for when the store cannot be read or has lost
@@ -34,58 +41,91 @@ export function withMemory(store: Store): StoreWithMemory {
     maxSize: MOST_BYTES.cuts,
     sizeCalculation: ({ cut }) => RECORD_BYTES + sizeInBytes(cut),
   });
-  const rounds = new LRUCache<string, HiddenRounds[]>({
+  const rounds = new LRUCache<string, { sessionId: string; hidden: HiddenRounds }[]>({
     maxSize: MOST_BYTES.rounds,
     sizeCalculation: (all) => 2 * JSON.stringify(all).length,
   });
-  const recentRounds = (parents: string[]) =>
-    rounds.size ? flatMap(parents, (parent) => rounds.get(parent) ?? []) : [];
-  const remember = (one: HiddenRounds) =>
-    rounds.set(one.parent, lastOfEach([...recentRounds([one.parent]), one], idOfRounds));
+  const sessions = new LRUCache<string, KnownSession>({ max: NODES });
+  const tips = new LRUCache<string, string>({ max: NODES });
+
+  function recentRounds(parents: string[], of: RoundsOf): HiddenRounds[] {
+    if (!rounds.size) return [];
+    const all = flatMap(parents, (parent) => rounds.get(parent) ?? []);
+    const own = all.filter(({ sessionId }) => of === "any" || of.includes(sessionId)).map(({ hidden }) => hidden);
+    return lastOfEach(own, idOfRounds);
+  }
+  function remember(hidden: HiddenRounds, sessionId: string) {
+    const all = lastOfEach(
+      [...(rounds.get(hidden.parent) ?? []), { sessionId, hidden }],
+      (one) => `${one.hidden.key} ${one.sessionId}`,
+    );
+    rounds.set(hidden.parent, all.slice(-MOST_UNDER_A_PARENT));
+  }
+  function rememberSession({ session, step, caller }: Commit) {
+    if (!step.trail) return;
+    const { id, label, user, head } = session;
+    const { sketches, ...trail } = step.trail;
+    const before = sessions.get(step.formerId ?? id);
+    sessions.delete(step.formerId ?? id);
+    sessions.set(id, { ...before, id, label, user, head, trail, credential: caller.credential });
+    if (label !== undefined) return;
+    if (before?.trail) tips.delete(keyFor(user, before.trail.tip));
+    tips.set(keyFor(user, trail.tip), id);
+  }
 
   return {
     ...store,
     recentRounds,
+    recentSession: (user, path) =>
+      tips.size ? tips.get(keyFor(user, path.findLast(({ tip }) => tips.has(keyFor(user, tip)))?.tip)) : undefined,
     clearMemory() {
-      recent.clear();
-      rounds.clear();
+      for (const cache of [recent, rounds, sessions, tips]) cache.clear();
     },
     async findStoredState(query) {
-      const { nodes } = query;
-      const index = nodes.findLastIndex((node) => recent.has(node));
-      const known = recent.get(nodes[index] ?? "");
+      const { sessionId, user, nodes, roundsOf = [sessionId] } = query;
+      const index = nodes.findLastIndex((node) => recent.has(keyFor(user, node)));
+      const known = recent.get(keyFor(user, nodes[index]));
+      const lastSeen = sessions.get(sessionId);
       const { stored, parents } = await findFrom(store, { ...query, known: known?.cut }, index).catch(
         (error: unknown) => {
           if (!known || !isUnavailable(error)) throw error;
-          return { stored: { held: 0, rounds: [] } as StoredState, parents: query.parents ?? [] };
+          return { stored: { session: lastSeen, held: 0, rounds: [] } as StoredState, parents: query.parents ?? [] };
         },
       );
-      const inMemory = recentRounds(parents);
+      if (stored.session) sessions.set(sessionId, stored.session);
+      const session = stored.session ?? (lastSeen && { ...lastSeen, hasOwnText: false, isLost: true });
+      const inMemory = recentRounds(parents, roundsOf);
       const [inStore, remembered] = [new Set(stored.rounds.map(idOfRounds)), new Set(inMemory.map(idOfRounds))];
-      for (const one of stored.rounds) if (!remembered.has(idOfRounds(one))) remember(one);
+      for (const one of stored.rounds) if (!remembered.has(idOfRounds(one))) remember(one, sessionId);
       const lost = inMemory.filter((one) => !inStore.has(idOfRounds(one)));
       const unstored = { rounds: [...(stored.unstored?.rounds ?? []), ...lost] };
-      const older = recentRounds(query.parents?.slice(0, query.parents.length - parents.length) ?? []);
-      const whole = { ...stored, rounds: [...older, ...stored.rounds, ...lost], unstored };
+      const older = recentRounds(query.parents?.slice(0, query.parents.length - parents.length) ?? [], roundsOf);
+      const whole = { ...stored, session, rounds: [...older, ...stored.rounds, ...lost], unstored };
 
       if (known && index > (stored.ancestor?.index ?? -1))
         return { ...whole, ancestor: { ...known, index }, unstored: { ...unstored, cut: known.cut } };
       const { ancestor } = stored;
-      const node = nodes[ancestor?.index ?? -1];
+      const node = ancestor && keyFor(user, nodes[ancestor.index]);
       if (ancestor && node) recent.set(node, { ...ancestor, nodes: recent.get(node)?.nodes ?? [node] });
       return whole;
     },
     saveRounds(all, sessionId) {
-      for (const one of all) remember(one);
+      for (const one of all) remember(one, sessionId);
       return store.saveRounds(all, sessionId);
     },
+    withdrawRounds(...what) {
+      rounds.clear();
+      return store.withdrawRounds(...what);
+    },
     async commit(commit) {
-      const inherited = recent.get(commit.ancestorNode ?? "");
+      const { user } = commit.session;
+      const inherited = recent.get(keyFor(user, commit.ancestorNode));
       if (!(await store.commit(commit))) return false;
+      rememberSession(commit);
       const { record, assumes, view } = commit;
       const cut = [commit.cut, inherited?.cut].find((one) => one?.id === record.cut);
       const contested = Boolean(assumes.record && assumes.record.cut !== record.cut);
-      const nodes = [view.lastReplyNode ?? view.lastNode, view.lastNode];
+      const nodes = [view.lastReplyNode ?? view.lastNode, view.lastNode].map((node) => keyFor(user, node));
       for (const node of inherited?.nodes ?? []) recent.delete(node);
       // Without its base, or each cut would keep all those before it alive.
       const own = cut && { id: cut.id, compaction: cut.compaction, edits: cut.edits, pinned: cut.pinned };

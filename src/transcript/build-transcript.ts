@@ -58,7 +58,7 @@ function isReadFromSameItems({ position, items }: Message, other: Message | unde
 
 function continueFrom(shared: Beginning, conversation: Conversation, measured: MeasuredMessage[]): Transcript {
   const turnStarts = [...shared.turnStarts];
-  const added = measured.slice(shared.messages.length).map(({ node, hashes, sizes, tokens }, offset) => {
+  const added = measured.slice(shared.messages.length).map(({ node, tip, sketch, hashes, sizes, tokens }, offset) => {
     const index = shared.messages.length + offset;
     const source = conversation.messages[index] as Message;
     if (source.role === "assistant" && conversation.messages[index - 1]?.role !== "assistant") turnStarts.push(index);
@@ -68,6 +68,8 @@ function continueFrom(shared: Beginning, conversation: Conversation, measured: M
       index,
       number: source.position + 1,
       node,
+      tip,
+      sketch,
       turn: turnStarts.length - 1,
       originals: [],
       tokens,

@@ -3,6 +3,7 @@ import type { Follower } from "../util/recent-lists.ts";
 import { hashText } from "./hash.ts";
 import { mediaTokens } from "./media.ts";
 import type { Conversation, Message, Part, Role } from "./message.ts";
+import { writeSketch } from "./sketch.ts";
 import { estimateTokens } from "./tokens.ts";
 
 const PART_OVERHEAD_TOKENS = 4;
@@ -16,8 +17,11 @@ export interface MeasuredMessage {
   hashes: string[];
   sizes: number[];
   tokens: number;
+  sketch: string;
+  likeness: string;
   parent: string;
   node: string;
+  tip: string;
   /** About what it takes in memory. */
   bytes: number;
 }
@@ -27,25 +31,27 @@ export function measureMessages(
   conversation: Conversation,
   recent?: Pick<Follower<MeasuredMessage>, "find">,
 ): MeasuredMessage[] {
-  let parent = "";
+  let last = { node: "", tip: "" };
   return conversation.messages.map((message, index) => {
     const known = recent?.find(index, (one) => isSameMessage(one, message));
     // The next request is likeliest to bring these very objects, which then need no comparing.
     if (known) known.parts = message.parts;
-    const own = known?.parent === parent ? known : withNode(known ?? measureParts(message, conversation), parent);
-    parent = own.node;
+    const own = known?.parent === last.node ? known : withNode(known ?? measureParts(message, conversation), last);
+    last = own;
     return own;
   });
 }
 
-type MeasuredParts = Omit<MeasuredMessage, "parent" | "node">;
+type MeasuredParts = Omit<MeasuredMessage, "parent" | "node" | "tip">;
 
 function measureParts({ role, parts }: Message, { imageCost }: Conversation): MeasuredParts {
   const sizes = parts.map((part) => (part.kind === "media" ? mediaTokens(part, imageCost) : estimateTokens(part.text)));
+  const hashes = parts.map(({ text }) => hashText(text));
   return {
     role,
     parts,
-    hashes: parts.map(({ text }) => hashText(text)),
+    hashes,
+    ...writeSketch(role, parts, hashes),
     sizes,
     tokens: sum(sizes, (size) => size + PART_OVERHEAD_TOKENS),
     // A string takes up to two bytes for each character.
@@ -53,8 +59,10 @@ function measureParts({ role, parts }: Message, { imageCost }: Conversation): Me
   };
 }
 
-function withNode({ role, parts, hashes, sizes, tokens, bytes }: MeasuredParts, parent: string): MeasuredMessage {
-  return { role, parts, hashes, sizes, tokens, bytes, parent, node: chainNode(parent, { role, parts, hashes }) };
+function withNode(measured: MeasuredParts, parent: Pick<MeasuredMessage, "node" | "tip">): MeasuredMessage {
+  const { role, parts, hashes, sizes, tokens, bytes, sketch, likeness } = measured;
+  const [node, tip] = [chainNode(parent.node, measured), hashText(`${parent.tip} ${likeness}`)];
+  return { role, parts, hashes, sizes, tokens, bytes, sketch, likeness, parent: parent.node, node, tip };
 }
 
 /** The node of a message that follows `parent`. Stored data is keyed by it, so it can never change. */

@@ -31,6 +31,9 @@ export interface TranscriptMessage {
   number: number;
   /** The hash of the parent node and of this message, normalised. */
   node: string;
+  /** Like the node, but equal for two paths that differ only in their clocks. */
+  tip: string;
+  sketch: string;
   /** 0 for all that comes before the first reply. */
   turn: number;
   originals: Original[];
@@ -69,18 +72,6 @@ export function withTools(
 export function measurePreamble({ tools, system }: Conversation): Transcript["preamble"] {
   const text = [tools, ...system].join("\n");
   return { hash: hashText(text), tokens: estimateTokens(text) };
-}
-
-/** An unlabelled session is named by its first reply, since unrelated sessions often open with the same message. */
-export function nameSession(
-  { messages, turnStarts }: Transcript,
-  label?: string,
-): { name: string; formerName?: string } {
-  if (label) return { name: label };
-  const nameAt = (index: number) => `s_${(messages[index]?.node ?? "empty").slice(0, 12)}`;
-  const firstReply = turnStarts[1];
-  if (firstReply === undefined) return { name: nameAt(lastLasting(messages)) };
-  return { name: nameAt(firstReply), formerName: nameAt(firstReply - 1) };
 }
 
 /** The index of the last message that the client's next request will have too. */

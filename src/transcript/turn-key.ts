@@ -1,17 +1,14 @@
-import { sum } from "../util/lists.ts";
+import { withoutClocks } from "./clocks.ts";
 import { hashText } from "./hash.ts";
 import { messagesOfTurn, type Original, originalsIn, type Transcript } from "./transcript.ts";
 
 const TURNS_IN_A_KEY = 3;
-const DISTINCTIVE = { idLength: 8, characters: 200 };
-/** Times of day, dates and timestamps. */
-const CLOCK = /\b\d{1,2}:\d\d(:\d\d(\.\d+)?)?|\b\d{4}-\d\d-\d\d(T[\d:.]+)?|\b1\d{9}(\d{3})?\b/g;
 
 /**
  * A node depends on all that comes before it, so a client that rewrites old messages changes every later node. This key
  * depends only on what was said in the last few turns up to this one's reply. Results are left out, as clients blank them.
  */
-export function makeTurnKey(transcript: Transcript, turn: number): { key: string; distinctive: boolean } {
+export function makeTurnKey(transcript: Transcript, turn: number): string {
   const said: Original[] = [];
   for (let one = Math.max(1, turn - TURNS_IN_A_KEY + 1); one <= turn; one++) {
     const isSaid = ({ part, message }: Original) =>
@@ -23,15 +20,8 @@ export function makeTurnKey(transcript: Transcript, turn: number): { key: string
   // Different conversations can begin with the same replies, so there the opening counts too, less any clock in it.
   const opening = turn < TURNS_IN_A_KEY ? originalsIn(messagesOfTurn(transcript, 0)) : [];
   const identities = [
-    ...opening.map(({ part, hash }) => (part.kind === "text" ? part.text.replace(CLOCK, "") : hash)),
+    ...opening.map(({ part, hash }) => (part.kind === "text" ? withoutClocks(part.text) : hash)),
     ...said.map(({ part, hash }) => (part.kind === "call" ? `${part.id} ${hash}` : hash)),
   ];
-  return {
-    key: hashText(identities.join("\n")),
-    // Short stock replies could come from anyone's conversation.
-    distinctive:
-      turn < TURNS_IN_A_KEY ||
-      said.some(({ part }) => part.kind === "call" && part.id.length >= DISTINCTIVE.idLength) ||
-      sum(said, ({ part }) => part.text.length) >= DISTINCTIVE.characters,
-  };
+  return hashText(identities.join("\n"));
 }

@@ -20,6 +20,14 @@ export function errorMessage(error: unknown): string {
 export const isUnavailable = (error: unknown): boolean =>
   error instanceof LeantailError && error.code === "store_unavailable";
 
+/** For a `catch`: gives this where the store is out of reach, and throws any other fault again. */
+export const orIfUnavailable =
+  <T>(instead: T) =>
+  (error: unknown): T => {
+    if (isUnavailable(error)) return instead;
+    throw error;
+  };
+
 /** The `code` of an error from Node or a database, or an empty string. */
 export const errorCode = (error: unknown): string => String((error as { code?: unknown } | undefined)?.code ?? "");
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { expectCompactionAt } from "../../src/config/compaction-points.ts";
-import { search } from "../../src/recall/search.ts";
+import { search } from "../support/as-owner.ts";
 import { commandLine } from "../support/cli.ts";
 import { PATHS } from "../support/provider.ts";
 import { history, proxied } from "../support/proxy.ts";

@@ -180,7 +180,7 @@ test("each reply to a retried request gets its own rounds back", async () => {
   const { url, provider } = await proxied({
     provider: { script: inTurn(search("aardvark"), { text: "One." }, search("basilisk"), { text: "Two." }) },
   });
-  const clients = [conversation({ format: "openai-chat" }), conversation({ format: "openai-chat" })];
+  const clients = [0, 1].map(() => conversation({ format: "openai-chat", headers: { "x-leantail-session": "s" } }));
   for (const client of [...clients, ...clients]) await client.turn(url);
   expect(provider.received.slice(-2).map((call) => textOf(call).match(/aardvark|basilisk/g))).toEqual([
     ["aardvark"],

@@ -72,7 +72,7 @@ test("a watched session is not compressed or repaired, until ctx:on", async () =
   expect([(await send()).status, provider.received.length]).toEqual([400, 1]);
   expect(await (await send("ctx:compress")).text()).toContain("only watches");
   await send("ctx:on");
-  expect((await send("Go on.")).status).toBe(200);
+  expect((await send("ctx:on", "Go on.")).status).toBe(200);
 });
 
 test("the library returns the request itself, and says what it would have done", async () => {

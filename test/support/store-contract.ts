@@ -1,14 +1,14 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { dumpOfRequest } from "../../src/archive/dump-of-request.ts";
 import { storedView } from "../../src/archive/stored-request.ts";
-import { recall } from "../../src/recall/recall.ts";
-import { search } from "../../src/recall/search.ts";
 import { storesAt } from "../../src/store/open-store.ts";
 import { spanHandle } from "../../src/transcript/hash.ts";
 import { Agent, EAGER } from "./agent.ts";
+import { recall, search } from "./as-owner.ts";
 import { expectEachToExtendTheLast } from "./cache-key.ts";
 import { bash, handlesIn, output, png, summaryOf, textOf, write } from "./payloads.ts";
 import { conversation, history, proxied, working } from "./proxy.ts";
+import { reachContract } from "./reach-contract.ts";
 import { searchContract } from "./search-contract.ts";
 import { upgradeContract } from "./upgrade-contract.ts";
 import { upkeepContract } from "./upkeep-contract.ts";
@@ -230,6 +230,7 @@ export function storeContract({ newLocation, versionOne, dumpText }) {
     });
   });
 
+  reachContract({ newLocation });
   searchContract({ start });
   upgradeContract({ start, open, newLocation, versionOne });
   upkeepContract({ open, newLocation });
@@ -315,24 +316,30 @@ export function storeContract({ newLocation, versionOne, dumpText }) {
       expect(await agent.lean.search({ query: "timbuktu" })).toMatchObject([{ sessionId: ids[1] }]);
     });
 
-    test("leaves a fork its hidden rounds, and stores none for a session that is gone", async () => {
+    test("leaves a branch its hidden rounds, and stores none for a session that is gone", async () => {
       const location = await newLocation();
       const recalls = { thinking: "Hm.", calls: [{ tool: "session_search", input: { query: "build" } }] };
       const script = () => (first.provider.received.length === 1 ? recalls : working());
       const first = await proxied({ location, provider: { script } });
-      const headers = { "x-leantail-session": "original" };
-      const client = conversation({ format: "anthropic", headers });
+      const client = conversation({ format: "anthropic" });
+      for (let turn = 0; turn < 3; turn++) await client.turn(first.url);
+      const [{ id: original }] = await first.store.sessions();
+      client.items.splice(
+        -3,
+        3,
+        ...WIRES.anthropic.results([{ id: client.items.at(-4).content.at(-1).id, result: "Other." }]),
+      );
       await client.turn(first.url);
-      headers["x-leantail-session"] = "fork";
-      await client.turn(first.url);
-      const { rounds } = await first.store.dump("fork");
-      expect(rounds).toHaveLength(1);
+      const [{ id: branch }] = await first.store.sessions();
+      const { rounds } = await first.store.dump(branch);
+      expect([branch === original, rounds.length]).toEqual([false, 1]);
 
-      await first.store.forget(["original"]);
+      await first.store.forget([original]);
       await client.turn((await proxied({ location, upstream: first.provider.url })).url);
-      expectEachToExtendTheLast(first.provider.received);
-      await first.store.forget(["fork"]);
-      await first.store.saveRounds(rounds, "fork");
+      expectEachToExtendTheLast(first.provider.received.slice(-2));
+      expect(textOf(first.provider.received.at(-1))).toContain("session_search");
+      await first.store.forget([branch]);
+      await first.store.saveRounds(rounds, branch);
       expect(await dumpText(location)).not.toContain("session_search");
     });
 

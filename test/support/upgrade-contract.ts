@@ -1,8 +1,8 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { search } from "../../src/recall/search.ts";
 import { databaseAt } from "../../src/store/open-store.ts";
 import { reindexSome } from "../../src/store/sql/reindex.ts";
 import { sqlStore } from "../../src/store/sql/sql-store.ts";
+import { search } from "./as-owner.ts";
 import { bash } from "./payloads.ts";
 
 // Unspaced text, two words, another form of a word, and a part of one.

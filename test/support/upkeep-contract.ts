@@ -4,7 +4,6 @@ import { readOverview } from "../../src/dashboard/overview.ts";
 import { readStats } from "../../src/stats/read-stats.ts";
 import { databaseAt } from "../../src/store/open-store.ts";
 import { sqlStore } from "../../src/store/sql/sql-store.ts";
-import { withSubAgents } from "../../src/store/with-sub-agents.ts";
 import { hashText } from "../../src/transcript/hash.ts";
 import { output } from "./payloads.ts";
 import { recording, sessionWith, sessionWithCuts } from "./sessions.ts";
@@ -41,12 +40,18 @@ export function upkeepContract({ open, newLocation }) {
     expect((await sqlStore(database, "other").ledgers(ids)).get("s0")).toEqual({ views: [], bills: [] });
   });
 
-  test("a session's sub-agents are those whose id goes on with a slash, however long it is", async () => {
+  test("a session's sub-agents are those that name it as their parent, at any depth, whatever their ids", async () => {
     const { store } = await connect();
     for (const id of ["a", `"😀\0${"x".repeat(9000)}`]) {
-      for (const rest of ["", "/1", "/1/2", "/😀", "0", ".", "b/1"]) await store.restore(sessionWith(id + rest, "Hi"));
-      const found = await withSubAgents(store, [id]);
-      expect(found.map((one) => one.slice(id.length)).sort()).toEqual(["", "/1", "/1/2", "/😀"]);
+      for (const [rest, parent] of [[""], ["1", ""], ["2", "1"], ["/1"], ["0"]]) {
+        const dump = sessionWith(id + rest, "Hi");
+        await store.restore({
+          ...dump,
+          session: { ...dump.session, parent: parent === undefined ? parent : id + parent },
+        });
+      }
+      const found = await store.withSubAgents([id]);
+      expect(found.map((one) => one.slice(id.length)).sort()).toEqual(["", "1", "2"]);
     }
   });
 

@@ -5,6 +5,7 @@ import { readRequest } from "../../formats/index.ts";
 import { readLogFile } from "../../logs/read-log.ts";
 import { buildRequest } from "../../logs/recording.ts";
 import { sumLayers } from "../../policy/view-figures.ts";
+import { appCaller } from "../../reach/caller.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { stringifyExact } from "../../util/exact-json.ts";
 import { saving } from "../../util/figures.ts";
@@ -62,7 +63,15 @@ async function compressFile(file: string, { model, focus, out, json, ...where }:
   };
   checkOutput({ flag: "--out", out, inputs: [file, where.store], mayHaveWritten });
   const { view } = await withEngine({ ...where, config, creates: true }, (engine) =>
-    assemble(engine, { format: log.wire, request, kind: "compress", wayIn: "library", focus, times: log.times }),
+    assemble(engine, {
+      format: log.wire,
+      request,
+      caller: appCaller(),
+      kind: "compress",
+      wayIn: "library",
+      focus,
+      times: log.times,
+    }),
   );
   if (out) writeFileSync(out, `${stringifyExact(view.request)}\n`, { mode: 0o600 });
 

@@ -2,15 +2,17 @@ import { rmSync } from "node:fs";
 import type { Command } from "commander";
 import { evalsFolder } from "../../config/home.ts";
 import { tellProxiesOfForgetting } from "../../proxy/announce.ts";
-import { withSubAgents } from "../../store/with-sub-agents.ts";
+import { forget } from "../../reach/forget.ts";
+import { DEFAULT_TENANT } from "../../store/open-store.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { plural } from "../../util/text.ts";
 import { resolveLatest } from "../find-session.ts";
-import { type StoreOptions, storeOption, tenantOption } from "../options.ts";
+import { type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
 import { print } from "../output.ts";
 import { loadConfig, withStores } from "../with-engine.ts";
 
 interface Options extends StoreOptions {
+  user?: string;
   all?: boolean;
   expired?: boolean;
   learnt?: boolean;
@@ -21,14 +23,18 @@ export function addForget(program: Command): void {
     .command("forget")
     .description("delete sessions' text from the store and its index, and give the space back")
     .argument("[sessions...]", "whole ids, or latest; each goes with its sub-agents")
+    .option("--user <name>", "every session of this end user", text)
     .option("--all", "every session of the tenant")
     .option("--expired", "what the retention settings no longer keep, of every tenant")
     .option("--learnt", "the sizes at which agents were seen to compact by themselves")
     .addOption(storeOption())
     .addOption(tenantOption().conflicts("expired"))
-    .action((given: string[], { all, expired, learnt, ...where }: Options) => {
-      if ([given.length, all, expired, learnt].filter(Boolean).length !== 1)
-        throw new LeantailError("invalid_input", "forget takes sessions, or --all, or --expired, or --learnt");
+    .action((given: string[], { user, all, expired, learnt, ...where }: Options) => {
+      if ([given.length, user, all, expired, learnt].filter(Boolean).length !== 1)
+        throw new LeantailError(
+          "invalid_input",
+          "forget takes sessions, or --user, or --all, or --expired, or --learnt",
+        );
       return withStores(where, async (stores) => {
         if (expired) {
           const { sessions, oversize } = await stores.expire(loadConfig().retention);
@@ -41,13 +47,18 @@ export function addForget(program: Command): void {
             );
           return;
         }
-        const store = stores.of(where.tenant);
+        const { tenant = DEFAULT_TENANT } = where;
+        const isKnown = tenant === DEFAULT_TENANT || Object.hasOwn(loadConfig().tenants, tenant);
+        if (!isKnown && !(await stores.tenants()).includes(tenant))
+          throw new LeantailError("not_found", `no tenant is named ${tenant}`);
+        const store = stores.of(tenant);
         if (learnt) {
           const { length } = await store.points();
           await store.forgetPoints();
           return print(`Forgot ${plural(length, "learnt compaction point")}.`);
         }
-        const sessions = await store.sessions();
+        const sessions = await store.sessions(user ? { user } : undefined);
+        if (user && !sessions.length) throw new LeantailError("not_found", `no session is of the user ${user}`);
         const stored = sessions.map(({ id }) => id);
         const named = given.map((id) => resolveLatest(sessions, id));
         // Only whole ids, so that repeating the command cannot delete another session whose id starts the same.
@@ -57,11 +68,12 @@ export function addForget(program: Command): void {
             "not_found",
             `no session has the whole id "${unknown}"; "leantail sessions" lists them`,
           );
-        const ids = all ? stored : await withSubAgents(store, named);
-        await store.forget(ids);
+        const { sessions: ids, stillHeldBy } = await forget(store, { sessionIds: named.length ? named : stored, user });
         // These hold questions and summaries of the user's sessions.
         if (all && !where.tenant && !where.store) rmSync(evalsFolder(), { recursive: true, force: true });
-        print(`Forgot ${all ? plural(ids.length, "session") : ids.join(", ")}.`);
+        print(`Forgot ${named.length ? ids.join(", ") : plural(ids.length, "session")}.`);
+        for (const { sessionId, texts } of stillHeldBy)
+          print(`${sessionId} has ${plural(texts, "text")} of that too, and keeps its copy until it is forgotten.`);
       }).finally(tellProxiesOfForgetting);
     });
 }

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { dumpOfRequest } from "../../archive/dump-of-request.ts";
+import { joinEarlierImport } from "../../archive/join-earlier-import.ts";
 import { isExport, readJsonl } from "../../archive/read-jsonl.ts";
 import {
   cannotRead,
@@ -35,7 +36,8 @@ export function addImport(program: Command): void {
         for (const file of files) {
           try {
             const before = sessions.length;
-            for (const dump of dumpsIn(sourcesIn(file))) {
+            for (const found of dumpsIn(sourcesIn(file))) {
+              const dump = await joinEarlierImport(store, found);
               await store.restore(dump);
               const { id, title, messages } = dump.session;
               sessions.push({ id, title, messages });

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { type Command, Option } from "commander";
+import { ownersReach } from "../../reach/reach.ts";
 import { runTool } from "../../recall/tools.ts";
 import { LeantailError } from "../../util/errors.ts";
 import { resolveLatest } from "../find-session.ts";
@@ -10,7 +11,9 @@ export function addMcp(program: Command): void {
   program
     .command("mcp")
     .description("serve the recall tools over stdio")
-    .addOption(new Option("--session <id>", "search this session alone").argParser(text).conflicts("all"))
+    .addOption(
+      new Option("--session <id>", "search this session and its sub-agents alone").argParser(text).conflicts("all"),
+    )
     .option("--all", "search every stored session")
     .addOption(storeOption())
     .addOption(tenantOption())
@@ -24,7 +27,8 @@ export function addMcp(program: Command): void {
       const { StdioServerTransport } = await import("@modelcontextprotocol/server/stdio");
       await withStore({ ...where, creates: true }, async (store) => {
         const sessionId = session === "latest" ? resolveLatest(await store.sessions(), session) : session;
-        const server = createMcpServer((call) => runTool(store, { ...call, sessionId }, { everywhere: !session }));
+        const findReach = async () => ownersReach(sessionId && (await store.withSubAgents([sessionId])));
+        const server = createMcpServer((use) => runTool(store, findReach, use));
         await server.connect(new StdioServerTransport());
         // The client ends this by closing stdin, and calls in flight are answered first.
         await once(process, "beforeExit");

@@ -1,6 +1,8 @@
 import { writeFileSync } from "node:fs";
 import type { Command } from "commander";
+import { ownersReach } from "../../reach/reach.ts";
 import { recall } from "../../recall/recall.ts";
+import { STANDINGS } from "../../recall/standings.ts";
 import { describeNeighbours } from "../../recall/tools.ts";
 import { checkOutput } from "../check-output.ts";
 import { jsonOption, type StoreOptions, storeOption, tenantOption, text, wholeNumber } from "../options.ts";
@@ -27,7 +29,7 @@ export function addRecall(program: Command): void {
     .addOption(jsonOption())
     .action(async (handle: string, { offset, limit = Number.MAX_SAFE_INTEGER, out, json, ...where }: Options) => {
       checkOutput({ flag: "--out", out, inputs: [where.store], mayHaveWritten: () => true });
-      const page = await withStore(where, (store) => recall(store, { handle, offset, limit }));
+      const page = await withStore(where, (store) => recall(store, ownersReach(), { handle, offset, limit }));
       if (!page.media && offset && offset > page.length) tell(`it ends at offset ${page.length}`);
       if (out) writeFileSync(out, page.media ? Buffer.from(page.media.data, "base64") : page.text, { mode: 0o600 });
       if (json) return printJson(page);
@@ -35,6 +37,7 @@ export function addRecall(program: Command): void {
       else if (page.media) print(`${page.text}. Add --out FILE to save it.`);
       else if (process.stdout.isTTY) print(page.text);
       else process.stdout.write(page.text);
+      if (page.standing === "undone") tell(`this was ${STANDINGS.undone}`);
       if (page.around && process.stdout.isTTY) tell(`around it: ${describeNeighbours(page.around)}`);
       if (page.nextOffset !== undefined) tell(`there is more: --offset ${page.nextOffset}`);
     });

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import { listSessions, toListed } from "../describe-sessions.ts";
+import { toListed } from "../../store/list-session.ts";
+import { listSessions } from "../describe-sessions.ts";
 import { jsonOption, type StoreOptions, storeOption, tenantOption } from "../options.ts";
 import { print, printJson } from "../output.ts";
 import { withStore } from "../with-engine.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { runTool } from "../../recall/tools.ts";
+import { runModelsTool } from "../../recall/tools.ts";
 import type { Store } from "../../store/store.ts";
 import { hashText } from "../../transcript/hash.ts";
 import { estimateTokens } from "../../transcript/tokens.ts";
@@ -77,7 +77,7 @@ export async function sitExam(options: {
     "view with recall": {
       record: exam.view,
       runTool: ({ name, input }) =>
-        runTool(store, { name, input, sessionId: exam.sessionId }).catch((error: unknown) => ({
+        runModelsTool(store, [exam.sessionId], { name, input }).catch((error: unknown) => ({
           text: errorMessage(error),
           isError: true,
         })),

@@ -18,7 +18,7 @@ export async function obeyCommand(
 ): Promise<(Assembled<JsonObject> & { reply?: string }) | undefined> {
   // The provider never sees this request, so at first it is only looked up.
   let assembled = await assemble(engine, { ...call, kind: "side" });
-  const { sessionId, stats } = assembled.view;
+  const { stats } = assembled.view;
   if (name !== "status" && assembled.opensAnotherConversation) return undefined;
   if (name === "compress") {
     if (!assembled.asItCame) return assemble(engine, { ...call, kind: "compress", focus: argument });
@@ -26,10 +26,12 @@ export async function obeyCommand(
     return { ...assembled, reply: `leantail ${doing} this session, so it cuts nothing; ctx:on starts cutting.` };
   }
   try {
-    // The controls are kept with the session, so one that is new has to be stored first.
+    // The controls are kept with the session, so one that is new has to be stored first. Without a label they follow
+    // the path, so the command must be on it.
     const config = { ...engine.config, mode: engine.config.mode === "off" ? "watch" : engine.config.mode } as const;
-    if (!assembled.isStored) assembled = await assemble({ ...engine, config }, { ...call, kind: "main" });
-    const steering: Steering = { sessionId, name, what: argument, askedIn: hashText(text) };
+    if (!assembled.isStored || (assembled.label === undefined && name !== "status"))
+      assembled = await assemble({ ...engine, config }, { ...call, kind: "main" });
+    const steering: Steering = { sessionId: assembled.view.sessionId, name, what: argument, askedIn: hashText(text) };
     return { ...assembled, reply: describeOutcome(name, await steer(engine, steering)) };
   } catch (error) {
     if (!(error instanceof LeantailError)) throw error;

@@ -10,6 +10,7 @@ import type { PingPlan } from "../../policy/keep-alive.ts";
 import type { Load } from "../../policy/media-budget.ts";
 import type { AddedTools, Correction } from "../../policy/record.ts";
 import { CLOUDS, type CloudName } from "../../providers/clouds.ts";
+import type { Caller } from "../../reach/caller.ts";
 import { findCommand } from "../../transcript/commands.ts";
 import type { Conversation } from "../../transcript/message.ts";
 import { nameOpenClawChat } from "../../transcript/openclaw.ts";
@@ -31,8 +32,8 @@ export interface PrepareInput extends BodyFormat {
   cloud?: CloudName;
   /** The models that the cloud's replies have named, by the name that was asked for. */
   reportedModels?: Map<string, string>;
-  sessionId?: string;
-  run?: string;
+  caller: Caller;
+  placedIn?: string;
   toolsOverMcp?: boolean;
   isClaudeLogin?: boolean;
   isSubAgent?: boolean;
@@ -76,7 +77,7 @@ export async function prepare(
   input: PrepareInput,
   options: JobOptions,
 ): Promise<Prepared | "needs more room" | { needsWindowOf: string } | undefined> {
-  const { format, run, toolsOverMcp, isClaudeLogin, rounds, correction, client } = input;
+  const { format, placedIn, toolsOverMcp, isClaudeLogin, rounds, correction, client } = input;
   const engine: Engine = { ...given, config: adaptConfig(given.config, input) };
   const { body = [], signal, onStream } = options;
   const limit = bodyLimit(engine.config.limits);
@@ -87,8 +88,8 @@ export async function prepare(
   if (!bytes) return "needs more room";
   const read = tryToRead(engine, input, bytes);
   if (!read) return undefined;
-  const sessionId = nameOpenClawChat(read.conversation, input.sessionId);
-  const { sent, conversation, ownName } = await withRealModel(engine, { ...input, sessionId }, read);
+  const caller = { ...input.caller, label: nameOpenClawChat(read.conversation, input.caller.label) };
+  const { sent, conversation, ownName } = await withRealModel(engine, { ...input, caller }, read);
   const { model } = conversation;
   const mayAsk = engine.config.mode === "cut" && model !== "" && input.listedWindows?.has(model) === false;
   const isWindowUnknown = mayAsk && !isKnownModel(model, engine.config);
@@ -100,9 +101,9 @@ export async function prepare(
   const streamed = input.streams ?? wireCodecFor(format).endpoint.asksForStream?.(sent) ?? false;
   if (streamed) onStream?.();
 
-  const relayed = { conversation, run, toolsOverMcp, isClaudeLogin, rounds, correction };
+  const relayed = { conversation, toolsOverMcp, isClaudeLogin, rounds, correction };
   const kind = tellKind(input, conversation);
-  const call = { format, request: sent, sessionId, kind, signal, client, relayed, wayIn: "relay" } as const;
+  const call = { format, request: sent, caller, placedIn, kind, signal, client, relayed, wayIn: "relay" } as const;
   // A reply of our own would break a chain of replies that the provider holds, and a sub-agent's prompt is a model's.
   const command = kind === "main" && !conversation.held && !input.isSubAgent && findCommand(conversation);
   const obeyed = command ? await obeyCommand(engine, call, command) : undefined;

@@ -1,7 +1,7 @@
 import { dumpOfRequest } from "../../archive/dump-of-request.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { withRememberedRounds } from "../../engine/hidden-rounds.ts";
-import { type RunToolOptions, runTool, type ToolResult } from "../../recall/tools.ts";
+import { runModelsTool, type ToolResult, type ToolUse } from "../../recall/tools.ts";
 import { openStore } from "../../store/open-store.ts";
 import type { HiddenRounds } from "../../store/rows.ts";
 import { errorMessage } from "../../util/errors.ts";
@@ -13,21 +13,25 @@ import { type BodyFormat, readBody } from "./read-body.ts";
 /** Answers one of the model's recall calls. With the store out of reach, the client's own request still holds every original. */
 export async function answerRecall(
   engine: Engine,
-  { bodyFormat, ...asked }: RunToolOptions & { bodyFormat: BodyFormat; sessionId: string },
+  { bodyFormat, sessionId, ...asked }: ToolUse & { bodyFormat: BodyFormat; sessionId: string },
   { body = [] }: JobOptions,
 ): Promise<ToolResult> {
   const { store, config } = engine;
   try {
-    return await runTool(store, asked, { rejectsUnavailable: true });
+    return await runModelsTool(store, [sessionId], asked, { rejectsUnavailable: true });
   } catch {
     const { format, contentEncoding } = bodyFormat;
     const bytes = await decompress(body, contentEncoding, bodyLimit(config.limits));
     // A view's handles can name what the client never saw.
-    const request = withRememberedRounds(engine, format, readBody(engine, bodyFormat, bytes).request);
+    const request = withRememberedRounds(engine, {
+      format,
+      request: readBody(engine, bodyFormat, bytes).request,
+      sessionId,
+    });
     const temporary = await openStore(":memory:");
     try {
-      await temporary.restore(dumpOfRequest({ format, request, sessionId: asked.sessionId }));
-      return await runTool(temporary, asked);
+      await temporary.restore(dumpOfRequest({ format, request, sessionId }));
+      return await runModelsTool(temporary, [sessionId], asked);
     } finally {
       await temporary.close();
     }

@@ -38,13 +38,25 @@ async function revealModel(
 /** A request under the name of the model that will answer it. `ownName` is set where the name that it came with may hide that. */
 export async function withRealModel(
   engine: Engine,
-  options: { format: Format; sessionId?: string; cloud?: CloudName; reportedModels?: Map<string, string> },
+  options: Pick<EngineCall, "caller" | "placedIn"> & {
+    format: Format;
+    cloud?: CloudName;
+    reportedModels?: Map<string, string>;
+  },
   { sent, conversation, modelInUrl }: { sent: JsonObject; conversation: Conversation; modelInUrl?: string },
 ): Promise<{ sent: JsonObject; conversation: Conversation; ownName?: string }> {
-  const { format, sessionId, cloud, reportedModels } = options;
+  const { format, caller, placedIn, cloud, reportedModels } = options;
   const ownName = modelInUrl ?? conversation.model;
   if (!cloud || !CLOUDS[cloud].ownNames?.test(ownName)) return { sent, conversation };
-  const call = { format, request: sent, sessionId, kind: "side", wayIn: "relay", relayed: { conversation } } as const;
+  const call = {
+    format,
+    request: sent,
+    caller,
+    placedIn,
+    kind: "side",
+    wayIn: "relay",
+    relayed: { conversation },
+  } as const;
   const name = engine.config.models[ownName] ? ownName : conversation.model;
   const model = await revealModel(engine, call, { name, reported: reportedModels?.get(ownName) });
   if (model === conversation.model) return { sent, conversation, ownName };

@@ -165,6 +165,36 @@ const MIGRATIONS = [
   CREATE INDEX sessions_by_name ON sessions (tenant, substr(name, 1, 200));
   CREATE INDEX renamed_sessions_by_head ON sessions (head, tenant) WHERE renamed = 1;
   `,
+  `
+  ALTER TABLE sessions ADD label text COLLATE "C", ADD end_user text COLLATE "C" NOT NULL DEFAULT '',
+    ADD credential text, ADD parent text COLLATE "C";
+  ALTER TABLE session_originals ADD standing text;
+  CREATE TABLE trails (
+    session bigint PRIMARY KEY,
+    tenant text COLLATE "C" NOT NULL,
+    scope text COLLATE "C",
+    tip text COLLATE "C" NOT NULL,
+    node text COLLATE "C" NOT NULL,
+    length bigint NOT NULL,
+    own text COLLATE "C",
+    kin text NOT NULL,
+    ending text NOT NULL,
+    sketches text NOT NULL
+  );
+  -- Hashes do not compress.
+  ALTER TABLE trails ALTER sketches SET STORAGE EXTERNAL;
+  -- Until now the shape of an id told an unlabelled session, and a sub-agent of Claude Code.
+  UPDATE sessions SET label = key WHERE name !~ '^"s_[0-9a-f]{12}"$';
+  UPDATE sessions SET parent = (
+    SELECT key FROM sessions above WHERE above.tenant = sessions.tenant
+      AND substr(above.name, 1, 200) = substr(sessions.name, 1, 37) || '"')
+  WHERE name ~ '^"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/';
+  CREATE INDEX trails_by_tip ON trails (tenant, scope, tip, length, session) WHERE scope IS NOT NULL;
+  CREATE INDEX sessions_by_label ON sessions (tenant, label, end_user) WHERE label IS NOT NULL;
+  CREATE INDEX sessions_by_parent ON sessions (parent, tenant) WHERE parent IS NOT NULL;
+  CREATE INDEX sessions_by_user ON sessions (end_user, tenant) WHERE end_user <> '';
+  DROP INDEX sessions_by_name;
+  `,
 ];
 
 // A replica that freezes in the middle loses its turn, and the others say that they wait for it.

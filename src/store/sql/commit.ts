@@ -9,37 +9,43 @@ import { writeOriginals } from "./originals.ts";
 import { writeRecord } from "./records.ts";
 import { writeRounds } from "./rounds.ts";
 import { joinRun, setCompress, writeSession } from "./sessions.ts";
-import { SESSION_ID, type Tenant, toKey } from "./tenant.ts";
+import { changeId, checkStep, writeStep } from "./steps.ts";
+import { RECORDS_TENANT, type Tenant, toKey, toUserKey } from "./tenant.ts";
 
 /** One batch, so a request costs one round trip to write, however much it brings. */
 export function commitRequest(tenant: Tenant, commit: Commit): Promise<boolean> {
-  const { view, record, run, formerId, cut } = commit;
-  const session = toKey(commit.session.id);
+  const { view, record, cut, step } = commit;
+  const { run } = commit.caller;
+  const [session, former] = [toKey(commit.session.id), toKey(step.formerId ?? commit.session.id)];
   const recorded = new Set([view.lastReplyNode ?? view.lastNode, view.lastNode]);
   const batch = [
-    ...checkAssumptions(commit, session),
+    ...checkStep(step, former),
+    ...checkAssumptions(commit, former),
+    ...(step.formerId ? changeId(step.formerId, commit.session.id) : []),
     ...writeSession(commit.session),
-    ...(formerId ? takeOver(toKey(formerId), session) : []),
     ...(commit.compressed ? [setCompress(session, undefined)] : []),
-    ...(run ? [joinRun(toKey(run), session)] : []),
     ...writeOriginals(tenant.dialect, commit.originals, session, commit.indexLater),
+    ...writeStep(tenant.dialect, commit),
+    ...(run ? [joinRun(toKey(run), session)] : []),
     ...writeNodes(tenant.dialect, commit.nodes, session),
     ...commit.rounds.map((rounds) => writeRounds(rounds, session)),
     ...commit.contests.map((node) =>
-      sql("UPDATE records SET contested = 1 WHERE tenant = @tenant AND node = @node", { node }),
+      sql(`UPDATE records SET contested = 1 WHERE tenant = ${RECORDS_TENANT} AND node = @node`, { session, node }),
     ),
     ...(cut ? [insertCut(withoutInheritedEdits(cut))] : []),
-    ...[...recorded].map((node) => writeRecord({ node, record, contested: false }, "replace")),
+    ...[...recorded].map((node) => writeRecord({ node, record, contested: false }, session, "replace")),
     insertView(view, session),
   ];
-  return tenant.write(batch, [session, view.lastNode]);
+  return tenant.write(batch, [...new Set([session, former, view.lastNode])]);
 }
 
-function checkAssumptions({ assumes: { record, node, cut }, view }: Commit, session: string): Statement[] {
-  const standing = "SELECT 1 FROM records WHERE tenant = @tenant AND node = @node";
+function checkAssumptions(commit: Commit, session: string): Statement[] {
+  const { record, node, cut } = commit.assumes;
+  const last = { node: commit.view.lastNode, cut: record?.cut, user: toUserKey(commit.session.user) };
+  const standing = "SELECT 1 FROM records WHERE tenant = @tenant || @user AND node = @node";
   const missing = (query: string) => `SELECT 1 WHERE NOT EXISTS (${query})`;
   return [
-    forbid(record ? `${standing} AND cut IS DISTINCT FROM @cut` : standing, { node: view.lastNode, cut: record?.cut }),
+    forbid(record ? `${standing} AND cut IS DISTINCT FROM @cut` : standing, last),
     ...(node ? [forbid(missing(holding("@node")), { session, node })] : []),
     ...(cut ? [forbid(missing("SELECT 1 FROM cuts WHERE tenant = @tenant AND id = @cut"), { cut })] : []),
   ];
@@ -53,15 +59,4 @@ function withoutInheritedEdits({
   extends: base,
 }: NonNullable<Commit["cut"]>): StoredCut {
   return base ? { id, extends: base.id, edits: edits.slice(base.edits.length) } : { id, compaction, edits, pinned };
-}
-
-/** The name that a session had before its first reply still works, but is not listed, and its first call moves over. */
-function takeOver(former: string, session: string): Statement[] {
-  const formerId = "(SELECT id FROM sessions WHERE tenant = @tenant AND key = @former)";
-  return [
-    `UPDATE sessions SET renamed = 1 WHERE id = ${formerId}`,
-    `UPDATE sessions SET controls = (SELECT controls FROM sessions WHERE id = ${formerId}) WHERE id = ${SESSION_ID}`,
-    `UPDATE views SET session = ${SESSION_ID} WHERE session = ${formerId}`,
-    "UPDATE bills SET session = @session WHERE tenant = @tenant AND session = @former",
-  ].map((text) => sql(text, { former, session }));
 }

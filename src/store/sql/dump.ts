@@ -1,4 +1,7 @@
+import { refuse } from "../../util/errors.ts";
 import { groupBy } from "../../util/lists.ts";
+import { upgradeDump } from "../older-formats.ts";
+import { trailSchema } from "../row-schemas.ts";
 import type { Bill, SessionDump } from "../rows.ts";
 import { type CutRow, chainFrom, insertCut, toStoredCut } from "./cuts.ts";
 import { sql } from "./database.ts";
@@ -7,16 +10,21 @@ import { insertBill, insertView, selectLedger, toLedger } from "./ledger.ts";
 import { OWN_NODES, selectNodes, toStoredNode, writeNodes } from "./nodes.ts";
 import { type OriginalRow, SELECT_ORIGINALS, toStoredOriginal, writeOriginals } from "./originals.ts";
 import { RECORD_COLUMNS, type RecordRow, toStoredRecord, writeRecord } from "./records.ts";
-import { parseRounds, writeRounds } from "./rounds.ts";
+import { parseRounds, selectOwnRounds, writeRounds } from "./rounds.ts";
 import { joinRun, SELECT_SESSIONS, type SessionRow, setControls, toSessionState, writeSession } from "./sessions.ts";
-import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
+import { writeTrail } from "./steps.ts";
+import { RECORDS_TENANT, SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
-const OWN_RECORDS = `FROM records WHERE tenant = @tenant AND node IN (SELECT hash ${OWN_NODES})`;
+const OWN_RECORDS = `FROM records WHERE tenant = ${RECORDS_TENANT} AND node IN (SELECT hash ${OWN_NODES})`;
 
 export async function dumpSession(tenant: Tenant, sessionId: string): Promise<SessionDump | undefined> {
   const values = { session: toKey(sessionId), known: "" };
-  const [[row], nodes, originals, cuts, records, rounds, runs, views, bills] = await tenant.read([
+  const [[row], [trail], nodes, originals, cuts, records, rounds, runs, views, bills] = await tenant.read([
     sql<SessionRow>(`${SELECT_SESSIONS} WHERE ${THE_SESSION}`, values),
+    sql<{ ending: string; sketches: string }>(
+      `SELECT ending, sketches FROM trails WHERE session = ${SESSION_ID}`,
+      values,
+    ),
     selectNodes(values.session),
     sql<OriginalRow>(`${SELECT_ORIGINALS} AND held.id ${inTheSession(ORIGINAL_IDS)} ORDER BY held.id`, values),
     sql<CutRow>(
@@ -24,16 +32,14 @@ export async function dumpSession(tenant: Tenant, sessionId: string): Promise<Se
       values,
     ),
     sql<RecordRow>(`SELECT ${RECORD_COLUMNS} ${OWN_RECORDS} ORDER BY node`, values),
-    sql<{ body: string }>(
-      "SELECT body FROM rounds WHERE tenant = @tenant AND session = @session ORDER BY parent, key",
-      values,
-    ),
+    selectOwnRounds(values.session),
     sql<{ run: string }>(`SELECT run FROM run_sessions WHERE session = ${SESSION_ID} ORDER BY run`, values),
     ...selectLedger(values.session),
   ]);
   return (
     row && {
       session: toSessionState(row),
+      ...(trail && { trail: trailSchema.parse({ ...JSON.parse(trail.ending), sketches: trail.sketches }) }),
       nodes: nodes.map(toStoredNode),
       originals: originals.map(toStoredOriginal),
       cuts: cuts.map(toStoredCut),
@@ -45,17 +51,27 @@ export async function dumpSession(tenant: Tenant, sessionId: string): Promise<Se
   );
 }
 
-export async function restoreSession(tenant: Tenant, dump: SessionDump): Promise<void> {
-  const session = toKey(dump.session.id);
-  const { bills } = toLedger(...(await tenant.read(selectLedger(session))));
+export async function restoreSession(tenant: Tenant, given: SessionDump): Promise<void> {
+  const dump = upgradeDump(given);
+  const { id, label, user } = dump.session;
+  const session = toKey(id);
+  const [[row], ...ledger] = await tenant.read([
+    sql<SessionRow>(`${SELECT_SESSIONS} WHERE ${THE_SESSION}`, { session }),
+    ...selectLedger(session),
+  ]);
+  const present = row && toSessionState(row);
+  if (present && (present.label !== label || present.user !== user))
+    throw refuse(`the id ${id} is that of another user's or another label's session here`);
+  const { bills } = toLedger(...ledger);
   const batch = [
     ...writeSession(dump.session, { onlyIfNewer: true }),
     ...(dump.session.controls ? [setControls(session, dump.session.controls, { onlyIfUnset: true })] : []),
+    ...(dump.trail ? [writeTrail(dump.session, dump.trail)] : []),
     ...dump.runs.map((run) => joinRun(run, session)),
     ...writeOriginals(tenant.dialect, dump.originals, session),
     ...writeNodes(tenant.dialect, dump.nodes, session),
     ...dump.cuts.map(insertCut),
-    ...dump.records.map((record) => writeRecord(record, "keep")),
+    ...dump.records.map((record) => writeRecord(record, session, "keep")),
     ...dump.rounds.map((rounds) => writeRounds(rounds, session)),
     ...dump.views.map((view) => insertView(view, session)),
     ...billsBeyond(bills, dump.bills).map((bill) => insertBill(bill, session)),

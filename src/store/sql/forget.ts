@@ -1,7 +1,8 @@
 import { errorMessage, LeantailError } from "../../util/errors.ts";
+import type { Store } from "../store.ts";
 import { type Dialect, forbid, sql } from "./database.ts";
 import { inTheSession, ORIGINAL_IDS, PASSAGE_IDS } from "./id-ranges.ts";
-import { SESSION_ID, type Tenant, THE_SESSION } from "./tenant.ts";
+import { RECORDS_TENANT, SESSION_ID, type Tenant, THE_SESSION, toKey, toUserKey } from "./tenant.ts";
 
 // Every query here starts from the session's own rows, and looks each of the others up by a subquery of its own. Given a
 // join or an EXISTS, PostgreSQL may choose to read a whole table.
@@ -21,7 +22,7 @@ const extendedBy = (cuts: string) =>
 const ITS_CUTS_ALONE = `
   WITH RECURSIVE its_cuts (id) AS (
     SELECT cut FROM views WHERE session = ${SESSION_ID}
-    UNION SELECT (SELECT cut FROM records WHERE tenant = @tenant AND records.node = ${NODE_HASH}) ${ITS_NODES}
+    UNION SELECT (SELECT cut FROM records WHERE tenant = ${RECORDS_TENANT} AND records.node = ${NODE_HASH}) ${ITS_NODES}
     UNION ${extendedBy("its_cuts")}
   ), needed (id) AS (
     SELECT id FROM its_cuts
@@ -46,12 +47,14 @@ function deletions({ among, unindexPassages }: Dialect): string[] {
     `DELETE FROM cuts WHERE tenant = @tenant AND id ${among(ITS_CUTS_ALONE)}`,
     // The record of each cut stays. It holds only hashes and numbers, and if that history comes back it shows that its
     // thinking was produced under a cut.
-    `DELETE FROM records WHERE tenant = @tenant AND node ${among(`SELECT ${NODE_HASH} ${ITS_NODES_ALONE}
+    `DELETE FROM records WHERE tenant = ${RECORDS_TENANT} AND node ${among(`SELECT ${NODE_HASH} ${ITS_NODES_ALONE}
        EXCEPT SELECT last_node ${firstWithEachCut}
        EXCEPT SELECT last_reply_node ${firstWithEachCut}`)}`,
     `DELETE FROM nodes WHERE id ${among(`SELECT node ${ITS_NODES_ALONE}`)}`,
     `DELETE FROM session_nodes WHERE session = ${SESSION_ID}`,
     `DELETE FROM run_sessions WHERE session = ${SESSION_ID}`,
+    `DELETE FROM trails WHERE session = ${SESSION_ID}`,
+    "UPDATE sessions SET parent = NULL WHERE tenant = @tenant AND parent = @session",
     `DELETE FROM views WHERE session = ${SESSION_ID}`,
     "DELETE FROM rounds WHERE tenant = @tenant AND session = @session",
     "DELETE FROM bills WHERE tenant = @tenant AND session = @session",
@@ -67,9 +70,9 @@ export function deleteSession(tenant: Tenant, session: string, idleSince = Numbe
   ]);
 }
 
-export async function forgetSessions(tenant: Tenant, sessions: string[]): Promise<void> {
+export async function forgetSessions(tenant: Tenant, sessions: string[], user?: string): Promise<void> {
   for (const session of sessions) {
-    // An unlabelled session had another name until its first reply, under which its system prompt is stored too.
+    // In formats 1 and 2 an unlabelled session had another name until its first reply, under which its system prompt is stored too.
     const formers = await tenant.all(
       sql<{ key: string }>(
         `SELECT key FROM sessions WHERE tenant = @tenant AND renamed = 1
@@ -81,8 +84,28 @@ export async function forgetSessions(tenant: Tenant, sessions: string[]): Promis
     for (const { key } of formers) await deleteSession(tenant, key);
     await deleteSession(tenant, session);
   }
+  if (user !== undefined)
+    await tenant.write([sql("DELETE FROM records WHERE tenant = @tenant || @user", { user: toUserKey(user) })]);
   await tenant.database.reclaim().catch((cause: unknown) => {
     const what = 'the sessions are deleted, but their old bytes stay until "leantail forget --expired" can run';
     throw new LeantailError("store_unavailable", `${what}: ${errorMessage(cause)}`, { cause });
   });
+}
+
+export async function findSharers(tenant: Tenant, sessionIds: string[]): ReturnType<Store["findSharers"]> {
+  const texts = `SELECT original FROM session_originals WHERE id ${IN_THE_SESSION} AND kind <> 'system'`;
+  const query = `SELECT name, about, texts FROM (
+      SELECT session, count(*) AS texts FROM session_originals WHERE original ${tenant.dialect.among(texts)} GROUP BY session
+    ) sharing JOIN sessions ON sessions.id = sharing.session WHERE renamed = 0`;
+  const sharers = new Map<string, Awaited<ReturnType<Store["findSharers"]>>[number]>();
+  const leaving = new Set(sessionIds);
+  for (const id of sessionIds) {
+    const rows = await tenant.all(sql<{ name: string; about: string; texts: number }>(query, { session: toKey(id) }));
+    for (const { name, about, texts } of rows) {
+      const sessionId = JSON.parse(name);
+      const most = Math.max(texts, sharers.get(sessionId)?.texts ?? 0);
+      if (!leaving.has(sessionId)) sharers.set(sessionId, { sessionId, user: JSON.parse(about).user, texts: most });
+    }
+  }
+  return [...sharers.values()].sort((a, b) => b.texts - a.texts);
 }

@@ -2,7 +2,7 @@ import { groupBy } from "../../util/lists.ts";
 import type { Bill, Ledger, SentView } from "../rows.ts";
 import type { PingClaim, Store } from "../store.ts";
 import { forbid, type Statement, sql } from "./database.ts";
-import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
+import { RECORDS_TENANT, SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
 const ofView = (column: string) => `(SELECT ${column} FROM views WHERE tenant = @tenant AND id = @view)`;
 
@@ -44,8 +44,8 @@ export async function observe(
   ];
   const learn = sql(
     `UPDATE records SET calibration = @calibration, observed = @observed
-       WHERE tenant = @tenant AND node IN (${ofView("last_node")}, ${ofView("last_reply_node")}) AND model = @model`,
-    { view: bill.view, calibration, observed: observed && toText(observed), model: toText(bill.model) },
+       WHERE tenant = ${RECORDS_TENANT} AND node IN (${ofView("last_node")}, ${ofView("last_reply_node")}) AND model = @model`,
+    { session, view: bill.view, calibration, observed: observed && toText(observed), model: toText(bill.model) },
   );
   await tenant.write(calibration ? [...batch, learn] : batch, [session]);
 }
@@ -54,12 +54,12 @@ export function claimPing(tenant: Tenant, { sessionId, view, at, notSince }: Pin
   const values = { session: toKey(sessionId), view, at: Math.round(at), notSince: Math.round(notSince) };
   const isDue = `SELECT 1 FROM sessions, records
     WHERE ${THE_SESSION} AND renamed = 0 AND head = ${ofView("last_node")}
-      AND records.tenant = @tenant AND node = head AND coalesce(pinged_at, 0) <= @notSince`;
+      AND records.tenant = sessions.tenant || end_user AND node = head AND coalesce(pinged_at, 0) <= @notSince`;
   const batch = [
     forbid(`SELECT 1 WHERE NOT EXISTS (${isDue})`, values),
     sql(
       `UPDATE records SET pinged_at = @at
-       WHERE tenant = @tenant AND node IN (${ofView("last_node")}, ${ofView("last_reply_node")})`,
+       WHERE tenant = ${RECORDS_TENANT} AND node IN (${ofView("last_node")}, ${ofView("last_reply_node")})`,
       values,
     ),
   ];

@@ -3,7 +3,7 @@ import type { StoredNode } from "../rows.ts";
 import type { Outline, Store } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
 import { SELECT_SESSIONS, type SessionRow, toSessionState } from "./sessions.ts";
-import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
+import { amongSessions, SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
 export function writeNodes(dialect: Dialect, nodes: StoredNode[], session: string): Statement[] {
   if (!nodes.length) return [];
@@ -75,7 +75,7 @@ export const selectNodes = (session: string): Statement<NodeRow> =>
 export const toStoredNode = (row: NodeRow): StoredNode => ({ ...row, parent: row.parent ?? undefined });
 
 export async function readOutline(tenant: Tenant, of: Parameters<Store["outline"]>[0]): Promise<Outline | undefined> {
-  const session = "sessionId" in of ? toKey(of.sessionId) : await sessionHolding(tenant, of.nodePrefix);
+  const session = "sessionId" in of ? toKey(of.sessionId) : await sessionHolding(tenant, of.nodePrefix, of.sessionIds);
   if (!session) return undefined;
   const [[row], nodes] = await tenant.read([
     sql<SessionRow>(`${SELECT_SESSIONS} WHERE ${THE_SESSION}`, { session }),
@@ -84,12 +84,13 @@ export async function readOutline(tenant: Tenant, of: Parameters<Store["outline"
   return row && { session: toSessionState(row), nodes: nodes.map(toStoredNode) };
 }
 
-async function sessionHolding(tenant: Tenant, prefix: string): Promise<string | undefined> {
+async function sessionHolding(tenant: Tenant, prefix: string, sessionIds?: string[]): Promise<string | undefined> {
   const [row] = await tenant.all(
     sql<{ key: string }>(
       `SELECT key FROM nodes JOIN session_nodes ON node = nodes.id JOIN sessions ON sessions.id = session
-       WHERE nodes.tenant = @tenant AND hash >= @prefix AND hash < @past ORDER BY hash, renamed, sessions.id LIMIT 1`,
-      { prefix, past: `${prefix}g` },
+       WHERE nodes.tenant = @tenant AND hash >= @prefix AND hash < @past ${amongSessions(tenant.dialect, "sessions", sessionIds)}
+       ORDER BY hash, renamed, sessions.id LIMIT 1`,
+      { prefix, past: `${prefix}g`, keys: toText(sessionIds?.map(toKey) ?? []) },
     ),
   );
   return row?.key;

@@ -1,9 +1,9 @@
-import type { StoredOriginal } from "../rows.ts";
+import type { Standing, StoredOriginal } from "../rows.ts";
 import type { FoundOriginal } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
 import { ORIGINAL_IDS } from "./id-ranges.ts";
 import { writePassages } from "./passages.ts";
-import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
+import { amongSessions, SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
 const NEW_ID = `(SELECT id * ${ORIGINAL_IDS} + originals + @offset FROM sessions WHERE ${THE_SESSION})`;
 
@@ -31,11 +31,11 @@ export function writeOriginals(
         { hash, mediaType: mediaType && toText(mediaType), text: toText(text) },
       ),
     );
-  const holdings = originals.map(({ hash, kind, tool, target, message, at }, offset) =>
+  const holdings = originals.map(({ hash, kind, tool, target, message, at, standing }, offset) =>
     sql(
-      `INSERT INTO session_originals (id, tenant, session, original, kind, call, message, at)
+      `INSERT INTO session_originals (id, tenant, session, original, kind, call, message, at, standing)
        VALUES (${NEW_ID}, @tenant, ${SESSION_ID}, (SELECT id FROM originals WHERE tenant = @tenant AND hash = @hash),
-         @kind, @call, @message, @at)
+         @kind, @call, @message, @at, @standing)
        ON CONFLICT DO NOTHING`,
       {
         session,
@@ -45,6 +45,7 @@ export function writeOriginals(
         call: tool || target ? toText([tool ?? "", target ?? ""]) : undefined,
         message,
         at: Math.round(at),
+        standing,
       },
     ),
   );
@@ -66,18 +67,20 @@ export function writeOriginals(
 export interface OriginalRow extends Pick<StoredOriginal, "hash" | "text" | "kind" | "message" | "at"> {
   media_type: string | null;
   call: string | null;
+  standing?: Standing | null;
   name: string;
 }
 
 export const SELECT_ORIGINALS = `
-  SELECT o.hash, o.text, o.media_type, held.kind, held.call, held.message, held.at, s.name
+  SELECT o.hash, o.text, o.media_type, held.kind, held.call, held.message, held.at, held.standing, s.name
   FROM originals o JOIN session_originals held ON held.original = o.id JOIN sessions s ON s.id = held.session
   WHERE o.tenant = @tenant`;
 
-export function toStoredOriginal({ hash, text, media_type, kind, call, message, at }: OriginalRow): StoredOriginal {
+export function toStoredOriginal(row: OriginalRow): StoredOriginal {
+  const { hash, text, media_type, kind, call, message, at, standing } = row;
   const [tool, target]: string[] = JSON.parse(call ?? "[]");
   const mediaType = media_type ? JSON.parse(media_type) : undefined;
-  return { hash, text: JSON.parse(text), mediaType, kind, tool, target, message, at };
+  return { hash, text: JSON.parse(text), mediaType, kind, tool, target, message, at, ...(standing && { standing }) };
 }
 
 const foundIn = ([row]: OriginalRow[]): FoundOriginal | undefined =>
@@ -91,11 +94,10 @@ export async function readOriginals(tenant: Tenant, ids: number[]): Promise<(Fou
 export async function findOriginal(
   tenant: Tenant,
   prefix: string,
-  sessionIds: string[] = [],
+  sessionIds: string[] | undefined,
 ): Promise<FoundOriginal | undefined> {
-  const isPreferred = `s.key IN (SELECT given.value FROM ${tenant.dialect.list("@keys").table})`;
-  const query = `${SELECT_ORIGINALS} AND o.hash >= @prefix AND o.hash < @past
-    ORDER BY o.hash, CASE WHEN ${isPreferred} THEN 0 ELSE 1 END, s.renamed, s.id LIMIT 1`;
-  const values = { prefix, past: `${prefix}g`, keys: toText(sessionIds.map(toKey)) };
+  const query = `${SELECT_ORIGINALS} AND o.hash >= @prefix AND o.hash < @past ${amongSessions(tenant.dialect, "s", sessionIds)}
+    ORDER BY o.hash, CASE WHEN held.standing IS NULL THEN 0 ELSE 1 END, s.renamed, s.id LIMIT 1`;
+  const values = { prefix, past: `${prefix}g`, keys: toText(sessionIds?.map(toKey) ?? []) };
   return foundIn(await tenant.all(sql<OriginalRow>(query, values)));
 }

@@ -1,6 +1,6 @@
 import type { StoredRecord } from "../rows.ts";
 import { type Statement, sql } from "./database.ts";
-import { toText } from "./tenant.ts";
+import { RECORDS_TENANT, toText } from "./tenant.ts";
 
 export interface RecordRow {
   node: string;
@@ -32,13 +32,18 @@ const REPLACE = `DO UPDATE SET cut = excluded.cut, model = excluded.model, calib
   observed = excluded.observed, pinged_at = excluded.pinged_at,
   contested = CASE WHEN records.cut IS DISTINCT FROM excluded.cut THEN 1 ELSE records.contested END`;
 
-export function writeRecord({ node, record, contested }: StoredRecord, standing: "replace" | "keep"): Statement {
+export function writeRecord(
+  { node, record, contested }: StoredRecord,
+  session: string,
+  standing: "replace" | "keep",
+): Statement {
   const { cut, model, calibration, observed, pingedAt, ...rest } = record;
   return sql(
     `INSERT INTO records (tenant, node, cut, model, calibration, observed, pinged_at, contested, body)
-     VALUES (@tenant, @node, @cut, @model, @calibration, @observed, @pingedAt, @contested, @body)
+     VALUES (${RECORDS_TENANT}, @node, @cut, @model, @calibration, @observed, @pingedAt, @contested, @body)
      ON CONFLICT (tenant, node) ${standing === "replace" ? REPLACE : "DO NOTHING"}`,
     {
+      session,
       node,
       cut,
       model: toText(model),

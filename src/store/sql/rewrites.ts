@@ -7,7 +7,6 @@ import { SESSION_ID, type Tenant, toKey, toText } from "./tenant.ts";
 const RECENT_BILLS = 4;
 
 interface TurnRow {
-  name: string;
   node: string;
   uncached: number | null;
 }
@@ -16,20 +15,19 @@ export async function findTurn(
   tenant: Tenant,
   { keys, sessionId }: Parameters<Store["findTurn"]>[0],
 ): ReturnType<Store["findTurn"]> {
-  // Without a label, a request may join only a session that has none either.
-  const inScope = sessionId ? `views.session = ${SESSION_ID}` : `substr(name, 1, 3) = '"s_'`;
-  const query = `SELECT name, coalesce(last_reply_node, last_node) AS node,
+  const latest = (test: string) => `SELECT coalesce(last_reply_node, last_node) AS node,
       (SELECT min(prompt - cache_read) FROM (
-        SELECT prompt, cache_read FROM bills WHERE tenant = @tenant AND bills.session = sessions.key AND view IS NOT NULL AND ping IS NULL
+        SELECT prompt, cache_read FROM bills WHERE tenant = @tenant AND session = @session AND view IS NOT NULL AND ping IS NULL
         ORDER BY bills.seq DESC LIMIT ${RECENT_BILLS}) recent) AS uncached
-    FROM views CROSS JOIN sessions
-    WHERE views.tenant = @tenant AND turn_key = @key AND sessions.id = views.session AND ${inScope}
-    ORDER BY views.seq DESC LIMIT 1`;
-  const found = await tenant.read(keys.map((key) => sql<TurnRow>(query, { key, session: toKey(sessionId ?? "") })));
+    FROM views WHERE session = ${SESSION_ID} ${test} ORDER BY seq DESC LIMIT 1`;
+  const session = toKey(sessionId);
+  const found = await tenant.read([
+    ...keys.map((key) => sql<TurnRow>(latest("AND tenant = @tenant AND turn_key = @key"), { key, session })),
+    sql<TurnRow>(latest(""), { session }),
+  ]);
   const index = found.findIndex(({ length }) => length);
-  const [key, row] = [keys[index], found[index]?.[0]];
-  if (!key || !row) return undefined;
-  return { key, sessionId: JSON.parse(row.name), replyNode: row.node, uncachedTokens: row.uncached ?? undefined };
+  const row = found[index]?.[0];
+  return row && { key: keys[index], replyNode: row.node, uncachedTokens: row.uncached ?? undefined };
 }
 
 export async function findUnheld(tenant: Tenant, sessionId: string, hashes: string[]): Promise<string[]> {

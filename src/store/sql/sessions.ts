@@ -1,8 +1,8 @@
 import type { Controls } from "../../policy/mode.ts";
 import type { SessionState } from "../rows.ts";
 import type { Session } from "../store.ts";
-import { type Statement, sql } from "./database.ts";
-import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
+import { forbid, type Statement, sql } from "./database.ts";
+import { SESSION_ID, type Tenant, THE_SESSION, toKey, toText, toUserKey } from "./tenant.ts";
 
 export interface SessionRow {
   name: string;
@@ -12,16 +12,19 @@ export interface SessionRow {
   frame: string;
   compress: string | null;
   controls: string | null;
+  label: string | null;
+  parent: string | null;
   revision: number;
   created_at: number;
   updated_at: number;
 }
 
-export const SELECT_SESSIONS =
-  "SELECT name, title, about, head, frame, compress, controls, revision, created_at, updated_at FROM sessions";
+export const SELECT_SESSIONS = `SELECT name, title, about, head, frame, compress, controls, label, revision, created_at, updated_at,
+  (SELECT name FROM sessions above WHERE above.tenant = sessions.tenant AND above.key = sessions.parent) AS parent
+  FROM sessions`;
 
 export function toSessionState(row: SessionRow): SessionState {
-  const { name, title, about, head, frame, controls, created_at, updated_at } = row;
+  const { name, title, about, head, frame, controls, label, parent, created_at, updated_at } = row;
   const named = { id: JSON.parse(name), title: JSON.parse(title), ...JSON.parse(about) };
   return {
     ...named,
@@ -29,18 +32,23 @@ export function toSessionState(row: SessionRow): SessionState {
     frame,
     createdAt: created_at,
     updatedAt: updated_at,
+    ...(label && { label: named.label ?? named.id }),
+    ...(parent && { parent: JSON.parse(parent) }),
     ...(controls && { controls: JSON.parse(controls) }),
   };
 }
 
 /** Makes the session's row if it has none, and notes that it is in use. `onlyIfNewer` spares a row that has moved on. */
 export function writeSession(state: SessionState, { onlyIfNewer = false } = {}): Statement[] {
-  const { id, title, format, model, messages, head, frame, agent, folder } = state;
+  const { id, title, format, model, messages, head, frame, agent, folder, label, user, parent } = state;
   const values = {
     session: toKey(id),
     name: toText(id),
     title: toText(title),
-    about: toText({ format, model, messages, agent, folder }),
+    about: toText({ format, model, messages, agent, folder, user, label: label === id ? undefined : label }),
+    label: label && toKey(label),
+    user: toUserKey(user),
+    parent: parent && toKey(parent),
     head,
     frame,
     created: Math.round(state.createdAt),
@@ -51,8 +59,9 @@ export function writeSession(state: SessionState, { onlyIfNewer = false } = {}):
   return [
     // An insert that conflicts would use up an id in PostgreSQL, on every request.
     sql(
-      `INSERT INTO sessions (tenant, key, name, title, about, head, frame, created_at, updated_at, used_at)
-       SELECT @tenant, @session, @name, @title, @about, @head, @frame, CAST(@created AS BIGINT), CAST(@updated AS BIGINT), 0
+      `INSERT INTO sessions (tenant, key, name, title, about, head, frame, label, end_user, parent, created_at, updated_at, used_at)
+       SELECT @tenant, @session, @name, @title, @about, @head, @frame, @label, @user, @parent,
+         CAST(@created AS BIGINT), CAST(@updated AS BIGINT), 0
        WHERE ${SESSION_ID} IS NULL`,
       values,
     ),
@@ -72,31 +81,19 @@ export const joinRun = (run: string, session: string): Statement =>
     session,
   });
 
-export async function listSessions(tenant: Tenant): Promise<Session[]> {
+export async function listSessions(tenant: Tenant, of?: { user: string }): Promise<Session[]> {
+  const ofUser = of ? "AND end_user = @user AND end_user <> ''" : "";
   const rows = await tenant.all(
-    sql<SessionRow>(`${SELECT_SESSIONS} WHERE tenant = @tenant AND renamed = 0 ORDER BY updated_at DESC, id DESC`),
+    sql<SessionRow>(
+      `${SELECT_SESSIONS} WHERE tenant = @tenant ${ofUser} AND renamed = 0 ORDER BY updated_at DESC, id DESC`,
+      { user: toUserKey(of?.user) },
+    ),
   );
   return rows.map((row) => ({
     ...toSessionState(row),
     revision: row.revision,
     compressPending: row.compress !== null,
   }));
-}
-
-/** A sub-agent's id is its parent's, a slash and more. The index has only the start of each id, as an id can be very long. */
-export async function listSubAgents(tenant: Tenant, sessionIds: string[]): Promise<string[]> {
-  const withoutClosingQuote = (text: string) => toText(text).slice(0, -1);
-  const found = await tenant.read(
-    sessionIds.map((id) =>
-      sql<{ name: string }>(
-        `SELECT name FROM sessions WHERE tenant = @tenant AND renamed = 0
-           AND substr(name, 1, 200) BETWEEN substr(@from, 1, 200) AND substr(@to, 1, 200) AND name >= @from AND name < @to`,
-        // "0" is the character after "/".
-        { from: withoutClosingQuote(`${id}/`), to: withoutClosingQuote(`${id}0`) },
-      ),
-    ),
-  );
-  return found.flat().map(({ name }) => JSON.parse(name));
 }
 
 export async function sessionsOfRun(tenant: Tenant, run: string): Promise<string[]> {
@@ -119,3 +116,15 @@ export const setControls = (session: string, controls: Controls, { onlyIfUnset =
     session,
     controls: toText(controls),
   });
+
+/** Of two changes that start from the same controls, one is refused, so that neither is lost. */
+export function swapControls(
+  tenant: Tenant,
+  sessionId: string,
+  { from, to }: { from?: Controls; to: Controls },
+): Promise<boolean> {
+  const session = toKey(sessionId);
+  const unchanged = `SELECT 1 FROM sessions WHERE ${THE_SESSION} AND controls IS NOT DISTINCT FROM @from`;
+  const check = forbid(`SELECT 1 WHERE NOT EXISTS (${unchanged})`, { session, from: from && toText(from) });
+  return tenant.write([check, setControls(session, to)], [session]);
+}

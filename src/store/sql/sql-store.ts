@@ -6,15 +6,17 @@ import { readCut } from "./cuts.ts";
 import { type Database, forbid, type Statement } from "./database.ts";
 import { dumpSession, restoreSession } from "./dump.ts";
 import { findStoredState } from "./find-stored-state.ts";
-import { forgetSessions } from "./forget.ts";
+import { findSharers, forgetSessions } from "./forget.ts";
 import { indexWaiting } from "./index-waiting.ts";
+import { findNamed, findOlderSessions, findSessions, readDescendants, readTrails } from "./known-sessions.ts";
 import { claimPing, observe, readLedgers, selectLedger, toLedger } from "./ledger.ts";
 import { matchPassages } from "./match.ts";
 import { readBranch, readFirstSeen, readOutline, unpackNodes } from "./nodes.ts";
 import { findOriginal, readOriginals, writeOriginals } from "./originals.ts";
 import { findTurn, findUnheld } from "./rewrites.ts";
-import { writeRounds } from "./rounds.ts";
-import { listSessions, listSubAgents, sessionsOfRun, setCompress, setControls } from "./sessions.ts";
+import { findOlderRounds, parseRounds, selectOwnRounds, withdrawRounds, writeRounds } from "./rounds.ts";
+import { listSessions, sessionsOfRun, setCompress, swapControls } from "./sessions.ts";
+import { listHeld } from "./standings.ts";
 import { SESSION_ID, Tenant, toKey } from "./tenant.ts";
 
 /** A session may have been forgotten while a reply ran. */
@@ -28,6 +30,16 @@ export function sqlStore(database: Database, name: string): Store {
     void (await tenant.write(batch(toKey(sessionId)), [toKey(sessionId)]));
   return {
     findStoredState: (query) => findStoredState(tenant, query),
+    findSessions: (query) => findSessions(tenant, query),
+    readTrails: (sessionIds) => readTrails(tenant, sessionIds),
+    findNamed: (options) => findNamed(tenant, options),
+    readFamily: (sessionIds) => readDescendants(tenant, sessionIds, true),
+    findOlderSessions: (node) => findOlderSessions(tenant, node),
+    findOlderRounds: (parents) => findOlderRounds(tenant, parents),
+    readRounds: async (sessionId) => (await tenant.all(selectOwnRounds(toKey(sessionId)))).map(parseRounds),
+    withdrawRounds: (sessionId, rounds, hashes) =>
+      writeTo(sessionId, (session) => withdrawRounds(tenant.dialect, session, rounds, hashes)),
+    listHeld: (sessionId) => listHeld(tenant, sessionId),
     findTurn: (options) => findTurn(tenant, options),
     findUnheld: (sessionId, hashes) => findUnheld(tenant, sessionId, hashes),
     readFirstSeen: (nodes) => readFirstSeen(tenant, nodes),
@@ -45,8 +57,8 @@ export function sqlStore(database: Database, name: string): Store {
     match: (options) => matchPassages(tenant, options),
     readOriginals: (ids) => readOriginals(tenant, ids),
     findOriginal: (prefix, sessionIds) => findOriginal(tenant, prefix, sessionIds),
-    sessions: () => listSessions(tenant),
-    subAgents: (sessionIds) => listSubAgents(tenant, sessionIds),
+    sessions: (of) => listSessions(tenant, of),
+    withSubAgents: async (sessionIds) => (await readDescendants(tenant, sessionIds)).map(({ id }) => id),
     sessionsOfRun: (run) => sessionsOfRun(tenant, run),
     ledger: async (sessionId) =>
       toLedger(...(await tenant.read(selectLedger(sessionId === undefined ? undefined : toKey(sessionId))))),
@@ -56,10 +68,11 @@ export function sqlStore(database: Database, name: string): Store {
     unpack: (nodes) => unpackNodes(tenant, nodes),
     readCut: (id) => readCut(tenant, id),
     flagCompress: ({ sessionId, focus }) => writeTo(sessionId, (session) => [setCompress(session, { focus })]),
-    setControls: (sessionId, controls) => writeTo(sessionId, (session) => [setControls(session, controls)]),
+    setControls: (sessionId, change) => swapControls(tenant, sessionId, change),
     dump: (sessionId) => dumpSession(tenant, sessionId),
     restore: (dump) => restoreSession(tenant, dump),
-    forget: (sessionIds) => forgetSessions(tenant, sessionIds.map(toKey)),
+    forget: (sessionIds, also) => forgetSessions(tenant, sessionIds.map(toKey), also?.user),
+    findSharers: (sessionIds) => findSharers(tenant, sessionIds),
     close: () => database.close(),
   };
 }

@@ -5,10 +5,17 @@ import type { Database, Dialect, Rows, Statement } from "./database.ts";
 // that a database would refuse.
 export const toText = (value: unknown): string => JSON.stringify(value);
 export const toKey = hashText;
+export const toUserKey = (user: string | undefined): string => (user === undefined ? "" : `/${toKey(user)}`);
 
 /** The row of the session whose key is `@session`, and its id. */
 export const THE_SESSION = "sessions.tenant = @tenant AND sessions.key = @session";
 export const SESSION_ID = `(SELECT sessions.id FROM sessions WHERE ${THE_SESSION})`;
+/** What the session's records have for their tenant. Each end user has records of their own, as two may send one history. */
+export const RECORDS_TENANT = `(SELECT sessions.tenant || end_user FROM sessions WHERE ${THE_SESSION})`;
+
+/** Limits a query to the sessions whose keys are in `@keys`, where any are named. */
+export const amongSessions = (dialect: Dialect, table: string, sessionIds: string[] | undefined): string =>
+  sessionIds ? `AND ${table}.key IN (SELECT given.value FROM ${dialect.list("@keys").table})` : "";
 
 /** A database as one tenant sees it. Every statement may use `@tenant`. */
 export class Tenant {

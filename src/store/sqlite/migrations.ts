@@ -168,6 +168,36 @@ const MIGRATIONS = [
   CREATE INDEX sessions_by_name ON sessions (tenant, substr(name, 1, 200));
   CREATE INDEX renamed_sessions_by_head ON sessions (head, tenant) WHERE renamed = 1;
   `,
+  `
+  ALTER TABLE sessions ADD label TEXT;
+  ALTER TABLE sessions ADD end_user TEXT NOT NULL DEFAULT '';
+  ALTER TABLE sessions ADD credential TEXT;
+  ALTER TABLE sessions ADD parent TEXT;
+  ALTER TABLE session_originals ADD standing TEXT;
+  CREATE TABLE trails (
+    session INTEGER PRIMARY KEY,
+    tenant TEXT NOT NULL,
+    scope TEXT,
+    tip TEXT NOT NULL,
+    node TEXT NOT NULL,
+    length INTEGER NOT NULL,
+    own TEXT,
+    kin TEXT NOT NULL,
+    ending TEXT NOT NULL,
+    sketches TEXT NOT NULL
+  );
+  -- Until now the shape of an id told an unlabelled session, and a sub-agent of Claude Code.
+  UPDATE sessions SET label = key WHERE name NOT GLOB '"s_${"[0-9a-f]".repeat(12)}"';
+  UPDATE sessions SET parent = (
+    SELECT key FROM sessions above WHERE above.tenant = sessions.tenant
+      AND substr(above.name, 1, 200) = substr(sessions.name, 1, 37) || '"')
+  WHERE name GLOB '"${[8, 4, 4, 4, 12].map((digits) => "[0-9a-f]".repeat(digits)).join("-")}/*';
+  CREATE INDEX trails_by_tip ON trails (tenant, scope, tip, length, session) WHERE scope IS NOT NULL;
+  CREATE INDEX sessions_by_label ON sessions (tenant, label, end_user) WHERE label IS NOT NULL;
+  CREATE INDEX sessions_by_parent ON sessions (parent, tenant) WHERE parent IS NOT NULL;
+  CREATE INDEX sessions_by_user ON sessions (end_user, tenant) WHERE end_user <> '';
+  DROP INDEX sessions_by_name;
+  `,
 ];
 
 /** Brings a store up to date. A current one is only read, so it opens while another process writes. */

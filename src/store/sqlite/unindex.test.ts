@@ -1,16 +1,16 @@
 import { execFileSync } from "node:child_process";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
+import { search } from "../../../test/support/as-owner.ts";
 import { scratchFile } from "../../../test/support/scratch-home.ts";
 import { recording, sessionWith, sessionWithCuts } from "../../../test/support/sessions.ts";
-import { search } from "../../recall/search.ts";
+import { forget } from "../../reach/forget.ts";
 import { hashText } from "../../transcript/hash.ts";
 import { databaseAt } from "../open-store.ts";
 import { expire } from "../sql/expire.ts";
 import { deleteSession } from "../sql/forget.ts";
 import { sqlStore } from "../sql/sql-store.ts";
 import { Tenant, toKey } from "../sql/tenant.ts";
-import { withSubAgents } from "../with-sub-agents.ts";
 
 function connect(file = scratchFile()) {
   const database = recording(databaseAt(file));
@@ -113,11 +113,12 @@ test("no statement of a forget reads a whole table, or all of a tenant's rows", 
   const { file, database, store } = connect();
   await store.restore(sessionWithCuts("s", "Hi", [["a"], ["b", "a"]]));
   database.batches.length = 0;
-  await store.forget(await withSubAgents(store, ["s"]));
+  await forget(store, { sessionIds: ["s"] });
   const steps = inspect(file, (db) =>
     database.batches.flat().flatMap(({ sql, values }) => db.prepare(`EXPLAIN QUERY PLAN ${sql}`).all(values)),
   );
-  const wide = /^SCAN (?!its_cuts|needed|\(subquery|search VIRTUAL TABLE INDEX 0:(<>|><))|\(tenant=\?\)|AUTOMATIC/;
+  const wide =
+    /^SCAN (?!its_cuts|needed|given|start|family|sharing|\(subquery|search VIRTUAL TABLE INDEX 0:(<>|><))|\(tenant=\?\)|AUTOMATIC/;
   expect(steps.length).toBeGreaterThan(20);
   expect(steps.map(({ detail }) => detail).filter((detail) => wide.test(detail))).toEqual([]);
 });

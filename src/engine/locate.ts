@@ -1,0 +1,113 @@
+import { OWNER } from "../reach/caller.ts";
+import { withOwnCutOnly } from "../reach/inherit-cut.ts";
+import { findOlderSession, keepOwnRounds } from "../reach/older-sessions.ts";
+import { placeRequest } from "../reach/place-request.ts";
+import { type Arrival, type Placement, placeAnew, placeIn } from "../reach/placement.ts";
+import { readPath } from "../reach/trail.ts";
+import type { HiddenRounds } from "../store/rows.ts";
+import { newSessionId, usualId } from "../store/session-id.ts";
+import type { KnownSession, StoredState } from "../store/store.ts";
+import { orIfUnavailable } from "../util/errors.ts";
+import { identifyPoint } from "./client-compaction.ts";
+import type { Engine, EngineCall } from "./engine.ts";
+import { followRewrites, type Graft } from "./follow-rewrites.ts";
+import { type History, listParents, lookUpWithRounds } from "./hidden-rounds.ts";
+
+/** A request in its session: with that session's hidden rounds put back, and with the cut that it may inherit. */
+export interface Located {
+  placement: Placement;
+  history: History;
+  stored: StoredState;
+  graft?: Graft;
+}
+
+type Where = Pick<Placement, "storedId" | "roundsOf">;
+
+const describeArrival = ({ caller, kind }: EngineCall, { transcript }: History): Arrival => ({
+  caller,
+  path: readPath(transcript),
+  isCompress: kind === "compress",
+});
+
+/** The id that a request's session most likely has, as far as that can be told without the store. */
+function expectSession({ store }: Engine, call: EngineCall, { path }: Arrival): string | undefined {
+  const { user, label } = call.caller;
+  return call.placedIn ?? (label === undefined ? store.recentSession(user, path.messages) : usualId({ user, label }));
+}
+
+/** The session that is expected is looked up with all that its request needs, so a call between cuts reads the store once. */
+export async function locate(engine: Engine, call: EngineCall, sent: History): Promise<Located> {
+  const { store } = engine;
+  const arrival = describeArrival(call, sent);
+  const expectedId = expectSession(engine, call, arrival);
+  const expected = expectedId
+    ? await lookIn(engine, call, sent, { storedId: expectedId, roundsOf: [expectedId] })
+    : undefined;
+  const placement = call.placedIn
+    ? placeAgain(arrival, call.placedIn, expected?.stored.session)
+    : await placeRequest(
+        store,
+        arrival,
+        expected && { stored: expected.stored, transcript: expected.history.transcript },
+      );
+
+  const isExpected = placement.storedId === expectedId && placement.roundsOf.join() === expectedId;
+  const isNewPath = placement.step.follows === null && placement.label === undefined && call.caller.user === undefined;
+  const found =
+    expected && isExpected
+      ? { ...expected, placement }
+      : await (isNewPath ? lookAmongOlder : lookAsPlaced)(engine, call, sent, placement);
+
+  const { transcript } = found.history;
+  const { stored, graft } = await followRewrites(store, { ...found, transcript, user: call.caller.user }).catch(
+    orIfUnavailable({ stored: found.stored, graft: undefined }),
+  );
+  const controls = found.placement.step.controls ?? stored.controls;
+  return { ...found, graft, stored: { ...withOwnCutOnly(stored, found.placement, transcript), controls } };
+}
+
+/** A later round or try of a request belongs where its first did, and moves the session no further. */
+function placeAgain(arrival: Arrival, id: string, session: KnownSession | undefined): Placement {
+  return session && !session.isLost ? { ...placeIn(arrival, session), step: {} } : placeAnew(arrival, id);
+}
+
+function lookIn(engine: Engine, call: EngineCall, sent: History, where: Where, inherited?: HiddenRounds[]) {
+  const roundsOf = sent.transcript.conversation.held ? "any" : where.roundsOf;
+  const find = ({ transcript }: History, parents?: string[]) =>
+    engine.store.findStoredState({
+      sessionId: where.storedId,
+      user: call.caller.user,
+      nodes: transcript.messages.map(({ node }) => node),
+      parents,
+      roundsOf,
+      point: identifyPoint(call, transcript.conversation.model),
+    });
+  return call.relayed
+    ? lookUpWithRounds(engine, { sent, running: call.relayed.rounds, roundsOf, inherited, find })
+    : find(sent).then((stored) => ({ history: sent, stored }));
+}
+
+async function lookAsPlaced(engine: Engine, call: EngineCall, sent: History, placement: Placement): Promise<Located> {
+  return { ...(await lookIn(engine, call, sent, placement)), placement };
+}
+
+/** An unlabelled conversation that began under an older format has no trail to be found by. */
+async function lookAmongOlder(engine: Engine, call: EngineCall, sent: History, placement: Placement): Promise<Located> {
+  const { store } = engine;
+  const mayHaveRounds = call.relayed && sent.transcript.newestTurn > 0;
+  const older = mayHaveRounds ? await store.findOlderRounds(listParents(sent)).catch(orIfUnavailable([])) : [];
+  const found = await lookIn(engine, call, sent, placement, keepOwnRounds(older, sent.transcript));
+  const { ancestor } = found.stored;
+  const { transcript } = found.history;
+  const node = ancestor && !ancestor.record.line && transcript.messages[ancestor.index]?.node;
+  const session = node && (await findOlderSession(store, { transcript, node }).catch(orIfUnavailable(undefined)));
+  if (!session) return { ...found, placement };
+  return lookAsPlaced(engine, call, sent, placeIn(describeArrival(call, sent), session, { holdsMore: undefined }));
+}
+
+/** Where the store cannot say which session a request belongs to. */
+export function placeBlindly(engine: Engine, call: EngineCall, sent: History): Placement {
+  const arrival = describeArrival(call, sent);
+  const isSure = call.placedIn || (call.caller.label !== undefined && call.caller.credential === OWNER);
+  return placeAnew(arrival, (isSure && expectSession(engine, call, arrival)) || newSessionId());
+}

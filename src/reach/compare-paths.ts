@@ -1,0 +1,136 @@
+import type { Standing } from "../store/rows.ts";
+import { readSketch, type Sketch } from "../transcript/sketch.ts";
+import { flatMap, groupBy } from "../util/lists.ts";
+import type { Path } from "./trail.ts";
+
+/** A note that the client moves along stands among the last few messages that two requests share. */
+const LAST_SHARED = 4;
+/** Where this many turns give way to other text, the client has compacted them. Fewer were edited. */
+const COMPACTED_TURNS = 3;
+
+/** How a request stands to the last one of a session. */
+export interface Fit {
+  /** Whether it adds to that request, ends in the same place, or has left it earlier. */
+  step: "goes on" | "same" | "parts";
+  /** The index of its first message after the turn that the last request ended with. */
+  firstNew: number;
+  newTurns: number;
+  /** How many messages the two begin with alike. */
+  prefix: number;
+  /** How far its older messages have moved. It is negative under a sliding window. */
+  shift: number;
+  /** It holds all that the last request did, but for clocks. */
+  covers: boolean;
+  /** How many of its older messages say something that the last request did not. */
+  changed: number;
+  /** All of those stand before the first reply that the two share. */
+  changedOpening: boolean;
+  /** Something that was said between messages that remain is gone. */
+  editedInside: boolean;
+  /** The originals of the last request that it lacks, and those that only it has, by the starts of their hashes. */
+  left: { hash: string; standing: Standing }[];
+  gained: string[];
+}
+
+interface Placed extends Sketch {
+  index: number;
+  turn: number;
+  /** What it says. Empty for a message of results. */
+  words: string;
+}
+
+function place(sketches: string[]): Placed[] {
+  let turn = 0;
+  return sketches.map(readSketch).map(({ isReply, parts }, index, all) => {
+    if (isReply && !all[index - 1]?.isReply) turn++;
+    const words = flatMap(parts, ({ isSaid, likeness }) => (isSaid ? [likeness] : [])).join();
+    return { isReply, parts, index, turn, words };
+  });
+}
+
+const partsIn = (messages: Placed[]) => flatMap(messages, ({ parts }) => parts);
+const likenessOf = (message?: Placed) => message?.parts.map(({ likeness }) => likeness).join();
+
+/** The messages that stand in both: those that the two begin with, and those that each has only once. */
+function pairUp(before: Placed[], now: Placed[], prefix: number): [Placed, Placed][] {
+  const [was, is] = [groupBy(before, ({ words }) => words), groupBy(now, ({ words }) => words)];
+  return flatMap(before, (message): [Placed, Placed][] => {
+    const isSingle = message.words && was.get(message.words)?.length === 1;
+    const twin = message.index < prefix ? now[message.index] : isSingle && is.get(message.words)?.[0];
+    return twin ? [[message, twin]] : [];
+  });
+}
+
+export function comparePaths(path: Path, sketches: string): Fit {
+  const before = place(sketches ? sketches.split(" ") : []);
+  const now = place(path.messages.map(({ sketch }) => sketch));
+  const differs = before.findIndex((message, index) => likenessOf(message) !== likenessOf(now[index]));
+  const prefix = differs < 0 ? before.length : differs;
+  const pairs = pairUp(before, now, prefix);
+  const firstPair = pairs.find(([was]) => was.turn > 0);
+
+  const known = new Set(partsIn(before).map(({ likeness }) => likeness));
+  const sent = new Set(partsIn(now).map(({ likeness }) => likeness));
+  const lastTurn = before.at(-1)?.turn ?? 0;
+  // A moved note has gained on its neighbours, so the least offset is the true one.
+  const offsets = differs < 0 ? [0] : pairs.slice(-LAST_SHARED).map(([was, is]) => is.turn - was.turn);
+  const endTurn = lastTurn + Math.min(...offsets);
+  const old = now.filter(({ turn }) => turn <= endTurn);
+
+  const isUnknown = ({ parts }: Placed) => parts.some(({ isSaid, likeness }) => isSaid && !known.has(likeness));
+  // A client may add to its last turn, if it takes nothing from it.
+  const keepsLastTurn = partsIn(before.filter(({ turn }) => turn === lastTurn)).every((one) => sent.has(one.likeness));
+  const lastKnown = old.findLastIndex(({ parts }) => parts.some(({ likeness }) => known.has(likeness)));
+  const isAddition = ({ turn, index }: Placed) => keepsLastTurn && turn === endTurn && index >= lastKnown;
+  const changed = old.filter((message) => isUnknown(message) && !isAddition(message));
+  const newestTurn = now.at(-1)?.turn ?? 0;
+  const addsToLastTurn = !changed.length && (differs < 0 ? now.length > before.length : old.some(isUnknown));
+
+  const { left, editedInside } = findLeft({ before, now, pairs, hasOtherText: changed.length > 0 });
+  const held = new Set(partsIn(before).map(({ hash }) => hash));
+  return {
+    step: newestTurn < endTurn ? "parts" : newestTurn > endTurn || addsToLastTurn ? "goes on" : "same",
+    firstNew: old.length,
+    newTurns: newestTurn - endTurn,
+    prefix,
+    shift: firstPair ? firstPair[1].index - firstPair[0].index : 0,
+    covers: [...known].every((likeness) => sent.has(likeness)),
+    changed: changed.length,
+    changedOpening: changed.every(({ index }) => index < (firstPair?.[1].index ?? 0)),
+    editedInside,
+    left,
+    gained: flatMap(partsIn(now), ({ hash }) => (held.has(hash) ? [] : [hash])),
+  };
+}
+
+/** Tells what a rewind or an edit took back from what a window or a compaction left behind. */
+function findLeft(options: {
+  before: Placed[];
+  now: Placed[];
+  pairs: [Placed, Placed][];
+  hasOtherText: boolean;
+}): Pick<Fit, "left" | "editedInside"> {
+  const { before, now, pairs, hasOtherText } = options;
+  const hashes = new Set(partsIn(now).map(({ hash }) => hash));
+  const likenesses = new Set(partsIn(now).map(({ likeness }) => likeness));
+  const isGone = ({ parts }: Placed) => parts.some(({ isSaid, likeness }) => isSaid && !likenesses.has(likeness));
+  const goneTurns = new Set(flatMap(before, (message) => (message.isReply && isGone(message) ? [message.turn] : [])));
+  const [first] = pairs.find(([was]) => was.turn > 0) ?? [];
+  const [last] = pairs.findLast(([was]) => was.isReply) ?? [];
+  const isInside = ({ turn }: Pick<Placed, "turn">) => Boolean(first && last && first.turn <= turn && turn < last.turn);
+  const wasCompacted = hasOtherText && [...goneTurns].filter((turn) => isInside({ turn })).length >= COMPACTED_TURNS;
+
+  function standingOf(message: Placed): Standing {
+    if (!first || (wasCompacted && isInside(message))) return "earlier";
+    const isEditedOpening = !message.turn && first.turn === 1 && first.isReply;
+    return message.index >= first.index || isEditedOpening ? "undone" : "earlier";
+  }
+  const left = flatMap(before, (message) => {
+    // A result that the client has only blanked is still part of the conversation.
+    const lost = message.parts.filter(
+      ({ hash, isSaid }) => !hashes.has(hash) && (isSaid || goneTurns.has(message.turn)),
+    );
+    return lost.map(({ hash }) => ({ hash, standing: standingOf(message) }));
+  });
+  return { left, editedInside: before.some((message) => isInside(message) && isGone(message)) };
+}

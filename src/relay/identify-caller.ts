@@ -1,0 +1,21 @@
+import { listCredentials } from "../providers/credentials.ts";
+import { type Caller, OWNER } from "../reach/caller.ts";
+import { sha256 } from "../transcript/hash.ts";
+import { readParentLabel, readSessionLabel } from "./client-hints.ts";
+import type { ModelCall } from "./context.ts";
+
+/** Enough to tell two keys apart, and too few to stand for one. */
+const DIGEST_DIGITS = 12;
+
+export function identifyCaller({ context, route, request }: Pick<ModelCall, "context" | "route" | "request">): Caller {
+  const { headers, url } = request;
+  // A run's id is a secret too, so a session that began under one does not open to the key alone.
+  const secrets = JSON.stringify(["leantail caller", route.run, listCredentials(headers, new URL(url))]);
+  return {
+    user: headers.get("x-leantail-user") || undefined,
+    label: readSessionLabel(route, headers),
+    parent: readParentLabel(headers),
+    credential: context.isOwner ? OWNER : sha256(secrets).slice(0, DIGEST_DIGITS),
+    run: route.run,
+  };
+}

@@ -1,0 +1,249 @@
+import { hash } from "node:crypto";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { createLeantail } from "../../src/index.ts";
+import { leantailFetch } from "../../src/integrations/fetch.ts";
+import { handlesIn, prose } from "./payloads.ts";
+
+// Chats of one app take turns, and are as alike as an app can make them. Each has secret words, which no other's model
+// may be shown. Only the public calls are used.
+
+const CONFIG = {
+  compression: { threshold_tokens: 2500 },
+  eviction: { timing: "always", protect_last_n: 2, min_age_turns: 1 },
+};
+const TOOLS = [{ name: "lookup", description: "Finds an order.", input_schema: { type: "object" } }];
+const GREETING = "Hello! How can I help?";
+const STOCK = [
+  ["hi", GREETING],
+  ["Scheduled check-in.", "ALL_QUIET"],
+  ["Returns", prose("returns", 8)],
+  ["Shipping", prose("shipping", 8)],
+];
+
+const kindOfChat = fc.record({
+  wayIn: fc.constantFrom("library", "fetch"),
+  label: fc.constantFrom("none", "none", "none", "own", "nested"),
+  opening: fc.constantFrom("user", "greeting", "script"),
+  system: fc.constantFrom("same", "same", "own"),
+  rewrites: fc.constantFrom("nothing", "nothing", "clock", "window of 3", "window of 7"),
+});
+const move = fc.record({
+  chat: fc.nat(7),
+  does: fc.constantFrom(
+    ...["stock", "stock", "stock", "stock", "stock", "tell", "tell", "chat", "work"],
+    ...["pin", "retry", "rewind", "fork", "sub-agent", "restart"],
+  ),
+  pick: fc.nat(3),
+});
+// One app makes its chats alike, so most follow the first one's pattern.
+const world = fc.record({
+  kinds: fc.tuple(kindOfChat, kindOfChat).map(([one, other]) => [one, one, one, other]),
+  moves: fc.array(move, { minLength: 20, maxLength: 40, size: "max" }),
+});
+
+const user = (content) => ({ role: "user", content });
+const assistant = (content) => ({ role: "assistant", content });
+
+async function openReplica(store) {
+  const replica = { script: [], sent: [] };
+  const options = { store, config: CONFIG, onWarning() {} };
+  replica.lean = await createLeantail(options);
+  replica.fetch = leantailFetch({
+    ...options,
+    async fetch(_, { body }) {
+      replica.sent.push(await new Response(body).text());
+      const content = replica.script.shift();
+      const usage = { input_tokens: Math.ceil(replica.sent.at(-1).length / 3), output_tokens: 1 };
+      return Response.json({ type: "message", role: "assistant", content, stop_reason: "end_turn", usage });
+    },
+  });
+  return replica;
+}
+
+class World {
+  chats = [];
+  /** The handles that any model has been shown. Every other model asks for them. */
+  handles = new Set();
+  serial = 0;
+  found = 0;
+
+  constructor(store, run) {
+    Object.assign(this, { store, run });
+  }
+
+  async start(count) {
+    await this.close();
+    this.replicas = await Promise.all(Array.from({ length: count }, () => openReplica(this.store)));
+  }
+
+  close() {
+    return Promise.all((this.replicas ?? []).flatMap(({ lean, fetch }) => [lean.close(), fetch.close()]));
+  }
+
+  newSecret(chat) {
+    const secret = `secret${this.run}x${++this.serial}z`;
+    chat.knows.add(secret);
+    return `My password is ${secret}.`;
+  }
+
+  newId() {
+    return `toolu_${hash("sha1", `${this.run} ${++this.serial}`)}`;
+  }
+
+  add(kind, more = {}) {
+    const name = `chat${this.run}`;
+    const labels = { own: `${name}-${this.chats.length}`, nested: name + "/x".repeat(this.chats.length) };
+    const openings = {
+      user: [],
+      greeting: [assistant(GREETING)],
+      script: [user("Help"), assistant(prose("intro", 8))],
+    };
+    const chat = {
+      ...kind,
+      label: labels[kind.label],
+      kind,
+      knows: new Set(),
+      messages: openings[kind.opening],
+      ...more,
+    };
+    chat.system = kind.system === "own" ? `You help a customer. ${this.newSecret(chat)}` : "You help a customer.";
+    this.chats.push(chat);
+    return chat;
+  }
+
+  requestOf({ messages, rewrites, system }) {
+    const size = Number(/\d/.exec(rewrites)?.[0] ?? Infinity);
+    const start = messages.findIndex(
+      ({ content }, index) => index >= messages.length - size && typeof content === "string",
+    );
+    const [first, ...rest] = messages.slice(Math.max(0, start));
+    const time = new Date(++this.serial * 1000).toISOString();
+    const opening = rewrites === "clock" ? [user(`It is ${time}.`), first] : [first];
+    return { model: "claude-sonnet-4-6", max_tokens: 100, system, tools: TOOLS, messages: [...opening, ...rest] };
+  }
+
+  shown(chat, text) {
+    const secrets = [...new Set(text.match(/secret\d+x\d+z/g))];
+    expect(secrets.filter((secret) => !chat.knows.has(secret))).toEqual([]);
+    for (const handle of text.match(/\br_[0-9a-f]{12,}/g) ?? []) this.handles.add(handle);
+  }
+
+  get lookups() {
+    const handles = [...this.handles].slice(-4);
+    return [["session_search", { query: "password" }], ...handles.map((handle) => ["session_recall", { handle }])];
+  }
+
+  /** Sends the chat's history. Behind `fetch`, the model searches and recalls before it replies. */
+  async send(chat, reply = [{ type: "text", text: "Noted." }], searches = true) {
+    const replica = this.replicas[++this.serial % this.replicas.length];
+    const request = this.requestOf(chat);
+    if (chat.wayIn === "library") {
+      const view = await replica.lean.assemble({ format: "anthropic", request, sessionId: chat.label });
+      chat.sessionId = view.sessionId;
+      return this.shown(chat, JSON.stringify(view.request));
+    }
+    const calls = this.lookups.map(([name, input]) => ({ type: "tool_use", id: this.newId(), name, input }));
+    Object.assign(replica, { script: searches ? [calls, reply] : [reply], sent: [] });
+    const headers = { ...(chat.label && { "x-claude-code-session-id": chat.label }), ...chat.headers };
+    await (
+      await replica.fetch("http://127.0.0.1:9/v1/messages", { method: "POST", headers, body: JSON.stringify(request) })
+    ).text();
+    for (const body of replica.sent) this.shown(chat, body);
+  }
+
+  async say(chat, text, reply, searches) {
+    chat.messages.push(user(text));
+    await this.send(chat, [{ type: "text", text: reply }], searches);
+    chat.messages.push(assistant(reply));
+  }
+
+  /** A model may be slow, so each searches with the id of its last view after other chats have gone on. */
+  async searchLate() {
+    for (const chat of this.chats.filter(({ sessionId }) => sessionId)) {
+      for (const [name, input] of this.lookups) {
+        const { text } = await this.replicas[0].lean.runTool({ name, input, sessionId: chat.sessionId });
+        this.shown(chat, text);
+        if (text.includes("secret") && handlesIn(text).length) this.found++;
+      }
+    }
+  }
+
+  async play(chat, { does, pick }) {
+    const { messages } = chat;
+    const spoken = messages.flatMap(({ role, content }, index) =>
+      role === "user" && typeof content === "string" ? [index] : [],
+    );
+    if (does === "stock") await this.say(chat, ...STOCK[Math.min(pick, spoken.length)], pick % 2 === 0);
+    else if (does === "tell") await this.say(chat, this.newSecret(chat), "Noted.", pick % 2 === 0);
+    else if (does === "chat") await this.say(chat, "Tell me more.", prose(`${this.run} ${++this.serial}`, 30), true);
+    else if (does === "restart") await this.start(this.replicas.length);
+    else if (does === "work") {
+      const call = { type: "tool_use", id: this.newId(), name: "lookup", input: {} };
+      messages.push(user("Where is my order?"));
+      await this.send(chat, [call]);
+      const content = `${prose("order", 20)}\n${this.newSecret(chat)}`;
+      messages.push(assistant([call]), user([{ type: "tool_result", tool_use_id: call.id, content }]));
+      await this.send(chat);
+      messages.push(assistant("Noted."));
+    } else if (does === "pin" && chat.wayIn === "fetch")
+      await this.say(chat, `ctx:pin ${this.newSecret(chat)}`, "leantail pinned it.");
+    else if (does === "pin" && chat.sessionId)
+      await this.replicas[0].lean
+        .pin({ sessionId: chat.sessionId, what: this.newSecret(chat) })
+        .catch((error) => expect(error.code).toBe("not_found"));
+    else if (does === "sub-agent" && chat.label && chat.wayIn === "fetch") {
+      const headers = { "x-claude-code-agent-id": `helper${++this.serial}` };
+      const helper = this.add(chat.kind, { label: chat.label, knows: chat.knows, headers });
+      await this.say(helper, this.newSecret(helper), "Done.", true);
+    } else if (["retry", "rewind", "fork"].includes(does) && spoken.length > 1) {
+      const kept = messages.slice(0, spoken.at(-Math.min(does === "retry" ? 1 : pick + 1, spoken.length - 1)));
+      if (does === "fork") {
+        // A fork may know what its parent had been told by then, and nothing that came later.
+        const knows = new Set(chat.knewAt.get(kept.length) ?? []);
+        const fork = this.add(chat.kind, { messages: kept, knows });
+        await this.say(fork, this.newSecret(fork), "Noted.", true);
+      } else {
+        const again = does === "retry" ? messages[kept.length].content : this.newSecret(chat);
+        chat.messages = kept;
+        await this.say(chat, again, "Noted.", true);
+      }
+    }
+    for (const one of this.chats) {
+      one.knewAt ??= new Map();
+      if (one === chat || !one.knewAt.size) one.knewAt.set(one.messages.length, [...one.knows]);
+    }
+  }
+}
+
+/** The part of the store's contract that keeps chats apart. */
+export function reachContract({ newLocation }) {
+  test.each([1, 2])(
+    "no view, search or recall of one chat holds another's secret, on %i replicas",
+    async (replicas) => {
+      let [run, found] = [0, 0];
+      const property = fc.asyncProperty(world, async ({ kinds, moves }) => {
+        const played = new World(await newLocation(), ++run);
+        try {
+          await played.start(replicas);
+          for (const kind of kinds) played.add(kind);
+          for (const one of moves) {
+            await played.play(played.chats[one.chat % played.chats.length], one);
+            await played.searchLate();
+          }
+        } finally {
+          await played.close();
+        }
+        found += played.found;
+      });
+      const seed = Number(process.env.LEANTAIL_SEED ?? 1) + replicas;
+      await fc.assert(property, {
+        seed,
+        numRuns: Number(process.env.LEANTAIL_RUNS ?? 10),
+        endOnFailure: !process.env.LEANTAIL_RUNS,
+      });
+      // To show nothing would keep every secret too.
+      expect(found).toBeGreaterThan(50);
+    },
+  );
+}
