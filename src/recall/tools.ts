@@ -3,6 +3,7 @@ import type { Store } from "../store/store.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { RECALL_TOOL, SEARCH_TOOL } from "../transcript/tool-kinds.ts";
 import { isUnavailable, LeantailError } from "../util/errors.ts";
+import { toPlainNumber } from "../util/exact-json.ts";
 import { asObject, tryParse } from "../util/json.ts";
 import { formatCount, oneLine } from "../util/text.ts";
 import type { Neighbour } from "./neighbours.ts";
@@ -89,7 +90,7 @@ export async function runTool(
     if (searches) return await searchTool(store, { query, sessionId } as SearchOptions, recallName);
     return await recallTool(
       store,
-      { handle, offset: offset ?? 0 } as RecallOptions,
+      { handle, offset: toPlainNumber(offset) ?? 0 } as RecallOptions,
       recallName,
       sessionId ? [sessionId].flat() : undefined,
     );

@@ -1,3 +1,4 @@
+import { stringifyExact } from "../../util/exact-json.ts";
 import { asNumber, asObject, asObjects, asString, type JsonObject } from "../../util/json.ts";
 import type { OwnReply, Replies } from "../codec.ts";
 import { dataEvent, isFailure } from "../shared/events.ts";
@@ -45,6 +46,6 @@ export const geminiReplies: Replies = {
     // The SDK knows an error by a code that is a number, which a gateway's may lack.
     const body = { error: { ...asObject(error), code: asNumber(asObject(error).code) || 502 } };
     // Older SDKs take the event for an empty reply. They fail on the bare JSON, with which Google itself ends such a stream.
-    return dataEvent(body) + JSON.stringify(body);
+    return dataEvent(body) + stringifyExact(body);
   },
 };

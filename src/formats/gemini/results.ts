@@ -1,5 +1,5 @@
 import type { Media, Part, PartEdit } from "../../transcript/message.ts";
-import { ExactNumber } from "../../util/exact-json.ts";
+import { toPlainNumber } from "../../util/exact-json.ts";
 import { asObject, asString, isObject, type JsonObject, omit, stableStringify } from "../../util/json.ts";
 import { editedText } from "../shared/content.ts";
 import { field, partsOf } from "./fields.ts";
@@ -7,6 +7,7 @@ import { field, partsOf } from "./fields.ts";
 // A `functionResponse` has an object as its `response`, and any media in `parts`, to which that object may point.
 
 const mediaIn = (part: unknown) => field(part, "inlineData") ?? field(part, "fileData");
+const isFailure = ({ error }: JsonObject) => Boolean(toPlainNumber(error));
 
 export function readMedia(part: unknown): Media | undefined {
   const media = mediaIn(part);
@@ -29,13 +30,13 @@ export function readResult(result: JsonObject, block: number): Part[] {
     const read = readMedia(part);
     return read ? [{ kind: "media", ...read, block, item }] : [];
   });
-  return [{ kind: "result", id: asString(result.id), isError: Boolean(response.error), block, text }, ...media];
+  return [{ kind: "result", id: asString(result.id), isError: isFailure(response), block, text }, ...media];
 }
 
 /** A pointer to media that is gone would be refused, so the media's name takes its place. */
 function withoutPointers(value: unknown, names: unknown[]): unknown {
   if (Array.isArray(value)) return value.map((item) => withoutPointers(item, names));
-  if (!isObject(value) || value instanceof ExactNumber) return value;
+  if (!isObject(value)) return value;
   if (value.$ref && names.includes(value.$ref)) return value.$ref;
   return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, withoutPointers(child, names)]));
 }
@@ -43,9 +44,9 @@ function withoutPointers(value: unknown, names: unknown[]): unknown {
 function editResponse(response: JsonObject, { replace, append }: Omit<PartEdit, "part">): JsonObject {
   const key = loneTextKey(response);
   if (key !== undefined) return { [key]: editedText(asString(response[key]), { replace, append }) };
-  if (replace !== undefined) return { [response.error ? "error" : "output"]: editedText("", { replace, append }) };
+  if (replace !== undefined) return { [isFailure(response) ? "error" : "output"]: editedText("", { replace, append }) };
   // The tool's own object may have any key, so the notice goes beside it.
-  return append ? { [response.error ? "error" : "output"]: response, notice: append } : response;
+  return append ? { [isFailure(response) ? "error" : "output"]: response, notice: append } : response;
 }
 
 /** Applies the edits of one result. Its `parts` take no text, so the placeholders of its media go in its response. */

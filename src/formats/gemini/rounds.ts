@@ -97,7 +97,8 @@ export const geminiRounds: Rounds = {
     if (!items.length) return "";
     const parts = items.flatMap(partsOf);
     const calls = callsIn(parts).map(({ name, args }) => [name, args ?? {}]);
-    return stableStringify([spokenText(parts).replace(/\s/g, ""), calls]);
+    // A client may round a long number before it echoes it, so all are rounded here.
+    return stableStringify([spokenText(parts).replace(/\s/g, ""), JSON.parse(JSON.stringify(calls))]);
   },
   // The client's results have the ids of its echo, which it may have made up.
   fit(items, echo, answers) {

@@ -1,4 +1,5 @@
 import type { Conversation, KeptMessage, Message, Part, PartEdit, Role } from "../../transcript/message.ts";
+import { toPlainNumber } from "../../util/exact-json.ts";
 import { asObject, asObjects, asString, type JsonObject, omit } from "../../util/json.ts";
 import { flatMap } from "../../util/lists.ts";
 import { oncePerValue } from "../../util/once-per-value.ts";
@@ -64,7 +65,7 @@ function readOutputItem(item: JsonObject, type: string): Part[] | undefined {
   if (type !== "shell_call_output") return [{ kind: "result", ...result, text: opaqueText(item), fixed: true }];
   const runs = asObjects(item.output);
   const text = runs.flatMap(({ stdout, stderr }) => [stdout, stderr].map(asString).filter(Boolean)).join("\n");
-  const isError = runs.some(({ outcome }) => asObject(outcome).exit_code !== 0);
+  const isError = runs.some(({ outcome }) => toPlainNumber(asObject(outcome).exit_code) !== 0);
   return [{ kind: "result", ...result, isError, text, fixed: !runs.length }];
 }
 

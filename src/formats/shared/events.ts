@@ -1,6 +1,7 @@
+import { stringifyExact } from "../../util/exact-json.ts";
 import { asString, type JsonObject } from "../../util/json.ts";
 
-export const dataEvent = (data: JsonObject): string => `data: ${JSON.stringify(data)}\n\n`;
+export const dataEvent = (data: JsonObject): string => `data: ${stringifyExact(data)}\n\n`;
 
 /** An event that is named by its data's type. */
 export const typedEvent = (data: JsonObject): string => `event: ${asString(data.type)}\n${dataEvent(data)}`;

@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { isObject, type JsonObject, tryParse } from "../../util/json.ts";
+import { isObject, type JsonObject, tryParseExact } from "../../util/json.ts";
 
 // A provider's stream is parsed here, once. Every later step works on these events.
 
@@ -26,7 +26,7 @@ export function parseEvent(raw: string): StreamEvent {
   createParser({ onEvent: (event) => (data = event.data) }).feed(`${raw}\n\n`);
   // Gemini ends a stream that has failed with bare JSON.
   data ??= raw.trimStart().startsWith("{") ? raw : undefined;
-  const json = data?.trimStart().startsWith("{") ? tryParse(data) : undefined;
+  const json = data?.trimStart().startsWith("{") ? tryParseExact(data) : undefined;
   return { raw, data, json: isObject(json) ? json : undefined };
 }
 

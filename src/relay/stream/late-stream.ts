@@ -1,6 +1,6 @@
 import type { Replies } from "../../formats/codec.ts";
 import { errorMessage, HttpError } from "../../util/errors.ts";
-import { asObject, asString, isObject, tryParse } from "../../util/json.ts";
+import { asObject, asString, isObject, tryParseExact } from "../../util/json.ts";
 import { oneLine } from "../../util/text.ts";
 import { type ModelReply, readWhole } from "../reply.ts";
 import { type Piece, parseEvent, pieceWith } from "./events.ts";
@@ -37,7 +37,7 @@ async function* pingUntil(
   const reply = await pending;
   if (typeof reply !== "string" && reply.status === 200) return yield* reply.body;
   const [status, text] = typeof reply === "string" ? [502, reply] : [reply.status, String(await readWhole(reply))];
-  const body = asObject(tryParse(text));
+  const body = asObject(tryParseExact(text));
   const message = oneLine(asString(body.message) || text, 500) || `the upstream answered with status ${status}`;
   yield pieceWith([
     parseEvent(replies.errorEvent(isObject(body.error) ? body : replies.errorBody({ status, message }))),

@@ -1,5 +1,6 @@
 import { EventStreamCodec, getChunkedStream } from "@smithy/core/event-streams";
-import { asObject, asString, isObject, type JsonObject, tryParse } from "../../../util/json.ts";
+import { stringifyExact } from "../../../util/exact-json.ts";
+import { asObject, asString, isObject, type JsonObject, tryParse, tryParseExact } from "../../../util/json.ts";
 import type { Frames } from "../../codec.ts";
 
 // Bedrock streams binary frames. A `chunk` holds one Messages event in base64, and a failure has a frame of its own kind.
@@ -35,12 +36,12 @@ export const frames: Frames = {
       return { type: "error", error: { type, message: message || header(":error-message") } };
     }
     if (header(":event-type") !== "chunk") return undefined;
-    const event = tryParse(Buffer.from(asString(payload.bytes), "base64").toString());
+    const event = tryParseExact(Buffer.from(asString(payload.bytes), "base64").toString());
     return isObject(event) ? event : undefined;
   },
   write(event) {
     if (event.type !== "error") {
-      const bytes = Buffer.from(JSON.stringify(event)).toString("base64");
+      const bytes = Buffer.from(stringifyExact(event)).toString("base64");
       return encode({ ":message-type": "event", ":event-type": "chunk" }, { bytes });
     }
     const { type, message } = asObject(event.error);
