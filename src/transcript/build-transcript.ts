@@ -3,6 +3,7 @@ import { isUnchanging } from "../util/once-per-value.ts";
 import type { Follower } from "../util/recent-lists.ts";
 import { type MeasuredMessage, measureMessages } from "./measure.ts";
 import type { Conversation, Message } from "./message.ts";
+import { recallTestFor } from "./recall-calls.ts";
 import { estimateTokens } from "./tokens.ts";
 import {
   measurePreamble,
@@ -25,7 +26,9 @@ export function buildTranscript(
 ): Transcript {
   const measured = measureMessages(conversation, recent);
   const earlier = recent?.closestResult();
-  const shared = earlier ? findSharedTurns(earlier, conversation.messages) : NO_BEGINNING;
+  // Which calls are recalls depends on the tools on offer.
+  const hasSameTools = earlier?.conversation.toolNames.join() === conversation.toolNames.join();
+  const shared = earlier && hasSameTools ? findSharedTurns(earlier, conversation.messages) : NO_BEGINNING;
   let transcript = continueFrom(shared, conversation, measured);
   // A new result that answers no new call may answer a shared one, and what is shared must never change.
   const isStray = ({ part, call }: Original) => part.kind === "result" && !call;
@@ -89,7 +92,7 @@ function continueFrom(shared: Beginning, conversation: Conversation, measured: M
     // The codecs tell messages apart by identity, so the conversation must hold the shared ones too.
     conversation: { ...conversation, messages: messages.map(({ source }) => source) },
     messages,
-    calls: shared.calls.concat(pairCalls(added)),
+    calls: shared.calls.concat(pairCalls(added, recallTestFor(conversation.toolNames))),
     turnStarts,
     newestTurn: turnStarts.length - 1,
     preamble,
@@ -98,7 +101,7 @@ function continueFrom(shared: Beginning, conversation: Conversation, measured: M
 }
 
 // Some servers name every call `call_0`, so a result answers the first open call of the latest turn that used its id.
-function pairCalls(messages: TranscriptMessage[]): ToolCall[] {
+function pairCalls(messages: TranscriptMessage[], isRecall: (tool: string) => boolean): ToolCall[] {
   const calls: ToolCall[] = [];
   const latest = new Map<string, { calls: ToolCall[]; turn: number; answered: number }>();
   for (const message of messages) {
@@ -106,7 +109,7 @@ function pairCalls(messages: TranscriptMessage[]): ToolCall[] {
     for (const original of message.originals) {
       const { part } = original;
       if (part.kind === "call") {
-        current = { part, message, arguments: [], results: [] };
+        current = { part, message, isRecall: isRecall(part.tool), arguments: [], results: [] };
         calls.push(current);
         const sharing = latest.get(part.id);
         if (sharing?.turn === message.turn) sharing.calls.push(current);

@@ -17,6 +17,8 @@ export interface Original {
 export interface ToolCall {
   part: CallPart;
   message: TranscriptMessage;
+  /** It calls one of leantail's own two tools. */
+  isRecall: boolean;
   /** The heavy arguments. */
   arguments: Original[];
   results: Original[];
