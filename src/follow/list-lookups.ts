@@ -1,8 +1,9 @@
 import { lackedBy } from "../recall/match-query.ts";
 import { NOTHING_STORED } from "../recall/recall.ts";
 import { NOTHING_MATCHES } from "../recall/tools.ts";
+import { isNamedLikeRecall } from "../store/index/passages.ts";
 import { toHandle } from "../transcript/hash.ts";
-import { isRecallTool, SEARCH_TOOL } from "../transcript/tool-kinds.ts";
+import { SEARCH_TOOL } from "../transcript/tool-kinds.ts";
 import type { Original } from "../transcript/transcript.ts";
 import { asString } from "../util/json.ts";
 import { clip } from "../util/text.ts";
@@ -39,7 +40,7 @@ export function listLookups(tree: SessionTree): Lookup[] {
   return tree.occurrences.flatMap(({ place, original }) => {
     const { call, hash, message } = original;
     const turn = turns.get(place);
-    if (!call || call.results[0] !== original || !isRecallTool(call.part.tool) || !turn) return [];
+    if (!call || call.results[0] !== original || !isNamedLikeRecall(call.part.tool) || !turn) return [];
     // A client may have a `session_search` of its own. The view's figures count only calls to ours.
     if (!tree.views[turn - 1]?.entry.recalls && !/leantail/.test(call.part.tool)) return [];
     const { id, tool, input } = call.part;

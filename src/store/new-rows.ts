@@ -4,6 +4,7 @@ import { readActivity } from "../transcript/activity.ts";
 import { hashText } from "../transcript/hash.ts";
 import { type Original, originalsIn, type Transcript } from "../transcript/transcript.ts";
 import { oneLine } from "../util/text.ts";
+import { isNamedLikeRecall } from "./index/passages.ts";
 import { packBody } from "./node-body.ts";
 import type { OriginalKind, SessionDump, StoredNode, StoredOriginal } from "./rows.ts";
 
@@ -61,6 +62,7 @@ export function describeOriginal(original: Original, at: number): StoredOriginal
     mediaType,
     kind: classifyOriginal(original),
     tool,
+    clientsTool: (isNamedLikeRecall(tool) && !call?.isRecall) || undefined,
     target,
     message: message.number,
     at,

@@ -20,6 +20,8 @@ export const originalSchema = z.object({
   mediaType: text.optional(),
   kind: z.enum(["system", "user", "assistant", "call", "result", "media", "other"]),
   tool: text.optional(),
+  /** Set where the tool is the client's own, though it is named like one of leantail's. */
+  clientsTool: z.literal(true).optional(),
   /** The command, path or query of its call. */
   target: text.optional(),
   /** The number of its message; 0 for the system prompt. */

@@ -1,5 +1,4 @@
 import { sha256 } from "../../transcript/hash.ts";
-import { isRecallTool } from "../../transcript/tool-kinds.ts";
 import { boundaryAt } from "../../util/text.ts";
 import type { StoredOriginal } from "../rows.ts";
 import { echoTerm } from "./terms.ts";
@@ -20,11 +19,15 @@ interface IndexedPassage {
   shape: number;
 }
 
+/** A stored tool of such a name counts as leantail's, unless its original is marked `clientsTool`. */
+export const isNamedLikeRecall = (tool = ""): boolean => /session_(search|recall)$/.test(tool);
+
 /**
  * An echo is an original that would tell the model nothing new as a search hit: the system prompt, which it already
  * has, or a call to a recall tool or its result, which only repeats other originals.
  */
-export const isEcho = ({ kind, tool }: StoredOriginal): boolean => kind === "system" || isRecallTool(tool ?? "");
+export const isEcho = ({ kind, tool, clientsTool }: StoredOriginal): boolean =>
+  kind === "system" || (isNamedLikeRecall(tool) && !clientsTool);
 
 /**
  * Whether the user or the assistant wrote this. Notices and reminders that an agent sends in the user's role do not

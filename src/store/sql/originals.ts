@@ -31,7 +31,7 @@ export function writeOriginals(
         { hash, mediaType: mediaType && toText(mediaType), text: toText(text) },
       ),
     );
-  const holdings = originals.map(({ hash, kind, tool, target, message, at }, offset) =>
+  const holdings = originals.map(({ hash, kind, tool, target, clientsTool, message, at }, offset) =>
     sql(
       `INSERT INTO session_originals (id, tenant, session, original, kind, call, message, at)
        VALUES (${NEW_ID}, @tenant, ${SESSION_ID}, (SELECT id FROM originals WHERE tenant = @tenant AND hash = @hash),
@@ -42,7 +42,7 @@ export function writeOriginals(
         offset,
         hash,
         kind,
-        call: tool || target ? toText([tool ?? "", target ?? ""]) : undefined,
+        call: tool || target ? toText([tool ?? "", target ?? "", ...(clientsTool ? [true] : [])]) : undefined,
         message,
         at: Math.round(at),
       },
@@ -75,9 +75,9 @@ export const SELECT_ORIGINALS = `
   WHERE o.tenant = @tenant`;
 
 export function toStoredOriginal({ hash, text, media_type, kind, call, message, at }: OriginalRow): StoredOriginal {
-  const [tool, target]: string[] = JSON.parse(call ?? "[]");
+  const [tool, target, clientsTool]: [string?, string?, true?] = JSON.parse(call ?? "[]");
   const mediaType = media_type ? JSON.parse(media_type) : undefined;
-  return { hash, text: JSON.parse(text), mediaType, kind, tool, target, message, at };
+  return { hash, text: JSON.parse(text), mediaType, kind, tool, target, clientsTool, message, at };
 }
 
 const foundIn = ([row]: OriginalRow[]): FoundOriginal | undefined =>
