@@ -1,6 +1,6 @@
 import picomatch from "picomatch";
 import type { Config, ToolPolicy } from "../config/schema.ts";
-import { instructionKind, isRecallTool } from "../transcript/tool-kinds.ts";
+import { instructionKind } from "../transcript/tool-kinds.ts";
 
 /** The model asked for recalled text, and would only ask again if it went as soon as other results. */
 const RECALLED_AGE_TURNS = 20;
@@ -8,22 +8,24 @@ const RECALLED_AGE_TURNS = 20;
 const resolved = new WeakMap<Config, Map<string, ToolPolicy>>();
 
 /** From weakest to strongest: the general settings, the built-in exceptions, globs from short to long, the exact name. */
-export function toolPolicy(tool: string, config: Config): ToolPolicy {
+export function toolPolicy(tool: string, config: Config, isRecall = false): ToolPolicy {
   const known = resolved.get(config) ?? new Map<string, ToolPolicy>();
   resolved.set(config, known);
-  const policy = known.get(tool) ?? resolve(tool, config.eviction);
-  known.set(tool, policy);
+  const key = `${isRecall} ${tool}`;
+  const policy = known.get(key) ?? resolve(tool, isRecall, config.eviction);
+  known.set(key, policy);
   return policy;
 }
 
 function resolve(
   tool: string,
+  isRecall: boolean,
   { min_tokens, min_age_turns, keep_files_turns, keep_errors_turns, tools }: Config["eviction"],
 ): ToolPolicy {
   const policy: ToolPolicy = {
     evict: !instructionKind(tool),
     min_tokens,
-    min_age_turns: isRecallTool(tool) ? Math.max(min_age_turns, RECALLED_AGE_TURNS) : min_age_turns,
+    min_age_turns: isRecall ? Math.max(min_age_turns, RECALLED_AGE_TURNS) : min_age_turns,
     keep_files_turns,
     keep_errors_turns,
   };

@@ -59,9 +59,7 @@ export function measureView(state: RequestState, { layout, record, made }: Decis
   };
   const before = ancestor?.record;
   const added = transcript.messages.slice((ancestor?.index ?? -1) + 1);
-  // The client may have a `session_search` of its own. A call to a tool in a namespace names only the tool.
-  const ours = tools ? [tools.search, tools.recall].flatMap((name) => [name, name.split(".").at(-1)]) : [];
-  const isRecall = ({ part }: ToolCall) => ours.includes(part.tool);
+  const isRecall = (call: ToolCall) => call.isRecall;
   const recalls = transcript.calls.filter(isRecall);
   const fresh = ancestor ? recalls.filter(({ message }) => message.index > ancestor.index) : [];
   const newest = fresh.length ? transcript.calls.filter(({ message }) => message.turn === transcript.newestTurn) : [];

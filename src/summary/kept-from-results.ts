@@ -4,7 +4,6 @@ import { framedTextIn, isAboutPlanning } from "../transcript/framed-text.ts";
 import { toHandle } from "../transcript/hash.ts";
 import { quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { isRecallTool } from "../transcript/tool-kinds.ts";
 import { type Original, originalsIn, type Transcript } from "../transcript/transcript.ts";
 import { lastOfEach } from "../util/lists.ts";
 import { headAndTail } from "../util/text.ts";
@@ -38,9 +37,7 @@ const isFile = ({ call }: Original) => Boolean(call && readActivity(call).read);
  * newest announcement of each mode. An announcement found in a file never replaces one from another kind of result.
  */
 export function keepFramedText({ messages }: Transcript, budget: number): Map<Original, KeptText> {
-  const results = originalsIn(messages).filter(
-    ({ part, call }) => part.kind === "result" && !isRecallTool(call?.part.tool ?? ""),
-  );
+  const results = originalsIn(messages).filter(({ part, call }) => part.kind === "result" && !call?.isRecall);
   const carriers = results.flatMap((result) => {
     const { words, likelyReal } = framedTextIn(result);
     if (!words.length) return [];

@@ -4,7 +4,7 @@ import { memoByHash } from "./memo.ts";
 import { outputLines } from "./output-lines.ts";
 import { quote } from "./quote.ts";
 import { commandsIn, effectOfCommand } from "./shell.ts";
-import { instructionKind, isRecallTool } from "./tool-kinds.ts";
+import { instructionKind } from "./tool-kinds.ts";
 import type { Original, ToolCall } from "./transcript.ts";
 
 export interface Failure {
@@ -77,7 +77,7 @@ export function findFailure(result: Original): Failure | undefined {
   // A file, a search hit, a plan or recalled text may hold error lines without the call having failed.
   const tool = call?.part.tool ?? "";
   const quotesText =
-    activity?.read !== undefined || isRecallTool(tool) || SEARCH_TOOL.test(tool) || Boolean(instructionKind(tool));
+    activity?.read !== undefined || call?.isRecall || SEARCH_TOOL.test(tool) || Boolean(instructionKind(tool));
   const exited = Boolean(exitCode) && (!quotesText || activity?.command !== undefined);
   const refused = !activity?.command && Boolean(activity?.changed.length) && REFUSED_EDIT.test(part.text.slice(0, 200));
   if (!part.isError && !exited && !refused && (quotesText || passed || !lines.length)) return undefined;

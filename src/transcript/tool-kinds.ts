@@ -1,9 +1,6 @@
 export const SEARCH_TOOL = "session_search";
 export const RECALL_TOOL = "session_recall";
 
-// Clients put a server's name in front of a tool's: mcp__leantail__session_recall, leantail_session_recall.
-export const isRecallTool = (tool: string): boolean => tool.endsWith(SEARCH_TOOL) || tool.endsWith(RECALL_TOOL);
-
 export const isMcpTool = (tool: string): boolean => /^mcp[_-]/i.test(tool);
 
 const INSTRUCTION_TOOLS = {

@@ -3,7 +3,7 @@ import { findFailure } from "../../transcript/failure.ts";
 import { toHandle } from "../../transcript/hash.ts";
 import { outputLines, verdictAmong } from "../../transcript/output-lines.ts";
 import { frame, quote } from "../../transcript/quote.ts";
-import { instructionKind, isRecallTool } from "../../transcript/tool-kinds.ts";
+import { instructionKind } from "../../transcript/tool-kinds.ts";
 import type { Original, ToolCall } from "../../transcript/transcript.ts";
 import { groupBy } from "../../util/lists.ts";
 import { headAndTail, oneLine, slice } from "../../util/text.ts";
@@ -62,7 +62,7 @@ function callLines(call: ToolCall, source: SummarySource): Line[] {
   const { message, part } = call;
   const result = call.results.at(-1);
   const kind = instructionKind(part.tool);
-  if (!result || isRecallTool(part.tool) || source.framedText().get(result)?.refusal) return [];
+  if (!result || call.isRecall || source.framedText().get(result)?.refusal) return [];
   if (kind === "plan") return planLine(call, source);
   if (kind === "answer") return [reportLine(`${quote(part.tool)} brought back`, result, [800, 3000], WORTH.answer)];
   if (kind) return [];
