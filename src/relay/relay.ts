@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { wireCodecFor } from "../formats/index.ts";
 import { isSigned } from "../providers/credentials.ts";
+import { endsWithin } from "../util/ends-within.ts";
 import { bodyLimit, refusePast } from "../util/limits.ts";
 import { readChunks } from "./bodies.ts";
 import type { ClientRequest, ModelCall, RelayContext } from "./context.ts";
@@ -11,7 +12,7 @@ import { describeCompress, ownReply } from "./own-reply.ts";
 import { type ModelReply, type Reply, streamHeaders, toBytes } from "./reply.ts";
 import { matchRoute } from "./route.ts";
 import { hasFrames, toFrames } from "./stream/frames.ts";
-import { endsWithin, lateStream } from "./stream/late-stream.ts";
+import { lateStream } from "./stream/late-stream.ts";
 import { forward, upstreamUrl } from "./upstream.ts";
 
 /** Answers a request that is meant for a provider. A model route gets a view, and all else goes on as it came. */

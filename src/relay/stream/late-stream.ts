@@ -1,21 +1,10 @@
 import type { Replies } from "../../formats/codec.ts";
+import { endsWithin } from "../../util/ends-within.ts";
 import { errorMessage, HttpError } from "../../util/errors.ts";
 import { asObject, asString, isObject, tryParseExact } from "../../util/json.ts";
 import { oneLine } from "../../util/text.ts";
 import { type ModelReply, readWhole } from "../reply.ts";
 import { type Piece, parseEvent, pieceWith } from "./events.ts";
-
-/** Whether the work ends, well or badly, within `ms`. */
-export function endsWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, ms, false);
-    const ended = () => {
-      clearTimeout(timer);
-      resolve(true);
-    };
-    work.then(ended, ended);
-  });
-}
 
 /** The rest of a stream whose status has gone out. It pings until the reply comes, and a failure ends it as an error event. */
 export function lateStream(pending: Promise<ModelReply>, replies: Replies, pingMs: number): AsyncGenerator<Piece> {
