@@ -49,9 +49,12 @@ export interface Database {
   write(batch: Statement[], locks: Locks): Promise<boolean>;
   /** About how many bytes its data takes. */
   size(): Promise<number>;
-  /** Takes what was deleted out of the index, and gives its space back, where the database does not do so itself. */
-  reclaim(): Promise<void>;
-  /** Something was deleted, and the `reclaim` after it did not get through the index. */
+  /**
+   * Takes what was deleted out of the index, and gives its space back, where the database does not do so itself. `rest`
+   * is awaited after each step, and told how long that took.
+   */
+  reclaim(rest?: (ms: number) => Promise<void>): Promise<void>;
+  /** Something was deleted, and the `reclaim` after it did not reach its end. */
   isReclaimDue(): Promise<boolean>;
   /** Rejects where the data is damaged, or cannot be written. It may read all of it. */
   verify(): Promise<void>;
