@@ -1,5 +1,6 @@
 import type { Config } from "../config/schema.ts";
 import { LeantailError } from "../util/errors.ts";
+import { finishForgetting } from "./finish-forgetting.ts";
 import { postgresDatabase } from "./postgres/postgres-database.ts";
 import { reindexInBackground } from "./reindex-in-background.ts";
 import { type Database, sql } from "./sql/database.ts";
@@ -43,7 +44,7 @@ export function checkLocation(location: string): void {
 
 /** `location` is a file path, `":memory:"` or a `postgres://` URL. */
 export function storesAt(location: string, warn: (message: string) => void = () => {}): Stores {
-  const database = reindexInBackground(databaseAt(location, warn), warn);
+  const database = reindexInBackground(finishForgetting(databaseAt(location, warn), warn), warn);
   const { name, size, reclaim, verify, close } = database;
   const tenants = new Map<string, StoreWithMemory>();
   return {

@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import Sqlite from "better-sqlite3";
 import { home, makeHome } from "../../config/home.ts";
 import { errorCode, errorMessage, LeantailError } from "../../util/errors.ts";
+import { markEachDeletion } from "./deletion-marks.ts";
 import { migrate } from "./migrations.ts";
 
 const IN_MEMORY = ":memory:";
@@ -83,6 +84,7 @@ export class StoreFile {
       migrate(db);
       db.pragma("synchronous = NORMAL");
       db.pragma("secure_delete = ON");
+      markEachDeletion(db);
     } catch (error) {
       this.#closeWithoutWriting(db);
       throw error;

@@ -3,8 +3,9 @@ import { errorCode } from "../../util/errors.ts";
 import type { Database, Dialect, Statement, Values } from "../sql/database.ts";
 import { patience } from "../sql/patience.ts";
 import { StoreFile } from "./file.ts";
-import { isUnindexingDue, queueForUnindexing, unindexQueued } from "./unindex.ts";
-import { finishMerge, mergeStep, readPragma, STEP_PAGES, shrinkFile } from "./upkeep.ts";
+import { isReclaimDue, reclaim } from "./reclaim.ts";
+import { queueForUnindexing } from "./unindex.ts";
+import { readPragma, withRests } from "./upkeep.ts";
 
 const DIALECT: Dialect = {
   list: (parameter) => ({ table: `json_each(${parameter}) AS given`, inOrder: "ORDER BY given.rowid" }),
@@ -49,13 +50,12 @@ export function sqliteDatabase(path: string, warn: (message: string) => void): D
       }),
     size: () =>
       reading((db) => (readPragma(db, "page_count") - readPragma(db, "freelist_count")) * readPragma(db, "page_size")),
-    async reclaim() {
-      await unindexQueued(writing);
-      // The index of format version 1 can only be merged as a whole. It is empty once the upgrade is over.
-      if (await writing((db) => mergeStep(db, "search", -STEP_PAGES))) await finishMerge(writing, "search");
-      await shrinkFile(writing);
+    reclaim(rest) {
+      // It has its own patience, so that requests still wait for a lock after it has given up on a long reader.
+      const run = withPatience();
+      return reclaim(rest ? withRests(run, rest) : run);
     },
-    isReclaimDue: () => reading(isUnindexingDue),
+    isReclaimDue: () => reading(isReclaimDue),
     async verify() {
       await reading((db) => {
         const verdict = String(db.pragma("quick_check(1)", { simple: true }));

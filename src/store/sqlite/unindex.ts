@@ -103,9 +103,6 @@ function isSmallPartOfIndex(db: Sqlite.Database): boolean {
   return false;
 }
 
-export const isUnindexingDue = (db: Sqlite.Database): boolean =>
-  Boolean(db.prepare("SELECT 1 FROM to_unindex UNION ALL SELECT 1 FROM merges_due LIMIT 1").get());
-
 /** Takes every term of the deleted sessions out of the search index. */
 export async function unindexQueued(run: RunStep): Promise<void> {
   const write = (step: (db: Sqlite.Database) => void) => run((db) => db.transaction(step).immediate(db));
@@ -122,8 +119,8 @@ export async function unindexQueued(run: RunStep): Promise<void> {
     );
   }
 
-  const lastDue = await run((db) => db.prepare("SELECT max(id) FROM merges_due").pluck().get());
+  const lastDue = await run((db) => db.prepare("SELECT max(id) FROM merges_due WHERE id > 0").pluck().get());
   if (lastDue === null) return;
   await mergePassages(run);
-  await write((db) => db.prepare("DELETE FROM merges_due WHERE id <= ?").run(lastDue));
+  await write((db) => db.prepare("DELETE FROM merges_due WHERE id BETWEEN 1 AND ?").run(lastDue));
 }

@@ -7,6 +7,16 @@ export const STEP_PAGES = 500;
 /** Runs one step on the file, and waits for its lock if it must. */
 export type RunStep = <T>(step: (db: Sqlite.Database) => T) => Promise<T>;
 
+/** Calls `rest` after each step, with the time that it took. */
+export const withRests =
+  (run: RunStep, rest: (ms: number) => Promise<void>): RunStep =>
+  async (step) => {
+    const start = performance.now();
+    const result = await run(step);
+    await rest(performance.now() - start);
+    return result;
+  };
+
 export const readPragma = (db: Sqlite.Database, name: string): number => Number(db.pragma(name, { simple: true }));
 
 /** Merges some pages of a search index. A negative number starts a merge of all of it. False where nothing was to do. */
