@@ -26,7 +26,7 @@ test("forgetting gives the file's space back", async () => {
   expect(size()).toBeLessThan(200_000);
 });
 
-test("the library applies retention to a file of its own, and not to the proxy's store", async () => {
+test("the library applies retention to a file of its own, and to the default store", async () => {
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] });
   onTestFinished(() => vi.useRealTimers());
   const agents = [await Agent.start({ store: scratchFile() }), await Agent.start({ store: undefined })];
@@ -34,5 +34,5 @@ test("the library applies retention to a file of its own, and not to the proxy's
   vi.setSystemTime(Date.now() + 91 * 86_400_000);
   await vi.advanceTimersByTimeAsync(10_000);
   for (const agent of agents) await agent.restart();
-  expect(await Promise.all(agents.map(async ({ lean }) => (await lean.stats()).sessions))).toEqual([0, 1]);
+  expect(await Promise.all(agents.map(async ({ lean }) => (await lean.stats()).sessions))).toEqual([0, 0]);
 });

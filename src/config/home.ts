@@ -8,7 +8,8 @@ const LEANTAIL_FILE =
 export const home = (): string => process.env.LEANTAIL_HOME || join(homedir(), ".leantail");
 
 export const defaultConfigPath = (): string => join(home(), "config.yaml");
-export const defaultStore = (): string => process.env.LEANTAIL_STORE || join(home(), "leantail.db");
+export const storeInHome = (): string => join(home(), "leantail.db");
+export const defaultStore = (): string => process.env.LEANTAIL_STORE || storeInHome();
 export const logPath = (name: "run" | "service" | "hermes"): string => join(home(), `${name}.log`);
 export const installationPath = (): string => join(home(), "install.json");
 export const runningServicePath = (): string => join(home(), "service.json");

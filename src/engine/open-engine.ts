@@ -1,10 +1,13 @@
+import { existsSync } from "node:fs";
 import { defaultStore } from "../config/home.ts";
+import { libraryRetention } from "../config/library-retention.ts";
 import { parseConfig } from "../config/parse-config.ts";
 import type { ConfigInput } from "../config/schema.ts";
 import { createNarrator } from "../narrative/narrator.ts";
 import type { Summarize } from "../narrative/summary-model.ts";
 import { isFile, openOrClose, type Stores, storesAt } from "../store/open-store.ts";
-import { applyRetention } from "../store/retention.ts";
+import { applyRetention, sweep } from "../store/retention.ts";
+import { endsWithin } from "../util/ends-within.ts";
 import { onceInAWhile } from "../util/once-in-a-while.ts";
 import type { Engine } from "./engine.ts";
 import { ReadingMemory } from "./memory.ts";
@@ -12,7 +15,7 @@ import { ReadingMemory } from "./memory.ts";
 export interface LeantailOptions {
   /** A file path, `":memory:"` or a `postgres://` URL. The default is `leantail.db` in `LEANTAIL_HOME`. */
   store?: string;
-  /** The same object as `config.yaml` holds. The library does not read that file. */
+  /** The same object as `config.yaml` holds. Of that file the library reads only `retention`, for the default store. */
   config?: ConfigInput;
   /** Has a model of yours write the summary's narrative. It takes the place of `auxiliary.compression`. */
   summarize?: Summarize;
@@ -20,39 +23,59 @@ export interface LeantailOptions {
   onWarning?: (message: string) => void;
 }
 
+/** How long opening waits for the first sweep, so that even a process which exits at once does some of it. */
+const FIRST_SWEEP_MS = 500;
+
 /**
- * An engine whose store opens on first use, so that an integration takes one line with no `await`. A bad setting throws at
+ * An engine that does not wait for its store to open, so that an integration takes one line with no `await`. A bad setting throws at
  * once. A store that cannot be opened fails like one that cannot be read, and is tried again on the next call.
  */
 export function lazyEngine(
   options: LeantailOptions,
-): Engine & { stores: Stores; clearMemory(): void; close(): Promise<void> } {
+): Engine & { stores: Stores; firstSweep: Promise<void>; clearMemory(): void; close(): Promise<void> } {
   const { config, warnings } = parseConfig(options.config);
   const log = options.onWarning ?? ((message: string) => process.emitWarning(message, "LeantailWarning"));
   const warn = onceInAWhile(log);
   for (const warning of warnings) warn(warning);
-  const stores = storesAt(options.store ?? defaultStore(), warn);
-  // A shared store follows the `config.yaml` of its proxy, which the library does not read.
-  const ownsRetention = options.config?.retention || (options.store && isFile(options.store));
+  const location = options.store ?? defaultStore();
+  const stores = storesAt(location, warn);
   const memory = new ReadingMemory();
   function clearMemory() {
     stores.clearMemory();
     memory.clear();
   }
-  const stop = ownsRetention
-    ? applyRetention({ stores, config: () => config, warn, onForgotten: clearMemory })
-    : async () => {};
+  const retention = libraryRetention({ store: location, isFile: isFile(location), config: options.config });
+  async function expire() {
+    // A sweep must not create a store that nothing has used.
+    const limits = isFile(location) && !existsSync(location) ? undefined : retention();
+    return limits ? stores.expire(limits) : { sessions: 0, oversize: false };
+  }
+  const upkeep = { stores: { expire }, config: () => config, warn, onForgotten: clearMemory };
+  const stop = applyRetention(upkeep);
+  // A process may end before the first timed sweep, which also reports any fault that this one meets.
+  const firstSweep = sweep(upkeep).catch(() => {});
   const narrator = createNarrator({ log, summarize: options.summarize });
   async function close() {
     clearMemory();
-    await stop();
+    await Promise.all([stop(), firstSweep]);
     await stores.close();
   }
-  return { stores, store: stores.of(), config, warn, narrator, clearMemory, reader: memory.readerFor(), close };
+  return {
+    stores,
+    firstSweep,
+    store: stores.of(),
+    config,
+    warn,
+    narrator,
+    clearMemory,
+    reader: memory.readerFor(),
+    close,
+  };
 }
 
 export async function openEngine(options: LeantailOptions): Promise<ReturnType<typeof lazyEngine>> {
   const engine = lazyEngine(options);
   await openOrClose({ open: engine.stores.open, close: engine.close });
+  await endsWithin(engine.firstSweep, FIRST_SWEEP_MS);
   return engine;
 }
