@@ -34,6 +34,7 @@ async function statesOfForget({ staying, going, inFirstIndex = false }) {
   else {
     // The first index holds an original under its id, with no passages.
     const db = new Sqlite(file);
+    db.pragma("secure_delete = ON");
     const id = db.prepare(
       "SELECT min(held.id) FROM session_originals held JOIN sessions s ON s.id = held.session WHERE s.key = ?",
     );
