@@ -67,6 +67,7 @@ function continueFrom(shared: Beginning, conversation: Conversation, measured: M
     if (source.role === "assistant" && conversation.messages[index - 1]?.role !== "assistant") turnStarts.push(index);
     const message: TranscriptMessage = {
       source,
+      next: conversation.messages[index + 1],
       role: source.role,
       index,
       number: source.position + 1,

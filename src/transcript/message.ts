@@ -57,6 +57,8 @@ export type Part = TextPart | CallPart | ArgumentPart | ResultPart | MediaPart;
 
 export interface Message {
   role: Role;
+  /** Who sent it, where the format has a field for that. No hash covers it. */
+  sender?: string;
   /** The index of its last item in the request's list. */
   position: number;
   /** The client's own objects: one, after any reasoning items that belong to it. */

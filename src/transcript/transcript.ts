@@ -26,6 +26,8 @@ export interface ToolCall {
 
 export interface TranscriptMessage {
   source: Message;
+  /** The message after it. */
+  next?: Message;
   role: Role;
   /** Its index in the transcript. */
   index: number;

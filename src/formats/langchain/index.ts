@@ -70,6 +70,7 @@ function readMessage(value: unknown, position: number): Message {
   const text = thoughts.map(({ thinking, reasoning }) => asString(thinking ?? reasoning)).join("");
   return {
     role,
+    sender: (role === "user" && asString(item.name)) || undefined,
     position,
     items: [value],
     parts: readParts(item, role),

@@ -60,7 +60,8 @@ const readItem = oncePerValue((value): Message => {
   const text = asString(item.reasoning_content ?? item.reasoning);
   const signed = item.reasoning_details ?? item.thinking_blocks;
   const thinking = text || signed ? { text, signature: opaqueText(signed) } : undefined;
-  return { role, position: 0, items: [value], parts: readParts(item, role), thinking };
+  const sender = (role === "user" && asString(item.name)) || undefined;
+  return { role, sender, position: 0, items: [value], parts: readParts(item, role), thinking };
 });
 
 const readMessage = (value: unknown, position: number): Message => placeMessage(readItem(value), position);

@@ -59,8 +59,8 @@ export function lostOpeningThinking({ manualThinking, messages }: Conversation, 
 
 /** A copy of a message with its position set. It runs on every message of every request, where a spread costs too much. */
 export function placeMessage(
-  { role, items, parts, thinking, toolState, lapses, cites }: Message,
+  { role, sender, items, parts, thinking, toolState, lapses, cites }: Message,
   position: number,
 ): Message {
-  return { role, position, items, parts, thinking, toolState, lapses, cites };
+  return { role, sender, position, items, parts, thinking, toolState, lapses, cites };
 }
