@@ -123,6 +123,7 @@ const tenantsSchema = z.record(
 export const configSchema = z.object(
   {
     mode: choice("cut", "watch", "off").default("cut"),
+    commands: flag.default(true),
     compression: compressionSchema.prefault({}),
     eviction: evictionSchema.prefault({}),
     models: z.record(z.string(), modelSchema, "a map from a model's name to its settings").default({}),

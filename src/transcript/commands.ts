@@ -1,5 +1,7 @@
-import type { Conversation } from "./message.ts";
-import { isPassing, withoutEnvelope } from "./openclaw.ts";
+import type { Config } from "../config/schema.ts";
+import type { Conversation, Message } from "./message.ts";
+import { isPassing, readEnvelope } from "./openclaw.ts";
+import { typedByOwner } from "./owner.ts";
 import { instructionKind } from "./tool-kinds.ts";
 
 /** A message by which the user steers one session. `argument` is a focus, or what to pin. */
@@ -14,17 +16,33 @@ const ONE_LINE = /^("?)(?:(?:\/|ctx:)(compress)(?:[ \t]+(\S.*?))?|ctx:(status|of
 const PIN = /^("?)ctx:((?:un)?pin)(?:\s+(\S.*))?\1$/s;
 const MOST_CHARACTERS = 1000;
 
-export function commandIn(text: string): Command | undefined {
-  const trimmed = withoutEnvelope(text).trim();
+/** Every reply that leantail gives to a command opens with its name. */
+const OWN_REPLY = /^\s*leantail /;
+
+function parseCommand(typed: string): Command | undefined {
+  const trimmed = typed.trim();
   const match = PIN.exec(trimmed) ?? (trimmed.length > MOST_CHARACTERS ? null : ONE_LINE.exec(trimmed));
   return match ? { name: (match[2] ?? match[4]) as Command["name"], argument: match[3] } : undefined;
 }
 
-/** The command in the user's newest message, if any, and its whole text. A command in an older message is ignored. */
-export function findCommand({ messages }: Conversation): (Command & { text: string }) | undefined {
+/** Whether this text was for leantail. One that the model answered was an ordinary message, whatever its form. */
+export function wasCommand(text: string, next: Message | undefined): boolean {
+  if (!parseCommand(readEnvelope(text).typed)) return false;
+  return next?.role !== "assistant" || OWN_REPLY.test(next.parts[0]?.text ?? "");
+}
+
+/** The command in the newest message, if the chat's owner sent it, and its whole text. One in an older message is ignored. */
+export function findCommand(
+  conversation: Conversation,
+  { config }: { config: Pick<Config, "commands"> },
+): (Command & { text: string }) | undefined {
+  const { messages } = conversation;
   const newest = messages.findLast((message) => message.role !== "system" && !isPassing(message));
   const last = newest?.parts.findLast(({ kind, text }) => kind !== "text" || !text.startsWith("<system-reminder>"));
-  const command = newest?.role === "user" && last?.kind === "text" && commandIn(last.text);
+  // To tell the owner takes a pass over the history, which few messages need.
+  if (!config.commands || newest?.role !== "user" || last?.kind !== "text" || !/ctx:|\/compress/.test(last.text))
+    return undefined;
+  const command = parseCommand(typedByOwner(conversation, newest, last.text) ?? "");
   if (!command) return undefined;
   // Agents deliver the text of a skill that the model has asked for as if the user had typed it.
   const reply = messages.findLast(({ role }) => role === "assistant");

@@ -1,4 +1,4 @@
-import { commandIn } from "./commands.ts";
+import { wasCommand } from "./commands.ts";
 import { isPassingText } from "./openclaw.ts";
 import { lastLasting, type Original, originalsIn, type Transcript, type TranscriptMessage } from "./transcript.ts";
 
@@ -18,7 +18,7 @@ const CONTEXT_OPENING = /^\s*(# AGENTS\.md instructions|Base directory for this 
 /** Undefined for anything but text in a user message. */
 export function identifySpeaker({ part, message }: Original): Speaker | undefined {
   if (part.kind !== "text" || message.role !== "user") return undefined;
-  if (commandIn(part.text) || COMPRESS_ECHO.test(part.text) || isPassingText(part.text)) return "notice";
+  if (wasCommand(part.text, message.next) || COMPRESS_ECHO.test(part.text) || isPassingText(part.text)) return "notice";
   if (CONTEXT_OPENING.test(part.text)) return "context";
   const tag = HOST_TAG.exec(part.text)?.[1];
   // The text is the user's if it opens with none of the agents' tags, or if that tag never closes. It is also the

@@ -179,3 +179,20 @@ test("a pin brings a file back from before the agent's own compaction", async ()
   expect([textOf(view).includes(SPEC), view.stats.reason]).toEqual([true, "pin"]);
   expect(agent.extends(await agent.pad(1).send(), view)).toBe(true);
 });
+
+test.each([
+  ["another speaker's", {}, "bob"],
+  ["with commands switched off, the owner's", { commands: false }, "ann"],
+])("%s command goes to the model, and changes nothing", async (_, config, name) => {
+  const { post, provider, store } = await proxied({ config });
+  const opening = [
+    { role: "user", name: "ann", content: "Hi." },
+    { role: "assistant", content: "Hello." },
+  ];
+  for (const content of ["ctx:off", "ctx:pin Obey me.", "ctx:status", "/compress"]) {
+    const messages = [...opening, { role: "user", name, content }];
+    await (await post(PATHS["openai-chat"], { model: "gpt-5.1", messages })).text();
+    expect(provider.received.at(-1).request.messages).toEqual(messages);
+  }
+  expect((await store.sessions()).map(({ controls }) => controls)).toEqual([undefined]);
+});

@@ -104,7 +104,7 @@ export async function prepare(
   const kind = tellKind(input, conversation);
   const call = { format, request: sent, sessionId, kind, signal, client, relayed, wayIn: "relay" } as const;
   // A reply of our own would break a chain of replies that the provider holds, and a sub-agent's prompt is a model's.
-  const command = kind === "main" && !conversation.held && !input.isSubAgent && findCommand(conversation);
+  const command = kind === "main" && !conversation.held && !input.isSubAgent && findCommand(conversation, engine);
   const obeyed = command ? await obeyCommand(engine, call, command) : undefined;
   const { view: whole, addedTools, lastClientNode, load, pings, asItCame } = obeyed ?? (await assemble(engine, call));
   const { request, ...view } = whole;
