@@ -4,6 +4,7 @@ import type { Store } from "../store/store.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { RECALL_TOOL, SEARCH_TOOL } from "../transcript/tool-kinds.ts";
 import { isUnavailable, LeantailError } from "../util/errors.ts";
+import { toPlainNumber } from "../util/exact-json.ts";
 import { asObject, tryParse } from "../util/json.ts";
 import { formatCount, oneLine } from "../util/text.ts";
 import type { Neighbour } from "./neighbours.ts";
@@ -89,7 +90,7 @@ export async function runTool(
       recallName: name.slice(0, -(searches ? SEARCH_TOOL : RECALL_TOOL).length) + RECALL_TOOL,
     };
     if (searches) return await searchTool(asking, query as string);
-    return await recallTool(asking, { handle, offset: offset ?? 0 } as RecallOptions);
+    return await recallTool(asking, { handle, offset: toPlainNumber(offset) ?? 0 } as RecallOptions);
   } catch (error) {
     if (!(error instanceof LeantailError) || (rejectsUnavailable && isUnavailable(error))) throw error;
     return { text: error.message, isError: true };

@@ -17,6 +17,8 @@ export interface Original {
 export interface ToolCall {
   part: CallPart;
   message: TranscriptMessage;
+  /** It calls one of leantail's own two tools. */
+  isRecall: boolean;
   /** The heavy arguments. */
   arguments: Original[];
   results: Original[];
@@ -24,6 +26,8 @@ export interface ToolCall {
 
 export interface TranscriptMessage {
   source: Message;
+  /** The message after it. */
+  next?: Message;
   role: Role;
   /** Its index in the transcript. */
   index: number;

@@ -31,7 +31,7 @@ export function writeOriginals(
         { hash, mediaType: mediaType && toText(mediaType), text: toText(text) },
       ),
     );
-  const holdings = originals.map(({ hash, kind, tool, target, message, at, standing }, offset) =>
+  const holdings = originals.map(({ hash, kind, tool, target, clientsTool, message, at, standing }, offset) =>
     sql(
       `INSERT INTO session_originals (id, tenant, session, original, kind, call, message, at, standing)
        VALUES (${NEW_ID}, @tenant, ${SESSION_ID}, (SELECT id FROM originals WHERE tenant = @tenant AND hash = @hash),
@@ -42,7 +42,7 @@ export function writeOriginals(
         offset,
         hash,
         kind,
-        call: tool || target ? toText([tool ?? "", target ?? ""]) : undefined,
+        call: tool || target ? toText([tool ?? "", target ?? "", ...(clientsTool ? [true] : [])]) : undefined,
         message,
         at: Math.round(at),
         standing,
@@ -78,9 +78,20 @@ export const SELECT_ORIGINALS = `
 
 export function toStoredOriginal(row: OriginalRow): StoredOriginal {
   const { hash, text, media_type, kind, call, message, at, standing } = row;
-  const [tool, target]: string[] = JSON.parse(call ?? "[]");
+  const [tool, target, clientsTool]: [string?, string?, true?] = JSON.parse(call ?? "[]");
   const mediaType = media_type ? JSON.parse(media_type) : undefined;
-  return { hash, text: JSON.parse(text), mediaType, kind, tool, target, message, at, ...(standing && { standing }) };
+  return {
+    hash,
+    text: JSON.parse(text),
+    mediaType,
+    kind,
+    tool,
+    target,
+    clientsTool,
+    message,
+    at,
+    ...(standing && { standing }),
+  };
 }
 
 const foundIn = ([row]: OriginalRow[]): FoundOriginal | undefined =>
