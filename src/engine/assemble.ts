@@ -23,6 +23,8 @@ export interface Assembled<Request> {
   asItCame: boolean;
   /** What the session's caller calls it. */
   label?: string;
+  /** A hash of the speaker whose commands count, where the session's first request showed one. */
+  owner?: string;
   /** Whether the store knew the session before this request. */
   isStored: boolean;
   /** This is a lone first message under the label of a session that has gone further, as a sub-agent's prompt can be. */
@@ -53,6 +55,7 @@ export async function assemble<Request>(engine: Engine, call: EngineCall<Request
             : undefined,
         asItCame: sendsAsItCame(state.mode),
         label: placement.label,
+        owner: placement.step.trail?.owner,
         isStored: stored.sessionHead !== undefined && placement.id === placement.storedId,
         opensAnotherConversation:
           isLoneMessage(transcript) && ![undefined, transcript.messages.at(-1)?.node].includes(stored.sessionHead),

@@ -49,7 +49,7 @@ const wereAllAskedInChat = ({ pins, mode, modeAsked }: Controls = { pins: [] }) 
 
 /** Whether the request has itself sent all that the session could show it. */
 const holdsNothingElse = ({ session: { trail, controls }, fit }: Candidate) =>
-  fit.step !== "parts" && fit.covers && !fit.changed && !trail.holdsMore && wereAllAskedInChat(controls);
+  fit.repeats && !trail.holdsMore && wereAllAskedInChat(controls);
 
 export const isDrifting = ({ fit }: Candidate): boolean => fit.step === "goes on" && fit.changed <= DRIFT.messages;
 

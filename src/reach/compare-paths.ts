@@ -1,5 +1,5 @@
 import type { Standing } from "../store/rows.ts";
-import { readSketch, type Sketch } from "../transcript/sketch.ts";
+import { readSketch, type Sketch, type SketchedPart } from "../transcript/sketch.ts";
 import { flatMap, groupBy } from "../util/lists.ts";
 import type { Path } from "./trail.ts";
 
@@ -21,6 +21,8 @@ export interface Fit {
   shift: number;
   /** It holds all that the last request did, but for clocks. */
   covers: boolean;
+  /** It also holds that in the same order, and before anything else. */
+  repeats: boolean;
   /** How many of its older messages say something that the last request did not. */
   changed: number;
   /** All of those stand before the first reply that the two share. */
@@ -61,6 +63,18 @@ function pairUp(before: Placed[], now: Placed[], prefix: number): [Placed, Place
   });
 }
 
+function beginsWith(messages: Placed[], beginning: Placed[]): boolean {
+  const parts = partsIn(messages);
+  return partsIn(beginning).every(({ likeness }, index) => likeness === parts[index]?.likeness);
+}
+
+/** The messages that say something which the last request did not, or not that often. */
+function findUnknown(before: Placed[], old: Placed[]): Placed[] {
+  const unmatched = groupBy(partsIn(before), ({ likeness }) => likeness);
+  const isNew = ({ isSaid, likeness }: SketchedPart) => isSaid && !unmatched.get(likeness)?.pop();
+  return old.filter(({ parts }) => parts.filter(isNew).length > 0);
+}
+
 export function comparePaths(path: Path, sketches: string): Fit {
   const before = place(sketches ? sketches.split(" ") : []);
   const now = place(path.messages.map(({ sketch }) => sketch));
@@ -69,7 +83,6 @@ export function comparePaths(path: Path, sketches: string): Fit {
   const pairs = pairUp(before, now, prefix);
   const firstPair = pairs.find(([was]) => was.turn > 0);
 
-  const known = new Set(partsIn(before).map(({ likeness }) => likeness));
   const sent = new Set(partsIn(now).map(({ likeness }) => likeness));
   const lastTurn = before.at(-1)?.turn ?? 0;
   // A moved note has gained on its neighbours, so the least offset is the true one.
@@ -77,14 +90,13 @@ export function comparePaths(path: Path, sketches: string): Fit {
   const endTurn = lastTurn + Math.min(...offsets);
   const old = now.filter(({ turn }) => turn <= endTurn);
 
-  const isUnknown = ({ parts }: Placed) => parts.some(({ isSaid, likeness }) => isSaid && !known.has(likeness));
+  const unknown = findUnknown(before, old);
   // A client may add to its last turn, if it takes nothing from it.
-  const keepsLastTurn = partsIn(before.filter(({ turn }) => turn === lastTurn)).every((one) => sent.has(one.likeness));
-  const lastKnown = old.findLastIndex(({ parts }) => parts.some(({ likeness }) => known.has(likeness)));
-  const isAddition = ({ turn, index }: Placed) => keepsLastTurn && turn === endTurn && index >= lastKnown;
-  const changed = old.filter((message) => isUnknown(message) && !isAddition(message));
+  const inTurn = (messages: Placed[], wanted: number) => messages.filter(({ turn }) => turn === wanted);
+  const addsOnly = beginsWith(inTurn(now, endTurn), inTurn(before, lastTurn));
+  const changed = unknown.filter(({ turn }) => !addsOnly || turn !== endTurn);
   const newestTurn = now.at(-1)?.turn ?? 0;
-  const addsToLastTurn = !changed.length && (differs < 0 ? now.length > before.length : old.some(isUnknown));
+  const addsToLastTurn = addsOnly && partsIn(inTurn(now, endTurn)).length > partsIn(inTurn(before, lastTurn)).length;
 
   const { left, editedInside } = findLeft({ before, now, pairs, hasOtherText: changed.length > 0 });
   const held = new Set(partsIn(before).map(({ hash }) => hash));
@@ -94,7 +106,8 @@ export function comparePaths(path: Path, sketches: string): Fit {
     newTurns: newestTurn - endTurn,
     prefix,
     shift: firstPair ? firstPair[1].index - firstPair[0].index : 0,
-    covers: [...known].every((likeness) => sent.has(likeness)),
+    covers: partsIn(before).every(({ likeness }) => sent.has(likeness)),
+    repeats: beginsWith(now, before),
     changed: changed.length,
     changedOpening: changed.every(({ index }) => index < (firstPair?.[1].index ?? 0)),
     editedInside,

@@ -120,11 +120,13 @@ async function placeByPath(store: Store, arrival: Arrival, expected?: KnownSessi
 function branchOff(arrival: Arrival, id: string, candidates: Candidate[], origin?: Candidate): Placement {
   const [followed] = candidates.filter(isDrifting).sort((a, b) => b.fit.firstNew - a.fit.firstNew);
   const live = origin?.session.trail.live ?? [];
+  const owner = (origin ?? followed)?.session.trail.owner;
   const placed = placeAnew(arrival, id, {
+    ...(owner && { owner }),
     kin: origin?.session.trail.kin ?? id,
     live: followed ? addLiveReply(arrival.path, live, followed.fit.firstNew) : live,
     drifts: followed?.fit.changed ? (followed.session.trail.drifts ?? 0) + 1 : undefined,
   });
-  if (!origin) return { ...placed, leavesControls: followed?.fit.covers && followed.session.controls !== undefined };
+  if (!origin) return { ...placed, leavesControls: followed?.fit.repeats && followed.session.controls !== undefined };
   return { ...placed, roundsOf: [id, origin.session.id], step: { ...placed.step, controls: followControls(origin) } };
 }

@@ -1,6 +1,7 @@
 import type { Trail, TrailEnd } from "../store/rows.ts";
 import { withoutClocks } from "../transcript/clocks.ts";
 import { hashText } from "../transcript/hash.ts";
+import { findOwner } from "../transcript/owner.ts";
 import { lastLasting, originalsIn, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
 
 /** How many of a session's replies are remembered as seen to arrive. */
@@ -63,4 +64,11 @@ export function writeTrail({ transcript, messages, system }: Path, learnt: Learn
 
 /** The trail of a session that begins with this request. */
 export const startTrail = (path: Path, id: string, learnt?: Partial<Learnt>): Trail =>
-  writeTrail(path, { line: id, kin: id, live: [], own: guessOwnText(path), ...learnt });
+  writeTrail(path, {
+    line: id,
+    kin: id,
+    live: [],
+    own: guessOwnText(path),
+    owner: findOwner(path.transcript.conversation),
+    ...learnt,
+  });

@@ -81,6 +81,8 @@ export const trailSchema = z.object({
   live: z.array(text),
   /** A text that no other session was known to hold. */
   own: hash.optional(),
+  /** A hash of the speaker who began the session, where its client shows speakers. */
+  owner: hash.optional(),
   /** The session holds more than that request did. */
   holdsMore: flag,
   /** That request came twice, perhaps from two people. */

@@ -8,10 +8,15 @@ const OBEYING = { config: { commands: true } };
 const user = (content, name = undefined) => ({ role: "user", content, name });
 const reply = (content = "Noted.") => ({ role: "assistant", content });
 
+function ownersCommand(conversation) {
+  const command = findCommand(conversation, OBEYING);
+  return command?.isOwners(undefined) ? command.name : undefined;
+}
+
 /** The command that is obeyed after these messages. `passing` follows the last. */
 function obeyed(said, { system = "Help.", passing = [] } = {}) {
   const messages = [{ role: "system", content: system }, ...said.flatMap((one) => [one, reply()]).slice(0, -1)];
-  return findCommand(readRequest("openai-chat", { messages: [...messages, ...passing] }), OBEYING)?.name;
+  return ownersCommand(readRequest("openai-chat", { messages: [...messages, ...passing] }));
 }
 
 test.each([
@@ -31,7 +36,7 @@ test("LangChain's messages name their senders too", () => {
     { type: "human", name: "ann", content: "Hi." },
     { type: "human", name, content: "ctx:off" },
   ];
-  const found = (name) => findCommand(readRequest("langchain", { messages: from(name) }), OBEYING)?.name;
+  const found = (name) => ownersCommand(readRequest("langchain", { messages: from(name) }));
   expect([found("ann"), found("bob")]).toEqual(["off", undefined]);
 });
 

@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.ts";
 import type { Conversation, Message } from "./message.ts";
 import { isPassing, readEnvelope } from "./openclaw.ts";
-import { typedByOwner } from "./owner.ts";
+import { readTyped, type Typed } from "./owner.ts";
 import { instructionKind } from "./tool-kinds.ts";
 
 /** A message by which the user steers one session. `argument` is a focus, or what to pin. */
@@ -31,21 +31,24 @@ export function wasCommand(text: string, next: Message | undefined): boolean {
   return next?.role !== "assistant" || OWN_REPLY.test(next.parts[0]?.text ?? "");
 }
 
-/** The command in the newest message, if the chat's owner sent it, and its whole text. One in an older message is ignored. */
+export type FoundCommand = Command & Pick<Typed, "isOwners"> & { text: string };
+
+/** The command in the newest message, and its whole text. One in an older message is ignored. */
 export function findCommand(
   conversation: Conversation,
   { config }: { config: Pick<Config, "commands"> },
-): (Command & { text: string }) | undefined {
+): FoundCommand | undefined {
   const { messages } = conversation;
   const newest = messages.findLast((message) => message.role !== "system" && !isPassing(message));
   const last = newest?.parts.findLast(({ kind, text }) => kind !== "text" || !text.startsWith("<system-reminder>"));
   // To tell the owner takes a pass over the history, which few messages need.
   if (!config.commands || newest?.role !== "user" || last?.kind !== "text" || !/ctx:|\/compress/.test(last.text))
     return undefined;
-  const command = parseCommand(typedByOwner(conversation, newest, last.text) ?? "");
+  const { typed, isOwners } = readTyped(conversation, newest, last.text);
+  const command = parseCommand(typed);
   if (!command) return undefined;
   // Agents deliver the text of a skill that the model has asked for as if the user had typed it.
   const reply = messages.findLast(({ role }) => role === "assistant");
   const followsSkill = reply?.parts.some((part) => part.kind === "call" && instructionKind(part.tool) === "skill");
-  return followsSkill ? undefined : { ...command, text: last.text };
+  return followsSkill ? undefined : { ...command, text: last.text, isOwners };
 }

@@ -1,3 +1,4 @@
+import { hashText } from "./hash.ts";
 import { isSharedHermesChat, readNameTag } from "./hermes.ts";
 import type { Conversation, Message } from "./message.ts";
 import { describeOpenClawChat, isPassing, readEnvelope } from "./openclaw.ts";
@@ -12,12 +13,8 @@ const isSpoken = (message: Message) =>
     part.kind === "text" ? !isReminder(part.text) : part.kind === "media" && part.item === undefined,
   );
 
-/**
- * What was typed in this text of the newest message, if the chat's owner sent it. No host names the owner outright, so
- * that is the first speaker, of those that the host lists if it has a list. In a group, a message that does not show its
- * sender is nobody's.
- */
-export function typedByOwner(conversation: Conversation, newest: Message, text: string): string | undefined {
+/** Who speaks in a chat, as far as a request shows. */
+function readSpeakers(conversation: Conversation) {
   const hasNameTags = isSharedHermesChat(conversation);
   function read(message: Message, given = message.parts.find(({ kind }) => kind === "text")?.text ?? "") {
     const envelope = readEnvelope(given);
@@ -26,15 +23,43 @@ export function typedByOwner(conversation: Conversation, newest: Message, text: 
     return { sender: message.sender ?? sender, typed };
   }
   const { kind, listed, currentSender } = describeOpenClawChat(conversation);
-  const { sender, typed } = read(newest, text);
-  const senders = conversation.messages.filter(isSpoken).map((message) => read(message).sender);
+  const spoken = conversation.messages.filter(isSpoken);
+  const senders = spoken.map((message) => read(message).sender);
   const known = senders.filter((one) => one !== undefined);
   const isGroup = kind === "group" || hasNameTags || new Set(kind === "direct" ? known : senders).size > 1;
-  if (!isGroup) return typed;
-
   // A message may carry no sender, or one that was typed, so the host's own word on this turn counts first.
-  const speaker = newest.sender ?? currentSender ?? sender;
-  const inOrder = [...senders.slice(0, -1), speaker];
-  const owner = listed ? inOrder.find((one) => one !== undefined && listed.includes(one)) : inOrder[0];
-  return owner !== undefined && speaker === owner ? typed : undefined;
+  const speakerOf = (newest: Message, text?: string) => newest.sender ?? currentSender ?? read(newest, text).sender;
+  const ownerBefore = (speaker: string | undefined) => {
+    const inOrder = [...senders.slice(0, -1), speaker];
+    return listed ? inOrder.find((one) => one !== undefined && listed.includes(one)) : inOrder[0];
+  };
+  return { read, spoken, isGroup, isDirect: kind === "direct", speakerOf, ownerBefore };
+}
+
+/** A hash of the chat's owner. No host names one outright, so that is the first speaker, of those that the host lists if it has a list. */
+export function findOwner(conversation: Conversation): string | undefined {
+  const { spoken, isDirect, speakerOf, ownerBefore } = readSpeakers(conversation);
+  const newest = spoken.at(-1);
+  const owner = newest && !isDirect ? ownerBefore(speakerOf(newest)) : undefined;
+  return owner === undefined ? undefined : hashText(owner);
+}
+
+/** A text of the newest message, without the host's frames. */
+export interface Typed {
+  typed: string;
+  /** `owner` is the one that the session began with, which a sliding window may no longer show. */
+  isOwners(owner: string | undefined): boolean;
+}
+
+/** In a group, a message that does not show its sender is nobody's. */
+export function readTyped(conversation: Conversation, newest: Message, text: string): Typed {
+  const { read, isGroup, speakerOf, ownerBefore } = readSpeakers(conversation);
+  const speaker = speakerOf(newest, text);
+  return {
+    typed: read(newest, text).typed,
+    isOwners(owner) {
+      if (speaker === undefined) return !isGroup;
+      return owner ? hashText(speaker) === owner : !isGroup || speaker === ownerBefore(speaker);
+    },
+  };
 }

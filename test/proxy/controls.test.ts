@@ -196,3 +196,26 @@ test.each([
   }
   expect((await store.sessions()).map(({ controls }) => controls)).toEqual([undefined]);
 });
+
+test("a chat's owner stays its owner after a window has dropped their first words", async () => {
+  const { post, store } = await proxied();
+  const send = async (name, content) => {
+    const request = {
+      model: "gpt-5.1",
+      messages: [
+        { role: "user", name: "bob", content: "Me again." },
+        { role: "assistant", content: "Yes?" },
+        { role: "user", name, content },
+      ],
+    };
+    await (await post(PATHS["openai-chat"], request, { headers })).text();
+    return (await store.sessions())[0].controls?.mode;
+  };
+  const headers = { "x-leantail-session": "group" };
+  await post(
+    PATHS["openai-chat"],
+    { model: "gpt-5.1", messages: [{ role: "user", name: "ann", content: "Hi." }] },
+    { headers },
+  );
+  expect([await send("bob", "ctx:off"), await send("ann", "ctx:off")]).toEqual([undefined, "off"]);
+});

@@ -104,6 +104,7 @@ class World {
       label: labels[kind.label],
       kind,
       knows: new Set(),
+      knewAt: new Map(),
       messages: openings[kind.opening],
       ...more,
     };
@@ -170,7 +171,7 @@ class World {
   }
 
   async play(chat, { does, pick }) {
-    const { messages } = chat;
+    const [{ messages }, chats] = [chat, this.chats.length];
     const spoken = messages.flatMap(({ role, content }, index) =>
       role === "user" && typeof content === "string" ? [index] : [],
     );
@@ -201,7 +202,7 @@ class World {
       if (does === "fork") {
         // A fork may know what its parent had been told by then, and nothing that came later.
         const knows = new Set(chat.knewAt.get(kept.length) ?? []);
-        const fork = this.add(chat.kind, { messages: kept, knows });
+        const fork = this.add(chat.kind, { messages: kept, knows, knewAt: new Map(chat.knewAt) });
         await this.say(fork, this.newSecret(fork), "Noted.", true);
       } else {
         const again = does === "retry" ? messages[kept.length].content : this.newSecret(chat);
@@ -209,10 +210,7 @@ class World {
         await this.say(chat, again, "Noted.", true);
       }
     }
-    for (const one of this.chats) {
-      one.knewAt ??= new Map();
-      if (one === chat || !one.knewAt.size) one.knewAt.set(one.messages.length, [...one.knows]);
-    }
+    for (const one of [chat, ...this.chats.slice(chats)]) one.knewAt.set(one.messages.length, [...one.knows]);
   }
 }
 

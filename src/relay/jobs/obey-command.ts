@@ -2,23 +2,24 @@ import { describeOutcome } from "../../controls/describe-status.ts";
 import { type Steering, steer } from "../../controls/steer.ts";
 import { type Assembled, assemble } from "../../engine/assemble.ts";
 import type { Engine, EngineCall } from "../../engine/engine.ts";
-import type { Command } from "../../transcript/commands.ts";
+import type { FoundCommand } from "../../transcript/commands.ts";
 import { hashText } from "../../transcript/hash.ts";
 import { LeantailError } from "../../util/errors.ts";
 import type { JsonObject } from "../../util/json.ts";
 
 /**
  * Carries out the user's command. `reply` is what leantail says in the model's place. Undefined where the message turns
- * out not to be the user's.
+ * out not to be the owner's.
  */
 export async function obeyCommand(
   engine: Engine,
   call: EngineCall<JsonObject>,
-  { name, argument, text }: Command & { text: string },
+  { name, argument, text, isOwners }: FoundCommand,
 ): Promise<(Assembled<JsonObject> & { reply?: string }) | undefined> {
   // The provider never sees this request, so at first it is only looked up.
   let assembled = await assemble(engine, { ...call, kind: "side" });
   const { stats } = assembled.view;
+  if (!isOwners(assembled.owner)) return undefined;
   if (name !== "status" && assembled.opensAnotherConversation) return undefined;
   if (name === "compress") {
     if (!assembled.asItCame) return assemble(engine, { ...call, kind: "compress", focus: argument });
