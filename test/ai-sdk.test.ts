@@ -72,6 +72,10 @@ test("an image that has left the view comes back whole", async () => {
     tools: { shell: tool({ inputSchema: input, execute: ({ command }) => fileText(command) }), ...lean.tools },
     messages: [
       { role: "user", content: [{ type: "file", mediaType: "image/png", data: Buffer.from(IMAGE, "base64") }] },
+      ...[1, 2, 3, 4].flatMap((request) => [
+        { role: "assistant", content: "Done." },
+        { role: "user", content: `Now task ${request}.` },
+      ]),
     ],
     stopWhen: stepCountIs(20),
   });

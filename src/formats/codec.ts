@@ -61,7 +61,7 @@ export type Refusal =
   | { of: "thinking" }
   | { of: "missing thinking" }
   | { of: "length"; window?: number; promptTokens?: number; countsOutput?: boolean }
-  | { of: "bytes" }
+  | { of: "bytes"; most?: number }
   | { of: "images"; most?: number }
   | { of: "image"; bytes?: number; side?: number };
 

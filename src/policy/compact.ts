@@ -1,8 +1,12 @@
 import { buildSummary } from "../summary/build-summary.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { clamp } from "../util/lists.ts";
+import type { Original } from "../transcript/transcript.ts";
+import { clamp, sum } from "../util/lists.ts";
+import { carry } from "./carried.ts";
 import { type CutInputs, evict } from "./evict.ts";
+import { chooseAttachmentsToShed, roomBeside } from "./held-attachments.ts";
 import type { Layout } from "./layout.ts";
+import { chooseMediaToShed, isOverMediaBudget } from "./media-budget.ts";
 import { layOutNewCut, type RequestState } from "./request-state.ts";
 import { stalePayloads } from "./stale-payloads.ts";
 import type { Tail } from "./tail.ts";
@@ -16,7 +20,8 @@ const LEAST_UNDER_CLIENT = 15_000;
 /** A lean compaction that is asked for, or forced, aims to leave the whole view under this. */
 const TARGET_TOKENS = 59_500;
 
-function summaryBudget({ transcript, limits, record, config }: RequestState, tail: Tail): number {
+function summaryBudget(state: RequestState, tail: Tail): number {
+  const { transcript, limits, record, config } = state;
   const fixed = transcript.preamble.tokens + tail.tokens;
   const spare = config.compression.tail_mode === "lean" ? TARGET_TOKENS - fixed * record.calibration : Infinity;
   const wanted = tail.early
@@ -25,17 +30,19 @@ function summaryBudget({ transcript, limits, record, config }: RequestState, tai
   // The view must end well under the threshold, or the next turn would compact again. A newest turn too big for any
   // tail takes nothing from the summary, which has to outlast it.
   const underClient = Math.max(limits.compacted - tail.tokens, LEAST_UNDER_CLIENT / record.calibration);
-  return Math.min(wanted, underClient, (limits.room - Math.min(tail.tokens, limits.tailCeiling)) / 2);
+  const room = roomBeside(state, tail.attachments);
+  return Math.min(wanted, underClient, (room - Math.min(tail.tokens, limits.tailCeiling)) / 2);
 }
 
 /** About how large a view compacted to this tail would be. It is cheap enough to ask on every call. */
 export function estimateCompacted(state: RequestState, tail: Tail): number {
   const budget = summaryBudget(state, tail);
   const last = state.layout.compaction?.summary;
-  return state.transcript.preamble.tokens + tail.tokens + Math.min(budget, last ? estimateTokens(last) : budget);
+  const kept = tail.tokens + sum(tail.attachments, ({ tokens }) => tokens);
+  return state.transcript.preamble.tokens + kept + Math.min(budget, last ? estimateTokens(last) : budget);
 }
 
-/** A summary of the originals before the tail, and the tail verbatim. Earlier cuts play no part. */
+/** A summary of the originals before the tail, their held attachments, and the tail verbatim. No earlier text is reused. */
 export function compact(inputs: CutInputs, tail: Tail): Layout {
   const { transcript, config, limits, times, focus, anchorScores, tools, narrative, working, framedText } = inputs;
   const { tailStart, survivors } = tail;
@@ -58,9 +65,25 @@ export function compact(inputs: CutInputs, tail: Tail): Layout {
   });
   const kept = [...survivors.map((index) => transcript.messages[index]), ...transcript.messages.slice(tailStart)];
   const citing = kept.some((message) => message?.source.cites) && { withoutCitations: kept.length };
-  const layout = layOutNewCut(inputs, { compaction: { summary, tailStart, survivors, ...citing }, edits: [] });
-  const survivorPayloads = stalePayloads(inputs, layout).filter(
-    ({ originals }) => originals[0].message.index < tailStart,
-  );
-  return evict(inputs, layout, survivorPayloads, 0);
+  const carrying = (attachments: Original[]) => {
+    const compaction = { summary, tailStart, survivors, ...citing, ...carry(attachments) };
+    const layout = layOutNewCut(inputs, { compaction, edits: [] });
+    const survivorPayloads = stalePayloads(inputs, layout).filter(
+      ({ originals: [first] }) => first.message.index < tailStart && !layout.carried.has(first),
+    );
+    return evict(inputs, layout, survivorPayloads, 0);
+  };
+  const whole = carrying(tail.attachments);
+  const forcedOut = findForcedOut(inputs, whole);
+  return forcedOut.size ? carrying(tail.attachments.filter((original) => !forcedOut.has(original))) : whole;
+}
+
+/** What the limits leave no room for. A new summary can leave out even a document that may have no placeholder. */
+function findForcedOut(inputs: CutInputs, layout: Layout): Set<Original> {
+  if (!layout.carried.size) return new Set();
+  const mayLeave = (original: Original) => !original.part.fixed || layout.carried.has(original);
+  return new Set([
+    ...chooseAttachmentsToShed(inputs, layout, inputs.reason === "refused"),
+    ...(isOverMediaBudget(inputs, layout) ? chooseMediaToShed(inputs, layout, false, mayLeave) : []),
+  ]);
 }

@@ -1,15 +1,18 @@
 import { anchorsIn, findAnchors, pickAnchors, ShownAnchors } from "../transcript/anchors.ts";
+import { attachmentsIn } from "../transcript/attachments.ts";
 import { classifyPayload } from "../transcript/payload-class.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { type Original, originalsIn } from "../transcript/transcript.ts";
+import type { Original } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import { choosePassages } from "../working-set/working-set.ts";
 import type { Edit } from "./cut.ts";
-import type { Layout } from "./layout.ts";
+import { canRecall } from "./held-attachments.ts";
+import { type Layout, originalsShown } from "./layout.ts";
 import { describePayload } from "./placeholder.ts";
 import { layOutNewCut, type RequestState } from "./request-state.ts";
 import { hashCallOf } from "./shrunk-results.ts";
 import type { Payload } from "./stale-payloads.ts";
+import type { CutReason } from "./timing.ts";
 
 const HEADING_TOKENS = 75;
 const ANCHOR_SHARE = 0.07;
@@ -19,6 +22,7 @@ const EXCERPT_SHARE = 0.7;
 
 /** What making a cut needs beyond the state of the request. */
 export interface CutInputs extends RequestState {
+  reason: CutReason;
   /** When each message was first seen. */
   times: number[];
   anchorScores: Map<string, number>;
@@ -47,6 +51,10 @@ export function createEdit(original: Original, text: string): Edit {
   };
 }
 
+/** Whether this is an attachment that only the user could bring back. */
+const isLost = (state: RequestState, original: Original) =>
+  !canRecall(state, original) && attachmentsIn(state.transcript).some((one) => one.original === original);
+
 /** The view with placeholders in place of these payloads. The working set stays, whole or as excerpts, within `budget`. */
 export function evict(
   inputs: CutInputs,
@@ -66,10 +74,11 @@ export function evict(
       const passages = inUse.get(first) ?? [];
       const at = times[first.message.index] ?? record.at;
       const framed = inputs.framedText().get(first);
+      const lost = isLost(inputs, first);
       return {
         payload,
         keepsPart: passages.length > 0 || framed !== undefined,
-        text: describePayload({ payload, passages, framed, at, calibration: record.calibration, tools }),
+        text: describePayload({ payload, passages, framed, lost, at, calibration: record.calibration, tools }),
       };
     })
     .filter(({ payload, keepsPart, text }) =>
@@ -81,7 +90,7 @@ export function evict(
 
   const leaving = new Set(described.flatMap(({ payload }) => payload.originals));
   const shown = new ShownAnchors();
-  for (const original of originalsIn(layout.kept)) {
+  for (const original of originalsShown(layout)) {
     if (!leaving.has(original) && !layout.edited.has(original)) shown.add(anchorsIn(original).keys());
   }
   const standIns = [...described, ...layout.edited.values()].map(({ text }) => text);
@@ -107,11 +116,16 @@ export function evict(
 
 /** The view with placeholders in place of this media, however few tokens it takes. */
 export function evictMedia(inputs: CutInputs, layout: Layout, media: Original[]): Layout {
+  if (!media.length) return layout;
   const { times, record, tools } = inputs;
   const edits = media.map((original) => {
     const payload: Payload = { originals: [original], tokens: original.tokens };
     const at = times[original.message.index] ?? record.at;
-    return createEdit(original, describePayload({ payload, passages: [], at, calibration: record.calibration, tools }));
+    const lost = isLost(inputs, original);
+    return createEdit(
+      original,
+      describePayload({ payload, passages: [], lost, at, calibration: record.calibration, tools }),
+    );
   });
   return layOutNewCut(inputs, { compaction: layout.compaction, edits: [...layout.edits, ...edits] });
 }

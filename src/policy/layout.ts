@@ -1,14 +1,18 @@
-import type { PartEdit, Rewrite } from "../transcript/message.ts";
+import type { OpeningPiece, PartEdit, Rewrite } from "../transcript/message.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import type { Original, Transcript, TranscriptMessage } from "../transcript/transcript.ts";
+import { type Original, originalsIn, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
+import { findCarried } from "./carried.ts";
 import type { Edit, Edits } from "./cut.ts";
 import type { Range } from "./record.ts";
 import { appliesTo } from "./shrunk-results.ts";
+import { sizeIn } from "./size-in.ts";
 
 /** A cut applied to a transcript: what the view holds, and its size in estimated tokens. */
 export interface Layout extends Edits {
   kept: TranscriptMessage[];
+  /** The attachments that follow the summary, with their captions. */
+  carried: Map<Original, string>;
   edited: Map<Original, Edit>;
   withoutThinking: Set<TranscriptMessage>;
   tokens: number;
@@ -19,6 +23,7 @@ export function layOut(transcript: Transcript, { compaction, edits, pinned }: Ed
   const kept = compaction
     ? [...compaction.survivors.flatMap((index) => messages[index] ?? []), ...messages.slice(compaction.tailStart)]
     : messages;
+  const carried = findCarried(transcript, compaction);
   const edited = new Map<Original, Edit>();
   for (const edit of edits) {
     const original = messages[edit.message]?.originals[edit.slot];
@@ -32,10 +37,19 @@ export function layOut(transcript: Transcript, { compaction, edits, pinned }: Ed
   const tokens =
     transcript.preamble.tokens +
     estimateTokens(openingText({ compaction, pinned }) ?? "") +
+    sum(carried, ([original, caption]) => original.tokens + estimateTokens(caption)) +
     sum(kept, (message) => message.tokens + (withoutThinking.has(message) ? 0 : message.thinkingTokens)) -
     sum(edited, ([original, edit]) => tokensSavedBy(original, edit));
-  return { compaction, edits, pinned, kept, edited, withoutThinking, tokens };
+  return { compaction, edits, pinned, kept, carried, edited, withoutThinking, tokens };
 }
+
+/** The originals that have a place in a view, whole or as a placeholder. */
+export const originalsShown = ({ carried, kept }: Layout): Original[] =>
+  carried.size ? [...carried.keys(), ...originalsIn(kept)] : originalsIn(kept);
+
+/** What the attachments that follow the summary take in a view. */
+export const tokensCarried = (layout: Layout): number =>
+  sum(layout.carried, ([original, caption]) => sizeIn(layout, original) + estimateTokens(caption));
 
 /** What leantail itself puts at the start of a view: the summary, and any pinned text. */
 export function openingText({ compaction, pinned }: Omit<Edits, "edits">): string | undefined {
@@ -48,7 +62,17 @@ export function isUntouched({ compaction, pinned, edited, withoutThinking }: Lay
   return !compaction && !pinned && !edited.size && !withoutThinking.size;
 }
 
-export function toRewrite({ compaction, pinned, kept, edited, withoutThinking }: Layout): Rewrite {
+function toOpening(layout: Layout): OpeningPiece[] {
+  const text = openingText(layout);
+  const attachments = [...layout.carried].flatMap(([original, caption]): OpeningPiece[] => [
+    caption,
+    layout.edited.get(original)?.text ?? { message: original.message.source, part: original.part },
+  ]);
+  return text === undefined ? [] : [text, ...attachments];
+}
+
+export function toRewrite(layout: Layout): Rewrite {
+  const { compaction, kept, edited, withoutThinking } = layout;
   const changes = new Map<Original, PartEdit>();
   const change = (original: Original, fields: Omit<PartEdit, "part">) =>
     changes.set(original, { ...changes.get(original), ...fields, part: original.part });
@@ -60,7 +84,7 @@ export function toRewrite({ compaction, pinned, kept, edited, withoutThinking }:
     if (isArgument && text && result) change(result, { append: text });
   }
   return {
-    summary: openingText({ compaction, pinned }),
+    opening: toOpening(layout),
     kept: kept.map((message, place) => ({
       message: message.source,
       edits: message.originals.map((original) => changes.get(original)).filter((edit) => edit !== undefined),

@@ -4,6 +4,7 @@ import { clipNewest } from "./clip-newest.ts";
 import { compact } from "./compact.ts";
 import { type Compaction, type Cut, sealCut } from "./cut.ts";
 import { type CutInputs, evict, evictMedia } from "./evict.ts";
+import { chooseAttachmentsToShed } from "./held-attachments.ts";
 import type { Layout } from "./layout.ts";
 import { chooseMediaToShed, isOverMediaBudget, measureLoad, mediaIn } from "./media-budget.ts";
 import type { RequestRecord } from "./record.ts";
@@ -89,7 +90,11 @@ function shrink(inputs: CutInputs, start: Layout, reason: CutReason): Layout {
   const best = evictOrCompact(inputs, start, reason);
   const mayEdit = (config.eviction.enabled || config.compression.enabled) && !transcript.conversation.noEviction;
   if (!mayEdit) return best;
-  const fitting = fitMedia(inputs, best, { wasOver: isOverMediaBudget(inputs, start), refused: reason === "oversize" });
+  const forcedOut = chooseAttachmentsToShed(inputs, best, reason === "refused").filter(({ part }) => !part.fixed);
+  const fitting = fitMedia(inputs, evictMedia(inputs, best, forcedOut), {
+    wasOver: isOverMediaBudget(inputs, start),
+    refused: reason === "oversize",
+  });
   return fitting.tokens > limits.window ? clipNewest(inputs, fitting) : fitting;
 }
 
@@ -101,7 +106,7 @@ function fitMedia(inputs: CutInputs, layout: Layout, why: { wasOver: boolean; re
   const lighter = shed(layout);
   // Some media has no room for a placeholder, and leaves only with its turn.
   const needsSummary = mediaIn(lighter).some(({ part }) => part.fixed) && isOverMediaBudget(inputs, lighter);
-  const tail = needsSummary && inputs.config.compression.enabled && chooseTail(inputs, "early");
+  const tail = needsSummary && inputs.config.compression.enabled && chooseTail(inputs, "early", layout);
   return tail ? shed(compact(inputs, tail)) : lighter;
 }
 
@@ -110,7 +115,7 @@ function evictOrCompact(inputs: CutInputs, start: Layout, reason: CutReason): La
   const evictStale = (layout: Layout) => evict(inputs, layout, stalePayloads(inputs, layout));
   const evicted = evictStale(start);
   const urgency = compactionUrgency(inputs, { start, evicted, reason });
-  const tail = urgency && chooseTail(inputs, urgency);
+  const tail = urgency && chooseTail(inputs, urgency, start);
   if (!tail) return evicted;
 
   let compacted = compact(inputs, tail);

@@ -1,8 +1,9 @@
 import type { z } from "zod";
 import { readDimensions } from "../transcript/media.ts";
 import type { Original } from "../transcript/transcript.ts";
-import { flatMap, largest, sum } from "../util/lists.ts";
-import type { Layout } from "./layout.ts";
+import { largest, sum } from "../util/lists.ts";
+import { allowanceUnder, heldAttachments, newestWithin } from "./held-attachments.ts";
+import { type Layout, originalsShown } from "./layout.ts";
 import type { RequestState } from "./request-state.ts";
 import type { sizeLimitsSchema } from "./stored-schemas.ts";
 
@@ -29,17 +30,19 @@ export function usualImages(model: string, contextLength: number): number {
 }
 
 /** The media that a view still holds, oldest first. Some providers count documents among the images. */
-export function mediaIn({ kept, edited }: Layout): Original[] {
-  return flatMap(kept, ({ originals }) =>
-    originals.filter((one) => one.part.kind === "media" && !one.part.mediaType.startsWith("text/") && !edited.has(one)),
+export function mediaIn(layout: Layout): Original[] {
+  return originalsShown(layout).filter(
+    (one) => one.part.kind === "media" && !one.part.mediaType.startsWith("text/") && !layout.edited.has(one),
   );
 }
 
+const bytesOf = ({ part }: Original) => part.text.length;
+
 export function measureLoad(layout: Layout, media = mediaIn(layout)): Load {
   return {
-    bytes: Math.round(layout.tokens * WIRE_BYTES_PER_TOKEN) + sum(media, ({ part }) => part.text.length),
+    bytes: Math.round(layout.tokens * WIRE_BYTES_PER_TOKEN) + sum(media, bytesOf),
     images: media.length,
-    largestImageBytes: largest(media, ({ part }) => part.text.length),
+    largestImageBytes: largest(media, bytesOf),
   };
 }
 
@@ -61,24 +64,44 @@ export function isOverMediaBudget({ limits }: RequestState, layout: Layout): boo
 
 /**
  * The media that must leave a view that is over its budget. The oldest goes first, until half the budget is free, so that
- * the next cut is far off. The newest turn's goes only after a refusal that nothing else could mend.
+ * the next cut is far off. Held attachments go only where that was not enough, and the newest turn's media only after a
+ * refusal that nothing else could mend. `mayLeave` says which media this cut is able to take out.
  */
-export function chooseMediaToShed({ limits, transcript }: RequestState, layout: Layout, refused: boolean): Original[] {
+export function chooseMediaToShed(
+  state: RequestState,
+  layout: Layout,
+  refused: boolean,
+  mayLeave = ({ part }: Original) => !part.fixed,
+): Original[] {
+  const { size } = state.limits;
   const media = mediaIn(layout);
   let { bytes, images } = measureLoad(layout, media);
-  const shed: Original[] = [];
+  const shed = new Set<Original>();
   let gained = false;
-  for (const original of media.filter(({ part }) => !part.fixed)) {
-    const isNewest = original.message.turn === transcript.newestTurn;
-    const share = isNewest ? 1 : 1 / 2;
-    const [tooHeavy, tooMany] = [bytes > limits.size.bytes * share, images > limits.size.images * share];
-    const goes = isNewest ? tooMany || (tooHeavy && refused && !gained) : tooHeavy || tooMany;
-    if (!goes && !isRefusedAlone(original, limits.size)) continue;
-    shed.push(original);
+  const isNewest = ({ message }: Original) => message.turn === state.transcript.newestTurn;
+  const take = (original: Original) => {
+    shed.add(original);
     // The provider's true limit is not known, so a view that is a good deal lighter is worth a try.
-    gained ||= !isNewest && original.part.text.length > bytes / 10;
-    bytes -= original.part.text.length;
+    gained ||= !isNewest(original) && bytesOf(original) > bytes / 10;
+    bytes -= bytesOf(original);
     images--;
+  };
+  const held = new Set(heldAttachments(state, layout));
+  const older = media.filter((one) => mayLeave(one) && !isNewest(one));
+  for (const original of older) {
+    const isInTheWay = !held.has(original) && (bytes > size.bytes / 2 || images > size.images / 2);
+    if (isInTheWay || isRefusedAlone(original, size)) take(original);
   }
-  return shed;
+
+  const attached = older.filter((one) => held.has(one) && !shed.has(one));
+  const allowance = (limit: number, rest: number) => Math.min(allowanceUnder(limit, rest), limit - rest);
+  const light = newestWithin(attached, allowance(size.bytes, bytes - sum(attached, bytesOf)), bytesOf);
+  const staying = new Set(newestWithin(light, allowance(size.images, images - attached.length), () => 1));
+  for (const original of attached) if (!staying.has(original)) take(original);
+
+  for (const original of media.filter((one) => mayLeave(one) && isNewest(one))) {
+    if (images > size.images || (bytes > size.bytes && refused && !gained) || isRefusedAlone(original, size))
+      take(original);
+  }
+  return media.filter((original) => shed.has(original));
 }

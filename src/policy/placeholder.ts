@@ -22,6 +22,8 @@ export function describePayload(options: {
   payload: Payload;
   passages: Passage[];
   framed?: KeptText;
+  /** It is an attachment that no recall can show, so the placeholder must not offer one. */
+  lost: boolean;
   at: number;
   calibration: number;
   tools?: RecallTools;
@@ -36,7 +38,8 @@ export function describePayload(options: {
     `${new Date(options.at).toISOString().slice(11, 19)}Z`,
     `${formatCount(sum(originals, ({ tokens }) => tokens) * options.calibration)} tokens`,
     failure && (failure.exitCode ? `exit ${failure.exitCode}` : "error"),
-    ...originals.map((original) => labelledPointer(original, options.tools)),
+    ...originals.map((original) => labelledPointer(original, options.lost ? undefined : options.tools)),
+    options.lost && "only the user can attach it again",
   ];
   const preview = first.part.kind === "argument" ? "" : writePreview(first);
   const excerpts = options.passages.length

@@ -2,9 +2,10 @@ import { FRAMED_WORDS_LABEL } from "../summary/kept-from-results.ts";
 import { findFailure } from "../transcript/failure.ts";
 import { findInstructionFile, instructionReads } from "../transcript/instruction-files.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { type Original, originalsIn } from "../transcript/transcript.ts";
+import type { Original } from "../transcript/transcript.ts";
 import { flatMap, sum } from "../util/lists.ts";
-import type { Layout } from "./layout.ts";
+import { heldAttachments } from "./held-attachments.ts";
+import { type Layout, originalsShown } from "./layout.ts";
 import { firstProtected } from "./protected.ts";
 import type { RequestState } from "./request-state.ts";
 import { sizeIn } from "./size-in.ts";
@@ -24,11 +25,12 @@ export function stalePayloads(state: RequestState, layout: Layout): Payload[] {
   const { transcript, config, record } = state;
   if (!config.eviction.enabled || transcript.conversation.noEviction) return [];
   const protectedFrom = firstProtected(state, "eviction");
+  const held = new Set(heldAttachments(state, layout));
   let instructions: Set<Original> | undefined;
 
-  return flatMap(originalsIn(layout.kept), (original) => {
+  return flatMap(originalsShown(layout), (original) => {
     const payload = payloadAt(original, layout);
-    if (!payload || state.pinned.originals.has(original)) return [];
+    if (!payload || held.has(original) || state.pinned.originals.has(original)) return [];
     const { call, message, part } = original;
     // An argument's notice is written into its result, so that is the message which must be free to edit.
     const host = part.kind === "argument" ? call?.results[0] : original;

@@ -29,6 +29,8 @@ export const compactionSchema = z.object({
   survivors: z.array(count),
   /** How many messages the view kept at the time. Set where some cited documents, whose numbers the summary has changed. */
   withoutCitations: count.optional(),
+  /** The attachments of summarised messages that follow the summary, each after its caption. */
+  attachments: z.array(z.object({ message: count, slot: count, hash, caption: text })).optional(),
 });
 
 export const editsSchema = z.object({

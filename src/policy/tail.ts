@@ -1,5 +1,7 @@
-import { messagesOfTurn, openingReply, type TranscriptMessage } from "../transcript/transcript.ts";
+import { messagesOfTurn, type Original, openingReply, type TranscriptMessage } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
+import { heldAttachments, roomBeside } from "./held-attachments.ts";
+import type { Layout } from "./layout.ts";
 import { firstProtected } from "./protected.ts";
 import type { RequestState } from "./request-state.ts";
 import { survivorsBefore } from "./survivors.ts";
@@ -9,14 +11,21 @@ export interface Tail {
   tailStart: number;
   survivors: number[];
   tokens: number;
+  /** The held attachments of the messages that the summary replaces. `tokens` leaves them out. */
+  attachments: Original[];
   early: boolean;
 }
 
 /**
  * The newest turns that fit the tail's budget, or undefined where compaction is off, unsafe or would remove nothing.
  * An `early` compaction keeps every protected message. A `required` one goes ahead though it costs the open turn its thinking.
+ * An attachment that has left the view `from` does not come back, as a limit would only force it out again.
  */
-export function chooseTail(state: RequestState, urgency: "early" | "threshold" | "required"): Tail | undefined {
+export function chooseTail(
+  state: RequestState,
+  urgency: "early" | "threshold" | "required",
+  from: Layout = state.layout,
+): Tail | undefined {
   const { transcript, limits, record } = state;
   const { conversation, messages, turnStarts } = transcript;
   if (conversation.noCompaction) return undefined;
@@ -25,7 +34,12 @@ export function chooseTail(state: RequestState, urgency: "early" | "threshold" |
 
   const early = urgency === "early";
   const protectedFrom = firstProtected(state, early ? "early compaction" : "compaction");
-  const [budget, ceiling] = early ? [limits.earlyTail, Infinity] : [limits.tail, limits.tailCeiling];
+  const held = heldAttachments(state, from);
+  // The tail gives way to attachments, which nothing may be able to bring back.
+  const besideHeld = (most: number) =>
+    held.length ? Math.min(most, roomBeside(state, held) * Math.max(1 / 2, most / limits.room)) : most;
+  const budget = besideHeld(early ? limits.earlyTail : limits.tail);
+  const ceiling = early ? Infinity : besideHeld(limits.tailCeiling);
   let turn = transcript.newestTurn;
   let tokens = countTokens(messagesOfTurn(transcript, turn));
   for (; turn > 1; turn--) {
@@ -45,6 +59,7 @@ export function chooseTail(state: RequestState, urgency: "early" | "threshold" |
     tailStart,
     survivors: survivors.map(({ index }) => index),
     tokens: tokens + countTokens(survivors),
+    attachments: held.filter(({ message }) => message.index < tailStart && !survivors.includes(message)),
     early,
   };
 }

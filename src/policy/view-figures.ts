@@ -4,7 +4,7 @@ import { estimateTokens } from "../transcript/tokens.ts";
 import { type Original, originalsIn, type ToolCall, type TranscriptMessage } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import { clip } from "../util/text.ts";
-import { type Layout, openingText } from "./layout.ts";
+import { type Layout, openingText, originalsShown } from "./layout.ts";
 import type { Decision } from "./make-cut.ts";
 import type { RequestState } from "./request-state.ts";
 import { isSteppingAside } from "./rewrites.ts";
@@ -32,14 +32,12 @@ const isPayload = ({ part }: Original) => part.kind === "result" || part.kind ==
 
 const countTurns = (messages: TranscriptMessage[]) => new Set(messages.map(({ turn }) => turn)).size;
 
-function sumByClass(messages: TranscriptMessage[], size: (original: Original) => number): Map<PayloadClass, number> {
+function sumByClass(originals: Original[], size: (original: Original) => number): Map<PayloadClass, number> {
   const totals = new Map<PayloadClass, number>();
-  for (const { originals } of messages) {
-    for (const original of originals) {
-      if (!isPayload(original)) continue;
-      const name = classifyPayload(original);
-      totals.set(name, (totals.get(name) ?? 0) + size(original));
-    }
+  for (const original of originals) {
+    if (!isPayload(original)) continue;
+    const name = classifyPayload(original);
+    totals.set(name, (totals.get(name) ?? 0) + size(original));
   }
   return totals;
 }
@@ -47,14 +45,9 @@ function sumByClass(messages: TranscriptMessage[], size: (original: Original) =>
 export function measureView(state: RequestState, { layout, record, made }: Decision, stats: ViewStats): ViewFigures {
   const { transcript, ancestor, model, tools } = state;
   const scale = (tokens: number) => Math.round(tokens * record.calibration);
-  const measureLayers = (
-    total: number,
-    messages: TranscriptMessage[],
-    size: (one: Original) => number,
-    summary = 0,
-  ) => {
+  const measureLayers = (total: number, originals: Original[], size: (one: Original) => number, summary = 0) => {
     const layers: Layers = { fixed: stats.tokensFixed, ...(summary && { summary: scale(summary) }) };
-    for (const [name, tokens] of sumByClass(messages, size)) layers[name] = scale(tokens);
+    for (const [name, tokens] of sumByClass(originals, size)) layers[name] = scale(tokens);
     return { ...layers, conversation: Math.max(0, total - sumLayers(layers)) };
   };
   const before = ancestor?.record;
@@ -75,10 +68,10 @@ export function measureView(state: RequestState, { layout, record, made }: Decis
 
   return {
     model: record.model,
-    whole: measureLayers(stats.tokensBefore, transcript.messages, ({ tokens }) => tokens),
+    whole: measureLayers(stats.tokensBefore, originalsIn(transcript.messages), ({ tokens }) => tokens),
     sent: measureLayers(
       stats.tokensAfter,
-      layout.kept,
+      originalsShown(layout),
       (original) => sizeIn(layout, original),
       estimateTokens(openingText(layout) ?? ""),
     ),
@@ -111,8 +104,8 @@ export function measureView(state: RequestState, { layout, record, made }: Decis
 function listRemovals(before: Layout, after: Layout, scale: (tokens: number) => number): Removal[] {
   const kept = new Set(after.kept);
   const removals = new Map<string, Removal>();
-  for (const original of originalsIn(before.kept)) {
-    const stays = kept.has(original.message);
+  for (const original of originalsShown(before)) {
+    const stays = kept.has(original.message) || after.carried.has(original);
     const tokens = scale(sizeIn(before, original) - (stays ? sizeIn(after, original) : 0));
     if (tokens <= 0) continue;
     const layer = isPayload(original) ? classifyPayload(original) : "conversation";

@@ -44,8 +44,14 @@ export function mediaTokens(media: Media, { patch, maxTokens }: Conversation["im
   return Math.min(maxTokens, Math.ceil(pixels.width / patch) * Math.ceil(pixels.height / patch));
 }
 
+/** Whether its tokens may be any multiple of the estimate. Neither an address nor the bytes of a video tell its length. */
+export const isSizeUnknown = ({ mediaType, binary, plain }: Media): boolean =>
+  binary ? mediaType.startsWith("video") : !plain && !mediaType.startsWith("image");
+
 /** For example `image/png, 1280×720, 84 KB`. */
 export function describeMedia(media: Media): string {
+  // The length of an address says nothing of the file's.
+  if (!media.binary && !media.plain && !media.mediaType.startsWith("text/")) return `${media.mediaType}, by URL or id`;
   const pixels = readDimensions(media);
   const size = `${formatCount(Math.ceil(countBytes(media) / 1000))} KB`;
   return [media.mediaType, pixels && `${pixels.width}×${pixels.height}`, size].filter(Boolean).join(", ");

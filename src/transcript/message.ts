@@ -44,6 +44,8 @@ export interface Media {
   text: string;
   mediaType: string;
   binary: boolean;
+  /** `text` is the whole document, in words. */
+  plain?: boolean;
   fixed?: boolean;
 }
 
@@ -90,6 +92,8 @@ export interface Conversation {
   maxOutputTokens: number;
   /** The side of the square of pixels that costs one token, and the most that one image costs. */
   imageCost: { patch: number; maxTokens: number };
+  /** The types of binary media that the result of a recall can show to the model. Unset where it shows only text. */
+  recallMedia?: RegExp;
   /** Set where the request asks for a cache with a lifetime and a price of its own. */
   cache?: { ttlMs: number; write: number };
   /** Set where it has no cache mark. With `none seen`, something between here and the provider may still add one. */
@@ -98,7 +102,7 @@ export interface Conversation {
   unsureCache?: boolean;
   /** The usual client shortens old results in place, many at a time. */
   resultsShrink?: boolean;
-  /** The most bytes that the provider takes in a request, where that is less than usual. */
+  /** The most bytes that the provider takes in a request, where that is not the usual. */
   mostBytes?: number;
   /** The open turn must start with its thinking block. */
   manualThinking?: boolean;
@@ -123,8 +127,12 @@ export interface KeptMessage {
   dropCitations?: boolean;
 }
 
+/** One piece of the message that opens a view: a text, or a part of a summarised message as the client sent it. */
+export type OpeningPiece = string | { message: Message; part: Part };
+
 /** What a view holds after the system prompt. */
 export interface Rewrite {
-  summary?: string;
+  /** The summary, and the attachments that it carries. Empty where the view opens with the client's own message. */
+  opening: OpeningPiece[];
   kept: KeptMessage[];
 }

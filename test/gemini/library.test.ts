@@ -191,10 +191,10 @@ test("a cut comes when the client's own shortening of its results has lost the c
   expect(stats).toMatchObject({ cut: "evict", reason: "price" });
 });
 
-test("a view stays under Google's 20 MB", async () => {
+test("a view stays under Google's 100 MB", async () => {
   const agent = await start({ config: { eviction: { min_age_turns: 100 } } });
-  for (let shot = 0; shot < 4; shot++)
-    agent.reply({ calls: [bash("shot", "ok", { image: png(800 + shot, 600, 4e6) })] });
+  for (let shot = 0; shot < 8; shot++)
+    agent.reply({ calls: [bash("shot", "ok", { image: png(800 + shot, 600, 10e6) })] });
   const view = await agent.send();
-  expect([view.stats.reason, JSON.stringify(view.request).length < 20e6]).toEqual(["media", true]);
+  expect([view.stats.reason, JSON.stringify(view.request).length < 100e6]).toEqual(["media", true]);
 });

@@ -143,6 +143,8 @@ describe.each([false, true])("a hidden round, streamed: %s,", (streamed) => {
     const { send, provider } = await ask(MISTRAL, recallImage);
     const request = history("openai-chat", 12, { model: "mistral-large-latest" });
     request.messages[1].content = [{ type: "image_url", image_url: { url: `data:image/png;base64,${image}` } }];
+    for (const task of [1, 2, 3, 4])
+      request.messages.push({ role: "assistant", content: "Done." }, { role: "user", content: `Now task ${task}.` });
     expect([await send(request), provider.refusals]).toEqual([expect.stringContaining("Seen."), []]);
   });
 });

@@ -117,7 +117,11 @@ describe.each(MODES)("in $format, streamed: $streamed", ({ format, streamed }) =
     });
     const client = conversation({ format, streamed });
     client.items.push(...WIRES[format].user("See this.", png(1280, 720)));
-    for (let turn = 0; turn < 6; turn++) await client.turn(url);
+    for (let turn = 0; turn < 6; turn++) {
+      // The image may leave once four more requests have followed its own.
+      if (turn > 0 && turn < 5) client.items.push(...WIRES[format].user(`Now task ${turn}.`));
+      await client.turn(url);
+    }
     expect(provider.refusals).toEqual([]);
     expect(provider.received.slice(-2).map((call) => textOf(call).includes(png(1280, 720)))).toEqual([false, true]);
   });

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { z } from "zod";
-import { output, png, textOf } from "./payloads.ts";
+import { output, png, summaryOf, textOf } from "./payloads.ts";
 
 export const fileText = (name) => output(name, 2500, `needle${/\d+/.exec(name)}z buried`);
 
@@ -20,9 +20,9 @@ export const input = z.object({ command: z.string(), notes: z.string() });
 export const shell = (command) => ({ tool: "shell", input: { command, notes: HEAVY } });
 export const IMAGE = png(1280, 720);
 
-/** The first call's heavy argument and the user's image both leave the view before the summary does. */
+/** The first call's heavy argument leaves the view before the summary comes. The open request's image outlasts both. */
 export function expectEvicted({ received }) {
-  const [first, evicted] = [received[1], received.find((call) => textOf(call).includes("[evicted"))].map(textOf);
-  expect([first, evicted].map((text) => text.includes(IMAGE))).toEqual([true, false]);
+  const evicted = received.map(textOf).find((text) => text.includes("[evicted"));
+  expect([received.some(summaryOf), received.every((call) => textOf(call).includes(IMAGE))]).toEqual([true, true]);
   expect(evicted.match(/a heavy argument line 9 /g).length).toBeLessThan(4);
 }

@@ -35,12 +35,19 @@ import {
   splitSystem,
   summaryMessages,
 } from "../shared/history.ts";
+import { IMAGES } from "../shared/recall-media.ts";
 
 // The call options of an AI SDK language model, with `model` added and binary files as base64.
 
 const readProviderOptions = (value: unknown, provider: string) =>
   asObject(asObject(asObject(value).providerOptions)[provider]);
 const readCacheMark = (value: unknown) => readProviderOptions(value, "anthropic").cacheControl;
+
+function withoutCacheMark(block: JsonObject): JsonObject {
+  if (!readCacheMark(block)) return block;
+  const anthropic = omit(readProviderOptions(block, "anthropic"), ["cacheControl"]);
+  return { ...block, providerOptions: { ...asObject(block.providerOptions), anthropic } };
+}
 
 const dialect: Dialect = {
   textType: "text",
@@ -52,7 +59,8 @@ const dialect: Dialect = {
     const isWrapped = typeof asObject(block.data).type === "string";
     const { data, url, text, reference = block.fileId } = isWrapped ? asObject(block.data) : block;
     if (typeof data === "string") return { text: data, mediaType, binary: true, fixed };
-    const location = reference ? stableStringify(reference) : String(data ?? url ?? text);
+    if (typeof text === "string") return { text, mediaType, binary: false, plain: true, fixed };
+    const location = reference ? stableStringify(reference) : String(data ?? url);
     return { ...mediaAt(location, mediaType), fixed };
   },
 };
@@ -112,6 +120,8 @@ function read(request: JsonObject): Conversation {
     toolNames: asObjects(request.tools).map(({ name }) => asString(name)),
     maxOutputTokens: asNumber(request.maxOutputTokens),
     imageCost: IMAGE_COST,
+    // Which other files a result may hold depends on the provider, which is not known here.
+    recallMedia: IMAGES,
     cache: cacheAskedBy(mark),
     marks: mark ? undefined : "none seen",
     manualThinking: asObject(readProviderOptions(request, "anthropic").thinking).type === "enabled",
@@ -149,7 +159,7 @@ function write(request: JsonObject, conversation: Conversation, rewrite: Rewrite
   // A mark for an hour may not follow a shorter one.
   const cacheControl =
     taken && (marksOf(flatMap(rewrite.kept, ({ message }) => message.items)).find(lastsAnHour) ?? taken);
-  const summary = summaryMessages(conversation, rewrite, "text").map((message) =>
+  const summary = summaryMessages(conversation, rewrite, "text", withoutCacheMark).map((message) =>
     cacheControl ? { ...message, providerOptions: { anthropic: { cacheControl } } } : message,
   );
   const prompt = spliceHistory(request.prompt, conversation, [...summary, ...rewrite.kept.flatMap(writeMessage)]);

@@ -19,6 +19,7 @@ import {
 } from "../shared/content.ts";
 import { STORED_FIELDS } from "../shared/fields.ts";
 import { IMAGE_COST, lostOpeningThinking, placeMessage, spliceHistory, summaryMessages } from "../shared/history.ts";
+import { IMAGES_AND_PDF } from "../shared/recall-media.ts";
 
 const TOOL_STATE = new Set(["tool_reference", "tool_search_tool_result", "mcp_tool_listing"]);
 // Claude Code opens its system prompt with a line that changes between calls and is not cached.
@@ -35,13 +36,18 @@ export const dialect: Dialect = {
     const fixed = asObject(block.citations).enabled === true;
     if (block.type === "search_result") {
       const text = [asString(block.title), asString(block.source), ...textsIn(block.content)].join("\n");
-      return { text, mediaType: "text/plain", binary: false, fixed };
+      return { text, mediaType: "text/plain", binary: false, plain: true, fixed };
     }
+    if (block.type === "container_upload") return { text: asString(block.file_id), mediaType: "file", binary: false };
     if (block.type !== "image" && block.type !== "document") return undefined;
     const source = asObject(block.source);
-    if (source.type === "content") return { text: opaqueText(source), mediaType: "text/plain", binary: false, fixed };
+    if (source.type === "content") {
+      const plain = toBlocks(source.content).every((inner) => blockType(inner) === "text");
+      return { text: opaqueText(source), mediaType: "text/plain", binary: false, plain, fixed };
+    }
     const text = asString(source.data ?? source.url ?? source.file_id);
-    return { text, mediaType: asString(source.media_type) || block.type, binary: source.type === "base64", fixed };
+    const mediaType = asString(source.media_type) || block.type;
+    return { text, mediaType, binary: source.type === "base64", plain: source.type === "text", fixed };
   },
 };
 
@@ -109,6 +115,7 @@ function read(request: JsonObject): Conversation {
     messages: items.map(({ message }, position) => placeMessage(message, position)),
     maxOutputTokens: asNumber(request.max_tokens),
     imageCost: IMAGE_COST,
+    recallMedia: IMAGES_AND_PDF,
     cache: cacheAskedBy(mark),
     marks: mark || lastCacheMark([...asArray(request.system), ...tools]) ? undefined : "none",
     manualThinking: blockType(request.thinking) === "enabled",

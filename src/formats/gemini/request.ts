@@ -1,4 +1,4 @@
-import type { KeptMessage, Message, Part, PartEdit } from "../../transcript/message.ts";
+import type { KeptMessage, Message, OpeningPiece, Part, PartEdit } from "../../transcript/message.ts";
 import { asNumber, asObject, asString, isObject, type JsonObject, omit, stableStringify } from "../../util/json.ts";
 import { flatMap } from "../../util/lists.ts";
 import { oncePerValue } from "../../util/once-per-value.ts";
@@ -65,6 +65,9 @@ function writeContent({ message, edits, dropThinking }: KeptMessage): unknown[] 
   return parts.length ? [{ ...asObject(message.items[0]), parts }] : [];
 }
 
+const writePiece = (piece: OpeningPiece) =>
+  typeof piece === "string" ? { text: piece } : partsOf(piece.message.items[0])[piece.part.block];
+
 export const requests: Codec = {
   historyKey: "contents",
   storedFields: STORED_FIELDS,
@@ -76,10 +79,10 @@ export const requests: Codec = {
   }),
   // Google checks signatures from the user's last words on. A summary takes the place of those only if all the tail follows
   // them, so it brings no older call under that check.
-  write: (request, _, { summary, kept }) => ({
+  write: (request, _, { opening, kept }) => ({
     ...request,
     contents: [
-      ...(summary === undefined ? [] : [{ role: "user", parts: [{ text: summary }] }]),
+      ...(opening.length ? [{ role: "user", parts: opening.map(writePiece) }] : []),
       ...flatMap(kept, writeContent),
     ],
   }),

@@ -6,6 +6,9 @@ import { field, partsOf } from "./fields.ts";
 
 // A `functionResponse` has an object as its `response`, and any media in `parts`, to which that object may point.
 
+/** What a result can hold beside its text. */
+export const RESULT_MEDIA = /^(image\/(png|jpeg|webp)|application\/pdf)$/;
+
 const mediaIn = (part: unknown) => field(part, "inlineData") ?? field(part, "fileData");
 
 export function readMedia(part: unknown): Media | undefined {

@@ -3,12 +3,11 @@ import type { Answer, Rounds } from "../rounds.ts";
 import { bothSpellings, field, keyIn, partsOf, toList, withMembers } from "./fields.ts";
 import { isBlank, joinReplies, splicer } from "./join-replies.ts";
 import { candidateIn, partsIn, spokenText } from "./replies.ts";
+import { RESULT_MEDIA } from "./results.ts";
 import { declarationsIn } from "./settings.ts";
 import { isCall } from "./signatures.ts";
 
 const MOST_FUNCTIONS = 512;
-/** What a result can hold beside its text. */
-const RESULT_MEDIA = /^(image\/(png|jpeg|webp)|application\/pdf)$/;
 
 /** A result repeats its call's name, and stands in its call's place. A call may have no id, so all three identify it. */
 type CallSite = [place: number, name: string, id: string];

@@ -13,13 +13,14 @@ import {
 import { oncePerValue } from "../../util/once-per-value.ts";
 import type { Codec } from "../codec.ts";
 import { bothSpellings, field, partsOf, toContents, toList } from "./fields.ts";
+import { RESULT_MEDIA } from "./results.ts";
 
 // All of a request but its history. A body has these fields at its top, and Google's SDKs take them under `config`.
 
 /** From Gemini 3 on, an image of any size costs this much. */
 const IMAGE_COST = { patch: 1, maxTokens: 1120 };
-/** Under the 20 MB that Google takes. */
-const MOST_BYTES = 18e6;
+/** Under the 100 MB that Google takes. Where a route takes less, its refusal teaches that. */
+const MOST_BYTES = 90e6;
 const PROMPT = bothSpellings("systemInstruction");
 const SETTINGS = bothSpellings("generationConfig", "toolConfig", "thinkingConfig", "cachedContent");
 
@@ -54,6 +55,7 @@ export function readSettings(request: JsonObject): Omit<Conversation, "messages"
     held: Boolean(held),
     maxOutputTokens: asNumber(field(field(settings, "generationConfig") ?? settings, "maxOutputTokens")),
     imageCost: IMAGE_COST,
+    recallMedia: RESULT_MEDIA,
     unsureCache: true,
     // Gemini CLI does so once its history passes 256 KB.
     resultsShrink: true,

@@ -20,6 +20,7 @@ import {
 import { STORED_FIELDS } from "../shared/fields.ts";
 import { IMAGE_COST, spliceHistory, splitSystem, summaryMessages } from "../shared/history.ts";
 import { readMedia as readOpenaiMedia } from "../shared/openai.ts";
+import { IMAGES } from "../shared/recall-media.ts";
 
 // The fields of LangChain's messages, as plain objects. Their content is in LangChain's own blocks or in any provider's.
 
@@ -36,12 +37,15 @@ const dialect: Dialect = {
   textType: "text",
   readMedia(block): Media | undefined {
     if (block.source) return anthropicDialect.readMedia(block);
-    if (!/^(image|file|audio|video)$/.test(asString(block.type)) || block.file) return readOpenaiMedia(block);
+    if (!/^(image|file|audio|video|media|text-plain)$/.test(asString(block.type)) || block.file)
+      return readOpenaiMedia(block);
     const mediaType = asString(block.mimeType ?? block.mime_type ?? block.type);
     if (block.data instanceof Uint8Array)
       return { text: Buffer.from(block.data).toString("base64"), mediaType, binary: true };
     if (typeof block.data === "string") return { text: block.data, mediaType, binary: true };
-    return mediaAt(asString(block.url ?? block.fileId ?? block.id), mediaType);
+    if (typeof block.text === "string")
+      return { text: block.text, mediaType: "text/plain", binary: false, plain: true };
+    return mediaAt(asString(block.url ?? block.fileUri ?? block.fileId ?? block.id), mediaType);
   },
 };
 
@@ -91,6 +95,7 @@ function read(request: JsonObject): Conversation {
     toolNames: asObjects(request.tools).map(({ name }) => asString(name)),
     maxOutputTokens: asNumber(request.maxTokens),
     imageCost: IMAGE_COST,
+    recallMedia: IMAGES,
     cache: cacheAskedBy(mark),
     marks: mark ? undefined : "none seen",
     manualThinking: asObject(request.thinking).type === "enabled",

@@ -9,6 +9,7 @@ import { type Dialect, editContent, editResult, opaqueText, readContent, readRes
 import { STORED_FIELDS } from "../shared/fields.ts";
 import { placeMessage, spliceHistory, splitSystem, summaryMessages } from "../shared/history.ts";
 import { readMedia, readSettings, readUsage } from "../shared/openai.ts";
+import { IMAGES } from "../shared/recall-media.ts";
 
 // Where compatible servers, gateways and Hermes put thinking.
 const THINKING_KEYS = [
@@ -95,6 +96,7 @@ export const requests: Codec = {
     return {
       ...settings,
       ...splitSystem(items.map(readMessage)),
+      recallMedia: IMAGES,
       cache: settings.cache ?? cacheAskedBy(mark),
       marks: mark ? undefined : "none seen",
     };

@@ -1,4 +1,5 @@
 import { findTerms, PROVIDERS } from "../../providers/providers.ts";
+import { BEFORE_AN_IMAGE } from "../../transcript/attachments.ts";
 import { asArray, asObject, asObjects, asString, isObject, type JsonObject, omit } from "../../util/json.ts";
 import type { IsOurs, Rounds, Splicer } from "../rounds.ts";
 import { toBlocks } from "../shared/content.ts";
@@ -8,7 +9,7 @@ import { isImage, joinUsage, roomIn, toDataUrl, wholeArguments, withoutRecall } 
 const GROWING = /^(content|refusal|reasoning|reasoning_content|arguments|text|thinking|summary|input)$/;
 
 const NEVER_ECHOED = ["annotations", ...PROVIDERS.flatMap(({ neverEchoed = [] }) => neverEchoed)];
-const BEFORE_AN_IMAGE = { role: "assistant", content: "I will look at the image." };
+const BRIDGE = { role: "assistant", content: BEFORE_AN_IMAGE };
 
 const choiceIn = (reply: JsonObject | undefined) => asObjects(reply?.choices)[0] ?? {};
 const messageIn = (reply: JsonObject | undefined) => asObject(choiceIn(reply).message);
@@ -158,7 +159,7 @@ export const chatRounds: Rounds = {
       .map(({ media }) => ({ type: "image_url", image_url: { url: toDataUrl(media) } }));
     const end = [...following, {}].findIndex((item) => asObject(item).role !== "tool");
     if (!content.length) return [...results, ...following];
-    const shown = [...(findTerms(model).needsReplyAfterResults ? [BEFORE_AN_IMAGE] : []), { role: "user", content }];
+    const shown = [...(findTerms(model).needsReplyAfterResults ? [BRIDGE] : []), { role: "user", content }];
     return [...results, ...following.toSpliced(end, 0, ...shown)];
   },
   join(replies, isOurs) {

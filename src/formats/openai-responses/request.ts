@@ -16,6 +16,7 @@ import {
 import { STORED_FIELDS } from "../shared/fields.ts";
 import { spliceHistory, splitSystem, summaryMessages, toItems } from "../shared/history.ts";
 import { listToolNames, readMedia, readSettings, readUsage } from "../shared/openai.ts";
+import { IMAGES_AND_PDF } from "../shared/recall-media.ts";
 
 const STANDING_STATE = new Set(["additional_tools", "configuration_update", "compaction"]);
 const TURN_STATE = new Set(["tool_search_call", "tool_search_output", "mcp_list_tools"]);
@@ -125,6 +126,7 @@ function read(request: JsonObject): Conversation {
     toolNames: [request, ...asObjects(input).filter(({ tools }) => tools)].flatMap(({ tools }) => listToolNames(tools)),
     asksCompaction: types.at(-1) === "compaction_trigger",
     held: Boolean(held),
+    recallMedia: IMAGES_AND_PDF,
     keepsThinking: true,
     noEviction: held,
     noCompaction: held ?? (compacts ? "the request uses the provider's own compaction" : undefined),

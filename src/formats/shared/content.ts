@@ -1,5 +1,5 @@
 import type { Media, Part, PartEdit, ResultPart } from "../../transcript/message.ts";
-import { asArray, asObject, asString, isObject, type JsonObject, stableStringify } from "../../util/json.ts";
+import { asArray, asObject, asString, isObject, type JsonObject, omit, stableStringify } from "../../util/json.ts";
 import { flatMap } from "../../util/lists.ts";
 import { oncePerValue } from "../../util/once-per-value.ts";
 import { withoutToolSecrets } from "./tool-secrets.ts";
@@ -36,6 +36,12 @@ export function findCacheMarks(blocks: unknown[]): JsonObject {
     if (marked) marks[key] = asObject(marked)[key];
   }
   return marks;
+}
+
+export function withoutCacheMarks(block: JsonObject): JsonObject {
+  const { content } = block;
+  const inner = Array.isArray(content) && content.map((one) => (isObject(one) ? withoutCacheMarks(one) : one));
+  return { ...omit(block, CACHE_MARKS), ...(inner && { content: inner }) };
 }
 
 /** A value that leantail has no model of, as text that does not change when a cache mark moves. */

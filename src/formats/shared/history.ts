@@ -1,9 +1,9 @@
 import type { Conversation, Message, Rewrite } from "../../transcript/message.ts";
 import { openingReply } from "../../transcript/transcript.ts";
-import { asArray, type JsonObject } from "../../util/json.ts";
+import { asArray, asObject, type JsonObject } from "../../util/json.ts";
 import { flatMap } from "../../util/lists.ts";
 import { markedBlocks, orderCacheMarks } from "./cache-marks.ts";
-import { findCacheMarks } from "./content.ts";
+import { findCacheMarks, withoutCacheMarks } from "./content.ts";
 
 /** What an image costs at Anthropic. It stands in where the provider is not known. */
 export const IMAGE_COST = { patch: 28, maxTokens: 4784 };
@@ -41,12 +41,24 @@ export function spliceHistory(list: unknown, conversation: Conversation, view: u
   return [...leadingItems(items, conversation), ...orderCacheMarks(view), ...items.slice(last.position + 1)];
 }
 
-/** The user message that holds the summary, if there is one. It takes over a cache mark from what it replaces. */
-export function summaryMessages(conversation: Conversation, rewrite: Rewrite, textType: string): JsonObject[] {
-  const { summary } = rewrite;
-  if (summary === undefined) return [];
+/**
+ * The user message that holds the summary and its attachments, if there is one. Its last block takes over a cache mark
+ * from what it replaces.
+ */
+export function summaryMessages(
+  conversation: Conversation,
+  rewrite: Rewrite,
+  textType: string,
+  unmark = withoutCacheMarks,
+): JsonObject[] {
+  if (!rewrite.opening.length) return [];
+  const blocks = rewrite.opening.map((piece) => {
+    if (typeof piece === "string") return { type: textType, text: piece };
+    const { content } = asObject(piece.message.items.at(-1));
+    return unmark(asObject(asArray(content)[piece.part.block]));
+  });
   const marks = findCacheMarks(flatMap(replacedItems(conversation, rewrite), markedBlocks));
-  return [{ role: "user", content: [{ type: textType, text: summary, ...marks }] }];
+  return [{ role: "user", content: blocks.with(-1, { ...blocks.at(-1), ...marks }) }];
 }
 
 // In manual mode the provider refuses an open turn that does not start with thinking. Cuts wait for the user to speak;

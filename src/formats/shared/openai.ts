@@ -44,6 +44,10 @@ export function readMedia(block: JsonObject): Media | undefined {
     if (data && !data.startsWith("data:")) return { text: data, mediaType: "application/octet-stream", binary: true };
     return mediaAt(data || asString(file.file_url ?? file.file_id), "file");
   }
+  // Compatible servers take these two.
+  if (block.type === "video_url" || block.type === "input_video")
+    return mediaAt(asString(asObject(block.video_url).url ?? block.video_url ?? block.file_id), "video");
+  if (block.type === "audio_url") return mediaAt(asString(asObject(block.audio_url).url ?? block.audio_url), "audio");
   if (block.type !== "input_audio") return undefined;
   const audio = asObject(block.input_audio ?? block);
   if (audio.audio_url) return mediaAt(asString(audio.audio_url), "audio");

@@ -17,6 +17,7 @@ const IMAGE_TOO_HEAVY = /image exceeds (\d+) MB|image (?:size |file )?is too (?:
 const IMAGE_TOO_WIDE = /image dimensions exceed max allowed size: (\d+) pixels/i;
 const TOO_MANY_BYTES =
   /request_too_large|total image size|request (?:body|entity|payload)(?: size)? (?:is )?(?:too large|exceeds)/i;
+const MOST_BYTES = /exceeds the limit: (\d+) bytes/i;
 
 /** A server that checks a request's shape repeats the part that it refuses, in which the user may have written anything. */
 function withoutEcho(error: string): string {
@@ -53,5 +54,5 @@ export function readRefusal(error: string, status?: number): Refusal | undefined
   if (IMAGE_TOO_WIDE.test(text)) return { of: "image", side: figure(IMAGE_TOO_WIDE) };
   if (IMAGE_TOO_HEAVY.test(text)) return { of: "image", bytes: (figure(IMAGE_TOO_HEAVY) ?? 0) * 2 ** 20 || undefined };
   // A 413 often comes from a server in front of the provider, in words of its own.
-  return status === 413 || TOO_MANY_BYTES.test(text) ? { of: "bytes" } : undefined;
+  return status === 413 || TOO_MANY_BYTES.test(text) ? { of: "bytes", most: figure(MOST_BYTES) } : undefined;
 }
