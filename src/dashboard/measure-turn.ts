@@ -1,4 +1,4 @@
-import { type Layout, openingText, tokensSavedBy } from "../policy/layout.ts";
+import { type Layout, openingText, tokensCarried, tokensSavedBy } from "../policy/layout.ts";
 import { sumLayers, type ViewFigures } from "../policy/view-figures.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import type { Transcript, TranscriptMessage } from "../transcript/transcript.ts";
@@ -19,7 +19,8 @@ export function measureTurn(transcript: Transcript, layout: Layout, entry: ViewF
       const edit = layout.edited.get(original);
       return edit ? tokensSavedBy(original, edit) : 0;
     });
-  const factor = (tokens.sent - tokens.fixed - tokens.summary) / sum(layout.kept, estimate) || 1;
+  const factor =
+    (tokens.sent - tokens.fixed - tokens.summary) / (sum(layout.kept, estimate) + tokensCarried(layout)) || 1;
   const scale = (estimated: number) => Math.round(estimated * factor);
   const sentTokens = new Map<TranscriptMessage, number>();
   let soFar = 0;

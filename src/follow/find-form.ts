@@ -25,7 +25,9 @@ export function createFormFinder(cut: Edits | undefined): (original: Original, i
   return (original, index) => {
     const { part, hash, message } = original;
     const edit = editsByPlace.get(`${index} ${message.originals.indexOf(original)}`);
-    const isSummarised = compaction && index < compaction.tailStart && !compaction.survivors.includes(index);
+    const isCarried = compaction?.attachments?.some((one) => one.message === index && one.hash === hash);
+    const isSummarised =
+      compaction && index < compaction.tailStart && !compaction.survivors.includes(index) && !isCarried;
     const isPinned = () => part.text.trim() && pinned?.includes(part.text.trim());
     if ((!isSummarised && edit?.hash !== hash) || isPinned()) return { form: "whole" };
     if (edit && !isSummarised) return { form: edit.clipped ? "excerpt" : "placeholder", standIn: edit.text };

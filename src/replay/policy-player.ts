@@ -1,14 +1,14 @@
 import type { Config } from "../config/schema.ts";
 import { decide } from "../engine/decide.ts";
 import { calibrate } from "../policy/calibration.ts";
-import { type Layout, tokensSavedBy } from "../policy/layout.ts";
+import { type Layout, originalsShown, tokensCarried, tokensSavedBy } from "../policy/layout.ts";
 import type { Decision } from "../policy/make-cut.ts";
 import type { Ancestor } from "../policy/record.ts";
 import { assessRequest, type RequestState } from "../policy/request-state.ts";
 import { RECALL_TOOLS_TOKENS } from "../policy/view-figures.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "../transcript/pointer.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { originalsIn, type Transcript } from "../transcript/transcript.ts";
+import type { Transcript } from "../transcript/transcript.ts";
 import { sum } from "../util/lists.ts";
 import { toShown } from "./facts.ts";
 import type { Player, Prompt } from "./players.ts";
@@ -82,9 +82,9 @@ function transcriptAt(whole: Transcript, { messages: count, model }: PreparedCal
 function toPrompt({ preamble }: Transcript, layout: Layout, scale: number): Prompt {
   const { compaction, kept, edited, withoutThinking } = layout;
   const summary = compaction?.summary ?? "";
-  let tokens = preamble.tokens + estimateTokens(summary);
+  let tokens = preamble.tokens + estimateTokens(summary) + tokensCarried(layout);
   // Edits only add up until the next compaction, so how much they have changed so far tells one prefix from another.
-  let saved = summary.length;
+  let saved = summary.length + tokensCarried(layout);
   const ends = kept.map((message) => {
     const thinking = withoutThinking.has(message) ? 0 : message.thinkingTokens;
     const saving = sum(message.originals, (original) => {
@@ -98,6 +98,6 @@ function toPrompt({ preamble }: Transcript, layout: Layout, scale: number): Prom
   const standIns = [summary, ...Array.from(edited.values(), ({ text }) => text)].map((text) => ({ text }));
   return {
     prefixes: [{ key: preamble.hash, tokens: preamble.tokens * scale }, ...ends],
-    shown: [...standIns, ...toShown(originalsIn(kept).filter((original) => !edited.has(original)))],
+    shown: [...standIns, ...toShown(originalsShown(layout).filter((original) => !edited.has(original)))],
   };
 }
