@@ -57,6 +57,8 @@ export interface EngineCall<Request = unknown> extends AssembleOptions<Request, 
    * - `relay`: the same, and the engine adds the recall tools and restores hidden rounds.
    */
   wayIn: "library" | "framework" | "relay";
+  /** The host passes only the text of a recall on to the model. */
+  recallsTextOnly?: boolean;
   /** What the summary of a `compress` should favour. */
   focus?: string;
   /** When each item of a recorded history was written, by its position. */

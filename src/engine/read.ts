@@ -32,7 +32,8 @@ export interface Reading {
 }
 
 /** The first half of the read stage: the request as the client sent it. */
-export function readTranscript(engine: Engine, { format, request, now, sessionId, relayed }: EngineCall): Transcript {
+export function readTranscript(engine: Engine, call: EngineCall): Transcript {
+  const { format, request, now, sessionId, relayed, recallsTextOnly } = call;
   if (now !== undefined && (typeof now !== "number" || Number.isNaN(new Date(now).getTime())))
     throw new LeantailError("invalid_input", "now must be a time in milliseconds");
   if (sessionId != null && typeof sessionId !== "string")
@@ -41,7 +42,10 @@ export function readTranscript(engine: Engine, { format, request, now, sessionId
   for (const why of [conversation.noEviction, conversation.noCompaction]) {
     if (why) engine.warn(`left to the provider: ${why}`);
   }
-  return engine.reader.buildTranscript(format, conversation);
+  return engine.reader.buildTranscript(
+    format,
+    recallsTextOnly ? { ...conversation, recallMedia: undefined } : conversation,
+  );
 }
 
 /** The second half: finds the request's last cut in the store. */

@@ -33,7 +33,8 @@ async function view(engine: Engine, { chat, messages }: Asked) {
   const lastSaid = [messages].flat().findLast((message) => asObject(message).role === "user");
   const side = asString(asObject(lastSaid).content).startsWith(REVIEW);
   const call = { format: FORMAT, request, sessionId: chat.session, client: { agent: "hermes" } } as const;
-  const { view: whole } = await assemble(engine, { ...call, kind: side ? "side" : "main", wayIn: "framework" });
+  const kind = side ? "side" : "main";
+  const { view: whole } = await assemble(engine, { ...call, kind, wayIn: "framework", recallsTextOnly: true });
   const { request: sent, ...rest } = whole;
   return {
     messages: sent === request ? undefined : sent.messages,
