@@ -24,8 +24,11 @@ export function learnFromRefusal(refusal: Refusal, { view, load }: Prepared): Co
         calibration: promptTokens && calibrate({ estimated: tokensAfter / calibration, reported: promptTokens }),
       };
     }
-    case "bytes":
-      return { sizeLimits: { bytes: Math.max(LEAST.bytes, under(load.bytes)) } };
+    case "bytes": {
+      // A view's bytes are only estimated, so it keeps clear of a limit that is named too.
+      const bytes = under(Math.min(load.bytes, refusal.most ?? Infinity));
+      return { sizeLimits: { bytes: Math.max(LEAST.bytes, bytes) } };
+    }
     case "images":
       return { sizeLimits: { images: refusal.most ?? Math.max(1, under(load.images)) } };
     case "image":
