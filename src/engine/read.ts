@@ -34,7 +34,8 @@ export interface Reading {
 }
 
 /** The first half of the read stage: the request as the client sent it. */
-export function readTranscript(engine: Engine, { format, request, now, caller, relayed }: EngineCall): Transcript {
+export function readTranscript(engine: Engine, call: EngineCall): Transcript {
+  const { format, request, now, caller, relayed, recallsTextOnly } = call;
   if (now !== undefined && (typeof now !== "number" || Number.isNaN(new Date(now).getTime())))
     throw new LeantailError("invalid_input", "now must be a time in milliseconds");
   if (caller.label !== undefined && typeof caller.label !== "string")
@@ -43,7 +44,10 @@ export function readTranscript(engine: Engine, { format, request, now, caller, r
   for (const why of [conversation.noEviction, conversation.noCompaction]) {
     if (why) engine.warn(`left to the provider: ${why}`);
   }
-  return engine.reader.buildTranscript(format, conversation);
+  return engine.reader.buildTranscript(
+    format,
+    recallsTextOnly ? { ...conversation, recallMedia: undefined } : conversation,
+  );
 }
 
 /** The second half: finds the request's session and its last cut in the store. */

@@ -31,6 +31,8 @@ export const compactionSchema = z.object({
   withoutCitations: count.optional(),
   /** What each message before the tail says, as hashes, by which a later request can tell that the client has changed one. */
   words: z.array(text).optional(),
+  /** The attachments of summarised messages that follow the summary, each after its caption. */
+  attachments: z.array(z.object({ message: count, slot: count, hash, caption: text })).optional(),
 });
 
 export const editsSchema = z.object({
