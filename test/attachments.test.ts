@@ -3,6 +3,7 @@ import { assemble } from "../src/engine/assemble.ts";
 import { lazyEngine } from "../src/engine/open-engine.ts";
 import { readRequest, wireCodecFor } from "../src/formats/index.ts";
 import { readRefusal } from "../src/formats/shared/refusals.ts";
+import { appCaller } from "../src/reach/caller.ts";
 import { learnFromRefusal } from "../src/relay/learn-from-refusal.ts";
 import { Agent, EAGER } from "./support/agent.ts";
 import { bash, output, placeholdersOf, png, prose, summaryOf } from "./support/payloads.ts";
@@ -257,7 +258,8 @@ describe("by the way in", () => {
     const engine = lazyEngine({ store: ":memory:", config: { eviction: EAGER } });
     onTestFinished(engine.close);
     return async (format, request, call = {}) =>
-      (await assemble(engine, { format, request, kind: "main", wayIn: "framework", ...call })).view;
+      (await assemble(engine, { format, request, caller: appCaller(), kind: "main", wayIn: "framework", ...call }))
+        .view;
   }
 
   /** A chat that opens with this block, and goes on for so many questions. */

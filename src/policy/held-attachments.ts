@@ -17,7 +17,9 @@ const CROWDED_SHARE = 0.9;
 
 /** Whether a recall would show this to the model as it was. For an address it gives only the address. */
 export function canRecall({ tools, transcript, record: { offer } }: RequestState, { part }: Original): boolean {
-  if (!tools || part.kind !== "media") return Boolean(tools);
+  // The library takes the recall tools for granted, but a chat that neither offers nor calls any tool has none.
+  if (!tools || !(transcript.conversation.toolNames.length || transcript.calls.length)) return false;
+  if (part.kind !== "media") return true;
   if (!part.binary) return Boolean(part.plain);
   // An agent that has the tools over MCP passes on images, and may drop any other file.
   const isOverMcp = offer !== undefined && offer.prefix === undefined;

@@ -1,4 +1,5 @@
 import { describeLatest } from "../../../follow/describe-form.ts";
+import { STANDINGS } from "../../../recall/standings.ts";
 import { plural } from "../../../util/text.ts";
 import type { Card, Hit } from "../../model.ts";
 import { api } from "../api.ts";
@@ -95,7 +96,7 @@ function HitPanel(props: { hit: Hit; query: string; namesSession: boolean; versi
             {describeSource(hit)} {lacks.length > 0 && <span class="badge">near hit: lacks {lacks.join(", ")}</span>}
           </h2>
           <p class="quiet breaks">
-            {withDots(hit.target, when(hit.at))}
+            {withDots(hit.target, when(hit.at), hit.standing && STANDINGS[hit.standing])}
             {namesSession && " · "}
             {namesSession && <a href={linkTo({ session })}>{displayTitle({ title, id: session })}</a>}
           </p>

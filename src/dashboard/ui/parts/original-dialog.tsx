@@ -1,6 +1,7 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { findMatches } from "../../../recall/match-query.ts";
 import type { RecallPage } from "../../../recall/recall.ts";
+import { STANDINGS } from "../../../recall/standings.ts";
 import { boundaryAt, formatCount } from "../../../util/text.ts";
 import { api } from "../api.ts";
 import { useLoad } from "../hooks.ts";
@@ -33,7 +34,10 @@ export function OriginalDialog({ handle, place }: { handle: string; place: Place
       <div class="heading">
         <div>
           <h2 id="original">{original ? describeSource(original) : handle}</h2>
-          <p class="quiet breaks">{original && withDots(original.target, handle, when(original.at))}</p>
+          <p class="quiet breaks">
+            {original &&
+              withDots(original.target, handle, when(original.at), original.standing && STANDINGS[original.standing])}
+          </p>
         </div>
         <div class="row">
           {original && !isSpan(handle) && !place.follow && (
