@@ -126,6 +126,31 @@ export function storeContract({ newLocation, versionOne, dumpText }) {
       expect(await copy.tenants()).toEqual(["ann"]);
     });
 
+    test("controls that several instances set at once all hold", async () => {
+      const { agent } = await start({ sessionId: "s", config: {} });
+      await agent.send();
+      const [other, sessionId] = [await beside(agent), "s"];
+      const pins = [0, 1, 2, 3, 4, 5].map((note) =>
+        [agent, other][note % 2].lean.pin({ sessionId, what: `Note ${note}` }),
+      );
+      await Promise.all([...pins, other.lean.off({ sessionId })]);
+      const { mode, pins: held } = await agent.lean.status({ sessionId });
+      expect([mode, held.length]).toEqual(["off", 6]);
+    });
+
+    test("an end user's sessions and records are that user's own, and go with them", async () => {
+      const { agent } = await start({ config: {} });
+      const [ann, bob] = ["ann", "bob"].map(agent.lean.forUser);
+      const asked = { format: "anthropic", request: agent.pad(30).say("About zanzibar").request, sessionId: "s" };
+      const view = await ann.compress(asked);
+      await ann.observe(view, { usage: { input_tokens: 2 * view.stats.tokensAfter } });
+      expect(summaryOf(await bob.assemble(asked))).not.toBe(summaryOf(view));
+      expect((await ann.assemble(asked)).stats).toMatchObject({ cut: "none", calibration: expect.closeTo(2, 1) });
+      expect(await agent.lean.forget({ user: "ann" })).toMatchObject({ stillHeldBy: [{ sessionId: "bob:s" }] });
+      await agent.lean.forget({ user: "bob" });
+      expect(await dumpText(agent.store)).not.toContain("zanzibar");
+    });
+
     test("a learnt compaction point is its tenant's own, and can be replaced and forgotten", async () => {
       const { stores, store } = await start();
       const point = { agent: "claude", model: AWKWARD, expected: 163_000 };

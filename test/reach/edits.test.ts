@@ -1,0 +1,74 @@
+import { expect, test } from "vitest";
+import { chatOf, modelRecall, modelSearch, openLibrary, send } from "../support/chats.ts";
+import { prose, summaryOf, textOf } from "../support/payloads.ts";
+
+const labelled = { sessionId: "chat" };
+const standings = async (lean, query) =>
+  Object.fromEntries((await lean.search({ query })).map(({ snippet, standing }) => [snippet, standing]));
+
+test("what a rewind took back is marked in a search and a recall, until the conversation returns to it", async () => {
+  const { lean } = await openLibrary();
+  const opening = ["Plan it.", "Which table?"];
+  await send(lean, [...opening, "Drop invoices."], labelled);
+  await send(lean, [...opening, "Keep invoices."], labelled);
+  expect(await standings(lean, "invoices")).toEqual({ "Drop invoices.": "undone", "Keep invoices.": undefined });
+  expect(await modelSearch(lean, "chat", "Drop")).toContain("taken back");
+  expect(await modelRecall(lean, "chat", (await lean.search({ query: "Drop" }))[0].handle)).toContain("taken back");
+  await send(lean, [...opening, "Drop invoices.", "Dropped.", "Good."], labelled);
+  expect(await standings(lean, "invoices")).toEqual({ "Drop invoices.": undefined, "Keep invoices.": "undone" });
+});
+
+test("what an agent's own compaction replaced is earlier history, and was not taken back", async () => {
+  const { lean } = await openLibrary();
+  const texts = Array.from({ length: 15 }, (_, index) => `Step number${index}.`);
+  for (const [sessionId, compacted] of [
+    ["whole", ["A summary."]],
+    ["middle", [...texts.slice(0, 2), "A summary.", ...texts.slice(-4)]],
+  ]) {
+    await send(lean, texts, { sessionId });
+    await send(lean, compacted, { sessionId });
+    expect((await lean.search({ query: "number6", sessionId }))[0].standing).toBe("earlier");
+  }
+});
+
+const long = Array.from({ length: 61 }, (_, index) => `${index % 2 ? prose(index, 150) : ""} word${index}z`);
+
+test.each([
+  ["deletes an exchange", (texts) => texts.toSpliced(6, 2), "word6z"],
+  ["deletes the first exchange", (texts) => texts.slice(2), "word0z"],
+  ["deletes the second exchange", (texts) => texts.toSpliced(1, 2), "word2z"],
+  ["edits the first message", (texts) => texts.with(0, "Another start."), "word0z"],
+  ["deletes one exchange and edits another", (texts) => texts.with(2, "Changed.").toSpliced(6, 2), "word2z"],
+])("once the user %s, the summary lacks the old words", async (_, edit, gone) => {
+  for (const sessionId of ["chat", undefined]) {
+    const { lean } = await openLibrary();
+    for (const end of [55, 57, 59]) await send(lean, long.slice(0, end), { sessionId });
+    expect(summaryOf(await lean.compress({ format: "anthropic", request: chatOf(long), sessionId }))).toContain(gone);
+    const view = await send(lean, [...edit(long), "Yes.", "Go on."], { sessionId });
+    expect([textOf(view).includes(gone), textOf(view).includes("word10z")]).toEqual([false, true]);
+  }
+});
+
+test("without a label, a deleted message is out of the model's reach", async () => {
+  const { lean } = await openLibrary();
+  for (const end of [9, 11, 13]) await send(lean, long.slice(0, end));
+  const { sessionId } = await send(lean, long.slice(0, 15).toSpliced(4, 2));
+  expect((await lean.search({ query: "word4z", sessionId }))[0].standing).toBe("undone");
+  expect(await modelSearch(lean, sessionId, "word4z")).not.toContain("word4z");
+});
+
+test.each([
+  ["three messages from the end", 3, [{ role: "user", content: "[Keep it brief.]" }]],
+  ["with a reply of its own", 1, chatOf(["Open: a.ts", "Ok."]).messages],
+])("a note that the client moves along, %s, leaves the cut as it is", async (_, depth, note) => {
+  const { lean } = await openLibrary();
+  const views = [];
+  for (let end = 45; end <= long.length; end += 2) {
+    const request = chatOf(long.slice(0, end));
+    request.messages.splice(-depth, 0, ...note);
+    views.push(await lean[end === 47 ? "compress" : "assemble"]({ format: "anthropic", request, ...labelled }));
+  }
+  expect(summaryOf(views[1])).toContain("word0z");
+  const later = views.slice(2).map((view) => [view.stats.cut, summaryOf(view)]);
+  expect(later).toEqual(later.map(() => ["none", summaryOf(views[1])]));
+});
