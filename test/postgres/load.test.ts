@@ -2,11 +2,12 @@ import { once } from "node:events";
 import { createServer, connect as dial } from "node:net";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
+import { forget } from "../../src/reach/forget.ts";
 import { databaseAt } from "../../src/store/open-store.ts";
 import { sql } from "../../src/store/sql/database.ts";
 import { sqlStore } from "../../src/store/sql/sql-store.ts";
 import { deleteStrayBills } from "../../src/store/sql/stray-bills.ts";
-import { withSubAgents } from "../../src/store/with-sub-agents.ts";
+import { hashText } from "../../src/transcript/hash.ts";
 import { recording, sessionWithCuts } from "../support/sessions.ts";
 import { newDatabase, query } from "./server.ts";
 
@@ -93,7 +94,7 @@ async function rowsRead(url, statements) {
   return Number(rows[0].rows);
 }
 
-test("forgetting a session reads few rows of a large store", async () => {
+test("forgetting a session, or finding a request's, reads few rows of a large store", async () => {
   const url = await newDatabase();
   const database = open(url);
   const SESSIONS = 1500;
@@ -109,12 +110,23 @@ test("forgetting a session reads few rows of a large store", async () => {
      SELECT tenant, key, 1, '"m"', 1, 0, 0, 1 FROM leantail.sessions, generate_series(1, 30)`,
   );
   const dry = recording({ ...database, write: async () => true });
-  await withSubAgents(sqlStore(dry, "default"), ["s7"]);
-  await sqlStore(dry, "default").forget(["s7"]);
+  const store = sqlStore(dry, "default");
+  await forget(store, { sessionIds: ["s7"] });
   const forgetting = dry.batches.splice(0).flat();
+  const [hashes, at] = [[hashText("Text 7")], { system: "", tips: ["a", "b"] }];
+  for (const label of ["s7", undefined]) await store.findSessions({ label, credential: "", hashes, at });
+  await store.findStoredState({ sessionId: "s7", nodes: ["a"], parents: ["a"] });
+  await Promise.all([store.readFamily(["s7"]), store.readTrails(["s7"]), store.findNamed({ name: "s7" })]);
+  await Promise.all([
+    store.findTurn({ sessionId: "s7", keys: ["a"] }),
+    store.listHeld("s7"),
+    store.findOlderSessions("a"),
+  ]);
+  const placing = dry.batches.splice(0).flat();
   await deleteStrayBills(dry, 2);
   await query(url, "ANALYZE");
   expect(await rowsRead(url, forgetting)).toBeLessThan(SESSIONS / 5);
+  expect(await rowsRead(url, placing)).toBeLessThan(SESSIONS / 5);
   // The hourly search for stray bills reads a few rows for each session, and not each session's 32 bills.
   expect(await rowsRead(url, dry.batches.flat())).toBeLessThan(SESSIONS * 10);
 });

@@ -22,6 +22,7 @@ test("three replicas take each conversation's calls in turn, through a kill and 
   expect((await query(rig.location, "SELECT version FROM leantail.migrations")).rows).toEqual([
     { version: 1 },
     { version: 2 },
+    { version: 3 },
   ]);
   const sessions = [rig.session(), rig.session(), rig.session()];
   /** Keeps every session busy for as long as `events` takes. It is given a function that waits for some more turns. */

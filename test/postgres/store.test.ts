@@ -34,7 +34,7 @@ test("replicas that start together run each migration once", async () => {
   for (const migrations of [[first], [first, "UPDATE notes SET n = n + 1"]])
     await Promise.all(clients.map((client) => migrate(client, migrations)));
   expect((await query(url, "SELECT n FROM leantail.notes")).rows).toEqual([{ n: 2 }]);
-  await query(url, "INSERT INTO leantail.migrations (version) VALUES (999)");
+  await query(url, "INSERT INTO leantail.migrations (version) SELECT generate_series(900, 999)");
   await expect(createLeantail({ store: url })).rejects.toThrow("upgrade leantail");
 });
 
