@@ -43,7 +43,7 @@ const CLIENTS = {
         chargeSummary();
         [from, count] = [startOfLastTurns(messages, 1), count + 1];
       }
-      return count ? { summary: `${count}. ${SUMMARY}`, kept: keep(messages.slice(from)), count } : undefined;
+      return count ? { opening: [`${count}. ${SUMMARY}`], kept: keep(messages.slice(from)), count } : undefined;
     };
   },
   clears: () => (messages) => {
@@ -54,7 +54,7 @@ const CLIENTS = {
   },
   clock:
     () =>
-    (messages, { at }) => ({ summary: `It is now ${new Date(at).toISOString()}.`, kept: keep(messages) }),
+    (messages, { at }) => ({ opening: [`It is now ${new Date(at).toISOString()}.`], kept: keep(messages) }),
   window: () => (messages) => {
     const [first, from] = [messages.findIndex(({ role }) => role === "assistant"), startOfLastTurns(messages, 30)];
     return from ? { kept: keep([...messages.slice(0, first), ...messages.slice(from)]) } : undefined;
@@ -96,7 +96,7 @@ async function play(recording, client, kind) {
       };
       const rewrite = edit(conversation.messages, { at: call.at, reported: cache.reported, chargeSummary });
       side.compactions = rewrite?.count ?? 0;
-      return rewrite ? codecFor(format).write(whole, conversation, rewrite) : whole;
+      return rewrite ? codecFor(format).write(whole, conversation, { opening: [], ...rewrite }) : whole;
     };
     direct.prefixes = prefixesIn(requestFrom(direct));
     direct.cache.charge(direct.prefixes, call.at);

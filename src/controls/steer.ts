@@ -49,7 +49,7 @@ export async function steer(context: Context, steering: Steering): Promise<Sessi
 /** A control of the app's holds from the user's next message on, which follows one reply. */
 function locateAsking({ session }: Session, { askedIn }: Steering) {
   const messages = session.trail?.length ?? 0;
-  return askedIn ? { messages, inChat: true as const } : { messages: messages + 2 };
+  return askedIn ? { messages, inChat: askedIn } : { messages: messages + 2 };
 }
 
 const CHANGES = {

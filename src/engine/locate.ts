@@ -5,7 +5,7 @@ import { placeRequest } from "../reach/place-request.ts";
 import { type Arrival, type Placement, placeAnew, placeIn } from "../reach/placement.ts";
 import { readPath } from "../reach/trail.ts";
 import type { HiddenRounds } from "../store/rows.ts";
-import { newSessionId, usualId } from "../store/session-id.ts";
+import { isIssuedId, newSessionId, usualId } from "../store/session-id.ts";
 import type { KnownSession, StoredState } from "../store/store.ts";
 import { orIfUnavailable } from "../util/errors.ts";
 import { identifyPoint } from "./client-compaction.ts";
@@ -32,7 +32,9 @@ const describeArrival = ({ caller, kind }: EngineCall, { transcript }: History):
 /** The id that a request's session most likely has, as far as that can be told without the store. */
 function expectSession({ store }: Engine, call: EngineCall, { path }: Arrival): string | undefined {
   const { user, label } = call.caller;
-  return call.placedIn ?? (label === undefined ? store.recentSession(user, path.messages) : usualId({ user, label }));
+  if (call.placedIn) return call.placedIn;
+  if (label === undefined) return store.recentSession(user, path.messages);
+  return isIssuedId(label) ? label : usualId({ user, label });
 }
 
 /** The session that is expected is looked up with all that its request needs, so a call between cuts reads the store once. */
@@ -51,7 +53,9 @@ export async function locate(engine: Engine, call: EngineCall, sent: History): P
         expected && { stored: expected.stored, transcript: expected.history.transcript },
       );
 
-  const isExpected = placement.storedId === expectedId && placement.roundsOf.join() === expectedId;
+  // To place a request in a session of an older format may have withdrawn rounds that the first look-up put back.
+  const isOlder = expected?.stored.session && !expected.stored.session.trail;
+  const isExpected = !isOlder && placement.storedId === expectedId && placement.roundsOf.join() === expectedId;
   const isNewPath = placement.step.follows === null && placement.label === undefined && call.caller.user === undefined;
   const found =
     expected && isExpected

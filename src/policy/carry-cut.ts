@@ -3,7 +3,7 @@ import { readSketch } from "../transcript/sketch.ts";
 import { originalsIn, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
 import { type Compaction, type Cut, type Edit, sealCut } from "./cut.ts";
 import type { RequestRecord } from "./record.ts";
-import { isSliding } from "./rewrites.ts";
+import { isSliding, KEPT_HEAD, keepsChangingOpening } from "./rewrites.ts";
 import { appliesTo } from "./shrunk-results.ts";
 import { survivorsBefore } from "./survivors.ts";
 
@@ -19,22 +19,22 @@ export function hashSummarised({ messages }: Transcript, { tailStart }: Compacti
   return { opening: hashWords(messages.slice(0, 1)), rest: hashWords(messages.slice(1, tailStart)) };
 }
 
-/** What each of these messages says, less its clocks. */
+/** What each of these messages says. */
 export const listWords = (messages: TranscriptMessage[]): string[] =>
   messages.map(({ sketch }) =>
     readSketch(sketch)
-      .parts.flatMap(({ isSaid, likeness }) => (isSaid ? [likeness.slice(0, WORD_DIGITS)] : []))
+      .parts.flatMap(({ isSaid, hash }) => (isSaid ? [hash.slice(0, WORD_DIGITS)] : []))
       .join(""),
   );
 
 /** Whether the client still says all that a summary stands for, but for what has slid out of its window. */
 function saysTheSame(words: string[], messages: TranscriptMessage[], record: RequestRecord): boolean {
-  const [[openedWith, ...summarised], [opensWith, ...said]] = [words, listWords(messages)];
-  const [before, now] = [summarised.join(""), said.join("")];
-  if (before !== now) return isSliding(record) && before.endsWith(now);
-  const hasClock = readSketch(messages[0]?.sketch ?? "").parts.some(({ hash, likeness }) => hash !== likeness);
-  // A first message that keeps changing is the client's doing. One that changes once was edited by the user.
-  return openedWith === opensWith || hasClock || (record.rewrites ?? 0) > 1;
+  const [[openedWith, ...before], [opensWith, ...now]] = [words, listWords(messages)];
+  if (openedWith !== opensWith && !keepsChangingOpening(record)) return false;
+  if (before.join("") === now.join("")) return true;
+  const differs = now.findIndex((said, index) => said !== before[index]);
+  const head = Math.min(differs < 0 ? now.length : differs, KEPT_HEAD);
+  return isSliding(record) && before.join("").endsWith(now.slice(head).join(""));
 }
 
 /**

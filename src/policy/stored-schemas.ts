@@ -46,8 +46,8 @@ export const editsSchema = z.object({
 /** Where in the conversation a control was asked for. It follows a branch that has this many of the messages. */
 const askedSchema = z.object({
   messages: count,
-  /** The last of those messages asked for it. Otherwise the app did. */
-  inChat: flag,
+  /** The hash of the words in the last of those messages that asked for it. Unset where the app did. */
+  inChat: hash.optional(),
 });
 
 export const pinSchema = z.object({
@@ -135,6 +135,8 @@ export const requestRecordSchema = z.object({
   shift: z.int().optional(),
   /** It rises with each request that had lost old messages, and falls with each that had not. */
   slides: count.optional(),
+  /** The first message's node, and a like count of its changes. */
+  opening: z.object({ node: text, changes: count.optional() }).optional(),
   /** It rises with each request that rewrote the history, and falls with each that did not. */
   rewrites: count.optional(),
   /** The highest output limit that the client has asked for. */

@@ -1,10 +1,11 @@
 import type { Controls } from "../policy/mode.ts";
 import type { Trail } from "../store/rows.ts";
 import type { KnownSession } from "../store/store.ts";
+import { originalsIn } from "../transcript/transcript.ts";
 import type { Caller } from "./caller.ts";
 import { comparePaths, type Fit } from "./compare-paths.ts";
 import { type Evidence, findOwnText, findProof, type Proof, showsHistory } from "./evidence.ts";
-import { passesThrough, repeatsExactly } from "./trail.ts";
+import { listPrompts, type Path, passesThrough, repeatsExactly } from "./trail.ts";
 
 // Which stored session a request may join. In doubt it joins none: that costs a cache miss, and the opposite a leak.
 
@@ -31,7 +32,7 @@ export type Claim = "proven" | "takes" | "shares";
 
 export function weighCandidate(evidence: Evidence, caller: Caller, session: Candidate["session"]): Candidate {
   const { path } = evidence;
-  const fit = comparePaths(path, session.trail.sketches);
+  const fit = comparePaths(path, session.trail);
   // Two people who get the same stock reply both send it next, so of the newest turn only an id counts.
   const upTo = fit.step === "same" ? (path.transcript.turnStarts.at(-1) ?? 0) : fit.firstNew;
   const byId = findProof(evidence, session, { upTo: fit.firstNew }) === "id";
@@ -45,11 +46,24 @@ export function weighCandidate(evidence: Evidence, caller: Caller, session: Cand
 }
 
 const wereAllAskedInChat = ({ pins, mode, modeAsked }: Controls = { pins: [] }) =>
-  pins.every(({ asked }) => asked?.inChat) && (!mode || modeAsked?.inChat);
+  pins.every(({ asked }) => asked?.inChat) && (!mode || modeAsked?.inChat !== undefined);
 
 /** Whether the request has itself sent all that the session could show it. */
 const holdsNothingElse = ({ session: { trail, controls }, fit }: Candidate) =>
   fit.repeats && !trail.holdsMore && wereAllAskedInChat(controls);
+
+const isExact = (path: Path, trail: Trail) =>
+  repeatsExactly(path, trail) && trail.prompts.join() === listPrompts(path).join();
+
+/**
+ * What looks like a clock may be a stranger's date or number. That text is closed to the model once it is replaced, but a
+ * summary or a hidden round could quote it. A session that has had no reply has neither.
+ */
+function mayTake(path: Path, candidate: Candidate): boolean {
+  const { trail, head } = candidate.session;
+  const isOpening = !path.messages[trail.length - 1]?.turn && head === trail.node;
+  return holdsNothingElse(candidate) && (isOpening || isExact(path, trail));
+}
 
 export const isDrifting = ({ fit }: Candidate): boolean => fit.step === "goes on" && fit.changed <= DRIFT.messages;
 
@@ -70,9 +84,9 @@ function weighClaim({ path }: Evidence, candidate: Candidate, isCompress: boolea
   const isAlone = own && !trail.shared;
   if (fit.step === "goes on") {
     if (isAlone && (passesThrough(path, trail) || holdsNothingElse(candidate))) return "proven";
-    return holdsNothingElse(candidate) ? "takes" : undefined;
+    return mayTake(path, candidate) ? "takes" : undefined;
   }
-  if (!repeatsExactly(path, trail)) return undefined;
+  if (!isExact(path, trail)) return undefined;
   // An app sends a request again to compress it, or after it has.
   if (isAlone && (isCompress || trail.unsent)) return "proven";
   return holdsNothingElse(candidate) ? "shares" : undefined;
@@ -99,9 +113,7 @@ export function chooseByPath(
   const [best, next] = claims.sort(compare);
   if (best?.claim !== "proven" || !next || compare(best, next)) return best;
   // Two sessions fit equally well.
-  return holdsNothingElse(best) && best.isAlike && best.fit.step === "goes on"
-    ? { ...best, claim: "takes" }
-    : undefined;
+  return mayTake(path, best) && best.isAlike && best.fit.step === "goes on" ? { ...best, claim: "takes" } : undefined;
 }
 
 /** The session that a new one has branched from. Its hidden rounds and its controls follow the path that they share. */
@@ -111,15 +123,32 @@ export function chooseOrigin(evidence: Evidence, candidates: Candidate[]): Candi
     .sort((a, b) => b.fit.prefix - a.fit.prefix)[0];
 }
 
-export function followControls({ session: { controls }, fit }: Candidate): Controls | undefined {
-  if (!controls) return undefined;
-  const follows = (asked?: { messages: number }) => asked && asked.messages <= fit.prefix;
-  const { mode, modeAsked } = controls;
-  return { ...(follows(modeAsked) && { mode, modeAsked }), pins: controls.pins.filter(({ asked }) => follows(asked)) };
+/**
+ * The controls of another session that hold for a new one. Those asked for in the chat follow any request that has the
+ * words which asked, and all that they pin. Those of the app follow only the session's own branches.
+ */
+export function followControls(
+  { messages }: Path,
+  { session, fit }: Candidate,
+  isOrigin: boolean,
+): Controls | undefined {
+  const sent = new Set(originalsIn(messages).map(({ hash }) => hash));
+  const { mode, modeAsked, pins = [] } = session.controls ?? {};
+  const follows = (asked: Controls["modeAsked"], isSent = true) => {
+    if (isOrigin && asked && asked.messages <= fit.prefix) return true;
+    return asked?.inChat && sent.has(asked.inChat) && isSent;
+  };
+  const followed = {
+    ...(follows(modeAsked) && { mode, modeAsked }),
+    pins: pins.filter(({ asked, hashes }) =>
+      follows(asked, hashes.length > 0 && hashes.every((hash) => sent.has(hash))),
+    ),
+  };
+  return followed.mode || followed.pins.length ? followed : undefined;
 }
 
 /** Whether a label opens its session to a caller with another credential than the last. */
 export function claimByLabel(evidence: Evidence, session: KnownSession, candidate?: Candidate): Claim | undefined {
   if (showsHistory(evidence, session)) return "proven";
-  return candidate && holdsNothingElse(candidate) ? "takes" : undefined;
+  return candidate && mayTake(evidence.path, candidate) ? "takes" : undefined;
 }

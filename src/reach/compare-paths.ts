@@ -1,12 +1,12 @@
-import type { Standing } from "../store/rows.ts";
-import { readSketch, type Sketch, type SketchedPart } from "../transcript/sketch.ts";
+import type { Standing, Trail } from "../store/rows.ts";
+import type { SketchedPart } from "../transcript/sketch.ts";
 import { flatMap, groupBy } from "../util/lists.ts";
+import { findLeft } from "./find-left.ts";
+import { type Placed, partsIn, place } from "./placed-sketch.ts";
 import type { Path } from "./trail.ts";
 
 /** A note that the client moves along stands among the last few messages that two requests share. */
 const LAST_SHARED = 4;
-/** Where this many turns give way to other text, the client has compacted them. Fewer were edited. */
-const COMPACTED_TURNS = 3;
 
 /** How a request stands to the last one of a session. */
 export interface Fit {
@@ -32,25 +32,10 @@ export interface Fit {
   /** The originals of the last request that it lacks, and those that only it has, by the starts of their hashes. */
   left: { hash: string; standing: Standing }[];
   gained: string[];
+  /** Set where it goes on without a few messages that followed those it begins with, as under a window that keeps its head. */
+  gap?: Trail["gap"];
 }
 
-interface Placed extends Sketch {
-  index: number;
-  turn: number;
-  /** What it says. Empty for a message of results. */
-  words: string;
-}
-
-function place(sketches: string[]): Placed[] {
-  let turn = 0;
-  return sketches.map(readSketch).map(({ isReply, parts }, index, all) => {
-    if (isReply && !all[index - 1]?.isReply) turn++;
-    const words = flatMap(parts, ({ isSaid, likeness }) => (isSaid ? [likeness] : [])).join();
-    return { isReply, parts, index, turn, words };
-  });
-}
-
-const partsIn = (messages: Placed[]) => flatMap(messages, ({ parts }) => parts);
 const likenessOf = (message?: Placed) => message?.parts.map(({ likeness }) => likeness).join();
 
 /** The messages that stand in both: those that the two begin with, and those that each has only once. */
@@ -75,7 +60,7 @@ function findUnknown(before: Placed[], old: Placed[]): Placed[] {
   return old.filter(({ parts }) => parts.filter(isNew).length > 0);
 }
 
-export function comparePaths(path: Path, sketches: string): Fit {
+export function comparePaths(path: Path, { sketches, gap: lastGap }: Trail): Fit {
   const before = place(sketches ? sketches.split(" ") : []);
   const now = place(path.messages.map(({ sketch }) => sketch));
   const differs = before.findIndex((message, index) => likenessOf(message) !== likenessOf(now[index]));
@@ -98,10 +83,19 @@ export function comparePaths(path: Path, sketches: string): Fit {
   const newestTurn = now.at(-1)?.turn ?? 0;
   const addsToLastTurn = addsOnly && partsIn(inTurn(now, endTurn)).length > partsIn(inTurn(before, lastTurn)).length;
 
-  const { left, editedInside } = findLeft({ before, now, pairs, hasOtherText: changed.length > 0 });
+  const goesOn = newestTurn > endTurn;
+  const { left, editedInside, gap } = findLeft({
+    before,
+    now,
+    pairs,
+    prefix,
+    lastGap,
+    hasOtherText: changed.length > 0,
+    goesOn,
+  });
   const held = new Set(partsIn(before).map(({ hash }) => hash));
   return {
-    step: newestTurn < endTurn ? "parts" : newestTurn > endTurn || addsToLastTurn ? "goes on" : "same",
+    step: newestTurn < endTurn ? "parts" : goesOn || addsToLastTurn ? "goes on" : "same",
     firstNew: old.length,
     newTurns: newestTurn - endTurn,
     prefix,
@@ -112,38 +106,7 @@ export function comparePaths(path: Path, sketches: string): Fit {
     changedOpening: changed.every(({ index }) => index < (firstPair?.[1].index ?? 0)),
     editedInside,
     left,
+    gap,
     gained: flatMap(partsIn(now), ({ hash }) => (held.has(hash) ? [] : [hash])),
   };
-}
-
-/** Tells what a rewind or an edit took back from what a window or a compaction left behind. */
-function findLeft(options: {
-  before: Placed[];
-  now: Placed[];
-  pairs: [Placed, Placed][];
-  hasOtherText: boolean;
-}): Pick<Fit, "left" | "editedInside"> {
-  const { before, now, pairs, hasOtherText } = options;
-  const hashes = new Set(partsIn(now).map(({ hash }) => hash));
-  const likenesses = new Set(partsIn(now).map(({ likeness }) => likeness));
-  const isGone = ({ parts }: Placed) => parts.some(({ isSaid, likeness }) => isSaid && !likenesses.has(likeness));
-  const goneTurns = new Set(flatMap(before, (message) => (message.isReply && isGone(message) ? [message.turn] : [])));
-  const [first] = pairs.find(([was]) => was.turn > 0) ?? [];
-  const [last] = pairs.findLast(([was]) => was.isReply) ?? [];
-  const isInside = ({ turn }: Pick<Placed, "turn">) => Boolean(first && last && first.turn <= turn && turn < last.turn);
-  const wasCompacted = hasOtherText && [...goneTurns].filter((turn) => isInside({ turn })).length >= COMPACTED_TURNS;
-
-  function standingOf(message: Placed): Standing {
-    if (!first || (wasCompacted && isInside(message))) return "earlier";
-    const isEditedOpening = !message.turn && first.turn === 1 && first.isReply;
-    return message.index >= first.index || isEditedOpening ? "undone" : "earlier";
-  }
-  const left = flatMap(before, (message) => {
-    // A result that the client has only blanked is still part of the conversation.
-    const lost = message.parts.filter(
-      ({ hash, isSaid }) => !hashes.has(hash) && (isSaid || goneTurns.has(message.turn)),
-    );
-    return lost.map(({ hash }) => ({ hash, standing: standingOf(message) }));
-  });
-  return { left, editedInside: before.some((message) => isInside(message) && isGone(message)) };
 }

@@ -3,7 +3,7 @@ import { withoutClocks } from "../transcript/clocks.ts";
 import { identifySpeaker } from "../transcript/speaker.ts";
 import { type Original, originalsIn, type TranscriptMessage } from "../transcript/transcript.ts";
 import { groupBy, sum } from "../util/lists.ts";
-import { keyOfReply, type Path } from "./trail.ts";
+import { keyOfReply, type Path, passesThrough } from "./trail.ts";
 
 // Likeness is no proof that two requests are one person's: greetings, menus and check-ins are the same for everyone.
 // Proof is an id that a provider made up, or enough text that only one session has ever held.
@@ -39,11 +39,16 @@ export function sampleTexts({ messages }: Path): Original[] {
 
 const isEnough = (texts: Original[]) => sum(texts, ({ part }) => part.text.length) >= LEAST_CHARACTERS;
 
-/** The sampled texts that this session holds and no other. `withKin` lets pass those that have branched from it. */
+/**
+ * The sampled texts that this session holds and no other, but for those that it went on from and that have stood still
+ * since. `withKin` lets its other branches pass too.
+ */
 function listOwnTexts({ sample, holders }: Evidence, { id, trail }: KnownSession, withKin = false): Original[] {
   return sample.filter(({ hash, part }) => {
     const all = holders.get(hash) ?? [];
-    const isAlone = all.every((holder) => holder.id === id || (withKin && holder.kin === trail?.kin));
+    const isAlone = all.every(
+      ({ id: other, kin, end = "" }) => other === id || trail?.after?.includes(end) || (withKin && kin === trail?.kin),
+    );
     const isStamped =
       part.kind === "text" && part.text.length < LEAST_CHARACTERS && withoutClocks(part.text) !== part.text;
     return isAlone && !isStamped && all.some((holder) => holder.id === id);
@@ -84,7 +89,11 @@ export function findProof(
 export function showsHistory(evidence: Evidence, session: KnownSession): boolean {
   if (findProof(evidence, session, { upTo: Infinity })) return true;
   const own = listOwnTexts(evidence, session);
-  return isEnough(session.trail ? own.filter((one) => identifySpeaker(one) === "user") : own);
+  const { trail } = session;
+  // An app may open every chat with the same long text, so an opening counts only with all that followed it.
+  const isWhole = trail && passesThrough(evidence.path, trail) && evidence.path.messages.length > trail.length;
+  const counts = (one: Original) => (isWhole || one.message.turn > 0) && (!trail || identifySpeaker(one) === "user");
+  return isEnough(own.filter(counts));
 }
 
 /** For where the store cannot say who else holds a text: whether the replies are more than stock ones. */

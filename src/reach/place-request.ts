@@ -1,4 +1,4 @@
-import { newSessionId, spareId, usualId } from "../store/session-id.ts";
+import { isIssuedId, newSessionId, spareId, usualId } from "../store/session-id.ts";
 import type { KnownSession, Store, StoredState } from "../store/store.ts";
 import type { Transcript } from "../transcript/transcript.ts";
 import { orIfUnavailable } from "../util/errors.ts";
@@ -19,6 +19,7 @@ import { type Arrival, type Placement, placeAnew, placeIn } from "./placement.ts
 import { addLiveReply, guessOwnText, passesThrough, repeatsExactly } from "./trail.ts";
 
 const MOST_HOLDERS_WEIGHED = 4;
+const MOST_BEFORE = 10;
 const MOST_TIPS = 1000;
 
 /**
@@ -34,11 +35,12 @@ export async function placeRequest(
   const expected = found?.stored.session;
   const ofUser = expected?.user === user ? expected : undefined;
   if (label === undefined) return placeByPath(store, arrival, ofUser);
-  if (ofUser && ofUser.label === undefined) {
-    // An app may hand back the id that an unlabelled view gave it. That is no label, as it may have gone to two people.
-    const isSoleHolder = credential === OWNER && ofUser.trail && !ofUser.trail.shared;
+  if (isIssuedId(label)) {
+    const isSoleHolder = credential === OWNER && ofUser?.trail && !ofUser.trail.shared && !ofUser.isLost;
     const unlabelled = { ...arrival, caller: { ...arrival.caller, label: undefined } };
-    return isSoleHolder ? join(store, unlabelled, ofUser) : placeByPath(store, unlabelled);
+    return isSoleHolder && ofUser.label === undefined
+      ? join(store, unlabelled, ofUser)
+      : placeByPath(store, unlabelled);
   }
   const opens =
     [OWNER, ofUser?.credential].includes(credential) || (found && continuesOlder(found.stored, found.transcript));
@@ -53,7 +55,7 @@ async function join(store: Store, arrival: Arrival, session: KnownSession): Prom
   if (!trail) await withdrawForeignRounds(store, session.id);
   if (!trail || repeatsExactly(arrival.path, trail) || session.isLost) return placeIn(arrival, session);
   const [whole] = await store.readTrails([session.id]).catch(orIfUnavailable([]));
-  return placeIn(arrival, session, { fit: whole && comparePaths(arrival.path, whole.trail.sketches) });
+  return placeIn(arrival, session, { fit: whole && comparePaths(arrival.path, whole.trail) });
 }
 
 async function gather(store: Store, { caller, path }: Arrival) {
@@ -102,12 +104,9 @@ async function placeByPath(store: Store, arrival: Arrival, expected?: KnownSessi
     const { session, fit, claim, own = guessOwnText(path) } = chosen;
     const needsNewId = claim === "takes" || (session.trail.shared && fit.step === "goes on");
     const id = needsNewId ? newSessionId() : session.id;
-    return placeIn(arrival, session, {
-      fit: repeatsExactly(path, session.trail) ? undefined : fit,
-      own,
-      id,
-      ...(claim === "shares" && { shared: true }),
-    });
+    // Replies that two people may both have had prove nothing from now on.
+    const doubt = claim === "shares" && { shared: true as const, live: [] };
+    return placeIn(arrival, session, { fit: repeatsExactly(path, session.trail) ? undefined : fit, own, id, ...doubt });
   }
   const id = newSessionId();
   // The store has lost the session or is out of reach, but its cut and its rounds are still in memory.
@@ -118,15 +117,26 @@ async function placeByPath(store: Store, arrival: Arrival, expected?: KnownSessi
 
 /** A new session, with what it can know from those that it is like. */
 function branchOff(arrival: Arrival, id: string, candidates: Candidate[], origin?: Candidate): Placement {
-  const [followed] = candidates.filter(isDrifting).sort((a, b) => b.fit.firstNew - a.fit.firstNew);
-  const live = origin?.session.trail.live ?? [];
-  const owner = (origin ?? followed)?.session.trail.owner;
+  const { path } = arrival;
+  const furthest = candidates.toSorted((a, b) => b.fit.firstNew - a.fit.firstNew || b.fit.prefix - a.fit.prefix);
+  const followed = furthest.find(isDrifting);
+  const { owner, live = [] } = (origin ?? followed)?.session.trail ?? {};
+  const before = followed?.session.trail;
   const placed = placeAnew(arrival, id, {
     ...(owner && { owner }),
     kin: origin?.session.trail.kin ?? id,
-    live: followed ? addLiveReply(arrival.path, live, followed.fit.firstNew) : live,
-    drifts: followed?.fit.changed ? (followed.session.trail.drifts ?? 0) + 1 : undefined,
+    live: followed ? addLiveReply(path, live, followed.fit.firstNew) : live,
+    drifts: followed?.fit.changed ? (before?.drifts ?? 0) + 1 : undefined,
+    // So the proof can add up over several short turns, each of which alone was too little.
+    after: before && [...(before.after ?? []), before.node].slice(-MOST_BEFORE),
   });
-  if (!origin) return { ...placed, leavesControls: followed?.fit.repeats && followed.session.controls !== undefined };
-  return { ...placed, roundsOf: [id, origin.session.id], step: { ...placed.step, controls: followControls(origin) } };
+  const controls = [...(origin ? [origin] : []), ...furthest]
+    .map((one) => followControls(path, one, one === origin))
+    .find(Boolean);
+  return {
+    ...placed,
+    roundsOf: origin ? [id, origin.session.id] : [id],
+    leavesControls: !controls && followed?.fit.repeats && followed.session.controls !== undefined,
+    step: { ...placed.step, controls },
+  };
 }

@@ -51,6 +51,7 @@ export function placeIn(
         holdsMore: before.holdsMore || fit?.covers === false || before.system !== path.system || undefined,
         shared: (before.shared && id === session.id) || undefined,
         unsent: isCompress || undefined,
+        gap: fit?.gap ?? before.gap,
         ...learnt,
       })
     : startTrail(path, id, { holdsMore: true, ...learnt });

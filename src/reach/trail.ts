@@ -49,7 +49,10 @@ export function guessOwnText({ messages }: Path): string | undefined {
 /** What a session has learnt from its earlier requests. */
 export type Learnt = Omit<TrailEnd, "tip" | "node" | "length" | "system" | "prompts">;
 
-export function writeTrail({ transcript, messages, system }: Path, learnt: Learnt): Trail {
+export const listPrompts = ({ transcript }: Path): string[] => transcript.conversation.system.map(hashText);
+
+export function writeTrail(path: Path, learnt: Learnt): Trail {
+  const { messages, system } = path;
   const { tip = "", node = "" } = messages.at(-1) ?? {};
   return {
     ...learnt,
@@ -57,7 +60,7 @@ export function writeTrail({ transcript, messages, system }: Path, learnt: Learn
     node,
     length: messages.length,
     system,
-    prompts: transcript.conversation.system.map(hashText),
+    prompts: listPrompts(path),
     sketches: messages.map(({ sketch }) => sketch).join(" "),
   };
 }

@@ -91,6 +91,10 @@ export const trailSchema = z.object({
   unsent: flag,
   /** For how many calls in a row the client had changed an old message when the session began. */
   drifts: count.optional(),
+  /** Where the sessions ended that it went on from, without proof enough to join them. */
+  after: z.array(text).optional(),
+  /** Where messages last went from between others, and the originals that did. A second gap there shows a window. */
+  gap: z.object({ at: count, hashes: z.array(text) }).optional(),
   sketches: text,
 });
 

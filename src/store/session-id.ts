@@ -14,3 +14,6 @@ export const spareId = (taken: string): string => `${taken}~${randomBytes(3).toS
 
 /** A recorded history gets the same id each time that it is read. */
 export const idOfLog = ({ messages }: Transcript): string => `s_${shorten(hashText(`log ${messages.at(-1)?.node}`))}`;
+
+/** An app may hand back the id that an unlabelled view gave it. That is no label, as it may have gone to two people. */
+export const isIssuedId = (name: string): boolean => /^s_[0-9a-f]{12}$/.test(name);

@@ -86,8 +86,8 @@ export interface KnownSession extends Pick<SessionState, "id" | "label" | "user"
   isLost?: boolean;
 }
 
-/** The user's sessions that hold each text, by its hash. A common text is given with none. */
-export type Holders = Map<string, { id: string; kin?: string; isLabelled: boolean }[]>;
+/** The user's sessions that hold each text, by its hash, with the node at which each ends. A common text is given with none. */
+export type Holders = Map<string, { id: string; kin?: string; end?: string; isLabelled: boolean }[]>;
 
 export interface SessionQuery {
   user?: string;

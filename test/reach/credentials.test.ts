@@ -76,3 +76,18 @@ test("a secret that was handed out opens any label, whatever the key, and closes
   for (const prefix of ["/installed/claude-right", `/t/${ownerToken}`])
     expect(await ask(["What is the code?"], OTHER, undefined, prefix)).toContain("zanzibar");
 });
+
+test("an opening that the app gives every chat does not open a label to another key", async () => {
+  const { ask } = await start();
+  const opening = prose("welcome", 8);
+  await ask([opening], MINE);
+  await ask([opening, "Noted.", ...SECRET], MINE);
+  expect(await ask([opening], OTHER)).not.toContain("zanzibar");
+});
+
+test("an end user's name is the same in UTF-8 and in Latin-1", async () => {
+  const { ask, store } = await start();
+  for (const name of ["José", Buffer.from("José").toString("latin1")])
+    await ask([name], MINE, { "x-leantail-user": name });
+  expect((await store.sessions()).map(({ user }) => user)).toEqual(["José", "José"]);
+});

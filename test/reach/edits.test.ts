@@ -31,13 +31,17 @@ test("what an agent's own compaction replaced is earlier history, and was not ta
   }
 });
 
-const long = Array.from({ length: 61 }, (_, index) => `${index % 2 ? prose(index, 150) : ""} word${index}z`);
+const long = Array.from({ length: 61 }, (_, index) => `${index % 2 ? prose(index, 150) : ""} word${index}z`).with(
+  4,
+  "Meet at 18:30.",
+);
 
 test.each([
   ["deletes an exchange", (texts) => texts.toSpliced(6, 2), "word6z"],
   ["deletes the first exchange", (texts) => texts.slice(2), "word0z"],
   ["deletes the second exchange", (texts) => texts.toSpliced(1, 2), "word2z"],
   ["edits the first message", (texts) => texts.with(0, "Another start."), "word0z"],
+  ["corrects a time", (texts) => texts.with(4, "Meet at 20:15."), "18:30"],
   ["deletes one exchange and edits another", (texts) => texts.with(2, "Changed.").toSpliced(6, 2), "word2z"],
 ])("once the user %s, the summary lacks the old words", async (_, edit, gone) => {
   for (const sessionId of ["chat", undefined]) {
@@ -53,8 +57,8 @@ test("without a label, a deleted message is out of the model's reach", async () 
   const { lean } = await openLibrary();
   for (const end of [9, 11, 13]) await send(lean, long.slice(0, end));
   const { sessionId } = await send(lean, long.slice(0, 15).toSpliced(4, 2));
-  expect((await lean.search({ query: "word4z", sessionId }))[0].standing).toBe("undone");
-  expect(await modelSearch(lean, sessionId, "word4z")).not.toContain("word4z");
+  expect((await lean.search({ query: "18:30", sessionId }))[0].standing).toBe("undone");
+  expect(await modelSearch(lean, sessionId, "18:30")).not.toContain("18:30");
 });
 
 test.each([
@@ -72,3 +76,25 @@ test.each([
   const later = views.slice(2).map((view) => [view.stats.cut, summaryOf(view)]);
   expect(later).toEqual(later.map(() => ["none", summaryOf(views[1])]));
 });
+
+test.each(["chat", undefined])(
+  "a window that keeps its first exchange takes nothing back, under the label %s",
+  async (label) => {
+    const { lean } = await openLibrary();
+    const windowAt = (end) => [...long.slice(0, 3), ...long.slice(Math.max(3, end - 44), end)];
+    const views = [];
+    for (let end = 41; end <= long.length; end += 2)
+      views.push(
+        await lean[end === 55 ? "compress" : "assemble"]({
+          format: "anthropic",
+          request: chatOf(windowAt(end)),
+          sessionId: label,
+        }),
+      );
+    expect(views.slice(-3).map(summaryOf)).toEqual(Array(3).fill(summaryOf(views.at(-4))));
+    for (const query of ["word3z", "word9z"])
+      expect(await modelSearch(lean, views.at(-1).sessionId, query)).toMatch(
+        new RegExp(`^.*earlier history[^]*${query}`),
+      );
+  },
+);

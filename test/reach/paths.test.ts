@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { PendingCalls } from "../../src/integrations/pending-calls.ts";
 import { chatOf, modelRecall, modelSearch, openFetch, openLibrary, send } from "../support/chats.ts";
 import { prose, rowsOf, summaryOf, textOf } from "../support/payloads.ts";
+import { scratchFile } from "../support/scratch-home.ts";
 
 // Chats with no label.
 
@@ -110,4 +111,49 @@ test("a framework's call is answered for neither chat, where two wait under one 
   expect([pending.take("call_0"), pending.take("call_0")]).toEqual([undefined, undefined]);
   pending.add("call_0", "ann");
   expect([pending.take("call_0"), pending.take("call_0")]).toEqual(["ann", undefined]);
+});
+
+test("an id that two chats got is no label, even after it has been replaced", async () => {
+  const { lean } = await openLibrary();
+  await send(lean, ["hi"]);
+  const { sessionId } = await send(lean, ["hi"]);
+  for (const more of [[], ["Noted.", "Thanks."]])
+    await send(lean, ["hi", "Hello!", "My code is zanzibar.", ...more], { sessionId });
+  const bob = await send(lean, ["hi", "Hello!", "What is the code?"], { sessionId });
+  expect(await modelSearch(lean, bob.sessionId, "code")).not.toContain("zanzibar");
+});
+
+test("two chats that go through a long script in step never share what follows it", async () => {
+  const { lean } = await openLibrary();
+  const script = talk("menu", 4);
+  let bob;
+  for (let end = 1; end <= script.length; end += 2) {
+    await send(lean, script.slice(0, end));
+    bob = await send(lean, script.slice(0, end));
+  }
+  await send(lean, [...script, "Anything else?", "My code is zanzibar."]);
+  expect(await modelSearch(lean, bob.sessionId, "code")).not.toContain("zanzibar");
+});
+
+test("chats that differ only in a date or a long number are not taken for one with a clock", async () => {
+  const ask = openFetch(":memory:");
+  await ask(["hi"], { system: "The patient was born on 1990-01-02.", query: "born", reply: "Hello!" });
+  expect(
+    await ask(["hi", "Hello!", "When?"], { system: "The patient was born on 1985-03-04.", query: "born" }),
+  ).not.toContain("1990");
+  await ask(["My account is 1044556677"]);
+  expect(await ask(["My account is 1900112233", "Done.", "Which?"], { query: "account" })).not.toContain("1044556677");
+});
+
+test("a chat of short turns whose system prompt keeps changing settles into one session, and keeps its mode", async () => {
+  const store = scratchFile();
+  const [ask, { lean }] = [openFetch(store), await openLibrary({ store })];
+  const texts = ["Plan my trip.", "Where to?", "ctx:off"];
+  for (let turn = 0; turn < 20; turn++) {
+    await ask(texts, { system: `Retrieved: ${prose(turn, 1)}` });
+    texts.push(prose(`reply ${turn}`, 1), `And day ${turn}?`);
+  }
+  const sessions = await lean.sessions();
+  expect(sessions.length).toBeLessThan(7);
+  expect((await lean.status({ sessionId: sessions[0].id })).mode).toBe("off");
 });

@@ -95,10 +95,13 @@ export function storeContract({ newLocation, versionOne, dumpText }) {
 
     test("a client with a clock in its first message keeps its session and its summary", async () => {
       const { agent, store } = await start({ config: {}, sessionId: "clocked" });
-      const summary = summaryOf(await (await agent.work(3)).pad(30).compress());
+      const setClock = (minute) => (agent.items[0] = agent.wire.user(`Fix the build. It is 12:${minute}.`)[0]);
+      await agent.work(3);
+      setClock("09");
+      const summary = summaryOf(await agent.pad(30).compress());
       expect(summary).toContain("Fix the build.");
       for (const minute of [10, 11, 12]) {
-        agent.items[0] = agent.wire.user(`Fix the build. It is 12:${minute}.`)[0];
+        setClock(minute);
         const view = await agent.pad(1).send();
         await agent.lean.observe(view, {
           usage: { input_tokens: 50, cache_read_input_tokens: view.stats.tokensAfter },

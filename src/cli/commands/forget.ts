@@ -68,7 +68,12 @@ export function addForget(program: Command): void {
             "not_found",
             `no session has the whole id "${unknown}"; "leantail sessions" lists them`,
           );
-        const { sessions: ids, stillHeldBy } = await forget(store, { sessionIds: named.length ? named : stored, user });
+        // A label may have a second session, of a caller to whom the first did not open.
+        const alike = sessions.filter((one) => one.user === undefined && named.includes(one.label ?? ""));
+        const { sessions: ids, stillHeldBy } = await forget(store, {
+          sessionIds: named.length ? [...named, ...alike.map(({ id }) => id)] : stored,
+          user,
+        });
         // These hold questions and summaries of the user's sessions.
         if (all && !where.tenant && !where.store) rmSync(evalsFolder(), { recursive: true, force: true });
         print(`Forgot ${named.length ? ids.join(", ") : plural(ids.length, "session")}.`);

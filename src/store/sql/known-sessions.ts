@@ -6,7 +6,7 @@ import { type Tenant, THE_SESSION, toKey, toText, toUserKey } from "./tenant.ts"
 // How a request finds the sessions that it may belong to, and what each may reach.
 
 const MOST_CANDIDATES = 6;
-/** A text with this many holders is common, whoever they are. */
+/** Only this many of a text's holders are read, the newest. Where others' sessions hide the user's, it counts as common. */
 const MOST_HOLDERS = 12;
 const MOST_IN_A_FAMILY = 10_000;
 
@@ -66,8 +66,16 @@ export async function findSessions(
           { label: toKey(label), user: toUserKey(user), credential },
         );
   const holdersOf = (hash: string) =>
-    sql<{ name: string; label: string | null; end_user: string; renamed: number; kin: string | null }>(
-      `SELECT name, label, end_user, renamed, (SELECT kin FROM trails WHERE session = sessions.id) AS kin FROM sessions
+    sql<{
+      name: string;
+      label: string | null;
+      end_user: string;
+      renamed: number;
+      kin: string | null;
+      ends: string | null;
+    }>(
+      `SELECT name, label, end_user, renamed, (SELECT kin FROM trails WHERE session = sessions.id) AS kin,
+         (SELECT node FROM trails WHERE session = sessions.id) AS ends FROM sessions
        WHERE id ${tenant.dialect.among(`SELECT session FROM session_originals
          WHERE original = (SELECT id FROM originals WHERE tenant = @tenant AND hash = @hash)
          ORDER BY session DESC LIMIT ${MOST_HOLDERS}`)} ORDER BY id DESC`,
@@ -76,12 +84,13 @@ export async function findSessions(
   const [sessions, ...found] = await tenant.read([candidates, ...hashes.map(holdersOf)]);
   const holders: Holders = new Map();
   for (const [index, rows] of found.entries()) {
-    const own =
-      rows.length < MOST_HOLDERS ? rows.filter((row) => row.end_user === toUserKey(user) && !row.renamed) : [];
+    const ofUser = rows.filter((row) => row.end_user === toUserKey(user) && !row.renamed);
+    const own = rows.length < MOST_HOLDERS || ofUser.length === rows.length ? ofUser : [];
     holders.set(
       hashes[index] ?? "",
       own.map((row) => ({
         id: JSON.parse(row.name),
+        end: row.ends ?? undefined,
         isLabelled: row.label !== null,
         kin: JSON.parse(row.kin ?? "null") ?? undefined,
       })),
