@@ -137,12 +137,12 @@ describe("after a summary", () => {
 
   test("an attachment stays where the client drops older messages", async () => {
     const agent = await Agent.start({ sessionId: "sliding" });
-    await agent.work(3);
+    await agent.work(5);
+    agent.items.splice(1, 2);
     await attach(agent.reply({ text: "Show me." }), textDocument(TEXT))
       .pad(30)
       .compress();
-    await agent.work(2);
-    agent.items.splice(1, 2);
+    agent.pad(2).items.splice(1, 2);
     const view = await agent.send();
     expect([view.stats.cut, Boolean(summaryOf(view)), holds(view, TEXT)]).toEqual(["none", true, true]);
   });

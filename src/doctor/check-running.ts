@@ -10,7 +10,7 @@ import { findLiveRuns, findRunningProxy } from "../proxy/announce.ts";
 import { hasSecret } from "../proxy/signing-secret.ts";
 import { findService } from "../service/ensure-service.ts";
 import { type Installation, identifyBuild, readInstallation } from "../service/installation.ts";
-import { isServiceUrl } from "../service/service-urls.ts";
+import { isServiceUrl, issuePass } from "../service/service-urls.ts";
 import { errorMessage } from "../util/errors.ts";
 import { findBypasses } from "./find-bypasses.ts";
 import type { Finding } from "./finding.ts";
@@ -103,6 +103,8 @@ function checkInstalled(agent: Installable, installation: Installation<Change>, 
       `it is on ${CLOUDS[missed.name].title}, and was not installed for that, or for these credentials`,
       `leantail install ${agent}, or leantail run ${agent}`,
     );
+  if ([...(baseUrls?.values() ?? [])].some((url) => isServiceUrl(url) && !url.includes(issuePass(installation.secret))))
+    return warn("its base URL has no pass, so a new login can start a new session");
   return RECIPES[agent].fixesBaseUrl && ![...(baseUrls?.values() ?? [])].some(isServiceUrl)
     ? warn("a project's settings, a profile or another provider bypasses leantail here", `leantail run ${agent}`)
     : { subject: agent, status: "ok", detail: "leantail is installed" };

@@ -3,7 +3,7 @@ import { withOwnCutOnly } from "../reach/inherit-cut.ts";
 import { findOlderSession, keepOwnRounds } from "../reach/older-sessions.ts";
 import { placeRequest } from "../reach/place-request.ts";
 import { type Arrival, type Placement, placeAnew, placeIn } from "../reach/placement.ts";
-import { readPath } from "../reach/trail.ts";
+import { readPath, repeatsExactly } from "../reach/trail.ts";
 import type { HiddenRounds } from "../store/rows.ts";
 import { isIssuedId, newSessionId, usualId } from "../store/session-id.ts";
 import type { KnownSession, StoredState } from "../store/store.ts";
@@ -46,7 +46,7 @@ export async function locate(engine: Engine, call: EngineCall, sent: History): P
     ? await lookIn(engine, call, sent, { storedId: expectedId, roundsOf: [expectedId] })
     : undefined;
   const placement = call.placedIn
-    ? placeAgain(arrival, call.placedIn, expected?.stored.session)
+    ? placeAgain(arrival, call.placedIn, expected?.stored.session, call.kind === "hidden")
     : await placeRequest(
         store,
         arrival,
@@ -71,8 +71,12 @@ export async function locate(engine: Engine, call: EngineCall, sent: History): P
 }
 
 /** A later round or try of a request belongs where its first did, and moves the session no further. */
-function placeAgain(arrival: Arrival, id: string, session: KnownSession | undefined): Placement {
-  return session && !session.isLost ? { ...placeIn(arrival, session), step: {} } : placeAnew(arrival, id);
+function placeAgain(arrival: Arrival, id: string, session: KnownSession | undefined, isHidden: boolean): Placement {
+  if (!session || session.isLost) return placeAnew(arrival, id);
+  const { label, trail } = session;
+  const isFirstSearch =
+    isHidden && label === undefined && trail && !trail.searched && repeatsExactly(arrival.path, trail);
+  return isFirstSearch ? placeIn(arrival, session, { searched: true }) : { ...placeIn(arrival, session), step: {} };
 }
 
 function lookIn(engine: Engine, call: EngineCall, sent: History, where: Where, inherited?: HiddenRounds[]) {

@@ -5,7 +5,7 @@ import { originalsIn } from "../transcript/transcript.ts";
 import type { Caller } from "./caller.ts";
 import { comparePaths, type Fit } from "./compare-paths.ts";
 import { type Evidence, findOwnText, findProof, type Proof, showsHistory } from "./evidence.ts";
-import { listPrompts, type Path, passesThrough, repeatsExactly } from "./trail.ts";
+import { isExact, mayIgnoreClocks, type Path, passesThrough, repeatsExactly } from "./trail.ts";
 
 // Which stored session a request may join. In doubt it joins none: that costs a cache miss, and the opposite a leak.
 
@@ -52,16 +52,10 @@ const wereAllAskedInChat = ({ pins, mode, modeAsked }: Controls = { pins: [] }) 
 const holdsNothingElse = ({ session: { trail, controls }, fit }: Candidate) =>
   fit.repeats && !trail.holdsMore && wereAllAskedInChat(controls);
 
-const isExact = (path: Path, trail: Trail) =>
-  repeatsExactly(path, trail) && trail.prompts.join() === listPrompts(path).join();
-
-/**
- * What looks like a clock may be a stranger's date or number. That text is closed to the model once it is replaced, but a
- * summary or a hidden round could quote it. A session that has had no reply has neither.
- */
+/** A summary could quote a stranger's date too, so a session with replies is taken only by the very same history. */
 function mayTake(path: Path, candidate: Candidate): boolean {
-  const { trail, head } = candidate.session;
-  const isOpening = !path.messages[trail.length - 1]?.turn && head === trail.node;
+  const { trail } = candidate.session;
+  const isOpening = !path.messages[trail.length - 1]?.turn && mayIgnoreClocks(path, trail);
   return holdsNothingElse(candidate) && (isOpening || isExact(path, trail));
 }
 
@@ -81,7 +75,7 @@ function weighClaim({ path }: Evidence, candidate: Candidate, isCompress: boolea
   if (fit.step === "same" && !fit.covers) return undefined;
   if (proof) return "proven";
   if (!isAlike) return undefined;
-  const isAlone = own && !trail.shared;
+  const isAlone = own && !trail.shared && mayIgnoreClocks(path, trail);
   if (fit.step === "goes on") {
     if (isAlone && (passesThrough(path, trail) || holdsNothingElse(candidate))) return "proven";
     return mayTake(path, candidate) ? "takes" : undefined;

@@ -16,7 +16,7 @@ import { comparePaths } from "./compare-paths.ts";
 import { type Evidence, hasSubstance, sampleTexts } from "./evidence.ts";
 import { continuesOlder, withdrawForeignRounds } from "./older-sessions.ts";
 import { type Arrival, type Placement, placeAnew, placeIn } from "./placement.ts";
-import { addLiveReply, guessOwnText, passesThrough, repeatsExactly } from "./trail.ts";
+import { addLiveReply, guessOwnText, mayIgnoreClocks, passesThrough, repeatsExactly } from "./trail.ts";
 
 const MOST_HOLDERS_WEIGHED = 4;
 const MOST_BEFORE = 10;
@@ -95,7 +95,13 @@ async function placeByPath(store: Store, arrival: Arrival, expected?: KnownSessi
   const trail =
     expected?.label === undefined && expected?.credential === caller.credential ? expected?.trail : undefined;
   const isOnPath = expected && trail?.system === path.system && passesThrough(path, trail);
-  if (isOnPath && path.messages.length > trail.length && !trail.shared && expected.hasOwnText)
+  if (
+    isOnPath &&
+    path.messages.length > trail.length &&
+    !trail.shared &&
+    expected.hasOwnText &&
+    mayIgnoreClocks(path, trail)
+  )
     return join(store, arrival, expected);
 
   const { evidence, candidates = [] } = (await gather(store, arrival).catch(orIfUnavailable(undefined))) ?? {};

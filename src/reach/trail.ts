@@ -49,7 +49,17 @@ export function guessOwnText({ messages }: Path): string | undefined {
 /** What a session has learnt from its earlier requests. */
 export type Learnt = Omit<TrailEnd, "tip" | "node" | "length" | "system" | "prompts">;
 
-export const listPrompts = ({ transcript }: Path): string[] => transcript.conversation.system.map(hashText);
+const listPrompts = ({ transcript }: Path): string[] => transcript.conversation.system.map(hashText);
+
+/** Whether the path begins with the session's last request, and has its system prompt, to the letter. */
+export const isExact = (path: Path, trail: TrailEnd): boolean =>
+  repeatsExactly(path, trail) && trail.prompts.join() === listPrompts(path).join();
+
+/**
+ * What looks like a clock may be a stranger's date or number. Such a text is closed to the model once it is replaced, but
+ * a hidden round may have quoted it.
+ */
+export const mayIgnoreClocks = (path: Path, trail: TrailEnd): boolean => !trail.searched || isExact(path, trail);
 
 export function writeTrail(path: Path, learnt: Learnt): Trail {
   const { messages, system } = path;

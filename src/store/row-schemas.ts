@@ -85,6 +85,8 @@ export const trailSchema = z.object({
   owner: hash.optional(),
   /** The session holds more than that request did. */
   holdsMore: flag,
+  /** Its model has had a hidden round, whose results may quote any text that it held then. */
+  searched: flag,
   /** That request came twice, perhaps from two people. */
   shared: flag,
   /** It was a `compress`, which the same request may follow. */

@@ -194,7 +194,7 @@ test.each([
     await (await post(PATHS["openai-chat"], { model: "gpt-5.1", messages })).text();
     expect(provider.received.at(-1).request.messages).toEqual(messages);
   }
-  expect((await store.sessions()).map(({ controls }) => controls)).toEqual([undefined]);
+  expect(new Set((await store.sessions()).map(({ controls }) => controls))).toEqual(new Set([undefined]));
 });
 
 test("a chat's owner stays its owner after a window has dropped their first words", async () => {
