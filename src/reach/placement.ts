@@ -3,7 +3,7 @@ import type { KnownSession, SessionStep } from "../store/store.ts";
 import { readSketch } from "../transcript/sketch.ts";
 import type { Caller } from "./caller.ts";
 import type { Fit } from "./compare-paths.ts";
-import { addLiveReply, type Learnt, type Path, startTrail, writeTrail } from "./trail.ts";
+import { addLiveReply, type Learnt, type Path, repeatsExactly, startTrail, writeTrail } from "./trail.ts";
 
 /** The session that a request belongs to, and what its view may draw on. */
 export interface Placement {
@@ -42,18 +42,26 @@ export function placeIn(
 ): Placement {
   const { path, isCompress } = arrival;
   const before = session.trail;
+  const onlyAdds = before && !session.isLost && repeatsExactly(path, before);
+  const sketchedFrom = onlyAdds ? before.length : 0;
   // Nobody knows what else a session of an older format holds.
   const trail: Trail = before
-    ? writeTrail(path, {
-        ...before,
-        live:
-          fit && fit.step !== "goes on" ? before.live : addLiveReply(path, before.live, fit?.firstNew ?? before.length),
-        holdsMore: before.holdsMore || fit?.covers === false || before.system !== path.system || undefined,
-        shared: (before.shared && id === session.id) || undefined,
-        unsent: isCompress || undefined,
-        gap: fit?.gap ?? before.gap,
-        ...learnt,
-      })
+    ? writeTrail(
+        path,
+        {
+          ...before,
+          live:
+            fit && fit.step !== "goes on"
+              ? before.live
+              : addLiveReply(path, before.live, fit?.firstNew ?? before.length),
+          holdsMore: before.holdsMore || fit?.covers === false || before.system !== path.system || undefined,
+          shared: (before.shared && id === session.id) || undefined,
+          unsent: isCompress || undefined,
+          gap: fit?.gap ?? before.gap,
+          ...learnt,
+        },
+        sketchedFrom,
+      )
     : startTrail(path, id, { holdsMore: true, ...learnt });
   const added = () =>
     path.messages.slice(before?.length).flatMap(({ sketch }) => readSketch(sketch).parts.map(({ hash }) => hash));
@@ -66,9 +74,10 @@ export function placeIn(
     fit,
     step: {
       trail,
+      sketchedFrom,
       formerId: id === session.id ? undefined : session.id,
-      // Requests under one label may run side by side, as its sub-agents do.
-      follows: session.isLost ? null : session.label === undefined ? before?.node : undefined,
+      // Other conversations under one label may run side by side, as some agents' sub-agents do.
+      follows: session.isLost ? null : onlyAdds || session.label === undefined ? before?.node : undefined,
       left: fit?.left,
       regained: before?.holdsMore ? (fit?.gained ?? added()) : undefined,
     },

@@ -61,7 +61,7 @@ export const isExact = (path: Path, trail: TrailEnd): boolean =>
  */
 export const mayIgnoreClocks = (path: Path, trail: TrailEnd): boolean => !trail.searched || isExact(path, trail);
 
-export function writeTrail(path: Path, learnt: Learnt): Trail {
+export function writeTrail(path: Path, learnt: Learnt, sketchedFrom = 0): Trail {
   const { messages, system } = path;
   const { tip = "", node = "" } = messages.at(-1) ?? {};
   return {
@@ -71,7 +71,10 @@ export function writeTrail(path: Path, learnt: Learnt): Trail {
     length: messages.length,
     system,
     prompts: listPrompts(path),
-    sketches: messages.map(({ sketch }) => sketch).join(" "),
+    sketches: messages
+      .slice(sketchedFrom)
+      .map(({ sketch }) => sketch)
+      .join(" "),
   };
 }
 

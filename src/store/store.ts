@@ -146,6 +146,8 @@ export interface StoredState {
 /** What a request changes about its session, beside adding to its text. */
 export interface SessionStep {
   trail?: Trail;
+  /** The trail has only the sketches from this message on, as the store has the rest. */
+  sketchedFrom?: number;
   /** The id that the session had until now. */
   formerId?: string;
   /** The node at which the session's trail is taken to end. Null where the session is taken not to exist. */

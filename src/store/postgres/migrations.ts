@@ -178,11 +178,14 @@ const MIGRATIONS = [
     length bigint NOT NULL,
     own text COLLATE "C",
     kin text NOT NULL,
-    ending text NOT NULL,
-    sketches text NOT NULL
+    ending text NOT NULL
   );
-  -- Hashes do not compress.
-  ALTER TABLE trails ALTER sketches SET STORAGE EXTERNAL;
+  CREATE TABLE sketches (
+    session bigint NOT NULL,
+    start bigint NOT NULL,
+    body text NOT NULL,
+    PRIMARY KEY (session, start)
+  );
   -- Until now the shape of an id told an unlabelled session, and a sub-agent of Claude Code.
   UPDATE sessions SET label = key WHERE name !~ '^"s_[0-9a-f]{12}"$';
   UPDATE sessions SET parent = (

@@ -12,19 +12,17 @@ import { type OriginalRow, SELECT_ORIGINALS, toStoredOriginal, writeOriginals } 
 import { RECORD_COLUMNS, type RecordRow, toStoredRecord, writeRecord } from "./records.ts";
 import { parseRounds, selectOwnRounds, writeRounds } from "./rounds.ts";
 import { joinRun, SELECT_SESSIONS, type SessionRow, setControls, toSessionState, writeSession } from "./sessions.ts";
-import { writeTrail } from "./steps.ts";
 import { RECORDS_TENANT, SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
+import { joinSketches, selectSketches, writeTrail } from "./trails.ts";
 
 const OWN_RECORDS = `FROM records WHERE tenant = ${RECORDS_TENANT} AND node IN (SELECT hash ${OWN_NODES})`;
 
 export async function dumpSession(tenant: Tenant, sessionId: string): Promise<SessionDump | undefined> {
   const values = { session: toKey(sessionId), known: "" };
-  const [[row], [trail], nodes, originals, cuts, records, rounds, runs, views, bills] = await tenant.read([
+  const [[row], [trail], sketches, nodes, originals, cuts, records, rounds, runs, views, bills] = await tenant.read([
     sql<SessionRow>(`${SELECT_SESSIONS} WHERE ${THE_SESSION}`, values),
-    sql<{ ending: string; sketches: string }>(
-      `SELECT ending, sketches FROM trails WHERE session = ${SESSION_ID}`,
-      values,
-    ),
+    sql<{ ending: string }>(`SELECT ending FROM trails WHERE session = ${SESSION_ID}`, values),
+    selectSketches(values.session),
     selectNodes(values.session),
     sql<OriginalRow>(`${SELECT_ORIGINALS} AND held.id ${inTheSession(ORIGINAL_IDS)} ORDER BY held.id`, values),
     sql<CutRow>(
@@ -39,7 +37,7 @@ export async function dumpSession(tenant: Tenant, sessionId: string): Promise<Se
   return (
     row && {
       session: toSessionState(row),
-      ...(trail && { trail: trailSchema.parse({ ...JSON.parse(trail.ending), sketches: trail.sketches }) }),
+      ...(trail && { trail: trailSchema.parse({ ...JSON.parse(trail.ending), sketches: joinSketches(sketches) }) }),
       nodes: nodes.map(toStoredNode),
       originals: originals.map(toStoredOriginal),
       cuts: cuts.map(toStoredCut),
@@ -66,7 +64,7 @@ export async function restoreSession(tenant: Tenant, given: SessionDump): Promis
   const batch = [
     ...writeSession(dump.session, { onlyIfNewer: true }),
     ...(dump.session.controls ? [setControls(session, dump.session.controls, { onlyIfUnset: true })] : []),
-    ...(dump.trail ? [writeTrail(dump.session, dump.trail)] : []),
+    ...(dump.trail ? writeTrail(dump.session, dump.trail) : []),
     ...dump.runs.map((run) => joinRun(run, session)),
     ...writeOriginals(tenant.dialect, dump.originals, session),
     ...writeNodes(tenant.dialect, dump.nodes, session),

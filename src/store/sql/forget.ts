@@ -53,6 +53,7 @@ function deletions({ among, unindexPassages }: Dialect): string[] {
     `DELETE FROM nodes WHERE id ${among(`SELECT node ${ITS_NODES_ALONE}`)}`,
     `DELETE FROM session_nodes WHERE session = ${SESSION_ID}`,
     `DELETE FROM run_sessions WHERE session = ${SESSION_ID}`,
+    `DELETE FROM sketches WHERE session = ${SESSION_ID}`,
     `DELETE FROM trails WHERE session = ${SESSION_ID}`,
     "UPDATE sessions SET parent = NULL WHERE tenant = @tenant AND parent = @session",
     `DELETE FROM views WHERE session = ${SESSION_ID}`,

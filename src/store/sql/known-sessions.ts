@@ -1,7 +1,8 @@
-import type { Trail, TrailEnd } from "../rows.ts";
+import type { TrailEnd } from "../rows.ts";
 import type { Holders, KnownSession, SessionQuery, Store } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
 import { type Tenant, THE_SESSION, toKey, toText, toUserKey } from "./tenant.ts";
+import { joinSketches, selectSketches, toScope } from "./trails.ts";
 
 // How a request finds the sessions that it may belong to, and what each may reach.
 
@@ -45,9 +46,6 @@ const selectKnown = (where: string, values: Statement["values"]) =>
   sql<KnownRow>(`SELECT ${KNOWN_COLUMNS} FROM sessions WHERE ${where}`, values);
 const among = (dialect: Dialect, list: string) => dialect.among(`SELECT given.value FROM ${dialect.list(list).table}`);
 const UNDER_THE_LABEL = "tenant = @tenant AND label = @label AND end_user = @user";
-
-/** Unlabelled sessions are looked up among those of one user and one system prompt. */
-export const toScope = (user: string | undefined, system: string): string => toKey(`${toUserKey(user)} ${system}`);
 
 export async function findSessions(
   tenant: Tenant,
@@ -100,13 +98,20 @@ export async function findSessions(
 }
 
 export async function readTrails(tenant: Tenant, sessionIds: string[]): ReturnType<Store["readTrails"]> {
-  const query = `SELECT ${KNOWN_COLUMNS}, sketches FROM sessions JOIN trails ON session = sessions.id WHERE ${THE_SESSION}`;
-  const found = await tenant.read(
-    sessionIds.map((id) => sql<KnownRow & { sketches: string }>(query, { session: toKey(id) })),
-  );
-  return found.flat().map((row) => {
-    const session = toKnownSession(row);
-    return { ...session, trail: { ...session.trail, sketches: row.sketches } as Trail };
+  const keys = sessionIds.map(toKey);
+  const found = await tenant.read([
+    ...keys.map((session) => selectKnown(THE_SESSION, { session })),
+    ...keys.map(selectSketches),
+  ]);
+  const [sessions, sketches] = [
+    found.slice(0, keys.length) as KnownRow[][],
+    found.slice(keys.length) as { body: string }[][],
+  ];
+  return sessions.flatMap(([row], index) => {
+    const session = row && toKnownSession(row);
+    return session?.trail
+      ? [{ ...session, trail: { ...session.trail, sketches: joinSketches(sketches[index] ?? []) } }]
+      : [];
   });
 }
 

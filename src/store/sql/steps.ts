@@ -1,11 +1,10 @@
-import type { SessionState, Trail } from "../rows.ts";
 import { usualId } from "../session-id.ts";
 import type { Commit, SessionStep } from "../store.ts";
 import { type Dialect, forbid, type Statement, sql } from "./database.ts";
-import { toScope } from "./known-sessions.ts";
 import { setControls } from "./sessions.ts";
 import { setStanding } from "./standings.ts";
 import { SESSION_ID, THE_SESSION, toKey, toText, toUserKey } from "./tenant.ts";
+import { writeTrail } from "./trails.ts";
 
 // What a request changes about its session, beside adding to its text.
 
@@ -24,29 +23,6 @@ export function changeId(formerId: string, id: string): Statement[] {
   ].map((text) => sql(text, { former: toKey(formerId), session: toKey(id), name: toText(id) }));
 }
 
-/** It is written only while the session stands where `state` says, so an older export does not set it back. */
-export function writeTrail(state: SessionState, { sketches, ...ending }: Trail): Statement {
-  return sql(
-    `INSERT INTO trails (session, tenant, scope, tip, node, length, own, kin, ending, sketches)
-     SELECT id, @tenant, @scope, @tip, @node, CAST(@length AS BIGINT), @own, @kin, @ending, @sketches
-     FROM sessions WHERE ${THE_SESSION} AND head = @head
-     ON CONFLICT (session) DO UPDATE SET scope = excluded.scope, tip = excluded.tip, node = excluded.node,
-       length = excluded.length, own = excluded.own, ending = excluded.ending, sketches = excluded.sketches`,
-    {
-      session: toKey(state.id),
-      head: state.head,
-      scope: state.label === undefined ? toScope(state.user, ending.system) : undefined,
-      tip: ending.tip,
-      node: ending.node,
-      length: ending.length,
-      own: state.label === undefined ? ending.own : undefined,
-      kin: toText(ending.kin),
-      ending: toText(ending),
-      sketches,
-    },
-  );
-}
-
 export function writeStep(dialect: Dialect, commit: Commit): Statement[] {
   const { session: state, step, caller } = commit;
   const session = toKey(state.id);
@@ -54,7 +30,7 @@ export function writeStep(dialect: Dialect, commit: Commit): Statement[] {
   const hashesThatAre = (wanted: string) => left.filter(({ standing }) => standing === wanted).map(({ hash }) => hash);
   const noteCaller = `UPDATE sessions SET credential = @credential WHERE ${THE_SESSION} AND credential IS DISTINCT FROM @credential`;
   return [
-    ...(trail ? [writeTrail(state, trail)] : []),
+    ...(trail ? writeTrail(state, trail, step.sketchedFrom) : []),
     ...(controls ? [setControls(session, controls)] : []),
     ...setStanding(dialect, session, hashesThatAre("earlier"), "earlier"),
     ...setStanding(dialect, session, hashesThatAre("undone"), "undone"),

@@ -183,9 +183,14 @@ const MIGRATIONS = [
     length INTEGER NOT NULL,
     own TEXT,
     kin TEXT NOT NULL,
-    ending TEXT NOT NULL,
-    sketches TEXT NOT NULL
+    ending TEXT NOT NULL
   );
+  CREATE TABLE sketches (
+    session INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (session, start)
+  ) WITHOUT ROWID;
   -- Until now the shape of an id told an unlabelled session, and a sub-agent of Claude Code.
   UPDATE sessions SET label = key WHERE name NOT GLOB '"s_${"[0-9a-f]".repeat(12)}"';
   UPDATE sessions SET parent = (
