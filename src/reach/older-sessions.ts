@@ -67,9 +67,10 @@ export async function findOlderSession(
   return undefined;
 }
 
-/** Whether a request shows the history of an older session, which has no credential to compare. */
-export function continuesOlder({ session, ancestor, held }: StoredState, { messages }: Transcript): boolean {
-  if (!session || session.trail) return false;
+/** Whether a request shows the history of a session that has no credential to compare: an older one, or an import. */
+export function continuesUnclaimed({ session, ancestor, held }: StoredState, { messages }: Transcript): boolean {
+  if (!session || session.credential) return false;
   const isRetry = ancestor?.index === messages.length - 1 && held === messages.length && hasSubstance(messages);
-  return isRetry || messages.some(({ node }) => node === session.head);
+  const headAt = messages.findIndex(({ node }) => node === session.head);
+  return isRetry || (headAt >= 0 && (!session.trail || hasSubstance(messages.slice(0, headAt + 1))));
 }

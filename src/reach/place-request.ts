@@ -14,7 +14,7 @@ import {
 } from "./choose-session.ts";
 import { comparePaths } from "./compare-paths.ts";
 import { type Evidence, hasSubstance, sampleTexts } from "./evidence.ts";
-import { continuesOlder, withdrawForeignRounds } from "./older-sessions.ts";
+import { continuesUnclaimed, withdrawForeignRounds } from "./older-sessions.ts";
 import { type Arrival, type Placement, placeAnew, placeIn } from "./placement.ts";
 import { addLiveReply, guessOwnText, mayIgnoreClocks, passesThrough, repeatsExactly } from "./trail.ts";
 
@@ -43,7 +43,7 @@ export async function placeRequest(
       : placeByPath(store, unlabelled);
   }
   const opens =
-    [OWNER, ofUser?.credential].includes(credential) || (found && continuesOlder(found.stored, found.transcript));
+    [OWNER, ofUser?.credential].includes(credential) || (found && continuesUnclaimed(found.stored, found.transcript));
   if (ofUser?.label === label && opens) return join(store, arrival, ofUser);
   const id = usualId({ user, label });
   return (await placeByLabel(store, arrival)) ?? placeAnew(arrival, expected ? spareId(id) : id);

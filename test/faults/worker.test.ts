@@ -38,7 +38,7 @@ test.each(["before", "after"])("workers that die %s their work break no request 
 test("a request that kills every worker goes on as it came, and the next is cut as usual", async () => {
   const rig = await startRig();
   const server = await serveWithDyingWorkers(rig, {
-    dies: ({ input }) => input?.sessionId === "fatal",
+    dies: ({ input }) => input?.caller?.label === "fatal",
     when: "before",
   });
   rig.provider.script = () => ({ text: "Done." });
