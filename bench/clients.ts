@@ -1,17 +1,17 @@
 import { basename } from "node:path";
 import { parseArgs } from "node:util";
-import { modelProfile } from "../src/config/models.ts";
+import { readLogFile } from "../src/agents/logs/read-log.ts";
+import { buildRequest } from "../src/agents/logs/recording.ts";
+import { modelProfile } from "../src/base/config/models.ts";
+import { listPrefixes } from "../src/cli/replay/meter.ts";
+import { prepareRecording } from "../src/cli/replay/prepare-recording.ts";
+import { RECALL_TOOLS_TOKENS } from "../src/core/policy/view-figures.ts";
+import { estimateTokens } from "../src/core/transcript/tokens.ts";
 import { assemble } from "../src/engine/assemble.ts";
 import { observeUsage } from "../src/engine/observe.ts";
 import { openEngine } from "../src/engine/open-engine.ts";
+import { appCaller } from "../src/engine/reach/caller.ts";
 import { codecFor, readRequest } from "../src/formats/index.ts";
-import { readLogFile } from "../src/logs/read-log.ts";
-import { buildRequest } from "../src/logs/recording.ts";
-import { RECALL_TOOLS_TOKENS } from "../src/policy/view-figures.ts";
-import { appCaller } from "../src/reach/caller.ts";
-import { listPrefixes } from "../src/replay/meter.ts";
-import { prepareRecording } from "../src/replay/prepare-recording.ts";
-import { estimateTokens } from "../src/transcript/tokens.ts";
 import { round } from "./support.ts";
 
 // Plays logs through five kinds of client, directly and through leantail, and compares the input bills.

@@ -3,12 +3,12 @@ import { parseArgs } from "node:util";
 import { AIMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import { pruneMessages } from "ai";
 import { ClearToolUsesEdit, countTokensApproximately } from "langchain";
+import { parseConfig } from "../src/base/config/parse-config.ts";
 import { describeEvaluation } from "../src/cli/describe-evaluation.ts";
 import { forEachLog } from "../src/cli/for-each-log.ts";
-import { parseConfig } from "../src/config/parse-config.ts";
-import { byRule, comparePolicies, evaluate, POLICIES } from "../src/replay/evaluate.ts";
-import { promptWith } from "../src/replay/players.ts";
-import { originalsIn } from "../src/transcript/transcript.ts";
+import { byRule, comparePolicies, evaluate, POLICIES } from "../src/cli/replay/evaluate.ts";
+import { promptWith } from "../src/cli/replay/players.ts";
+import { originalsIn } from "../src/core/transcript/transcript.ts";
 import { chartOf } from "./chart.ts";
 
 // `leantail eval`, with the peers' own code as more players. Each gets the history in its own message shape, and what

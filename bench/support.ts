@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { scriptedSession } from "../src/demo/scripted-session.ts";
-import { buildRequest } from "../src/logs/recording.ts";
+import { buildRequest } from "../src/agents/logs/recording.ts";
+import { scriptedSession } from "../src/cli/demo/scripted-session.ts";
 
 export const scratch = mkdtempSync(join(tmpdir(), "leantail-bench-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));

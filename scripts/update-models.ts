@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-// Writes src/config/model-table.json from the model data of @earendil-works/pi-ai (MIT, by Mario Zechner and
+// Writes src/base/config/model-table.json from the model data of @earendil-works/pi-ai (MIT, by Mario Zechner and
 // contributors). None of that package's code is run. Usage: npm run update-models [-- VERSION]
 
 const PACKAGE = "@earendil-works/pi-ai";
@@ -63,7 +63,7 @@ const source = `pi-ai ${version}, of ${read(".manifest").generatedAt.slice(0, 10
 const credit = `Model data from ${PACKAGE}, by Mario Zechner and contributors, under the MIT licence`;
 const lines = Array.from(rows, ([name, row]) => `${JSON.stringify(name)}:${row}`);
 writeFileSync(
-  join(import.meta.dirname, "../src/config/model-table.json"),
+  join(import.meta.dirname, "../src/base/config/model-table.json"),
   `${JSON.stringify({ source, credit }).slice(0, -1)},"models":{\n${lines.join(",\n")}\n}}\n`,
 );
 rmSync(folder, { recursive: true });

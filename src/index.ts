@@ -1,18 +1,24 @@
-export type { ConfigInput as LeantailConfig } from "./config/schema.ts";
-export type { SessionStatus } from "./controls/session-status.ts";
+export type { ConfigInput as LeantailConfig } from "./base/config/schema.ts";
+export { LeantailError } from "./base/errors.ts";
+export type { Budgets } from "./core/policy/budgets.ts";
+export type { ViewStats } from "./core/policy/stats.ts";
+export type { SessionStatus } from "./engine/controls/session-status.ts";
 export type { AssembleOptions, View } from "./engine/engine.ts";
+export { createLeantail } from "./engine/library/create-leantail.ts";
+export type {
+  CompressOptions,
+  Leantail,
+  LeantailCalls,
+  PinOptions,
+  RunToolOptions,
+} from "./engine/library/leantail.ts";
+export type { Summarize } from "./engine/narrative/summary-model.ts";
 export type { LeantailOptions } from "./engine/open-engine.ts";
+export type { Forgotten } from "./engine/reach/forget.ts";
+export type { RecallOptions, RecallPage } from "./engine/recall/recall.ts";
+export type { SearchHit, SearchOptions } from "./engine/recall/search.ts";
+export type { ToolResult } from "./engine/recall/tools.ts";
+export type { StatsOptions } from "./engine/stats/read-stats.ts";
+export type { Stats } from "./engine/stats/stats.ts";
 export type { Format } from "./formats/index.ts";
-export { createLeantail } from "./library/create-leantail.ts";
-export type { CompressOptions, Leantail, LeantailCalls, PinOptions, RunToolOptions } from "./library/leantail.ts";
-export type { Summarize } from "./narrative/summary-model.ts";
-export type { Budgets } from "./policy/budgets.ts";
-export type { ViewStats } from "./policy/stats.ts";
-export type { Forgotten } from "./reach/forget.ts";
-export type { RecallOptions, RecallPage } from "./recall/recall.ts";
-export type { SearchHit, SearchOptions } from "./recall/search.ts";
-export type { ToolResult } from "./recall/tools.ts";
-export type { StatsOptions } from "./stats/read-stats.ts";
-export type { Stats } from "./stats/stats.ts";
 export type { ListedSession } from "./store/list-session.ts";
-export { LeantailError } from "./util/errors.ts";

@@ -1,10 +1,10 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { assemble } from "../src/engine/assemble.ts";
 import { lazyEngine } from "../src/engine/open-engine.ts";
+import { appCaller } from "../src/engine/reach/caller.ts";
 import { readRequest, wireCodecFor } from "../src/formats/index.ts";
 import { readRefusal } from "../src/formats/shared/refusals.ts";
-import { appCaller } from "../src/reach/caller.ts";
-import { learnFromRefusal } from "../src/relay/learn-from-refusal.ts";
+import { learnFromRefusal } from "../src/serve/relay/learn-from-refusal.ts";
 import { Agent, EAGER } from "./support/agent.ts";
 import { bash, output, placeholdersOf, png, prose, summaryOf } from "./support/payloads.ts";
 import { FORMATS } from "./support/wires.ts";

@@ -1,7 +1,7 @@
 import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { followConfigFile } from "../src/config/config-file.ts";
+import { followConfigFile } from "../src/base/config/config-file.ts";
 import { Agent } from "./support/agent.ts";
 import { commandLine } from "./support/cli.ts";
 import { LOGS } from "./support/logs.ts";

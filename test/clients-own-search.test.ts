@@ -1,12 +1,12 @@
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
-import { dumpOfRequest } from "../src/archive/dump-of-request.ts";
-import { readJsonl } from "../src/archive/read-jsonl.ts";
-import { writeJsonl } from "../src/archive/write-jsonl.ts";
+import { recallTestFor } from "../src/core/transcript/recall-calls.ts";
+import { dumpOfRequest } from "../src/engine/archive/dump-of-request.ts";
+import { readJsonl } from "../src/engine/archive/read-jsonl.ts";
+import { writeJsonl } from "../src/engine/archive/write-jsonl.ts";
 import { createLeantail } from "../src/index.ts";
 import { isEcho } from "../src/store/index/passages.ts";
 import { openStore } from "../src/store/open-store.ts";
-import { recallTestFor } from "../src/transcript/recall-calls.ts";
 import { EAGER } from "./support/agent.ts";
 import { output, placeholdersOf, summaryOf } from "./support/payloads.ts";
 import { scratchFile } from "./support/scratch-home.ts";

@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { parseConfig } from "../src/config/parse-config.ts";
+import { readLogFile } from "../src/agents/logs/read-log.ts";
+import { parseConfig } from "../src/base/config/parse-config.ts";
+import { parseExact, stringifyExact } from "../src/base/exact-json.ts";
+import { replay } from "../src/cli/replay/replay.ts";
 import { createLeantail, LeantailError } from "../src/index.ts";
-import { readLogFile } from "../src/logs/read-log.ts";
-import { replay } from "../src/replay/replay.ts";
-import { parseExact, stringifyExact } from "../src/util/exact-json.ts";
 import { Agent, EAGER } from "./support/agent.ts";
 import { damaged } from "./support/damaged.ts";
 import { LOGS } from "./support/logs.ts";

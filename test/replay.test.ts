@@ -1,12 +1,12 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { scriptedSession } from "../src/demo/scripted-session.ts";
+import { scriptedSession } from "../src/cli/demo/scripted-session.ts";
+import { play } from "../src/cli/replay/play.ts";
+import { enginePlayer } from "../src/cli/replay/players.ts";
+import { prepareRecording } from "../src/cli/replay/prepare-recording.ts";
+import { replay } from "../src/cli/replay/replay.ts";
 import { openEngine } from "../src/engine/open-engine.ts";
-import { play } from "../src/replay/play.ts";
-import { enginePlayer } from "../src/replay/players.ts";
-import { prepareRecording } from "../src/replay/prepare-recording.ts";
-import { replay } from "../src/replay/replay.ts";
 import { commandLine } from "./support/cli.ts";
 import { DATABASES, jsonl, LOGS } from "./support/logs.ts";
 

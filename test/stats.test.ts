@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { sum } from "../src/base/lists.ts";
 import { createLeantail } from "../src/index.ts";
-import { sum } from "../src/util/lists.ts";
 import { Agent, EAGER } from "./support/agent.ts";
 import { bash, output, read } from "./support/payloads.ts";
 import { PATHS, startProvider } from "./support/provider.ts";

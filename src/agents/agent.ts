@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import jsonc from "jsonc-parser";
-import type { AgentSettings } from "../config/compaction-points.ts";
-import type { Config } from "../config/schema.ts";
-import type { CloudName } from "../providers/clouds.ts";
-import { asObject, type JsonObject } from "../util/json.ts";
+import type { AgentSettings } from "../base/config/compaction-points.ts";
+import type { Config } from "../base/config/schema.ts";
+import { asObject, type JsonObject } from "../base/json.ts";
+import type { CloudName } from "../formats/providers/clouds.ts";
 
 export type Env = Record<string, string | undefined>;
 

@@ -1,12 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { defaultConfigPath, defaultStore } from "../config/home.ts";
-import { isDatabase } from "../logs/databases.ts";
-import { identifyLog } from "../logs/read-log.ts";
-import { readRecords } from "../logs/read-records.ts";
-import { LeantailError } from "../util/errors.ts";
-import type { JsonObject } from "../util/json.ts";
-import { LimitError } from "../util/limits.ts";
+import { isDatabase } from "../agents/logs/databases.ts";
+import { identifyLog } from "../agents/logs/read-log.ts";
+import { readRecords } from "../agents/logs/read-records.ts";
+import { defaultConfigPath, defaultStore } from "../base/config/home.ts";
+import { LeantailError } from "../base/errors.ts";
+import type { JsonObject } from "../base/json.ts";
+import { LimitError } from "../base/limits.ts";
 
 interface Output {
   flag: string;

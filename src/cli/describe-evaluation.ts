@@ -1,8 +1,8 @@
-import { comparePolicies, type Evaluation } from "../replay/evaluate.ts";
-import { percent, short } from "../util/figures.ts";
-import { sum } from "../util/lists.ts";
-import { formatCount, plural } from "../util/text.ts";
+import { percent, short } from "../base/figures.ts";
+import { sum } from "../base/lists.ts";
+import { formatCount, plural } from "../base/text.ts";
 import { table } from "./output.ts";
+import { comparePolicies, type Evaluation } from "./replay/evaluate.ts";
 
 export function describeEvaluation(sessions: Evaluation[]): string {
   const standings = comparePolicies(sessions);

@@ -1,4 +1,4 @@
-import type { Finding } from "../doctor/finding.ts";
+import type { Finding } from "./doctor/finding.ts";
 import { table } from "./output.ts";
 
 export function describeFindings(findings: Finding[]): string {

@@ -1,14 +1,14 @@
 import { basename } from "node:path";
-import type { Config } from "../config/schema.ts";
-import { LENGTHS } from "../replay/keep-alive.ts";
-import type { ReplayedSession } from "../replay/worker.ts";
-import { addStats } from "../stats/add-stats.ts";
-import { computeSavings, describePrices } from "../stats/savings.ts";
-import { lessOrMore, money, percent, saving, short } from "../util/figures.ts";
-import { sum } from "../util/lists.ts";
-import { clip, formatCount, plural } from "../util/text.ts";
+import type { Config } from "../base/config/schema.ts";
+import { lessOrMore, money, percent, saving, short } from "../base/figures.ts";
+import { sum } from "../base/lists.ts";
+import { clip, formatCount, plural } from "../base/text.ts";
+import { addStats } from "../engine/stats/add-stats.ts";
+import { computeSavings, describePrices } from "../engine/stats/savings.ts";
 import { describeWhy } from "./describe-stats.ts";
 import { indent, table } from "./output.ts";
+import { LENGTHS } from "./replay/keep-alive.ts";
+import type { ReplayedSession } from "./replay/worker.ts";
 
 /** When the user named no files, only this many sessions, the most expensive, get a row each. */
 const ROWS = 15;

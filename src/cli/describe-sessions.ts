@@ -1,6 +1,6 @@
+import { utc } from "../base/figures.ts";
+import { oneLine } from "../base/text.ts";
 import type { ListedSession } from "../store/list-session.ts";
-import { utc } from "../util/figures.ts";
-import { oneLine } from "../util/text.ts";
 import { table } from "./output.ts";
 
 /** A table of sessions. It has columns for the agent and the project only where some session names them. */

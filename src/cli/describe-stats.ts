@@ -1,13 +1,13 @@
-import type { Config } from "../config/schema.ts";
-import { addStats } from "../stats/add-stats.ts";
-import { explainSaving } from "../stats/explain-saving.ts";
-import { REASONS } from "../stats/reasons.ts";
-import { removedRows } from "../stats/removed-rows.ts";
-import { computeSavings, describePrices } from "../stats/savings.ts";
-import type { Stats } from "../stats/stats.ts";
-import { lessOrMore, money, percent, short, utc } from "../util/figures.ts";
-import { groupBy } from "../util/lists.ts";
-import { formatCount, plural } from "../util/text.ts";
+import type { Config } from "../base/config/schema.ts";
+import { lessOrMore, money, percent, short, utc } from "../base/figures.ts";
+import { groupBy } from "../base/lists.ts";
+import { formatCount, plural } from "../base/text.ts";
+import { addStats } from "../engine/stats/add-stats.ts";
+import { explainSaving } from "../engine/stats/explain-saving.ts";
+import { REASONS } from "../engine/stats/reasons.ts";
+import { removedRows } from "../engine/stats/removed-rows.ts";
+import { computeSavings, describePrices } from "../engine/stats/savings.ts";
+import type { Stats } from "../engine/stats/stats.ts";
 import { indent, table } from "./output.ts";
 
 const MOST_TOOLS = 12;

@@ -1,5 +1,5 @@
+import { LeantailError } from "../base/errors.ts";
 import type { Session, Store } from "../store/store.ts";
-import { LeantailError } from "../util/errors.ts";
 
 /** The id of the session that was used last, if `given` is "latest" and no session has that id. A sub-agent's does not count. */
 export function resolveLatest(sessions: Session[], given: string): string {

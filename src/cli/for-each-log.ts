@@ -1,9 +1,9 @@
 import { basename } from "node:path";
-import { parseConfig } from "../config/parse-config.ts";
-import type { Config } from "../config/schema.ts";
-import { readLogFile, withoutRepeats } from "../logs/read-log.ts";
-import { type Recording, withModel } from "../logs/recording.ts";
-import { errorMessage } from "../util/errors.ts";
+import { readLogFile, withoutRepeats } from "../agents/logs/read-log.ts";
+import { type Recording, withModel } from "../agents/logs/recording.ts";
+import { parseConfig } from "../base/config/parse-config.ts";
+import type { Config } from "../base/config/schema.ts";
+import { errorMessage } from "../base/errors.ts";
 import { tell, withProgress } from "./output.ts";
 import { loadConfig, warn } from "./with-engine.ts";
 

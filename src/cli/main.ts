@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { errorMessage } from "../util/errors.ts";
+import { errorMessage } from "../base/errors.ts";
 import { tell } from "./output.ts";
 import { buildProgram } from "./program.ts";
 

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
-import { TENANT_NAME } from "../config/schema.ts";
+import { TENANT_NAME } from "../base/config/schema.ts";
 
 export interface StoreOptions {
   store?: string;

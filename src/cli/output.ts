@@ -1,5 +1,5 @@
 import { SingleBar } from "cli-progress";
-import { stripControlCodes } from "../util/log-line.ts";
+import { stripControlCodes } from "../base/log-line.ts";
 
 export function print(...lines: string[]): void {
   process.stdout.write(`${stripControlCodes(lines.join("\n"))}\n`);

@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
-import { findLogs, usualPlaces } from "../logs/find-logs.ts";
-import { cannotRead, type LogSource, NO_MESSAGES, sourcesOrSkip, withoutRepeats } from "../logs/read-log.ts";
-import type { ReplayedSession, Task } from "../replay/worker.ts";
-import { LeantailError } from "../util/errors.ts";
-import { plural } from "../util/text.ts";
+import { findLogs, usualPlaces } from "../agents/logs/find-logs.ts";
+import { cannotRead, type LogSource, NO_MESSAGES, sourcesOrSkip, withoutRepeats } from "../agents/logs/read-log.ts";
+import { LeantailError } from "../base/errors.ts";
+import { plural } from "../base/text.ts";
 import { tell, withProgress } from "./output.ts";
+import type { ReplayedSession, Task } from "./replay/worker.ts";
 import { warn } from "./with-engine.ts";
 
 /** An unreadable log fails the command only if the user named it. One that was found by searching is skipped. */
@@ -29,7 +29,7 @@ export async function playLogs(
   options: Omit<Task, "source" | "copiedCalls"> & { sources: LogSource[]; named: boolean },
 ): Promise<ReplayedSession[]> {
   const { named, ...task } = options;
-  const { replayAll } = await import("../replay/replay-all.ts");
+  const { replayAll } = await import("./replay/replay-all.ts");
   const { length } = task.sources;
   const outcomes = await withProgress(plural(length, "log"), length, (onDone) => replayAll({ ...task, onDone }));
   for (const { source, sessions, warnings, fault } of outcomes) {

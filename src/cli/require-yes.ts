@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { LeantailError } from "../util/errors.ts";
+import { LeantailError } from "../base/errors.ts";
 
 /** Asks a question, and throws `refusal` for anything but a yes. */
 export async function requireYes(options: {

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
-import { readConfigFile } from "../config/config-file.ts";
-import { defaultConfigPath, defaultStore } from "../config/home.ts";
-import type { Config } from "../config/schema.ts";
+import { readConfigFile } from "../base/config/config-file.ts";
+import { defaultConfigPath, defaultStore } from "../base/config/home.ts";
+import type { Config } from "../base/config/schema.ts";
+import { LeantailError } from "../base/errors.ts";
+import { onceInAWhile } from "../base/once-in-a-while.ts";
 import type { Engine } from "../engine/engine.ts";
 import { ReadingMemory } from "../engine/memory.ts";
-import { createNarrator } from "../narrative/narrator.ts";
+import { createNarrator } from "../engine/narrative/narrator.ts";
 import { isFile, type Stores, storesAt } from "../store/open-store.ts";
-import { LeantailError } from "../util/errors.ts";
-import { onceInAWhile } from "../util/once-in-a-while.ts";
 import type { StoreOptions } from "./options.ts";
 import { tell } from "./output.ts";
 

@@ -1,6 +1,6 @@
-import type { Config } from "../config/schema.ts";
-import type { Figures } from "../stats/price-bills.ts";
-import { tally } from "../stats/tally.ts";
+import type { Config } from "../base/config/schema.ts";
+import type { Figures } from "../engine/stats/price-bills.ts";
+import { tally } from "../engine/stats/tally.ts";
 import type { Detail } from "./model.ts";
 
 export function buildDetail(options: { sessionId: string; ledger: Figures; config: Config }): Detail {

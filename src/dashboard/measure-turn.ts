@@ -1,8 +1,8 @@
-import { type Layout, openingText, tokensCarried, tokensSavedBy } from "../policy/layout.ts";
-import { sumLayers, type ViewFigures } from "../policy/view-figures.ts";
-import { estimateTokens } from "../transcript/tokens.ts";
-import type { Transcript, TranscriptMessage } from "../transcript/transcript.ts";
-import { sum } from "../util/lists.ts";
+import { sum } from "../base/lists.ts";
+import { type Layout, openingText, tokensCarried, tokensSavedBy } from "../core/policy/layout.ts";
+import { sumLayers, type ViewFigures } from "../core/policy/view-figures.ts";
+import { estimateTokens } from "../core/transcript/tokens.ts";
+import type { Transcript, TranscriptMessage } from "../core/transcript/transcript.ts";
 
 /** Shares out the size that is on record for the turn among its messages, so that the rows add up to the heading. */
 export function measureTurn(transcript: Transcript, layout: Layout, entry: ViewFigures | undefined) {

@@ -1,9 +1,9 @@
-import type { Standing } from "../follow/find-form.ts";
-import type { ViewFigures } from "../policy/view-figures.ts";
-import type { JudgedHit } from "../recall/search-for-people.ts";
-import type { ExplainedSettings } from "../stats/explain-saving.ts";
-import type { Savings } from "../stats/savings.ts";
-import type { CutMade, Stats } from "../stats/stats.ts";
+import type { ViewFigures } from "../core/policy/view-figures.ts";
+import type { JudgedHit } from "../engine/recall/search-for-people.ts";
+import type { ExplainedSettings } from "../engine/stats/explain-saving.ts";
+import type { Savings } from "../engine/stats/savings.ts";
+import type { CutMade, Stats } from "../engine/stats/stats.ts";
+import type { Standing } from "./follow/find-form.ts";
 
 // The data that the pages show. The live dashboard fetches it from the server, and an HTML report has it embedded.
 

@@ -1,8 +1,8 @@
-import type { Config } from "../config/schema.ts";
-import { addStats } from "../stats/add-stats.ts";
-import type { Stats } from "../stats/stats.ts";
-import { tally } from "../stats/tally.ts";
-import { tallySessions } from "../stats/tally-sessions.ts";
+import type { Config } from "../base/config/schema.ts";
+import { addStats } from "../engine/stats/add-stats.ts";
+import type { Stats } from "../engine/stats/stats.ts";
+import { tally } from "../engine/stats/tally.ts";
+import { tallySessions } from "../engine/stats/tally-sessions.ts";
 import type { Session, Store } from "../store/store.ts";
 import type { Listed, ListQuery, Overview } from "./model.ts";
 import { selectSessions } from "./select-sessions.ts";

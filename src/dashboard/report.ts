@@ -1,5 +1,5 @@
-import type { Config } from "../config/schema.ts";
-import type { ReplayedSession } from "../replay/worker.ts";
+import type { Config } from "../base/config/schema.ts";
+import type { ReplayedSession } from "../cli/replay/worker.ts";
 import { buildDetail } from "./detail.ts";
 import { renderPage } from "./page.ts";
 

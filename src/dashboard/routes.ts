@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { LRUCache } from "lru-cache";
-import type { RunJob } from "../relay/jobs/index.ts";
-import { LeantailError } from "../util/errors.ts";
+import { LeantailError } from "../base/errors.ts";
+import type { RunJob } from "../serve/relay/jobs/index.ts";
 import { SHOWN } from "./model.ts";
 import { renderPage } from "./page.ts";
 import type { DASHBOARD_JOBS } from "./queries.ts";

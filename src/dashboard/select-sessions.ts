@@ -1,8 +1,8 @@
-import { addStats } from "../stats/add-stats.ts";
-import { type ExplainedSettings, explainSaving } from "../stats/explain-saving.ts";
-import { computeSavings } from "../stats/savings.ts";
-import type { Stats } from "../stats/stats.ts";
-import { clamp, sum } from "../util/lists.ts";
+import { clamp, sum } from "../base/lists.ts";
+import { addStats } from "../engine/stats/add-stats.ts";
+import { type ExplainedSettings, explainSaving } from "../engine/stats/explain-saving.ts";
+import { computeSavings } from "../engine/stats/savings.ts";
+import type { Stats } from "../engine/stats/stats.ts";
 import type { Card, Listed, ListQuery, Overview } from "./model.ts";
 
 // A report runs this in the browser, so it imports nothing of Node's.

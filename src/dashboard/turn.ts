@@ -1,15 +1,15 @@
-import { storedView } from "../archive/stored-request.ts";
-import { createFormFinder, isSameStanding } from "../follow/find-form.ts";
-import { type Layout, layOut, openingText } from "../policy/layout.ts";
+import { LeantailError } from "../base/errors.ts";
+import { clamp } from "../base/lists.ts";
+import { slice, withoutColour } from "../base/text.ts";
+import { type Layout, layOut, openingText } from "../core/policy/layout.ts";
+import { labelOfPart, textOfPart } from "../core/transcript/describe-part.ts";
+import { hashText, toHandle } from "../core/transcript/hash.ts";
+import { estimateTokens } from "../core/transcript/tokens.ts";
+import type { Original, Transcript, TranscriptMessage } from "../core/transcript/transcript.ts";
+import { storedView } from "../engine/archive/stored-request.ts";
 import type { SentView } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
-import { labelOfPart, textOfPart } from "../transcript/describe-part.ts";
-import { hashText, toHandle } from "../transcript/hash.ts";
-import { estimateTokens } from "../transcript/tokens.ts";
-import type { Original, Transcript, TranscriptMessage } from "../transcript/transcript.ts";
-import { LeantailError } from "../util/errors.ts";
-import { clamp } from "../util/lists.ts";
-import { slice, withoutColour } from "../util/text.ts";
+import { createFormFinder, isSameStanding } from "./follow/find-form.ts";
 import { measureTurn } from "./measure-turn.ts";
 import type { Piece, Row, Shown, Turn } from "./model.ts";
 

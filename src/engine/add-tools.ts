@@ -1,12 +1,12 @@
-import type { Config } from "../config/schema.ts";
+import type { Config } from "../base/config/schema.ts";
+import type { AddedTools, RequestRecord } from "../core/policy/record.ts";
+import { recallToolsAmong } from "../core/transcript/pointer.ts";
+import { withTools } from "../core/transcript/transcript.ts";
 import { type Format, readRequest, wireCodecFor } from "../formats/index.ts";
 import { leadingItems } from "../formats/shared/history.ts";
-import type { AddedTools, RequestRecord } from "../policy/record.ts";
-import { TOOLS, toolsWith } from "../recall/tools.ts";
-import { recallToolsAmong } from "../transcript/pointer.ts";
-import { withTools } from "../transcript/transcript.ts";
 import type { RunningRounds } from "./engine.ts";
 import type { History } from "./hidden-rounds.ts";
+import { TOOLS, toolsWith } from "./recall/tools.ts";
 
 /** Tells the calls to the tools that were added from the model's other calls. */
 export const isAddedTool =

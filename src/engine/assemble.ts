@@ -1,9 +1,9 @@
-import { type PingPlan, planPings } from "../policy/keep-alive.ts";
-import { type Load, measureLoad } from "../policy/media-budget.ts";
-import { sendsAsItCame } from "../policy/mode.ts";
-import type { AddedTools } from "../policy/record.ts";
-import { isLoneMessage } from "../transcript/speaker.ts";
-import { lastLasting } from "../transcript/transcript.ts";
+import { type PingPlan, planPings } from "../core/policy/keep-alive.ts";
+import { type Load, measureLoad } from "../core/policy/media-budget.ts";
+import { sendsAsItCame } from "../core/policy/mode.ts";
+import type { AddedTools } from "../core/policy/record.ts";
+import { isLoneMessage } from "../core/transcript/speaker.ts";
+import { lastLasting } from "../core/transcript/transcript.ts";
 import { commit } from "./commit.ts";
 import { decideCut } from "./decide.ts";
 import type { Engine, EngineCall, View } from "./engine.ts";

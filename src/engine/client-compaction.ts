@@ -1,9 +1,9 @@
-import { expectCompactionAt } from "../config/compaction-points.ts";
+import { expectCompactionAt } from "../base/config/compaction-points.ts";
+import { sum } from "../base/lists.ts";
+import { formatCount } from "../base/text.ts";
+import { originalsIn } from "../core/transcript/transcript.ts";
 import { describeOriginal } from "../store/new-rows.ts";
 import type { CompactionPoint } from "../store/store.ts";
-import { originalsIn } from "../transcript/transcript.ts";
-import { sum } from "../util/lists.ts";
-import { formatCount } from "../util/text.ts";
 import type { Engine, EngineCall } from "./engine.ts";
 import type { Reading } from "./read.ts";
 

@@ -1,17 +1,17 @@
+import type { Decision } from "../core/policy/make-cut.ts";
+import type { RequestRecord } from "../core/policy/record.ts";
+import { computeViewStats } from "../core/policy/stats.ts";
+import { removedThinking } from "../core/policy/thinking.ts";
+import { measureView } from "../core/policy/view-figures.ts";
+import { hashText } from "../core/transcript/hash.ts";
+import { originalsIn, type Transcript } from "../core/transcript/transcript.ts";
+import { makeTurnKey } from "../core/transcript/turn-key.ts";
 import { readEnvelope } from "../formats/envelope.ts";
-import type { Decision } from "../policy/make-cut.ts";
-import type { RequestRecord } from "../policy/record.ts";
-import { computeViewStats } from "../policy/stats.ts";
-import { removedThinking } from "../policy/thinking.ts";
-import { measureView } from "../policy/view-figures.ts";
-import { OWNER } from "../reach/caller.ts";
-import { signRecord } from "../reach/inherit-cut.ts";
 import { describeSession } from "../store/describe-session.ts";
 import { describeOriginal, newRows } from "../store/new-rows.ts";
 import type { Commit } from "../store/store.ts";
-import { hashText } from "../transcript/hash.ts";
-import { originalsIn, type Transcript } from "../transcript/transcript.ts";
-import { makeTurnKey } from "../transcript/turn-key.ts";
+import { OWNER } from "./reach/caller.ts";
+import { signRecord } from "./reach/inherit-cut.ts";
 import type { Reading } from "./read.ts";
 
 /** A retry has the id of the view that it repeats, so it adds no row. */

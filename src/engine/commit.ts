@@ -1,5 +1,5 @@
-import type { Decision } from "../policy/make-cut.ts";
-import { LeantailError } from "../util/errors.ts";
+import { LeantailError } from "../base/errors.ts";
+import type { Decision } from "../core/policy/make-cut.ts";
 import { noteClientCompaction } from "./client-compaction.ts";
 import { rowsToCommit } from "./commit-rows.ts";
 import type { Engine } from "./engine.ts";

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { history } from "../../test/support/proxy.ts";
-import { parseConfig } from "../config/parse-config.ts";
+import { parseConfig } from "../base/config/parse-config.ts";
+import { assessRequest } from "../core/policy/request-state.ts";
+import { buildTranscript } from "../core/transcript/build-transcript.ts";
+import { PLAIN_TOOLS } from "../core/transcript/pointer.ts";
 import { readRequest } from "../formats/index.ts";
-import { assessRequest } from "../policy/request-state.ts";
-import { buildTranscript } from "../transcript/build-transcript.ts";
-import { PLAIN_TOOLS } from "../transcript/pointer.ts";
 import { decide } from "./decide.ts";
 
 // Each turn of these histories has one result of 2,000 tokens.

@@ -1,9 +1,9 @@
-import { type Decision, keepCut, makeCut } from "../policy/make-cut.ts";
-import type { Correction } from "../policy/record.ts";
-import type { RequestState } from "../policy/request-state.ts";
-import { settingsChangeView } from "../policy/settings-change.ts";
-import { whenToCut } from "../policy/timing.ts";
-import { describeSettings } from "../policy/view-settings.ts";
+import { type Decision, keepCut, makeCut } from "../core/policy/make-cut.ts";
+import type { Correction } from "../core/policy/record.ts";
+import type { RequestState } from "../core/policy/request-state.ts";
+import { settingsChangeView } from "../core/policy/settings-change.ts";
+import { whenToCut } from "../core/policy/timing.ts";
+import { describeSettings } from "../core/policy/view-settings.ts";
 import type { Engine } from "./engine.ts";
 import type { Reading } from "./read.ts";
 

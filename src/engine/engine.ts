@@ -1,13 +1,13 @@
-import type { Client } from "../config/compaction-points.ts";
-import type { Config } from "../config/schema.ts";
+import type { Client } from "../base/config/compaction-points.ts";
+import type { Config } from "../base/config/schema.ts";
+import type { AddedTools, Correction, Observed } from "../core/policy/record.ts";
+import type { ViewStats } from "../core/policy/stats.ts";
+import type { Conversation } from "../core/transcript/message.ts";
 import type { Format, MessageFormat } from "../formats/index.ts";
-import type { Narrator } from "../narrative/narrator.ts";
-import type { AddedTools, Correction, Observed } from "../policy/record.ts";
-import type { ViewStats } from "../policy/stats.ts";
-import type { Caller } from "../reach/caller.ts";
 import type { StoreWithMemory } from "../store/with-memory.ts";
-import type { Conversation } from "../transcript/message.ts";
 import type { Reader } from "./memory.ts";
+import type { Narrator } from "./narrative/narrator.ts";
+import type { Caller } from "./reach/caller.ts";
 
 /** What the stages work with, for one tenant. */
 export interface Engine {

@@ -1,8 +1,8 @@
-import { layOut } from "../policy/layout.ts";
-import { type Decision, keepCut } from "../policy/make-cut.ts";
-import { layOutNewCut, type RequestState } from "../policy/request-state.ts";
-import { allThinking } from "../policy/thinking.ts";
-import { errorMessage, isUnavailable, LeantailError } from "../util/errors.ts";
+import { errorMessage, isUnavailable, LeantailError } from "../base/errors.ts";
+import { layOut } from "../core/policy/layout.ts";
+import { type Decision, keepCut } from "../core/policy/make-cut.ts";
+import { layOutNewCut, type RequestState } from "../core/policy/request-state.ts";
+import { allThinking } from "../core/policy/thinking.ts";
 import type { Engine } from "./engine.ts";
 import type { Reading } from "./read.ts";
 

@@ -1,8 +1,8 @@
-import type { Placement } from "../reach/placement.ts";
+import { chainNode } from "../core/transcript/measure.ts";
+import { messagesOfTurn, originalsIn, type Transcript } from "../core/transcript/transcript.ts";
+import { makeTurnKey } from "../core/transcript/turn-key.ts";
 import type { Store, StoredState } from "../store/store.ts";
-import { chainNode } from "../transcript/measure.ts";
-import { messagesOfTurn, originalsIn, type Transcript } from "../transcript/transcript.ts";
-import { makeTurnKey } from "../transcript/turn-key.ts";
+import type { Placement } from "./reach/placement.ts";
 
 // Some clients rewrite old messages on every call: they blank results, keep a clock in the first message, slide a window
 // or move a note along. The nodes of such a request are not known, so it is matched to an earlier request of its own

@@ -1,12 +1,12 @@
+import { asArray, asObject, asString, type JsonObject } from "../base/json.ts";
+import { groupBy } from "../base/lists.ts";
+import { buildTranscript } from "../core/transcript/build-transcript.ts";
+import { hashText } from "../core/transcript/hash.ts";
+import { messagesOfTurn, originalsIn, type Transcript, type TranscriptMessage } from "../core/transcript/transcript.ts";
 import { type Format, type MessageFormat, readRequest, wireCodecFor } from "../formats/index.ts";
 import { toItems } from "../formats/shared/history.ts";
 import { type HiddenRounds, idOfRounds } from "../store/rows.ts";
 import type { RoundsOf, StoredState } from "../store/store.ts";
-import { buildTranscript } from "../transcript/build-transcript.ts";
-import { hashText } from "../transcript/hash.ts";
-import { messagesOfTurn, originalsIn, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
-import { asArray, asObject, asString, type JsonObject } from "../util/json.ts";
-import { groupBy } from "../util/lists.ts";
 import type { Engine, RunningRounds } from "./engine.ts";
 
 function replyInTurn(transcript: Transcript, turn: number): TranscriptMessage[] {

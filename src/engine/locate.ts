@@ -1,17 +1,17 @@
-import { OWNER } from "../reach/caller.ts";
-import { withOwnCutOnly } from "../reach/inherit-cut.ts";
-import { findOlderSession, keepOwnRounds } from "../reach/older-sessions.ts";
-import { placeRequest } from "../reach/place-request.ts";
-import { type Arrival, type Placement, placeAnew, placeIn } from "../reach/placement.ts";
-import { readPath, repeatsExactly } from "../reach/trail.ts";
+import { orIfUnavailable } from "../base/errors.ts";
 import type { HiddenRounds } from "../store/rows.ts";
 import { isIssuedId, newSessionId, usualId } from "../store/session-id.ts";
 import type { KnownSession, StoredState } from "../store/store.ts";
-import { orIfUnavailable } from "../util/errors.ts";
 import { identifyPoint } from "./client-compaction.ts";
 import type { Engine, EngineCall } from "./engine.ts";
 import { followRewrites, type Graft } from "./follow-rewrites.ts";
 import { type History, listParents, lookUpWithRounds } from "./hidden-rounds.ts";
+import { OWNER } from "./reach/caller.ts";
+import { withOwnCutOnly } from "./reach/inherit-cut.ts";
+import { findOlderSession, keepOwnRounds } from "./reach/older-sessions.ts";
+import { placeRequest } from "./reach/place-request.ts";
+import { type Arrival, type Placement, placeAnew, placeIn } from "./reach/placement.ts";
+import { readPath, repeatsExactly } from "./reach/trail.ts";
 
 /** A request in its session: with that session's hidden rounds put back, and with the cut that it may inherit. */
 export interface Located {

@@ -1,12 +1,12 @@
+import type { JsonObject } from "../base/json.ts";
+import { type JsonPiece, parseInPieces } from "../base/json-pieces.ts";
+import { RecentLists } from "../base/recent-lists.ts";
+import { buildTranscript } from "../core/transcript/build-transcript.ts";
+import type { MeasuredMessage } from "../core/transcript/measure.ts";
+import { clearMemos } from "../core/transcript/memo.ts";
+import type { Conversation } from "../core/transcript/message.ts";
+import type { Transcript } from "../core/transcript/transcript.ts";
 import { codecFor, type MessageFormat } from "../formats/index.ts";
-import { buildTranscript } from "../transcript/build-transcript.ts";
-import type { MeasuredMessage } from "../transcript/measure.ts";
-import { clearMemos } from "../transcript/memo.ts";
-import type { Conversation } from "../transcript/message.ts";
-import type { Transcript } from "../transcript/transcript.ts";
-import type { JsonObject } from "../util/json.ts";
-import { type JsonPiece, parseInPieces } from "../util/json-pieces.ts";
-import { RecentLists } from "../util/recent-lists.ts";
 
 const MB = 2 ** 20;
 const MEMORY_CAPS = { histories: 128 * MB, fields: 8 * MB, transcripts: 128 * MB };

@@ -1,6 +1,6 @@
+import { errorMessage, isUnavailable } from "../base/errors.ts";
+import { learnFromUsage } from "../core/policy/calibration.ts";
 import { type Usage, wholeCounts } from "../formats/codec.ts";
-import { learnFromUsage } from "../policy/calibration.ts";
-import { errorMessage, isUnavailable } from "../util/errors.ts";
 import type { Engine, View } from "./engine.ts";
 
 interface Report {

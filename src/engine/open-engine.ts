@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
-import { defaultStore } from "../config/home.ts";
-import { libraryRetention } from "../config/library-retention.ts";
-import { parseConfig } from "../config/parse-config.ts";
-import type { ConfigInput } from "../config/schema.ts";
-import { createNarrator } from "../narrative/narrator.ts";
-import type { Summarize } from "../narrative/summary-model.ts";
+import { defaultStore } from "../base/config/home.ts";
+import { libraryRetention } from "../base/config/library-retention.ts";
+import { parseConfig } from "../base/config/parse-config.ts";
+import type { ConfigInput } from "../base/config/schema.ts";
+import { endsWithin } from "../base/ends-within.ts";
+import { onceInAWhile } from "../base/once-in-a-while.ts";
 import { isFile, openOrClose, type Stores, storesAt } from "../store/open-store.ts";
 import { applyRetention, sweep } from "../store/retention.ts";
-import { endsWithin } from "../util/ends-within.ts";
-import { onceInAWhile } from "../util/once-in-a-while.ts";
 import type { Engine } from "./engine.ts";
 import { ReadingMemory } from "./memory.ts";
+import { createNarrator } from "./narrative/narrator.ts";
+import type { Summarize } from "./narrative/summary-model.ts";
 
 export interface LeantailOptions {
   /** A file path, `":memory:"` or a `postgres://` URL. The default is `leantail.db` in `LEANTAIL_HOME`. */

@@ -1,13 +1,12 @@
+import { LeantailError } from "../base/errors.ts";
+import { asObject, type JsonObject } from "../base/json.ts";
+import { chooseMode, sendsAsItCame } from "../core/policy/mode.ts";
+import type { AddedTools } from "../core/policy/record.ts";
+import { assessRequest, type RequestState } from "../core/policy/request-state.ts";
+import { PLAIN_TOOLS, recallToolsAmong } from "../core/transcript/pointer.ts";
+import type { Transcript } from "../core/transcript/transcript.ts";
 import { readRequest } from "../formats/index.ts";
-import { chooseMode, sendsAsItCame } from "../policy/mode.ts";
-import type { AddedTools } from "../policy/record.ts";
-import { assessRequest, type RequestState } from "../policy/request-state.ts";
-import type { Placement } from "../reach/placement.ts";
 import type { StoredState } from "../store/store.ts";
-import { PLAIN_TOOLS, recallToolsAmong } from "../transcript/pointer.ts";
-import type { Transcript } from "../transcript/transcript.ts";
-import { LeantailError } from "../util/errors.ts";
-import { asObject, type JsonObject } from "../util/json.ts";
 import { addRecallTools, chooseAddedTools } from "./add-tools.ts";
 import { identifyPoint } from "./client-compaction.ts";
 import type { Engine, EngineCall, RequestKind } from "./engine.ts";
@@ -15,6 +14,7 @@ import { explainBadJson } from "./faults.ts";
 import type { Graft } from "./follow-rewrites.ts";
 import { type History, withRunningRounds } from "./hidden-rounds.ts";
 import { locate, placeBlindly } from "./locate.ts";
+import type { Placement } from "./reach/placement.ts";
 
 /** A request with what the store holds of it. The later stages work from this alone. */
 export interface Reading {

@@ -1,11 +1,11 @@
+import type { JsonObject } from "../base/json.ts";
+import { isUntouched, type Layout, layOut, toRewrite } from "../core/policy/layout.ts";
+import type { Decision } from "../core/policy/make-cut.ts";
+import { sendsAsItCame } from "../core/policy/mode.ts";
+import type { RequestState } from "../core/policy/request-state.ts";
+import { computeViewStats, type ViewStats } from "../core/policy/stats.ts";
+import type { Conversation } from "../core/transcript/message.ts";
 import { codecFor, type MessageFormat } from "../formats/index.ts";
-import { isUntouched, type Layout, layOut, toRewrite } from "../policy/layout.ts";
-import type { Decision } from "../policy/make-cut.ts";
-import { sendsAsItCame } from "../policy/mode.ts";
-import type { RequestState } from "../policy/request-state.ts";
-import { computeViewStats, type ViewStats } from "../policy/stats.ts";
-import type { Conversation } from "../transcript/message.ts";
-import type { JsonObject } from "../util/json.ts";
 import { makeViewId } from "./commit-rows.ts";
 import type { View } from "./engine.ts";
 import type { Reading } from "./read.ts";

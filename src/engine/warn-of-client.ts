@@ -1,4 +1,4 @@
-import type { Decision } from "../policy/make-cut.ts";
+import type { Decision } from "../core/policy/make-cut.ts";
 import type { Engine } from "./engine.ts";
 import type { Reading } from "./read.ts";
 

@@ -1,9 +1,9 @@
 import type { z } from "zod";
-import type { CloudName } from "../providers/clouds.ts";
-import type { Conversation, Rewrite } from "../transcript/message.ts";
-import type { JsonObject } from "../util/json.ts";
-import { clamp } from "../util/lists.ts";
+import type { JsonObject } from "../base/json.ts";
+import { clamp } from "../base/lists.ts";
+import type { Conversation, Rewrite } from "../core/transcript/message.ts";
 import type { Composer } from "./composer.ts";
+import type { CloudName } from "./providers/clouds.ts";
 import type { Rounds } from "./rounds.ts";
 import type { usageSchema } from "./stored-schemas.ts";
 

@@ -1,6 +1,6 @@
-import { hashText } from "../transcript/hash.ts";
-import type { Transcript } from "../transcript/transcript.ts";
-import { asArray, asObject, isNumberOrFlag, type JsonObject, stableStringify } from "../util/json.ts";
+import { asArray, asObject, isNumberOrFlag, type JsonObject, stableStringify } from "../base/json.ts";
+import { hashText } from "../core/transcript/hash.ts";
+import type { Transcript } from "../core/transcript/transcript.ts";
 import { codecFor, type MessageFormat } from "./index.ts";
 import { leadingItems } from "./shared/history.ts";
 import { withoutToolSecrets } from "./shared/tool-secrets.ts";

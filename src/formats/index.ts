@@ -1,7 +1,7 @@
-import type { Conversation } from "../transcript/message.ts";
-import { LeantailError } from "../util/errors.ts";
-import { asArray, isObject } from "../util/json.ts";
-import { LIMITS, LimitError, refusePast } from "../util/limits.ts";
+import { LeantailError } from "../base/errors.ts";
+import { asArray, isObject } from "../base/json.ts";
+import { LIMITS, LimitError, refusePast } from "../base/limits.ts";
+import type { Conversation } from "../core/transcript/message.ts";
 import { aiSdk } from "./ai-sdk/index.ts";
 import { anthropic } from "./anthropic/index.ts";
 import type { Codec, WireCodec } from "./codec.ts";

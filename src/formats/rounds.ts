@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { JsonObject } from "../util/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import type { answerSchema } from "./stored-schemas.ts";
 
 // A round is one reply of the provider. Where the proxy answers the model's calls itself, the client sees several as one.

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { count, text } from "../util/field-schemas.ts";
+import { count, text } from "../base/field-schemas.ts";
 
 // What the formats hand to the store. The types are inferred from these schemas, which may only gain optional fields.
 

@@ -1,11 +1,11 @@
-import type { Client } from "../config/compaction-points.ts";
+import type { Client } from "../base/config/compaction-points.ts";
+import { redact } from "../base/redact.ts";
+import { oneLine } from "../base/text.ts";
+import { findProjectFolder } from "../core/transcript/project-folder.ts";
+import { identifySpeaker } from "../core/transcript/speaker.ts";
+import type { Original, Transcript } from "../core/transcript/transcript.ts";
 import type { RequestEnvelope } from "../formats/envelope.ts";
 import type { MessageFormat } from "../formats/index.ts";
-import { findProjectFolder } from "../transcript/project-folder.ts";
-import { redact } from "../transcript/redact.ts";
-import { identifySpeaker } from "../transcript/speaker.ts";
-import type { Original, Transcript } from "../transcript/transcript.ts";
-import { oneLine } from "../util/text.ts";
 import type { SessionState } from "./rows.ts";
 
 export function describeSession(options: {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { errorMessage } from "../util/errors.ts";
+import { errorMessage } from "../base/errors.ts";
 import type { Database } from "./sql/database.ts";
 
 const AFTER_FAULT_MS = 60_000;

@@ -1,9 +1,9 @@
+import { oneLine } from "../base/text.ts";
+import { readActivity } from "../core/transcript/activity.ts";
+import { hashText } from "../core/transcript/hash.ts";
+import { type Original, originalsIn, type Transcript } from "../core/transcript/transcript.ts";
 import type { RequestEnvelope } from "../formats/envelope.ts";
 import { withoutToolSecrets } from "../formats/shared/tool-secrets.ts";
-import { readActivity } from "../transcript/activity.ts";
-import { hashText } from "../transcript/hash.ts";
-import { type Original, originalsIn, type Transcript } from "../transcript/transcript.ts";
-import { oneLine } from "../util/text.ts";
 import { isNamedLikeRecall } from "./index/passages.ts";
 import { packBody } from "./node-body.ts";
 import type { OriginalKind, SessionDump, StoredNode, StoredOriginal } from "./rows.ts";

@@ -1,6 +1,6 @@
-import { LeantailError } from "../util/errors.ts";
-import { parseExact, stringifyExact } from "../util/exact-json.ts";
-import { asArray } from "../util/json.ts";
+import { LeantailError } from "../base/errors.ts";
+import { parseExact, stringifyExact } from "../base/exact-json.ts";
+import { asArray } from "../base/json.ts";
 
 // A node keeps the client's message as JSON. A long string that is stored as an original becomes MARK, its hash and
 // whatever stood before it (the header of a data URL). A string that starts with MARK of its own gets a second one.

@@ -1,5 +1,5 @@
-import type { Config } from "../config/schema.ts";
-import { LeantailError } from "../util/errors.ts";
+import type { Config } from "../base/config/schema.ts";
+import { LeantailError } from "../base/errors.ts";
 import { finishForgetting } from "./finish-forgetting.ts";
 import { postgresDatabase } from "./postgres/postgres-database.ts";
 import { reindexInBackground } from "./reindex-in-background.ts";

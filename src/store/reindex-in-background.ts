@@ -1,4 +1,4 @@
-import { errorMessage } from "../util/errors.ts";
+import { errorMessage } from "../base/errors.ts";
 import type { Database } from "./sql/database.ts";
 import { reindexSome } from "./sql/reindex.ts";
 

@@ -1,6 +1,6 @@
-import type { Config } from "../config/schema.ts";
-import { errorMessage } from "../util/errors.ts";
-import { plural } from "../util/text.ts";
+import type { Config } from "../base/config/schema.ts";
+import { errorMessage } from "../base/errors.ts";
+import { plural } from "../base/text.ts";
 import type { Stores } from "./open-store.ts";
 
 const FIRST_MS = 10_000;

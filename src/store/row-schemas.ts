@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { MESSAGE_FORMATS } from "../formats/index.ts";
-import { answerSchema, usageSchema } from "../formats/stored-schemas.ts";
+import { count, flag, hash, text, time } from "../base/field-schemas.ts";
 import {
   controlsSchema,
   editsSchema,
   rangeSchema,
   requestRecordSchema,
   viewFiguresSchema,
-} from "../policy/stored-schemas.ts";
-import { count, flag, hash, text, time } from "../util/field-schemas.ts";
+} from "../core/policy/stored-schemas.ts";
+import { MESSAGE_FORMATS } from "../formats/index.ts";
+import { answerSchema, usageSchema } from "../formats/stored-schemas.ts";
 
 // What a store holds. The types in rows.ts are inferred from these schemas, and an import is checked against them.
 // Old stores and exports must still pass, so a schema may only gain optional fields.

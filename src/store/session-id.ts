@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { hashText } from "../transcript/hash.ts";
-import { shorten } from "../transcript/sketch.ts";
-import type { Transcript } from "../transcript/transcript.ts";
+import { hashText } from "../core/transcript/hash.ts";
+import { shorten } from "../core/transcript/sketch.ts";
+import type { Transcript } from "../core/transcript/transcript.ts";
 
 /** An app fetches an unlabelled session's text by this id, so no two sessions ever get the same one. */
 export const newSessionId = (): string => `s_${randomBytes(6).toString("hex")}`;

@@ -1,6 +1,6 @@
-import type { Cut } from "../policy/cut.ts";
-import type { Controls } from "../policy/mode.ts";
-import type { Ancestor, Observed, RequestRecord } from "../policy/record.ts";
+import type { Cut } from "../core/policy/cut.ts";
+import type { Controls } from "../core/policy/mode.ts";
+import type { Ancestor, Observed, RequestRecord } from "../core/policy/record.ts";
 import type {
   Bill,
   HiddenRounds,

@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
-import type { Cut } from "../policy/cut.ts";
-import type { Ancestor } from "../policy/record.ts";
-import { isUnavailable } from "../util/errors.ts";
-import { flatMap, lastOfEach, sum } from "../util/lists.ts";
+import { isUnavailable } from "../base/errors.ts";
+import { flatMap, lastOfEach, sum } from "../base/lists.ts";
+import type { Cut } from "../core/policy/cut.ts";
+import type { Ancestor } from "../core/policy/record.ts";
 import { type HiddenRounds, idOfRounds } from "./rows.ts";
 import type { Commit, KnownSession, RoundsOf, Store, StoredState, StoredStateQuery } from "./store.ts";
 

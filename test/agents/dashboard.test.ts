@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { money } from "../../src/util/figures.ts";
-import { sum } from "../../src/util/lists.ts";
+import { money } from "../../src/base/figures.ts";
+import { sum } from "../../src/base/lists.ts";
 import { visit } from "../browser/browser.ts";
 import { CLI } from "../support/cli.ts";
 import { listening } from "../support/proxy.ts";

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sum } from "../../src/util/lists.ts";
+import { sum } from "../../src/base/lists.ts";
 import { CLI } from "../support/cli.ts";
 import { output } from "../support/payloads.ts";
 import { setUp } from "./set-up.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { NOTHING_STORED } from "../../src/recall/recall.ts";
-import { NOTHING_MATCHES } from "../../src/recall/tools.ts";
+import { NOTHING_STORED } from "../../src/engine/recall/recall.ts";
+import { NOTHING_MATCHES } from "../../src/engine/recall/tools.ts";
 import { CLI } from "../support/cli.ts";
 import { put, serviceOf } from "../support/installed.ts";
 import { handlesIn, output, word } from "../support/payloads.ts";

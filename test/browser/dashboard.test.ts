@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { dumpOfRequest } from "../../src/archive/dump-of-request.ts";
+import { dumpOfRequest } from "../../src/engine/archive/dump-of-request.ts";
 import { openStore } from "../../src/store/open-store.ts";
 import { commandLine } from "../support/cli.ts";
 import { bash, output, png, summaryOf } from "../support/payloads.ts";

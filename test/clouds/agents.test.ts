@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { AGENTS } from "../../src/agents/index.ts";
-import { forSideWork } from "../../src/aws/variables.ts";
+import { forSideWork } from "../../src/serve/aws/variables.ts";
 import { commandLine } from "../support/cli.ts";
 import { awsVariables, CLOUD_KEY, NO_METADATA, startCloud } from "../support/clouds/cloud.ts";
 import { BEARER, invokeBody, invokePath } from "../support/clouds/set-up.ts";

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { GoogleGenAI } from "@google/genai";
 import { expect, onTestFinished, test } from "vitest";
-import { parseConfig } from "../../src/config/parse-config.ts";
-import { leantailFetch } from "../../src/integrations/fetch.ts";
-import { matchRoute } from "../../src/relay/route.ts";
-import { upstreamUrl } from "../../src/relay/upstream.ts";
+import { parseConfig } from "../../src/base/config/parse-config.ts";
+import { leantailFetch } from "../../src/serve/integrations/fetch.ts";
+import { matchRoute } from "../../src/serve/relay/route.ts";
+import { upstreamUrl } from "../../src/serve/relay/upstream.ts";
 import { EAGER } from "../support/agent.ts";
 import { expectEachToExtendTheLast } from "../support/cache-key.ts";
 import { output, placeholdersOf, textOf } from "../support/payloads.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { parseConfig } from "../../src/config/parse-config.ts";
-import { chooseTarget } from "../../src/live/choose-target.ts";
+import { parseConfig } from "../../src/base/config/parse-config.ts";
+import { chooseTarget } from "../../src/cli/live/choose-target.ts";
 import { DEEPSEEK } from "../support/dialects.ts";
 import { LIVE_MODELS, liveRig } from "../support/live.ts";
 import { stringsIn, textOf } from "../support/payloads.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findInterval } from "../../src/live/eval/sum-marks.ts";
+import { findInterval } from "../../src/cli/live/eval/sum-marks.ts";
 import { LIVE_MODELS, liveRig } from "../support/live.ts";
 import { bash, output, textOf, word } from "../support/payloads.ts";
 import { KEY } from "../support/proxy.ts";

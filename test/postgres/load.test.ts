@@ -2,12 +2,12 @@ import { once } from "node:events";
 import { createServer, connect as dial } from "node:net";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
-import { forget } from "../../src/reach/forget.ts";
+import { hashText } from "../../src/core/transcript/hash.ts";
+import { forget } from "../../src/engine/reach/forget.ts";
 import { databaseAt } from "../../src/store/open-store.ts";
 import { sql } from "../../src/store/sql/database.ts";
 import { sqlStore } from "../../src/store/sql/sql-store.ts";
 import { deleteStrayBills } from "../../src/store/sql/stray-bills.ts";
-import { hashText } from "../../src/transcript/hash.ts";
 import { recording, sessionWithCuts } from "../support/sessions.ts";
 import { newDatabase, query } from "./server.ts";
 

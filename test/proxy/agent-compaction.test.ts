@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { expectCompactionAt } from "../../src/config/compaction-points.ts";
+import { expectCompactionAt } from "../../src/base/config/compaction-points.ts";
 import { search } from "../support/as-owner.ts";
 import { commandLine } from "../support/cli.ts";
 import { PATHS } from "../support/provider.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { parseConfig } from "../../src/config/parse-config.ts";
-import { steer } from "../../src/controls/steer.ts";
+import { parseConfig } from "../../src/base/config/parse-config.ts";
+import { steer } from "../../src/engine/controls/steer.ts";
 import { Agent } from "../support/agent.ts";
 import { bash, handlesIn, output, read, summaryOf, textOf } from "../support/payloads.ts";
 import { PATHS } from "../support/provider.ts";

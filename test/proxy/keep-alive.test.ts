@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { modelProfile } from "../../src/base/config/models.ts";
+import { parseConfig } from "../../src/base/config/parse-config.ts";
 import { describeStats } from "../../src/cli/describe-stats.ts";
-import { modelProfile } from "../../src/config/models.ts";
-import { parseConfig } from "../../src/config/parse-config.ts";
-import { planPings } from "../../src/policy/keep-alive.ts";
-import { readStats } from "../../src/stats/read-stats.ts";
+import { planPings } from "../../src/core/policy/keep-alive.ts";
+import { readStats } from "../../src/engine/stats/read-stats.ts";
 import { PATHS } from "../support/provider.ts";
 import { history, KEY, proxied } from "../support/proxy.ts";
 import { scratchFile } from "../support/scratch-home.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { parseConfig } from "../../src/config/parse-config.ts";
-import { readStats } from "../../src/stats/read-stats.ts";
+import { parseConfig } from "../../src/base/config/parse-config.ts";
+import { readStats } from "../../src/engine/stats/read-stats.ts";
 import { Agent } from "../support/agent.ts";
 import { expectEachToExtendTheLast } from "../support/cache-key.ts";
 import { commandLine } from "../support/cli.ts";

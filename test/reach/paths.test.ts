@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { PendingCalls } from "../../src/integrations/pending-calls.ts";
+import { PendingCalls } from "../../src/serve/integrations/pending-calls.ts";
 import { chatOf, modelRecall, modelSearch, openFetch, openLibrary, send } from "../support/chats.ts";
 import { prose, rowsOf, summaryOf, textOf } from "../support/payloads.ts";
 import { scratchFile } from "../support/scratch-home.ts";

@@ -1,5 +1,5 @@
-import { dumpOfRequest } from "../../src/archive/dump-of-request.ts";
-import { hashText } from "../../src/transcript/hash.ts";
+import { hashText } from "../../src/core/transcript/hash.ts";
+import { dumpOfRequest } from "../../src/engine/archive/dump-of-request.ts";
 
 /** A session of one message, ready to be restored. */
 export const sessionWith = (sessionId, content) =>

@@ -1,8 +1,8 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { dumpOfRequest } from "../../src/archive/dump-of-request.ts";
-import { storedView } from "../../src/archive/stored-request.ts";
+import { spanHandle } from "../../src/core/transcript/hash.ts";
+import { dumpOfRequest } from "../../src/engine/archive/dump-of-request.ts";
+import { storedView } from "../../src/engine/archive/stored-request.ts";
 import { storesAt } from "../../src/store/open-store.ts";
-import { spanHandle } from "../../src/transcript/hash.ts";
 import { Agent, EAGER } from "./agent.ts";
 import { recall, search } from "./as-owner.ts";
 import { expectEachToExtendTheLast } from "./cache-key.ts";

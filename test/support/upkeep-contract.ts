@@ -1,10 +1,10 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { parseConfig } from "../../src/config/parse-config.ts";
+import { parseConfig } from "../../src/base/config/parse-config.ts";
+import { hashText } from "../../src/core/transcript/hash.ts";
 import { readOverview } from "../../src/dashboard/overview.ts";
-import { readStats } from "../../src/stats/read-stats.ts";
+import { readStats } from "../../src/engine/stats/read-stats.ts";
 import { databaseAt } from "../../src/store/open-store.ts";
 import { sqlStore } from "../../src/store/sql/sql-store.ts";
-import { hashText } from "../../src/transcript/hash.ts";
 import { output } from "./payloads.ts";
 import { recording, sessionWith, sessionWithCuts } from "./sessions.ts";
 

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { stringify } from "yaml";
-import { getSetting, setSetting } from "../../config/edit-settings.ts";
+import { getSetting, setSetting } from "../../base/config/edit-settings.ts";
 
-import { defaultConfigPath } from "../../config/home.ts";
-import { withoutSecrets } from "../../config/without-secrets.ts";
+import { defaultConfigPath } from "../../base/config/home.ts";
+import { withoutSecrets } from "../../base/config/without-secrets.ts";
 import { jsonOption } from "../options.ts";
 import { print, printJson } from "../output.ts";
 import { loadConfig } from "../with-engine.ts";

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
-import { followConfigFile } from "../../config/config-file.ts";
-import { defaultConfigPath } from "../../config/home.ts";
-import type { Config } from "../../config/schema.ts";
-import { DEMO_CONFIG, playDemo } from "../../demo/run-demo.ts";
-import { type Announcement, findRunningProxy } from "../../proxy/announce.ts";
+import { followConfigFile } from "../../base/config/config-file.ts";
+import { defaultConfigPath } from "../../base/config/home.ts";
+import type { Config } from "../../base/config/schema.ts";
+import { LeantailError } from "../../base/errors.ts";
+import { asObject } from "../../base/json.ts";
+import { type Announcement, findRunningProxy } from "../../serve/proxy/announce.ts";
 import type { Stores } from "../../store/open-store.ts";
-import { LeantailError } from "../../util/errors.ts";
-import { asObject } from "../../util/json.ts";
+import { DEMO_CONFIG, playDemo } from "../demo/run-demo.ts";
 import { offlineConfig } from "../for-each-log.ts";
 import { storeOption, wholeNumber } from "../options.ts";
 import { print, tell } from "../output.ts";
@@ -39,7 +39,7 @@ export function addDashboard(program: Command): void {
       const running = played || store || port !== undefined ? undefined : await findRunningProxy();
       if (running) return show(running, options);
 
-      const { startProxy } = await import("../../proxy/start-proxy.ts");
+      const { startProxy } = await import("../../serve/proxy/start-proxy.ts");
       // A played session is priced by the settings that it was played with.
       const fixed = played && (files ? offlineConfig() : DEMO_CONFIG);
       const config = fixed ? () => fixed : followConfigFile(defaultConfigPath(), tell);

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { runDemo } from "../../demo/run-demo.ts";
-import { money, saving } from "../../util/figures.ts";
-import { formatCount, plural } from "../../util/text.ts";
+import { money, saving } from "../../base/figures.ts";
+import { formatCount, plural } from "../../base/text.ts";
+import { runDemo } from "../demo/run-demo.ts";
 import { jsonOption } from "../options.ts";
 import { indent, print, printJson, table } from "../output.ts";
 import { withStore } from "../with-engine.ts";

@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { scriptedSession } from "../../demo/scripted-session.ts";
-import { type Recording, withModel } from "../../logs/recording.ts";
-import { comparePolicies, evaluate, POLICIES } from "../../replay/evaluate.ts";
-import { LeantailError } from "../../util/errors.ts";
+import { type Recording, withModel } from "../../agents/logs/recording.ts";
+import { LeantailError } from "../../base/errors.ts";
+import { scriptedSession } from "../demo/scripted-session.ts";
 import { describeEvaluation } from "../describe-evaluation.ts";
 import { forEachLog, offlineConfig } from "../for-each-log.ts";
 import { addLiveOptions, type LiveOptions } from "../live/consent.ts";
 import { jsonOption, text, wholeNumber } from "../options.ts";
 import { print, printJson, withProgress } from "../output.ts";
+import { comparePolicies, evaluate, POLICIES } from "../replay/evaluate.ts";
 
 const SCRIPTED_TURNS = 250;
 

@@ -1,11 +1,11 @@
 import { rmSync } from "node:fs";
 import type { Command } from "commander";
-import { evalsFolder } from "../../config/home.ts";
-import { tellProxiesOfForgetting } from "../../proxy/announce.ts";
-import { forget } from "../../reach/forget.ts";
+import { evalsFolder } from "../../base/config/home.ts";
+import { LeantailError } from "../../base/errors.ts";
+import { plural } from "../../base/text.ts";
+import { forget } from "../../engine/reach/forget.ts";
+import { tellProxiesOfForgetting } from "../../serve/proxy/announce.ts";
 import { DEFAULT_TENANT } from "../../store/open-store.ts";
-import { LeantailError } from "../../util/errors.ts";
-import { plural } from "../../util/text.ts";
 import { resolveLatest } from "../find-session.ts";
 import { type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
 import { print } from "../output.ts";

@@ -1,7 +1,4 @@
 import type { Command } from "commander";
-import { dumpOfRequest } from "../../archive/dump-of-request.ts";
-import { joinEarlierImport } from "../../archive/join-earlier-import.ts";
-import { isExport, readJsonl } from "../../archive/read-jsonl.ts";
 import {
   cannotRead,
   type LogSource,
@@ -10,11 +7,14 @@ import {
   parseLogs,
   reading,
   sourcesIn,
-} from "../../logs/read-log.ts";
-import { buildRequest } from "../../logs/recording.ts";
+} from "../../agents/logs/read-log.ts";
+import { buildRequest } from "../../agents/logs/recording.ts";
+import { errorMessage, isUnavailable } from "../../base/errors.ts";
+import { oneLine, plural } from "../../base/text.ts";
+import { dumpOfRequest } from "../../engine/archive/dump-of-request.ts";
+import { joinEarlierImport } from "../../engine/archive/join-earlier-import.ts";
+import { isExport, readJsonl } from "../../engine/archive/read-jsonl.ts";
 import type { SessionDump, SessionState } from "../../store/rows.ts";
-import { errorMessage, isUnavailable } from "../../util/errors.ts";
-import { oneLine, plural } from "../../util/text.ts";
 import { jsonOption, type StoreOptions, storeOption, tenantOption } from "../options.ts";
 import { print, printJson, tell } from "../output.ts";
 import { warn, withStore } from "../with-engine.ts";

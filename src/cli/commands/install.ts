@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import { Argument, type Command } from "commander";
-import { findBypasses } from "../../doctor/find-bypasses.ts";
-import { describeWrites } from "../../install/describe-plan.ts";
-import { carryOut, planInstall } from "../../install/plan-install.ts";
-import { type Installable, needsService, RECIPES } from "../../install/recipes.ts";
-import { ensureService } from "../../service/ensure-service.ts";
+import { describeWrites } from "../../agents/install/describe-plan.ts";
+import { carryOut, planInstall } from "../../agents/install/plan-install.ts";
+import { type Installable, needsService, RECIPES } from "../../agents/install/recipes.ts";
+import { ensureService } from "../../agents/service/ensure-service.ts";
+import { findBypasses } from "../doctor/find-bypasses.ts";
 import { upstreamOption, wholeNumber } from "../options.ts";
 import { print } from "../output.ts";
 import { requireYes } from "../require-yes.ts";

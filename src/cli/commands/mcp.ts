@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { type Command, Option } from "commander";
-import { ownersReach } from "../../reach/reach.ts";
-import { runTool } from "../../recall/tools.ts";
-import { LeantailError } from "../../util/errors.ts";
+import { LeantailError } from "../../base/errors.ts";
+import { ownersReach } from "../../engine/reach/reach.ts";
+import { runTool } from "../../engine/recall/tools.ts";
 import { resolveLatest } from "../find-session.ts";
 import { type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
 import { withStore } from "../with-engine.ts";
@@ -23,7 +23,7 @@ export function addMcp(program: Command): void {
           "invalid_input",
           "mcp needs --session ID, or --all to let a model search every session",
         );
-      const { createMcpServer } = await import("../../mcp/create-server.ts");
+      const { createMcpServer } = await import("../../serve/mcp/create-server.ts");
       const { StdioServerTransport } = await import("@modelcontextprotocol/server/stdio");
       await withStore({ ...where, creates: true }, async (store) => {
         const sessionId = session === "latest" ? resolveLatest(await store.sessions(), session) : session;

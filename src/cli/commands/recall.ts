@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import type { Command } from "commander";
-import { ownersReach } from "../../reach/reach.ts";
-import { recall } from "../../recall/recall.ts";
-import { STANDINGS } from "../../recall/standings.ts";
-import { describeNeighbours } from "../../recall/tools.ts";
+import { ownersReach } from "../../engine/reach/reach.ts";
+import { recall } from "../../engine/recall/recall.ts";
+import { STANDINGS } from "../../engine/recall/standings.ts";
+import { describeNeighbours } from "../../engine/recall/tools.ts";
 import { checkOutput } from "../check-output.ts";
 import { jsonOption, type StoreOptions, storeOption, tenantOption, text, wholeNumber } from "../options.ts";
 import { print, printJson, tell } from "../output.ts";

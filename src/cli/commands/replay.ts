@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import type { Command } from "commander";
-import { LeantailError } from "../../util/errors.ts";
-import { plural } from "../../util/text.ts";
+import { LeantailError } from "../../base/errors.ts";
+import { plural } from "../../base/text.ts";
 import { checkOutput } from "../check-output.ts";
 import { describeReplay } from "../describe-replay.ts";
 import { offlineConfig } from "../for-each-log.ts";

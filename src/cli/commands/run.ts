@@ -1,11 +1,11 @@
 import { Argument, type Command } from "commander";
 import { AGENTS, type AgentName } from "../../agents/index.ts";
-import { appendToLog } from "../../config/append-to-log.ts";
-import { followConfigFile } from "../../config/config-file.ts";
-import { defaultConfigPath } from "../../config/home.ts";
-import type { Stats } from "../../stats/stats.ts";
-import { lessOrMore, short } from "../../util/figures.ts";
-import { plural } from "../../util/text.ts";
+import { appendToLog } from "../../base/config/append-to-log.ts";
+import { followConfigFile } from "../../base/config/config-file.ts";
+import { defaultConfigPath } from "../../base/config/home.ts";
+import { lessOrMore, short } from "../../base/figures.ts";
+import { plural } from "../../base/text.ts";
+import type { Stats } from "../../engine/stats/stats.ts";
 import { storeOption, upstreamOption } from "../options.ts";
 import { tell } from "../output.ts";
 import { loadConfig } from "../with-engine.ts";
@@ -24,7 +24,7 @@ export function addRun(program: Command): void {
       async (name: AgentName, args: string[], options: { upstream?: string; store?: string; watch?: boolean }) => {
         // Loading the settings prints any faults in them, which must happen before the agent takes over the terminal.
         loadConfig();
-        const { runAgent } = await import("../../agents/run-agent.ts");
+        const { runAgent } = await import("../../agents/run/run-agent.ts");
         const log = appendToLog("run");
         const config = followConfigFile(defaultConfigPath(), log);
         const { code, stats } = await runAgent({ name, args, ...options, config, log, tell });

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { describeLatest } from "../../follow/describe-form.ts";
-import { follow } from "../../follow/follow.ts";
-import type { SearchHit } from "../../recall/search.ts";
-import { searchForPeople } from "../../recall/search-for-people.ts";
-import { describeProvenance } from "../../recall/tools.ts";
+import { errorCode } from "../../base/errors.ts";
+import { describeLatest } from "../../dashboard/follow/describe-form.ts";
+import { follow } from "../../dashboard/follow/follow.ts";
+import type { SearchHit } from "../../engine/recall/search.ts";
+import { searchForPeople } from "../../engine/recall/search-for-people.ts";
+import { describeProvenance } from "../../engine/recall/tools.ts";
 import type { Store } from "../../store/store.ts";
-import { errorCode } from "../../util/errors.ts";
 import { findSession } from "../find-session.ts";
 import { jsonOption, type StoreOptions, storeOption, tenantOption, text, wholeNumber } from "../options.ts";
 import { indent, print, printJson } from "../output.ts";

@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { followConfigFile } from "../../config/config-file.ts";
-import { defaultConfigPath, defaultStore } from "../../config/home.ts";
-import { announce } from "../../proxy/announce.ts";
+import { followConfigFile } from "../../base/config/config-file.ts";
+import { defaultConfigPath, defaultStore } from "../../base/config/home.ts";
+import { errorMessage, LeantailError } from "../../base/errors.ts";
+import { isLoopback } from "../../base/http.ts";
+import { logLine } from "../../base/log-line.ts";
+import { announce } from "../../serve/proxy/announce.ts";
 import { checkLocation, isFile } from "../../store/open-store.ts";
-import { errorMessage, LeantailError } from "../../util/errors.ts";
-import { isLoopback } from "../../util/http.ts";
-import { logLine } from "../../util/log-line.ts";
 import { storeOption, text, upstreamOption, wholeNumber } from "../options.ts";
 import { print } from "../output.ts";
 import { stopSignal } from "../stop-signal.ts";
@@ -47,7 +47,7 @@ async function serve({ store: location = defaultStore(), ...options }: Options):
   }
   // A full disk or a closed pipe under the log must not end the proxy.
   process.stderr.on("error", () => {});
-  const { startProxy } = await import("../../proxy/start-proxy.ts");
+  const { startProxy } = await import("../../serve/proxy/start-proxy.ts");
   checkLocation(location);
   const { url, instance, ownerToken, runJob, close } = await startProxy({ ...options, store: location, config, log });
   try {

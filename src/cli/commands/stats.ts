@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
-import { addStats as addUp } from "../../stats/add-stats.ts";
-import { readStats } from "../../stats/read-stats.ts";
-import type { Stats } from "../../stats/stats.ts";
-import { LeantailError } from "../../util/errors.ts";
-import { utc } from "../../util/figures.ts";
-import { plural } from "../../util/text.ts";
+import { LeantailError } from "../../base/errors.ts";
+import { utc } from "../../base/figures.ts";
+import { plural } from "../../base/text.ts";
+import { addStats as addUp } from "../../engine/stats/add-stats.ts";
+import { readStats } from "../../engine/stats/read-stats.ts";
+import type { Stats } from "../../engine/stats/stats.ts";
 import { describeStats, describeTenants } from "../describe-stats.ts";
 import { findSession } from "../find-session.ts";
 import { jsonOption, type StoreOptions, sinceOption, storeOption, tenantOption } from "../options.ts";

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { readConfigFile } from "../../config/config-file.ts";
-import { setSetting } from "../../config/edit-settings.ts";
-import { defaultConfigPath } from "../../config/home.ts";
-import { newToken } from "../../proxy/access.ts";
-import { sha256 } from "../../transcript/hash.ts";
-import { LeantailError } from "../../util/errors.ts";
+import { readConfigFile } from "../../base/config/config-file.ts";
+import { setSetting } from "../../base/config/edit-settings.ts";
+import { defaultConfigPath } from "../../base/config/home.ts";
+import { LeantailError } from "../../base/errors.ts";
+import { sha256 } from "../../core/transcript/hash.ts";
+import { newToken } from "../../serve/proxy/access.ts";
 import { jsonOption, tenantName } from "../options.ts";
 import { print, printJson, tell } from "../output.ts";
 

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Argument, type Command } from "commander";
-import { defaultStore } from "../../config/home.ts";
-import { describeWrites } from "../../install/describe-plan.ts";
-import type { Change } from "../../install/file-changes.ts";
-import { carryOut, planUninstall } from "../../install/plan-install.ts";
-import { type Installable, needsService, RECIPES } from "../../install/recipes.ts";
-import { askProxy } from "../../proxy/announce.ts";
-import { findService } from "../../service/ensure-service.ts";
-import { LIVE_MS, readInstallation } from "../../service/installation.ts";
+import { describeWrites } from "../../agents/install/describe-plan.ts";
+import type { Change } from "../../agents/install/file-changes.ts";
+import { carryOut, planUninstall } from "../../agents/install/plan-install.ts";
+import { type Installable, needsService, RECIPES } from "../../agents/install/recipes.ts";
+import { findService } from "../../agents/service/ensure-service.ts";
+import { LIVE_MS, readInstallation } from "../../agents/service/installation.ts";
+import { defaultStore } from "../../base/config/home.ts";
+import { askProxy } from "../../serve/proxy/announce.ts";
 import { isFile } from "../../store/open-store.ts";
 import { print } from "../output.ts";
 

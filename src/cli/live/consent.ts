@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { money } from "../../base/figures.ts";
+import { stripControlCodes } from "../../base/log-line.ts";
 import { FORMATS } from "../../formats/index.ts";
-import type { TargetOptions } from "../../live/choose-target.ts";
-import { ASSUMED_PRICE, type LiveModel } from "../../live/live-model.ts";
-import { money } from "../../util/figures.ts";
-import { stripControlCodes } from "../../util/log-line.ts";
 import { text, upstreamOption } from "../options.ts";
 import { requireYes } from "../require-yes.ts";
+import type { TargetOptions } from "./choose-target.ts";
+import { ASSUMED_PRICE, type LiveModel } from "./live-model.ts";
 
 export interface LiveOptions extends TargetOptions {
   live?: boolean;

@@ -1,17 +1,17 @@
 import manifest from "../../../package.json" with { type: "json" };
-import { modelProfile } from "../../config/models.ts";
-import type { Finding } from "../../doctor/finding.ts";
-import { checkAssumptions, SIZE, SUBJECTS } from "../../live/check-assumptions.ts";
-import { chooseTarget } from "../../live/choose-target.ts";
-import { LiveModel } from "../../live/live-model.ts";
-import { findProviderAt } from "../../providers/credentials.ts";
-import { errorMessage } from "../../util/errors.ts";
-import { money } from "../../util/figures.ts";
-import { plural } from "../../util/text.ts";
+import { modelProfile } from "../../base/config/models.ts";
+import { errorMessage } from "../../base/errors.ts";
+import { money } from "../../base/figures.ts";
+import { plural } from "../../base/text.ts";
+import { findProviderAt } from "../../formats/providers/credentials.ts";
 import { describeFindings } from "../describe-findings.ts";
+import type { Finding } from "../doctor/finding.ts";
 import { print, printJson, withProgress } from "../output.ts";
 import { loadConfig, withEngine } from "../with-engine.ts";
+import { checkAssumptions, SIZE, SUBJECTS } from "./check-assumptions.ts";
+import { chooseTarget } from "./choose-target.ts";
 import { askToSpend, type LiveOptions } from "./consent.ts";
+import { LiveModel } from "./live-model.ts";
 
 export async function doctorLive(options: LiveOptions): Promise<void> {
   const config = loadConfig();

@@ -1,23 +1,23 @@
 import { basename } from "node:path";
-import { evalsFolder } from "../../config/home.ts";
-import { scriptedSession } from "../../demo/scripted-session.ts";
+import { type Recording, withModel } from "../../agents/logs/recording.ts";
+import { evalsFolder } from "../../base/config/home.ts";
+import { errorMessage, LeantailError } from "../../base/errors.ts";
+import { money, short } from "../../base/figures.ts";
+import { sum } from "../../base/lists.ts";
+import { plural } from "../../base/text.ts";
+import { estimateTokens } from "../../core/transcript/tokens.ts";
 import type { Engine } from "../../engine/engine.ts";
-import { chooseTarget } from "../../live/choose-target.ts";
-import { prepareExam } from "../../live/eval/prepare-exam.ts";
-import { SavedWork } from "../../live/eval/saved-work.ts";
-import { countSteps, estimateCost, type Mark, sitExam } from "../../live/eval/sit-exam.ts";
-import { sumMarks } from "../../live/eval/sum-marks.ts";
-import { LiveModel } from "../../live/live-model.ts";
-import { type Recording, withModel } from "../../logs/recording.ts";
-import { estimateTokens } from "../../transcript/tokens.ts";
-import { errorMessage, LeantailError } from "../../util/errors.ts";
-import { money, short } from "../../util/figures.ts";
-import { sum } from "../../util/lists.ts";
-import { plural } from "../../util/text.ts";
+import { scriptedSession } from "../demo/scripted-session.ts";
 import { forEachLog, offlineConfig } from "../for-each-log.ts";
 import { print, printJson, table, tell, withProgress } from "../output.ts";
 import { withEngine } from "../with-engine.ts";
+import { chooseTarget } from "./choose-target.ts";
 import { askToSpend, type LiveOptions } from "./consent.ts";
+import { prepareExam } from "./eval/prepare-exam.ts";
+import { SavedWork } from "./eval/saved-work.ts";
+import { countSteps, estimateCost, type Mark, sitExam } from "./eval/sit-exam.ts";
+import { sumMarks } from "./eval/sum-marks.ts";
+import { LiveModel } from "./live-model.ts";
 
 const SCRIPTED_TURNS = 100;
 

@@ -1,7 +1,7 @@
-import type { Followed } from "../../follow/follow.ts";
-import type { FileUse } from "../../follow/list-files.ts";
-import type { Lookup } from "../../follow/list-lookups.ts";
-import type { RecallPage } from "../../recall/recall.ts";
+import type { RecallPage } from "../../engine/recall/recall.ts";
+import type { Followed } from "../follow/follow.ts";
+import type { FileUse } from "../follow/list-files.ts";
+import type { Lookup } from "../follow/list-lookups.ts";
 import type { Detail, Hit, ListQuery, Overview, Report, Turn } from "../model.ts";
 import { selectSessions } from "../select-sessions.ts";
 

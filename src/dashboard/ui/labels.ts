@@ -1,5 +1,5 @@
-import type { Provenance } from "../../recall/search.ts";
-import { formatCount } from "../../util/text.ts";
+import { formatCount } from "../../base/text.ts";
+import type { Provenance } from "../../engine/recall/search.ts";
 
 const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 /** The length of an original's handle. A longer handle names a span of the conversation. */

@@ -1,4 +1,3 @@
-import type { Conversation, KeptMessage, Media, Message, Part, PartEdit, Rewrite } from "../../transcript/message.ts";
 import {
   asArray,
   asNumber,
@@ -8,8 +7,17 @@ import {
   type JsonObject,
   omit,
   stableStringify,
-} from "../../util/json.ts";
-import { flatMap } from "../../util/lists.ts";
+} from "../../base/json.ts";
+import { flatMap } from "../../base/lists.ts";
+import type {
+  Conversation,
+  KeptMessage,
+  Media,
+  Message,
+  Part,
+  PartEdit,
+  Rewrite,
+} from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
 import { cacheAskedBy, lastsAnHour } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";

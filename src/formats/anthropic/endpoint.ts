@@ -1,6 +1,6 @@
-import { findIssuer } from "../../providers/credentials.ts";
-import { asObject, asString, omit } from "../../util/json.ts";
+import { asObject, asString, omit } from "../../base/json.ts";
 import type { Endpoint } from "../codec.ts";
+import { findIssuer } from "../providers/credentials.ts";
 import { asksForStream } from "../shared/fields.ts";
 import { readRefusal } from "../shared/refusals.ts";
 import { bedrockRoutes } from "./bedrock/routes.ts";

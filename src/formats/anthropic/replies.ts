@@ -1,4 +1,4 @@
-import { asObject } from "../../util/json.ts";
+import { asObject } from "../../base/json.ts";
 import type { OwnReply, Replies } from "../codec.ts";
 import { textsIn } from "../shared/content.ts";
 import { isFailure, typedEvent } from "../shared/events.ts";

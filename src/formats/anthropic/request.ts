@@ -1,7 +1,7 @@
-import type { Conversation, KeptMessage, Media, Message, Part, Rewrite } from "../../transcript/message.ts";
-import { asArray, asNumber, asObject, asObjects, asString, type JsonObject, omit } from "../../util/json.ts";
-import { flatMap } from "../../util/lists.ts";
-import { oncePerValue } from "../../util/once-per-value.ts";
+import { asArray, asNumber, asObject, asObjects, asString, type JsonObject, omit } from "../../base/json.ts";
+import { flatMap } from "../../base/lists.ts";
+import { oncePerValue } from "../../base/once-per-value.ts";
+import type { Conversation, KeptMessage, Media, Message, Part, Rewrite } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
 import { cacheAskedBy, lastCacheMark } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";

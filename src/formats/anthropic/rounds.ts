@@ -1,4 +1,4 @@
-import { parseExact } from "../../util/exact-json.ts";
+import { parseExact } from "../../base/exact-json.ts";
 import {
   asArray,
   asNumber,
@@ -8,8 +8,8 @@ import {
   type JsonObject,
   tryParse,
   withCounts,
-} from "../../util/json.ts";
-import { sum } from "../../util/lists.ts";
+} from "../../base/json.ts";
+import { sum } from "../../base/lists.ts";
 import type { Answer, IsOurs, Rounds, Splicer } from "../rounds.ts";
 import { findCacheMarks, isThinkingBlock, nestedBlocks, toBlocks } from "../shared/content.ts";
 

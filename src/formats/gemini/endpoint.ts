@@ -1,6 +1,6 @@
-import { vertexOrigin } from "../../providers/vertex-origin.ts";
-import { asObject } from "../../util/json.ts";
+import { asObject } from "../../base/json.ts";
 import type { Endpoint, EndpointRoute } from "../codec.ts";
+import { vertexOrigin } from "../providers/vertex-origin.ts";
 import { readRefusal } from "../shared/refusals.ts";
 import { field, keyIn } from "./fields.ts";
 

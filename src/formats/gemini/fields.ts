@@ -1,4 +1,4 @@
-import { asObject, asObjects, type JsonObject } from "../../util/json.ts";
+import { asObject, asObjects, type JsonObject } from "../../base/json.ts";
 
 // Google reads JSON as it reads protocol buffers: a field has two spellings, and a list of one needs no brackets.
 

@@ -1,5 +1,5 @@
-import { asNumber, asObject, asString, isObject, type JsonObject, omit } from "../../util/json.ts";
-import { sum } from "../../util/lists.ts";
+import { asNumber, asObject, asString, isObject, type JsonObject, omit } from "../../base/json.ts";
+import { sum } from "../../base/lists.ts";
 import type { IsOurs, Splicer } from "../rounds.ts";
 import { paragraphBreakAfter } from "../shared/events.ts";
 import { candidateIn, partsIn, spokenText } from "./replies.ts";

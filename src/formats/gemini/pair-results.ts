@@ -1,5 +1,5 @@
-import type { CallPart, Message, Part } from "../../transcript/message.ts";
-import { asString } from "../../util/json.ts";
+import { asString } from "../../base/json.ts";
+import type { CallPart, Message, Part } from "../../core/transcript/message.ts";
 import { field, partsOf } from "./fields.ts";
 
 /** What stands for the id of a call that has none. It is short, as a long id is taken to be unique. */

@@ -1,5 +1,5 @@
-import { stringifyExact } from "../../util/exact-json.ts";
-import { asNumber, asObject, asObjects, asString, type JsonObject } from "../../util/json.ts";
+import { stringifyExact } from "../../base/exact-json.ts";
+import { asNumber, asObject, asObjects, asString, type JsonObject } from "../../base/json.ts";
 import type { OwnReply, Replies } from "../codec.ts";
 import { dataEvent, isFailure } from "../shared/events.ts";
 import { partsOf } from "./fields.ts";

@@ -1,7 +1,7 @@
-import type { KeptMessage, Message, OpeningPiece, Part, PartEdit } from "../../transcript/message.ts";
-import { asNumber, asObject, asString, isObject, type JsonObject, omit, stableStringify } from "../../util/json.ts";
-import { flatMap } from "../../util/lists.ts";
-import { oncePerValue } from "../../util/once-per-value.ts";
+import { asNumber, asObject, asString, isObject, type JsonObject, omit, stableStringify } from "../../base/json.ts";
+import { flatMap } from "../../base/lists.ts";
+import { oncePerValue } from "../../base/once-per-value.ts";
+import type { KeptMessage, Message, OpeningPiece, Part, PartEdit } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";
 import { placeMessage } from "../shared/history.ts";

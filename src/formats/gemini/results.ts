@@ -1,6 +1,6 @@
-import type { Media, Part, PartEdit } from "../../transcript/message.ts";
-import { toPlainNumber } from "../../util/exact-json.ts";
-import { asObject, asString, isObject, type JsonObject, omit, stableStringify } from "../../util/json.ts";
+import { toPlainNumber } from "../../base/exact-json.ts";
+import { asObject, asString, isObject, type JsonObject, omit, stableStringify } from "../../base/json.ts";
+import type { Media, Part, PartEdit } from "../../core/transcript/message.ts";
 import { editedText } from "../shared/content.ts";
 import { field, partsOf } from "./fields.ts";
 

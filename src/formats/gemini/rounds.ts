@@ -1,4 +1,4 @@
-import { asNumber, asObject, asString, type JsonObject, omit, stableStringify } from "../../util/json.ts";
+import { asNumber, asObject, asString, type JsonObject, omit, stableStringify } from "../../base/json.ts";
 import type { Answer, Rounds } from "../rounds.ts";
 import { bothSpellings, field, keyIn, partsOf, toList, withMembers } from "./fields.ts";
 import { isBlank, joinReplies, splicer } from "./join-replies.ts";

@@ -1,4 +1,3 @@
-import type { Conversation } from "../../transcript/message.ts";
 import {
   asNumber,
   asObject,
@@ -9,8 +8,9 @@ import {
   type JsonObject,
   omit,
   stableStringify,
-} from "../../util/json.ts";
-import { oncePerValue } from "../../util/once-per-value.ts";
+} from "../../base/json.ts";
+import { oncePerValue } from "../../base/once-per-value.ts";
+import type { Conversation } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
 import { bothSpellings, field, partsOf, toContents, toList } from "./fields.ts";
 import { RESULT_MEDIA } from "./results.ts";

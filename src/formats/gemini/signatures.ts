@@ -1,4 +1,4 @@
-import { asString, type JsonObject, omit } from "../../util/json.ts";
+import { asString, type JsonObject, omit } from "../../base/json.ts";
 import { bothSpellings, field } from "./fields.ts";
 
 // A signature holds the model's reasoning. It stays on the part that it came with, and the first call of a reply needs one.

@@ -1,6 +1,6 @@
-import type { Conversation, KeptMessage, Media, Message, Part, PartEdit, Role } from "../../transcript/message.ts";
-import { asArray, asNumber, asObject, asObjects, asString, isObject, type JsonObject, omit } from "../../util/json.ts";
-import { flatMap } from "../../util/lists.ts";
+import { asArray, asNumber, asObject, asObjects, asString, isObject, type JsonObject, omit } from "../../base/json.ts";
+import { flatMap } from "../../base/lists.ts";
+import type { Conversation, KeptMessage, Media, Message, Part, PartEdit, Role } from "../../core/transcript/message.ts";
 import { dialect as anthropicDialect } from "../anthropic/request.ts";
 import type { Codec } from "../codec.ts";
 import { cacheAskedBy, lastCacheMark } from "../shared/cache-marks.ts";

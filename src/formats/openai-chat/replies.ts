@@ -1,4 +1,4 @@
-import { asObject, asObjects } from "../../util/json.ts";
+import { asObject, asObjects } from "../../base/json.ts";
 import type { OwnReply, Replies } from "../codec.ts";
 import { textsIn } from "../shared/content.ts";
 import { dataEvent, isFailure } from "../shared/events.ts";

@@ -1,6 +1,6 @@
-import { findTerms, PROVIDERS } from "../../providers/providers.ts";
-import { BEFORE_AN_IMAGE } from "../../transcript/attachments.ts";
-import { asArray, asObject, asObjects, asString, isObject, type JsonObject, omit } from "../../util/json.ts";
+import { asArray, asObject, asObjects, asString, isObject, type JsonObject, omit } from "../../base/json.ts";
+import { BEFORE_AN_IMAGE } from "../../core/transcript/attachments.ts";
+import { findTerms, PROVIDERS } from "../providers/providers.ts";
 import type { IsOurs, Rounds, Splicer } from "../rounds.ts";
 import { toBlocks } from "../shared/content.ts";
 import { paragraphBreakAfter } from "../shared/events.ts";

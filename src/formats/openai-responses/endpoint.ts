@@ -1,4 +1,4 @@
-import { asObject, omit } from "../../util/json.ts";
+import { asObject, omit } from "../../base/json.ts";
 import type { Endpoint } from "../codec.ts";
 import { asksForStream } from "../shared/fields.ts";
 import { defaultUpstream } from "../shared/openai.ts";

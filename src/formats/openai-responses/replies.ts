@@ -1,4 +1,4 @@
-import { asObject, asObjects, asString } from "../../util/json.ts";
+import { asObject, asObjects, asString } from "../../base/json.ts";
 import type { OwnReply, Replies } from "../codec.ts";
 import { chatReplies } from "../openai-chat/replies.ts";
 import { textsIn } from "../shared/content.ts";

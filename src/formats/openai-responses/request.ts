@@ -1,8 +1,8 @@
-import type { Conversation, KeptMessage, Message, Part, PartEdit, Role } from "../../transcript/message.ts";
-import { toPlainNumber } from "../../util/exact-json.ts";
-import { asObject, asObjects, asString, type JsonObject, omit } from "../../util/json.ts";
-import { flatMap } from "../../util/lists.ts";
-import { oncePerValue } from "../../util/once-per-value.ts";
+import { toPlainNumber } from "../../base/exact-json.ts";
+import { asObject, asObjects, asString, type JsonObject, omit } from "../../base/json.ts";
+import { flatMap } from "../../base/lists.ts";
+import { oncePerValue } from "../../base/once-per-value.ts";
+import type { Conversation, KeptMessage, Message, Part, PartEdit, Role } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "../shared/calls.ts";
 import {

@@ -1,4 +1,4 @@
-import { asArray, asObject, asObjects, asString, type JsonObject, omit } from "../../util/json.ts";
+import { asArray, asObject, asObjects, asString, type JsonObject, omit } from "../../base/json.ts";
 import type { Answer, IsOurs, Rounds, Splicer } from "../rounds.ts";
 import { isImage, joinUsage, roomIn, toDataUrl, wholeArguments, withoutRecall } from "../shared/openai-rounds.ts";
 

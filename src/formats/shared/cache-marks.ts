@@ -1,6 +1,6 @@
-import type { Conversation } from "../../transcript/message.ts";
-import { asArray, asObject, isObject, type JsonObject } from "../../util/json.ts";
-import { oncePerValue } from "../../util/once-per-value.ts";
+import { asArray, asObject, isObject, type JsonObject } from "../../base/json.ts";
+import { oncePerValue } from "../../base/once-per-value.ts";
+import type { Conversation } from "../../core/transcript/message.ts";
 import { CACHE_MARKS, nestedBlocks } from "./content.ts";
 
 export const lastsAnHour = (mark: unknown): boolean => asObject(mark).ttl === "1h";

@@ -1,7 +1,7 @@
 import jsonc from "jsonc-parser";
-import type { ArgumentPart, Part, PartEdit } from "../../transcript/message.ts";
-import { isObject, type JsonObject, stableStringify, tryParse } from "../../util/json.ts";
-import { flatMap } from "../../util/lists.ts";
+import { isObject, type JsonObject, stableStringify, tryParse } from "../../base/json.ts";
+import { flatMap } from "../../base/lists.ts";
+import type { ArgumentPart, Part, PartEdit } from "../../core/transcript/message.ts";
 
 /** An argument this long is an original of its own. Node hashes depend on it, so it can never change. */
 const HEAVY_CHARACTERS = 256;

@@ -1,7 +1,7 @@
-import type { Media, Part, PartEdit, ResultPart } from "../../transcript/message.ts";
-import { asArray, asObject, asString, isObject, type JsonObject, omit, stableStringify } from "../../util/json.ts";
-import { flatMap } from "../../util/lists.ts";
-import { oncePerValue } from "../../util/once-per-value.ts";
+import { asArray, asObject, asString, isObject, type JsonObject, omit, stableStringify } from "../../base/json.ts";
+import { flatMap } from "../../base/lists.ts";
+import { oncePerValue } from "../../base/once-per-value.ts";
+import type { Media, Part, PartEdit, ResultPart } from "../../core/transcript/message.ts";
 import { withoutToolSecrets } from "./tool-secrets.ts";
 
 // Anthropic and OpenAI hold content as a string or a list of typed blocks. This file reads and edits that shape.

@@ -1,5 +1,5 @@
-import { stringifyExact } from "../../util/exact-json.ts";
-import { asString, type JsonObject } from "../../util/json.ts";
+import { stringifyExact } from "../../base/exact-json.ts";
+import { asString, type JsonObject } from "../../base/json.ts";
 
 export const dataEvent = (data: JsonObject): string => `data: ${stringifyExact(data)}\n\n`;
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../util/json.ts";
+import type { JsonObject } from "../../base/json.ts";
 import type { Codec } from "../codec.ts";
 
 /** Gateways take each other's fields, so these formats share one list. Stored hashes cover the settings, so it cannot change. */

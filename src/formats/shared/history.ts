@@ -1,7 +1,7 @@
-import type { Conversation, Message, Rewrite } from "../../transcript/message.ts";
-import { openingReply } from "../../transcript/transcript.ts";
-import { asArray, asObject, type JsonObject } from "../../util/json.ts";
-import { flatMap } from "../../util/lists.ts";
+import { asArray, asObject, type JsonObject } from "../../base/json.ts";
+import { flatMap } from "../../base/lists.ts";
+import type { Conversation, Message, Rewrite } from "../../core/transcript/message.ts";
+import { openingReply } from "../../core/transcript/transcript.ts";
 import { markedBlocks, orderCacheMarks } from "./cache-marks.ts";
 import { findCacheMarks, withoutCacheMarks } from "./content.ts";
 

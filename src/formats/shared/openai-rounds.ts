@@ -1,5 +1,5 @@
-import { asNumber, asObject, asObjects, asString, isObject, type JsonObject, tryParse } from "../../util/json.ts";
-import { sum } from "../../util/lists.ts";
+import { asNumber, asObject, asObjects, asString, isObject, type JsonObject, tryParse } from "../../base/json.ts";
+import { sum } from "../../base/lists.ts";
 import type { Answer, Rounds } from "../rounds.ts";
 
 // What the rounds of Chat Completions and of Responses have in common.

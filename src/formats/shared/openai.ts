@@ -1,5 +1,5 @@
-import type { Conversation, Media } from "../../transcript/message.ts";
-import { asArray, asNumber, asObject, asObjects, asString, type JsonObject } from "../../util/json.ts";
+import { asArray, asNumber, asObject, asObjects, asString, type JsonObject } from "../../base/json.ts";
+import type { Conversation, Media } from "../../core/transcript/message.ts";
 import type { Endpoint, Usage } from "../codec.ts";
 import type { Composer } from "../composer.ts";
 import { mediaAt, opaqueText } from "./content.ts";

@@ -1,6 +1,6 @@
-import { PROVIDERS } from "../../providers/providers.ts";
-import { tryParse } from "../../util/json.ts";
+import { tryParse } from "../../base/json.ts";
 import type { Refusal } from "../codec.ts";
+import { PROVIDERS } from "../providers/providers.ts";
 
 // Gateways pass on the words of the provider behind them, so every format must know every provider's wording.
 

@@ -1,4 +1,4 @@
-import { isObject } from "../../util/json.ts";
+import { isObject } from "../../base/json.ts";
 
 // The definition of a tool can hold the credentials of an MCP server or a container that the provider calls.
 const SECRETS = ["authorization", "authorization_token", "headers", "server_url", "container", "environment", "args"];

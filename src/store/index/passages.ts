@@ -1,5 +1,5 @@
-import { sha256 } from "../../transcript/hash.ts";
-import { boundaryAt } from "../../util/text.ts";
+import { boundaryAt } from "../../base/text.ts";
+import { sha256 } from "../../core/transcript/hash.ts";
 import type { StoredOriginal } from "../rows.ts";
 import { echoTerm } from "./terms.ts";
 

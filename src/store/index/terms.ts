@@ -1,5 +1,5 @@
 import { stemmer } from "stemmer";
-import { pairs, RUN } from "../../transcript/words.ts";
+import { pairs, RUN } from "../../core/transcript/words.ts";
 
 // Stored indexes depend on every rule in this file, and on the version of the stemmer. To change one takes a migration.
 

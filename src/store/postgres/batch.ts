@@ -1,5 +1,5 @@
 import type { Client, QueryConfig } from "pg";
-import { sum } from "../../util/lists.ts";
+import { sum } from "../../base/lists.ts";
 import type { Locks, Statement } from "../sql/database.ts";
 import { deadline, Silence } from "./deadline.ts";
 import { SCHEMA } from "./migrations.ts";

@@ -1,5 +1,5 @@
 import type { ClientBase } from "pg";
-import { LeantailError } from "../../util/errors.ts";
+import { LeantailError } from "../../base/errors.ts";
 
 /** The tables have a schema of their own, so they can share a database with others. */
 export const SCHEMA = "leantail";

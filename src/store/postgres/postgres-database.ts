@@ -1,5 +1,5 @@
 import type { Client, Pool } from "pg";
-import { errorCode, errorMessage, LeantailError } from "../../util/errors.ts";
+import { errorCode, errorMessage, LeantailError } from "../../base/errors.ts";
 import { type Database, type Dialect, type Locks, type Statement, sql } from "../sql/database.ts";
 import { patience } from "../sql/patience.ts";
 import { DIVISION_BY_ZERO, runBatch } from "./batch.ts";

@@ -1,4 +1,4 @@
-import { errorCode } from "../../util/errors.ts";
+import { errorCode } from "../../base/errors.ts";
 import { Silence } from "./deadline.ts";
 
 /** After the server has kept a request waiting in vain, others go on without it for this long. */

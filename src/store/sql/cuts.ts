@@ -1,5 +1,5 @@
 import { deflateSync, inflateSync } from "node:zlib";
-import type { Cut, Edits } from "../../policy/cut.ts";
+import type { Cut, Edits } from "../../core/policy/cut.ts";
 import type { StoredCut } from "../rows.ts";
 import { type Statement, sql } from "./database.ts";
 import { type Tenant, toText } from "./tenant.ts";

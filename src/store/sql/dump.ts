@@ -1,5 +1,5 @@
-import { refuse } from "../../util/errors.ts";
-import { groupBy } from "../../util/lists.ts";
+import { refuse } from "../../base/errors.ts";
+import { groupBy } from "../../base/lists.ts";
 import { upgradeDump } from "../older-formats.ts";
 import { trailSchema } from "../row-schemas.ts";
 import type { Bill, SessionDump } from "../rows.ts";

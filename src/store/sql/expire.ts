@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import type { Config } from "../../config/schema.ts";
-import { sum } from "../../util/lists.ts";
+import type { Config } from "../../base/config/schema.ts";
+import { sum } from "../../base/lists.ts";
 import { type Database, sql } from "./database.ts";
 import { deleteSession } from "./forget.ts";
 import { pickOverShare } from "./shares.ts";

@@ -1,4 +1,4 @@
-import { lastOfEach } from "../../util/lists.ts";
+import { lastOfEach } from "../../base/lists.ts";
 import { idOfRounds } from "../rows.ts";
 import type { StoredState, StoredStateQuery } from "../store.ts";
 import { selectPoint } from "./compaction-points.ts";

@@ -1,4 +1,4 @@
-import { errorMessage, LeantailError } from "../../util/errors.ts";
+import { errorMessage, LeantailError } from "../../base/errors.ts";
 import type { Store } from "../store.ts";
 import { type Dialect, forbid, sql } from "./database.ts";
 import { inTheSession, ORIGINAL_IDS, PASSAGE_IDS } from "./id-ranges.ts";

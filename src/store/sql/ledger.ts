@@ -1,4 +1,4 @@
-import { groupBy } from "../../util/lists.ts";
+import { groupBy } from "../../base/lists.ts";
 import type { Bill, Ledger, SentView } from "../rows.ts";
 import type { PingClaim, Store } from "../store.ts";
 import { forbid, type Statement, sql } from "./database.ts";

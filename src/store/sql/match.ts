@@ -1,5 +1,5 @@
-import { isUnavailable } from "../../util/errors.ts";
-import { sum } from "../../util/lists.ts";
+import { isUnavailable } from "../../base/errors.ts";
+import { sum } from "../../base/lists.ts";
 import { echoTerm } from "../index/terms.ts";
 import type { Matches, Posting, Probe, Store } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";

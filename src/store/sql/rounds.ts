@@ -1,4 +1,4 @@
-import { parseExact, stringifyExact } from "../../util/exact-json.ts";
+import { parseExact, stringifyExact } from "../../base/exact-json.ts";
 import type { HiddenRounds } from "../rows.ts";
 import type { RoundsOf } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";

@@ -1,4 +1,4 @@
-import type { Controls } from "../../policy/mode.ts";
+import type { Controls } from "../../core/policy/mode.ts";
 import type { SessionState } from "../rows.ts";
 import type { Session } from "../store.ts";
 import { forbid, type Statement, sql } from "./database.ts";

@@ -1,4 +1,4 @@
-import { groupBy, sum } from "../../util/lists.ts";
+import { groupBy, sum } from "../../base/lists.ts";
 
 interface Held {
   tenant: string;

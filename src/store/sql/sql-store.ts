@@ -1,4 +1,4 @@
-import { createTurns } from "../../util/turns.ts";
+import { createTurns } from "../../base/turns.ts";
 import type { Store } from "../store.ts";
 import { commitRequest } from "./commit.ts";
 import { forgetPoints, learnPoint, listPoints } from "./compaction-points.ts";

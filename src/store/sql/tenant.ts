@@ -1,4 +1,4 @@
-import { hashText } from "../../transcript/hash.ts";
+import { hashText } from "../../core/transcript/hash.ts";
 import type { Database, Dialect, Rows, Statement } from "./database.ts";
 
 // Text from users is stored as JSON, and looked up by its hash. Both carry the NULs, the lone surrogates and the lengths

@@ -1,8 +1,8 @@
 import { chmodSync, closeSync, mkdirSync, openSync, type Stats, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import Sqlite from "better-sqlite3";
-import { home, makeHome } from "../../config/home.ts";
-import { errorCode, errorMessage, LeantailError } from "../../util/errors.ts";
+import { home, makeHome } from "../../base/config/home.ts";
+import { errorCode, errorMessage, LeantailError } from "../../base/errors.ts";
 import { markEachDeletion } from "./deletion-marks.ts";
 import { migrate } from "./migrations.ts";
 

@@ -1,5 +1,5 @@
 import type { Database } from "better-sqlite3";
-import { LeantailError } from "../../util/errors.ts";
+import { LeantailError } from "../../base/errors.ts";
 
 /** "LNTL": tells a leantail store from any other SQLite file. */
 const APPLICATION_ID = 0x4c4e544c;

@@ -1,5 +1,5 @@
 import Sqlite from "better-sqlite3";
-import { errorCode } from "../../util/errors.ts";
+import { errorCode } from "../../base/errors.ts";
 import type { Database, Dialect, Statement, Values } from "../sql/database.ts";
 import { patience } from "../sql/patience.ts";
 import { StoreFile } from "./file.ts";

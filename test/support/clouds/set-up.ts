@@ -1,7 +1,7 @@
-import { parseConfig } from "../../../src/config/parse-config.ts";
+import { parseConfig } from "../../../src/base/config/parse-config.ts";
+import { readStats } from "../../../src/engine/stats/read-stats.ts";
 import { FORMATS } from "../../../src/formats/index.ts";
-import { CLOUD_NAMES } from "../../../src/providers/clouds.ts";
-import { readStats } from "../../../src/stats/read-stats.ts";
+import { CLOUD_NAMES } from "../../../src/formats/providers/clouds.ts";
 import { handlesIn, textOf } from "../payloads.ts";
 import { history, proxied } from "../proxy.ts";
 import { CLOUD_KEY, startCloud } from "./cloud.ts";

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import UPlot from "uplot";
-import { short } from "../../../util/figures.ts";
-import { formatCount } from "../../../util/text.ts";
+import { short } from "../../../base/figures.ts";
+import { formatCount } from "../../../base/text.ts";
 import type { Detail } from "../../model.ts";
 import { useEventValue } from "../hooks.ts";
 import { CutMarkers, describeCutMade, positionOf } from "./cut-markers.tsx";

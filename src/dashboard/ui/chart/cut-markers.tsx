@@ -1,8 +1,8 @@
 import { useRef } from "preact/hooks";
-import { REASONS } from "../../../stats/reasons.ts";
-import type { CutMade } from "../../../stats/stats.ts";
-import { short } from "../../../util/figures.ts";
-import { formatCount } from "../../../util/text.ts";
+import { short } from "../../../base/figures.ts";
+import { formatCount } from "../../../base/text.ts";
+import { REASONS } from "../../../engine/stats/reasons.ts";
+import type { CutMade } from "../../../engine/stats/stats.ts";
 import type { Detail } from "../../model.ts";
 
 /** With more cuts than this, the markers are drawn smaller. */

@@ -1,4 +1,4 @@
-import type { Layer, Layers } from "../../../policy/view-figures.ts";
+import type { Layer, Layers } from "../../../core/policy/view-figures.ts";
 
 /** The chart's layers, from the bottom up. The style sheet has a colour variable named after each key. */
 export const LABELS: Record<Layer, string> = {

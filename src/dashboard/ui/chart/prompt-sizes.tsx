@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { short } from "../../../util/figures.ts";
-import { formatCount } from "../../../util/text.ts";
+import { short } from "../../../base/figures.ts";
+import { formatCount } from "../../../base/text.ts";
 import type { Detail } from "../../model.ts";
 import { report } from "../api.ts";
 import { CutStepper } from "../parts/cut-stepper.tsx";

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
-import { lessOrMore, money, percent, short } from "../../../util/figures.ts";
-import { formatCount, plural } from "../../../util/text.ts";
+import { lessOrMore, money, percent, short } from "../../../base/figures.ts";
+import { formatCount, plural } from "../../../base/text.ts";
 import type { Card, Overview } from "../../model.ts";
 import { report } from "../api.ts";
 import { displayTitle, gainOrLoss, when, withDots } from "../labels.ts";

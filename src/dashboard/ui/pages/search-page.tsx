@@ -1,6 +1,6 @@
-import { describeLatest } from "../../../follow/describe-form.ts";
-import { STANDINGS } from "../../../recall/standings.ts";
-import { plural } from "../../../util/text.ts";
+import { plural } from "../../../base/text.ts";
+import { STANDINGS } from "../../../engine/recall/standings.ts";
+import { describeLatest } from "../../follow/describe-form.ts";
 import type { Card, Hit } from "../../model.ts";
 import { api } from "../api.ts";
 import { useLoad } from "../hooks.ts";

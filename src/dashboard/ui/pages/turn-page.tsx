@@ -1,7 +1,7 @@
 import { useEffect, useRef } from "preact/hooks";
-import { REASONS } from "../../../stats/reasons.ts";
-import { short } from "../../../util/figures.ts";
-import { formatCount, plural } from "../../../util/text.ts";
+import { short } from "../../../base/figures.ts";
+import { formatCount, plural } from "../../../base/text.ts";
+import { REASONS } from "../../../engine/stats/reasons.ts";
 import type { Card, Shown, Turn } from "../../model.ts";
 import { api } from "../api.ts";
 import { useLoad } from "../hooks.ts";

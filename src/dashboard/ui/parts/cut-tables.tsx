@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
-import type { Layer } from "../../../policy/view-figures.ts";
-import { REASONS } from "../../../stats/reasons.ts";
-import { removedRows } from "../../../stats/removed-rows.ts";
-import { short } from "../../../util/figures.ts";
-import { formatCount, plural } from "../../../util/text.ts";
+import { short } from "../../../base/figures.ts";
+import { formatCount, plural } from "../../../base/text.ts";
+import type { Layer } from "../../../core/policy/view-figures.ts";
+import { REASONS } from "../../../engine/stats/reasons.ts";
+import { removedRows } from "../../../engine/stats/removed-rows.ts";
 import type { Detail } from "../../model.ts";
 import { report } from "../api.ts";
 import { LABELS } from "../chart/layers.ts";

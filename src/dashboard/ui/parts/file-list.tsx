@@ -1,4 +1,4 @@
-import { formatCount } from "../../../util/text.ts";
+import { formatCount } from "../../../base/text.ts";
 import type { Card } from "../../model.ts";
 import { api } from "../api.ts";
 import { useLoad } from "../hooks.ts";

@@ -1,5 +1,5 @@
-import type { Lookup } from "../../../follow/list-lookups.ts";
-import { formatCount, plural } from "../../../util/text.ts";
+import { formatCount, plural } from "../../../base/text.ts";
+import type { Lookup } from "../../follow/list-lookups.ts";
 import type { Card } from "../../model.ts";
 import { api } from "../api.ts";
 import { useLoad } from "../hooks.ts";

@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
-import { findMatches } from "../../../recall/match-query.ts";
-import { withoutColour } from "../../../util/text.ts";
+import { withoutColour } from "../../../base/text.ts";
+import { findMatches } from "../../../engine/recall/match-query.ts";
 
 /** A page with more marks than this is slow to draw. */
 const MOST_MARKS = 2000;

@@ -1,6 +1,6 @@
-import { describeForm } from "../../../follow/describe-form.ts";
-import { short } from "../../../util/figures.ts";
-import { clip } from "../../../util/text.ts";
+import { short } from "../../../base/figures.ts";
+import { clip } from "../../../base/text.ts";
+import { describeForm } from "../../follow/describe-form.ts";
 import type { Piece, Row } from "../../model.ts";
 import { capitalise } from "../labels.ts";
 import { linkTo, openOriginal, type Place } from "../place.ts";

@@ -1,4 +1,4 @@
-import type { RecallPage } from "../../../recall/recall.ts";
+import type { RecallPage } from "../../../engine/recall/recall.ts";
 
 // An original may be anything that a tool fetched. Only these types are shown or saved as what they claim to be. SVG and
 // HTML can hold a script, so they are shown as their source, and saved as text.

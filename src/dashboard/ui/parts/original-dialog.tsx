@@ -1,8 +1,8 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { findMatches } from "../../../recall/match-query.ts";
-import type { RecallPage } from "../../../recall/recall.ts";
-import { STANDINGS } from "../../../recall/standings.ts";
-import { boundaryAt, formatCount } from "../../../util/text.ts";
+import { boundaryAt, formatCount } from "../../../base/text.ts";
+import { findMatches } from "../../../engine/recall/match-query.ts";
+import type { RecallPage } from "../../../engine/recall/recall.ts";
+import { STANDINGS } from "../../../engine/recall/standings.ts";
 import { api } from "../api.ts";
 import { useLoad } from "../hooks.ts";
 import { describeSource, isSpan, when, withDots } from "../labels.ts";

@@ -1,5 +1,5 @@
 import { useEffect, useRef } from "preact/hooks";
-import { formatCount } from "../../../util/text.ts";
+import { formatCount } from "../../../base/text.ts";
 
 export function Stepper({
   name,

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
-import { describePrices, type Savings } from "../../../stats/savings.ts";
-import { lessOrMore, money, percent, short } from "../../../util/figures.ts";
-import { formatCount, plural } from "../../../util/text.ts";
+import { lessOrMore, money, percent, short } from "../../../base/figures.ts";
+import { formatCount, plural } from "../../../base/text.ts";
+import { describePrices, type Savings } from "../../../engine/stats/savings.ts";
 import { gainOrLoss } from "../labels.ts";
 
 function Tile({

@@ -1,6 +1,6 @@
-import { describeCut, describeForm, describeHidden } from "../../../follow/describe-form.ts";
-import type { Stage, Trail } from "../../../follow/follow.ts";
-import { clip, formatCount } from "../../../util/text.ts";
+import { clip, formatCount } from "../../../base/text.ts";
+import { describeCut, describeForm, describeHidden } from "../../follow/describe-form.ts";
+import type { Stage, Trail } from "../../follow/follow.ts";
 import { capitalise, describeSource, when, withDots } from "../labels.ts";
 import { linkTo, openOriginal } from "../place.ts";
 import { Marked } from "./marked.tsx";

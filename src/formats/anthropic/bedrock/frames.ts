@@ -1,6 +1,6 @@
 import { EventStreamCodec, getChunkedStream } from "@smithy/core/event-streams";
-import { stringifyExact } from "../../../util/exact-json.ts";
-import { asObject, asString, isObject, type JsonObject, tryParse, tryParseExact } from "../../../util/json.ts";
+import { stringifyExact } from "../../../base/exact-json.ts";
+import { asObject, asString, isObject, type JsonObject, tryParse, tryParseExact } from "../../../base/json.ts";
 import type { Frames } from "../../codec.ts";
 
 // Bedrock streams binary frames. A `chunk` holds one Messages event in base64, and a failure has a frame of its own kind.

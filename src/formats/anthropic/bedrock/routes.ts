@@ -1,5 +1,5 @@
-import { asObject, asString, type JsonObject } from "../../../util/json.ts";
-import { joinPieces } from "../../../util/json-pieces.ts";
+import { asObject, asString, type JsonObject } from "../../../base/json.ts";
+import { joinPieces } from "../../../base/json-pieces.ts";
 import type { EndpointRoute } from "../../codec.ts";
 
 // Bedrock's InvokeModel. Its body is a Messages request without `model` and `stream`.

@@ -1,0 +1,69 @@
+import { join } from "node:path";
+import { parse } from "smol-toml";
+import { asObject, asString, type JsonObject } from "../../base/json.ts";
+import { type Agent, type Invocation, readSettings, readTokens, takeFlag, urlsAmong } from "../agent.ts";
+import { namesTokenHeader } from "../run/find-gateway.ts";
+
+const CONFIG_FLAGS = ["-c", "--config"];
+
+export function parseToml(source: string): JsonObject | undefined {
+  try {
+    return parse(source, { integersAsBigInt: "asNeeded" });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Parses the argument of `-c key=value` as Codex does: a value that is not valid TOML is taken as a string. */
+function parseOverride(given: string): JsonObject {
+  const [key, ...value] = given.split("=");
+  return parseToml(given) ?? parseToml(`${key}=${JSON.stringify(value.join("=").trim())}`) ?? {};
+}
+
+export const codexFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
+  env.CODEX_HOME || join(home, ".codex");
+
+export const codex: Agent = {
+  package: "@openai/codex",
+  plan({ args, env, home }) {
+    const folder = codexFolder({ env, home });
+    const main = readSettings(join(folder, "config.toml"), parseToml);
+    const overrides = takeFlag(args, CONFIG_FLAGS).values.map(parseOverride);
+    const profile = takeFlag(args, ["-p", "--profile"]).values.at(-1) ?? asString(main.profile);
+    const profiled = profile
+      ? [asObject(asObject(main.profiles)[profile]), readSettings(join(folder, `${profile}.config.toml`), parseToml)]
+      : [];
+    const layers = [{ openai_base_url: env.OPENAI_BASE_URL }, main, ...profiled, ...overrides];
+
+    const provider = asString(layers.map((layer) => asObject(layer).model_provider).findLast(Boolean)) || "openai";
+    const builtIn = provider === "openai";
+    const urlIn = (layer: JsonObject) =>
+      builtIn ? layer.openai_base_url : asObject(asObject(layer.model_providers)[provider]).base_url;
+    const baseUrls = urlsAmong(layers.map((layer) => [provider, urlIn(layer)]));
+    const size = (key: string) => layers.map((layer) => readTokens(asObject(layer)[key])).findLast(Boolean);
+    return {
+      baseUrls,
+      settings: { window: size("model_context_window"), tokens: size("model_auto_compact_token_limit") },
+      sendsToken: namesTokenHeader(layers.map((layer) => asObject(asObject(layer).model_providers)[provider])),
+      connect({ baseUrl, mcpUrl }) {
+        const key = builtIn ? "openai_base_url" : `model_providers.${provider}.base_url`;
+        const url = baseUrl(provider, "/v1");
+        const ours = {
+          // A provider that Codex has built in, such as ollama, has an address that only Codex knows.
+          ...((builtIn || baseUrls.size) && url && { [key]: url }),
+          ...(mcpUrl && {
+            "mcp_servers.leantail.url": mcpUrl,
+            "mcp_servers.leantail.omit_tools_from": ["deferred", "code_mode"],
+          }),
+        };
+        // Codex uses the last -c for a key, so ours follow the user's. All of them must come before the subcommand.
+        const { values, rest } = takeFlag(args, CONFIG_FLAGS);
+        const settings = [
+          ...values,
+          ...Object.entries(ours).map(([name, value]) => `${name}=${JSON.stringify(value)}`),
+        ];
+        return { args: [...settings.flatMap((setting) => ["-c", setting]), ...rest], env: {} };
+      },
+    };
+  },
+};

@@ -1,0 +1,93 @@
+import { readFileSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parseEnv } from "node:util";
+import { asObject, asString, isObject, type JsonObject } from "../../base/json.ts";
+import { type Agent, type Env, type Invocation, readSettings, systemPath, urlsAmong } from "../agent.ts";
+import { namesTokenHeader } from "../run/find-gateway.ts";
+
+const API_KEY = "gemini-api-key";
+const VERTEX = "vertex-ai";
+const GOOGLE_LOGIN = "oauth-personal";
+const BASE_URLS = { gemini: "GOOGLE_GEMINI_BASE_URL", "gemini-vertex": "GOOGLE_VERTEX_BASE_URL" };
+const SYSTEM_FOLDERS: Record<string, string> = {
+  darwin: "/Library/Application Support/GeminiCli",
+  win32: "C:\\ProgramData\\gemini-cli",
+};
+
+const foldersUpFrom = (folder: string): string[] =>
+  dirname(folder) === folder ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];
+
+/** Gemini CLI's settings, the weakest first. */
+function readLayers({ env, cwd, home }: Invocation): JsonObject[] {
+  const systemFolder = systemPath(env, SYSTEM_FOLDERS[process.platform] ?? "/etc/gemini-cli");
+  const system = env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(systemFolder, "settings.json");
+  const defaults = env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || join(dirname(system), "system-defaults.json");
+  const own = [home, cwd].map((folder) => join(folder, ".gemini/settings.json"));
+  return [defaults, ...own, system].map((file) => readSettings(file));
+}
+
+/** The `.env` files that Gemini CLI may load, the nearest first. Which one it does depends on the folders that it trusts. */
+function readEnvFiles({ cwd, home }: Invocation): { file: string; variables: Env }[] {
+  return [...foldersUpFrom(cwd), home]
+    .flatMap((folder) => [join(folder, ".gemini/.env"), join(folder, ".env")])
+    .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
+    .map((file) => ({ file, variables: parseEnv(new TextDecoder().decode(readFileSync(file))) as Env }));
+}
+
+/** The login that Gemini CLI takes where the user has chosen none. */
+function loginIn(env: Env): string | undefined {
+  if (env.GOOGLE_GENAI_USE_GCA === "true") return GOOGLE_LOGIN;
+  if (env.GOOGLE_GENAI_USE_VERTEXAI === "true") return VERTEX;
+  if (env.GEMINI_API_KEY) return API_KEY;
+  return [env.CLOUD_SHELL, env.GEMINI_CLI_USE_COMPUTE_ADC].includes("true") ? GOOGLE_LOGIN : undefined;
+}
+
+function isInContainer({ args, env }: Invocation, layers: JsonObject[]): boolean {
+  const setting = layers.map(({ tools }) => asObject(tools).sandbox).findLast((value) => value !== undefined);
+  const asked = env.GEMINI_SANDBOX || args.some((arg) => /^(-s|--sandbox(=true)?)$/.test(arg)) || setting;
+  const sandbox = String((isObject(asked) ? asked.enabled && (asked.command ?? true) : asked) ?? false);
+  // On macOS the usual sandbox is no container, and shares the machine's network.
+  const usual = process.platform === "darwin" ? "sandbox-exec" : "docker";
+  return !/^(0|false|sandbox-exec)$/i.test(/^(1|true)$/i.test(sandbox) ? usual : sandbox);
+}
+
+export const gemini: Agent = {
+  package: "@google/gemini-cli",
+  plan(given) {
+    const invocation = { ...given, home: given.env.GEMINI_CLI_HOME || given.home };
+    const { args, env } = invocation;
+    const [layers, envFiles] = [readLayers(invocation), readEnvFiles(invocation)];
+    const chosen = layers
+      .map(({ security }) => asString(asObject(asObject(security).auth).selectedType))
+      .findLast(Boolean);
+    const login = chosen ?? loginIn({ ...envFiles[0]?.variables, ...env });
+    const provider = login === VERTEX ? "gemini-vertex" : "gemini";
+    const variable = BASE_URLS[provider];
+    // Gemini CLI ignores such a file in a folder that it does not trust. A wrong guess would send the key to the wrong host.
+    const inFile = env[variable] ? undefined : envFiles.find(({ variables }) => variables[variable]);
+
+    function findObstacle(): string | undefined {
+      if (login && login !== API_KEY && login !== VERTEX)
+        return 'with a Google login, Gemini CLI calls an API that leantail does not speak; to use leantail, choose "Use Gemini API Key" under /auth';
+      if (inFile) return `${inFile.file} sets ${variable}; to use leantail, export that variable in your shell`;
+      return isInContainer(invocation, layers)
+        ? "Gemini CLI's sandbox is a container, which cannot reach leantail"
+        : undefined;
+    }
+    const obstacle = findObstacle();
+    return {
+      baseUrls: urlsAmong([[provider, env[variable]]]),
+      sendsToken: namesTokenHeader([env.GEMINI_CLI_CUSTOM_HEADERS]),
+      // It takes MCP servers only from its settings files.
+      takesNoMcp: true,
+      upstreamKeys: { [provider]: "gemini" },
+      bypass: obstacle && `nothing is cut in this run: ${obstacle}`,
+      connect({ baseUrl }) {
+        const url = baseUrl(provider);
+        // With a base URL and no login chosen, Gemini CLI takes itself to be behind a gateway, and refuses to start.
+        const keepsLogin = !chosen && login === API_KEY && { GEMINI_CLI_AUTH_OVERRIDE: API_KEY };
+        return { args, env: url ? { [variable]: url, ...keepsLogin } : {} };
+      },
+    };
+  },
+};

@@ -1,0 +1,19 @@
+import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import type { ToolResult } from "../../engine/recall/tools.ts";
+import { type CallTool, createMcpServer } from "../../serve/mcp/create-server.ts";
+import { ensureService } from "../service/ensure-service.ts";
+import { readInstallation } from "../service/installation.ts";
+
+/** Only the service knows which conversation has asked. */
+const askService: CallTool = async (call) => {
+  const installation = readInstallation();
+  if (!installation) return { text: "leantail is no longer installed.", isError: true };
+  const { url, ownerToken } = await ensureService(installation);
+  const headers = { "x-leantail-token": ownerToken };
+  const reply = await fetch(`${url}/recall`, { method: "POST", headers, body: JSON.stringify(call) });
+  return reply.ok ? ((await reply.json()) as ToolResult) : { text: await reply.text(), isError: true };
+};
+
+/** The MCP server that `leantail install` registers with an agent. */
+export const serveInstalledMcp = (options: { withTools: boolean }): Promise<void> =>
+  createMcpServer(askService, options).connect(new StdioServerTransport());

@@ -1,0 +1,92 @@
+import { spawnSync } from "node:child_process";
+import { text } from "node:stream/consumers";
+import { runningServicePath, runPathIn } from "../../base/config/home.ts";
+import { errorMessage } from "../../base/errors.ts";
+import { asArray, asObject, asString, tryParse } from "../../base/json.ts";
+import { pickAwsVariables } from "../../serve/aws/variables.ts";
+import { type Announcement, askProxy, findRunningProxy } from "../../serve/proxy/announce.ts";
+import { ensureService } from "../service/ensure-service.ts";
+import { readInstallation } from "../service/installation.ts";
+
+// What agents run from their hooks and their status line: `hook.js VERB LEANTAIL_HOME [ARGUMENT]`. It runs on every turn,
+// so it loads no library unless it must. Plain output of a hook can enter the model's context, so a hook prints only
+// JSON that is meant for the screen.
+
+const [verb = "", home = "", argument = ""] = process.argv.slice(2);
+process.env.LEANTAIL_HOME = home;
+
+async function startService(): Promise<Announcement | undefined> {
+  const installation = readInstallation();
+  return installation && Object.keys(installation.agents).length ? ensureService(installation) : undefined;
+}
+
+const sessionQuery = (input: string) =>
+  `?session=${encodeURIComponent(asString(asObject(tryParse(input)).session_id))}`;
+
+/** Starts the service. If the agent is on a cloud, the service is also told who this session is on AWS. */
+async function prepareService(): Promise<void> {
+  const service = await startService();
+  if (!service || !Object.values(process.env).some((value) => /\/installed\/claude[\w-]*\/cloud\//.test(value ?? "")))
+    return;
+  const path = `/aws-variables${sessionQuery(await text(process.stdin))}`;
+  await askProxy(service, path, { method: "POST", body: pickAwsVariables(process.env) });
+}
+
+/** Asks the proxy of the run that this agent is in, if any, and the service. */
+async function askAboutSession(input: string, path: string, method?: string) {
+  const { LEANTAIL_RUN: run } = process.env;
+  const ask = async (file: string) => {
+    const proxy = await findRunningProxy(file);
+    return proxy && askProxy(proxy, path + sessionQuery(input), { method });
+  };
+  return Promise.all([...(run ? [runPathIn(run)] : []), runningServicePath()].map(ask));
+}
+
+async function serveMcp({ withTools }: { withTools: boolean }): Promise<void> {
+  const [{ serveInstalledMcp }] = await Promise.all([import("./installed-mcp.ts"), startService()]);
+  await serveInstalledMcp({ withTools });
+}
+
+const VERBS: Record<string, () => Promise<unknown>> = {
+  start: () => prepareService().catch((error) => console.log(JSON.stringify({ systemMessage: explain(error) }))),
+
+  // Another program may hold the port, and must not be sent the user's key.
+  "before-prompt": () =>
+    prepareService().catch((error) => {
+      if (!process.env.LEANTAIL_RUN) console.log(JSON.stringify({ decision: "block", reason: explain(error) }));
+    }),
+
+  async notices() {
+    const answers = await askAboutSession(await text(process.stdin), "/signs/notices", "POST");
+    const lines = answers.flatMap((answer) => asArray(answer?.lines));
+    if (lines.length) console.log(JSON.stringify({ systemMessage: lines.join("\n") }));
+  },
+
+  async "status-line"() {
+    const input = await text(process.stdin);
+    const answers = await askAboutSession(input, "/signs/status");
+    const ours = answers.map((answer) => asString(answer?.line)).find(Boolean) ?? "leantail is not running";
+    // The argument is the user's own status line, which Claude Code would have given to a shell in the same way.
+    const shell = process.platform === "win32" ? "bash" : true;
+    const theirs = argument && spawnSync(argument, { shell, input, encoding: "utf8" }).stdout?.trimEnd();
+    console.log([theirs, ours].filter(Boolean).join("\n"));
+  },
+
+  // Codex runs no hook until the user has trusted it, but it always starts its MCP servers. This one has no tools.
+  "start-as-mcp": () => serveMcp({ withTools: false }),
+
+  // Under `leantail run` the agent has that run's tools.
+  "recall-mcp": () => serveMcp({ withTools: !process.env.LEANTAIL_RUN }),
+
+  async connect() {
+    const [{ connectPlugin }] = await Promise.all([import("../install/connect-plugin.ts"), startService()]);
+    console.log(JSON.stringify(connectPlugin(argument)));
+  },
+};
+
+const explain = (error: unknown) => `leantail: ${errorMessage(error)}`;
+
+await VERBS[verb]?.().catch((error: unknown) => {
+  console.error(explain(error));
+  process.exitCode = 1;
+});

@@ -1,0 +1,58 @@
+import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../../base/json.ts";
+import { mediaAt } from "../../formats/shared/content.ts";
+import { type LogEvent, mediaBlocks, recordEvents, textBlock, thinkingBlock } from "../logs/record-events.ts";
+import type { LogReader, Origin } from "../logs/recording.ts";
+
+function toBlocks(part: JsonObject): JsonObject[] {
+  if (part.type === "text") return part.ignored ? [] : [textBlock(part.text)];
+  if (part.type === "reasoning") return [thinkingBlock(part.text)];
+  if (part.type === "tool") {
+    return [{ type: "tool_use", id: part.callID, name: part.tool, input: asObject(asObject(part.state).input) }];
+  }
+  return part.type === "file" ? mediaBlocks(mediaAt(asString(part.url), "")) : [];
+}
+
+// One part holds both a call and its result.
+function toResultEvents({ type, callID, state }: JsonObject): LogEvent[] {
+  const { status, output, error, attachments, time } = asObject(state);
+  if (type !== "tool" || (status !== "completed" && status !== "error")) return [];
+  const text = asString(output ?? error);
+  const media = asObjects(attachments).flatMap(toBlocks);
+  const content = media.length ? [textBlock(text), ...media] : text;
+  return [
+    { kind: "result", at: asNumber(asObject(time).end), id: asString(callID), content, isError: status === "error" },
+  ];
+}
+
+export function readPromptTokens(tokens: unknown): number {
+  const { input, cache } = asObject(tokens);
+  return asNumber(input) + asNumber(asObject(cache).read) + asNumber(asObject(cache).write);
+}
+
+function toLogEvents(message: JsonObject, id: number): LogEvent[] {
+  const { role, summary, time, modelID, tokens } = asObject(message.info);
+  const at = asNumber(asObject(time).created);
+  const parts = asObjects(message.parts);
+  const blocks = parts.flatMap(toBlocks);
+  if (role === "user") return [{ kind: "said", at, blocks }];
+  if (summary === true) return [{ kind: "compaction" }];
+  if (!parts.length) return [];
+  const promptTokens = readPromptTokens(tokens);
+  return [{ kind: "reply", at, blocks, id, model: asString(modelID), promptTokens }, ...parts.flatMap(toResultEvents)];
+}
+
+export const opencode: LogReader = {
+  matches: ([first]) =>
+    Array.isArray(first?.messages) &&
+    (isObject(first.info)
+      ? !first.trajectory_format
+      : asObjects(first.messages).some(({ info, parts }) => info && parts)),
+  read: ([first]) => recordEvents(asObjects(first?.messages).flatMap(toLogEvents)),
+  readOrigin: ([first]) => readSessionRow(asObject(first?.info)),
+};
+
+/** Before version 2, only its title shows that a session is a fork. */
+export const readSessionRow = ({ fork_session_id, title, directory }: JsonObject): Origin => ({
+  mayBeFork: Boolean(fork_session_id) || /\(fork #\d+\)$/.test(asString(title)),
+  folder: asString(directory),
+});

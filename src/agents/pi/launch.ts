@@ -1,0 +1,45 @@
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { asObject, asObjects, asString } from "../../base/json.ts";
+import { TOOLS } from "../../engine/recall/tools.ts";
+import { type Agent, type Invocation, readSettings, readTokens, urlsAmong } from "../agent.ts";
+import { namesTokenHeader } from "../run/find-gateway.ts";
+import type { PiWiring } from "./extension.ts";
+
+const BUILT_IN: Record<string, string> = { anthropic: "", openai: "/v1", "openai-codex": "" };
+// These subcommands of pi call no model and accept no flag in front of them, so their arguments are left unchanged.
+const SUBCOMMANDS = ["install", "remove", "uninstall", "update", "list", "config"];
+/** pi gives this window to a model of the user's that names none, and compacts this far below the window. */
+const [USUAL_WINDOW, RESERVED_TOKENS] = [128_000, 16_384];
+
+export const piFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
+  env.PI_CODING_AGENT_DIR || join(home, ".pi/agent");
+
+export const pi: Agent = {
+  package: "@earendil-works/pi-coding-agent",
+  plan({ args, env, home }) {
+    const { providers } = readSettings(join(piFolder({ env, home }), "models.json"));
+    const baseUrls = urlsAmong(
+      Object.entries(asObject(providers)).map(([id, provider]) => [id, asObject(provider).baseUrl]),
+    );
+    const points = Object.values(asObject(providers))
+      .flatMap((provider) => asObjects(asObject(provider).models))
+      .map(({ id, contextWindow }) => [asString(id), (readTokens(contextWindow) ?? USUAL_WINDOW) - RESERVED_TOKENS]);
+    return {
+      baseUrls,
+      settings: { byModel: Object.fromEntries(points) },
+      sendsToken: namesTokenHeader([providers]),
+      connect({ baseUrl, mcpUrl }) {
+        if (SUBCOMMANDS.includes(args[0] ?? "")) return { args, env: {} };
+        const ids = new Set([...Object.keys(BUILT_IN), ...baseUrls.keys()]);
+        const wiring: PiWiring = {
+          baseUrls: [...urlsAmong([...ids].map((id) => [id, baseUrl(id, BUILT_IN[id])]))],
+          mcpUrl,
+          tools: TOOLS,
+        };
+        const extension = fileURLToPath(new URL("pi-extension.js", import.meta.url));
+        return { args: ["-e", extension, ...args], env: { LEANTAIL_PI: JSON.stringify(wiring) } };
+      },
+    };
+  },
+};

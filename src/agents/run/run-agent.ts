@@ -1,0 +1,135 @@
+import { randomBytes } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { home, makeHome } from "../../base/config/home.ts";
+import type { Config } from "../../base/config/schema.ts";
+import { errorMessage, LeantailError } from "../../base/errors.ts";
+import type { Stats } from "../../engine/stats/stats.ts";
+import { handOver } from "../../serve/proxy/hand-over.ts";
+import { toCloudPath } from "../../serve/proxy/signing-secret.ts";
+import type { Env, Plan, Wiring } from "../agent.ts";
+import { usesHttpProxy } from "../agent.ts";
+import { AGENTS, type AgentName } from "../index.ts";
+import { chooseRoutes, findGateway } from "./choose-routes.ts";
+import { launch } from "./launch.ts";
+import { type RunSetup, startRunProxy } from "./run-proxy.ts";
+
+export interface RunOptions {
+  name: AgentName;
+  args: string[];
+  upstream?: string;
+  store?: string;
+  watch?: boolean;
+  config(): Config;
+  /** For the log, and for the screen, which is the agent's once it runs. */
+  log(message: string): void;
+  tell(message: string): void;
+}
+
+/** It has no `stats` where the store cannot be read, or the run is not over. */
+type Outcome = { code: number; stats?: Stats };
+
+/** Runs an agent through a proxy until it exits. */
+export async function runAgent(options: RunOptions): Promise<Outcome> {
+  const { name, args, watch, config, tell } = options;
+  const cwd = process.cwd();
+  const plan = AGENTS[name].plan({ args, env: process.env, cwd, home: homedir() });
+  if (plan.bypass) {
+    tell(plan.bypass);
+    return { code: await launchAgent(name, args, process.env) };
+  }
+  const routes = await chooseRoutes(options, plan);
+  const gateway = await findGateway(routes, { plan, upstreams: config().upstreams });
+  if (gateway && watch)
+    throw new LeantailError(
+      "invalid_input",
+      "this agent goes through another leantail, whose own mode decides whether it cuts",
+    );
+  const folder = makeRunFolder();
+  try {
+    if (gateway) {
+      tell("the agent's base URL is a leantail already, so this run adds no second one");
+      return { code: await launchWired(name, plan, { baseUrl: gateway, folder }) };
+    }
+    // The recall tools would change every request, which only a run that cuts may do.
+    const withoutMcp = Boolean(watch) || config().mode !== "cut" || Boolean(plan.takesNoMcp);
+    const [run, signingKey] = [randomBytes(16).toString("hex"), randomBytes(32).toString("hex")];
+    return await runWithProxy(
+      { ...routes, via: [...routes.via], name, args, cwd, folder, run, watch, withoutMcp, signingKey },
+      plan,
+      options,
+    );
+  } finally {
+    if (!plan.background?.findJobs(folder)) rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+async function runWithProxy(setup: RunSetup, plan: Plan, { config, log, tell }: RunOptions): Promise<Outcome> {
+  const { name, folder, run, withoutMcp } = setup;
+  const proxy = await startRunProxy(setup, { plan, config, log });
+  await proxy
+    .runJob("openStore", undefined)
+    .catch((error: unknown) => tell(`${errorMessage(error)}; until then the agent runs without cuts`));
+  const root = `${proxy.url}/r/${run}`;
+  const since = Date.now();
+  let outlived = false;
+  try {
+    const baseUrl = (provider: string, path = "") => {
+      const via = new Map(setup.via).has(provider) ? provider : undefined;
+      const cloud = plan.clouds?.find(({ name }) => name === provider);
+      return (
+        root + toCloudPath(cloud, { via, key: setup.signingKey }) + (via ? `/via/${encodeURIComponent(via)}` : path)
+      );
+    };
+    const mcpUrl = withoutMcp ? undefined : `${root}/conversation/mcp`;
+    const code = await launchWired(name, plan, { baseUrl, mcpUrl, folder, showsStatus: true });
+    outlived = Boolean(plan.background?.findJobs(folder));
+    if (!outlived) return { code, stats: await proxy.runJob("statsForRun", { run, since }).catch(() => undefined) };
+    await handOver({ program: new URL("./run-keeper.js", import.meta.url), server: proxy.server, setup });
+    tell('its proxy stays up until the background job stops; "leantail stats" shows what it saves');
+    return { code };
+  } finally {
+    await proxy.close({ now: !outlived });
+  }
+}
+
+function launchWired(name: AgentName, plan: Plan, wiring: Wiring): Promise<number> {
+  const { args, env } = plan.connect(wiring);
+  return launchAgent(name, args, {
+    ...process.env,
+    ...bypassingHttpProxy(process.env),
+    LEANTAIL_RUN: wiring.folder,
+    ...env,
+  });
+}
+
+async function launchAgent(name: AgentName, args: string[], env: Env): Promise<number> {
+  try {
+    return await launch(name, args, env);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || (error as NodeJS.ErrnoException).path !== name)
+      throw error;
+    throw new LeantailError(
+      "not_found",
+      `${name} is not on the PATH; install it with: npm install -g ${AGENTS[name].package}`,
+    );
+  }
+}
+
+/** A background job may need its files after a reboot, so they are not in the temporary folder unless they must be. */
+function makeRunFolder(): string {
+  try {
+    makeHome();
+    return mkdtempSync(join(resolve(home()), "run-"));
+  } catch {
+    return mkdtempSync(join(tmpdir(), "leantail-run-"));
+  }
+}
+
+/** The agent must reach leantail directly. It is leantail that then uses `HTTPS_PROXY`. */
+function bypassingHttpProxy(env: Env): Env {
+  if (!usesHttpProxy(env)) return {};
+  const hosts = [env.no_proxy ?? env.NO_PROXY, "127.0.0.1"].filter(Boolean).join(",");
+  return { NO_PROXY: hosts, no_proxy: hosts };
+}

@@ -1,0 +1,126 @@
+import { once } from "node:events";
+import type { Server } from "node:net";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
+import manifest from "../../../package.json" with { type: "json" };
+import { appendToLog } from "../../base/config/append-to-log.ts";
+import { followConfigFile } from "../../base/config/config-file.ts";
+import { defaultConfigPath, defaultStore, home, runningServicePath } from "../../base/config/home.ts";
+import { errorMessage } from "../../base/errors.ts";
+import { pickAwsVariables } from "../../serve/aws/variables.ts";
+import { isSecret } from "../../serve/proxy/access.ts";
+import { announce } from "../../serve/proxy/announce.ts";
+import { handOver } from "../../serve/proxy/hand-over.ts";
+import { type ProxyOptions, startProxy } from "../../serve/proxy/start-proxy.ts";
+import type { Plan } from "../agent.ts";
+import { AGENTS, isAgentName } from "../index.ts";
+import { needsService } from "../install/recipes.ts";
+import { followAwsSessions, type SessionVariables } from "./aws-sessions.ts";
+import { chooseNode } from "./ensure-service.ts";
+import { type Installation, identifyBuild, LIVE_MS, readInstallation, serviceProgram } from "./installation.ts";
+import { restartOnCrash } from "./restart-on-crash.ts";
+import { issuePass, openUpstream } from "./service-urls.ts";
+
+// The service: the proxy of the agents that `leantail install` has connected. Their hooks start it when it is needed.
+
+const CHECK_MS = 1000;
+const SETTINGS_MS = 10_000;
+const log = appendToLog("service");
+
+type Inherited = Pick<ProxyOptions, "listener" | "lastCallAt"> & { awsSessions?: SessionVariables };
+type AgentSetup = Pick<Plan, "settings" | "awsVariables">;
+
+async function serve(first: Installation, { awsSessions, ...inherited }: Inherited): Promise<void> {
+  let installation = first;
+  const build = identifyBuild(installation);
+  const setups = new LRUCache<string, AgentSetup>({
+    max: 10,
+    ttl: SETTINGS_MS,
+    memoMethod: (agent) => readAgentSetup(installation, agent),
+  });
+  const agentOnAws = followAwsSessions({
+    key: installation.secret,
+    inherited: awsSessions,
+    otherwise: () => installation.agents.claude && setups.memo("claude").awsVariables,
+  });
+  const proxy = await startProxy({
+    ...inherited,
+    port: installation.port,
+    store: installation.store ?? defaultStore(),
+    // An agent has no other way to its provider, so a fault in the settings must not keep the service from starting.
+    config: followConfigFile(defaultConfigPath(), log, { orDefaults: true }),
+    log,
+    via: { get: (name) => openUpstream(installation.secret, name) },
+    describeAgent: ({ agent }) => (agent ? { agent, settings: setups.memo(agent).settings } : undefined),
+    wasHandedOut: ({ pass }) => isSecret(pass, issuePass(installation.secret)),
+    agentOnAws,
+  });
+  const { url, instance, ownerToken, server } = proxy;
+  const withdraw = announce({ url, instance, ownerToken, version: manifest.version, build }, log, runningServicePath());
+  const callOff = restartOnCrash([process.execPath, join(installation.programs, "hook.js"), "start", home()]);
+  process.send?.("listening");
+  log(`leantail ${manifest.version} is listening on ${url}`);
+  proxy.runJob("openStore", undefined).catch((error: unknown) => log(errorMessage(error)));
+
+  const signalled = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
+  let [seen, failed] = [build, build];
+  while (!(await Promise.race([signalled, sleep(CHECK_MS)]))) {
+    try {
+      const latest = readInstallation();
+      if (!latest || latest.port !== first.port) break;
+      installation = latest;
+      if (!Object.keys(latest.agents).some(needsService) && Date.now() - proxy.lastCallAt() > LIVE_MS) break;
+      // An upgrade writes many files, so the new ones must have stood still for one check.
+      const [before, now] = [seen, identifyBuild(latest)];
+      seen = now;
+      if (!now || now !== before || now === build || now === failed) continue;
+      failed = now;
+      await handOver({
+        program: serviceProgram(latest),
+        node: chooseNode(latest),
+        server,
+        setup: { lastCallAt: proxy.lastCallAt(), awsSessions: agentOnAws.list() },
+      });
+      break;
+    } catch (error) {
+      log(`this version goes on: ${errorMessage(error)}`);
+    }
+  }
+  callOff();
+  withdraw();
+  log("stopping once the running replies end");
+  await proxy.close();
+}
+
+function readAgentSetup({ agents }: Installation, agent: string): AgentSetup {
+  try {
+    const { LEANTAIL_SYSTEM_ROOT } = process.env;
+    const env = { LEANTAIL_SYSTEM_ROOT, ...pickAwsVariables(process.env), ...agents[agent]?.env };
+    const plan = isAgentName(agent)
+      ? AGENTS[agent].plan({ args: [], env, cwd: homedir(), home: homedir() })
+      : undefined;
+    const windows = { ...agents[agent]?.windows, ...plan?.settings?.windows };
+    return { settings: { ...plan?.settings, windows }, awsVariables: plan?.awsVariables };
+  } catch {
+    // The agent itself reports a settings file that cannot be read.
+    return {};
+  }
+}
+
+async function start(inherited: Inherited = {}): Promise<void> {
+  try {
+    const installation = readInstallation();
+    if (installation) await serve(installation, inherited);
+  } catch (error) {
+    log(errorMessage(error));
+    process.exit(1);
+  }
+}
+
+// After an upgrade, the service that is running starts this one, and passes its socket on.
+if (process.send) {
+  process.once("message", (setup: Inherited, listener: Server) => start({ ...setup, listener }));
+  process.send("ready");
+} else await start();

@@ -1,0 +1,66 @@
+import { parseConfig } from "../../base/config/parse-config.ts";
+import type { Config } from "../../base/config/schema.ts";
+import { clip } from "../../base/text.ts";
+import { sumLayers } from "../../core/policy/view-figures.ts";
+import { storedView } from "../../engine/archive/stored-request.ts";
+import { ownersReach } from "../../engine/reach/reach.ts";
+import { search } from "../../engine/recall/search.ts";
+import { describeProvenance } from "../../engine/recall/tools.ts";
+import { readRequest } from "../../formats/index.ts";
+import type { Store } from "../../store/store.ts";
+import { type Played, type Replay, replay } from "../replay/replay.ts";
+import { BURIED, scriptedSession } from "./scripted-session.ts";
+
+const DEMO_TURNS = 400;
+
+/** The demo shows the defaults, whatever the user has set. */
+export const DEMO_CONFIG = parseConfig({}).config;
+
+export const playDemo = (config: Config): Promise<Played> => replay({ recording: scriptedSession(DEMO_TURNS), config });
+
+export interface Demo extends Replay {
+  scripted: true;
+  lastPrompt: { before: number; after: number };
+  placeholder: string;
+  summaryExcerpt: string;
+  buried: { fact: string; query: string; inView: boolean; found: string };
+}
+
+/** Everything that it returns is read from the views and from a real search. */
+export async function runDemo(store: Store): Promise<Demo> {
+  const played = await playDemo(DEMO_CONFIG);
+  const dump = played.dump();
+  await store.restore(dump);
+  const last = dump.views.at(-1);
+  if (!last) throw new Error("the demo needs at least one turn");
+  const { messages } = readRequest(last.format, (await storedView(store, last)).request());
+  const shown = messages.flatMap(({ parts }) => parts.map(({ text }) => text));
+  const evicted = dump.cuts.flatMap(({ edits }) => edits.map(({ text }) => text));
+  const [hit] = await search(store, ownersReach(dump.session.id), { query: BURIED.query, limit: 1 });
+  const line = hit?.snippet.split("\n").find((candidate) => candidate.includes(BURIED.fact));
+  return {
+    scripted: true,
+    ...played.replay,
+    lastPrompt: { before: sumLayers(last.entry.whole), after: sumLayers(last.entry.sent) },
+    placeholder:
+      evicted
+        .find((text) => /^\[evicted: .* test_log .* exit 1/.test(text))
+        ?.replace(/(?<=\nnames:.{80}\S*) .*/, " …") ?? "",
+    summaryExcerpt: shortenSummary(shown[0] ?? ""),
+    buried: {
+      ...BURIED,
+      inView: shown.some((text) => text.includes(BURIED.fact)),
+      found: hit && line ? `[${describeProvenance(hit)} · session_recall ${hit.handle}]\n${line}` : "(not found)",
+    },
+  };
+}
+
+function shortenSummary(summary: string): string {
+  const [, words = "", work = ""] = summary.split("\n\n## ");
+  const opening = (section: string, lines: number) =>
+    `## ${section}`
+      .split("\n")
+      .slice(0, lines)
+      .map((line) => clip(line, 170));
+  return [...opening(words, 4), "…", ...opening(work, 5), "…"].join("\n");
+}

@@ -1,0 +1,111 @@
+import { existsSync } from "node:fs";
+import type { Invocation } from "../../agents/agent.ts";
+import { AGENTS, isAgentName } from "../../agents/index.ts";
+import { type Change, holds, readText } from "../../agents/install/file-changes.ts";
+import { isFree } from "../../agents/install/plan-install.ts";
+import { type Installable, isInstallable, needsService, RECIPES } from "../../agents/install/recipes.ts";
+import { findService } from "../../agents/service/ensure-service.ts";
+import { type Installation, identifyBuild, readInstallation } from "../../agents/service/installation.ts";
+import { isServiceUrl, issuePass } from "../../agents/service/service-urls.ts";
+import { logPath } from "../../base/config/home.ts";
+import { errorMessage } from "../../base/errors.ts";
+import { CLOUDS } from "../../formats/providers/clouds.ts";
+import { findLiveRuns, findRunningProxy } from "../../serve/proxy/announce.ts";
+import { hasSecret } from "../../serve/proxy/signing-secret.ts";
+import { findBypasses } from "./find-bypasses.ts";
+import type { Finding } from "./finding.ts";
+
+type Where = Omit<Invocation, "args">;
+
+/** Checks the proxies that are running, the service, and what `leantail install` has put in the agents' settings. */
+export async function checkRunning(where: Where): Promise<Finding[]> {
+  const [proxy, runs] = await Promise.all([findRunningProxy(), findLiveRuns()]);
+  const detail = proxy
+    ? `running at ${proxy.url}`
+    : 'no "leantail serve" is running, and "run" and "install" need none';
+  const findings: Finding[] = [
+    { subject: "proxy", status: "ok", detail },
+    ...runs.map(
+      ({ agent, folder, pid }): Finding => ({
+        subject: "run",
+        status: "ok",
+        detail: `${agent} in ${folder}, process ${pid}`,
+      }),
+    ),
+  ];
+  try {
+    const installation = readInstallation<Change>();
+    const agents = Object.keys(installation?.agents ?? {}).filter(isInstallable);
+    for (const agent of Object.keys(AGENTS))
+      findings.push(...findBypasses(agent, { ...where, installed: agents.some((name) => name === agent) }));
+    if (!installation || !agents.length) return findings;
+    const served = agents.find(needsService);
+    if (served) findings.push(await checkService(installation, `leantail install ${served}`));
+    return [...findings, ...agents.map((agent) => checkInstalled(agent, installation, where))];
+  } catch (error) {
+    return [...findings, { subject: "service", status: "fault", detail: errorMessage(error) }];
+  }
+}
+
+async function checkService(installation: Installation, install: string): Promise<Finding> {
+  const { port, node, programs } = installation;
+  const [service, build] = [await findService(), identifyBuild(installation)];
+  const subject = "service";
+  if (!build || !existsSync(node))
+    return {
+      subject,
+      status: "fault",
+      detail: `it cannot start, as ${build ? node : programs} is gone`,
+      fix: `${install}, and the same for each other agent`,
+    };
+  if (!service && !(await isFree(port)))
+    return {
+      subject,
+      status: "fault",
+      detail: `port ${port} is held by another program, or by a service that hangs`,
+      fix: `end that program, or run "leantail uninstall" and then "${install} --port N"`,
+    };
+  if (!service)
+    return { subject, status: "warning", detail: "it is not running", fix: `start the agent, or run "${install}"` };
+  if (service.build !== build)
+    return {
+      subject,
+      status: "warning",
+      detail: `it is stale: it still runs the files of ${service.version} from before an upgrade`,
+      fix: `it replaces itself within seconds; if not, see ${logPath("service")}`,
+    };
+  return { subject, status: "ok", detail: `version ${service.version} at ${service.url}` };
+}
+
+function checkInstalled(agent: Installable, installation: Installation<Change>, where: Where): Finding {
+  const { files = [], env } = installation.agents[agent] ?? {};
+  const warn = (detail: string, fix = `leantail install ${agent}`): Finding => ({
+    subject: agent,
+    status: "warning",
+    detail,
+    fix,
+  });
+  for (const change of files) {
+    try {
+      if (!holds(readText(change.file), change)) return warn(`${change.file} no longer has all that was installed`);
+    } catch (error) {
+      return warn(`${change.file}: ${errorMessage(error)}`, "mend the file");
+    }
+  }
+  const invocation = { ...where, env: { ...where.env, ...env }, args: [] };
+  const { baseUrls, clouds = [] } = isAgentName(agent) ? AGENTS[agent].plan(invocation) : {};
+  const missed = clouds.find(
+    ({ name, signs, baseUrl = "" }) =>
+      !installation.agents[agent]?.clouds?.[name] || (isServiceUrl(baseUrl) && signs !== hasSecret(baseUrl)),
+  );
+  if (missed)
+    return warn(
+      `it is on ${CLOUDS[missed.name].title}, and was not installed for that, or for these credentials`,
+      `leantail install ${agent}, or leantail run ${agent}`,
+    );
+  if ([...(baseUrls?.values() ?? [])].some((url) => isServiceUrl(url) && !url.includes(issuePass(installation.secret))))
+    return warn("its base URL has no pass, so a new login can start a new session");
+  return RECIPES[agent].fixesBaseUrl && ![...(baseUrls?.values() ?? [])].some(isServiceUrl)
+    ? warn("a project's settings, a profile or another provider bypasses leantail here", `leantail run ${agent}`)
+    : { subject: agent, status: "ok", detail: "leantail is installed" };
+}

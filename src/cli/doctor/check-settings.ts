@@ -1,0 +1,38 @@
+import { existsSync } from "node:fs";
+import { readConfigFile } from "../../base/config/config-file.ts";
+import { parseConfig } from "../../base/config/parse-config.ts";
+import type { Config } from "../../base/config/schema.ts";
+import { errorMessage } from "../../base/errors.ts";
+import type { Finding } from "./finding.ts";
+
+/** Checks the settings file. If it is invalid, the returned `config` holds the defaults. */
+export function checkSettings(file: string, env: NodeJS.ProcessEnv): { config: Config; findings: Finding[] } {
+  const subject = "settings";
+  try {
+    const { config, warnings } = readConfigFile(file);
+    const { model, api_key, key_env, api_key_env } = config.auxiliary.compression;
+    const variable = key_env || api_key_env;
+    const findings: Finding[] = [
+      { subject, status: "ok", detail: existsSync(file) ? file : `the defaults, as there is no ${file}` },
+      ...warnings.map((detail): Finding => ({ subject, status: "warning", detail, fix: `edit ${file}` })),
+    ];
+    if (model && !api_key && variable && !env[variable])
+      findings.push({ subject, status: "warning", detail: "the summary model has no key", fix: `set ${variable}` });
+    if (!config.eviction.enabled && !config.compression.enabled) {
+      const fix = "leantail config set compression.enabled true";
+      findings.push({
+        subject,
+        status: "warning",
+        detail: "eviction and compaction are both off, so nothing is saved",
+        fix,
+      });
+    }
+    return { config, findings };
+  } catch (error) {
+    const fix = `edit ${file}, or use "leantail config set KEY VALUE"`;
+    return {
+      config: parseConfig({}).config,
+      findings: [{ subject, status: "fault", detail: errorMessage(error), fix }],
+    };
+  }
+}

@@ -1,0 +1,113 @@
+import { buildRequest } from "../../agents/logs/recording.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { sum } from "../../base/lists.ts";
+import { RECALL_TOOLS_TOKENS } from "../../core/policy/view-figures.ts";
+import { buildTranscript } from "../../core/transcript/build-transcript.ts";
+import type { Conversation, Part } from "../../core/transcript/message.ts";
+import { SEARCH_TOOL } from "../../core/transcript/tool-kinds.ts";
+import { originalsIn, type ToolCall } from "../../core/transcript/transcript.ts";
+import { assemble } from "../../engine/assemble.ts";
+import type { Engine, View } from "../../engine/engine.ts";
+import { observeUsage } from "../../engine/observe.ts";
+import { appCaller } from "../../engine/reach/caller.ts";
+import { runModelsTool } from "../../engine/recall/tools.ts";
+import type { Usage } from "../../formats/codec.ts";
+import { readRequest } from "../../formats/index.ts";
+import { type Shown, toShown } from "./facts.ts";
+import { listPrefixes, type Prefix } from "./meter.ts";
+import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
+
+/** What a player sends, as the cache and the reader see it. */
+export interface Prompt {
+  prefixes: Prefix[];
+  shown: Shown[];
+}
+
+/** A way to manage context, for the length of one session. */
+export interface Player {
+  /** What it adds to every prompt to define tools of its own. */
+  toolTokens?: number;
+  send(call: PreparedCall): Promise<Prompt>;
+  observe?(usage: Usage): Promise<void>;
+  /** Told that a ping has renewed the cache of the last prompt. */
+  notePing?(at: number): void;
+  /** What the model would be told. */
+  search?(query: string): Promise<string>;
+}
+
+function toPrompt({ scale }: PreparedRecording, conversation: Conversation): Prompt {
+  const transcript = buildTranscript(conversation);
+  return { prefixes: listPrefixes(transcript, scale), shown: toShown(originalsIn(transcript.messages)) };
+}
+
+/** The whole engine, with its store and its search. */
+export function enginePlayer(
+  recording: PreparedRecording,
+  engine: Engine,
+  onView = (_view: View<JsonObject>) => {},
+): Player {
+  const { wire: format, times } = recording;
+  let view: View<JsonObject>;
+  return {
+    toolTokens: RECALL_TOOLS_TOKENS,
+    async send(call) {
+      const request = buildRequest(recording, call);
+      ({ view } = await assemble(engine, {
+        format,
+        request,
+        caller: appCaller(),
+        now: call.at,
+        kind: "main",
+        wayIn: "library",
+        times,
+      }));
+      onView(view);
+      return toPrompt(recording, readRequest(format, view.request));
+    },
+    observe: (usage) => observeUsage(engine, { view, usage }),
+    search: async (query) =>
+      (await runModelsTool(engine.store, [view.sessionId], { name: SEARCH_TOOL, input: { query } })).text,
+  };
+}
+
+/** A call's prompt, with these parts given another text or, where that is undefined, removed. */
+export function promptWith(
+  recording: PreparedRecording,
+  call: PreparedCall,
+  changes: Map<Part, string | undefined>,
+): Prompt {
+  const { conversation } = recording.transcript;
+  const messages = conversation.messages.slice(0, call.messages).map((message) => ({
+    ...message,
+    parts: message.parts.flatMap((part): Part[] => {
+      const text = changes.get(part);
+      if (!changes.has(part)) return [part];
+      return text === undefined ? [] : [{ ...part, text }];
+    }),
+  }));
+  return toPrompt(recording, { ...conversation, messages });
+}
+
+/** The simple rule: once the prompt passes `trigger` tokens, clear every result but the newest `keep`, for good. */
+export function clearingPlayer(
+  recording: PreparedRecording,
+  { trigger, keep }: { trigger: number; keep: number },
+): Player {
+  const changes = new Map<Part, string | undefined>();
+  return {
+    async send(call) {
+      const originals = originalsIn(recording.transcript.messages.slice(0, call.messages));
+      const tokens =
+        recording.transcript.preamble.tokens + sum(originals, (one) => (changes.has(one.part) ? 0 : one.tokens));
+      if (tokens * recording.scale > trigger) {
+        const answered = originals.filter(({ part }) => part.kind === "result").map((result) => result.call);
+        const old = new Set<ToolCall | undefined>(answered.slice(0, -keep));
+        for (const { part, call: owner } of originals) {
+          if (owner && old.has(owner) && part.kind === "result") changes.set(part, "[cleared]");
+          if (owner && old.has(owner) && part.kind === "media") changes.set(part, undefined);
+        }
+      }
+      return promptWith(recording, call, changes);
+    },
+  };
+}

@@ -1,0 +1,31 @@
+import { modelProfile } from "../../base/config/models.ts";
+import type { Config } from "../../base/config/schema.ts";
+import { clamp } from "../../base/lists.ts";
+
+export interface Budgets {
+  contextLength: number;
+  /** The size of view at which a cut is forced. */
+  thresholdTokens: number;
+  tailTokens: number;
+  /** How far protected messages may extend the tail. */
+  tailCeiling: number;
+}
+
+const LEAN_TAIL = { share: 0.025, least: 10_000, most: 25_000 };
+const SMALL_WINDOW_SHARE = 1 / 3;
+const CEILING = 1.5;
+
+/** A pure function of the settings and the model, so a model switch cannot leave a stale figure behind. */
+export function budgetsFor(model: string, config: Config, knownWindow = Infinity): Budgets {
+  const { tail_mode, threshold, threshold_tokens = Infinity, model_thresholds, target_ratio } = config.compression;
+  const contextLength = Math.min(modelProfile(model, config).contextLength, knownWindow);
+  const [own] = Object.entries(model_thresholds)
+    .filter(([part]) => model.includes(part))
+    .sort(([a], [b]) => b.length - a.length);
+  const thresholdTokens = Math.min(Math.round(contextLength * (own?.[1] ?? threshold)), threshold_tokens);
+  const lean = clamp(contextLength * LEAN_TAIL.share, LEAN_TAIL.least, LEAN_TAIL.most);
+  const tailTokens = Math.round(
+    tail_mode === "lean" ? Math.min(lean, contextLength * SMALL_WINDOW_SHARE) : thresholdTokens * target_ratio,
+  );
+  return { contextLength, thresholdTokens, tailTokens, tailCeiling: Math.round(tailTokens * CEILING) };
+}

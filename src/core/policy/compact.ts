@@ -1,0 +1,91 @@
+import { clamp, sum } from "../../base/lists.ts";
+import { buildSummary } from "../summary/build-summary.ts";
+import { estimateTokens } from "../transcript/tokens.ts";
+import type { Original } from "../transcript/transcript.ts";
+import { carry } from "./carried.ts";
+import { listWords } from "./carry-cut.ts";
+import { type CutInputs, evict } from "./evict.ts";
+import { chooseAttachmentsToShed, roomBeside } from "./held-attachments.ts";
+import type { Layout } from "./layout.ts";
+import { chooseMediaToShed, isOverMediaBudget } from "./media-budget.ts";
+import { layOutNewCut, type RequestState } from "./request-state.ts";
+import { stalePayloads } from "./stale-payloads.ts";
+import type { Tail } from "./tail.ts";
+import { toolPolicy } from "./tool-policy.ts";
+
+const SUMMARY_TOKENS = { least: 19_000, most: 32_000 };
+/** An early summary has this much beside the working set's budget. A long conversation may take from that too. */
+const EARLY_TOKENS = { summary: 18_000, conversation: 19_000 };
+/** However near the client's own limit is, the summary has room for most of a long conversation. */
+const LEAST_UNDER_CLIENT = 15_000;
+/** A lean compaction that is asked for, or forced, aims to leave the whole view under this. */
+const TARGET_TOKENS = 59_500;
+
+function summaryBudget(state: RequestState, tail: Tail): number {
+  const { transcript, limits, record, config } = state;
+  const fixed = transcript.preamble.tokens + tail.tokens;
+  const spare = config.compression.tail_mode === "lean" ? TARGET_TOKENS - fixed * record.calibration : Infinity;
+  const wanted = tail.early
+    ? EARLY_TOKENS.summary / record.calibration + limits.workingSet
+    : clamp(spare, SUMMARY_TOKENS.least, SUMMARY_TOKENS.most) / record.calibration;
+  // The view must end well under the threshold, or the next turn would compact again. A newest turn too big for any
+  // tail takes nothing from the summary, which has to outlast it.
+  const underClient = Math.max(limits.compacted - tail.tokens, LEAST_UNDER_CLIENT / record.calibration);
+  const room = roomBeside(state, tail.attachments);
+  return Math.min(wanted, underClient, (room - Math.min(tail.tokens, limits.tailCeiling)) / 2);
+}
+
+/** About how large a view compacted to this tail would be. It is cheap enough to ask on every call. */
+export function estimateCompacted(state: RequestState, tail: Tail): number {
+  const budget = summaryBudget(state, tail);
+  const last = state.layout.compaction?.summary;
+  const kept = tail.tokens + sum(tail.attachments, ({ tokens }) => tokens);
+  return state.transcript.preamble.tokens + kept + Math.min(budget, last ? estimateTokens(last) : budget);
+}
+
+/** A summary of the originals before the tail, their held attachments, and the tail verbatim. No earlier text is reused. */
+export function compact(inputs: CutInputs, tail: Tail): Layout {
+  const { transcript, config, limits, times, focus, anchorScores, tools, narrative, working, framedText } = inputs;
+  const { tailStart, survivors } = tail;
+  const summary = buildSummary({
+    transcript,
+    tailStart,
+    survivors,
+    times,
+    focus,
+    anchorScores,
+    tools,
+    narrative,
+    working,
+    framedText,
+    workingBudget: limits.workingSet,
+    budget: summaryBudget(inputs, tail),
+    conversationBudget: tail.early ? EARLY_TOKENS.conversation / inputs.record.calibration : Infinity,
+    errorBudget: Math.min(limits.tail / 2, limits.room / 8),
+    policyFor: (tool) => toolPolicy(tool, config),
+  });
+  const kept = [...survivors.map((index) => transcript.messages[index]), ...transcript.messages.slice(tailStart)];
+  const citing = kept.some((message) => message?.source.cites) && { withoutCitations: kept.length };
+  const words = listWords(transcript.messages.slice(0, tailStart));
+  const carrying = (attachments: Original[]) => {
+    const compaction = { summary, tailStart, survivors, words, ...citing, ...carry(attachments) };
+    const layout = layOutNewCut(inputs, { compaction, edits: [] });
+    const survivorPayloads = stalePayloads(inputs, layout).filter(
+      ({ originals: [first] }) => first.message.index < tailStart && !layout.carried.has(first),
+    );
+    return evict(inputs, layout, survivorPayloads, 0);
+  };
+  const whole = carrying(tail.attachments);
+  const forcedOut = findForcedOut(inputs, whole);
+  return forcedOut.size ? carrying(tail.attachments.filter((original) => !forcedOut.has(original))) : whole;
+}
+
+/** What the limits leave no room for. A new summary can leave out even a document that may have no placeholder. */
+function findForcedOut(inputs: CutInputs, layout: Layout): Set<Original> {
+  if (!layout.carried.size) return new Set();
+  const mayLeave = (original: Original) => !original.part.fixed || layout.carried.has(original);
+  return new Set([
+    ...chooseAttachmentsToShed(inputs, layout, inputs.reason === "refused"),
+    ...(isOverMediaBudget(inputs, layout) ? chooseMediaToShed(inputs, layout, false, mayLeave) : []),
+  ]);
+}

@@ -1,0 +1,80 @@
+import type { Config } from "../../base/config/schema.ts";
+import type { Transcript } from "../transcript/transcript.ts";
+import type { Budgets } from "./budgets.ts";
+import { type SizeLimits, USUAL_BYTES, usualImages, WIRE_BYTES_PER_TOKEN } from "./media-budget.ts";
+
+/** With `compression.early`, a cut that would leave more than this also compacts. */
+const EARLY_TOKENS = 55_000;
+/** An early compaction keeps the protected messages, and this much tail. Its working set holds what a longer tail would. */
+const EARLY_TAIL_TOKENS = 4000;
+/** The most of the window that is left free for the reply. Some servers insist on the whole output limit. */
+const REPLY_SHARE = { usual: 1 / 4, reserved: 0.95 };
+const MB = 2 ** 20;
+const LEAST_ROOM = 8000;
+/**
+ * An agent's own compaction leaves very little. To cost no more than that, ours may leave only this share of the room
+ * under the agent's limit.
+ */
+const COMPACTED_SHARE = 1 / 4;
+
+/** The budgets as they apply to one request, in estimated tokens, so that they compare with a transcript's sizes. */
+export interface Limits {
+  /** Past this the provider refuses the request. */
+  window: number;
+  threshold: number;
+  early: number;
+  /** What a compacted history may take, beside the system prompt and the tools. */
+  room: number;
+  /** The most that a compaction may leave of that, where the client would compact by itself. */
+  compacted: number;
+  tail: number;
+  earlyTail: number;
+  tailCeiling: number;
+  workingSet: number;
+  /** These are in bytes and images. */
+  size: SizeLimits & { bytes: number; images: number };
+}
+
+export const roomForReply = (maxOutputTokens: number, contextLength: number, reservesOutput?: boolean): number =>
+  Math.min(maxOutputTokens, contextLength * (reservesOutput ? REPLY_SHARE.reserved : REPLY_SHARE.usual));
+
+export function limitsFor(options: {
+  transcript: Transcript;
+  config: Config;
+  budgets: Budgets;
+  calibration: number;
+  sizeLimits?: SizeLimits;
+  /** The threshold that keeps the view under the size at which the client compacts. */
+  clientThreshold: number;
+  reservesOutput?: boolean;
+}): Limits {
+  const { transcript, config, budgets, calibration, sizeLimits, clientThreshold } = options;
+  const { model, mostBytes = USUAL_BYTES } = transcript.conversation;
+  const { view_mb, view_images, image_mb } = config.limits;
+  const {
+    bytes = view_mb ? view_mb * MB : mostBytes,
+    images = view_images ?? usualImages(config.models[model]?.same_as ?? model, budgets.contextLength),
+    imageBytes = image_mb && image_mb * MB,
+  } = sizeLimits ?? {};
+  const fixed = transcript.preamble.tokens;
+  const reply = roomForReply(transcript.conversation.maxOutputTokens, budgets.contextLength, options.reservesOutput);
+  const window = Math.min((budgets.contextLength - reply) / calibration, bytes / WIRE_BYTES_PER_TOKEN);
+  const threshold = Math.min(window, budgets.thresholdTokens / calibration);
+  // A system prompt can reach the threshold alone. The history then gets some of the window that is left.
+  const room = Math.max(threshold - fixed, Math.min(LEAST_ROOM, (window - fixed) / 2), 0);
+  const lean = config.compression.tail_mode === "lean";
+  const compacted = lean ? Math.max(clientThreshold / calibration - fixed, 0) * COMPACTED_SHARE : Infinity;
+  const tail = Math.min(budgets.tailTokens / calibration, room * (lean ? 0.5 : 0.8), compacted / 5);
+  return {
+    window,
+    threshold,
+    early: lean && config.compression.early ? EARLY_TOKENS / calibration : Infinity,
+    room,
+    compacted,
+    size: { ...sizeLimits, bytes, images, imageBytes },
+    workingSet: Math.min(config.eviction.working_set_tokens / calibration, room / 4),
+    tail,
+    earlyTail: Math.min(tail, EARLY_TAIL_TOKENS / calibration),
+    tailCeiling: Math.min(budgets.tailCeiling / calibration, room * (lean ? 0.6 : 0.8), compacted / 2),
+  };
+}

@@ -1,0 +1,188 @@
+import { type ModelProfile, modelProfile } from "../../base/config/models.ts";
+import type { Config } from "../../base/config/schema.ts";
+import { readClaudeVersion } from "../../formats/providers/providers.ts";
+import { type KeptText, keepFramedText } from "../summary/kept-from-results.ts";
+import type { RecallTools } from "../transcript/pointer.ts";
+import { type Original, openingReply, type Transcript } from "../transcript/transcript.ts";
+import { type WorkingSet, workingSet } from "../working-set/working-set.ts";
+import { type Budgets, budgetsFor } from "./budgets.ts";
+import { profileInUse } from "./cache-terms.ts";
+import { carryCut } from "./carry-cut.ts";
+import { thresholdBelow } from "./client-threshold.ts";
+import type { Cut, Edit, Edits } from "./cut.ts";
+import { type Layout, layOut } from "./layout.ts";
+import { type Limits, limitsFor } from "./limits.ts";
+import { type Controls, hashControls, type Mode, withoutImaginedCut } from "./mode.ts";
+import { findPinned, type Pinned, pinBudget, writePins } from "./pins.ts";
+import type { AddedTools, Ancestor, Correction, RequestRecord } from "./record.ts";
+import { trackRewrites } from "./rewrites.ts";
+import { countLostTokens } from "./shrunk-results.ts";
+import { allThinking, hashThinking, inheritStaleThinking, removedThinking } from "./thinking.ts";
+import { toolPolicy } from "./tool-policy.ts";
+import { describeSettings } from "./view-settings.ts";
+
+/** All that the policy knows about one request. */
+export interface RequestState {
+  transcript: Transcript;
+  config: Config;
+  /** Unset where the model has no recall tools, so that the view must not promise any. */
+  tools?: RecallTools;
+  model: ModelProfile;
+  budgets: Budgets;
+  limits: Limits;
+  working: WorkingSet;
+  mode: Mode;
+  /** A hash of the session's controls as they are now. The record has those that its cut obeys. */
+  controls?: string;
+  pinned: Pinned;
+  /** What stays of each result that carries the user's words or a mode in a frame. */
+  framedText(): Map<Original, KeptText>;
+  ancestor?: Ancestor;
+  /** The inherited cut, the view that it gives, and the record that goes with it if no new cut is made. */
+  cut?: Cut;
+  layout: Layout;
+  record: RequestRecord;
+  isRetry: boolean;
+  userJustSpoke: boolean;
+  /** The history does not continue the session's last request, so the provider has cached little of it. */
+  diverged: boolean;
+  /** It does continue it, but the client has changed an old message. */
+  rewrote: boolean;
+  /** Set for a client that rewrites: how many tokens of each prompt the provider has lately reported as not cached. */
+  uncachedTokens?: number;
+  /** How many tokens of the view will miss the cache even without a cut, as the client has just shortened a result. */
+  lostTokens: number;
+  /** The size at which the client would compact by itself, where that is known. */
+  compactsAt?: number;
+}
+
+export function assessRequest(options: {
+  transcript: Transcript;
+  config: Config;
+  tools?: RecallTools;
+  addedTools?: AddedTools;
+  correction?: Correction;
+  ancestor?: Ancestor;
+  /** The last node of the session's latest request. */
+  sessionHead?: string;
+  /** Set where the ancestor was found by the request's replies, as the client has rewritten its history. */
+  graft?: { uncachedTokens?: number; unheld: Set<string>; shift?: number };
+  compactsAt?: number;
+  mode?: Mode;
+  controls?: Controls;
+  now: number;
+}): RequestState {
+  const { transcript, config, tools, addedTools, correction, sessionHead, graft, compactsAt, now } = options;
+  const { mode = "cut", controls } = options;
+  const current = describeSettings(options);
+  const ancestor =
+    options.ancestor?.record.watched && mode !== "watch"
+      ? withoutImaginedCut(options.ancestor, current)
+      : options.ancestor;
+  const { conversation, messages, turnStarts } = transcript;
+  const before = ancestor?.record;
+  const sameModel = before?.model === conversation.model ? before : undefined;
+  const model = profileInUse(conversation, config, sameModel?.observed);
+  const needsThinking = correction?.needsThinking || (!correction?.bound && sameModel?.needsThinking) || undefined;
+  // Another Claude does without the thinking that was removed. Other makers' models may need theirs back.
+  const staysBound = before?.bound && (sameModel || readClaudeVersion(conversation.model) !== undefined);
+  const bound =
+    Boolean(staysBound || correction?.bound || model.bindsThinking) && !conversation.keepsThinking && !needsThinking;
+  const { rewrote, tracked } = trackRewrites(transcript, ancestor, graft?.shift);
+  const record: RequestRecord = {
+    cut: before?.cut,
+    at: now,
+    rent: before?.rent ?? 0,
+    calibration: correction?.calibration ?? sameModel?.calibration ?? 1,
+    window: correction?.window ?? sameModel?.window,
+    reservesOutput: correction?.reservesOutput ?? sameModel?.reservesOutput,
+    observed: sameModel?.observed,
+    sizeLimits: correction?.sizeLimits ? { ...sameModel?.sizeLimits, ...correction.sizeLimits } : sameModel?.sizeLimits,
+    model: conversation.model,
+    preamble: transcript.preamble.hash,
+    // Changed settings are taken up by the decision, which may have to cut for them.
+    ...(before && before.settings !== current.settings
+      ? { settings: before.settings, customSettings: before.customSettings }
+      : current),
+    stuck: before?.stuck ?? false,
+    bound,
+    needsThinking,
+    offer: addedTools,
+    // To add the tools in mid-conversation, or take them away, is an edit of the prefix. After a refusal, any of it may be stale.
+    staleThinking:
+      addedTools?.prefix === before?.offer?.prefix && !correction?.bound
+        ? inheritStaleThinking(transcript, ancestor, { bound, rewrote })
+        : allThinking(transcript),
+    signature: hashThinking(transcript, transcript.newestTurn),
+    ...tracked,
+    mostOutput: Math.max(before?.mostOutput ?? 0, conversation.maxOutputTokens) || undefined,
+    toldAside: before?.toldAside,
+    summarised: before?.summarised,
+    controls: before?.controls,
+    watched: mode === "watch" || undefined,
+  };
+  const cut = ancestor?.cut && (graft || record.shift) ? carryCut(ancestor.cut, transcript, record) : ancestor?.cut;
+  const unseenTurns = turnStarts.filter((start) => start > (ancestor?.index ?? 0)).length;
+  const applied = applySettings({ transcript, config, record, compactsAt });
+  const layout = layOut(transcript, cut ?? { edits: [] }, removedThinking(transcript, record));
+  return {
+    transcript,
+    tools,
+    model,
+    ...applied,
+    mode,
+    controls: hashControls(mode, controls),
+    pinned: findPinned(transcript, controls?.pins ?? [], pinBudget(applied.budgets.thresholdTokens)),
+    ancestor,
+    cut,
+    layout,
+    record,
+    isRetry: ancestor?.index === messages.length - 1,
+    userJustSpoke: !openingReply(conversation.messages),
+    rewrote,
+    uncachedTokens: graft?.uncachedTokens,
+    lostTokens: graft && conversation.resultsShrink ? countLostTokens(layout, graft.unheld) : 0,
+    compactsAt,
+    diverged:
+      !graft && unseenTurns > 1 && sessionHead !== undefined && !messages.some(({ node }) => node === sessionHead),
+  };
+}
+
+/** The part of a request's state that follows from the `compression` and `eviction` settings. */
+export function applySettings({
+  transcript,
+  config,
+  record,
+  compactsAt,
+}: Pick<RequestState, "transcript" | "config" | "record" | "compactsAt">): Pick<
+  RequestState,
+  "config" | "budgets" | "limits" | "framedText" | "working"
+> {
+  const { calibration, sizeLimits } = record;
+  const own = budgetsFor(record.model, config, record.window);
+  const clientThreshold = compactsAt ? thresholdBelow(compactsAt, transcript, calibration) : Infinity;
+  const budgets = { ...own, thresholdTokens: Math.min(own.thresholdTokens, clientThreshold) };
+  const reservesOutput = record.reservesOutput ?? modelProfile(record.model, config).reservesOutput;
+  const limits = limitsFor({ transcript, config, budgets, calibration, sizeLimits, clientThreshold, reservesOutput });
+  let framed: Map<Original, KeptText> | undefined;
+  return {
+    config,
+    budgets,
+    limits,
+    framedText: () => (framed ??= keepFramedText(transcript, limits.room / 16)),
+    working: workingSet(transcript, (tool) => toolPolicy(tool, config).keep_files_turns),
+  };
+}
+
+/** The view that a new cut with these edits would give. */
+export function layOutNewCut({ transcript, record, pinned, limits }: RequestState, given: Edits): Layout {
+  const removed = record.bound ? allThinking(transcript) : removedThinking(transcript, record);
+  const isPinned = ({ message, slot }: Edit) => {
+    const original = transcript.messages[message]?.originals[slot];
+    return original !== undefined && pinned.originals.has(original);
+  };
+  const edits = pinned.originals.size ? given.edits.filter((edit) => !isPinned(edit)) : given.edits;
+  const layout = layOut(transcript, { compaction: given.compaction, edits }, removed);
+  const text = writePins(pinned, layout, limits.room / 2);
+  return text ? layOut(transcript, { ...layout, pinned: text }, removed) : layout;
+}

@@ -1,0 +1,41 @@
+import picomatch from "picomatch";
+import type { Config, ToolPolicy } from "../../base/config/schema.ts";
+import { instructionKind } from "../transcript/tool-kinds.ts";
+
+/** The model asked for recalled text, and would only ask again if it went as soon as other results. */
+const RECALLED_AGE_TURNS = 20;
+
+const resolved = new WeakMap<Config, Map<string, ToolPolicy>>();
+
+/** From weakest to strongest: the general settings, the built-in exceptions, globs from short to long, the exact name. */
+export function toolPolicy(tool: string, config: Config, isRecall = false): ToolPolicy {
+  const known = resolved.get(config) ?? new Map<string, ToolPolicy>();
+  resolved.set(config, known);
+  const key = `${isRecall} ${tool}`;
+  const policy = known.get(key) ?? resolve(tool, isRecall, config.eviction);
+  known.set(key, policy);
+  return policy;
+}
+
+function resolve(
+  tool: string,
+  isRecall: boolean,
+  { min_tokens, min_age_turns, keep_files_turns, keep_errors_turns, tools }: Config["eviction"],
+): ToolPolicy {
+  const policy: ToolPolicy = {
+    evict: !instructionKind(tool),
+    min_tokens,
+    min_age_turns: isRecall ? Math.max(min_age_turns, RECALLED_AGE_TURNS) : min_age_turns,
+    keep_files_turns,
+    keep_errors_turns,
+  };
+  const strength = (pattern: string) => (pattern === tool ? Number.MAX_SAFE_INTEGER : pattern.length);
+  const rules = Object.entries(tools)
+    .filter(([pattern]) => pattern === tool || picomatch.isMatch(tool, pattern, { bash: true, dot: true }))
+    .sort(([a], [b]) => strength(a) - strength(b));
+  for (const [, rule] of rules) {
+    const own = { ...rule, keep_files_turns: rule.keep_files_turns ?? rule.min_age_turns };
+    Object.assign(policy, Object.fromEntries(Object.entries(own).filter(([, value]) => value !== undefined)));
+  }
+  return policy;
+}

@@ -1,0 +1,116 @@
+import type { z } from "zod";
+import { sum } from "../../base/lists.ts";
+import { clip } from "../../base/text.ts";
+import { classifyPayload, PAYLOAD_CLASSES, type PayloadClass } from "../transcript/payload-class.ts";
+import { estimateTokens } from "../transcript/tokens.ts";
+import { type Original, originalsIn, type ToolCall, type TranscriptMessage } from "../transcript/transcript.ts";
+import { type Layout, openingText, originalsShown } from "./layout.ts";
+import type { Decision } from "./make-cut.ts";
+import type { RequestState } from "./request-state.ts";
+import { isSteppingAside } from "./rewrites.ts";
+import { sizeIn } from "./size-in.ts";
+import type { ViewStats } from "./stats.ts";
+import type { layersSchema, removalSchema, viewFiguresSchema } from "./stored-schemas.ts";
+
+/** About what the definitions of the two recall tools take. */
+export const RECALL_TOOLS_TOKENS = 300;
+
+/** A prompt is its system prompt and tools, its payloads by class, a summary, and the rest: words, calls and thinking. */
+export const LAYERS = ["fixed", "conversation", "summary", ...PAYLOAD_CLASSES] as const;
+export type Layer = (typeof LAYERS)[number];
+export type Layers = z.infer<typeof layersSchema>;
+
+/** What a cut took out of the view, of one class and one tool. */
+export type Removal = z.infer<typeof removalSchema>;
+
+/** The figures of one view, in calibrated tokens. This shape is stored. */
+export type ViewFigures = z.infer<typeof viewFiguresSchema>;
+
+export const sumLayers = (layers: Layers): number => sum(Object.values(layers), (tokens) => tokens);
+
+const isPayload = ({ part }: Original) => part.kind === "result" || part.kind === "argument" || part.kind === "media";
+
+const countTurns = (messages: TranscriptMessage[]) => new Set(messages.map(({ turn }) => turn)).size;
+
+function sumByClass(originals: Original[], size: (original: Original) => number): Map<PayloadClass, number> {
+  const totals = new Map<PayloadClass, number>();
+  for (const original of originals) {
+    if (!isPayload(original)) continue;
+    const name = classifyPayload(original);
+    totals.set(name, (totals.get(name) ?? 0) + size(original));
+  }
+  return totals;
+}
+
+export function measureView(state: RequestState, { layout, record, made }: Decision, stats: ViewStats): ViewFigures {
+  const { transcript, ancestor, model, tools } = state;
+  const scale = (tokens: number) => Math.round(tokens * record.calibration);
+  const measureLayers = (total: number, originals: Original[], size: (one: Original) => number, summary = 0) => {
+    const layers: Layers = { fixed: stats.tokensFixed, ...(summary && { summary: scale(summary) }) };
+    for (const [name, tokens] of sumByClass(originals, size)) layers[name] = scale(tokens);
+    return { ...layers, conversation: Math.max(0, total - sumLayers(layers)) };
+  };
+  const before = ancestor?.record;
+  const added = transcript.messages.slice((ancestor?.index ?? -1) + 1);
+  const isRecall = (call: ToolCall) => call.isRecall;
+  const recalls = transcript.calls.filter(isRecall);
+  const fresh = ancestor ? recalls.filter(({ message }) => message.index > ancestor.index) : [];
+  const newest = fresh.length ? transcript.calls.filter(({ message }) => message.turn === transcript.newestTurn) : [];
+  const offered = tools && transcript.conversation.toolNames.includes(tools.recall) ? RECALL_TOOLS_TOKENS : 0;
+  const recalled = sum(
+    recalls,
+    ({ part, results }) => estimateTokens(part.text) + sum(results, ({ tokens }) => tokens),
+  );
+  const sameCache =
+    before?.model === record.model && before.preamble === record.preamble && !state.diverged && !state.rewrote;
+
+  return {
+    model: record.model,
+    whole: measureLayers(stats.tokensBefore, originalsIn(transcript.messages), ({ tokens }) => tokens),
+    sent: measureLayers(
+      stats.tokensAfter,
+      originalsShown(layout),
+      (original) => sizeIn(layout, original),
+      estimateTokens(openingText(layout) ?? ""),
+    ),
+    threshold: stats.budgets.thresholdTokens,
+    compactsAt: state.compactsAt,
+    aside: isSteppingAside(record, layout) || undefined,
+    watched: record.watched,
+    turns: record.watched && { whole: countTurns(transcript.messages), sent: countTurns(layout.kept) },
+    added: scale(sum(added, ({ tokens, thinkingTokens }) => tokens + thinkingTokens)),
+    warm: (sameCache && record.at - before.at <= model.cacheTtlMs) || undefined,
+    keptWarm:
+      before?.pingedAt && record.at - before.at > model.cacheTtlMs && record.at - before.pingedAt <= model.cacheTtlMs
+        ? true
+        : undefined,
+    afterCut: made || before?.unsent ? true : undefined,
+    cacheWrite: transcript.conversation.cache?.write,
+    recallTokens: scale(offered + recalled) || undefined,
+    recalls: fresh.length || undefined,
+    recallRound: (newest.length > 0 && newest.every(isRecall)) || undefined,
+    delay: stats.tokensEvicted ? stats.compressionDelay : undefined,
+    cut: made && {
+      kind: made.kind,
+      reason: made.reason,
+      tokensUncut: stats.tokensUncut,
+      removed: listRemovals(state.layout, layout, scale),
+    },
+  };
+}
+
+function listRemovals(before: Layout, after: Layout, scale: (tokens: number) => number): Removal[] {
+  const kept = new Set(after.kept);
+  const removals = new Map<string, Removal>();
+  for (const original of originalsShown(before)) {
+    const stays = kept.has(original.message) || after.carried.has(original);
+    const tokens = scale(sizeIn(before, original) - (stays ? sizeIn(after, original) : 0));
+    if (tokens <= 0) continue;
+    const layer = isPayload(original) ? classifyPayload(original) : "conversation";
+    const tool = isPayload(original) && original.call ? clip(original.call.part.tool, 130) : undefined;
+    const removal = removals.get(`${layer} ${tool}`) ?? { layer, tool, evicted: 0, summarised: 0 };
+    removal[stays ? "evicted" : "summarised"] += tokens;
+    removals.set(`${layer} ${tool}`, removal);
+  }
+  return [...removals.values()];
+}

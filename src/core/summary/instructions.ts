@@ -1,0 +1,66 @@
+import { stableStringify } from "../../base/json.ts";
+import { lastOfEach } from "../../base/lists.ts";
+import { labelCall, readActivity } from "../transcript/activity.ts";
+import { framedTextIn } from "../transcript/framed-text.ts";
+import { instructionReads } from "../transcript/instruction-files.ts";
+import { frame, quote } from "../transcript/quote.ts";
+import { identifySpeaker } from "../transcript/speaker.ts";
+import { instructionKind } from "../transcript/tool-kinds.ts";
+import { type Original, originalsIn } from "../transcript/transcript.ts";
+import { fileLines } from "../working-set/file-events.ts";
+import { type Claim, grant } from "./claims.ts";
+import { excerpt, type SummarySource, scoreRecency } from "./source.ts";
+
+const LENGTHS = [300, 2000, 6000, 24_000];
+
+/** Instructions that the user did not type: the project's rules, skills however they were loaded, and results that the settings keep. */
+export function instructions(source: SummarySource, budget: number): string[] {
+  const reads = new Set(instructionReads(source.transcript));
+  const standing = originalsIn(source.transcript.messages).filter(
+    (original) => reads.has(original) || isInstruction(original, source),
+  );
+  // A newer text from the same place replaces an older one.
+  const origin = ({ call, part }: Original) =>
+    call
+      ? `${call.part.tool} ${stableStringify(call.part.input)}`
+      : part.text.trimStart().split(/\n\n|<cwd>|<shell>/, 1)[0];
+  const claims = lastOfEach(lastOfEach(standing, origin), ({ hash }) => hash)
+    .filter(({ message }) => message.index < source.messages.length)
+    .map((original): Claim => {
+      const { part, call, message } = original;
+      const text = quote(
+        (reads.has(original) && call ? fileLines(part.text, readActivity(call).command).join("\n") : part.text).trim(),
+      );
+      const wording = (length: number) => {
+        const framed = frame(call ? "tool_text" : "host_text", excerpt(source, original, text, length), {
+          n: message.number,
+        });
+        return call ? `${labelCall(call)}${reads.has(original) ? ", as it was then" : ""}: ${framed}` : framed;
+      };
+      return {
+        texts: LENGTHS.map(wording),
+        // Any file can have a name such as AGENTS.md, so files that were read rank below what the agent's setup
+        // supplied.
+        rank: (message.turn === 0 ? 1 : 0) + (reads.has(original) ? 0 : 2) + scoreRecency(message, source),
+        relevance: source.relevance(text),
+      };
+    });
+  return grant(claims, budget);
+}
+
+function isInstruction(original: Original, { policyFor }: SummarySource): boolean {
+  const { part, call, tokens } = original;
+  if (part.kind !== "result" || !call) return identifySpeaker(original) === "context" && !isModeReminder(original);
+  const { tool } = call.part;
+  const kind = instructionKind(tool);
+  const policy = policyFor(tool);
+  // Plans, to-do lists and answers appear elsewhere in the summary. A short skill result only says that the skill
+  // loaded.
+  return !policy.evict && !part.fixed && (!kind || (kind === "skill" && tokens >= policy.min_tokens));
+}
+
+/** Whether a text only announces a mode. The mode may have ended since, so `modeClaims` reports it instead. */
+function isModeReminder(original: Original): boolean {
+  const { mode } = framedTextIn(original);
+  return mode !== undefined && original.part.text.trim().length < mode.length + 60;
+}

@@ -1,0 +1,73 @@
+import { lastOfEach } from "../../base/lists.ts";
+import { labelCall, readActivity } from "../transcript/activity.ts";
+import { findFailure } from "../transcript/failure.ts";
+import { toHandle } from "../transcript/hash.ts";
+import { frame, quote } from "../transcript/quote.ts";
+import { charactersFor } from "../transcript/tokens.ts";
+import type { Original } from "../transcript/transcript.ts";
+import { type Claim, grant } from "./claims.ts";
+import { modeClaims } from "./modes.ts";
+import { planClaims } from "./plans.ts";
+import { excerpt, type SummarySource, scoreRecency } from "./source.ts";
+import { todoClaims } from "./todo-list.ts";
+
+/** A failure older than this many turns is no longer listed as unresolved. It may still appear in its span's digest. */
+const UNRESOLVED_TURNS = 40;
+
+/** The modes in force, the plan, the to-do list and unresolved errors. */
+export function openState(source: SummarySource, budget: number): string[] {
+  return grant(
+    [...modeClaims(source), ...planClaims(source), ...todoClaims(source), ...unresolvedErrors(source)],
+    budget,
+  );
+}
+
+/** The errors that are too recent to evict, verbatim. They are printed in the open state, but have their own budget. */
+export function recentErrors(source: SummarySource, budget: number): string[] {
+  const claims = lastFailures(source)
+    .filter((result) => isRecent(result, source))
+    .map((result): Claim => {
+      const text = quote(result.part.text);
+      const lengths = [charactersFor(text, budget / 16), charactersFor(text, budget / 2), text.length];
+      const wording = (length: number) => {
+        const shown = excerpt(source, result, text, length);
+        const cutOut = findFailure(result)?.lines.filter((line) => shown !== text && !shown.includes(line)) ?? [];
+        return `${labelCall(result.call)}: ${frame("tool_text", [shown, ...cutOut].join("\n"), { n: result.message.number })}`;
+      };
+      const rank = scoreRecency(result.message, source);
+      return { heading: "Recent errors:", texts: lengths.map(wording), rank, relevance: source.relevance(text) };
+    });
+  return grant(claims, budget);
+}
+
+/** The failed results before the tail, except those whose call was tried again later. */
+function lastFailures({ transcript, messages }: SummarySource): Original[] {
+  const lastTries = lastOfEach(transcript.calls, (call) => {
+    const { target } = readActivity(call);
+    return `${call.part.tool} ${target || call.part.text}`;
+  });
+  return lastTries.flatMap(({ results }) =>
+    results.filter((result) => result.message.index < messages.length && findFailure(result)),
+  );
+}
+
+function isRecent({ message, call }: Original, { transcript, policyFor }: SummarySource): boolean {
+  return transcript.newestTurn - message.turn < policyFor(call?.part.tool ?? "").keep_errors_turns;
+}
+
+function unresolvedErrors(source: SummarySource): Claim[] {
+  const { newestTurn } = source.transcript;
+  return lastFailures(source)
+    .filter((result) => newestTurn - result.message.turn < UNRESOLVED_TURNS && !isRecent(result, source))
+    .map((result) => {
+      const lines = frame("tool_text", findFailure(result)?.lines.join(" … ") ?? "", { n: result.message.number });
+      const text = `- ${source.shortenPaths(labelCall(result.call))} ${lines} ${toHandle(result.hash)}`;
+      const heading = "Calls that failed and were not repeated as they stood:";
+      return {
+        heading,
+        texts: [text],
+        rank: 4 + scoreRecency(result.message, source),
+        relevance: source.relevance(text),
+      };
+    });
+}

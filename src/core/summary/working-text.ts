@@ -1,0 +1,69 @@
+import { groupBy } from "../../base/lists.ts";
+import { keepLetters, oneLine } from "../../base/text.ts";
+import { toHandle } from "../transcript/hash.ts";
+import { frame, quote } from "../transcript/quote.ts";
+import { estimateTokens } from "../transcript/tokens.ts";
+import { GAP, joinPassages, type Passage } from "../working-set/passages.ts";
+import { choosePassages } from "../working-set/working-set.ts";
+import { grant } from "./claims.ts";
+import type { SummarySource } from "./source.ts";
+
+const HEADING = `Excerpts of the files in use, as last read or written. ${GAP} marks lines left out, secrets are masked, and later turns may have changed these:`;
+const MOST_FILES = 10;
+const LIST_TOKENS = 400;
+/** A passage is left out where this share of its lines stands in the summary already. */
+const REPEATED_SHARE = 0.8;
+
+/** The rest of the open state: the files being edited, and their text, so that the next edit needs no new read. */
+export function workingText(source: SummarySource, { budget, written }: { budget: number; written: string }): string[] {
+  const { working, messages, relevance } = source;
+  const ranked = working
+    .passages()
+    .filter(({ original }) => original.message.index < messages.length)
+    .map((passage) => ({ passage, match: relevance(`${passage.event.path}\n${passage.text}`) }))
+    .sort((a, b) => b.match - a.match)
+    .map(({ passage }) => passage);
+  const list = editedFiles(source, Math.min(budget, LIST_TOKENS));
+  const chosen = choosePassages(withoutRepeats(ranked, written), budget - estimateTokens(list.join("\n")));
+  const files = groupBy(
+    [...chosen].sort(([a], [b]) => a.message.index - b.message.index).flatMap(([, passages]) => passages),
+    ({ path }) => path,
+  );
+  const texts = [...files].map(
+    ([path, passages]) => `${oneLine(quote(path), 300)}: ${frame("tool_text", quote(joinPassages(passages)))}`,
+  );
+  return texts.length ? [...list, HEADING, ...texts] : list;
+}
+
+/**
+ * Drops passages whose lines are already shown. That happens when a plan is both in the summary and in a file, or when
+ * a file was moved or copied and so appears under two names.
+ */
+function withoutRepeats(passages: Passage[], written: string): Passage[] {
+  const linesIn = (text: string) =>
+    text
+      .split("\n")
+      .map(keepLetters)
+      .filter(({ length }) => length > 8);
+  const shown = new Set(linesIn(written));
+  return passages.filter(({ text }) => {
+    const lines = linesIn(text);
+    if (lines.length > 2 && lines.filter((line) => shown.has(line)).length >= lines.length * REPEATED_SHARE)
+      return false;
+    for (const line of lines) shown.add(line);
+    return true;
+  });
+}
+
+function editedFiles({ working, relevance, shortenPaths }: SummarySource, budget: number): string[] {
+  const claims = working
+    .edited()
+    .slice(0, MOST_FILES)
+    .map(({ path, events }, index) => {
+      const copy = events.findLast(({ whole }) => whole)?.original;
+      const where = copy ? `, whole as of message ${copy.message.number} in ${toHandle(copy.hash)}` : "";
+      const texts = [`- ${oneLine(shortenPaths(quote(path)), 300)}${where}`];
+      return { heading: "Files being edited:", texts, rank: -index, relevance: relevance(path) };
+    });
+  return grant(claims, budget);
+}

@@ -1,0 +1,98 @@
+import { flatMap } from "../../base/lists.ts";
+import { hashText } from "./hash.ts";
+import type { CallPart, Conversation, Message, Part, Role } from "./message.ts";
+import { isPassing } from "./openclaw.ts";
+import { estimateTokens } from "./tokens.ts";
+
+/** A part with its identity and size. Each one is stored, and has a handle. */
+export interface Original {
+  part: Part;
+  hash: string;
+  tokens: number;
+  message: TranscriptMessage;
+  /** The call that it is, belongs to or answers. */
+  call?: ToolCall;
+}
+
+export interface ToolCall {
+  part: CallPart;
+  message: TranscriptMessage;
+  /** It calls one of leantail's own two tools. */
+  isRecall: boolean;
+  /** The heavy arguments. */
+  arguments: Original[];
+  results: Original[];
+}
+
+export interface TranscriptMessage {
+  source: Message;
+  /** The message after it. */
+  next?: Message;
+  role: Role;
+  /** Its index in the transcript. */
+  index: number;
+  /** The number that people and models see: its place in the client's list, from 1. */
+  number: number;
+  /** The hash of the parent node and of this message, normalised. */
+  node: string;
+  /** Like the node, but equal for two paths that differ only in their clocks. */
+  tip: string;
+  sketch: string;
+  /** 0 for all that comes before the first reply. */
+  turn: number;
+  originals: Original[];
+  /** Without thinking. */
+  tokens: number;
+  thinkingTokens: number;
+}
+
+export interface Transcript {
+  conversation: Conversation;
+  messages: TranscriptMessage[];
+  calls: ToolCall[];
+  /** The index of each turn's first message. Turn 0 starts at 0, even where it is empty. */
+  turnStarts: number[];
+  newestTurn: number;
+  /** The system prompt and the tools, which no cut touches. */
+  preamble: { hash: string; tokens: number };
+  tokens: number;
+}
+
+/** The transcript of the same request with other tools, at none of the cost of reading it again. */
+export function withTools(
+  transcript: Transcript,
+  offered: Pick<Conversation, "system" | "tools" | "toolNames">,
+): Transcript {
+  const conversation = { ...transcript.conversation, ...offered };
+  const preamble = measurePreamble(conversation);
+  return {
+    ...transcript,
+    conversation,
+    preamble,
+    tokens: transcript.tokens - transcript.preamble.tokens + preamble.tokens,
+  };
+}
+
+export function measurePreamble({ tools, system }: Conversation): Transcript["preamble"] {
+  const text = [tools, ...system].join("\n");
+  return { hash: hashText(text), tokens: estimateTokens(text) };
+}
+
+/** The index of the last message that the client's next request will have too. */
+export const lastLasting = (messages: TranscriptMessage[]): number =>
+  messages.findLastIndex(({ source }) => !isPassing(source));
+
+const opensLoop = (message: Message) =>
+  message.role === "user" && !message.parts.some(({ kind }) => kind === "result") && !isPassing(message);
+
+/** The first reply since the user last spoke. Undefined where the user has just spoken. */
+export function openingReply(messages: Message[]): Message | undefined {
+  return messages.slice(messages.findLastIndex(opensLoop) + 1).find(({ role }) => role === "assistant");
+}
+
+export function messagesOfTurn({ messages, turnStarts }: Transcript, turn: number): TranscriptMessage[] {
+  return messages.slice(turnStarts[turn], turnStarts[turn + 1]);
+}
+
+export const originalsIn = (messages: TranscriptMessage[]): Original[] =>
+  flatMap(messages, ({ originals }) => originals);

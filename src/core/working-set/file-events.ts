@@ -1,0 +1,152 @@
+import { asObjects, asString, type JsonObject } from "../../base/json.ts";
+import { sum } from "../../base/lists.ts";
+import { readActivity } from "../transcript/activity.ts";
+import { findFailure } from "../transcript/failure.ts";
+import type { Original, ToolCall } from "../transcript/transcript.ts";
+
+/** What a call shows of a file: lines that it read or wrote, and the lines that those replace. */
+export interface FileEvent {
+  path: string;
+  /** A `removal` invalidates all that was seen earlier of this file, or of the files in this folder. */
+  kind: "read" | "write" | "edit" | "removal";
+  lines: string[];
+  replaced: string[];
+  /** True if `lines` is the whole file. */
+  whole: boolean;
+  /**
+   * The payload that holds the lines: a read's result, or a change's first heavy argument. Undefined if there is none,
+   * as for a call that is too small to evict.
+   */
+  original: Original | undefined;
+  call: ToolCall;
+  /** Its place among the events of its call. */
+  order: number;
+}
+
+const NUMBERED = /^ {0,8}\d{1,7}(?:\t|→|: ?|\|)/;
+const SHELL_HEADER =
+  /^(?:Command: [^\n]{0,2000}\n)?(?:(?:Chunk ID|Wall time|Process exited|Original token count|Total output lines|Exit code)[^\n]{0,80}\n){1,6}Output:\n/;
+const CUT_SHORT = /Use offset=|(?:lines|tokens|chars) truncated|^ *2000(?:\t|→)/m;
+const PATCH_HEADER = /^\*\*\* (Update|Add|Delete) File: (.+)/;
+// A read result with fewer tokens is not the file but a notice, such as "unchanged since the last read".
+const LEAST_READ_TOKENS = 100;
+
+export const MOST_CHARACTERS = 1_000_000;
+
+const splitLines = (text: string) => text.replace(/\r?\n$/, "").split(/\r?\n/);
+const valueAt = (input: JsonObject, key: RegExp) =>
+  asString(Object.entries(input).find(([name]) => key.test(name))?.[1]);
+
+/** The lines of a file from a read's result, without the line numbers and the header that the tool added. */
+export function fileLines(text: string, command: string | undefined): string[] {
+  const lines = splitLines(text.replace(SHELL_HEADER, ""));
+  if (command && !/^nl |\bcat -n |\| ?nl\b/.test(command.replace(/^.*(?:&& |-l?c )/, ""))) return lines;
+  const numbered = lines.filter((line) => NUMBERED.test(line));
+  const start = Number.parseInt(numbered[0] ?? "", 10);
+  // Rows of data may start with a number too, but a tool's numbers count up by one.
+  const counted = numbered.slice(0, 5).every((line, index) => Number.parseInt(line, 10) === start + index);
+  return counted && numbered.length > lines.length * 0.6 ? numbered.map((line) => line.replace(NUMBERED, "")) : lines;
+}
+
+type Change = Pick<FileEvent, "path" | "kind" | "lines" | "replaced" | "whole">;
+
+function parsePatch(patch: string): Change[] {
+  const hunks: Change[] = [];
+  for (const line of splitLines(patch)) {
+    const [, verb, path] = PATCH_HEADER.exec(line) ?? [];
+    const hunk = hunks.at(-1);
+    if (path)
+      hunks.push({
+        path,
+        kind: verb === "Update" ? "edit" : "write",
+        whole: verb !== "Update",
+        lines: [],
+        replaced: [],
+      });
+    else if (hunk && line.startsWith("@@")) hunks.push({ ...hunk, lines: [], replaced: [] });
+    else {
+      if (/^[+ ]/.test(line)) hunk?.lines.push(line.slice(1));
+      if (/^[- ]/.test(line)) hunk?.replaced.push(line.slice(1));
+    }
+  }
+  return hunks;
+}
+
+/** The changes that a call asks for, whether or not it then succeeds. */
+export function findChanges(call: ToolCall): Change[] {
+  const { input } = call.part;
+  const { changed, rewrote, command } = readActivity(call);
+  const [path = ""] = changed;
+  const patch = Object.values(input).find((value) => asString(value).startsWith("*** Begin Patch"));
+  if (patch) return parsePatch(asString(patch));
+  // What a command wrote is not known. It is recorded as a write with no lines, which invalidates the file's older
+  // text.
+  if (command) return changed.map((one) => ({ path: one, kind: "write", whole: true, lines: [], replaced: [] }));
+  if (rewrote)
+    return [
+      {
+        path,
+        kind: "write",
+        whole: true,
+        lines: splitLines(valueAt(input, /^(content|file_?text|text)$/i)),
+        replaced: [],
+      },
+    ];
+  return [input, ...asObjects(input.edits)].map((edit) => ({
+    path,
+    kind: "edit",
+    whole: false,
+    lines: splitLines(valueAt(edit, /^new_?(string|text|str)$/i)),
+    replaced: splitLines(valueAt(edit, /^old_?(string|text|str)$/i)),
+  }));
+}
+
+/** Events for files whose new content is not known. They have no lines, and only invalidate the files' older text. */
+function unknownContentEvents(kind: "write" | "removal", paths: string[], call: ToolCall): FileEvent[] {
+  return paths.map((path, order) => ({
+    path,
+    kind,
+    whole: true,
+    lines: [],
+    replaced: [],
+    original: undefined,
+    call,
+    order,
+  }));
+}
+
+export function listFileEvents(call: ToolCall): FileEvent[] {
+  const { read, changed, removed = [], reset = [], command } = readActivity(call);
+  const [result] = call.results;
+  if (!(read || changed.length || removed.length || reset.length) || !result) return [];
+  const failure = findFailure(result);
+  // A script that ran may have changed its files before a later step failed.
+  if (failure && !(command && failure.exitCode !== undefined && !read)) return [];
+  const tooLarge = sum([result, ...call.arguments], ({ part }) => part.text.length) > MOST_CHARACTERS;
+  if (failure || tooLarge)
+    return [
+      ...unknownContentEvents("removal", [...removed, ...reset], call),
+      ...unknownContentEvents("write", changed, call),
+    ];
+  if (!read) {
+    const changes = (changed.length ? findChanges(call) : []).filter(({ path }) => command || !removed.includes(path));
+    return [
+      ...unknownContentEvents("removal", [...removed, ...reset], call),
+      ...changes.map((change, order) => ({ ...change, original: call.arguments.at(0), call, order })),
+    ];
+  }
+  if (result.tokens < LEAST_READ_TOKENS) return [];
+  const { text } = result.part;
+  return [
+    {
+      path: read.path,
+      kind: "read",
+      whole: !read.range && !CUT_SHORT.test(text),
+      lines: fileLines(text, command),
+      replaced: [],
+      original: result,
+      call,
+      order: 0,
+    },
+  ];
+}

@@ -1,0 +1,136 @@
+import { expect, onTestFinished, test } from "vitest";
+import { Agent, EAGER } from "../../../test/support/agent.ts";
+import { longSession, REPEATED } from "../../../test/support/long-session.ts";
+import { bash, output } from "../../../test/support/payloads.ts";
+import { conversation, proxied, working } from "../../../test/support/proxy.ts";
+import { scratchFile } from "../../../test/support/scratch-home.ts";
+import { FORMATS } from "../../../test/support/wires.ts";
+import { openStore } from "../../store/open-store.ts";
+import { describeLatest } from "./describe-form.ts";
+import { createFormFinder } from "./find-form.ts";
+import { follow } from "./follow.ts";
+import { listFiles } from "./list-files.ts";
+import { listLookups } from "./list-lookups.ts";
+import { readSessionTree } from "./read-session-tree.ts";
+
+async function open(file) {
+  const store = await openStore(file);
+  onTestFinished(store.close);
+  return store;
+}
+const stagesOf = ({ trails }) => trails[0].stages.map(({ from, to, form }) => [from, to, form]);
+
+test("a log goes from whole to a placeholder to nothing, and each change names its cut", async () => {
+  const { store, handle } = await longSession();
+  const followed = await follow(await open(store), { sessionId: "long", handle, query: "zanzibar" });
+  expect(followed.trails[0].stages).toMatchObject([
+    { from: 2, to: 2, form: "whole", cut: undefined },
+    { from: 3, to: 7, form: "placeholder", cut: { kind: "evict", reason: "always" }, hides: ["zanzibar"] },
+    { from: 8, to: 12, cut: { kind: "compact", reason: "compress" }, hides: ["zanzibar"] },
+  ]);
+  expect(followed.trails[0].stages[2].share ?? 0).toBeLessThan(0.01);
+});
+
+test("the user's words are told apart from a result that the summary leaves out", async () => {
+  const store = await open((await longSession()).store);
+  const latest = async (message) => describeLatest(await follow(store, { sessionId: "long", message }));
+  expect(await latest(1)).toBe(
+    "In the latest view: quoted whole in the summary, since turn 8 (a compaction: someone asked to compress).",
+  );
+  expect(await latest(5)).toMatch(/^In the latest view: left out/);
+});
+
+test.each([
+  ["Keep the old tables as they are. No push.", 1, 1],
+  ["Keep the old tables as they are. […]", 0.7, 0.9],
+  ["Keep the new tables. No push.", undefined, undefined],
+])("a message is quoted whole only if its shortest sentence is there too: %s", (summary, least, most) => {
+  const original = { part: { kind: "text", text: "Keep the **old** tables as they are. No push." }, hash: "0" };
+  original.message = { role: "user", number: 1, originals: [original] };
+  const { form, share } = createFormFinder({ compaction: { summary, tailStart: 1, survivors: [] }, edits: [] })(
+    original,
+    0,
+  );
+  expect(form).toBe(least ? "quoted" : "left out");
+  if (least) expect(share >= least && share <= most).toBe(true);
+});
+
+test("a text that stands twice is followed from the place that was asked for", async () => {
+  const { store: file, agent } = await longSession();
+  const [{ handle }] = await agent.lean.search({ query: "quokka" });
+  const store = await open(file);
+  const first = await follow(store, { sessionId: "long", handle });
+  expect(first.trails.map(({ target }) => target)).toEqual(["git status", "git status --short"]);
+  const second = await follow(store, { sessionId: "long", handle, message: first.trails[1].message });
+  expect(second.trails[0]).toMatchObject({
+    target: "git status --short",
+    stages: [
+      { from: 11, form: "whole" },
+      { from: 12, form: "placeholder" },
+    ],
+  });
+  await (await agent.turn({ calls: [bash("git status", REPEATED)] })).send();
+  const latest = describeLatest(await follow(store, { sessionId: "long", handle }));
+  expect(latest).toContain(`The same text is whole in message ${agent.items.length}.`);
+});
+
+test("a file is followed under each of its names, and the system prompt is always whole", async () => {
+  const { store: file, agent } = await longSession();
+  const store = await open(file);
+  expect(listFiles(await readSessionTree(store, "long"))).toEqual([
+    { path: "/app/src/auth.ts", reads: 2, changes: 0, turn: 4 },
+  ]);
+  const { trails } = await follow(store, { sessionId: "long", file: "/app/src/auth.ts" });
+  expect(trails.map(({ label }) => label)).toEqual(["Read result", "Bash result"]);
+  const [{ handle }] = await agent.lean.search({ query: "xylophones" });
+  expect(stagesOf(await follow(store, { sessionId: "long", handle }))).toEqual([[1, 12, "whole"]]);
+  await expect(follow(store, { sessionId: "long", handle: "r_000000000000" })).rejects.toThrow("no message");
+});
+
+test("the model's searches and recalls are listed with what they found", async () => {
+  const tree = await readSessionTree(await open((await longSession()).store), "long");
+  expect(listLookups(tree).map(({ turn, kind, outcome }) => [turn, kind, outcome])).toEqual([
+    [9, "search", "found"],
+    [9, "recall", "found"],
+    [10, "search", "nothing"],
+    [11, "search", "near"],
+    [11, "recall", "nothing"],
+  ]);
+});
+
+test.each(FORMATS)(
+  "in %s, a search that the proxy answered out of the client's sight is listed too",
+  async (format) => {
+    const searches = ["result", "unobtainium"].map((query) => ({
+      calls: [{ tool: "session_search", input: { query } }],
+    }));
+    const replies = [working(), searches[0], working(), searches[1]];
+    const { url, store } = await proxied({ provider: { script: () => replies.shift() ?? working() } });
+    const client = conversation({ format, headers: { "x-leantail-session": "s" } });
+    for (let turn = 0; turn < 4; turn++) await client.turn(url);
+    expect(listLookups(await readSessionTree(store, "s"))).toMatchObject([
+      { asked: "result", outcome: "found", turn: 3 },
+      { asked: "unobtainium", outcome: "nothing", turn: 5 },
+    ]);
+  },
+);
+
+test.each(FORMATS)("in %s, a rewind ends a text's trail, and an edit before it does not", async (format) => {
+  const agent = await Agent.start({ format, store: scratchFile(), sessionId: "s", config: { eviction: EAGER } });
+  await agent.turn({ calls: [bash("first", output("first"))] });
+  const start = agent.items.length;
+  await agent.turn({ calls: [bash("make", output("log", 2000, "zanzibar"))] });
+  await agent.work(2);
+  agent.items = JSON.parse(JSON.stringify(agent.items).replace("Fix the build.", "Fix the tests."));
+  await agent.work(1);
+  agent.items.length = start;
+  await agent.say("Try another way.").send();
+  const [{ handle }] = await agent.lean.search({ query: "zanzibar" });
+  const followed = await follow(await open(agent.store), { sessionId: "s", handle });
+  const stages = stagesOf(followed);
+  expect([stages[0], stages.at(-1).slice(1)]).toEqual([
+    [3, 3, "whole"],
+    [5, "placeholder"],
+  ]);
+  expect(describeLatest(followed)).toBe("Not in the latest view: the client's history last held it in turn 5.");
+});

@@ -1,0 +1,66 @@
+import { lessOrMore, short } from "../../base/figures.ts";
+import { formatCount, oneLine, plural } from "../../base/text.ts";
+import type { ViewStats } from "../../core/policy/stats.ts";
+import { REASONS } from "../stats/reasons.ts";
+import type { SessionStatus } from "./session-status.ts";
+import type { Steering } from "./steer.ts";
+
+// What the user reads inside the agent.
+
+/** For an agent's status line. A session that has made no call has only a mode. */
+export function describeInBrief(status: SessionStatus | Pick<SessionStatus, "mode">): string {
+  const name = { cut: "leantail is on", watch: "leantail is watching", off: "leantail is off" }[status.mode];
+  if (!("cuts" in status)) return name;
+  const { mode, tokensBefore, tokensAfter, cuts, saved, pins } = status;
+  const size =
+    tokensAfter < tokensBefore
+      ? `${short(tokensAfter)} of ${short(tokensBefore)} tokens`
+      : `${short(tokensBefore)} tokens`;
+  const cost = `${mode === "watch" ? "would cost" : "costs"} ${lessOrMore(saved ?? 0)}`;
+  const parts = [
+    mode === "cut" ? "leantail" : name,
+    size,
+    cuts ? plural(cuts, "cut") : "no cut yet",
+    cuts && saved !== undefined && cost,
+    pins.length && plural(pins.length, "pin"),
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+/** One line for a cut that a request made, or would have made. Undefined where there is none. */
+export function describeCut(stats: ViewStats): string | undefined {
+  const { cut, reason, tokensUncut: before, tokensAfter: after } = stats.watched ?? stats;
+  if (cut === "none" || !reason) return undefined;
+  const change = after <= before ? `freed ${short(before - after)}` : `restored ${short(after - before)}`;
+  const how = after > before ? "" : cut === "compact" ? " by a summary" : " by eviction";
+  return `leantail ${stats.watched ? "would have " : ""}${change} tokens${how} (${short(before)} → ${short(after)}): ${REASONS[reason]}`;
+}
+
+const OPENINGS = {
+  cut: "leantail is on for this session.",
+  watch: "leantail only watches this session, and sends it as it is; ctx:on starts cutting.",
+  off: "leantail is off for this session; ctx:on turns it on.",
+};
+
+function describePins({ pins, pinBudget }: SessionStatus): string[] {
+  if (!pins.length) return ["Nothing is pinned."];
+  return [
+    `Pinned, within ${formatCount(pinBudget)} tokens:`,
+    ...pins.map(({ what, kind, tokens }) => `- ${oneLine(what, 100)} (${kind}, ${plural(tokens, "token")})`),
+  ];
+}
+
+/** The reply to a command that was obeyed. */
+export function describeOutcome(name: Steering["name"], status: SessionStatus): string {
+  const { mode, tokensBefore, tokensAfter, cuts, saved } = status;
+  const [whole, view] = [formatCount(tokensBefore), formatCount(tokensAfter)];
+  if (name === "pin" || name === "unpin") return [`leantail ${name}ned it.`, ...describePins(status)].join("\n");
+  if (name === "on") return OPENINGS[mode];
+  if (name === "off") return `${OPENINGS[mode]} The model gets the whole history, of about ${whole} tokens.`;
+  const [holds, costs] = mode === "watch" ? ["would hold", "would cost"] : ["holds", "costs"];
+  const bill = saved === undefined ? "" : ` Against the agent alone, it ${costs} ${lessOrMore(saved)}, by estimate.`;
+  const size = cuts
+    ? `After ${plural(cuts, "cut")}, the view ${holds} ${view} tokens of the history's ${whole}.${bill}`
+    : `The history holds ${whole} tokens, with no cut yet.`;
+  return [OPENINGS[mode], size, ...describePins(status)].join("\n");
+}

@@ -1,0 +1,73 @@
+import type { SummaryModelSettings } from "../../base/config/schema.ts";
+import { joinUrl, send } from "../../base/http.ts";
+import { asObject, tryParse } from "../../base/json.ts";
+import { type Format, wireCodecFor } from "../../formats/index.ts";
+
+/** Returns a model's whole answer to the prompt. It throws where the answer was cut short, and stops at the signal. */
+export type Summarize = (options: { prompt: string; signal: AbortSignal }) => Promise<string>;
+
+const DEFAULT_OUTPUT_TOKENS = 8192;
+
+/** A format's own provider, and the usual variable for its key. */
+function makerOf(format: Format): { url: string; keyName: string } {
+  const { endpoint, composer } = wireCodecFor(format);
+  return { url: endpoint.defaultUpstream(composer.path, new Headers()).base, keyName: composer.variables.key };
+}
+
+function findProvider(name: string): { url: string; keyName: string } | undefined {
+  if (name === "anthropic" || name === "openai") return makerOf(name === "openai" ? "openai-chat" : name);
+  return name === "openrouter" ? { url: "https://openrouter.ai/api/v1", keyName: "OPENROUTER_API_KEY" } : undefined;
+}
+
+function chooseProvider({ provider, base_url, model = "" }: SummaryModelSettings): string {
+  if (provider && provider !== "auto") return provider;
+  if (base_url) return new URL(base_url).hostname === "api.anthropic.com" ? "anthropic" : "custom";
+  if (model.includes("/")) return "openrouter";
+  return model.startsWith("claude") ? "anthropic" : "openai";
+}
+
+function chooseEndpoint(settings: SummaryModelSettings): { url: string; key?: string; anthropic: boolean } {
+  const name = chooseProvider(settings);
+  const known = findProvider(name);
+  const url = settings.base_url || known?.url;
+  if (!url) throw new Error(`the provider ${name} needs auxiliary.compression.base_url`);
+  // A provider's usual key goes to that provider alone.
+  const usual = known && new URL(known.url).origin === new URL(url).origin ? known.keyName : undefined;
+  const keyName = settings.key_env || settings.api_key_env || usual;
+  const key = settings.api_key || (keyName && process.env[keyName]);
+  if (keyName && !key) throw new Error(`${keyName} is not set`);
+  return { url, key, anthropic: settings.api_mode ? settings.api_mode.startsWith("anthropic") : name === "anthropic" };
+}
+
+/** The model that `auxiliary.compression` names, if it names one. */
+export function summaryModel(settings: SummaryModelSettings): Summarize | undefined {
+  const { model, max_output_tokens, reasoning_effort, extra_body } = settings;
+  if (!model) return undefined;
+  return async ({ prompt, signal }) => {
+    const { url, key, anthropic } = chooseEndpoint(settings);
+    const own = anthropic
+      ? {
+          max_tokens: max_output_tokens || DEFAULT_OUTPUT_TOKENS,
+          ...(reasoning_effort && { output_config: { effort: reasoning_effort } }),
+        }
+      : {
+          [url.includes("//api.openai.com") ? "max_completion_tokens" : "max_tokens"]: max_output_tokens || undefined,
+          reasoning_effort: reasoning_effort || undefined,
+        };
+    const { composer, replies } = wireCodecFor(anthropic ? "anthropic" : "openai-chat");
+    // A base URL for Chat Completions that has a path has its version in it, whatever that is called.
+    const path = anthropic || new URL(url).pathname === "/" ? composer.path : composer.path.replace("/v1", "");
+    const { statusCode, body } = await send(joinUrl(url, path), {
+      method: "POST",
+      headers: { "content-type": "application/json", ...composer.headers(key ?? "") },
+      body: JSON.stringify({ model, messages: [{ role: "user", content: prompt }], ...own, ...extra_body }),
+      signal,
+    });
+    const reply = asObject(tryParse(await body.text()));
+    // The body of an error may repeat the key.
+    if (statusCode !== 200) throw new Error(`it answered with status ${statusCode}`);
+    const { text, stop } = replies.answerIn(reply);
+    if (stop !== "end_turn" && stop !== "stop") throw new Error(`it was cut short (${stop || "no stop reason"})`);
+    return text;
+  };
+}

@@ -1,0 +1,121 @@
+import { sum } from "../../base/lists.ts";
+import { wordStart, wordsIn } from "../../core/transcript/words.ts";
+import { termFor } from "../../store/index/terms.ts";
+import type { Match, Matches, Probe, Store } from "../../store/store.ts";
+import { type Clue, literalClues, wordClues } from "./clues.ts";
+import { type Candidate, likeliestFirst } from "./order-candidates.ts";
+
+/** The weight of a word so common that the store returned only some of its matches. */
+const COMMON_WEIGHT = 0.5;
+const LEAST_WEIGHT = 0.1;
+/** A part of an identifier, such as "refresh" in `refreshToken`, gets this share of a whole word's weight. */
+const SUBWORD_SHARE = 0.4;
+
+/** One lookup in the store's index, and the clues that any passage it finds is known to contain. */
+interface Lookup {
+  clues: Clue[];
+  probe: Probe;
+}
+
+interface LookupResult extends Lookup {
+  match: Match;
+}
+
+/** The clues of a query with their weights, and the passages that the index has for them, the likeliest first. */
+export async function findCandidates(
+  store: Store,
+  phrase: string,
+  sessionIds: string[] | undefined,
+): Promise<{ clues: Clue[]; candidates: Candidate[] }> {
+  const words = wordClues(phrase);
+  const answers: LookupResult[] = [];
+  const ask = async (questions: Lookup[]) => {
+    const found = await store.match({ sessionIds, probes: questions.map(({ probe }) => probe) });
+    for (const [index, match] of found.matches.entries()) {
+      const question = questions[index];
+      if (question) answers.push({ ...question, match });
+    }
+    return found;
+  };
+  const probeFor = (among: Probe["among"], clues: Clue[], literal?: Clue): Lookup => {
+    const terms = clues.map(({ text, term = "" }) => (among === "unsplit" ? wordStart(text) : term));
+    return { clues: literal ? [literal] : clues, probe: { among, terms, literal: literal?.text } };
+  };
+
+  const indexes: Probe["among"][] = ["passages", "echoes"];
+  const sizes = await ask(indexes.flatMap((among) => words.map((clue) => probeFor(among, [clue]))));
+  if (sizes.anyUnsplit) {
+    indexes.push("unsplit");
+    await ask(words.map((clue) => probeFor("unsplit", [clue])));
+    // Reindexing runs in the background, and may have moved an original from the old index to the new one between the
+    // two lookups above. So the first lookup is discarded and made again.
+    answers.splice(0, words.length * 2);
+    await ask(indexes.slice(0, 2).flatMap((among) => words.map((clue) => probeFor(among, [clue]))));
+  }
+  const isFound = (clue: Clue) => answers.some(({ clues, match }) => clues[0] === clue && match.postings.length);
+  const found = words.filter((clue) => !clue.isSubword && isFound(clue));
+  const literals = literalClues(phrase, new Set(found.map(({ term }) => term)));
+  const further = literals.flatMap((literal) => {
+    const terms = new Set(wordsIn(literal.text).map(termFor));
+    const narrowing = found.filter(({ term = "" }) => terms.has(term));
+    return (narrowing.length ? indexes.toReversed() : indexes.slice(0, 1)).map((among) =>
+      probeFor(among, narrowing, literal),
+    );
+  });
+  // A lookup returns only the newest matches of a common word, and may miss an old passage that holds all the words. So
+  // all the words are also looked up together.
+  if (found.length && answers.some(({ probe, match }) => match.truncated && probe.among !== "echoes"))
+    further.push(
+      ...indexes
+        .map((among) => probeFor(among, found))
+        .map((one) => ({ ...one, probe: { ...one.probe, oneOfEachShape: true } })),
+    );
+  if (further.length) await ask(further);
+
+  const clues = [...words, ...literals];
+  for (const clue of clues) {
+    const own = answers.filter(({ clues: asked }) => asked.length === 1 && asked[0] === clue);
+    clue.weight = weighClue(own, sizes) * (clue.isSubword ? SUBWORD_SHARE : 1);
+  }
+  return { clues, candidates: likeliestFirst(collectCandidates(answers), clues) };
+}
+
+/**
+ * A clue's weight, which is greater for a rarer one. A word such as "why" is rare in logs and code but common in
+ * conversation, so its frequency is measured in all passages and in the conversation alone, and the higher one is used.
+ */
+function weighClue(answers: LookupResult[], { passages, said }: Matches): number {
+  if (!answers.some(({ match }) => match.postings.length)) return 0;
+  const counted = answers.filter(({ probe }) => probe.among !== "echoes").map(({ match }) => match);
+  if (counted.some(({ truncated }) => truncated)) return COMMON_WEIGHT;
+  const postings = counted.flatMap((match) => match.postings);
+  const shareOfAll = Math.max(1, postings.length) / Math.max(1, passages);
+  // In a short conversation, a word that was said once is not common.
+  const shareOfTalk = (sum(postings, (posting) => posting.said) - 0.5) / (said + 10);
+  return Math.max(LEAST_WEIGHT, Math.log(0.6 + 0.6 / Math.max(shareOfAll, shareOfTalk)));
+}
+
+function collectCandidates(answers: LookupResult[]): Candidate[] {
+  const originals = new Map<number, Map<number | undefined, Candidate>>();
+  for (const { clues, probe, match } of answers) {
+    const echo = probe.among === "echoes";
+    for (const { holding, said, start: given, length, shape } of match.postings) {
+      // An echo (see `isEcho`) is indexed as a single passage, so the position of the match is not known yet.
+      const start = echo ? undefined : given;
+      const places = originals.get(holding) ?? new Map<number | undefined, Candidate>();
+      const candidate = places.get(start) ?? {
+        holding,
+        said,
+        start,
+        length,
+        shape,
+        echo,
+        clues: new Set(),
+        context: 0,
+      };
+      for (const clue of clues) candidate.clues.add(clue);
+      originals.set(holding, places.set(start, candidate));
+    }
+  }
+  return [...originals.values()].flatMap((places) => [...places.values()]);
+}

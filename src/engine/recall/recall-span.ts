@@ -1,0 +1,79 @@
+import { formatCount, headAndTail, oneLine } from "../../base/text.ts";
+import { writePreview } from "../../core/policy/preview.ts";
+import { labelCall } from "../../core/transcript/activity.ts";
+import { framedTextIn } from "../../core/transcript/framed-text.ts";
+import { readSpanHandle, spanHandle, toHandle } from "../../core/transcript/hash.ts";
+import { defuse, frame, quote } from "../../core/transcript/quote.ts";
+import { identifySpeaker } from "../../core/transcript/speaker.ts";
+import { type Original, originalsIn } from "../../core/transcript/transcript.ts";
+import type { Store } from "../../store/store.ts";
+import type { Reach } from "../reach/reach.ts";
+import type { Provenance } from "./search.ts";
+import { STANDINGS } from "./standings.ts";
+import { placeNodes, readMessages, walk } from "./stored-conversation.ts";
+
+/** Tool text up to this length takes no more room than its placeholder would. */
+const SHORT_TEXT = 300;
+const LONGEST_NOTICE = 2000;
+
+/** The stretch of conversation that a span's handle names: all that was said, and a placeholder for each payload. */
+export async function recallSpan(
+  store: Store,
+  reach: Reach,
+  digits: string,
+): Promise<(Provenance & { text: string }) | undefined> {
+  const { nodePrefix, messages: count } = readSpanHandle(digits);
+  const outline = await store.outline({ nodePrefix, sessionIds: reach.sessionIds });
+  const last = outline && placeNodes(outline).find(({ node }) => node.hash.startsWith(nodePrefix));
+  const row = walk(last, "parent", count);
+  const [first] = row;
+  if (!outline || !first || !last) return undefined;
+  // One earlier message is read too, since it may hold the calls whose results open the span.
+  const read = await readMessages(store, outline, first.parent ? [first.parent, ...row] : row);
+  const messages = read.filter(({ number }) => number >= first.number);
+  const sessionId = outline.session.id;
+  const held = new Map((await store.listHeld(sessionId)).map((one) => [one.hash, one]));
+  const parts = originalsIn(messages).flatMap((original) => {
+    const { part, hash } = original;
+    const { kind = "other", standing } = held.get(hash) ?? {};
+    if (!(part.text || part.kind === "result") || !reach.admits({ sessionId, hash, kind, standing })) return [];
+    return [...(standing === "undone" ? [`[${STANDINGS.undone}:]`] : []), writePart(original)];
+  });
+  const heading = `Messages ${first.number}–${last.number}. A handle in [brackets] fetches that payload.`;
+  return {
+    handle: spanHandle(last.node.hash, row.length),
+    sessionId,
+    kind: "other",
+    message: first.number,
+    at: first.node.at,
+    text: [heading, ...parts].join("\n"),
+  };
+}
+
+function writePart(original: Original): string {
+  const { part, message, call, hash, tokens } = original;
+  const n = message.number;
+  const handle = toHandle(hash);
+  if (part.kind === "text") {
+    if (message.role === "assistant") return frame("assistant_text", defuse(part.text), { n });
+    if (identifySpeaker(original) === "user") return frame("user_message", defuse(part.text), { n });
+    const excerpt = headAndTail(quote(part.text), LONGEST_NOTICE, () => `[… ${handle}]`);
+    return frame("host_text", excerpt, { n });
+  }
+  if (part.kind === "call") {
+    const given = call && labelCall(call, SHORT_TEXT);
+    return `[call: ${given?.includes("`") ? given : `${given} ${oneLine(quote(part.text), SHORT_TEXT)}`} · message ${n} · ${handle}]`;
+  }
+  const what = part.kind === "argument" ? `argument ${oneLine(quote(part.key), 40)}` : part.kind;
+  if (part.kind === "result" && part.text.length <= SHORT_TEXT)
+    return `[${what}] ${frame("tool_text", quote(part.text.trim()))}`;
+  const framed = part.kind === "result" ? framedTextIn(original).words.map(quote) : [];
+  const preview = [part.kind === "argument" ? "" : writePreview(original), ...framed].filter(Boolean).join("\n");
+  return `[${what} · ${formatCount(tokens)} tokens · ${handle}]${
+    preview &&
+    ` ${frame(
+      "tool_text",
+      headAndTail(preview, LONGEST_NOTICE, () => "[…]"),
+    )}`
+  }`;
+}

@@ -1,0 +1,49 @@
+import { modelProfile } from "../../base/config/models.ts";
+import { findPrices } from "../../base/config/prices.ts";
+import type { Config } from "../../base/config/schema.ts";
+import { sumLayers, type ViewFigures } from "../../core/policy/view-figures.ts";
+import type { Usage } from "../../formats/codec.ts";
+
+export interface Cost extends Usage {
+  /** What the prompts cost, net of cache reads and writes, in uncached input tokens. */
+  inputUnits: number;
+  /** Input and output at list prices. A model with no known price adds nothing. */
+  dollars: number;
+}
+
+const NO_USAGE: Usage = { promptTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0 };
+
+export function priceUsage(
+  usage: Usage,
+  { model, cacheWrite }: Pick<ViewFigures, "model" | "cacheWrite">,
+  config: Config,
+): Cost {
+  const { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens } = usage;
+  const profile = modelProfile(model, config);
+  const uncached = promptTokens - cacheReadTokens - cacheWriteTokens;
+  const inputUnits =
+    uncached + cacheReadTokens * profile.cacheRead + cacheWriteTokens * (cacheWrite ?? profile.cacheWrite);
+  const prices = findPrices(model, config, promptTokens);
+  const dollars = prices ? inputUnits * prices.input + outputTokens * prices.output : 0;
+  return { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens, inputUnits, dollars };
+}
+
+/**
+ * What the provider would have reported for the whole history. It starts from what it did report, so a call that leantail
+ * left alone shows neither a saving nor a loss. `caches` says that this session has used a prompt cache at all.
+ */
+export function untouchedUsage(reported: Usage, entry: ViewFigures, caches: boolean): Usage {
+  // Without leantail the model would not have had to ask.
+  if (entry.recallRound) return NO_USAGE;
+  const { promptTokens: prompt, cacheReadTokens: read, cacheWriteTokens: written, outputTokens } = reported;
+  const scale = prompt / Math.max(1, sumLayers(entry.sent));
+  const whole = Math.round(Math.max(0, sumLayers(entry.whole) - (entry.recallTokens ?? 0)) * scale);
+  const added = entry.added * scale;
+  // In doubt the whole history counts as cached, which understates the saving.
+  const hit = read > (prompt - added) / 2 || Boolean(entry.afterCut && entry.warm && caches);
+  const cached = entry.afterCut ? Math.max(read, whole - added) : read + whole - prompt;
+  // With no pings, the cache would have expired.
+  const cacheReadTokens = entry.keptWarm ? 0 : Math.round(Math.max(0, Math.min(whole, hit ? cached : read)));
+  const cacheWriteTokens = Math.round(((whole - cacheReadTokens) * written) / Math.max(1, prompt - read));
+  return { promptTokens: whole, cacheReadTokens, cacheWriteTokens, outputTokens };
+}

@@ -1,0 +1,73 @@
+import { modelProfile } from "../../base/config/models.ts";
+import { findPrices } from "../../base/config/prices.ts";
+import type { Config } from "../../base/config/schema.ts";
+import { largest } from "../../base/lists.ts";
+import { planPings } from "../../core/policy/keep-alive.ts";
+import { RECALL_TOOLS_TOKENS, sumLayers } from "../../core/policy/view-figures.ts";
+import { addAmounts } from "./add-stats.ts";
+import type { Figures, PricedBill } from "./price-bills.ts";
+import type { Amount, Causes } from "./stats.ts";
+
+/** Splits one session's bill by what caused it. */
+export function findCauses(options: { views: Figures["views"]; bills: PricedBill[]; config: Config }): Causes {
+  const { views, bills, config } = options;
+  const none = () => addAmounts([]);
+  const causes = {
+    tools: none(),
+    recallRounds: none(),
+    cuts: none(),
+    pauses: none(),
+    changes: none(),
+    shortPauses: none(),
+    fixed: none(),
+  };
+  let outputDollars = 0;
+  let lastAt: number | undefined;
+
+  for (const { bill, view, billed, recall } of bills) {
+    const { model, promptTokens: prompt, cacheReadTokens: read, cacheWriteTokens: written } = bill;
+    const prices = findPrices(model, config, prompt);
+    const charge = (cause: Amount, inputUnits: number, dollars = inputUnits * (prices?.input ?? 0)) =>
+      inputUnits > 0 && Object.assign(cause, addAmounts([cause, { inputUnits, dollars, calls: 1 }]));
+    const entry = view?.entry;
+    const round = entry?.recallRound && !entry.watched ? billed : recall;
+    if (round) charge(causes.recallRounds, round.inputUnits, round.dollars);
+    if (round === billed) continue;
+    outputDollars += bill.outputTokens * (prices?.output ?? 0);
+    if (!view || !entry) continue;
+
+    const profile = modelProfile(model, config);
+    const missPrice = written ? (entry.cacheWrite ?? profile.cacheWrite) : 1;
+    // What stands at the start of a prompt is cached if anything is.
+    const priceAtStart = read ? profile.cacheRead : missPrice;
+    const scale = prompt / Math.max(1, sumLayers(entry.watched ? entry.whole : entry.sent));
+    const tools = view.played ? RECALL_TOOLS_TOKENS : entry.watched ? 0 : (entry.recallTokens ?? 0);
+    charge(causes.tools, tools * priceAtStart);
+    charge(causes.fixed, (entry.sent.fixed ?? 0) * scale * priceAtStart);
+
+    const old = prompt - entry.added * scale;
+    const idleMs = bill.at - (lastAt ?? bill.at);
+    const cause = lastAt === undefined ? undefined : blame(entry, idleMs > profile.cacheTtlMs);
+    if (cause && (cause === "cuts" || read < old / 2)) {
+      const extra = (old - read) * (missPrice - profile.cacheRead);
+      charge(causes[cause], extra);
+      const { most, intervalMs, lifetimeMs } = planPings(profile, Infinity);
+      // A request with a price of its own has asked for a longer cache, which is never pinged.
+      if (cause === "pauses" && !entry.cacheWrite && idleMs <= most * intervalMs + lifetimeMs)
+        charge(causes.shortPauses, extra);
+    }
+    lastAt = bill.at;
+  }
+  return {
+    ...causes,
+    outputDollars,
+    peakHistory: largest(views, ({ entry: { whole } }) => sumLayers(whole) - (whole.fixed ?? 0)),
+    sessionsCut: Number(views.some(({ entry }) => entry.cut && !entry.watched)),
+  };
+}
+
+/** Why a call would have missed the cache. A cut is to blame only where the cache was still there to lose. */
+function blame({ warm, keptWarm, afterCut, watched }: Figures["views"][number]["entry"], paused: boolean) {
+  if (warm || keptWarm) return afterCut && !watched ? "cuts" : undefined;
+  return paused ? "pauses" : "changes";
+}

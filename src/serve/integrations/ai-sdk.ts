@@ -1,0 +1,97 @@
+import { jsonSchema, type LanguageModelMiddleware, type ToolSet, tool } from "ai";
+import { asArray, isObject } from "../../base/json.ts";
+import { TOOLS, type ToolResult } from "../../engine/recall/tools.ts";
+import { type IntegrationOptions, integrate } from "./session.ts";
+
+type Call = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
+type Prompt = Call["params"]["prompt"];
+
+export interface LeantailAiSdk {
+  /** For `wrapLanguageModel`. */
+  middleware: LanguageModelMiddleware;
+  /** `session_search` and `session_recall`. If the model is not given these, the view does not tell it to call them. */
+  tools: ToolSet;
+  close(): Promise<void>;
+}
+
+function toBase64(data: unknown): unknown {
+  if (data instanceof Uint8Array) return Buffer.from(data).toString("base64");
+  // AI SDK 7 wraps the bytes.
+  return isObject(data) && data.type === "data" ? { ...data, data: toBase64(data.data) } : data;
+}
+
+function withBase64Files(value: unknown): unknown {
+  if (!isObject(value)) return value;
+  const { type, data, output } = value;
+  if (type === "file" || type === "reasoning-file") return { ...value, data: toBase64(data) };
+  if (!isObject(output) || output.type !== "content") return value;
+  return { ...value, output: { ...output, value: asArray(output.value).map(withBase64Files) } };
+}
+
+/** Converts files given as bytes to base64. Providers accept both forms, but the store can hold only JSON. */
+const withBase64 = (prompt: Prompt) =>
+  prompt.map((message) =>
+    message.role === "system" ? message : { ...message, content: message.content.map(withBase64Files) },
+  ) as Prompt;
+
+/**
+ * @example
+ * const lean = leantail({ sessionId });
+ * await generateText({ model: wrapLanguageModel({ model, middleware: lean.middleware }), tools: { ...tools, ...lean.tools }, messages });
+ */
+export function leantail(options: IntegrationOptions = {}): LeantailAiSdk {
+  const { view, runTool, close } = integrate("ai-sdk", options);
+  const lean = async ({ params, model }: Call) => {
+    const { request, ...watching } = await view(
+      { ...params, prompt: withBase64(params.prompt), model: model.modelId },
+      { signal: params.abortSignal },
+    );
+    const { model: _, ...sent } = request;
+    return { sent, ...watching };
+  };
+
+  const middleware: LanguageModelMiddleware = {
+    specificationVersion: "v3",
+    async wrapGenerate(call) {
+      const { sent, observe, noteCall } = await lean(call);
+      const result = await call.model.doGenerate(sent);
+      for (const part of result.content)
+        if (part.type === "tool-call") noteCall({ id: part.toolCallId, name: part.toolName });
+      await observe(result.usage);
+      return result;
+    },
+    async wrapStream(call) {
+      const { sent, observe, noteCall } = await lean(call);
+      const result = await call.model.doStream(sent);
+      const watch = new TransformStream({
+        async transform(part: { type: string; usage?: unknown; toolCallId?: string; toolName?: string }, controller) {
+          if (part.type === "tool-call") noteCall({ id: part.toolCallId, name: part.toolName });
+          if (part.type === "finish") await observe(part.usage);
+          controller.enqueue(part);
+        },
+      });
+      return { ...result, stream: result.stream.pipeThrough(watch) };
+    },
+  };
+
+  const tools = TOOLS.map(({ name, description, parameters }) => [
+    name,
+    tool<object, ToolResult>({
+      description,
+      inputSchema: jsonSchema<object>(parameters),
+      execute: (input, { toolCallId }) => runTool({ name, input, callId: toolCallId }),
+      toModelOutput({ output: { text, media, isError } }) {
+        if (!media) return { type: isError ? "error-text" : "text", value: text };
+        const type = media.mediaType.startsWith("image/") ? "image-data" : "file-data";
+        return {
+          type: "content",
+          value: [
+            { type: "text", text },
+            { type, ...media },
+          ],
+        };
+      },
+    }),
+  ]);
+  return { middleware, tools: Object.fromEntries(tools), close };
+}

@@ -1,0 +1,59 @@
+import { HttpError, LeantailError } from "../../base/errors.ts";
+import { type LeantailOptions, lazyEngine } from "../../engine/open-engine.ts";
+import { isSigned } from "../../formats/providers/credentials.ts";
+import { PING_MS, type RelayContext } from "../relay/context.ts";
+import { errorResponse } from "../relay/errors.ts";
+import { RELAY_JOBS, runHere } from "../relay/jobs/index.ts";
+import { relay } from "../relay/relay.ts";
+import { toResponse } from "../relay/reply.ts";
+import { ReportedModels } from "../relay/reported-models.ts";
+import { matchRoute } from "../relay/route.ts";
+
+export interface LeantailFetchOptions extends LeantailOptions {
+  /** What sends the requests. The default is the global `fetch`. */
+  fetch?: typeof fetch;
+}
+
+const SIGNED_ALREADY =
+  "a request that is signed for AWS goes on uncut, as any edit would void its signature; put leantail before the signer: give the SDK skipAuth: true and fetch: leantailFetch({ fetch: yourSigningFetch })";
+
+/**
+ * The proxy, in this process: a `fetch` to hand to the SDK of Anthropic, OpenAI or Google.
+ *
+ * @example
+ * const client = new Anthropic({ fetch: leantailFetch() });
+ */
+export function leantailFetch(options: LeantailFetchOptions = {}): typeof fetch & { close(): Promise<void> } {
+  const engine = lazyEngine(options);
+  const send = options.fetch ?? fetch;
+  const reportedModels = new ReportedModels();
+  const leanFetch: typeof fetch = async (input, init) => {
+    // A Request takes the body with it, so the route is told from one that has none.
+    const { url, method, headers } = input instanceof Request ? input : { url: input, method: "GET", headers: {} };
+    const head = new Request(url, { method: init?.method ?? method, headers: init?.headers ?? headers });
+    if (matchRoute(head).kind === "other") return send(input, init);
+    if (isSigned(head)) {
+      engine.warn(SIGNED_ALREADY);
+      return send(input, init);
+    }
+
+    const context: RelayContext = {
+      jobsFor: () => runHere(RELAY_JOBS, engine),
+      config: () => engine.config,
+      log: engine.warn,
+      warn: engine.warn,
+      // What else the caller passed, such as a dispatcher, holds for every round.
+      fetch: (to, ours) => send(to, { ...init, ...ours }),
+      reportedModels,
+      isOwner: true,
+      pingMs: PING_MS,
+    };
+    const request = new Request(input, init);
+    return relay(context, request).then(toResponse, (error: unknown) => {
+      if (error instanceof HttpError || error instanceof LeantailError)
+        return errorResponse(context.log, request, error);
+      throw error;
+    });
+  };
+  return Object.assign(leanFetch, { close: engine.close });
+}

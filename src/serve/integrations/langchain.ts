@@ -1,0 +1,104 @@
+import {
+  type AgentMiddleware,
+  AIMessage,
+  type BaseMessage,
+  createMiddleware,
+  HumanMessage,
+  ToolMessage,
+  type ToolRuntime,
+  tool,
+} from "langchain";
+import { asObject, asString, type JsonObject } from "../../base/json.ts";
+import { TOOLS } from "../../engine/recall/tools.ts";
+import { type IntegrationOptions, integrate } from "./session.ts";
+
+const FIELDS = [
+  "type",
+  "id",
+  "name",
+  "content",
+  "tool_calls",
+  "invalid_tool_calls",
+  "tool_call_id",
+  "status",
+  "additional_kwargs",
+  "response_metadata",
+];
+
+const toPlainFields = (message: BaseMessage): JsonObject =>
+  Object.fromEntries(FIELDS.map((key) => [key, asObject(message)[key]]));
+const readThreadId = (configurable: unknown) => String(asObject(configurable).thread_id ?? "") || undefined;
+
+function toLangChainMessage({ type, ...fields }: JsonObject): BaseMessage {
+  if (type === "ai") return new AIMessage(fields);
+  return type === "tool"
+    ? new ToolMessage({ ...fields, tool_call_id: asString(fields.tool_call_id) })
+    : new HumanMessage(fields);
+}
+
+/** Reads a model's settings. A model that was created from a name keeps them in `_defaultConfig`. */
+function readModelSettings(model: unknown): JsonObject {
+  const {
+    model: name,
+    modelName,
+    maxTokens,
+    thinking,
+  } = { ...asObject(asObject(model)._defaultConfig), ...asObject(model) };
+  return { model: name ?? modelName, maxTokens, thinking };
+}
+
+/**
+ * Agent middleware that brings the recall tools. It changes what the model is sent, and never the graph's state.
+ *
+ * @example
+ * const agent = createAgent({ model, tools, middleware: [leantailMiddleware()] });
+ */
+export function leantailMiddleware(options: IntegrationOptions = {}): AgentMiddleware & { close(): Promise<void> } {
+  const { view, runTool, close } = integrate("langchain", options);
+  const tools = TOOLS.map(({ name, description, parameters: schema }) =>
+    tool(
+      async (input, { configurable, toolCallId }: ToolRuntime) => {
+        const { text, media, isError } = await runTool({
+          name,
+          input,
+          callId: toolCallId,
+          label: readThreadId(configurable),
+        });
+        // The error is returned, not thrown: if other middleware wraps tool calls, a throw would end the whole run.
+        if (isError) return new ToolMessage({ content: text, tool_call_id: toolCallId, name, status: "error" });
+        if (!media?.mediaType.startsWith("image/")) return text;
+        return [
+          { type: "text", text },
+          { type: "image_url", image_url: { url: `data:${media.mediaType};base64,${media.data}` } },
+        ];
+      },
+      { name, description, schema },
+    ),
+  );
+
+  const middleware = createMiddleware({
+    name: "leantail",
+    tools,
+    async wrapModelCall(call, handler) {
+      const originals = new Map(call.messages.map((message) => [toPlainFields(message), message]));
+      const { request, observe, noteCall } = await view(
+        {
+          ...readModelSettings(call.model),
+          cache_control: call.modelSettings?.cache_control,
+          system: call.systemMessage.text,
+          tools: call.tools.map((one) => ({ name: asObject(one).name, description: asObject(one).description })),
+          messages: [...originals.keys()],
+        },
+        { label: readThreadId(call.runtime.configurable), signal: call.runtime.signal },
+      );
+      const reply = await handler({
+        ...call,
+        messages: request.messages.map((fields) => originals.get(fields) ?? toLangChainMessage(fields)),
+      });
+      for (const made of reply.tool_calls ?? []) noteCall(made);
+      await observe(reply.usage_metadata);
+      return reply;
+    },
+  });
+  return Object.assign(middleware, { close });
+}

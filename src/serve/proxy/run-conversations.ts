@@ -1,0 +1,46 @@
+import { LRUCache } from "lru-cache";
+import { asString, type JsonObject } from "../../base/json.ts";
+import type { RunWatcher } from "../relay/context.ts";
+import { INSTALLED } from "../relay/route.ts";
+
+interface Seen {
+  label?: string;
+  /** The part of its running reply that calls a recall tool. */
+  recallCall?: string;
+}
+
+/**
+ * One run of an agent can hold several conversations, as after `/clear`, and MCP does not say which of them calls a tool.
+ * The proxy has just relayed the reply that made the call, so it can tell.
+ */
+export class RunConversations implements RunWatcher {
+  /** For each run, its sessions by their ids, the most lately active first. */
+  readonly #runs = new LRUCache<string, LRUCache<string, Seen>>({ max: 1000 });
+
+  #sessions(run: string): LRUCache<string, Seen> {
+    const sessions = this.#runs.get(run) ?? new LRUCache<string, Seen>({ maxSize: 500, sizeCalculation: () => 1 });
+    this.#runs.set(run, sessions);
+    return sessions;
+  }
+
+  sawRequest(run: string, sessionId: string, label?: string): void {
+    this.#sessions(run).set(sessionId, { label });
+  }
+
+  sawRecallCall(run: string, sessionId: string, text: string): void {
+    const seen = this.#sessions(run).get(sessionId);
+    if (seen) seen.recallCall = (seen.recallCall ?? "") + text.slice(0, 2000);
+  }
+
+  /** The session that makes an MCP call. `meta` is what the agent says of the call. */
+  findCaller(run: string, meta: JsonObject): string | undefined {
+    const all = [...this.#sessions(run).entries()];
+    const [label, callId] = [asString(meta.threadId), asString(meta["claudecode/toolUseId"])];
+    const calling = all.filter(([, { recallCall }]) => recallCall);
+    const named =
+      (callId && calling.find(([, { recallCall }]) => recallCall?.includes(callId))) ||
+      (label && (calling.find(([, seen]) => seen.label === label) ?? all.find(([, seen]) => seen.label === label)));
+    // Installed agents work in many projects at once, so a guess could reach another's conversation.
+    return (named || (run === INSTALLED ? undefined : (calling[0] ?? all[0])))?.[0];
+  }
+}

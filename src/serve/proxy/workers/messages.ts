@@ -1,0 +1,20 @@
+import type { Config } from "../../../base/config/schema.ts";
+
+export interface JobMessage {
+  type: "job";
+  id: number;
+  tenant: string;
+  name: string;
+  input: unknown;
+  body?: Uint8Array;
+  /** Set where the settings have changed since the job before. */
+  config?: Config;
+}
+
+export type ToWorker = JobMessage | { type: "abort"; id: number } | { type: "close" };
+
+export type FromWorker =
+  | { type: "done"; id: number; result: unknown }
+  | { type: "failed"; id: number; status: number; message: string }
+  | { type: "stream"; id: number }
+  | { type: "log" | "warn"; message: string };

@@ -1,0 +1,29 @@
+import { HttpError } from "../../base/errors.ts";
+import { findIssuer, findOwnApi, findProviderAt } from "../../formats/providers/credentials.ts";
+import type { Route } from "./route.ts";
+
+/** Refuses to send a request, and so its credential, to a provider that it was not meant for. */
+export function checkDestination(url: URL, { kind, path, format, cloud }: Route, headers: Headers): void {
+  const receiver = findProviderAt(url);
+  // An upstream that is set for one of our formats says nothing of where another API should go.
+  const spoken = kind === "other" && !cloud ? findOwnApi(path, headers) : undefined;
+  if (spoken && spoken !== receiver && !(spoken.isSelfHosted && !receiver))
+    throw new HttpError(
+      400,
+      `this request is for ${spoken.name}'s own API, which leantail does not speak, so it was not sent on; point the client at ${spoken.name}, or pass it through with --upstream`,
+    );
+  // A gateway of the user's may take any provider's key. A provider that we know takes only its own.
+  const issuer = findIssuer(headers, url);
+  if (issuer && receiver && issuer !== receiver && !receiver.takesOtherKeys)
+    throw new HttpError(
+      400,
+      `this request has a key of ${issuer.name}'s, so it was not sent to ${receiver.name}; set upstreams.${cloud ?? format} or --upstream to where it should go`,
+    );
+}
+
+/** A signature carries the user's AWS session token. It may go to AWS or to a gateway, and to no other provider. */
+export function checkSigningFor(url: URL): void {
+  const receiver = findProviderAt(url);
+  if (receiver && !receiver.takesOtherKeys)
+    throw new HttpError(400, `this request is for AWS, so it was not signed and sent to ${receiver.name}`);
+}

@@ -1,0 +1,146 @@
+import { errorMessage } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/json.ts";
+import type { RunningRounds } from "../../engine/engine.ts";
+import { wholeCounts } from "../../formats/codec.ts";
+import { wireCodecFor } from "../../formats/index.ts";
+import { decoded } from "./bodies.ts";
+import type { ModelCall } from "./context.ts";
+import type { Prepared } from "./jobs/prepare.ts";
+import { describeRefusal, learnFromRefusal } from "./learn-from-refusal.ts";
+import { prepareView } from "./model-call.ts";
+import { type ModelReply, readWhole, withWholeBody } from "./reply.ts";
+import { followedUnder } from "./route.ts";
+import { withEvents, withoutEvents } from "./stream/events.ts";
+import { fromFrames, hasFrames } from "./stream/frames.ts";
+import { keepReplyId } from "./stream/keep-reply-id.ts";
+import { lateStream } from "./stream/late-stream.ts";
+import { afterOpening } from "./stream/opening.ts";
+import { watchRecalls } from "./stream/watch-recalls.ts";
+import { watchUsage } from "./stream/watch-usage.ts";
+import { forward } from "./upstream.ts";
+
+const INDEX_AFTER_MS = 5;
+
+/** Servers differ in the status of an overflow, so the words decide. A limit on rate or a bad key is never the view's fault. */
+const mayRefuseView = (status: number) => status >= 400 && status <= 500 && ![401, 404, 429].includes(status);
+
+interface Attempt {
+  rounds?: RunningRounds;
+  /** Set on the second try, which is the last. `opened` says that the client has had the opening of a stream. */
+  retry?: { opened: boolean };
+}
+
+export async function sendAsItCame({ context, url, request, body }: ModelCall): Promise<ModelReply> {
+  const reply = await forward({ context, url, request, body: Buffer.concat(body) });
+  return { ...reply, body: withoutEvents(reply.body), isStream: false };
+}
+
+/** Sends a view upstream and relays the reply. A refusal that another view can mend gets one more try. */
+export async function exchange(
+  call: ModelCall,
+  prepared: Prepared,
+  { rounds, retry }: Attempt = {},
+): Promise<ModelReply> {
+  const { replies } = wireCodecFor(call.route.format);
+  const at = Date.now();
+  const reply = await send(call, prepared).finally(() => indexSoon(call, prepared));
+  if (mayRefuseView(reply.status) && !retry) {
+    const refusal = await readWhole(reply);
+    const mended = await repair(call, prepared, { error: String(refusal), status: reply.status, rounds });
+    return mended ? exchange(call, mended, { rounds, retry: { opened: false } }) : withWholeBody(reply, refusal);
+  }
+  if (reply.status !== 200) return reply;
+  if (prepared.kind !== "side") call.context.onAccepted?.({ call, prepared, at });
+  if (prepared.isWindowUnknown) void call.context.windows?.ask(call, prepared.view.model);
+
+  const [run, { runs }] = [followedUnder(call.route), call.context];
+  if (run && runs)
+    reply.body = watchRecalls({ ...reply }, (text) => runs.sawRecallCall(run, prepared.view.sessionId, text));
+  const body = watchUsage(reply, replies, (usage, model) => observe(call, prepared, { usage, model }));
+  const { opening } = replies;
+  if (!reply.isStream || !opening) return { ...reply, body };
+
+  const intercept = async (event: JsonObject, first?: JsonObject) => {
+    const error = !retry && opening.errorIn(event);
+    const mended = error ? await repair(call, prepared, { error: JSON.stringify(error), rounds }) : undefined;
+    if (!mended) return undefined;
+    const again = exchange(call, mended, { rounds, retry: { opened: Boolean(first) } });
+    const rest = lateStream(again, replies, call.context.pingMs);
+    // The client never sees the opening of a later round.
+    const id = first && !rounds && opening.idIn(first);
+    return id
+      ? keepReplyId({ body: rest, replies, id, onReplaced: (real) => saveAlias(call, mended, id, real) })
+      : rest;
+  };
+  reply.headers.delete("content-length");
+  return { ...reply, body: afterOpening({ body, isOpening: opening.includes, dropOpening: retry?.opened, intercept }) };
+}
+
+async function send(
+  { context, route, url, request, body: sent }: ModelCall,
+  { body, streamed }: Prepared,
+): Promise<ModelReply> {
+  const headers = {
+    "accept-encoding": "identity",
+    "content-length": undefined,
+    ...(body && { "content-encoding": undefined }),
+  };
+  const reply = decoded(await forward({ context, url, request, body: body ?? Buffer.concat(sent), headers }));
+  // ChatGPT sends its streams with no content type.
+  const isStream = streamed && reply.status === 200 && !reply.headers.get("content-type")?.includes("json");
+  if (isStream && route.framing && hasFrames(reply.headers))
+    return { ...reply, isStream, body: fromFrames(reply.body, route.framing, wireCodecFor(route.format).replies) };
+  return { ...reply, isStream, body: isStream ? withEvents(reply.body) : withoutEvents(reply.body) };
+}
+
+/** Lets a later request continue, by the id that the client knows, a reply that the provider holds under another. */
+async function saveAlias(
+  { route, runJob, context }: ModelCall,
+  { view, settings }: Prepared,
+  id: string,
+  real: string,
+) {
+  const lastId = wireCodecFor(route.format).rounds.held?.replyId({ id: real }, settings);
+  if (!lastId) return;
+  const rounds = [{ parent: id, key: id, lastId, items: [], answers: [] }];
+  await runJob("saveRounds", { rounds, sessionId: view.sessionId }).catch((error: unknown) =>
+    context.log(errorMessage(error)),
+  );
+}
+
+/** The provider's first bytes go to the client first. If this fails, the next request or search does the indexing. */
+function indexSoon({ runJob }: ModelCall, { view, kind }: Prepared): void {
+  if (kind !== "side") setTimeout(() => runJob("index", view.sessionId).catch(() => {}), INDEX_AFTER_MS).unref();
+}
+
+function observe(
+  { context, route, url, runJob }: ModelCall,
+  { view, kind, ownName }: Prepared,
+  reported: { usage: JsonObject; model: string },
+): void {
+  const codec = wireCodecFor(route.format);
+  const [usage, isSum] = [wholeCounts(codec.readUsage(reported.usage)), codec.sumsRounds?.(reported.usage)];
+  context.onUsage?.(usage);
+  const reportedModel = ownName && reported.model;
+  if (ownName && reportedModel) context.reportedModels?.learn(url, ownName, reportedModel);
+  if (!usage.promptTokens) return;
+  runJob("observe", { view, usage, isSum, reportedModel, side: kind === "side" }).catch((error: unknown) =>
+    context.log(errorMessage(error)),
+  );
+}
+
+async function repair(
+  call: ModelCall,
+  refused: Prepared,
+  { error, status, rounds }: { error: string; status?: number; rounds?: RunningRounds },
+) {
+  const refusal = wireCodecFor(call.route.format).endpoint.readRefusal(error, status);
+  if (!refusal) return undefined;
+  const mended = await prepareView(call, { rounds, correction: learnFromRefusal(refusal, refused) });
+  const none = new Uint8Array();
+  const changed = mended && Buffer.compare(mended.body ?? none, refused.body ?? none) !== 0;
+  call.context.log(
+    `the provider refused ${describeRefusal(refusal)}; ${changed ? "retrying with a repaired view" : "no view can mend that"}`,
+  );
+  return changed ? mended : undefined;
+}

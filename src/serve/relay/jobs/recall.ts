@@ -1,0 +1,48 @@
+import { errorMessage } from "../../../base/errors.ts";
+import { bodyLimit } from "../../../base/limits.ts";
+import { dumpOfRequest } from "../../../engine/archive/dump-of-request.ts";
+import type { Engine } from "../../../engine/engine.ts";
+import { withRememberedRounds } from "../../../engine/hidden-rounds.ts";
+import { runModelsTool, type ToolResult, type ToolUse } from "../../../engine/recall/tools.ts";
+import { openStore } from "../../../store/open-store.ts";
+import type { HiddenRounds } from "../../../store/rows.ts";
+import { decompress } from "../bodies.ts";
+import type { JobOptions } from "./index.ts";
+import { type BodyFormat, readBody } from "./read-body.ts";
+
+/** Answers one of the model's recall calls. With the store out of reach, the client's own request still holds every original. */
+export async function answerRecall(
+  engine: Engine,
+  { bodyFormat, sessionId, ...asked }: ToolUse & { bodyFormat: BodyFormat; sessionId: string },
+  { body = [] }: JobOptions,
+): Promise<ToolResult> {
+  const { store, config } = engine;
+  try {
+    return await runModelsTool(store, [sessionId], asked, { rejectsUnavailable: true });
+  } catch {
+    const { format, contentEncoding } = bodyFormat;
+    const bytes = await decompress(body, contentEncoding, bodyLimit(config.limits));
+    // A view's handles can name what the client never saw.
+    const request = withRememberedRounds(engine, {
+      format,
+      request: readBody(engine, bodyFormat, bytes).request,
+      sessionId,
+    });
+    const temporary = await openStore(":memory:");
+    try {
+      await temporary.restore(dumpOfRequest({ format, request, sessionId }));
+      return await runModelsTool(temporary, [sessionId], asked);
+    } finally {
+      await temporary.close();
+    }
+  }
+}
+
+export async function saveRounds(
+  { store, warn }: Engine,
+  { rounds, sessionId }: { rounds: HiddenRounds[]; sessionId: string },
+): Promise<void> {
+  await store
+    .saveRounds(rounds, sessionId)
+    .catch((error: unknown) => warn(`${errorMessage(error)}; recall rounds are kept in memory until it is back`));
+}
