@@ -1,3 +1,4 @@
+import type { UpstreamName } from "../base/config/schema.ts";
 import { LeantailError } from "../base/errors.ts";
 import { asArray, isObject } from "../base/json.ts";
 import { LIMITS, LimitError, refusePast } from "../base/limits.ts";
@@ -15,7 +16,7 @@ const WIRE_CODECS = {
   "openai-chat": openaiChat,
   "openai-responses": openaiResponses,
   gemini,
-};
+} satisfies Partial<Record<UpstreamName, unknown>>;
 
 export type Format = keyof typeof WIRE_CODECS;
 export const FORMATS = Object.keys(WIRE_CODECS) as Format[];

@@ -1,4 +1,4 @@
-import { readClaudeVersion } from "../../formats/providers/providers.ts";
+import { readClaudeVersion } from "./model-terms.ts";
 
 // An agent compacts by itself once a reply reports a prompt of some size, and so throws the lean view away.
 

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
-import { findTerms, type ModelTerms } from "../../formats/providers/providers.ts";
 import { findListings } from "./model-listings.ts";
+import { findTerms, type ModelTerms } from "./model-terms.ts";
 import type { Config } from "./schema.ts";
 
 /** Dollars for a million tokens, in a prompt of more than `above` tokens. */

@@ -1,6 +1,4 @@
 import { z } from "zod";
-import { FORMATS, type Format } from "../../formats/index.ts";
-import { CLOUD_NAMES, type CloudName } from "../../formats/providers/clouds.ts";
 
 // Each message says what the key accepts; `parseConfig` puts the key in front of it.
 const flag = z.boolean("true or false");
@@ -105,8 +103,14 @@ const limitsSchema = z.object(
   SECTION,
 );
 
-const upstreamFields = Object.fromEntries([...FORMATS, ...CLOUD_NAMES].map((name) => [name, httpUrl.optional()]));
-const upstreamsSchema = z.object(upstreamFields as Record<Format | CloudName, z.ZodOptional<typeof httpUrl>>, SECTION);
+const UPSTREAM_NAMES = [
+  ...(["anthropic", "openai-chat", "openai-responses", "gemini"] as const),
+  ...(["bedrock", "mantle", "anthropic-aws", "vertex", "foundry", "azure"] as const),
+];
+/** Each wire format and each cloud. The type checker holds their tables to this list. */
+export type UpstreamName = (typeof UPSTREAM_NAMES)[number];
+const upstreamFields = Object.fromEntries(UPSTREAM_NAMES.map((name) => [name, httpUrl.optional()]));
+const upstreamsSchema = z.object(upstreamFields as Record<UpstreamName, z.ZodOptional<typeof httpUrl>>, SECTION);
 
 export const TENANT_NAME = /^[A-Za-z][\w@+-]{0,63}$/;
 const TOKEN_HASH = 'the 64 hex digits that "leantail token add" writes';

@@ -1,9 +1,9 @@
+import { readClaudeVersion } from "../../base/config/model-terms.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { LeantailError } from "../../base/errors.ts";
 import { isLoopback, joinUrl } from "../../base/http.ts";
 import { type Format, wireCodecFor } from "../../formats/index.ts";
 import { findProviderAt } from "../../formats/providers/credentials.ts";
-import { readClaudeVersion } from "../../formats/providers/providers.ts";
 import { isOpenAiReasoner } from "../../formats/shared/openai.ts";
 import { checkDestination } from "../../serve/relay/check-destination.ts";
 

@@ -1,5 +1,4 @@
 import { clamp } from "../../base/lists.ts";
-import type { Usage } from "../../formats/codec.ts";
 import type { Observed } from "./record.ts";
 
 // On a short prompt the provider's fixed overhead would swamp the ratio, so it counts for less.
@@ -33,7 +32,7 @@ function findDoubt(count: Count, last: Count | undefined) {
  * own tool rounds, or what is left after it has silently dropped the prompt's start.
  */
 export function learnFromUsage(options: {
-  usage: Usage;
+  usage: { promptTokens: number; cacheReadTokens: number; cacheWriteTokens: number };
   /** The view's size before calibration, and the calibration that it was sent with. */
   estimated: number;
   calibration: number;

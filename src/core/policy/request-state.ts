@@ -1,6 +1,6 @@
+import { readClaudeVersion } from "../../base/config/model-terms.ts";
 import { type ModelProfile, modelProfile } from "../../base/config/models.ts";
 import type { Config } from "../../base/config/schema.ts";
-import { readClaudeVersion } from "../../formats/providers/providers.ts";
 import { type KeptText, keepFramedText } from "../summary/kept-from-results.ts";
 import type { RecallTools } from "../transcript/pointer.ts";
 import { type Original, openingReply, type Transcript } from "../transcript/transcript.ts";

@@ -1,6 +1,6 @@
+import { readClaudeVersion } from "../../base/config/model-terms.ts";
 import { asObject, asObjects } from "../../base/json.ts";
 import type { Composer } from "../composer.ts";
-import { readClaudeVersion } from "../providers/providers.ts";
 
 const FIRST_ADAPTIVE_VERSION = 4.6;
 

@@ -1,5 +1,5 @@
+import { readClaudeVersion } from "../../base/config/model-terms.ts";
 import type { Composer } from "../composer.ts";
-import { readClaudeVersion } from "../providers/providers.ts";
 import { CREDENTIALS, isOpenAiReasoner } from "../shared/openai.ts";
 
 export const composer: Composer = {

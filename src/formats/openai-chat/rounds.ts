@@ -1,6 +1,7 @@
+import { findTerms } from "../../base/config/model-terms.ts";
 import { asArray, asObject, asObjects, asString, isObject, type JsonObject, omit } from "../../base/json.ts";
 import { BEFORE_AN_IMAGE } from "../../core/transcript/attachments.ts";
-import { findTerms, PROVIDERS } from "../providers/providers.ts";
+import { PROVIDERS } from "../providers/providers.ts";
 import type { IsOurs, Rounds, Splicer } from "../rounds.ts";
 import { toBlocks } from "../shared/content.ts";
 import { paragraphBreakAfter } from "../shared/events.ts";

@@ -1,3 +1,4 @@
+import type { UpstreamName } from "../../base/config/schema.ts";
 import { vertexOrigin } from "./vertex-origin.ts";
 
 // The platforms that serve another maker's models, in one of leantail's formats. Nothing here has been tried live.
@@ -61,7 +62,7 @@ const TABLE = {
     limits: { view_images: 50, image_mb: 27 },
     ownNames: ANY_NAME,
   },
-} satisfies Record<string, Cloud>;
+} satisfies Partial<Record<UpstreamName, Cloud>>;
 
 export type CloudName = keyof typeof TABLE;
 export const CLOUDS: Record<CloudName, Cloud> = TABLE;

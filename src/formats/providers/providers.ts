@@ -1,26 +1,6 @@
 // All that is particular to one provider or server. None of it has been tried against a live service, so a figure that is
 // in doubt is the one that does least harm if it is wrong.
 
-const MINUTE = 60_000;
-
-/** How a provider's models behave. Cache prices are multiples of the price of one uncached input token. */
-export interface ModelTerms {
-  contextLength?: number;
-  cacheRead?: number;
-  cacheWrite?: number;
-  cacheTtlMs?: number;
-  /** It refuses a thinking block whose prefix has changed. */
-  bindsThinking?: boolean;
-  /** It caches nothing unless the request has a cache mark. */
-  needsCacheMarks?: boolean;
-  /** It refuses a request whose prompt and output limit together pass the window. */
-  reservesOutput?: boolean;
-  /** It refuses a user message straight after a tool's result. */
-  needsReplyAfterResults?: boolean;
-  /** It is known to have no way to renew its cache without writing a reply. */
-  refusesPings?: boolean;
-}
-
 export interface Provider {
   name: string;
   host?: RegExp;
@@ -51,58 +31,7 @@ export interface Provider {
   windowField?: string;
   /** Fields that it sends in a reply, and refuses in a request. */
   neverEchoed?: string[];
-  /** The terms of a model, by its name in lower case. Undefined where it is not this provider's. */
-  terms?(model: string): ModelTerms | undefined;
 }
-
-const CLAUDE_NAME = /(fable|mythos|opus|sonnet|haiku)-(\d{1,2})(?:[.-](\d)(?!\d))?(?!\d)/;
-
-/** 4.6 for `claude-sonnet-4-6`, and 0 for a Claude whose name has another form. Undefined for any other model. */
-export function readClaudeVersion(model: string): number | undefined {
-  const [, family, major, minor = 0] = CLAUDE_NAME.exec(model) ?? [];
-  if (family) return Number(`${major}.${minor}`);
-  return model.includes("claude") ? 0 : undefined;
-}
-
-function claudeTerms(model: string): ModelTerms | undefined {
-  const [line, version] = [CLAUDE_NAME.exec(model)?.[1], readClaudeVersion(model)];
-  if (version === undefined) return undefined;
-  const frontier = line === "fable" || line === "mythos";
-  const bindsThinking = version >= (frontier ? 5.1 : 5.5);
-  return {
-    contextLength: version >= 4.6 ? 1_000_000 : 200_000,
-    cacheRead: bindsThinking && line !== "haiku" ? (frontier ? 0.025 : 0.05) : 0.1,
-    cacheWrite: 1.25,
-    bindsThinking,
-    needsCacheMarks: true,
-  };
-}
-
-function gptTerms(model: string): ModelTerms | undefined {
-  const version = Number(/gpt-(\d(?:\.\d)?)(?!\d)/.exec(model)?.[1]);
-  if (!version) return undefined;
-  // Before 4.1 a cache stays in memory alone. Later ones keep it "for 24 hours", which is about half an hour in practice.
-  const cacheTtlMs = (version < 4.1 ? 10 : 30) * MINUTE;
-  if (version < 5) return { cacheTtlMs, refusesPings: true };
-  const small = version < 5.4 || (version === 5.4 && /mini|nano/.test(model));
-  return {
-    contextLength: small ? 400_000 : 1_050_000,
-    cacheRead: version >= 6.1 ? 0.05 : 0.1,
-    cacheWrite: version >= 5.6 ? 1.25 : 1,
-    cacheTtlMs,
-    refusesPings: version < 5.6,
-  };
-}
-
-function geminiTerms(model: string): ModelTerms | undefined {
-  const version = Number(/gemini-(2\.5|[3-9])/.exec(model)?.[1]);
-  if (!version) return undefined;
-  // Google promises no lifetime. For Gemini 4 it speaks of 15 to 20 minutes.
-  const newer = version >= 4 && { cacheRead: 0.05, cacheTtlMs: 15 * MINUTE };
-  return { contextLength: 1_048_576, cacheRead: 0.1, cacheWrite: 1, ...newer };
-}
-
-const named = (pattern: RegExp, terms: ModelTerms) => (model: string) => (pattern.test(model) ? terms : undefined);
 
 export const AWS_API_KEY = /^(ABSK|bedrock-api-key-)/;
 
@@ -115,14 +44,12 @@ export const PROVIDERS: Provider[] = [
     overflows: [/prompt is too long(?:: (?<size>\d+) tokens > (?<limit>\d+))?/i],
     overflowsWithOutput: [/max_tokens`? exceed context limit(?:: (?<size>\d+) \+ \d+ > (?<limit>\d+))?/i],
     windowField: "max_input_tokens",
-    terms: claudeTerms,
   },
   {
     name: "OpenAI",
     host: /(^|\.)(openai|chatgpt)\.com$/,
     key: /^sk-(proj|svcacct|admin)-/,
     overflows: [/context_length_exceeded|exceeds the context window/i, /messages resulted in (?<size>\d+) tokens/i],
-    terms: gptTerms,
   },
   {
     name: "Google",
@@ -137,7 +64,6 @@ export const PROVIDERS: Provider[] = [
       /input token count is (?<size>\d+) but model only supports up to (?<limit>\d+)/i,
     ],
     windowField: "inputTokenLimit",
-    terms: geminiTerms,
   },
   {
     name: "Amazon Bedrock",
@@ -158,11 +84,6 @@ export const PROVIDERS: Provider[] = [
     // These are OpenRouter's and vLLM's words too.
     overflowsWithOutput: [/maximum context length is (?<limit>\d+)(?:.{0,80}?\((?<size>\d+) in the messages)?/i],
     missesThinking: /in the thinking mode must be passed back/i,
-    // It keeps an unused cache for hours to days.
-    terms: (model) =>
-      model.includes("deepseek")
-        ? { cacheTtlMs: 180 * MINUTE, reservesOutput: true, contextLength: /-v[4-9]/.test(model) ? 1e6 : undefined }
-        : undefined,
   },
   { name: "OpenRouter", host: /(^|\.)openrouter\.ai$/, key: /^sk-or-/, windowField: "context_length" },
   { name: "Vercel", host: /\.vercel\.sh$/, takesOtherKeys: true, key: /^vck_/, windowField: "context_window" },
@@ -188,7 +109,6 @@ export const PROVIDERS: Provider[] = [
     host: /\.mistral\.ai$/,
     overflows: [/too large for model with (?<limit>\d+) maximum context length/i],
     windowField: "max_context_length",
-    terms: named(/(mis|mix|minis|codes|devs|magis|pix|vox)tral/, { needsReplyAfterResults: true }),
   },
   {
     name: "Kimi",
@@ -248,8 +168,3 @@ export const PROVIDERS: Provider[] = [
   { name: "Fireworks", host: /\.fireworks\.ai$/, key: /^fw_/ },
   { name: "NVIDIA", host: /\.nvidia\.com$/, key: /^nvapi-/ },
 ];
-
-export function findTerms(model: string): ModelTerms {
-  const name = model.toLowerCase();
-  return PROVIDERS.map((provider) => provider.terms?.(name)).find(Boolean) ?? {};
-}
