@@ -16,7 +16,7 @@ export default defineConfig([
       fetch: "src/serve/integrations/fetch.ts",
       cli: "src/cli/main.ts",
       "pi-extension": "src/agents/pi/extension.ts",
-      "proxy-worker": "src/serve/proxy/workers/worker.ts",
+      "proxy-worker": "src/proxy-worker.ts",
       "opencode-plugin": "src/agents/opencode/plugin.ts",
       "aws-identity": "src/serve/aws/identity-worker.ts",
       hermes: "src/agents/hermes/main.ts",

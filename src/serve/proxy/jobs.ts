@@ -1,5 +1,4 @@
 import type { Config } from "../../base/config/schema.ts";
-import { DASHBOARD_JOBS } from "../../dashboard/queries.ts";
 import { describeInBrief } from "../../engine/controls/describe-status.ts";
 import { readSession } from "../../engine/controls/session-status.ts";
 import type { Engine } from "../../engine/engine.ts";
@@ -18,7 +17,6 @@ interface ProxyEngine extends Engine {
 /** All the work of a proxy that touches a history or the store. */
 const PROXY_JOBS = {
   ...RELAY_JOBS,
-  ...DASHBOARD_JOBS,
   /** `caller` is the session that asks. Where it is null, the owner has wired the tools to the whole run. */
   async callToolInRun(
     { store }: Engine,
@@ -65,16 +63,21 @@ export interface JobRunner {
   close(): Promise<void>;
 }
 
+/** The jobs of routes that the proxy is handed, such as the dashboard's. */
+export type MoreJobs = Record<string, (engine: Engine, input: never) => Promise<unknown>>;
+
 /** Runs every job on this thread. The stores stay the caller's to close. */
 export function createLocalRunner({
   stores,
   config,
   log,
   warn,
-}: Reports & { stores: Stores; config(): Config }): JobRunner {
+  moreJobs,
+}: Reports & { stores: Stores; config(): Config; moreJobs?: MoreJobs }): JobRunner {
+  const jobs = { ...moreJobs, ...PROXY_JOBS };
   const [narrator, memory] = [createNarrator({ log }), new ReadingMemory()];
   const jobsFor = (tenant?: string) =>
-    runHere(PROXY_JOBS, {
+    runHere(jobs, {
       stores,
       store: stores.of(tenant),
       config: config(),

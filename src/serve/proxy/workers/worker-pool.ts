@@ -11,7 +11,11 @@ import { type Job, WorkerDied, WorkerThread } from "./worker-thread.ts";
  */
 const LARGEST_FOR_EACH_WORKER = [2 ** 20, 2 ** 22, Infinity];
 
-/** Runs jobs in worker threads. A worker starts when it is first needed, and again after it has died. */
+/**
+ * Runs jobs in worker threads. A worker starts when it is first needed, and again after it has died.
+ * `tinypool` does not fit here: it aborts a job by ending its thread, with all that the thread remembers, it has no way
+ * for a running job to say that a stream is wanted, and it waits for ever on a thread that exits without an error.
+ */
 export function createWorkerPool({
   store,
   config,

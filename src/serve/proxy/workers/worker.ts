@@ -3,41 +3,42 @@ import type { Config } from "../../../base/config/schema.ts";
 import { asObject } from "../../../base/json.ts";
 import { storesAt } from "../../../store/open-store.ts";
 import { asHttpError } from "../../relay/errors.ts";
-import { createLocalRunner } from "../jobs.ts";
+import { createLocalRunner, type MoreJobs } from "../jobs.ts";
 import type { FromWorker, JobMessage, ToWorker } from "./messages.ts";
-
-// The program of a worker thread. It opens the store for itself, and runs the jobs that it is sent.
 
 const send = (message: FromWorker, moved: ArrayBuffer[] = []) => parentPort?.postMessage(message, moved);
 const log = (message: string) => send({ type: "log", message });
 const warn = (message: string) => send({ type: "warn", message });
 
-let config: Config;
-const stores = storesAt(workerData, warn);
-const runner = createLocalRunner({ stores, config: () => config, log, warn });
-const running = new Map<number, AbortController>();
+/** The program of a worker thread. It opens the store for itself, and runs the jobs that it is sent. */
+export function serveJobs(moreJobs: MoreJobs): void {
+  let config: Config;
+  const stores = storesAt(workerData, warn);
+  const runner = createLocalRunner({ stores, config: () => config, log, warn, moreJobs });
+  const running = new Map<number, AbortController>();
 
-async function runJob({ id, tenant, name, input, body }: JobMessage): Promise<void> {
-  const controller = new AbortController();
-  running.set(id, controller);
-  try {
-    const options = { body: body && [body], signal: controller.signal, onStream: () => send({ type: "stream", id }) };
-    const result: unknown = await runner.jobsFor(tenant, 0)(name as never, input as never, options);
-    const view = asObject(result).body;
-    send({ type: "done", id, result }, view instanceof Uint8Array ? [view.buffer as ArrayBuffer] : []);
-  } catch (error) {
-    const { status, message } = asHttpError(error);
-    send({ type: "failed", id, status, message });
-  } finally {
-    running.delete(id);
+  async function runJob({ id, tenant, name, input, body }: JobMessage): Promise<void> {
+    const controller = new AbortController();
+    running.set(id, controller);
+    try {
+      const options = { body: body && [body], signal: controller.signal, onStream: () => send({ type: "stream", id }) };
+      const result: unknown = await runner.jobsFor(tenant, 0)(name as never, input as never, options);
+      const view = asObject(result).body;
+      send({ type: "done", id, result }, view instanceof Uint8Array ? [view.buffer as ArrayBuffer] : []);
+    } catch (error) {
+      const { status, message } = asHttpError(error);
+      send({ type: "failed", id, status, message });
+    } finally {
+      running.delete(id);
+    }
   }
+
+  parentPort?.on("message", async (message: ToWorker) => {
+    if (message.type === "abort") running.get(message.id)?.abort();
+    else if (message.type === "close") await stores.close().finally(() => process.exit());
+    else {
+      config = message.config ?? config;
+      await runJob(message);
+    }
+  });
 }
-
-parentPort?.on("message", async (message: ToWorker) => {
-  if (message.type === "abort") running.get(message.id)?.abort();
-  else if (message.type === "close") await stores.close().finally(() => process.exit());
-  else {
-    config = message.config ?? config;
-    await runJob(message);
-  }
-});
