@@ -4,8 +4,8 @@ import { type Recording, withModel } from "../agents/logs/recording.ts";
 import { parseConfig } from "../base/config/parse-config.ts";
 import type { Config } from "../base/config/schema.ts";
 import { errorMessage } from "../base/errors.ts";
-import { tell, withProgress } from "./output.ts";
-import { loadConfig, warn } from "./with-engine.ts";
+import { loadConfig } from "./load-config.ts";
+import { tell, warn, withProgress } from "./output.ts";
 
 /** The user's settings without the summary model, because playing a log must not call a model. */
 export const offlineConfig = (): Config => ({ ...loadConfig(), auxiliary: parseConfig({}).config.auxiliary });

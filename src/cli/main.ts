@@ -2,7 +2,7 @@
 import { CommanderError } from "commander";
 import { errorMessage } from "../base/errors.ts";
 import { tell } from "./output.ts";
-import { buildProgram } from "./program.ts";
+import { runProgram } from "./program.ts";
 
 // A reader such as `head` may close the pipe before the output ends.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
@@ -13,7 +13,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 
 const args = process.argv.slice(2);
 try {
-  await buildProgram().parseAsync(args.length ? args : ["demo"], { from: "user" });
+  await runProgram(args.length ? args : ["demo"]);
 } catch (error) {
   // Commander prints its own errors before it throws them.
   if (!(error instanceof CommanderError)) tell(errorMessage(error));

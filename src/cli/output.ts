@@ -1,5 +1,5 @@
-import { SingleBar } from "cli-progress";
 import { stripControlCodes } from "../base/log-line.ts";
+import { onceInAWhile } from "../base/once-in-a-while.ts";
 
 export function print(...lines: string[]): void {
   process.stdout.write(`${stripControlCodes(lines.join("\n"))}\n`);
@@ -16,6 +16,8 @@ export function printJson(value: unknown): void {
 export function tell(message: string): void {
   process.stderr.write(`leantail: ${stripControlCodes(message).trim().split("\n").join(" ")}\n`);
 }
+
+export const warn = onceInAWhile(tell);
 
 export const indent = (text: string): string => text.replace(/^(?=.)/gm, "    ");
 
@@ -34,6 +36,7 @@ export async function withProgress<T>(
   total: number,
   work: (step: () => void) => Promise<T>,
 ): Promise<T> {
+  const { SingleBar } = await import("cli-progress");
   const bar = new SingleBar({
     format: "{bar} {percentage}% {label}",
     clearOnComplete: true,

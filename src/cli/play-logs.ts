@@ -3,9 +3,8 @@ import { findLogs, usualPlaces } from "../agents/logs/find-logs.ts";
 import { cannotRead, type LogSource, NO_MESSAGES, sourcesOrSkip, withoutRepeats } from "../agents/logs/read-log.ts";
 import { LeantailError } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
-import { tell, withProgress } from "./output.ts";
+import { tell, warn, withProgress } from "./output.ts";
 import type { ReplayedSession, Task } from "./replay/worker.ts";
-import { warn } from "./with-engine.ts";
 
 /** An unreadable log fails the command only if the user named it. One that was found by searching is skipped. */
 function reportFault(why: string, named: boolean): void {

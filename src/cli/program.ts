@@ -1,59 +1,45 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { addCompress } from "./commands/compress.ts";
-import { addConfig } from "./commands/config.ts";
-import { addDashboard } from "./commands/dashboard.ts";
-import { addDemo } from "./commands/demo.ts";
-import { addDoctor } from "./commands/doctor.ts";
-import { addEval } from "./commands/eval.ts";
-import { addExport } from "./commands/export.ts";
-import { addForget } from "./commands/forget.ts";
-import { addImport } from "./commands/import.ts";
-import { addInstall } from "./commands/install.ts";
-import { addMcp } from "./commands/mcp.ts";
-import { addRecall } from "./commands/recall.ts";
-import { addReplay } from "./commands/replay.ts";
-import { addRun } from "./commands/run.ts";
-import { addSearch } from "./commands/search.ts";
-import { addServe } from "./commands/serve.ts";
-import { addSessions } from "./commands/sessions.ts";
-import { addStats } from "./commands/stats.ts";
-import { addStatus } from "./commands/status.ts";
-import { addToken } from "./commands/token.ts";
-import { addUninstall } from "./commands/uninstall.ts";
 import { tell } from "./output.ts";
 
-const COMMANDS = [
-  addReplay,
-  addRun,
-  addInstall,
-  addUninstall,
-  addStatus,
-  addServe,
-  addDashboard,
-  addStats,
-  addDemo,
-  addEval,
-  addCompress,
-  addSearch,
-  addRecall,
-  addSessions,
-  addExport,
-  addImport,
-  addForget,
-  addConfig,
-  addToken,
-  addDoctor,
-  addMcp,
-];
+const COMMANDS = {
+  replay: async () => (await import("./commands/replay.ts")).addReplay,
+  run: async () => (await import("./commands/run.ts")).addRun,
+  install: async () => (await import("./commands/install.ts")).addInstall,
+  uninstall: async () => (await import("./commands/uninstall.ts")).addUninstall,
+  status: async () => (await import("./commands/status.ts")).addStatus,
+  serve: async () => (await import("./commands/serve.ts")).addServe,
+  dashboard: async () => (await import("./commands/dashboard.ts")).addDashboard,
+  stats: async () => (await import("./commands/stats.ts")).addStats,
+  demo: async () => (await import("./commands/demo.ts")).addDemo,
+  eval: async () => (await import("./commands/eval.ts")).addEval,
+  compress: async () => (await import("./commands/compress.ts")).addCompress,
+  search: async () => (await import("./commands/search.ts")).addSearch,
+  recall: async () => (await import("./commands/recall.ts")).addRecall,
+  sessions: async () => (await import("./commands/sessions.ts")).addSessions,
+  export: async () => (await import("./commands/export.ts")).addExport,
+  import: async () => (await import("./commands/import.ts")).addImport,
+  forget: async () => (await import("./commands/forget.ts")).addForget,
+  config: async () => (await import("./commands/config.ts")).addConfig,
+  token: async () => (await import("./commands/token.ts")).addToken,
+  doctor: async () => (await import("./commands/doctor.ts")).addDoctor,
+  mcp: async () => (await import("./commands/mcp.ts")).addMcp,
+};
 
-export function buildProgram(): Command {
+/** To load every command takes several times as long as most take to run, so only help and mistakes load them all. */
+function chooseCommands(first: string | undefined) {
+  if (first === "--version" || first === "-V") return [];
+  const named = Object.entries(COMMANDS).find(([name]) => name === first);
+  return named ? [named[1]] : Object.values(COMMANDS);
+}
+
+export async function runProgram(args: string[]): Promise<void> {
   const program = new Command("leantail")
     .description("Sends a model a lean view of its history, and lets it search and recall the rest.")
     .version(manifest.version)
     .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ outputError: (message) => tell(message.replace(/^error: /, "")) });
-  for (const add of COMMANDS) add(program);
-  return program;
+  for (const add of await Promise.all(chooseCommands(args[0]).map((load) => load()))) add(program);
+  await program.parseAsync(args, { from: "user" });
 }

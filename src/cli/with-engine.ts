@@ -1,23 +1,14 @@
 import { existsSync } from "node:fs";
-import { readConfigFile } from "../base/config/config-file.ts";
-import { defaultConfigPath, defaultStore } from "../base/config/home.ts";
+import { defaultStore } from "../base/config/home.ts";
 import type { Config } from "../base/config/schema.ts";
 import { LeantailError } from "../base/errors.ts";
-import { onceInAWhile } from "../base/once-in-a-while.ts";
 import type { Engine } from "../engine/engine.ts";
 import { ReadingMemory } from "../engine/memory.ts";
 import { createNarrator } from "../engine/narrative/narrator.ts";
 import { isFile, type Stores, storesAt } from "../store/open-store.ts";
+import { loadConfig } from "./load-config.ts";
 import type { StoreOptions } from "./options.ts";
-import { tell } from "./output.ts";
-
-export const warn = onceInAWhile(tell);
-
-export function loadConfig(): Config {
-  const { config, warnings } = readConfigFile(defaultConfigPath());
-  for (const warning of warnings) warn(warning);
-  return config;
-}
+import { tell, warn } from "./output.ts";
 
 interface Where extends StoreOptions {
   /** Without this, a `--store` that does not exist is taken for a typing mistake. */

@@ -83,3 +83,14 @@ test("a map is merged into its section, and an unknown key in it is refused", ()
   expect(() => setSetting({ file, key: "eviction", value: "{min_tokns: 5}" })).toThrow("did you mean");
   expect(readFileSync(file, "utf8")).toBe("compression:\n  tail_mode: legacy # mine\n  early: false\n");
 });
+
+test.each([
+  "compression: &loop\n  more: *loop\n",
+  "compression: &loop\n  <<: *loop\n",
+  "models: &loop { a: { b: [*loop] } }\n",
+])("an alias that refers to itself is named: %j", (source) => {
+  const file = fileWith(source);
+  expect(() => readConfigFile(file)).toThrow(`${file}: the alias *loop stands inside what it refers to`);
+  expect(() => setSetting({ file, key: "mode", value: "watch" })).toThrow("the alias *loop");
+  expect(readFileSync(file, "utf8")).toBe(source);
+});

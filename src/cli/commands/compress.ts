@@ -13,9 +13,10 @@ import { appCaller } from "../../engine/reach/caller.ts";
 import { readRequest } from "../../formats/index.ts";
 import { checkOutput } from "../check-output.ts";
 import { findSession } from "../find-session.ts";
+import { loadConfig } from "../load-config.ts";
 import { jsonOption, type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
-import { print, printJson } from "../output.ts";
-import { loadConfig, warn, withEngine, withStore } from "../with-engine.ts";
+import { print, printJson, warn } from "../output.ts";
+import { withEngine, withStore } from "../with-engine.ts";
 
 interface Options extends StoreOptions {
   model?: string;

@@ -4,9 +4,9 @@ import { getSetting, setSetting } from "../../base/config/edit-settings.ts";
 
 import { defaultConfigPath } from "../../base/config/home.ts";
 import { withoutSecrets } from "../../base/config/without-secrets.ts";
+import { loadConfig } from "../load-config.ts";
 import { jsonOption } from "../options.ts";
 import { print, printJson } from "../output.ts";
-import { loadConfig } from "../with-engine.ts";
 
 export function addConfig(program: Command): void {
   const config = program.command("config").description("read or change config.yaml in LEANTAIL_HOME");

@@ -7,9 +7,10 @@ import { forget } from "../../engine/reach/forget.ts";
 import { tellProxiesOfForgetting } from "../../serve/proxy/announce.ts";
 import { DEFAULT_TENANT } from "../../store/open-store.ts";
 import { resolveLatest } from "../find-session.ts";
+import { loadConfig } from "../load-config.ts";
 import { type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
 import { print } from "../output.ts";
-import { loadConfig, withStores } from "../with-engine.ts";
+import { withStores } from "../with-engine.ts";
 
 interface Options extends StoreOptions {
   user?: string;

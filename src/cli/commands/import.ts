@@ -16,8 +16,8 @@ import { joinEarlierImport } from "../../engine/archive/join-earlier-import.ts";
 import { isExport, readJsonl } from "../../engine/archive/read-jsonl.ts";
 import type { SessionDump, SessionState } from "../../store/rows.ts";
 import { jsonOption, type StoreOptions, storeOption, tenantOption } from "../options.ts";
-import { print, printJson, tell } from "../output.ts";
-import { warn, withStore } from "../with-engine.ts";
+import { print, printJson, tell, warn } from "../output.ts";
+import { withStore } from "../with-engine.ts";
 
 /** How a placeholder or a summary starts. */
 const PLACEHOLDER_OR_SUMMARY = /^(\[evicted: |<history_summary>)/;

@@ -5,10 +5,10 @@ import { carryOut, planInstall } from "../../agents/install/plan-install.ts";
 import { type Installable, needsService, RECIPES } from "../../agents/install/recipes.ts";
 import { ensureService } from "../../agents/service/ensure-service.ts";
 import { findBypasses } from "../doctor/find-bypasses.ts";
+import { loadConfig } from "../load-config.ts";
 import { upstreamOption, wholeNumber } from "../options.ts";
 import { print } from "../output.ts";
 import { requireYes } from "../require-yes.ts";
-import { loadConfig } from "../with-engine.ts";
 
 interface Options {
   yes?: boolean;

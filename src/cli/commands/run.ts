@@ -6,9 +6,9 @@ import { defaultConfigPath } from "../../base/config/home.ts";
 import { lessOrMore, short } from "../../base/figures.ts";
 import { plural } from "../../base/text.ts";
 import type { Stats } from "../../engine/stats/stats.ts";
+import { loadConfig } from "../load-config.ts";
 import { storeOption, upstreamOption } from "../options.ts";
 import { tell } from "../output.ts";
-import { loadConfig } from "../with-engine.ts";
 
 export function addRun(program: Command): void {
   program

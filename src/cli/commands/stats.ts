@@ -7,9 +7,10 @@ import { readStats } from "../../engine/stats/read-stats.ts";
 import type { Stats } from "../../engine/stats/stats.ts";
 import { describeStats, describeTenants } from "../describe-stats.ts";
 import { findSession } from "../find-session.ts";
+import { loadConfig } from "../load-config.ts";
 import { jsonOption, type StoreOptions, sinceOption, storeOption, tenantOption } from "../options.ts";
 import { print, printJson } from "../output.ts";
-import { loadConfig, withEngine, withStores } from "../with-engine.ts";
+import { withEngine, withStores } from "../with-engine.ts";
 
 interface Options extends StoreOptions {
   since?: number;
