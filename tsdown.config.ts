@@ -13,7 +13,7 @@ export default defineConfig([
       index: "src/index.ts",
       "ai-sdk": "src/serve/integrations/ai-sdk.ts",
       langchain: "src/serve/integrations/langchain.ts",
-      fetch: "src/serve/integrations/fetch.ts",
+      fetch: "src/fetch.ts",
       cli: "src/cli/main.ts",
       "pi-extension": "src/agents/pi/extension.ts",
       "proxy-worker": "src/proxy-worker.ts",

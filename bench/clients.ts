@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { parseArgs } from "node:util";
+import { claudeTraits } from "../src/agents/claude/traits.ts";
 import { readLogFile } from "../src/agents/logs/read-log.ts";
 import { buildRequest } from "../src/agents/logs/recording.ts";
 import { modelProfile } from "../src/base/config/models.ts";
@@ -101,7 +102,7 @@ async function play(recording, client, kind) {
     direct.prefixes = prefixesIn(requestFrom(direct));
     direct.cache.charge(direct.prefixes, call.at);
 
-    const known = client === "compacts" ? { agent: "claude" } : undefined;
+    const known = client === "compacts" ? { agent: "claude", compacts: claudeTraits.compacts } : undefined;
     const request = requestFrom(lean);
     const { view } = await assemble(engine, {
       format,

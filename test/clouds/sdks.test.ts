@@ -4,7 +4,7 @@ import { AnthropicVertex } from "@anthropic-ai/vertex-sdk";
 import { AwsClient } from "aws4fetch";
 import { AzureOpenAI } from "openai";
 import { expect, onTestFinished, test } from "vitest";
-import { leantailFetch } from "../../src/serve/integrations/fetch.ts";
+import { leantailFetch } from "../../src/fetch.ts";
 import { ACCOUNTS, CLOUD_KEY, NO_METADATA, startCloud } from "../support/clouds/cloud.ts";
 import { behindProxy, EVICTED_LINE, recalling } from "../support/clouds/set-up.ts";
 import { textOf } from "../support/payloads.ts";

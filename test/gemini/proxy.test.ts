@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { GoogleGenAI } from "@google/genai";
 import { expect, onTestFinished, test } from "vitest";
 import { parseConfig } from "../../src/base/config/parse-config.ts";
-import { leantailFetch } from "../../src/serve/integrations/fetch.ts";
+import { leantailFetch } from "../../src/fetch.ts";
 import { matchRoute } from "../../src/serve/relay/route.ts";
 import { upstreamUrl } from "../../src/serve/relay/upstream.ts";
 import { EAGER } from "../support/agent.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { leantailFetch } from "../../src/serve/integrations/fetch.ts";
+import { leantailFetch } from "../../src/fetch.ts";
 import { Agent } from "../support/agent.ts";
 import { DEEPSEEK, GROQ, MISTRAL, truncatingAt } from "../support/dialects.ts";
 import { png, textOf } from "../support/payloads.ts";

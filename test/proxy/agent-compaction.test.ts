@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { TRAITS } from "../../src/agents/traits.ts";
 import { expectCompactionAt } from "../../src/base/config/compaction-points.ts";
 import { search } from "../support/as-owner.ts";
 import { commandLine } from "../support/cli.ts";
@@ -38,12 +39,15 @@ test.each([
   ["claude-sonnet-4-6", { agent: "claude", longContext: true }, 880_000],
   ["claude-sonnet-4-6", { agent: "claude", settings: { window: 1_000_000 } }, 163_000],
   ["claude-opus-5-6", { agent: "claude", settings: { window: 120_000 } }, 83_000],
+  ["claude-opus-5-6", { agent: "claude", longContext: true }, 352_000],
+  ["glm-6", { agent: "claude" }, 880_000],
   ["gpt-6.3-astra", { agent: "codex" }, 244_800],
   ["gpt-6.3-astra", { agent: "codex", settings: { tokens: 90_000 } }, 90_000],
   ["big", { agent: "pi", settings: { byModel: { big: 111_616 } } }, 111_616],
   ["constructor", { agent: "opencode", settings: { byModel: {} } }, undefined],
 ])("%s under %j is expected to compact at %d", (model, client, tokens) => {
-  expect(expectCompactionAt(model, client)).toBe(tokens);
+  const compacts = TRAITS.find(({ name }) => name === client.agent)?.compacts;
+  expect(expectCompactionAt(model, { ...client, compacts })).toBe(tokens);
 });
 
 test("a known agent is cut well before it would compact, and any other client is not", async () => {

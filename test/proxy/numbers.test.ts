@@ -1,8 +1,8 @@
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parseExact, stringifyExact } from "../../src/base/exact-json.ts";
+import { leantailFetch } from "../../src/fetch.ts";
 import { frames } from "../../src/formats/anthropic/bedrock/frames.ts";
-import { leantailFetch } from "../../src/serve/integrations/fetch.ts";
 import { commandLine } from "../support/cli.ts";
 import { listen, PATHS } from "../support/provider.ts";
 import { history, MODES, onWire, serve } from "../support/proxy.ts";

@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
+import { leantailFetch } from "../../src/fetch.ts";
 import { createLeantail } from "../../src/index.ts";
-import { leantailFetch } from "../../src/serve/integrations/fetch.ts";
 
 const TOOLS = [{ name: "lookup", description: "Finds an order.", input_schema: { type: "object" } }];
 

@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { leantailFetch } from "../../src/fetch.ts";
 import { createLeantail } from "../../src/index.ts";
-import { leantailFetch } from "../../src/serve/integrations/fetch.ts";
 import { handlesIn, prose } from "./payloads.ts";
 
 // Chats of one app take turns, and are as alike as an app can make them. Each has secret words, which no other's model

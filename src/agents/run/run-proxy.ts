@@ -3,10 +3,11 @@ import { runPathIn } from "../../base/config/home.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { isSecret } from "../../serve/proxy/access.ts";
 import { announce } from "../../serve/proxy/announce.ts";
-import { type RunningProxy, startProxy } from "../../serve/proxy/start-proxy.ts";
+import type { RunningProxy } from "../../serve/proxy/listen.ts";
 import type { Route } from "../../serve/relay/route.ts";
 import type { Plan } from "../agent.ts";
 import type { AgentName } from "../index.ts";
+import { startProxy } from "../start-proxy.ts";
 
 /** All that the proxy of a run is started with. It travels between processes, and is never written down. */
 export interface RunSetup {

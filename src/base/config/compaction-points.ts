@@ -15,12 +15,25 @@ export interface AgentSettings {
   windows?: Record<string, number>;
 }
 
+/** How an agent works out the size at which it compacts. */
+export interface CompactionRule {
+  /**
+   * The window that it assumes, and the most that its settings can make of it. The first that fits counts: `fromClaude`
+   * fits that version of Claude and later ones, and `longContext` a request that asks for the longer window.
+   */
+  windows: { fromClaude?: number; longContext?: true; usual: number; most?: number }[];
+  /** It compacts at this share of the window, or sooner if that would leave less than `reserve`. */
+  share: number;
+  reserve?: number;
+}
+
 /** The program that sent a request. */
 export interface Client {
   /** The command that starts it. Unset where it is not known. */
   agent?: string;
   /** The request asks for the provider's longer window. */
   longContext?: boolean;
+  compacts?: CompactionRule;
   settings?: AgentSettings;
   /** Where it was started. */
   folder?: string;
@@ -28,27 +41,18 @@ export interface Client {
   compaction?: "automatic" | "other";
 }
 
-/** Claude Code 2.1 compacts at 163K in a window of 200K, and at 352K in one of 400K. */
-function claudeCode(model: string, { longContext, settings = {} }: Client): number {
-  const version = readClaudeVersion(model);
-  const longest = longContext || version === undefined || version >= 4.7 ? 1_000_000 : 200_000;
-  const usual = version !== undefined && version >= 4.7 ? 400_000 : longest;
-  const window = Math.min(settings.window ?? usual, longest);
-  return Math.min(window - 37_000, window * Math.min(0.88, settings.share ?? 1));
+function applyRule(model: string, { compacts, longContext, settings = {} }: Client): number | undefined {
+  const version = readClaudeVersion(model) ?? -1;
+  const found = compacts?.windows.find((one) => version >= (one.fromClaude ?? -1) && (longContext || !one.longContext));
+  if (!compacts || !found) return undefined;
+  const window = Math.min(settings.window ?? found.usual, found.most ?? Infinity);
+  const share = Math.min(compacts.share, settings.share ?? 1);
+  return Math.min(window - (compacts.reserve ?? 0), window * share, settings.tokens ?? Infinity);
 }
-
-/** Codex gives its models a window of 272K, and compacts at nine tenths of it at the latest. */
-const codex = (_: string, { settings = {} }: Client): number =>
-  Math.min((settings.window ?? 272_000) * 0.9, settings.tokens ?? Infinity);
-
-const POINTS = new Map([
-  ["claude", claudeCode],
-  ["codex", codex],
-]);
 
 /** The size of prompt at which this client is expected to compact by itself. Undefined where that is not known. */
 export function expectCompactionAt(model: string, client: Client): number | undefined {
   const [, own] = Object.entries(client.settings?.byModel ?? {}).find(([name]) => name === model) ?? [];
-  const point = own ?? POINTS.get(client.agent ?? "")?.(model, client);
+  const point = own ?? applyRule(model, client);
   return point !== undefined && point > 0 ? Math.round(point) : undefined;
 }

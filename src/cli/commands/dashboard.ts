@@ -39,7 +39,7 @@ export function addDashboard(program: Command): void {
       const running = played || store || port !== undefined ? undefined : await findRunningProxy();
       if (running) return show(running, options);
 
-      const { startProxy } = await import("../../serve/proxy/start-proxy.ts");
+      const { startProxy } = await import("../../agents/start-proxy.ts");
       // A played session is priced by the settings that it was played with.
       const fixed = played && (files ? offlineConfig() : DEMO_CONFIG);
       const config = fixed ? () => fixed : followConfigFile(defaultConfigPath(), tell);

@@ -47,7 +47,7 @@ async function serve({ store: location = defaultStore(), ...options }: Options):
   }
   // A full disk or a closed pipe under the log must not end the proxy.
   process.stderr.on("error", () => {});
-  const { startProxy } = await import("../../serve/proxy/start-proxy.ts");
+  const { startProxy } = await import("../../agents/start-proxy.ts");
   checkLocation(location);
   const { url, instance, ownerToken, runJob, close } = await startProxy({ ...options, store: location, config, log });
   try {

@@ -79,6 +79,7 @@ export class Probe {
     if (messages.at(-1)?.role === "assistant") this.#items.push(composer.user(words));
     const turn: Turn = { attempts: [], recalls: 0 };
     const context: RelayContext = {
+      traits: [],
       jobsFor: () => runHere(RELAY_JOBS, this.#engine),
       config: () => this.#engine.config,
       log() {},

@@ -1,4 +1,5 @@
 import { HttpError, LeantailError } from "../../base/errors.ts";
+import type { Traits } from "../../core/traits.ts";
 import { type LeantailOptions, lazyEngine } from "../../engine/open-engine.ts";
 import { isSigned } from "../../formats/providers/credentials.ts";
 import { PING_MS, type RelayContext } from "../relay/context.ts";
@@ -17,13 +18,11 @@ export interface LeantailFetchOptions extends LeantailOptions {
 const SIGNED_ALREADY =
   "a request that is signed for AWS goes on uncut, as any edit would void its signature; put leantail before the signer: give the SDK skipAuth: true and fetch: leantailFetch({ fetch: yourSigningFetch })";
 
-/**
- * The proxy, in this process: a `fetch` to hand to the SDK of Anthropic, OpenAI or Google.
- *
- * @example
- * const client = new Anthropic({ fetch: leantailFetch() });
- */
-export function leantailFetch(options: LeantailFetchOptions = {}): typeof fetch & { close(): Promise<void> } {
+/** The relay as a `fetch`, which sends each request to the URL that it has. */
+export function createFetch(
+  options: LeantailFetchOptions,
+  traits: Traits[],
+): typeof fetch & { close(): Promise<void> } {
   const engine = lazyEngine(options);
   const send = options.fetch ?? fetch;
   const reportedModels = new ReportedModels();
@@ -40,6 +39,7 @@ export function leantailFetch(options: LeantailFetchOptions = {}): typeof fetch 
     const context: RelayContext = {
       jobsFor: () => runHere(RELAY_JOBS, engine),
       config: () => engine.config,
+      traits,
       log: engine.warn,
       warn: engine.warn,
       // What else the caller passed, such as a dispatcher, holds for every round.

@@ -5,7 +5,6 @@ import { bodyLimit } from "hono/body-limit";
 import { HttpError } from "../../base/errors.ts";
 import { asObject, asString } from "../../base/json.ts";
 import { bodyLimit as limitOnBodies } from "../../base/limits.ts";
-import { createDashboard } from "../../dashboard/routes.ts";
 import { DEFAULT_TENANT } from "../../store/open-store.ts";
 import type { RelayContext } from "../relay/context.ts";
 import { errorResponse } from "../relay/errors.ts";
@@ -14,7 +13,7 @@ import { INSTALLED, matchRoute, RUN_ID, TOKEN_PREFIX } from "../relay/route.ts";
 import { type Access, hasTenantToken, identifyTenant, refuseWebPages, tenantOfToken, tokenIn } from "./access.ts";
 import { BodyRoom } from "./body-room.ts";
 import type { CutNotices } from "./cut-notices.ts";
-import type { JobRunner } from "./jobs.ts";
+import type { JobRunner, RunProxyJob } from "./jobs.ts";
 import type { KeepAlive } from "./keep-alive.ts";
 import { type AgentOnAws, AwsLender } from "./lend-aws.ts";
 import type { Metrics } from "./metrics.ts";
@@ -36,29 +35,26 @@ export interface AppOptions {
   instance: string;
   /** False where it only shows the store, and relays nothing. */
   relays: boolean;
-  /** What the dashboard says above its figures. */
-  notice?: string;
+  /** Makes the dashboard's routes. `admit` throws unless the request may read a tenant's text. */
+  dashboard(admit: (request: Request) => { token: string; runJob: RunProxyJob }): Hono;
 }
 
 export function createApp(options: AppOptions) {
-  const { context, runner, access, metrics, notices, keepAlive, activity, instance, relays, notice } = options;
+  const { context, runner, access, metrics, notices, keepAlive, activity, instance, relays } = options;
   const ownerOnly: MiddlewareHandler = ({ req }, next) => {
     if (tenantOfToken(access, tokenIn(req.raw)) !== DEFAULT_TENANT)
       throw new HttpError(403, "this is for the owner alone");
     return next();
   };
-  const dashboard = createDashboard({
-    notice,
-    admit(request) {
-      refuseWebPages(access, request, { ownOnly: true });
-      const token = tokenIn(request, { bearer: true }) ?? "";
-      // A page can take reading a whole session, so it goes with the largest requests.
-      return { token, runJob: runner.jobsFor(tenantOfToken(access, token), Infinity) };
-    },
+  const dashboard = options.dashboard((request) => {
+    refuseWebPages(access, request, { ownOnly: true });
+    const token = tokenIn(request, { bearer: true }) ?? "";
+    // A page can take reading a whole session, so it goes with the largest requests.
+    return { token, runJob: runner.jobsFor(tenantOfToken(access, token), Infinity) };
   });
   const tooLarge = () => Promise.reject(new HttpError(413, "an MCP request is larger than 1 MB"));
   const room = new BodyRoom(() => limitOnBodies(context.config().limits).most);
-  const aws = new AwsLender({ agent: options.agentOnAws, config: context.config });
+  const aws = new AwsLender({ agent: options.agentOnAws, config: context.config, traits: context.traits });
   const runs = new RunConversations();
   return new Hono<{ Bindings: HttpBindings }>({
     getPath: ({ url }) => new URL(url).pathname.replace(TOKEN_PREFIX, "") || "/",
@@ -91,7 +87,7 @@ export function createApp(options: AppOptions) {
     .post("/recall", ownerOnly, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), async (c) => {
       const { name, input, meta } = asObject(await c.req.json());
       metrics.countRecall();
-      const call = { name: asString(name), input, caller: runs.findCaller(INSTALLED, asObject(meta)) };
+      const call = { name: asString(name), input, caller: runs.findCaller(INSTALLED, asObject(meta), context.traits) };
       return c.json(await runner.jobsFor(DEFAULT_TENANT, 0)("callToolInSession", call));
     })
     .get("/", (c) => c.redirect(`${new URL(c.req.url).pathname.replace(/\/$/, "")}/dashboard/`))
@@ -107,7 +103,7 @@ export function createApp(options: AppOptions) {
         return answerMcp(req.raw, ({ meta, ...call }) => {
           metrics.countRecall();
           const run = req.param("run") ?? "";
-          const caller = req.path.endsWith("/conversation/mcp") ? runs.findCaller(run, meta) : null;
+          const caller = req.path.endsWith("/conversation/mcp") ? runs.findCaller(run, meta, context.traits) : null;
           return runJob("callToolInRun", { ...call, run, caller });
         });
       },

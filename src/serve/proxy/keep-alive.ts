@@ -6,7 +6,6 @@ import { sum } from "../../base/lists.ts";
 import { wholeCounts } from "../../formats/codec.ts";
 import { wireCodecFor } from "../../formats/index.ts";
 import { isLogin } from "../../formats/providers/credentials.ts";
-import { isSubAgent } from "../relay/client-hints.ts";
 import type { AcceptedView, ClientRequest, ModelCall, RelayContext } from "../relay/context.ts";
 import type { Prepared } from "../relay/jobs/prepare.ts";
 import type { BodyFormat } from "../relay/jobs/read-body.ts";
@@ -52,7 +51,7 @@ export class KeepAlive {
     const key = `${tenant} ${view.sessionId}`;
     this.#held.delete(key);
     // A sub-agent that goes quiet has most often finished.
-    if (!pings?.most || isLogin(headers) || isSubAgent(headers) || this.#unable.has(nameTarget({ url, view }))) return;
+    if (!pings?.most || isLogin(headers) || call.isSubAgent || this.#unable.has(nameTarget({ url, view }))) return;
     // A ping would need another path where that names the model, and would use lent rights with no caller.
     if (route.model || call.context.signer) return;
     const held: Held = {

@@ -2,12 +2,14 @@ import { LRUCache } from "lru-cache";
 import type { Config } from "../../base/config/schema.ts";
 import { HttpError } from "../../base/errors.ts";
 import { stableStringify } from "../../base/json.ts";
+import type { Traits } from "../../core/traits.ts";
 import { CLOUDS } from "../../formats/providers/clouds.ts";
 import { hasAwsApiKey, hasKeyOfNoKnownIssuer } from "../../formats/providers/credentials.ts";
 import { AwsAccount } from "../aws/account.ts";
 import { createSigner } from "../aws/sign.ts";
 import { forSideWork, pickAwsVariables, type Variables } from "../aws/variables.ts";
 import type { ClientRequest, RelayContext } from "../relay/context.ts";
+import { readSigns } from "../relay/identify.ts";
 import { matchRoute } from "../relay/route.ts";
 import { isIssued } from "./signing-secret.ts";
 
@@ -25,14 +27,16 @@ export interface AgentOnAws {
 export class AwsLender {
   readonly #agent?: AgentOnAws;
   readonly #config: () => Config;
+  readonly #traits: Traits[];
   readonly #accounts = new LRUCache<string, AwsAccount>({
     max: 50,
     memoMethod: (variables) => new AwsAccount(JSON.parse(variables)),
   });
 
-  constructor({ agent, config }: { agent?: AgentOnAws; config(): Config }) {
+  constructor({ agent, config, traits }: { agent?: AgentOnAws; config(): Config; traits: Traits[] }) {
     this.#agent = agent;
     this.#config = config;
+    this.#traits = traits;
   }
 
   /** `tenant` is set where the request has a tenant's own token. */
@@ -41,12 +45,12 @@ export class AwsLender {
     const signing = cloud && CLOUDS[cloud].signing;
     if (!cloud || !signing) return {};
     const { headers, method } = request;
-    const ofAgent = this.#agent?.variablesOf(headers.get("x-claude-code-session-id") ?? "");
+    const { label = "", isKind } = readSigns(this.#traits, headers);
+    const ofAgent = this.#agent?.variablesOf(label);
     if (secret && !(this.#agent && ofAgent && isIssued(this.#agent.key, secret, { cloud, via })))
       throw new HttpError(403, "this proxy has not issued that secret for this upstream, so it signs nothing");
 
-    const isMain = headers.get("x-claude-code-request-class") === "main";
-    const variables = ofAgent && (isMain ? ofAgent : forSideWork(ofAgent, model));
+    const variables = ofAgent && (isKind("main") ? ofAgent : forSideWork(ofAgent, model));
     const awsRegion = variables && (() => this.#accountOf(variables).region());
     const isAllowed = secret || (tenant && !via && this.#config().tenants[tenant]?.may_sign);
     // An agent is given a secret only where it has no key for the cloud. A tenant's key of any form may be one.

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { asString, type JsonObject } from "../../base/json.ts";
+import type { Traits } from "../../core/traits.ts";
 import type { RunWatcher } from "../relay/context.ts";
 import { INSTALLED } from "../relay/route.ts";
 
@@ -33,9 +34,14 @@ export class RunConversations implements RunWatcher {
   }
 
   /** The session that makes an MCP call. `meta` is what the agent says of the call. */
-  findCaller(run: string, meta: JsonObject): string | undefined {
+  findCaller(run: string, meta: JsonObject, traits: Traits[]): string | undefined {
     const all = [...this.#sessions(run).entries()];
-    const [label, callId] = [asString(meta.threadId), asString(meta["claudecode/toolUseId"])];
+    const [label, callId] = (["label", "callId"] as const).map((what) =>
+      traits
+        .flatMap(({ mcpMeta }) => mcpMeta?.[what] ?? [])
+        .map((key) => asString(meta[key]))
+        .find(Boolean),
+    );
     const calling = all.filter(([, { recallCall }]) => recallCall);
     const named =
       (callId && calling.find(([, { recallCall }]) => recallCall?.includes(callId))) ||

@@ -1,10 +1,12 @@
 import type { Client } from "../../base/config/compaction-points.ts";
 import type { Config } from "../../base/config/schema.ts";
 import type { ViewStats } from "../../core/policy/stats.ts";
+import type { Traits } from "../../core/traits.ts";
 import type { Caller } from "../../engine/reach/caller.ts";
 import type { Usage } from "../../formats/codec.ts";
 import type { CloudName } from "../../formats/providers/clouds.ts";
 import type { Signer } from "../aws/sign.ts";
+import type { Identity } from "./identify.ts";
 import type { RunJob } from "./jobs/index.ts";
 import type { Prepared } from "./jobs/prepare.ts";
 import type { ReportedModels } from "./reported-models.ts";
@@ -34,11 +36,10 @@ export interface RunWatcher {
 }
 
 /** A client's request to a model route, with its body received. */
-export interface ModelCall {
+export interface ModelCall extends Identity {
   context: RelayContext;
   route: Route;
   request: ClientRequest;
-  caller: Caller;
   /** The session that its first view was made in. */
   placedIn?: string;
   /** Where it goes. */
@@ -70,6 +71,7 @@ export interface RelayContext {
   jobsFor(bytes: number): RunJob;
   /** The settings as they stand now. */
   config(): Config;
+  traits: Traits[];
   log(message: string): void;
   /** For what may come on every request, and is said only once in a while. */
   warn(message: string): void;

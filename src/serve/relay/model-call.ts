@@ -4,10 +4,9 @@ import { sum } from "../../base/lists.ts";
 import { findCloudAt } from "../../formats/providers/clouds.ts";
 import { isClaudeLogin } from "../../formats/providers/credentials.ts";
 import { isCompressed } from "./bodies.ts";
-import { describeClient, isSideRequest, isSubAgent } from "./client-hints.ts";
 import type { ModelCall } from "./context.ts";
 import { asHttpError } from "./errors.ts";
-import { identifyCaller } from "./identify-caller.ts";
+import { type Identity, identify } from "./identify.ts";
 import type { JobOptions } from "./jobs/index.ts";
 import type { Prepared, PrepareInput } from "./jobs/prepare.ts";
 import type { BodyFormat } from "./jobs/read-body.ts";
@@ -16,13 +15,13 @@ import { followedUnder } from "./route.ts";
 /** JSON usually shrinks by less than this. A body that has shrunk by more gets more room, step by step. */
 const USUAL_COMPRESSION = 8;
 
-export function createModelCall(received: Omit<ModelCall, "caller" | "cloud" | "room" | "runJob">): ModelCall {
+export function createModelCall(received: Omit<ModelCall, keyof Identity | "cloud" | "room" | "runJob">): ModelCall {
   const { context, route, url, request, body } = received;
   const factor = isCompressed(request.headers.get("content-encoding")) ? USUAL_COMPRESSION : 1;
   const room = Math.min(sum(body, ({ length }) => length) * factor, bodyLimit(context.config().limits).most);
   return {
     ...received,
-    caller: identifyCaller(received),
+    ...identify(received),
     cloud: route.cloud ?? findCloudAt(url),
     room,
     runJob: context.jobsFor(room),
@@ -72,9 +71,9 @@ export async function prepareView(
     toolsOverMcp: Boolean(route.run) && !context.withoutMcp,
     isClaudeLogin: isClaudeLogin(headers),
     watch: context.watch,
-    isSubAgent: isSubAgent(headers),
-    isSide: isSideRequest(route, headers),
-    client: { ...describeClient(headers), ...context.describeAgent?.(route) },
+    isSubAgent: call.isSubAgent,
+    isSide: call.isSide,
+    client: call.client,
     ...followUp,
   };
   try {

@@ -19,7 +19,7 @@ import type { Caller } from "../../../engine/reach/caller.ts";
 import { readRequest, wireCodecFor } from "../../../formats/index.ts";
 import { CLOUDS, type CloudName } from "../../../formats/providers/clouds.ts";
 import { decompress } from "../bodies.ts";
-import type { isSideRequest } from "../client-hints.ts";
+import type { Identity } from "../identify.ts";
 import { checkSize } from "../size-notice.ts";
 import type { JobOptions } from "./index.ts";
 import { obeyCommand } from "./obey-command.ts";
@@ -39,7 +39,7 @@ export interface PrepareInput extends BodyFormat {
   isSubAgent?: boolean;
   /** Set where this proxy only watches, whatever the settings say. */
   watch?: boolean;
-  isSide: ReturnType<typeof isSideRequest>;
+  isSide: Identity["isSide"];
   rounds?: RunningRounds;
   correction?: Correction;
   client?: Client;

@@ -23,7 +23,7 @@ import { createWorkerPool } from "./workers/worker-pool.ts";
 export interface ProxyOptions
   extends Pick<RelayContext, "config" | "log" | "upstream" | "via" | "describeAgent" | "watch" | "withoutMcp">,
     Pick<Access, "wasHandedOut">,
-    Partial<Pick<AppOptions, "relays" | "notice" | "agentOnAws">> {
+    Partial<Pick<AppOptions, "relays" | "agentOnAws">> {
   /** A location is opened by worker threads, and has retention applied. A store that is open already is used on this thread. */
   store: string | Stores;
   host?: string;
@@ -52,7 +52,10 @@ export interface RunningProxy {
   close(options?: { now?: boolean }): Promise<void>;
 }
 
-export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
+export async function listen(
+  options: ProxyOptions,
+  { traits, dashboard }: Pick<RelayContext, "traits"> & Pick<AppOptions, "dashboard">,
+): Promise<RunningProxy> {
   const { store, config, log, upstream, via, host = "127.0.0.1", port = 0, pingMs = PING_MS } = options;
   const [instance, ownerToken, metrics] = [randomUUID(), newToken(), createMetrics()];
   const activity = { lastCallAt: options.lastCallAt ?? 0 };
@@ -77,6 +80,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
   };
   const app = createApp({
     context: {
+      traits,
       config,
       log,
       warn: tell,
@@ -106,7 +110,7 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     activity,
     instance,
     relays: options.relays ?? true,
-    notice: options.notice,
+    dashboard,
   });
   const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   // An agent reuses its connection after a long tool call, and would meet a reset if we had just closed it.

@@ -1,0 +1,19 @@
+import type { Traits } from "../../core/traits.ts";
+
+const turn = { header: "x-codex-turn-metadata" };
+
+export const codexTraits: Traits = {
+  name: "codex",
+  recognisedBy: turn,
+  label: { header: "thread-id" },
+  parent: { header: "x-codex-parent-thread-id" },
+  kinds: {
+    subAgent: [{ header: "x-openai-subagent" }],
+    side: [{ ...turn, keys: ["thread_source"], is: "thread_title" }],
+    compaction: [{ ...turn, keys: ["request_kind"], is: "compaction" }],
+  },
+  compactsUnasked: { ...turn, keys: ["compaction", "trigger"], is: "auto" },
+  // Codex gives its models a window of 272K, and compacts at nine tenths of it at the latest.
+  compacts: { windows: [{ usual: 272_000 }], share: 0.9 },
+  mcpMeta: { label: "threadId" },
+};
