@@ -1,7 +1,12 @@
+import { DASHBOARD_JOBS } from "../dashboard/queries.ts";
 import { createDashboard } from "../dashboard/routes.ts";
 import { listen, type ProxyOptions, type RunningProxy } from "../serve/proxy/listen.ts";
 import { TRAITS } from "./traits.ts";
 
 /** The proxy, with what it is handed from above: the agents' traits and the dashboard, which shows `notice`. */
 export const startProxy = ({ notice, ...options }: ProxyOptions & { notice?: string }): Promise<RunningProxy> =>
-  listen(options, { traits: TRAITS, dashboard: (admit) => createDashboard({ admit, notice }) });
+  listen(options, {
+    traits: TRAITS,
+    moreJobs: DASHBOARD_JOBS,
+    dashboard: (admit) => createDashboard({ admit, notice }),
+  });

@@ -8,12 +8,13 @@ import { bodyLimit as limitOnBodies } from "../../base/limits.ts";
 import { DEFAULT_TENANT } from "../../store/open-store.ts";
 import type { RelayContext } from "../relay/context.ts";
 import { errorResponse } from "../relay/errors.ts";
+import type { RunJob } from "../relay/jobs/index.ts";
 import { relay } from "../relay/relay.ts";
 import { INSTALLED, matchRoute, RUN_ID, TOKEN_PREFIX } from "../relay/route.ts";
 import { type Access, hasTenantToken, identifyTenant, refuseWebPages, tenantOfToken, tokenIn } from "./access.ts";
 import { BodyRoom } from "./body-room.ts";
 import type { CutNotices } from "./cut-notices.ts";
-import type { JobRunner, RunProxyJob } from "./jobs.ts";
+import type { JobRunner, MoreJobs } from "./jobs.ts";
 import type { KeepAlive } from "./keep-alive.ts";
 import { type AgentOnAws, AwsLender } from "./lend-aws.ts";
 import type { Metrics } from "./metrics.ts";
@@ -36,7 +37,7 @@ export interface AppOptions {
   /** False where it only shows the store, and relays nothing. */
   relays: boolean;
   /** Makes the dashboard's routes. `admit` throws unless the request may read a tenant's text. */
-  dashboard(admit: (request: Request) => { token: string; runJob: RunProxyJob }): Hono;
+  dashboard(admit: <Jobs extends MoreJobs>(request: Request) => { token: string; runJob: RunJob<Jobs> }): Hono;
 }
 
 export function createApp(options: AppOptions) {
@@ -50,7 +51,7 @@ export function createApp(options: AppOptions) {
     refuseWebPages(access, request, { ownOnly: true });
     const token = tokenIn(request, { bearer: true }) ?? "";
     // A page can take reading a whole session, so it goes with the largest requests.
-    return { token, runJob: runner.jobsFor(tenantOfToken(access, token), Infinity) };
+    return { token, runJob: runner.jobsFor(tenantOfToken(access, token), Infinity) as never };
   });
   const tooLarge = () => Promise.reject(new HttpError(413, "an MCP request is larger than 1 MB"));
   const room = new BodyRoom(() => limitOnBodies(context.config().limits).most);

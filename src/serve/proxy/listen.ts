@@ -14,7 +14,7 @@ import { ReportedModels } from "../relay/reported-models.ts";
 import { type Access, newToken } from "./access.ts";
 import { type AppOptions, createApp } from "./app.ts";
 import { CutNotices } from "./cut-notices.ts";
-import { createLocalRunner, type JobRunner, type RunProxyJob } from "./jobs.ts";
+import { createLocalRunner, type JobRunner, type MoreJobs, type RunProxyJob } from "./jobs.ts";
 import { KeepAlive } from "./keep-alive.ts";
 import { ListedWindows } from "./listed-windows.ts";
 import { createMetrics } from "./metrics.ts";
@@ -54,7 +54,11 @@ export interface RunningProxy {
 
 export async function listen(
   options: ProxyOptions,
-  { traits, dashboard }: Pick<RelayContext, "traits"> & Pick<AppOptions, "dashboard">,
+  {
+    traits,
+    dashboard,
+    moreJobs,
+  }: { moreJobs: MoreJobs } & Pick<RelayContext, "traits"> & Pick<AppOptions, "dashboard">,
 ): Promise<RunningProxy> {
   const { store, config, log, upstream, via, host = "127.0.0.1", port = 0, pingMs = PING_MS } = options;
   const [instance, ownerToken, metrics] = [randomUUID(), newToken(), createMetrics()];
@@ -69,7 +73,7 @@ export async function listen(
   const runner: JobRunner =
     typeof store === "string"
       ? createWorkerPool({ store, config, log, warn })
-      : createLocalRunner({ stores: store, config, log, warn });
+      : createLocalRunner({ stores: store, config, log, warn, moreJobs });
   const onView: RelayContext["onView"] = ({ sessionId, stats }, { parent }) => {
     metrics.countView(stats);
     // The reply to a `compress` has told the user already.
