@@ -5,6 +5,8 @@ import type { AgentSettings } from "../base/config/compaction-points.ts";
 import type { Config } from "../base/config/schema.ts";
 import { asObject, type JsonObject } from "../base/json.ts";
 import type { CloudName } from "../formats/providers/clouds.ts";
+import type { Recipe } from "./install/recipe.ts";
+import type { Logs } from "./logs/recording.ts";
 
 export type Env = Record<string, string | undefined>;
 
@@ -15,6 +17,8 @@ export interface Invocation {
   cwd: string;
   home: string;
 }
+
+export type Where = Omit<Invocation, "args">;
 
 /** Where the agent finds the proxy. */
 export interface Wiring {
@@ -71,12 +75,29 @@ export interface Plan {
   connect(wiring: Wiring): { args: string[]; env: Env };
 }
 
-export interface Agent {
+export interface Launcher {
   /** The name of the agent's package on npm. */
   package: string;
   /** Reads the user's settings for the agent, without changing them, and works out how to connect it to the proxy. */
   plan(invocation: Invocation): Plan;
 }
+
+export type Warning = [detail: string, fix: string];
+
+/** All that leantail knows of one agent. `leantail run` needs its launcher, and `leantail install` its recipe. */
+export interface Agent extends Partial<Launcher> {
+  logs: Logs;
+  recipe?: Recipe;
+  /** What keeps it from reaching leantail, whatever the user's own settings say. */
+  findBypasses?(where: Where & { installed: boolean }): Warning[];
+  /** What the user has set that works against leantail. */
+  checkSettings?(where: Where): Promise<Warning[]>;
+}
+
+export const fixedByAdministrator = (file: string, agent: string): Warning => [
+  `${file} sets the base URL, so ${agent} bypasses leantail`,
+  "ask your administrator to point it at a leantail gateway",
+];
 
 /**
  * Reads an agent's settings file; a missing file gives `{}`. The settings are not validated, as the agent does that.

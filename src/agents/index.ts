@@ -1,13 +1,43 @@
-import type { Agent } from "./agent.ts";
-import { claude } from "./claude/launch.ts";
-import { codex } from "./codex/launch.ts";
-import { gemini } from "./gemini/launch.ts";
-import { openclaw } from "./openclaw/launch.ts";
-import { opencode } from "./opencode/launch.ts";
-import { pi } from "./pi/launch.ts";
+import type { Agent, Launcher } from "./agent.ts";
+import { claude } from "./claude/index.ts";
+import { codex } from "./codex/index.ts";
+import { gemini } from "./gemini/index.ts";
+import { hermes } from "./hermes/index.ts";
+import { miniSweAgent } from "./mini-swe-agent/index.ts";
+import { openclaw } from "./openclaw/index.ts";
+import { opencode } from "./opencode/index.ts";
+import { pi } from "./pi/index.ts";
+import { sweAgent } from "./swe-agent/index.ts";
 
-/** The agents that `leantail run` supports, keyed by the command that starts each. */
-export const AGENTS = { claude, codex, opencode, pi, openclaw, gemini } satisfies Record<string, Agent>;
-export type AgentName = keyof typeof AGENTS;
+/**
+ * Every agent, by the command that starts it. A log is read as that of the first here that recognises it, so an agent
+ * that adds to another's format comes before it, and one that saves plain chat messages comes last.
+ */
+export const AGENTS = {
+  claude,
+  codex,
+  opencode,
+  openclaw,
+  pi,
+  gemini,
+  mini: miniSweAgent,
+  sweagent: sweAgent,
+  hermes,
+} satisfies Record<string, Agent>;
 
-export const isAgentName = (name: string): name is AgentName => Object.hasOwn(AGENTS, name);
+type Name = keyof typeof AGENTS;
+type Having<Part> = { [One in Name]: (typeof AGENTS)[One] extends Part ? One : never }[Name];
+
+/** An agent that `leantail run` can start, and one that `leantail install` can connect. */
+export type AgentName = Having<Launcher>;
+export type Installable = Having<Required<Pick<Agent, "recipe">>>;
+
+const BY_NAME = new Map<string, Agent>(Object.entries(AGENTS));
+export const findAgent = (name: string): Agent | undefined => BY_NAME.get(name);
+export const isAgentName = (name: string): name is AgentName => Boolean(findAgent(name)?.plan);
+export const isInstallable = (name: string): name is Installable => Boolean(findAgent(name)?.recipe);
+export const needsService = (name: string): boolean => !findAgent(name)?.recipe?.needsNoService;
+
+export const RUNNABLE = Object.keys(AGENTS).filter(isAgentName);
+export const INSTALLABLE = Object.keys(AGENTS).filter(isInstallable);
+export const LOGS = Array.from(BY_NAME.values(), ({ logs }) => logs);

@@ -4,7 +4,7 @@ import type { AgentSettings } from "../../base/config/compaction-points.ts";
 import { LeantailError } from "../../base/errors.ts";
 import { asArray, asObject, asString, type JsonObject, tryParse } from "../../base/json.ts";
 import { pickAwsVariables } from "../../serve/aws/variables.ts";
-import { type Agent, type Invocation, readSettings, readTokens, takeFlag, urlsAmong } from "../agent.ts";
+import { type Invocation, type Launcher, readSettings, readTokens, takeFlag, urlsAmong } from "../agent.ts";
 import { hookEntry, statusLineCommand } from "../hooks/hook-command.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 import { findClaudeClouds } from "./clouds.ts";
@@ -48,7 +48,7 @@ function readCompactionSettings(layers: JsonObject[], args: string[]): AgentSett
 export const claudeFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
   env.CLAUDE_CONFIG_DIR || join(home, ".claude");
 
-export const claude: Agent = {
+export const launcher: Launcher = {
   package: "@anthropic-ai/claude-code",
   plan({ args, env, cwd, home }) {
     // Claude Code accepts only one --settings flag, so the user's value is merged into the one that leantail passes.

@@ -54,7 +54,7 @@ function withoutRewound(records: JsonObject[]): JsonObject[] {
 const cachesForAnHour = ({ message }: JsonObject) =>
   asNumber(asObject(asObject(asObject(message).usage).cache_creation).ephemeral_1h_input_tokens) > 0;
 
-export const claudeCode: LogReader = {
+export const reader: LogReader = {
   // Claude Code also writes files that hold only titles and snapshots. Those are recognised as its logs too.
   matches: (records) =>
     records.some((record) => "parentUuid" in record || "leafUuid" in record || record.type === "file-history-snapshot"),

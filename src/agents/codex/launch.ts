@@ -1,37 +1,29 @@
 import { join } from "node:path";
-import { parse } from "smol-toml";
 import { asObject, asString, type JsonObject } from "../../base/json.ts";
-import { type Agent, type Invocation, readSettings, readTokens, takeFlag, urlsAmong } from "../agent.ts";
+import { type Invocation, type Launcher, readSettings, readTokens, takeFlag, urlsAmong } from "../agent.ts";
+import { tryParseToml } from "../install/toml-edits.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 
 const CONFIG_FLAGS = ["-c", "--config"];
 
-export function parseToml(source: string): JsonObject | undefined {
-  try {
-    return parse(source, { integersAsBigInt: "asNeeded" });
-  } catch {
-    return undefined;
-  }
-}
-
 /** Parses the argument of `-c key=value` as Codex does: a value that is not valid TOML is taken as a string. */
 function parseOverride(given: string): JsonObject {
   const [key, ...value] = given.split("=");
-  return parseToml(given) ?? parseToml(`${key}=${JSON.stringify(value.join("=").trim())}`) ?? {};
+  return tryParseToml(given) ?? tryParseToml(`${key}=${JSON.stringify(value.join("=").trim())}`) ?? {};
 }
 
 export const codexFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
   env.CODEX_HOME || join(home, ".codex");
 
-export const codex: Agent = {
+export const launcher: Launcher = {
   package: "@openai/codex",
   plan({ args, env, home }) {
     const folder = codexFolder({ env, home });
-    const main = readSettings(join(folder, "config.toml"), parseToml);
+    const main = readSettings(join(folder, "config.toml"), tryParseToml);
     const overrides = takeFlag(args, CONFIG_FLAGS).values.map(parseOverride);
     const profile = takeFlag(args, ["-p", "--profile"]).values.at(-1) ?? asString(main.profile);
     const profiled = profile
-      ? [asObject(asObject(main.profiles)[profile]), readSettings(join(folder, `${profile}.config.toml`), parseToml)]
+      ? [asObject(asObject(main.profiles)[profile]), readSettings(join(folder, `${profile}.config.toml`), tryParseToml)]
       : [];
     const layers = [{ openai_base_url: env.OPENAI_BASE_URL }, main, ...profiled, ...overrides];
 

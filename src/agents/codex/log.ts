@@ -71,7 +71,7 @@ function read(records: JsonObject[]): Recording {
   };
 }
 
-export const codex: LogReader = {
+export const reader: LogReader = {
   // The header may have been on a damaged line.
   matches: ([first]) =>
     first?.type === "session_meta" ||

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder } from "../../../test/support/scratch-home.ts";
-import { gemini } from "./launch.ts";
+import { gemini } from "./index.ts";
 
 const PROXY = "http://127.0.0.1:1";
 const chose = (selectedType) => ({ ".gemini/settings.json": JSON.stringify({ security: { auth: { selectedType } } }) });

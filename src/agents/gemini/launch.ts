@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
 import { asObject, asString, isObject, type JsonObject } from "../../base/json.ts";
-import { type Agent, type Env, type Invocation, readSettings, systemPath, urlsAmong } from "../agent.ts";
+import { type Env, type Invocation, type Launcher, readSettings, systemPath, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 
 const API_KEY = "gemini-api-key";
@@ -51,7 +51,7 @@ function isInContainer({ args, env }: Invocation, layers: JsonObject[]): boolean
   return !/^(0|false|sandbox-exec)$/i.test(/^(1|true)$/i.test(sandbox) ? usual : sandbox);
 }
 
-export const gemini: Agent = {
+export const launcher: Launcher = {
   package: "@google/gemini-cli",
   plan(given) {
     const invocation = { ...given, home: given.env.GEMINI_CLI_HOME || given.home };

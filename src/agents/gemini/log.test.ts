@@ -4,11 +4,11 @@ import { identifySpeaker } from "../../core/transcript/speaker.ts";
 import { originalsIn } from "../../core/transcript/transcript.ts";
 import { readRequest } from "../../formats/index.ts";
 import { buildRequest } from "../logs/recording.ts";
-import { geminiCli } from "./log.ts";
+import { reader } from "./log.ts";
 
 const user = (id, text) => ({ id, type: "user", content: [{ text }] });
 const reply = (id, more = { model: "m" }) => ({ id, type: "gemini", content: "Done.", ...more });
-const read = (...records) => geminiCli.read([{ projectHash: "p" }, ...records]);
+const read = (...records) => reader.read([{ projectHash: "p" }, ...records]);
 
 test.each([
   ["whole", "First.", 0],

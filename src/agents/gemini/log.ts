@@ -105,7 +105,7 @@ function patched(message: JsonObject, change: JsonObject): JsonObject {
   return { ...message, ...change, toolCalls: [...calls.values()] };
 }
 
-export const geminiCli: LogReader = {
+export const reader: LogReader = {
   // The header may have been on a damaged line.
   matches: (records) => "projectHash" in (records[0] ?? {}) || records.some(({ type }) => type === "gemini"),
   read: (records) => recordEvents(rebuildMessages(records).flatMap(toLogEvents)),

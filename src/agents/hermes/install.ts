@@ -41,7 +41,7 @@ function checkVersion({ env }: Setting): string[] {
   );
 }
 
-export const hermes: Recipe = {
+export const recipe: Recipe = {
   variables: ["HERMES_HOME"],
   fixesBaseUrl: false,
   needsNoService: true,

@@ -1,6 +1,6 @@
 import { asNumber, asObjects, asString, type JsonObject, stableStringify, tryParse } from "../../base/json.ts";
 import { recordChat } from "../logs/chat-messages.ts";
-import { type LogReader, parseTime, type Recording } from "../logs/recording.ts";
+import { type LogReader, parseTime, type Recording, type Schema } from "../logs/recording.ts";
 
 const SUMMARY = /^\[CONTEXT (COMPACTION|SUMMARY)/;
 /** In Hermes's database, content that is a list of parts is stored as this prefix followed by JSON. */
@@ -69,7 +69,7 @@ function readChain(chain: JsonObject[]): Recording {
  * Groups sessions into chains: a first session, then each that continued it after a compaction. A child whose parent
  * did not end in a compaction is a sub-agent or a branch, and starts a chain of its own.
  */
-export function groupIntoChains(sessions: JsonObject[]): JsonObject[][] {
+function groupIntoChains(sessions: JsonObject[]): JsonObject[][] {
   const byId = new Map(sessions.map((session) => [session.id, session]));
   const next = new Map<JsonObject, JsonObject>();
   for (const session of sessions) {
@@ -98,4 +98,18 @@ export const hermesExport: LogReader = {
 export const hermesTranscript: LogReader = {
   matches: ([first]) => /^(session_meta|system|user|assistant)$/.test(asString(first?.role)),
   read: (messages) => readChain([{ model: messages.find(({ model }) => model)?.model, messages }]),
+};
+
+export const schema: Schema = {
+  tables: ["sessions", "messages"],
+  sessions: (query) =>
+    groupIntoChains(query("SELECT * FROM sessions ORDER BY started_at")).map((chain) => ({
+      session: chain.map(({ id }) => id).join(" "),
+      at: asNumber(chain.at(-1)?.started_at) * 1000,
+    })),
+  records: (query, session) =>
+    session.split(" ").map((id) => ({
+      ...query("SELECT * FROM sessions WHERE id = ?", id)[0],
+      messages: query("SELECT * FROM messages WHERE session_id = ? ORDER BY id", id),
+    })),
 };

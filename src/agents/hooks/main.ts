@@ -26,8 +26,7 @@ const sessionQuery = (input: string) =>
 /** Starts the service. If the agent is on a cloud, the service is also told who this session is on AWS. */
 async function prepareService(): Promise<void> {
   const service = await startService();
-  if (!service || !Object.values(process.env).some((value) => /\/installed\/claude[\w-]*\/cloud\//.test(value ?? "")))
-    return;
+  if (!service || !Object.values(process.env).some((value) => /\/installed\/[\w-]+\/cloud\//.test(value ?? ""))) return;
   const path = `/aws-variables${sessionQuery(await text(process.stdin))}`;
   await askProxy(service, path, { method: "POST", body: pickAwsVariables(process.env) });
 }

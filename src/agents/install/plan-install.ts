@@ -8,8 +8,8 @@ import { refuse } from "../../base/errors.ts";
 import { asObject } from "../../base/json.ts";
 import { isFile } from "../../store/open-store.ts";
 import type { Invocation } from "../agent.ts";
-import { parseToml } from "../codex/launch.ts";
 import { programsFolder } from "../hooks/hook-command.ts";
+import { AGENTS, type Installable } from "../index.ts";
 import { type Installation, readInstallation, writeInstallation } from "../service/installation.ts";
 import {
   applyChange,
@@ -24,7 +24,7 @@ import {
   writeText,
 } from "./file-changes.ts";
 import { planRoutes } from "./plan-routes.ts";
-import { type Installable, RECIPES } from "./recipes.ts";
+import { tryParseToml } from "./toml-edits.ts";
 
 /** What an install or an uninstall will do. Nothing is written until it is carried out. */
 export interface Plan {
@@ -63,7 +63,7 @@ async function choosePort(known: Installation | undefined, asked: number | undef
 }
 
 export async function planInstall({ agent, upstream, port, env, home }: InstallOptions): Promise<Plan> {
-  const recipe = RECIPES[agent];
+  const { recipe } = AGENTS[agent];
   if (upstream && !recipe.fixesBaseUrl)
     throw refuse(`${agent} takes no --upstream; set the base URL in its own settings, and leantail follows that`);
   const known = readInstallation<Change>();
@@ -83,7 +83,8 @@ export async function planInstall({ agent, upstream, port, env, home }: InstallO
     env,
     home,
     read,
-    readSettings: (file) => asObject((file.endsWith(".toml") ? parseToml : jsonc.parse)(read(file)?.trimStart() ?? "")),
+    readSettings: (file) =>
+      asObject((file.endsWith(".toml") ? tryParseToml : jsonc.parse)(read(file)?.trimStart() ?? "")),
     ...urls,
   });
 

@@ -6,8 +6,7 @@ import { CLOUDS } from "../../formats/providers/clouds.ts";
 import { hasToken } from "../run/find-gateway.ts";
 import type { Installation, InstalledRoutes, KeptUpstream } from "../service/installation.ts";
 import { toServiceUrl, withoutService } from "../service/service-urls.ts";
-import type { Setting } from "./recipe.ts";
-import { THROUGH_A_GATEWAY } from "./recipes.ts";
+import { type Setting, THROUGH_A_GATEWAY } from "./recipe.ts";
 
 /** The base URL of a `leantail run`, which a shell inside that run has in its environment. */
 const OF_A_RUN = /^http:\/\/127\.0\.0\.1:\d+\/r\/[0-9a-f]{32}/;

@@ -1,6 +1,12 @@
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { refuse } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import type { CloudUse, Invocation } from "../agent.ts";
+import { hookArguments, hookEntry, programsFolder } from "../hooks/hook-command.ts";
+import { namesTokenHeader } from "../run/find-gateway.ts";
 import type { Text, Wanted } from "./file-changes.ts";
+import type { JsonEdit } from "./json-edits.ts";
 
 export interface Setting extends Pick<Invocation, "env" | "home"> {
   /** A file's text without leantail's changes. */
@@ -12,6 +18,7 @@ export interface Setting extends Pick<Invocation, "env" | "home"> {
   cloudUrl(cloud: CloudUse): string;
 }
 
+/** What `leantail install` puts in an agent's settings. The proxy adds the recall tools to a request that lacks them. */
 export interface Recipe {
   /** The variables that say where the agent's settings are. */
   variables: string[];
@@ -21,4 +28,34 @@ export interface Recipe {
   needsNoService?: boolean;
   /** `notes` is what the user must know before agreeing. `windows` has the real ones that it replaces. */
   plan(setting: Setting): { files: Wanted[]; notes: string[]; windows?: Record<string, number> };
+}
+
+export const addHook = (event: string, verb: string): JsonEdit => ({
+  path: ["hooks", event],
+  value: hookEntry(verb),
+  append: true,
+});
+
+export const THROUGH_A_GATEWAY = "this agent goes through a leantail gateway already, so there is nothing to install";
+
+export function refuseGateway(headers: unknown[]): void {
+  if (namesTokenHeader(headers)) throw refuse(THROUGH_A_GATEWAY);
+}
+
+/** Writes one file that the agent loads, and that loads leantail's own plugin. Without leantail, it does nothing. */
+export function pluginRecipe(
+  agent: string,
+  plugin: { variables: string[]; file(setting: Setting): string; program: string; exported: string },
+): Recipe {
+  const plan = (setting: Setting) => {
+    const url = JSON.stringify(pathToFileURL(join(programsFolder(), plugin.program)));
+    const content = `// Written by "leantail install ${agent}". "leantail uninstall ${agent}" removes it.
+${plugin.exported} async (host) =>
+  (await import(${url}).catch(() => {}))?.installed(host, ${JSON.stringify(hookArguments("connect", agent))}) ?? {};
+`;
+    const note =
+      "Your settings stay as they are. Each time that the agent starts, its own base URLs become the upstreams.";
+    return { files: [{ file: plugin.file(setting), content }], notes: [note] };
+  };
+  return { variables: plugin.variables, fixesBaseUrl: false, plan };
 }

@@ -119,3 +119,11 @@ function withoutTable(text: string, path: string[]): { text: string }[] {
     return { text: (addedBreak ? head.replace(/\r?\n$/, "") : head) + lines.slice(index + 1).join("") };
   });
 }
+
+export function tryParseToml(source: string): JsonObject | undefined {
+  try {
+    return parse(source, { integersAsBigInt: "asNeeded" });
+  } catch {
+    return undefined;
+  }
+}

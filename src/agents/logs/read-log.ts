@@ -3,38 +3,17 @@ import { join } from "node:path";
 import { errorMessage, LeantailError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { groupBy } from "../../base/lists.ts";
-import { claudeCode } from "../claude/log.ts";
-import { codex } from "../codex/log.ts";
-import { geminiCli } from "../gemini/log.ts";
-import { hermesExport, hermesTranscript } from "../hermes/log.ts";
-import { miniSweAgent } from "../mini-swe-agent/log.ts";
-import { opencode } from "../opencode/log.ts";
-import { opencode2 } from "../opencode/log-2.ts";
-import { isStorageSession, recordsInStorage } from "../opencode/storage.ts";
-import { openclaw, pi } from "../pi/log.ts";
-import { sweAgent } from "../swe-agent/log.ts";
+import { FORMATS } from "../../formats/index.ts";
+import { LOGS } from "../index.ts";
 import { isDatabase, recordsInDatabase, sessionsInDatabase } from "./databases.ts";
 import { readRecords } from "./read-records.ts";
 import { type LogReader, type Origin, type Recording, withSoundCounts } from "./recording.ts";
 import { savedRequest } from "./saved-request.ts";
 
 /** A file is read by the first reader in this list that recognises it. */
-const READERS: [format: string, LogReader][] = [
-  ["codex", codex],
-  ["openclaw", openclaw],
-  ["pi", pi],
-  ["gemini-cli", geminiCli],
-  ["mini-swe-agent", miniSweAgent],
-  ["swe-agent", sweAgent],
-  ["claude-code", claudeCode],
-  ["opencode", opencode],
-  ["opencode", opencode2],
-  ["hermes", hermesExport],
-  ["hermes", hermesTranscript],
-  ["anthropic", savedRequest("anthropic")],
-  ["hermes", savedRequest("openai-chat")],
-  ["openai-responses", savedRequest("openai-responses")],
-  ["gemini", savedRequest("gemini")],
+const READERS = [
+  ...LOGS.flatMap(({ format, readers }) => readers.map((reader) => ({ format, reader }))),
+  ...FORMATS.map((format) => ({ format, reader: savedRequest(format) })),
 ];
 
 /** A file, or one session of a database. */
@@ -93,14 +72,12 @@ export function withoutRepeats(files: string[]): string[] {
 
 export function loadRecords({ file, session }: LogSource, warn: (message: string) => void): JsonObject[] {
   if (session !== undefined) return recordsInDatabase(file, session);
-  return isStorageSession(file) ? recordsInStorage(file, warn) : readRecords(file, warn);
+  return LOGS.map(({ gather }) => gather?.(file, warn)).find(Boolean) ?? readRecords(file, warn);
 }
 
 /** A format is detected from the content, not from the file's name. */
-export function identifyLog(records: JsonObject[]): { format: string; reader: LogReader } | undefined {
-  const found = READERS.find(([, { matches }]) => matches(records));
-  return found && { format: found[0], reader: found[1] };
-}
+export const identifyLog = (records: JsonObject[]): { format: string; reader: LogReader } | undefined =>
+  READERS.find(({ reader }) => reader.matches(records));
 
 /** The sessions in a log or a saved request, except those with no messages. */
 export function parseLogs(records: JsonObject[]): Log[] {

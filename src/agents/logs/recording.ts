@@ -1,5 +1,6 @@
 import { asString, type JsonObject, omit } from "../../base/json.ts";
 import { type Format, wireCodecFor } from "../../formats/index.ts";
+import type { Where } from "../agent.ts";
 
 export interface RecordedCall {
   /** When the request was sent. */
@@ -45,6 +46,34 @@ export interface LogReader {
   split?(records: JsonObject[]): JsonObject[][];
   read(records: JsonObject[]): Recording;
   readOrigin?(records: JsonObject[]): Origin;
+}
+
+export type Query = (sql: string, ...values: unknown[]) => JsonObject[];
+
+/** An agent's SQLite store. A session comes out as the records that the agent's own export would write. */
+export interface Schema {
+  tables: string[];
+  sessions(query: Query): { session: string; at: number }[];
+  records(query: Query, session: string): JsonObject[];
+}
+
+/** Where an agent keeps logs. The patterns and the database are relative to the folder. */
+export interface Place {
+  folder: string;
+  patterns: string[];
+  database?: string;
+}
+
+/** How to find and read one agent's logs. */
+export interface Logs {
+  /** What reports call such a log. */
+  format: string;
+  readers: LogReader[];
+  /** A session is read from the last of these that has it. */
+  schemas?: Schema[];
+  places(where: Where): Place[];
+  /** The records of a session that is spread over several files. Undefined for any other file. */
+  gather?(file: string, warn: (message: string) => void): JsonObject[] | undefined;
 }
 
 /** The request that carries the first `length` items. By default it is the whole history, for the last model used. */

@@ -28,7 +28,7 @@ export default function register() {
   };
 }
 
-export const openclaw: Recipe = {
+export const recipe: Recipe = {
   variables: ["OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_PROFILE"],
   fixesBaseUrl: true,
   plan(setting) {

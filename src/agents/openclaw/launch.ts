@@ -2,11 +2,11 @@ import { existsSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { LeantailError } from "../../base/errors.ts";
 import { parseJson5 } from "../../base/json5.ts";
-import { type Agent, readSettings, takeFlag, urlsAmong } from "../agent.ts";
+import { type Launcher, readSettings, takeFlag, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 import { findProviders, openClawFile, type RoutedProvider, readWindows, widen } from "./settings.ts";
 
-export const openclaw: Agent = {
+export const launcher: Launcher = {
   package: "openclaw",
   plan({ args, env, home }) {
     const profile = takeFlag(args, ["--profile"]).values.at(-1) ?? env.OPENCLAW_PROFILE;

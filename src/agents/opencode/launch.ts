@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import jsonc from "jsonc-parser";
 import { asObject, asString, type JsonObject } from "../../base/json.ts";
-import { type Agent, type Invocation, readSettings, readTokens, urlsAmong } from "../agent.ts";
+import { type Invocation, type Launcher, readSettings, readTokens, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 
 // OpenAI's path is `/openai`, the proxy's alias for `/v1`. With a ChatGPT login, opencode would bypass a `/v1` URL.
@@ -24,6 +24,9 @@ function projectFolders(cwd: string): string[] {
 export const opencodeFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
   join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode");
 
+export const dataFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
+  join(env.XDG_DATA_HOME || join(home, ".local/share"), "opencode");
+
 /** opencode's settings files, in order of precedence: a later file overrides an earlier one. */
 function settingsFiles({ env, cwd, home }: Invocation): string[] {
   const inFolder = (folder: string) => ["opencode.json", "opencode.jsonc"].map((name) => join(folder, name));
@@ -41,14 +44,14 @@ function settingsFiles({ env, cwd, home }: Invocation): string[] {
   ].flat();
 }
 
-export const opencode: Agent = {
+export const launcher: Launcher = {
   package: "opencode-ai",
   plan(invocation) {
-    const { args, env, home } = invocation;
+    const { args, env } = invocation;
     const inline = asObject(jsonc.parse(env.OPENCODE_CONFIG_CONTENT ?? "{}"));
     const layers = [...settingsFiles(invocation).map((file) => readSettings(file)), inline];
     const configured = layers.flatMap(({ provider }) => Object.entries(asObject(provider)));
-    const logins = readSettings(join(env.XDG_DATA_HOME || join(home, ".local/share"), "opencode/auth.json"));
+    const logins = readSettings(join(dataFolder(invocation), "auth.json"));
     // opencode enables every provider that its settings name, so we name only those that the user already uses.
     const inUse = BUILT_IN.filter(
       ({ id, variable }) => env[`${variable}_API_KEY`] || id in logins || configured.some(([name]) => name === id),

@@ -64,7 +64,7 @@ function toLogEvents(message: JsonObject, id: number): LogEvent[] {
 }
 
 /** A session of opencode 2, as the rows of its two tables. */
-export const opencode2: LogReader = {
+export const reader2: LogReader = {
   matches: ([first]) => Array.isArray(first?.session_message),
   read: ([first]) => recordEvents(asObjects(first?.session_message).flatMap(toLogEvents)),
   readOrigin: ([first]) => readSessionRow(asObject(first?.session_v2)),

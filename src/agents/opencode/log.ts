@@ -41,7 +41,7 @@ function toLogEvents(message: JsonObject, id: number): LogEvent[] {
   return [{ kind: "reply", at, blocks, id, model: asString(modelID), promptTokens }, ...parts.flatMap(toResultEvents)];
 }
 
-export const opencode: LogReader = {
+export const reader: LogReader = {
   matches: ([first]) =>
     Array.isArray(first?.messages) &&
     (isObject(first.info)

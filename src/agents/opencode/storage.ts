@@ -6,11 +6,9 @@ import { readRecords } from "../logs/read-records.ts";
 
 // An older opencode keeps each session, message and part in a file of its own.
 
-export const isStorageSession = (file: string): boolean =>
-  /storage[\\/]session[\\/][^\\/]+[\\/]ses_\w+\.json$/.test(file);
-
 /** The record that `opencode export` would write. */
-export function recordsInStorage(file: string, warn: (message: string) => void): JsonObject[] {
+export function recordsInStorage(file: string, warn: (message: string) => void): JsonObject[] | undefined {
+  if (!/storage[\\/]session[\\/][^\\/]+[\\/]ses_\w+\.json$/.test(file)) return undefined;
   const readOrSkip = (one: string) => {
     try {
       return readRecords(one, warn);

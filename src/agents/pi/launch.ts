@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { asObject, asObjects, asString } from "../../base/json.ts";
 import { TOOLS } from "../../engine/recall/tools.ts";
-import { type Agent, type Invocation, readSettings, readTokens, urlsAmong } from "../agent.ts";
+import { type Invocation, type Launcher, readSettings, readTokens, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 import type { PiWiring } from "./extension.ts";
 
@@ -15,7 +15,7 @@ const [USUAL_WINDOW, RESERVED_TOKENS] = [128_000, 16_384];
 export const piFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
   env.PI_CODING_AGENT_DIR || join(home, ".pi/agent");
 
-export const pi: Agent = {
+export const launcher: Launcher = {
   package: "@earendil-works/pi-coding-agent",
   plan({ args, env, home }) {
     const { providers } = readSettings(join(piFolder({ env, home }), "models.json"));

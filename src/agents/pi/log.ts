@@ -35,8 +35,6 @@ function toLogEvents(record: JsonObject, index: number): LogEvent[] {
     case "custom_message":
       return [noticeEvent(at, "host-notification", blocks.map(({ text }) => asString(text)).join("\n"))];
     case "assistant": {
-      // OpenClaw notes what it has sent to a chat in this form, though no model was called.
-      if (message.provider === "openclaw") return [];
       const { input, cacheRead, cacheWrite } = asObject(message.usage);
       const promptTokens = asNumber(input) + asNumber(cacheRead) + asNumber(cacheWrite);
       return [{ kind: "reply", at, blocks, id: index, model: asString(message.model), promptTokens }];
@@ -58,7 +56,7 @@ function liveBranch(entries: JsonObject[]): JsonObject[] {
   return [...branch].reverse();
 }
 
-export const pi: LogReader = {
+export const reader: LogReader = {
   // The header may have been on a damaged line.
   matches: ([first]) =>
     /^(session|model_change|thinking_level_change)$/.test(asString(first?.type)) ||
@@ -69,11 +67,3 @@ export const pi: LogReader = {
     folder: asString(header.cwd),
   }),
 };
-
-const isOpenClaws = ({ customType, message }: JsonObject) =>
-  /^(openclaw[.:]|model-snapshot$)/.test(asString(customType)) ||
-  asObject(message).provider === "openclaw" ||
-  "__openclaw" in asObject(message);
-
-/** OpenClaw writes pi's format, with entries of its own. */
-export const openclaw: LogReader = { ...pi, matches: (records) => pi.matches(records) && records.some(isOpenClaws) };

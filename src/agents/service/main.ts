@@ -15,8 +15,7 @@ import { announce } from "../../serve/proxy/announce.ts";
 import { handOver } from "../../serve/proxy/hand-over.ts";
 import type { ProxyOptions } from "../../serve/proxy/listen.ts";
 import type { Plan } from "../agent.ts";
-import { AGENTS, isAgentName } from "../index.ts";
-import { needsService } from "../install/recipes.ts";
+import { AGENTS, isAgentName, needsService } from "../index.ts";
 import { startProxy } from "../start-proxy.ts";
 import { followAwsSessions, type SessionVariables } from "./aws-sessions.ts";
 import { chooseNode } from "./ensure-service.ts";
@@ -44,7 +43,10 @@ async function serve(first: Installation, { awsSessions, ...inherited }: Inherit
   const agentOnAws = followAwsSessions({
     key: installation.secret,
     inherited: awsSessions,
-    otherwise: () => installation.agents.claude && setups.memo("claude").awsVariables,
+    otherwise: () =>
+      Object.keys(installation.agents)
+        .map((agent) => setups.memo(agent).awsVariables)
+        .find(Boolean),
   });
   const proxy = await startProxy({
     ...inherited,

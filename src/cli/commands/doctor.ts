@@ -8,7 +8,6 @@ import { formatCount, plural } from "../../base/text.ts";
 import { budgetsFor } from "../../core/policy/budgets.ts";
 import { describeFindings } from "../describe-findings.ts";
 import { checkAgents } from "../doctor/check-agents.ts";
-import { checkHermes } from "../doctor/check-hermes.ts";
 import { checkModel } from "../doctor/check-model.ts";
 import { checkRunning } from "../doctor/check-running.ts";
 import { checkSettings } from "../doctor/check-settings.ts";
@@ -36,8 +35,7 @@ export function addDoctor(program: Command): void {
         ...ofSettings,
         ...(await checkStore(store, config)),
         ...(await checkRunning(where)),
-        ...checkAgents(where),
-        ...(await checkHermes(where)),
+        ...(await checkAgents(where)),
         ...checkModel(model, config),
       ];
       const faults = findings.filter(({ status }) => status === "fault").length;

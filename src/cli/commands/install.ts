@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { Argument, type Command } from "commander";
+import { INSTALLABLE, type Installable, needsService } from "../../agents/index.ts";
 import { describeWrites } from "../../agents/install/describe-plan.ts";
 import { carryOut, planInstall } from "../../agents/install/plan-install.ts";
-import { type Installable, needsService, RECIPES } from "../../agents/install/recipes.ts";
 import { ensureService } from "../../agents/service/ensure-service.ts";
 import { findBypasses } from "../doctor/find-bypasses.ts";
 import { loadConfig } from "../load-config.ts";
@@ -21,7 +21,7 @@ export function addInstall(program: Command): void {
   program
     .command("install")
     .description("put leantail in front of an agent for good, in IDEs and background jobs too")
-    .addArgument(new Argument("<agent>").choices(Object.keys(RECIPES)))
+    .addArgument(new Argument("<agent>").choices(INSTALLABLE))
     .option("-y, --yes", "do not ask first")
     .option("--dry-run", "only show the change")
     .addOption(upstreamOption())

@@ -1,5 +1,5 @@
 import { Argument, type Command } from "commander";
-import { AGENTS, type AgentName } from "../../agents/index.ts";
+import { type AgentName, RUNNABLE } from "../../agents/index.ts";
 import { appendToLog } from "../../base/config/append-to-log.ts";
 import { followConfigFile } from "../../base/config/config-file.ts";
 import { defaultConfigPath } from "../../base/config/home.ts";
@@ -14,7 +14,7 @@ export function addRun(program: Command): void {
   program
     .command("run")
     .description("run an agent through leantail, with the recall tools")
-    .addArgument(new Argument("<agent>").choices(Object.keys(AGENTS)))
+    .addArgument(new Argument("<agent>").choices(RUNNABLE))
     .argument("[args...]", "passed to the agent; leantail's own options go before its name")
     .option("--watch", "send every request as it came, and only estimate what would be saved")
     .addOption(upstreamOption())

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
-import { needsService } from "../../agents/install/recipes.ts";
+import { INSTALLABLE, needsService } from "../../agents/index.ts";
 import { findService } from "../../agents/service/ensure-service.ts";
 import { LIVE_MS, readInstallation } from "../../agents/service/installation.ts";
 import { plural } from "../../base/text.ts";
@@ -51,7 +51,7 @@ async function status({ store, json }: { store?: string; json?: boolean }): Prom
     table(
       [
         ["leantail", `${version}, in mode ${mode}`],
-        ["installed", installed.join(", ") || 'for no agent; "leantail install claude" does it'],
+        ["installed", installed.join(", ") || `for no agent; "leantail install ${INSTALLABLE[0]}" does it`],
         ["service", service ? `version ${service.version} at ${service.url}, process ${service.pid}` : down],
         ...(serve ? [["serve", serve.url]] : []),
         ...runs.map(({ agent, folder, pid }) => ["run", `${agent} in ${folder}, process ${pid}`]),

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Argument, type Command } from "commander";
+import { INSTALLABLE, type Installable, needsService } from "../../agents/index.ts";
 import { describeWrites } from "../../agents/install/describe-plan.ts";
 import type { Change } from "../../agents/install/file-changes.ts";
 import { carryOut, planUninstall } from "../../agents/install/plan-install.ts";
-import { type Installable, needsService, RECIPES } from "../../agents/install/recipes.ts";
 import { findService } from "../../agents/service/ensure-service.ts";
 import { LIVE_MS, readInstallation } from "../../agents/service/installation.ts";
 import { defaultStore } from "../../base/config/home.ts";
@@ -21,7 +21,7 @@ export function addUninstall(program: Command): void {
   program
     .command("uninstall")
     .description("take out what install put in, and nothing else")
-    .addArgument(new Argument("[agent]", "without one, every agent").choices(Object.keys(RECIPES)))
+    .addArgument(new Argument("[agent]", "without one, every agent").choices(INSTALLABLE))
     .option("--dry-run", "only show the change")
     .option("--now", "stop the service at once, though an agent that is still open may need it")
     .option("-y, --yes", "accepted as for install; it never asks")

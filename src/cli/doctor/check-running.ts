@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
-import type { Invocation } from "../../agents/agent.ts";
-import { AGENTS, isAgentName } from "../../agents/index.ts";
+import type { Where } from "../../agents/agent.ts";
+import { AGENTS, type Installable, isAgentName, isInstallable, needsService, RUNNABLE } from "../../agents/index.ts";
 import { type Change, holds, readText } from "../../agents/install/file-changes.ts";
 import { isFree } from "../../agents/install/plan-install.ts";
-import { type Installable, isInstallable, needsService, RECIPES } from "../../agents/install/recipes.ts";
 import { findService } from "../../agents/service/ensure-service.ts";
 import { type Installation, identifyBuild, readInstallation } from "../../agents/service/installation.ts";
 import { isServiceUrl, issuePass } from "../../agents/service/service-urls.ts";
@@ -13,9 +12,7 @@ import { CLOUDS } from "../../formats/providers/clouds.ts";
 import { findLiveRuns, findRunningProxy } from "../../serve/proxy/announce.ts";
 import { hasSecret } from "../../serve/proxy/signing-secret.ts";
 import { findBypasses } from "./find-bypasses.ts";
-import type { Finding } from "./finding.ts";
-
-type Where = Omit<Invocation, "args">;
+import { type Finding, warnAbout } from "./finding.ts";
 
 /** Checks the proxies that are running, the service, and what `leantail install` has put in the agents' settings. */
 export async function checkRunning(where: Where): Promise<Finding[]> {
@@ -36,7 +33,7 @@ export async function checkRunning(where: Where): Promise<Finding[]> {
   try {
     const installation = readInstallation<Change>();
     const agents = Object.keys(installation?.agents ?? {}).filter(isInstallable);
-    for (const agent of Object.keys(AGENTS))
+    for (const agent of RUNNABLE)
       findings.push(...findBypasses(agent, { ...where, installed: agents.some((name) => name === agent) }));
     if (!installation || !agents.length) return findings;
     const served = agents.find(needsService);
@@ -65,26 +62,19 @@ async function checkService(installation: Installation, install: string): Promis
       detail: `port ${port} is held by another program, or by a service that hangs`,
       fix: `end that program, or run "leantail uninstall" and then "${install} --port N"`,
     };
-  if (!service)
-    return { subject, status: "warning", detail: "it is not running", fix: `start the agent, or run "${install}"` };
+  if (!service) return warnAbout(subject, "it is not running", `start the agent, or run "${install}"`);
   if (service.build !== build)
-    return {
+    return warnAbout(
       subject,
-      status: "warning",
-      detail: `it is stale: it still runs the files of ${service.version} from before an upgrade`,
-      fix: `it replaces itself within seconds; if not, see ${logPath("service")}`,
-    };
+      `it is stale: it still runs the files of ${service.version} from before an upgrade`,
+      `it replaces itself within seconds; if not, see ${logPath("service")}`,
+    );
   return { subject, status: "ok", detail: `version ${service.version} at ${service.url}` };
 }
 
 function checkInstalled(agent: Installable, installation: Installation<Change>, where: Where): Finding {
   const { files = [], env } = installation.agents[agent] ?? {};
-  const warn = (detail: string, fix = `leantail install ${agent}`): Finding => ({
-    subject: agent,
-    status: "warning",
-    detail,
-    fix,
-  });
+  const warn = (detail: string, fix = `leantail install ${agent}`) => warnAbout(agent, detail, fix);
   for (const change of files) {
     try {
       if (!holds(readText(change.file), change)) return warn(`${change.file} no longer has all that was installed`);
@@ -105,7 +95,7 @@ function checkInstalled(agent: Installable, installation: Installation<Change>, 
     );
   if ([...(baseUrls?.values() ?? [])].some((url) => isServiceUrl(url) && !url.includes(issuePass(installation.secret))))
     return warn("its base URL has no pass, so a new login can start a new session");
-  return RECIPES[agent].fixesBaseUrl && ![...(baseUrls?.values() ?? [])].some(isServiceUrl)
+  return AGENTS[agent].recipe.fixesBaseUrl && ![...(baseUrls?.values() ?? [])].some(isServiceUrl)
     ? warn("a project's settings, a profile or another provider bypasses leantail here", `leantail run ${agent}`)
     : { subject: agent, status: "ok", detail: "leantail is installed" };
 }

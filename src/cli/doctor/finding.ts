@@ -5,3 +5,7 @@ export interface Finding {
   detail: string;
   fix?: string;
 }
+
+export function warnAbout(subject: string, detail: string, fix?: string): Finding {
+  return { subject, status: "warning", detail, fix };
+}

@@ -1,8 +1,10 @@
+import { join } from "node:path";
 import { asArray, asNumber, asObject, asObjects, asString, type JsonObject } from "../../base/json.ts";
 import { sum } from "../../base/lists.ts";
 import { textsIn } from "../../formats/shared/content.ts";
+import type { Agent, Where } from "../agent.ts";
 import { recordChat } from "../logs/chat-messages.ts";
-import type { LogReader } from "../logs/recording.ts";
+import type { LogReader, Place } from "../logs/recording.ts";
 
 const FENCE = /```(?:bash|mswea_bash_command)\s{0,20}\n/g;
 
@@ -15,7 +17,7 @@ function commandsIn({ role, content, tool_calls, extra }: JsonObject): number {
   return Array.isArray(actions) ? actions.length : Number(textsIn(content).join("").match(FENCE)?.length === 1);
 }
 
-export const miniSweAgent: LogReader = {
+const reader: LogReader = {
   matches: ([first = {}]) => "trajectory_format" in first,
   // Fenced commands and their output are kept as plain text, not made into tool calls, as that is what a proxy would
   // see.
@@ -32,3 +34,13 @@ export const miniSweAgent: LogReader = {
     return { ...recording, toolCalls: recording.toolCalls + sum(messages, commandsIn) };
   },
 };
+
+function places({ env, home }: Where): Place[] {
+  const settings =
+    process.platform === "darwin"
+      ? join(home, "Library/Application Support")
+      : env.XDG_CONFIG_HOME || join(home, ".config");
+  return [{ folder: env.MSWEA_GLOBAL_CONFIG_DIR || join(settings, "mini-swe-agent"), patterns: ["*.traj.json"] }];
+}
+
+export const miniSweAgent = { logs: { format: "mini-swe-agent", readers: [reader], places } } satisfies Agent;

@@ -1,8 +1,9 @@
 import { asArray, asObject, asObjects, asString, tryParse } from "../../base/json.ts";
+import type { Agent } from "../agent.ts";
 import { recordChat } from "../logs/chat-messages.ts";
 import type { LogReader } from "../logs/recording.ts";
 
-export const sweAgent: LogReader = {
+const reader: LogReader = {
   matches: ([first = {}]) => Array.isArray(first.trajectory) && Array.isArray(first.history),
   // Each step of `trajectory` repeats all that came before it, so only `history` is read.
   read([{ history, replay_config: config } = {}]) {
@@ -21,3 +22,11 @@ export const sweAgent: LogReader = {
     return recordChat(messages);
   },
 };
+
+export const sweAgent = {
+  logs: {
+    format: "swe-agent",
+    readers: [reader],
+    places: ({ env }) => [{ folder: env.SWE_AGENT_TRAJECTORY_DIR || "trajectories", patterns: ["**/*.traj"] }],
+  },
+} satisfies Agent;

@@ -1,19 +1,14 @@
 import { join } from "node:path";
 import { parse } from "yaml";
-import { type Invocation, readSettings } from "../../agents/agent.ts";
-import { hermesFolders } from "../../agents/hermes/hermes-folders.ts";
-import { isLeantail } from "../../agents/run/find-gateway.ts";
 import { asObject, asString, type JsonObject } from "../../base/json.ts";
-import type { Finding } from "./finding.ts";
+import { readSettings, type Warning, type Where } from "../agent.ts";
+import { isLeantail } from "../run/find-gateway.ts";
+import { hermesFolders } from "./hermes-folders.ts";
 
 /** Where `leantail serve` listens by default. It may not be running now. */
 const USUAL_PROXY = /^http:\/\/(127\.0\.0\.1|localhost):8787\b/;
 
-async function findFault({
-  model,
-  compression,
-  context,
-}: JsonObject): Promise<[detail: string, fix: string] | undefined> {
+async function findFault({ model, compression, context }: JsonObject): Promise<Warning | undefined> {
   const url = asString(asObject(model).base_url);
   const isProxied = USUAL_PROXY.test(url) || (URL.canParse(url) && (await isLeantail(url)));
   const compresses = asObject(compression).enabled !== false;
@@ -30,13 +25,13 @@ async function findFault({
 }
 
 /** What each of Hermes's profiles has set that works against leantail. */
-export async function checkHermes(where: Pick<Invocation, "env" | "home">): Promise<Finding[]> {
-  const findings: Finding[] = [];
+export async function checkSettings(where: Where): Promise<Warning[]> {
+  const warnings: Warning[] = [];
   for (const file of hermesFolders(where).map((folder) => join(folder, "config.yaml"))) {
     // The parser's message would quote the file, which may hold a key.
     const unreadable = () => ["it is not valid YAML", "mend the file"];
     const [detail, fix] = (await (async () => findFault(readSettings(file, parse)))().catch(unreadable)) ?? [];
-    if (detail) findings.push({ subject: "hermes", status: "warning", detail: `${file}: ${detail}`, fix });
+    if (detail && fix) warnings.push([`${file}: ${detail}`, fix]);
   }
-  return findings;
+  return warnings;
 }
