@@ -1,4 +1,4 @@
-import jsonc from "jsonc-parser";
+import { endOfString } from "../../base/exact-json.ts";
 import { isObject, type JsonObject, stableStringify, tryParse } from "../../base/json.ts";
 import { flatMap } from "../../base/lists.ts";
 import type { ArgumentPart, Part, PartEdit } from "../../core/transcript/message.ts";
@@ -47,11 +47,25 @@ export function droppedKeys(edits: PartEdit[], block: number): string[] {
   return edits.flatMap(({ part }) => (part.kind === "argument" && part.block === block ? [part.key] : []));
 }
 
+/** The source of each member of a JSON object. Strings are skipped whole, as they are nearly all of a heavy call. */
+function splitMembers(source: string): string[] {
+  const [token, members] = [/["{}[\],]/g, [] as string[]];
+  let [depth, start] = [0, source.indexOf("{") + 1];
+  for (let match = token.exec(source); match; match = token.exec(source)) {
+    const [mark] = match;
+    if (mark === '"') token.lastIndex = endOfString(source, match.index) + 1;
+    else if (mark === "{" || mark === "[") depth++;
+    else if ((mark === "," ? depth : depth--) === 1) {
+      members.push(source.slice(start, match.index).trim());
+      start = token.lastIndex;
+    }
+  }
+  return members;
+}
+
 /** Takes keys out of a JSON object's source. The other members keep their bytes. */
 export function withoutMembers(source: string, keys: string[]): string {
   if (!keys.length) return source;
-  const members = (jsonc.parseTree(source)?.children ?? []).filter(
-    ({ children }) => !keys.includes(children?.[0]?.value),
-  );
-  return `{${members.map(({ offset, length }) => source.slice(offset, offset + length)).join(",")}}`;
+  const keyOf = (member: string) => tryParse(member.slice(0, endOfString(member, 0) + 1));
+  return `{${splitMembers(source).filter((member) => !keys.some((key) => key === keyOf(member)))}}`;
 }
