@@ -174,6 +174,19 @@ test("what is remembered follows one conversation's size, stays under its cap, a
   expect(capped.bytes).toBe(0);
 });
 
+test("a history that alone exceeds the cap is remembered too, and pushes out no smaller one", () => {
+  const memory = new ReadingMemory({ histories: 300_000, fields: 10_000, transcripts: 300_000 });
+  const [small, large] = [
+    readWith(memory, history("anthropic", 5), "ann"),
+    readWith(memory, history("anthropic", 200)),
+  ];
+  expect(memory.bytes).toBeGreaterThan(610_000);
+  expect(readWith(memory, history("anthropic", 201))[4]).toBe(large[4]);
+  expect(readWith(memory, history("anthropic", 6), "ann")[4]).toBe(small[4]);
+  memory.clear();
+  expect(memory.bytes).toBe(0);
+});
+
 test("after forget, a history that comes back gets nothing from memory, not even its narrative", async () => {
   let narratives = 0;
   const agent = await Agent.start({ sessionId: "s", summarize: async () => `Narrative ${++narratives}.` });

@@ -27,18 +27,22 @@ export interface Follower<Item, Result = never> {
  */
 export class RecentLists<Item extends { bytes: number }, Result = never> {
   readonly #lists: LRUCache<List<Item, Result>, true>;
+  /** The latest list that alone exceeds the cap. It would cost the most to read again, and must not push out all others. */
+  readonly #oversize: LRUCache<List<Item, Result>, true>;
 
   constructor(mostBytes: number) {
-    this.#lists = new LRUCache({ max: MOST_LISTS, maxSize: mostBytes, ttl: IDLE_MS, ttlAutopurge: true });
+    const lifetime = { ttl: IDLE_MS, ttlAutopurge: true };
+    this.#lists = new LRUCache({ max: MOST_LISTS, maxSize: mostBytes, ...lifetime });
+    this.#oversize = new LRUCache({ max: 1, maxSize: Number.MAX_SAFE_INTEGER, ...lifetime });
   }
 
   get bytes(): number {
-    return this.#lists.calculatedSize;
+    return this.#lists.calculatedSize + this.#oversize.calculatedSize;
   }
 
   /** Lists of different scopes are never compared. */
   follow(scope: string): Follower<Item, Result> {
-    let candidates = [...this.#lists.keys()].filter((list) => list.scope === scope);
+    let candidates = [...this.#oversize.keys(), ...this.#lists.keys()].filter((list) => list.scope === scope);
     let found = 0;
     return {
       find(position, matches) {
@@ -53,13 +57,15 @@ export class RecentLists<Item extends { bytes: number }, Result = never> {
       closestResult: () => candidates[0]?.result,
       keep: (items, result) => {
         const continued = candidates.find(({ items: { length } }) => length - found <= Math.min(MOST_REPLACED, found));
-        if (continued) this.#lists.delete(continued);
-        this.#lists.set({ scope, items, result }, true, { size: 1 + sum(items, ({ bytes }) => bytes) });
+        if (continued && !this.#lists.delete(continued)) this.#oversize.delete(continued);
+        const size = 1 + sum(items, ({ bytes }) => bytes);
+        (size > this.#lists.maxSize ? this.#oversize : this.#lists).set({ scope, items, result }, true, { size });
       },
     };
   }
 
   clear(): void {
     this.#lists.clear();
+    this.#oversize.clear();
   }
 }

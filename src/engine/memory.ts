@@ -3,7 +3,6 @@ import { type JsonPiece, parseInPieces } from "../base/json-pieces.ts";
 import { RecentLists } from "../base/recent-lists.ts";
 import { buildTranscript } from "../core/transcript/build-transcript.ts";
 import type { MeasuredMessage } from "../core/transcript/measure.ts";
-import { clearMemos } from "../core/transcript/memo.ts";
 import type { Conversation } from "../core/transcript/message.ts";
 import type { Transcript } from "../core/transcript/transcript.ts";
 import { codecFor, type MessageFormat } from "../formats/index.ts";
@@ -50,6 +49,5 @@ export class ReadingMemory {
   /** Nothing here says which session a text came from, so to forget one session is to clear it all. */
   clear(): void {
     for (const lists of [this.#histories, this.#fields, this.#transcripts]) lists.clear();
-    clearMemos();
   }
 }

@@ -1,5 +1,4 @@
 import { withoutEscapedSpace } from "../../base/text.ts";
-import { memoByHash } from "../../core/transcript/memo.ts";
 import { type Original, originalsIn, type Transcript } from "../../core/transcript/transcript.ts";
 import { findChanges } from "../../core/working-set/file-events.ts";
 
@@ -31,9 +30,7 @@ function namesIn(text: string): string[] {
 const distinctiveLines = (lines: string[]) =>
   lines.map((line) => line.trim()).filter((line) => line.length >= LEAST_LINE);
 const withoutLinePrefix = (line: string) => line.replace(/^(?: *\d+(?:\t|→|:|\|)|[+-])/, "");
-const extractFacts = memoByHash(
-  (text) => new Set([...namesIn(text), ...distinctiveLines(text.split("\n").map(withoutLinePrefix))]),
-);
+const factsIn = (text: string) => [...namesIn(text), ...distinctiveLines(text.split("\n").map(withoutLinePrefix))];
 const isText = ({ part }: Original) => part.kind !== "media";
 
 function usedBy({ part, call }: Original): string[] {
@@ -51,7 +48,7 @@ export function findNeeds({ messages }: Transcript, lengths: number[]): Need[][]
   let learned = 0;
   return lengths.map((length, index) => {
     for (const original of originalsIn(messages.slice(learned, length)).filter(isText)) {
-      for (const fact of extractFacts(original)) holders.set(fact, original);
+      for (const fact of factsIn(original.part.text)) holders.set(fact, original);
     }
     learned = length;
     const reply = messages.slice(length, lengths[index + 1]).filter(({ role }) => role === "assistant");

@@ -75,6 +75,7 @@ function transcriptAt(whole: Transcript, { messages: count, model }: PreparedCal
     turnStarts,
     newestTurn: turnStarts.length - 1,
     preamble,
+    notes: [],
     tokens: preamble.tokens + sum(messages, ({ tokens, thinkingTokens }) => tokens + thinkingTokens),
   };
 }

@@ -47,7 +47,8 @@ export function stalePayloads(state: RequestState, layout: Layout): Payload[] {
       instructions ??= instructionsToKeep(state);
       if (instructions.has(original)) return [];
     }
-    const recentError = age < policy.keep_errors_turns && [original, ...(call?.results ?? [])].some(findFailure);
+    const recentError =
+      age < policy.keep_errors_turns && [original, ...(call?.results ?? [])].some((one) => findFailure(one));
     return recentError ? [] : [payload];
   });
 }
@@ -56,7 +57,7 @@ export function stalePayloads(state: RequestState, layout: Layout): Payload[] {
 function instructionsToKeep({ transcript, limits }: RequestState): Set<Original> {
   const kept = new Set<Original>();
   let left = Math.min(INSTRUCTION_TOKENS, limits.room / 8);
-  for (const read of instructionReads(transcript).reverse()) {
+  for (const read of instructionReads(transcript).toReversed()) {
     if (read.tokens > left) continue;
     left -= read.tokens;
     kept.add(read);

@@ -45,7 +45,7 @@ export function buildSummary(options: SummaryOptions): string {
   const calls = transcript.calls.filter(({ message }) => message.index < tailStart);
   const root = commonRoot(calls);
   const shortenPaths = (text: string) => (root ? text.replaceAll(root, ROOT_MARK) : text);
-  const source: SummarySource = { ...options, messages, calls, shortenPaths, relevance: relevanceTo(focus) };
+  const source: SummarySource = { ...options, messages, calls, root, shortenPaths, relevance: relevanceTo(focus) };
 
   const errors = recentErrors(source, options.errorBudget);
   const room = Math.max(LEAST_TOKENS, options.budget - FRAME_TOKENS);

@@ -19,7 +19,9 @@ export interface SummarySource {
   policyFor(tool: string): ToolPolicy;
   /** For each tool result that carries the user's words or announces a mode, the text to keep in the view. */
   framedText(): Map<Original, KeptText>;
-  /** Puts a short mark in place of the folder that most files are in. */
+  /** The folder that most files are in. */
+  root: string | undefined;
+  /** Puts a short mark in place of that folder. */
   shortenPaths(text: string): string;
 }
 
@@ -33,5 +35,5 @@ export function excerpt(source: SummarySource, original: Original, text: string,
 }
 
 /** From 0 for the first message to just under 1 for the last before the tail. */
-export const scoreRecency = ({ index }: TranscriptMessage, { messages }: SummarySource): number =>
+export const scoreRecency = ({ index }: { index: number }, { messages }: SummarySource): number =>
   index / messages.length;

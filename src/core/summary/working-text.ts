@@ -1,6 +1,7 @@
 import { groupBy } from "../../base/lists.ts";
 import { keepLetters, oneLine } from "../../base/text.ts";
 import { toHandle } from "../transcript/hash.ts";
+import { remember } from "../transcript/notes.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { GAP, joinPassages, type Passage } from "../working-set/passages.ts";
@@ -35,19 +36,21 @@ export function workingText(source: SummarySource, { budget, written }: { budget
   return texts.length ? [...list, HEADING, ...texts] : list;
 }
 
+const linesIn = (text: string) =>
+  text
+    .split("\n")
+    .map(keepLetters)
+    .filter(({ length }) => length > 8);
+const linesInPassage = remember(({ text }: Passage) => linesIn(text));
+
 /**
  * Drops passages whose lines are already shown. That happens when a plan is both in the summary and in a file, or when
  * a file was moved or copied and so appears under two names.
  */
 function withoutRepeats(passages: Passage[], written: string): Passage[] {
-  const linesIn = (text: string) =>
-    text
-      .split("\n")
-      .map(keepLetters)
-      .filter(({ length }) => length > 8);
   const shown = new Set(linesIn(written));
-  return passages.filter(({ text }) => {
-    const lines = linesIn(text);
+  return passages.filter((passage) => {
+    const lines = linesInPassage(passage);
     if (lines.length > 2 && lines.filter((line) => shown.has(line)).length >= lines.length * REPEATED_SHARE)
       return false;
     for (const line of lines) shown.add(line);

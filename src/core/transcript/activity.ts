@@ -1,6 +1,6 @@
 import { asArray, asString, asText, type JsonObject, tryParse } from "../../base/json.ts";
 import { oneLine, slice } from "../../base/text.ts";
-import type { CallPart } from "./message.ts";
+import { remember } from "./notes.ts";
 import { quote } from "./quote.ts";
 import { commandsIn } from "./shell.ts";
 import { filesTouchedBy } from "./touched-files.ts";
@@ -51,16 +51,7 @@ const MAX_SCRIPT = 20_000;
 const MAX_PATH = 1000;
 const MAX_PATCHED = 500;
 
-const activities = new WeakMap<CallPart, Activity>();
-
-export function readActivity(call: ToolCall): Activity {
-  let activity = activities.get(call.part);
-  if (!activity) {
-    activity = parseActivity(call.part.tool, call.part.input);
-    activities.set(call.part, activity);
-  }
-  return activity;
-}
+export const readActivity = remember(({ part }: ToolCall) => parseActivity(part.tool, part.input));
 
 /** For example ``Bash `npm test` ``. It is safe to print in a view. */
 export function labelCall(call: ToolCall | undefined, length = 120): string {

@@ -1,7 +1,6 @@
 import { redact } from "../../base/redact.ts";
 import { withoutColour, withoutEscapedSpace } from "../../base/text.ts";
-import { hashText } from "./hash.ts";
-import { memoByHash } from "./memo.ts";
+import { remember } from "./notes.ts";
 import { BYTES_PER_TOKEN } from "./tokens.ts";
 import type { Original } from "./transcript.ts";
 
@@ -40,16 +39,9 @@ function trimPunctuation(word: string): string {
   return word.slice(0, end);
 }
 
-const NONE: Anchors = new Map();
-const remembered = memoByHash(findAnchors);
-
-/** A cached `findAnchors`, for text that is not an original but that every cut reads again. */
-export const anchorsInText = (text: string): Anchors =>
-  text ? remembered({ hash: hashText(text), part: { text } }) : NONE;
-
-export function anchorsIn(original: Original): Anchors {
-  return original.part.kind === "media" && original.part.binary ? NONE : remembered(original);
-}
+export const anchorsIn = remember(({ part }: Original) =>
+  findAnchors(part.kind === "media" && part.binary ? "" : part.text),
+);
 
 /** The anchors that a view already shows, whole or as the end of a longer one. */
 export class ShownAnchors {

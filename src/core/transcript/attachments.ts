@@ -1,3 +1,4 @@
+import { remember } from "./notes.ts";
 import { identifySpeaker } from "./speaker.ts";
 import type { Original, Transcript, TranscriptMessage } from "./transcript.ts";
 
@@ -60,11 +61,5 @@ function findAttachments({ messages }: Transcript): Attachment[] {
   return found.reverse();
 }
 
-const known = new WeakMap<Transcript, Attachment[]>();
-
 /** What the user attached, oldest first. */
-export function attachmentsIn(transcript: Transcript): Attachment[] {
-  const attachments = known.get(transcript) ?? findAttachments(transcript);
-  known.set(transcript, attachments);
-  return attachments;
-}
+export const attachmentsIn = remember(findAttachments);

@@ -61,7 +61,8 @@ function isReadFromSameItems({ position, items }: Message, other: Message | unde
 
 function continueFrom(shared: Beginning, conversation: Conversation, measured: MeasuredMessage[]): Transcript {
   const turnStarts = [...shared.turnStarts];
-  const added = measured.slice(shared.messages.length).map(({ node, tip, sketch, hashes, sizes, tokens }, offset) => {
+  const added = measured.slice(shared.messages.length).map((own, offset) => {
+    const { node, tip, sketch, hashes, sizes, tokens, notes, partNotes } = own;
     const index = shared.messages.length + offset;
     const source = conversation.messages[index] as Message;
     if (source.role === "assistant" && conversation.messages[index - 1]?.role !== "assistant") turnStarts.push(index);
@@ -76,6 +77,7 @@ function continueFrom(shared: Beginning, conversation: Conversation, measured: M
       sketch,
       turn: turnStarts.length - 1,
       originals: [],
+      notes,
       tokens,
       thinkingTokens: source.thinking ? estimateTokens(source.thinking.text) : 0,
     };
@@ -85,6 +87,7 @@ function continueFrom(shared: Beginning, conversation: Conversation, measured: M
       hash: hashes[slot] ?? "",
       tokens: sizes[slot] ?? 0,
       call: undefined,
+      notes: partNotes[slot] ?? [],
     }));
     return message;
   });
@@ -99,6 +102,7 @@ function continueFrom(shared: Beginning, conversation: Conversation, measured: M
     turnStarts,
     newestTurn: turnStarts.length - 1,
     preamble,
+    notes: [],
     tokens: preamble.tokens + sum(messages, ({ tokens, thinkingTokens }) => tokens + thinkingTokens),
   };
 }
@@ -110,9 +114,9 @@ function pairCalls(messages: TranscriptMessage[], isRecall: (tool: string) => bo
   for (const message of messages) {
     let current: ToolCall | undefined;
     for (const original of message.originals) {
-      const { part } = original;
+      const { part, notes } = original;
       if (part.kind === "call") {
-        current = { part, message, isRecall: isRecall(part.tool), arguments: [], results: [] };
+        current = { part, message, notes, isRecall: isRecall(part.tool), arguments: [], results: [] };
         calls.push(current);
         const sharing = latest.get(part.id);
         if (sharing?.turn === message.turn) sharing.calls.push(current);

@@ -1,6 +1,6 @@
 import { oneLine, withoutColour } from "../../base/text.ts";
 import { readActivity, readScript } from "./activity.ts";
-import { memoByHash } from "./memo.ts";
+import { remember } from "./notes.ts";
 import { outputLines } from "./output-lines.ts";
 import { quote } from "./quote.ts";
 import { commandsIn, effectOfCommand } from "./shell.ts";
@@ -52,7 +52,7 @@ const SEARCH_TOOL = /^(?:grep|glob|search_files|grep_search)$/i;
 const MAX_LINES = 4;
 const LINE_LENGTH = 200;
 
-const scan = memoByHash((text) => {
+function scan(text: string) {
   const plain = withoutColour(text);
   const lines = new Set<string>();
   let last = 0;
@@ -66,18 +66,20 @@ const scan = memoByHash((text) => {
     lines: [...lines],
     passed: lines.size > 0 && PASSED.test(plain.slice(last)) && !FAILED.test(plain),
   };
-});
+}
 
 /** The failure that a result reports, if any. Few clients flag failures, so exit codes and error lines count too. */
-export function findFailure(result: Original): Failure | undefined {
+export const findFailure = remember(readFailure, ({ call }) => [call?.notes, call?.isRecall]);
+
+function readFailure(result: Original): Failure | undefined {
   const { part, call } = result;
   if (part.kind !== "result") return undefined;
-  const { exitCode, lines, passed } = scan(result);
   const activity = call && readActivity(call);
   // A file, a search hit, a plan or recalled text may hold error lines without the call having failed.
   const tool = call?.part.tool ?? "";
   const quotesText =
     activity?.read !== undefined || call?.isRecall || SEARCH_TOOL.test(tool) || Boolean(instructionKind(tool));
+  const { exitCode, lines, passed } = scan(part.text);
   const exited = Boolean(exitCode) && (!quotesText || activity?.command !== undefined);
   const refused = !activity?.command && Boolean(activity?.changed.length) && REFUSED_EDIT.test(part.text.slice(0, 200));
   if (!part.isError && !exited && !refused && (quotesText || passed || !lines.length)) return undefined;

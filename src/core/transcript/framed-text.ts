@@ -1,5 +1,6 @@
 import { slice } from "../../base/text.ts";
-import { memoByHash } from "./memo.ts";
+import { remember } from "./notes.ts";
+import type { Original } from "./transcript.ts";
 
 // Agents put the user's words and their own reminders inside tool results, marked by a frame: a tag or a fixed phrase.
 // A file or a web page can imitate any such frame, so text found here is only ever repeated as that tool's output.
@@ -72,7 +73,7 @@ function readFrames(text: string): FramedText {
   return found;
 }
 
-export const framedTextIn = memoByHash(readFrames);
+export const framedTextIn = remember(({ part }: Original) => readFrames(part.text));
 
 /** Whether a reminder speaks of planning, whatever an agent calls that mode. */
 export const isAboutPlanning = (mode: string): boolean => /plan|read-only/i.test(mode.slice(0, MODE_WITHIN));

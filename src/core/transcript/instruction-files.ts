@@ -1,6 +1,7 @@
-import { lastOfEach } from "../../base/lists.ts";
+import { flatMap, lastOfEach } from "../../base/lists.ts";
 import { readActivity, readScript, sameFile } from "./activity.ts";
 import { findFailure } from "./failure.ts";
+import { remember } from "./notes.ts";
 import { commandsIn } from "./shell.ts";
 import type { Original, ToolCall, Transcript } from "./transcript.ts";
 
@@ -12,7 +13,7 @@ const PRINTS = /^(?:cat|bat|nl|head|tail|sed|type)$/i;
 const LEAST_TOKENS = 40;
 
 /** The skill or rules file that a call reads, if it reads one. */
-export function findInstructionFile(call: ToolCall): string | undefined {
+export const findInstructionFile = remember((call: ToolCall): string | undefined => {
   const { read, command, changed } = readActivity(call);
   if (read) return PATH.test(read.path) ? read.path : undefined;
   if (changed.length || !NAME.test(command ?? call.part.text)) return undefined;
@@ -22,13 +23,13 @@ export function findInstructionFile(call: ToolCall): string | undefined {
     .map(({ words }) => (/^(?:powershell|pwsh)/i.test(words[0] ?? "") ? words.join(" ").split(" ") : words))
     .filter((words) => PRINTS.test(words[0] ?? "") || words.includes("Get-Content"));
   return printing.flat().find((word) => PATH.test(word));
-}
+});
 
 /**
  * The newest read of each skill or rules file, oldest first. A read is left out if the agent later rewrote the file.
  */
-export function instructionReads({ calls }: Transcript): Original[] {
-  const reads = calls.flatMap((call) => {
+export const instructionReads = remember(({ calls }: Transcript): readonly Original[] => {
+  const reads = flatMap(calls, (call) => {
     const [path, result] = [findInstructionFile(call), call.results[0]];
     return path && result && result.tokens >= LEAST_TOKENS && !findFailure(result) ? [{ call, path, result }] : [];
   });
@@ -48,4 +49,4 @@ export function instructionReads({ calls }: Transcript): Original[] {
   )
     .filter(isCurrent)
     .map(({ result }) => result);
-}
+});

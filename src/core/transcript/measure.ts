@@ -3,6 +3,7 @@ import type { Follower } from "../../base/recent-lists.ts";
 import { hashText } from "./hash.ts";
 import { mediaTokens } from "./media.ts";
 import type { Conversation, Message, Part, Role } from "./message.ts";
+import type { Notes } from "./notes.ts";
 import { writeSketch } from "./sketch.ts";
 import { estimateTokens } from "./tokens.ts";
 
@@ -16,6 +17,8 @@ export interface MeasuredMessage {
   /** One for each part. */
   hashes: string[];
   sizes: number[];
+  partNotes: Notes[];
+  notes: Notes;
   tokens: number;
   sketch: string;
   likeness: string;
@@ -53,6 +56,8 @@ function measureParts({ role, parts }: Message, { imageCost }: Conversation): Me
     hashes,
     ...writeSketch(role, parts, hashes),
     sizes,
+    partNotes: parts.map(() => []),
+    notes: [],
     tokens: sum(sizes, (size) => size + PART_OVERHEAD_TOKENS),
     // A string takes up to two bytes for each character.
     bytes: PART_OVERHEAD_BYTES + sum(parts, ({ text }) => text.length * 2 + PART_OVERHEAD_BYTES),
@@ -60,9 +65,8 @@ function measureParts({ role, parts }: Message, { imageCost }: Conversation): Me
 }
 
 function withNode(measured: MeasuredParts, parent: Pick<MeasuredMessage, "node" | "tip">): MeasuredMessage {
-  const { role, parts, hashes, sizes, tokens, bytes, sketch, likeness } = measured;
-  const [node, tip] = [chainNode(parent.node, measured), hashText(`${parent.tip} ${likeness}`)];
-  return { role, parts, hashes, sizes, tokens, bytes, sketch, likeness, parent: parent.node, node, tip };
+  const [node, tip] = [chainNode(parent.node, measured), hashText(`${parent.tip} ${measured.likeness}`)];
+  return { ...measured, parent: parent.node, node, tip };
 }
 
 /** The node of a message that follows `parent`. Stored data is keyed by it, so it can never change. */

@@ -1,5 +1,5 @@
 import { readActivity } from "./activity.ts";
-import type { CallPart } from "./message.ts";
+import { remember } from "./notes.ts";
 import { runsChecks } from "./shell.ts";
 import { isMcpTool } from "./tool-kinds.ts";
 import type { Original, ToolCall } from "./transcript.ts";
@@ -9,25 +9,17 @@ export type PayloadClass = (typeof PAYLOAD_CLASSES)[number];
 
 const SHELL_TOOL = /bash|shell|terminal|exec|command|stdin/i;
 
-const resultClasses = new WeakMap<CallPart, PayloadClass>();
-
 export function classifyPayload({ part, call }: Original): PayloadClass {
   if (part.kind === "media") return "media";
   if (part.kind === "argument") return "tool_args";
-  if (!call) return "other";
-  let known = resultClasses.get(call.part);
-  if (!known) {
-    known = classifyResult(call);
-    resultClasses.set(call.part, known);
-  }
-  return known;
+  return call ? classifyResult(call) : "other";
 }
 
-function classifyResult(call: ToolCall): PayloadClass {
+const classifyResult = remember((call: ToolCall): PayloadClass => {
   const { tool } = call.part;
   if (isMcpTool(tool)) return "mcp";
   const { read, command = "" } = readActivity(call);
   if (read) return "file_read";
   if (runsChecks(command) || /^run_?tests?$/i.test(tool)) return "test_log";
   return command || SHELL_TOOL.test(tool) ? "terminal" : "other";
-}
+});

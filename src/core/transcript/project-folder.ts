@@ -1,5 +1,5 @@
-import { memoByHash } from "./memo.ts";
-import { messagesOfTurn, originalsIn, type Transcript } from "./transcript.ts";
+import { type Noted, remember } from "./notes.ts";
+import { messagesOfTurn, type Original, originalsIn, type Transcript } from "./transcript.ts";
 
 const STATEMENT =
   /<cwd>([^<\n]{1,500})<\/cwd>|(?:(?:Primary working|Current working|Working) directory: |Workspace Directories:\*\*\n +- )([^\n]{1,500})/;
@@ -8,15 +8,22 @@ const MOST_CHARACTERS = 200_000;
 
 const isShort = (text: string) => text.length < MOST_CHARACTERS;
 
-const readStatement = memoByHash((text) => {
+function readStatement(text: string): string | undefined {
   const [, tagged, stated] = STATEMENT.exec(text) ?? [];
-  return { folder: (tagged ?? stated)?.trim() };
-});
+  return (tagged ?? stated)?.trim();
+}
+
+const statedIn = remember(({ part }: Original) => (isShort(part.text) ? readStatement(part.text) : undefined));
+
+/** The first message keeps the note, as a system prompt has none that would last. */
+const statedBefore = remember(
+  (_first: Noted, { conversation }: Transcript) => readStatement(conversation.system.filter(isShort).join("\n")),
+  (_first, { preamble }) => [preamble.hash],
+);
 
 /** The folder that an agent works in, as it tells the model in its system prompt or before the first reply. */
 export function findProjectFolder(transcript: Transcript): string | undefined {
-  const { preamble, conversation } = transcript;
-  const system = { hash: `system ${preamble.hash}`, part: { text: conversation.system.filter(isShort).join("\n") } };
-  const opening = originalsIn(messagesOfTurn(transcript, 0)).filter(({ part }) => isShort(part.text));
-  return [system, ...opening].map((one) => readStatement(one).folder).find((folder) => folder !== undefined);
+  const opening = originalsIn(messagesOfTurn(transcript, 0)).map((original) => statedIn(original));
+  const system = statedBefore(transcript.messages[0] ?? transcript, transcript);
+  return system ?? opening.find((folder) => folder !== undefined);
 }

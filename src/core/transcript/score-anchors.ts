@@ -1,5 +1,6 @@
 import { anchorsIn } from "./anchors.ts";
-import type { Transcript } from "./transcript.ts";
+import { remember } from "./notes.ts";
+import type { Original, Transcript } from "./transcript.ts";
 
 /** A mention this many turns old counts half. */
 const HALF_WEIGHT_TURNS = 12;
@@ -9,18 +10,26 @@ const WRITTEN_WEIGHT = 3;
 const PATH_WEIGHT = 2.5;
 const FILE_PATH = /\/[\w.-]+\.[a-z]{1,5}$/;
 
+/** The terms of each anchor's score that do not change with its age. */
+const termsOf = remember((original: Original) =>
+  Array.from(anchorsIn(original), ([anchor, mentions]) => ({
+    anchor,
+    use: 1 + Math.log(mentions),
+    cost: Math.sqrt(anchor.length),
+    factor: FILE_PATH.test(anchor) ? PATH_WEIGHT : 1,
+  })),
+);
+
 /** How likely each anchor is to be needed again, for what it costs to show: by who used it, how often and how lately. */
-export function scoreAnchors({ messages, newestTurn }: Transcript): Map<string, number> {
+export const scoreAnchors = remember(({ messages, newestTurn }: Transcript): Map<string, number> => {
   const scores = new Map<string, number>();
   for (const { originals, turn } of messages) {
     const recency = HALF_WEIGHT_TURNS / (HALF_WEIGHT_TURNS + newestTurn - turn);
     for (const original of originals) {
       const weight = original.part.kind === "result" ? recency : recency * WRITTEN_WEIGHT;
-      for (const [anchor, mentions] of anchorsIn(original)) {
-        const score = (weight * (1 + Math.log(mentions))) / Math.sqrt(anchor.length);
-        scores.set(anchor, (scores.get(anchor) ?? 0) + (FILE_PATH.test(anchor) ? score * PATH_WEIGHT : score));
-      }
+      for (const { anchor, use, cost, factor } of termsOf(original))
+        scores.set(anchor, (scores.get(anchor) ?? 0) + ((weight * use) / cost) * factor);
     }
   }
   return scores;
-}
+});

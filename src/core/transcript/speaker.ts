@@ -1,4 +1,5 @@
 import { wasCommand } from "./commands.ts";
+import { remember } from "./notes.ts";
 import { isPassingText } from "./openclaw.ts";
 import { lastLasting, type Original, originalsIn, type Transcript, type TranscriptMessage } from "./transcript.ts";
 
@@ -16,8 +17,13 @@ const CONTEXT_TAG = /^(environment_context|session_context|user_instructions|ski
 const CONTEXT_OPENING = /^\s*(# AGENTS\.md instructions|Base directory for this skill:)/;
 
 /** Undefined for anything but text in a user message. */
-export function identifySpeaker({ part, message }: Original): Speaker | undefined {
-  if (part.kind !== "text" || message.role !== "user") return undefined;
+export function identifySpeaker(original: Original): Speaker | undefined {
+  return original.part.kind === "text" && original.message.role === "user" ? speakerOf(original) : undefined;
+}
+
+const speakerOf = remember(readSpeaker, ({ message: { turn, next } }) => [turn, next?.role, next?.parts[0]?.text]);
+
+function readSpeaker({ part, message }: Original): Speaker {
   if (wasCommand(part.text, message.next) || COMPRESS_ECHO.test(part.text) || isPassingText(part.text)) return "notice";
   if (CONTEXT_OPENING.test(part.text)) return "context";
   const tag = HOST_TAG.exec(part.text)?.[1];

@@ -1,11 +1,12 @@
 import { flatMap } from "../../base/lists.ts";
 import { hashText } from "./hash.ts";
 import type { CallPart, Conversation, Message, Part, Role } from "./message.ts";
+import type { Noted } from "./notes.ts";
 import { isPassing } from "./openclaw.ts";
 import { estimateTokens } from "./tokens.ts";
 
 /** A part with its identity and size. Each one is stored, and has a handle. */
-export interface Original {
+export interface Original extends Noted {
   part: Part;
   hash: string;
   tokens: number;
@@ -14,7 +15,8 @@ export interface Original {
   call?: ToolCall;
 }
 
-export interface ToolCall {
+/** It shares the notes of the original that is its call. */
+export interface ToolCall extends Noted {
   part: CallPart;
   message: TranscriptMessage;
   /** It calls one of leantail's own two tools. */
@@ -24,7 +26,7 @@ export interface ToolCall {
   results: Original[];
 }
 
-export interface TranscriptMessage {
+export interface TranscriptMessage extends Noted {
   source: Message;
   /** The message after it. */
   next?: Message;
@@ -46,7 +48,8 @@ export interface TranscriptMessage {
   thinkingTokens: number;
 }
 
-export interface Transcript {
+/** Its own notes serve one request. */
+export interface Transcript extends Noted {
   conversation: Conversation;
   messages: TranscriptMessage[];
   calls: ToolCall[];

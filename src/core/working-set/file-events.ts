@@ -2,10 +2,11 @@ import { asObjects, asString, type JsonObject } from "../../base/json.ts";
 import { sum } from "../../base/lists.ts";
 import { readActivity } from "../transcript/activity.ts";
 import { findFailure } from "../transcript/failure.ts";
+import { type Noted, remember } from "../transcript/notes.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
 
 /** What a call shows of a file: lines that it read or wrote, and the lines that those replace. */
-export interface FileEvent {
+export interface FileEvent extends Noted {
   path: string;
   /** A `removal` invalidates all that was seen earlier of this file, or of the files in this folder. */
   kind: "read" | "write" | "edit" | "removal";
@@ -81,17 +82,11 @@ export function findChanges(call: ToolCall): Change[] {
   if (patch) return parsePatch(asString(patch));
   // What a command wrote is not known. It is recorded as a write with no lines, which invalidates the file's older
   // text.
-  if (command) return changed.map((one) => ({ path: one, kind: "write", whole: true, lines: [], replaced: [] }));
-  if (rewrote)
-    return [
-      {
-        path,
-        kind: "write",
-        whole: true,
-        lines: splitLines(valueAt(input, /^(content|file_?text|text)$/i)),
-        replaced: [],
-      },
-    ];
+  if (command) return withoutContent("write", changed);
+  if (rewrote) {
+    const lines = splitLines(valueAt(input, /^(content|file_?text|text)$/i));
+    return [{ path, kind: "write", whole: true, lines, replaced: [] }];
+  }
   return [input, ...asObjects(input.edits)].map((edit) => ({
     path,
     kind: "edit",
@@ -101,52 +96,41 @@ export function findChanges(call: ToolCall): Change[] {
   }));
 }
 
-/** Events for files whose new content is not known. They have no lines, and only invalidate the files' older text. */
-function unknownContentEvents(kind: "write" | "removal", paths: string[], call: ToolCall): FileEvent[] {
-  return paths.map((path, order) => ({
-    path,
-    kind,
-    whole: true,
-    lines: [],
-    replaced: [],
-    original: undefined,
-    call,
-    order,
-  }));
-}
+/** What an event says, apart from the objects of one request. `isPayload` is set where a payload may hold its lines. */
+type Sighting = Omit<FileEvent, "call" | "original"> & { isPayload: boolean };
 
-export function listFileEvents(call: ToolCall): FileEvent[] {
+/** Changes to files whose new content is not known. They have no lines, and only invalidate the files' older text. */
+const withoutContent = (kind: "write" | "removal", paths: string[]): Change[] =>
+  paths.map((path) => ({ path, kind, whole: true, lines: [], replaced: [] }));
+
+const toSightings = (changes: Change[], isPayload: boolean): Sighting[] =>
+  changes.map((change, order) => ({ ...change, order, isPayload, notes: [] }));
+
+function findSightings(call: ToolCall): Sighting[] {
   const { read, changed, removed = [], reset = [], command } = readActivity(call);
   const [result] = call.results;
   if (!(read || changed.length || removed.length || reset.length) || !result) return [];
   const failure = findFailure(result);
   // A script that ran may have changed its files before a later step failed.
   if (failure && !(command && failure.exitCode !== undefined && !read)) return [];
+  const removals = toSightings(withoutContent("removal", [...removed, ...reset]), false);
   const tooLarge = sum([result, ...call.arguments], ({ part }) => part.text.length) > MOST_CHARACTERS;
-  if (failure || tooLarge)
-    return [
-      ...unknownContentEvents("removal", [...removed, ...reset], call),
-      ...unknownContentEvents("write", changed, call),
-    ];
+  if (failure || tooLarge) return [...removals, ...toSightings(withoutContent("write", changed), false)];
   if (!read) {
     const changes = (changed.length ? findChanges(call) : []).filter(({ path }) => command || !removed.includes(path));
-    return [
-      ...unknownContentEvents("removal", [...removed, ...reset], call),
-      ...changes.map((change, order) => ({ ...change, original: call.arguments.at(0), call, order })),
-    ];
+    return [...removals, ...toSightings(changes, true)];
   }
   if (result.tokens < LEAST_READ_TOKENS) return [];
   const { text } = result.part;
-  return [
-    {
-      path: read.path,
-      kind: "read",
-      whole: !read.range && !CUT_SHORT.test(text),
-      lines: fileLines(text, command),
-      replaced: [],
-      original: result,
-      call,
-      order: 0,
-    },
-  ];
+  const whole = !read.range && !CUT_SHORT.test(text);
+  return toSightings([{ path: read.path, kind: "read", whole, lines: fileLines(text, command), replaced: [] }], true);
+}
+
+const sightingsOf = remember(findSightings, ({ results, isRecall }) => [results[0]?.notes, isRecall]);
+
+export function listFileEvents(call: ToolCall): FileEvent[] {
+  return sightingsOf(call).map(({ path, kind, lines, replaced, whole, order, notes, isPayload }) => {
+    const [original] = !isPayload ? [] : kind === "read" ? call.results : call.arguments;
+    return { path, kind, lines, replaced, whole, order, notes, original, call };
+  });
 }

@@ -1,5 +1,7 @@
 import picomatch from "picomatch";
+import { flatMap } from "../../base/lists.ts";
 import { sameFile } from "../transcript/activity.ts";
+import { type Noted, remember } from "../transcript/notes.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { EVERYWHERE } from "../transcript/touched-files.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
@@ -22,8 +24,15 @@ const DISTINCTIVE = /^(?:\s*\S){12}/;
 const MOST_WILDCARDS = 2;
 const TOUCHED = "\0";
 
+interface Excerpt extends Noted {
+  /** Its place among the passages of its event. */
+  order: number;
+  text: string;
+  tokens: number;
+}
+
 /** A stretch of a file, as the session last saw it. */
-export interface Passage {
+export interface Passage extends Excerpt {
   /**
    * The file's path. All passages of a file share it, even if some calls gave an absolute path and others a relative
    * one.
@@ -31,10 +40,6 @@ export interface Passage {
   path: string;
   event: FileEvent;
   original: Original;
-  /** Its place among the passages of its event. */
-  order: number;
-  text: string;
-  tokens: number;
 }
 
 export interface WorkingFile {
@@ -45,7 +50,7 @@ export interface WorkingFile {
 
 export function groupByFile(calls: ToolCall[]): WorkingFile[] {
   let files: WorkingFile[] = [];
-  const events = calls.flatMap(listFileEvents).filter(({ path }) => !SECRET_FILE.test(path));
+  const events = flatMap(calls, listFileEvents).filter(({ path }) => !SECRET_FILE.test(path));
   for (const event of events.slice(-MOST_EVENTS)) {
     if (event.kind === "removal") {
       files = files.filter(({ path }) => !isNamedBy(path, event.path));
@@ -91,14 +96,46 @@ function afterEdits(lines: string[], later: FileEvent[]): string[] {
 }
 
 /** The newest state of a file: each read, write and edit, less the lines that a later one shows again or replaces. */
-export function currentPassages({ path, events }: WorkingFile): Passage[] {
+export function currentPassages({ path, events: all }: WorkingFile): Passage[] {
+  const events = all.slice(
+    Math.max(
+      0,
+      all.findLastIndex(({ whole }) => whole),
+    ),
+  );
+  const excerpts = events[0] ? excerptsFrom(events[0], events) : [];
+  return flatMap(events, (event, index) => {
+    const { original } = event;
+    return original ? (excerpts[index] ?? []).map((excerpt) => ({ path, event, original, ...excerpt })) : [];
+  });
+}
+
+const excerptsFrom = remember(
+  (_first: FileEvent, events: FileEvent[]) => findExcerpts(events),
+  (_first, events) => events.map(({ notes }) => notes),
+);
+
+/** An event's excerpts as they last were. An edit leaves most of them alone, and those keep their notes. */
+const lastExcerpts = remember((_event: FileEvent) => ({ excerpts: [] as Excerpt[] }));
+
+function toExcerpts(event: FileEvent, texts: string[]): Excerpt[] {
+  const last = lastExcerpts(event);
+  last.excerpts = texts.map((text, order) => {
+    const known = last.excerpts[order];
+    return known?.text === text ? known : { order, text, tokens: estimateTokens(text), notes: [] };
+  });
+  return last.excerpts.filter(({ text }) => /\w{3}/.test(text));
+}
+
+/** What is still current of each of these events. */
+function findExcerpts(events: FileEvent[]): Excerpt[][] {
   const later = new Set<string>();
   // The first line of each stretch in `later`. Checking this set first avoids joining lines at most positions.
   const starts = new Set<string | undefined>();
   const laterLines = new Set<string>();
-  const passages: Passage[][] = [];
+  const excerpts = events.map((): Excerpt[] => []);
   for (const [index, event] of [...events.entries()].reverse()) {
-    const { replaced, original, whole } = event;
+    const { replaced, original } = event;
     if (isSmallEdit(event)) continue;
     const lines = afterEdits(event.lines, events.slice(index + 1));
     const current = [...lines];
@@ -117,11 +154,8 @@ export function currentPassages({ path, events }: WorkingFile): Passage[] {
     };
     widenGaps([...current.keys()]);
     widenGaps([...current.keys()].reverse());
-    if (original)
-      passages.push(
-        split(current).map((text, order) => ({ path, event, original, order, text, tokens: estimateTokens(text) })),
-      );
-    if (whole || index === 0) break;
+    if (original) excerpts[index] = toExcerpts(event, split(current));
+    if (index === 0) break;
 
     for (const seen of [lines, replaced]) {
       for (const line of seen) if (DISTINCTIVE.test(line)) laterLines.add(line);
@@ -134,10 +168,7 @@ export function currentPassages({ path, events }: WorkingFile): Passage[] {
       }
     }
   }
-  return passages
-    .reverse()
-    .flat()
-    .filter(({ text }) => /\w{3}/.test(text));
+  return excerpts;
 }
 
 function split(lines: string[]): string[] {

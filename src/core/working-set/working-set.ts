@@ -1,7 +1,14 @@
 import { flatMap, groupBy, sum } from "../../base/lists.ts";
 import { pathsIn, readActivity } from "../transcript/activity.ts";
-import { anchorsIn, anchorsInText } from "../transcript/anchors.ts";
-import { type Original, originalsIn, type ToolCall, type Transcript } from "../transcript/transcript.ts";
+import { anchorsIn, findAnchors } from "../transcript/anchors.ts";
+import { remember } from "../transcript/notes.ts";
+import {
+  type Original,
+  originalsIn,
+  type ToolCall,
+  type Transcript,
+  type TranscriptMessage,
+} from "../transcript/transcript.ts";
 import { currentPassages, groupByFile, type Passage, type WorkingFile } from "./passages.ts";
 
 /** The agent counts as editing for this many turns after its last change to any file. */
@@ -32,10 +39,15 @@ export interface WorkingSet {
 
 const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 
-const namesIn = (call: ToolCall) => pathsIn(call).map(baseName);
+const namesIn = remember((call: ToolCall) => pathsIn(call).map(baseName));
+const changedNames = remember((call: ToolCall) => readActivity(call).changed.map(baseName));
+const anchorsInPassage = remember(({ text }: Passage) => [...findAnchors(text).keys()]);
+const anchorsInThinking = remember(
+  ({ source }: TranscriptMessage) => findAnchors(source.thinking?.text ?? ""),
+  ({ source }) => [source.thinking?.text],
+);
 
-const namesChangedIn = (calls: ToolCall[]) =>
-  new Set(flatMap(calls, (call) => readActivity(call).changed.map(baseName)));
+const namesChangedIn = (calls: ToolCall[]) => new Set(flatMap(calls, (call) => changedNames(call)));
 
 export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string) => number): WorkingSet {
   const ageInTurns = ({ message }: ToolCall) => transcript.newestTurn - message.turn;
@@ -44,7 +56,10 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string
   const lastChange = changes.at(-1);
   const idle = lastChange ? ageInTurns(lastChange) : Infinity;
   const changed = namesChangedIn(idle < ACTIVE_TURNS ? changes : []);
-  const touches = groupBy(flatMap(calls, namesIn), (name) => name);
+  const touches = groupBy(
+    flatMap(calls, (call) => namesIn(call)),
+    (name) => name,
+  );
   // A file that was written once and never opened again is not being edited.
   const isEdited = (name: string) => changed.has(name) && (touches.get(name)?.length ?? 0) > 1;
 
@@ -52,10 +67,10 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string
     if (!call || ageInTurns(call) >= LOOK_BACK_TURNS) return false;
     return namesIn(call).some((name) => isEdited(name) || ageInTurns(call) < keepFilesTurns(call.part.tool));
   };
-  const files = () =>
-    groupByFile(
-      calls.filter((call) => includes(call) || readActivity(call).removed?.length || readActivity(call).reset?.length),
-    );
+  const matters = (call: ToolCall) =>
+    includes(call) || readActivity(call).removed?.length || readActivity(call).reset?.length;
+  let grouped: WorkingFile[] | undefined;
+  const files = () => (grouped ??= groupByFile(calls.filter(matters)));
   let ranked: Passage[] | undefined;
   return {
     includes,
@@ -67,8 +82,9 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string
         .sort((a, b) => latest(b) - latest(a));
     },
     passages() {
+      if (ranked) return ranked;
       const open = namesChangedIn(changes.filter((call) => ageInTurns(call) < OPEN_TURNS));
-      ranked ??= rank(files().flatMap(currentPassages), transcript, idle)
+      ranked = rank(flatMap(files(), currentPassages), transcript, idle)
         .filter(({ passage, score }) => score >= LEAST_SCORE || open.has(baseName(passage.event.path)))
         .map(({ passage }) => passage);
       return ranked;
@@ -78,7 +94,7 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string
 
 function rank(passages: Passage[], transcript: Transcript, idle: number) {
   const mentioned = mentionsIn(transcript);
-  const anchors = passages.map(({ text }) => [...anchorsInText(text).keys()].filter((anchor) => mentioned.has(anchor)));
+  const anchors = passages.map((passage) => anchorsInPassage(passage).filter((anchor) => mentioned.has(anchor)));
   const holders = new Map<string, number>();
   for (const anchor of anchors.flat()) holders.set(anchor, (holders.get(anchor) ?? 0) + 1);
 
@@ -105,8 +121,10 @@ function mentionsIn({ messages, turnStarts, newestTurn }: Transcript): Map<strin
   const isSaid = ({ part }: Original) => part.kind === "text" || part.kind === "call";
   for (const message of messages.slice(turnStarts.at(-MENTION_HALF_LIFE * 10) ?? 0)) {
     const said = [
-      ...originalsIn([message]).filter(isSaid).map(anchorsIn),
-      anchorsInText(message.source.thinking?.text ?? ""),
+      ...originalsIn([message])
+        .filter(isSaid)
+        .map((original) => anchorsIn(original)),
+      anchorsInThinking(message),
     ];
     const recency = MENTION_HALF_LIFE / (MENTION_HALF_LIFE + newestTurn - message.turn);
     for (const anchors of said) for (const anchor of anchors.keys()) mentioned.set(anchor, recency);

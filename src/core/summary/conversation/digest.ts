@@ -1,8 +1,9 @@
-import { groupBy } from "../../../base/lists.ts";
+import { flatMap, groupBy } from "../../../base/lists.ts";
 import { headAndTail, oneLine, slice } from "../../../base/text.ts";
-import { readActivity } from "../../transcript/activity.ts";
+import { pathsIn, readActivity } from "../../transcript/activity.ts";
 import { findFailure } from "../../transcript/failure.ts";
 import { toHandle } from "../../transcript/hash.ts";
+import { remember } from "../../transcript/notes.ts";
 import { outputLines, verdictAmong } from "../../transcript/output-lines.ts";
 import { frame, quote } from "../../transcript/quote.ts";
 import { instructionKind } from "../../transcript/tool-kinds.ts";
@@ -22,12 +23,12 @@ const BARE_FAILURE = /^(?:FAIL(?:\s+\S+\s+\S+(?: failed\])?)?|Traceback .*|\d+ f
 
 /** The digest of a span's calls: what was changed, what was run and how it went, and what was done outside. */
 export function digestCalls(calls: ToolCall[], source: SummarySource): Line[] {
-  const lines = calls.flatMap((call) => callLines(call, source));
-  const done = calls.filter(({ results }) => !results.some(findFailure));
+  const lines = flatMap(calls, (call) => callLines(call, source));
+  const done = calls.filter(({ results }) => !results.some((result) => findFailure(result)));
   const changed = filesBy(done, (call) => readActivity(call).changed);
   const removed = filesBy(done, (call) => readActivity(call).removed ?? []);
   for (const [path, call] of removed) if (changed.get(path) === call) changed.delete(path);
-  const read = filesBy(done, (call) => [readActivity(call).read?.path ?? []].flat());
+  const read = filesBy(done, (call) => (readActivity(call).read ? pathsIn(call) : []));
   for (const path of changed.keys()) read.delete(path);
   return [
     ...fileLine("read", read, [WORTH.read], source),
@@ -38,7 +39,7 @@ export function digestCalls(calls: ToolCall[], source: SummarySource): Line[] {
 }
 
 const filesBy = (calls: ToolCall[], paths: (call: ToolCall) => string[]) =>
-  new Map(calls.flatMap((call) => paths(call).map((path) => [path, call] as const)));
+  new Map(flatMap(calls, (call) => paths(call).map((path) => [path, call] as const)));
 
 /** One line that lists all these files. It is placed at the last message that touched any of them. */
 function fileLine(
@@ -59,11 +60,32 @@ function fileLine(
 }
 
 function callLines(call: ToolCall, source: SummarySource): Line[] {
-  const { message, part } = call;
   const result = call.results.at(-1);
-  const kind = instructionKind(part.tool);
   if (!result || call.isRecall || source.framedText().get(result)?.refusal) return [];
-  if (kind === "plan") return planLine(call, source);
+  return kindOf(call) === "plan" ? planLine(call, source) : outcomeLines(call, { result, source });
+}
+
+const kindOf = remember(({ part }: ToolCall) => instructionKind(part.tool));
+
+interface Outcome {
+  result: Original;
+  source: SummarySource;
+}
+
+// A label shows the arguments in the client's order, which no hash covers.
+const outcomeLines = remember(tellOutcome, ({ part, message }, { result, source }) => [
+  message.number,
+  result.message.number,
+  result.notes,
+  source.root,
+  source.relevance,
+  ...Object.keys(part.input),
+  ...Object.values(part.input).filter((value) => typeof value === "object"),
+]);
+
+function tellOutcome(call: ToolCall, { result, source }: Outcome): Line[] {
+  const { message, part } = call;
+  const kind = kindOf(call);
   if (kind === "answer") return [reportLine(`${quote(part.tool)} brought back`, result, [800, 3000], WORTH.answer)];
   if (kind) return [];
 

@@ -3,6 +3,7 @@ import { labelCall } from "../../transcript/activity.ts";
 import { framedTextIn } from "../../transcript/framed-text.ts";
 import { toHandle } from "../../transcript/hash.ts";
 import { describeMedia } from "../../transcript/media.ts";
+import { remember } from "../../transcript/notes.ts";
 import { frame, quote } from "../../transcript/quote.ts";
 import { identifySpeaker } from "../../transcript/speaker.ts";
 import type { Original, ToolCall, TranscriptMessage } from "../../transcript/transcript.ts";
@@ -11,7 +12,7 @@ import { planInForce, wasRefused } from "../plans.ts";
 import { plainOriginal, plainText } from "../prose/plain-text.ts";
 import { shorten } from "../prose/shorten.ts";
 import type { SummarySource } from "../source.ts";
-import { type Line, WORTH, wordings } from "./line.ts";
+import { createLine, type Line, WORTH, wordings } from "./line.ts";
 
 /** Ids, paths and counts that an agent wraps around a sub-agent's report, and the tags around the rest. */
 const ENVELOPE = /<([\w-]{0,20}(?:id|file|usage))>[\s\S]{0,400}?<\/\1>|<\/?[a-z][\w-]{0,40}>/g;
@@ -19,7 +20,7 @@ const ENVELOPE = /<([\w-]{0,20}(?:id|file|usage))>[\s\S]{0,400}?<\/\1>|<\/?[a-z]
 /** A line about calls or an event. It is put in square brackets, to set it apart from the assistant's words. */
 export function workLine(message: TranscriptMessage, about: string, texts: string[], worths: number | number[]): Line {
   const bracketed = texts.map((text) => `[${text}]`);
-  return { message, kind: "work", about, wordings: wordings(bracketed, worths) };
+  return createLine(message, "work", about, wordings(bracketed, worths));
 }
 
 /** Prose that came from a tool or from the agent's program, such as a sub-agent's report. */
@@ -81,5 +82,10 @@ export function eventLines(original: Original, source: SummarySource): Line[] {
     /^\s*<local-command-caveat/.test(part.text)
   )
     return [];
-  return [reportLine("notice", original, [200, 900], original.tokens > 200 ? WORTH.report : WORTH.notice)];
+  return [noticeLine(original)];
 }
+
+const noticeLine = remember(
+  (notice: Original) => reportLine("notice", notice, [200, 900], notice.tokens > 200 ? WORTH.report : WORTH.notice),
+  ({ message }) => [message.number],
+);

@@ -1,4 +1,5 @@
 import { groupBy } from "../../../base/lists.ts";
+import { remember } from "../../transcript/notes.ts";
 import type { Line } from "./line.ts";
 
 const CALENDAR =
@@ -7,9 +8,10 @@ const CALENDAR =
 const STAMP = /\d{1,4}(?:[-:/T]\d{1,4}){1,6}(?:\.\d{1,9})?|\b(?=[a-f]{0,31}\d)[\da-f-]{8,36}\b/g;
 const NUMBERED_WORD = /\b\w{0,40}\d\w{0,40}/g;
 
-/** A text without what changes from one automatic message to the next. */
-const withoutStamps = (text: string) => text.replace(STAMP, "0").replace(CALENDAR, "");
-const withoutNumbers = (text: string) => withoutStamps(text).replace(NUMBERED_WORD, "0");
+export const verbatim = remember(({ kind, about }: Line) => `${kind} ${about}`);
+/** A line's text without what changes from one automatic message to the next. */
+const withoutStamps = remember((line: Line) => verbatim(line).replace(STAMP, "0").replace(CALENDAR, ""));
+const withoutNumbers = remember((line: Line) => withoutStamps(line).replace(NUMBERED_WORD, "0"));
 
 /**
  * Maps each repeated line to the first line that says the same. The words must match exactly, since one word can change
@@ -18,8 +20,8 @@ const withoutNumbers = (text: string) => withoutStamps(text).replace(NUMBERED_WO
  */
 export function findRepeats(lines: Line[]): Map<Line, Line> {
   const firstOccurrences = new Map<Line, Line>();
-  const join = (some: Line[], least: number, normalise: (text: string) => string) => {
-    for (const same of groupBy(some, ({ kind, about }) => `${kind} ${normalise(about)}`).values()) {
+  const join = (some: Line[], least: number, normalise: (line: Line) => string) => {
+    for (const same of groupBy(some, normalise).values()) {
       const [first] = same;
       if (first && same.length >= least) for (const line of same) firstOccurrences.set(line, first);
     }
@@ -28,7 +30,7 @@ export function findRepeats(lines: Line[]): Map<Line, Line> {
   const nonActions = lines.filter(({ isAct }) => !isAct);
   // Short messages keep their numbers, which carry the meaning: "close 13" does not repeat "close 12".
   const wordy = nonActions.filter(({ kind, about }) => kind === "work" || about.length > 40);
-  join(lines, 2, (text) => text);
+  join(lines, 2, verbatim);
   join(nonActions, 12, withoutStamps);
   join(wordy, 40, withoutNumbers);
   return firstOccurrences;

@@ -2,7 +2,7 @@ import { groupBy } from "../../../base/lists.ts";
 import { oneLine } from "../../../base/text.ts";
 import type { TranscriptMessage } from "../../transcript/transcript.ts";
 import { workLine } from "./events.ts";
-import { findRepeats } from "./find-repeats.ts";
+import { findRepeats, verbatim } from "./find-repeats.ts";
 import { type Line, WORTH, wordings } from "./line.ts";
 
 /** A span with its lines, or several spans that only repeat earlier ones. */
@@ -69,7 +69,7 @@ function referBack(line: Line, first: Line | undefined): Line {
 
 /** Where several lines of one span say the same, keeps only the last, and adds a count such as "×3" to it. */
 function foldLines(lines: Line[]): Line[] {
-  const groups = groupBy(lines, (line) => (line.kind === "request" ? line : `${line.kind} ${line.about}`));
+  const groups = groupBy(lines, (line) => (line.kind === "request" ? line : verbatim(line)));
   const counts = new Map(Array.from(groups.values(), (same) => [same.at(-1), same.length]));
   return lines.flatMap((line) => {
     const count = counts.get(line);

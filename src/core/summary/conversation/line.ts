@@ -1,8 +1,12 @@
+import type { Noted } from "../../transcript/notes.ts";
 import type { TranscriptMessage } from "../../transcript/transcript.ts";
 
+export type Place = Pick<TranscriptMessage, "index" | "number">;
+
 /** One thing that was said or done, as the summary may tell it. */
-export interface Line {
-  message: TranscriptMessage;
+export interface Line extends Noted {
+  /** Where it stands. A line is kept for later requests, so it does not hold the message itself. */
+  message: Place;
   /** `request` is the user's, `words` are the assistant's, and `work` is a digest of calls or of an event. */
   kind: "request" | "words" | "work";
   /** From the shortest to the fullest, each with what it is worth. */
@@ -42,9 +46,13 @@ export const WORTH = {
   looked: 1,
 };
 
+export function createLine({ index, number }: Place, kind: Line["kind"], about: string, told: Line["wordings"]): Line {
+  return { message: { index, number }, kind, about, wordings: told, notes: [] };
+}
+
 /** Pairs texts with their worths. A text that says no more than the one before it is left out. */
 export function wordings(texts: string[], worths: number | number[]): Line["wordings"] {
   return texts
-    .map((text, level) => ({ text, worth: [worths].flat()[level] ?? 0 }))
+    .map((text, level) => ({ text, worth: (Array.isArray(worths) ? worths : [worths])[level] ?? 0 }))
     .filter(({ text }, level) => text !== texts[level - 1]);
 }

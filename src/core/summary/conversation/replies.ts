@@ -1,10 +1,11 @@
+import { remember } from "../../transcript/notes.ts";
 import { identifySpeaker } from "../../transcript/speaker.ts";
 import { estimateTokens } from "../../transcript/tokens.ts";
-import type { Original } from "../../transcript/transcript.ts";
+import type { Original, TranscriptMessage } from "../../transcript/transcript.ts";
 import { plainOriginal } from "../prose/plain-text.ts";
 import { sentencesIn, shorten } from "../prose/shorten.ts";
 import type { SummarySource } from "../source.ts";
-import { type Line, WORTH, wordings } from "./line.ts";
+import { createLine, type Line, WORTH, wordings } from "./line.ts";
 
 const LENGTHS = [250, 800, 2000, 10_000];
 /** Text between calls that is longer than this usually reports something, so it is treated as a conclusion. */
@@ -19,23 +20,29 @@ const PROPOSAL_WEIGHT = 2.5;
 
 /** The line for something that the assistant said. */
 export function replyLine(original: Original, { transcript }: SummarySource): Line[] {
-  const { message } = original;
-  const about = plainOriginal(original);
-  if (!about) return [];
-  const line = (chosen: Line["wordings"]): Line[] => [{ message, kind: "words", about, wordings: chosen }];
-  const next = transcript.messages[message.index + 1];
+  return tellReply(original, transcript.messages[original.message.index + 1]);
+}
+
+const isShortAnswer = (original: Original) =>
+  original.tokens <= SHORT_ANSWER_TOKENS && identifySpeaker(original) === "user";
+
+const tellReply = remember(
+  (original: Original, next: TranscriptMessage | undefined): Line[] => {
+    const about = plainOriginal(original);
+    return about ? [createLine(original.message, "words", about, replyWordings(about, original.message, next))] : [];
+  },
+  ({ message }, next) => [message.number, next?.role, next?.originals.some(isShortAnswer)],
+);
+
+function replyWordings(about: string, message: TranscriptMessage, next?: TranscriptMessage): Line["wordings"] {
   // What the assistant says as it hands back to the user is a conclusion; what it says between calls is a remark.
   const concludes = next?.role !== "assistant" && !message.originals.some(({ part }) => part.kind === "call");
-  if (!concludes && about.length <= LONGEST_REMARK) return line(remarkWordings(about));
+  if (!concludes && about.length <= LONGEST_REMARK) return remarkWordings(about);
 
-  const answered = next?.originals.some((one) => identifySpeaker(one) === "user" && one.tokens <= SHORT_ANSWER_TOKENS);
+  const answered = next?.originals.some(isShortAnswer);
   const worths = WORTH.conclusion.map((worth, level) => (answered && level < 2 ? worth * PROPOSAL_WEIGHT : worth));
-  return line(
-    wordings(
-      LENGTHS.map((length) => shorten(about, length)),
-      worths,
-    ),
-  );
+  const texts = LENGTHS.map((length) => shorten(about, length));
+  return wordings(texts, worths);
 }
 
 /** A remark often states a finding and then announces the next call, so its shorter wording drops the last sentence. */

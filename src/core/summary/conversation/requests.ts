@@ -1,6 +1,7 @@
 import { sum } from "../../../base/lists.ts";
 import { formatCount, headAndTail } from "../../../base/text.ts";
 import { toHandle } from "../../transcript/hash.ts";
+import { remember } from "../../transcript/notes.ts";
 import { frame } from "../../transcript/quote.ts";
 import { identifySpeaker } from "../../transcript/speaker.ts";
 import { charactersFor } from "../../transcript/tokens.ts";
@@ -10,7 +11,7 @@ import { wordsIn } from "../../transcript/words.ts";
 import { MOST_CHARACTERS } from "../prose/plain-text.ts";
 import { withoutPastes } from "../prose/without-pastes.ts";
 import { excerpt, type SummarySource } from "../source.ts";
-import { type Line, WORTH, wordings } from "./line.ts";
+import { createLine, type Line, WORTH, wordings } from "./line.ts";
 
 /** A message up to this length is assumed to be typed, not pasted, and is kept whole or not at all. */
 const TYPED_CHARACTERS = 2000;
@@ -31,21 +32,32 @@ export function requestLines(source: SummarySource, budget: number): { lines: Ma
   const unusual = unusualness(said);
   const lines = new Map<Original, Line>();
   for (const original of said) {
-    const { message, part } = original;
-    const text = asTyped(part.text).toWellFormed();
+    const { message } = original;
+    const text = typedText(original);
     const framed = (words: string) => frame("user_message", words, { n: message.number });
-    const line: Line = { message, kind: "request", about: headAndTail(text, MOST_CHARACTERS, () => ""), wordings: [] };
+    const line = { ...bareLine(original) };
     if (live.includes(original)) {
       const words = excerpt(source, original, text, charactersFor(text, (budget * LATEST_SHARE) / live.length));
       line.wordings = wordings([`${original === live[0] ? `${LATEST}\n` : ""}${framed(words)}`], WORTH.request);
     } else if (text.length <= TYPED_CHARACTERS) {
       const opening = message.turn === 0 ? 1 : 0;
       line.wordings = wordings([framed(text)], WORTH.request * (1 + opening + unusual(original)));
-    } else line.wordings = longWordings(original, line.about).map((one) => ({ ...one, text: framed(one.text) }));
+    } else line.wordings = longWordings(original).map((one) => ({ ...one, text: framed(one.text) }));
     lines.set(original, line);
   }
   return { lines, latest: new Set(live.flatMap((original) => lines.get(original) ?? [])) };
 }
+
+const typedText = remember(({ part }: Original) => asTyped(part.text).toWellFormed());
+
+/** A request's line without its wordings, which depend on the other requests. */
+const bareLine = remember(
+  (original: Original) => {
+    const about = headAndTail(typedText(original), MOST_CHARACTERS, () => "");
+    return createLine(original.message, "request", about, []);
+  },
+  ({ message }) => [message.number],
+);
 
 /** Restores a slash command to the form that the user typed. Claude Code sends it as three tags. */
 function asTyped(text: string): string {
@@ -57,17 +69,20 @@ function asTyped(text: string): string {
 }
 
 /** A long message in the user's own prose, such as a specification, keeps far more than a pasted log does. */
-function longWordings(original: Original, text: string): Line["wordings"] {
-  const { hash, part, message } = original;
-  const gap = () => `[… ${formatCount(part.text.length)} characters in all: ${toHandle(hash)}]`;
-  const prose = withoutPastes(text, gap);
+function longWordings(original: Original): Line["wordings"] {
+  const { message } = original;
   // The opening message sets the task.
   const worths = isTemplate(original) ? WORTH.template : message.turn === 0 ? WORTH.opening : WORTH.longRequest;
-  return wordings(
-    LONG_LENGTHS.map((length) => headAndTail(prose, length, gap)),
-    worths,
-  );
+  return wordings(shortenedTexts(original), worths);
 }
+
+const shortenedTexts = remember((original: Original) => {
+  const gap = () => `[… ${formatCount(original.part.text.length)} characters in all: ${toHandle(original.hash)}]`;
+  const prose = withoutPastes(bareLine(original).about, gap);
+  return LONG_LENGTHS.map((length) => headAndTail(prose, length, gap));
+});
+
+const distinctWords = remember(({ part }: Original) => [...new Set(wordsIn(part.text.toLowerCase()))]);
 
 /**
  * Whether this is the expanded text of a slash command or a skill, which the user did not write. An agent sends such
@@ -86,11 +101,11 @@ function isTemplate(original: Original): boolean {
  */
 function unusualness(said: Original[]): (original: Original) => number {
   const typed = said.filter(({ part }) => part.text.length <= TYPED_CHARACTERS);
-  const words = new Map(typed.map((original) => [original, [...new Set(wordsIn(original.part.text.toLowerCase()))]]));
   const messagesPerWord = new Map<string, number>();
-  for (const word of [...words.values()].flat()) messagesPerWord.set(word, (messagesPerWord.get(word) ?? 0) + 1);
+  for (const word of typed.flatMap((one) => distinctWords(one)))
+    messagesPerWord.set(word, (messagesPerWord.get(word) ?? 0) + 1);
   return (original) => {
-    const own = words.get(original) ?? [];
+    const own = original.part.text.length <= TYPED_CHARACTERS ? distinctWords(original) : [];
     // Adding 2 to the length lowers the score of a very short message, such as "go on", however rare its words are.
     const rarity =
       sum(own, (word) => 1 - Math.log(messagesPerWord.get(word) ?? 1) / Math.log(typed.length + 1)) / (own.length + 2);

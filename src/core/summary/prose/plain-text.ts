@@ -1,6 +1,7 @@
 import { headAndTail, plural } from "../../../base/text.ts";
-import { memoByHash } from "../../transcript/memo.ts";
+import { remember } from "../../transcript/notes.ts";
 import { quote } from "../../transcript/quote.ts";
+import type { Original } from "../../transcript/transcript.ts";
 
 /** Only this much of one text is read, since a summary never keeps more of it. */
 export const MOST_CHARACTERS = 40_000;
@@ -22,10 +23,8 @@ export function plainText(markdown: string): string {
   return quote([...pieces, plainProse(source.slice(end))].filter(Boolean).join("\n"));
 }
 
-const remembered = memoByHash((text) => ({ text: plainText(text) }));
-
 /** `plainText` for an original. The result is cached, because every later cut needs it again. */
-export const plainOriginal = (original: { hash: string; part: { text: string } }): string => remembered(original).text;
+export const plainOriginal = remember(({ part }: Original) => plainText(part.text));
 
 function plainProse(text: string): string {
   return text
