@@ -1,16 +1,26 @@
 import type { Config } from "../base/config/schema.ts";
-import type { ReplayedSession } from "../cli/replay/worker.ts";
+import type { Stats } from "../engine/stats/stats.ts";
 import { buildDetail } from "./detail.ts";
 import { renderPage } from "./page.ts";
 
 const NOTICE =
   "What leantail would have done to these recorded sessions. Every figure is an estimate: the replies are as recorded, the cache is modelled, and the bill is for input at list prices.";
 
+interface ReportedSession {
+  id: string;
+  source: { at: number };
+  format: string;
+  origin: { folder?: string };
+  replay: { title: string; model: string };
+  stats: Stats;
+  ledger?: Parameters<typeof buildDetail>[0]["ledger"];
+}
+
 /**
  * The HTML report of a replay. It holds figures, the names of tools, models and projects, and each session's title, but
  * no other text from the sessions.
  */
-export function renderReport(sessions: ReplayedSession[], config: Config): string {
+export function renderReport(sessions: ReportedSession[], config: Config): string {
   const { mode, compression, eviction, cache } = config;
   return renderPage({
     notice: NOTICE,
