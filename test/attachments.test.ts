@@ -304,7 +304,9 @@ describe("by the way in", () => {
 
   const relay = (request, more = {}) => ({
     wayIn: "relay",
-    relayed: { conversation: readRequest("anthropic", request), ...more },
+    addsTools: {},
+    conversation: readRequest("anthropic", request),
+    ...more,
   });
 
   test("a PDF stays where the recall tools are the agent's own, over MCP", async () => {

@@ -1,13 +1,14 @@
 import { type PingPlan, planPings } from "../core/policy/keep-alive.ts";
+import { type Decision, keepCut } from "../core/policy/make-cut.ts";
 import { type Load, measureLoad } from "../core/policy/media-budget.ts";
 import { sendsAsItCame } from "../core/policy/mode.ts";
 import type { AddedTools } from "../core/policy/record.ts";
 import { isLoneMessage } from "../core/transcript/speaker.ts";
 import { lastLasting } from "../core/transcript/transcript.ts";
 import { commit } from "./commit.ts";
-import { decideCut } from "./decide.ts";
+import { decide, planCut } from "./decide.ts";
 import type { Engine, EngineCall, View } from "./engine.ts";
-import { lookUp, readTranscript } from "./read.ts";
+import { lookUp, type Reading, readTranscript } from "./read.ts";
 import { render } from "./render.ts";
 
 export interface Assembled<Request> {
@@ -31,6 +32,25 @@ export interface Assembled<Request> {
   opensAnotherConversation: boolean;
 }
 
+/** Fetches what a new cut needs, if one is due: the times of the messages, and a narrative. */
+async function gatherAndDecide({ store, config, narrator }: Engine, reading: Reading): Promise<Decision> {
+  const { call, kind, state, stored, lookUpFault, writtenAt } = reading;
+  const { transcript } = state;
+  if (kind === "side" || lookUpFault) return keepCut(state);
+  const compress = kind === "compress" ? { focus: call.focus } : stored.compress;
+  const plan = planCut(state, { compress, correction: call.correction });
+  if (!plan.reason) return decide(plan, []);
+  const nodes = transcript.messages.map(({ node }) => node);
+  const seen = await store.readFirstSeen(nodes);
+  const times = nodes.map((node, index) => seen.get(node) ?? writtenAt(index));
+  const plain = decide(plan, times);
+  const tailStart = plain.made?.kind === "compact" && plain.layout.compaction?.tailStart;
+  // A summary model costs money, which a cut that is only imagined is not worth.
+  if (!tailStart || state.mode === "watch") return plain;
+  const narrative = await narrator.narrate({ transcript, tailStart, focus: plan.focus, config, signal: call.signal });
+  return narrative ? decide(plan, times, narrative) : plain;
+}
+
 /** The way of a request: read it, decide on its cut, commit that to the store, and render the view. */
 export async function assemble<Request>(engine: Engine, call: EngineCall<Request>): Promise<Assembled<Request>> {
   const transcript = readTranscript(engine, call);
@@ -40,7 +60,7 @@ export async function assemble<Request>(engine: Engine, call: EngineCall<Request
     // It goes round again only where the store changed meanwhile, as when a parallel request committed first.
     for (let tries = 1; ; tries++) {
       const reading = await lookUp(engine, call, transcript);
-      const deciding = decideCut(engine, reading);
+      const deciding = gatherAndDecide(engine, reading);
       const sendable = await commit(engine, reading, deciding, tries);
       if (!sendable) continue;
       const { addedTools, state, stored, placement } = reading;

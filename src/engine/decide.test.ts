@@ -5,7 +5,7 @@ import { assessRequest } from "../core/policy/request-state.ts";
 import { buildTranscript } from "../core/transcript/build-transcript.ts";
 import { PLAIN_TOOLS } from "../core/transcript/pointer.ts";
 import { readRequest } from "../formats/index.ts";
-import { decide } from "./decide.ts";
+import { decide, planCut } from "./decide.ts";
 
 // Each turn of these histories has one result of 2,000 tokens.
 
@@ -22,11 +22,10 @@ async function decideAt(turns, { after, config = {}, seconds = 1, fields, tools 
     ancestor: after,
     now,
   });
-  const { record, made, layout } = await decide({
-    state,
-    ...asked,
-    firstSeen: async () => transcript.messages.map(() => 0),
-  });
+  const { record, made, layout } = decide(
+    planCut(state, asked),
+    transcript.messages.map(() => 0),
+  );
   const index = transcript.messages.length - 1;
   return { index, record, cut: made?.cut ?? after?.cut, contested: false, reason: made?.reason, made, layout };
 }

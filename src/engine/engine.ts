@@ -58,7 +58,7 @@ export interface EngineCall<Request = unknown> extends Omit<AssembleOptions<Requ
   /**
    * - `library`: the caller offers the recall tools, and is told of every fault.
    * - `framework`: a view names the recall tools only if the request has them, and a lost store fails no call.
-   * - `relay`: the same, and the engine adds the recall tools and restores hidden rounds.
+   * - `relay`: the same, and it is for the provider to say whether the request is valid.
    */
   wayIn: "library" | "framework" | "relay";
   /** The host passes only the text of a recall on to the model. */
@@ -69,17 +69,18 @@ export interface EngineCall<Request = unknown> extends Omit<AssembleOptions<Requ
   times?: number[];
   signal?: AbortSignal;
   client?: Client;
-  relayed?: {
-    /** The request in the neutral model. The relay has read it to tell its kind. */
-    conversation: Conversation;
+  /** The request in the neutral model, where the way in has read it already. */
+  conversation?: Conversation;
+  /** Set where the way in answers the model's recall calls. The engine then adds the tools, and restores hidden rounds. */
+  addsTools?: {
     /** The agent was given the recall tools over MCP, so none are added. */
-    toolsOverMcp?: boolean;
+    overMcp?: boolean;
     /** The request has a Claude subscription's login. */
     isClaudeLogin?: boolean;
-    rounds?: RunningRounds;
-    /** What the provider's refusal showed to be wrong. */
-    correction?: Correction;
   };
+  rounds?: RunningRounds;
+  /** What the provider's refusal showed to be wrong. */
+  correction?: Correction;
 }
 
 export interface View<Request> {

@@ -90,8 +90,8 @@ function lookIn(engine: Engine, call: EngineCall, sent: History, where: Where, i
       roundsOf,
       point: identifyPoint(call, transcript.conversation.model),
     });
-  return call.relayed
-    ? lookUpWithRounds(engine, { sent, running: call.relayed.rounds, roundsOf, inherited, find })
+  return call.addsTools
+    ? lookUpWithRounds(engine, { sent, running: call.rounds, roundsOf, inherited, find })
     : find(sent).then((stored) => ({ history: sent, stored }));
 }
 
@@ -102,7 +102,7 @@ async function lookAsPlaced(engine: Engine, call: EngineCall, sent: History, pla
 /** An unlabelled conversation that began under an older format has no trail to be found by. */
 async function lookAmongOlder(engine: Engine, call: EngineCall, sent: History, placement: Placement): Promise<Located> {
   const { store } = engine;
-  const mayHaveRounds = call.relayed && sent.transcript.newestTurn > 0;
+  const mayHaveRounds = call.addsTools && sent.transcript.newestTurn > 0;
   const older = mayHaveRounds ? await store.findOlderRounds(listParents(sent)).catch(orIfUnavailable([])) : [];
   const found = await lookIn(engine, call, sent, placement, keepOwnRounds(older, sent.transcript));
   const { ancestor } = found.stored;

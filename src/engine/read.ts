@@ -35,12 +35,12 @@ export interface Reading {
 
 /** The first half of the read stage: the request as the client sent it. */
 export function readTranscript(engine: Engine, call: EngineCall): Transcript {
-  const { format, request, now, caller, relayed, recallsTextOnly } = call;
+  const { format, request, now, caller, recallsTextOnly } = call;
   if (now !== undefined && (typeof now !== "number" || Number.isNaN(new Date(now).getTime())))
     throw new LeantailError("invalid_input", "now must be a time in milliseconds");
   if (caller.label !== undefined && typeof caller.label !== "string")
     throw new LeantailError("invalid_input", "sessionId must be a string");
-  const conversation = relayed?.conversation ?? explainBadJson(() => readRequest(format, request));
+  const conversation = call.conversation ?? explainBadJson(() => readRequest(format, request));
   for (const why of [conversation.noEviction, conversation.noCompaction]) {
     if (why) engine.warn(`left to the provider: ${why}`);
   }
@@ -53,10 +53,10 @@ export function readTranscript(engine: Engine, call: EngineCall): Transcript {
 /** The second half: finds the request's session and its last cut in the store. */
 export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript): Promise<Reading> {
   const { config } = engine;
-  const { format, wayIn, relayed, now = Date.now() } = call;
+  const { format, wayIn, addsTools, rounds, correction, now = Date.now() } = call;
   const given: History = { format, request: asObject(call.request), transcript: sent };
   const found = await locate(engine, call, given).catch((error: unknown) => ({
-    history: withRunningRounds(engine, given, relayed?.rounds),
+    history: withRunningRounds(engine, given, rounds),
     placement: placeBlindly(engine, call, given),
     stored: { held: 0, rounds: [] } as StoredState,
     graft: undefined,
@@ -67,25 +67,16 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
   // Unrelated conversations often open alike, so one with no reply yet is not bound by what its like was sent with.
   const before = history.transcript.newestTurn ? stored.ancestor?.record : undefined;
   // Two cases are cut even in watch or bypass mode: a repair while the store is lost, as the session may have had cuts,
-  // and the library's `compress`.
-  const mustEdit = (lookUpFault && relayed?.correction) || (call.kind === "compress" && !relayed);
+  // and a `compress`.
+  const mustEdit = (lookUpFault && correction) || call.kind === "compress";
   const wanted = chooseMode(config, stored.controls, before);
   const mode = mustEdit && sendsAsItCame(wanted) ? "cut" : wanted;
   // With the store lost, a conversation cannot be told to have had the tools, and a recall would find nothing.
-  const mayAddTools = relayed && !lookUpFault && !sendsAsItCame(mode);
+  const mayAddTools = addsTools && !lookUpFault && !sendsAsItCame(mode);
   const addedTools =
-    relayed?.rounds?.addedTools ??
-    (mayAddTools
-      ? chooseAddedTools({
-          history,
-          record: before,
-          config,
-          overMcp: relayed.toolsOverMcp,
-          isClaudeLogin: relayed.isClaudeLogin,
-          warn: engine.warn,
-        })
-      : undefined);
-  const { request, transcript } = addRecallTools(history, addedTools, relayed?.rounds);
+    rounds?.addedTools ??
+    (mayAddTools ? chooseAddedTools({ history, record: before, config, warn: engine.warn, ...addsTools }) : undefined);
+  const { request, transcript } = addRecallTools(history, addedTools, rounds);
   const { conversation } = transcript;
   const wouldAddTools = mode === "watch" && conversation.toolNames.length > 0;
   const tools =
@@ -103,7 +94,7 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
       config,
       tools,
       addedTools,
-      correction: relayed?.correction,
+      correction: correction,
       now,
       ...stored,
       mode,

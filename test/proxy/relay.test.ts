@@ -167,6 +167,27 @@ test.each([400, 401, 429, 529])(
   },
 );
 
+test.each([400, 413, 429, 529])("a %i whose body is cut short keeps its status, and is not retried", async (status) => {
+  const part = '{"error":{"message":"prompt is too long: 250000 tokens > 20';
+  const { post, provider } = await raw((outgoing) =>
+    outgoing.writeHead(status, { "content-length": 1000, "retry-after": "7" }).write(part, () => outgoing.socket.end()),
+  );
+  const reply = await post(PATHS.anthropic, history("anthropic", 20));
+  expect([reply.status, reply.headers.get("retry-after")]).toEqual([status, "7"]);
+  expect(part.startsWith(await reply.text())).toBe(true);
+  expect(provider.received).toHaveLength(1);
+});
+
+test("a client that announces a large body and stalls holds up no other", async () => {
+  const { url, post, server } = await proxied({ config: { limits: { body_mb: 4 } } });
+  const stalled = rawRequest(url + PATHS.anthropic, { method: "POST", headers: { "content-length": 4 * 2 ** 20 } });
+  stalled.on("error", () => {}).write('{"model":');
+  await once(server, "request");
+  const reply = await post(PATHS.anthropic, JSON.stringify(history("anthropic", 1)) + " ".repeat(2 * 2 ** 20));
+  expect(reply.status).toBe(200);
+  stalled.destroy();
+});
+
 test("an upstream that hangs up at once gives a 502 that names it", async () => {
   const { post, provider } = await raw((outgoing) => outgoing.destroy());
   const reply = await post(PATHS["openai-chat"], history("openai-chat", 1));

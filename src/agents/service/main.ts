@@ -13,7 +13,7 @@ import { pickAwsVariables } from "../../serve/aws/variables.ts";
 import { isSecret } from "../../serve/proxy/access.ts";
 import { announce } from "../../serve/proxy/announce.ts";
 import { handOver } from "../../serve/proxy/hand-over.ts";
-import type { ProxyOptions } from "../../serve/proxy/listen.ts";
+import type { ProxyOptions } from "../../serve/proxy/options.ts";
 import type { Plan } from "../agent.ts";
 import { AGENTS, isAgentName, needsService } from "../index.ts";
 import { startProxy } from "../start-proxy.ts";

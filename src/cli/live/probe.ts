@@ -8,6 +8,7 @@ import { readRequest, wireCodecFor } from "../../formats/index.ts";
 import { PING_MS, type RelayContext } from "../../serve/relay/context.ts";
 import { RELAY_JOBS, runHere } from "../../serve/relay/jobs/index.ts";
 import { relay } from "../../serve/relay/relay.ts";
+import { throughFetch } from "../../serve/relay/upstream.ts";
 import type { Attempt, LiveModel } from "./live-model.ts";
 
 export const SESSION = "doctor";
@@ -79,18 +80,17 @@ export class Probe {
     if (messages.at(-1)?.role === "assistant") this.#items.push(composer.user(words));
     const turn: Turn = { attempts: [], recalls: 0 };
     const context: RelayContext = {
-      traits: [],
+      wiring: { traits: [] },
       jobsFor: () => runHere(RELAY_JOBS, this.#engine),
       config: () => this.#engine.config,
       log() {},
       warn() {},
-      onView: ({ stats }) => (turn.cut ??= stats.cut),
-      onRecall: () => turn.recalls++,
-      fetch: async (_, init) => {
+      steps: [{ onView: (_, { view }) => (turn.cut ??= view.stats.cut), onRecall: () => turn.recalls++ }],
+      upstream: throughFetch(async (_, init) => {
         const attempt = await this.#live.send(await new Response(init?.body).text());
         turn.attempts.push(attempt);
         return new Response(attempt.body, { status: attempt.status });
-      },
+      }),
       pingMs: PING_MS,
     };
     const request = this.#request();

@@ -9,7 +9,7 @@ import { RECALL_TOOLS_TOKENS } from "../../core/policy/view-figures.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "../../core/transcript/pointer.ts";
 import { estimateTokens } from "../../core/transcript/tokens.ts";
 import type { Transcript } from "../../core/transcript/transcript.ts";
-import { decide } from "../../engine/decide.ts";
+import { decide, planCut } from "../../engine/decide.ts";
 import { toShown } from "./facts.ts";
 import type { Player, Prompt } from "./players.ts";
 import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
@@ -32,9 +32,12 @@ export function policyPlayer(options: {
     async send(call) {
       const transcript = transcriptAt(recording.transcript, call);
       const state = assessRequest({ transcript, config, tools, ancestor, now: call.at });
-      const firstSeen = async () =>
-        transcript.messages.map(({ source }) => recording.times[source.position] || call.at);
-      const decision = await decide({ state, firstSeen });
+      const plan = planCut(state);
+      const dated = plan.reason ? transcript.messages : [];
+      const decision = decide(
+        plan,
+        dated.map(({ source }) => recording.times[source.position] || call.at),
+      );
       const { layout, record, made } = decision;
       onDecision(state, decision);
       ancestor = { index: call.messages - 1, record, cut: made?.cut ?? state.cut, contested: false };

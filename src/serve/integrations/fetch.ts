@@ -7,8 +7,9 @@ import { errorResponse } from "../relay/errors.ts";
 import { RELAY_JOBS, runHere } from "../relay/jobs/index.ts";
 import { relay } from "../relay/relay.ts";
 import { toResponse } from "../relay/reply.ts";
-import { ReportedModels } from "../relay/reported-models.ts";
+import { reportedModels } from "../relay/reported-models.ts";
 import { matchRoute } from "../relay/route.ts";
+import { throughFetch } from "../relay/upstream.ts";
 
 export interface LeantailFetchOptions extends LeantailOptions {
   /** What sends the requests. The default is the global `fetch`. */
@@ -25,7 +26,7 @@ export function createFetch(
 ): typeof fetch & { close(): Promise<void> } {
   const engine = lazyEngine(options);
   const send = options.fetch ?? fetch;
-  const reportedModels = new ReportedModels();
+  const steps = [reportedModels()];
   const leanFetch: typeof fetch = async (input, init) => {
     // A Request takes the body with it, so the route is told from one that has none.
     const { url, method, headers } = input instanceof Request ? input : { url: input, method: "GET", headers: {} };
@@ -39,13 +40,12 @@ export function createFetch(
     const context: RelayContext = {
       jobsFor: () => runHere(RELAY_JOBS, engine),
       config: () => engine.config,
-      traits,
       log: engine.warn,
       warn: engine.warn,
       // What else the caller passed, such as a dispatcher, holds for every round.
-      fetch: (to, ours) => send(to, { ...init, ...ours }),
-      reportedModels,
-      isOwner: true,
+      upstream: throughFetch((to, ours) => send(to, { ...init, ...ours })),
+      wiring: { traits, isOwner: true },
+      steps,
       pingMs: PING_MS,
     };
     const request = new Request(input, init);

@@ -1,7 +1,45 @@
-import type { Lease } from "../relay/context.ts";
+import { HttpError } from "../../base/errors.ts";
+import { bodyLimit } from "../../base/limits.ts";
+import { sum } from "../../base/lists.ts";
+import { isCompressed } from "../relay/bodies.ts";
+import type { Step } from "../relay/context.ts";
+import { LACKS } from "../relay/jobs/prepare.ts";
 
 /** A body this small never waits, so that large ones cannot hold up ordinary sessions. */
 const SMALL_BYTES = 2 ** 20;
+/** JSON usually shrinks by less than this. A body that has shrunk by more gets more room, step by step. */
+const USUAL_COMPRESSION = 8;
+
+/** A request's share of the memory that bodies may take. */
+interface Lease {
+  /** Waits until the request may hold this many bytes in all. */
+  growTo(bytes: number): Promise<void>;
+  release(): void;
+}
+
+/** Keeps a body within its lease. That counts the bytes that have come, as those that a client has announced may never. */
+export const within = (lease: Lease): Step => ({
+  onBytes: lease.growTo,
+  async prepare(call, next) {
+    const { context, facts, body } = call;
+    const { most } = bodyLimit(context.config().limits);
+    const factor = isCompressed(facts.contentEncoding) ? USUAL_COMPRESSION : 1;
+    for (
+      let room = facts.room ?? sum(body, ({ length }) => length) * factor;
+      ;
+      room = Math.max(room * 4, SMALL_BYTES)
+    ) {
+      facts.room = Math.min(room, most);
+      call.runJob = context.jobsFor(facts.room);
+      await lease.growTo(facts.room);
+      try {
+        return await next();
+      } catch (error) {
+        if (!(error instanceof HttpError && error.status === LACKS.room)) throw error;
+      }
+    }
+  },
+});
 
 interface Holder {
   bytes: number;
@@ -22,7 +60,7 @@ export class BodyRoom {
   }
 
   /** `signal` ends any wait. The lease must be released once its request is over. */
-  lease(signal: AbortSignal): Lease & { release(): void } {
+  lease(signal: AbortSignal): Lease {
     const holder: Holder = { bytes: 0 };
     return {
       growTo: async (bytes) => {

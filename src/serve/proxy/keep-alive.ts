@@ -3,13 +3,13 @@ import { LRUCache } from "lru-cache";
 import { errorMessage } from "../../base/errors.ts";
 import { asObject, tryParse } from "../../base/json.ts";
 import { sum } from "../../base/lists.ts";
-import { wholeCounts } from "../../formats/codec.ts";
+import { type Usage, wholeCounts } from "../../formats/codec.ts";
 import { wireCodecFor } from "../../formats/index.ts";
 import { isLogin } from "../../formats/providers/credentials.ts";
-import type { AcceptedView, ClientRequest, ModelCall, RelayContext } from "../relay/context.ts";
+import type { ModelCall, RelayContext, Step } from "../relay/context.ts";
 import type { Prepared } from "../relay/jobs/prepare.ts";
 import type { BodyFormat } from "../relay/jobs/read-body.ts";
-import { forward } from "../relay/upstream.ts";
+import { type ClientRequest, forward } from "../relay/upstream.ts";
 
 const MOST_BYTES = 256 * 2 ** 20;
 const DAY_MS = 86_400_000;
@@ -27,11 +27,13 @@ interface Held
   timer?: NodeJS.Timeout;
 }
 
+type Context = Pick<RelayContext, "config" | "log"> & { countUsage(usage: Usage): void };
+
 const nameTarget = ({ url, view }: Pick<Held, "url" | "view">) => `${url.origin}${url.pathname} ${view.model}`;
 
 /** Keeps the cache of each idle session's last view warm. */
 export class KeepAlive {
-  readonly #context: Pick<RelayContext, "config" | "log" | "onUsage">;
+  readonly #context: Context;
   readonly #held = new LRUCache<string, Held>({
     maxSize: MOST_BYTES,
     sizeCalculation: ({ body }) => 1 + sum(body, ({ length }) => length),
@@ -40,20 +42,26 @@ export class KeepAlive {
   /** The upstreams and models that take no pings, so that no other session pays to find that out. */
   readonly #unable = new LRUCache<string, true>({ max: 1000, ttl: DAY_MS });
 
-  constructor(context: Pick<RelayContext, "config" | "log" | "onUsage">) {
+  constructor(context: Context) {
     this.#context = context;
   }
 
-  /** Told of each view that the provider has accepted. */
-  hold(tenant: string, { call, prepared: { view, pings, body }, at }: AcceptedView): void {
-    const { url, route, runJob, request } = call;
+  /** Holds each turn's view that the provider has accepted. */
+  stepFor(tenant: string): Step {
+    return {
+      onAccepted: (call, prepared, { at }) => prepared.kind === "side" || this.#hold(tenant, call, prepared, at),
+    };
+  }
+
+  #hold(tenant: string, call: ModelCall, { view, pings, body }: Prepared, at: number): void {
+    const { url, route, runJob, request, facts } = call;
     const { headers } = request;
     const key = `${tenant} ${view.sessionId}`;
     this.#held.delete(key);
     // A sub-agent that goes quiet has most often finished.
-    if (!pings?.most || isLogin(headers) || call.isSubAgent || this.#unable.has(nameTarget({ url, view }))) return;
+    if (!pings?.most || isLogin(headers) || facts.isSubAgent || this.#unable.has(nameTarget({ url, view }))) return;
     // A ping would need another path where that names the model, and would use lent rights with no caller.
-    if (route.model || call.context.signer) return;
+    if (route.model || call.context.upstream.signs) return;
     const held: Held = {
       format: route.format,
       contentEncoding: body ? null : headers.get("content-encoding"),
@@ -99,7 +107,7 @@ export class KeepAlive {
     const request = { ...held.request, signal: AbortSignal.timeout(ANSWER_MS) };
     const dropped = { "content-length": undefined, "content-encoding": undefined };
     const headers = { ...dropped, accept: "application/json", "accept-encoding": "identity" };
-    const { status, reply } = await forward({ context: {}, url, request, body: ping.body, headers })
+    const { status, reply } = await forward({ url, request, body: ping.body, headers })
       .then(async ({ status, body }) => ({ status, reply: asObject(tryParse(await text(body))) }))
       .catch((error: unknown) => {
         // A server that takes this long is most likely writing a reply.
@@ -109,7 +117,7 @@ export class KeepAlive {
     const { replies, readUsage } = wireCodecFor(format);
     const usage = wholeCounts(readUsage(asObject(replies.usageIn(reply))));
     if (usage.promptTokens) {
-      context.onUsage?.(usage);
+      context.countUsage(usage);
       await runJob("billPing", { ...about, model: view.model, usage });
     }
     const isUnable = status === 200 ? usage.outputTokens || !usage.promptTokens : status === 400 || status === 422;

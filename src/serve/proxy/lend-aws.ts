@@ -6,11 +6,12 @@ import type { Traits } from "../../core/traits.ts";
 import { CLOUDS } from "../../formats/providers/clouds.ts";
 import { hasAwsApiKey, hasKeyOfNoKnownIssuer } from "../../formats/providers/credentials.ts";
 import { AwsAccount } from "../aws/account.ts";
-import { createSigner } from "../aws/sign.ts";
+import { createSigner, type Signer } from "../aws/sign.ts";
 import { forSideWork, pickAwsVariables, type Variables } from "../aws/variables.ts";
-import type { ClientRequest, RelayContext } from "../relay/context.ts";
+import { checkSigningFor } from "../relay/check-destination.ts";
 import { readSigns } from "../relay/identify.ts";
-import { matchRoute } from "../relay/route.ts";
+import type { Route } from "../relay/route.ts";
+import { type ClientRequest, overHttp, type Send, type Upstream } from "../relay/upstream.ts";
 import { isIssued } from "./signing-secret.ts";
 
 /** What the proxy of `run` or `install` knows of its agent's AWS identity. */
@@ -22,6 +23,22 @@ export interface AgentOnAws {
   /** Set where the agent's hooks report them. */
   onVariables?(session: string, variables: Variables): void;
 }
+
+/** What a request is lent: the region of the agent that `run` or `install` has connected, and a `send` that signs. */
+export type Lent = Partial<Pick<Upstream, "send" | "signs">> & { awsRegion?(): Promise<string> };
+
+const signedBy =
+  (signer: Signer): Send =>
+  async (outgoing) => {
+    const { url, headers, body } = outgoing;
+    if (!(body instanceof Uint8Array)) return overHttp(outgoing);
+    checkSigningFor(url);
+    const sendSigned = async () => overHttp({ ...outgoing, headers: await signer.sign({ url, headers, body }) });
+    const reply = await sendSigned();
+    if (!(await signer.renewsAfter(reply))) return reply;
+    reply.body.destroy();
+    return sendSigned();
+  };
 
 /** To sign lends the user's AWS rights to a caller. This decides who gets them, and for what. */
 export class AwsLender {
@@ -40,11 +57,10 @@ export class AwsLender {
   }
 
   /** `tenant` is set where the request has a tenant's own token. */
-  lendTo(request: ClientRequest, tenant?: string): Pick<RelayContext, "awsRegion" | "signer"> {
-    const { cloud, secret, via, path, model = "" } = matchRoute(request);
+  lendTo({ headers, method }: ClientRequest, route: Route, tenant?: string): Lent {
+    const { cloud, secret, via, path, model = "" } = route;
     const signing = cloud && CLOUDS[cloud].signing;
     if (!cloud || !signing) return {};
-    const { headers, method } = request;
     const { label = "", isKind } = readSigns(this.#traits, headers);
     const ofAgent = this.#agent?.variablesOf(label);
     if (secret && !(this.#agent && ofAgent && isIssued(this.#agent.key, secret, { cloud, via })))
@@ -60,7 +76,7 @@ export class AwsLender {
     if (method !== "POST" || !signing.paths.test(path.split("?", 1)[0] ?? ""))
       throw new HttpError(404, "this proxy signs only the routes that call a model or count tokens");
     const account = this.#accountOf(secret && variables ? variables : process.env);
-    return { awsRegion, signer: createSigner(account, signing.service) };
+    return { awsRegion, send: signedBy(createSigner(account, signing.service)), signs: true };
   }
 
   #accountOf(variables: Variables): AwsAccount {

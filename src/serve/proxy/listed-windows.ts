@@ -1,9 +1,11 @@
 import { json } from "node:stream/consumers";
 import { LRUCache } from "lru-cache";
+import { HttpError } from "../../base/errors.ts";
 import { asNumber, asObject, asObjects, asString } from "../../base/json.ts";
 import { formatCount } from "../../base/text.ts";
 import { PROVIDERS } from "../../formats/providers/providers.ts";
-import type { ModelCall, WindowLookUp } from "../relay/context.ts";
+import type { ModelCall, Step } from "../relay/context.ts";
+import { LACKS } from "../relay/jobs/prepare.ts";
 import { forward } from "../relay/upstream.ts";
 
 const ANSWER_MS = 3000;
@@ -27,29 +29,22 @@ async function fetchWindow(call: ModelCall, model: string): Promise<number> {
   const request = { ...call.request, method: "GET", signal: AbortSignal.timeout(ANSWER_MS) };
   const dropped = { "content-length": undefined, "content-type": undefined, "content-encoding": undefined };
   const headers = { ...dropped, accept: "application/json", "accept-encoding": "identity" };
-  const reply = await json((await forward({ context: {}, url: listBeside(call), request, body: null, headers })).body);
+  const reply = await json((await forward({ url: listBeside(call), request, body: null, headers })).body);
   const listed = asObjects(asObject(reply).data ?? asObject(reply).models ?? reply);
   const entry = listed.find(({ id, name }) => [model, `models/${model}`].includes(asString(id ?? name)));
   return Math.floor(FIELDS.map((field) => asNumber(entry?.[field])).find((tokens) => tokens >= LEAST_WINDOW) ?? 0);
 }
 
-/** The windows that upstreams list for models that leantail does not know. It is 0 where one lists none. */
-export class ListedWindows implements WindowLookUp {
-  readonly #upstreams = new LRUCache<string, LRUCache<string, LookUp>>({ max: 100 });
+/** Asks upstreams for the windows of models that leantail does not know, and keeps the answers: 0 where one lists none. */
+export function listedWindows(): Step {
+  const upstreams = new LRUCache<string, LRUCache<string, LookUp>>({
+    max: 100,
+    memoMethod: () => new LRUCache({ max: 50 }),
+  });
+  const modelsAt = (call: ModelCall) => upstreams.memo(call.url.origin + listBeside(call).pathname);
 
-  #modelsAt(call: ModelCall) {
-    const { origin, pathname } = listBeside(call);
-    const models = this.#upstreams.get(origin + pathname) ?? new LRUCache<string, LookUp>({ max: 50 });
-    this.#upstreams.set(origin + pathname, models);
-    return models;
-  }
-
-  known(call: ModelCall): Map<string, number | null> {
-    return new Map(Array.from(this.#modelsAt(call).entries(), ([model, { window }]) => [model, window]));
-  }
-
-  async ask(call: ModelCall, model: string): Promise<number> {
-    const models = this.#modelsAt(call);
+  async function ask(call: ModelCall, model: string): Promise<number> {
+    const models = modelsAt(call);
     const earlier = models.get(model);
     if (earlier) return earlier.asking;
     const lookUp: LookUp = { asking: fetchWindow(call, model).catch(() => 0), window: null };
@@ -61,4 +56,19 @@ export class ListedWindows implements WindowLookUp {
     else setTimeout(() => models.delete(model), ASK_AGAIN_MS).unref();
     return window;
   }
+
+  return {
+    prepare(call, next) {
+      // No cloud lists windows beside its model routes.
+      if (call.facts.cloud) return next();
+      const known = new Map(Array.from(modelsAt(call).entries(), ([model, { window }]) => [model, window]));
+      call.facts.listedWindows = known;
+      return next().catch(async (error: unknown) => {
+        if (!(error instanceof HttpError && error.status === LACKS.window)) throw error;
+        known.set(error.message, await ask(call, error.message));
+        return next();
+      });
+    },
+    onAccepted: (call, { isWindowUnknown, view }) => void (isWindowUnknown && ask(call, view.model)),
+  };
 }

@@ -1,19 +1,12 @@
 import { Counter, collectDefaultMetrics, Registry } from "prom-client";
-import type { ViewStats } from "../../core/policy/stats.ts";
 import type { Usage } from "../../formats/codec.ts";
+import type { Step } from "../relay/context.ts";
 import type { Route } from "../relay/route.ts";
 
-/** What one process has done since it started. No label holds anything that a client sent. */
-export interface Metrics {
-  countRequest(route: Route, status: number): void;
-  countView(stats: ViewStats): void;
-  countUsage(usage: Usage): void;
-  countRecall(): void;
-  countWarning(): void;
-  respond(): Promise<Response>;
-}
+export type Metrics = ReturnType<typeof createMetrics>;
 
-export function createMetrics(): Metrics {
+/** What one process has done since it started. No label holds anything that a client sent. */
+export function createMetrics() {
   const registry = new Registry();
   const counter = (name: string, help: string, ...labelNames: string[]) =>
     new Counter({ name: `leantail_${name}_total`, help, labelNames, registers: [registry] });
@@ -26,20 +19,27 @@ export function createMetrics(): Metrics {
   const recalls = counter("recalls", "Calls to the recall tools that this proxy answered.");
   const warnings = counter("warnings", "Faults that failed no request, such as a store out of reach.");
   let scraped = false;
-  return {
-    countRequest: ({ format, kind }, status) => requests.inc({ format, kind, status }),
-    countView({ cut, reason, tokensBefore, tokensAfter, byClass }) {
+  function countUsage({ promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens }: Usage) {
+    billed.inc({ type: "uncached" }, promptTokens - cacheReadTokens - cacheWriteTokens);
+    billed.inc({ type: "cache_read" }, cacheReadTokens);
+    billed.inc({ type: "cache_write" }, cacheWriteTokens);
+    billed.inc({ type: "output" }, outputTokens);
+  }
+  const step: Step = {
+    onView(_, { view }) {
+      const { cut, reason, tokensBefore, tokensAfter, byClass } = view.stats;
       if (reason) cuts.inc({ kind: cut, reason });
       history.inc(tokensBefore);
       views.inc(tokensAfter);
       for (const [name, tokens] of Object.entries(byClass)) if (tokens > 0) evicted.inc({ class: name }, tokens);
     },
-    countUsage({ promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens }) {
-      billed.inc({ type: "uncached" }, promptTokens - cacheReadTokens - cacheWriteTokens);
-      billed.inc({ type: "cache_read" }, cacheReadTokens);
-      billed.inc({ type: "cache_write" }, cacheWriteTokens);
-      billed.inc({ type: "output" }, outputTokens);
-    },
+    onUsage: (_call, _prepared, { usage }) => countUsage(usage),
+    onRecall: () => recalls.inc(),
+  };
+  return {
+    step,
+    countUsage,
+    countRequest: ({ format, kind }: Route, status: number) => requests.inc({ format, kind, status }),
     countRecall: () => recalls.inc(),
     countWarning: () => warnings.inc(),
     async respond() {

@@ -2,8 +2,8 @@ import type { ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import type { HttpBindings } from "@hono/node-server";
 import { errorMessage } from "../../base/errors.ts";
-import type { ClientRequest } from "../relay/context.ts";
 import type { Reply } from "../relay/reply.ts";
+import type { ClientRequest } from "../relay/upstream.ts";
 
 // Relayed calls use Node's own streams. To wrap them in a web Request and Response would add milliseconds to each.
 

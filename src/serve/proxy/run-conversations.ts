@@ -1,8 +1,9 @@
 import { LRUCache } from "lru-cache";
 import { asString, type JsonObject } from "../../base/json.ts";
 import type { Traits } from "../../core/traits.ts";
-import type { RunWatcher } from "../relay/context.ts";
-import { INSTALLED } from "../relay/route.ts";
+import type { Step } from "../relay/context.ts";
+import { followedUnder, INSTALLED } from "../relay/route.ts";
+import { watchRecalls } from "../relay/stream/watch-recalls.ts";
 
 interface Seen {
   label?: string;
@@ -14,28 +15,31 @@ interface Seen {
  * One run of an agent can hold several conversations, as after `/clear`, and MCP does not say which of them calls a tool.
  * The proxy has just relayed the reply that made the call, so it can tell.
  */
-export class RunConversations implements RunWatcher {
+export class RunConversations {
   /** For each run, its sessions by their ids, the most lately active first. */
-  readonly #runs = new LRUCache<string, LRUCache<string, Seen>>({ max: 1000 });
+  readonly #runs = new LRUCache<string, LRUCache<string, Seen>>({
+    max: 1000,
+    memoMethod: () => new LRUCache({ maxSize: 500, sizeCalculation: () => 1 }),
+  });
 
-  #sessions(run: string): LRUCache<string, Seen> {
-    const sessions = this.#runs.get(run) ?? new LRUCache<string, Seen>({ maxSize: 500, sizeCalculation: () => 1 });
-    this.#runs.set(run, sessions);
-    return sessions;
-  }
-
-  sawRequest(run: string, sessionId: string, label?: string): void {
-    this.#sessions(run).set(sessionId, { label });
-  }
-
-  sawRecallCall(run: string, sessionId: string, text: string): void {
-    const seen = this.#sessions(run).get(sessionId);
-    if (seen) seen.recallCall = (seen.recallCall ?? "") + text.slice(0, 2000);
-  }
+  readonly step: Step = {
+    onView: ({ route, facts }, { view }) => {
+      const run = followedUnder(route);
+      if (run) this.#runs.memo(run).set(view.sessionId, { label: facts.caller.label });
+    },
+    onAccepted: ({ route }, { view }, { reply }) => {
+      const run = followedUnder(route);
+      if (!run) return;
+      reply.body = watchRecalls({ ...reply }, (text) => {
+        const seen = this.#runs.memo(run).get(view.sessionId);
+        if (seen) seen.recallCall = (seen.recallCall ?? "") + text.slice(0, 2000);
+      });
+    },
+  };
 
   /** The session that makes an MCP call. `meta` is what the agent says of the call. */
   findCaller(run: string, meta: JsonObject, traits: Traits[]): string | undefined {
-    const all = [...this.#sessions(run).entries()];
+    const all = [...this.#runs.memo(run).entries()];
     const [label, callId] = (["label", "callId"] as const).map((what) =>
       traits
         .flatMap(({ mcpMeta }) => mcpMeta?.[what] ?? [])

@@ -3,7 +3,7 @@ import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { errorMessage, HttpError } from "../../base/errors.ts";
 import { LIMITS, type Limit, LimitError, refusePast } from "../../base/limits.ts";
 import { unzstd } from "../../base/zstd.ts";
-import type { Lease } from "./context.ts";
+import type { Step } from "./context.ts";
 import type { UpstreamReply } from "./upstream.ts";
 
 function createZstdDecompress(limit: Limit): Transform {
@@ -37,14 +37,14 @@ export const isCompressed = (encoding: string | null): boolean => findDecoder(en
 export async function readChunks(
   body: AsyncIterable<Uint8Array> | null,
   limit: Limit,
-  lease?: Lease,
+  steps: Step[] = [],
 ): Promise<Uint8Array[]> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body ?? []) {
     size += chunk.length;
     refusePast(limit, size);
-    await lease?.growTo(size);
+    for (const step of steps) if (step.onBytes) await step.onBytes(size);
     chunks.push(chunk);
   }
   return chunks;

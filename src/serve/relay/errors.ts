@@ -1,8 +1,8 @@
 import { errorMessage, HttpError, LeantailError } from "../../base/errors.ts";
 import { LimitError } from "../../base/limits.ts";
 import { wireCodecFor } from "../../formats/index.ts";
-import type { ClientRequest } from "./context.ts";
 import { matchRoute } from "./route.ts";
+import type { ClientRequest } from "./upstream.ts";
 
 const STATUSES = { invalid_input: 400, not_found: 404, invalid_config: 500, store_unavailable: 503 };
 

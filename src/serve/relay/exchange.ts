@@ -7,22 +7,20 @@ import { decoded } from "./bodies.ts";
 import type { ModelCall } from "./context.ts";
 import type { Prepared } from "./jobs/prepare.ts";
 import { describeRefusal, learnFromRefusal } from "./learn-from-refusal.ts";
-import { prepareView } from "./model-call.ts";
-import { type ModelReply, readWhole, withWholeBody } from "./reply.ts";
-import { followedUnder } from "./route.ts";
+import { prepareView } from "./prepare-view.ts";
+import { type ModelReply, readError, withWholeBody } from "./reply.ts";
 import { withEvents, withoutEvents } from "./stream/events.ts";
 import { fromFrames, hasFrames } from "./stream/frames.ts";
 import { keepReplyId } from "./stream/keep-reply-id.ts";
 import { lateStream } from "./stream/late-stream.ts";
 import { afterOpening } from "./stream/opening.ts";
-import { watchRecalls } from "./stream/watch-recalls.ts";
 import { watchUsage } from "./stream/watch-usage.ts";
 import { forward } from "./upstream.ts";
 
 const INDEX_AFTER_MS = 5;
 
 /** Servers differ in the status of an overflow, so the words decide. A limit on rate or a bad key is never the view's fault. */
-const mayRefuseView = (status: number) => status >= 400 && status <= 500 && ![401, 404, 429].includes(status);
+const mayRefuseView = (status: number) => status <= 500 && ![401, 404, 429].includes(status);
 
 interface Attempt {
   rounds?: RunningRounds;
@@ -31,7 +29,7 @@ interface Attempt {
 }
 
 export async function sendAsItCame({ context, url, request, body }: ModelCall): Promise<ModelReply> {
-  const reply = await forward({ context, url, request, body: Buffer.concat(body) });
+  const reply = await forward({ url, request, body: Buffer.concat(body) }, context.upstream.send);
   return { ...reply, body: withoutEvents(reply.body), isStream: false };
 }
 
@@ -44,18 +42,17 @@ export async function exchange(
   const { replies } = wireCodecFor(call.route.format);
   const at = Date.now();
   const reply = await send(call, prepared).finally(() => indexSoon(call, prepared));
-  if (mayRefuseView(reply.status) && !retry) {
-    const refusal = await readWhole(reply);
-    const mended = await repair(call, prepared, { error: String(refusal), status: reply.status, rounds });
-    return mended ? exchange(call, mended, { rounds, retry: { opened: false } }) : withWholeBody(reply, refusal);
+  if (reply.status >= 400) {
+    const { bytes, isWhole } = await readError(reply);
+    if (!isWhole) reply.headers.delete("content-length");
+    // A limit may have lost its last digits, so nothing is learnt from a part.
+    const mayMend = isWhole && !retry && mayRefuseView(reply.status);
+    const mended = mayMend && (await repair(call, prepared, { error: String(bytes), status: reply.status, rounds }));
+    return mended ? exchange(call, mended, { rounds, retry: { opened: false } }) : withWholeBody(reply, bytes);
   }
   if (reply.status !== 200) return reply;
-  if (prepared.kind !== "side") call.context.onAccepted?.({ call, prepared, at });
-  if (prepared.isWindowUnknown) void call.context.windows?.ask(call, prepared.view.model);
+  for (const step of call.context.steps) step.onAccepted?.(call, prepared, { reply, at });
 
-  const [run, { runs }] = [followedUnder(call.route), call.context];
-  if (run && runs)
-    reply.body = watchRecalls({ ...reply }, (text) => runs.sawRecallCall(run, prepared.view.sessionId, text));
   const body = watchUsage(reply, replies, (usage, model) => observe(call, prepared, { usage, model }));
   const { opening } = replies;
   if (!reply.isStream || !opening) return { ...reply, body };
@@ -85,7 +82,9 @@ async function send(
     "content-length": undefined,
     ...(body && { "content-encoding": undefined }),
   };
-  const reply = decoded(await forward({ context, url, request, body: body ?? Buffer.concat(sent), headers }));
+  const reply = decoded(
+    await forward({ url, request, body: body ?? Buffer.concat(sent), headers }, context.upstream.send),
+  );
   // ChatGPT sends its streams with no content type.
   const isStream = streamed && reply.status === 200 && !reply.headers.get("content-type")?.includes("json");
   if (isStream && route.framing && hasFrames(reply.headers))
@@ -113,16 +112,12 @@ function indexSoon({ runJob }: ModelCall, { view, kind }: Prepared): void {
   if (kind !== "side") setTimeout(() => runJob("index", view.sessionId).catch(() => {}), INDEX_AFTER_MS).unref();
 }
 
-function observe(
-  { context, route, url, runJob }: ModelCall,
-  { view, kind, ownName }: Prepared,
-  reported: { usage: JsonObject; model: string },
-): void {
+function observe(call: ModelCall, prepared: Prepared, reported: { usage: JsonObject; model: string }): void {
+  const [{ context, route, runJob }, { view, kind, ownName }] = [call, prepared];
   const codec = wireCodecFor(route.format);
   const [usage, isSum] = [wholeCounts(codec.readUsage(reported.usage)), codec.sumsRounds?.(reported.usage)];
-  context.onUsage?.(usage);
+  for (const step of context.steps) step.onUsage?.(call, prepared, { usage, model: reported.model });
   const reportedModel = ownName && reported.model;
-  if (ownName && reportedModel) context.reportedModels?.learn(url, ownName, reportedModel);
   if (!usage.promptTokens) return;
   runJob("observe", { view, usage, isSum, reportedModel, side: kind === "side" }).catch((error: unknown) =>
     context.log(errorMessage(error)),

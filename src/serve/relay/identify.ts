@@ -1,21 +1,34 @@
 import { isUtf8 } from "node:buffer";
-import type { Client } from "../../base/config/compaction-points.ts";
 import { readSign, type Sign, type Traits } from "../../core/traits.ts";
 import { sha256 } from "../../core/transcript/hash.ts";
-import { type Caller, OWNER } from "../../engine/reach/caller.ts";
-import { listCredentials } from "../../formats/providers/credentials.ts";
-import type { ModelCall } from "./context.ts";
+import type { EngineCall } from "../../engine/engine.ts";
+import { OWNER } from "../../engine/reach/caller.ts";
+import { type CloudName, findCloudAt } from "../../formats/providers/clouds.ts";
+import { isClaudeLogin, listCredentials } from "../../formats/providers/credentials.ts";
+import type { ModelCall, Wiring } from "./context.ts";
+import type { BodyFormat } from "./jobs/read-body.ts";
 
 /** Enough to tell two keys apart, and too few to stand for one. */
 const DIGEST_DIGITS = 12;
 
-/** What a request's route and headers say of who sends it, and of its kind. */
-export interface Identity {
-  caller: Caller;
-  client: Client;
+/** All that is known of a model call without its body. It is plain data, which a job hands to the engine as it is. */
+export interface CallFacts
+  extends BodyFormat,
+    Pick<EngineCall, "caller" | "client" | "wayIn" | "addsTools" | "placedIn"> {
+  /** Set where the route says whether the reply is a stream. */
+  streams?: boolean;
+  cloud?: CloudName;
+  /** Set where this proxy only watches, whatever the settings say. */
+  watch?: boolean;
   isSubAgent: boolean;
   /** Whether this is a token count, a title or the client's own compaction. The body may have to settle that. */
   isSide: boolean | "if it has no tools";
+  /** The most bytes that the body may be decompressed to for now. */
+  room?: number;
+  /** The models that the cloud's replies have named, by the name that was asked for. */
+  reportedModels?: Map<string, string>;
+  /** What the upstream has said of windows, by model, or null while it is being asked. Unset where it cannot be asked. */
+  listedWindows?: Map<string, number | null>;
 }
 
 /** `fetch` sends a name's letters as Latin-1 and most other clients as UTF-8, and `forget` must find it either way. */
@@ -41,24 +54,35 @@ export function readSigns(traits: Traits[], headers: Headers) {
   };
 }
 
-export function identify({ context, route, request }: Pick<ModelCall, "context" | "route" | "request">): Identity {
-  const { headers, url } = request;
-  const { sender, label, subLabel, parent, isKind, isUnasked, longContext } = readSigns(context.traits, headers);
+export function identify(
+  wiring: Wiring,
+  { route, request, url }: Pick<ModelCall, "route" | "request" | "url">,
+): CallFacts {
+  const { headers } = request;
+  const { sender, label, subLabel, parent, isKind, isUnasked, longContext } = readSigns(wiring.traits, headers);
   const session = headers.get("x-leantail-session") || label || route.session;
   // A run's id is a secret too, so a session that began under one does not open to the key alone.
-  const secrets = JSON.stringify(["leantail caller", route.run, listCredentials(headers, new URL(url))]);
-  const known = { agent: sender?.name, ...context.describeAgent?.(route) };
-  const compacts = known.agent ? context.traits.find(({ name }) => name === known.agent)?.compacts : undefined;
+  const secrets = JSON.stringify(["leantail caller", route.run, listCredentials(headers, new URL(request.url))]);
+  const known = { agent: sender?.name, ...wiring.describeAgent?.(route) };
+  const compacts = known.agent ? wiring.traits.find(({ name }) => name === known.agent)?.compacts : undefined;
   const compaction = isKind("compaction") ? (isUnasked ? "automatic" : "other") : undefined;
   // A coding agent offers tools in every turn. Another client may never offer any.
   const offersTools = Boolean(route.run || route.agent || sender?.alwaysOffersTools);
   return {
+    format: route.format,
+    path: route.path,
+    streams: route.streams,
+    contentEncoding: headers.get("content-encoding"),
+    cloud: route.cloud ?? findCloudAt(url),
+    wayIn: "relay",
+    watch: wiring.watch,
+    addsTools: { overMcp: Boolean(route.run) && !wiring.withoutMcp, isClaudeLogin: isClaudeLogin(headers) },
     caller: {
       user: readUser(headers),
       // Only a label: which cut a request inherits depends on its history alone.
       label: session ? [session, subLabel].filter(Boolean).join("/") : undefined,
       parent,
-      credential: context.isOwner ? OWNER : sha256(secrets).slice(0, DIGEST_DIGITS),
+      credential: wiring.isOwner ? OWNER : sha256(secrets).slice(0, DIGEST_DIGITS),
       run: route.run,
     },
     client: { ...known, compacts, longContext, compaction },

@@ -7,7 +7,7 @@ import type { Answer, IsOurs, ModelToolCall } from "../../formats/rounds.ts";
 import type { ModelCall } from "./context.ts";
 import { exchange } from "./exchange.ts";
 import type { Prepared } from "./jobs/prepare.ts";
-import { describeBody, prepareView } from "./model-call.ts";
+import { prepareView } from "./prepare-view.ts";
 import type { ModelReply } from "./reply.ts";
 
 /** The most rounds of recall behind one reply. */
@@ -50,9 +50,9 @@ export class RecallRounds {
 
   async #answer({ id, name, input }: ModelToolCall, round: number, isLast: boolean): Promise<Answer> {
     if (round > MOST_ROUNDS) return { id, text: `Not run. ${LAST_ROUND}`, isError: true };
-    const { context, body, runJob } = this.#call;
-    context.onRecall?.();
-    const asked = { name, input, sessionId: this.#first.view.sessionId, bodyFormat: describeBody(this.#call) };
+    const { context, body, facts, runJob } = this.#call;
+    for (const step of context.steps) step.onRecall?.();
+    const asked = { name, input, sessionId: this.#first.view.sessionId, bodyFormat: facts };
     const result = await runJob("answerRecall", asked, { body }).catch((error: unknown) => ({
       text: `Recall is not available now: ${errorMessage(error)}`,
       isError: true,

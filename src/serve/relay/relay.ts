@@ -1,40 +1,51 @@
 import { Readable } from "node:stream";
 import { endsWithin } from "../../base/ends-within.ts";
 import { bodyLimit, refusePast } from "../../base/limits.ts";
+import { sum } from "../../base/lists.ts";
 import { wireCodecFor } from "../../formats/index.ts";
 import { isSigned } from "../../formats/providers/credentials.ts";
 import { readChunks } from "./bodies.ts";
-import type { ClientRequest, ModelCall, RelayContext } from "./context.ts";
+import type { ModelCall, RelayContext } from "./context.ts";
 import { exchange, sendAsItCame } from "./exchange.ts";
+import { identify } from "./identify.ts";
 import { joinRounds } from "./join-rounds.ts";
-import { createModelCall, prepareView } from "./model-call.ts";
 import { describeCompress, ownReply } from "./own-reply.ts";
+import { prepareView } from "./prepare-view.ts";
 import { type ModelReply, type Reply, streamHeaders, toBytes } from "./reply.ts";
 import { matchRoute } from "./route.ts";
 import { hasFrames, toFrames } from "./stream/frames.ts";
 import { lateStream } from "./stream/late-stream.ts";
-import { forward, upstreamUrl } from "./upstream.ts";
+import { type ClientRequest, forward } from "./upstream.ts";
 
 /** Answers a request that is meant for a provider. A model route gets a view, and all else goes on as it came. */
-export async function relay(context: RelayContext, request: ClientRequest): Promise<Reply> {
-  const { headers } = request;
+export async function relay(
+  context: RelayContext,
+  request: ClientRequest,
+  route = matchRoute(request),
+): Promise<Reply> {
+  const [{ upstream, steps, wiring }, { headers }] = [context, request];
   // Codex and pi try a WebSocket first, and this status sends them to HTTP at once.
   if (headers.get("upgrade")?.toLowerCase() === "websocket") return { status: 426, headers: new Headers(), body: [] };
-  const route = matchRoute(request);
-  const url = context.fetch ? new URL(request.url) : await upstreamUrl(context, route, headers);
-  const staysSigned = !context.signer && isSigned(request);
+  const url = await upstream.findUrl(request);
+  const staysSigned = !upstream.signs && isSigned(request);
   if (route.kind !== "other" && staysSigned)
     context.warn(
       "a request that is signed for AWS goes on as it came, as any edit would void its signature; use a Bedrock API key, or have the client skip signing and the proxy sign (docs/clouds.md)",
     );
   if (route.kind === "other" || staysSigned)
-    return forward({ context, url, request, body: request.body && Readable.from(request.body, { objectMode: false }) });
+    return forward(
+      { url, request, body: request.body && Readable.from(request.body, { objectMode: false }) },
+      upstream.send,
+    );
 
-  const [limit, declared] = [bodyLimit(context.config().limits), Number(headers.get("content-length")) || 0];
-  refusePast(limit, declared);
-  await context.lease?.growTo(declared);
-  const body = await readChunks(request.body, limit, context.lease);
-  const reply = await answer(createModelCall({ context, route, request, url, body }));
+  const limit = bodyLimit(context.config().limits);
+  refusePast(limit, Number(headers.get("content-length")) || 0);
+  const body = await readChunks(request.body, limit, steps);
+  const [facts, runJob] = [
+    identify(wiring, { route, request, url }),
+    context.jobsFor(sum(body, ({ length }) => length)),
+  ];
+  const reply = await answer({ context, route, request, url, body, facts, runJob });
   const framing = reply.isStream && hasFrames(reply.headers) && route.framing;
   return { ...reply, body: framing ? toFrames(reply.body, framing) : toBytes(reply.body) };
 }

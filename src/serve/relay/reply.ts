@@ -26,6 +26,17 @@ export async function readWhole({ body }: ModelReply): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
+/** As much of an error's body as came. Its status is what a client acts on, and must not be lost if the rest breaks off. */
+export async function readError({ body }: ModelReply): Promise<{ bytes: Buffer; isWhole: boolean }> {
+  const chunks: Uint8Array[] = [];
+  try {
+    for await (const { bytes } of body) chunks.push(bytes);
+    return { bytes: Buffer.concat(chunks), isWhole: true };
+  } catch {
+    return { bytes: Buffer.concat(chunks), isWhole: false };
+  }
+}
+
 export const withWholeBody = (reply: ModelReply, bytes: Uint8Array): ModelReply => ({
   ...reply,
   body: [{ bytes, events: [] }],

@@ -2,7 +2,7 @@ import { unescape as unescapeQuery } from "node:querystring";
 import type { EndpointRoute } from "../../formats/codec.ts";
 import { FORMATS, type Format, USUAL_FORMAT, wireCodecFor } from "../../formats/index.ts";
 import { CLOUD_NAMES, type CloudName } from "../../formats/providers/clouds.ts";
-import type { ClientRequest } from "./context.ts";
+import type { ClientRequest } from "./upstream.ts";
 
 export interface Route extends Pick<EndpointRoute, "streams" | "framing" | "errorBody"> {
   /** The format that it speaks, which also says whose route it is. */

@@ -1,56 +1,38 @@
-import type { Client } from "../../../base/config/compaction-points.ts";
 import { isKnownModel } from "../../../base/config/models.ts";
 import type { Config } from "../../../base/config/schema.ts";
 import { withWindows } from "../../../base/config/with-windows.ts";
+import { HttpError } from "../../../base/errors.ts";
 import type { JsonObject } from "../../../base/json.ts";
 import { isNumberOrFlag } from "../../../base/json.ts";
 import { bodyLimit, LimitError } from "../../../base/limits.ts";
 import { budgetsFor } from "../../../core/policy/budgets.ts";
-import type { PingPlan } from "../../../core/policy/keep-alive.ts";
-import type { Load } from "../../../core/policy/media-budget.ts";
-import type { AddedTools, Correction } from "../../../core/policy/record.ts";
 import { findCommand } from "../../../core/transcript/commands.ts";
 import type { Conversation } from "../../../core/transcript/message.ts";
 import { nameOpenClawChat } from "../../../core/transcript/openclaw.ts";
 import { BYTES_PER_TOKEN } from "../../../core/transcript/tokens.ts";
-import { assemble } from "../../../engine/assemble.ts";
-import type { Engine, RequestKind, RunningRounds, View } from "../../../engine/engine.ts";
-import type { Caller } from "../../../engine/reach/caller.ts";
+import { type Assembled, assemble } from "../../../engine/assemble.ts";
+import type { Engine, EngineCall, RequestKind, View } from "../../../engine/engine.ts";
 import { readRequest, wireCodecFor } from "../../../formats/index.ts";
-import { CLOUDS, type CloudName } from "../../../formats/providers/clouds.ts";
+import { CLOUDS } from "../../../formats/providers/clouds.ts";
 import { decompress } from "../bodies.ts";
-import type { Identity } from "../identify.ts";
+import type { CallFacts } from "../identify.ts";
 import { checkSize } from "../size-notice.ts";
 import type { JobOptions } from "./index.ts";
 import { obeyCommand } from "./obey-command.ts";
 import { type BodyFormat, readBody } from "./read-body.ts";
 import { withRealModel } from "./reveal-model.ts";
 
-export interface PrepareInput extends BodyFormat {
-  /** Set where the route says whether the reply is a stream. */
-  streams?: boolean;
-  cloud?: CloudName;
-  /** The models that the cloud's replies have named, by the name that was asked for. */
-  reportedModels?: Map<string, string>;
-  caller: Caller;
-  placedIn?: string;
-  toolsOverMcp?: boolean;
-  isClaudeLogin?: boolean;
-  isSubAgent?: boolean;
-  /** Set where this proxy only watches, whatever the settings say. */
-  watch?: boolean;
-  isSide: Identity["isSide"];
-  rounds?: RunningRounds;
-  correction?: Correction;
-  client?: Client;
-  /** The most bytes that the body may be decompressed to for now. */
-  room?: number;
-  /** What the upstream has said of windows, by model. Unset where it cannot be asked. */
-  listedWindows?: Map<string, number | null>;
-}
+type Asked = CallFacts & Pick<EngineCall, "rounds" | "correction">;
+
+/**
+ * The statuses with which `prepare` says what it lacks, as only a status and a message pass between threads. No client
+ * gets one. A step supplies more room, or the window of the model that the message names. A body that is no request goes
+ * on, for the provider to say what is wrong.
+ */
+export const LACKS = { room: 507, window: 428, request: 422 };
 
 /** A view that is ready to go upstream, and what the relay must know to handle its reply. */
-export interface Prepared {
+export interface Prepared extends Omit<Assembled<unknown>, "view"> {
   /** Unset where the client's own bytes go as they came. */
   body?: Uint8Array;
   view: Omit<View<unknown>, "request">;
@@ -58,11 +40,7 @@ export interface Prepared {
   streamed: boolean;
   /** The request's numbers and flags. */
   settings: JsonObject;
-  addedTools?: AddedTools;
-  lastClientNode: string;
   noCompaction?: string;
-  load: Load;
-  pings?: PingPlan;
   /** Nothing is known of its model's window, and the upstream has not been asked. */
   isWindowUnknown?: boolean;
   /** The name that the client asked for, where that may hide the model. */
@@ -71,62 +49,50 @@ export interface Prepared {
   notice?: string;
 }
 
-/** Undefined where the body is no request in the route's format. It is then for the provider to say what is wrong. */
-export async function prepare(
-  given: Engine,
-  input: PrepareInput,
-  options: JobOptions,
-): Promise<Prepared | "needs more room" | { needsWindowOf: string } | undefined> {
-  const { format, placedIn, toolsOverMcp, isClaudeLogin, rounds, correction, client } = input;
-  const engine: Engine = { ...given, config: adaptConfig(given.config, input) };
+export async function prepare(given: Engine, asked: Asked, options: JobOptions): Promise<Prepared> {
+  const { format, listedWindows } = asked;
+  const engine: Engine = { ...given, config: adaptConfig(given.config, asked) };
   const { body = [], signal, onStream } = options;
   const limit = bodyLimit(engine.config.limits);
-  const room = Math.min(input.room ?? Infinity, limit.most);
-  const bytes = await decompress(body, input.contentEncoding, { ...limit, most: room }).catch((error: unknown) => {
-    if (!(error instanceof LimitError && room < limit.most)) throw error;
+  const room = Math.min(asked.room ?? Infinity, limit.most);
+  const bytes = await decompress(body, asked.contentEncoding, { ...limit, most: room }).catch((error: unknown) => {
+    throw error instanceof LimitError && room < limit.most ? new HttpError(LACKS.room, "it needs more room") : error;
   });
-  if (!bytes) return "needs more room";
-  const read = tryToRead(engine, input, bytes);
-  if (!read) return undefined;
-  const caller = { ...input.caller, label: nameOpenClawChat(read.conversation, input.caller.label) };
-  const { sent, conversation, ownName } = await withRealModel(engine, { ...input, caller }, read);
+  const { toBody, modelInUrl, ...read } = readAsRequest(engine, asked, bytes);
+  const caller = { ...asked.caller, label: nameOpenClawChat(read.conversation, asked.caller.label) };
+  const kind = tellKind(asked, read.conversation);
+  const call = await withRealModel(engine, { ...asked, ...read, caller, kind, signal }, modelInUrl);
+  const { request: sent, conversation, ownName } = call;
   const { model } = conversation;
-  const mayAsk = engine.config.mode === "cut" && model !== "" && input.listedWindows?.has(model) === false;
+  const mayAsk = engine.config.mode === "cut" && model !== "" && listedWindows?.has(model) === false;
   const isWindowUnknown = mayAsk && !isKnownModel(model, engine.config);
-  if (input.listedWindows?.get(model) === null) return { needsWindowOf: model };
-  // Most requests need not wait for the answer. This one would be cut on the strength of a guess.
-  if (isWindowUnknown && bytes.length / BYTES_PER_TOKEN >= budgetsFor(model, engine.config).thresholdTokens)
-    return { needsWindowOf: model };
+  // Most requests need not wait for the answer. A large one would be cut on the strength of a guess.
+  const isLarge = isWindowUnknown && bytes.length / BYTES_PER_TOKEN >= budgetsFor(model, engine.config).thresholdTokens;
+  if (isLarge || listedWindows?.get(model) === null) throw new HttpError(LACKS.window, model);
   const notice = checkSize(conversation, bytes.length, limit);
-  const streamed = input.streams ?? wireCodecFor(format).endpoint.asksForStream?.(sent) ?? false;
+  const streamed = asked.streams ?? wireCodecFor(format).endpoint.asksForStream?.(sent) ?? false;
   if (streamed) onStream?.();
 
-  const relayed = { conversation, toolsOverMcp, isClaudeLogin, rounds, correction };
-  const kind = tellKind(input, conversation);
-  const call = { format, request: sent, caller, placedIn, kind, signal, client, relayed, wayIn: "relay" } as const;
   // A reply of our own would break a chain of replies that the provider holds, and a sub-agent's prompt is a model's.
-  const command = kind === "main" && !conversation.held && !input.isSubAgent && findCommand(conversation, engine);
+  const command = kind === "main" && !conversation.held && !asked.isSubAgent && findCommand(conversation, engine);
   const obeyed = command ? await obeyCommand(engine, call, command) : undefined;
-  const { view: whole, addedTools, lastClientNode, load, pings, asItCame } = obeyed ?? (await assemble(engine, call));
-  const { request, ...view } = whole;
+  const assembled = obeyed ?? (await assemble(engine, call));
+  const { request, ...view } = assembled.view;
   return {
-    body: request === sent ? undefined : read.toBody(request),
+    ...assembled,
+    body: request === sent ? undefined : toBody(request),
     view,
     kind: obeyed ? (obeyed.reply ? "side" : "compress") : kind,
     streamed,
     settings: Object.fromEntries(Object.entries(sent).filter(([, value]) => isNumberOrFlag(value))),
-    addedTools,
-    lastClientNode,
     noCompaction: conversation.noCompaction,
-    load,
-    pings,
     isWindowUnknown,
     ownName,
-    notice: obeyed?.reply ?? (kind === "main" && !asItCame ? notice : undefined),
+    notice: obeyed?.reply ?? (kind === "main" && !assembled.asItCame ? notice : undefined),
   };
 }
 
-function adaptConfig(config: Config, { watch, cloud, client, listedWindows = new Map() }: PrepareInput): Config {
+function adaptConfig(config: Config, { watch, cloud, client, listedWindows = new Map() }: Asked): Config {
   const known = withWindows(config, [...listedWindows, ...Object.entries(client?.settings?.windows ?? {})]);
   if (!watch && !cloud) return known;
   return {
@@ -136,17 +102,18 @@ function adaptConfig(config: Config, { watch, cloud, client, listedWindows = new
   };
 }
 
-function tryToRead(engine: Engine, input: BodyFormat, bytes: Uint8Array) {
+function readAsRequest(engine: Engine, body: BodyFormat, bytes: Uint8Array) {
   try {
-    const { request: sent, ...rest } = readBody(engine, input, bytes);
-    return { ...rest, sent, conversation: readRequest(input.format, sent) };
+    const read = readBody(engine, body, bytes);
+    return { ...read, conversation: readRequest(body.format, read.request) };
   } catch (error) {
-    if (error instanceof LimitError) throw error;
-    return undefined;
+    throw error instanceof LimitError
+      ? error
+      : new HttpError(LACKS.request, `not a request in the ${body.format} format`);
   }
 }
 
-function tellKind({ isSide, rounds, correction }: PrepareInput, conversation: Conversation): RequestKind {
+function tellKind({ isSide, rounds, correction }: Asked, conversation: Conversation): RequestKind {
   if (isSide === true || (isSide && !conversation.toolNames.length) || conversation.asksCompaction) return "side";
   if (correction) return "repair";
   return rounds ? "hidden" : "main";

@@ -5,8 +5,11 @@ import type { Conversation } from "../../../core/transcript/message.ts";
 import type { Engine, EngineCall } from "../../../engine/engine.ts";
 import { observeUsage } from "../../../engine/observe.ts";
 import { lookUp, readTranscript } from "../../../engine/read.ts";
-import { type Format, readRequest } from "../../../formats/index.ts";
-import { CLOUDS, type CloudName } from "../../../formats/providers/clouds.ts";
+import { readRequest } from "../../../formats/index.ts";
+import { CLOUDS } from "../../../formats/providers/clouds.ts";
+import type { CallFacts } from "../identify.ts";
+
+type ReadCall = CallFacts & EngineCall<JsonObject> & { conversation: Conversation };
 
 // A deployment's name or an ARN need not say which model is behind it. The replies do.
 
@@ -38,30 +41,18 @@ async function revealModel(
 /** A request under the name of the model that will answer it. `ownName` is set where the name that it came with may hide that. */
 export async function withRealModel(
   engine: Engine,
-  options: Pick<EngineCall, "caller" | "placedIn"> & {
-    format: Format;
-    cloud?: CloudName;
-    reportedModels?: Map<string, string>;
-  },
-  { sent, conversation, modelInUrl }: { sent: JsonObject; conversation: Conversation; modelInUrl?: string },
-): Promise<{ sent: JsonObject; conversation: Conversation; ownName?: string }> {
-  const { format, caller, placedIn, cloud, reportedModels } = options;
+  call: ReadCall,
+  modelInUrl?: string,
+): Promise<ReadCall & { ownName?: string }> {
+  const { format, cloud, conversation, reportedModels } = call;
   const ownName = modelInUrl ?? conversation.model;
-  if (!cloud || !CLOUDS[cloud].ownNames?.test(ownName)) return { sent, conversation };
-  const call = {
-    format,
-    request: sent,
-    caller,
-    placedIn,
-    kind: "side",
-    wayIn: "relay",
-    relayed: { conversation },
-  } as const;
+  if (!cloud || !CLOUDS[cloud].ownNames?.test(ownName)) return call;
   const name = engine.config.models[ownName] ? ownName : conversation.model;
-  const model = await revealModel(engine, call, { name, reported: reportedModels?.get(ownName) });
-  if (model === conversation.model) return { sent, conversation, ownName };
-  const renamed = { ...sent, model };
-  return { sent: renamed, conversation: readRequest(format, renamed), ownName };
+  const lookedUp = { ...call, kind: "side", rounds: undefined, correction: undefined } as const;
+  const model = await revealModel(engine, lookedUp, { name, reported: reportedModels?.get(ownName) });
+  if (model === conversation.model) return { ...call, ownName };
+  const request = { ...call.request, model };
+  return { ...call, request, conversation: readRequest(format, request), ownName };
 }
 
 /** Records a reply's usage, at the prices of the model that it names. */

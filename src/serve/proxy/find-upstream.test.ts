@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../../base/config/parse-config.ts";
 import { regionOfHost } from "../aws/sign.ts";
-import { checkSigningFor } from "./check-destination.ts";
-import { matchRoute } from "./route.ts";
-import { upstreamUrl } from "./upstream.ts";
+import { checkSigningFor } from "../relay/check-destination.ts";
+import { matchRoute } from "../relay/route.ts";
+import { upstreamUrl } from "./find-upstream.ts";
 
 const RUN = "/r/0123456789abcdef";
 const CHATGPT = { "chatgpt-account-id": "a" };
