@@ -71,7 +71,7 @@ export function rowsToCommit(reading: Reading, decision: Decision): Commit {
     indexLater: call.wayIn === "relay",
     rounds: stored.unstored?.rounds ?? [],
     cut: cut && cut.id !== storedCut?.id ? { ...cut, extends: continues ? storedCut : undefined } : undefined,
-    contests: [before.findLast(({ role }) => role === "assistant"), before.at(-1)].flatMap(
+    nodesBeforeRound: [before.findLast(({ role }) => role === "assistant"), before.at(-1)].flatMap(
       (message) => message?.node ?? [],
     ),
     compressed: Boolean(stored.compress),

@@ -1,8 +1,9 @@
 import type { Config } from "../base/config/schema.ts";
 import { LeantailError } from "../base/errors.ts";
 import { finishForgetting } from "./finish-forgetting.ts";
+import { indexInBackground } from "./index-in-background.ts";
 import { postgresDatabase } from "./postgres/postgres-database.ts";
-import { reindexInBackground } from "./reindex-in-background.ts";
+import { verifyRows, withMending } from "./sql/damage.ts";
 import { type Database, sql } from "./sql/database.ts";
 import { type Expired, expire } from "./sql/expire.ts";
 import { sqlStore } from "./sql/sql-store.ts";
@@ -44,17 +45,18 @@ export function checkLocation(location: string): void {
 
 /** `location` is a file path, `":memory:"` or a `postgres://` URL. */
 export function storesAt(location: string, warn: (message: string) => void = () => {}): Stores {
-  const database = reindexInBackground(finishForgetting(databaseAt(location, warn), warn), warn);
-  const { name, size, reclaim, verify, close } = database;
+  const database = indexInBackground(finishForgetting(databaseAt(location, warn), warn), warn);
+  const { name, size, reclaim, close } = database;
   const tenants = new Map<string, StoreWithMemory>();
   return {
     name,
     size,
     reclaim,
-    verify,
+    verify: () => database.verify().then(() => verifyRows(database)),
     close,
     of(tenant = DEFAULT_TENANT) {
-      const store = tenants.get(tenant) ?? withMemory(sqlStore(database, tenant));
+      const store =
+        tenants.get(tenant) ?? withMemory(withMending(sqlStore(database, tenant, database.indexSoon), database, warn));
       tenants.set(tenant, store);
       return store;
     },

@@ -32,8 +32,7 @@ export interface Probe {
   literal?: string;
   /** Of passages with one shape, only the newest is wanted. */
   oneOfEachShape?: boolean;
-  /** `unsplit` are the originals that an older version indexed whole, by `wordStart`, and that await a new index. */
-  among: "passages" | "echoes" | "unsplit";
+  among: "passages" | "echoes";
 }
 
 /** A place that matches. Without `start` it is a whole original. */
@@ -59,13 +58,22 @@ export interface Matches {
   /** About how many passages were searched, and how many of those were said. */
   passages: number;
   said: number;
-  anyUnsplit: boolean;
 }
 
 export interface Outline {
   session: SessionState;
-  nodes: StoredNode[];
+  /** `items` is how many of the client's objects the node and its ancestors hold. */
+  nodes: (StoredNode & { items: number })[];
 }
+
+/**
+ * The session with an id, or the first of some that holds a node. With `within`, only the nodes are wanted that start
+ * within so many items of that node or of `item`, and their parents.
+ */
+export type OutlineQuery = { within?: number } & (
+  | { sessionId: string; item?: number }
+  | { nodePrefix: string; sessionIds: string[] | undefined }
+);
 
 /** The size at which an agent was seen to compact by itself on a model. `expected` is the size that was assumed until then. */
 export interface CompactionPoint {
@@ -172,7 +180,7 @@ export interface Commit {
   compressed: boolean;
   nodes: StoredNode[];
   originals: StoredOriginal[];
-  /** The originals are stored now, and indexed by `indexWaiting` or else by the next search. */
+  /** The originals are stored now, and indexed by `indexWaiting` or else by the next search. Much text always is. */
   indexLater?: boolean;
   rounds: HiddenRounds[];
   /** `extends` is the cut whose edits it begins with, so that those are not stored again. */
@@ -182,7 +190,7 @@ export interface Commit {
   /** The node whose record it inherited. */
   ancestorNode?: string;
   /** Set for a hidden round: the nodes of the request before it. A reply that follows those without it had another prefix. */
-  contests: string[];
+  nodesBeforeRound: string[];
   /** What the decision took to be stored: the record at its last node, the last node that the session held, and a cut. */
   assumes: { record?: RequestRecord; node?: string; cut?: string };
   view: SentView;
@@ -212,7 +220,8 @@ export interface Store {
   readRounds(sessionId: string): Promise<HiddenRounds[]>;
   /** Deletes the rounds, and marks these originals as foreign. */
   withdrawRounds(sessionId: string, rounds: HiddenRounds[], hashes: string[]): Promise<void>;
-  listHeld(sessionId: string): Promise<HeldOriginal[]>;
+  /** All of a session's originals, or those with these hashes. */
+  listHeld(sessionId: string, hashes?: string[]): Promise<HeldOriginal[]>;
   /** The session's latest request whose newest turn had the first of these keys to match, or else its latest. */
   findTurn(options: { keys: string[]; sessionId: string }): Promise<FoundTurn | undefined>;
   /** Those of these originals' hashes that the session does not hold. */
@@ -255,10 +264,8 @@ export interface Store {
   ledgers(sessionIds: string[]): Promise<Map<string, Ledger>>;
   /** The client's own objects, for each node from the first to this one. */
   branch(node: string): Promise<unknown[][]>;
-  /** A session's nodes on all its branches, each after its parent. It is the session with this id, or the first of those that holds this node. */
-  outline(
-    of: { sessionId: string } | { nodePrefix: string; sessionIds: string[] | undefined },
-  ): Promise<Outline | undefined>;
+  /** A session's nodes on all its branches, each after its parent. */
+  outline(of: OutlineQuery): Promise<Outline | undefined>;
   /** The client's own objects for each of these nodes. */
   unpack(nodes: StoredNode[]): Promise<unknown[][]>;
   readCut(id: string): Promise<Cut | undefined>;

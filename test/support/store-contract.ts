@@ -6,6 +6,8 @@ import { storesAt } from "../../src/store/open-store.ts";
 import { Agent, EAGER } from "./agent.ts";
 import { recall, search } from "./as-owner.ts";
 import { expectEachToExtendTheLast } from "./cache-key.ts";
+import { damageContract } from "./damage-contract.ts";
+import { growthContract } from "./growth-contract.ts";
 import { bash, handlesIn, output, png, summaryOf, textOf, write } from "./payloads.ts";
 import { conversation, history, proxied, working } from "./proxy.ts";
 import { reachContract } from "./reach-contract.ts";
@@ -262,6 +264,8 @@ export function storeContract({ newLocation, versionOne, dumpText }) {
   searchContract({ start });
   upgradeContract({ start, open, newLocation, versionOne });
   upkeepContract({ open, newLocation });
+  damageContract({ start, open });
+  growthContract({ start, newLocation });
 
   test("a tenant's sessions, handles and search are closed to another, even for identical content", async () => {
     const stores = open(await newLocation());

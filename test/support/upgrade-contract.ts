@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { databaseAt } from "../../src/store/open-store.ts";
-import { reindexSome } from "../../src/store/sql/reindex.ts";
+import { sql } from "../../src/store/sql/database.ts";
 import { sqlStore } from "../../src/store/sql/sql-store.ts";
 import { search } from "./as-owner.ts";
 import { bash } from "./payloads.ts";
@@ -8,7 +8,14 @@ import { bash } from "./payloads.ts";
 // Unspaced text, two words, another form of a word, and a part of one.
 const QUERIES = { "文字 build": "文字", "result 3": "result 3", "Fixing builds": "Fix the build", ESUL: "esul" };
 
-const waiting = async (store) => (await store.match({ probes: [] })).anyUnsplit;
+function connect(location) {
+  const database = databaseAt(location);
+  onTestFinished(database.close);
+  return {
+    store: sqlStore(database, "default"),
+    waiting: async () => (await database.read([sql("SELECT id FROM to_index")]))[0].length,
+  };
+}
 
 async function expectAllFound(store) {
   for (const [query, text] of Object.entries(QUERIES)) {
@@ -22,15 +29,14 @@ export function upgradeContract({ start, open, newLocation, versionOne }) {
   describe("a store of format version 1", () => {
     test("is searched in full before, while and after it is indexed again, by two processes at once", async () => {
       const location = await versionOne();
-      const [database, other] = [databaseAt(location), databaseAt(location)];
-      for (const one of [database, other]) onTestFinished(one.close);
-      const store = sqlStore(database, "default");
-      await expectAllFound(store);
+      const [{ store, waiting }, other] = [connect(location), connect(location)];
       const dump = await store.dump("anthropic");
-      let steps = 0;
-      for (; await waiting(store); steps++)
-        await Promise.all([expectAllFound(store), reindexSome(database), reindexSome(other)]);
-      expect(steps).toBeGreaterThan(1);
+      const before = await waiting();
+      expect((await search(store, { query: "文字 build", sessionId: "openai-chat" }))[0].snippet).toContain("文字");
+      // A search waits only for the sessions that it reaches.
+      expect([(await waiting()) > 0, (await waiting()) < before]).toEqual([true, true]);
+      await Promise.all([expectAllFound(store), expectAllFound(other.store), other.store.indexWaiting("anthropic")]);
+      expect(await waiting()).toBe(0);
       await expectAllFound(store);
       expect(await store.dump("anthropic")).toEqual(dump);
 
@@ -38,15 +44,18 @@ export function upgradeContract({ start, open, newLocation, versionOne }) {
       await fresh.restore(dump);
       const sizeOf = (one) => one.match({ sessionIds: ["anthropic"], probes: [] });
       expect(await sizeOf(store)).toEqual(await sizeOf(fresh));
+      const placesIn = async (one) => (await one.outline({ sessionId: "anthropic" })).nodes.map(({ items }) => items);
+      expect(await placesIn(store)).toEqual(await placesIn(fresh));
     });
 
     test("answers its first request at once, is indexed in the background, and can forget meanwhile", async () => {
       const { agent, store } = await start({ store: await versionOne(), sessionId: "anthropic" });
       await agent.reply({ calls: [bash("cat", "zanzibar")] }).send();
-      expect(await waiting(store)).toBe(true);
+      const { waiting } = connect(agent.store);
+      expect(await waiting()).toBeGreaterThan(0);
       expect(await agent.lean.search({ query: "zanzibar", sessionId: "anthropic" })).toHaveLength(1);
       await store.forget(["openai-chat"]);
-      await expect.poll(() => waiting(store), { timeout: 60_000 }).toBe(false);
+      await expect.poll(waiting, { timeout: 60_000 }).toBe(0);
       await expectAllFound(store);
       expect(await agent.lean.search({ query: "build", sessionId: "openai-chat" })).toEqual([]);
       expect(agent.warnings).toEqual([]);

@@ -1,5 +1,5 @@
 import { sum } from "../../base/lists.ts";
-import { wordStart, wordsIn } from "../../core/transcript/words.ts";
+import { wordsIn } from "../../core/transcript/words.ts";
 import { termFor } from "../../store/index/terms.ts";
 import type { Match, Matches, Probe, Store } from "../../store/store.ts";
 import { type Clue, literalClues, wordClues } from "./clues.ts";
@@ -38,20 +38,12 @@ export async function findCandidates(
     return found;
   };
   const probeFor = (among: Probe["among"], clues: Clue[], literal?: Clue): Lookup => {
-    const terms = clues.map(({ text, term = "" }) => (among === "unsplit" ? wordStart(text) : term));
+    const terms = clues.map(({ term = "" }) => term);
     return { clues: literal ? [literal] : clues, probe: { among, terms, literal: literal?.text } };
   };
 
   const indexes: Probe["among"][] = ["passages", "echoes"];
   const sizes = await ask(indexes.flatMap((among) => words.map((clue) => probeFor(among, [clue]))));
-  if (sizes.anyUnsplit) {
-    indexes.push("unsplit");
-    await ask(words.map((clue) => probeFor("unsplit", [clue])));
-    // Reindexing runs in the background, and may have moved an original from the old index to the new one between the
-    // two lookups above. So the first lookup is discarded and made again.
-    answers.splice(0, words.length * 2);
-    await ask(indexes.slice(0, 2).flatMap((among) => words.map((clue) => probeFor(among, [clue]))));
-  }
   const isFound = (clue: Clue) => answers.some(({ clues, match }) => clues[0] === clue && match.postings.length);
   const found = words.filter((clue) => !clue.isSubword && isFound(clue));
   const literals = literalClues(phrase, new Set(found.map(({ term }) => term)));

@@ -10,6 +10,8 @@ import { placeNodes, readMessages, walk } from "./stored-conversation.ts";
  * with parallel calls each result may have a message of its own.
  */
 const SEARCH_DISTANCES = [1, 8, 128];
+/** A message can be several items of the client's list, so this many are looked up for each message that is wanted. */
+const ITEMS_FOR_A_MESSAGE = 16;
 const MOST_OF_ONE_MESSAGE = 3;
 /** The most branches of a session that are searched for the original's message. */
 const MOST_BRANCHES = 8;
@@ -25,17 +27,20 @@ export interface Neighbour {
 
 /** Finds the originals that surround this one, at the place where it first appeared in its session. */
 export async function findNeighbours(store: Store, { hash, sessionId, message }: FoundOriginal): Promise<Neighbour[]> {
-  const outline = message ? await store.outline({ sessionId }) : undefined;
-  if (!outline) return [];
-  const places = placeNodes(outline).filter(({ number }) => number === message);
-  for (const place of places.slice(0, MOST_BRANCHES)) {
-    for (const reach of SEARCH_DISTANCES) {
-      const row = [...walk(place.parent, "parent", reach), ...walk(place, "next", reach + 1)];
+  for (const distance of message ? SEARCH_DISTANCES : []) {
+    const outline = await store.outline({ sessionId, item: message, within: distance * ITEMS_FOR_A_MESSAGE });
+    if (!outline) break;
+    const places = placeNodes(outline).filter(({ number }) => number === message);
+    for (const place of places.slice(0, MOST_BRANCHES)) {
+      const row = [...walk(place.parent, "parent", distance), ...walk(place, "next", distance + 1)];
       const messages = await readMessages(store, outline, row);
       const own = originalsIn(messages).find((one) => one.hash === hash && one.message.number === message);
-      if (!own) break;
+      if (!own) continue;
       const unpaired = own.call ? !own.call.results.length : own.part.kind === "result";
-      if (!unpaired || reach === SEARCH_DISTANCES.at(-1)) return describeAround(own, messages);
+      // The outline lacks the message before, where this one is many items.
+      const isAtEdge = Boolean(place.node.parent && !place.parent);
+      if (!(unpaired || isAtEdge) || distance === SEARCH_DISTANCES.at(-1)) return describeAround(own, messages);
+      break;
     }
   }
   return [];

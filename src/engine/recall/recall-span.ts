@@ -15,6 +15,8 @@ import { placeNodes, readMessages, walk } from "./stored-conversation.ts";
 /** Tool text up to this length takes no more room than its placeholder would. */
 const SHORT_TEXT = 300;
 const LONGEST_NOTICE = 2000;
+/** A handle can name any number of messages, and the store takes only so large a number. */
+const MOST_AT_FIRST = 10_000;
 
 /** The stretch of conversation that a span's handle names: all that was said, and a placeholder for each payload. */
 export async function recallSpan(
@@ -22,18 +24,18 @@ export async function recallSpan(
   reach: Reach,
   digits: string,
 ): Promise<(Provenance & { text: string }) | undefined> {
-  const { nodePrefix, messages: count } = readSpanHandle(digits);
-  const outline = await store.outline({ nodePrefix, sessionIds: reach.sessionIds });
-  const last = outline && placeNodes(outline).find(({ node }) => node.hash.startsWith(nodePrefix));
-  const row = walk(last, "parent", count);
+  const { outline, row = [] } = (await findSpan(store, reach, digits)) ?? {};
+  const last = row.at(-1);
   const [first] = row;
   if (!outline || !first || !last) return undefined;
   // One earlier message is read too, since it may hold the calls whose results open the span.
   const read = await readMessages(store, outline, first.parent ? [first.parent, ...row] : row);
   const messages = read.filter(({ number }) => number >= first.number);
   const sessionId = outline.session.id;
-  const held = new Map((await store.listHeld(sessionId)).map((one) => [one.hash, one]));
-  const parts = originalsIn(messages).flatMap((original) => {
+  const originals = originalsIn(messages);
+  const hashes = originals.map(({ hash }) => hash);
+  const held = new Map((await store.listHeld(sessionId, hashes)).map((one) => [one.hash, one]));
+  const parts = originals.flatMap((original) => {
     const { part, hash } = original;
     const { kind = "other", standing } = held.get(hash) ?? {};
     if (!(part.text || part.kind === "result") || !reach.admits({ sessionId, hash, kind, standing })) return [];
@@ -48,6 +50,19 @@ export async function recallSpan(
     at: first.node.at,
     text: [heading, ...parts].join("\n"),
   };
+}
+
+/** A message can be several items, so ever more of the session is looked up until the span and the message before it are there. */
+async function findSpan(store: Store, { sessionIds }: Reach, digits: string) {
+  const { nodePrefix, messages } = readSpanHandle(digits);
+  for (let within = Math.min(messages, MOST_AT_FIRST) + 1; ; within *= 4) {
+    const outline = await store.outline({ nodePrefix, sessionIds, within });
+    const last = outline && placeNodes(outline).find(({ node }) => node.hash.startsWith(nodePrefix));
+    const row = walk(last, "parent", messages);
+    const [first] = row;
+    const isWhole = first && (first.parent || !first.node.parent);
+    if (!outline || isWhole || within > (last?.number ?? MOST_AT_FIRST)) return { outline, row };
+  }
 }
 
 function writePart(original: Original): string {

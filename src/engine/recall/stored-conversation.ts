@@ -18,8 +18,7 @@ export interface PlacedNode {
 
 /** Numbers a session's messages as the client's list did, without reading their payloads. */
 export function placeNodes({ session, nodes }: Outline): PlacedNode[] {
-  const itemsIn = (node: StoredNode | undefined) => asArray(JSON.parse(node?.body ?? "[]"));
-  const [frame] = itemsIn(nodes.find(({ hash }) => hash === session.frame));
+  const [frame] = asArray(JSON.parse(nodes.find(({ hash }) => hash === session.frame)?.body ?? "[]"));
   const leading = asArray(asObject(frame)[codecFor(session.format).historyKey]).length;
   const parents = new Set(nodes.map(({ parent }) => parent));
   const placed = new Map<string | undefined, PlacedNode>();
@@ -27,7 +26,7 @@ export function placeNodes({ session, nodes }: Outline): PlacedNode[] {
     // Skip the nodes that hold a request's system prompt and tools, not a message. They have no parent and no children.
     if (!node.parent && !parents.has(node.hash) && node.hash !== session.head) continue;
     const parent = node.parent ? placed.get(node.parent) : undefined;
-    const one: PlacedNode = { node, parent, number: (parent?.number ?? leading) + itemsIn(node).length };
+    const one: PlacedNode = { node, parent, number: leading + node.items };
     if (parent) parent.next = one;
     placed.set(node.hash, one);
   }

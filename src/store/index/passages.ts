@@ -1,7 +1,7 @@
 import { boundaryAt } from "../../base/text.ts";
 import { sha256 } from "../../core/transcript/hash.ts";
 import type { StoredOriginal } from "../rows.ts";
-import { echoTerm } from "./terms.ts";
+import { echoTerm, type TermReader } from "./terms.ts";
 
 // To delete a passage, SQLite computes its terms again. So to change how an original is split or labelled takes a migration.
 
@@ -11,12 +11,12 @@ const BREAKS = ["\n\n", "\n", "。", ". ", " "];
 /** If a passage has to end inside a word, this many more characters are indexed with it, so that the word is found. */
 const OVERLAP = 100;
 
-interface IndexedPassage {
+/** Where a passage stands in its original. */
+export interface Passage {
   start: number;
   length: number;
-  terms: string[];
-  /** A hash that is equal for passages that differ only in their numbers, times and ids. */
-  shape: number;
+  /** It had to end inside a word. */
+  splitsWord?: boolean;
 }
 
 /** A stored tool of such a name counts as leantail's, unless its original is marked `clientsTool`. */
@@ -43,24 +43,34 @@ export const labelOfOriginal = ({ tool, target, mediaType }: StoredOriginal): st
 /**
  * Splits an original into passages of a paragraph or so. An echo stays one passage, so its many copies add few rows.
  */
-export function indexPassages(original: StoredOriginal, termsIn: (text: string) => Set<string>): IndexedPassage[] {
-  const text = original.mediaType ? "" : original.text;
-  const label = labelOfOriginal(original);
-  if (isEcho(original))
-    return [{ start: 0, length: text.length, shape: 0, terms: [...termsIn(`${label}\n${text}`)].map(echoTerm) }];
-  const passages: IndexedPassage[] = [];
+export function splitIntoPassages(original: StoredOriginal): Passage[] {
+  const text = indexedText(original);
+  if (isEcho(original)) return [{ start: 0, length: text.length }];
+  const passages: Passage[] = [];
   let start = 0;
   do {
     const { end, clean } = endOfPassage(text, start);
-    const terms = termsIn(`${start ? "" : label}\n${text.slice(start, clean ? end : end + OVERLAP)}`);
-    passages.push({ start, length: end - start, terms: [...terms], shape: shapeOfText(text.slice(start, end)) });
+    passages.push({ start, length: end - start, splitsWord: !clean });
     start = end;
   } while (start < text.length);
   return passages;
 }
 
+const indexedText = ({ mediaType, text }: StoredOriginal) => (mediaType ? "" : text);
+
+export function termsOfPassage(original: StoredOriginal, passage: Passage, termsIn: TermReader): string[] {
+  const { start, length, splitsWord } = passage;
+  const text = indexedText(original).slice(start, start + length + (splitsWord ? OVERLAP : 0));
+  const terms = [...termsIn(`${start ? "" : labelOfOriginal(original)}\n${text}`)];
+  return isEcho(original) ? terms.map(echoTerm) : terms;
+}
+
+export const shapeOfPassage = (original: StoredOriginal, { start, length }: Passage): number =>
+  isEcho(original) ? 0 : shapeOfText(indexedText(original).slice(start, start + length));
+
+/** A hash that is equal for texts that differ only in their numbers, times and ids. */
 export const shapeOfText = (text: string): number =>
-  Number.parseInt(sha256(text.replace(/\w+/g, (word) => (/\d/.test(word) ? "0" : word))).slice(0, 7), 16);
+  Number.parseInt(sha256(text.replace(/\b[A-Za-z_]*\d\w*/g, "0")).slice(0, 7), 16);
 
 function endOfPassage(text: string, start: number): { end: number; clean: boolean } {
   if (text.length - start <= PASSAGE_LENGTH * 1.25) return { end: text.length, clean: true };

@@ -5,6 +5,9 @@ import { pairs, RUN } from "../../core/transcript/words.ts";
 
 const SUBWORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
 const AFTER_ESCAPE = /\\[nrt](\w{1,80})/g;
+/** In text that is all ASCII, this finds what `RUN` does, and much faster. */
+const ASCII_WORD = /\w{1,80}/g;
+const BEYOND_ASCII = /[\u0080-\uffff]/;
 const MOST_REMEMBERED = 50_000;
 
 export function termFor(word: string): string {
@@ -21,20 +24,28 @@ export function termFor(word: string): string {
 export const splitSubwords = (word: string): string[] =>
   (word.match(SUBWORD) ?? []).filter((subword) => subword.length > 2 && subword !== word);
 
+export type TermReader = (text: string) => Set<string>;
+
 /** Returns a function that gives a text's index terms. It caches each word's terms, as words recur between passages. */
-export function createTermReader(): (text: string) => Set<string> {
+export function createTermReader(): TermReader {
   const known = new Map<string, string[]>();
   return (text) => {
+    if (known.size > MOST_REMEMBERED) known.clear();
     const terms = new Set<string>();
     const addWord = (word: string) => {
-      const own = known.get(word) ?? [word, ...splitSubwords(word)].map(termFor);
-      if (known.size < MOST_REMEMBERED) known.set(word, own);
+      let own = known.get(word);
+      if (!own) {
+        own = [word, ...splitSubwords(word)].map(termFor);
+        known.set(word, own);
+      }
       for (const term of own) terms.add(term);
     };
-    for (const [run, unspaced] of text.matchAll(RUN)) {
-      if (!unspaced) addWord(run);
-      else for (const term of [...run, ...pairs([...run])]) terms.add(term);
-    }
+    if (!BEYOND_ASCII.test(text)) for (const word of text.match(ASCII_WORD) ?? []) addWord(word);
+    else
+      for (const [run, unspaced] of text.matchAll(RUN)) {
+        if (!unspaced) addWord(run);
+        else for (const term of [...run, ...pairs([...run])]) terms.add(term);
+      }
     // In JSON a line break is `\n`, which would hide the word after it.
     for (const [, word = ""] of text.matchAll(AFTER_ESCAPE)) addWord(word);
     return terms;

@@ -197,6 +197,22 @@ const MIGRATIONS = [
   CREATE INDEX sessions_by_parent ON sessions (parent, tenant) WHERE parent IS NOT NULL;
   CREATE INDEX sessions_by_user ON sessions (end_user, tenant) WHERE end_user <> '';
   DROP INDEX sessions_by_name;
+  -- Format 1 indexed whole originals. Those that still await an index by passage join the list of all that do.
+  INSERT INTO to_index (id) SELECT rowid FROM search WHERE true ON CONFLICT DO NOTHING;
+  DROP TABLE search;
+  ALTER TABLE to_index ADD first_passage bigint;
+  ALTER TABLE to_index ADD indexed bigint NOT NULL DEFAULT 0;
+  ALTER TABLE session_nodes ADD items_before bigint NOT NULL DEFAULT 0;
+  ALTER TABLE session_nodes ADD items_through bigint NOT NULL DEFAULT 0;
+  CREATE INDEX nodes_by_parent ON nodes (parent, tenant);
+  WITH RECURSIVE placed (id, tenant, hash, earlier, through) AS (
+    SELECT id, tenant, hash, 0, json_array_length(body::json) FROM nodes WHERE parent IS NULL
+    UNION ALL
+    SELECT nodes.id, nodes.tenant, nodes.hash, through, through + json_array_length(body::json)
+    FROM placed CROSS JOIN nodes WHERE nodes.parent = placed.hash AND nodes.tenant = placed.tenant
+  ) UPDATE session_nodes SET items_before = earlier, items_through = through FROM placed WHERE node = placed.id;
+  DROP INDEX nodes_by_parent;
+  CREATE INDEX session_nodes_by_place ON session_nodes (session, items_before);
   `,
 ];
 

@@ -20,9 +20,9 @@ const DIALECT: Dialect = {
   among: (query) => `= ANY (ARRAY(${query}))`,
   unindexPassages: (range) => `DELETE FROM passage_search WHERE rowid ${range}`,
   terms,
-  hasTerms: (index) => `${index}.terms @> ${terms("@terms")}`,
+  hasTerms: `passage_search.terms @> ${terms("@terms")}`,
   // Given the bare key, the planner would walk the whole table in its order to look for a rare word.
-  newestFirst: (index) => `ORDER BY ${index}.rowid + 0 DESC`,
+  newestFirst: "ORDER BY passage_search.rowid + 0 DESC",
   like: "ILIKE",
 };
 

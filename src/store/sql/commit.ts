@@ -29,7 +29,7 @@ export function commitRequest(tenant: Tenant, commit: Commit): Promise<boolean> 
     ...(run ? [joinRun(toKey(run), session)] : []),
     ...writeNodes(tenant.dialect, commit.nodes, session),
     ...commit.rounds.map((rounds) => writeRounds(rounds, session)),
-    ...commit.contests.map((node) =>
+    ...commit.nodesBeforeRound.map((node) =>
       sql(`UPDATE records SET contested = 1 WHERE tenant = ${RECORDS_TENANT} AND node = @node`, { session, node }),
     ),
     ...(cut ? [insertCut(withoutInheritedEdits(cut))] : []),

@@ -6,6 +6,8 @@ export interface Statement<Row = unknown> {
   values: Values;
   /** In a write: if this query gives a row, nothing is written. Such queries come first in their batch. */
   forbids?: boolean;
+  /** It only adds the row of `originals` with `@hash` and `@text`, if that is missing. So it may also run ahead of its batch. */
+  storesText?: boolean;
   /** Never set. It carries the type of the rows. */
   row?: Row;
 }
@@ -32,9 +34,9 @@ export interface Dialect {
   unindexPassages(range: string): string;
   /** Terms that are parted by spaces, as a search index holds them. */
   terms(text: string): string;
-  /** That a row of a search index holds all of `@terms`, and the order that has its newest rows first. */
-  hasTerms(index: string): string;
-  newestFirst(index: string): string;
+  /** That a row of `passage_search` holds all of `@terms`, and the order that has its newest rows first. */
+  hasTerms: string;
+  newestFirst: string;
   /** The operator that matches a pattern in any case of ASCII letters. */
   like: string;
 }

@@ -6,9 +6,10 @@ import type { Bill, SessionDump } from "../rows.ts";
 import { type CutRow, chainFrom, insertCut, toStoredCut } from "./cuts.ts";
 import { sql } from "./database.ts";
 import { inTheSession, ORIGINAL_IDS } from "./id-ranges.ts";
+import { indexWaiting } from "./index-waiting.ts";
 import { insertBill, insertView, selectLedger, toLedger } from "./ledger.ts";
-import { OWN_NODES, selectNodes, toStoredNode, writeNodes } from "./nodes.ts";
-import { type OriginalRow, SELECT_ORIGINALS, toStoredOriginal, writeOriginals } from "./originals.ts";
+import { type NodeRow, OWN_NODES, toStoredNode, writeNodes } from "./nodes.ts";
+import { isMuchText, type OriginalRow, SELECT_ORIGINALS, toStoredOriginal, writeOriginals } from "./originals.ts";
 import { RECORD_COLUMNS, type RecordRow, toStoredRecord, writeRecord } from "./records.ts";
 import { parseRounds, selectOwnRounds, writeRounds } from "./rounds.ts";
 import { joinRun, SELECT_SESSIONS, type SessionRow, setControls, toSessionState, writeSession } from "./sessions.ts";
@@ -23,7 +24,7 @@ export async function dumpSession(tenant: Tenant, sessionId: string): Promise<Se
     sql<SessionRow>(`${SELECT_SESSIONS} WHERE ${THE_SESSION}`, values),
     sql<{ ending: string }>(`SELECT ending FROM trails WHERE session = ${SESSION_ID}`, values),
     selectSketches(values.session),
-    selectNodes(values.session),
+    sql<NodeRow>(`SELECT hash, parent, at, body ${OWN_NODES} ORDER BY nodes.id`, values),
     sql<OriginalRow>(`${SELECT_ORIGINALS} AND held.id ${inTheSession(ORIGINAL_IDS)} ORDER BY held.id`, values),
     sql<CutRow>(
       `${chainFrom(`SELECT cut FROM views WHERE session = ${SESSION_ID} UNION SELECT cut ${OWN_RECORDS}`)} ORDER BY id`,
@@ -75,6 +76,7 @@ export async function restoreSession(tenant: Tenant, given: SessionDump): Promis
     ...billsBeyond(bills, dump.bills).map((bill) => insertBill(bill, session)),
   ];
   await tenant.write(batch, [session]);
+  if (isMuchText(dump.originals)) await indexWaiting(tenant, session);
 }
 
 /** A bill has no id, and a retry can cost the same as its first try, so equal ones are counted. */

@@ -38,7 +38,6 @@ function deletions({ among, unindexPassages }: Dialect): string[] {
     WHERE seq ${among(`SELECT min(seq) FROM views WHERE session = ${SESSION_ID} AND cut IS NOT NULL GROUP BY cut`)}`;
   // In this order, as each statement finds its rows through those that later ones delete.
   return [
-    `DELETE FROM search WHERE rowid ${IN_THE_SESSION}`,
     `DELETE FROM to_index WHERE id ${IN_THE_SESSION}`,
     unindexPassages(inTheSession(PASSAGE_IDS)),
     `DELETE FROM passages WHERE id ${inTheSession(PASSAGE_IDS)}`,

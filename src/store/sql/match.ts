@@ -17,15 +17,10 @@ const PASSAGES_FOR_EACH_SAID = 15;
 function queryFor({ terms, literal, among, oneOfEachShape }: Probe, dialect: Dialect, inSession: boolean): string {
   const within = (id: string, ids: number) => (inSession ? `AND ${id} ${inTheSession(ids)}` : "");
   // SQLite keeps the order of a CROSS JOIN.
-  const fromIndex = (index: string, table: string, ids: number) => `FROM ${index} CROSS JOIN ${table} found
-    WHERE ${dialect.hasTerms(index)} AND found.id = ${index}.rowid AND found.tenant = @tenant
-    ${within(`${index}.rowid`, ids)} ${dialect.newestFirst(index)}`;
-  const passages = fromIndex("passage_search", "passages", PASSAGE_IDS);
-  const indexed =
-    among === "unsplit"
-      ? `SELECT found.id AS holding, CASE WHEN kind IN ('user', 'assistant') THEN 1 ELSE 0 END AS said
-         ${fromIndex("search", "session_originals", ORIGINAL_IDS)}`
-      : `SELECT holding, said, start, length, shape ${passages}`;
+  const passages = `FROM passage_search CROSS JOIN passages found
+    WHERE ${dialect.hasTerms} AND found.id = passage_search.rowid AND found.tenant = @tenant
+    ${within("passage_search.rowid", PASSAGE_IDS)} ${dialect.newestFirst}`;
+  const indexed = `SELECT holding, said, start, length, shape ${passages}`;
   if (oneOfEachShape && among === "passages")
     return `SELECT holding, said, start, length, shape FROM passages WHERE id IN (
       SELECT max(id) FROM (SELECT found.id, shape ${passages} LIMIT @scanned) matching GROUP BY shape)
@@ -44,7 +39,6 @@ function queryFor({ terms, literal, among, oneOfEachShape }: Probe, dialect: Dia
 
 function sizeQuery(inSession: boolean): string {
   const total = (value: string) => `CAST(coalesce(sum(${value}), 0) AS BIGINT)`;
-  const unsplit = `SELECT 1 FROM search ${inSession ? `WHERE rowid ${inTheSession(ORIGINAL_IDS)}` : ""} LIMIT 1`;
   const [originals, passages, said, rows] = inSession
     ? [
         `(SELECT count(*) FROM session_originals WHERE id ${inTheSession(ORIGINAL_IDS)})`,
@@ -58,7 +52,7 @@ function sizeQuery(inSession: boolean): string {
         `${total("passages")} / ${PASSAGES_FOR_EACH_SAID}`,
         "sessions WHERE tenant = @tenant",
       ];
-  return `SELECT ${originals} AS originals, ${passages} AS passages, ${said} AS said, (${unsplit}) AS unsplit FROM ${rows}`;
+  return `SELECT ${originals} AS originals, ${passages} AS passages, ${said} AS said FROM ${rows}`;
 }
 
 export async function matchPassages(
@@ -81,11 +75,10 @@ export async function matchPassages(
   );
   const found = await readWithAllIndexed(tenant, batch, scopes);
   const answersTo = <Row>(query: number) => found.slice(query * scopes.length, (query + 1) * scopes.length) as Row[][];
-  const sizes = answersTo<{ originals: number; passages: number; said: number; unsplit: number | null }>(0).flat();
+  const sizes = answersTo<{ originals: number; passages: number; said: number }>(0).flat();
   return {
     passages: sum(sizes, ({ originals, passages }) => Math.max(originals, passages)),
     said: sum(sizes, ({ said }) => said),
-    anyUnsplit: sizes.some(({ unsplit }) => unsplit),
     matches: queries.map(({ most }, index) => ({
       postings: answersTo<Posting>(index + 1).flat(),
       truncated: answersTo(index + 1).some(({ length }) => length === most),

@@ -1,32 +1,45 @@
+import { asArray } from "../../base/json.ts";
 import { hashesIn, unpackBody } from "../node-body.ts";
 import type { StoredNode } from "../rows.ts";
-import type { Outline, Store } from "../store.ts";
+import type { Outline, OutlineQuery } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
 import { SELECT_SESSIONS, type SessionRow, toSessionState } from "./sessions.ts";
 import { amongSessions, SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
+const INSERT_NODE =
+  "INSERT INTO nodes (tenant, hash, parent, at, body) VALUES (@tenant, @hash, @parent, @at, @body) ON CONFLICT DO NOTHING";
+
+const idOfNode = (hash: string) => `(SELECT id FROM nodes named WHERE named.tenant = @tenant AND named.hash = ${hash})`;
+
+/** Each node's hash, the nearest ancestor that is not among these, and how many items lie between that and the node's start and end. */
+function countItems(nodes: StoredNode[]): unknown[] {
+  const counted = new Map<string | undefined, [string, string, number, number]>();
+  for (const { hash, parent, body } of nodes) {
+    const [, base = parent ?? "", , before = 0] = counted.get(parent) ?? [];
+    counted.set(hash, [hash, base, before, before + asArray(JSON.parse(body)).length]);
+  }
+  return [...counted.values()];
+}
+
 export function writeNodes(dialect: Dialect, nodes: StoredNode[], session: string): Statement[] {
   if (!nodes.length) return [];
   // Each is looked up by itself. Given a join, PostgreSQL may choose to read the whole table.
-  const given = dialect.list("@hashes").table;
-  const itsRow = "FROM nodes WHERE nodes.tenant = @tenant AND hash = given.value";
-  const newBytes = `SELECT octet_length(body) ${itsRow}
+  const given = dialect.rows("@rows");
+  const newBytes = `SELECT octet_length(body) FROM nodes WHERE nodes.tenant = @tenant AND hash = given.value ->> 0
     AND (SELECT 1 FROM session_nodes WHERE session = sessions.id AND node = nodes.id) IS NULL`;
-  const values = { session, hashes: toText(nodes.map(({ hash }) => hash)) };
+  const items = (field: number) => `CAST(given.value ->> ${field} AS BIGINT) + coalesce(
+    (SELECT items_through FROM session_nodes WHERE session = ${SESSION_ID} AND node = ${idOfNode("given.value ->> 1")}), 0)`;
+  const values = { session, rows: toText(countItems(nodes)) };
   return [
-    ...nodes.map(({ hash, parent, at, body }) =>
-      sql(
-        "INSERT INTO nodes (tenant, hash, parent, at, body) VALUES (@tenant, @hash, @parent, @at, @body) ON CONFLICT DO NOTHING",
-        { hash, parent, at: Math.round(at), body },
-      ),
-    ),
+    ...nodes.map(({ hash, parent, at, body }) => sql(INSERT_NODE, { hash, parent, at: Math.round(at), body })),
     sql(
       `UPDATE sessions SET bytes = bytes + (SELECT coalesce(sum((${newBytes})), 0) FROM ${given}) WHERE ${THE_SESSION}`,
       values,
     ),
     // Without a WHERE, SQLite reads ON as the start of a join.
     sql(
-      `INSERT INTO session_nodes (session, node) SELECT ${SESSION_ID}, (SELECT id ${itsRow}) FROM ${given}
+      `INSERT INTO session_nodes (session, node, items_before, items_through)
+       SELECT ${SESSION_ID}, ${idOfNode("given.value ->> 0")}, ${items(2)}, ${items(3)} FROM ${given}
        WHERE true ON CONFLICT DO NOTHING`,
       values,
     ),
@@ -67,31 +80,43 @@ export async function unpackNodes(tenant: Tenant, rows: { body: string }[]): Pro
 
 export const OWN_NODES = `FROM session_nodes JOIN nodes ON nodes.id = session_nodes.node WHERE session = ${SESSION_ID}`;
 
-type NodeRow = Omit<StoredNode, "parent"> & { parent: string | null };
+export type NodeRow = Omit<StoredNode, "parent"> & { parent: string | null };
 
-export const selectNodes = (session: string): Statement<NodeRow> =>
-  sql(`SELECT hash, parent, at, body ${OWN_NODES} ORDER BY nodes.id`, { session });
+export const toStoredNode = <Row extends NodeRow>(row: Row) => ({ ...row, parent: row.parent ?? undefined });
 
-export const toStoredNode = (row: NodeRow): StoredNode => ({ ...row, parent: row.parent ?? undefined });
+/** The nodes that start from item `@first` to item `@last`, with their parents, and the session's last node and envelope. */
+function nearItem({ among }: Dialect): string {
+  // Envelopes start at 0, and a session may have thousands. A first message comes in as a parent, or as the last node.
+  const near = `FROM session_nodes near WHERE near.session = ${SESSION_ID} AND near.items_before BETWEEN @first AND @last`;
+  const ofSession = (column: string) => `SELECT ${idOfNode(`sessions.${column}`)} FROM sessions WHERE ${THE_SESSION}`;
+  return `AND session_nodes.node ${among(`SELECT near.node ${near}
+    UNION SELECT ${idOfNode("(SELECT parent FROM nodes child WHERE child.id = near.node)")} ${near}
+    UNION ${ofSession("head")} UNION ${ofSession("frame")}`)}`;
+}
 
-export async function readOutline(tenant: Tenant, of: Parameters<Store["outline"]>[0]): Promise<Outline | undefined> {
-  const session = "sessionId" in of ? toKey(of.sessionId) : await sessionHolding(tenant, of.nodePrefix, of.sessionIds);
-  if (!session) return undefined;
+export async function readOutline(tenant: Tenant, of: OutlineQuery): Promise<Outline | undefined> {
+  const place = "sessionId" in of ? { key: toKey(of.sessionId), item: of.item ?? 0 } : await findNode(tenant, of);
+  if (!place) return undefined;
+  const { within = 0 } = of;
+  const values = { session: place.key, first: Math.max(1, place.item - within), last: place.item + within };
   const [[row], nodes] = await tenant.read([
-    sql<SessionRow>(`${SELECT_SESSIONS} WHERE ${THE_SESSION}`, { session }),
-    selectNodes(session),
+    sql<SessionRow>(`${SELECT_SESSIONS} WHERE ${THE_SESSION}`, values),
+    sql<NodeRow & { items: number }>(
+      `SELECT hash, parent, at, body, items_through AS items ${OWN_NODES} ${within ? nearItem(tenant.dialect) : ""} ORDER BY nodes.id`,
+      values,
+    ),
   ]);
   return row && { session: toSessionState(row), nodes: nodes.map(toStoredNode) };
 }
 
-async function sessionHolding(tenant: Tenant, prefix: string, sessionIds?: string[]): Promise<string | undefined> {
+async function findNode(tenant: Tenant, { nodePrefix, sessionIds }: { nodePrefix: string; sessionIds?: string[] }) {
   const [row] = await tenant.all(
-    sql<{ key: string }>(
-      `SELECT key FROM nodes JOIN session_nodes ON node = nodes.id JOIN sessions ON sessions.id = session
+    sql<{ key: string; item: number }>(
+      `SELECT key, items_before AS item FROM nodes JOIN session_nodes ON node = nodes.id JOIN sessions ON sessions.id = session
        WHERE nodes.tenant = @tenant AND hash >= @prefix AND hash < @past ${amongSessions(tenant.dialect, "sessions", sessionIds)}
        ORDER BY hash, renamed, sessions.id LIMIT 1`,
-      { prefix, past: `${prefix}g`, keys: toText(sessionIds?.map(toKey) ?? []) },
+      { prefix: nodePrefix, past: `${nodePrefix}g`, keys: toText(sessionIds?.map(toKey) ?? []) },
     ),
   );
-  return row?.key;
+  return row;
 }

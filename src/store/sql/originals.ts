@@ -1,17 +1,30 @@
+import { sum } from "../../base/lists.ts";
 import type { Standing, StoredOriginal } from "../rows.ts";
 import type { FoundOriginal } from "../store.ts";
+import { unlessDamaged } from "./damage.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
 import { ORIGINAL_IDS } from "./id-ranges.ts";
-import { writePassages } from "./passages.ts";
+import { countPassages, type PlacedPassage, placePassages, writePassages } from "./passages.ts";
 import { amongSessions, SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
-const NEW_ID = `(SELECT id * ${ORIGINAL_IDS} + originals + @offset FROM sessions WHERE ${THE_SESSION})`;
+/** More text than this takes too long to index in the transaction that stores it. */
+const MOST_INDEXED_AT_ONCE = 500_000;
+
+export const isMuchText = (originals: StoredOriginal[]): boolean =>
+  sum(originals, ({ text, mediaType }) => (mediaType ? 0 : text.length)) > MOST_INDEXED_AT_ONCE;
+
+const INSERT_TEXT = `INSERT INTO originals (tenant, hash, media_type, text) VALUES (@tenant, @hash, @mediaType, @text)
+  ON CONFLICT DO NOTHING`;
+const INSERT_HOLDING = `INSERT INTO session_originals (id, tenant, session, original, kind, call, message, at, standing)
+  VALUES ((SELECT id * ${ORIGINAL_IDS} + originals + @offset FROM sessions WHERE ${THE_SESSION}), @tenant, ${SESSION_ID},
+    (SELECT id FROM originals WHERE tenant = @tenant AND hash = @hash), @kind, @call, @message, @at, @standing)
+  ON CONFLICT DO NOTHING`;
 
 /** The rows that the session has gained in this batch, until its count of originals is brought up to date. */
 const JUST_ADDED = `BETWEEN (SELECT id * ${ORIGINAL_IDS} + originals FROM sessions WHERE ${THE_SESSION})
   AND (${SESSION_ID} + 1) * ${ORIGINAL_IDS} - 1`;
 
-/** With `indexLater`, the originals are only put on the list of those that wait for the search index. */
+/** With `indexLater`, or if they are much text, the originals are only put on the list of those that wait for the search index. */
 export function writeOriginals(
   dialect: Dialect,
   given: StoredOriginal[],
@@ -24,35 +37,34 @@ export function writeOriginals(
   // In one order for all writers, so that two which share texts cannot deadlock.
   const texts = originals
     .toSorted((a, b) => (a.hash < b.hash ? -1 : 1))
-    .map(({ hash, text, mediaType }) =>
-      sql(
-        `INSERT INTO originals (tenant, hash, media_type, text) VALUES (@tenant, @hash, @mediaType, @text)
-         ON CONFLICT DO NOTHING`,
-        { hash, mediaType: mediaType && toText(mediaType), text: toText(text) },
-      ),
-    );
+    .map(({ hash, text, mediaType }) => ({
+      ...sql(INSERT_TEXT, { hash, mediaType: mediaType && toText(mediaType), text: toText(text) }),
+      storesText: true,
+    }));
   const holdings = originals.map(({ hash, kind, tool, target, clientsTool, message, at, standing }, offset) =>
-    sql(
-      `INSERT INTO session_originals (id, tenant, session, original, kind, call, message, at, standing)
-       VALUES (${NEW_ID}, @tenant, ${SESSION_ID}, (SELECT id FROM originals WHERE tenant = @tenant AND hash = @hash),
-         @kind, @call, @message, @at, @standing)
-       ON CONFLICT DO NOTHING`,
-      {
-        session,
-        offset,
-        hash,
-        kind,
-        call: tool || target ? toText([tool ?? "", target ?? "", ...(clientsTool ? [true] : [])]) : undefined,
-        message,
-        at: Math.round(at),
-        standing,
-      },
-    ),
+    sql(INSERT_HOLDING, {
+      session,
+      offset,
+      hash,
+      kind,
+      call: tool || target ? toText([tool ?? "", target ?? "", ...(clientsTool ? [true] : [])]) : undefined,
+      message,
+      at: Math.round(at),
+      standing,
+    }),
   );
-  const placed = originals.map((original, place) => ({ original, place }));
-  const passages = indexLater
-    ? [sql(`INSERT INTO to_index (id) SELECT id FROM session_originals WHERE id ${JUST_ADDED}`, { session })]
-    : writePassages({ dialect, session, originals: placed, placesFrom: "sessions.originals" });
+  const indexNow = (passages: PlacedPassage[]) => [
+    ...writePassages(dialect, passages, {
+      idsFrom: "sessions.passages",
+      placesFrom: "sessions.originals",
+      values: { session },
+    }),
+    countPassages(session, passages.length),
+  ];
+  const passages =
+    indexLater || isMuchText(given)
+      ? [sql(`INSERT INTO to_index (id) SELECT id FROM session_originals WHERE id ${JUST_ADDED}`, { session })]
+      : indexNow(originals.flatMap(placePassages));
   // A subquery for each text: given a join, PostgreSQL may choose to read the whole table.
   const count = sql(
     `UPDATE sessions SET originals = originals + @count, bytes = bytes + (
@@ -97,9 +109,10 @@ export function toStoredOriginal(row: OriginalRow): StoredOriginal {
 const foundIn = ([row]: OriginalRow[]): FoundOriginal | undefined =>
   row && { ...toStoredOriginal(row), sessionId: JSON.parse(row.name) };
 
+/** A damaged text is passed over, so that the rest of its session can still be indexed and searched. */
 export async function readOriginals(tenant: Tenant, ids: number[]): Promise<(FoundOriginal | undefined)[]> {
   const found = await tenant.read(ids.map((id) => sql<OriginalRow>(`${SELECT_ORIGINALS} AND held.id = @id`, { id })));
-  return found.map(foundIn);
+  return found.map((rows) => unlessDamaged(() => foundIn(rows)));
 }
 
 export async function findOriginal(

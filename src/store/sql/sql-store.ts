@@ -12,7 +12,7 @@ import { findNamed, findOlderSessions, findSessions, readDescendants, readTrails
 import { claimPing, observe, readLedgers, selectLedger, toLedger } from "./ledger.ts";
 import { matchPassages } from "./match.ts";
 import { readBranch, readFirstSeen, readOutline, unpackNodes } from "./nodes.ts";
-import { findOriginal, readOriginals, writeOriginals } from "./originals.ts";
+import { findOriginal, isMuchText, readOriginals, writeOriginals } from "./originals.ts";
 import { findTurn, findUnheld } from "./rewrites.ts";
 import { findOlderRounds, parseRounds, selectOwnRounds, withdrawRounds, writeRounds } from "./rounds.ts";
 import { listSessions, sessionsOfRun, setCompress, swapControls } from "./sessions.ts";
@@ -22,7 +22,8 @@ import { SESSION_ID, Tenant, toKey } from "./tenant.ts";
 /** A session may have been forgotten while a reply ran. */
 const ifStored = (session: string) => forbid(`SELECT 1 WHERE ${SESSION_ID} IS NULL`, { session });
 
-export function sqlStore(database: Database, name: string): Store {
+/** `indexSoon` is called when a commit has left text to be indexed that its caller will not see to. */
+export function sqlStore(database: Database, name: string, indexSoon = () => {}): Store {
   const tenant = new Tenant(database, name);
   // Two runs for one session would each do the work, and one would then throw it away.
   const inTurn = createTurns();
@@ -39,11 +40,15 @@ export function sqlStore(database: Database, name: string): Store {
     readRounds: async (sessionId) => (await tenant.all(selectOwnRounds(toKey(sessionId)))).map(parseRounds),
     withdrawRounds: (sessionId, rounds, hashes) =>
       writeTo(sessionId, (session) => withdrawRounds(tenant.dialect, session, rounds, hashes)),
-    listHeld: (sessionId) => listHeld(tenant, sessionId),
+    listHeld: (sessionId, hashes) => listHeld(tenant, sessionId, hashes),
     findTurn: (options) => findTurn(tenant, options),
     findUnheld: (sessionId, hashes) => findUnheld(tenant, sessionId, hashes),
     readFirstSeen: (nodes) => readFirstSeen(tenant, nodes),
-    commit: (commit) => commitRequest(tenant, commit),
+    async commit(commit) {
+      const isStored = await commitRequest(tenant, commit);
+      if (isStored && !commit.indexLater && isMuchText(commit.originals)) indexSoon();
+      return isStored;
+    },
     indexWaiting: (sessionId) => inTurn(sessionId, () => indexWaiting(tenant, toKey(sessionId))),
     keepOriginals: (sessionId, originals) =>
       writeTo(sessionId, (session) => [ifStored(session), ...writeOriginals(tenant.dialect, originals, session, true)]),

@@ -81,9 +81,10 @@ export class StoreFile {
     // SQLite's own wait for a lock would block the event loop.
     const db = new Sqlite(this.#path, { timeout: 0 });
     try {
+      // A migration may drop a table that holds text.
+      db.pragma("secure_delete = ON");
       migrate(db);
       db.pragma("synchronous = NORMAL");
-      db.pragma("secure_delete = ON");
       markEachDeletion(db);
     } catch (error) {
       this.#closeWithoutWriting(db);

@@ -1,18 +1,19 @@
 import type Sqlite from "better-sqlite3";
 import { removeMarks, takeOnMarks } from "./deletion-marks.ts";
 import { unindexQueued } from "./unindex.ts";
-import { finishMerge, mergeStep, type RunStep, STEP_PAGES, shrinkFile } from "./upkeep.ts";
+import { type RunStep, shrinkFile } from "./upkeep.ts";
+import { deleteUnheld } from "./write-ahead.ts";
 
-export const isReclaimDue = (db: Sqlite.Database): boolean =>
-  Boolean(db.prepare("SELECT 1 FROM to_unindex UNION ALL SELECT 1 FROM merges_due LIMIT 1").get());
+const IS_DUE =
+  "SELECT 1 FROM to_unindex UNION ALL SELECT 1 FROM merges_due UNION ALL SELECT 1 FROM written_ahead LIMIT 1";
+
+export const isReclaimDue = (db: Sqlite.Database): boolean => Boolean(db.prepare(IS_DUE).get());
 
 /** Takes the text of deleted sessions out of the file and its log. Wherever it is stopped, it stays due. */
 export async function reclaim(run: RunStep): Promise<void> {
   const marks = await run(takeOnMarks);
+  await deleteUnheld(run);
   await unindexQueued(run);
-  // The index of format version 1 can only be merged as a whole. It is empty once the upgrade is over.
-  await run((db) => mergeStep(db, "search", -STEP_PAGES));
-  await finishMerge(run, "search");
   await shrinkFile(run);
   await run((db) => removeMarks(db, marks));
 }

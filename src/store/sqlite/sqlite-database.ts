@@ -6,6 +6,7 @@ import { StoreFile } from "./file.ts";
 import { isReclaimDue, reclaim } from "./reclaim.ts";
 import { queueForUnindexing } from "./unindex.ts";
 import { readPragma, withRests } from "./upkeep.ts";
+import { writeInSteps } from "./write-ahead.ts";
 
 const DIALECT: Dialect = {
   list: (parameter) => ({ table: `json_each(${parameter}) AS given`, inOrder: "ORDER BY given.rowid" }),
@@ -13,8 +14,8 @@ const DIALECT: Dialect = {
   among: (query) => `IN (${query})`,
   unindexPassages: queueForUnindexing,
   terms: (text) => text,
-  hasTerms: (index) => `${index} MATCH '"' || replace(@terms, ' ', '" "') || '"'`,
-  newestFirst: (index) => `ORDER BY ${index}.rowid DESC`,
+  hasTerms: `passage_search MATCH '"' || replace(@terms, ' ', '" "') || '"'`,
+  newestFirst: "ORDER BY passage_search.rowid DESC",
   like: "LIKE",
 };
 
@@ -33,6 +34,15 @@ export function sqliteDatabase(path: string, warn: (message: string) => void): D
   };
   // Reads go on while another program holds the write lock.
   const [reading, writing] = [withPatience(), withPatience()];
+  const transact = (batch: Statement[]) => {
+    // This is done before the lock is taken.
+    const values = batch.map((statement) => bound(statement.values));
+    return writing((_, { prepare, transaction }) => {
+      const run = ({ sql, forbids }: Statement, index: number) =>
+        forbids ? !prepare(sql).get(values[index]) : prepare(sql).run(values[index]);
+      return transaction.immediate(() => batch.every(run)) as boolean;
+    });
+  };
 
   return {
     dialect: DIALECT,
@@ -42,12 +52,7 @@ export function sqliteDatabase(path: string, warn: (message: string) => void): D
         (_, { prepare, transaction }) =>
           transaction.deferred(() => batch.map(({ sql, values }) => prepare(sql).all(bound(values)))) as unknown[][],
       ),
-    write: (batch) =>
-      writing((_, { prepare, transaction }) => {
-        const run = ({ sql, values, forbids }: Statement) =>
-          forbids ? !prepare(sql).get(bound(values)) : prepare(sql).run(bound(values));
-        return transaction.immediate(() => batch.every(run)) as boolean;
-      }),
+    write: (batch) => writeInSteps(batch, transact),
     size: () =>
       reading((db) => (readPragma(db, "page_count") - readPragma(db, "freelist_count")) * readPragma(db, "page_size")),
     reclaim(rest) {

@@ -117,8 +117,7 @@ test("no statement of a forget reads a whole table, or all of a tenant's rows", 
   const steps = inspect(file, (db) =>
     database.batches.flat().flatMap(({ sql, values }) => db.prepare(`EXPLAIN QUERY PLAN ${sql}`).all(values)),
   );
-  const wide =
-    /^SCAN (?!its_cuts|needed|given|start|family|sharing|\(subquery|search VIRTUAL TABLE INDEX 0:(<>|><))|\(tenant=\?\)|AUTOMATIC/;
+  const wide = /^SCAN (?!its_cuts|needed|given|start|family|sharing|\(subquery)|\(tenant=\?\)|AUTOMATIC/;
   expect(steps.length).toBeGreaterThan(20);
   expect(steps.map(({ detail }) => detail).filter((detail) => wide.test(detail))).toEqual([]);
 });

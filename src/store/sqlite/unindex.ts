@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import type Sqlite from "better-sqlite3";
-import { indexPassages } from "../index/passages.ts";
+import { splitIntoPassages, termsOfPassage } from "../index/passages.ts";
 import { createTermReader } from "../index/terms.ts";
 import { type OriginalRow, toStoredOriginal } from "../sql/originals.ts";
 import { replaceStaleKeys } from "./index-keys.ts";
@@ -54,7 +54,9 @@ function* splitIntoSteps(originals: Queued[], mostTerms: number): Generator<Pass
   let step: Passage[] = [];
   let count = 0;
   for (const row of originals) {
-    for (const [index, { terms }] of indexPassages(toStoredOriginal(row), termsIn).entries()) {
+    const original = toStoredOriginal(row);
+    for (const [index, passage] of splitIntoPassages(original).entries()) {
+      const terms = termsOfPassage(original, passage, termsIn);
       step.push({ id: row.first_passage + index, terms });
       count += terms.length;
       if (count < mostTerms) continue;

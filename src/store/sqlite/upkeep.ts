@@ -19,18 +19,6 @@ export const withRests =
 
 export const readPragma = (db: Sqlite.Database, name: string): number => Number(db.pragma(name, { simple: true }));
 
-/** Merges some pages of a search index. A negative number starts a merge of all of it. False where nothing was to do. */
-export function mergeStep(db: Sqlite.Database, index: string, pages: number): boolean {
-  const changes = db.prepare("SELECT total_changes()").pluck();
-  const before = Number(changes.get());
-  db.exec(`INSERT INTO ${index} (${index}, rank) VALUES ('merge', ${pages})`);
-  return Number(changes.get()) - before > 1;
-}
-
-export async function finishMerge(run: RunStep, index: string): Promise<void> {
-  while (await run((db) => mergeStep(db, index, STEP_PAGES))) await breathe();
-}
-
 /** Gives the free pages back to the disk, and empties the log. */
 export async function shrinkFile(run: RunStep): Promise<void> {
   const shrink = () =>
