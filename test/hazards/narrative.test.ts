@@ -28,6 +28,19 @@ test.each([
   },
 );
 
+test.each([
+  [{ model: "anthropic/claude-haiku-4.5" }, { max_tokens: 900, reasoning_effort: "low" }],
+  [{ model: "gpt-5-mini" }, { max_completion_tokens: 900, reasoning_effort: "low" }],
+  [{ provider: "anthropic" }, { max_tokens: 900, output_config: { effort: "low" } }],
+])("with %j, the request has %j, and pays for no cache", async (settings, fields) => {
+  const provider = await startProvider();
+  const config = writer(provider, { ...settings, max_output_tokens: 900, reasoning_effort: "low" });
+  await (await Agent.start({ config })).pad(30).compress();
+  const [{ request, bytes }] = provider.received;
+  expect(request).toEqual({ model: expect.any(String), messages: [expect.anything()], ...fields });
+  expect(String(bytes)).not.toContain("cache_control");
+});
+
 test("its input is the originals, bounded by its own window, and both input and output are redacted", async () => {
   const provider = await startProvider({
     window: 12_000,

@@ -12,7 +12,6 @@ export interface Target {
   model: string;
   format: Format;
   url: URL;
-  headers: Record<string, string>;
   /** The key, and the variable that it came from. Both are empty where a local server gets none. */
   key: string;
   keyName: string;
@@ -57,7 +56,6 @@ export function chooseTarget(options: TargetOptions, config: Config, env: NodeJS
   // An error of the HTTP client's would quote the header.
   if (/[^\x21-\x7e]/.test(key))
     throw new LeantailError("invalid_input", `${keyName} holds a character that no key has`);
-  const headers = { "content-type": "application/json", ...composer.headers(key) };
-  checkDestination(url, { format, kind: "turn", path }, new Headers(headers));
-  return { model, format, url, headers, key, keyName: key && keyName };
+  checkDestination(url, { format, kind: "turn", path }, new Headers(composer.headers(key)));
+  return { model, format, url, key, keyName: key && keyName };
 }

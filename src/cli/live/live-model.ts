@@ -3,8 +3,7 @@ import { findPrices } from "../../base/config/prices.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { errorCode, LeantailError } from "../../base/errors.ts";
 import { money } from "../../base/figures.ts";
-import { send } from "../../base/http.ts";
-import { asObject, asString, type JsonObject, tryParse } from "../../base/json.ts";
+import { asObject, asString, type JsonObject } from "../../base/json.ts";
 import { redact } from "../../base/redact.ts";
 import { oneLine } from "../../base/text.ts";
 import { calibrate } from "../../core/policy/calibration.ts";
@@ -12,6 +11,7 @@ import { estimateTokens } from "../../core/transcript/tokens.ts";
 import { priceUsage } from "../../engine/stats/cost.ts";
 import { type Usage, wholeCounts } from "../../formats/codec.ts";
 import { readRequest, wireCodecFor } from "../../formats/index.ts";
+import { postOwn } from "../../formats/post-own.ts";
 import type { Target } from "./choose-target.ts";
 
 /** Dollars for a million tokens, where no price is known. It is a dear model's, so that the cap errs on the safe side. */
@@ -55,7 +55,7 @@ export class LiveModel {
 
   /** Sends a request, unless it could take the spending past the cap. */
   async send(body: string): Promise<Attempt> {
-    const { model, format, url, headers } = this.target;
+    const { model, format, url } = this.target;
     const estimated = estimateTokens(body);
     const most = this.costOf(estimated * this.#calibration, readRequest(format, JSON.parse(body)).maxOutputTokens);
     if (this.spent + most > this.cap)
@@ -63,14 +63,12 @@ export class LiveModel {
         "invalid_input",
         `stopped after ${money(this.spent)}, as the next call could pass the cap of ${money(this.cap)}; raise it with --max-dollars`,
       );
-    const options = { method: "POST", headers, body, signal: AbortSignal.timeout(ANSWER_MS) };
-    const { status, text } = await send(url, options)
-      .then(async (reply) => ({ status: reply.statusCode, text: await reply.body.text() }))
-      .catch((cause: unknown) => {
+    const { status, text, reply } = await postOwn(this.target, body, AbortSignal.timeout(ANSWER_MS)).catch(
+      (cause: unknown) => {
         throw new LeantailError("not_found", `cannot reach ${url.origin}: ${errorCode(cause) ?? asObject(cause).name}`);
-      });
+      },
+    );
     const { replies, readUsage } = wireCodecFor(format);
-    const reply = asObject(tryParse(text));
     const usage = wholeCounts(readUsage(asObject(replies.usageIn(reply))));
     if (status !== 200 || replies.isFailure(reply))
       return { status, body: text, usage, error: this.#quote(reply, text) };

@@ -28,8 +28,8 @@ export interface Decision {
 }
 
 export function keepCut({ layout, record }: RequestState, rent = record.rent): Decision {
-  const toldAside = record.toldAside || isSteppingAside(record, layout) || undefined;
-  return { layout, record: { ...record, rent, toldAside } };
+  const warnedCutsDoNotPay = record.warnedCutsDoNotPay || isSteppingAside(record, layout) || undefined;
+  return { layout, record: { ...record, rent, warnedCutsDoNotPay } };
 }
 
 /** Makes a cut, or keeps the inherited one where a new one would change nothing. */

@@ -116,7 +116,7 @@ export function assessRequest(options: {
     signature: hashThinking(transcript, transcript.newestTurn),
     ...tracked,
     mostOutput: Math.max(before?.mostOutput ?? 0, conversation.maxOutputTokens) || undefined,
-    toldAside: before?.toldAside,
+    warnedCutsDoNotPay: before?.warnedCutsDoNotPay,
     summarised: before?.summarised,
     controls: before?.controls,
     watched: mode === "watch" || undefined,

@@ -1,12 +1,10 @@
 import type { SummaryModelSettings } from "../../base/config/schema.ts";
-import { joinUrl, send } from "../../base/http.ts";
-import { asObject, tryParse } from "../../base/json.ts";
+import { joinUrl } from "../../base/http.ts";
 import { type Format, wireCodecFor } from "../../formats/index.ts";
+import { postOwn } from "../../formats/post-own.ts";
 
 /** Returns a model's whole answer to the prompt. It throws where the answer was cut short, and stops at the signal. */
 export type Summarize = (options: { prompt: string; signal: AbortSignal }) => Promise<string>;
-
-const DEFAULT_OUTPUT_TOKENS = 8192;
 
 /** A format's own provider, and the usual variable for its key. */
 function makerOf(format: Format): { url: string; keyName: string } {
@@ -26,7 +24,7 @@ function chooseProvider({ provider, base_url, model = "" }: SummaryModelSettings
   return model.startsWith("claude") ? "anthropic" : "openai";
 }
 
-function chooseEndpoint(settings: SummaryModelSettings): { url: string; key?: string; anthropic: boolean } {
+function chooseEndpoint(settings: SummaryModelSettings): { format: Format; url: URL; key?: string } {
   const name = chooseProvider(settings);
   const known = findProvider(name);
   const url = settings.base_url || known?.url;
@@ -36,7 +34,12 @@ function chooseEndpoint(settings: SummaryModelSettings): { url: string; key?: st
   const keyName = settings.key_env || settings.api_key_env || usual;
   const key = settings.api_key || (keyName && process.env[keyName]);
   if (keyName && !key) throw new Error(`${keyName} is not set`);
-  return { url, key, anthropic: settings.api_mode ? settings.api_mode.startsWith("anthropic") : name === "anthropic" };
+  const isMessages = settings.api_mode ? settings.api_mode.startsWith("anthropic") : name === "anthropic";
+  const format = isMessages ? "anthropic" : "openai-chat";
+  const { path } = wireCodecFor(format).composer;
+  // A base URL for Chat Completions that has a path has its version in it, whatever that is called.
+  const hasVersion = !isMessages && new URL(url).pathname !== "/";
+  return { format, url: joinUrl(url, hasVersion ? path.replace("/v1", "") : path), key };
 }
 
 /** The model that `auxiliary.compression` names, if it names one. */
@@ -44,28 +47,13 @@ export function summaryModel(settings: SummaryModelSettings): Summarize | undefi
   const { model, max_output_tokens, reasoning_effort, extra_body } = settings;
   if (!model) return undefined;
   return async ({ prompt, signal }) => {
-    const { url, key, anthropic } = chooseEndpoint(settings);
-    const own = anthropic
-      ? {
-          max_tokens: max_output_tokens || DEFAULT_OUTPUT_TOKENS,
-          ...(reasoning_effort && { output_config: { effort: reasoning_effort } }),
-        }
-      : {
-          [url.includes("//api.openai.com") ? "max_completion_tokens" : "max_tokens"]: max_output_tokens || undefined,
-          reasoning_effort: reasoning_effort || undefined,
-        };
-    const { composer, replies } = wireCodecFor(anthropic ? "anthropic" : "openai-chat");
-    // A base URL for Chat Completions that has a path has its version in it, whatever that is called.
-    const path = anthropic || new URL(url).pathname === "/" ? composer.path : composer.path.replace("/v1", "");
-    const { statusCode, body } = await send(joinUrl(url, path), {
-      method: "POST",
-      headers: { "content-type": "application/json", ...composer.headers(key ?? "") },
-      body: JSON.stringify({ model, messages: [{ role: "user", content: prompt }], ...own, ...extra_body }),
-      signal,
-    });
-    const reply = asObject(tryParse(await body.text()));
+    const target = chooseEndpoint(settings);
+    const { composer, replies } = wireCodecFor(target.format);
+    const asked = { model, maxOutputTokens: max_output_tokens || undefined, effort: reasoning_effort || undefined };
+    const request = composer.request({ ...asked, tools: [], items: [composer.user(prompt)], isOneOff: true });
+    const { status, reply } = await postOwn(target, JSON.stringify({ ...request, ...extra_body }), signal);
     // The body of an error may repeat the key.
-    if (statusCode !== 200) throw new Error(`it answered with status ${statusCode}`);
+    if (status !== 200) throw new Error(`it answered with status ${status}`);
     const { text, stop } = replies.answerIn(reply);
     if (stop !== "end_turn" && stop !== "stop") throw new Error(`it was cut short (${stop || "no stop reason"})`);
     return text;

@@ -3,6 +3,7 @@ import { asObject, asObjects } from "../../base/json.ts";
 import type { Composer } from "../composer.ts";
 
 const FIRST_ADAPTIVE_VERSION = 4.6;
+const USUAL_OUTPUT_TOKENS = 8192;
 
 function markBlock(item: unknown, place: 0 | -1): unknown {
   const blocks = asObjects(asObject(item).content);
@@ -17,7 +18,7 @@ export const composer: Composer = {
   variables: { key: "ANTHROPIC_API_KEY", baseUrl: "ANTHROPIC_BASE_URL" },
   headers: (key) => ({ "anthropic-version": "2023-06-01", ...(key && { "x-api-key": key }) }),
   user: (...texts) => ({ role: "user", content: texts.map((text) => ({ type: "text", text })) }),
-  request({ model, system, tools, items, maxOutputTokens, thinks }) {
+  request({ model, system, tools, items, maxOutputTokens = USUAL_OUTPUT_TOKENS, thinks, effort, isOneOff }) {
     const opened = items.with(0, markBlock(items[0], 0));
     const adaptive = thinks && (readClaudeVersion(model) ?? 0) >= FIRST_ADAPTIVE_VERSION;
     return {
@@ -26,7 +27,8 @@ export const composer: Composer = {
       system,
       ...(tools.length > 0 && { tools }),
       ...(adaptive && { thinking: { type: "adaptive" } }),
-      messages: opened.with(-1, markBlock(opened.at(-1), -1)),
+      ...(effort && { output_config: { effort } }),
+      messages: isOneOff ? items : opened.with(-1, markBlock(opened.at(-1), -1)),
     };
   },
 };
