@@ -61,6 +61,44 @@ test.each([
   expect(view.stats.cut).toBe(compacts ? "compact" : "none");
 });
 
+test.each([
+  [{ idle_compact_after_seconds: 60 }, 60, "compact"],
+  [{ idle_compact_after_seconds: 60 }, 59, "none"],
+  [{ idle_compact_after_seconds: 60, enabled: false }, 60, "none"],
+  [{}, 200, "none"],
+])("with %j, a pause of %i seconds on a warm cache leads to this cut: %s", async (compression, seconds, cut) => {
+  const agent = await Agent.start({ config: { compression } });
+  const before = await agent.pad(20, { text: output("prose", 2000), tokens: 10 }).send();
+  expect(before.stats.cut).toBe("none");
+  agent.now += (seconds - 1) * 1000;
+  const { stats } = await agent.pad(1, { tokens: 10 }).send();
+  expect([stats.cut, stats.reason]).toEqual([cut, cut === "compact" ? "idle" : undefined]);
+});
+
+/** Which of the user's three last requests stand in the tail. Work of this many turns follows each. */
+async function requestsInTail(min_tail_user_messages, { turns = 3, method = "compress" } = {}) {
+  const agent = await Agent.start({ config: { compression: { min_tail_user_messages } } });
+  const requests = ["Rename the queue.", "Update the docs.", "Tag the release."];
+  const work = { text: output("prose", 2000), tokens: 10 };
+  agent.pad(80, work);
+  for (const request of requests) agent.reply({ text: "Done." }).say(request).pad(turns, work);
+  const view = await agent.send(method);
+  expect(view.stats.cut).toBe("compact");
+  return requests.filter((request) => JSON.stringify(view.request.messages.slice(1)).includes(request));
+}
+
+test("min_tail_user_messages extends the tail to that many of the user's messages, up to its ceiling", async () => {
+  expect(await requestsInTail(0, { turns: 5 })).toEqual(["Update the docs.", "Tag the release."]);
+  expect(await requestsInTail(3, { turns: 5 })).toEqual(["Rename the queue.", "Update the docs.", "Tag the release."]);
+  expect(await requestsInTail(3, { turns: 12 })).toEqual(["Tag the release."]);
+});
+
+test("an early compaction ignores min_tail_user_messages", async () => {
+  const early = { method: "assemble" };
+  expect(await requestsInTail(3, early)).toEqual(await requestsInTail(0, early));
+  expect(await requestsInTail(3, early)).not.toContain("Rename the queue.");
+});
+
 test("a recent error that falls before the tail stands verbatim in the open state", async () => {
   const log = `Exit code 1\n${output("failing", 400)}`;
   const agent = (await Agent.start()).pad(10).reply({ calls: [bash("make", log)] });
