@@ -18,3 +18,15 @@ export function oncePerValue<Result>(read: (value: unknown) => Result): (value: 
     return result;
   };
 }
+
+/** The same function, which keeps its result for as long as the object is alive. It is for objects that never change. */
+export function oncePerObject<Key extends object, Result>(read: (key: Key) => Result): (key: Key) => Result {
+  const results = new WeakMap<Key, Result>();
+  return (key) => {
+    const known = results.get(key);
+    if (known !== undefined) return known;
+    const result = read(key);
+    results.set(key, result);
+    return result;
+  };
+}

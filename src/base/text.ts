@@ -52,10 +52,13 @@ export const withoutColour = (text: string): string => text.replace(COLOUR, "");
  * Replaces the JSON escapes `\n` and `\t` with spaces, so that their letter does not stick to the next word. It uses
  * `split` and `join` because `replace` takes gigabytes of memory on a text with millions of matches.
  */
-export const withoutEscapedSpace = (text: string): string => text.split(/\\[nt]/).join(" ");
+export const withoutEscapedSpace = (text: string): string =>
+  text.includes("\\") ? text.split(/\\[nt]/).join(" ") : text;
 
 /** Only the letters and digits, in lower case, so that texts compare alike whatever their spacing and markup. */
-export const keepLetters = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
+export const keepLetters = (text: string): string =>
+  // Unicode's classes are slow to match, and most text needs none.
+  text.toLowerCase().replace(/[\u0080-\uffff]/.test(text) ? /[^\p{L}\p{N}]+/gu : /[^a-z\d]+/g, "");
 
 /** Without the targets of Markdown links, which a summary shortens or moves. */
 export const withoutLinkTargets = (text: string): string =>

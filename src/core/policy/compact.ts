@@ -1,12 +1,11 @@
 import { clamp, sum } from "../../base/lists.ts";
 import { buildSummary } from "../summary/build-summary.ts";
-import { estimateTokens } from "../transcript/tokens.ts";
 import type { Original } from "../transcript/transcript.ts";
 import { carry } from "./carried.ts";
 import { listWords } from "./carry-cut.ts";
 import { type CutInputs, evict } from "./evict.ts";
 import { chooseAttachmentsToShed, roomBeside } from "./held-attachments.ts";
-import type { Layout } from "./layout.ts";
+import { type Layout, tokensInOpening } from "./layout.ts";
 import { chooseMediaToShed, isOverMediaBudget } from "./media-budget.ts";
 import { layOutNewCut, type RequestState } from "./request-state.ts";
 import { stalePayloads } from "./stale-payloads.ts";
@@ -38,26 +37,23 @@ function summaryBudget(state: RequestState, tail: Tail): number {
 /** About how large a view compacted to this tail would be. It is cheap enough to ask on every call. */
 export function estimateCompacted(state: RequestState, tail: Tail): number {
   const budget = summaryBudget(state, tail);
-  const last = state.layout.compaction?.summary;
+  const { compaction } = state.layout;
   const kept = tail.tokens + sum(tail.attachments, ({ tokens }) => tokens);
-  return state.transcript.preamble.tokens + kept + Math.min(budget, last ? estimateTokens(last) : budget);
+  return (
+    state.transcript.preamble.tokens +
+    kept +
+    Math.min(budget, compaction?.summary ? tokensInOpening({ compaction }) : budget)
+  );
 }
 
 /** A summary of the originals before the tail, their held attachments, and the tail verbatim. No earlier text is reused. */
 export function compact(inputs: CutInputs, tail: Tail): Layout {
-  const { transcript, config, limits, times, focus, anchorScores, tools, narrative, working, framedText } = inputs;
+  const { transcript, config, limits } = inputs;
   const { tailStart, survivors } = tail;
   const summary = buildSummary({
-    transcript,
+    ...inputs,
     tailStart,
     survivors,
-    times,
-    focus,
-    anchorScores,
-    tools,
-    narrative,
-    working,
-    framedText,
     workingBudget: limits.workingSet,
     budget: summaryBudget(inputs, tail),
     conversationBudget: tail.early ? EARLY_TOKENS.conversation / inputs.record.calibration : Infinity,

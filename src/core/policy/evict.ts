@@ -1,12 +1,12 @@
 import { sum } from "../../base/lists.ts";
+import { oncePerObject } from "../../base/once-per-value.ts";
 import { anchorsIn, findAnchors, pickAnchors, ShownAnchors } from "../transcript/anchors.ts";
-import { attachmentsIn } from "../transcript/attachments.ts";
 import { classifyPayload } from "../transcript/payload-class.ts";
+import { scoreAnchors } from "../transcript/score-anchors.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import type { Original } from "../transcript/transcript.ts";
 import { choosePassages } from "../working-set/working-set.ts";
-import type { Edit } from "./cut.ts";
-import { canRecall } from "./held-attachments.ts";
+import type { Compaction, Edit } from "./cut.ts";
 import { type Layout, originalsShown } from "./layout.ts";
 import { describePayload } from "./placeholder.ts";
 import { layOutNewCut, type RequestState } from "./request-state.ts";
@@ -25,7 +25,6 @@ export interface CutInputs extends RequestState {
   reason: CutReason;
   /** When each message was first seen. */
   times: number[];
-  anchorScores: Map<string, number>;
   focus?: string;
   /** What a summary model wrote about the messages before the tail. */
   narrative?: string;
@@ -51,9 +50,8 @@ export function createEdit(original: Original, text: string): Edit {
   };
 }
 
-/** Whether this is an attachment that only the user could bring back. */
-const isLost = (state: RequestState, original: Original) =>
-  !canRecall(state, original) && attachmentsIn(state.transcript).some((one) => one.original === original);
+const anchorsInSummary = oncePerObject(({ summary }: Compaction) => [...findAnchors(summary).keys()]);
+const anchorsInEdit = oncePerObject(({ text }: Edit) => [...findAnchors(text).keys()]);
 
 /** The view with placeholders in place of these payloads. The working set stays, whole or as excerpts, within `budget`. */
 export function evict(
@@ -62,24 +60,19 @@ export function evict(
   payloads: Payload[],
   budget = inputs.limits.workingSet,
 ): Layout {
-  const { times, record, anchorScores, tools, working } = inputs;
+  if (!payloads.length) return layout;
   const stale = new Set(payloads.map(({ originals }) => originals[0]));
   const inUse = choosePassages(
-    working.passages().filter(({ original }) => stale.has(original)),
+    inputs.working.passages().filter(({ original }) => stale.has(original)),
     budget,
   );
   const described = payloads
     .map((payload) => {
       const [first] = payload.originals;
       const passages = inUse.get(first) ?? [];
-      const at = times[first.message.index] ?? record.at;
       const framed = inputs.framedText().get(first);
-      const lost = isLost(inputs, first);
-      return {
-        payload,
-        keepsPart: passages.length > 0 || framed !== undefined,
-        text: describePayload({ payload, passages, framed, lost, at, calibration: record.calibration, tools }),
-      };
+      const keepsPart = passages.length > 0 || framed !== undefined;
+      return { payload, keepsPart, text: describePayload(inputs, payload, { passages, framed }) };
     })
     .filter(({ payload, keepsPart, text }) =>
       keepsPart
@@ -93,14 +86,16 @@ export function evict(
   for (const original of originalsShown(layout)) {
     if (!leaving.has(original) && !layout.edited.has(original)) shown.add(anchorsIn(original).keys());
   }
-  const standIns = [...described, ...layout.edited.values()].map(({ text }) => text);
-  shown.add(findAnchors([layout.compaction?.summary, ...standIns].join("\n")).keys());
+  if (layout.compaction) shown.add(anchorsInSummary(layout.compaction));
+  for (const edit of layout.edited.values()) shown.add(anchorsInEdit(edit));
+  shown.add(findAnchors(described.map(({ text }) => text).join("\n")).keys());
 
+  const anchorScores = scoreAnchors(inputs.transcript);
   // Newest first, so that an anchor goes with the latest payload that held it.
   const edits = described.reverse().flatMap(({ payload, keepsPart, text }) => {
     const names = pickAnchors({
       candidates: payload.originals.flatMap((original) => [...anchorsIn(original).keys()]),
-      score: (anchor) => anchorScores.get(anchor) ?? 0,
+      score: (anchor) => anchorScores.get(anchor)?.score ?? 0,
       shown,
       budget: anchorBudget(payload),
     });
@@ -117,15 +112,6 @@ export function evict(
 /** The view with placeholders in place of this media, however few tokens it takes. */
 export function evictMedia(inputs: CutInputs, layout: Layout, media: Original[]): Layout {
   if (!media.length) return layout;
-  const { times, record, tools } = inputs;
-  const edits = media.map((original) => {
-    const payload: Payload = { originals: [original], tokens: original.tokens };
-    const at = times[original.message.index] ?? record.at;
-    const lost = isLost(inputs, original);
-    return createEdit(
-      original,
-      describePayload({ payload, passages: [], lost, at, calibration: record.calibration, tools }),
-    );
-  });
+  const edits = media.map((original) => createEdit(original, describePayload(inputs, { originals: [original] })));
   return layOutNewCut(inputs, { compaction: layout.compaction, edits: [...layout.edits, ...edits] });
 }

@@ -1,12 +1,13 @@
 import { sum } from "../../base/lists.ts";
+import { oncePerObject } from "../../base/once-per-value.ts";
 import type { OpeningPiece, PartEdit, Rewrite } from "../transcript/message.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { type Original, originalsIn, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
 import { findCarried } from "./carried.ts";
-import type { Edit, Edits } from "./cut.ts";
+import type { Compaction, Edit, Edits } from "./cut.ts";
 import type { Range } from "./record.ts";
 import { appliesTo } from "./shrunk-results.ts";
-import { sizeIn } from "./size-in.ts";
+import { sizeIn, tokensInEdit } from "./size-in.ts";
 
 /** A cut applied to a transcript: what the view holds, and its size in estimated tokens. */
 export interface Layout extends Edits {
@@ -36,7 +37,7 @@ export function layOut(transcript: Transcript, { compaction, edits, pinned }: Ed
   );
   const tokens =
     transcript.preamble.tokens +
-    estimateTokens(openingText({ compaction, pinned }) ?? "") +
+    tokensInOpening({ compaction, pinned }) +
     sum(carried, ([original, caption]) => original.tokens + estimateTokens(caption)) +
     sum(kept, (message) => message.tokens + (withoutThinking.has(message) ? 0 : message.thinkingTokens)) -
     sum(edited, ([original, edit]) => tokensSavedBy(original, edit));
@@ -56,7 +57,15 @@ export function openingText({ compaction, pinned }: Omit<Edits, "edits">): strin
   return compaction && pinned ? `${compaction.summary}\n\n${pinned}` : (compaction?.summary ?? pinned);
 }
 
-export const tokensSavedBy = (original: Original, edit: Edit): number => original.tokens - estimateTokens(edit.text);
+const tokensInSummary = oncePerObject(({ summary }: Compaction) => estimateTokens(summary));
+
+export function tokensInOpening({ compaction, pinned }: Omit<Edits, "edits">): number {
+  return compaction && !pinned
+    ? tokensInSummary(compaction)
+    : estimateTokens(openingText({ compaction, pinned }) ?? "");
+}
+
+export const tokensSavedBy = (original: Original, edit: Edit): number => original.tokens - tokensInEdit(edit);
 
 export function isUntouched({ compaction, pinned, edited, withoutThinking }: Layout): boolean {
   return !compaction && !pinned && !edited.size && !withoutThinking.size;

@@ -1,4 +1,3 @@
-import { scoreAnchors } from "../transcript/score-anchors.ts";
 import { hashSummarised } from "./carry-cut.ts";
 import { clipNewest } from "./clip-newest.ts";
 import { compact } from "./compact.ts";
@@ -40,7 +39,7 @@ export function makeCut(
   const { transcript, limits, ancestor } = state;
   const { reason } = options;
   const settings = describeSettings(state);
-  const inputs: CutInputs = { ...state, ...options, anchorScores: scoreAnchors(transcript) };
+  const inputs: CutInputs = { ...state, ...options };
   const inherited = settings.settings === state.record.settings ? state.cut : undefined;
   const layout = shrink(inputs, layOutNewCut(state, inherited ?? { edits: [] }), reason);
   const cut = sealCut(layout);

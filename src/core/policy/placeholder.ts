@@ -2,12 +2,15 @@ import { sum } from "../../base/lists.ts";
 import { formatCount, oneLine } from "../../base/text.ts";
 import { FRAMED_WORDS_LABEL, type KeptText } from "../summary/kept-from-results.ts";
 import { labelCall } from "../transcript/activity.ts";
+import { attachmentsIn } from "../transcript/attachments.ts";
 import { findFailure } from "../transcript/failure.ts";
 import { classifyPayload } from "../transcript/payload-class.ts";
 import { pointerTo, type RecallTools } from "../transcript/pointer.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import type { Original } from "../transcript/transcript.ts";
 import { joinPassages, type Passage } from "../working-set/passages.ts";
+import type { CutInputs } from "./evict.ts";
+import { canRecall } from "./held-attachments.ts";
 import { writePreview } from "./preview.ts";
 import type { Payload } from "./stale-payloads.ts";
 
@@ -18,34 +21,31 @@ function labelledPointer(original: Original, tools: RecallTools | undefined): st
 }
 
 /** A placeholder's heading and preview. Its anchors are added once the whole cut is known. */
-export function describePayload(options: {
-  payload: Payload;
-  passages: Passage[];
-  framed?: KeptText;
-  /** It is an attachment that no recall can show, so the placeholder must not offer one. */
-  lost: boolean;
-  at: number;
-  calibration: number;
-  tools?: RecallTools;
-}): string {
-  const { originals } = options.payload;
+export function describePayload(
+  inputs: CutInputs,
+  { originals }: Pick<Payload, "originals">,
+  kept: { passages?: Passage[]; framed?: KeptText } = {},
+): string {
+  const { transcript, times, record, tools } = inputs;
   const [first] = originals;
+  // Only the user could bring back an attachment that no recall can show, so its placeholder must not offer one.
+  const isLost = !canRecall(inputs, first) && attachmentsIn(transcript).some(({ original }) => original === first);
   const failure = findFailure(first);
   const fields = [
     first.call || first.part.kind === "result" ? labelCall(first.call) : "attachment",
     classifyPayload(first),
     `message ${first.message.number}`,
-    `${new Date(options.at).toISOString().slice(11, 19)}Z`,
-    `${formatCount(sum(originals, ({ tokens }) => tokens) * options.calibration)} tokens`,
+    `${new Date(times[first.message.index] ?? record.at).toISOString().slice(11, 19)}Z`,
+    `${formatCount(sum(originals, ({ tokens }) => tokens) * record.calibration)} tokens`,
     failure && (failure.exitCode ? `exit ${failure.exitCode}` : "error"),
-    ...originals.map((original) => labelledPointer(original, options.lost ? undefined : options.tools)),
-    options.lost && "only the user can attach it again",
+    ...originals.map((original) => labelledPointer(original, isLost ? undefined : tools)),
+    isLost && "only the user can attach it again",
   ];
   const preview = first.part.kind === "argument" ? "" : writePreview(first);
-  const excerpts = options.passages.length
-    ? `\nlines still in use, with later edits: ${frame("tool_text", quote(joinPassages(options.passages)))}`
+  const excerpts = kept.passages?.length
+    ? `\nlines still in use, with later edits: ${frame("tool_text", quote(joinPassages(kept.passages)))}`
     : "";
-  const { words, mode } = options.framed ?? {};
+  const { words, mode } = kept.framed ?? {};
   const framed = [
     words && `\nit ${FRAMED_WORDS_LABEL} ${frame("tool_text", words)}`,
     mode && `\nit printed this reminder: ${frame("tool_text", mode)}`,

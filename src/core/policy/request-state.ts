@@ -2,6 +2,7 @@ import { readClaudeVersion } from "../../base/config/model-terms.ts";
 import { type ModelProfile, modelProfile } from "../../base/config/models.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { type KeptText, keepFramedText } from "../summary/kept-from-results.ts";
+import { remember } from "../transcript/notes.ts";
 import type { RecallTools } from "../transcript/pointer.ts";
 import { type Original, openingReply, type Transcript } from "../transcript/transcript.ts";
 import { type WorkingSet, workingSet } from "../working-set/working-set.ts";
@@ -148,6 +149,12 @@ export function assessRequest(options: {
   };
 }
 
+const workingSetOf = remember(
+  (transcript: Transcript, config: Config) =>
+    workingSet(transcript, (tool) => toolPolicy(tool, config).keep_files_turns),
+  (_, config) => [config],
+);
+
 /** The part of a request's state that follows from the `compression` and `eviction` settings. */
 export function applySettings({
   transcript,
@@ -170,7 +177,7 @@ export function applySettings({
     budgets,
     limits,
     framedText: () => (framed ??= keepFramedText(transcript, limits.room / 16)),
-    working: workingSet(transcript, (tool) => toolPolicy(tool, config).keep_files_turns),
+    working: workingSetOf(transcript, config),
   };
 }
 

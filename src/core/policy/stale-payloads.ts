@@ -1,4 +1,4 @@
-import { flatMap, sum } from "../../base/lists.ts";
+import { sum } from "../../base/lists.ts";
 import { FRAMED_WORDS_LABEL } from "../summary/kept-from-results.ts";
 import { findFailure } from "../transcript/failure.ts";
 import { findInstructionFile, instructionReads } from "../transcript/instruction-files.ts";
@@ -28,28 +28,30 @@ export function stalePayloads(state: RequestState, layout: Layout): Payload[] {
   const held = new Set(heldAttachments(state, layout));
   let instructions: Set<Original> | undefined;
 
-  return flatMap(originalsShown(layout), (original) => {
-    const payload = payloadAt(original, layout);
-    if (!payload || held.has(original) || state.pinned.originals.has(original)) return [];
+  const payloads = originalsShown(layout).map((original) => payloadAt(original, layout));
+  return payloads.filter((payload): payload is Payload => {
+    if (!payload) return false;
+    const [original] = payload.originals;
+    if (held.has(original) || state.pinned.originals.has(original)) return false;
     const { call, message, part } = original;
     // An argument's notice is written into its result, so that is the message which must be free to edit.
     const host = part.kind === "argument" ? call?.results[0] : original;
-    if (!host || host.part.fixed || host.message.index >= protectedFrom) return [];
+    if (!host || host.part.fixed || host.message.index >= protectedFrom) return false;
     // A placeholder that quotes the user's words stays as it is, until others need their place in the budget.
     const placeholder = layout.edited.get(original)?.text;
-    if (placeholder && state.framedText().has(original)) return [];
-    if (placeholder?.includes(FRAMED_WORDS_LABEL)) return [payload];
+    if (placeholder && state.framedText().has(original)) return false;
+    if (placeholder?.includes(FRAMED_WORDS_LABEL)) return true;
     const policy = toolPolicy(call?.part.tool ?? "", config, call?.isRecall);
     const age = transcript.newestTurn - message.turn;
     if (!policy.evict || age < policy.min_age_turns || payload.tokens * record.calibration < policy.min_tokens)
-      return [];
+      return false;
     if (call && findInstructionFile(call)) {
       instructions ??= instructionsToKeep(state);
-      if (instructions.has(original)) return [];
+      if (instructions.has(original)) return false;
     }
     const recentError =
       age < policy.keep_errors_turns && [original, ...(call?.results ?? [])].some((one) => findFailure(one));
-    return recentError ? [] : [payload];
+    return !recentError;
   });
 }
 

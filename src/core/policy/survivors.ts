@@ -1,16 +1,19 @@
 import { lastOfEach } from "../../base/lists.ts";
+import { remember } from "../transcript/notes.ts";
 import type { Transcript, TranscriptMessage } from "../transcript/transcript.ts";
 
 /** The messages before the tail that no summary can stand for: system messages, tool state and open calls. */
-export function survivorsBefore({ messages, calls, turnStarts }: Transcript, tailTurn: number): TranscriptMessage[] {
+export const survivorsBefore = remember(findSurvivors, (_, tailTurn) => [tailTurn]);
+
+function findSurvivors({ messages, calls, turnStarts }: Transcript, tailTurn: number): TranscriptMessage[] {
   const turns = new Set(messages.filter(({ source }) => source.toolState).map(({ turn }) => turn));
   const stays = (turn: number) => turn >= tailTurn || turns.has(turn);
   const spread: number[][] = [];
   for (const { message, results } of calls) {
     const last = results.at(-1)?.part;
     if (!last || (last.kind === "result" && last.running)) turns.add(message.turn);
-    const answeredIn = results.map((result) => result.message.turn);
-    if (answeredIn.some((turn) => turn !== message.turn)) spread.push([message.turn, ...answeredIn]);
+    if (results.some((result) => result.message.turn !== message.turn))
+      spread.push([message.turn, ...results.map((result) => result.message.turn)]);
   }
   // A call and all its results stay or go together, though they stand in different turns.
   for (let known = -1; known < turns.size; ) {

@@ -1,20 +1,21 @@
 import picomatch from "picomatch";
 import type { Config, ToolPolicy } from "../../base/config/schema.ts";
+import { oncePerObject } from "../../base/once-per-value.ts";
 import { instructionKind } from "../transcript/tool-kinds.ts";
 
 /** The model asked for recalled text, and would only ask again if it went as soon as other results. */
 const RECALLED_AGE_TURNS = 20;
 
-const resolved = new WeakMap<Config, Map<string, ToolPolicy>>();
+const resolvedUnder = oncePerObject((_config: Config) => ({
+  usual: new Map<string, ToolPolicy>(),
+  recalls: new Map<string, ToolPolicy>(),
+}));
 
 /** From weakest to strongest: the general settings, the built-in exceptions, globs from short to long, the exact name. */
 export function toolPolicy(tool: string, config: Config, isRecall = false): ToolPolicy {
-  const known = resolved.get(config) ?? new Map<string, ToolPolicy>();
-  resolved.set(config, known);
-  const key = `${isRecall} ${tool}`;
-  const policy = known.get(key) ?? resolve(tool, isRecall, config.eviction);
-  known.set(key, policy);
-  return policy;
+  const known = resolvedUnder(config)[isRecall ? "recalls" : "usual"];
+  if (!known.has(tool)) known.set(tool, resolve(tool, isRecall, config.eviction));
+  return known.get(tool) as ToolPolicy;
 }
 
 function resolve(

@@ -1,10 +1,17 @@
 import type { z } from "zod";
 import { sum } from "../../base/lists.ts";
 import { clip } from "../../base/text.ts";
+import { remember } from "../transcript/notes.ts";
 import { classifyPayload, PAYLOAD_CLASSES, type PayloadClass } from "../transcript/payload-class.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { type Original, originalsIn, type ToolCall, type TranscriptMessage } from "../transcript/transcript.ts";
-import { type Layout, openingText, originalsShown } from "./layout.ts";
+import {
+  type Original,
+  originalsIn,
+  type ToolCall,
+  type Transcript,
+  type TranscriptMessage,
+} from "../transcript/transcript.ts";
+import { type Layout, originalsShown, tokensInOpening } from "./layout.ts";
 import type { Decision } from "./make-cut.ts";
 import type { RequestState } from "./request-state.ts";
 import { isSteppingAside } from "./rewrites.ts";
@@ -42,12 +49,14 @@ function sumByClass(originals: Original[], size: (original: Original) => number)
   return totals;
 }
 
+const wholeByClass = remember(({ messages }: Transcript) => sumByClass(originalsIn(messages), ({ tokens }) => tokens));
+
 export function measureView(state: RequestState, { layout, record, made }: Decision, stats: ViewStats): ViewFigures {
   const { transcript, ancestor, model, tools } = state;
   const scale = (tokens: number) => Math.round(tokens * record.calibration);
-  const measureLayers = (total: number, originals: Original[], size: (one: Original) => number, summary = 0) => {
+  const measureLayers = (total: number, byClass: Map<PayloadClass, number>, summary = 0) => {
     const layers: Layers = { fixed: stats.tokensFixed, ...(summary && { summary: scale(summary) }) };
-    for (const [name, tokens] of sumByClass(originals, size)) layers[name] = scale(tokens);
+    for (const [name, tokens] of byClass) layers[name] = scale(tokens);
     return { ...layers, conversation: Math.max(0, total - sumLayers(layers)) };
   };
   const before = ancestor?.record;
@@ -66,12 +75,11 @@ export function measureView(state: RequestState, { layout, record, made }: Decis
 
   return {
     model: record.model,
-    whole: measureLayers(stats.tokensBefore, originalsIn(transcript.messages), ({ tokens }) => tokens),
+    whole: measureLayers(stats.tokensBefore, wholeByClass(transcript)),
     sent: measureLayers(
       stats.tokensAfter,
-      originalsShown(layout),
-      (original) => sizeIn(layout, original),
-      estimateTokens(openingText(layout) ?? ""),
+      sumByClass(originalsShown(layout), (original) => sizeIn(layout, original)),
+      tokensInOpening(layout),
     ),
     threshold: stats.budgets.thresholdTokens,
     compactsAt: state.compactsAt,

@@ -1,6 +1,7 @@
 import { parseConfig } from "../../base/config/parse-config.ts";
 import { type Config, configSchema } from "../../base/config/schema.ts";
 import { asObject, type JsonObject, stableStringify } from "../../base/json.ts";
+import { oncePerObject } from "../../base/once-per-value.ts";
 import { hashText } from "../transcript/hash.ts";
 import type { RecallTools } from "../transcript/pointer.ts";
 import type { RequestRecord } from "./record.ts";
@@ -19,13 +20,17 @@ function differingFromDefaults(config: Config, section: "compression" | "evictio
   );
 }
 
+const customSettingsOf = oncePerObject((config: Config) => ({
+  compression: differingFromDefaults(config, "compression"),
+  eviction: differingFromDefaults(config, "eviction"),
+}));
+
 /**
  * Covers what shapes a view: the names of the recall tools, and the settings that differ from the defaults, so that an
  * upgrade which adds or tunes a default makes no cut.
  */
 export function describeSettings({ config, tools }: { config: Config; tools?: RecallTools }): ViewSettings {
-  const compression = differingFromDefaults(config, "compression");
-  const eviction = differingFromDefaults(config, "eviction");
+  const { compression, eviction } = customSettingsOf(config);
   return {
     settings: hashText(stableStringify([compression, eviction, tools])),
     customSettings: Object.keys({ ...compression, ...eviction }).length ? { compression, eviction } : undefined,

@@ -1,10 +1,12 @@
-import { groupBy } from "../../base/lists.ts";
+import { groupBy, largest } from "../../base/lists.ts";
 import { oneLine } from "../../base/text.ts";
 import { readActivity } from "../transcript/activity.ts";
 import { anchorsIn, findAnchors, pickAnchors, ShownAnchors } from "../transcript/anchors.ts";
+import { remember } from "../transcript/notes.ts";
 import { frame, quote } from "../transcript/quote.ts";
+import { scoreAnchors } from "../transcript/score-anchors.ts";
 import { identifySpeaker } from "../transcript/speaker.ts";
-import { type Original, originalsIn } from "../transcript/transcript.ts";
+import { type Original, originalsIn, type ToolCall } from "../transcript/transcript.ts";
 import type { SummarySource } from "./source.ts";
 
 // Far above any ordinary score, so that anchors that match the focus are always picked first.
@@ -20,7 +22,7 @@ const ELSEWHERE = "elsewhere";
  */
 export function anchorIndex(
   source: SummarySource,
-  options: { scores: Map<string, number>; written: string; budget: number },
+  options: { written: string; budget: number },
 ): { anchors: string[]; lines: string[] } {
   const { transcript, messages, relevance } = source;
   const shown = new ShownAnchors();
@@ -36,28 +38,27 @@ export function anchorIndex(
       for (const anchor of findAnchors(line).keys()) focused.set(anchor, Math.max(score, focused.get(anchor) ?? 0));
     }
   }
+  const scores = scoreAnchors(transcript);
   const anchors = pickAnchors({
-    candidates: options.scores.keys(),
+    candidates: scores.keys(),
     score: (anchor) =>
-      (options.scores.get(anchor) ?? 0) + ((focused.get(anchor) ?? 0) + relevance(anchor)) * FOCUS_WEIGHT,
+      (scores.get(anchor)?.score ?? 0) + ((focused.get(anchor) ?? 0) + relevance(anchor)) * FOCUS_WEIGHT,
     shown,
     budget: options.budget * ANCHOR_SHARE,
   });
   return { anchors, lines: anchors.length ? [frame("tool_text", groupByOrigin(anchors, source).join("\n"))] : [] };
 }
 
-function groupByOrigin(anchors: string[], { messages }: SummarySource): string[] {
+function groupByOrigin(anchors: string[], { transcript, messages }: SummarySource): string[] {
   // An anchor comes from the original that mentions it most. A declaration counts as several mentions.
-  const origins = new Map(anchors.map((anchor) => [anchor, { name: ELSEWHERE, mentions: 0 }]));
-  for (const original of originalsIn(messages)) {
-    let name: string | undefined;
-    for (const [anchor, mentions] of anchorsIn(original)) {
-      if (mentions < (origins.get(anchor)?.mentions ?? Infinity)) continue;
-      name ??= nameOfOrigin(original);
-      origins.set(anchor, { name, mentions });
-    }
-  }
-  const groups = groupBy(anchors, (anchor) => origins.get(anchor)?.name ?? ELSEWHERE);
+  const scores = scoreAnchors(transcript);
+  const groups = groupBy(anchors, (anchor) => {
+    const mentionsIn = (original: Original) => anchorsIn(original).get(anchor) ?? 0;
+    const holders = scores.get(anchor)?.holders.filter(({ message }) => message.index < messages.length) ?? [];
+    const most = largest(holders, mentionsIn);
+    const origin = holders.findLast((original) => mentionsIn(original) === most);
+    return origin ? nameOfOrigin(origin) : ELSEWHERE;
+  });
   const named = [...groups].filter(([name, members]) => name !== ELSEWHERE && members.length >= LEAST_IN_GROUP);
   const grouped = new Set(named.flatMap(([, members]) => members));
   return [...named, [ELSEWHERE, anchors.filter((anchor) => !grouped.has(anchor))] as const]
@@ -70,8 +71,12 @@ function nameOfOrigin(original: Original): string {
   // An agent's own notices come in the user's role, and must not pass for the user's words.
   if (!call)
     return message.role === "user" && identifySpeaker(original) !== "user" ? "notices" : `said by the ${message.role}`;
+  return nameOfCall(call);
+}
+
+const nameOfCall = remember((call: ToolCall) => {
   const { read, changed, command } = readActivity(call);
   const file = (read?.path ?? changed[0])?.split("/").slice(-2).join("/");
   const program = command && /^[\w./-]+(?: [a-z]+\b(?![./]))?/.exec(command.replace(/^cd [^&\n]+&& /, ""))?.[0];
   return oneLine(quote(file ?? (program ? `\`${program}\`` : call.part.tool)), 50);
-}
+});

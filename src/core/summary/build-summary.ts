@@ -28,7 +28,6 @@ export interface SummaryOptions
   transcript: Transcript;
   tailStart: number;
   survivors: number[];
-  anchorScores: Map<string, number>;
   focus?: string;
   narrative?: string;
   /** In tokens. Recent errors have a budget of their own, so that they never crowd out the user's words. */
@@ -40,7 +39,7 @@ export interface SummaryOptions
 
 /** The text that stands for all messages before the tail. It is built from their originals, and needs no model. */
 export function buildSummary(options: SummaryOptions): string {
-  const { transcript, tailStart, focus, anchorScores: scores } = options;
+  const { transcript, tailStart, focus } = options;
   const messages = transcript.messages.slice(0, tailStart);
   const calls = transcript.calls.filter(({ message }) => message.index < tailStart);
   const root = commonRoot(calls);
@@ -70,7 +69,7 @@ export function buildSummary(options: SummaryOptions): string {
   // The anchor index is limited to an eighth of the replaced messages, so that a short history still shrinks.
   const proportionate = Math.max(LEAST_TOKENS, sum(messages, ({ tokens }) => tokens) / 8);
   const budget = Math.min(left(), MOST_ANCHOR_TOKENS, proportionate);
-  const index = anchorIndex(source, { scores, written: written(), budget });
+  const index = anchorIndex(source, { written: written(), budget });
   const part = (name: Part) => parts.get(name) ?? [];
 
   // What changes least from one cut to the next comes first, where a provider's cache may still hold it.

@@ -3,15 +3,22 @@ import { lastOfEach } from "../../base/lists.ts";
 import { labelCall, readActivity } from "../transcript/activity.ts";
 import { framedTextIn } from "../transcript/framed-text.ts";
 import { instructionReads } from "../transcript/instruction-files.ts";
+import { remember } from "../transcript/notes.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { identifySpeaker } from "../transcript/speaker.ts";
 import { instructionKind } from "../transcript/tool-kinds.ts";
-import { type Original, originalsIn } from "../transcript/transcript.ts";
+import { type Original, originalsIn, type ToolCall } from "../transcript/transcript.ts";
 import { fileLines } from "../working-set/file-events.ts";
 import { type Claim, grant } from "./claims.ts";
 import { excerpt, type SummarySource, scoreRecency } from "./source.ts";
 
 const LENGTHS = [300, 2000, 6000, 24_000];
+
+const quotedText = remember(({ part }: Original) => quote(part.text.trim()));
+const quotedFile = remember(
+  ({ part }: Original, call: ToolCall) => quote(fileLines(part.text, readActivity(call).command).join("\n").trim()),
+  (_, call) => [call.notes],
+);
 
 /** Instructions that the user did not type: the project's rules, skills however they were loaded, and results that the settings keep. */
 export function instructions(source: SummarySource, budget: number): string[] {
@@ -27,10 +34,8 @@ export function instructions(source: SummarySource, budget: number): string[] {
   const claims = lastOfEach(lastOfEach(standing, origin), ({ hash }) => hash)
     .filter(({ message }) => message.index < source.messages.length)
     .map((original): Claim => {
-      const { part, call, message } = original;
-      const text = quote(
-        (reads.has(original) && call ? fileLines(part.text, readActivity(call).command).join("\n") : part.text).trim(),
-      );
+      const { call, message } = original;
+      const text = reads.has(original) && call ? quotedFile(original, call) : quotedText(original);
       const wording = (length: number) => {
         const framed = frame(call ? "tool_text" : "host_text", excerpt(source, original, text, length), {
           n: message.number,
@@ -52,11 +57,12 @@ function isInstruction(original: Original, { policyFor }: SummarySource): boolea
   const { part, call, tokens } = original;
   if (part.kind !== "result" || !call) return identifySpeaker(original) === "context" && !isModeReminder(original);
   const { tool } = call.part;
-  const kind = instructionKind(tool);
   const policy = policyFor(tool);
+  if (policy.evict) return false;
+  const kind = instructionKind(tool);
   // Plans, to-do lists and answers appear elsewhere in the summary. A short skill result only says that the skill
   // loaded.
-  return !policy.evict && !part.fixed && (!kind || (kind === "skill" && tokens >= policy.min_tokens));
+  return !part.fixed && (!kind || (kind === "skill" && tokens >= policy.min_tokens));
 }
 
 /** Whether a text only announces a mode. The mode may have ended since, so `modeClaims` reports it instead. */

@@ -10,6 +10,8 @@ import { modeExcerpt } from "./kept-from-results.ts";
 import { wasRefused } from "./plans.ts";
 import type { SummarySource } from "./source.ts";
 
+const HEADING = "Modes, as last announced:";
+
 interface Announcement {
   original: Original;
   /** True for plan mode, and false for any other mode. */
@@ -25,18 +27,11 @@ interface Announcement {
 export function modeClaims(source: SummarySource): Claim[] {
   const all = originalsIn(source.transcript.messages).flatMap((original) => announcementIn(original, source));
   return [...groupBy(all, ({ planning }) => planning).values()].flatMap((ofMode) => {
+    const lastTrusted = ofMode.findLastIndex(({ unsure }) => !unsure);
     return ofMode
-      .slice(
-        Math.max(
-          0,
-          ofMode.findLastIndex(({ unsure }) => !unsure),
-        ),
-      )
-      .flatMap((one): Claim[] =>
-        one.original.message.index < source.messages.length
-          ? [{ heading: "Modes, as last announced:", texts: [one.text], rank: one.unsure ? 10 : 11, relevance: 0 }]
-          : [],
-      );
+      .slice(Math.max(0, lastTrusted))
+      .filter(({ original }) => original.message.index < source.messages.length)
+      .map(({ text, unsure }) => ({ heading: HEADING, texts: [text], rank: unsure ? 10 : 11, relevance: 0 }));
   });
 }
 

@@ -1,10 +1,11 @@
-import { lastOfEach } from "../../base/lists.ts";
+import { flatMap, lastOfEach } from "../../base/lists.ts";
 import { labelCall, readActivity } from "../transcript/activity.ts";
 import { findFailure } from "../transcript/failure.ts";
 import { toHandle } from "../transcript/hash.ts";
+import { remember } from "../transcript/notes.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { charactersFor } from "../transcript/tokens.ts";
-import type { Original } from "../transcript/transcript.ts";
+import type { Original, ToolCall } from "../transcript/transcript.ts";
 import { type Claim, grant } from "./claims.ts";
 import { modeClaims } from "./modes.ts";
 import { planClaims } from "./plans.ts";
@@ -42,14 +43,13 @@ export function recentErrors(source: SummarySource, budget: number): string[] {
 
 /** The failed results before the tail, except those whose call was tried again later. */
 function lastFailures({ transcript, messages }: SummarySource): Original[] {
-  const lastTries = lastOfEach(transcript.calls, (call) => {
-    const { target } = readActivity(call);
-    return `${call.part.tool} ${target || call.part.text}`;
-  });
-  return lastTries.flatMap(({ results }) =>
+  const lastTries = lastOfEach(transcript.calls, (call) => describeTry(call));
+  return flatMap(lastTries, ({ results }) =>
     results.filter((result) => result.message.index < messages.length && findFailure(result)),
   );
 }
+
+const describeTry = remember((call: ToolCall) => `${call.part.tool} ${readActivity(call).target || call.part.text}`);
 
 function isRecent({ message, call }: Original, { transcript, policyFor }: SummarySource): boolean {
   return transcript.newestTurn - message.turn < policyFor(call?.part.tool ?? "").keep_errors_turns;
@@ -63,11 +63,7 @@ function unresolvedErrors(source: SummarySource): Claim[] {
       const lines = frame("tool_text", findFailure(result)?.lines.join(" … ") ?? "", { n: result.message.number });
       const text = `- ${source.shortenPaths(labelCall(result.call))} ${lines} ${toHandle(result.hash)}`;
       const heading = "Calls that failed and were not repeated as they stood:";
-      return {
-        heading,
-        texts: [text],
-        rank: 4 + scoreRecency(result.message, source),
-        relevance: source.relevance(text),
-      };
+      const rank = 4 + scoreRecency(result.message, source);
+      return { heading, texts: [text], rank, relevance: source.relevance(text) };
     });
 }

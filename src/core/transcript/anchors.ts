@@ -7,7 +7,12 @@ import type { Original } from "./transcript.ts";
 /** The anchors in a text, each with its number of mentions. A declaration counts as several mentions. */
 export type Anchors = ReadonlyMap<string, number>;
 
-const CANDIDATE = /https?:\/\/[^\s"'`<>()[\]\\]{4,300}|#\d{2,7}\b|[/~.@]?\w[\w./@-]{0,400}/g;
+const CANDIDATE = /https?:\/\/[^\s"'`<>()[\]\\]{4,300}|#\d{2,7}\b|[/~.@]?\w[\w./@-]{0,400}/;
+/** Most words are plain. To pass over them inside the pattern costs far less than a match for each. */
+const NEXT_CANDIDATE = new RegExp(
+  `(?:(?:[A-Za-z][a-z]{0,40}|\\d{1,9})[\\s(){},;="'\`]{1,40}){0,50}(${CANDIDATE.source})`,
+  "g",
+);
 const UNGUESSABLE = /[a-z][A-Z]|\w[_./]\w|[a-z]\d|\d[a-z]|[A-Z]-\d|^#/;
 // Sizes, durations, times and fragments of base64 look like anchors, but are rarely needed again.
 const NOISE = /^[\d._/-]+[a-zA-Z]{0,3}$|^\d{4}-\d\d-\d\dT\d\d$|^[A-Za-z0-9]{65,}$/;
@@ -21,12 +26,13 @@ const MOST_OF_ONE_TEXT = 50_000;
 export function findAnchors(text: string): Anchors {
   const anchors = new Map<string, number>();
   const source = withoutEscapedSpace(redact(withoutColour(text)));
-  for (const match of source.matchAll(CANDIDATE)) {
-    const anchor = trimPunctuation(match[0]);
+  for (const { 0: passed, 1: word = "", index } of source.matchAll(NEXT_CANDIDATE)) {
+    const anchor = trimPunctuation(word);
     if ((anchor.length < MIN_LENGTH && anchor[0] !== "#") || anchor.length > MAX_LENGTH) continue;
     const known = anchors.get(anchor);
     if (known === undefined && (!UNGUESSABLE.test(anchor) || NOISE.test(anchor))) continue;
-    const declared = DECLARATION.test(source.slice(Math.max(0, match.index - 11), match.index));
+    const start = index + passed.length - word.length;
+    const declared = DECLARATION.test(source.slice(Math.max(0, start - 11), start));
     anchors.set(anchor, (known ?? 0) + (declared ? DECLARED_WEIGHT : 1));
     if (anchors.size === MOST_OF_ONE_TEXT) break;
   }
@@ -55,7 +61,8 @@ export class ShownAnchors {
     for (const anchor of anchors) {
       if (this.#shown.has(anchor)) continue;
       this.#shown.add(anchor);
-      for (const { index } of anchor.matchAll(/[./]/g)) this.#shown.add(anchor.slice(index + 1));
+      for (let index = 0; index < anchor.length; index++)
+        if (anchor[index] === "." || anchor[index] === "/") this.#shown.add(anchor.slice(index + 1));
     }
   }
 }
@@ -68,9 +75,9 @@ export function pickAnchors(options: {
   budget: number;
 }): string[] {
   const { candidates, score, shown } = options;
-  const ranked = Array.from(candidates, (anchor) => ({ anchor, score: score(anchor) })).sort(
-    (a, b) => b.score - a.score,
-  );
+  const ranked: { anchor: string; score: number }[] = [];
+  for (const anchor of candidates) if (!shown.has(anchor)) ranked.push({ anchor, score: score(anchor) });
+  ranked.sort((a, b) => b.score - a.score);
   const picked: string[] = [];
   let bytes = options.budget * BYTES_PER_TOKEN;
   for (const { anchor } of ranked) {

@@ -1,4 +1,3 @@
-import { sum } from "../../base/lists.ts";
 import { isUnchanging } from "../../base/once-per-value.ts";
 import type { Follower } from "../../base/recent-lists.ts";
 import { type MeasuredMessage, measureMessages } from "./measure.ts";
@@ -6,6 +5,7 @@ import type { Conversation, Message } from "./message.ts";
 import { recallTestFor } from "./recall-calls.ts";
 import { estimateTokens } from "./tokens.ts";
 import {
+  completeTranscript,
   measurePreamble,
   type Original,
   originalsIn,
@@ -93,18 +93,14 @@ function continueFrom(shared: Beginning, conversation: Conversation, measured: M
   });
 
   const messages = shared.messages.concat(added);
-  const preamble = measurePreamble(conversation);
-  return {
+  return completeTranscript({
     // The codecs tell messages apart by identity, so the conversation must hold the shared ones too.
     conversation: { ...conversation, messages: messages.map(({ source }) => source) },
     messages,
     calls: shared.calls.concat(pairCalls(added, recallTestFor(conversation.toolNames))),
     turnStarts,
-    newestTurn: turnStarts.length - 1,
-    preamble,
-    notes: [],
-    tokens: preamble.tokens + sum(messages, ({ tokens, thinkingTokens }) => tokens + thinkingTokens),
-  };
+    preamble: measurePreamble(conversation),
+  });
 }
 
 // Some servers name every call `call_0`, so a result answers the first open call of the latest turn that used its id.

@@ -76,7 +76,7 @@ describe("in OpenClaw", () => {
     ]);
   });
 
-  test.each([String, JSON.stringify])("the passing message says who has just spoken", (write) => {
+  test.each([String, JSON.stringify])("the transient message says who has just spoken", (write) => {
     const passing = (id) => [
       user(`<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>\n${write(info(id, { is_group_chat: true }))}`),
     ];

@@ -1,6 +1,6 @@
 import type { Config } from "../../base/config/schema.ts";
 import type { Conversation, Message } from "./message.ts";
-import { isPassing, readEnvelope } from "./openclaw.ts";
+import { isTransient, readEnvelope } from "./openclaw.ts";
 import { readTyped, type Typed } from "./owner.ts";
 import { instructionKind } from "./tool-kinds.ts";
 
@@ -39,7 +39,7 @@ export function findCommand(
   { config }: { config: Pick<Config, "commands"> },
 ): FoundCommand | undefined {
   const { messages } = conversation;
-  const newest = messages.findLast((message) => message.role !== "system" && !isPassing(message));
+  const newest = messages.findLast((message) => message.role !== "system" && !isTransient(message));
   const last = newest?.parts.findLast(({ kind, text }) => kind !== "text" || !text.startsWith("<system-reminder>"));
   // To tell the owner takes a pass over the history, which few messages need.
   if (!config.commands || newest?.role !== "user" || last?.kind !== "text" || !/ctx:|\/compress/.test(last.text))

@@ -13,14 +13,14 @@ const INFO_BLOCK =
 const CHAT_TYPE = /"schema": ?"openclaw\.inbound_meta\.v\d+",[^{}]{0,2000}?"chat_type": ?"(\w+)"/;
 /** The senders that `commands.ownerAllowFrom` names. The host warns that one of them need not be the owner. */
 const LISTED = /^(?:Allowlisted senders|Authorized senders|Owner numbers): ([^\n]{1,2000}?)\. /m;
-/** In the passing message the block stands as it is, or inside a JSON string. */
-const PASSING_INFO = /^"?Conversation info: ⟦openclaw:ctx⟧.*$/m;
+/** In the transient message the block stands as it is, or inside a JSON string. */
+const TRANSIENT_INFO = /^"?Conversation info: ⟦openclaw:ctx⟧.*$/m;
 
-export const isPassingText = (text: string): boolean => text.startsWith(CONTEXT_MARK);
+export const isTransientText = (text: string): boolean => text.startsWith(CONTEXT_MARK);
 
 /** Whether this is the message of current context that ends each of its requests, and that the next one drops. */
-export const isPassing = ({ role, parts }: Message): boolean =>
-  role === "user" && parts.length > 0 && parts.every(({ kind, text }) => kind === "text" && isPassingText(text));
+export const isTransient = ({ role, parts }: Message): boolean =>
+  role === "user" && parts.length > 0 && parts.every(({ kind, text }) => kind === "text" && isTransientText(text));
 
 interface Envelope {
   /** What the user typed, without the time and the facts before it and the line about the host after it. */
@@ -51,10 +51,10 @@ export function readEnvelope(text: string): Envelope {
   };
 }
 
-function readPassingInfo({ messages }: Conversation): Envelope | undefined {
+function readTransientInfo({ messages }: Conversation): Envelope | undefined {
   const last = messages.findLast(({ role }) => role !== "system");
-  const text = last && isPassing(last) ? (last.parts[0]?.text ?? "") : "";
-  const found = PASSING_INFO.exec(text);
+  const text = last && isTransient(last) ? (last.parts[0]?.text ?? "") : "";
+  const found = TRANSIENT_INFO.exec(text);
   if (!found) return undefined;
   return readEnvelope(found[0].startsWith('"') ? asString(tryParse(found[0])) : text.slice(found.index));
 }
@@ -67,7 +67,7 @@ export function describeOpenClawChat(conversation: Conversation): {
 } {
   const system = conversation.system.join("\n");
   const type = CHAT_TYPE.exec(system)?.[1];
-  const current = readPassingInfo(conversation);
+  const current = readTransientInfo(conversation);
   const saysGroup = ({ role, parts }: Message) => role === "user" && readEnvelope(parts[0]?.text ?? "").isGroup;
   const isGroup = (type && type !== "direct") || current?.isGroup || conversation.messages.some(saysGroup);
   return {

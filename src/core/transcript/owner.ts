@@ -1,14 +1,14 @@
 import { hashText } from "./hash.ts";
 import { isSharedHermesChat, readNameTag } from "./hermes.ts";
 import type { Conversation, Message } from "./message.ts";
-import { describeOpenClawChat, isPassing, readEnvelope } from "./openclaw.ts";
+import { describeOpenClawChat, isTransient, readEnvelope } from "./openclaw.ts";
 
 const isReminder = (text: string) => text.startsWith("<system-reminder>");
 
 /** Whether a person may have written this, and it is not only results or the host's context. */
 const isSpoken = (message: Message) =>
   message.role === "user" &&
-  !isPassing(message) &&
+  !isTransient(message) &&
   message.parts.some((part) =>
     part.kind === "text" ? !isReminder(part.text) : part.kind === "media" && part.item === undefined,
   );

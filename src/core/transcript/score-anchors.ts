@@ -10,6 +10,12 @@ const WRITTEN_WEIGHT = 3;
 const PATH_WEIGHT = 2.5;
 const FILE_PATH = /\/[\w.-]+\.[a-z]{1,5}$/;
 
+interface Scored {
+  score: number;
+  /** The originals that mention it, oldest first. */
+  holders: Original[];
+}
+
 /** The terms of each anchor's score that do not change with its age. */
 const termsOf = remember((original: Original) =>
   Array.from(anchorsIn(original), ([anchor, mentions]) => ({
@@ -21,14 +27,21 @@ const termsOf = remember((original: Original) =>
 );
 
 /** How likely each anchor is to be needed again, for what it costs to show: by who used it, how often and how lately. */
-export const scoreAnchors = remember(({ messages, newestTurn }: Transcript): Map<string, number> => {
-  const scores = new Map<string, number>();
+export const scoreAnchors = remember(({ messages, newestTurn }: Transcript): Map<string, Scored> => {
+  const scores = new Map<string, Scored>();
   for (const { originals, turn } of messages) {
     const recency = HALF_WEIGHT_TURNS / (HALF_WEIGHT_TURNS + newestTurn - turn);
     for (const original of originals) {
       const weight = original.part.kind === "result" ? recency : recency * WRITTEN_WEIGHT;
-      for (const { anchor, use, cost, factor } of termsOf(original))
-        scores.set(anchor, (scores.get(anchor) ?? 0) + ((weight * use) / cost) * factor);
+      for (const { anchor, use, cost, factor } of termsOf(original)) {
+        const score = ((weight * use) / cost) * factor;
+        const known = scores.get(anchor);
+        if (!known) scores.set(anchor, { score, holders: [original] });
+        else {
+          known.score += score;
+          known.holders.push(original);
+        }
+      }
     }
   }
   return scores;

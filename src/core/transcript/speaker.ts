@@ -1,6 +1,6 @@
 import { wasCommand } from "./commands.ts";
 import { remember } from "./notes.ts";
-import { isPassingText } from "./openclaw.ts";
+import { isTransientText } from "./openclaw.ts";
 import { lastLasting, type Original, originalsIn, type Transcript, type TranscriptMessage } from "./transcript.ts";
 
 /**
@@ -24,7 +24,8 @@ export function identifySpeaker(original: Original): Speaker | undefined {
 const speakerOf = remember(readSpeaker, ({ message: { turn, next } }) => [turn, next?.role, next?.parts[0]?.text]);
 
 function readSpeaker({ part, message }: Original): Speaker {
-  if (wasCommand(part.text, message.next) || COMPRESS_ECHO.test(part.text) || isPassingText(part.text)) return "notice";
+  if (wasCommand(part.text, message.next) || COMPRESS_ECHO.test(part.text) || isTransientText(part.text))
+    return "notice";
   if (CONTEXT_OPENING.test(part.text)) return "context";
   const tag = HOST_TAG.exec(part.text)?.[1];
   // The text is the user's if it opens with none of the agents' tags, or if that tag never closes. It is also the

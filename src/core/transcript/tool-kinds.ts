@@ -13,8 +13,9 @@ const INSTRUCTION_TOOLS = {
 
 export type InstructionKind = keyof typeof INSTRUCTION_TOOLS;
 
+const KINDS = Object.keys(INSTRUCTION_TOOLS) as InstructionKind[];
+
 /** Set for tools whose calls and results tell the model what to do, and so are not dead weight. */
 export function instructionKind(tool: string): InstructionKind | undefined {
-  const kinds = Object.keys(INSTRUCTION_TOOLS) as InstructionKind[];
-  return kinds.find((kind) => INSTRUCTION_TOOLS[kind].test(tool));
+  return KINDS.find((kind) => INSTRUCTION_TOOLS[kind].test(tool));
 }

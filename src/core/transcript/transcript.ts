@@ -1,8 +1,8 @@
-import { flatMap } from "../../base/lists.ts";
+import { flatMap, sum } from "../../base/lists.ts";
 import { hashText } from "./hash.ts";
 import type { CallPart, Conversation, Message, Part, Role } from "./message.ts";
 import type { Noted } from "./notes.ts";
-import { isPassing } from "./openclaw.ts";
+import { isTransient } from "./openclaw.ts";
 import { estimateTokens } from "./tokens.ts";
 
 /** A part with its identity and size. Each one is stored, and has a handle. */
@@ -67,13 +67,14 @@ export function withTools(
   offered: Pick<Conversation, "system" | "tools" | "toolNames">,
 ): Transcript {
   const conversation = { ...transcript.conversation, ...offered };
-  const preamble = measurePreamble(conversation);
-  return {
-    ...transcript,
-    conversation,
-    preamble,
-    tokens: transcript.tokens - transcript.preamble.tokens + preamble.tokens,
-  };
+  return completeTranscript({ ...transcript, conversation, preamble: measurePreamble(conversation) });
+}
+
+/** A transcript of these messages, with the figures that follow from them. */
+export function completeTranscript(given: Omit<Transcript, "newestTurn" | "tokens" | "notes">): Transcript {
+  const { conversation, messages, calls, turnStarts, preamble } = given;
+  const tokens = preamble.tokens + sum(messages, (message) => message.tokens + message.thinkingTokens);
+  return { conversation, messages, calls, turnStarts, preamble, tokens, newestTurn: turnStarts.length - 1, notes: [] };
 }
 
 export function measurePreamble({ tools, system }: Conversation): Transcript["preamble"] {
@@ -83,10 +84,10 @@ export function measurePreamble({ tools, system }: Conversation): Transcript["pr
 
 /** The index of the last message that the client's next request will have too. */
 export const lastLasting = (messages: TranscriptMessage[]): number =>
-  messages.findLastIndex(({ source }) => !isPassing(source));
+  messages.findLastIndex(({ source }) => !isTransient(source));
 
 const opensLoop = (message: Message) =>
-  message.role === "user" && !message.parts.some(({ kind }) => kind === "result") && !isPassing(message);
+  message.role === "user" && !message.parts.some(({ kind }) => kind === "result") && !isTransient(message);
 
 /** The first reply since the user last spoke. Undefined where the user has just spoken. */
 export function openingReply(messages: Message[]): Message | undefined {

@@ -56,14 +56,8 @@ function parsePatch(patch: string): Change[] {
   for (const line of splitLines(patch)) {
     const [, verb, path] = PATCH_HEADER.exec(line) ?? [];
     const hunk = hunks.at(-1);
-    if (path)
-      hunks.push({
-        path,
-        kind: verb === "Update" ? "edit" : "write",
-        whole: verb !== "Update",
-        lines: [],
-        replaced: [],
-      });
+    const whole = verb !== "Update";
+    if (path) hunks.push({ path, kind: whole ? "write" : "edit", whole, lines: [], replaced: [] });
     else if (hunk && line.startsWith("@@")) hunks.push({ ...hunk, lines: [], replaced: [] });
     else {
       if (/^[+ ]/.test(line)) hunk?.lines.push(line.slice(1));

@@ -1,5 +1,6 @@
 import picomatch from "picomatch";
 import { flatMap } from "../../base/lists.ts";
+import { oncePerObject } from "../../base/once-per-value.ts";
 import { sameFile } from "../transcript/activity.ts";
 import { type Noted, remember } from "../transcript/notes.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
@@ -78,6 +79,8 @@ function isNamedBy(path: string, named: string): boolean {
 
 const windowAt = (lines: string[], start: number, length: number) => lines.slice(start, start + length).join("\n");
 
+const replacedText = remember(({ replaced }: FileEvent) => replaced.join("\n"));
+
 const isSmallEdit = ({ kind, original }: FileEvent) => kind === "edit" && !original;
 
 /**
@@ -85,24 +88,36 @@ const isSmallEdit = ({ kind, original }: FileEvent) => kind === "edit" && !origi
  * lines that it touched are replaced by a gap.
  */
 function afterEdits(lines: string[], later: FileEvent[]): string[] {
-  let text = lines.join("\n");
+  const before = lines.join("\n");
+  let text = before;
   for (const edit of later) {
-    const old = edit.replaced.join("\n");
+    const old = replacedText(edit);
     if (old.trim()) text = text.replaceAll(old, () => (isSmallEdit(edit) ? edit.lines.join("\n") : TOUCHED));
     // An edit that is repeated can double the text each time.
     if (text.length > MOST_CHARACTERS) return [GAP];
   }
+  if (text === before && lines.length && !text.includes(TOUCHED)) return lines;
   return text.split("\n").map((line) => (line.includes(TOUCHED) ? GAP : line));
 }
 
+/** What these lines can be recognised by: single lines, stretches of a few, and the first line of each stretch. */
+const marksOf = oncePerObject((lines: string[]) => {
+  const length = Math.min(MATCH_LINES, lines.length);
+  const windows = lines
+    .slice(length - 1)
+    .map((_, start) => ({ first: lines[start], text: windowAt(lines, start, length) }));
+  const kept = windows.filter(({ text }) => DISTINCTIVE.test(text));
+  return {
+    distinctive: lines.filter((line) => DISTINCTIVE.test(line)),
+    stretches: kept.map(({ text }) => text),
+    starts: kept.map(({ first }) => first),
+  };
+});
+
 /** The newest state of a file: each read, write and edit, less the lines that a later one shows again or replaces. */
 export function currentPassages({ path, events: all }: WorkingFile): Passage[] {
-  const events = all.slice(
-    Math.max(
-      0,
-      all.findLastIndex(({ whole }) => whole),
-    ),
-  );
+  const lastWhole = all.findLastIndex(({ whole }) => whole);
+  const events = all.slice(Math.max(0, lastWhole));
   const excerpts = events[0] ? excerptsFrom(events[0], events) : [];
   return flatMap(events, (event, index) => {
     const { original } = event;
@@ -127,48 +142,46 @@ function toExcerpts(event: FileEvent, texts: string[]): Excerpt[] {
   return last.excerpts.filter(({ text }) => /\w{3}/.test(text));
 }
 
+/** What the later events of a file show, in the forms of `marksOf`. The set of starts saves joining lines at most places. */
+type Shown = Record<keyof ReturnType<typeof marksOf>, Set<string | undefined>>;
+
 /** What is still current of each of these events. */
 function findExcerpts(events: FileEvent[]): Excerpt[][] {
-  const later = new Set<string>();
-  // The first line of each stretch in `later`. Checking this set first avoids joining lines at most positions.
-  const starts = new Set<string | undefined>();
-  const laterLines = new Set<string>();
+  const later: Shown = { distinctive: new Set(), stretches: new Set(), starts: new Set() };
   const excerpts = events.map((): Excerpt[] => []);
   for (const [index, event] of [...events.entries()].reverse()) {
-    const { replaced, original } = event;
     if (isSmallEdit(event)) continue;
     const lines = afterEdits(event.lines, events.slice(index + 1));
-    const current = [...lines];
-    for (let start = 0; start < lines.length; start++) {
-      for (let length = 1; length <= MATCH_LINES && starts.has(lines[start]); length++) {
-        if (later.has(windowAt(lines, start, length))) current.fill(GAP, start, start + length);
-      }
-    }
-    // A later read may overlap this one by fewer than `MATCH_LINES` lines. Such lines are next to a gap or at either
-    // end, so repeated lines in those places are removed one by one.
-    const widenGaps = (order: number[]) => {
-      for (const [place, at] of order.entries()) {
-        const besideGap = place === 0 || current[order[place - 1] ?? 0] === GAP;
-        if (besideGap && laterLines.has(current[at] ?? "")) current[at] = GAP;
-      }
-    };
-    widenGaps([...current.keys()]);
-    widenGaps([...current.keys()].reverse());
-    if (original) excerpts[index] = toExcerpts(event, split(current));
-    if (index === 0) break;
-
-    for (const seen of [lines, replaced]) {
-      for (const line of seen) if (DISTINCTIVE.test(line)) laterLines.add(line);
-      const length = Math.min(MATCH_LINES, seen.length);
-      for (let start = 0; start + length <= seen.length; start++) {
-        const text = windowAt(seen, start, length);
-        if (!DISTINCTIVE.test(text)) continue;
-        later.add(text);
-        starts.add(seen[start]);
-      }
-    }
+    if (event.original) excerpts[index] = toExcerpts(event, split(withoutShown(lines, later)));
+    if (index > 0) for (const seen of [lines, event.replaced]) addShown(later, seen);
   }
   return excerpts;
+}
+
+function addShown(shown: Shown, lines: string[]): void {
+  const marks = marksOf(lines);
+  for (const form of ["distinctive", "stretches", "starts"] as const)
+    for (const one of marks[form]) shown[form].add(one);
+}
+
+function withoutShown(lines: string[], shown: Shown): string[] {
+  const current = [...lines];
+  for (let start = 0; start < lines.length; start++) {
+    for (let length = 1; length <= MATCH_LINES && shown.starts.has(lines[start]); length++) {
+      if (shown.stretches.has(windowAt(lines, start, length))) current.fill(GAP, start, start + length);
+    }
+  }
+  // A later read may overlap this one by fewer than `MATCH_LINES` lines. Such lines are next to a gap or at either
+  // end, so repeated lines in those places are removed one by one.
+  const widenGaps = (from: number, step: number) => {
+    for (let at = from; at >= 0 && at < current.length; at += step) {
+      const besideGap = at === from || current[at - step] === GAP;
+      if (besideGap && shown.distinctive.has(current[at])) current[at] = GAP;
+    }
+  };
+  widenGaps(0, 1);
+  widenGaps(current.length - 1, -1);
+  return current;
 }
 
 function split(lines: string[]): string[] {

@@ -122,15 +122,10 @@ function tellOutcome(call: ToolCall, { result, source }: Outcome): Line[] {
     outcome ? `${label(length)} ${toolText(outcome, length)}` : label(length);
   if (effect === "checks")
     return [workLine(message, `ran ${label(100)}`, [`ok: ${told(80, verdictAmong(printed))}`], WORTH.check)];
-  if (effect === "unknown")
-    return [
-      workLine(
-        message,
-        label(200),
-        [told(100, printed.length <= 3 ? printed.at(-1) : verdictAmong(printed))],
-        WORTH.ran,
-      ),
-    ];
+  if (effect === "unknown") {
+    const outcome = printed.length <= 3 ? printed.at(-1) : verdictAmong(printed);
+    return [workLine(message, label(200), [told(100, outcome)], WORTH.ran)];
+  }
   const receipt = printed.findLast((line) => RECEIPT.test(line));
   // Git's output for a commit repeats the subject, so the `-m` message is dropped from the command.
   const short = receipt?.startsWith("[")

@@ -49,14 +49,8 @@ export function planLine(call: ToolCall, source: SummarySource): Line[] {
   const title = `${oneLine(about.split("\n", 1)[0] ?? "", 120)} ${toHandle(plan.hash)}`;
   if (call === latest && !open) {
     const texts = [title, ...[800, 3000].map((length) => `${shorten(about, length)} ${toHandle(plan.hash)}`)];
-    return [
-      workLine(
-        call.message,
-        about,
-        texts.map((text) => `planned: ${text}`),
-        WORTH.plan,
-      ),
-    ];
+    const labelled = texts.map((text) => `planned: ${text}`);
+    return [workLine(call.message, about, labelled, WORTH.plan)];
   }
   const fate = call === latest ? "see the open state" : wasRefused(call) ? "refused" : "replaced since";
   return [workLine(call.message, title, [`planned (${fate}): ${title}`], WORTH.plan)];
