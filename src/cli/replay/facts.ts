@@ -13,6 +13,7 @@ export interface Need {
 }
 
 const LEAST_NAME = 8;
+const LONG_WORD = new RegExp(`\\w[\\w./-]{${LEAST_NAME - 1},200}`, "g");
 const LEAST_LINE = 24;
 const QUERY_WORDS = 4;
 const QUERY_REACH = 200;
@@ -21,7 +22,7 @@ const looksLikeIdentifier = (word: string) =>
   /[^\W_][_./]+[^\W_]/.test(word) || /[a-z][A-Z]/.test(word) || (/\d/.test(word) && /[a-z]/.test(word));
 
 function namesIn(text: string): string[] {
-  const words = withoutEscapedSpace(text).match(/\w[\w./-]{0,200}/g) ?? [];
+  const words = withoutEscapedSpace(text).match(LONG_WORD) ?? [];
   return words
     .map((word) => word.replace(/[./-]+$/, ""))
     .filter((word) => word.length >= LEAST_NAME && looksLikeIdentifier(word));
@@ -44,15 +45,19 @@ function usedBy({ part, call }: Original): string[] {
  * For each model call, the facts that its reply needed. `lengths` gives the number of messages in each call's request.
  */
 export function findNeeds({ messages }: Transcript, lengths: number[]): Need[][] {
-  const holders = new Map<string, Original>();
+  const used = lengths.map((length, index) => {
+    const reply = messages.slice(length, lengths[index + 1]).filter(({ role }) => role === "assistant");
+    return [...new Set(originalsIn(reply).flatMap(usedBy))];
+  });
+  // Few of a history's facts are ever used, and only those are worth following.
+  const holders = new Map<string, Original | undefined>(used.flat().map((fact) => [fact, undefined]));
   let learned = 0;
   return lengths.map((length, index) => {
     for (const original of originalsIn(messages.slice(learned, length)).filter(isText)) {
-      for (const fact of factsIn(original.part.text)) holders.set(fact, original);
+      for (const fact of factsIn(original.part.text)) if (holders.has(fact)) holders.set(fact, original);
     }
     learned = length;
-    const reply = messages.slice(length, lengths[index + 1]).filter(({ role }) => role === "assistant");
-    return [...new Set(originalsIn(reply).flatMap(usedBy))].flatMap((fact) => {
+    return (used[index] ?? []).flatMap((fact) => {
       const source = holders.get(fact);
       return source ? [{ fact, source }] : [];
     });
@@ -69,9 +74,10 @@ export const toShown = (originals: Original[]): Shown[] =>
   originals.filter(isText).map(({ hash, part }) => ({ hash, text: part.text }));
 
 export function lackingIn(shown: Shown[], needs: Need[]): Need[] {
-  const hashes = new Set(shown.map(({ hash }) => hash));
+  // A source that is shown is most often recent, and a fact that outlives its source is most often in the summary.
   return needs.filter(
-    ({ fact, source }) => !hashes.has(source.hash) && !shown.findLast(({ text }) => text.includes(fact)),
+    ({ fact, source }) =>
+      !shown.findLast(({ hash }) => hash === source.hash) && !shown.some(({ text }) => text.includes(fact)),
   );
 }
 

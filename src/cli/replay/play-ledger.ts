@@ -1,4 +1,5 @@
 import type { Config } from "../../base/config/schema.ts";
+import { oncePerObject } from "../../base/once-per-value.ts";
 import type { Cut } from "../../core/policy/cut.ts";
 import { computeViewStats } from "../../core/policy/stats.ts";
 import { removedThinking } from "../../core/policy/thinking.ts";
@@ -7,78 +8,72 @@ import { hashText } from "../../core/transcript/hash.ts";
 import type { Bill, SentView } from "../../store/rows.ts";
 import { listPings } from "./keep-alive.ts";
 import { toUsage } from "./meter.ts";
-import { type Charge, play, playAsRecorded, playUntouched, type Score } from "./play.ts";
-import { policyPlayer } from "./policy-player.ts";
-import type { PreparedRecording } from "./prepare-recording.ts";
+import { playAsRecorded, playUntouched, type Score, startPlay } from "./play.ts";
+import { policyPlayers, type Step } from "./policy-player.ts";
+import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 
 /** What a store would hold of a session's calls, had they been live. */
 export interface PlayedLedger {
   views: Omit<SentView, "frame">[];
   bills: Bill[];
   cuts: Cut[];
-  score: Score;
+  score(): Score;
 }
 
 /**
- * Gives the function that plays a session under some minutes of keep-alive. The first `copiedCalls` are played, as later
- * cuts depend on them, but are left out of the ledger.
+ * Plays a session under each of these minutes of keep-alive, and gives the ledger for each. The first `copiedCalls` are
+ * played, as later cuts depend on them, but are left out of the ledgers.
  */
-export function createLedgerPlayer(options: {
+export async function playLedgers(options: {
   recording: PreparedRecording;
   config: Config;
   sessionId: string;
   copiedCalls: number;
-}): (keepAliveMinutes: number) => Promise<PlayedLedger> {
-  const { recording, config, sessionId, copiedCalls } = options;
+  lengths: number[];
+}): Promise<(minutes: number) => PlayedLedger> {
+  const { recording, config, sessionId, copiedCalls, lengths } = options;
   const [untouched, recorded] = [playUntouched(recording, config), playAsRecorded(recording, config)];
+  const createPlayer = policyPlayers(recording, config);
+  const describe = oncePerObject(({ state, decision }: Step) => ({
+    at: decision.record.at,
+    format: recording.wire,
+    lastNode: state.transcript.messages.at(-1)?.node ?? "",
+    cut: decision.record.cut,
+    removedThinking: removedThinking(state.transcript, decision.record),
+    entry: measureView(state, decision, computeViewStats(state, decision)),
+  }));
 
-  async function playOnce(pingedAt: (number | undefined)[]) {
-    const made: PlayedLedger["views"] = [];
+  function startLedger(minutes: number) {
+    const pings = listPings(recording, config, minutes);
     const cuts = new Map<string, Cut>();
-    const charges: Charge[] = [];
-    const player = policyPlayer({
-      recording,
-      config,
-      onDecision(state, decision) {
-        const { record, made: newCut } = decision;
-        if (newCut) cuts.set(newCut.cut.id, newCut.cut);
-        made.push({
-          id: hashText(`${sessionId} ${made.length}`),
-          at: record.at,
-          format: recording.wire,
-          lastNode: state.transcript.messages.at(-1)?.node ?? "",
-          cut: record.cut,
-          removedThinking: removedThinking(state.transcript, record),
-          entry: measureView(state, decision, computeViewStats(state, decision)),
-        });
+    let sent: ReturnType<typeof describe>;
+    const player = createPlayer((step) => {
+      const cut = step.decision.made?.cut;
+      if (cut) cuts.set(cut.id, cut);
+      sent = describe(step);
+    });
+    const { playCall, score } = startPlay({ recording, config, player, pingedAt: pings.map((one) => one.pingedAt) });
+    const [views, bills]: [PlayedLedger["views"], Bill[]] = [[], []];
+    return {
+      async add(call: PreparedCall, index: number, id: string) {
+        const { usage, ...measured } = await playCall(call);
+        const whole = untouched[index];
+        if (index < copiedCalls || !whole) return;
+        views.push({ id, ...sent, played: { ...measured, untouched: whole, recorded: recorded?.[index] } });
+        const bill = { view: id, at: sent.at, model: sent.entry.model };
+        bills.push({ ...bill, ...usage });
+        for (let left = pings[index]?.count ?? 0; left > 0; left--)
+          bills.push({ ...bill, ping: true, ...toUsage({ read: usage.promptTokens, written: 0 }) });
       },
-    });
-    const score = await play({ recording, config, player, pingedAt, onCall: (charge) => charges.push(charge) });
-    const calls = made.flatMap((view, index) => {
-      const [charge, whole] = [charges[index], untouched[index]];
-      if (index < copiedCalls || !charge || !whole) return [];
-      const { usage, ...measured } = charge;
-      return [
-        { index, usage, view: { ...view, played: { ...measured, untouched: whole, recorded: recorded?.[index] } } },
-      ];
-    });
-    return { calls, cuts: [...cuts.values()], score };
+      finish: (): PlayedLedger => ({ views, bills, cuts: [...cuts.values()], score }),
+    };
   }
 
-  // Lengths of keep-alive that bridge the same pauses lead to the same cuts, so they share one play.
-  const plays = new Map<string, ReturnType<typeof playOnce>>();
-  return async (minutes) => {
-    const pings = listPings(recording, config, minutes);
-    const pingedAt = pings.map((one) => one.pingedAt);
-    const key = pingedAt.map(Boolean).join();
-    const playing = plays.get(key) ?? playOnce(pingedAt);
-    plays.set(key, playing);
-    const { calls, cuts, score } = await playing;
-    const bills = calls.flatMap(({ index, usage, view: { id, at, entry } }): Bill[] => {
-      const call = { view: id, at, model: entry.model };
-      const ping = { ...call, ping: true, ...toUsage({ read: usage.promptTokens, written: 0 }) };
-      return [{ ...call, ...usage }, ...Array.from({ length: pings[index]?.count ?? 0 }, () => ping)];
-    });
-    return { views: calls.map(({ view }) => view), bills, cuts, score };
-  };
+  // The plays take each call together, so that they share its work for as long as they agree.
+  const ledgers = new Map(Array.from(new Set(lengths), (minutes) => [minutes, startLedger(minutes)]));
+  for (const [index, call] of recording.calls.entries()) {
+    const id = hashText(`${sessionId} ${index}`);
+    for (const { add } of ledgers.values()) await add(call, index, id);
+  }
+  return (minutes) => (ledgers.get(minutes) as ReturnType<typeof startLedger>).finish();
 }

@@ -7,7 +7,7 @@ import type { Usage } from "../../formats/codec.ts";
 import { lettersKept, sentencesSaid } from "./conversation-kept.ts";
 import { lackingIn, queryFor } from "./facts.ts";
 import { listPrefixes, Meter, type Prefix, toUsage } from "./meter.ts";
-import type { Player } from "./players.ts";
+import type { Player, Prompt } from "./players.ts";
 import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 
 /** A prompt under this share of the one before it shows that the agent compacted. */
@@ -64,13 +64,18 @@ function meterFor(recording: PreparedRecording, config: Config) {
 }
 
 /** The score of a player that made no cut, and whose calls were charged so. */
-function scoreCharges(recording: PreparedRecording, config: Config, charges: Charge[]): Score {
+function scoreCharges(
+  recording: PreparedRecording,
+  config: Config,
+  charges: Charge[],
+  sentences = sentencesSaid(recording),
+): Score {
   const cacheWrite = recording.transcript.conversation.cache?.write;
   const costs = charges.flatMap(({ usage, recall }, index) => {
     const model = recording.calls[index]?.model ?? "";
     return (recall ? [usage, recall] : [usage]).map((one) => priceUsage(one, { model, cacheWrite }, config));
   });
-  const said = sum(sentencesSaid(recording), ({ length }) => length);
+  const said = sum(sentences, ({ length }) => length);
   const prompts = charges.map(({ usage }) => usage);
   return {
     ...toTotals(addCosts(costs), prompts),
@@ -124,25 +129,28 @@ export function playAsRecorded(recording: PreparedRecording, config: Config): Us
   });
 }
 
-/**
- * Plays every call through a player, and scores it. If a prompt lacks a fact that the recorded reply needed, the call
- * is charged one more round trip, for a recall.
- */
-export async function play(options: {
+interface PlayOptions {
   recording: PreparedRecording;
   config: Config;
   player: Player;
-  onCall?: (charge: Charge) => void;
   /** For each call, when a ping last renewed its cache. */
   pingedAt?: (number | undefined)[];
-}): Promise<Score> {
-  const { recording, config, player, onCall, pingedAt = [] } = options;
+}
+
+/**
+ * Starts to play a session through a player, a call at a time. If a prompt lacks a fact that the recorded reply needed,
+ * the call is charged one more round trip, for a recall.
+ */
+export function startPlay({ recording, config, player, pingedAt = [] }: PlayOptions) {
   const [prompts, tools] = [meterFor(recording, config), meterFor(recording, config)];
   const charges: Charge[] = [];
-  const counts = { cuts: 0, searches: 0, searchesThatFound: 0, lettersInView: 0 };
-  let before: Prefix[] = [];
-  for (const [index, call] of recording.calls.entries()) {
-    const { prefixes, shown } = await player.send(call);
+  const counts = { cuts: 0, searches: 0, searchesThatFound: 0 };
+  let last: Prompt | undefined;
+
+  async function playCall(call: PreparedCall): Promise<Charge> {
+    const before = last?.prefixes ?? [];
+    last = await player.send(call);
+    const { prefixes } = last;
     const ofPrompt = prompts.charge(call, prefixes);
     await player.observe?.(ofPrompt);
     const ofTools = tools.charge(call, [{ key: "tools", tokens: player.toolTokens ?? 0 }]);
@@ -150,16 +158,14 @@ export async function play(options: {
       read: ofPrompt.cacheReadTokens + ofTools.cacheReadTokens,
       written: ofPrompt.cacheWriteTokens + ofTools.cacheWriteTokens,
     });
-    const pinged = pingedAt[index];
+    const pinged = pingedAt[charges.length];
     if (pinged) {
       for (const { meter } of [prompts, tools]) meter.keepWarm(pinged + profileFor(recording, config, call).cacheTtlMs);
       player.notePing?.(pinged);
     }
     if (prefixes[before.length - 1]?.key !== before.at(-1)?.key) counts.cuts++;
-    before = prefixes;
-    if (call === recording.calls.at(-1)) counts.lettersInView = lettersKept(sentencesSaid(recording), shown);
 
-    const lacking = lackingIn(shown, call.needs);
+    const lacking = call.needs.length ? lackingIn(last.shown, call.needs) : [];
     const fetched = sum(new Set(lacking.map(({ source }) => source)), ({ tokens }) =>
       Math.min(PAGE_TOKENS, tokens * recording.scale),
     );
@@ -175,7 +181,23 @@ export async function play(options: {
       factsInView: call.needs.length - lacking.length,
     };
     charges.push(charge);
-    onCall?.(charge);
+    return charge;
   }
-  return { ...scoreCharges(recording, config, charges), ...counts };
+
+  function score(): Score {
+    const said = sentencesSaid(recording);
+    const lettersInView = lettersKept(said, last?.shown ?? []);
+    return { ...scoreCharges(recording, config, charges, said), ...counts, lettersInView };
+  }
+  return { playCall, score };
+}
+
+/** Plays every call through a player, and scores it. */
+export async function play(options: PlayOptions & { onCall?: (charge: Charge) => void }): Promise<Score> {
+  const { playCall, score } = startPlay(options);
+  for (const call of options.recording.calls) {
+    const charge = await playCall(call);
+    options.onCall?.(charge);
+  }
+  return score();
 }

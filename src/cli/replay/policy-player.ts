@@ -1,57 +1,84 @@
 import type { Config } from "../../base/config/schema.ts";
 import { sum } from "../../base/lists.ts";
 import { calibrate } from "../../core/policy/calibration.ts";
-import { type Layout, originalsShown, tokensCarried, tokensSavedBy } from "../../core/policy/layout.ts";
+import {
+  type Layout,
+  originalsShown,
+  tokensCarried,
+  tokensInOpening,
+  tokensSavedBy,
+} from "../../core/policy/layout.ts";
 import type { Decision } from "../../core/policy/make-cut.ts";
 import type { Ancestor } from "../../core/policy/record.ts";
 import { assessRequest, type RequestState } from "../../core/policy/request-state.ts";
 import { RECALL_TOOLS_TOKENS } from "../../core/policy/view-figures.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "../../core/transcript/pointer.ts";
-import { estimateTokens } from "../../core/transcript/tokens.ts";
-import type { Transcript } from "../../core/transcript/transcript.ts";
+import { completeTranscript, type Transcript } from "../../core/transcript/transcript.ts";
 import { decide, planCut } from "../../engine/decide.ts";
 import { toShown } from "./facts.ts";
 import type { Player, Prompt } from "./players.ts";
 import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 
+/** What the policy made of one call. */
+export interface Step {
+  state: RequestState;
+  decision: Decision;
+  prompt: Prompt;
+}
+
 /**
- * The engine's decisions, without its store, and on a history that is read once and not for each call. That makes it
- * several times as fast.
+ * Gives the function that makes players of the engine's decisions, without its store, and on a history that is read once
+ * and not for each call. Players that take each call together share its transcript, and those that inherit the same
+ * record share its decision.
  */
-export function policyPlayer(options: {
-  recording: PreparedRecording;
-  config: Config;
-  onDecision(state: RequestState, decision: Decision): void;
-}): Player {
-  const { recording, config, onDecision } = options;
+export function policyPlayers(recording: PreparedRecording, config: Config): (onStep: (step: Step) => void) => Player {
   const tools = recallToolsAmong(recording.transcript.conversation.toolNames) ?? PLAIN_TOOLS;
-  let ancestor: Ancestor | undefined;
-  let estimated = 0;
-  return {
-    toolTokens: RECALL_TOOLS_TOKENS,
-    async send(call) {
-      const transcript = transcriptAt(recording.transcript, call);
-      const state = assessRequest({ transcript, config, tools, ancestor, now: call.at });
-      const plan = planCut(state);
-      const dated = plan.reason ? transcript.messages : [];
-      const decision = decide(
-        plan,
-        dated.map(({ source }) => recording.times[source.position] || call.at),
-      );
-      const { layout, record, made } = decision;
-      onDecision(state, decision);
-      ancestor = { index: call.messages - 1, record, cut: made?.cut ?? state.cut, contested: false };
-      estimated = layout.tokens;
-      return toPrompt(transcript, layout, recording.scale);
-    },
-    async observe({ promptTokens }) {
-      const calibration = calibrate({ estimated, reported: promptTokens });
-      // A log leaves out the cache marks that its agent sent.
-      if (ancestor) Object.assign(ancestor.record, { calibration, observed: { cached: true } });
-    },
-    notePing(at) {
-      if (ancestor) ancestor.record.pingedAt = at;
-    },
+  const times = recording.transcript.messages.map(({ source }) => recording.times[source.position]);
+  let current: { call: PreparedCall; transcript: Transcript; steps: Map<string, Step> } | undefined;
+
+  function takeStep(call: PreparedCall, ancestor: Ancestor | undefined): Step {
+    if (current?.call !== call)
+      current = { call, transcript: transcriptAt(recording.transcript, call), steps: new Map() };
+    const { transcript, steps } = current;
+    const key = JSON.stringify(ancestor?.record ?? {});
+    const known = steps.get(key);
+    if (known) return known;
+    const state = assessRequest({ transcript, config, tools, ancestor, now: call.at });
+    const plan = planCut(state);
+    const firstSeen = plan.reason ? times.slice(0, call.messages).map((time) => time || call.at) : [];
+    const decision = decide(plan, firstSeen);
+    const step = { state, decision, prompt: toPrompt(transcript, decision.layout, recording.scale) };
+    steps.set(key, step);
+    return step;
+  }
+
+  return (onStep) => {
+    let ancestor: Ancestor | undefined;
+    let estimated = 0;
+    return {
+      toolTokens: RECALL_TOOLS_TOKENS,
+      async send(call) {
+        const step = takeStep(call, ancestor);
+        const { layout, record, made } = step.decision;
+        onStep(step);
+        ancestor = {
+          index: call.messages - 1,
+          record: { ...record },
+          cut: made?.cut ?? step.state.cut,
+          contested: false,
+        };
+        estimated = layout.tokens;
+        return step.prompt;
+      },
+      async observe({ promptTokens }) {
+        const calibration = calibrate({ estimated, reported: promptTokens });
+        // A log leaves out the cache marks that its agent sent.
+        if (ancestor) Object.assign(ancestor.record, { calibration, observed: { cached: true } });
+      },
+      notePing(at) {
+        if (ancestor) ancestor.record.pingedAt = at;
+      },
+    };
   };
 }
 
@@ -66,27 +93,15 @@ function transcriptAt(whole: Transcript, { messages: count, model }: PreparedCal
         ? call
         : { ...call, results: call.results.filter(({ message }) => message.index < count) },
     );
-  const { conversation, preamble } = whole;
-  return {
-    conversation: {
-      ...conversation,
-      model: model || conversation.model,
-      messages: conversation.messages.slice(0, count),
-    },
-    messages,
-    calls,
-    turnStarts,
-    newestTurn: turnStarts.length - 1,
-    preamble,
-    notes: [],
-    tokens: preamble.tokens + sum(messages, ({ tokens, thinkingTokens }) => tokens + thinkingTokens),
-  };
+  const { conversation: all, preamble } = whole;
+  const conversation = { ...all, model: model || all.model, messages: all.messages.slice(0, count) };
+  return completeTranscript({ conversation, messages, calls, turnStarts, preamble });
 }
 
 function toPrompt({ preamble }: Transcript, layout: Layout, scale: number): Prompt {
   const { compaction, kept, edited, withoutThinking } = layout;
   const summary = compaction?.summary ?? "";
-  let tokens = preamble.tokens + estimateTokens(summary) + tokensCarried(layout);
+  let tokens = preamble.tokens + tokensInOpening({ compaction }) + tokensCarried(layout);
   // Edits only add up until the next compaction, so how much they have changed so far tells one prefix from another.
   let saved = summary.length + tokensCarried(layout);
   const ends = kept.map((message) => {
@@ -99,9 +114,12 @@ function toPrompt({ preamble }: Transcript, layout: Layout, scale: number): Prom
     saved += saving + Number(withoutThinking.has(message));
     return { key: `${message.index} ${compaction?.tailStart} ${saved}`, tokens: tokens * scale };
   });
-  const standIns = [summary, ...Array.from(edited.values(), ({ text }) => text)].map((text) => ({ text }));
   return {
     prefixes: [{ key: preamble.hash, tokens: preamble.tokens * scale }, ...ends],
-    shown: [...standIns, ...toShown(originalsShown(layout).filter((original) => !edited.has(original)))],
+    // Only a call that needed a fact asks for this.
+    get shown() {
+      const whole = toShown(originalsShown(layout).filter((original) => !edited.has(original)));
+      return [{ text: summary }, ...Array.from(edited.values(), ({ text }) => ({ text })), ...whole];
+    },
   };
 }

@@ -3,7 +3,7 @@ import { asString } from "../../base/json.ts";
 import { clamp, sum } from "../../base/lists.ts";
 import { buildTranscript } from "../../core/transcript/build-transcript.ts";
 import { BYTES_PER_TOKEN } from "../../core/transcript/tokens.ts";
-import type { Transcript } from "../../core/transcript/transcript.ts";
+import { type Transcript, withTools } from "../../core/transcript/transcript.ts";
 import { readRequest } from "../../formats/index.ts";
 import { findNeeds, type Need } from "./facts.ts";
 import { listPrefixes } from "./meter.ts";
@@ -32,8 +32,8 @@ export interface PreparedRecording extends Recording {
  * system prompt and the tools, so it also adds filler of the size that those must have had.
  */
 export function prepareRecording(recording: Recording): PreparedRecording {
-  const read = (given: Recording) => buildTranscript(readRequest(given.wire, buildRequest(given)));
-  const bare = read(recording);
+  const read = (given: Recording) => readRequest(given.wire, buildRequest(given));
+  const bare = buildTranscript(read(recording));
   const lengths = recording.calls.map(
     ({ length }) => bare.messages.findLastIndex(({ number }) => number <= length) + 1,
   );
@@ -64,5 +64,6 @@ export function prepareRecording(recording: Recording): PreparedRecording {
   const key = recording.wire === "anthropic" ? "system" : "instructions";
   const prompt = asString(recording.fields[key]) + "".padEnd(missing * BYTES_PER_TOKEN, FILLER);
   const padded = { ...recording, fields: { ...recording.fields, [key]: prompt } };
-  return { ...padded, calls, scale, transcript: read(padded) };
+  const { system, tools, toolNames } = read(padded);
+  return { ...padded, calls, scale, transcript: withTools(bare, { system, tools, toolNames }) };
 }

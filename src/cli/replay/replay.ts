@@ -1,7 +1,8 @@
 import { buildRequest, type Recording } from "../../agents/logs/recording.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { dumpOfRequest } from "../../engine/archive/dump-of-request.ts";
-import type { Figures } from "../../engine/stats/price-bills.ts";
+import { addCosts } from "../../engine/stats/add-stats.ts";
+import { type Figures, priceBills } from "../../engine/stats/price-bills.ts";
 import type { Stats } from "../../engine/stats/stats.ts";
 import { tally } from "../../engine/stats/tally.ts";
 import { chooseTitle } from "../../store/describe-session.ts";
@@ -9,7 +10,7 @@ import type { SessionDump } from "../../store/rows.ts";
 import { idOfLog } from "../../store/session-id.ts";
 import { type KeptAlive, LENGTHS } from "./keep-alive.ts";
 import { type Score, type Totals, toTotals } from "./play.ts";
-import { createLedgerPlayer, type PlayedLedger } from "./play-ledger.ts";
+import { type PlayedLedger, playLedgers } from "./play-ledger.ts";
 import { prepareRecording } from "./prepare-recording.ts";
 
 /** A played session, as `--json` prints it. */
@@ -58,17 +59,22 @@ export async function replay(options: {
   const recording = prepareRecording(options.recording);
   const { transcript, calls } = recording;
   const sessionId = options.sessionId ?? idOfLog(transcript);
-  const playLedger = createLedgerPlayer({ recording, config, sessionId, copiedCalls });
-  const playWith = async (minutes: number) => {
-    const ledger = await playLedger(isSubAgent ? 0 : minutes);
-    return { ledger, stats: tally({ sessionId, ledger, config }) };
-  };
-  const { ledger, stats } = await playWith(config.cache.keep_alive_minutes);
-  const keepAlive: KeptAlive[] = [];
-  for (const minutes of lengths) {
-    const { billed, pings } = (await playWith(minutes)).stats;
-    keepAlive.push({ minutes, pings: pings.count, bill: Math.round(billed.inputUnits), dollars: billed.dollars });
-  }
+  const inEffect = (minutes: number) => (isSubAgent ? 0 : minutes);
+  const own = config.cache.keep_alive_minutes;
+  const ledgerUnder = await playLedgers({
+    recording,
+    config,
+    sessionId,
+    copiedCalls,
+    lengths: [own, ...lengths].map(inEffect),
+  });
+  const ledger = ledgerUnder(inEffect(own));
+  const stats = tally({ sessionId, ledger, config });
+  const keepAlive = lengths.map((minutes): KeptAlive => {
+    const priced = priceBills(ledgerUnder(inEffect(minutes)), config);
+    const { inputUnits, dollars } = addCosts(priced.map(({ billed }) => billed));
+    return { minutes, pings: priced.filter(({ bill }) => bill.ping).length, bill: Math.round(inputUnits), dollars };
+  });
   const copiedMessages = copiedCalls && (calls[copiedCalls]?.messages ?? Infinity);
   const compactions = stats.cuts.filter(({ kind }) => kind === "compact").length;
   return {
@@ -97,9 +103,10 @@ export async function replay(options: {
 }
 
 function toScores(
-  { views, bills, score }: PlayedLedger,
+  { views, bills, score: countScore }: PlayedLedger,
   stats: Stats,
 ): Pick<Replay, "untouched" | "recorded" | "leantail"> {
+  const score = countScore();
   const { factsNeeded = 0, factsInView = 0 } = stats.played ?? {};
   const usagesOf = (side: "untouched" | "recorded") => views.flatMap(({ played }) => played?.[side] ?? []);
   const recorded = usagesOf("recorded");
