@@ -26,6 +26,7 @@ test("with no arguments it finds every agent's logs, names one that it cannot re
     ".claude/projects/p/titles.jsonl": jsonl({ type: "summary", leafUuid: "1" }),
     ".claude/projects/p/broken.jsonl": "{oops",
     "elsewhere/sessions/2026/01/01/rollout-1.jsonl": LOGS.codex,
+    ".copilot/session-state/s/events.jsonl": LOGS.copilot,
     ".pi/agent/sessions/--p--/a.jsonl": LOGS.pi,
     ".gemini/tmp/p/chats/session-1.jsonl": LOGS["gemini-cli"],
     ".gemini/tmp/p/chats/session-1.json": "an older copy of the same session",
@@ -48,7 +49,7 @@ test("with no arguments it finds every agent's logs, names one that it cannot re
   expect(readdirSync(home, { recursive: true })).toEqual(before);
   expect((await run("replay", "--last", "3")).stdout).toMatch(/no price.*leave out m, for which no price is known/s);
   expect((await run("replay", "--model", "claude-sonnet-4-6")).stdout).toMatch(
-    /total .* \$0\.\d\d → \$0\.\d\d.*Over 9 sessions, by estimate/s,
+    /total .* \$0\.\d\d → \$0\.\d\d.*Over 10 sessions, by estimate/s,
   );
 });
 

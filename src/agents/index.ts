@@ -1,6 +1,7 @@
 import type { Agent, Launcher } from "./agent.ts";
 import { claude } from "./claude/index.ts";
 import { codex } from "./codex/index.ts";
+import { copilot } from "./copilot/index.ts";
 import { gemini } from "./gemini/index.ts";
 import { hermes } from "./hermes/index.ts";
 import { miniSweAgent } from "./mini-swe-agent/index.ts";
@@ -20,6 +21,7 @@ export const AGENTS = {
   openclaw,
   pi,
   gemini,
+  copilot,
   mini: miniSweAgent,
   sweagent: sweAgent,
   hermes,

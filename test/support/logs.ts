@@ -51,6 +51,10 @@ const geminiCall = (id, response) => ({
   result: [{ functionResponse: { id, response } }],
 });
 
+// It has a time of its own, or its calls would count as copies of those in the other logs.
+const copilot = (type, data) => ({ type, data, timestamp: "2026-01-01T09:00:00Z" });
+const copilotUsage = (inputTokens) => copilot("session.usage_record", { usage: { inputTokens } });
+
 const chatCall = (id) => ({ id, type: "function", function: { name: "bash", arguments: "{}" } });
 const miniReply = (prompt_tokens, message) => ({
   role: "assistant",
@@ -93,6 +97,24 @@ export const HERMES_SESSIONS = [
 ];
 
 export const LOGS = {
+  copilot: jsonl(
+    copilot("session.start", { sessionId: "s", selectedModel: "m", context: { cwd: "/p" } }),
+    copilot("user.message", { content: "left out", transformedContent: "Fix it" }),
+    copilotUsage(1000),
+    copilot("assistant.message", {
+      content: "",
+      toolRequests: [
+        { toolCallId: "a", name: "bash", arguments: { command: "ls" } },
+        { toolCallId: "b", name: "apply_patch", arguments: "*** Begin Patch", type: "custom" },
+      ],
+    }),
+    copilot("tool.execution_complete", { toolCallId: "b", success: false, error: { message: "beta" } }),
+    copilot("tool.execution_complete", { toolCallId: "a", result: { content: "alpha", detailedContent: "left out" } }),
+    copilot("session.compaction_complete", { success: false }),
+    copilot("session.compaction_complete", { success: true, summaryContent: "left out" }),
+    copilotUsage(1200),
+    copilot("assistant.message", { model: "m", content: "Done" }),
+  ),
   "gemini-cli": jsonl(
     { sessionId: "s", projectHash: "p" },
     { id: "1", type: "user", timestamp, content: [{ text: "Fix it" }] },

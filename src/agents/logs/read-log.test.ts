@@ -83,7 +83,7 @@ test("damaged lines are left out, and named by their numbers", () => {
   ]);
 });
 
-test.each(["claude-code", "codex", "pi", "gemini-cli"])(
+test.each(["claude-code", "codex", "pi", "gemini-cli", "copilot"])(
   "a torn line of a %s log costs one call at most, wherever it is",
   (format) => {
     const lines = LOGS[format].trimEnd().split("\n");

@@ -1,0 +1,15 @@
+import type { Traits } from "../../core/traits.ts";
+
+const ofType = (is: string) => ({ header: "x-interaction-type", is });
+const subAgent = ofType("conversation-subagent");
+
+export const copilotTraits: Traits = {
+  name: "copilot",
+  // It sends no id of its own. `leantail run` has it send this one.
+  label: { header: "x-leantail-session" },
+  // Nothing tells its sub-agents apart, so they share one session beside the main one.
+  subLabel: subAgent,
+  kinds: { subAgent: [subAgent], compaction: [ofType("conversation-compaction")] },
+  // It gives 128K to a model that it does not know, which includes Claude under Anthropic's own names.
+  compacts: { windows: [{ usual: 128_000 }], share: 0.78 },
+};
