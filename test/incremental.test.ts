@@ -124,7 +124,14 @@ test.each(FORMATS)("in %s a warm proxy sends the bytes of a fresh one, however t
     return {
       open: openEngine,
       async send(engine, step) {
-        const input = { format, contentEncoding: null, isSide: false, caller: appCaller() };
+        const input = {
+          format,
+          contentEncoding: null,
+          isSide: false,
+          caller: appCaller(),
+          wayIn: "relay",
+          addsTools: {},
+        };
         const { body, view } = await prepare(engine, input, { body: [bodies[step]] });
         return { ...view, body: body && Buffer.from(body).toString() };
       },
