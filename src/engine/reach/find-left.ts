@@ -40,9 +40,9 @@ export function findLeft(options: {
 
   function standingOf({ index, turn }: Placed): Standing {
     // Clients add retrieved text or a note to the newest turn, and drop it when they go on.
-    const wasPassing = onlyLoses && turn === before.at(-1)?.turn && !goneTurns.has(turn);
+    const wasSentOnce = onlyLoses && turn === before.at(-1)?.turn && !goneTurns.has(turn);
     const isInGap = hasSlid && index < prefix + gap.length;
-    if (!first || wasPassing || isInGap || (wasCompacted && isInside(turn))) return "earlier";
+    if (!first || wasSentOnce || isInGap || (wasCompacted && isInside(turn))) return "earlier";
     return index >= first.index || (!turn && first.turn === 1 && first.isReply) ? "undone" : "earlier";
   }
   const left = flatMap(before, (message) =>

@@ -26,7 +26,7 @@ function splitQuery(query: string): Piece[] {
 
 /** The words and literals of the query that the text does not hold. A word counts in any of its forms. */
 export function lackedBy(text: string, query: string): string[] {
-  const [lower, held] = [text.toLowerCase(), createTermReader()(text)];
+  const [lower, held] = [text.toLowerCase(), new Set(createTermReader()(text))];
   const isHeld = ({ text: piece, terms, isLiteral }: Piece) =>
     lower.includes(piece.toLowerCase()) || (!isLiteral && terms.every((term) => held.has(term)));
   return splitQuery(query)
@@ -47,7 +47,7 @@ export function findMatches(text: string, query: string): [start: number, end: n
   }
   const termsIn = createTermReader();
   for (const { 0: run, 1: unspaced, index } of wanted.size ? text.matchAll(RUN) : []) {
-    if (!unspaced && [...termsIn(run)].some((term) => wanted.has(term))) found.push([index, index + run.length]);
+    if (!unspaced && termsIn(run).some((term) => wanted.has(term))) found.push([index, index + run.length]);
     for (const pair of unspaced ? pairs([...run]).filter((one) => wanted.has(one)) : [])
       for (let at = run.indexOf(pair); at >= 0; at = run.indexOf(pair, at + 1))
         found.push([index + at, index + at + pair.length]);

@@ -59,7 +59,7 @@ export function passageScorer(phrase: string, clues: Clue[], reach: number) {
     const [start, end] = snippetRange(text, rest.mediaType ? {} : candidate, needles, said ? 0 : reach);
     const snippet = text.slice(start, end);
     const shown = `${labelOfOriginal(original)}\n${snippet}`;
-    const [terms, lower] = [termsIn(shown), shown.toLowerCase()];
+    const [terms, lower] = [new Set(termsIn(shown)), shown.toLowerCase()];
     const typed = new Set(shown.match(/\w+/g));
     const held = found.filter(({ term, text: given }) =>
       term ? terms.has(term) : lower.includes(given.toLowerCase()),

@@ -61,7 +61,7 @@ const indexedText = ({ mediaType, text }: StoredOriginal) => (mediaType ? "" : t
 export function termsOfPassage(original: StoredOriginal, passage: Passage, termsIn: TermReader): string[] {
   const { start, length, splitsWord } = passage;
   const text = indexedText(original).slice(start, start + length + (splitsWord ? OVERLAP : 0));
-  const terms = [...termsIn(`${start ? "" : labelOfOriginal(original)}\n${text}`)];
+  const terms = termsIn(`${start ? "" : labelOfOriginal(original)}\n${text}`);
   return isEcho(original) ? terms.map(echoTerm) : terms;
 }
 

@@ -8,7 +8,7 @@ const AFTER_ESCAPE = /\\[nrt](\w{1,80})/g;
 /** In text that is all ASCII, this finds what `RUN` does, and much faster. */
 const ASCII_WORD = /\w{1,80}/g;
 const BEYOND_ASCII = /[\u0080-\uffff]/;
-const MOST_REMEMBERED = 50_000;
+const MOST_REMEMBERED = 100_000;
 
 export function termFor(word: string): string {
   // People often type "café" without its accent.
@@ -24,27 +24,39 @@ export function termFor(word: string): string {
 export const splitSubwords = (word: string): string[] =>
   (word.match(SUBWORD) ?? []).filter((subword) => subword.length > 2 && subword !== word);
 
-export type TermReader = (text: string) => Set<string>;
+/** It notes the last list that it was put on, which is faster than to look it up in a set for each word. */
+interface Term {
+  text: string;
+  lastIn?: string[];
+}
 
-/** Returns a function that gives a text's index terms. It caches each word's terms, as words recur between passages. */
+export type TermReader = (text: string) => string[];
+
+/** Returns a function that gives a text's index terms, each once. It caches each word's terms, as words recur between passages. */
 export function createTermReader(): TermReader {
-  const known = new Map<string, string[]>();
+  const ofWords = new Map<string, Term[]>();
+  const ofTexts = new Map<string, Term>();
+  const intern = (text: string) => ofTexts.get(text) ?? (ofTexts.set(text, { text }).get(text) as Term);
   return (text) => {
-    if (known.size > MOST_REMEMBERED) known.clear();
-    const terms = new Set<string>();
+    if (ofTexts.size + ofWords.size > MOST_REMEMBERED) for (const known of [ofWords, ofTexts]) known.clear();
+    const terms: string[] = [];
+    const add = (term: Term) => {
+      if (term.lastIn !== terms) terms.push(term.text);
+      term.lastIn = terms;
+    };
     const addWord = (word: string) => {
-      let own = known.get(word);
+      let own = ofWords.get(word);
       if (!own) {
-        own = [word, ...splitSubwords(word)].map(termFor);
-        known.set(word, own);
+        own = [word, ...splitSubwords(word)].map(termFor).map(intern);
+        ofWords.set(word, own);
       }
-      for (const term of own) terms.add(term);
+      for (const term of own) add(term);
     };
     if (!BEYOND_ASCII.test(text)) for (const word of text.match(ASCII_WORD) ?? []) addWord(word);
     else
       for (const [run, unspaced] of text.matchAll(RUN)) {
         if (!unspaced) addWord(run);
-        else for (const term of [...run, ...pairs([...run])]) terms.add(term);
+        else for (const term of [...run, ...pairs([...run])]) add(intern(term));
       }
     // In JSON a line break is `\n`, which would hide the word after it.
     for (const [, word = ""] of text.matchAll(AFTER_ESCAPE)) addWord(word);

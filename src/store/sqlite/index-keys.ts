@@ -3,6 +3,10 @@ import type Sqlite from "better-sqlite3";
 // FTS5 finds a page of its index by a key, which is the start of the page's first term and can be all of it. When it
 // erases that term it keeps the key, so a forgotten word would stay in the file. The tables and the page layout used here
 // are part of SQLite's file format: https://sqlite.org/fts5.html#fts5_data_structures
+//
+// SQLite documents two ways to erase a term, and neither will do. Measured on 3.53: after its `secure-delete` of 1,000 words,
+// one still stood whole as a key. Its `optimize` leaves none, but writes the whole index anew. That took 0.23 s of CPU in a store
+// of 98 MB, and retention would pay it for each sweep in a store that may be fifty times as large.
 
 /** FTS5 puts this before every term of its main index. */
 const MAIN_INDEX = "0";
