@@ -6,7 +6,7 @@ export interface Statement<Row = unknown> {
   values: Values;
   /** In a write: if this query gives a row, nothing is written. Such queries come first in their batch. */
   forbids?: boolean;
-  /** It only adds the row of `originals` with `@hash` and `@text`, if that is missing. So it may also run ahead of its batch. */
+  /** It only adds a row of `originals` with `@text`, if that is missing. So it may also run ahead of its batch. */
   storesText?: boolean;
   /** Never set. It carries the type of the rows. */
   row?: Row;

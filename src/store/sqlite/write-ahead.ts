@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Statement } from "../sql/database.ts";
+import { type Statement, sql } from "../sql/database.ts";
 import type { RunStep } from "./upkeep.ts";
 
 // Every other writer waits for a transaction, and to write many megabytes takes longer than they will. So a large batch has
@@ -13,7 +13,8 @@ const DELETED_IN_A_STEP = 200;
 const REST_SHARE = 0.25;
 
 const IS_HELD = "EXISTS (SELECT 1 FROM session_originals held WHERE held.original = written_ahead.original)";
-const LIST = "INSERT OR IGNORE INTO written_ahead SELECT id FROM originals WHERE tenant = @tenant AND hash = @hash";
+/** A step's new rows are the last. If it added fewer, this lists some that a session holds, which does them no harm. */
+const LIST = "INSERT OR IGNORE INTO written_ahead SELECT id FROM originals ORDER BY id DESC LIMIT @count";
 
 /** Runs a batch through `write`, which makes one transaction of what it is given. */
 export async function writeInSteps(
@@ -23,15 +24,15 @@ export async function writeInSteps(
   let [step, characters, isAhead] = [[] as Statement[], 0, false];
   for (const statement of batch) {
     if (!statement.storesText) continue;
-    step.push(statement, { sql: LIST, values: statement.values });
+    step.push(statement);
     characters += String(statement.values.text).length;
     if (characters < CHARACTERS_IN_A_STEP) continue;
     const start = performance.now();
-    await write(step);
+    await write([...step, sql(LIST, { count: step.length })]);
     await sleep((performance.now() - start) * REST_SHARE);
     [step, characters, isAhead] = [[], 0, true];
   }
-  return write(isAhead ? [...batch, { sql: `DELETE FROM written_ahead WHERE ${IS_HELD}`, values: {} }] : batch);
+  return write(isAhead ? [...batch, sql(`DELETE FROM written_ahead WHERE ${IS_HELD}`)] : batch);
 }
 
 export async function deleteUnheld(run: RunStep): Promise<void> {
