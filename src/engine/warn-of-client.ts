@@ -11,7 +11,7 @@ export function warnOfClient({ warn }: Engine, { state, placement }: Reading, { 
     warn(
       "two chats with no label were alike, so a pin or a mode was given to neither; name each chat with a sessionId or x-leantail-session",
     );
-  if (record.warnedCutsDoNotPay && !state.record.warnedCutsDoNotPay)
+  if (record.toldAside && !state.record.toldAside)
     warn(
       `${placement.id}: the client rewrites its history on every call, and a cut would not pay, so leantail steps aside until one does`,
     );

@@ -27,8 +27,8 @@ export interface Decision {
 }
 
 export function keepCut({ layout, record }: RequestState, rent = record.rent): Decision {
-  const warnedCutsDoNotPay = record.warnedCutsDoNotPay || isSteppingAside(record, layout) || undefined;
-  return { layout, record: { ...record, rent, warnedCutsDoNotPay } };
+  const toldAside = record.toldAside || isSteppingAside(record, layout) || undefined;
+  return { layout, record: { ...record, rent, toldAside } };
 }
 
 /** Makes a cut, or keeps the inherited one where a new one would change nothing. */

@@ -117,7 +117,7 @@ export function assessRequest(options: {
     signature: hashThinking(transcript, transcript.newestTurn),
     ...tracked,
     mostOutput: Math.max(before?.mostOutput ?? 0, conversation.maxOutputTokens) || undefined,
-    warnedCutsDoNotPay: before?.warnedCutsDoNotPay,
+    toldAside: before?.toldAside,
     summarised: before?.summarised,
     controls: before?.controls,
     watched: mode === "watch" || undefined,

@@ -142,7 +142,7 @@ export const requestRecordSchema = z.object({
   /** The highest output limit that the client has asked for. */
   mostOutput: z.number().optional(),
   /** The user has been told that cuts do not pay in this session. */
-  warnedCutsDoNotPay: flag,
+  toldAside: flag,
   /** Hashes of the words that the cut's summary stands for: those of the first message, and the rest. */
   summarised: z.object({ opening: hash, rest: hash }).optional(),
   /** The line of the session that wrote it. Formats 1 and 2 have none. */
