@@ -1,10 +1,9 @@
 import { join } from "node:path";
-import { LeantailError } from "../../base/errors.ts";
 import { asArray, asObject, asString } from "../../base/json.ts";
 import { redact } from "../../base/redact.ts";
 import { hookArguments, statusLineCommand } from "../hooks/hook-command.ts";
 import type { JsonEdit } from "../install/json-edits.ts";
-import { addHook, type Recipe, refuseGateway } from "../install/recipe.ts";
+import { addHook, cannotInstall, type Recipe, refuseGateway } from "../install/recipe.ts";
 import { findClaudeClouds } from "./clouds.ts";
 import { COMPRESS_COMMAND, claudeFolder } from "./launch.ts";
 
@@ -16,10 +15,7 @@ export const recipe: Recipe = {
     const command = join(claudeFolder(setting), "commands/compress.md");
     const settings = setting.readSettings(file);
     if (settings.disableAllHooks)
-      throw new LeantailError(
-        "invalid_config",
-        `${file} has disableAllHooks, and hooks start the service; use "leantail run claude"`,
-      );
+      throw cannotInstall(`${file} has disableAllHooks, and hooks start the service; use "leantail run claude"`);
     refuseGateway([asObject(settings.env).ANTHROPIC_CUSTOM_HEADERS, setting.env.ANTHROPIC_CUSTOM_HEADERS]);
     const existing = asObject(settings.env).ANTHROPIC_BASE_URL || setting.env.ANTHROPIC_BASE_URL;
     const theirs = asString(asObject(settings.statusLine).command);
@@ -51,8 +47,7 @@ export const recipe: Recipe = {
       json: [{ path: ["mcpServers", "leantail"], value: { type: "stdio", command: program, args } }],
     };
     if (asObject(setting.readSettings(servers.file).mcpServers).leantail)
-      throw new LeantailError(
-        "invalid_config",
+      throw cannotInstall(
         'Claude Code has an MCP server named leantail already; run "claude mcp remove leantail" first',
       );
     const hasCommand = setting.read(command) !== undefined;

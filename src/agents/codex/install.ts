@@ -1,8 +1,7 @@
 import { join } from "node:path";
-import { LeantailError } from "../../base/errors.ts";
 import { asObject, asString } from "../../base/json.ts";
 import { hookArguments } from "../hooks/hook-command.ts";
-import { addHook, type Recipe, refuseGateway } from "../install/recipe.ts";
+import { addHook, cannotInstall, type Recipe, refuseGateway } from "../install/recipe.ts";
 import { codexFolder } from "./launch.ts";
 
 /** Codex gives an MCP server only the variables that are named, and the service may need these. */
@@ -23,10 +22,7 @@ export const recipe: Recipe = {
       ? settings.openai_base_url || setting.env.OPENAI_BASE_URL
       : asObject(asObject(settings.model_providers)[provider]).base_url;
     if (!builtIn && !existing)
-      throw new LeantailError(
-        "invalid_config",
-        `the provider ${provider} has no base_url in ${file}, so leantail cannot route it`,
-      );
+      throw cannotInstall(`the provider ${provider} has no base_url in ${file}, so leantail cannot route it`);
     const [command, ...args] = hookArguments("start-as-mcp");
     const toml = [
       {

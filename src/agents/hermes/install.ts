@@ -5,7 +5,7 @@ import { home } from "../../base/config/home.ts";
 import { LeantailError } from "../../base/errors.ts";
 import { programsFolder } from "../hooks/hook-command.ts";
 import type { Wanted } from "../install/file-changes.ts";
-import type { Recipe, Setting } from "../install/recipe.ts";
+import { cannotInstall, type Recipe, type Setting } from "../install/recipe.ts";
 import { hermesFolders } from "./hermes-folders.ts";
 
 /** The first that lets a plug-in choose what each call sends. */
@@ -35,8 +35,7 @@ function checkVersion({ env }: Setting): string[] {
   const version = /\bv?(\d+\.\d+\.\d+)/.exec(stdout ?? "")?.[1];
   if (!version) return [`"hermes --version" gave no version. The plug-in needs ${LEAST_VERSION} or later.`];
   if (version.localeCompare(LEAST_VERSION, "en", { numeric: true }) >= 0) return [];
-  throw new LeantailError(
-    "invalid_config",
+  throw cannotInstall(
     `Hermes ${version} is too old for the plug-in, as select_context came in ${LEAST_VERSION}; run "hermes update", or connect it by base URL`,
   );
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { refuse } from "../../base/errors.ts";
+import { LeantailError, refuse } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import type { CloudUse, Invocation } from "../agent.ts";
 import { hookArguments, hookEntry, programsFolder } from "../hooks/hook-command.ts";
@@ -35,6 +35,8 @@ export const addHook = (event: string, verb: string): JsonEdit => ({
   value: hookEntry(verb),
   append: true,
 });
+
+export const cannotInstall = (why: string): LeantailError => new LeantailError("invalid_config", why);
 
 export const THROUGH_A_GATEWAY = "this agent goes through a leantail gateway already, so there is nothing to install";
 

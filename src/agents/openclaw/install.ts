@@ -1,11 +1,10 @@
 import { join } from "node:path";
-import { LeantailError } from "../../base/errors.ts";
 import { asArray, asObject, asString } from "../../base/json.ts";
 import { parseJson5 } from "../../base/json5.ts";
 import { hookArguments } from "../hooks/hook-command.ts";
 import { inFile } from "../install/file-changes.ts";
 import type { JsonEdit } from "../install/json-edits.ts";
-import type { Recipe } from "../install/recipe.ts";
+import { cannotInstall, type Recipe } from "../install/recipe.ts";
 import { findProviders, openClawFile, openClawFolder, readWindows, WIDE_WINDOW, widen } from "./settings.ts";
 
 function pluginFiles(): Record<string, string> {
@@ -36,23 +35,18 @@ export const recipe: Recipe = {
     const text = setting.read(file) ?? "";
     const settings = asObject(inFile(file, () => parseJson5(text)));
     const providers = findProviders(settings);
-    if (!providers.length)
-      throw new LeantailError("invalid_config", `${file} names no provider that speaks Messages or Chat Completions`);
+    if (!providers.length) throw cannotInstall(`${file} names no provider that speaks Messages or Chat Completions`);
     const plugins = asObject(settings.plugins);
     if (plugins.enabled === false)
-      throw new LeantailError(
-        "invalid_config",
-        `${file} turns plug-ins off, and one starts the service; use "leantail run openclaw"`,
-      );
+      throw cannotInstall(`${file} turns plug-ins off, and one starts the service; use "leantail run openclaw"`);
     const json = providers.flatMap(({ id, baseUrl, listed, chosen }): JsonEdit[] => {
       const at = ["models", "providers", id];
-      const ofListed = listed.flatMap(({ id: model, contextTokens }) => [
-        { path: [...at, "models", { id: asString(model) }, "contextWindow"], value: WIDE_WINDOW },
-        ...(contextTokens
-          ? [{ path: [...at, "models", { id: asString(model) }, "contextTokens"], value: WIDE_WINDOW }]
-          : []),
-        { path: [...at, "models", { id: asString(model) }, "compat", "sendSessionAffinityHeaders"], value: true },
-      ]);
+      const ofListed = listed.flatMap(({ id: name, contextTokens }) => {
+        const model = [...at, "models", { id: asString(name) }];
+        const sizes = contextTokens ? ["contextWindow", "contextTokens"] : ["contextWindow"];
+        const affinity = { path: [...model, "compat", "sendSessionAffinityHeaders"], value: true };
+        return [...sizes.map((key) => ({ path: [...model, key], value: WIDE_WINDOW })), affinity];
+      });
       const ofChosen = chosen.map((model) => ({ path: [...at, "models"], value: widen(model), append: true }));
       return [{ path: [...at, "baseUrl"], value: setting.baseUrl(id, baseUrl) }, ...ofListed, ...ofChosen];
     });

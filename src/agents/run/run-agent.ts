@@ -8,8 +8,7 @@ import { errorMessage, LeantailError } from "../../base/errors.ts";
 import type { Stats } from "../../engine/stats/stats.ts";
 import { handOver } from "../../serve/proxy/hand-over.ts";
 import { toCloudPath } from "../../serve/proxy/signing-secret.ts";
-import type { Env, Plan, Wiring } from "../agent.ts";
-import { usesHttpProxy } from "../agent.ts";
+import { type Env, type Plan, usesHttpProxy, type Wiring } from "../agent.ts";
 import { AGENTS, type AgentName } from "../index.ts";
 import { chooseRoutes, findGateway } from "./choose-routes.ts";
 import { launch } from "./launch.ts";
@@ -96,24 +95,18 @@ async function runWithProxy(setup: RunSetup, plan: Plan, { config, log, tell }: 
 
 function launchWired(name: AgentName, plan: Plan, wiring: Wiring): Promise<number> {
   const { args, env } = plan.connect(wiring);
-  return launchAgent(name, args, {
-    ...process.env,
-    ...bypassingHttpProxy(process.env),
-    LEANTAIL_RUN: wiring.folder,
-    ...env,
-  });
+  const inherited = { ...process.env, ...bypassingHttpProxy(process.env) };
+  return launchAgent(name, args, { ...inherited, LEANTAIL_RUN: wiring.folder, ...env });
 }
 
 async function launchAgent(name: AgentName, args: string[], env: Env): Promise<number> {
   try {
     return await launch(name, args, env);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || (error as NodeJS.ErrnoException).path !== name)
-      throw error;
-    throw new LeantailError(
-      "not_found",
-      `${name} is not on the PATH; install it with: npm install -g ${AGENTS[name].package}`,
-    );
+    const { code, path } = error as NodeJS.ErrnoException;
+    if (code !== "ENOENT" || path !== name) throw error;
+    const install = `npm install -g ${AGENTS[name].package}`;
+    throw new LeantailError("not_found", `${name} is not on the PATH; install it with: ${install}`);
   }
 }
 

@@ -20,16 +20,9 @@ export async function checkRunning(where: Where): Promise<Finding[]> {
   const detail = proxy
     ? `running at ${proxy.url}`
     : 'no "leantail serve" is running, and "run" and "install" need none';
-  const findings: Finding[] = [
-    { subject: "proxy", status: "ok", detail },
-    ...runs.map(
-      ({ agent, folder, pid }): Finding => ({
-        subject: "run",
-        status: "ok",
-        detail: `${agent} in ${folder}, process ${pid}`,
-      }),
-    ),
-  ];
+  const findings: Finding[] = [{ subject: "proxy", status: "ok", detail }];
+  for (const { agent, folder, pid } of runs)
+    findings.push({ subject: "run", status: "ok", detail: `${agent} in ${folder}, process ${pid}` });
   try {
     const installation = readInstallation<Change>();
     const agents = Object.keys(installation?.agents ?? {}).filter(isInstallable);
@@ -48,20 +41,17 @@ async function checkService(installation: Installation, install: string): Promis
   const { port, node, programs } = installation;
   const [service, build] = [await findService(), identifyBuild(installation)];
   const subject = "service";
+  const fault = (detail: string, fix: string): Finding => ({ subject, status: "fault", detail, fix });
   if (!build || !existsSync(node))
-    return {
-      subject,
-      status: "fault",
-      detail: `it cannot start, as ${build ? node : programs} is gone`,
-      fix: `${install}, and the same for each other agent`,
-    };
+    return fault(
+      `it cannot start, as ${build ? node : programs} is gone`,
+      `${install}, and the same for each other agent`,
+    );
   if (!service && !(await isFree(port)))
-    return {
-      subject,
-      status: "fault",
-      detail: `port ${port} is held by another program, or by a service that hangs`,
-      fix: `end that program, or run "leantail uninstall" and then "${install} --port N"`,
-    };
+    return fault(
+      `port ${port} is held by another program, or by a service that hangs`,
+      `end that program, or run "leantail uninstall" and then "${install} --port N"`,
+    );
   if (!service) return warnAbout(subject, "it is not running", `start the agent, or run "${install}"`);
   if (service.build !== build)
     return warnAbout(
