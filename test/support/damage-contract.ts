@@ -34,6 +34,17 @@ export function damageContract({ start, open }) {
       await open(agent.store).verify();
     });
 
+    test("in a trail's sketches does not keep a session from being rewound", async () => {
+      const { agent } = await start({ sessionId: "s", config: {} });
+      await agent.pad(60).compress();
+      await agent.pad(2).send();
+      await spoil(agent.store, "sketches", "body");
+      await agent.restart();
+      agent.items = agent.items.slice(0, -4);
+      expect(summaryOf(await agent.reply({ text: "Another way." }).say("Good.").send())).toBeDefined();
+      expect(agent.warnings).toEqual([]);
+    });
+
     test("at the root of a chain of cuts takes the chain with it, so that the same cut can be stored again", async () => {
       const { agent, store } = await start({ sessionId: "s" });
       await (await agent.work(8)).send();
@@ -69,7 +80,8 @@ export function damageContract({ start, open }) {
       const hits = await agent.lean.search({ query: "zanzibar" });
       expect(hits.map(({ snippet }) => snippet.includes("timbuktu"))).toEqual([true]);
       await expect(open(agent.store).verify()).rejects.toThrow("1 damaged row, in originals");
-      expect(await store.sessions()).toHaveLength(1);
+      await store.forget(["s"]);
+      await open(agent.store).verify();
     });
   });
 }

@@ -100,6 +100,14 @@ test("two processes forget large and small sessions at once, while a third write
   await expectOnly(opened, { kept: [...range(105, 120), 229], gone: range(100, 105) });
 });
 
+test("a session whose text is damaged is forgotten with all its terms", async () => {
+  const opened = connect();
+  for (const session of [100, 101]) await add(opened.store, session, 100);
+  inspect(opened.file, (db) => db.exec(`UPDATE originals SET text = x'ff00' WHERE text LIKE '%${mark(100)}%'`));
+  await opened.store.forget(["s100"]);
+  await expectOnly(opened, { kept: [101], gone: [100] });
+});
+
 test("retention finishes what a process that was stopped in a forget left behind", async () => {
   const opened = connect();
   for (const session of [100, 101]) await add(opened.store, session, 100);

@@ -2,6 +2,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import type Sqlite from "better-sqlite3";
 import { splitIntoPassages, termsOfPassage } from "../index/passages.ts";
 import { createTermReader } from "../index/terms.ts";
+import { unlessDamaged } from "../sql/damage.ts";
 import { type OriginalRow, toStoredOriginal } from "../sql/originals.ts";
 import { replaceStaleKeys } from "./index-keys.ts";
 import { mergePassages } from "./merge-passages.ts";
@@ -29,7 +30,7 @@ export const queueForUnindexing = (range: string): string => `
     FROM passages WHERE id ${range} GROUP BY holding)
   CROSS JOIN session_originals held CROSS JOIN originals WHERE held.id = holding AND originals.id = held.original`;
 
-type Queued = OriginalRow & { first_passage: number };
+type Queued = OriginalRow & { first_passage: number; passages: number };
 
 interface Passage {
   id: number;
@@ -39,7 +40,7 @@ interface Passage {
 function readQueue(db: Sqlite.Database): Queued[] {
   const rows: Queued[] = [];
   let characters = 0;
-  const query = `SELECT first_passage, kind, call, media_type, text, '' AS hash, '' AS name, 0 AS message, 0 AS at
+  const query = `SELECT first_passage, passages, kind, call, media_type, text, '' AS hash, '' AS name, 0 AS message, 0 AS at
     FROM to_unindex ORDER BY first_passage LIMIT ${ORIGINALS_IN_A_READ}`;
   for (const row of db.prepare<[], Queued>(query).iterate()) {
     rows.push(row);
@@ -49,12 +50,25 @@ function readQueue(db: Sqlite.Database): Queued[] {
   return rows;
 }
 
-function* splitIntoSteps(originals: Queued[], mostTerms: number): Generator<Passage[]> {
+/** A damaged original no longer gives its terms, so the whole index is read for them. */
+function readEntries(db: Sqlite.Database, { first_passage, passages }: Queued): Passage[] {
+  db.exec("CREATE VIRTUAL TABLE IF NOT EXISTS temp.entries USING fts5vocab(main, passage_search, instance)");
+  const query =
+    "SELECT doc AS id, group_concat(term, ' ') AS terms FROM entries WHERE doc >= ? AND doc < ? GROUP BY doc";
+  const rows = db.prepare<number[], { id: number; terms: string }>(query).all(first_passage, first_passage + passages);
+  return rows.map(({ id, terms }) => ({ id, terms: terms.split(" ") }));
+}
+
+async function* splitIntoSteps(run: RunStep, originals: Queued[], mostTerms: number): AsyncGenerator<Passage[]> {
   const termsIn = createTermReader();
   let step: Passage[] = [];
   let count = 0;
   for (const row of originals) {
-    const original = toStoredOriginal(row);
+    const original = unlessDamaged(() => toStoredOriginal(row));
+    if (!original) {
+      yield await run((db) => readEntries(db, row));
+      continue;
+    }
     for (const [index, passage] of splitIntoPassages(original).entries()) {
       const terms = termsOfPassage(original, passage, termsIn);
       step.push({ id: row.first_passage + index, terms });
@@ -111,7 +125,7 @@ export async function unindexQueued(run: RunStep): Promise<void> {
   await write(clearIfNothingStays);
   const inPlace = await run(isSmallPartOfIndex);
   for (let originals = await run(readQueue); originals.length; originals = await run(readQueue)) {
-    for (const passages of splitIntoSteps(originals, TERMS_IN_A_STEP[inPlace ? "inPlace" : "marked"])) {
+    for await (const passages of splitIntoSteps(run, originals, TERMS_IN_A_STEP[inPlace ? "inPlace" : "marked"])) {
       await write((db) => (inPlace ? eraseInPlace : markAsDeleted)(db, passages));
       await breathe();
     }
