@@ -30,6 +30,9 @@ test("Copilot CLI evicts, recalls, compacts, searches and resumes, and its log r
   await run("--continue", "-p", "Anything else?");
   expect(provider.received.length).toBeGreaterThan(calls);
   expect([summaryOf(lastCall()), provider.refusals]).toEqual([summary, []]);
+  const sent = provider.received.length;
+  expect((await run("--continue", "-p", "ctx:status")).stdout).toMatch(/leantail .*tokens/s);
+  expect(provider.received).toHaveLength(sent);
   const [id] = readdirSync(join(cli.home, ".copilot/session-state")).filter((name) => !name.startsWith("."));
   const title = expect.stringContaining("Read the files.");
   expect(await cli.json("sessions")).toMatchObject([{ id, title }]);

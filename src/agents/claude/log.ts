@@ -67,7 +67,8 @@ export const reader: LogReader = {
   },
   readOrigin(records) {
     const id = asString(records.findLast(({ sessionId }) => sessionId)?.sessionId);
+    const isSubAgent = records.every(({ message, isSidechain }) => isSidechain || !message);
     // Nothing marks a session that was started with --fork-session.
-    return { id, mayBeFork: Boolean(id), folder: asString(records.find(({ cwd }) => cwd)?.cwd) };
+    return { id, mayBeFork: Boolean(id), isSubAgent, folder: asString(records.find(({ cwd }) => cwd)?.cwd) };
   },
 };

@@ -69,6 +69,7 @@ export const reader: LogReader = {
   readOrigin(records) {
     const [{ sessionId, context } = {}] = dataOf(records, "session.start");
     // Nothing in the header marks a session that /fork has made.
-    return { id: asString(sessionId), mayBeFork: Boolean(sessionId), folder: asString(asObject(context).cwd) };
+    const fork = { id: asString(sessionId), mayBeFork: Boolean(sessionId) };
+    return { ...fork, isSubAgent: Boolean(records[0]?.agentId), folder: asString(asObject(context).cwd) };
   },
 };

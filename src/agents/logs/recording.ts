@@ -20,6 +20,7 @@ export interface Origin {
   id?: string;
   /** It may open with a copy of another session's history. */
   mayBeFork?: boolean;
+  isSubAgent?: boolean;
   /** The folder that the agent worked in. */
   folder?: string;
 }

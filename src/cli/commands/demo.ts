@@ -55,7 +55,7 @@ export function addDemo(program: Command): void {
         "Or look through this one, turn by turn:",
         indent("leantail dashboard --demo"),
         "Or put it in front of your agent:",
-        indent("leantail run claude    # or codex, gemini, opencode, pi"),
+        indent("leantail run claude    # or codex, gemini, copilot, opencode, pi"),
         "From a checkout, write `npm start --` in place of `leantail`.",
       );
     });

@@ -47,7 +47,7 @@ export default async function replayLog(task: Task): Promise<Outcome> {
         config,
         sessionId: id,
         copiedCalls: copiedCalls?.[index],
-        isSubAgent: /[/\\]subagents[/\\]/.test(source.file),
+        isSubAgent: origin.isSubAgent,
         // A dashboard shows no other lengths of keep-alive.
         lengths: keeps === "dump" ? [] : undefined,
       });

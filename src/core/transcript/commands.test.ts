@@ -107,3 +107,9 @@ test("a command that the model answered counts as the user's words", () => {
   const transcript = buildTranscript(readRequest("openai-chat", { messages }));
   expect(transcript.messages.map(isRequest)).toEqual([false, false, true, false]);
 });
+
+test("a command counts behind the time that an agent puts first, but not behind other words", () => {
+  const stamp = "<current_datetime>2026-03-01T09:30:00.000+01:00</current_datetime>\n\n";
+  expect(obeyed([user("Hello."), user(`${stamp}ctx:off`)])).toBe("off");
+  expect(obeyed([user("Hello."), user(`${stamp}What does ctx:off do?`)])).toBeUndefined();
+});

@@ -1,10 +1,10 @@
 import { asObject, asString, type JsonObject, tryParse } from "../../base/json.ts";
+import { withoutTimeStamp } from "./clocks.ts";
 import type { Conversation, Message } from "./message.ts";
 
 // What OpenClaw adds to the requests that it sends.
 
 const CONTEXT_MARK = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>";
-const TIME_STAMP = /^\[\w{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,40}\] /;
 const RUNTIME_LINE = /\n\nRuntime: agent=[^\n]*$/;
 const SESSION_ID = /^Runtime: agent=[^\n]{0,500}?\| sessionId=([^\s|]+)/gm;
 /** A block of facts about a message. Older versions mark it as untrusted, and give the sender a block of their own. */
@@ -35,14 +35,14 @@ function identify(sender: unknown): string | undefined {
 }
 
 export function readEnvelope(text: string): Envelope {
-  let typed = text.replace(TIME_STAMP, "");
+  let typed = withoutTimeStamp(text);
   const blocks = new Map<string | undefined, JsonObject>();
   // The host writes each block once, so a second of its kind was typed.
   for (let block = INFO_BLOCK.exec(typed); block && !blocks.has(block[1]); block = INFO_BLOCK.exec(typed)) {
     blocks.set(block[1], asObject(tryParse(block[2] ?? "")));
     typed = typed.slice(block[0].length);
   }
-  if (blocks.size) typed = typed.replace(TIME_STAMP, "");
+  if (blocks.size) typed = withoutTimeStamp(typed);
   const info = blocks.get("Conversation info") ?? {};
   return {
     typed: typed === text ? text : typed.replace(RUNTIME_LINE, ""),
