@@ -11,7 +11,7 @@ import { recording, sessionWith } from "./sessions.ts";
 const chatOf = (length) => ({
   messages: Array.from({ length }, (_, at) => ({ role: at % 2 ? "assistant" : "user", content: `Word${at}x.` })),
 });
-const LONG_TEXT = Array.from({ length: 150_000 }, (_, word) => `w${word}x`).join(" ");
+const LONG_TEXT = Array.from({ length: 450_000 }, (_, word) => `w${word}x`).join(" ");
 
 /** The part of the store's contract that is about work which must not grow with a session or a text. */
 export function growthContract({ start, newLocation }) {
@@ -87,7 +87,7 @@ export function growthContract({ start, newLocation }) {
       expect(passages.map(({ start, length }) => LONG_TEXT.slice(start, start + length)).join("") === LONG_TEXT).toBe(
         true,
       );
-      for (const query of ["w0x", "w75000x", "w149999x"])
+      for (const query of ["w0x", "w225000x", "w449999x"])
         expect((await search(one.store, { query }))[0].snippet).toContain(query);
       await one.store.forget(["s"]);
       expect(await one.rowsOf("SELECT rowid FROM passage_search")).toHaveLength(1);

@@ -10,9 +10,9 @@ import { type Tenant, THE_SESSION } from "./tenant.ts";
 // last passage. Each transaction is short, since on SQLite every other writer waits for it. So a long original takes many.
 // The first sets aside the ids of all its passages, which must follow each other, and the list notes how far it has come.
 
-const MOST_ORIGINALS = 100;
-const MOST_BYTES = 100_000;
-const MOST_PASSAGES = 200;
+const MOST_ORIGINALS = 400;
+const MOST_BYTES = 500_000;
+const MOST_PASSAGES = 700;
 
 interface Waiting {
   id: number;
