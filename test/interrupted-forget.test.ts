@@ -26,12 +26,8 @@ const holdsSecret = (file) =>
 /** The files as a process leaves them that is killed after the deleting transaction, and after each later step. */
 async function statesOfForget({ staying, going, inFirstIndex = false }) {
   const file = scratchFile();
-  if (inFirstIndex) writeFileSync(file, gunzipSync(readFileSync(new URL("fixtures/v1/store.db.gz", import.meta.url))));
-  const database = databaseAt(file);
-  const store = sqlStore(database, "default");
-  await store.restore(sessionWith("stays", words("kept", staying)));
-  if (!inFirstIndex) await store.restore(sessionWith("goes", words(SECRET, going)));
-  else {
+  if (inFirstIndex) {
+    writeFileSync(file, gunzipSync(readFileSync(new URL("fixtures/v1/store.db.gz", import.meta.url))));
     // The first index holds an original under its id, with no passages.
     const db = new Sqlite(file);
     db.pragma("secure_delete = ON");
@@ -44,6 +40,10 @@ async function statesOfForget({ staying, going, inFirstIndex = false }) {
     );
     db.close();
   }
+  const database = databaseAt(file);
+  const store = sqlStore(database, "default");
+  await store.restore(sessionWith("stays", words("kept", staying)));
+  if (!inFirstIndex) await store.restore(sessionWith("goes", words(SECRET, going)));
   const states = [];
   const keepState = async () => {
     const copy = scratchFile();
