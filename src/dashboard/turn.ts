@@ -114,7 +114,7 @@ export async function readTurn(store: Store, asked: TurnQuery): Promise<Turn> {
 
 /** A log that was imported or played ends with messages that no call has carried. */
 async function viewOfHead(store: Store, sessionId: string, last: SentView | undefined) {
-  const session = (await store.outline({ sessionId }))?.session;
+  const session = (await store.outline({ sessionId, within: 1 }))?.session;
   if (!session || session.head === last?.lastNode) return undefined;
   const { format, frame, head: lastNode, updatedAt: at } = session;
   return { format, frame, lastNode, at, cut: last?.cut, removedThinking: last?.removedThinking ?? [] };

@@ -1,6 +1,7 @@
 import type { Client } from "../base/config/compaction-points.ts";
 import { redact } from "../base/redact.ts";
 import { oneLine } from "../base/text.ts";
+import { withoutTimeStamp } from "../core/transcript/clocks.ts";
 import { findProjectFolder } from "../core/transcript/project-folder.ts";
 import { identifySpeaker } from "../core/transcript/speaker.ts";
 import type { Original, Transcript } from "../core/transcript/transcript.ts";
@@ -44,7 +45,7 @@ export function chooseTitle({ messages }: Transcript): string {
     identifySpeaker(original) === "user" && !original.part.text.startsWith("<command-");
   const first = messages.find(({ originals }) => originals.some(typed))?.originals.find(typed);
   // The SWE agents put the task inside a template.
-  const start = redact(oneLine(first?.part.text ?? "", 1000)).replace(
+  const start = redact(oneLine(withoutTimeStamp(first?.part.text ?? ""), 1000)).replace(
     /^(<uploaded_files>.*?)?<pr_description> (Consider the following PR description: )?/,
     "",
   );

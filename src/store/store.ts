@@ -142,6 +142,8 @@ export interface StoredState {
   held: number;
   sessionHead?: string;
   sessionFrame?: string;
+  /** It changes whenever the session gains a view or a bill. */
+  ledgerVersion?: string;
   /** Set where someone outside has asked for the session to be compacted. */
   compress?: { focus?: string };
   controls?: Controls;

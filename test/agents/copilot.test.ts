@@ -34,7 +34,7 @@ test("Copilot CLI evicts, recalls, compacts, searches and resumes, and its log r
   expect((await run("--continue", "-p", "ctx:status")).stdout).toMatch(/leantail .*tokens/s);
   expect(provider.received).toHaveLength(sent);
   const [id] = readdirSync(join(cli.home, ".copilot/session-state")).filter((name) => !name.startsWith("."));
-  const title = expect.stringContaining("Read the files.");
+  const title = "Read the files.";
   expect(await cli.json("sessions")).toMatchObject([{ id, title }]);
   expect((await cli.json("replay")).sessions).toMatchObject([{ format: "copilot", title, toolCalls: asked.length }]);
 });

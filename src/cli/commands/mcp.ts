@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { type Command, Option } from "commander";
 import { LeantailError } from "../../base/errors.ts";
-import { ownersReach } from "../../engine/reach/reach.ts";
+import { wiredReach } from "../../engine/reach/reach.ts";
 import { runTool } from "../../engine/recall/tools.ts";
 import { resolveLatest } from "../find-session.ts";
 import { type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
@@ -27,7 +27,7 @@ export function addMcp(program: Command): void {
       const { StdioServerTransport } = await import("@modelcontextprotocol/server/stdio");
       await withStore({ ...where, creates: true }, async (store) => {
         const sessionId = session === "latest" ? resolveLatest(await store.sessions(), session) : session;
-        const findReach = async () => ownersReach(sessionId && (await store.withSubAgents([sessionId])));
+        const findReach = async () => wiredReach(sessionId && (await store.withSubAgents([sessionId])));
         const server = createMcpServer((use) => runTool(store, findReach, use));
         await server.connect(new StdioServerTransport());
         // The client ends this by closing stdin, and calls in flight are answered first.

@@ -16,6 +16,12 @@ export const ownersReach = (sessionIds?: string | string[]): Reach => ({
   admits: () => true,
 });
 
+/** For a model that the owner has wired to these sessions, or to all. */
+export const wiredReach = (sessionIds?: string | string[]): Reach => ({
+  ...ownersReach(sessionIds),
+  admits: ({ standing }) => standing !== "foreign",
+});
+
 /** For the model of these sessions: each one's conversation, with its sub-agents and the agent that started it. */
 export async function modelsReach(store: Store, sessionIds: string[]): Promise<Reach> {
   const family = sessionIds.length ? await store.readFamily(sessionIds) : [];

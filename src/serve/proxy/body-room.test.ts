@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { BodyRoom } from "./body-room.ts";
+import { BodyRoom, within } from "./body-room.ts";
 
 const MB = 2 ** 20;
 const never = new AbortController().signal;
@@ -26,4 +26,22 @@ test("a body whose client hangs up gives up its place in the queue", async () =>
   await expect(given).rejects.toThrow();
   leaving.release();
   expect(await isWaiting(next)).toBe(false);
+});
+
+test("of many bodies that come together, as many as fit are read to their end", async () => {
+  const room = new BodyRoom(() => 100 * MB);
+  let whole = 0;
+  async function upload() {
+    const { onBytes } = within(room.lease(new AbortController().signal), 10 * MB);
+    for (let bytes = MB / 4; bytes <= 10 * MB; bytes += MB / 4) await onBytes(bytes);
+    whole++;
+  }
+  expect(await isWaiting(Promise.all(Array.from({ length: 20 }, upload)))).toBe(true);
+  expect(whole).toBe(10);
+});
+
+test("a huge body that stalls early leaves room for the others", async () => {
+  const room = new BodyRoom(() => 512 * MB);
+  await within(room.lease(never), 511 * MB).onBytes(2 * MB);
+  expect(await isWaiting(room.lease(never).growTo(400 * MB))).toBe(false);
 });

@@ -1,6 +1,6 @@
 import { HttpError } from "../../base/errors.ts";
 import { bodyLimit } from "../../base/limits.ts";
-import { sum } from "../../base/lists.ts";
+import { clamp, sum } from "../../base/lists.ts";
 import { isCompressed } from "../relay/bodies.ts";
 import type { Step } from "../relay/context.ts";
 import { LACKS } from "../relay/jobs/prepare.ts";
@@ -10,6 +10,9 @@ const SMALL_BYTES = 2 ** 20;
 /** JSON usually shrinks by less than this. A body that has shrunk by more gets more room, step by step. */
 const USUAL_COMPRESSION = 8;
 
+/** Room is set aside this far ahead of the bytes that have come. So nearly every body is let in whole, or waits whole. */
+const BYTES_AHEAD = 32 * 2 ** 20;
+
 /** A request's share of the memory that bodies may take. */
 interface Lease {
   /** Waits until the request may hold this many bytes in all. */
@@ -17,9 +20,9 @@ interface Lease {
   release(): void;
 }
 
-/** Keeps a body within its lease. That counts the bytes that have come, as those that a client has announced may never. */
-export const within = (lease: Lease): Step => ({
-  onBytes: lease.growTo,
+/** Keeps a body within its lease. That follows the bytes that have come, as those that were `announced` may never. */
+export const within = (lease: Lease, announced: number): Step => ({
+  onBytes: (bytes) => lease.growTo(bytes > SMALL_BYTES ? clamp(announced, bytes, bytes + BYTES_AHEAD) : bytes),
   async prepare(call, next) {
     const { context, facts, body } = call;
     const { most } = bodyLimit(context.config().limits);

@@ -52,7 +52,11 @@ export function composeRelay(proxy: ProxyParts): (raw: Request, env: HttpBinding
           send: overHttp,
           ...lent,
         },
-        steps: [...shared, keepAlive.stepFor(tenant), within(lease)],
+        steps: [
+          ...shared,
+          keepAlive.stepFor(tenant),
+          within(lease, Number(request.headers.get("content-length")) || 0),
+        ],
       };
       return relay(context, request, route);
     };

@@ -31,8 +31,17 @@ export async function findStoredState(
     AND node = ${newest("SELECT 1 FROM records WHERE tenant = @tenant || @user AND node = given.value")}`;
 
   const [[session], [found], cuts, copies, learnt] = await tenant.read([
-    sql<KnownRow & { frame: string; compress: string | null; held: string | null; has_own: number | null }>(
-      `SELECT ${KNOWN_COLUMNS}, frame, compress, ${HAS_OWN_TEXT} AS has_own, ${newest(holding("given.value"))} AS held
+    sql<
+      KnownRow & {
+        frame: string;
+        compress: string | null;
+        held: string | null;
+        has_own: number | null;
+        version: string;
+      }
+    >(
+      `SELECT ${KNOWN_COLUMNS}, frame, compress, created_at || ' ' || revision AS version,
+         ${HAS_OWN_TEXT} AS has_own, ${newest(holding("given.value"))} AS held
        FROM sessions WHERE ${THE_SESSION}`,
       values,
     ),
@@ -60,6 +69,7 @@ export async function findStoredState(
     held: session?.held ? nodes.lastIndexOf(session.held) + 1 : 0,
     sessionHead: session?.head,
     sessionFrame: session?.frame,
+    ledgerVersion: session?.version,
     compress: session?.compress ? JSON.parse(session.compress) : undefined,
     controls: about?.controls,
     rounds,

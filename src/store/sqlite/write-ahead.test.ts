@@ -38,11 +38,17 @@ test("another writer gets in while a large batch is stored, and sees none of it 
   expect(await small.count("written_ahead")).toBe(0);
 });
 
-test("the texts of a batch that was refused are due to be reclaimed, but for one that a session holds", async () => {
+test("a session that is not stored gains no text, however large", async () => {
+  const { store, count } = connect(scratchFile());
+  await store.keepOriginals("forgotten", originals);
+  expect(await count("originals")).toBe(0);
+});
+
+test("the texts of a batch that was refused half way are due to be reclaimed, but for one that a session holds", async () => {
   const file = scratchFile();
   const { database, store, count } = connect(file);
   await store.restore(sessionWith("s", originals[0].text));
-  const batch = [forbid("SELECT 1", {}), ...writeOriginals(database.dialect, originals, toKey("s"))];
+  const batch = [forbid("SELECT 1 FROM written_ahead", {}), ...writeOriginals(database.dialect, originals, toKey("s"))];
   expect(await new Tenant(database, "default").write(batch)).toBe(false);
   expect(await database.isReclaimDue()).toBe(true);
   await database.reclaim();

@@ -21,6 +21,7 @@ export async function writeInSteps(
   batch: Statement[],
   write: (batch: Statement[]) => Promise<boolean>,
 ): Promise<boolean> {
+  const guards = batch.filter(({ forbids }) => forbids);
   let [step, characters, isAhead] = [[] as Statement[], 0, false];
   for (const statement of batch) {
     if (!statement.storesText) continue;
@@ -28,7 +29,8 @@ export async function writeInSteps(
     characters += String(statement.values.text).length;
     if (characters < CHARACTERS_IN_A_STEP) continue;
     const start = performance.now();
-    await write([...step, sql(LIST, { count: step.length })]);
+    // A session that has been forgotten meanwhile must gain no text, even for a while.
+    if (!(await write([...guards, ...step, sql(LIST, { count: step.length })]))) return false;
     await sleep((performance.now() - start) * REST_SHARE);
     [step, characters, isAhead] = [[], 0, true];
   }
