@@ -28,7 +28,12 @@ export default defineConfig([
     platform: "node",
     fixedExtension: false,
     dts: true,
-    copy: [{ from: "src/agents/hermes/plugin/*.py", to: "dist/hermes_plugin" }],
+    // To load its hundred files is the largest part of a short command. The types still name the package.
+    deps: { alwaysBundle: (id, importer) => id === "zod" && !importer?.endsWith(".d.ts") },
+    copy: [
+      { from: "src/agents/hermes/plugin/*.py", to: "dist/hermes_plugin" },
+      { from: "node_modules/zod/LICENSE", to: "dist/licences/zod" },
+    ],
   },
   {
     entry: { dashboard: "src/dashboard/ui/main.tsx" },

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 // The kinds of field that stored rows are made of.
 

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { JsonObject } from "../base/json.ts";
 import { clamp } from "../base/lists.ts";
 import type { Conversation, Rewrite } from "../core/transcript/message.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { count, text } from "../base/field-schemas.ts";
 
 // What the formats hand to the store. The types are inferred from these schemas, which may only gain optional fields.

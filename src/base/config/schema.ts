@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 // Each message says what the key accepts; `parseConfig` puts the key in front of it.
 const flag = z.boolean("true or false");

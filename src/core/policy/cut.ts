@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { hashText } from "../transcript/hash.ts";
 import type { compactionSchema, editSchema, editsSchema } from "./stored-schemas.ts";
 

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { largest, sum } from "../../base/lists.ts";
 import { readDimensions } from "../transcript/media.ts";
 import type { Original } from "../transcript/transcript.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Config } from "../../base/config/schema.ts";
 import { hashText } from "../transcript/hash.ts";
 import type { Ancestor, RequestRecord } from "./record.ts";

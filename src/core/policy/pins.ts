@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { sum } from "../../base/lists.ts";
 import { oneLine } from "../../base/text.ts";
 import { pathsIn, readActivity } from "../transcript/activity.ts";

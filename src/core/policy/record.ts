@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Cut } from "./cut.ts";
 import type { addedToolsSchema, rangeSchema, requestRecordSchema } from "./stored-schemas.ts";
 

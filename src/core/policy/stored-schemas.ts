@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { count, flag, hash, text, time } from "../../base/field-schemas.ts";
 import { PAYLOAD_CLASSES } from "../transcript/payload-class.ts";
 import { CUT_REASONS } from "./timing.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { count, hash } from "../../base/field-schemas.ts";
 import { nodeSchema, originalSchema, sessionSchema, trailSchema } from "../../store/row-schemas.ts";
 

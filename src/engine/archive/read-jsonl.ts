@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { JsonObject } from "../../base/json.ts";
 import { hashText } from "../../core/transcript/hash.ts";
 import { packBody } from "../../store/node-body.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { LeantailError } from "../../../base/errors.ts";
 import { asObject, tryParse } from "../../../base/json.ts";
 import { estimateTokens } from "../../../core/transcript/tokens.ts";

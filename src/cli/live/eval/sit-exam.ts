@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { errorMessage } from "../../../base/errors.ts";
 import { asText } from "../../../base/json.ts";
 import { sum } from "../../../base/lists.ts";
