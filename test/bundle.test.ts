@@ -32,6 +32,6 @@ test.each(["cjs", "esm"])("an app bundles as %s, and holds no code of the proxy 
   });
   expect(execFileSync(process.execPath, [outfile], { encoding: "utf8" })).toBe("function Hello.\n");
   const packages = readFileSync(outfile, "utf8").match(/(?<=^\/\/ .*node_modules\/)(@[^/]+\/)?[^/]+/gm);
-  expect(packages).toContain("zod");
+  expect(packages).toContain("yaml");
   expect(packages.filter((name) => /modelcontext|aws|hono|commander|cross-spawn|toml|preact/.test(name))).toEqual([]);
 });
