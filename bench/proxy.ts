@@ -77,6 +77,14 @@ async function addedTo(proxies, calls, bodyAt) {
   };
 }
 
+function withMarkAtEnd(json) {
+  const body = JSON.parse(json);
+  const last = body.messages.at(-1);
+  if (typeof last.content === "string") last.content = [{ type: "text", text: last.content }];
+  last.content.at(-1).cache_control = { type: "ephemeral" };
+  return JSON.stringify(body);
+}
+
 async function addedTime() {
   const proxies = await startAll();
   const rows = {};
@@ -88,6 +96,9 @@ async function addedTime() {
     });
   }
   rows[`${LONG.turns} turns`] = await addedTo(proxies, LONG.calls, (call) => session.body(LONG.turns + call, FIELDS));
+  rows["the same, with a moving cache mark"] = await addedTo(proxies, LONG.calls, (call) =>
+    withMarkAtEnd(session.body(LONG.turns + call, FIELDS).replace("Our shop", "Our marked shop")),
+  );
   console.log("\nms added before the first byte, at the median, and leantail's over a JSON round trip of the body");
   console.table(rows);
   for (const { child } of Object.values(proxies)) child.kill();

@@ -65,8 +65,24 @@ function measureParts({ role, parts }: Message, { imageCost }: Conversation): Me
 }
 
 function withNode(measured: MeasuredParts, parent: Pick<MeasuredMessage, "node" | "tip">): MeasuredMessage {
-  const [node, tip] = [chainNode(parent.node, measured), hashText(`${parent.tip} ${measured.likeness}`)];
-  return { ...measured, parent: parent.node, node, tip };
+  const { role, parts, hashes, sizes, partNotes, notes, tokens, bytes, sketch, likeness } = measured;
+  const [node, tip] = [chainNode(parent.node, measured), hashText(`${parent.tip} ${likeness}`)];
+  // With a spread, V8 gives each of these a shape of its own, and every later pass over them takes several times as long.
+  return {
+    role,
+    parts,
+    hashes,
+    sizes,
+    partNotes,
+    notes,
+    tokens,
+    bytes,
+    sketch,
+    likeness,
+    parent: parent.node,
+    node,
+    tip,
+  };
 }
 
 /** The node of a message that follows `parent`. Stored data is keyed by it, so it can never change. */
