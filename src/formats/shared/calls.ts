@@ -67,5 +67,7 @@ function splitMembers(source: string): string[] {
 export function withoutMembers(source: string, keys: string[]): string {
   if (!keys.length) return source;
   const keyOf = (member: string) => tryParse(member.slice(0, endOfString(member, 0) + 1));
-  return `{${splitMembers(source).filter((member) => !keys.some((key) => key === keyOf(member)))}}`;
+  const dropped = new Set<unknown>(keys);
+  const kept = splitMembers(source).filter((member) => !dropped.has(keyOf(member)));
+  return `{${kept.join(",")}}`;
 }
