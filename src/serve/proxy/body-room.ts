@@ -27,11 +27,8 @@ export const within = (lease: Lease, announced: number): Step => ({
     const { context, facts, body } = call;
     const { most } = bodyLimit(context.config().limits);
     const factor = isCompressed(facts.contentEncoding) ? USUAL_COMPRESSION : 1;
-    for (
-      let room = facts.room ?? sum(body, ({ length }) => length) * factor;
-      ;
-      room = Math.max(room * 4, SMALL_BYTES)
-    ) {
+    const atFirst = facts.room ?? sum(body, ({ length }) => length) * factor;
+    for (let room = atFirst; ; room = Math.max(room * 4, SMALL_BYTES)) {
       facts.room = Math.min(room, most);
       call.runJob = context.jobsFor(facts.room);
       await lease.growTo(facts.room);

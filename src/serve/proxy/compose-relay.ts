@@ -44,7 +44,10 @@ export function composeRelay(proxy: ProxyParts): (raw: Request, env: HttpBinding
       proxy.activity.lastCallAt = Date.now();
       const lent = aws.lendTo(request, route, hasTenantToken(access, raw) ? tenant : undefined);
       const context: RelayContext = {
-        ...{ config, log, warn, pingMs },
+        config,
+        log,
+        warn,
+        pingMs,
         jobsFor: (bytes) => runner.jobsFor(tenant, bytes),
         wiring: { ...proxy, isOwner: Boolean(tokenIn(raw) || access.wasHandedOut?.(route)) },
         upstream: {
