@@ -1,5 +1,25 @@
-import { readFileSync } from "node:fs";
-import { defineConfig } from "tsdown";
+import { readdirSync, readFileSync } from "node:fs";
+import { defineConfig, type Rolldown } from "tsdown";
+
+function licenceOf(folder: string): string {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  const texts = files.map((file) => readFileSync(`${folder}/${file}`, "utf8"));
+  return [`${name} ${version} (${license})`, ...texts].join("\n\n");
+}
+
+/** Writes the licence of every package that has code in the build. */
+const listLicences: Rolldown.Plugin = {
+  name: "list-licences",
+  generateBundle(_, bundle) {
+    const modules = Object.values(bundle).flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
+    const folders = modules.flatMap(
+      (id) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(id.replaceAll("\\", "/"))?.[0] ?? [],
+    );
+    const source = [...new Set(folders)].sort().map(licenceOf).join("\n\n");
+    this.emitFile({ type: "asset", fileName: "licences.txt", source });
+  },
+};
 
 // The page carries these libraries, so it carries their licences.
 const BUNDLED = { preact: "LICENSE", stemmer: "license", uplot: "LICENSE" };
@@ -28,12 +48,13 @@ export default defineConfig([
     platform: "node",
     fixedExtension: false,
     dts: true,
-    // To load its hundred files is the largest part of a short command. The types still name the package.
-    deps: { alwaysBundle: (id, importer) => id === "zod" && !importer?.endsWith(".d.ts") },
-    copy: [
-      { from: "src/agents/hermes/plugin/*.py", to: "dist/hermes_plugin" },
-      { from: "node_modules/zod/LICENSE", to: "dist/licences/zod" },
-    ],
+    // What the source imports from `devDependencies` is built in: packages of which little is used, or that take long
+    // to load. The HTTP server and client and the database drivers stay in `dependencies`, where users get their fixes.
+    deps: { onlyBundle: false },
+    // Only ES modules are built in. CommonJS would need `import.meta.url`, which an app's CommonJS bundle lacks.
+    inputOptions: { resolve: { mainFields: ["module", "main"] } },
+    plugins: [listLicences],
+    copy: [{ from: "src/agents/hermes/plugin/*.py", to: "dist/hermes_plugin" }],
   },
   {
     entry: { dashboard: "src/dashboard/ui/main.tsx" },

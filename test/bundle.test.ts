@@ -16,7 +16,7 @@ const APP = `
 
 test.each(["cjs", "esm"])("an app bundles as %s, and holds no code of the proxy or the agents", async (format) => {
   const outfile = scratchFile(format === "cjs" ? "app.cjs" : "app.mjs");
-  await build({
+  const { metafile, warnings } = await build({
     stdin: { contents: APP, resolveDir: checkout },
     absWorkingDir: checkout,
     bundle: true,
@@ -29,9 +29,14 @@ test.each(["cjs", "esm"])("an app bundles as %s, and holds no code of the proxy 
       js: format === "esm" ? 'const require = (await import("node:module")).createRequire(import.meta.url);' : "",
     },
     outfile,
+    metafile: true,
   });
   expect(execFileSync(process.execPath, [outfile], { encoding: "utf8" })).toBe("function Hello.\n");
-  const packages = readFileSync(outfile, "utf8").match(/(?<=^\/\/ .*node_modules\/)(@[^/]+\/)?[^/]+/gm);
-  expect(packages).toContain("yaml");
+  // The packages that our own build took in are named in its files.
+  const ours = Object.keys(metafile.inputs).filter((file) => file.startsWith("dist/"));
+  const code = [outfile, ...ours.map((file) => join(checkout, file))].map((file) => readFileSync(file, "utf8"));
+  const packages = code.join("\n").match(/(?<=^\/\/(#region)? .*node_modules\/)(@[^/]+\/)?[^/]+/gm);
+  expect(packages).toEqual(expect.arrayContaining(["yaml", "zod"]));
   expect(packages.filter((name) => /modelcontext|aws|hono|commander|cross-spawn|toml|preact/.test(name))).toEqual([]);
+  expect(warnings).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
@@ -49,6 +49,14 @@ test("publint finds no fault, and it holds no tests, benchmarks or peers", () =>
   expect(
     readdirSync(join(project, "node_modules")).filter((name) => /^(ai|@?langchain|openai|vitest|preact)$/.test(name)),
   ).toEqual([]);
+});
+
+test("what is built in is not installed again, and has its licence", () => {
+  const licences = readFileSync(join(installed, "dist/licences.txt"), "utf8");
+  for (const name of ["zod", "@modelcontextprotocol/server", "@aws-sdk/core", "@pydantic/genai-prices"]) {
+    expect(licences).toMatch(new RegExp(`^${name} \\d.*\\n\\n\\s*(The|MIT|Apache) `, "m"));
+    expect(existsSync(join(project, "node_modules", name))).toBe(false);
+  }
 });
 
 test("demo and replay work", async () => {
