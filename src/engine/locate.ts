@@ -37,8 +37,16 @@ function expectSession({ store }: Engine, call: EngineCall, { path }: Arrival): 
   return isIssuedId(label) ? label : usualId({ user, label });
 }
 
-/** The session that is expected is looked up with all that its request needs, so a call between cuts reads the store once. */
 export async function locate(engine: Engine, call: EngineCall, sent: History): Promise<Located> {
+  const found = await locateOnce(engine, call, sent);
+  const { placement, stored, history } = found;
+  // Placing takes several reads. If this very request is stored by the last of them, it may have come after the first.
+  const isStored = stored.ancestor?.index === history.transcript.messages.length - 1;
+  return isStored && placement.step.follows === null ? locateOnce(engine, call, sent) : found;
+}
+
+/** The session that is expected is looked up with all that its request needs, so a call between cuts reads the store once. */
+async function locateOnce(engine: Engine, call: EngineCall, sent: History): Promise<Located> {
   const { store } = engine;
   const arrival = describeArrival(call, sent);
   const expectedId = expectSession(engine, call, arrival);
