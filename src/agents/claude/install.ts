@@ -9,6 +9,7 @@ import { COMPRESS_COMMAND, claudeFolder } from "./launch.ts";
 
 export const recipe: Recipe = {
   variables: ["CLAUDE_CONFIG_DIR"],
+  profile: claudeFolder,
   fixesBaseUrl: true,
   plan(setting) {
     const file = join(claudeFolder(setting), "settings.json");

@@ -11,6 +11,7 @@ const SERVICE_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"]
 
 export const recipe: Recipe = {
   variables: ["CODEX_HOME"],
+  profile: codexFolder,
   fixesBaseUrl: true,
   plan(setting) {
     const file = join(codexFolder(setting), "config.toml");

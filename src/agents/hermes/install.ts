@@ -6,7 +6,7 @@ import { LeantailError } from "../../base/errors.ts";
 import { programsFolder } from "../hooks/hook-command.ts";
 import type { Wanted } from "../install/file-changes.ts";
 import { cannotInstall, type Recipe, type Setting } from "../install/recipe.ts";
-import { hermesFolders } from "./hermes-folders.ts";
+import { hermesFolder, hermesFolders } from "./hermes-folders.ts";
 
 /** The first that lets a plug-in choose what each call sends. */
 const LEAST_VERSION = "0.19.1";
@@ -42,6 +42,7 @@ function checkVersion({ env }: Setting): string[] {
 
 export const recipe: Recipe = {
   variables: ["HERMES_HOME"],
+  profile: hermesFolder,
   fixesBaseUrl: false,
   needsNoService: true,
   plan(setting) {

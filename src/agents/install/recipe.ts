@@ -8,7 +8,9 @@ import { namesTokenHeader } from "../run/find-gateway.ts";
 import type { Text, Wanted } from "./file-changes.ts";
 import type { JsonEdit } from "./json-edits.ts";
 
-export interface Setting extends Pick<Invocation, "env" | "home"> {
+export type Place = Pick<Invocation, "env" | "home">;
+
+export interface Setting extends Place {
   /** A file's text without leantail's changes. */
   read(file: string): Text;
   /** The same, parsed. */
@@ -22,6 +24,8 @@ export interface Setting extends Pick<Invocation, "env" | "home"> {
 export interface Recipe {
   /** The variables that say where the agent's settings are. */
   variables: string[];
+  /** The path that they lead to. Each profile is installed by itself, with its own upstreams. */
+  profile(where: Place): string;
   /** Whether the agent's base URL is chosen now, and not each time that it starts. */
   fixesBaseUrl: boolean;
   /** It runs leantail inside the agent, with no proxy. */
@@ -47,7 +51,7 @@ export function refuseGateway(headers: unknown[]): void {
 /** Writes one file that the agent loads, and that loads leantail's own plugin. Without leantail, it does nothing. */
 export function pluginRecipe(
   agent: string,
-  plugin: { variables: string[]; file(setting: Setting): string; program: string; exported: string },
+  plugin: { variables: string[]; profile(where: Place): string; file: string; program: string; exported: string },
 ): Recipe {
   const plan = (setting: Setting) => {
     const url = JSON.stringify(pathToFileURL(join(programsFolder(), plugin.program)));
@@ -57,7 +61,7 @@ ${plugin.exported} async (host) =>
 `;
     const note =
       "Your settings stay as they are. Each time that the agent starts, its own base URLs become the upstreams.";
-    return { files: [{ file: plugin.file(setting), content }], notes: [note] };
+    return { files: [{ file: join(plugin.profile(setting), plugin.file), content }], notes: [note] };
   };
-  return { variables: plugin.variables, fixesBaseUrl: false, plan };
+  return { variables: plugin.variables, profile: plugin.profile, fixesBaseUrl: false, plan };
 }

@@ -29,6 +29,7 @@ export default function register() {
 
 export const recipe: Recipe = {
   variables: ["OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_PROFILE"],
+  profile: openClawFile,
   fixesBaseUrl: true,
   plan(setting) {
     const file = openClawFile(setting);

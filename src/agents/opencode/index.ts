@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import type { Agent } from "../agent.ts";
 import { pluginRecipe } from "../install/recipe.ts";
 import { schema, schema2 } from "./database.ts";
@@ -13,7 +12,8 @@ export const opencode = {
   ...launcher,
   recipe: pluginRecipe("opencode", {
     variables: ["XDG_CONFIG_HOME"],
-    file: (setting) => join(opencodeFolder(setting), "plugins/leantail.js"),
+    profile: opencodeFolder,
+    file: "plugins/leantail.js",
     program: "opencode-plugin.js",
     exported: "export const Leantail =",
   }),

@@ -8,7 +8,8 @@ export const pi = {
   ...launcher,
   recipe: pluginRecipe("pi", {
     variables: ["PI_CODING_AGENT_DIR"],
-    file: (setting) => join(piFolder(setting), "extensions/leantail.js"),
+    profile: piFolder,
+    file: "extensions/leantail.js",
     program: "pi-extension.js",
     exported: "export default",
   }),
