@@ -89,6 +89,37 @@ test("with --watch it offers no tools, sends the agent's bytes, and says what it
   expect((await cli.run("forget", "latest")).stdout).toMatch(/^Forgot s_/);
 });
 
+const ofProvider = (id, provider) => JSON.stringify({ provider: { [id]: provider }, providers: { [id]: provider } });
+
+test.each([
+  ["claude", {}, {}, ["anthropic"]],
+  ["claude", { ANTHROPIC_BASE_URL: "gateway.example:4000" }, {}, []],
+  [
+    "claude",
+    {},
+    { ".claude/settings.json": '{"env":{"ANTHROPIC_BASE_URL":"http://127.0.0.1:1/installed/claude"}}' },
+    [],
+  ],
+  ["claude", { CLAUDE_CODE_USE_VERTEX: "1" }, {}, ["vertex"]],
+  ["codex", {}, {}, ["openai-responses"]],
+  ["codex", {}, { ".codex/config.toml": 'model_provider = "ollama"' }, []],
+  ["codex", {}, { "etc/codex/config.toml": 'openai_base_url = "http://127.0.0.1:1"' }, []],
+  ["gemini", {}, {}, ["gemini"]],
+  ["opencode", {}, { "opencode.json": ofProvider("openai", { api: "http://127.0.0.1:1" }) }, ["anthropic"]],
+  ["opencode", {}, { ".local/share/opencode/auth.json": '{"company":{"type":"wellknown"}}' }, []],
+  [
+    "pi",
+    {},
+    { ".pi/agent/models.json": ofProvider("anthropic", { models: [{ baseUrl: "x" }] }) },
+    ["openai-responses"],
+  ],
+])("%s with %j and %j is known to call %j itself", (agent, variables, files, upstreams) => {
+  const { home, env } = commandLine();
+  for (const [name, text] of Object.entries(files)) put(home, name, text);
+  const plan = AGENTS[agent].plan({ args: [], env: { ...env, ...variables }, cwd: home, home });
+  expect(plan.callsDirectly).toEqual(upstreams);
+});
+
 test("a run carries on when the proxy that was running beside it stops", async () => {
   const waitsFirst = `console.log("ready"); process.stdin.once("data", () => {${CALLS_THE_MODEL}});`;
   const [cli, provider] = [withStandIn(waitsFirst), await startProvider()];

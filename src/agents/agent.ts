@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import jsonc from "jsonc-parser";
 import type { AgentSettings } from "../base/config/compaction-points.ts";
-import type { Config } from "../base/config/schema.ts";
+import type { Config, UpstreamName } from "../base/config/schema.ts";
 import { asObject, type JsonObject } from "../base/json.ts";
 import type { CloudName } from "../formats/providers/clouds.ts";
 import type { Recipe } from "./install/recipe.ts";
@@ -55,6 +55,8 @@ export interface Plan {
   awsVariables?: Env;
   /** The base URLs that the user has set, or that only this agent knows, by provider. */
   baseUrls: Map<string, string>;
+  /** Where its settings name no base URL of any kind, so that it would call the provider itself. */
+  callsDirectly?: UpstreamName[];
   /** Each provider's key in the `upstreams` setting. Unset where it calls only Anthropic's and OpenAI's formats. */
   upstreamKeys?: Record<string, keyof Config["upstreams"]>;
   /** What the user's settings say about when the agent compacts by itself. */
@@ -132,6 +134,12 @@ export function urlsAmong(entries: [string, unknown][]): Map<string, string> {
   return new Map(
     entries.filter((entry): entry is [string, string] => typeof entry[1] === "string" && /^https?:\/\//.test(entry[1])),
   );
+}
+
+/** The upstreams for which no entry has a value, not even one that is no URL. */
+export function neverSet(entries: [UpstreamName, unknown][]): UpstreamName[] {
+  const set = entries.filter(([, value]) => value).map(([name]) => name);
+  return [...new Set(entries.map(([name]) => name))].filter((name) => !set.includes(name));
 }
 
 /** A size as agents' settings give it: a number, or text such as "200000" or "200k". */

@@ -201,7 +201,8 @@ test("a failure that ends a later round as bare JSON reaches the client", async 
 const GENERATE = `models/${model}:generateContent`;
 const destination = (path, headers = {}, upstreams = {}) => {
   const request = { url: `http://127.0.0.1${path}`, method: "POST", headers: new Headers(headers) };
-  return upstreamUrl({ config: () => parseConfig({ upstreams }).config }, matchRoute(request), request.headers);
+  const known = { config: () => parseConfig({ upstreams }).config, callsDirectly: () => [format] };
+  return upstreamUrl(known, matchRoute(request), request.headers);
 };
 
 test.each([

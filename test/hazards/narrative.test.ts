@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { expect, test, vi } from "vitest";
+import { chooseEndpoint } from "../../src/engine/narrative/summary-model.ts";
 import { Agent } from "../support/agent.ts";
 import { bash, output, summaryOf } from "../support/payloads.ts";
 import { PATHS, startProvider } from "../support/provider.ts";
@@ -76,6 +77,17 @@ test.each([
   expect(summaryOf(await agent.compress())).toBe(summaryOf(await (await Agent.start()).pad(30).compress()));
   expect(agent.warnings).toEqual([expect.stringContaining(why)]);
   expect(agent.warnings[0]).not.toContain(KEY);
+});
+
+// This only works out where a request would go. Nothing is sent.
+test.each([
+  [{ model: "deepseek-chat" }, "sk-proj-dummy"],
+  [{ model: "claude-haiku-4-5" }, "sk-ant-dummy"],
+  [{ model: "Qwen/Qwen3-32B" }, "sk-or-dummy"],
+  [{ model: "small", provider: "openai" }, "sk-proj-dummy"],
+])("with %j and no base URL, the key must look like %s", (settings, own) => {
+  expect(() => chooseEndpoint({ ...settings, api_key: KEY })).toThrow("set auxiliary.compression.base_url");
+  expect(chooseEndpoint({ ...settings, api_key: own }).key).toBe(own);
 });
 
 test("a slow model is cancelled at its timeout, even if it ignores the signal", async () => {

@@ -98,7 +98,9 @@ test("a provider's key is never chosen for another provider", () => {
   expect(choose(openRouter, { OPENROUTER_API_KEY: KEY }).key).toBe(KEY);
   expect(() => choose({ model: "gpt-5.5" }, { OPENAI_API_KEY: "sk-or-dummy" })).toThrow("not sent to OpenAI");
   const gemini = { model: "gemini-4-neon" };
-  expect(choose(gemini, { GEMINI_API_KEY: KEY }).url.host).toBe("generativelanguage.googleapis.com");
+  expect(choose(gemini, { GEMINI_API_KEY: "AIzaDummy" }).url.host).toBe("generativelanguage.googleapis.com");
+  for (const model of ["deepseek-chat", "claude-opus-5-5", gemini.model])
+    expect(() => choose({ model, keyEnv: "MINE" }, { MINE: KEY })).toThrow("--upstream");
   expect(choose({ ...gemini, upstream: "http://127.0.0.1:1" }, { GEMINI_API_KEY: KEY })).toMatchObject({ key: "" });
   expect(() => choose({ model: "gpt-5.5" }, { OPENAI_API_KEY: "a\nb" })).toThrow("a character that no key has");
 });

@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { AgentSettings } from "../../base/config/compaction-points.ts";
+import type { UpstreamName } from "../../base/config/schema.ts";
 import { LeantailError } from "../../base/errors.ts";
 import { asArray, asObject, asString, type JsonObject, tryParse } from "../../base/json.ts";
 import { pickAwsVariables } from "../../serve/aws/variables.ts";
-import { type Invocation, type Launcher, readSettings, readTokens, takeFlag, urlsAmong } from "../agent.ts";
+import { type Invocation, type Launcher, neverSet, readSettings, readTokens, takeFlag, urlsAmong } from "../agent.ts";
 import { hookEntry, statusLineCommand } from "../hooks/hook-command.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 import { findClaudeClouds } from "./clouds.ts";
@@ -65,16 +66,16 @@ export const launcher: Launcher = {
     const layers = [{ env }, ...files.map((file) => readSettings(file)), given];
     const { clouds, variables, bypass } = findClaudeClouds(env, layers.slice(1));
     const onCloud = clouds.length > 0;
+    const named: [UpstreamName, unknown][] = onCloud
+      ? clouds.map(({ name, baseUrl }) => [name, baseUrl])
+      : layers.map((layer) => ["anthropic", asObject(layer.env).ANTHROPIC_BASE_URL]);
     return {
       clouds,
       bypass,
       awsVariables: pickAwsVariables(variables),
       upstreamKeys: onCloud ? Object.fromEntries(clouds.map(({ name }) => [name, name])) : undefined,
-      baseUrls: urlsAmong(
-        onCloud
-          ? clouds.map(({ name, baseUrl }) => [name, baseUrl])
-          : layers.map((layer) => ["anthropic", asObject(layer.env).ANTHROPIC_BASE_URL]),
-      ),
+      baseUrls: urlsAmong(named),
+      callsDirectly: neverSet(named),
       settings: readCompactionSettings(layers, args),
       sendsToken: namesTokenHeader(layers.map((layer) => asObject(layer.env).ANTHROPIC_CUSTOM_HEADERS)),
       background: {

@@ -1,6 +1,15 @@
 import { join } from "node:path";
 import { asObject, asString, type JsonObject } from "../../base/json.ts";
-import { type Invocation, type Launcher, readSettings, readTokens, takeFlag, urlsAmong } from "../agent.ts";
+import {
+  type Invocation,
+  type Launcher,
+  neverSet,
+  readSettings,
+  readTokens,
+  systemPath,
+  takeFlag,
+  urlsAmong,
+} from "../agent.ts";
 import { tryParseToml } from "../install/toml-edits.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 
@@ -25,7 +34,8 @@ export const launcher: Launcher = {
     const profiled = profile
       ? [asObject(asObject(main.profiles)[profile]), readSettings(join(folder, `${profile}.config.toml`), tryParseToml)]
       : [];
-    const layers = [{ openai_base_url: env.OPENAI_BASE_URL }, main, ...profiled, ...overrides];
+    const system = readSettings(systemPath(env, "/etc/codex/config.toml"), tryParseToml);
+    const layers = [{ openai_base_url: env.OPENAI_BASE_URL }, system, main, ...profiled, ...overrides];
 
     const provider = asString(layers.map((layer) => asObject(layer).model_provider).findLast(Boolean)) || "openai";
     const builtIn = provider === "openai";
@@ -35,6 +45,7 @@ export const launcher: Launcher = {
     const size = (key: string) => layers.map((layer) => readTokens(asObject(layer)[key])).findLast(Boolean);
     return {
       baseUrls,
+      callsDirectly: neverSet(layers.map((layer) => ["openai-responses", !builtIn || urlIn(layer)])),
       settings: { window: size("model_context_window"), tokens: size("model_auto_compact_token_limit") },
       sendsToken: namesTokenHeader(layers.map((layer) => asObject(asObject(layer).model_providers)[provider])),
       connect({ baseUrl, mcpUrl }) {

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
 import { asObject, asString, isObject, type JsonObject } from "../../base/json.ts";
-import { type Env, type Invocation, type Launcher, readSettings, systemPath, urlsAmong } from "../agent.ts";
+import { type Env, type Invocation, type Launcher, neverSet, readSettings, systemPath, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 
 const API_KEY = "gemini-api-key";
@@ -77,6 +77,7 @@ export const launcher: Launcher = {
     const obstacle = findObstacle();
     return {
       baseUrls: urlsAmong([[provider, env[variable]]]),
+      callsDirectly: neverSet([["gemini", env[variable]]]),
       sendsToken: namesTokenHeader([env.GEMINI_CLI_CUSTOM_HEADERS]),
       // It takes MCP servers only from its settings files.
       takesNoMcp: true,

@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { LeantailError } from "../../base/errors.ts";
 import { parseJson5 } from "../../base/json5.ts";
-import { type Launcher, readSettings, takeFlag, urlsAmong } from "../agent.ts";
+import { type Launcher, neverSet, readSettings, takeFlag, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 import { findProviders, openClawFile, type RoutedProvider, readWindows, widen } from "./settings.ts";
 
@@ -15,6 +15,11 @@ export const launcher: Launcher = {
     const providers = findProviders(settings);
     return {
       baseUrls: urlsAmong(providers.map(({ id, baseUrl }) => [id, baseUrl])),
+      callsDirectly: neverSet(
+        providers
+          .filter(({ id }) => id === "anthropic")
+          .map((one) => ["anthropic", one.baseUrl ?? env.ANTHROPIC_BASE_URL]),
+      ),
       settings: { windows: readWindows(providers) },
       sendsToken: namesTokenHeader([settings.models]),
       takesNoMcp: true,

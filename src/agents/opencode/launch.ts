@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import jsonc from "jsonc-parser";
 import { asObject, asString, type JsonObject } from "../../base/json.ts";
-import { type Invocation, type Launcher, readSettings, readTokens, urlsAmong } from "../agent.ts";
+import { type Invocation, type Launcher, neverSet, readSettings, readTokens, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 
 // OpenAI's path is `/openai`, the proxy's alias for `/v1`. With a ChatGPT login, opencode would bypass a `/v1` URL.
@@ -75,8 +75,18 @@ export const launcher: Launcher = {
         const reserved = Math.min(readTokens(output) ?? Infinity, MOST_RESERVED_TOKENS);
         return typeof context === "number" && context > 0 ? [[id, context - reserved]] : [];
       });
+    // A login of this type has opencode fetch more settings from an organisation's server.
+    const hasRemoteSettings = Object.values(logins).some((login) => asObject(login).type === "wellknown");
+    const mayNameUrl = (id: string) =>
+      hasRemoteSettings ||
+      env[`${id.toUpperCase()}_BASE_URL`] ||
+      /"(baseURL|api)"/.test(JSON.stringify(configured.filter(([name]) => name === id)));
     return {
       baseUrls,
+      callsDirectly: neverSet([
+        ["anthropic", mayNameUrl("anthropic")],
+        ["openai-responses", mayNameUrl("openai")],
+      ]),
       settings: { byModel: Object.fromEntries(points) },
       sendsToken: namesTokenHeader(configured),
       connect({ baseUrl, mcpUrl }) {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { asObject, asObjects, asString } from "../../base/json.ts";
 import { TOOLS } from "../../engine/recall/tools.ts";
-import { type Invocation, type Launcher, readSettings, readTokens, urlsAmong } from "../agent.ts";
+import { type Invocation, type Launcher, neverSet, readSettings, readTokens, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 import type { PiWiring } from "./extension.ts";
 
@@ -25,8 +25,13 @@ export const launcher: Launcher = {
     const points = Object.values(asObject(providers))
       .flatMap((provider) => asObjects(asObject(provider).models))
       .map(({ id, contextWindow }) => [asString(id), (readTokens(contextWindow) ?? USUAL_WINDOW) - RESERVED_TOKENS]);
+    const namesUrl = (...ids: string[]) => /"baseUrl"/.test(JSON.stringify(ids.map((id) => asObject(providers)[id])));
     return {
       baseUrls,
+      callsDirectly: neverSet([
+        ["anthropic", namesUrl("anthropic")],
+        ["openai-responses", namesUrl("openai", "openai-codex")],
+      ]),
       settings: { byModel: Object.fromEntries(points) },
       sendsToken: namesTokenHeader([providers]),
       connect({ baseUrl, mcpUrl }) {

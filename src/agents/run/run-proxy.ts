@@ -34,7 +34,9 @@ export async function startRunProxy(
   const describeAgent = () => ({ agent, settings: plan.settings, folder: cwd });
   const agentOnAws = { key: signingKey, variablesOf: () => plan.awsVariables };
   const wasHandedOut = (route: Route) => isSecret(route.run, run);
-  const proxy = await startProxy({ ...setup, ...options, via: new Map(via), describeAgent, agentOnAws, wasHandedOut });
+  const callsDirectly = (route: Route) => (wasHandedOut(route) ? plan.callsDirectly : undefined);
+  const ofAgent = { via: new Map(via), describeAgent, agentOnAws, wasHandedOut, callsDirectly };
+  const proxy = await startProxy({ ...setup, ...options, ...ofAgent });
   const { url, instance, ownerToken } = proxy;
   announce({ url, instance, ownerToken, agent, folder: cwd }, options.log, runPathIn(folder));
   return proxy;

@@ -30,7 +30,7 @@ const SETTINGS_MS = 10_000;
 const log = appendToLog("service");
 
 type Inherited = Pick<ProxyOptions, "listener" | "lastCallAt"> & { awsSessions?: SessionVariables };
-type AgentSetup = Pick<Plan, "settings" | "awsVariables">;
+type AgentSetup = Pick<Plan, "settings" | "awsVariables" | "callsDirectly">;
 
 async function serve(first: Installation, { awsSessions, ...inherited }: Inherited): Promise<void> {
   let installation = first;
@@ -48,6 +48,7 @@ async function serve(first: Installation, { awsSessions, ...inherited }: Inherit
         .map((agent) => setups.memo(agent).awsVariables)
         .find(Boolean),
   });
+  const wasHandedOut = ({ pass }: { pass?: string }) => isSecret(pass, issuePass(installation.secret));
   const proxy = await startProxy({
     ...inherited,
     port: installation.port,
@@ -57,7 +58,8 @@ async function serve(first: Installation, { awsSessions, ...inherited }: Inherit
     log,
     via: { get: (name) => openUpstream(installation.secret, name) },
     describeAgent: ({ agent }) => (agent ? { agent, settings: setups.memo(agent).settings } : undefined),
-    wasHandedOut: ({ pass }) => isSecret(pass, issuePass(installation.secret)),
+    wasHandedOut,
+    callsDirectly: (route) => (route.agent && wasHandedOut(route) ? setups.memo(route.agent).callsDirectly : undefined),
     agentOnAws,
   });
   const { url, instance, ownerToken, server } = proxy;
@@ -105,7 +107,7 @@ function readAgentSetup({ agents }: Installation, agent: string): AgentSetup {
       ? AGENTS[agent].plan({ args: [], env, cwd: homedir(), home: homedir() })
       : undefined;
     const windows = { ...agents[agent]?.windows, ...plan?.settings?.windows };
-    return { settings: { ...plan?.settings, windows }, awsVariables: plan?.awsVariables };
+    return { ...plan, settings: { ...plan?.settings, windows } };
   } catch {
     // The agent itself reports a settings file that cannot be read.
     return {};

@@ -5,7 +5,7 @@ import { isLoopback, joinUrl } from "../../base/http.ts";
 import { type Format, wireCodecFor } from "../../formats/index.ts";
 import { findProviderAt } from "../../formats/providers/credentials.ts";
 import { isOpenAiReasoner } from "../../formats/shared/openai.ts";
-import { checkDestination } from "../../serve/relay/check-destination.ts";
+import { checkDefault, checkDestination } from "../../serve/relay/check-destination.ts";
 
 /** Where a live command sends its requests. */
 export interface Target {
@@ -56,6 +56,7 @@ export function chooseTarget(options: TargetOptions, config: Config, env: NodeJS
   // An error of the HTTP client's would quote the header.
   if (/[^\x21-\x7e]/.test(key))
     throw new LeantailError("invalid_input", `${keyName} holds a character that no key has`);
-  checkDestination(url, { format, kind: "turn", path }, new Headers(composer.headers(key)));
+  for (const check of [checkDestination, ...(base ? [] : [checkDefault])])
+    check(url, { format, kind: "turn", path }, new Headers(composer.headers(key)));
   return { model, format, url, key, keyName: key && keyName };
 }

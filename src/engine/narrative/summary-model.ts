@@ -2,6 +2,7 @@ import type { SummaryModelSettings } from "../../base/config/schema.ts";
 import { joinUrl } from "../../base/http.ts";
 import { type Format, wireCodecFor } from "../../formats/index.ts";
 import { postOwn } from "../../formats/post-own.ts";
+import { hasOnlyOwnKeys } from "../../formats/providers/credentials.ts";
 
 /** Returns a model's whole answer to the prompt. It throws where the answer was cut short, and stops at the signal. */
 export type Summarize = (options: { prompt: string; signal: AbortSignal }) => Promise<string>;
@@ -24,7 +25,7 @@ function chooseProvider({ provider, base_url, model = "" }: SummaryModelSettings
   return model.startsWith("claude") ? "anthropic" : "openai";
 }
 
-function chooseEndpoint(settings: SummaryModelSettings): { format: Format; url: URL; key?: string } {
+export function chooseEndpoint(settings: SummaryModelSettings): { format: Format; url: URL; key?: string } {
   const name = chooseProvider(settings);
   const known = findProvider(name);
   const url = settings.base_url || known?.url;
@@ -36,7 +37,9 @@ function chooseEndpoint(settings: SummaryModelSettings): { format: Format; url: 
   if (keyName && !key) throw new Error(`${keyName} is not set`);
   const isMessages = settings.api_mode ? settings.api_mode.startsWith("anthropic") : name === "anthropic";
   const format = isMessages ? "anthropic" : "openai-chat";
-  const { path } = wireCodecFor(format).composer;
+  const { path, headers } = wireCodecFor(format).composer;
+  if (!settings.base_url && !hasOnlyOwnKeys(new URL(url), new Headers(headers(key ?? ""))))
+    throw new Error(`its key does not look like one for ${new URL(url).host}; set auxiliary.compression.base_url`);
   // A base URL for Chat Completions that has a path has its version in it, whatever that is called.
   const hasVersion = !isMessages && new URL(url).pathname !== "/";
   return { format, url: joinUrl(url, hasVersion ? path.replace("/v1", "") : path), key };

@@ -10,6 +10,8 @@ export interface Cloud {
   base?(path: string, region?: string): string | undefined;
   /** Its requests go to their format's upstream, unless it has one of its own. */
   sharesUpstream?: boolean;
+  /** Its keys have no known shape. Only a base URL that names the cloud leads to it. */
+  hasPlainKeys?: boolean;
   /** Set where it takes AWS's signatures: its name in them, and the only paths for which the proxy signs. */
   signing?: { service: string; paths: RegExp };
   /** What it takes in one request, as in the `limits` setting. The size leaves a tenth for a wrong estimate. */
@@ -44,6 +46,7 @@ const TABLE = {
     title: "Claude Platform on AWS",
     host: /^aws-external-anthropic\..+\.api\.aws$/,
     base: (_, region) => region && `https://aws-external-anthropic.${region}.api.aws`,
+    hasPlainKeys: true,
     signing: { service: "aws-external-anthropic", paths: MESSAGES },
   },
   vertex: {

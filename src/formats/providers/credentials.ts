@@ -12,13 +12,32 @@ export const listCredentials = (headers: Headers, url: URL): string[] => [
   ...url.searchParams.getAll("key"),
 ];
 
+function isKeyOf({ key, claims, ownApi }: Provider, credential: string): boolean {
+  const [, payload] = /^eyJ[\w-]*\.([\w-]+)\./.exec(credential) ?? [];
+  if (payload) return Boolean(claims?.test(Buffer.from(payload, "base64url").toString()));
+  return Boolean(key?.test(credential) || ownApi?.authorization?.test(credential));
+}
+
+/** The headers and query fields in which providers and gateways take a key. */
+const KEY_PLACE =
+  /^key$|^(?!proxy-|x-leantail-).*(\bauth|authorization|(api|subscription|virtual)[-_]?key|client[-_]secret|(access|auth)[-_]token)$/i;
+
+/** Whether a request has a credential, and each that it has is of the shape that the provider at `url` issues. */
+export function hasOnlyOwnKeys(url: URL, headers: Headers): boolean {
+  const provider = findProviderAt(url);
+  const keys = [...headers, ...url.searchParams].flatMap(
+    ([name, value]) => (KEY_PLACE.test(name) && value.replace(/^Bearer\b */i, "")) || [],
+  );
+  return provider !== undefined && keys.length > 0 && keys.every((key) => isKeyOf(provider, key));
+}
+
 /** The provider that issued the request's key, where the key shows that. Google takes one in the URL too. */
 export function findIssuer(headers: Headers, url?: URL): Provider | undefined {
   const keys = [...listKeys(headers), ...(url?.searchParams.getAll("key") ?? [])];
   return PROVIDERS.find(
-    ({ key, keyHeader, ownApi }) =>
-      keys.some((one) => key?.test(one) || ownApi?.authorization?.test(one)) ||
-      [keyHeader, ownApi?.header].some((name) => name && headers.has(name)),
+    (provider) =>
+      keys.some((key) => isKeyOf(provider, key)) ||
+      [provider.keyHeader, provider.ownApi?.header].some((name) => name && headers.has(name)),
   );
 }
 

@@ -4,8 +4,10 @@
 export interface Provider {
   name: string;
   host?: RegExp;
-  /** How its keys start. */
+  /** The shape of its keys. It leaves out any that another provider's have too, such as a bare `sk-`. */
   key?: RegExp;
+  /** What the claims of its JWTs say, and nobody else's. */
+  claims?: RegExp;
   /** How the tokens of its logins start, as against its API keys. */
   login?: RegExp;
   /** A header that carries its key in a format that leantail speaks. */
@@ -48,13 +50,16 @@ export const PROVIDERS: Provider[] = [
   {
     name: "OpenAI",
     host: /(^|\.)(openai|chatgpt)\.com$/,
-    key: /^sk-(proj|svcacct|admin)-/,
+    // Its older keys have "OpenAI" in the middle, in base64.
+    key: /^(sk-(proj|svcacct|admin)-|sk-[\w-]+T3BlbkFJ|at-)/,
+    claims: /"https:\/\/(auth|api)\.openai\.com[/"]/,
     overflows: [/context_length_exceeded|exceeds the context window/i, /messages resulted in (?<size>\d+) tokens/i],
   },
   {
     name: "Google",
     host: /\.googleapis\.com$/,
-    key: /^(AIza|ya29\.)/,
+    key: /^(AIza|AQ\.|ya29\.)/,
+    claims: /"iss": ?"[^"]+\.gserviceaccount\.com"/,
     login: /^ya29\./,
     keyHeader: "x-goog-api-key",
     // Gemini CLI calls this with a Google login.

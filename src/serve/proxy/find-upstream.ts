@@ -1,9 +1,9 @@
-import type { Config } from "../../base/config/schema.ts";
+import type { Config, UpstreamName } from "../../base/config/schema.ts";
 import { HttpError } from "../../base/errors.ts";
 import { joinUrl } from "../../base/http.ts";
 import { wireCodecFor } from "../../formats/index.ts";
 import { CLOUDS } from "../../formats/providers/clouds.ts";
-import { checkDestination } from "../relay/check-destination.ts";
+import { checkDefault, checkDestination } from "../relay/check-destination.ts";
 import type { Route } from "../relay/route.ts";
 import type { Lent } from "./lend-aws.ts";
 
@@ -14,6 +14,8 @@ export interface Destinations {
   upstream?: string;
   /** An agent's own base URLs, by name. A request picks among them, and can never name another host. */
   via?: { get(name: string): string | undefined };
+  /** Where the agent that sent this would have called the provider itself. Such an upstream counts as set. */
+  callsDirectly?(route: Route): UpstreamName[] | undefined;
 }
 
 export async function upstreamUrl(known: Destinations & Lent, route: Route, headers: Headers): Promise<URL> {
@@ -26,7 +28,10 @@ export async function upstreamUrl(known: Destinations & Lent, route: Route, head
   const provider = await findProvider(known, route, headers);
   const url = joinUrl(provider.base, provider.path);
   // A request that is signed here loses its own key.
-  if (!known.signs) checkDestination(url, route, headers);
+  if (known.signs) return url;
+  checkDestination(url, route, headers);
+  if (provider.isDefault && !known.callsDirectly?.(route)?.includes(route.cloud ?? route.format))
+    checkDefault(url, route, headers);
   return url;
 }
 
@@ -34,15 +39,17 @@ async function findProvider(
   { config, awsRegion }: Destinations & Lent,
   { format, path, cloud }: Route,
   headers: Headers,
-) {
+): Promise<{ base: string; path: string; isDefault?: boolean }> {
   const { upstreams } = config();
   const ofFormat = upstreams[format];
-  if (!cloud) return ofFormat ? { base: ofFormat, path } : wireCodecFor(format).endpoint.defaultUpstream(path, headers);
-  const { title, base: usualBase, sharesUpstream } = CLOUDS[cloud];
-  const base = upstreams[cloud] ?? (sharesUpstream ? ofFormat : usualBase?.(path, await awsRegion?.()));
-  if (base) return { base, path };
+  const set = cloud ? (upstreams[cloud] ?? (CLOUDS[cloud].sharesUpstream && ofFormat)) : ofFormat;
+  if (set) return { base: set, path };
+  if (!cloud) return { ...wireCodecFor(format).endpoint.defaultUpstream(path, headers), isDefault: true };
+  const { title, base: usualBase, hasPlainKeys } = CLOUDS[cloud];
+  const base = usualBase?.(path, await awsRegion?.());
+  if (base) return { base, path, isDefault: !hasPlainKeys };
   throw new HttpError(
     400,
-    `this request is for ${title}, so it was not sent on; set upstreams.${cloud} to its base URL`,
+    `this request is for ${title}, so it was not sent on; set upstreams.${cloud} or --upstream to its base URL`,
   );
 }

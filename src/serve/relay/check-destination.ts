@@ -1,5 +1,5 @@
 import { HttpError } from "../../base/errors.ts";
-import { findIssuer, findOwnApi, findProviderAt } from "../../formats/providers/credentials.ts";
+import { findIssuer, findOwnApi, findProviderAt, hasOnlyOwnKeys } from "../../formats/providers/credentials.ts";
 import type { Route } from "./route.ts";
 
 /** Refuses to send a request, and so its credential, to a provider that it was not meant for. */
@@ -19,6 +19,17 @@ export function checkDestination(url: URL, { kind, path, format, cloud }: Route,
       400,
       `this request has a key of ${issuer.name}'s, so it was not sent to ${receiver.name}; set upstreams.${cloud ?? format} or --upstream to where it should go`,
     );
+}
+
+/** Where nobody has said where a request should go, only its credential can show that it was meant for this provider. */
+export function checkDefault(url: URL, { format, cloud, agent }: Route, headers: Headers): void {
+  if (hasOnlyOwnKeys(url, headers)) return;
+  const name = findProviderAt(url)?.name;
+  const inSettings = `upstreams.${cloud ?? format}`;
+  throw new HttpError(
+    400,
+    `no upstream is set, and this request has no key or one that does not look like ${name}'s, so it was not sent to ${url.host}; say where it should go with ${agent ? `"leantail install ${agent} --upstream URL"` : "--upstream URL"} or the setting ${inSettings}`,
+  );
 }
 
 /** A signature carries the user's AWS session token. It may go to AWS or to a gateway, and to no other provider. */
