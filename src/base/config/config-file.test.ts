@@ -53,34 +53,34 @@ test("an unknown key warns, and names the nearest", () => {
   ]);
 });
 
-test.each(["\n", "\r\n"])("setting a key keeps comments and %j line ends", (end) => {
+test.each(["\n", "\r\n"])("setting a key keeps comments and %j line ends", async (end) => {
   const lines = ["# mine", "compression:", "  tail_mode: lean # for now", "", "other: 1", ""];
   const file = fileWith(`\ufeff${lines.join(end)}`);
-  setSetting({ file, key: "compression.tail_mode", value: "legacy" });
+  await setSetting({ file, key: "compression.tail_mode", value: "legacy" });
   expect(readFileSync(file, "utf8")).toBe(lines.join(end).replace("lean", "legacy"));
 });
 
-test("a model's name may hold dots", () => {
+test("a model's name may hold dots", async () => {
   const file = scratchFile("config.yaml");
-  setSetting({ file, key: "models.gpt-5.5.context_length", value: "300000" });
+  await setSetting({ file, key: "models.gpt-5.5.context_length", value: "300000" });
   const { config } = readConfigFile(file);
   expect(config.models).toEqual({ "gpt-5.5": { context_length: 300_000 } });
   expect(getSetting(config, "models.gpt-5.5.context_length")).toBe(300_000);
 });
 
-test("a bad value or key leaves the file as it was", () => {
+test("a bad value or key leaves the file as it was", async () => {
   const file = fileWith("# mine\n");
-  expect(() => setSetting({ file, key: "eviction.timing", value: "never" })).toThrow("priced or always");
-  expect(() => setSetting({ file, key: "compression.tailmode", value: "lean" })).toThrow(
+  await expect(setSetting({ file, key: "eviction.timing", value: "never" })).rejects.toThrow("priced or always");
+  await expect(setSetting({ file, key: "compression.tailmode", value: "lean" })).rejects.toThrow(
     "did you mean compression.tail_mode?",
   );
   expect(readFileSync(file, "utf8")).toBe("# mine\n");
 });
 
-test("a map is merged into its section, and an unknown key in it is refused", () => {
+test("a map is merged into its section, and an unknown key in it is refused", async () => {
   const file = fileWith("compression:\n  tail_mode: legacy # mine\n");
-  setSetting({ file, key: "compression", value: "{early: false}" });
-  expect(() => setSetting({ file, key: "eviction", value: "{min_tokns: 5}" })).toThrow("did you mean");
+  await setSetting({ file, key: "compression", value: "{early: false}" });
+  await expect(setSetting({ file, key: "eviction", value: "{min_tokns: 5}" })).rejects.toThrow("did you mean");
   expect(readFileSync(file, "utf8")).toBe("compression:\n  tail_mode: legacy # mine\n  early: false\n");
 });
 
@@ -88,9 +88,9 @@ test.each([
   "compression: &loop\n  more: *loop\n",
   "compression: &loop\n  <<: *loop\n",
   "models: &loop { a: { b: [*loop] } }\n",
-])("an alias that refers to itself is named: %j", (source) => {
+])("an alias that refers to itself is named: %j", async (source) => {
   const file = fileWith(source);
   expect(() => readConfigFile(file)).toThrow(`${file}: the alias *loop stands inside what it refers to`);
-  expect(() => setSetting({ file, key: "mode", value: "watch" })).toThrow("the alias *loop");
+  await expect(setSetting({ file, key: "mode", value: "watch" })).rejects.toThrow("the alias *loop");
   expect(readFileSync(file, "utf8")).toBe(source);
 });

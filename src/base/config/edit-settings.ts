@@ -1,12 +1,18 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
 import { type Document, isMap } from "yaml";
 import { LeantailError } from "../errors.ts";
 import { asObject } from "../json.ts";
+import { replaceFile } from "../replace-file.ts";
+import { withLocks } from "../with-locks.ts";
 import { parseYaml, readSource } from "./config-file.ts";
 import { CONFIG_SHAPE, type KeyShape, nearestKey } from "./keys.ts";
 import { parseConfig } from "./parse-config.ts";
 import type { Config } from "./schema.ts";
+
+interface Setting {
+  file: string;
+  key: string;
+  value?: string;
+}
 
 /** The value in force for a dotted key, or undefined where it is unset. */
 export function getSetting(config: Config, key: string): unknown {
@@ -14,7 +20,10 @@ export function getSetting(config: Config, key: string): unknown {
 }
 
 /** Changes one key, or with no value removes it, and keeps the file's comments and line ends. A bad value leaves the file as it was. */
-export function setSetting({ file, key, value }: { file: string; key: string; value?: string }): void {
+export const setSetting = (setting: Setting): Promise<void> =>
+  withLocks([setting.file], () => replaceFile(setting.file, withSetting(setting)));
+
+function withSetting({ file, key, value }: Setting): string {
   if (value?.trim() === "") throw new LeantailError("invalid_config", `${key} needs a value; null unsets it`);
   const path = resolveKey(key);
   const source = readSource(file);
@@ -28,8 +37,7 @@ export function setSetting({ file, key, value }: { file: string; key: string; va
   if (value === undefined) document.deleteIn(path);
   else merge(document, path, parsed);
   const text = document.toString({ lineWidth: 0 });
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(file, source.includes("\r\n") ? text.replace(/\r?\n/g, "\r\n") : text, { mode: 0o600 });
+  return source.includes("\r\n") ? text.replace(/\r?\n/g, "\r\n") : text;
 }
 
 // A map is set key by key, so that the keys and comments beside it stay.

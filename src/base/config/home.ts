@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 
 const LEANTAIL_FILE =
-  /^(config\.yaml|leantail\.db.*|(run|service|hermes)\.log|run-\w+|evals|(proxy|service|install)\.json)$/;
+  /^(config\.yaml.*|leantail\.db.*|(run|service|hermes)\.log|run-\w+|evals|(proxy|service|install)\.json.*)$/;
 
 export const home = (): string => process.env.LEANTAIL_HOME || join(homedir(), ".leantail");
 

@@ -26,9 +26,9 @@ export function addConfig(program: Command): void {
     .description("change one setting, and keep the file's comments")
     .argument("<key>", "for example compression.tail_mode")
     .argument("<value>", "in YAML; null unsets the key")
-    .action((key: string, value: string) => {
+    .action(async (key: string, value: string) => {
       const file = defaultConfigPath();
-      setSetting({ file, key, value });
+      await setSetting({ file, key, value });
       print(`Set ${key} in ${file}.`);
     });
 }

@@ -17,10 +17,10 @@ export function addToken(program: Command): void {
     .description("print a new token for a tenant; it replaces any that the tenant had")
     .argument("<tenant>", "a name", tenantName)
     .option("--may-sign", "let it have its requests signed with this proxy's AWS credentials")
-    .action((tenant: string, { maySign }: { maySign?: boolean }) => {
+    .action(async (tenant: string, { maySign }: { maySign?: boolean }) => {
       const [secret, file] = [newToken(), defaultConfigPath()];
       // `may_sign` is written either way, or a new token would inherit the old one's.
-      setSetting({
+      await setSetting({
         file,
         key: `tenants.${tenant}`,
         value: JSON.stringify({ token_sha256: sha256(secret), may_sign: Boolean(maySign) }),
@@ -44,9 +44,9 @@ export function addToken(program: Command): void {
     .command("remove")
     .description("end a tenant's token; its sessions stay")
     .argument("<tenant>", "a name", tenantName)
-    .action((tenant: string) => {
+    .action(async (tenant: string) => {
       if (!tenants().includes(tenant)) throw new LeantailError("not_found", `${tenant} has no token`);
-      setSetting({ file: defaultConfigPath(), key: `tenants.${tenant}` });
+      await setSetting({ file: defaultConfigPath(), key: `tenants.${tenant}` });
       print(`Removed the token of ${tenant}. To delete its sessions: leantail forget --all --tenant ${tenant}`);
     });
 }

@@ -1,0 +1,44 @@
+import { lstatSync, mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { lock } from "proper-lockfile";
+import { errorCode, errorMessage, LeantailError } from "./errors.ts";
+import { followLinks } from "./replace-file.ts";
+
+/** It outlasts the ten seconds after which the lock of a process that was killed counts as stale. */
+const WAITING = { retries: 300, factor: 1, minTimeout: 50, maxTimeout: 100, randomize: true };
+
+// Node ignores this signal, so that a write past a limit on sizes fails like any other. The library would make it fatal.
+process.on("SIGXFSZ", () => {});
+
+/** A lock is a folder beside the file, which other programs' locks respect too. One that keeps a file of that name has another kind. */
+function lockPathOf(file: string): string {
+  const isTaken = lstatSync(`${file}.lock`, { throwIfNoEntry: false })?.isFile();
+  return `${file}${isTaken ? ".leantail" : ""}.lock`;
+}
+
+async function take(file: string): Promise<() => Promise<void>> {
+  try {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    const options = { realpath: false, lockfilePath: lockPathOf(file), onCompromised() {} };
+    // The library would wait out any fault, a full disk too.
+    return await lock(file, options).catch((error: unknown) => {
+      if (errorCode(error) !== "ELOCKED") throw error;
+      return lock(file, { ...options, retries: WAITING });
+    });
+  } catch (cause) {
+    const why = errorCode(cause) === "ELOCKED" ? "another program has it locked; try again" : errorMessage(cause);
+    throw new LeantailError("invalid_config", `${file} was left alone: ${why}`, { cause });
+  }
+}
+
+/** Reads and writes files while no other process does. Their folders are made if need be. */
+export async function withLocks<T>(files: string[], work: () => T | Promise<T>): Promise<T> {
+  const releases: (() => Promise<void>)[] = [];
+  try {
+    // Every process takes them in one order, so that no two wait for each other.
+    for (const file of [...new Set(files.map(followLinks))].sort()) releases.push(await take(file));
+    return await work();
+  } finally {
+    await Promise.allSettled(releases.map((release) => release()));
+  }
+}
