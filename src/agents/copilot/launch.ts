@@ -1,9 +1,12 @@
-import { type Launcher, readTokens, urlsAmong } from "../agent.ts";
+import { type Launcher, readSettings, readTokens, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
+import { listProviders, providersFile, readCompactionPoints, toUpstream } from "./providers.ts";
 import { nameSession } from "./session.ts";
 
 const ON_GITHUB =
   "nothing is cut in this run: Copilot CLI cannot be routed while it uses GitHub's models; to use leantail, set COPILOT_PROVIDER_BASE_URL";
+const IN_FILE =
+  'this run adds nothing: it routes only COPILOT_PROVIDER_BASE_URL, and "leantail install copilot" routes providers.json';
 
 export const launcher: Launcher = {
   package: "@github/copilot",
@@ -11,12 +14,14 @@ export const launcher: Launcher = {
     const { env } = invocation;
     const provider = env.COPILOT_PROVIDER_TYPE || "openai";
     const headers = env.COPILOT_PROVIDER_HEADERS ?? "";
-    const baseUrls = urlsAmong([[provider, env.COPILOT_PROVIDER_BASE_URL]]);
+    const exported = urlsAmong([[provider, toUpstream(provider, env.COPILOT_PROVIDER_BASE_URL)]]);
+    const saved = exported.size ? {} : readSettings(providersFile(invocation));
+    const listed = urlsAmong(listProviders(saved).map(({ name, baseUrl }) => [name, baseUrl]));
     return {
-      baseUrls,
-      settings: { window: readTokens(env.COPILOT_PROVIDER_MAX_PROMPT_TOKENS) },
+      baseUrls: exported.size ? exported : listed,
+      settings: { window: readTokens(env.COPILOT_PROVIDER_MAX_PROMPT_TOKENS), byModel: readCompactionPoints(saved) },
       sendsToken: namesTokenHeader(headers),
-      bypass: baseUrls.size ? undefined : ON_GITHUB,
+      bypass: exported.size ? undefined : listed.size ? IN_FILE : ON_GITHUB,
       connect({ baseUrl, mcpUrl }) {
         const { id, args } = /x-leantail-session/i.test(headers) ? { args: invocation.args } : nameSession(invocation);
         const mcpServers = { leantail: { type: "http", url: mcpUrl, tools: ["*"], deferTools: "never" } };

@@ -3,13 +3,14 @@ import { basename, dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
 import { parse } from "yaml";
 import { type Invocation, readSettings, takeFlag, type Where } from "../agent.ts";
+import type { Place } from "../install/recipe.ts";
 import { parseTime } from "../logs/recording.ts";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const OTHER_WAYS_IN = /^(-r|--resume|--session-id|--connect|-C|--worktree)/;
 
-export const sessionsFolder = ({ env, home }: Where): string =>
-  join(env.COPILOT_HOME || join(home, ".copilot"), "session-state");
+export const copilotFolder = ({ env, home }: Place): string => env.COPILOT_HOME || join(home, ".copilot");
+export const sessionsFolder = (where: Where): string => join(copilotFolder(where), "session-state");
 
 /** The session that `--continue` prefers, which is the last one of this folder. */
 function findLastSession(where: Where): string | undefined {

@@ -1,19 +1,25 @@
 import { join } from "node:path";
 import type { Agent } from "../agent.ts";
-import { launcher } from "./launch.ts";
+import { hasOverride, recipe } from "./install.ts";
+import { geminiFolder, launcher, readLayers, readSetUp } from "./launch.ts";
 import { reader } from "./log.ts";
 
 export const gemini = {
   ...launcher,
+  recipe,
   logs: {
     format: "gemini-cli",
     readers: [reader],
-    places: ({ env, home }) => [
-      { folder: join(env.GEMINI_CLI_HOME || home, ".gemini/tmp"), patterns: ["*/chats/**/*.{json,jsonl}"] },
-    ],
+    places: (where) => [{ folder: join(geminiFolder(where), "tmp"), patterns: ["*/chats/**/*.{json,jsonl}"] }],
   },
   findBypasses(where) {
-    const { bypass } = launcher.plan({ ...where, args: [] });
-    return bypass ? [[bypass, "see docs/gemini.md"]] : [];
+    const { ofLogin, ofFile, ofSandbox } = readSetUp({ ...where, args: [] }).obstacles;
+    const layers = readLayers(where);
+    const isReplaced = layers.some((layer) => hasOverride([layer])) && !hasOverride(layers);
+    const ofInstall = isReplaced
+      ? "other settings have their own modelConfigs.customOverrides, so Gemini CLI bypasses leantail here"
+      : recipe.findConflict?.(where);
+    const obstacle = ofLogin ?? ofSandbox ?? (where.installed ? ofInstall : ofFile);
+    return obstacle ? [[obstacle, "see docs/gemini.md"]] : [];
   },
 } satisfies Agent;

@@ -2,13 +2,23 @@ import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
 import { asObject, asString, isObject, type JsonObject } from "../../base/json.ts";
-import { type Env, type Invocation, type Launcher, neverSet, readSettings, systemPath, urlsAmong } from "../agent.ts";
+import {
+  type Env,
+  type Invocation,
+  type Launcher,
+  neverSet,
+  readSettings,
+  systemPath,
+  urlsAmong,
+  type Where,
+} from "../agent.ts";
+import type { Place } from "../install/recipe.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 
 const API_KEY = "gemini-api-key";
 const VERTEX = "vertex-ai";
 const GOOGLE_LOGIN = "oauth-personal";
-const BASE_URLS = { gemini: "GOOGLE_GEMINI_BASE_URL", "gemini-vertex": "GOOGLE_VERTEX_BASE_URL" };
+export const BASE_URLS = { gemini: "GOOGLE_GEMINI_BASE_URL", "gemini-vertex": "GOOGLE_VERTEX_BASE_URL" };
 const SYSTEM_FOLDERS: Record<string, string> = {
   darwin: "/Library/Application Support/GeminiCli",
   win32: "C:\\ProgramData\\gemini-cli",
@@ -17,12 +27,15 @@ const SYSTEM_FOLDERS: Record<string, string> = {
 const foldersUpFrom = (folder: string): string[] =>
   dirname(folder) === folder ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];
 
+export const geminiFolder = ({ env, home }: Place): string => join(env.GEMINI_CLI_HOME || home, ".gemini");
+
 /** Gemini CLI's settings, the weakest first. */
-function readLayers({ env, cwd, home }: Invocation): JsonObject[] {
+export function readLayers(where: Where): JsonObject[] {
+  const { env, cwd } = where;
   const systemFolder = systemPath(env, SYSTEM_FOLDERS[process.platform] ?? "/etc/gemini-cli");
   const system = env.GEMINI_CLI_SYSTEM_SETTINGS_PATH || join(systemFolder, "settings.json");
   const defaults = env.GEMINI_CLI_SYSTEM_DEFAULTS_PATH || join(dirname(system), "system-defaults.json");
-  const own = [home, cwd].map((folder) => join(folder, ".gemini/settings.json"));
+  const own = [geminiFolder(where), join(cwd, ".gemini")].map((folder) => join(folder, "settings.json"));
   return [defaults, ...own, system].map((file) => readSettings(file));
 }
 
@@ -51,30 +64,41 @@ function isInContainer({ args, env }: Invocation, layers: JsonObject[]): boolean
   return !/^(0|false|sandbox-exec)$/i.test(/^(1|true)$/i.test(sandbox) ? usual : sandbox);
 }
 
+export const findChosenLogin = (layers: JsonObject[]): string | undefined =>
+  layers.map(({ security }) => asString(asObject(asObject(security).auth).selectedType)).findLast(Boolean);
+
+/** How Gemini CLI would call its model, and what keeps it from leantail. */
+export function readSetUp(given: Invocation) {
+  const invocation = { ...given, home: given.env.GEMINI_CLI_HOME || given.home };
+  const { env } = invocation;
+  const [layers, envFiles] = [readLayers(invocation), readEnvFiles(invocation)];
+  const chosen = findChosenLogin(layers);
+  const login = chosen ?? loginIn({ ...envFiles[0]?.variables, ...env });
+  const provider: keyof typeof BASE_URLS = login === VERTEX ? "gemini-vertex" : "gemini";
+  const variable = BASE_URLS[provider];
+  // Gemini CLI ignores such a file in a folder that it does not trust. A wrong guess would send the key to the wrong host.
+  const inFile = env[variable] ? undefined : envFiles.find(({ variables }) => variables[variable]);
+  const obstacles = {
+    ofLogin:
+      login && login !== API_KEY && login !== VERTEX
+        ? 'with a Google login, Gemini CLI calls an API that leantail does not speak; to use leantail, choose "Use Gemini API Key" under /auth'
+        : undefined,
+    ofFile:
+      inFile &&
+      `${inFile.file} sets ${variable}, which only "leantail install gemini" follows; for "run", export that variable in your shell`,
+    ofSandbox: isInContainer(invocation, layers)
+      ? "Gemini CLI's sandbox is a container, which cannot reach leantail"
+      : undefined,
+  };
+  return { chosen, login, provider, variable, obstacles };
+}
+
 export const launcher: Launcher = {
   package: "@google/gemini-cli",
-  plan(given) {
-    const invocation = { ...given, home: given.env.GEMINI_CLI_HOME || given.home };
+  plan(invocation) {
     const { args, env } = invocation;
-    const [layers, envFiles] = [readLayers(invocation), readEnvFiles(invocation)];
-    const chosen = layers
-      .map(({ security }) => asString(asObject(asObject(security).auth).selectedType))
-      .findLast(Boolean);
-    const login = chosen ?? loginIn({ ...envFiles[0]?.variables, ...env });
-    const provider = login === VERTEX ? "gemini-vertex" : "gemini";
-    const variable = BASE_URLS[provider];
-    // Gemini CLI ignores such a file in a folder that it does not trust. A wrong guess would send the key to the wrong host.
-    const inFile = env[variable] ? undefined : envFiles.find(({ variables }) => variables[variable]);
-
-    function findObstacle(): string | undefined {
-      if (login && login !== API_KEY && login !== VERTEX)
-        return 'with a Google login, Gemini CLI calls an API that leantail does not speak; to use leantail, choose "Use Gemini API Key" under /auth';
-      if (inFile) return `${inFile.file} sets ${variable}; to use leantail, export that variable in your shell`;
-      return isInContainer(invocation, layers)
-        ? "Gemini CLI's sandbox is a container, which cannot reach leantail"
-        : undefined;
-    }
-    const obstacle = findObstacle();
+    const { chosen, login, provider, variable, obstacles } = readSetUp(invocation);
+    const obstacle = obstacles.ofLogin ?? obstacles.ofSandbox;
     return {
       baseUrls: urlsAmong([[provider, env[variable]]]),
       callsDirectly: neverSet([["gemini", env[variable]]]),
@@ -82,7 +106,9 @@ export const launcher: Launcher = {
       // It takes MCP servers only from its settings files.
       takesNoMcp: true,
       upstreamKeys: { [provider]: "gemini" },
-      bypass: obstacle && `nothing is cut in this run: ${obstacle}`,
+      bypass: obstacle
+        ? `nothing is cut in this run: ${obstacle}`
+        : obstacles.ofFile && `this run adds nothing: ${obstacles.ofFile}`,
       connect({ baseUrl }) {
         const url = baseUrl(provider);
         // With a base URL and no login chosen, Gemini CLI takes itself to be behind a gateway, and refuses to start.

@@ -23,7 +23,9 @@ const hookCommand = (verb: string, ...more: string[]): string =>
     .join(" ");
 
 /** An entry of a list of hooks, in the form that Claude Code and Codex share. */
-export const hookEntry = (verb: string) => ({ hooks: [{ type: "command", command: hookCommand(verb) }] });
+export const hookEntry = (verb: string, ...more: string[]) => ({
+  hooks: [{ type: "command", command: hookCommand(verb, ...more) }],
+});
 
 const WORD = "(?:[\\w./-]+|(?:'[^']*'|\\\\')+)";
 const OUR_STATUS_LINE = new RegExp(

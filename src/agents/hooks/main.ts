@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { homedir } from "node:os";
 import { text } from "node:stream/consumers";
 import { runningServicePath, runPathIn } from "../../base/config/home.ts";
 import { errorMessage } from "../../base/errors.ts";
@@ -31,6 +32,12 @@ async function prepareService(): Promise<void> {
   await askProxy(service, path, { method: "POST", body: pickAwsVariables(process.env) });
 }
 
+async function refuseConflict(agent: string): Promise<void> {
+  const { findAgent } = await import("../index.ts");
+  const conflict = findAgent(agent)?.recipe?.findConflict?.({ env: process.env, cwd: process.cwd(), home: homedir() });
+  if (conflict) throw new Error(conflict);
+}
+
 /** Asks the proxy of the run that this agent is in, if any, and the service. */
 async function askAboutSession(input: string, path: string, method?: string) {
   const { LEANTAIL_RUN: run } = process.env;
@@ -51,7 +58,7 @@ const VERBS: Record<string, () => Promise<unknown>> = {
 
   // Another program may hold the port, and must not be sent the user's key.
   "before-prompt": () =>
-    prepareService().catch((error) => {
+    Promise.all([prepareService(), argument && refuseConflict(argument)]).catch((error) => {
       if (!process.env.LEANTAIL_RUN) console.log(JSON.stringify({ decision: "block", reason: explain(error) }));
     }),
 

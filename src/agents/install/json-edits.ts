@@ -7,8 +7,8 @@ import { parseJson5, parseJson5Tree } from "../../base/json5.ts";
 
 /** A value to set at a path, or to add to the list there. */
 export interface JsonEdit {
-  /** An entry of a list is named by its id, as the user may put others before it. */
-  path: (string | { id: string })[];
+  /** An entry of a list is known by its id or its name, as the user may put others before it. */
+  path: (string | { id: string } | { name: string })[];
   value: unknown;
   append?: boolean;
 }
@@ -43,18 +43,21 @@ function parseTree(text: string): Node {
   return root;
 }
 
+const fits = (entry: unknown, key: object) =>
+  Object.entries(key).every(([name, value]) => asObject(entry)[name] === value);
+
 function find(text: string, path: JsonEdit["path"]): Node | undefined {
-  const member = (parent: Node | undefined, key: string) => parent && jsonc.findNodeAtLocation(parent, [key]);
   return path.reduce<Node | undefined>(
     (parent, key) =>
       typeof key === "string"
-        ? member(parent, key)
-        : parent?.children?.find((entry) => member(entry, "id")?.value === key.id),
+        ? parent && jsonc.findNodeAtLocation(parent, [key])
+        : parent?.children?.find((entry) => fits(jsonc.getNodeValue(entry), key)),
     parseTree(text),
   );
 }
 
-const describePath = (path: JsonEdit["path"]) => path.map((key) => (typeof key === "string" ? key : key.id)).join(".");
+const describePath = (path: JsonEdit["path"]) =>
+  path.map((key) => (typeof key === "string" ? key : Object.values(key)[0])).join(".");
 const endOf = ({ offset, length }: Node) => offset + length;
 const splice = (text: string, from: number, to: number, added = "") => text.slice(0, from) + added + text.slice(to);
 const beforeSpace = (text: string, at: number) => text.slice(0, at).trimEnd().length;
@@ -127,9 +130,7 @@ export function applyJsonEdits(source: string, edits: JsonEdit[]): { text: strin
   const readByAgent = ({ path }: JsonEdit) =>
     path.reduce<unknown>(
       (parent, key) =>
-        typeof key === "string"
-          ? asObject(parent)[key]
-          : asArray(parent).find((entry) => asObject(entry).id === key.id),
+        typeof key === "string" ? asObject(parent)[key] : asArray(parent).find((entry) => fits(entry, key)),
       values,
     );
   const lost = edits.find((edit) => !isAmong(readByAgent(edit), edit));

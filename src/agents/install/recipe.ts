@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { LeantailError, refuse } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
-import type { CloudUse, Invocation } from "../agent.ts";
+import type { CloudUse, Invocation, Where } from "../agent.ts";
 import { hookArguments, hookEntry, programsFolder } from "../hooks/hook-command.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 import type { Text, Wanted } from "./file-changes.ts";
@@ -30,6 +30,10 @@ export interface Recipe {
   fixesBaseUrl: boolean;
   /** It runs leantail inside the agent, with no proxy. */
   needsNoService?: boolean;
+  /** For an agent that names its own base URL in each request. */
+  readOwnUrl?(path: string, headers: Headers): string | undefined;
+  /** Why a request from here would not go where the user meant it to. The hook before a prompt asks. */
+  findConflict?(where: Where): string | undefined;
   /** `notes` is what the user must know before agreeing. `windows` has the real ones that it replaces. */
   plan(setting: Setting): { files: Wanted[]; notes: string[]; windows?: Record<string, number> };
 }
@@ -39,6 +43,8 @@ export const addHook = (event: string, verb: string): JsonEdit => ({
   value: hookEntry(verb),
   append: true,
 });
+
+export const asJsonFile = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 
 export const cannotInstall = (why: string): LeantailError => new LeantailError("invalid_config", why);
 

@@ -20,6 +20,7 @@ import { startProxy } from "../start-proxy.ts";
 import { followAwsSessions, type SessionVariables } from "./aws-sessions.ts";
 import { chooseNode } from "./ensure-service.ts";
 import { type Installation, identifyBuild, LIVE_MS, readInstallation, serviceProgram } from "./installation.ts";
+import { readOwnUrl } from "./read-own-url.ts";
 import { restartOnCrash } from "./restart-on-crash.ts";
 import { issuePass, openUpstream } from "./service-urls.ts";
 
@@ -57,6 +58,7 @@ async function serve(first: Installation, { awsSessions, ...inherited }: Inherit
     config: followConfigFile(defaultConfigPath(), log, { orDefaults: true }),
     log,
     via: { get: (name) => openUpstream(installation.secret, name) },
+    readOwnUrl: (route, headers) => readOwnUrl(installation, route, headers),
     describeAgent: ({ agent }) => (agent ? { agent, settings: setups.memo(agent).settings } : undefined),
     wasHandedOut,
     callsDirectly: (route) => (route.agent && wasHandedOut(route) ? setups.memo(route.agent).callsDirectly : undefined),

@@ -16,11 +16,14 @@ export interface Destinations {
   via?: { get(name: string): string | undefined };
   /** Where the agent that sent this would have called the provider itself. Such an upstream counts as set. */
   callsDirectly?(route: Route): UpstreamName[] | undefined;
+  /** The base URL that an installed agent names in its request. Throws unless the request is shown to be that agent's. */
+  readOwnUrl?(route: Route, headers: Headers): string | undefined;
 }
 
 export async function upstreamUrl(known: Destinations & Lent, route: Route, headers: Headers): Promise<URL> {
   const { path, via } = route;
-  const own = via && known.via?.get(via);
+  // What is signed here carries the user's credentials, so it goes only to a host that the proxy knew before.
+  const own = via ? known.via?.get(via) : !known.signs && known.readOwnUrl?.(route, headers);
   if (via && !own) throw new HttpError(404, "this proxy has no upstream of that name");
   // The user has said that all of this client's requests go there, whatever they are.
   const named = own || known.upstream;
