@@ -31,8 +31,8 @@ export default defineConfig([
   {
     entry: {
       index: "src/index.ts",
-      "ai-sdk": "src/serve/integrations/ai-sdk.ts",
-      langchain: "src/serve/integrations/langchain.ts",
+      "ai-sdk": "src/ai-sdk.ts",
+      langchain: "src/langchain.ts",
       fetch: "src/fetch.ts",
       cli: "src/cli/main.ts",
       "pi-extension": "src/agents/pi/extension.ts",

@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { claudeTraits } from "../src/agents/claude/traits.ts";
 import { readLogFile } from "../src/agents/logs/read-log.ts";
 import { buildRequest } from "../src/agents/logs/recording.ts";
+import { CONVENTIONS } from "../src/agents/traits.ts";
 import { modelProfile } from "../src/base/config/models.ts";
 import { listPrefixes } from "../src/cli/replay/meter.ts";
 import { prepareRecording } from "../src/cli/replay/prepare-recording.ts";
@@ -80,7 +81,7 @@ function createCache(kind, { cacheRead, cacheWrite, cacheTtlMs }) {
 
 async function play(recording, client, kind) {
   const { wire: format, scale } = recording;
-  const engine = await openEngine({ store: ":memory:", onWarning() {} });
+  const engine = await openEngine({ store: ":memory:", onWarning() {} }, CONVENTIONS);
   const tariff = modelProfile(MODEL, engine.config, recording.transcript.conversation.cache);
   const prefixesIn = (request) =>
     listPrefixes(engine.reader.buildTranscript(format, readRequest(format, request)), scale);

@@ -2,9 +2,9 @@ export type { ConfigInput as LeantailConfig } from "./base/config/schema.ts";
 export { LeantailError } from "./base/errors.ts";
 export type { Budgets } from "./core/policy/budgets.ts";
 export type { ViewStats } from "./core/policy/stats.ts";
+export { createLeantail } from "./create-leantail.ts";
 export type { SessionStatus } from "./engine/controls/session-status.ts";
 export type { AssembleOptions, View } from "./engine/engine.ts";
-export { createLeantail } from "./engine/library/create-leantail.ts";
 export type {
   CompressOptions,
   Leantail,

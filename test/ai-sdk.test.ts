@@ -3,7 +3,7 @@ import { createOpenAI } from "@ai-sdk/openai";
 import { generateText, stepCountIs, streamText, tool, wrapLanguageModel } from "ai";
 import { VERSION } from "openai/version";
 import { expect, test } from "vitest";
-import { leantail } from "../src/serve/integrations/ai-sdk.ts";
+import { leantail } from "../src/ai-sdk.ts";
 import { expectEvicted, expectRecalled, fileText, IMAGE, input, SMALL, shell } from "./support/frameworks.ts";
 import { textOf } from "./support/payloads.ts";
 import { startProvider } from "./support/provider.ts";

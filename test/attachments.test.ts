@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
+import { CONVENTIONS } from "../src/agents/traits.ts";
 import { assemble } from "../src/engine/assemble.ts";
 import { lazyEngine } from "../src/engine/open-engine.ts";
 import { appCaller } from "../src/engine/reach/caller.ts";
@@ -255,7 +256,7 @@ describe("by the way in", () => {
   const RECALL = ["session_search", "session_recall"].map((name) => ({ name }));
 
   function open() {
-    const engine = lazyEngine({ store: ":memory:", config: { eviction: EAGER } });
+    const engine = lazyEngine({ store: ":memory:", config: { eviction: EAGER } }, CONVENTIONS);
     onTestFinished(engine.close);
     return async (format, request, call = {}) =>
       (await assemble(engine, { format, request, caller: appCaller(), kind: "main", wayIn: "framework", ...call }))

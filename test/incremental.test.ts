@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { CONVENTIONS } from "../src/agents/traits.ts";
 import { ReadingMemory } from "../src/engine/memory.ts";
 import { openEngine } from "../src/engine/open-engine.ts";
 import { appCaller } from "../src/engine/reach/caller.ts";
@@ -122,7 +123,7 @@ test.each(FORMATS)("in %s a warm proxy sends the bytes of a fresh one, however t
   expectSameViews((steps) => {
     const bodies = requestsAfter(format, steps).map((request, step) => serialise(request, steps[step].layout));
     return {
-      open: openEngine,
+      open: (options) => openEngine(options, CONVENTIONS),
       async send(engine, step) {
         const input = {
           format,

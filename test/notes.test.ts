@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { CONVENTIONS } from "../src/agents/traits.ts";
 import { parseConfig } from "../src/base/config/parse-config.ts";
 import { makeCut } from "../src/core/policy/make-cut.ts";
 import { assessRequest } from "../src/core/policy/request-state.ts";
@@ -31,7 +32,9 @@ function session({ printed = "3 passed", folder = "/home/ann/projects/shop", ans
 }
 
 const read = (memory, messages) =>
-  memory.readerFor().buildTranscript("anthropic", readRequest("anthropic", { model: "claude-sonnet-4-6", messages }));
+  memory
+    .readerFor()
+    .buildTranscript("anthropic", readRequest("anthropic", { model: "claude-sonnet-4-6", messages }, CONVENTIONS));
 
 function summarise(memory, messages, focus) {
   const state = assessRequest({ transcript: read(memory, messages), config, now: 0 });

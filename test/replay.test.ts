@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { CONVENTIONS } from "../src/agents/traits.ts";
 import { scriptedSession } from "../src/cli/demo/scripted-session.ts";
 import { play } from "../src/cli/replay/play.ts";
 import { enginePlayer } from "../src/cli/replay/players.ts";
@@ -64,7 +65,7 @@ test("with no logs at all it says where it looked", async () => {
 test.each([{}, { compression: { enabled: false } }])(
   "it makes the cuts that the whole engine makes, with the settings %j",
   async (settings) => {
-    const engine = await openEngine({ store: ":memory:", config: settings });
+    const engine = await openEngine({ store: ":memory:", config: settings }, CONVENTIONS);
     const given = { recording: scriptedSession(250), config: engine.config };
     const { replay: quick, ledger } = await replay(given);
     const [recording, cuts] = [prepareRecording(given.recording), []];

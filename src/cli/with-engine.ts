@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { CONVENTIONS } from "../agents/traits.ts";
 import { defaultStore } from "../base/config/home.ts";
 import type { Config } from "../base/config/schema.ts";
 import { LeantailError } from "../base/errors.ts";
@@ -36,6 +37,7 @@ const createEngine = (store: Engine["store"], config: Config): Engine => ({
   warn,
   narrator: createNarrator({ log: tell }),
   reader: new ReadingMemory().readerFor(),
+  conventions: CONVENTIONS,
 });
 
 export function withEngine<T>(

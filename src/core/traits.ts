@@ -1,5 +1,6 @@
 import type { CompactionRule } from "../base/config/compaction-points.ts";
 import { asObject, tryParse } from "../base/json.ts";
+import { COMMON_HABITS, type Habits } from "./transcript/conventions.ts";
 
 /** Something that a request's headers may say. */
 export interface Sign {
@@ -11,8 +12,8 @@ export interface Sign {
   includes?: string;
 }
 
-/** What is particular to one agent. It is plain data, so that it can be handed to any thread. */
-export interface Traits {
+/** What is particular to one agent. */
+export interface Traits extends Habits {
   /** The command that starts it. */
   name?: string;
   /** What only this agent sends. The user agent proves nothing, as some agents borrow another's. */
@@ -36,7 +37,7 @@ export interface Traits {
 }
 
 /** What any client may send. */
-export const GENERIC_TRAITS: Traits = { label: { header: "session_id" } };
+export const GENERIC_TRAITS: Traits = { ...COMMON_HABITS, label: { header: "session_id" } };
 
 /** The value that a sign stands for. Undefined where the request does not show it. */
 export function readSign(headers: Pick<Headers, "get">, sign: Sign | undefined): string | undefined {

@@ -7,6 +7,7 @@ import { hashText, toHandle } from "../core/transcript/hash.ts";
 import { estimateTokens } from "../core/transcript/tokens.ts";
 import type { Original, Transcript, TranscriptMessage } from "../core/transcript/transcript.ts";
 import { storedView } from "../engine/archive/stored-request.ts";
+import type { Archive } from "../engine/engine.ts";
 import type { SentView } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { createFormFinder, isSameStanding } from "./follow/find-form.ts";
@@ -29,13 +30,14 @@ export interface TurnQuery {
 }
 
 /** One page of a turn's messages, each beside what the model saw of it. */
-export async function readTurn(store: Store, asked: TurnQuery): Promise<Turn> {
+export async function readTurn(archive: Archive, asked: TurnQuery): Promise<Turn> {
+  const { store } = archive;
   const { views } = await store.ledger(asked.sessionId);
   const sent = views[asked.turn - 1];
   const view =
     sent ?? (asked.turn === views.length + 1 ? await viewOfHead(store, asked.sessionId, views.at(-1)) : undefined);
   if (!view) throw new LeantailError("not_found", `this session has no turn ${asked.turn}`);
-  const { transcript, layout } = await storedView(store, view);
+  const { transcript, layout } = await storedView(archive, view);
   const before = sent?.entry.cut && (await layOutBefore(store, transcript, views.slice(0, asked.turn - 1)));
   const { tokens, scale, sentTokens } = measureTurn(transcript, layout, sent?.entry);
   const [findForm, findEarlierForm] = [createFormFinder(layout), before && createFormFinder(before)];

@@ -2,8 +2,10 @@ import type { Client } from "../base/config/compaction-points.ts";
 import type { Config } from "../base/config/schema.ts";
 import type { AddedTools, Correction, Observed } from "../core/policy/record.ts";
 import type { ViewStats } from "../core/policy/stats.ts";
+import type { Conventions } from "../core/transcript/conventions.ts";
 import type { Conversation } from "../core/transcript/message.ts";
 import type { Format, MessageFormat } from "../formats/index.ts";
+import type { Store } from "../store/store.ts";
 import type { StoreWithMemory } from "../store/with-memory.ts";
 import type { Reader } from "./memory.ts";
 import type { Narrator } from "./narrative/narrator.ts";
@@ -17,7 +19,11 @@ export interface Engine {
   warn(message: string): void;
   narrator: Narrator;
   reader: Reader;
+  conventions: Conventions;
 }
+
+/** All that it takes to read stored conversations. */
+export type Archive = { store: Store } & Pick<Engine, "conventions">;
 
 export interface AssembleOptions<Request, F extends MessageFormat = Format> {
   format: F;

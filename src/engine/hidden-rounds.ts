@@ -77,10 +77,14 @@ export async function lookUpWithRounds(
 
 /** A request with the hidden rounds that this process remembers, for when the store is out of reach. */
 export function withRememberedRounds(
-  { store, reader }: Engine,
+  { store, reader, conventions }: Engine,
   { format, request, sessionId }: { format: Format; request: JsonObject; sessionId: string },
 ): JsonObject {
-  const sent = { format, request, transcript: reader.buildTranscript(format, readRequest(format, request)) };
+  const sent = {
+    format,
+    request,
+    transcript: reader.buildTranscript(format, readRequest(format, request, conventions)),
+  };
   return withHiddenRounds(sent, findJoinedReplies(sent, store.recentRounds(listParents(sent), [sessionId])));
 }
 
@@ -94,11 +98,11 @@ export function withRunningRounds(engine: Engine, history: History, running: Run
   });
 }
 
-function withRequest({ reader }: Engine, history: History, request: JsonObject): History {
+function withRequest({ reader, conventions }: Engine, history: History, request: JsonObject): History {
   const { format } = history;
   return request === history.request
     ? history
-    : { format, request, transcript: reader.buildTranscript(format, readRequest(format, request)) };
+    : { format, request, transcript: reader.buildTranscript(format, readRequest(format, request, conventions)) };
 }
 
 /** What the hidden rounds of a request would be stored under. For each turn, the node that its reply answers. */

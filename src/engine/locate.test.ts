@@ -3,12 +3,13 @@ import { expect, onTestFinished, test } from "vitest";
 import { Agent, EAGER } from "../../test/support/agent.ts";
 import { seeded } from "../../test/support/rig.ts";
 import { scratchFile } from "../../test/support/scratch-home.ts";
+import { CONVENTIONS } from "../agents/traits.ts";
 import { createCalls } from "./library/create-calls.ts";
 import { openEngine } from "./open-engine.ts";
 
 /** An instance whose reads and commits each wait a random number of turns, as they would for a database server. */
 async function slowInstance(location, random) {
-  const engine = await openEngine({ store: location, config: { eviction: EAGER } });
+  const engine = await openEngine({ store: location, config: { eviction: EAGER } }, CONVENTIONS);
   onTestFinished(engine.close);
   const store = { ...engine.store };
   for (const name of ["findStoredState", "findSessions", "readTrails", "commit"]) {

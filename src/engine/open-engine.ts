@@ -5,6 +5,7 @@ import { parseConfig } from "../base/config/parse-config.ts";
 import type { ConfigInput } from "../base/config/schema.ts";
 import { endsWithin } from "../base/ends-within.ts";
 import { onceInAWhile } from "../base/once-in-a-while.ts";
+import type { Conventions } from "../core/transcript/conventions.ts";
 import { isFile, openOrClose, type Stores, storesAt } from "../store/open-store.ts";
 import { applyRetention, sweep } from "../store/retention.ts";
 import type { Engine } from "./engine.ts";
@@ -32,6 +33,7 @@ const FIRST_SWEEP_MS = 500;
  */
 export function lazyEngine(
   options: LeantailOptions,
+  conventions: Conventions,
 ): Engine & { stores: Stores; firstSweep: Promise<void>; clearMemory(): void; close(): Promise<void> } {
   const { config, warnings } = parseConfig(options.config);
   const log = options.onWarning ?? ((message: string) => process.emitWarning(message, "LeantailWarning"));
@@ -67,14 +69,18 @@ export function lazyEngine(
     config,
     warn,
     narrator,
+    conventions,
     clearMemory,
     reader: memory.readerFor(),
     close,
   };
 }
 
-export async function openEngine(options: LeantailOptions): Promise<ReturnType<typeof lazyEngine>> {
-  const engine = lazyEngine(options);
+export async function openEngine(
+  options: LeantailOptions,
+  conventions: Conventions,
+): Promise<ReturnType<typeof lazyEngine>> {
+  const engine = lazyEngine(options, conventions);
   await openOrClose({ open: engine.stores.open, close: engine.close });
   await endsWithin(engine.firstSweep, FIRST_SWEEP_MS);
   return engine;

@@ -40,7 +40,7 @@ export function readTranscript(engine: Engine, call: EngineCall): Transcript {
     throw new LeantailError("invalid_input", "now must be a time in milliseconds");
   if (caller.label !== undefined && typeof caller.label !== "string")
     throw new LeantailError("invalid_input", "sessionId must be a string");
-  const conversation = call.conversation ?? explainBadJson(() => readRequest(format, request));
+  const conversation = call.conversation ?? explainBadJson(() => readRequest(format, request, engine.conventions));
   for (const why of [conversation.noEviction, conversation.noCompaction]) {
     if (why) engine.warn(`left to the provider: ${why}`);
   }

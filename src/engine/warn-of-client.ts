@@ -21,6 +21,6 @@ export function warnOfClient({ warn }: Engine, { state, placement }: Reading, { 
   const tiny = maxOutputTokens <= 16 || (maxOutputTokens < COLLAPSED.outputTokens && maxOutputTokens * 4 <= most);
   if (maxOutputTokens && tiny && toolNames.length && state.transcript.tokens > COLLAPSED.historyTokens)
     warn(
-      "the client leaves the model almost no room to answer, as it subtracts its whole history from the window; leantail never raises an output limit, so give the client a far larger window (in OpenClaw, contextWindow: 2000000)",
+      "the client leaves the model almost no room to answer, as it subtracts its whole history from the window; leantail never raises an output limit, so give the client a far larger window (for example, contextWindow: 2000000)",
     );
 }

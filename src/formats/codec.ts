@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { JsonObject } from "../base/json.ts";
 import { clamp } from "../base/lists.ts";
-import type { Conversation, Rewrite } from "../core/transcript/message.ts";
+import type { Conversation, Rewrite, WireConversation } from "../core/transcript/message.ts";
 import type { Composer } from "./composer.ts";
 import type { CloudName } from "./providers/clouds.ts";
 import type { Rounds } from "./rounds.ts";
@@ -39,7 +39,7 @@ export interface Codec {
   toStorable?(request: JsonObject): JsonObject;
   /** Set where a request may be valid with no list of messages. */
   needsNoList?(request: JsonObject): boolean;
-  read(request: JsonObject): Conversation;
+  read(request: JsonObject): WireConversation;
   /** A copy of the request with the rewrite applied. It shares every object that it does not change. */
   write(request: JsonObject, conversation: Conversation, rewrite: Rewrite): JsonObject;
   readUsage(usage: JsonObject): Usage;

@@ -2,6 +2,7 @@ import type { UpstreamName } from "../base/config/schema.ts";
 import { LeantailError } from "../base/errors.ts";
 import { asArray, isObject } from "../base/json.ts";
 import { LIMITS, LimitError, refusePast } from "../base/limits.ts";
+import { COMMON_CONVENTIONS } from "../core/transcript/conventions.ts";
 import type { Conversation } from "../core/transcript/message.ts";
 import { aiSdk } from "./ai-sdk/index.ts";
 import { anthropic } from "./anthropic/index.ts";
@@ -48,7 +49,7 @@ export function codecFor(shape: MessageFormat): Codec {
   return ALL_CODECS[shape];
 }
 
-export function readRequest(format: MessageFormat, request: unknown): Conversation {
+export function readRequest(format: MessageFormat, request: unknown, conventions = COMMON_CONVENTIONS): Conversation {
   const codec = codecFor(format);
   if (!isObject(request)) throw new LeantailError("invalid_input", "request must be an object");
   const history = request[codec.historyKey];
@@ -59,7 +60,7 @@ export function readRequest(format: MessageFormat, request: unknown): Conversati
   try {
     const conversation = codec.read(request);
     for (const { parts } of conversation.messages) refusePast(LIMITS.parts, parts.length);
-    return conversation;
+    return Object.assign(conversation, { conventions });
   } catch (error) {
     // The proxy has checked the depth already. A caller's object shows it here, by overflowing the stack.
     throw error instanceof RangeError && /call stack/.test(error.message) ? new LimitError(LIMITS.depth) : error;

@@ -1,7 +1,6 @@
 import type { Client } from "../base/config/compaction-points.ts";
 import { redact } from "../base/redact.ts";
 import { oneLine } from "../base/text.ts";
-import { withoutTimeStamp } from "../core/transcript/clocks.ts";
 import { findProjectFolder } from "../core/transcript/project-folder.ts";
 import { identifySpeaker } from "../core/transcript/speaker.ts";
 import type { Original, Transcript } from "../core/transcript/transcript.ts";
@@ -40,15 +39,13 @@ export function describeSession(options: {
 }
 
 /** What a person knows the session by: the first thing that they typed. */
-export function chooseTitle({ messages }: Transcript): string {
+export function chooseTitle({ messages, conversation }: Transcript): string {
+  const { match, unwrap } = conversation.conventions;
   const typed = (original: Original) =>
-    identifySpeaker(original) === "user" && !original.part.text.startsWith("<command-");
+    identifySpeaker(original) === "user" && !match("commandEcho", original.part.text);
   const first = messages.find(({ originals }) => originals.some(typed))?.originals.find(typed);
-  // The SWE agents put the task inside a template.
-  const start = redact(oneLine(withoutTimeStamp(first?.part.text ?? ""), 1000)).replace(
-    /^(<uploaded_files>.*?)?<pr_description> (Consider the following PR description: )?/,
-    "",
-  );
+  const line = redact(oneLine(unwrap(first?.part.text ?? "").typed, 1000));
+  const start = line.slice(match("taskTemplate", line)?.[0].length);
   // Without the marks of Markdown: links, bold text and headings.
   const title = oneLine(start.replace(/\[([^[\]]+)\]\([^()]*\)|\*\*(?=\w)|(?<=\w)\*\*|^"?#+ /g, "$1"), 100);
   return title.replace(/[,.]? \S{0,15}…$/, "…");

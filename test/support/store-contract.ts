@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
+import { CONVENTIONS } from "../../src/agents/traits.ts";
 import { spanHandle } from "../../src/core/transcript/hash.ts";
 import { dumpOfRequest } from "../../src/engine/archive/dump-of-request.ts";
 import { storedView } from "../../src/engine/archive/stored-request.ts";
@@ -81,7 +82,9 @@ export function storeContract({ newLocation, versionOne, dumpText }) {
       expect(agent.extends(next, compacted)).toBe(true);
       const { views } = await store.ledger(next.sessionId);
       expect(views).toHaveLength(3);
-      expect(agent.cached((await storedView(store, views[2])).request())).toEqual(agent.cached(next.request));
+      expect(agent.cached((await storedView({ store, conventions: CONVENTIONS }, views[2])).request())).toEqual(
+        agent.cached(next.request),
+      );
     });
 
     test("a chain of evictions is read back whole by an instance that has seen none of it, or some", async () => {

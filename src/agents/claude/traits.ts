@@ -27,5 +27,15 @@ export const claudeTraits: Traits = {
     share: 0.88,
     reserve: 37_000,
   },
+  frames: {
+    noticeTag: /^(?:local-command-\w+|bash-std\w+|ide_\w+)$/,
+    context: /^\s*Base directory for this skill:/,
+    // What it puts in front of our slash command's text.
+    notice: /^<command-message>(leantail:)?compress</,
+    commandEcho: /^<command-\w+>/,
+    command:
+      /^(?=<command-(?:name|message)>.*<\/command-\w+>\s*$)(?=.*?<command-name>(.*?)<\/command-name>)(?:.*?<command-args>(.*?)<\/command-args>)?/s,
+    folder: /Primary working directory: ([^\n]{1,500})/,
+  },
   mcpMeta: { callId: "claudecode/toolUseId" },
 };

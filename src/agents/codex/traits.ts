@@ -15,5 +15,12 @@ export const codexTraits: Traits = {
   compactsUnasked: { ...turn, keys: ["compaction", "trigger"], is: "auto" },
   // Codex gives its models a window of 272K, and compacts at nine tenths of it at the latest.
   compacts: { windows: [{ usual: 272_000 }], share: 0.9 },
+  frames: {
+    contextTag: /^(?:environment_context|user_instructions|skill)$/,
+    noticeTag: /^(?:turn_aborted|user_shell_command)$/,
+    context: /^\s*# AGENTS\.md instructions/,
+    folder: /<cwd>([^<\n]{1,500})<\/cwd>/,
+  },
+  tools: { answer: /^request_user_input$/i },
   mcpMeta: { label: "threadId" },
 };

@@ -1,5 +1,6 @@
 import type { Traits } from "../../core/traits.ts";
 
+const TIME_STAMP = /^<current_datetime>[^<\n]{1,60}<\/current_datetime>\s*/;
 const ofType = (is: string) => ({ header: "x-interaction-type", is });
 const subAgent = ofType("conversation-subagent");
 
@@ -12,4 +13,5 @@ export const copilotTraits: Traits = {
   kinds: { subAgent: [subAgent], compaction: [ofType("conversation-compaction")] },
   // It gives 128K to a model that it does not know, which includes Claude under Anthropic's own names.
   compacts: { windows: [{ usual: 128_000 }], share: 0.78 },
+  unwrap: (text) => (TIME_STAMP.test(text) ? { typed: text.replace(TIME_STAMP, "") } : undefined),
 };

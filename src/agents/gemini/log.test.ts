@@ -4,6 +4,7 @@ import { identifySpeaker } from "../../core/transcript/speaker.ts";
 import { originalsIn } from "../../core/transcript/transcript.ts";
 import { readRequest } from "../../formats/index.ts";
 import { buildRequest } from "../logs/recording.ts";
+import { CONVENTIONS } from "../traits.ts";
 import { reader } from "./log.ts";
 
 const user = (id, text) => ({ id, type: "user", content: [{ text }] });
@@ -29,6 +30,6 @@ test.each([
 
 test("the context that opens a session is not the user's words", () => {
   const recording = read(user("a", "<session_context>Linux</session_context>"), user("b", "Count."), reply("c"));
-  const { messages } = buildTranscript(readRequest("anthropic", buildRequest(recording)));
+  const { messages } = buildTranscript(readRequest("anthropic", buildRequest(recording), CONVENTIONS));
   expect(originalsIn(messages).map(identifySpeaker)).toEqual(["context", "user", undefined]);
 });

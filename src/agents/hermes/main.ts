@@ -9,6 +9,7 @@ import { withWindows } from "../../base/config/with-windows.ts";
 import { errorMessage } from "../../base/errors.ts";
 import { lazyEngine } from "../../engine/open-engine.ts";
 import { readInstallation } from "../service/installation.ts";
+import { CONVENTIONS } from "../traits.ts";
 import { type Asked, type Chat, METHODS } from "./methods.ts";
 
 // The process behind the Hermes plug-in: `hermes.js LEANTAIL_HOME`. Each line on stdin is a request in JSON. Each line on
@@ -27,7 +28,7 @@ const ofProfiles = new LRUCache<string, () => Config>({
     followConfigFile(join(home, "config.yaml"), log, { ...following, only: ["compression", "eviction"] }),
 });
 const store = readInstallation()?.store ?? defaultStore();
-const engine = lazyEngine({ store, config: { retention: own().retention }, onWarning: tell });
+const engine = lazyEngine({ store, config: { retention: own().retention }, onWarning: tell }, CONVENTIONS);
 
 function configFor(chat: Chat): Config {
   const config = own();

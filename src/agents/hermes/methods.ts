@@ -65,9 +65,9 @@ export const METHODS: Record<
   view,
   observe,
   tools: async () => ({ tools: PREFIXED }),
-  async runTool({ store }, { chat, name, input }) {
-    const findReach = () => namedReach(store, { names: chat.session ? [chat.session] : [] });
-    const { text, media, isError } = await runTool(store, findReach, { name: asString(name), input });
+  async runTool(engine, { chat, name, input }) {
+    const findReach = () => namedReach(engine.store, { names: chat.session ? [chat.session] : [] });
+    const { text, media, isError } = await runTool(engine, findReach, { name: asString(name), input });
     return isError ? { error: text } : { output: media ? `${text}\n[Hermes takes only text from this tool.]` : text };
   },
   async compress({ store }, { chat, focus }, tell) {

@@ -2,6 +2,7 @@ import { createWriteStream, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
+import { CONVENTIONS } from "../../agents/traits.ts";
 import { errorCode, errorMessage, LeantailError } from "../../base/errors.ts";
 import { stringifyExact } from "../../base/exact-json.ts";
 import type { JsonObject } from "../../base/json.ts";
@@ -92,7 +93,7 @@ async function renderExport(
   if (how.view) {
     const last = (await store.ledger(id)).views.findLast(({ lastNode }) => lastNode === session.head);
     if (!last) throw new LeantailError("not_found", `${id} has no view, as it was imported from a log`);
-    const request = (await storedView(store, last)).request();
+    const request = (await storedView({ store, conventions: CONVENTIONS }, last)).request();
     return how.markdown ? asMarkdown(request) : [`${stringifyExact(request)}\n`];
   }
   if (how.markdown) return asMarkdown(await storedRequest(store, session));

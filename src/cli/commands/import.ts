@@ -9,6 +9,7 @@ import {
   sourcesIn,
 } from "../../agents/logs/read-log.ts";
 import { buildRequest } from "../../agents/logs/recording.ts";
+import { CONVENTIONS } from "../../agents/traits.ts";
 import { errorMessage, isUnavailable } from "../../base/errors.ts";
 import { oneLine, plural } from "../../base/text.ts";
 import { dumpOfRequest } from "../../engine/archive/dump-of-request.ts";
@@ -67,7 +68,12 @@ function* dumpsIn(sources: LogSource[]): Generator<SessionDump> {
       }
       damage.forEach(warn);
       return parseLogs(records).map((log) => {
-        const dump = dumpOfRequest({ format: log.wire, request: buildRequest(log), times: log.times });
+        const dump = dumpOfRequest({
+          format: log.wire,
+          request: buildRequest(log),
+          times: log.times,
+          conventions: CONVENTIONS,
+        });
         if (!log.times.length && dump.originals.some(({ text }) => PLACEHOLDER_OR_SUMMARY.test(text)))
           throw new Error("it is a view, which would take the place of its transcript; export without --view");
         return dump;

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { type Command, Option } from "commander";
+import { CONVENTIONS } from "../../agents/traits.ts";
 import { LeantailError } from "../../base/errors.ts";
 import { wiredReach } from "../../engine/reach/reach.ts";
 import { runTool } from "../../engine/recall/tools.ts";
@@ -28,7 +29,7 @@ export function addMcp(program: Command): void {
       await withStore({ ...where, creates: true }, async (store) => {
         const sessionId = session === "latest" ? resolveLatest(await store.sessions(), session) : session;
         const findReach = async () => wiredReach(sessionId && (await store.withSubAgents([sessionId])));
-        const server = createMcpServer((use) => runTool(store, findReach, use));
+        const server = createMcpServer((use) => runTool({ store, conventions: CONVENTIONS }, findReach, use));
         await server.connect(new StdioServerTransport());
         // The client ends this by closing stdin, and calls in flight are answered first.
         await once(process, "beforeExit");

@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import type { Command } from "commander";
+import { CONVENTIONS } from "../../agents/traits.ts";
 import { ownersReach } from "../../engine/reach/reach.ts";
 import { recall } from "../../engine/recall/recall.ts";
 import { STANDINGS } from "../../engine/recall/standings.ts";
@@ -29,7 +30,9 @@ export function addRecall(program: Command): void {
     .addOption(jsonOption())
     .action(async (handle: string, { offset, limit = Number.MAX_SAFE_INTEGER, out, json, ...where }: Options) => {
       checkOutput({ flag: "--out", out, inputs: [where.store], mayHaveWritten: () => true });
-      const page = await withStore(where, (store) => recall(store, ownersReach(), { handle, offset, limit }));
+      const page = await withStore(where, (store) =>
+        recall({ store, conventions: CONVENTIONS }, ownersReach(), { handle, offset, limit }),
+      );
       if (!page.media && offset && offset > page.length) tell(`it ends at offset ${page.length}`);
       if (out) writeFileSync(out, page.media ? Buffer.from(page.media.data, "base64") : page.text, { mode: 0o600 });
       if (json) return printJson(page);

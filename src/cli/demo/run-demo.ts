@@ -1,3 +1,4 @@
+import { CONVENTIONS } from "../../agents/traits.ts";
 import { parseConfig } from "../../base/config/parse-config.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { clip } from "../../base/text.ts";
@@ -33,7 +34,10 @@ export async function runDemo(store: Store): Promise<Demo> {
   await store.restore(dump);
   const last = dump.views.at(-1);
   if (!last) throw new Error("the demo needs at least one turn");
-  const { messages } = readRequest(last.format, (await storedView(store, last)).request());
+  const { messages } = readRequest(
+    last.format,
+    (await storedView({ store, conventions: CONVENTIONS }, last)).request(),
+  );
   const shown = messages.flatMap(({ parts }) => parts.map(({ text }) => text));
   const evicted = dump.cuts.flatMap(({ edits }) => edits.map(({ text }) => text));
   const [hit] = await search(store, ownersReach(dump.session.id), { query: BURIED.query, limit: 1 });

@@ -1,4 +1,5 @@
 import type { Recording } from "../../agents/logs/recording.ts";
+import { CONVENTIONS } from "../../agents/traits.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { sum } from "../../base/lists.ts";
 import { ReadingMemory } from "../../engine/memory.ts";
@@ -41,6 +42,7 @@ function byEngine(compression: Partial<Config["compression"]>, eviction: Partial
           config,
           warn: quiet,
           reader: new ReadingMemory().readerFor(),
+          conventions: CONVENTIONS,
           narrator: createNarrator({ log: quiet }),
         }),
       });

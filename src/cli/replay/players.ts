@@ -66,7 +66,7 @@ export function enginePlayer(
     },
     observe: (usage) => observeUsage(engine, { view, usage }),
     search: async (query) =>
-      (await runModelsTool(engine.store, [view.sessionId], { name: SEARCH_TOOL, input: { query } })).text,
+      (await runModelsTool(engine, [view.sessionId], { name: SEARCH_TOOL, input: { query } })).text,
   };
 }
 

@@ -1,4 +1,5 @@
 import { buildRequest, type RecordedCall, type Recording } from "../../agents/logs/recording.ts";
+import { CONVENTIONS } from "../../agents/traits.ts";
 import { asString } from "../../base/json.ts";
 import { clamp, sum } from "../../base/lists.ts";
 import { buildTranscript } from "../../core/transcript/build-transcript.ts";
@@ -32,7 +33,7 @@ export interface PreparedRecording extends Recording {
  * system prompt and the tools, so it also adds filler of the size that those must have had.
  */
 export function prepareRecording(recording: Recording): PreparedRecording {
-  const read = (given: Recording) => readRequest(given.wire, buildRequest(given));
+  const read = (given: Recording) => readRequest(given.wire, buildRequest(given), CONVENTIONS);
   const bare = buildTranscript(read(recording));
   const lengths = recording.calls.map(
     ({ length }) => bare.messages.findLastIndex(({ number }) => number <= length) + 1,

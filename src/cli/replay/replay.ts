@@ -1,4 +1,5 @@
 import { buildRequest, type Recording } from "../../agents/logs/recording.ts";
+import { CONVENTIONS } from "../../agents/traits.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { dumpOfRequest } from "../../engine/archive/dump-of-request.ts";
 import { addCosts } from "../../engine/stats/add-stats.ts";
@@ -95,7 +96,13 @@ export async function replay(options: {
     ledger: { views: ledger.views, bills: ledger.bills },
     dump() {
       const { wire: format, times } = recording;
-      const dump = dumpOfRequest({ format, request: buildRequest(recording), sessionId, times });
+      const dump = dumpOfRequest({
+        format,
+        request: buildRequest(recording),
+        sessionId,
+        times,
+        conventions: CONVENTIONS,
+      });
       const views = ledger.views.map((view) => ({ ...view, frame: dump.session.frame }));
       return { ...dump, views, bills: ledger.bills, cuts: ledger.cuts };
     },

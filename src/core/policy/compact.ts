@@ -58,7 +58,7 @@ export function compact(inputs: CutInputs, tail: Tail): Layout {
     budget: summaryBudget(inputs, tail),
     conversationBudget: tail.early ? EARLY_TOKENS.conversation / inputs.record.calibration : Infinity,
     errorBudget: Math.min(limits.tail / 2, limits.room / 8),
-    policyFor: (tool) => toolPolicy(tool, config),
+    policyFor: (call) => toolPolicy(call, config),
   });
   const kept = [...survivors.map((index) => transcript.messages[index]), ...transcript.messages.slice(tailStart)];
   const citing = kept.some((message) => message?.source.cites) && { withoutCitations: kept.length };

@@ -139,7 +139,7 @@ export function assessRequest(options: {
     layout,
     record,
     isRetry: ancestor?.index === messages.length - 1,
-    userJustSpoke: !openingReply(conversation.messages),
+    userJustSpoke: !openingReply(conversation.messages, conversation.conventions),
     rewrote,
     uncachedTokens: graft?.uncachedTokens,
     lostTokens: graft && conversation.resultsShrink ? countLostTokens(layout, graft.unheld) : 0,
@@ -151,7 +151,7 @@ export function assessRequest(options: {
 
 const workingSetOf = remember(
   (transcript: Transcript, config: Config) =>
-    workingSet(transcript, (tool) => toolPolicy(tool, config).keep_files_turns),
+    workingSet(transcript, (call) => toolPolicy(call, config).keep_files_turns),
   (_, config) => [config],
 );
 

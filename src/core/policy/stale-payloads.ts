@@ -41,7 +41,7 @@ export function stalePayloads(state: RequestState, layout: Layout): Payload[] {
     const placeholder = layout.edited.get(original)?.text;
     if (placeholder && state.framedText().has(original)) return false;
     if (placeholder?.includes(FRAMED_WORDS_LABEL)) return true;
-    const policy = toolPolicy(call?.part.tool ?? "", config, call?.isRecall);
+    const policy = toolPolicy(call, config);
     const age = transcript.newestTurn - message.turn;
     if (!policy.evict || age < policy.min_age_turns || payload.tokens * record.calibration < policy.min_tokens)
       return false;

@@ -51,9 +51,19 @@ export function chooseTail(
   const survivors = survivorsBefore(transcript, turn);
   if (survivors.length >= tailStart) return undefined;
 
-  if (conversation.manualThinking && urgency !== "required" && openingReply(conversation.messages)?.thinking) {
+  if (
+    conversation.manualThinking &&
+    urgency !== "required" &&
+    openingReply(conversation.messages, conversation.conventions)?.thinking
+  ) {
     const kept = [...survivors, ...messages.slice(tailStart)];
-    if (!openingReply(kept.map(({ source }) => source))?.thinking) return undefined;
+    if (
+      !openingReply(
+        kept.map(({ source }) => source),
+        conversation.conventions,
+      )?.thinking
+    )
+      return undefined;
   }
   return {
     tailStart,

@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
 import type { Config, ToolPolicy } from "../../base/config/schema.ts";
 import { oncePerObject } from "../../base/once-per-value.ts";
-import { instructionKind } from "../transcript/tool-kinds.ts";
+import type { ToolCall } from "../transcript/transcript.ts";
 
 /** The model asked for recalled text, and would only ask again if it went as soon as other results. */
 const RECALLED_AGE_TURNS = 20;
@@ -12,21 +12,22 @@ const resolvedUnder = oncePerObject((_config: Config) => ({
 }));
 
 /** From weakest to strongest: the general settings, the built-in exceptions, globs from short to long, the exact name. */
-export function toolPolicy(tool: string, config: Config, isRecall = false): ToolPolicy {
-  const known = resolvedUnder(config)[isRecall ? "recalls" : "usual"];
-  if (!known.has(tool)) known.set(tool, resolve(tool, isRecall, config.eviction));
+export function toolPolicy(call: ToolCall | undefined, config: Config): ToolPolicy {
+  const tool = call?.part.tool ?? "";
+  const known = resolvedUnder(config)[call?.isRecall ? "recalls" : "usual"];
+  if (!known.has(tool)) known.set(tool, resolve(tool, call, config.eviction));
   return known.get(tool) as ToolPolicy;
 }
 
 function resolve(
   tool: string,
-  isRecall: boolean,
+  call: ToolCall | undefined,
   { min_tokens, min_age_turns, keep_files_turns, keep_errors_turns, tools }: Config["eviction"],
 ): ToolPolicy {
   const policy: ToolPolicy = {
-    evict: !instructionKind(tool),
+    evict: !call?.kind,
     min_tokens,
-    min_age_turns: isRecall ? Math.max(min_age_turns, RECALLED_AGE_TURNS) : min_age_turns,
+    min_age_turns: call?.isRecall ? Math.max(min_age_turns, RECALLED_AGE_TURNS) : min_age_turns,
     keep_files_turns,
     keep_errors_turns,
   };

@@ -6,7 +6,6 @@ import { instructionReads } from "../transcript/instruction-files.ts";
 import { remember } from "../transcript/notes.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { identifySpeaker } from "../transcript/speaker.ts";
-import { instructionKind } from "../transcript/tool-kinds.ts";
 import { type Original, originalsIn, type ToolCall } from "../transcript/transcript.ts";
 import { fileLines } from "../working-set/file-events.ts";
 import { type Claim, grant } from "./claims.ts";
@@ -56,10 +55,9 @@ export function instructions(source: SummarySource, budget: number): string[] {
 function isInstruction(original: Original, { policyFor }: SummarySource): boolean {
   const { part, call, tokens } = original;
   if (part.kind !== "result" || !call) return identifySpeaker(original) === "context" && !isModeReminder(original);
-  const { tool } = call.part;
-  const policy = policyFor(tool);
+  const policy = policyFor(call);
   if (policy.evict) return false;
-  const kind = instructionKind(tool);
+  const { kind } = call;
   // Plans, to-do lists and answers appear elsewhere in the summary. A short skill result only says that the skill
   // loaded.
   return !part.fixed && (!kind || (kind === "skill" && tokens >= policy.min_tokens));

@@ -3,7 +3,6 @@ import { labelCall } from "../transcript/activity.ts";
 import { framedTextIn, isAboutPlanning } from "../transcript/framed-text.ts";
 import { frame } from "../transcript/quote.ts";
 import { identifySpeaker } from "../transcript/speaker.ts";
-import { instructionKind } from "../transcript/tool-kinds.ts";
 import { type Original, originalsIn } from "../transcript/transcript.ts";
 import type { Claim } from "./claims.ts";
 import { modeExcerpt } from "./kept-from-results.ts";
@@ -39,7 +38,7 @@ function announcementIn(original: Original, source: SummarySource): Announcement
   const { part, call, message } = original;
   const n = message.number;
   const inResult = part.kind === "result";
-  if (inResult && call && instructionKind(call.part.tool) === "plan") {
+  if (inResult && call?.kind === "plan") {
     if (wasRefused(call)) return [];
     const state = /^enter/i.test(call.part.tool) ? "is active since" : "ended at";
     return [{ original, planning: true, unsure: false, text: `Plan mode ${state} message ${n} (${labelCall(call)}).` }];

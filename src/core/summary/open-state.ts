@@ -52,7 +52,7 @@ function lastFailures({ transcript, messages }: SummarySource): Original[] {
 const describeTry = remember((call: ToolCall) => `${call.part.tool} ${readActivity(call).target || call.part.text}`);
 
 function isRecent({ message, call }: Original, { transcript, policyFor }: SummarySource): boolean {
-  return transcript.newestTurn - message.turn < policyFor(call?.part.tool ?? "").keep_errors_turns;
+  return transcript.newestTurn - message.turn < policyFor(call).keep_errors_turns;
 }
 
 function unresolvedErrors(source: SummarySource): Claim[] {

@@ -2,7 +2,6 @@ import { REFUSAL } from "../transcript/framed-text.ts";
 import { toHandle } from "../transcript/hash.ts";
 import { frame } from "../transcript/quote.ts";
 import { isRequest } from "../transcript/speaker.ts";
-import { instructionKind } from "../transcript/tool-kinds.ts";
 import type { ToolCall } from "../transcript/transcript.ts";
 import type { Claim } from "./claims.ts";
 import { plainOriginal } from "./prose/plain-text.ts";
@@ -29,7 +28,7 @@ export const wasRefused = ({ results }: ToolCall): boolean =>
  * the user has made more than `OPEN_FOR_REQUESTS` further requests.
  */
 export function planInForce({ transcript: { calls, messages } }: SummarySource): { latest?: ToolCall; open: boolean } {
-  const planning = calls.filter((call) => instructionKind(call.part.tool) === "plan" && !wasRefused(call));
+  const planning = calls.filter((call) => call.kind === "plan" && !wasRefused(call));
   const latest = planning.findLast((call) => call.arguments.length);
   if (!latest) return { open: false };
   const { index } = latest.message;

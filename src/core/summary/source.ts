@@ -16,7 +16,7 @@ export interface SummarySource {
   working: WorkingSet;
   /** From 0 to 1: how well a text matches the focus. Always 0 without one. */
   relevance(text: string): number;
-  policyFor(tool: string): ToolPolicy;
+  policyFor(call: ToolCall | undefined): ToolPolicy;
   /** For each tool result that carries the user's words or announces a mode, the text to keep in the view. */
   framedText(): Map<Original, KeptText>;
   /** The folder that most files are in. */

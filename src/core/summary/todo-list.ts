@@ -1,7 +1,6 @@
 import { asArray, asObject, asString, asText, isObject, type JsonObject, tryParse } from "../../base/json.ts";
 import { clip, oneLine } from "../../base/text.ts";
 import { frame, quote } from "../transcript/quote.ts";
-import { instructionKind } from "../transcript/tool-kinds.ts";
 import type { ToolCall } from "../transcript/transcript.ts";
 import type { Claim } from "./claims.ts";
 import type { SummarySource } from "./source.ts";
@@ -42,12 +41,12 @@ function listIn(value: unknown): JsonObject[] | undefined {
 }
 
 /** The items that a call gives, and whether they replace the list. Otherwise they are merged into it by id or by text. */
-function changeIn({ part: { input, tool }, results }: ToolCall): { given: JsonObject[]; whole: boolean } {
+function changeIn({ part: { input, tool }, kind, results }: ToolCall): { given: JsonObject[]; whole: boolean } {
   const verb = asString(input.action ?? input.operation ?? input.command);
   const action = `${tool} ${verb}`;
   if (/^(?:clear|reset)$/i.test(verb)) return { given: [], whole: true };
   const status = input.status ?? /delete|remove|complete|done|toggle/i.exec(action)?.[0];
-  const list = instructionKind(tool) === "task" ? undefined : listIn(input);
+  const list = kind === "task" ? undefined : listIn(input);
   if (list) {
     const partial = list.some((item) => idIn(item) && !textIn(item));
     const merges = input.merge || status || partial || /add|append|merge/i.test(action) || /update/i.test(verb);
@@ -89,8 +88,8 @@ export function todoList(calls: ToolCall[]): { items: Item[]; fromResults: boole
 }
 
 // An item may itself speak of an error, so only the start of a result tells whether the call failed.
-const isTodoCall = ({ part, results }: ToolCall) =>
-  /^(?:todo|task)$/.test(instructionKind(part.tool) ?? "") &&
+const isTodoCall = ({ kind, results }: ToolCall) =>
+  (kind === "todo" || kind === "task") &&
   !results.some(
     ({ part: result }) => (result.kind === "result" && result.isError) || /^\W{0,3}error\b/i.test(result.text),
   );

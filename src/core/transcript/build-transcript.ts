@@ -68,6 +68,7 @@ function continueFrom(shared: Beginning, conversation: Conversation, measured: M
     if (source.role === "assistant" && conversation.messages[index - 1]?.role !== "assistant") turnStarts.push(index);
     const message: TranscriptMessage = {
       source,
+      conventions: conversation.conventions,
       next: conversation.messages[index + 1],
       role: source.role,
       index,
@@ -112,7 +113,8 @@ function pairCalls(messages: TranscriptMessage[], isRecall: (tool: string) => bo
     for (const original of message.originals) {
       const { part, notes } = original;
       if (part.kind === "call") {
-        current = { part, message, notes, isRecall: isRecall(part.tool), arguments: [], results: [] };
+        const kind = message.conventions.toolKind(part.tool);
+        current = { part, message, notes, kind, isRecall: isRecall(part.tool), arguments: [], results: [] };
         calls.push(current);
         const sharing = latest.get(part.id);
         if (sharing?.turn === message.turn) sharing.calls.push(current);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { CONVENTIONS } from "../../agents/traits.ts";
 import { readRequest } from "../../formats/index.ts";
 import { buildTranscript } from "./build-transcript.ts";
 import { findCommand } from "./commands.ts";
@@ -16,7 +17,7 @@ function ownersCommand(conversation) {
 /** The command that is obeyed after these messages. `passing` follows the last. */
 function obeyed(said, { system = "Help.", passing = [] } = {}) {
   const messages = [{ role: "system", content: system }, ...said.flatMap((one) => [one, reply()]).slice(0, -1)];
-  return ownersCommand(readRequest("openai-chat", { messages: [...messages, ...passing] }));
+  return ownersCommand(readRequest("openai-chat", { messages: [...messages, ...passing] }, CONVENTIONS));
 }
 
 test.each([
@@ -104,7 +105,7 @@ test.each([
 
 test("a command that the model answered counts as the user's words", () => {
   const messages = [user("ctx:pin red"), reply("leantail pinned it."), user("ctx:pin blue"), reply("Why blue?")];
-  const transcript = buildTranscript(readRequest("openai-chat", { messages }));
+  const transcript = buildTranscript(readRequest("openai-chat", { messages }, CONVENTIONS));
   expect(transcript.messages.map(isRequest)).toEqual([false, false, true, false]);
 });
 

@@ -1,8 +1,8 @@
 import type { Config } from "../../base/config/schema.ts";
-import type { Conversation, Message } from "./message.ts";
-import { isTransient, readEnvelope } from "./openclaw.ts";
+import { isSentOnce } from "./conventions.ts";
+import type { Conversation } from "./message.ts";
 import { readTyped, type Typed } from "./owner.ts";
-import { instructionKind } from "./tool-kinds.ts";
+import type { TranscriptMessage } from "./transcript.ts";
 
 /** A message by which the user steers one session. `argument` is a focus, or what to pin. */
 export interface Command {
@@ -10,7 +10,7 @@ export interface Command {
   argument?: string;
 }
 
-// A command may be in quotes, because `opencode run` quotes an argument that has spaces. Only a note to pin may be long
+// A command may be in quotes, because some agents quote an argument that has spaces. Only a note to pin may be long
 // or have several lines. Any other such text is an ordinary message, even if it starts like a command.
 const ONE_LINE = /^("?)(?:(?:\/|ctx:)(compress)(?:[ \t]+(\S.*?))?|ctx:(status|off|on))\1$/;
 const PIN = /^("?)ctx:((?:un)?pin)(?:\s+(\S.*))?\1$/s;
@@ -26,8 +26,8 @@ function parseCommand(typed: string): Command | undefined {
 }
 
 /** Whether this text was for leantail. One that the model answered was an ordinary message, whatever its form. */
-export function wasCommand(text: string, next: Message | undefined): boolean {
-  if (!parseCommand(readEnvelope(text).typed)) return false;
+export function wasCommand(text: string, { next, conventions }: TranscriptMessage): boolean {
+  if (!parseCommand(conventions.unwrap(text).typed)) return false;
   return next?.role !== "assistant" || OWN_REPLY.test(next.parts[0]?.text ?? "");
 }
 
@@ -38,8 +38,8 @@ export function findCommand(
   conversation: Conversation,
   { config }: { config: Pick<Config, "commands"> },
 ): FoundCommand | undefined {
-  const { messages } = conversation;
-  const newest = messages.findLast((message) => message.role !== "system" && !isTransient(message));
+  const { messages, conventions } = conversation;
+  const newest = messages.findLast((message) => message.role !== "system" && !isSentOnce(message, conventions));
   const last = newest?.parts.findLast(({ kind, text }) => kind !== "text" || !text.startsWith("<system-reminder>"));
   // To tell the owner takes a pass over the history, which few messages need.
   if (!config.commands || newest?.role !== "user" || last?.kind !== "text" || !/ctx:|\/compress/.test(last.text))
@@ -49,6 +49,6 @@ export function findCommand(
   if (!command) return undefined;
   // Agents deliver the text of a skill that the model has asked for as if the user had typed it.
   const reply = messages.findLast(({ role }) => role === "assistant");
-  const followsSkill = reply?.parts.some((part) => part.kind === "call" && instructionKind(part.tool) === "skill");
+  const followsSkill = reply?.parts.some((part) => part.kind === "call" && conventions.toolKind(part.tool) === "skill");
   return followsSkill ? undefined : { ...command, text: last.text, isOwners };
 }

@@ -4,7 +4,6 @@ import { remember } from "./notes.ts";
 import { outputLines } from "./output-lines.ts";
 import { quote } from "./quote.ts";
 import { commandsIn, effectOfCommand } from "./shell.ts";
-import { instructionKind } from "./tool-kinds.ts";
 import type { Original, ToolCall } from "./transcript.ts";
 
 export interface Failure {
@@ -77,8 +76,7 @@ function readFailure(result: Original): Failure | undefined {
   const activity = call && readActivity(call);
   // A file, a search hit, a plan or recalled text may hold error lines without the call having failed.
   const tool = call?.part.tool ?? "";
-  const quotesText =
-    activity?.read !== undefined || call?.isRecall || SEARCH_TOOL.test(tool) || Boolean(instructionKind(tool));
+  const quotesText = activity?.read !== undefined || call?.isRecall || SEARCH_TOOL.test(tool) || Boolean(call?.kind);
   const { exitCode, lines, passed } = scan(part.text);
   const exited = Boolean(exitCode) && (!quotesText || activity?.command !== undefined);
   const refused = !activity?.command && Boolean(activity?.changed.length) && REFUSED_EDIT.test(part.text.slice(0, 200));

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../base/json.ts";
+import type { Conventions } from "./conventions.ts";
 
 /** The neutral message model. Codecs read requests into it; nothing is ever written back from it. */
 
@@ -76,6 +77,7 @@ export interface Message {
 }
 
 export interface Conversation {
+  conventions: Conventions;
   model: string;
   /** The system prompt, with any system messages that lead the list. */
   system: string[];
@@ -114,6 +116,9 @@ export interface Conversation {
   noEviction?: string;
   noCompaction?: string;
 }
+
+/** What a codec reads from a request. */
+export type WireConversation = Omit<Conversation, "conventions">;
 
 /** A change to one part: `replace` stands in for it, and `append` follows it. An edited argument is dropped. */
 export interface PartEdit {

@@ -1,32 +1,31 @@
+import { isSentOnce } from "./conventions.ts";
 import { hashText } from "./hash.ts";
-import { isSharedHermesChat, readNameTag } from "./hermes.ts";
 import type { Conversation, Message } from "./message.ts";
-import { describeOpenClawChat, isTransient, readEnvelope } from "./openclaw.ts";
 
 const isReminder = (text: string) => text.startsWith("<system-reminder>");
 
 /** Whether a person may have written this, and it is not only results or the host's context. */
-const isSpoken = (message: Message) =>
+const isSpoken = (message: Message, { conventions }: Conversation) =>
   message.role === "user" &&
-  !isTransient(message) &&
+  !isSentOnce(message, conventions) &&
   message.parts.some((part) =>
     part.kind === "text" ? !isReminder(part.text) : part.kind === "media" && part.item === undefined,
   );
 
 /** Who speaks in a chat, as far as a request shows. */
 function readSpeakers(conversation: Conversation) {
-  const hasNameTags = isSharedHermesChat(conversation);
+  const { conventions } = conversation;
+  const { kind, listed, currentSender, readSender } = conventions.readChat(conversation);
   function read(message: Message, given = message.parts.find(({ kind }) => kind === "text")?.text ?? "") {
-    const envelope = readEnvelope(given);
-    const { sender, typed } = hasNameTags ? readNameTag(envelope.typed) : envelope;
+    const unwrapped = conventions.unwrap(given);
+    const { sender, typed } = readSender?.(unwrapped.typed) ?? unwrapped;
     // The field comes first, as nobody can type it.
     return { sender: message.sender ?? sender, typed };
   }
-  const { kind, listed, currentSender } = describeOpenClawChat(conversation);
-  const spoken = conversation.messages.filter(isSpoken);
+  const spoken = conversation.messages.filter((message) => isSpoken(message, conversation));
   const senders = spoken.map((message) => read(message).sender);
   const known = senders.filter((one) => one !== undefined);
-  const isGroup = kind === "group" || hasNameTags || new Set(kind === "direct" ? known : senders).size > 1;
+  const isGroup = kind === "group" || new Set(kind === "direct" ? known : senders).size > 1;
   // A message may carry no sender, or one that was typed, so the host's own word on this turn counts first.
   const speakerOf = (newest: Message, text?: string) => newest.sender ?? currentSender ?? read(newest, text).sender;
   const ownerBefore = (speaker: string | undefined) => {

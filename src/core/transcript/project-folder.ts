@@ -1,23 +1,22 @@
+import type { Conventions } from "./conventions.ts";
 import { type Noted, remember } from "./notes.ts";
 import { messagesOfTurn, type Original, originalsIn, type Transcript } from "./transcript.ts";
 
-const STATEMENT =
-  /<cwd>([^<\n]{1,500})<\/cwd>|(?:(?:Primary working|Current working|Working) directory: |Workspace Directories:\*\*\n +- )([^\n]{1,500})/;
 /** Agents state the folder in their own opening text, which is never this long. A pasted log can be. */
 const MOST_CHARACTERS = 200_000;
 
 const isShort = (text: string) => text.length < MOST_CHARACTERS;
 
-function readStatement(text: string): string | undefined {
-  const [, tagged, stated] = STATEMENT.exec(text) ?? [];
-  return (tagged ?? stated)?.trim();
-}
+const readStatement = (text: string, { match }: Conventions) => match("folder", text)?.[1]?.trim();
 
-const statedIn = remember(({ part }: Original) => (isShort(part.text) ? readStatement(part.text) : undefined));
+const statedIn = remember(({ part, message }: Original) =>
+  isShort(part.text) ? readStatement(part.text, message.conventions) : undefined,
+);
 
 /** The first message keeps the note, as a system prompt has none that would last. */
 const statedBefore = remember(
-  (_first: Noted, { conversation }: Transcript) => readStatement(conversation.system.filter(isShort).join("\n")),
+  (_first: Noted, { conversation }: Transcript) =>
+    readStatement(conversation.system.filter(isShort).join("\n"), conversation.conventions),
   (_first, { preamble }) => [preamble.hash],
 );
 

@@ -1,6 +1,5 @@
 import { wasCommand } from "./commands.ts";
 import { remember } from "./notes.ts";
-import { isTransientText } from "./openclaw.ts";
 import { lastLasting, type Original, originalsIn, type Transcript, type TranscriptMessage } from "./transcript.ts";
 
 /**
@@ -9,12 +8,8 @@ import { lastLasting, type Original, originalsIn, type Transcript, type Transcri
  */
 export type Speaker = "user" | "context" | "notice";
 
-const HOST_TAG =
-  /^\s*<(system[-_]reminder|environment_(?:context|details)|session_context|user_instructions|skill|turn_aborted|user_shell_command|returncode|local-command-\w+|bash-std\w+|ide_\w+|[\w-]{1,30}[-_](?:notification|event))[ >]/;
-// What Claude Code puts in front of our slash command's text.
-const COMPRESS_ECHO = /^<command-message>(leantail:)?compress</;
-const CONTEXT_TAG = /^(environment_context|session_context|user_instructions|skill)$/;
-const CONTEXT_OPENING = /^\s*(# AGENTS\.md instructions|Base directory for this skill:)/;
+const OPENING_TAG = /^\s*<([\w-]{1,60})[ >]/;
+const REMINDER_TAG = /^system[-_]reminder$/;
 
 /** Undefined for anything but text in a user message. */
 export function identifySpeaker(original: Original): Speaker | undefined {
@@ -23,17 +18,19 @@ export function identifySpeaker(original: Original): Speaker | undefined {
 
 const speakerOf = remember(readSpeaker, ({ message: { turn, next } }) => [turn, next?.role, next?.parts[0]?.text]);
 
-function readSpeaker({ part, message }: Original): Speaker {
-  if (wasCommand(part.text, message.next) || COMPRESS_ECHO.test(part.text) || isTransientText(part.text))
-    return "notice";
-  if (CONTEXT_OPENING.test(part.text)) return "context";
-  const tag = HOST_TAG.exec(part.text)?.[1];
+function readSpeaker({ part: { text }, message }: Original): Speaker {
+  const { match } = message.conventions;
+  if (wasCommand(text, message) || match("notice", text) || match("sentOnce", text)) return "notice";
+  if (match("context", text)) return "context";
+  const tag = OPENING_TAG.exec(text)?.[1] ?? "";
+  const isContext = match("contextTag", tag);
   // The text is the user's if it opens with none of the agents' tags, or if that tag never closes. It is also the
   // user's if there is text outside a reminder, since some agents put reminders and the user's words in one block.
-  if (!tag || !part.text.includes(`</${tag}>`) || (tag.startsWith("system") && hasTextOutside(part.text, tag)))
-    return "user";
+  if (!(isContext || REMINDER_TAG.test(tag) || match("noticeTag", tag)) || !text.includes(`</${tag}>`)) return "user";
+  const isReminder = tag.startsWith("system");
+  if (isReminder && hasTextOutside(text, tag)) return "user";
   // The reminders that open a session hold the project's instructions.
-  return CONTEXT_TAG.test(tag) || (tag.startsWith("system") && message.turn === 0) ? "context" : "notice";
+  return isContext || (isReminder && message.turn === 0) ? "context" : "notice";
 }
 
 /** Whether there is no reply yet, and nothing but the agent's own context before the newest text. */

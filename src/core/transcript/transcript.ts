@@ -1,8 +1,8 @@
 import { flatMap, sum } from "../../base/lists.ts";
+import { type Conventions, isSentOnce, type ToolKind } from "./conventions.ts";
 import { hashText } from "./hash.ts";
 import type { CallPart, Conversation, Message, Part, Role } from "./message.ts";
 import type { Noted } from "./notes.ts";
-import { isTransient } from "./openclaw.ts";
 import { estimateTokens } from "./tokens.ts";
 
 /** A part with its identity and size. Each one is stored, and has a handle. */
@@ -21,6 +21,7 @@ export interface ToolCall extends Noted {
   message: TranscriptMessage;
   /** It calls one of leantail's own two tools. */
   isRecall: boolean;
+  kind?: ToolKind;
   /** The heavy arguments. */
   arguments: Original[];
   results: Original[];
@@ -28,6 +29,7 @@ export interface ToolCall extends Noted {
 
 export interface TranscriptMessage extends Noted {
   source: Message;
+  conventions: Conventions;
   /** The message after it. */
   next?: Message;
   role: Role;
@@ -84,13 +86,14 @@ export function measurePreamble({ tools, system }: Conversation): Transcript["pr
 
 /** The index of the last message that the client's next request will have too. */
 export const lastLasting = (messages: TranscriptMessage[]): number =>
-  messages.findLastIndex(({ source }) => !isTransient(source));
-
-const opensLoop = (message: Message) =>
-  message.role === "user" && !message.parts.some(({ kind }) => kind === "result") && !isTransient(message);
+  messages.findLastIndex(({ source, conventions }) => !isSentOnce(source, conventions));
 
 /** The first reply since the user last spoke. Undefined where the user has just spoken. */
-export function openingReply(messages: Message[]): Message | undefined {
+export function openingReply(messages: Message[], conventions: Conventions): Message | undefined {
+  const opensLoop = (message: Message) =>
+    message.role === "user" &&
+    !message.parts.some(({ kind }) => kind === "result") &&
+    !isSentOnce(message, conventions);
   return messages.slice(messages.findLastIndex(opensLoop) + 1).find(({ role }) => role === "assistant");
 }
 

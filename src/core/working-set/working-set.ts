@@ -49,7 +49,7 @@ const anchorsInThinking = remember(
 
 const namesChangedIn = (calls: ToolCall[]) => new Set(flatMap(calls, (call) => changedNames(call)));
 
-export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string) => number): WorkingSet {
+export function workingSet(transcript: Transcript, keepFilesTurns: (call: ToolCall) => number): WorkingSet {
   const ageInTurns = ({ message }: ToolCall) => transcript.newestTurn - message.turn;
   const calls = transcript.calls.filter((call) => ageInTurns(call) < LOOK_BACK_TURNS);
   const changes = calls.filter((call) => readActivity(call).changed.length);
@@ -65,7 +65,7 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (tool: string
 
   const includes = (call: ToolCall | undefined) => {
     if (!call || ageInTurns(call) >= LOOK_BACK_TURNS) return false;
-    return namesIn(call).some((name) => isEdited(name) || ageInTurns(call) < keepFilesTurns(call.part.tool));
+    return namesIn(call).some((name) => isEdited(name) || ageInTurns(call) < keepFilesTurns(call));
   };
   const matters = (call: ToolCall) =>
     includes(call) || readActivity(call).removed?.length || readActivity(call).reset?.length;

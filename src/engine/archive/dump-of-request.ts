@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../base/json.ts";
 import { buildTranscript } from "../../core/transcript/build-transcript.ts";
+import type { Conventions } from "../../core/transcript/conventions.ts";
 import { readEnvelope } from "../../formats/envelope.ts";
 import { type MessageFormat, readRequest } from "../../formats/index.ts";
 import { describeSession } from "../../store/describe-session.ts";
@@ -12,12 +13,13 @@ import { readPath, startTrail } from "../reach/trail.ts";
 export function dumpOfRequest(options: {
   format: MessageFormat;
   request: JsonObject;
+  conventions: Conventions;
   sessionId?: string;
   /** When each item was written, by its position. */
   times?: number[];
 }): SessionDump {
-  const { format, request, sessionId, times = [] } = options;
-  const transcript = buildTranscript(readRequest(format, request));
+  const { format, request, conventions, sessionId, times = [] } = options;
+  const transcript = buildTranscript(readRequest(format, request, conventions));
   const now = Date.now();
   const writtenAt = (index: number) => times[transcript.messages[index]?.source.position ?? 0] || now;
   const envelope = readEnvelope(format, request, transcript);

@@ -7,6 +7,7 @@ import { type MessageFormat, readRequest } from "../../formats/index.ts";
 import { CACHE_MARKS, nestedBlocks } from "../../formats/shared/content.ts";
 import type { SentView } from "../../store/rows.ts";
 import type { Store } from "../../store/store.ts";
+import type { Archive } from "../engine.ts";
 import { applyLayout } from "../render.ts";
 
 /** The request that ended at a node, less the fields that an envelope leaves out. */
@@ -24,11 +25,11 @@ export async function storedRequest(
 
 /** A view that was sent, written again from its transcript and its cut. */
 export async function storedView(
-  store: Store,
+  { store, conventions }: Archive,
   { format, frame, lastNode, cut: id, removedThinking }: Omit<SentView, "id" | "entry">,
 ): Promise<{ transcript: Transcript; layout: Layout; request(): JsonObject }> {
   const whole = await storedRequest(store, { format, frame, head: lastNode });
-  const transcript = buildTranscript(readRequest(format, whole));
+  const transcript = buildTranscript(readRequest(format, whole, conventions));
   const cut = id ? await store.readCut(id) : undefined;
   const layout = layOut(transcript, cut ?? { edits: [] }, removedThinking);
   return { transcript, layout, request: () => applyLayout(format, whole, transcript.conversation, layout) };

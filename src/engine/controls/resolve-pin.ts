@@ -3,6 +3,7 @@ import { isSameFile, type Pin, pinFile } from "../../core/policy/pins.ts";
 import { pathsIn } from "../../core/transcript/activity.ts";
 import { hashText } from "../../core/transcript/hash.ts";
 import type { Store } from "../../store/store.ts";
+import type { Archive } from "../engine.ts";
 import { modelsReach } from "../reach/reach.ts";
 import { recall } from "../recall/recall.ts";
 import { placeNodes, readMessages, walk } from "../recall/stored-conversation.ts";
@@ -14,10 +15,11 @@ const PATH = /^(?!https?:)(?:\S*[/\\]\S*|[\w.-]*\.[a-z]\w{0,9})$/i;
 const BRANCHES_TRIED = 8;
 
 /** What the user means by `what`: a handle, a file that the agent has seen, or else a note. It never reads the disk. */
-export async function resolvePin(store: Store, sessionId: string, what: string): Promise<Pin> {
+export async function resolvePin(archive: Archive, sessionId: string, what: string): Promise<Pin> {
+  const { store } = archive;
   if (HANDLE.test(what)) {
     const reach = await modelsReach(store, [sessionId]);
-    const { text, media } = await recall(store, reach, { handle: what, limit: Number.MAX_SAFE_INTEGER });
+    const { text, media } = await recall(archive, reach, { handle: what, limit: Number.MAX_SAFE_INTEGER });
     if (media) throw refuse(`${what} is media, and only text can be pinned`);
     // A span's text is no original's.
     const hash = hashText(text);

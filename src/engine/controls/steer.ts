@@ -7,7 +7,7 @@ import { budgetsFor } from "../../core/policy/budgets.ts";
 import { roomForReply } from "../../core/policy/limits.ts";
 import type { Controls } from "../../core/policy/mode.ts";
 import { isSameFile, type Pin, tokensPinned } from "../../core/policy/pins.ts";
-import type { Store } from "../../store/store.ts";
+import type { Archive } from "../engine.ts";
 import { resolvePin } from "./resolve-pin.ts";
 import { readSession, type SessionStatus } from "./session-status.ts";
 
@@ -22,7 +22,7 @@ export interface Steering {
   askedIn?: string;
 }
 
-type Context = { store: Store; config: Config };
+type Context = Archive & { config: Config };
 type Session = Awaited<ReturnType<typeof readSession>>;
 
 /** The least room that a reply needs beside a restored history, as a share of the window. */
@@ -73,11 +73,11 @@ const CHANGES = {
     modeAsked: locateAsking(session, steering),
   }),
 
-  async pin({ store }: Context, session: Session, steering: Steering): Promise<Controls> {
+  async pin(engine: Context, session: Session, steering: Steering): Promise<Controls> {
     const { status, controls } = session;
     const { sessionId, what = "", askedIn } = steering;
     if (!what.trim()) throw refuse("say what to pin: a file's path, a handle, or a note");
-    const pin = await resolvePin(store, sessionId, what.trim());
+    const pin = await resolvePin(engine, sessionId, what.trim());
     if (pin.kind === "note" && askedIn) pin.hashes.push(askedIn);
     const others = controls.pins.filter((one) => one.what !== pin.what);
     const [needed, free] = [tokensPinned([pin]), Math.max(0, status.pinBudget - tokensPinned(others))];

@@ -67,7 +67,7 @@ export function createCalls(engine: Engine & { clearMemory(): void }, user?: str
     search: async (given) =>
       sessions.rename(await search(store, ownersReach(await sessions.select(given.sessionId)), given)),
     async recall(given) {
-      const page = await recall(store, ownersReach(await sessions.select(undefined)), given);
+      const page = await recall(engine, ownersReach(await sessions.select(undefined)), given);
       return (await sessions.rename([page]))[0] ?? page;
     },
     budgets(model) {
@@ -79,7 +79,7 @@ export function createCalls(engine: Engine & { clearMemory(): void }, user?: str
       if (!sessionId) throw refuse("runTool needs the view's sessionId: a model reaches only its own session");
       const names = [sessionId].flat();
       for (const name of names) checkString("sessionId", name);
-      return runTool(store, () => namedReach(store, { user, names }), use);
+      return runTool(engine, () => namedReach(store, { user, names }), use);
     },
     async stats({ sessionId, since } = {}) {
       if (since !== undefined) checkWhole("since", since, 0);

@@ -7,6 +7,7 @@ import { defuse, frame, quote } from "../../core/transcript/quote.ts";
 import { identifySpeaker } from "../../core/transcript/speaker.ts";
 import { type Original, originalsIn } from "../../core/transcript/transcript.ts";
 import type { Store } from "../../store/store.ts";
+import type { Archive } from "../engine.ts";
 import type { Reach } from "../reach/reach.ts";
 import type { Provenance } from "./search.ts";
 import { STANDINGS } from "./standings.ts";
@@ -20,7 +21,7 @@ const MOST_AT_FIRST = 10_000;
 
 /** The stretch of conversation that a span's handle names: all that was said, and a placeholder for each payload. */
 export async function recallSpan(
-  store: Store,
+  { store, conventions }: Archive,
   reach: Reach,
   digits: string,
 ): Promise<(Provenance & { text: string }) | undefined> {
@@ -29,7 +30,7 @@ export async function recallSpan(
   const [first] = row;
   if (!outline || !first || !last) return undefined;
   // One earlier message is read too, since it may hold the calls whose results open the span.
-  const read = await readMessages(store, outline, first.parent ? [first.parent, ...row] : row);
+  const read = await readMessages(store, outline, first.parent ? [first.parent, ...row] : row, conventions);
   const messages = read.filter(({ number }) => number >= first.number);
   const sessionId = outline.session.id;
   const originals = originalsIn(messages);

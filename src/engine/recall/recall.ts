@@ -2,7 +2,7 @@ import { LeantailError } from "../../base/errors.ts";
 import { boundaryAt, oneLine } from "../../base/text.ts";
 import { parseHandle } from "../../core/transcript/hash.ts";
 import { describeMedia } from "../../core/transcript/media.ts";
-import type { Store } from "../../store/store.ts";
+import type { Archive } from "../engine.ts";
 import type { Reach } from "../reach/reach.ts";
 import { checkString, checkWhole } from "./check.ts";
 import { findNeighbours, type Neighbour } from "./neighbours.ts";
@@ -40,7 +40,7 @@ export interface RecallPage extends Provenance {
 
 /** A handle that is out of reach gets the same answer as one that names nothing. */
 export async function recall(
-  store: Store,
+  archive: Archive,
   reach: Reach,
   { handle, offset = 0, limit = PAGE_LENGTH }: RecallOptions,
 ): Promise<RecallPage> {
@@ -48,14 +48,14 @@ export async function recall(
   checkWhole("offset", offset, 0);
   checkWhole("limit", limit, 1);
   const digits = parseHandle(handle);
-  const original = digits && (await store.findOriginal(digits, reach.sessionIds));
+  const original = digits && (await archive.store.findOriginal(digits, reach.sessionIds));
   if (!original || !reach.admits(original)) {
-    const span = digits && (await recallSpan(store, reach, digits));
+    const span = digits && (await recallSpan(archive, reach, digits));
     if (!span) throw new LeantailError("not_found", `${NOTHING_STORED} "${oneLine(handle, 40)}"`);
     return { ...span, ...slicePage(span.text, offset, limit) };
   }
   const { text, mediaType } = original;
-  const around = offset ? [] : await findNeighbours(store, original);
+  const around = offset ? [] : await findNeighbours(archive.store, original);
   const about = { ...toProvenance(original), ...(around.length > 0 && { around }) };
   if (!mediaType) return { ...about, ...slicePage(text, offset, limit) };
   const description = describeMedia({ text, mediaType, binary: true });

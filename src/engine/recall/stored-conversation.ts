@@ -1,5 +1,6 @@
 import { asArray, asObject } from "../../base/json.ts";
 import { buildTranscript } from "../../core/transcript/build-transcript.ts";
+import type { Conventions } from "../../core/transcript/conventions.ts";
 import type { TranscriptMessage } from "../../core/transcript/transcript.ts";
 import { joinEnvelope } from "../../formats/envelope.ts";
 import { codecFor, readRequest } from "../../formats/index.ts";
@@ -47,9 +48,12 @@ export async function readMessages(
   store: Store,
   { session }: Outline,
   row: PlacedNode[],
+  conventions?: Conventions,
 ): Promise<TranscriptMessage[]> {
   const items = (await store.unpack(row.map(({ node }) => node))).flat();
-  const { messages } = buildTranscript(readRequest(session.format, joinEnvelope(session.format, {}, items)));
+  const { messages } = buildTranscript(
+    readRequest(session.format, joinEnvelope(session.format, {}, items), conventions),
+  );
   const before = (row.at(-1)?.number ?? 0) - items.length;
   for (const message of messages) message.number += before;
   return messages;

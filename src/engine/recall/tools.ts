@@ -5,7 +5,7 @@ import { formatCount, oneLine } from "../../base/text.ts";
 import { frame, quote } from "../../core/transcript/quote.ts";
 import { RECALL_TOOL, SEARCH_TOOL } from "../../core/transcript/tool-kinds.ts";
 import type { ToolDefinition } from "../../formats/codec.ts";
-import type { Store } from "../../store/store.ts";
+import type { Archive } from "../engine.ts";
 import { modelsReach, type Reach } from "../reach/reach.ts";
 import type { Neighbour } from "./neighbours.ts";
 import { type RecalledMedia, type RecallOptions, recall } from "./recall.ts";
@@ -71,7 +71,7 @@ export const UNKNOWN_CALLER: ToolResult = {
 
 /** An unreachable store gives an error result, or throws if `rejectsUnavailable` is set. */
 export async function runTool(
-  store: Store,
+  archive: Archive,
   findReach: () => Reach | Promise<Reach>,
   { name, input }: ToolUse,
   { rejectsUnavailable = false } = {},
@@ -85,7 +85,7 @@ export async function runTool(
     const reach = await findReach();
     // The model knows the other tool under the same prefix as this one.
     const asking = {
-      store,
+      archive,
       reach,
       recallName: name.slice(0, -(searches ? SEARCH_TOOL : RECALL_TOOL).length) + RECALL_TOOL,
     };
@@ -104,15 +104,15 @@ export function describeProvenance({ kind, tool, target, message, at, standing }
 }
 
 interface Asking {
-  store: Store;
+  archive: Archive;
   reach: Reach;
   recallName: string;
 }
 
-async function searchTool({ store, reach, recallName }: Asking, query: string): Promise<ToolResult> {
+async function searchTool({ archive, reach, recallName }: Asking, query: string): Promise<ToolResult> {
   const shown: string[] = [];
   let left = ANSWER_LENGTH;
-  for (const hit of await search(store, reach, { query, limit: MOST_HITS })) {
+  for (const hit of await search(archive.store, reach, { query, limit: MOST_HITS })) {
     const place = hit.offset ? ` (offset ${hit.offset})` : "";
     const pointer = `${shown.length ? "" : `${recallName} `}${hit.handle}${place}`;
     const text = `[${describeProvenance(hit)} · ${pointer}]\n${frame("tool_text", hit.snippet.trim())}`;
@@ -123,8 +123,8 @@ async function searchTool({ store, reach, recallName }: Asking, query: string): 
   return { text: shown.join("\n") || NOTHING_MATCHES, isError: false };
 }
 
-async function recallTool({ store, reach, recallName }: Asking, options: RecallOptions): Promise<ToolResult> {
-  const { text, media, handle, nextOffset, length, message, around, standing } = await recall(store, reach, options);
+async function recallTool({ archive, reach, recallName }: Asking, options: RecallOptions): Promise<ToolResult> {
+  const { text, media, handle, nextOffset, length, message, around, standing } = await recall(archive, reach, options);
   const next = `${recallName}(${JSON.stringify({ handle, offset: nextOffset })})`;
   const notes = [
     ...(standing === "undone" ? [`[This was ${STANDINGS.undone}.]`] : []),
@@ -145,8 +145,8 @@ export function describeNeighbours(around: Neighbour[]): string {
 
 /** Runs a call of the model of these sessions. */
 export const runModelsTool = (
-  store: Store,
+  archive: Archive,
   sessionIds: string[],
   use: ToolUse,
   options?: { rejectsUnavailable: boolean },
-): Promise<ToolResult> => runTool(store, () => modelsReach(store, sessionIds), use, options);
+): Promise<ToolResult> => runTool(archive, () => modelsReach(archive.store, sessionIds), use, options);

@@ -17,6 +17,7 @@ import type {
   Part,
   PartEdit,
   Rewrite,
+  WireConversation,
 } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
 import { cacheAskedBy, lastsAnHour } from "../shared/cache-marks.ts";
@@ -116,7 +117,7 @@ function readMessage(item: unknown, position: number, stores: boolean): Message 
   };
 }
 
-function read(request: JsonObject): Conversation {
+function read(request: JsonObject): WireConversation {
   const openai = readProviderOptions(request, "openai");
   const prompt = asArray(request.prompt);
   const held = openai.previousResponseId || openai.conversation ? "the provider holds this history" : undefined;

@@ -1,7 +1,15 @@
 import { asArray, asNumber, asObject, asObjects, asString, type JsonObject, omit } from "../../base/json.ts";
 import { flatMap } from "../../base/lists.ts";
 import { oncePerValue } from "../../base/once-per-value.ts";
-import type { Conversation, KeptMessage, Media, Message, Part, Rewrite } from "../../core/transcript/message.ts";
+import type {
+  Conversation,
+  KeptMessage,
+  Media,
+  Message,
+  Part,
+  Rewrite,
+  WireConversation,
+} from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
 import { cacheAskedBy, lastCacheMark } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";
@@ -94,7 +102,7 @@ const readItem = oncePerValue((item) => {
   };
 });
 
-function read(request: JsonObject): Conversation {
+function read(request: JsonObject): WireConversation {
   const items = asArray(request.messages).map(readItem);
   const edits = asObjects(asObject(request.context_management).edits).map(blockType);
   const held = request.thread ? "the provider holds this history (thread)" : undefined;

@@ -10,7 +10,7 @@ import {
   stableStringify,
 } from "../../base/json.ts";
 import { oncePerValue } from "../../base/once-per-value.ts";
-import type { Conversation } from "../../core/transcript/message.ts";
+import type { WireConversation } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
 import { bothSpellings, field, partsOf, toContents, toList } from "./fields.ts";
 import { RESULT_MEDIA } from "./results.ts";
@@ -41,7 +41,7 @@ function withoutSecrets(tool: unknown): JsonObject {
 
 const describeTool = oncePerValue((tool) => stableStringify(withoutSecrets(tool)));
 
-export function readSettings(request: JsonObject): Omit<Conversation, "messages"> {
+export function readSettings(request: JsonObject): Omit<WireConversation, "messages"> {
   const settings = isObject(request.config) ? request.config : request;
   const held = field(settings, "cachedContent") ? "the provider holds this history (cachedContent)" : undefined;
   const system = toContents(field(settings, "systemInstruction")).flatMap(partsOf);

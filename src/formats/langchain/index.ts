@@ -1,6 +1,14 @@
 import { asArray, asNumber, asObject, asObjects, asString, isObject, type JsonObject, omit } from "../../base/json.ts";
 import { flatMap } from "../../base/lists.ts";
-import type { Conversation, KeptMessage, Media, Message, Part, PartEdit, Role } from "../../core/transcript/message.ts";
+import type {
+  KeptMessage,
+  Media,
+  Message,
+  Part,
+  PartEdit,
+  Role,
+  WireConversation,
+} from "../../core/transcript/message.ts";
 import { dialect as anthropicDialect } from "../anthropic/request.ts";
 import type { Codec } from "../codec.ts";
 import { cacheAskedBy, lastCacheMark } from "../shared/cache-marks.ts";
@@ -85,7 +93,7 @@ function readMessage(value: unknown, position: number): Message {
   };
 }
 
-function read(request: JsonObject): Conversation {
+function read(request: JsonObject): WireConversation {
   const { system, messages } = splitSystem(asArray(request.messages).map(readMessage));
   const mark = request.cache_control ?? lastCacheMark(asArray(request.messages));
   return {

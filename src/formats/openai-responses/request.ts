@@ -2,7 +2,7 @@ import { toPlainNumber } from "../../base/exact-json.ts";
 import { asObject, asObjects, asString, type JsonObject, omit } from "../../base/json.ts";
 import { flatMap } from "../../base/lists.ts";
 import { oncePerValue } from "../../base/once-per-value.ts";
-import type { Conversation, KeptMessage, Message, Part, PartEdit, Role } from "../../core/transcript/message.ts";
+import type { KeptMessage, Message, Part, PartEdit, Role, WireConversation } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "../shared/calls.ts";
 import {
@@ -112,7 +112,7 @@ function readMessages(input: unknown[]): Message[] {
   return messages;
 }
 
-function read(request: JsonObject): Conversation {
+function read(request: JsonObject): WireConversation {
   const input = toItems(request.input);
   const { system, messages } = splitSystem(readMessages(input));
   const types = asObjects(input).map(itemType);

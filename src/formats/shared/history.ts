@@ -63,9 +63,15 @@ export function summaryMessages(
 
 // In manual mode the provider refuses an open turn that does not start with thinking. Cuts wait for the user to speak;
 // where one could not, thinking is off until then.
-export function lostOpeningThinking({ manualThinking, messages }: Conversation, { kept }: Rewrite): boolean {
-  if (!manualThinking || !openingReply(messages)?.thinking) return false;
-  const opening = openingReply(kept.map(({ message }) => message));
+export function lostOpeningThinking(
+  { manualThinking, messages, conventions }: Conversation,
+  { kept }: Rewrite,
+): boolean {
+  if (!manualThinking || !openingReply(messages, conventions)?.thinking) return false;
+  const opening = openingReply(
+    kept.map(({ message }) => message),
+    conventions,
+  );
   return kept.some(({ message, dropThinking }) => message === opening && (dropThinking || !message.thinking));
 }
 

@@ -1,5 +1,5 @@
 import { asArray, asNumber, asObject, asObjects, asString, type JsonObject } from "../../base/json.ts";
-import type { Conversation, Media } from "../../core/transcript/message.ts";
+import type { Conversation, Media, WireConversation } from "../../core/transcript/message.ts";
 import type { Endpoint, Usage } from "../codec.ts";
 import type { Composer } from "../composer.ts";
 import { mediaAt, opaqueText } from "./content.ts";
@@ -22,7 +22,7 @@ export function listToolNames(tools: unknown): string[] {
   });
 }
 
-export function readSettings(request: JsonObject): Omit<Conversation, "system" | "messages"> {
+export function readSettings(request: JsonObject): Omit<WireConversation, "system" | "messages"> {
   const long = asObject(request.prompt_cache_options).ttl === "12h" ? { ttlMs: 12 * HOUR, write: 2.5 } : undefined;
   return {
     model: asString(request.model),

@@ -1,5 +1,6 @@
 import { jsonSchema, type LanguageModelMiddleware, type ToolSet, tool } from "ai";
 import { asArray, isObject } from "../../base/json.ts";
+import type { Conventions } from "../../core/transcript/conventions.ts";
 import { TOOLS, type ToolResult } from "../../engine/recall/tools.ts";
 import { type IntegrationOptions, integrate } from "./session.ts";
 
@@ -34,13 +35,8 @@ const withBase64 = (prompt: Prompt) =>
     message.role === "system" ? message : { ...message, content: message.content.map(withBase64Files) },
   ) as Prompt;
 
-/**
- * @example
- * const lean = leantail({ sessionId });
- * await generateText({ model: wrapLanguageModel({ model, middleware: lean.middleware }), tools: { ...tools, ...lean.tools }, messages });
- */
-export function leantail(options: IntegrationOptions = {}): LeantailAiSdk {
-  const { view, runTool, close } = integrate("ai-sdk", options);
+export function createAiSdk(options: IntegrationOptions, conventions: Conventions): LeantailAiSdk {
+  const { view, runTool, close } = integrate("ai-sdk", options, conventions);
   const lean = async ({ params, model }: Call) => {
     const { request, ...watching } = await view(
       { ...params, prompt: withBase64(params.prompt), model: model.modelId },

@@ -1,5 +1,6 @@
 import { HttpError, LeantailError } from "../../base/errors.ts";
 import type { Traits } from "../../core/traits.ts";
+import { combineHabits } from "../../core/transcript/conventions.ts";
 import { type LeantailOptions, lazyEngine } from "../../engine/open-engine.ts";
 import { isSigned } from "../../formats/providers/credentials.ts";
 import { PING_MS, type RelayContext } from "../relay/context.ts";
@@ -24,7 +25,7 @@ export function createFetch(
   options: LeantailFetchOptions,
   traits: Traits[],
 ): typeof fetch & { close(): Promise<void> } {
-  const engine = lazyEngine(options);
+  const engine = lazyEngine(options, combineHabits(traits));
   const send = options.fetch ?? fetch;
   const steps = [reportedModels()];
   const leanFetch: typeof fetch = async (input, init) => {

@@ -9,8 +9,11 @@ import {
   tool,
 } from "langchain";
 import { asObject, asString, type JsonObject } from "../../base/json.ts";
+import type { Conventions } from "../../core/transcript/conventions.ts";
 import { TOOLS } from "../../engine/recall/tools.ts";
 import { type IntegrationOptions, integrate } from "./session.ts";
+
+export type LeantailMiddleware = AgentMiddleware & { close(): Promise<void> };
 
 const FIELDS = [
   "type",
@@ -47,14 +50,8 @@ function readModelSettings(model: unknown): JsonObject {
   return { model: name ?? modelName, maxTokens, thinking };
 }
 
-/**
- * Agent middleware that brings the recall tools. It changes what the model is sent, and never the graph's state.
- *
- * @example
- * const agent = createAgent({ model, tools, middleware: [leantailMiddleware()] });
- */
-export function leantailMiddleware(options: IntegrationOptions = {}): AgentMiddleware & { close(): Promise<void> } {
-  const { view, runTool, close } = integrate("langchain", options);
+export function createLangChainMiddleware(options: IntegrationOptions, conventions: Conventions): LeantailMiddleware {
+  const { view, runTool, close } = integrate("langchain", options, conventions);
   const tools = TOOLS.map(({ name, description, parameters: schema }) =>
     tool(
       async (input, { configurable, toolCallId }: ToolRuntime) => {

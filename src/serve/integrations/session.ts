@@ -1,4 +1,5 @@
 import { asObject, type JsonObject } from "../../base/json.ts";
+import type { Conventions } from "../../core/transcript/conventions.ts";
 import { assemble } from "../../engine/assemble.ts";
 import { observeUsage } from "../../engine/observe.ts";
 import { type LeantailOptions, lazyEngine } from "../../engine/open-engine.ts";
@@ -16,8 +17,8 @@ export interface IntegrationOptions extends LeantailOptions {
 }
 
 /** What the middleware and the tools of every framework do. */
-export function integrate(format: MessageFormat, options: IntegrationOptions) {
-  const engine = lazyEngine(options);
+export function integrate(format: MessageFormat, options: IntegrationOptions, conventions: Conventions) {
+  const engine = lazyEngine(options, conventions);
   const { store } = engine;
   const { readUsage } = codecFor(format);
   const pending = new PendingCalls();
@@ -42,9 +43,9 @@ export function integrate(format: MessageFormat, options: IntegrationOptions) {
     },
     async runTool({ callId, label: given, ...use }: ToolUse & { callId: string; label?: string }) {
       const { label, user } = identify(given);
-      if (label !== undefined) return runTool(store, () => namedReach(store, { user, names: [label] }), use);
+      if (label !== undefined) return runTool(engine, () => namedReach(store, { user, names: [label] }), use);
       const sessionId = pending.take(callId);
-      return sessionId ? runModelsTool(store, [sessionId], use) : UNKNOWN_CALLER;
+      return sessionId ? runModelsTool(engine, [sessionId], use) : UNKNOWN_CALLER;
     },
   };
 }

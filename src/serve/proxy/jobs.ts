@@ -19,18 +19,16 @@ const PROXY_JOBS = {
   ...RELAY_JOBS,
   /** `caller` is the session that asks. Where it is null, the owner has wired the tools to the whole run. */
   async callToolInRun(
-    { store }: Engine,
+    engine: Engine,
     { run, caller, ...use }: ToolUse & { run: string; caller: string | null | undefined },
   ): Promise<ToolResult> {
-    const sessionIds = (await store.sessionsOfRun(run)).filter((id) => caller === null || id === caller);
+    const sessionIds = (await engine.store.sessionsOfRun(run)).filter((id) => caller === null || id === caller);
     // A made-up run id opens nothing.
     if (!sessionIds.length) return { text: "No session is stored for this agent yet.", isError: true };
-    return runModelsTool(store, sessionIds, use);
+    return runModelsTool(engine, sessionIds, use);
   },
-  callToolInSession: async (
-    { store }: Engine,
-    { caller, ...use }: ToolUse & { caller?: string },
-  ): Promise<ToolResult> => (caller === undefined ? UNKNOWN_CALLER : runModelsTool(store, [caller], use)),
+  callToolInSession: async (engine: Engine, { caller, ...use }: ToolUse & { caller?: string }): Promise<ToolResult> =>
+    caller === undefined ? UNKNOWN_CALLER : runModelsTool(engine, [caller], use),
   statsForRun: async (engine: Pick<Engine, "store" | "config">, { run, since }: { run: string; since: number }) =>
     readStats(engine, { sessionId: await engine.store.sessionsOfRun(run), since }),
   async statusLine({ store, config }: Engine, { sessionId, watch }: { sessionId: string; watch?: boolean }) {
@@ -73,7 +71,8 @@ export function createLocalRunner({
   log,
   warn,
   moreJobs,
-}: Reports & { stores: Stores; config(): Config; moreJobs?: MoreJobs }): JobRunner {
+  conventions,
+}: Reports & Pick<Engine, "conventions"> & { stores: Stores; config(): Config; moreJobs?: MoreJobs }): JobRunner {
   const jobs = { ...moreJobs, ...PROXY_JOBS };
   const [narrator, memory] = [createNarrator({ log }), new ReadingMemory()];
   const jobsFor = (tenant?: string) =>
@@ -84,6 +83,7 @@ export function createLocalRunner({
       warn,
       narrator,
       memory,
+      conventions,
       reader: memory.readerFor(tenant),
     });
   return { jobsFor, clearMemory: () => jobsFor()("clearMemory", undefined), close: async () => memory.clear() };

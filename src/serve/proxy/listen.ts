@@ -6,6 +6,7 @@ import { getRequestListener } from "@hono/node-server";
 import { errorCode, errorMessage, LeantailError } from "../../base/errors.ts";
 import { isLoopback } from "../../base/http.ts";
 import { onceInAWhile } from "../../base/once-in-a-while.ts";
+import { combineHabits } from "../../core/transcript/conventions.ts";
 import { DEFAULT_TENANT } from "../../store/open-store.ts";
 import { applyRetention } from "../../store/retention.ts";
 import { newToken } from "./access.ts";
@@ -45,7 +46,14 @@ export async function listen(options: ProxyOptions, handed: Handed): Promise<Run
   const runner: JobRunner =
     typeof store === "string"
       ? createWorkerPool({ store, config, log, warn })
-      : createLocalRunner({ stores: store, config, log, warn, moreJobs: handed.moreJobs });
+      : createLocalRunner({
+          stores: store,
+          config,
+          log,
+          warn,
+          moreJobs: handed.moreJobs,
+          conventions: combineHabits(handed.traits),
+        });
   const access = { requireToken: Boolean(options.requireToken) || !isLoopback(host), ownerToken, wasHandedOut, config };
   const parts = { instance, access, runner, metrics, keepAlive, activity, warn: tell };
   const app = createApp({ ...options, ...handed, ...parts, notices: new CutNotices(), runs: new RunConversations() });

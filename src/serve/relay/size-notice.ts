@@ -28,7 +28,8 @@ export function checkSize(conversation: Conversation, bytes: number, bodyLimit: 
   const isText = (bytes - media) / LIMITS.text.most > bytes / bodyLimit.most;
   const [size, most] = isText ? [bytes - media, LIMITS.text.most] : [bytes, bodyLimit.most];
   const urgent = size >= most * SHARES.inAnyCase;
-  if (!urgent && (size < most * SHARES.whenUserSpeaks || openingReply(messages))) return undefined;
+  if (!urgent && (size < most * SHARES.whenUserSpeaks || openingReply(messages, conversation.conventions)))
+    return undefined;
   const opening = `leantail: this conversation is ${urgent ? "about to pass" : "nearing"} the ${formatCount(most / MB)} MB${isText ? " of text" : ""} that one request may hold.`;
   const told = messages.some(
     ({ role, parts }) => role === "assistant" && parts.some(({ text }) => text.startsWith(opening)),

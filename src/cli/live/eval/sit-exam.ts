@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { CONVENTIONS } from "../../../agents/traits.ts";
 import { errorMessage } from "../../../base/errors.ts";
 import { asText } from "../../../base/json.ts";
 import { sum } from "../../../base/lists.ts";
@@ -77,10 +78,12 @@ export async function sitExam(options: {
     "view with recall": {
       record: exam.view,
       runTool: ({ name, input }) =>
-        runModelsTool(store, [exam.sessionId], { name, input }).catch((error: unknown) => ({
-          text: errorMessage(error),
-          isError: true,
-        })),
+        runModelsTool({ store, conventions: CONVENTIONS }, [exam.sessionId], { name, input }).catch(
+          (error: unknown) => ({
+            text: errorMessage(error),
+            isError: true,
+          }),
+        ),
     },
     "own summary": { record: summary.text },
   };

@@ -6,7 +6,6 @@ import { toHandle } from "../../transcript/hash.ts";
 import { remember } from "../../transcript/notes.ts";
 import { outputLines, verdictAmong } from "../../transcript/output-lines.ts";
 import { frame, quote } from "../../transcript/quote.ts";
-import { instructionKind } from "../../transcript/tool-kinds.ts";
 import type { Original, ToolCall } from "../../transcript/transcript.ts";
 import type { SummarySource } from "../source.ts";
 import { describeCall } from "./describe-call.ts";
@@ -62,10 +61,8 @@ function fileLine(
 function callLines(call: ToolCall, source: SummarySource): Line[] {
   const result = call.results.at(-1);
   if (!result || call.isRecall || source.framedText().get(result)?.refusal) return [];
-  return kindOf(call) === "plan" ? planLine(call, source) : outcomeLines(call, { result, source });
+  return call.kind === "plan" ? planLine(call, source) : outcomeLines(call, { result, source });
 }
-
-const kindOf = remember(({ part }: ToolCall) => instructionKind(part.tool));
 
 interface Outcome {
   result: Original;
@@ -85,7 +82,7 @@ const outcomeLines = remember(tellOutcome, ({ part, message }, { result, source 
 
 function tellOutcome(call: ToolCall, { result, source }: Outcome): Line[] {
   const { message, part } = call;
-  const kind = kindOf(call);
+  const kind = call.kind;
   if (kind === "answer") return [reportLine(`${quote(part.tool)} brought back`, result, [800, 3000], WORTH.answer)];
   if (kind) return [];
 

@@ -5,7 +5,6 @@ import { remember } from "../../transcript/notes.ts";
 import { frame } from "../../transcript/quote.ts";
 import { identifySpeaker } from "../../transcript/speaker.ts";
 import { charactersFor } from "../../transcript/tokens.ts";
-import { instructionKind } from "../../transcript/tool-kinds.ts";
 import { type Original, originalsIn } from "../../transcript/transcript.ts";
 import { wordsIn } from "../../transcript/words.ts";
 import { MOST_CHARACTERS } from "../prose/plain-text.ts";
@@ -48,7 +47,7 @@ export function requestLines(source: SummarySource, budget: number): { lines: Ma
   return { lines, latest: new Set(live.flatMap((original) => lines.get(original) ?? [])) };
 }
 
-const typedText = remember(({ part }: Original) => asTyped(part.text).toWellFormed());
+const typedText = remember((original: Original) => asTyped(original).toWellFormed());
 
 /** A request's line without its wordings, which depend on the other requests. */
 const bareLine = remember(
@@ -59,12 +58,9 @@ const bareLine = remember(
   ({ message }) => [message.number],
 );
 
-/** Restores a slash command to the form that the user typed. Claude Code sends it as three tags. */
-function asTyped(text: string): string {
-  if (text.length > TYPED_CHARACTERS || !/^<command-(?:name|message)>.*<\/command-\w+>\s*$/s.test(text)) return text;
-  const [name, args] = ["name", "args"].map(
-    (tag) => new RegExp(`<command-${tag}>(.*?)</command-${tag}>`, "s").exec(text)?.[1],
-  );
+/** Restores a slash command to the form that the user typed. */
+function asTyped({ part: { text }, message }: Original): string {
+  const [, name, args] = (text.length <= TYPED_CHARACTERS && message.conventions.match("command", text)) || [];
   return name ? `${name} ${args ?? ""}`.trim() : text;
 }
 
@@ -89,9 +85,9 @@ const distinctWords = remember(({ part }: Original) => [...new Set(wordsIn(part.
  * text in the user's role, right after the command's name or the skill's result.
  */
 function isTemplate(original: Original): boolean {
-  const { originals } = original.message;
+  const { originals, conventions } = original.message;
   const before = originals[originals.indexOf(original) - 1];
-  return instructionKind(before?.call?.part.tool ?? "") === "skill" || /^<command-\w+>/.test(before?.part.text ?? "");
+  return before?.call?.kind === "skill" || Boolean(conventions.match("commandEcho", before?.part.text ?? ""));
 }
 
 /**

@@ -1,6 +1,7 @@
 import { parentPort, workerData } from "node:worker_threads";
 import type { Config } from "../../../base/config/schema.ts";
 import { asObject } from "../../../base/json.ts";
+import type { Conventions } from "../../../core/transcript/conventions.ts";
 import { storesAt } from "../../../store/open-store.ts";
 import { asHttpError } from "../../relay/errors.ts";
 import { createLocalRunner, type MoreJobs } from "../jobs.ts";
@@ -11,10 +12,10 @@ const log = (message: string) => send({ type: "log", message });
 const warn = (message: string) => send({ type: "warn", message });
 
 /** The program of a worker thread. It opens the store for itself, and runs the jobs that it is sent. */
-export function serveJobs(moreJobs: MoreJobs): void {
+export function serveJobs(handed: { moreJobs: MoreJobs; conventions: Conventions }): void {
   let config: Config;
   const stores = storesAt(workerData, warn);
-  const runner = createLocalRunner({ stores, config: () => config, log, warn, moreJobs });
+  const runner = createLocalRunner({ stores, config: () => config, log, warn, ...handed });
   const running = new Map<number, AbortController>();
 
   async function runJob({ id, tenant, name, input, body }: JobMessage): Promise<void> {

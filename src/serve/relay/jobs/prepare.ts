@@ -8,7 +8,6 @@ import { bodyLimit, LimitError } from "../../../base/limits.ts";
 import { budgetsFor } from "../../../core/policy/budgets.ts";
 import { findCommand } from "../../../core/transcript/commands.ts";
 import type { Conversation } from "../../../core/transcript/message.ts";
-import { nameOpenClawChat } from "../../../core/transcript/openclaw.ts";
 import { BYTES_PER_TOKEN } from "../../../core/transcript/tokens.ts";
 import { type Assembled, assemble } from "../../../engine/assemble.ts";
 import type { Engine, EngineCall, RequestKind, View } from "../../../engine/engine.ts";
@@ -59,7 +58,7 @@ export async function prepare(given: Engine, asked: Asked, options: JobOptions):
     throw error instanceof LimitError && room < limit.most ? new HttpError(LACKS.room, "it needs more room") : error;
   });
   const { toBody, modelInUrl, ...read } = readAsRequest(engine, asked, bytes);
-  const caller = { ...asked.caller, label: nameOpenClawChat(read.conversation, asked.caller.label) };
+  const caller = { ...asked.caller, label: engine.conventions.readLabel(read.conversation.system, asked.caller.label) };
   const kind = tellKind(asked, read.conversation);
   const call = await withRealModel(engine, { ...asked, ...read, caller, kind, signal }, modelInUrl);
   const { request: sent, conversation, ownName } = call;
@@ -105,7 +104,7 @@ function adaptConfig(config: Config, { watch, cloud, client, listedWindows = new
 function readAsRequest(engine: Engine, body: BodyFormat, bytes: Uint8Array) {
   try {
     const read = readBody(engine, body, bytes);
-    return { ...read, conversation: readRequest(body.format, read.request) };
+    return { ...read, conversation: readRequest(body.format, read.request, engine.conventions) };
   } catch (error) {
     throw error instanceof LimitError
       ? error

@@ -16,9 +16,9 @@ export async function answerRecall(
   { bodyFormat, sessionId, ...asked }: ToolUse & { bodyFormat: BodyFormat; sessionId: string },
   { body = [] }: JobOptions,
 ): Promise<ToolResult> {
-  const { store, config } = engine;
+  const { config, conventions } = engine;
   try {
-    return await runModelsTool(store, [sessionId], asked, { rejectsUnavailable: true });
+    return await runModelsTool(engine, [sessionId], asked, { rejectsUnavailable: true });
   } catch {
     const { format, contentEncoding } = bodyFormat;
     const bytes = await decompress(body, contentEncoding, bodyLimit(config.limits));
@@ -30,8 +30,8 @@ export async function answerRecall(
     });
     const temporary = await openStore(":memory:");
     try {
-      await temporary.restore(dumpOfRequest({ format, request, sessionId }));
-      return await runModelsTool(temporary, [sessionId], asked);
+      await temporary.restore(dumpOfRequest({ format, request, sessionId, conventions }));
+      return await runModelsTool({ store: temporary, conventions }, [sessionId], asked);
     } finally {
       await temporary.close();
     }

@@ -52,7 +52,7 @@ export async function withRealModel(
   const model = await revealModel(engine, lookedUp, { name, reported: reportedModels?.get(ownName) });
   if (model === conversation.model) return { ...call, ownName };
   const request = { ...call.request, model };
-  return { ...call, request, conversation: readRequest(format, request), ownName };
+  return { ...call, request, conversation: readRequest(format, request, engine.conventions), ownName };
 }
 
 /** Records a reply's usage, at the prices of the model that it names. */

@@ -1,7 +1,8 @@
-import { type LeantailOptions, openEngine } from "../open-engine.ts";
-import { createCalls } from "./create-calls.ts";
-import type { Leantail } from "./leantail.ts";
-import { checkUser } from "./user-sessions.ts";
+import { CONVENTIONS } from "./agents/traits.ts";
+import { createCalls } from "./engine/library/create-calls.ts";
+import type { Leantail } from "./engine/library/leantail.ts";
+import { checkUser } from "./engine/library/user-sessions.ts";
+import { type LeantailOptions, openEngine } from "./engine/open-engine.ts";
 
 /**
  * @example
@@ -11,6 +12,6 @@ import { checkUser } from "./user-sessions.ts";
  * await lean.observe(view, { usage: reply.usage });
  */
 export async function createLeantail(options: LeantailOptions = {}): Promise<Leantail> {
-  const engine = await openEngine(options);
+  const engine = await openEngine(options, CONVENTIONS);
   return { ...createCalls(engine), forUser: (user) => createCalls(engine, checkUser(user)), close: engine.close };
 }

@@ -1,0 +1,12 @@
+import { CONVENTIONS } from "./agents/traits.ts";
+import { createLangChainMiddleware, type LeantailMiddleware } from "./serve/integrations/langchain.ts";
+import type { IntegrationOptions } from "./serve/integrations/session.ts";
+
+/**
+ * Agent middleware that brings the recall tools. It changes what the model is sent, and never the graph's state.
+ *
+ * @example
+ * const agent = createAgent({ model, tools, middleware: [leantailMiddleware()] });
+ */
+export const leantailMiddleware = (options: IntegrationOptions = {}): LeantailMiddleware =>
+  createLangChainMiddleware(options, CONVENTIONS);
