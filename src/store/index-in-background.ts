@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorMessage } from "../base/errors.ts";
 import { type Database, sql } from "./sql/database.ts";
-import { ORIGINAL_IDS } from "./sql/id-ranges.ts";
 import { indexWaiting } from "./sql/index-waiting.ts";
-import { Tenant } from "./sql/tenant.ts";
+import { ORIGINAL_IDS, Tenant } from "./sql/tenant.ts";
 
 const FIRST_MS = 1000;
 /** Where another thread or process is at the same work, it is left to that one for so long. */

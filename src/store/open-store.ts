@@ -5,7 +5,7 @@ import { indexInBackground } from "./index-in-background.ts";
 import { postgresDatabase } from "./postgres/postgres-database.ts";
 import { verifyRows, withMending } from "./sql/damage.ts";
 import { type Database, sql } from "./sql/database.ts";
-import { type Expired, expire } from "./sql/expire.ts";
+import { expire } from "./sql/expire.ts";
 import { sqlStore } from "./sql/sql-store.ts";
 import { sqliteDatabase } from "./sqlite/sqlite-database.ts";
 import { type StoreWithMemory, withMemory } from "./with-memory.ts";
@@ -14,16 +14,7 @@ import { type StoreWithMemory, withMemory } from "./with-memory.ts";
 export const DEFAULT_TENANT = "default";
 
 /** Every tenant's store, in one database. */
-export interface Stores extends Pick<Database, "name" | "size" | "reclaim" | "verify" | "close"> {
-  of(tenant?: string): StoreWithMemory;
-  /** The tenants that have a session. */
-  tenants(): Promise<string[]>;
-  /** Connects now, and rejects if it cannot. Otherwise the first use does, and each one after a fault. */
-  open(): Promise<void>;
-  expire(retention: Config["retention"], now?: number): Promise<Expired>;
-  /** Drops the cuts and hidden rounds that are kept in memory, of every tenant. */
-  clearMemory(): void;
-}
+export type Stores = ReturnType<typeof storesAt>;
 
 const isPostgresUrl = (location: string) => /^postgres(ql)?:\/\//i.test(location);
 export const isFile = (location: string): boolean => location !== ":memory:" && !isPostgresUrl(location);
@@ -44,7 +35,7 @@ export function checkLocation(location: string): void {
 }
 
 /** `location` is a file path, `":memory:"` or a `postgres://` URL. */
-export function storesAt(location: string, warn: (message: string) => void = () => {}): Stores {
+export function storesAt(location: string, warn: (message: string) => void = () => {}) {
   const database = indexInBackground(finishForgetting(databaseAt(location, warn), warn), warn);
   const { name, size, reclaim, close } = database;
   const tenants = new Map<string, StoreWithMemory>();
@@ -60,15 +51,18 @@ export function storesAt(location: string, warn: (message: string) => void = () 
       tenants.set(tenant, store);
       return store;
     },
+    /** Drops the cuts and hidden rounds that are kept in memory, of every tenant. */
     clearMemory() {
       for (const store of tenants.values()) store.clearMemory();
     },
+    /** The tenants that have a session. */
     async tenants() {
       const [rows] = await database.read([sql("SELECT DISTINCT tenant FROM sessions")]);
       return (rows as { tenant: string }[]).map(({ tenant }) => tenant).sort();
     },
+    /** Connects now, and rejects if it cannot. Otherwise the first use does, and each one after a fault. */
     open: async () => void (await database.read([])),
-    expire: (retention, now = Date.now()) => expire(database, retention, now),
+    expire: (retention: Config["retention"], now = Date.now()) => expire(database, retention, now),
   };
 }
 

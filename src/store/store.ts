@@ -1,12 +1,9 @@
 import type { Cut } from "../core/policy/cut.ts";
 import type { Controls } from "../core/policy/mode.ts";
-import type { Ancestor, Observed, RequestRecord } from "../core/policy/record.ts";
+import type { Ancestor, RequestRecord } from "../core/policy/record.ts";
 import type {
-  Bill,
   HiddenRounds,
-  Ledger,
   SentView,
-  SessionDump,
   SessionState,
   Standing,
   StoredNode,
@@ -14,6 +11,8 @@ import type {
   Trail,
   TrailEnd,
 } from "./rows.ts";
+
+export type { Store } from "./sql/sql-store.ts";
 
 export interface FoundOriginal extends StoredOriginal {
   sessionId: string;
@@ -97,27 +96,7 @@ export interface KnownSession extends Pick<SessionState, "id" | "label" | "user"
 /** The user's sessions that hold each text, by its hash, with the node at which each ends. A common text is given with none. */
 export type Holders = Map<string, { id: string; kin?: string; end?: string; isLabelled: boolean }[]>;
 
-export interface SessionQuery {
-  user?: string;
-  label?: string;
-  credential: string;
-  /** The texts whose holders are wanted. */
-  hashes: string[];
-  /** Without a label: the request's system prompt, and the places on its path at which a session may have ended. */
-  at: { system: string; tips: string[] };
-}
-
 export type HeldOriginal = Pick<StoredOriginal, "hash" | "kind" | "standing">;
-
-/** A request of a session. */
-interface FoundTurn {
-  /** Unset for the latest request, where no key matched. */
-  key?: string;
-  /** The node under which its newest reply is stored. */
-  replyNode: string;
-  /** The fewest prompt tokens that missed the cache in one of the session's last calls. */
-  uncachedTokens?: number;
-}
 
 /** Whose hidden rounds may be read. A provider's own id for a reply is secret enough to open the rounds of `any` session. */
 export type RoundsOf = string[] | "any";
@@ -196,93 +175,4 @@ export interface Commit {
   /** What the decision took to be stored: the record at its last node, the last node that the session held, and a cut. */
   assumes: { record?: RequestRecord; node?: string; cut?: string };
   view: SentView;
-}
-
-export interface PingClaim {
-  sessionId: string;
-  view: string;
-  at: number;
-  /** A ping after this time makes another needless. */
-  notSince: number;
-}
-
-/** One tenant's data. A method that cannot reach the data rejects with a `store_unavailable` error. */
-export interface Store {
-  findStoredState(query: StoredStateQuery): Promise<StoredState>;
-  /** The user's sessions under a label, or else the unlabelled ones that ended on a path. */
-  findSessions(query: SessionQuery): Promise<{ sessions: KnownSession[]; holders: Holders }>;
-  readTrails(sessionIds: string[]): Promise<(KnownSession & { trail: Trail })[]>;
-  /** The user's sessions with this label, and then anyone's session with this id. */
-  findNamed(options: { user?: string; name: string }): Promise<KnownSession[]>;
-  /** These sessions, those that started them, and the sub-agents of all those. */
-  readFamily(sessionIds: string[]): Promise<KnownSession[]>;
-  /** The unlabelled sessions of formats 1 and 2 that hold this node, and their hidden rounds under these parents. */
-  findOlderSessions(node: string): Promise<KnownSession[]>;
-  findOlderRounds(parents: string[]): Promise<HiddenRounds[]>;
-  readRounds(sessionId: string): Promise<HiddenRounds[]>;
-  /** Deletes the rounds, and marks these originals as foreign. */
-  withdrawRounds(sessionId: string, rounds: HiddenRounds[], hashes: string[]): Promise<void>;
-  /** All of a session's originals, or those with these hashes. */
-  listHeld(sessionId: string, hashes?: string[]): Promise<HeldOriginal[]>;
-  /** The session's latest request whose newest turn had the first of these keys to match, or else its latest. */
-  findTurn(options: { keys: string[]; sessionId: string }): Promise<FoundTurn | undefined>;
-  /** Those of these originals' hashes that the session does not hold. */
-  findUnheld(sessionId: string, hashes: string[]): Promise<string[]>;
-  /** When each node was first seen, for as many of them as are stored. */
-  readFirstSeen(nodes: string[]): Promise<Map<string, number>>;
-  /** False where what it assumes no longer holds, as after a parallel request or a `forget`. Nothing is written then. */
-  commit(commit: Commit): Promise<boolean>;
-  /** Indexes, in short steps, the session's originals that were committed with `indexLater`. */
-  indexWaiting(sessionId: string): Promise<void>;
-  /** Adds originals to a session, if it exists, without any message that holds them. */
-  keepOriginals(sessionId: string, originals: StoredOriginal[]): Promise<void>;
-  learnPoint(point: CompactionPoint): Promise<void>;
-  points(): Promise<CompactionPoint[]>;
-  forgetPoints(): Promise<void>;
-  saveRounds(rounds: HiddenRounds[], sessionId: string): Promise<void>;
-  /** Without a `calibration` it only records the bill. */
-  observe(options: { sessionId: string; bill: Bill; calibration?: number; observed?: Observed }): Promise<void>;
-  /** Notes that a view is about to be pinged. False where the session has gone on, or another replica has just pinged it. */
-  claimPing(claim: PingClaim): Promise<boolean>;
-
-  /**
-   * The newest matches of each probe. Without `sessionIds` it reaches every session, and bounds its work, so that a
-   * large store is no slower than a small one.
-   */
-  match(options: { sessionIds?: string[]; probes: Probe[] }): Promise<Matches>;
-  readOriginals(holdings: number[]): Promise<(FoundOriginal | undefined)[]>;
-  /** As the first of these sessions holds it, or of any where they are unset. One that still has it in use comes first. */
-  findOriginal(hashPrefix: string, sessionIds: string[] | undefined): Promise<FoundOriginal | undefined>;
-
-  /** The latest first: all of them, or one end user's. */
-  sessions(of?: { user: string }): Promise<Session[]>;
-  /** The ids of those of these sessions that exist, and of their sub-agents at any depth. */
-  withSubAgents(sessionIds: string[]): Promise<string[]>;
-  /** The ids of the sessions that were seen under a run. */
-  sessionsOfRun(run: string): Promise<string[]>;
-  /** Without a session, the bills that belong to none that is listed. */
-  ledger(sessionId: string | undefined): Promise<Ledger>;
-  /** The ledger of each of these sessions, by its id, in one round trip. */
-  ledgers(sessionIds: string[]): Promise<Map<string, Ledger>>;
-  /** The client's own objects, for each node from the first to this one. */
-  branch(node: string): Promise<unknown[][]>;
-  /** A session's nodes on all its branches, each after its parent. */
-  outline(of: OutlineQuery): Promise<Outline | undefined>;
-  /** The client's own objects for each of these nodes. */
-  unpack(nodes: StoredNode[]): Promise<unknown[][]>;
-  readCut(id: string): Promise<Cut | undefined>;
-  /** Has the session's next main request compact it. */
-  flagCompress(options: { sessionId: string; focus?: string }): Promise<void>;
-  /** False where the session's controls are no longer `from`. */
-  setControls(sessionId: string, change: { from: Controls | undefined; to: Controls }): Promise<boolean>;
-
-  dump(sessionId: string): Promise<SessionDump | undefined>;
-  /** Adds what the store lacks, so a second time changes nothing. */
-  restore(dump: SessionDump): Promise<void>;
-  /** Deletes the sessions' text, but for what another session holds, and gives the space back. */
-  forget(sessionIds: string[], also?: { user?: string }): Promise<void>;
-  /** The other sessions that hold texts of these, those with the most first. System prompts do not count. */
-  findSharers(sessionIds: string[]): Promise<{ sessionId: string; user?: string; texts: number }[]>;
-  /** Closes the database, for every tenant. */
-  close(): Promise<void>;
 }

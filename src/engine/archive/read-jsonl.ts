@@ -1,11 +1,31 @@
-import type * as z from "zod";
+import * as z from "zod";
+import { count, hash } from "../../base/field-schemas.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { hashText } from "../../core/transcript/hash.ts";
 import { packBody } from "../../store/node-body.ts";
-import { billSchema, cutSchema, recordSchema, roundsSchema, viewSchema } from "../../store/row-schemas.ts";
 import type { SessionDump } from "../../store/rows.ts";
-import { headerLine, nodeLine, originalLine } from "./line-schemas.ts";
+import {
+  billSchema,
+  cutSchema,
+  nodeSchema,
+  originalSchema,
+  recordSchema,
+  roundsSchema,
+  sessionSchema,
+  trailSchema,
+  viewSchema,
+} from "../../store/rows.ts";
 import { EXPORT_TYPE, EXPORT_VERSION } from "./write-jsonl.ts";
+
+// The lines of an export that differ from the stored rows. Every other line is a row as it is stored.
+
+const headerLine = sessionSchema.extend({ runs: z.array(hash), lines: count, trail: trailSchema.optional() });
+
+/** It holds the client's objects whole, so that other programs can read them. */
+const nodeLine = nodeSchema.omit({ hash: true, body: true }).extend({ node: hash, items: z.array(z.unknown()) });
+
+/** Its text is left out where a message holds it. */
+const originalLine = originalSchema.partial({ text: true });
 
 export const isExport = ([first]: JsonObject[]): boolean => first?.type === EXPORT_TYPE;
 

@@ -9,11 +9,11 @@ test("a ledger is read again only after a call, or under other settings", async 
   const call = async (turns) => {
     const headers = { "x-leantail-session": "s" };
     await (await post(PATHS.anthropic, history("anthropic", turns), { headers })).text();
-    await expect.poll(async () => (await store.ledgers(["s"])).get("s").bills.length).toBe(turns);
+    await expect.poll(async () => (await store.ledger("s")).bills.length).toBe(turns);
   };
   const status = async (settings = {}) =>
     (await readSession({ store, config: parseConfig(settings).config }, "s")).status;
-  const reads = vi.spyOn(store, "ledger");
+  const reads = vi.spyOn(store, "ledgers");
   await call(1);
   const first = await status();
   expect([await status(), reads.mock.calls.length]).toEqual([first, 1]);

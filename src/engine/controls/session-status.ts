@@ -1,13 +1,11 @@
-import { LRUCache } from "lru-cache";
 import type { Config } from "../../base/config/schema.ts";
 import { LeantailError } from "../../base/errors.ts";
 import { chooseMode } from "../../core/policy/mode.ts";
 import { pinBudget } from "../../core/policy/pins.ts";
 import { sumLayers } from "../../core/policy/view-figures.ts";
-import { hashText } from "../../core/transcript/hash.ts";
 import { estimateTokens } from "../../core/transcript/tokens.ts";
 import type { Store } from "../../store/store.ts";
-import { tally } from "../stats/tally.ts";
+import { rememberTallies } from "../stats/tally-sessions.ts";
 
 /** One session as it stands. While it is watched, the figures say what leantail would have done. */
 export interface SessionStatus {
@@ -23,39 +21,18 @@ export interface SessionStatus {
   pinBudget: number;
 }
 
-type Context = { store: Store; config: Config };
-
-async function countLedger({ store, config }: Context, sessionId: string) {
-  const ledger = await store.ledger(sessionId);
-  return { last: ledger.views.at(-1)?.entry, stats: tally({ sessionId, ledger, config }) };
-}
-
-type Counted = { version: string } & Awaited<ReturnType<typeof countLedger>>;
-
-const MOST_COUNTED = 32;
-/** A status line is asked for all the time, so a ledger is counted again only when it, or the settings, have changed. */
-const counted = new WeakMap<Store, LRUCache<string, Counted>>();
-
-async function countIfChanged(context: Context, sessionId: string, ledgerVersion = ""): Promise<Counted> {
-  const { store, config } = context;
-  const ofStore = counted.get(store) ?? new LRUCache<string, Counted>({ max: MOST_COUNTED });
-  counted.set(store, ofStore);
-  const [known, version] = [ofStore.get(sessionId), hashText(JSON.stringify([ledgerVersion, config]))];
-  if (known?.version === version) return known;
-  const fresh = { version, ...(await countLedger(context, sessionId)) };
-  ofStore.set(sessionId, fresh);
-  return fresh;
-}
+/** A status line is asked for all the time, so the figures of this many sessions are kept. */
+const tallyIfChanged = rememberTallies(32);
 
 /** All that the controls need to know of a stored session. */
-export async function readSession(context: Context, sessionId: string) {
+export async function readSession(context: { store: Store; config: Config }, sessionId: string) {
   const { store, config } = context;
   const stored = await store.findStoredState({ sessionId, nodes: [] });
   const { session, sessionHead, controls = { pins: [] } } = stored;
   if (!session || !sessionHead) throw new LeantailError("not_found", `no session is named ${sessionId}`);
   const { ancestor } = await store.findStoredState({ sessionId, user: session.user, nodes: [sessionHead] });
   const mode = chooseMode(config, controls, ancestor?.record);
-  const { last, stats } = await countIfChanged(context, sessionId, stored.ledgerVersion);
+  const [{ last, stats }] = await tallyIfChanged(context, [{ id: sessionId, version: stored.ledgerVersion }]);
   const watched = mode === "watch" ? stats.watched : undefined;
   const status: SessionStatus = {
     mode: mode === "bypass" ? "off" : mode,

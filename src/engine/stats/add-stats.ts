@@ -1,6 +1,6 @@
 import { groupBy, largest, sum } from "../../base/lists.ts";
 import type { Cost } from "./cost.ts";
-import type { Amount, Causes, Removed, Stats } from "./stats.ts";
+import type { Amount, Removed, Stats } from "./stats.ts";
 
 // An HTML report adds up sessions in the browser, so this file imports nothing of Node's.
 
@@ -8,17 +8,15 @@ type Counted = Omit<Stats, "cacheHitRate" | "savedEstimate" | "savedAgainstDirec
   watched: Omit<Stats["watched"], "wouldSave">;
 };
 
-export function addCosts(costs: Cost[]): Cost {
-  const total = (key: keyof Cost) => sum(costs, (cost) => cost[key]);
-  return {
-    promptTokens: total("promptTokens"),
-    cacheReadTokens: total("cacheReadTokens"),
-    cacheWriteTokens: total("cacheWriteTokens"),
-    outputTokens: total("outputTokens"),
-    inputUnits: total("inputUnits"),
-    dollars: total("dollars"),
-  };
-}
+/** The total of each of these fields. */
+const addFields = <Key extends string>(items: Record<NoInfer<Key>, number>[], ...keys: Key[]) =>
+  Object.fromEntries(keys.map((key) => [key, sum(items, (item) => item[key])])) as Record<Key, number>;
+
+const CAUSES = ["tools", "recallRounds", "cuts", "pauses", "changes", "shortPauses", "fixed"] as const;
+type Cause = (typeof CAUSES)[number];
+const COST = ["promptTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens", "inputUnits", "dollars"] as const;
+
+export const addCosts = (costs: Cost[]): Cost => addFields(costs, ...COST);
 
 export function addByName(pairs: [string, number][]): Record<string, number> {
   const totals = Array.from(
@@ -28,18 +26,23 @@ export function addByName(pairs: [string, number][]): Record<string, number> {
   return Object.fromEntries(totals.filter(([, tokens]) => tokens).sort(([, a], [, b]) => b - a));
 }
 
-export const addAmounts = (amounts: Amount[]): Amount => ({
-  inputUnits: sum(amounts, (one) => one.inputUnits),
-  dollars: sum(amounts, (one) => one.dollars),
-  calls: sum(amounts, (one) => one.calls),
+export const addAmounts = (amounts: Amount[]): Amount => addFields(amounts, "inputUnits", "dollars", "calls");
+
+const addRemoved = (all: Removed[]): Removed => ({
+  ...addFields(all, "tokens"),
+  byClass: addByName(all.flatMap((one) => Object.entries(one.byClass))),
+  byTool: addByName(all.flatMap((one) => Object.entries(one.byTool))),
 });
 
 const addPlayed = (all: NonNullable<Stats["played"]>[]): Stats["played"] => ({
-  factsNeeded: sum(all, (one) => one.factsNeeded),
-  factsInView: sum(all, (one) => one.factsInView),
+  ...addFields(all, "factsNeeded", "factsInView"),
   recorded: addCosts(all.map((one) => one.recorded)),
   billed: addCosts(all.map((one) => one.billed)),
 });
+
+/** An amount for each cause. */
+export const byCause = (amountOf: (cause: Cause) => Amount) =>
+  Object.fromEntries(CAUSES.map((cause) => [cause, amountOf(cause)])) as Record<Cause, Amount>;
 
 /** The share always belongs to the dollars beside it. Only where there are none is it measured in input units. */
 export function savedAgainst(other: Cost, ours: Cost): Stats["savedEstimate"] {
@@ -63,58 +66,33 @@ export function withRatios(counted: Counted): Stats {
 }
 
 export function addStats(all: Stats[]): Stats {
-  const addRemoved = (how: "evicted" | "summarised"): Removed => ({
-    tokens: sum(all, (one) => one[how].tokens),
-    byClass: addByName(all.flatMap((one) => Object.entries(one[how].byClass))),
-    byTool: addByName(all.flatMap((one) => Object.entries(one[how].byTool))),
-  });
-  const addCause = (key: Exclude<keyof Causes, "outputDollars" | "peakHistory" | "sessionsCut">) =>
-    addAmounts(all.map(({ causes }) => causes[key]));
-  const played = all.flatMap((one) => one.played ?? []);
+  const each = <Key extends keyof Stats>(key: Key) => all.map((one) => one[key]);
+  const joinCuts = (among: Pick<Stats, "cuts">[]) => among.flatMap(({ cuts }) => cuts).sort((a, b) => a.at - b.at);
+  const [causes, watched, played] = [each("causes"), each("watched"), all.flatMap((one) => one.played ?? [])];
   return withRatios({
-    sessions: sum(all, (one) => one.sessions),
-    calls: sum(all, (one) => one.calls),
-    cuts: all.flatMap((one) => one.cuts).sort((a, b) => a.at - b.at),
-    evicted: addRemoved("evicted"),
-    summarised: addRemoved("summarised"),
-    compressionDelay: {
-      tokens: sum(all, (one) => one.compressionDelay.tokens),
-      turns: sum(all, (one) => one.compressionDelay.turns),
-    },
-    recalls: sum(all, (one) => one.recalls),
-    recallRounds: sum(all, (one) => one.recallRounds),
-    billed: { ...addCosts(all.map((one) => one.billed)), replies: sum(all, (one) => one.billed.replies) },
-    pings: { ...addCosts(all.map((one) => one.pings)), count: sum(all, (one) => one.pings.count) },
-    untouchedEstimate: addCosts(all.map((one) => one.untouchedEstimate)),
-    directEstimate: {
-      ...addCosts(all.map((one) => one.directEstimate)),
-      compactions: sum(all, (one) => one.directEstimate.compactions),
-    },
-    steppedAside: sum(all, (one) => one.steppedAside),
+    ...addFields(all, "sessions", "calls", "recalls", "recallRounds", "steppedAside"),
+    cuts: joinCuts(all),
+    evicted: addRemoved(each("evicted")),
+    summarised: addRemoved(each("summarised")),
+    compressionDelay: addFields(each("compressionDelay"), "tokens", "turns"),
+    billed: addFields(each("billed"), ...COST, "replies"),
+    pings: addFields(each("pings"), ...COST, "count"),
+    untouchedEstimate: addCosts(each("untouchedEstimate")),
+    directEstimate: addFields(each("directEstimate"), ...COST, "compactions"),
     causes: {
-      tools: addCause("tools"),
-      recallRounds: addCause("recallRounds"),
-      cuts: addCause("cuts"),
-      pauses: addCause("pauses"),
-      changes: addCause("changes"),
-      shortPauses: addCause("shortPauses"),
-      fixed: addCause("fixed"),
-      outputDollars: sum(all, ({ causes }) => causes.outputDollars),
-      peakHistory: largest(all, ({ causes }) => causes.peakHistory),
-      sessionsCut: sum(all, ({ causes }) => causes.sessionsCut),
+      ...byCause((cause) => addAmounts(causes.map((one) => one[cause]))),
+      ...addFields(causes, "outputDollars", "sessionsCut"),
+      peakHistory: largest(causes, (one) => one.peakHistory),
     },
     ...(played.length > 0 && { played: addPlayed(played) }),
     watched: {
-      calls: sum(all, (one) => one.watched.calls),
-      cuts: all.flatMap((one) => one.watched.cuts).sort((a, b) => a.at - b.at),
-      billed: addCosts(all.map((one) => one.watched.billed)),
-      estimate: addCosts(all.map((one) => one.watched.estimate)),
+      ...addFields(watched, "calls"),
+      cuts: joinCuts(watched),
+      billed: addCosts(watched.map((one) => one.billed)),
+      estimate: addCosts(watched.map((one) => one.estimate)),
     },
-    unpriced: [...new Set(all.flatMap((one) => one.unpriced))],
-    unpricedInput: {
-      billed: sum(all, (one) => one.unpricedInput.billed),
-      untouched: sum(all, (one) => one.unpricedInput.untouched),
-    },
-    estimatedPrices: [...new Set(all.flatMap((one) => one.estimatedPrices))],
+    unpriced: [...new Set(each("unpriced").flat())],
+    unpricedInput: addFields(each("unpricedInput"), "billed", "untouched"),
+    estimatedPrices: [...new Set(each("estimatedPrices").flat())],
   });
 }

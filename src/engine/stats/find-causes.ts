@@ -4,23 +4,13 @@ import type { Config } from "../../base/config/schema.ts";
 import { largest } from "../../base/lists.ts";
 import { planPings } from "../../core/policy/keep-alive.ts";
 import { RECALL_TOOLS_TOKENS, sumLayers } from "../../core/policy/view-figures.ts";
-import { addAmounts } from "./add-stats.ts";
+import { addAmounts, byCause } from "./add-stats.ts";
 import type { Figures, PricedBill } from "./price-bills.ts";
 import type { Amount, Causes } from "./stats.ts";
 
 /** Splits one session's bill by what caused it. */
-export function findCauses(options: { views: Figures["views"]; bills: PricedBill[]; config: Config }): Causes {
-  const { views, bills, config } = options;
-  const none = () => addAmounts([]);
-  const causes = {
-    tools: none(),
-    recallRounds: none(),
-    cuts: none(),
-    pauses: none(),
-    changes: none(),
-    shortPauses: none(),
-    fixed: none(),
-  };
+export function findCauses(views: Figures["views"], bills: PricedBill[], config: Config): Causes {
+  const causes = byCause(() => addAmounts([]));
   let outputDollars = 0;
   let lastAt: number | undefined;
 

@@ -2,8 +2,7 @@ import type { Config } from "../../base/config/schema.ts";
 import type { Store } from "../../store/store.ts";
 import { addStats } from "./add-stats.ts";
 import type { Stats } from "./stats.ts";
-import { tally } from "./tally.ts";
-import { tallySessions } from "./tally-sessions.ts";
+import { STRAYS, tallySessions } from "./tally-sessions.ts";
 
 export interface StatsOptions {
   /** One session or several. Without it, the whole store. */
@@ -16,9 +15,9 @@ export async function readStats(
   { store, config }: { store: Store; config: Config },
   { sessionId, since }: StatsOptions = {},
 ): Promise<Stats> {
-  const sessions = sessionId == null ? await store.sessions() : [sessionId].flat().map((id) => ({ id }));
-  const all = [...(await tallySessions({ store, sessions, config, since })).values()];
   // The whole store also has the side requests that belong to no session.
-  if (sessionId == null) all.push(tally({ sessionId: "", ledger: await store.ledger(undefined), config, since }));
-  return addStats(all);
+  const sessions =
+    sessionId == null ? [...(await store.sessions()), { id: STRAYS }] : [sessionId].flat().map((id) => ({ id }));
+  const all = await tallySessions({ store, sessions, config, since });
+  return addStats(Array.from(all.values(), ({ stats }) => stats));
 }

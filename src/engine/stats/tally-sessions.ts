@@ -1,7 +1,12 @@
 import { setImmediate as breathe } from "node:timers/promises";
+import { LRUCache } from "lru-cache";
 import type { Config } from "../../base/config/schema.ts";
 import { sum } from "../../base/lists.ts";
+import { oncePerObject } from "../../base/once-per-value.ts";
+import type { ViewFigures } from "../../core/policy/view-figures.ts";
+import { hashText } from "../../core/transcript/hash.ts";
 import type { Session, Store } from "../../store/store.ts";
+import { addStats } from "./add-stats.ts";
 import type { Stats } from "./stats.ts";
 import { tally } from "./tally.ts";
 
@@ -30,21 +35,40 @@ function splitIntoParts(sessions: Wanted[]): string[][] {
   return parts;
 }
 
+/** Stands for the bills that belong to no session, such as those of side requests. No session has this id. */
+export const STRAYS = "";
+
+/** A session's figures, and those of its last view. */
+type Tallied = { stats: Stats; last?: ViewFigures };
+type Context = { store: Store; config: Config };
+
 /** The figures of each session, by its id. */
-export async function tallySessions(options: {
-  store: Store;
-  sessions: Wanted[];
-  config: Config;
-  since?: number;
-}): Promise<Map<string, Stats>> {
+export async function tallySessions(options: Context & { sessions: Wanted[]; since?: number }) {
   const { store, sessions, config, since } = options;
-  const all = new Map<string, Stats>();
+  const all = new Map<string, Tallied>();
   for (const part of splitIntoParts(sessions)) {
-    for (const [sessionId, ledger] of await store.ledgers(part)) {
-      all.set(sessionId, tally({ sessionId, ledger, config, since }));
+    for (const [sessionId, own] of await store.ledgers(part)) {
+      const ledger = sessionId === STRAYS ? await store.ledger(undefined) : own;
+      all.set(sessionId, { stats: tally({ sessionId, ledger, config, since }), last: ledger.views.at(-1)?.entry });
       // Replies stream between one session and the next.
       await breathe();
     }
   }
   return all;
+}
+
+/** The same as a list, with the `most` latest remembered. Each is counted again only when its `version`, or the settings, have changed. */
+export function rememberTallies(most: number) {
+  const memoryOf = oncePerObject((_: Store) => new LRUCache<string, Tallied & { stamp: string }>({ maxSize: most }));
+  return async <const Asked extends (Wanted & { version?: string })[]>({ store, config }: Context, sessions: Asked) => {
+    const [memory, settings] = [memoryOf(store), hashText(JSON.stringify(config))];
+    const asked = sessions.map((one) => ({ ...one, stamp: `${one.version} ${settings}`, known: memory.get(one.id) }));
+    const changed = asked.filter(({ known, stamp }) => known?.stamp !== stamp);
+    const recounted = await tallySessions({ store, config, sessions: changed });
+    return asked.map(({ id, stamp, known }): Tallied => {
+      const tallied = recounted.get(id) ?? known ?? { stats: addStats([]) };
+      memory.set(id, { ...tallied, stamp }, { size: 1 });
+      return tallied;
+    }) as { [Index in keyof Asked]: Tallied };
+  };
 }

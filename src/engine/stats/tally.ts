@@ -45,7 +45,7 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
       compactions: bills.filter(({ direct }) => direct.length > 1).length,
     },
     steppedAside: views.filter(({ entry }) => entry.aside).length,
-    causes: findCauses({ views: calls, bills, config }),
+    causes: findCauses(calls, bills, config),
     ...(views.some(({ played }) => played) && { played: tallyPlayed(views, bills) }),
     watched: {
       calls: watched.length,

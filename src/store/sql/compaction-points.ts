@@ -16,12 +16,9 @@ export async function learnPoint(tenant: Tenant, point: CompactionPoint): Promis
   await tenant.write([sql(insert, { key, about, tokens: point.tokens })], [key]);
 }
 
-export async function listPoints(tenant: Tenant): Promise<CompactionPoint[]> {
-  const rows = await tenant.all(
-    sql<{ about: string; tokens: number }>(
-      "SELECT about, tokens FROM compaction_points WHERE tenant = @tenant ORDER BY about",
-    ),
-  );
+export async function points(tenant: Tenant): Promise<CompactionPoint[]> {
+  const query = "SELECT about, tokens FROM compaction_points WHERE tenant = @tenant ORDER BY about";
+  const rows = await tenant.all(sql<{ about: string; tokens: number }>(query));
   return rows.map(({ about, tokens }) => ({ ...JSON.parse(about), tokens }));
 }
 

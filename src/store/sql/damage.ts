@@ -126,8 +126,8 @@ export function withMending(store: Store, database: Database, warn: (message: st
       );
   }
   const guard =
-    (call: (...given: unknown[]) => Promise<unknown>) =>
-    (...given: unknown[]) =>
+    (call: (...given: never) => Promise<unknown>) =>
+    (...given: never) =>
       call(...given)
         .catch(async (error: unknown) => {
           if (!isDamage(error) || performance.now() - failedAt < AFTER_FAILURE_MS) throw error;

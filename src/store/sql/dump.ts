@@ -1,11 +1,10 @@
 import { refuse } from "../../base/errors.ts";
 import { groupBy } from "../../base/lists.ts";
 import { upgradeDump } from "../older-formats.ts";
-import { trailSchema } from "../row-schemas.ts";
 import type { Bill, SessionDump } from "../rows.ts";
+import { trailSchema } from "../rows.ts";
 import { type CutRow, chainFrom, insertCut, toStoredCut } from "./cuts.ts";
 import { sql } from "./database.ts";
-import { inTheSession, ORIGINAL_IDS } from "./id-ranges.ts";
 import { indexWaiting } from "./index-waiting.ts";
 import { insertBill, insertView, selectLedger, toLedger } from "./ledger.ts";
 import { type NodeRow, OWN_NODES, toStoredNode, writeNodes } from "./nodes.ts";
@@ -13,7 +12,16 @@ import { isMuchText, type OriginalRow, SELECT_ORIGINALS, toStoredOriginal, write
 import { RECORD_COLUMNS, type RecordRow, toStoredRecord, writeRecord } from "./records.ts";
 import { parseRounds, selectOwnRounds, writeRounds } from "./rounds.ts";
 import { joinRun, SELECT_SESSIONS, type SessionRow, setControls, toSessionState, writeSession } from "./sessions.ts";
-import { RECORDS_TENANT, SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
+import {
+  inTheSession,
+  ORIGINAL_IDS,
+  RECORDS_TENANT,
+  SESSION_ID,
+  type Tenant,
+  THE_SESSION,
+  toKey,
+  toText,
+} from "./tenant.ts";
 import { joinSketches, selectSketches, writeTrail } from "./trails.ts";
 
 const OWN_RECORDS = `FROM records WHERE tenant = ${RECORDS_TENANT} AND node IN (SELECT hash ${OWN_NODES})`;

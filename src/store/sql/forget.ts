@@ -1,8 +1,16 @@
 import { errorMessage, LeantailError } from "../../base/errors.ts";
-import type { Store } from "../store.ts";
 import { type Dialect, forbid, sql } from "./database.ts";
-import { inTheSession, ORIGINAL_IDS, PASSAGE_IDS } from "./id-ranges.ts";
-import { RECORDS_TENANT, SESSION_ID, type Tenant, THE_SESSION, toKey, toUserKey } from "./tenant.ts";
+import {
+  inTheSession,
+  ORIGINAL_IDS,
+  PASSAGE_IDS,
+  RECORDS_TENANT,
+  SESSION_ID,
+  type Tenant,
+  THE_SESSION,
+  toKey,
+  toUserKey,
+} from "./tenant.ts";
 
 // Every query here starts from the session's own rows, and looks each of the others up by a subquery of its own. Given a
 // join or an EXISTS, PostgreSQL may choose to read a whole table.
@@ -70,8 +78,8 @@ export function deleteSession(tenant: Tenant, session: string, idleSince = Numbe
   ]);
 }
 
-export async function forgetSessions(tenant: Tenant, sessions: string[], user?: string): Promise<void> {
-  for (const session of sessions) {
+export async function forget(tenant: Tenant, sessionIds: string[], { user }: { user?: string } = {}): Promise<void> {
+  for (const session of sessionIds.map(toKey)) {
     // In formats 1 and 2 an unlabelled session had another name until its first reply, under which its system prompt is stored too.
     const formers = await tenant.all(
       sql<{ key: string }>(
@@ -92,12 +100,12 @@ export async function forgetSessions(tenant: Tenant, sessions: string[], user?: 
   });
 }
 
-export async function findSharers(tenant: Tenant, sessionIds: string[]): ReturnType<Store["findSharers"]> {
+export async function findSharers(tenant: Tenant, sessionIds: string[]) {
   const texts = `SELECT original FROM session_originals WHERE id ${IN_THE_SESSION} AND kind <> 'system'`;
   const query = `SELECT name, about, texts FROM (
       SELECT session, count(*) AS texts FROM session_originals WHERE original ${tenant.dialect.among(texts)} GROUP BY session
     ) sharing JOIN sessions ON sessions.id = sharing.session WHERE renamed = 0`;
-  const sharers = new Map<string, Awaited<ReturnType<Store["findSharers"]>>[number]>();
+  const sharers = new Map<string, { sessionId: string; user?: string; texts: number }>();
   const leaving = new Set(sessionIds);
   for (const id of sessionIds) {
     const rows = await tenant.all(sql<{ name: string; about: string; texts: number }>(query, { session: toKey(id) }));

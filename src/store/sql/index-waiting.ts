@@ -1,10 +1,9 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { createTermReader } from "../index/terms.ts";
 import { forbid, sql } from "./database.ts";
-import { inTheSession, ORIGINAL_IDS } from "./id-ranges.ts";
 import { readOriginals } from "./originals.ts";
 import { countPassages, placePassages, writePassages } from "./passages.ts";
-import { type Tenant, THE_SESSION } from "./tenant.ts";
+import { inTheSession, ORIGINAL_IDS, type Tenant, THE_SESSION } from "./tenant.ts";
 
 // An original that is stored but not yet indexed stands on the list `to_index`, until the transaction that indexes its
 // last passage. Each transaction is short, since on SQLite every other writer waits for it. So a long original takes many.

@@ -1,5 +1,5 @@
 import type { TrailEnd } from "../rows.ts";
-import type { Holders, KnownSession, SessionQuery, Store } from "../store.ts";
+import type { Holders, KnownSession } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
 import { type Tenant, THE_SESSION, toKey, toText, toUserKey } from "./tenant.ts";
 import { joinSketches, selectSketches, toScope } from "./trails.ts";
@@ -47,10 +47,17 @@ const selectKnown = (where: string, values: Statement["values"]) =>
 const among = (dialect: Dialect, list: string) => dialect.among(`SELECT given.value FROM ${dialect.list(list).table}`);
 const UNDER_THE_LABEL = "tenant = @tenant AND label = @label AND end_user = @user";
 
-export async function findSessions(
-  tenant: Tenant,
-  { user, label, credential, hashes, at }: SessionQuery,
-): ReturnType<Store["findSessions"]> {
+export interface SessionQuery {
+  user?: string;
+  label?: string;
+  credential: string;
+  /** The texts whose holders are wanted. */
+  hashes: string[];
+  /** Without a label: the request's system prompt, and the places on its path at which a session may have ended. */
+  at: { system: string; tips: string[] };
+}
+
+export async function findSessions(tenant: Tenant, { user, label, credential, hashes, at }: SessionQuery) {
   const candidates =
     label === undefined
       ? selectKnown(
@@ -97,7 +104,7 @@ export async function findSessions(
   return { sessions: sessions.map(toKnownSession), holders };
 }
 
-export async function readTrails(tenant: Tenant, sessionIds: string[]): ReturnType<Store["readTrails"]> {
+export async function readTrails(tenant: Tenant, sessionIds: string[]) {
   const keys = sessionIds.map(toKey);
   const found = await tenant.read([
     ...keys.map((session) => selectKnown(THE_SESSION, { session })),
@@ -115,10 +122,7 @@ export async function readTrails(tenant: Tenant, sessionIds: string[]): ReturnTy
   });
 }
 
-export async function findNamed(
-  tenant: Tenant,
-  { user, name }: { user?: string; name: string },
-): Promise<KnownSession[]> {
+export async function findNamed(tenant: Tenant, { user, name }: { user?: string; name: string }) {
   const values = { label: toKey(name), session: toKey(name), user: toUserKey(user) };
   const [labelled, named] = await tenant.read([
     selectKnown(`${UNDER_THE_LABEL} ORDER BY id`, values),
@@ -128,11 +132,7 @@ export async function findNamed(
 }
 
 /** With `fromRoots`, it starts from the agents that started these sessions. */
-export async function readDescendants(
-  tenant: Tenant,
-  sessionIds: string[],
-  fromRoots = false,
-): Promise<KnownSession[]> {
+export async function readDescendants(tenant: Tenant, sessionIds: string[], fromRoots = false) {
   const given = `SELECT key, parent FROM sessions WHERE tenant = @tenant AND key ${among(tenant.dialect, "@keys")}`;
   const above =
     "UNION SELECT s.key, s.parent FROM start CROSS JOIN sessions s WHERE s.tenant = @tenant AND s.key = start.parent";

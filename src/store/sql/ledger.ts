@@ -1,6 +1,6 @@
 import { groupBy } from "../../base/lists.ts";
+import type { Observed } from "../../core/policy/record.ts";
 import type { Bill, Ledger, SentView } from "../rows.ts";
-import type { PingClaim, Store } from "../store.ts";
 import { forbid, type Statement, sql } from "./database.ts";
 import { RECORDS_TENANT, SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
@@ -35,7 +35,12 @@ export function insertBill(bill: Bill, session: string): Statement {
 
 export async function observe(
   tenant: Tenant,
-  { sessionId, bill, calibration, observed }: Parameters<Store["observe"]>[0],
+  {
+    sessionId,
+    bill,
+    calibration,
+    observed,
+  }: { sessionId: string; bill: Bill; calibration?: number; observed?: Observed },
 ): Promise<void> {
   const session = toKey(sessionId);
   const batch = [
@@ -48,6 +53,14 @@ export async function observe(
     { session, view: bill.view, calibration, observed: observed && toText(observed), model: toText(bill.model) },
   );
   await tenant.write(calibration ? [...batch, learn] : batch, [session]);
+}
+
+export interface PingClaim {
+  sessionId: string;
+  view: string;
+  at: number;
+  /** A ping after this time makes another needless. */
+  notSince: number;
 }
 
 export function claimPing(tenant: Tenant, { sessionId, view, at, notSince }: PingClaim): Promise<boolean> {
@@ -84,9 +97,7 @@ const BILL_COLUMNS = `view, ping, at, model, prompt AS "promptTokens", cache_rea
 export function selectLedger(session: string | undefined): readonly [Statement<ViewRow>, Statement<BillRow>] {
   const unlisted = "session NOT IN (SELECT key FROM sessions WHERE tenant = @tenant AND renamed = 0)";
   return [
-    sql(`SELECT ${VIEW_COLUMNS} FROM views WHERE session = ${SESSION_ID} ORDER BY seq`, {
-      session,
-    }),
+    sql(`SELECT ${VIEW_COLUMNS} FROM views WHERE session = ${SESSION_ID} ORDER BY seq`, { session }),
     sql(
       `SELECT ${BILL_COLUMNS} FROM bills WHERE tenant = @tenant AND ${session ? "session = @session" : unlisted} ORDER BY seq`,
       { session },
@@ -113,7 +124,10 @@ export function toLedger(views: ViewRow[], bills: BillRow[]): Ledger {
   };
 }
 
-export async function readLedgers(tenant: Tenant, sessionIds: string[]): Promise<Map<string, Ledger>> {
+export const ledger = async (tenant: Tenant, sessionId: string | undefined): Promise<Ledger> =>
+  toLedger(...(await tenant.read(selectLedger(sessionId === undefined ? undefined : toKey(sessionId)))));
+
+export async function ledgers(tenant: Tenant, sessionIds: string[]): Promise<Map<string, Ledger>> {
   const idsByKey = new Map(sessionIds.map((id) => [toKey(id), id]));
   const values = { keys: toText([...idsByKey.keys()]) };
   const wanted = tenant.dialect.among(`SELECT given.value FROM ${tenant.dialect.list("@keys").table}`);

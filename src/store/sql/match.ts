@@ -1,11 +1,10 @@
 import { isUnavailable } from "../../base/errors.ts";
 import { sum } from "../../base/lists.ts";
 import { echoTerm } from "../index/terms.ts";
-import type { Matches, Posting, Probe, Store } from "../store.ts";
+import type { Matches, Posting, Probe } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
-import { inTheSession, ORIGINAL_IDS, PASSAGE_IDS } from "./id-ranges.ts";
 import { indexWaiting, SESSIONS_WAITING } from "./index-waiting.ts";
-import { type Tenant, toKey, toText } from "./tenant.ts";
+import { inTheSession, ORIGINAL_IDS, PASSAGE_IDS, type Tenant, toKey, toText } from "./tenant.ts";
 
 // The most matches of one probe, and the most originals whose text is read for a literal that the index cannot narrow.
 const IN_A_SESSION = { most: 2000, scanned: 2 ** 24 };
@@ -55,9 +54,9 @@ function sizeQuery(inSession: boolean): string {
   return `SELECT ${originals} AS originals, ${passages} AS passages, ${said} AS said FROM ${rows}`;
 }
 
-export async function matchPassages(
+export async function match(
   tenant: Tenant,
-  { sessionIds, probes }: Parameters<Store["match"]>[0],
+  { sessionIds, probes }: { sessionIds?: string[]; probes: Probe[] },
 ): Promise<Matches> {
   const scopes = sessionIds?.map(toKey) ?? [undefined];
   const bounds = sessionIds ? IN_A_SESSION : ACROSS_THE_STORE;

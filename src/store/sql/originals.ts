@@ -3,9 +3,8 @@ import type { Standing, StoredOriginal } from "../rows.ts";
 import type { FoundOriginal } from "../store.ts";
 import { unlessDamaged } from "./damage.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
-import { ORIGINAL_IDS } from "./id-ranges.ts";
 import { countPassages, type PlacedPassage, placePassages, writePassages } from "./passages.ts";
-import { amongSessions, SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
+import { amongSessions, ORIGINAL_IDS, SESSION_ID, type Tenant, THE_SESSION, toKey, toText } from "./tenant.ts";
 
 /** More text than this takes too long to index in the transaction that stores it. */
 const MOST_INDEXED_AT_ONCE = 500_000;

@@ -2,8 +2,7 @@ import { isSaid, type Passage, shapeOfPassage, splitIntoPassages, termsOfPassage
 import { createTermReader } from "../index/terms.ts";
 import type { StoredOriginal } from "../rows.ts";
 import { type Dialect, type Statement, sql, type Values } from "./database.ts";
-import { ORIGINAL_IDS, PASSAGE_IDS } from "./id-ranges.ts";
-import { THE_SESSION, toText } from "./tenant.ts";
+import { ORIGINAL_IDS, PASSAGE_IDS, THE_SESSION, toText } from "./tenant.ts";
 
 /** A passage with its original, which stands at a `place` in its session's range of ids. */
 export interface PlacedPassage extends Passage {

@@ -1,4 +1,3 @@
-import type { Store } from "../store.ts";
 import { sql } from "./database.ts";
 import { SESSION_ID, type Tenant, toKey, toText } from "./tenant.ts";
 
@@ -11,10 +10,7 @@ interface TurnRow {
   uncached: number | null;
 }
 
-export async function findTurn(
-  tenant: Tenant,
-  { keys, sessionId }: Parameters<Store["findTurn"]>[0],
-): ReturnType<Store["findTurn"]> {
+export async function findTurn(tenant: Tenant, { keys, sessionId }: { keys: string[]; sessionId: string }) {
   const latest = (test: string) => `SELECT coalesce(last_reply_node, last_node) AS node,
       (SELECT min(prompt - cache_read) FROM (
         SELECT prompt, cache_read FROM bills WHERE tenant = @tenant AND session = @session AND view IS NOT NULL AND ping IS NULL
@@ -27,7 +23,15 @@ export async function findTurn(
   ]);
   const index = found.findIndex(({ length }) => length);
   const row = found[index]?.[0];
-  return row && { key: keys[index], replyNode: row.node, uncachedTokens: row.uncached ?? undefined };
+  if (!row) return undefined;
+  return {
+    /** Unset for the latest request, where no key matched. */
+    key: keys[index],
+    /** The node under which its newest reply is stored. */
+    replyNode: row.node,
+    /** The fewest prompt tokens that missed the cache in one of the session's last calls. */
+    uncachedTokens: row.uncached ?? undefined,
+  };
 }
 
 export async function findUnheld(tenant: Tenant, sessionId: string, hashes: string[]): Promise<string[]> {

@@ -2,9 +2,8 @@ import { parseExact, stringifyExact } from "../../base/exact-json.ts";
 import type { HiddenRounds } from "../rows.ts";
 import type { RoundsOf } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
-import { inTheSession, ORIGINAL_IDS } from "./id-ranges.ts";
 import { IS_OLDER_UNLABELLED } from "./known-sessions.ts";
-import { type Tenant, toKey, toText, toUserKey } from "./tenant.ts";
+import { inTheSession, ORIGINAL_IDS, type Tenant, toKey, toText, toUserKey } from "./tenant.ts";
 
 /** A node's hash is its own key, which spares a long history thousands of hashes on every request. */
 const toParentKey = (parent: string): string => (/^[0-9a-f]{32}$/.test(parent) ? parent : toKey(parent));
@@ -56,8 +55,12 @@ export async function findOlderRounds(tenant: Tenant, parents: string[]): Promis
 export const selectOwnRounds = (session: string): Statement<{ body: string }> =>
   sql("SELECT body FROM rounds WHERE tenant = @tenant AND session = @session ORDER BY parent, key", { session });
 
-export function withdrawRounds(dialect: Dialect, session: string, all: HiddenRounds[], hashes: string[]): Statement[] {
-  return [
+export const readRounds = async (tenant: Tenant, sessionId: string): Promise<HiddenRounds[]> =>
+  (await tenant.all(selectOwnRounds(toKey(sessionId)))).map(parseRounds);
+
+export async function withdrawRounds(tenant: Tenant, sessionId: string, all: HiddenRounds[], hashes: string[]) {
+  const session = toKey(sessionId);
+  const batch = [
     ...all.map(({ parent, key }) =>
       sql("DELETE FROM rounds WHERE tenant = @tenant AND parent = @parent AND key = @key AND session = @session", {
         parent: toParentKey(parent),
@@ -68,8 +71,9 @@ export function withdrawRounds(dialect: Dialect, session: string, all: HiddenRou
     // A round's last words are the client's own reply too, so only what the recall tools gave is marked.
     sql(
       `UPDATE session_originals SET standing = 'foreign' WHERE id ${inTheSession(ORIGINAL_IDS)} AND kind IN ('result', 'media')
-         AND (SELECT hash FROM originals WHERE id = original) IN (SELECT given.value FROM ${dialect.list("@hashes").table})`,
+         AND (SELECT hash FROM originals WHERE id = original) IN (SELECT given.value FROM ${tenant.dialect.list("@hashes").table})`,
       { session, hashes: toText(hashes) },
     ),
   ];
+  await tenant.write(batch, [session]);
 }

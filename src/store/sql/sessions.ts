@@ -110,6 +110,9 @@ export async function sessionsOfRun(tenant: Tenant, run: string): Promise<string
 export const setCompress = (session: string, flag: { focus?: string } | undefined): Statement =>
   sql(`UPDATE sessions SET compress = @flag WHERE ${THE_SESSION}`, { session, flag: flag && toText(flag) });
 
+export const flagCompress = async (tenant: Tenant, { sessionId, focus }: { sessionId: string; focus?: string }) =>
+  void (await tenant.write([setCompress(toKey(sessionId), { focus })], [toKey(sessionId)]));
+
 /** `onlyIfUnset` spares the controls that the session has here. */
 export const setControls = (session: string, controls: Controls, { onlyIfUnset = false } = {}): Statement =>
   sql(`UPDATE sessions SET controls = @controls WHERE ${THE_SESSION} ${onlyIfUnset ? "AND controls IS NULL" : ""}`, {

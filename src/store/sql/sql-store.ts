@@ -1,83 +1,127 @@
 import { createTurns } from "../../base/turns.ts";
-import type { Store } from "../store.ts";
+import type { HiddenRounds, StoredOriginal } from "../rows.ts";
+import type { Commit } from "../store.ts";
 import { commitRequest } from "./commit.ts";
-import { forgetPoints, learnPoint, listPoints } from "./compaction-points.ts";
+import { forgetPoints, learnPoint, points } from "./compaction-points.ts";
 import { readCut } from "./cuts.ts";
 import { type Database, forbid, type Statement } from "./database.ts";
 import { dumpSession, restoreSession } from "./dump.ts";
 import { findStoredState } from "./find-stored-state.ts";
-import { findSharers, forgetSessions } from "./forget.ts";
+import { findSharers, forget } from "./forget.ts";
 import { indexWaiting } from "./index-waiting.ts";
 import { findNamed, findOlderSessions, findSessions, readDescendants, readTrails } from "./known-sessions.ts";
-import { claimPing, observe, readLedgers, selectLedger, toLedger } from "./ledger.ts";
-import { matchPassages } from "./match.ts";
+import { claimPing, ledger, ledgers, observe } from "./ledger.ts";
+import { match } from "./match.ts";
 import { readBranch, readFirstSeen, readOutline, unpackNodes } from "./nodes.ts";
 import { findOriginal, isMuchText, readOriginals, writeOriginals } from "./originals.ts";
 import { findTurn, findUnheld } from "./rewrites.ts";
-import { findOlderRounds, parseRounds, selectOwnRounds, withdrawRounds, writeRounds } from "./rounds.ts";
-import { listSessions, sessionsOfRun, setCompress, swapControls } from "./sessions.ts";
+import { findOlderRounds, readRounds, withdrawRounds, writeRounds } from "./rounds.ts";
+import { flagCompress, listSessions, sessionsOfRun, swapControls } from "./sessions.ts";
 import { listHeld } from "./standings.ts";
 import { SESSION_ID, Tenant, toKey } from "./tenant.ts";
 
 /** A session may have been forgotten while a reply ran. */
-const ifStored = (session: string) => forbid(`SELECT 1 WHERE ${SESSION_ID} IS NULL`, { session });
+async function writeIfStored(tenant: Tenant, sessionId: string, batch: (session: string) => Statement[]) {
+  const session = toKey(sessionId);
+  await tenant.write([forbid(`SELECT 1 WHERE ${SESSION_ID} IS NULL`, { session }), ...batch(session)], [session]);
+}
+
+/** Each is a method of the store, which fills in the first parameter. */
+const CALLS = {
+  findStoredState,
+  /** The user's sessions under a label, or else the unlabelled ones that ended on a path. */
+  findSessions,
+  readTrails,
+  /** The user's sessions with this label, and then anyone's session with this id. */
+  findNamed,
+  /** These sessions, those that started them, and the sub-agents of all those. */
+  readFamily: (tenant: Tenant, sessionIds: string[]) => readDescendants(tenant, sessionIds, true),
+  /** The unlabelled sessions of formats 1 and 2 that hold this node, and their hidden rounds under these parents. */
+  findOlderSessions,
+  findOlderRounds,
+  readRounds,
+  /** Deletes the rounds, and marks these originals as foreign. */
+  withdrawRounds,
+  /** All of a session's originals, or those with these hashes. */
+  listHeld,
+  /** The session's latest request whose newest turn had the first of these keys to match, or else its latest. */
+  findTurn,
+  /** Those of these originals' hashes that the session does not hold. */
+  findUnheld,
+  /** When each node was first seen, for as many of them as are stored. */
+  readFirstSeen,
+  /** Adds originals to a session, if it exists, without any message that holds them. */
+  keepOriginals: (tenant: Tenant, sessionId: string, originals: StoredOriginal[]) =>
+    writeIfStored(tenant, sessionId, (session) => writeOriginals(tenant.dialect, originals, session, true)),
+  learnPoint,
+  points,
+  forgetPoints,
+  saveRounds: (tenant: Tenant, all: HiddenRounds[], sessionId: string) =>
+    writeIfStored(tenant, sessionId, (session) => all.map((rounds) => writeRounds(rounds, session))),
+  /** Without a `calibration` it only records the bill. */
+  observe,
+  /** Notes that a view is about to be pinged. False where the session has gone on, or another replica has just pinged it. */
+  claimPing,
+
+  /**
+   * The newest matches of each probe. Without `sessionIds` it reaches every session, and bounds its work, so that a
+   * large store is no slower than a small one.
+   */
+  match,
+  readOriginals,
+  /** As the first of these sessions holds it, or of any where they are unset. One that still has it in use comes first. */
+  findOriginal,
+
+  /** The latest first: all of them, or one end user's. */
+  sessions: listSessions,
+  /** The ids of those of these sessions that exist, and of their sub-agents at any depth. */
+  withSubAgents: async (tenant: Tenant, ids: string[]) => (await readDescendants(tenant, ids)).map(({ id }) => id),
+  /** The ids of the sessions that were seen under a run. */
+  sessionsOfRun,
+  /** Without a session, the bills that belong to none that is listed. */
+  ledger,
+  /** The ledger of each of these sessions, by its id, in one round trip. */
+  ledgers,
+  /** The client's own objects, for each node from the first to this one. */
+  branch: readBranch,
+  /** A session's nodes on all its branches, each after its parent. */
+  outline: readOutline,
+  /** The client's own objects for each of these nodes. */
+  unpack: unpackNodes,
+  readCut,
+  /** Has the session's next main request compact it. */
+  flagCompress,
+  /** False where the session's controls are no longer `from`. */
+  setControls: swapControls,
+
+  dump: dumpSession,
+  /** Adds what the store lacks, so a second time changes nothing. */
+  restore: restoreSession,
+  /** Deletes the sessions' text, but for what another session holds, and gives the space back. */
+  forget,
+  /** The other sessions that hold texts of these, those with the most first. System prompts do not count. */
+  findSharers,
+};
+
+/** One tenant's data. A method that cannot reach the data rejects with a `store_unavailable` error. */
+export type Store = ReturnType<typeof sqlStore>;
 
 /** `indexSoon` is called when a commit has left text to be indexed that its caller will not see to. */
-export function sqlStore(database: Database, name: string, indexSoon = () => {}): Store {
+export function sqlStore(database: Database, name: string, indexSoon = () => {}) {
   const tenant = new Tenant(database, name);
   // Two runs for one session would each do the work, and one would then throw it away.
   const inTurn = createTurns();
-  const writeTo = async (sessionId: string, batch: (session: string) => Statement[]) =>
-    void (await tenant.write(batch(toKey(sessionId)), [toKey(sessionId)]));
   return {
-    findStoredState: (query) => findStoredState(tenant, query),
-    findSessions: (query) => findSessions(tenant, query),
-    readTrails: (sessionIds) => readTrails(tenant, sessionIds),
-    findNamed: (options) => findNamed(tenant, options),
-    readFamily: (sessionIds) => readDescendants(tenant, sessionIds, true),
-    findOlderSessions: (node) => findOlderSessions(tenant, node),
-    findOlderRounds: (parents) => findOlderRounds(tenant, parents),
-    readRounds: async (sessionId) => (await tenant.all(selectOwnRounds(toKey(sessionId)))).map(parseRounds),
-    withdrawRounds: (sessionId, rounds, hashes) =>
-      writeTo(sessionId, (session) => withdrawRounds(tenant.dialect, session, rounds, hashes)),
-    listHeld: (sessionId, hashes) => listHeld(tenant, sessionId, hashes),
-    findTurn: (options) => findTurn(tenant, options),
-    findUnheld: (sessionId, hashes) => findUnheld(tenant, sessionId, hashes),
-    readFirstSeen: (nodes) => readFirstSeen(tenant, nodes),
-    async commit(commit) {
+    ...tenant.bind(CALLS),
+    /** False where what it assumes no longer holds, as after a parallel request or a `forget`. Nothing is written then. */
+    async commit(commit: Commit) {
       const isStored = await commitRequest(tenant, commit);
       if (isStored && !commit.indexLater && isMuchText(commit.originals)) indexSoon();
       return isStored;
     },
-    indexWaiting: (sessionId) => inTurn(sessionId, () => indexWaiting(tenant, toKey(sessionId))),
-    keepOriginals: (sessionId, originals) =>
-      writeTo(sessionId, (session) => [ifStored(session), ...writeOriginals(tenant.dialect, originals, session, true)]),
-    learnPoint: (point) => learnPoint(tenant, point),
-    points: () => listPoints(tenant),
-    forgetPoints: () => forgetPoints(tenant),
-    saveRounds: (all, sessionId) =>
-      writeTo(sessionId, (session) => [ifStored(session), ...all.map((rounds) => writeRounds(rounds, session))]),
-    observe: (options) => observe(tenant, options),
-    claimPing: (claim) => claimPing(tenant, claim),
-    match: (options) => matchPassages(tenant, options),
-    readOriginals: (ids) => readOriginals(tenant, ids),
-    findOriginal: (prefix, sessionIds) => findOriginal(tenant, prefix, sessionIds),
-    sessions: (of) => listSessions(tenant, of),
-    withSubAgents: async (sessionIds) => (await readDescendants(tenant, sessionIds)).map(({ id }) => id),
-    sessionsOfRun: (run) => sessionsOfRun(tenant, run),
-    ledger: async (sessionId) =>
-      toLedger(...(await tenant.read(selectLedger(sessionId === undefined ? undefined : toKey(sessionId))))),
-    ledgers: (sessionIds) => readLedgers(tenant, sessionIds),
-    branch: (node) => readBranch(tenant, node),
-    outline: (of) => readOutline(tenant, of),
-    unpack: (nodes) => unpackNodes(tenant, nodes),
-    readCut: (id) => readCut(tenant, id),
-    flagCompress: ({ sessionId, focus }) => writeTo(sessionId, (session) => [setCompress(session, { focus })]),
-    setControls: (sessionId, change) => swapControls(tenant, sessionId, change),
-    dump: (sessionId) => dumpSession(tenant, sessionId),
-    restore: (dump) => restoreSession(tenant, dump),
-    forget: (sessionIds, also) => forgetSessions(tenant, sessionIds.map(toKey), also?.user),
-    findSharers: (sessionIds) => findSharers(tenant, sessionIds),
+    /** Indexes, in short steps, the session's originals that were committed with `indexLater`. */
+    indexWaiting: (sessionId: string) => inTurn(sessionId, () => indexWaiting(tenant, toKey(sessionId))),
+    /** Closes the database, for every tenant. */
     close: () => database.close(),
   };
 }

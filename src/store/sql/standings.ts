@@ -1,8 +1,7 @@
 import type { Standing } from "../rows.ts";
 import type { HeldOriginal } from "../store.ts";
 import { type Dialect, type Statement, sql } from "./database.ts";
-import { inTheSession, ORIGINAL_IDS } from "./id-ranges.ts";
-import { SESSION_ID, type Tenant, toKey, toText } from "./tenant.ts";
+import { inTheSession, ORIGINAL_IDS, SESSION_ID, type Tenant, toKey, toText } from "./tenant.ts";
 
 /** That an id is one by which the session holds an original of `@hashes`. `test` finds the original for `given.value`. */
 const amongHoldings = ({ among, list }: Dialect, test: string) =>

@@ -3,8 +3,8 @@ import { dirname, resolve } from "node:path";
 import Sqlite from "better-sqlite3";
 import { home, makeHome } from "../../base/config/home.ts";
 import { errorCode, errorMessage, LeantailError } from "../../base/errors.ts";
-import { markEachDeletion } from "./deletion-marks.ts";
 import { migrate } from "./migrations.ts";
+import { markEachDeletion } from "./reclaim.ts";
 
 const IN_MEMORY = ":memory:";
 

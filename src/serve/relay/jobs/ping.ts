@@ -4,7 +4,7 @@ import { bodyLimit } from "../../../base/limits.ts";
 import type { Engine } from "../../../engine/engine.ts";
 import type { Usage } from "../../../formats/codec.ts";
 import { wireCodecFor } from "../../../formats/index.ts";
-import type { PingClaim } from "../../../store/store.ts";
+import type { PingClaim } from "../../../store/sql/ledger.ts";
 import { decompress } from "../bodies.ts";
 import type { JobOptions } from "./index.ts";
 import type { BodyFormat } from "./read-body.ts";
