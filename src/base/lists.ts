@@ -34,3 +34,11 @@ export function lastOfEach<T>(items: readonly T[], getKey: (item: T) => unknown)
 }
 
 export const clamp = (value: number, least: number, most: number): number => Math.min(most, Math.max(least, value));
+
+/** How many items at the start of two lists are the very same. */
+export function countShared(one: readonly unknown[], other: readonly unknown[]): number {
+  const most = Math.min(one.length, other.length);
+  let count = 0;
+  while (count < most && one[count] === other[count]) count++;
+  return count;
+}

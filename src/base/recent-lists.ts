@@ -1,10 +1,12 @@
 import { LRUCache } from "lru-cache";
-import { sum } from "./lists.ts";
+import { resumingSum } from "./resuming-fold.ts";
 
 const MOST_LISTS = 256;
 const IDLE_MS = 3_600_000;
 /** A list that lacks more than this many items of an earlier one is another branch, and both are kept. */
 const MOST_REPLACED = 8;
+
+const sumBytes = resumingSum(({ bytes }: { bytes: number }) => bytes);
 
 interface List<Item, Result> {
   scope: string;
@@ -14,6 +16,8 @@ interface List<Item, Result> {
 
 /** Goes along one new list, and finds what earlier lists had in the same places. */
 export interface Follower<Item, Result = never> {
+  /** Passes over the start of the list in one go, and gives its items. `count` says how far an earlier list matches. */
+  skip(count: (items: Item[], result?: Result) => number): Item[];
   find(position: number, matches: (known: Item) => boolean): Item | undefined;
   /** What was made of the earlier list that has matched best so far. */
   closestResult(): Result | undefined;
@@ -45,6 +49,12 @@ export class RecentLists<Item extends { bytes: number }, Result = never> {
     let candidates = [...this.#oversize.keys(), ...this.#lists.keys()].filter((list) => list.scope === scope);
     let found = 0;
     return {
+      skip(count) {
+        const counts = candidates.map(({ items, result }) => count(items, result));
+        found = Math.max(0, ...counts);
+        candidates = candidates.filter((_, index) => counts[index] === found);
+        return candidates[0]?.items.slice(0, found) ?? [];
+      },
       find(position, matches) {
         const fits = ({ items }: List<Item, Result>) => position < items.length && matches(items[position] as Item);
         const first = candidates.find(fits);
@@ -58,7 +68,7 @@ export class RecentLists<Item extends { bytes: number }, Result = never> {
       keep: (items, result) => {
         const continued = candidates.find(({ items: { length } }) => length - found <= Math.min(MOST_REPLACED, found));
         if (continued && !this.#lists.delete(continued)) this.#oversize.delete(continued);
-        const size = 1 + sum(items, ({ bytes }) => bytes);
+        const size = 1 + sumBytes(items);
         (size > this.#lists.maxSize ? this.#oversize : this.#lists).set({ scope, items, result }, true, { size });
       },
     };

@@ -4,7 +4,7 @@ import { type Load, measureLoad } from "../core/policy/media-budget.ts";
 import { sendsAsItCame } from "../core/policy/mode.ts";
 import type { AddedTools } from "../core/policy/record.ts";
 import { isLoneMessage } from "../core/transcript/speaker.ts";
-import { lastLasting } from "../core/transcript/transcript.ts";
+import { lastLasting, listNodes } from "../core/transcript/transcript.ts";
 import { commit } from "./commit.ts";
 import { decide, planCut } from "./decide.ts";
 import type { Engine, EngineCall, View } from "./engine.ts";
@@ -40,7 +40,7 @@ async function gatherAndDecide({ store, config, narrator }: Engine, reading: Rea
   const compress = kind === "compress" ? { focus: call.focus } : stored.compress;
   const plan = planCut(state, { compress, correction: call.correction });
   if (!plan.reason) return decide(plan, []);
-  const nodes = transcript.messages.map(({ node }) => node);
+  const nodes = listNodes(transcript.messages);
   const seen = await store.readFirstSeen(nodes);
   const times = nodes.map((node, index) => seen.get(node) ?? writtenAt(index));
   const plain = decide(plan, times);

@@ -2,7 +2,13 @@ import { asArray, asObject, asString, type JsonObject } from "../base/json.ts";
 import { groupBy } from "../base/lists.ts";
 import { buildTranscript } from "../core/transcript/build-transcript.ts";
 import { hashText } from "../core/transcript/hash.ts";
-import { messagesOfTurn, originalsIn, type Transcript, type TranscriptMessage } from "../core/transcript/transcript.ts";
+import {
+  listNodes,
+  messagesOfTurn,
+  originalsIn,
+  type Transcript,
+  type TranscriptMessage,
+} from "../core/transcript/transcript.ts";
 import { type Format, type MessageFormat, readRequest, wireCodecFor } from "../formats/index.ts";
 import { toItems } from "../formats/shared/history.ts";
 import { type HiddenRounds, idOfRounds } from "../store/rows.ts";
@@ -112,7 +118,8 @@ function listReplyParents({ format, request, transcript }: History): string[] {
   const { turnStarts, messages, conversation } = transcript;
   // A reply that is being continued has no items yet. It follows the last message.
   const starts = conversation.continues ? [...turnStarts, messages.length] : turnStarts;
-  return starts.map((start) => messages[start - 1]?.node ?? "");
+  const nodes = listNodes(messages);
+  return starts.map((start) => (start && nodes[start - 1]) || "");
 }
 
 export const listParents = (history: History): string[] => listReplyParents(history).filter(Boolean);

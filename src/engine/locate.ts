@@ -1,4 +1,5 @@
 import { orIfUnavailable } from "../base/errors.ts";
+import { listNodes } from "../core/transcript/transcript.ts";
 import type { HiddenRounds } from "../store/rows.ts";
 import { isIssuedId, newSessionId, usualId } from "../store/session-id.ts";
 import type { KnownSession, StoredState } from "../store/store.ts";
@@ -93,7 +94,7 @@ function lookIn(engine: Engine, call: EngineCall, sent: History, where: Where, i
     engine.store.findStoredState({
       sessionId: where.storedId,
       user: call.caller.user,
-      nodes: transcript.messages.map(({ node }) => node),
+      nodes: listNodes(transcript.messages),
       parents,
       roundsOf,
       point: identifyPoint(call, transcript.conversation.model),

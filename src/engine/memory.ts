@@ -1,7 +1,7 @@
 import type { JsonObject } from "../base/json.ts";
 import { type JsonPiece, parseInPieces } from "../base/json-pieces.ts";
 import { RecentLists } from "../base/recent-lists.ts";
-import { buildTranscript } from "../core/transcript/build-transcript.ts";
+import { type Built, buildTranscript } from "../core/transcript/build-transcript.ts";
 import type { MeasuredMessage } from "../core/transcript/measure.ts";
 import type { Conversation } from "../core/transcript/message.ts";
 import type { Transcript } from "../core/transcript/transcript.ts";
@@ -20,7 +20,7 @@ export interface Reader {
 export class ReadingMemory {
   readonly #histories: RecentLists<JsonPiece>;
   readonly #fields: RecentLists<JsonPiece>;
-  readonly #transcripts: RecentLists<MeasuredMessage, Transcript>;
+  readonly #transcripts: RecentLists<MeasuredMessage, Built>;
 
   constructor(caps = MEMORY_CAPS) {
     this.#histories = new RecentLists(caps.histories);

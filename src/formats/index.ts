@@ -2,8 +2,10 @@ import type { UpstreamName } from "../base/config/schema.ts";
 import { LeantailError } from "../base/errors.ts";
 import { asArray, isObject } from "../base/json.ts";
 import { LIMITS, LimitError, refusePast } from "../base/limits.ts";
+import { largest } from "../base/lists.ts";
+import { resumingFold } from "../base/resuming-fold.ts";
 import { COMMON_CONVENTIONS } from "../core/transcript/conventions.ts";
-import type { Conversation } from "../core/transcript/message.ts";
+import type { Conversation, Message } from "../core/transcript/message.ts";
 import { aiSdk } from "./ai-sdk/index.ts";
 import { anthropic } from "./anthropic/index.ts";
 import type { Codec, WireCodec } from "./codec.ts";
@@ -49,6 +51,13 @@ export function codecFor(shape: MessageFormat): Codec {
   return ALL_CODECS[shape];
 }
 
+const mostParts = resumingFold(0, (most: number, messages: Message[]) =>
+  Math.max(
+    most,
+    largest(messages, ({ parts }) => parts.length),
+  ),
+);
+
 export function readRequest(format: MessageFormat, request: unknown, conventions = COMMON_CONVENTIONS): Conversation {
   const codec = codecFor(format);
   if (!isObject(request)) throw new LeantailError("invalid_input", "request must be an object");
@@ -59,7 +68,7 @@ export function readRequest(format: MessageFormat, request: unknown, conventions
   refusePast(LIMITS.messages, asArray(history).length);
   try {
     const conversation = codec.read(request);
-    for (const { parts } of conversation.messages) refusePast(LIMITS.parts, parts.length);
+    refusePast(LIMITS.parts, mostParts(conversation.messages));
     return Object.assign(conversation, { conventions });
   } catch (error) {
     // The proxy has checked the depth already. A caller's object shows it here, by overflowing the stack.

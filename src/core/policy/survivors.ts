@@ -1,29 +1,40 @@
 import { lastOfEach } from "../../base/lists.ts";
+import { resumingList } from "../../base/resuming-fold.ts";
 import { remember } from "../transcript/notes.ts";
-import type { Transcript, TranscriptMessage } from "../transcript/transcript.ts";
+import { messagesOfTurn, type ToolCall, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
 
 /** The messages before the tail that no summary can stand for: system messages, tool state and open calls. */
 export const survivorsBefore = remember(findSurvivors, (_, tailTurn) => [tailTurn]);
 
-function findSurvivors({ messages, calls, turnStarts }: Transcript, tailTurn: number): TranscriptMessage[] {
-  const turns = new Set(messages.filter(({ source }) => source.toolState).map(({ turn }) => turn));
+const isOpen = ({ results }: ToolCall) => {
+  const last = results.at(-1)?.part;
+  return !last || (last.kind === "result" && last.running);
+};
+const isSpread = ({ message, results }: ToolCall) => results.some((result) => result.message.turn !== message.turn);
+
+const listLoose = resumingList((calls: ToolCall[]) => calls.filter((call) => isOpen(call) || isSpread(call)));
+const listStanding = resumingList((messages: TranscriptMessage[]) =>
+  messages.filter(({ role, source }) => role === "system" || source.toolState),
+);
+
+function findSurvivors(transcript: Transcript, tailTurn: number): TranscriptMessage[] {
+  const [standing, loose] = [listStanding(transcript.messages), listLoose(transcript.calls)];
+  const held = [
+    ...standing.filter(({ source }) => source.toolState),
+    ...loose.filter(isOpen).map(({ message }) => message),
+  ];
+  const turns = new Set(held.map(({ turn }) => turn));
   const stays = (turn: number) => turn >= tailTurn || turns.has(turn);
-  const spread: number[][] = [];
-  for (const { message, results } of calls) {
-    const last = results.at(-1)?.part;
-    if (!last || (last.kind === "result" && last.running)) turns.add(message.turn);
-    if (results.some((result) => result.message.turn !== message.turn))
-      spread.push([message.turn, ...results.map((result) => result.message.turn)]);
-  }
+  const spread = loose.filter(isSpread).map((call) => [call, ...call.results].map(({ message }) => message.turn));
   // A call and all its results stay or go together, though they stand in different turns.
   for (let known = -1; known < turns.size; ) {
     known = turns.size;
     for (const linked of spread) if (linked.some(stays)) for (const turn of linked) turns.add(turn);
   }
 
-  const before = messages.slice(0, turnStarts[tailTurn]);
-  const standing = before.filter(({ role, source }) => role === "system" && !source.lapses);
+  const lasting = standing.filter(({ role, source, turn }) => role === "system" && !source.lapses && turn < tailTurn);
   // Agents repeat the same reminder many times, and the last copy says it all.
-  const system = new Set(lastOfEach(standing, ({ originals }) => originals.map(({ hash }) => hash).join()));
-  return before.filter((message) => (message.role === "system" ? system.has(message) : turns.has(message.turn)));
+  const system = lastOfEach(lasting, ({ originals }) => originals.map(({ hash }) => hash).join());
+  const others = [...turns].flatMap((turn) => (turn < tailTurn ? messagesOfTurn(transcript, turn) : []));
+  return [...system, ...others.filter(({ role }) => role !== "system")].sort((a, b) => a.index - b.index);
 }

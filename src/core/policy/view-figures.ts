@@ -1,16 +1,10 @@
 import type * as z from "zod";
 import { sum } from "../../base/lists.ts";
+import { resumingFold, resumingList } from "../../base/resuming-fold.ts";
 import { clip } from "../../base/text.ts";
-import { remember } from "../transcript/notes.ts";
 import { classifyPayload, PAYLOAD_CLASSES, type PayloadClass } from "../transcript/payload-class.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import {
-  type Original,
-  originalsIn,
-  type ToolCall,
-  type Transcript,
-  type TranscriptMessage,
-} from "../transcript/transcript.ts";
+import { type Original, originalsIn, type ToolCall, type TranscriptMessage } from "../transcript/transcript.ts";
 import { type Layout, originalsShown, tokensInOpening } from "./layout.ts";
 import type { Decision } from "./make-cut.ts";
 import type { RequestState } from "./request-state.ts";
@@ -39,8 +33,10 @@ const isPayload = ({ part }: Original) => part.kind === "result" || part.kind ==
 
 const countTurns = (messages: TranscriptMessage[]) => new Set(messages.map(({ turn }) => turn)).size;
 
-function sumByClass(originals: Original[], size: (original: Original) => number): Map<PayloadClass, number> {
-  const totals = new Map<PayloadClass, number>();
+type ByClass = Map<PayloadClass, number>;
+
+function sumByClass(originals: Original[], size: (original: Original) => number, before?: ByClass): ByClass {
+  const totals = new Map(before);
   for (const original of originals) {
     if (!isPayload(original)) continue;
     const name = classifyPayload(original);
@@ -49,20 +45,24 @@ function sumByClass(originals: Original[], size: (original: Original) => number)
   return totals;
 }
 
-const wholeByClass = remember(({ messages }: Transcript) => sumByClass(originalsIn(messages), ({ tokens }) => tokens));
+const wholeByClass = resumingFold(new Map(), (before: ByClass, messages: TranscriptMessage[]) =>
+  sumByClass(originalsIn(messages), ({ tokens }) => tokens, before),
+);
+
+const isRecall = (call: ToolCall) => call.isRecall;
+const listRecalls = resumingList((calls: ToolCall[]) => calls.filter(isRecall));
 
 export function measureView(state: RequestState, { layout, record, made }: Decision, stats: ViewStats): ViewFigures {
   const { transcript, ancestor, model, tools } = state;
   const scale = (tokens: number) => Math.round(tokens * record.calibration);
-  const measureLayers = (total: number, byClass: Map<PayloadClass, number>, summary = 0) => {
+  const measureLayers = (total: number, byClass: ByClass, summary = 0) => {
     const layers: Layers = { fixed: stats.tokensFixed, ...(summary && { summary: scale(summary) }) };
     for (const [name, tokens] of byClass) layers[name] = scale(tokens);
     return { ...layers, conversation: Math.max(0, total - sumLayers(layers)) };
   };
   const before = ancestor?.record;
   const added = transcript.messages.slice((ancestor?.index ?? -1) + 1);
-  const isRecall = (call: ToolCall) => call.isRecall;
-  const recalls = transcript.calls.filter(isRecall);
+  const recalls = listRecalls(transcript.calls);
   const fresh = ancestor ? recalls.filter(({ message }) => message.index > ancestor.index) : [];
   const newest = fresh.length ? transcript.calls.filter(({ message }) => message.turn === transcript.newestTurn) : [];
   const offered = tools && transcript.conversation.toolNames.includes(tools.recall) ? RECALL_TOOLS_TOKENS : 0;
@@ -75,7 +75,7 @@ export function measureView(state: RequestState, { layout, record, made }: Decis
 
   return {
     model: record.model,
-    whole: measureLayers(stats.tokensBefore, wholeByClass(transcript)),
+    whole: measureLayers(stats.tokensBefore, wholeByClass(transcript.messages)),
     sent: measureLayers(
       stats.tokensAfter,
       sumByClass(originalsShown(layout), (original) => sizeIn(layout, original)),

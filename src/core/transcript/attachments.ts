@@ -1,3 +1,4 @@
+import { resumingList } from "../../base/resuming-fold.ts";
 import { remember } from "./notes.ts";
 import { identifySpeaker } from "./speaker.ts";
 import type { Original, Transcript, TranscriptMessage } from "./transcript.ts";
@@ -42,13 +43,17 @@ function carriesToolMedia(messages: TranscriptMessage[], message: TranscriptMess
   return isBridged && messages[message.index - 2]?.role === "tool";
 }
 
+const listWithMedia = resumingList((messages: TranscriptMessage[]) =>
+  messages.filter(({ role, originals }) => role === "user" && originals.some(isOwnMedia)),
+);
+
 function findAttachments({ messages }: Transcript): Attachment[] {
-  const oldest = messages.findIndex(({ role, originals }) => role === "user" && originals.some(isOwnMedia));
-  if (oldest < 0) return [];
+  const [oldest] = listWithMedia(messages);
+  if (!oldest) return [];
   const found: Attachment[] = [];
   // Media with words in mid-work may be a tool's under an unknown caption. It ages its like, and closes no other request.
   const turns = { sure: new Set<number>(), all: new Set<number>() };
-  for (const message of messages.slice(oldest).reverse()) {
+  for (const message of messages.slice(oldest.index).reverse()) {
     if (message.role !== "user") continue;
     const media = message.originals.filter(isOwnMedia);
     if (media.length ? carriesToolMedia(messages, message) : !wordsOf(message).length) continue;

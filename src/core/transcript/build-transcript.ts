@@ -1,5 +1,7 @@
+import { countShared } from "../../base/lists.ts";
 import { isUnchanging } from "../../base/once-per-value.ts";
 import type { Follower } from "../../base/recent-lists.ts";
+import { resumingList } from "../../base/resuming-fold.ts";
 import { type MeasuredMessage, measureMessages } from "./measure.ts";
 import type { Conversation, Message } from "./message.ts";
 import { recallTestFor } from "./recall-calls.ts";
@@ -19,31 +21,39 @@ type Beginning = Pick<Transcript, "messages" | "calls" | "turnStarts">;
 
 const NO_BEGINNING: Beginning = { messages: [], calls: [], turnStarts: [0] };
 
+/** A transcript, and the messages that the codec gave for it. */
+export interface Built {
+  transcript: Transcript;
+  read: Message[];
+}
+
+const listSources = resumingList((messages: TranscriptMessage[]) => messages.map(({ source }) => source));
+
 /** With `recent`, only what is new since an earlier request is hashed and built. The result is the same. */
-export function buildTranscript(
-  conversation: Conversation,
-  recent?: Follower<MeasuredMessage, Transcript>,
-): Transcript {
-  const measured = measureMessages(conversation, recent);
-  const earlier = recent?.closestResult();
+export function buildTranscript(conversation: Conversation, recent?: Follower<MeasuredMessage, Built>): Transcript {
+  const read = conversation.messages;
+  const same = recent?.skip((_, built) => countShared(built?.read ?? [], read)) ?? [];
+  const measured = measureMessages(conversation, recent, same);
+  const earlier = recent?.closestResult()?.transcript;
   // Which calls are recalls depends on the tools on offer.
   const hasSameTools = earlier?.conversation.toolNames.join() === conversation.toolNames.join();
-  const shared = earlier && hasSameTools ? findSharedTurns(earlier, conversation.messages) : NO_BEGINNING;
+  const shared = earlier && hasSameTools ? findSharedTurns(earlier, read, same.length) : NO_BEGINNING;
   let transcript = continueFrom(shared, conversation, measured);
   // A new result that answers no new call may answer a shared one, and what is shared must never change.
   const isStray = ({ part, call }: Original) => part.kind === "result" && !call;
   if (shared.messages.length && originalsIn(transcript.messages.slice(shared.messages.length)).some(isStray))
     transcript = continueFrom(NO_BEGINNING, conversation, measured);
   // A transcript holds the client's objects, so it is of use later only where those cannot change.
-  recent?.keep(measured, isUnchanging(conversation.messages[0]?.items[0]) ? transcript : undefined);
+  recent?.keep(measured, isUnchanging(read[0]?.items[0]) ? { transcript, read } : undefined);
   return transcript;
 }
 
-/** The turns at the start of an earlier transcript that were read from the very same objects. */
-function findSharedTurns({ messages, calls, turnStarts }: Transcript, sources: Message[]): Beginning {
-  const differs = messages.findIndex(({ source }, index) => !isReadFromSameItems(source, sources[index]));
+/** The turns at the start of an earlier transcript that were read from the very same objects, as `known` messages were. */
+function findSharedTurns({ messages, calls, turnStarts }: Transcript, sources: Message[], known: number): Beginning {
+  let same = known;
+  while (same < messages.length && isReadFromSameItems(messages[same]?.source as Message, sources[same])) same++;
   // The turn before a difference is not shared either, as the changed message may now belong to it.
-  const turn = messages[(differs < 0 ? messages.length : differs) - 1]?.turn ?? 0;
+  const turn = messages[same - 1]?.turn ?? 0;
   const end = turnStarts[turn] ?? 0;
   if (!turn || originalsIn(messages.slice(end)).some(({ call }) => call && call.message.index < end))
     return NO_BEGINNING;
@@ -96,7 +106,7 @@ function continueFrom(shared: Beginning, conversation: Conversation, measured: M
   const messages = shared.messages.concat(added);
   return completeTranscript({
     // The codecs tell messages apart by identity, so the conversation must hold the shared ones too.
-    conversation: { ...conversation, messages: messages.map(({ source }) => source) },
+    conversation: { ...conversation, messages: listSources(messages) },
     messages,
     calls: shared.calls.concat(pairCalls(added, recallTestFor(conversation.toolNames))),
     turnStarts,

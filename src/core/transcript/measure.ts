@@ -29,20 +29,22 @@ export interface MeasuredMessage {
   bytes: number;
 }
 
-/** Measures each message, but for those that `recent` has met in the same place. */
+/** Measures each message after those that are `given`, but for those that `recent` has met in the same place. */
 export function measureMessages(
   conversation: Conversation,
   recent?: Pick<Follower<MeasuredMessage>, "find">,
+  given: MeasuredMessage[] = [],
 ): MeasuredMessage[] {
-  let last = { node: "", tip: "" };
-  return conversation.messages.map((message, index) => {
-    const known = recent?.find(index, (one) => isSameMessage(one, message));
+  let last = given.at(-1) ?? { node: "", tip: "" };
+  const rest = conversation.messages.slice(given.length).map((message, offset) => {
+    const known = recent?.find(given.length + offset, (one) => isSameMessage(one, message));
     // The next request is likeliest to bring these very objects, which then need no comparing.
     if (known) known.parts = message.parts;
     const own = known?.parent === last.node ? known : withNode(known ?? measureParts(message, conversation), last);
     last = own;
     return own;
   });
+  return given.concat(rest);
 }
 
 type MeasuredParts = Omit<MeasuredMessage, "parent" | "node" | "tip">;

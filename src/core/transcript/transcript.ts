@@ -1,4 +1,5 @@
-import { flatMap, sum } from "../../base/lists.ts";
+import { flatMap } from "../../base/lists.ts";
+import { resumingList, resumingSum } from "../../base/resuming-fold.ts";
 import { type Conventions, isSentOnce, type ToolKind } from "./conventions.ts";
 import { hashText } from "./hash.ts";
 import type { CallPart, Conversation, Message, Part, Role } from "./message.ts";
@@ -72,10 +73,14 @@ export function withTools(
   return completeTranscript({ ...transcript, conversation, preamble: measurePreamble(conversation) });
 }
 
+const sumTokens = resumingSum(({ tokens, thinkingTokens }: TranscriptMessage) => tokens + thinkingTokens);
+
+export const listNodes = resumingList((messages: TranscriptMessage[]) => messages.map(({ node }) => node));
+
 /** A transcript of these messages, with the figures that follow from them. */
 export function completeTranscript(given: Omit<Transcript, "newestTurn" | "tokens" | "notes">): Transcript {
   const { conversation, messages, calls, turnStarts, preamble } = given;
-  const tokens = preamble.tokens + sum(messages, (message) => message.tokens + message.thinkingTokens);
+  const tokens = preamble.tokens + sumTokens(messages);
   return { conversation, messages, calls, turnStarts, preamble, tokens, newestTurn: turnStarts.length - 1, notes: [] };
 }
 

@@ -51,7 +51,9 @@ const namesChangedIn = (calls: ToolCall[]) => new Set(flatMap(calls, (call) => c
 
 export function workingSet(transcript: Transcript, keepFilesTurns: (call: ToolCall) => number): WorkingSet {
   const ageInTurns = ({ message }: ToolCall) => transcript.newestTurn - message.turn;
-  const calls = transcript.calls.filter((call) => ageInTurns(call) < LOOK_BACK_TURNS);
+  const calls = transcript.calls.slice(
+    transcript.calls.findLastIndex((call) => ageInTurns(call) >= LOOK_BACK_TURNS) + 1,
+  );
   const changes = calls.filter((call) => readActivity(call).changed.length);
   const lastChange = changes.at(-1);
   const idle = lastChange ? ageInTurns(lastChange) : Infinity;

@@ -1,6 +1,7 @@
 import { asArray, asNumber, asObject, asObjects, asString, type JsonObject, omit } from "../../base/json.ts";
 import { flatMap } from "../../base/lists.ts";
-import { oncePerValue } from "../../base/once-per-value.ts";
+import { isUnchanging, oncePerValue } from "../../base/once-per-value.ts";
+import { resumingFold } from "../../base/resuming-fold.ts";
 import type {
   Conversation,
   KeptMessage,
@@ -102,16 +103,26 @@ const readItem = oncePerValue((item) => {
   };
 });
 
+const readHistory = resumingFold(
+  { messages: [] as Message[], holdsCompaction: false, cacheMark: undefined as unknown },
+  (before, values: unknown[], start) => {
+    const items = values.map(readItem);
+    return {
+      messages: before.messages.concat(items.map(({ message }, offset) => placeMessage(message, start + offset))),
+      holdsCompaction: before.holdsCompaction || items.some(({ holdsCompaction }) => holdsCompaction),
+      cacheMark: items.findLast(({ cacheMark }) => cacheMark)?.cacheMark ?? before.cacheMark,
+    };
+  },
+  isUnchanging,
+);
+
 function read(request: JsonObject): WireConversation {
-  const items = asArray(request.messages).map(readItem);
+  const { messages, holdsCompaction, cacheMark } = readHistory(asArray(request.messages));
   const edits = asObjects(asObject(request.context_management).edits).map(blockType);
   const held = request.thread ? "the provider holds this history (thread)" : undefined;
-  const compacts =
-    Boolean(request.compaction) ||
-    edits.some((type) => type.startsWith("compact_")) ||
-    items.some(({ holdsCompaction }) => holdsCompaction);
+  const compacts = Boolean(request.compaction) || edits.some((type) => type.startsWith("compact_")) || holdsCompaction;
   const clears = edits.some((type) => type.startsWith("clear_tool_uses"));
-  const mark = request.cache_control ?? items.findLast(({ cacheMark }) => cacheMark)?.cacheMark;
+  const mark = request.cache_control ?? cacheMark;
   const tools = asObjects(request.tools).filter(({ defer_loading }) => !defer_loading);
   return {
     model: asString(request.model),
@@ -120,7 +131,7 @@ function read(request: JsonObject): WireConversation {
     toolNames: asObjects(request.tools).map(({ name }) => asString(name)),
     asksCompaction: Boolean(request.compaction),
     held: Boolean(held),
-    messages: items.map(({ message }, position) => placeMessage(message, position)),
+    messages,
     maxOutputTokens: asNumber(request.max_tokens),
     imageCost: IMAGE_COST,
     recallMedia: IMAGES_AND_PDF,

@@ -1,6 +1,7 @@
 import { asArray, asObject, asString, isObject, type JsonObject, omit } from "../../base/json.ts";
 import { flatMap } from "../../base/lists.ts";
-import { oncePerValue } from "../../base/once-per-value.ts";
+import { isUnchanging, oncePerValue } from "../../base/once-per-value.ts";
+import { resumingList } from "../../base/resuming-fold.ts";
 import type { KeptMessage, Message, Part, Role } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
 import { cacheAskedBy, lastCacheMark } from "../shared/cache-marks.ts";
@@ -65,7 +66,10 @@ const readItem = oncePerValue((value): Message => {
   return { role, sender, position: 0, items: [value], parts: readParts(item, role), thinking };
 });
 
-const readMessage = (value: unknown, position: number): Message => placeMessage(readItem(value), position);
+const readMessages = resumingList(
+  (values, start) => values.map((value, offset) => placeMessage(readItem(value), start + offset)),
+  isUnchanging,
+);
 
 function writeToolCall(value: unknown, keys: string[]): unknown {
   if (!keys.length) return value;
@@ -96,7 +100,7 @@ export const requests: Codec = {
     const mark = request.cache_control ?? lastCacheMark(items);
     return {
       ...settings,
-      ...splitSystem(items.map(readMessage)),
+      ...splitSystem(readMessages(items)),
       recallMedia: IMAGES,
       cache: settings.cache ?? cacheAskedBy(mark),
       marks: mark ? undefined : "none seen",

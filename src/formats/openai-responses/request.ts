@@ -1,7 +1,8 @@
 import { toPlainNumber } from "../../base/exact-json.ts";
 import { asObject, asObjects, asString, type JsonObject, omit } from "../../base/json.ts";
 import { flatMap } from "../../base/lists.ts";
-import { oncePerValue } from "../../base/once-per-value.ts";
+import { isUnchanging, oncePerValue } from "../../base/once-per-value.ts";
+import { resumingFold } from "../../base/resuming-fold.ts";
 import type { KeptMessage, Message, Part, PartEdit, Role, WireConversation } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "../shared/calls.ts";
@@ -87,11 +88,14 @@ const readItem = oncePerValue((value) => {
   return { role: itemRole(item), parts: readParts(item), toolState: TURN_STATE.has(itemType(item)) };
 });
 
+/** `reasoning` still waits for the item that it belongs to. */
+type History = { messages: Message[]; reasoning: JsonObject[] };
+
 // A reasoning item and the item after it are one message, so that no cut can part them.
-function readMessages(input: unknown[]): Message[] {
+function addItems(before: History, input: unknown[], start: number): History {
   const messages: Message[] = [];
-  let reasoning: JsonObject[] = [];
-  for (const [position, value] of input.entries()) {
+  let reasoning = [...before.reasoning];
+  for (const [offset, value] of input.entries()) {
     const item = asObject(value);
     if (item.type === "reasoning") {
       reasoning.push(item);
@@ -101,7 +105,7 @@ function readMessages(input: unknown[]): Message[] {
     const { role, parts, toolState } = readItem(value);
     messages.push({
       role,
-      position,
+      position: start + offset,
       items: [...reasoning, value],
       parts,
       thinking: reasoning[0] && { text, signature: asString(reasoning[0].id) },
@@ -109,12 +113,14 @@ function readMessages(input: unknown[]): Message[] {
     });
     reasoning = [];
   }
-  return messages;
+  return { messages: before.messages.concat(messages), reasoning };
 }
+
+const readHistory = resumingFold({ messages: [], reasoning: [] }, addItems, isUnchanging);
 
 function read(request: JsonObject): WireConversation {
   const input = toItems(request.input);
-  const { system, messages } = splitSystem(readMessages(input));
+  const { system, messages } = splitSystem(readHistory(input).messages);
   const types = asObjects(input).map(itemType);
   const holder = ["previous_response_id", "conversation"].find((key) => request[key]);
   const reference = holder ?? types.find((type) => type === "item_reference");

@@ -1,5 +1,6 @@
 import { asArray, asObject, type JsonObject } from "../../base/json.ts";
 import { flatMap } from "../../base/lists.ts";
+import { resumingList } from "../../base/resuming-fold.ts";
 import type { Conversation, Message, Rewrite } from "../../core/transcript/message.ts";
 import { openingReply } from "../../core/transcript/transcript.ts";
 import { markedBlocks, orderCacheMarks } from "./cache-marks.ts";
@@ -13,7 +14,7 @@ export const toItems = (history: unknown): unknown[] =>
   typeof history === "string" ? [{ role: "user", content: history }] : asArray(history);
 
 /** The client's own objects that a summary stands for. */
-export function replacedItems({ messages }: Conversation, { kept }: Rewrite): unknown[] {
+export function replacedItems({ messages }: Pick<Conversation, "messages">, { kept }: Rewrite): unknown[] {
   const stays = new Set(kept.map(({ message }) => message));
   return flatMap(messages, (message) => (stays.has(message) ? [] : message.items));
 }
@@ -41,6 +42,10 @@ export function spliceHistory(list: unknown, conversation: Conversation, view: u
   return [...leadingItems(items, conversation), ...orderCacheMarks(view), ...items.slice(last.position + 1)];
 }
 
+const listMarked = resumingList((messages: Message[]) =>
+  messages.filter(({ items }) => items.some((item) => markedBlocks(item).length)),
+);
+
 /**
  * The user message that holds the summary and its attachments, if there is one. Its last block takes over a cache mark
  * from what it replaces.
@@ -57,7 +62,9 @@ export function summaryMessages(
     const { content } = asObject(piece.message.items.at(-1));
     return unmark(asObject(asArray(content)[piece.part.block]));
   });
-  const marks = findCacheMarks(flatMap(replacedItems(conversation, rewrite), markedBlocks));
+  const marks = findCacheMarks(
+    flatMap(replacedItems({ messages: listMarked(conversation.messages) }, rewrite), markedBlocks),
+  );
   return [{ role: "user", content: blocks.with(-1, { ...blocks.at(-1), ...marks }) }];
 }
 

@@ -43,6 +43,7 @@ export function composeRelay(proxy: ProxyParts): (raw: Request, env: HttpBinding
       const tenant = identifyTenant(access, raw);
       proxy.activity.lastCallAt = Date.now();
       const lent = aws.lendTo(request, route, hasTenantToken(access, raw) ? tenant : undefined);
+      const announced = Number(request.headers.get("content-length")) || 0;
       const context: RelayContext = {
         config,
         log,
@@ -58,7 +59,8 @@ export function composeRelay(proxy: ProxyParts): (raw: Request, env: HttpBinding
         steps: [
           ...shared,
           keepAlive.stepFor(tenant),
-          within(lease, Number(request.headers.get("content-length")) || 0),
+          within(lease, announced),
+          runner.bodyBuffers?.stepFor(announced, env.outgoing) ?? {},
         ],
       };
       return relay(context, request, route);

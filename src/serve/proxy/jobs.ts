@@ -8,6 +8,7 @@ import { runModelsTool, type ToolResult, type ToolUse, UNKNOWN_CALLER } from "..
 import { readStats } from "../../engine/stats/read-stats.ts";
 import type { Stores } from "../../store/open-store.ts";
 import { RELAY_JOBS, type RunJob, runHere } from "../relay/jobs/index.ts";
+import type { BodyBuffers } from "./workers/body-buffers.ts";
 
 interface ProxyEngine extends Engine {
   stores: Stores;
@@ -54,6 +55,8 @@ export interface Reports {
 
 /** Where a proxy's jobs run. */
 export interface JobRunner {
+  /** Set where the jobs run on other threads. */
+  bodyBuffers?: BodyBuffers;
   /** `bytes` is about how much history the jobs will have to read. */
   jobsFor(tenant: string, bytes: number): RunProxyJob;
   /** Drops all that is remembered of any session, after some have been forgotten. */

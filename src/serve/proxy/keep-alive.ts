@@ -1,5 +1,6 @@
 import { text } from "node:stream/consumers";
 import { LRUCache } from "lru-cache";
+import { joinBytes } from "../../base/bytes.ts";
 import { errorMessage } from "../../base/errors.ts";
 import { asObject, tryParse } from "../../base/json.ts";
 import { sum } from "../../base/lists.ts";
@@ -66,7 +67,7 @@ export class KeepAlive {
       format: route.format,
       contentEncoding: body ? null : headers.get("content-encoding"),
       request: { method: request.method, url: request.url, headers: new Headers(headers), body: null },
-      body: body ? [body] : call.body,
+      body: [body ?? joinBytes(call.body)],
       ...{ url, runJob, view, pings, renewedAt: at, sent: 0 },
     };
     this.#held.set(key, held);

@@ -40,12 +40,13 @@ export async function readChunks(
   steps: Step[] = [],
 ): Promise<Uint8Array[]> {
   const chunks: Uint8Array[] = [];
+  const keep = steps.find((step) => step.keep)?.keep;
   let size = 0;
   for await (const chunk of body ?? []) {
     size += chunk.length;
     refusePast(limit, size);
     for (const step of steps) if (step.onBytes) await step.onBytes(size);
-    chunks.push(chunk);
+    chunks.push(keep?.(chunk) ?? chunk);
   }
   return chunks;
 }

@@ -28,6 +28,8 @@ export interface Wiring {
 export interface Step {
   /** Told how much of the body has come. The rest waits for it. */
   onBytes?(bytes: number): Promise<void>;
+  /** May move each chunk of the body to other memory, which lasts until the reply has closed. */
+  keep?(chunk: Uint8Array): Uint8Array;
   /** Goes round the making of each view. It may add to the call's facts, and try again. */
   prepare?(call: ModelCall, next: () => Promise<Prepared>): Promise<Prepared>;
   /** Told of each view of a conversation's turn. */

@@ -3,6 +3,7 @@ import { createTurns } from "../../../base/turns.ts";
 import { DEFAULT_TENANT } from "../../../store/open-store.ts";
 import type { JobOptions } from "../../relay/jobs/index.ts";
 import type { JobRunner, Reports, RunProxyJob } from "../jobs.ts";
+import { BodyBuffers } from "./body-buffers.ts";
 import { type Job, WorkerDied, WorkerThread } from "./worker-thread.ts";
 
 /**
@@ -26,6 +27,7 @@ export function createWorkerPool({
   const workers = new Map<number, WorkerThread>();
   const unfinished = new Set<Promise<unknown>>();
   const inTurn = createTurns();
+  const bodyBuffers = new BodyBuffers();
   let closed = false;
 
   function runOnce(size: number, job: Job): Promise<unknown> {
@@ -46,13 +48,14 @@ export function createWorkerPool({
     return result;
   }
   return {
+    bodyBuffers,
     jobsFor(tenant, bytes) {
       const [size, settings] = [sizes.find((largest) => bytes <= largest) ?? Infinity, config()];
       return ((name: string, input: unknown, options?: JobOptions) =>
         run(size, { ...options, tenant, name, input, config: settings })) as RunProxyJob;
     },
     async clearMemory() {
-      for (const worker of workers.values()) worker.bodyBuffer.clear();
+      bodyBuffers.clear();
       const job = { tenant: DEFAULT_TENANT, name: "clearMemory", input: undefined, config: config() };
       await Promise.all(Array.from(workers.keys(), (size) => run(size, job)));
     },

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
+import { joinBytes } from "../../../base/bytes.ts";
 import type { Config } from "../../../base/config/schema.ts";
 import { errorMessage, HttpError } from "../../../base/errors.ts";
 import type { JobOptions } from "../../relay/jobs/index.ts";
 import type { Reports } from "../jobs.ts";
-import { BodyBuffer } from "./body-buffer.ts";
 import type { FromWorker, ToWorker } from "./messages.ts";
 
 export interface Job extends JobOptions {
@@ -24,7 +24,6 @@ export class WorkerDied extends Error {}
 /** One worker, from its start to its end, as the relaying thread sees it. */
 export class WorkerThread {
   isAlive = true;
-  readonly bodyBuffer = new BodyBuffer();
   readonly #worker: Worker;
   readonly #waiting = new Map<number, Waiting>();
   #config?: Config;
@@ -45,8 +44,10 @@ export class WorkerThread {
   async run({ tenant, name, input, config, body: chunks, signal, onStream }: Job): Promise<unknown> {
     signal?.throwIfAborted();
     const id = ++this.#lastId;
-    // The worker gets a copy. The client's own bytes stay here, for a second try or to go upstream as they came.
-    const { body, moved, release } = chunks ? this.bodyBuffer.fill(chunks) : {};
+    // The client's own bytes stay here, for a second try or to go upstream as they came.
+    const isShared = chunks?.length === 1 && chunks[0]?.buffer instanceof SharedArrayBuffer;
+    const body = isShared ? chunks[0] : chunks && joinBytes(chunks);
+    const moved = body && !isShared ? [body.buffer as ArrayBuffer] : [];
     const changed = config === this.#config ? undefined : config;
     this.#send({ type: "job", id, tenant, name, input, body, config: changed }, moved);
     this.#config = config;
@@ -55,7 +56,6 @@ export class WorkerThread {
     try {
       return await new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject, onStream }));
     } finally {
-      release?.();
       this.#waiting.delete(id);
       signal?.removeEventListener("abort", abort);
     }
