@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import jsonc from "jsonc-parser";
 import { parse } from "smol-toml";
@@ -232,15 +232,4 @@ test("doctor finds managed settings and project settings that bypass it, and a f
   put(cli.home, SETTINGS, original);
   expect((await cli.run("doctor")).stdout).toContain("no longer has all that was installed");
   expect((await cli.run("install", "claude", "--yes")).stdout).toContain("Warning: ");
-});
-
-test("doctor warns of a base URL without a pass, and to install again adds one", async () => {
-  const cli = commandLine();
-  serviceOf(cli);
-  await cli.run("install", "claude", "--yes", "--upstream", "http://127.0.0.1:9");
-  for (const name of [".claude/settings.json", "install.json"].map((one) => join(cli.home, one)))
-    writeFileSync(name, readFileSync(name, "utf8").replace(/(installed\/claude)-\w+/g, "$1"));
-  expect((await cli.run("doctor")).stdout).toContain("has no pass");
-  await cli.run("install", "claude", "--yes", "--upstream", "http://127.0.0.1:9");
-  expect((await cli.run("doctor")).stdout).toMatch(/ok +claude +leantail is installed/);
 });

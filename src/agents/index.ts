@@ -8,6 +8,7 @@ import { miniSweAgent } from "./mini-swe-agent/index.ts";
 import { openclaw } from "./openclaw/index.ts";
 import { opencode } from "./opencode/index.ts";
 import { pi } from "./pi/index.ts";
+import { agentOf } from "./service/installation.ts";
 import { sweAgent } from "./swe-agent/index.ts";
 
 /**
@@ -35,10 +36,11 @@ export type AgentName = Having<Launcher>;
 export type Installable = Having<Required<Pick<Agent, "recipe">>>;
 
 const BY_NAME = new Map<string, Agent>(Object.entries(AGENTS));
-export const findAgent = (name: string): Agent | undefined => BY_NAME.get(name);
-export const isAgentName = (name: string): name is AgentName => Boolean(findAgent(name)?.plan);
-export const isInstallable = (name: string): name is Installable => Boolean(findAgent(name)?.recipe);
-export const needsService = (name: string): boolean => !findAgent(name)?.recipe?.needsNoService;
+/** By its name, or by that of one of its installed profiles. */
+export const findAgent = (id: string): Agent | undefined => BY_NAME.get(agentOf(id));
+export const isAgentName = (name: string): name is AgentName => Boolean(BY_NAME.get(name)?.plan);
+export const isInstallable = (name: string): name is Installable => Boolean(BY_NAME.get(name)?.recipe);
+export const needsService = (id: string): boolean => !findAgent(id)?.recipe?.needsNoService;
 
 export const RUNNABLE = Object.keys(AGENTS).filter(isAgentName);
 export const INSTALLABLE = Object.keys(AGENTS).filter(isInstallable);

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
-import { existsSync, readFileSync, renameSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
@@ -123,6 +123,7 @@ test("when it cannot start, Hermes goes on with its whole history, and the user 
   const host = await startHost();
   const record = join(host.cli.home, "install.json");
   renameSync(record, `${record}.good`);
+  rmSync(join(host.cli.home, ".local"), { recursive: true });
   put(host.cli.home, "install.json", "damaged");
   const chat = await host.chat("ann");
   expect((await chat.work(1)).request.messages).toBe(chat.messages);

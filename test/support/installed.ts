@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
+import { sparePath } from "../../src/agents/service/installation.ts";
 
 export function put(folder, name, content, options = {}) {
   mkdirSync(dirname(join(folder, name)), { recursive: true });
@@ -16,13 +17,13 @@ export const answers = (url) =>
   );
 
 /** The service of a scratch home. It is ended with the test. */
-export function serviceOf({ home }) {
+export function serviceOf({ env: { LEANTAIL_HOME: home, HOME } }) {
   const file = join(home, "service.json");
   const announced = () => (existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined);
   // A service with no record ends by itself, and nothing starts it again.
   onTestFinished(async () => {
     const { url } = announced() ?? {};
-    rmSync(join(home, "install.json"), { force: true });
+    for (const record of [sparePath(home, HOME), join(home, "install.json")]) rmSync(record, { force: true });
     // Its last words go to its log, which must not come after the home is removed.
     for (let tries = 0; url && tries < 100 && (await answers(url)); tries++) await sleep(100);
   });

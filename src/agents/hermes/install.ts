@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import spawn from "cross-spawn";
 import { home } from "../../base/config/home.ts";
 import { LeantailError } from "../../base/errors.ts";
-import { programsFolder } from "../hooks/hook-command.ts";
+import { programArguments, programsFolder } from "../hooks/hook-command.ts";
 import type { Wanted } from "../install/file-changes.ts";
 import { cannotInstall, type Recipe, type Setting } from "../install/recipe.ts";
 import { hermesFolder, hermesFolders } from "./hermes-folders.ts";
@@ -18,7 +18,7 @@ description: Sends the model a lean view of its history, and lets it search and 
 
 /** It loads the plug-in from leantail's own folder, so that an upgrade needs no new install. A JSON string is a Python one too. */
 function writeLoader(): string {
-  const command = [process.execPath, join(programsFolder(), "hermes.js"), resolve(home())];
+  const command = programArguments("hermes.js", resolve(home()));
   return `# Written by "leantail install hermes". "leantail uninstall hermes" removes it.
 import importlib
 

@@ -8,6 +8,7 @@ import type { Config } from "../../base/config/schema.ts";
 import { withWindows } from "../../base/config/with-windows.ts";
 import { errorMessage } from "../../base/errors.ts";
 import { lazyEngine } from "../../engine/open-engine.ts";
+import { renewInBackground } from "../service/ensure-service.ts";
 import { readInstallation } from "../service/installation.ts";
 import { CONVENTIONS } from "../traits.ts";
 import { type Asked, type Chat, METHODS } from "./methods.ts";
@@ -27,7 +28,9 @@ const ofProfiles = new LRUCache<string, () => Config>({
   memoMethod: (home) =>
     followConfigFile(join(home, "config.yaml"), log, { ...following, only: ["compression", "eviction"] }),
 });
-const store = readInstallation()?.store ?? defaultStore();
+const installation = readInstallation();
+if (installation) renewInBackground(installation);
+const store = installation?.store ?? defaultStore();
 const engine = lazyEngine({ store, config: { retention: own().retention }, onWarning: tell }, CONVENTIONS);
 
 function configFor(chat: Chat): Config {

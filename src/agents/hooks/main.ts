@@ -1,13 +1,16 @@
 import { spawnSync } from "node:child_process";
 import { homedir } from "node:os";
 import { text } from "node:stream/consumers";
-import { runningServicePath, runPathIn } from "../../base/config/home.ts";
-import { errorMessage } from "../../base/errors.ts";
+import { appendToLog } from "../../base/config/append-to-log.ts";
+import { runPathIn } from "../../base/config/home.ts";
+import { errorMessage, refuse } from "../../base/errors.ts";
 import { asArray, asObject, asString, tryParse } from "../../base/json.ts";
 import { pickAwsVariables } from "../../serve/aws/variables.ts";
 import { type Announcement, askProxy, findRunningProxy } from "../../serve/proxy/announce.ts";
-import { ensureService } from "../service/ensure-service.ts";
+import { ensureService, renewInBackground } from "../service/ensure-service.ts";
+import { findService } from "../service/find-service.ts";
 import { readInstallation } from "../service/installation.ts";
+import { isServiceUrl } from "../service/service-urls.ts";
 
 // What agents run from their hooks and their status line: `hook.js VERB LEANTAIL_HOME [ARGUMENT]`. It runs on every turn,
 // so it loads no library unless it must. Plain output of a hook can enter the model's context, so a hook prints only
@@ -18,7 +21,11 @@ process.env.LEANTAIL_HOME = home;
 
 async function startService(): Promise<Announcement | undefined> {
   const installation = readInstallation();
-  return installation && Object.keys(installation.agents).length ? ensureService(installation) : undefined;
+  if (!installation || !Object.keys(installation.agents).length) return undefined;
+  // A service that starts does this itself.
+  const running = await findService();
+  if (running && verb !== "before-prompt") renewInBackground(installation);
+  return running ?? ensureService(installation);
 }
 
 const sessionQuery = (input: string) =>
@@ -27,7 +34,10 @@ const sessionQuery = (input: string) =>
 /** Starts the service. If the agent is on a cloud, the service is also told who this session is on AWS. */
 async function prepareService(): Promise<void> {
   const service = await startService();
-  if (!service || !Object.values(process.env).some((value) => /\/installed\/[\w-]+\/cloud\//.test(value ?? ""))) return;
+  const baseUrls = Object.values(process.env).filter((value) => isServiceUrl(value ?? ""));
+  if (!service && baseUrls.length && !(await findService()))
+    throw refuse('it is not installed, yet this agent points at it; restart the agent, or else run "leantail doctor"');
+  if (!service || !baseUrls.some((url) => url?.includes("/cloud/"))) return;
   const path = `/aws-variables${sessionQuery(await text(process.stdin))}`;
   await askProxy(service, path, { method: "POST", body: pickAwsVariables(process.env) });
 }
@@ -41,11 +51,8 @@ async function refuseConflict(agent: string): Promise<void> {
 /** Asks the proxy of the run that this agent is in, if any, and the service. */
 async function askAboutSession(input: string, path: string, method?: string) {
   const { LEANTAIL_RUN: run } = process.env;
-  const ask = async (file: string) => {
-    const proxy = await findRunningProxy(file);
-    return proxy && askProxy(proxy, path + sessionQuery(input), { method });
-  };
-  return Promise.all([...(run ? [runPathIn(run)] : []), runningServicePath()].map(ask));
+  const proxies = await Promise.all([run ? findRunningProxy(runPathIn(run)) : undefined, findService()]);
+  return Promise.all(proxies.map((proxy) => proxy && askProxy(proxy, path + sessionQuery(input), { method })));
 }
 
 async function serveMcp({ withTools }: { withTools: boolean }): Promise<void> {
@@ -83,6 +90,11 @@ const VERBS: Record<string, () => Promise<unknown>> = {
 
   // Under `leantail run` the agent has that run's tools.
   "recall-mcp": () => serveMcp({ withTools: !process.env.LEANTAIL_RUN }),
+
+  async renew() {
+    const { renew } = await import("../install/renew.ts");
+    for (const fault of await renew()) appendToLog("service")(fault);
+  },
 
   async connect() {
     const [{ connectPlugin }] = await Promise.all([import("../install/connect-plugin.ts"), startService()]);

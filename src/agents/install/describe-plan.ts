@@ -1,6 +1,6 @@
 import { diffLines } from "diff";
 import { redact } from "../../base/redact.ts";
-import type { Plan } from "./plan-install.ts";
+import type { Plan } from "./carry-out.ts";
 
 /** The lines that would change, file by file. A changed line may hold a key beside what changes, so keys are masked. */
 export function describeWrites({ writes }: Plan): string[] {

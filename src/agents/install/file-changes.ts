@@ -1,16 +1,7 @@
-import {
-  accessSync,
-  constants,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmdirSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { accessSync, constants, existsSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { errorMessage, LeantailError } from "../../base/errors.ts";
+import { followLinks, isLink, replaceFile } from "../../base/replace-file.ts";
 import {
   applyJsonEdits,
   checkJsonWithComments,
@@ -56,7 +47,7 @@ export function inFile<T>(file: string, work: () => T): T {
 export const readText = (file: string): Text =>
   existsSync(file) ? new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(file)) : undefined;
 
-function outermostMissing(folder: string): string | undefined {
+export function outermostMissing(folder: string): string | undefined {
   return existsSync(folder) ? undefined : (outermostMissing(dirname(folder)) ?? folder);
 }
 
@@ -93,6 +84,25 @@ export function undoChange(text: Text, change: Change): Text {
   return change.blank !== undefined && /^\s*(\{\s*\})?\s*$/.test(rest) ? (change.blank ?? undefined) : rest;
 }
 
+/** The same, for the file itself. One that was made for the change goes, unless the user has linked it somewhere since. */
+export function undoInFile(text: Text, change: Change): Text {
+  const [rest, { file }] = [undoChange(text, change), change];
+  if (rest !== undefined || text === undefined || "content" in change) return rest;
+  return isLink(file) || statSync(file).nlink > 1 ? ("json" in change ? EMPTY_JSON : "") : undefined;
+}
+
+/** What was asked for when a change was made. */
+export function wantedOf(change: Change): Wanted {
+  const { file } = change;
+  if ("content" in change) return { file, content: change.content };
+  if ("toml" in change) return { file, toml: change.toml.map(({ path, value }) => ({ path, value })) };
+  if ("yaml" in change) return { file, yaml: change.yaml.map(({ path, value, append }) => ({ path, value, append })) };
+  const steps = change.json.filter(({ container }) => !container);
+  return { file, json: steps.map(({ path, value, append }) => ({ path, value, append })), json5: true };
+}
+
+export const isSameFile = (one: string, other: string): boolean => followLinks(one) === followLinks(other);
+
 /** Whether a file has all that is wanted of it. */
 export function holds(text: Text, wanted: Wanted | Change): boolean {
   if (!text?.trim() || "content" in wanted) return "content" in wanted && text === wanted.content;
@@ -102,27 +112,24 @@ export function holds(text: Text, wanted: Wanted | Change): boolean {
 }
 
 /** Throws if the file cannot be written, so that this is known before any other file is changed. */
-export function checkWritable(file: string): void {
-  const missing = outermostMissing(file);
-  accessSync(missing ? dirname(missing) : file, constants.W_OK);
+export function checkWritable(path: string): void {
+  const file = followLinks(path);
+  if (existsSync(file)) accessSync(file, constants.W_OK);
+  accessSync(dirname(outermostMissing(file) ?? file), constants.W_OK);
 }
 
-/** A file is written in place, so that it keeps its mode and its owner, and a link stays a link. */
 export function writeText(file: string, text: Text): void {
-  if (text === undefined) rmSync(file, { force: true });
-  else {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text, { mode: 0o600 });
-  }
+  if (text === undefined) for (const path of [followLinks(file), file]) rmSync(path, { force: true });
+  else replaceFile(file, text);
 }
 
 /** Removes the folders that were made for these changes, if nothing else has come into them. */
-export function removeEmptyFolders(changes: Change[]): void {
+export function removeEmptyFolders(changes: Pick<Change, "file" | "folder">[]): void {
   for (const { file, folder } of changes.toSorted((a, b) => b.file.length - a.file.length)) {
     // Python leaves a compiled copy beside a file that it has loaded.
     if (file.endsWith(".py") && !existsSync(file))
       rmSync(join(dirname(file), "__pycache__"), { recursive: true, force: true });
     for (let one = dirname(file); folder && one.startsWith(folder); one = dirname(one))
-      if (existsSync(one) && !readdirSync(one).length) rmdirSync(one);
+      if (existsSync(one) && !isLink(one) && !readdirSync(one).length) rmdirSync(one);
   }
 }

@@ -1,41 +1,24 @@
 import { randomBytes, randomInt } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import jsonc from "jsonc-parser";
 import { defaultStore } from "../../base/config/home.ts";
 import { refuse } from "../../base/errors.ts";
 import { asObject } from "../../base/json.ts";
 import { isFile } from "../../store/open-store.ts";
-import type { Invocation } from "../agent.ts";
-import { programsFolder } from "../hooks/hook-command.ts";
+import { findNode, programsFolder } from "../hooks/hook-command.ts";
 import { AGENTS, type Installable } from "../index.ts";
-import { type Installation, readInstallation, writeInstallation } from "../service/installation.ts";
-import {
-  applyChange,
-  type Change,
-  checkWritable,
-  holds,
-  inFile,
-  readText,
-  removeEmptyFolders,
-  type Text,
-  undoChange,
-  writeText,
-} from "./file-changes.ts";
+import { agentOf, describeSetUp, type Installation, readInstallation } from "../service/installation.ts";
+import type { Plan } from "./carry-out.ts";
+import { type Change, holds, inFile, isSameFile, type Text } from "./file-changes.ts";
 import { planRoutes } from "./plan-routes.ts";
+import { describeProfile, findProfile, newProfile, pickVariables, profileAt } from "./profiles.ts";
+import type { Place, Setting } from "./recipe.ts";
+import { RedoChanges } from "./redo-changes.ts";
 import { tryParseToml } from "./toml-edits.ts";
 
-/** What an install or an uninstall will do. Nothing is written until it is carried out. */
-export interface Plan {
-  installation: Installation<Change>;
-  writes: { file: string; before: Text; after: Text }[];
-  /** The changes that are taken back. */
-  undone: Change[];
-  notes: string[];
-}
-
-export interface InstallOptions extends Pick<Invocation, "env" | "home"> {
+export interface InstallOptions extends Place {
   agent: Installable;
   upstream?: string;
   port?: number;
@@ -62,88 +45,64 @@ async function choosePort(known: Installation | undefined, asked: number | undef
   return asked;
 }
 
+export const readersOf = (read: (file: string) => Text): Pick<Setting, "read" | "readSettings"> => ({
+  read,
+  readSettings: (file) =>
+    asObject((file.endsWith(".toml") ? tryParseToml : jsonc.parse)(read(file)?.trimStart() ?? "")),
+});
+
 export async function planInstall({ agent, upstream, port, env, home }: InstallOptions): Promise<Plan> {
-  const { recipe } = AGENTS[agent];
+  const [{ recipe }, where] = [AGENTS[agent], { env, home }];
   if (upstream && !recipe.fixesBaseUrl)
     throw refuse(`${agent} takes no --upstream; set the base URL in its own settings, and leantail follows that`);
   const known = readInstallation<Change>();
-  const earlier = known?.agents[agent];
+  const id = findProfile(known, agent, where) ?? newProfile(known, agent);
+  const earlier = known?.agents[id];
   const service = {
     port: await choosePort(known, port),
     secret: known?.secret ?? randomBytes(32).toString("hex"),
-    node: process.execPath,
+    node: findNode(),
     programs: programsFolder(),
     store: isFile(defaultStore()) ? resolve(defaultStore()) : undefined,
   };
-  const undone = earlier?.files ?? [];
-  const read = (file: string) =>
-    inFile(file, () => undone.filter((change) => change.file === file).reduce(undoChange, readText(file)));
-  const { routes, notes, ...urls } = planRoutes({ agent, service, earlier, upstream });
-  const wanted = recipe.plan({
-    env,
-    home,
-    read,
-    readSettings: (file) =>
-      asObject((file.endsWith(".toml") ? tryParseToml : jsonc.parse)(read(file)?.trimStart() ?? "")),
-    ...urls,
-  });
-
-  const texts = new Map(undone.map(({ file }) => [file, read(file)]));
-  const files = wanted.files.map((one) =>
-    inFile(one.file, () => {
-      const [now, before] = [readText(one.file), undone.find(({ file }) => file === one.file)];
-      // The user may have moved or formatted what is there, which is no reason to write it again.
-      const inPlace = before && holds(now, one) && holds(now, before);
-      const made = inPlace ? { text: now, change: before } : applyChange(read(one.file), one);
-      texts.set(one.file, made.text);
-      return { ...made.change, folder: before?.folder ?? made.change.folder };
-    }),
+  const ofOthers = Object.entries(known?.agents ?? {}).flatMap(([owner, { files }]) =>
+    owner === id ? [] : files.map((change) => ({ owner, change })),
   );
-  const variables = Object.fromEntries(recipe.variables.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+  const redo = new RedoChanges(earlier?.files ?? []);
+  /** A new profile is often a copy of an installed one, and then has that one's changes in it. */
+  function read(file: string): Text {
+    const isCopyOf = ({ owner, change }: (typeof ofOthers)[number]) =>
+      agentOf(owner) === agent &&
+      basename(change.file) === basename(file) &&
+      !isSameFile(change.file, file) &&
+      inFile(file, () => holds(redo.found(file), change));
+    const copied = redo.changesTo(file).length ? undefined : ofOthers.find(isCopyOf);
+    if (copied) redo.add({ ...copied.change, file: resolve(file), folder: undefined });
+    return redo.read(file);
+  }
+  const { routes, notes, ...urls } = planRoutes({ agent: id, service, earlier, upstream });
+  const wanted = recipe.plan({ ...where, ...readersOf(read), ...urls });
+
+  const files = wanted.files.map((one) => {
+    const { owner } = ofOthers.find(({ change }) => isSameFile(change.file, one.file)) ?? {};
+    if (known && owner)
+      throw refuse(`${one.file} is also a file of ${describeProfile(known, owner)}, which is installed already`);
+    read(one.file);
+    return redo.make(one);
+  });
+  const profile = {
+    env: pickVariables(agent, where),
+    profile: profileAt(agent, where),
+    writtenFor: describeSetUp(service),
+    ...routes,
+    windows: wanted.windows,
+    files,
+  };
   return {
-    installation: {
-      ...service,
-      agents: { ...known?.agents, [agent]: { env: variables, ...routes, windows: wanted.windows, files } },
-    },
-    writes: listWrites(texts),
-    undone,
+    known,
+    installation: { ...service, agents: { ...known?.agents, [id]: profile } },
+    writes: redo.listWrites(),
+    undone: redo.undone,
     notes: [...notes, ...wanted.notes],
   };
-}
-
-export function planUninstall(installation: Installation<Change>, agents: string[]): Plan {
-  const undone = agents.flatMap((agent) => installation.agents[agent]?.files ?? []);
-  const texts = new Map(
-    undone.map((change) => [change.file, inFile(change.file, () => undoChange(readText(change.file), change))]),
-  );
-  const namesUs = (text = "") =>
-    text.includes(installation.programs) || text.includes(`:${installation.port}/installed/`);
-  const others = Object.entries(installation.agents).filter(([agent]) => !agents.includes(agent));
-  return {
-    installation: { ...installation, agents: Object.fromEntries(others) },
-    writes: listWrites(texts),
-    undone,
-    notes: [...texts].flatMap(([file, text]) =>
-      namesUs(text)
-        ? `${file} still names leantail, in something that you changed or added. Take that out by hand.`
-        : [],
-    ),
-  };
-}
-
-function listWrites(texts: Map<string, Text>): Plan["writes"] {
-  const writes = Array.from(texts, ([file, after]) => ({ file, before: readText(file), after }));
-  const changed = writes.filter(({ before, after }) => before !== after);
-  for (const { file } of changed) inFile(file, () => checkWritable(file));
-  return changed;
-}
-
-/** Writes the files. `install.json` goes first on install and last on uninstall, so that a failure half way can be undone. */
-export function carryOut({ installation, writes, undone }: Plan, { installing }: { installing: boolean }): void {
-  const changed = writes.find(({ file, before }) => readText(file) !== before);
-  if (changed) throw refuse(`${changed.file} has changed meanwhile, so nothing was written; run this again`);
-  if (installing) writeInstallation(installation);
-  for (const { file, after } of writes) writeText(file, after);
-  removeEmptyFolders(undone);
-  if (!installing) writeInstallation(installation);
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { asArray, asObject, asString } from "../../base/json.ts";
 import { parseJson5 } from "../../base/json5.ts";
-import { hookArguments } from "../hooks/hook-command.ts";
+import { CANNOT_RUN, hookArguments } from "../hooks/hook-command.ts";
 import { inFile } from "../install/file-changes.ts";
 import type { JsonEdit } from "../install/json-edits.ts";
 import { cannotInstall, type Recipe } from "../install/recipe.ts";
@@ -20,8 +20,9 @@ function pluginFiles(): Record<string, string> {
     "index.js": `// Written by "leantail install openclaw". "leantail uninstall openclaw" removes it. It starts leantail's service.
 import { spawnSync } from "node:child_process";
 export default function register() {
-  const { stdout } = spawnSync(${JSON.stringify(node)}, ${JSON.stringify(args)}, { encoding: "utf8" });
-  if (stdout) console.error(JSON.parse(stdout).systemMessage);
+  const { stdout, status } = spawnSync(${JSON.stringify(node)}, ${JSON.stringify(args)}, { encoding: "utf8" });
+  if (status !== 0) console.error(${JSON.stringify(CANNOT_RUN)});
+  else if (stdout) console.error(JSON.parse(stdout).systemMessage);
 }
 `,
   };

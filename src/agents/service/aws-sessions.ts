@@ -14,13 +14,13 @@ export function followAwsSessions(options: {
   key: string;
   inherited?: SessionVariables;
   /** For a session that has reported none. */
-  otherwise(): Variables | undefined;
+  otherwise(profile: string): Variables | undefined;
 }): AgentOnAws & { list(): SessionVariables } {
   const sessions = new LRUCache<string, Variables>({ max: 1000, ttl: IDLE_MS, updateAgeOnGet: true });
   for (const [session, variables] of options.inherited ?? []) sessions.set(session, variables);
   return {
     key: options.key,
-    variablesOf: (session) => sessions.get(session) ?? options.otherwise(),
+    variablesOf: (session, profile = "") => sessions.get(session) ?? options.otherwise(profile),
     onVariables: (session, variables) => void (session && sessions.set(session, pickAwsVariables(variables))),
     list: () => [...sessions.entries()],
   };

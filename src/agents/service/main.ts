@@ -1,28 +1,38 @@
 import { once } from "node:events";
 import type { Server } from "node:net";
 import { homedir } from "node:os";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import manifest from "../../../package.json" with { type: "json" };
 import { appendToLog } from "../../base/config/append-to-log.ts";
 import { followConfigFile } from "../../base/config/config-file.ts";
-import { defaultConfigPath, defaultStore, home, runningServicePath } from "../../base/config/home.ts";
+import { defaultConfigPath, defaultStore, runningServicePath } from "../../base/config/home.ts";
 import { errorMessage } from "../../base/errors.ts";
 import { pickAwsVariables } from "../../serve/aws/variables.ts";
 import { isSecret } from "../../serve/proxy/access.ts";
-import { announce } from "../../serve/proxy/announce.ts";
+import { announce, readAnnouncement } from "../../serve/proxy/announce.ts";
 import { handOver } from "../../serve/proxy/hand-over.ts";
+import type { RunningProxy } from "../../serve/proxy/listen.ts";
 import type { ProxyOptions } from "../../serve/proxy/options.ts";
 import type { Plan } from "../agent.ts";
-import { AGENTS, isAgentName, needsService } from "../index.ts";
+import { hookArguments } from "../hooks/hook-command.ts";
+import { findAgent, needsService } from "../index.ts";
 import { startProxy } from "../start-proxy.ts";
 import { followAwsSessions, type SessionVariables } from "./aws-sessions.ts";
-import { chooseNode } from "./ensure-service.ts";
-import { type Installation, identifyBuild, LIVE_MS, readInstallation, serviceProgram } from "./installation.ts";
+import { chooseNode, renewInBackground } from "./ensure-service.ts";
+import { answerChallenge } from "./find-service.ts";
+import {
+  agentOf,
+  type Installation,
+  identifyBuild,
+  LIVE_MS,
+  readInstallation,
+  serviceProgram,
+} from "./installation.ts";
 import { readOwnUrl } from "./read-own-url.ts";
 import { restartOnCrash } from "./restart-on-crash.ts";
-import { issuePass, openUpstream } from "./service-urls.ts";
+import { issueOwnerToken, issuePass, openUpstream } from "./service-urls.ts";
+import { watchForRestart } from "./watch-for-restart.ts";
 
 // The service: the proxy of the agents that `leantail install` has connected. Their hooks start it when it is needed.
 
@@ -39,51 +49,58 @@ async function serve(first: Installation, { awsSessions, ...inherited }: Inherit
   const setups = new LRUCache<string, AgentSetup>({
     max: 10,
     ttl: SETTINGS_MS,
-    memoMethod: (agent) => readAgentSetup(installation, agent),
+    memoMethod: (id) => readAgentSetup(installation, id),
   });
   const agentOnAws = followAwsSessions({
     key: installation.secret,
     inherited: awsSessions,
-    otherwise: () =>
-      Object.keys(installation.agents)
-        .map((agent) => setups.memo(agent).awsVariables)
-        .find(Boolean),
+    otherwise: (id) => (installation.agents[id] ? setups.memo(id).awsVariables : undefined),
   });
   const wasHandedOut = ({ pass }: { pass?: string }) => isSecret(pass, issuePass(installation.secret));
-  const proxy = await startProxy({
+  const store = installation.store ?? defaultStore();
+  const about = () => ({
+    url: proxy.url,
+    instance: proxy.instance,
+    pid: process.pid,
+    version: manifest.version,
+    build,
+  });
+  const proxy: RunningProxy = await startProxy({
     ...inherited,
     port: installation.port,
-    store: installation.store ?? defaultStore(),
+    store,
+    ownerTokenOf: (instance) => issueOwnerToken(first.secret, instance),
+    answerChallenge: (challenge) => answerChallenge(first.secret, challenge, about()),
     // An agent has no other way to its provider, so a fault in the settings must not keep the service from starting.
     config: followConfigFile(defaultConfigPath(), log, { orDefaults: true }),
     log,
     via: { get: (name) => openUpstream(installation.secret, name) },
     readOwnUrl: (route, headers) => readOwnUrl(installation, route, headers),
-    describeAgent: ({ agent }) => (agent ? { agent, settings: setups.memo(agent).settings } : undefined),
+    describeAgent: ({ agent }) =>
+      agent ? { agent: agentOf(agent), settings: setups.memo(agent).settings } : undefined,
     wasHandedOut,
     callsDirectly: (route) => (route.agent && wasHandedOut(route) ? setups.memo(route.agent).callsDirectly : undefined),
     agentOnAws,
   });
   const { url, instance, ownerToken, server } = proxy;
-  const withdraw = announce({ url, instance, ownerToken, version: manifest.version, build }, log, runningServicePath());
-  const callOff = restartOnCrash([process.execPath, join(installation.programs, "hook.js"), "start", home()]);
+  const announceSelf = (onFault: typeof log) => announce({ ...about(), ownerToken }, onFault, runningServicePath());
+  const withdraw = announceSelf(log);
+  const callOff = restartOnCrash(hookArguments("start"));
   process.send?.("listening");
   log(`leantail ${manifest.version} is listening on ${url}`);
   proxy.runJob("openStore", undefined).catch((error: unknown) => log(errorMessage(error)));
+  renewInBackground(installation);
 
   const signalled = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
-  let [seen, failed] = [build, build];
+  const isRestartDue = watchForRestart(build, store);
   while (!(await Promise.race([signalled, sleep(CHECK_MS)]))) {
     try {
       const latest = readInstallation();
-      if (!latest || latest.port !== first.port) break;
+      if (!latest || latest.port !== first.port || latest.secret !== first.secret) break;
       installation = latest;
       if (!Object.keys(latest.agents).some(needsService) && Date.now() - proxy.lastCallAt() > LIVE_MS) break;
-      // An upgrade writes many files, so the new ones must have stood still for one check.
-      const [before, now] = [seen, identifyBuild(latest)];
-      seen = now;
-      if (!now || now !== before || now === build || now === failed) continue;
-      failed = now;
+      if (readAnnouncement(runningServicePath())?.instance !== instance) announceSelf(() => {});
+      if (!isRestartDue(latest)) continue;
       await handOver({
         program: serviceProgram(latest),
         node: chooseNode(latest),
@@ -101,14 +118,12 @@ async function serve(first: Installation, { awsSessions, ...inherited }: Inherit
   await proxy.close();
 }
 
-function readAgentSetup({ agents }: Installation, agent: string): AgentSetup {
+function readAgentSetup({ agents }: Installation, id: string): AgentSetup {
   try {
     const { LEANTAIL_SYSTEM_ROOT } = process.env;
-    const env = { LEANTAIL_SYSTEM_ROOT, ...pickAwsVariables(process.env), ...agents[agent]?.env };
-    const plan = isAgentName(agent)
-      ? AGENTS[agent].plan({ args: [], env, cwd: homedir(), home: homedir() })
-      : undefined;
-    const windows = { ...agents[agent]?.windows, ...plan?.settings?.windows };
+    const env = { LEANTAIL_SYSTEM_ROOT, ...pickAwsVariables(process.env), ...agents[id]?.env };
+    const plan = findAgent(id)?.plan?.({ args: [], env, cwd: homedir(), home: homedir() });
+    const windows = { ...agents[id]?.windows, ...plan?.settings?.windows };
     return { ...plan, settings: { ...plan?.settings, windows } };
   } catch {
     // The agent itself reports a settings file that cannot be read.

@@ -7,7 +7,7 @@ import { type Installation, serviceUrl } from "./installation.ts";
 // and the service needs no table of them. It is signed, so that no other request can name a host.
 
 const OURS =
-  /^http:\/\/127\.0\.0\.1:\d+\/installed\/[a-z]+(?:-\w+)?(?:\/cloud\/[\w-]+(?:\/sign\/\w+)?)?(?:\/via\/\w+-([\w-]+))?(?:\/v1|\/openai)?\/?$/;
+  /^http:\/\/127\.0\.0\.1:\d+\/installed\/[a-z]+\d*(?:-\w+)?(?:\/cloud\/[\w-]+(?:\/sign\/\w+)?)?(?:\/via\/\w+-([\w-]+))?(?:\/v1|\/openai)?\/?$/;
 
 const sign = (secret: string, encoded: string) =>
   createHmac("sha256", secret).update(encoded).digest("hex").slice(0, 32);
@@ -16,12 +16,25 @@ const decode = (encoded: string) => Buffer.from(encoded, "base64url").toString()
 /** It shows that a request comes from an agent that was installed, and not from any program that knows the port. */
 export const issuePass = (secret: string): string => sign(secret, "a pass for installed agents");
 
+/** Shows that what answers on the port is the service, and that this is what it says of itself. */
+export const signAnswer = (secret: string, answer: unknown): string =>
+  sign(secret, `the service answers ${JSON.stringify(answer)}`);
+
+export const issueOwnerToken = (secret: string, instance: string): string =>
+  `lt_${sign(secret, `the owner of ${instance}`)}`;
+
+type Service = Pick<Installation, "port" | "secret">;
+
+/** How each base URL of a profile starts. */
+export const toServiceRoot = (service: Service, id: string): string =>
+  `${serviceUrl(service)}/installed/${id}-${issuePass(service.secret)}`;
+
 /** The base URL for an agent. Without an `upstream` it stands for the provider's origin followed by `path`. */
 export function toServiceUrl(
-  installation: Pick<Installation, "port" | "secret">,
+  installation: Service,
   { agent, upstream, path = "", cloud }: { agent: string; upstream?: string; path?: string; cloud?: CloudUse },
 ): string {
-  const root = `${serviceUrl(installation)}/installed/${agent}-${issuePass(installation.secret)}`;
+  const root = toServiceRoot(installation, agent);
   const encoded = Buffer.from(upstream ?? "").toString("base64url");
   const via = upstream && `${sign(installation.secret, encoded)}-${encoded}`;
   return root + toCloudPath(cloud, { via, key: installation.secret }) + (via ? `/via/${via}` : path);
@@ -35,6 +48,12 @@ export function openUpstream(secret: string, name: string): string | undefined {
 }
 
 export const isServiceUrl = (url: string): boolean => OURS.test(url);
+
+/** A copy in which each of the service's URLs has this start. */
+export const withServiceRoot = <T>(value: T, root: string): T =>
+  JSON.parse(JSON.stringify(value), (_, one) =>
+    typeof one === "string" && isServiceUrl(one) ? one.replace(/^.*?\/installed\/[^/]+/, root) : one,
+  );
 
 /** An agent's base URLs as they were before `leantail install`. */
 export function withoutService(baseUrls: Map<string, string>): Map<string, string> {

@@ -1,8 +1,10 @@
 import { homedir } from "node:os";
 import { Argument, type Command } from "commander";
 import { INSTALLABLE, type Installable, needsService } from "../../agents/index.ts";
+import { carryOut } from "../../agents/install/carry-out.ts";
 import { describeWrites } from "../../agents/install/describe-plan.ts";
-import { carryOut, planInstall } from "../../agents/install/plan-install.ts";
+import { planInstall } from "../../agents/install/plan-install.ts";
+import { renew } from "../../agents/install/renew.ts";
 import { ensureService } from "../../agents/service/ensure-service.ts";
 import { findBypasses } from "../doctor/find-bypasses.ts";
 import { loadConfig } from "../load-config.ts";
@@ -32,7 +34,8 @@ export function addInstall(program: Command): void {
 async function install(agent: Installable, { yes, dryRun, ...options }: Options): Promise<void> {
   const { mode } = loadConfig();
   const where = { env: process.env, home: homedir(), cwd: process.cwd() };
-  const plan = await planInstall({ agent, ...options, ...where });
+  const makePlan = () => planInstall({ agent, ...options, ...where });
+  const plan = await makePlan();
   const warnings = findBypasses(agent, { ...where, installed: true }).map(
     ({ detail, fix }) => `Warning: ${detail}; ${fix}.`,
   );
@@ -41,8 +44,10 @@ async function install(agent: Installable, { yes, dryRun, ...options }: Options)
   if (dryRun) return print("This was a dry run, so nothing was written.");
   if (!yes && plan.writes.length) await requireYes({ question: "Make these changes?", refusal: "nothing was written" });
 
-  carryOut(plan, { installing: true });
-  const service = needsService(agent) && (await ensureService(plan.installation));
+  const { installation } = await carryOut(plan, makePlan);
+  // The other agents follow, if this is a new copy of leantail or another Node.
+  for (const fault of await renew()) print(`Warning: ${fault}.`);
+  const service = needsService(agent) && (await ensureService(installation));
   print(
     ...(service ? [`The service runs at ${service.url}, and ${agent} starts it whenever it is down.`] : []),
     ...(plan.writes.length

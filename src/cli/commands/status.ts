@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { INSTALLABLE, needsService } from "../../agents/index.ts";
-import { findService } from "../../agents/service/ensure-service.ts";
-import { LIVE_MS, readInstallation } from "../../agents/service/installation.ts";
+import { describeProfile } from "../../agents/install/profiles.ts";
+import { findService } from "../../agents/service/find-service.ts";
+import { installedAgents, LIVE_MS, readInstallation } from "../../agents/service/installation.ts";
 import { plural } from "../../base/text.ts";
 import { readStats } from "../../engine/stats/read-stats.ts";
 import type { Stats } from "../../engine/stats/stats.ts";
@@ -27,7 +28,8 @@ const withoutToken = ({ url, pid, version, agent, folder }: Announcement) => ({ 
 
 async function status({ store, json }: { store?: string; json?: boolean }): Promise<void> {
   const installation = readInstallation();
-  const installed = Object.keys(installation?.agents ?? {});
+  const installed = installedAgents(installation);
+  const profiles = installation ? Object.keys(installation.agents).map((id) => describeProfile(installation, id)) : [];
   const [service, serve, runs] = await Promise.all([findService(), findRunningProxy(), findLiveRuns()]);
   const { mode, sessions, today } = await withEngine(
     { store: store ?? installation?.store, creates: !store },
@@ -51,7 +53,7 @@ async function status({ store, json }: { store?: string; json?: boolean }): Prom
     table(
       [
         ["leantail", `${version}, in mode ${mode}`],
-        ["installed", installed.join(", ") || `for no agent; "leantail install ${INSTALLABLE[0]}" does it`],
+        ["installed", profiles.join(", ") || `for no agent; "leantail install ${INSTALLABLE[0]}" does it`],
         ["service", service ? `version ${service.version} at ${service.url}, process ${service.pid}` : down],
         ...(serve ? [["serve", serve.url]] : []),
         ...runs.map(({ agent, folder, pid }) => ["run", `${agent} in ${folder}, process ${pid}`]),

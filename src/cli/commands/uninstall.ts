@@ -1,15 +1,19 @@
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Argument, type Command } from "commander";
 import { INSTALLABLE, type Installable, needsService } from "../../agents/index.ts";
+import { carryOut } from "../../agents/install/carry-out.ts";
 import { describeWrites } from "../../agents/install/describe-plan.ts";
 import type { Change } from "../../agents/install/file-changes.ts";
-import { carryOut, planUninstall } from "../../agents/install/plan-install.ts";
-import { findService } from "../../agents/service/ensure-service.ts";
+import { chooseProfiles, planUninstall } from "../../agents/install/plan-uninstall.ts";
+import { describeProfile, profilesOf } from "../../agents/install/profiles.ts";
+import { findService } from "../../agents/service/find-service.ts";
 import { LIVE_MS, readInstallation } from "../../agents/service/installation.ts";
 import { defaultStore } from "../../base/config/home.ts";
 import { askProxy } from "../../serve/proxy/announce.ts";
 import { isFile } from "../../store/open-store.ts";
+import { findStranded } from "../doctor/find-stranded.ts";
 import { print } from "../output.ts";
 
 interface Options {
@@ -29,26 +33,31 @@ export function addUninstall(program: Command): void {
 }
 
 async function uninstall(agent: Installable | undefined, { dryRun, now }: Options): Promise<void> {
+  const where = { env: process.env, home: homedir() };
   const installation = readInstallation<Change>();
-  const installed = Object.keys(installation?.agents ?? {});
-  const agents = installed.filter((one) => one === (agent ?? one));
-  if (!installation || !agents.length) {
-    print(`leantail is not installed${agent ? ` for ${agent}` : ""}.`);
+  const describe = (ids: string[]) => ids.map((id) => installation && describeProfile(installation, id)).join(", ");
+  const [installed, ids] = [Object.keys(installation?.agents ?? {}), chooseProfiles(installation, agent, where)];
+  if (!installation || !ids.length) {
+    const elsewhere = agent ? profilesOf(installation, agent) : [];
+    const but = elsewhere.length ? ` here, but only for ${describe(elsewhere)}` : "";
+    print(`leantail is not installed${agent ? ` for ${agent}` : ""}${but}.`);
+    for (const { detail, fix } of findStranded(installation, where)) print(`Warning: ${detail}; ${fix}.`);
     if (now && !dryRun && !installed.length) print(await stopService({ now }));
     return;
   }
-  const plan = planUninstall(installation, agents);
+  const makePlan = () => planUninstall(readInstallation() ?? installation, agent, where);
+  const plan = makePlan();
   print(...describeWrites(plan), ...plan.notes);
   if (dryRun) return print("This was a dry run, so nothing was written.");
-  carryOut(plan, { installing: false });
+  const { installation: rest } = await carryOut(plan, makePlan);
 
-  const others = Object.keys(plan.installation.agents).filter(needsService);
+  const others = Object.keys(rest.agents).filter(needsService);
   const store = installation.store ?? defaultStore();
   const kept = isFile(store) ? existsSync(store) && `The store stays, at ${store}.` : "The store stays.";
   print(
-    `leantail is taken out of ${agents.join(", ")}.`,
+    `leantail is taken out of ${describe(ids)}.`,
     others.length
-      ? `The service stays for ${others.join(", ")}, and goes on serving live sessions.`
+      ? `The service stays for ${others.map((id) => describeProfile(rest, id)).join(", ")}, and goes on serving live sessions.`
       : await stopService({ now }),
     "A session that you resume later sends its whole history, which leantail never changed. Its first call misses the cache, and the agent may compact it.",
     ...(kept ? [`${kept} "leantail forget --all" empties it.`] : []),

@@ -44,7 +44,7 @@ export function announce(ours: Announcement, log: (message: string) => void, fil
   };
 }
 
-function readAnnouncement(file: string): Announcement | undefined {
+export function readAnnouncement(file: string): Announcement | undefined {
   try {
     const known: Announcement = JSON.parse(readFileSync(file, "utf8"));
     return known.url && known.instance ? known : undefined;

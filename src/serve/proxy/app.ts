@@ -34,7 +34,10 @@ export function createApp(proxy: ProxyParts) {
       refuseWebPages(access, req.raw);
       await next();
     })
-    .get("/healthz", (c) => c.json({ status: "ok", instance }))
+    .get("/healthz", (c) => {
+      const challenge = c.req.query("challenge");
+      return c.json({ status: "ok", instance, ...(challenge && proxy.answerChallenge?.(challenge)) });
+    })
     .get("/metrics", ({ req }) => {
       identifyTenant(access, req.raw, { bearer: true });
       return metrics.respond();

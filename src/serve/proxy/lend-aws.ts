@@ -19,7 +19,7 @@ export interface AgentOnAws {
   /** Makes the secrets in the agent's base URLs. */
   key: string;
   /** The variables of one of the agent's sessions. Undefined where the agent is no longer connected. */
-  variablesOf(session: string): Variables | undefined;
+  variablesOf(session: string, profile?: string): Variables | undefined;
   /** Set where the agent's hooks report them. */
   onVariables?(session: string, variables: Variables): void;
 }
@@ -62,7 +62,7 @@ export class AwsLender {
     const signing = cloud && CLOUDS[cloud].signing;
     if (!cloud || !signing) return {};
     const { label = "", isKind } = readSigns(this.#traits, headers);
-    const ofAgent = this.#agent?.variablesOf(label);
+    const ofAgent = this.#agent?.variablesOf(label, route.agent);
     if (secret && !(this.#agent && ofAgent && isIssued(this.#agent.key, secret, { cloud, via })))
       throw new HttpError(403, "this proxy has not issued that secret for this upstream, so it signs nothing");
 

@@ -35,7 +35,8 @@ export interface RunningProxy {
 
 export async function listen(options: ProxyOptions, handed: Handed): Promise<RunningProxy> {
   const { store, config, log, wasHandedOut, host = "127.0.0.1", port = 0 } = options;
-  const [instance, ownerToken, metrics] = [randomUUID(), newToken(), createMetrics()];
+  const [instance, metrics] = [randomUUID(), createMetrics()];
+  const ownerToken = options.ownerTokenOf?.(instance) ?? newToken();
   const activity = { lastCallAt: options.lastCallAt ?? 0 };
   const keepAlive = new KeepAlive({ config, log, countUsage: metrics.countUsage });
   const tell = onceInAWhile(log);

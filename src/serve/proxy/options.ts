@@ -27,6 +27,9 @@ export interface ProxyOptions extends Destinations, Omit<Wiring, "traits" | "isO
   lastCallAt?: number;
   log: RelayContext["log"];
   agentOnAws?: AgentOnAws;
+  /** For a proxy that can be found with no announcement: its owner's token, and what it adds to `/healthz?challenge=`. */
+  ownerTokenOf?(instance: string): string;
+  answerChallenge?(challenge: string): object | undefined;
   /** False where it only shows the store, and relays nothing. */
   relays?: boolean;
 }

@@ -17,7 +17,7 @@ export interface Route extends Pick<EndpointRoute, "streams" | "framing" | "erro
   /** What an agent shows to have its request signed. */
   secret?: string;
   run?: string;
-  /** The agent for which `leantail install` wrote this URL. */
+  /** The agent, or its profile, for which `leantail install` wrote this URL. */
   agent?: string;
   /** The secret that it put there. */
   pass?: string;
@@ -37,7 +37,7 @@ export const RUN_ID = "[\\w-]{16,64}";
 /** For a client that takes a base URL and no headers. */
 export const TOKEN_PREFIX = /^\/t\/(lt_[^/]*)/;
 
-const CALLER = `(?:/(?:r/(?<run>${RUN_ID})|installed/(?<agent>[a-z]+)(?:-(?<pass>\\w+))?)(?:/s/(?<session>[\\w-]+))?)`;
+const CALLER = `(?:/(?:r/(?<run>${RUN_ID})|installed/(?<agent>[a-z]+\\d*)(?:-(?<pass>\\w+))?)(?:/s/(?<session>[\\w-]+))?)`;
 const CLOUD = `(?:/cloud/(?<cloud>${CLOUD_NAMES.join("|")})(?:/sign/(?<secret>\\w+))?)`;
 const VIA = "(?:/via/(?<via>[^/]+))";
 const PREFIXES = [`${CALLER}?${CLOUD}${VIA}?`, `${CALLER}(?:${VIA}|(?<openai>/openai))?`].map(
