@@ -1,80 +1,101 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
+import { pathToFileURL } from "node:url";
+import { beforeAll, describe, expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import { commandLine } from "../support/cli.ts";
+import { answers, serviceOf } from "../support/installed.ts";
 import { LOGS } from "../support/logs.ts";
 import { startProvider } from "../support/provider.ts";
 import { serve } from "../support/proxy.ts";
 import { scratchFolder } from "../support/scratch-home.ts";
 
-// The tarball, installed outside the checkout. With FROM=git it is the last commit, by a git+file:// URL.
+// The package, installed outside the checkout with its install scripts: from a tarball of this build, and from the last commit.
 
-const [checkout, project] = [join(import.meta.dirname, "../.."), scratchFolder()];
-const installed = join(project, "node_modules/leantail");
+const checkout = join(import.meta.dirname, "../..");
+const [project, fromGit, prebuilds] = [scratchFolder(), scratchFolder(), scratchFolder()];
+const tarball = join(project, `leantail-${manifest.version}.tgz`);
+const SOURCES = [
+  { name: "a tarball", spec: tarball, folder: project },
+  { name: "a git URL", spec: `git+${pathToFileURL(checkout)}`, folder: fromGit },
+];
 const run = (program, args, options) =>
   execFileSync(program, args, { cwd: project, encoding: "utf8", stdio: "pipe", ...options });
 // npm needs the user's own settings, to find the registry.
-const npm = (args, cwd = project) =>
-  run("npm", [...args, "--no-audit", "--no-fund"], { cwd, env: { ...process.env, HOME: userInfo().homedir } });
-const cli = () => commandLine(scratchFolder(), join(project, "node_modules/.bin/leantail"));
-let tarball;
+const env = { ...process.env, HOME: userInfo().homedir, npm_config_better_sqlite3_local_prebuilds: prebuilds };
+const npm = (args, cwd = project) => run("npm", [...args, "--no-audit", "--no-fund"], { cwd, env });
 
 beforeAll(() => {
+  // Compiling SQLite would take minutes each time, so its install script is offered the checkout's build as a prebuilt one.
+  const sqlite = join(checkout, "node_modules/better-sqlite3");
+  const { version } = JSON.parse(readFileSync(join(sqlite, "package.json"), "utf8"));
+  const prebuilt = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
+  run("tar", ["-czf", join(prebuilds, prebuilt), "build/Release/better_sqlite3.node"], { cwd: sqlite });
+  const app = { type: "module", allowScripts: { "better-sqlite3": true }, overrides: { "better-sqlite3": version } };
   npm(["pack", "--ignore-scripts", "--pack-destination", project], checkout);
-  tarball = join(project, `leantail-${manifest.version}.tgz`);
-  writeFileSync(
-    join(project, "package.json"),
-    JSON.stringify({ type: "module", allowScripts: { "better-sqlite3": true } }),
-  );
-  if (process.env.FROM === "git") return void npm(["install", `git+file://${checkout}`]);
-  // Compiling SQLite again would take minutes, so the checkout's build of it is used.
-  npm(["install", "--ignore-scripts", tarball]);
-  const addon = "node_modules/better-sqlite3/build/Release";
-  mkdirSync(join(project, addon), { recursive: true });
-  cpSync(join(checkout, addon, "better_sqlite3.node"), join(project, addon, "better_sqlite3.node"));
+  for (const { spec, folder } of SOURCES) {
+    writeFileSync(join(folder, "package.json"), JSON.stringify(app));
+    npm(["install", spec], folder);
+  }
 }, 900_000);
 
-test("publint finds no fault, and it holds no tests, benchmarks or peers", () => {
+test("publint finds no fault", () => {
   expect(run(join(checkout, "node_modules/.bin/publint"), [tarball, "--strict"])).toContain("All good");
-  expect(readdirSync(installed).filter((name) => name !== "node_modules")).toEqual([
-    "LICENSE",
-    "README.md",
-    "dist",
-    "package.json",
-  ]);
-  expect(readdirSync(join(installed, "dist")).filter((name) => /test|bench/.test(name))).toEqual([]);
-  expect(
-    readdirSync(join(project, "node_modules")).filter((name) => /^(ai|@?langchain|openai|vitest|preact)$/.test(name)),
-  ).toEqual([]);
 });
 
-test("what is built in is not installed again, and has its licence", () => {
-  const licences = readFileSync(join(installed, "dist/licences.txt"), "utf8");
-  for (const name of ["zod", "@modelcontextprotocol/server", "@aws-sdk/core", "@pydantic/genai-prices"]) {
-    expect(licences).toMatch(new RegExp(`^${name} \\d.*\\n\\n\\s*(The|MIT|Apache) `, "m"));
-    expect(existsSync(join(project, "node_modules", name))).toBe(false);
-  }
-});
+describe.each(SOURCES)("from $name", ({ folder }) => {
+  const installed = join(folder, "node_modules/leantail");
+  const cli = () => commandLine(scratchFolder(), join(folder, "node_modules/.bin/leantail"));
 
-test("demo and replay work", async () => {
-  const { run: leantail, home } = cli();
-  expect(await leantail("demo")).toMatchObject({ code: 0, stdout: expect.stringContaining("[evicted: ") });
-  writeFileSync(join(home, "log"), LOGS.codex);
-  expect(await leantail("replay", "log", "--html", "report.html")).toMatchObject({
-    code: 0,
-    stdout: expect.stringContaining("Wrote"),
+  test("it holds no tests, benchmarks or peers", () => {
+    expect(readdirSync(installed).filter((name) => name !== "node_modules")).toEqual([
+      "LICENSE",
+      "README.md",
+      "dist",
+      "package.json",
+    ]);
+    expect(readdirSync(join(installed, "dist")).filter((name) => /test|bench/.test(name))).toEqual([]);
+    expect(
+      readdirSync(join(folder, "node_modules")).filter((name) => /^(ai|@?langchain|openai|vitest|preact)$/.test(name)),
+    ).toEqual([]);
   });
-});
 
-test("serve has its dashboard", async () => {
-  const own = cli();
-  const { url } = await serve(own, "--upstream", (await startProvider()).url);
-  expect(await (await fetch(url)).text()).toMatch(/<style>.*\.uplot.*<script>.*What the model looked for/s);
-  const token = /token=(\w+)/.exec((await own.run("dashboard", "--no-open")).stdout)[1];
-  expect(await (await fetch(`${url}/t/${token}/dashboard/api/overview`)).json()).toMatchObject({ sessions: [] });
+  test("what is built in is not installed again, and has its licence", () => {
+    const licences = readFileSync(join(installed, "dist/licences.txt"), "utf8");
+    for (const name of ["zod", "@modelcontextprotocol/server", "@aws-sdk/core", "@pydantic/genai-prices"]) {
+      expect(licences).toMatch(new RegExp(`^${name} \\d.*\\n\\n\\s*(The|MIT|Apache) `, "m"));
+      expect(existsSync(join(project, "node_modules", name))).toBe(false);
+    }
+  });
+
+  test("demo and replay work", async () => {
+    const { run: leantail, home } = cli();
+    expect(await leantail("demo")).toMatchObject({ code: 0, stdout: expect.stringContaining("[evicted: ") });
+    writeFileSync(join(home, "log"), LOGS.codex);
+    expect(await leantail("replay", "log", "--html", "report.html")).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("Wrote"),
+    });
+  });
+
+  test("serve has its dashboard", async () => {
+    const own = cli();
+    const { url } = await serve(own, "--upstream", (await startProvider()).url);
+    expect(await (await fetch(url)).text()).toMatch(/<style>.*\.uplot.*<script>.*What the model looked for/s);
+    const token = /token=(\w+)/.exec((await own.run("dashboard", "--no-open")).stdout)[1];
+    expect(await (await fetch(`${url}/t/${token}/dashboard/api/overview`)).json()).toMatchObject({ sessions: [] });
+  });
+
+  test("an agent can be installed, with its service, and uninstalled", async () => {
+    const own = cli();
+    const service = serviceOf(own);
+    const { url } = await startProvider();
+    expect(await own.run("install", "claude", "--yes", "--upstream", url)).toMatchObject({ code: 0 });
+    expect(await answers(service.announced().url)).toBe(true);
+    expect(await own.run("uninstall", "--now")).toMatchObject({ code: 0 });
+  });
 });
 
 test("each subpath imports, with its types", { timeout: 600_000 }, () => {
