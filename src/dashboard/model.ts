@@ -1,9 +1,11 @@
-import type { ViewFigures } from "../core/policy/view-figures.ts";
 import type { JudgedHit } from "../engine/recall/search-for-people.ts";
 import type { ExplainedSettings } from "../engine/stats/explain-saving.ts";
 import type { Savings } from "../engine/stats/savings.ts";
-import type { CutMade, Stats } from "../engine/stats/stats.ts";
+import type { Stats } from "../engine/stats/stats.ts";
+import type { buildDetail } from "./detail.ts";
 import type { Standing } from "./follow/find-form.ts";
+import type { selectSessions } from "./select-sessions.ts";
+import type { readTurn } from "./turn.ts";
 
 // The data that the pages show. The live dashboard fetches it from the server, and an HTML report has it embedded.
 
@@ -41,30 +43,9 @@ export interface ListQuery {
   page?: number;
 }
 
-/** The sessions that a query selects. Its figures are for all of them, on whatever page. */
-export interface Overview {
-  notice?: string;
-  total: Savings;
-  why: string[];
-  sessions: Card[];
-  count: number;
-  page: number;
-  pages: number;
-  /** It changes whenever one of these sessions does. */
-  version: string;
-  /** What there is to filter by. */
-  agents: string[];
-  projects: string[];
-}
-
-export interface Point extends Pick<ViewFigures, "whole" | "sent" | "threshold"> {
-  at: number;
-}
-
-export interface Detail extends Pick<Stats, "cuts" | "evicted" | "summarised" | "compressionDelay"> {
-  /** One for each turn. */
-  points: Point[];
-}
+export type Overview = ReturnType<typeof selectSessions> & { notice?: string };
+export type Detail = ReturnType<typeof buildDetail>;
+export type Turn = Awaited<ReturnType<typeof readTurn>>;
 
 export interface Report {
   notice: string;
@@ -86,8 +67,6 @@ export interface Piece extends Standing {
   /** The original's text, or only the start of it if `clipped` is true. For media, a description. */
   text: string;
   clipped: boolean;
-  /** Set if the original was evicted. An argument is dropped from its call, and its placeholder is added to the result. */
-  placeholder?: string;
   isArgument: boolean;
   isMedia: boolean;
   /** Where this turn's cut changed it, the form that it had before. */
@@ -110,21 +89,3 @@ export interface Row {
 
 export const SHOWN = ["sent", "all", "changed", "edited", "summarised"] as const;
 export type Shown = (typeof SHOWN)[number];
-
-export interface Turn {
-  at: number;
-  summary?: string;
-  /** The model saw the whole history, and this is the view that it would have got. */
-  watched?: boolean;
-  /** This is the history as it now stands, which no call has carried. */
-  unsent?: boolean;
-  cut?: Pick<CutMade, "kind" | "reason">;
-  /** `sent` is the summary's tokens and those of all the rows in the view. */
-  tokens: { whole: number; sent: number; fixed: number; summary: number };
-  /** The number of messages under each of the page's filters. */
-  counts: Record<Shown, number>;
-  shown: Shown;
-  page: number;
-  pages: number;
-  rows: Row[];
-}

@@ -21,5 +21,5 @@ export async function readOverview(context: { store: Store; config: Config }, qu
     heading: { id, title, model, agent, project: folder, at: updatedAt, revision, compressPending },
     stats: tallies[index]?.stats ?? addStats([]),
   }));
-  return selectSessions({ all, strays: strays.stats, settings: context.config, query });
+  return selectSessions(all, context.config, query, strays.stats);
 }

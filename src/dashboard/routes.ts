@@ -3,11 +3,10 @@ import { type Context, Hono } from "hono";
 import { LRUCache } from "lru-cache";
 import { LeantailError } from "../base/errors.ts";
 import type { RunJob } from "../serve/relay/jobs/index.ts";
-import { SHOWN } from "./model.ts";
 import { renderPage } from "./page.ts";
-import type { DASHBOARD_JOBS } from "./queries.ts";
+import { type DASHBOARD_JOBS, readAsked } from "./queries.ts";
 
-const HITS = { usual: 30, most: 200 };
+const READS = ["session", "files", "lookups", "follow", "turn", "search", "recall"] as const;
 const TICKET_MS = 60_000;
 const HEADERS = {
   "cache-control": "no-store",
@@ -16,15 +15,6 @@ const HEADERS = {
   "referrer-policy": "no-referrer",
 };
 
-const text = ({ req }: Context, name: string) => req.query(name) ?? "";
-const given = (c: Context, name: string) => text(c, name) || undefined;
-const whole = (c: Context, name: string) => Number.parseInt(text(c, name), 10) || undefined;
-const readPlace = (c: Context) => ({
-  sessionId: text(c, "session"),
-  message: whole(c, "message"),
-  turn: whole(c, "turn"),
-});
-
 /** `admit` throws unless the request may read a tenant's text. The page itself holds none. */
 export function createDashboard(options: {
   admit(request: Request): { runJob: RunJob<typeof DASHBOARD_JOBS>; token: string };
@@ -32,7 +22,8 @@ export function createDashboard(options: {
 }): Hono {
   const { admit, notice } = options;
   const tickets = new LRUCache<string, string>({ max: 100, ttl: TICKET_MS });
-  const jobs = ({ req }: Context) => admit(req.raw).runJob;
+  const run = <Name extends keyof typeof DASHBOARD_JOBS>(c: Context, name: Name) =>
+    admit(c.req.raw).runJob(name, readAsked(c.req.query()));
   let page: string | undefined;
 
   return new Hono()
@@ -44,36 +35,12 @@ export function createDashboard(options: {
       page ??= renderPage();
       return c.html(page);
     })
-    .get("/api/overview", async (c) => {
-      const filters = { session: given(c, "session"), agent: given(c, "agent"), project: given(c, "project") };
-      const overview = await jobs(c)("overview", { ...filters, sort: given(c, "sort"), page: whole(c, "page") });
-      return c.json({ ...overview, notice });
+    .get("/api/overview", async (c) => c.json({ ...(await run(c, "overview")), notice }))
+    .get("/api/:job", async (c, next) => {
+      const job = READS.find((name) => name === c.req.param("job"));
+      return job ? c.json(await run(c, job)) : next();
     })
-    .get("/api/session", async (c) => c.json(await jobs(c)("session", { sessionId: text(c, "session") })))
-    .get("/api/files", async (c) => c.json(await jobs(c)("files", text(c, "session"))))
-    .get("/api/lookups", async (c) => c.json(await jobs(c)("lookups", text(c, "session"))))
-    .get("/api/follow", async (c) => {
-      const subject = { ...readPlace(c), handle: given(c, "handle"), file: given(c, "file") };
-      return c.json(await jobs(c)("follow", { ...subject, query: given(c, "query"), limit: whole(c, "limit") }));
-    })
-    .get("/api/turn", async (c) => {
-      const shown = SHOWN.find((name) => name === text(c, "shown"));
-      return c.json(
-        await jobs(c)("turn", { ...readPlace(c), turn: whole(c, "turn") ?? 0, shown, page: whole(c, "page") }),
-      );
-    })
-    .get("/api/search", async (c) => {
-      const limit = Math.min(whole(c, "limit") ?? HITS.usual, HITS.most);
-      return c.json(await jobs(c)("search", { query: text(c, "query"), sessionId: given(c, "session"), limit }));
-    })
-    .get("/api/recall", async (c) => {
-      const page = { handle: text(c, "handle"), offset: whole(c, "offset"), limit: whole(c, "limit") };
-      return c.json(await jobs(c)("recall", { ...page, ...readPlace(c) }));
-    })
-    .post("/api/compress", async (c) => {
-      await jobs(c)("flagCompress", { sessionId: text(c, "session"), focus: given(c, "focus") });
-      return c.json({ pending: true });
-    })
+    .post("/api/compress", (c) => run(c, "flagCompress").then(() => c.json({ pending: true })))
     .get("/api/access", (c) => c.json({ admitted: Boolean(admit(c.req.raw)) }))
     .post("/api/ticket", (c) => {
       const ticket = randomUUID();
@@ -81,8 +48,9 @@ export function createDashboard(options: {
       return c.json({ ticket });
     })
     .post("/api/token", (c) => {
-      const token = tickets.get(text(c, "ticket"));
-      tickets.delete(text(c, "ticket"));
+      const { ticket = "" } = c.req.query();
+      const token = tickets.get(ticket);
+      tickets.delete(ticket);
       if (!token) throw new LeantailError("not_found", "this link has been used, or is too old");
       return c.json({ token });
     })

@@ -3,7 +3,7 @@ import { addStats } from "../engine/stats/add-stats.ts";
 import { type ExplainedSettings, explainSaving } from "../engine/stats/explain-saving.ts";
 import { computeSavings } from "../engine/stats/savings.ts";
 import type { Stats } from "../engine/stats/stats.ts";
-import type { Card, Listed, ListQuery, Overview } from "./model.ts";
+import type { Card, Listed, ListQuery } from "./model.ts";
 
 // A report runs this in the browser, so it imports nothing of Node's.
 
@@ -28,14 +28,11 @@ function compareBy(sort: string): (a: Card, b: Card) => number {
   return (a, b) => rank(b) - rank(a) || 0;
 }
 
-/** `strays` are the bills that belong to no session. Only the total of all sessions has them. */
-export function selectSessions(options: {
-  all: Listed[];
-  strays?: Stats;
-  settings: ExplainedSettings;
-  query: ListQuery;
-}): Overview {
-  const { all, strays, settings, query } = options;
+/**
+ * The sessions that a query selects. Its figures are for all of them, on whatever page. `strays` are the bills that
+ * belong to no session. Only the total of all sessions has them.
+ */
+export function selectSessions(all: Listed[], settings: ExplainedSettings, query: ListQuery, strays?: Stats) {
   const { session, agent, project, sort = "at" } = query;
   const chosen = all.filter(
     ({ heading }) =>
@@ -65,7 +62,9 @@ export function selectSessions(options: {
     count: cards.length,
     page,
     pages,
+    /** It changes whenever one of these sessions does. */
     version: `${cards.length} ${sum(cards, ({ revision }) => revision)}`,
+    /** What there is to filter by. */
     agents: listValues("agent"),
     projects: listValues("project"),
   };

@@ -12,7 +12,8 @@ import type { SentView } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { createFormFinder, isSameStanding } from "./follow/find-form.ts";
 import { measureTurn } from "./measure-turn.ts";
-import type { Piece, Row, Shown, Turn } from "./model.ts";
+import type { Piece, Row, Shown } from "./model.ts";
+import { SHOWN } from "./model.ts";
 
 const PAGE_MESSAGES = 40;
 const SHOWN_LINES = 10;
@@ -30,7 +31,7 @@ export interface TurnQuery {
 }
 
 /** One page of a turn's messages, each beside what the model saw of it. */
-export async function readTurn(archive: Archive, asked: TurnQuery): Promise<Turn> {
+export async function readTurn(archive: Archive, asked: TurnQuery) {
   const { store } = archive;
   const { views } = await store.ledger(asked.sessionId);
   const sent = views[asked.turn - 1];
@@ -66,7 +67,6 @@ export async function readTurn(archive: Archive, asked: TurnQuery): Promise<Turn
     pieces: message.originals.map((original) => ({
       ...buildPiece(labelOfPart(original), original.hash, textOfPart(original), scale(original.tokens)),
       ...findForm(original, message.index),
-      placeholder: layout.edited.get(original)?.text,
       isArgument: original.part.kind === "argument",
       isMedia: original.part.kind === "media" && original.part.binary,
       was: formBeforeCut(original),
@@ -96,17 +96,15 @@ export async function readTurn(archive: Archive, asked: TurnQuery): Promise<Turn
   return {
     at: view.at,
     summary: openingText(layout),
+    /** The model saw the whole history, and this is the view that it would have got. */
     watched: sent?.entry.watched,
+    /** This is the history as it now stands, which no call has carried. */
     unsent: !sent || undefined,
     cut: cut && { kind: cut.kind, reason: cut.reason },
+    /** `sent` is the summary's tokens and those of all the rows in the view. */
     tokens,
-    counts: {
-      sent: lists.sent.length,
-      all: lists.all.length,
-      changed: lists.changed.length,
-      edited: lists.edited.length,
-      summarised: lists.summarised.length,
-    },
+    /** The number of messages under each of the page's filters. */
+    counts: Object.fromEntries(SHOWN.map((name) => [name, lists[name].length])) as Record<Shown, number>,
     shown,
     page,
     pages,

@@ -1,9 +1,7 @@
-import type { RecallPage } from "../../engine/recall/recall.ts";
-import type { Followed } from "../follow/follow.ts";
-import type { FileUse } from "../follow/list-files.ts";
-import type { Lookup } from "../follow/list-lookups.ts";
-import type { Detail, Hit, ListQuery, Overview, Report, Turn } from "../model.ts";
+import type { ListQuery, Overview, Report } from "../model.ts";
+import type { Asked, DASHBOARD_JOBS } from "../queries.ts";
 import { selectSessions } from "../select-sessions.ts";
+import { useLoad } from "./hooks.ts";
 
 /** Set where this page is a report, which has its data inside it and no server. */
 export const report: Report | undefined =
@@ -33,25 +31,18 @@ export async function call<T>(
   return body;
 }
 
-interface Position {
-  session?: string;
-  turn?: number;
-  message?: number;
-}
+type Jobs = typeof DASHBOARD_JOBS;
+type Answer<Name extends keyof Jobs> = Awaited<ReturnType<Jobs[Name]>>;
+type Query = Partial<Omit<Asked, "sessionId" | "shown">> & { session?: string; shown?: string };
 
-export const api = {
-  overview: async (query: ListQuery): Promise<Overview> =>
-    report
-      ? { ...selectSessions({ all: report.sessions, settings: report.settings, query }), notice: report.notice }
-      : call("overview", query),
-  session: async (session: string): Promise<Detail> => report?.details[session] ?? call("session", { session }),
-  files: (session: string) => call<FileUse[]>("files", { session }),
-  lookups: (session: string) => call<Lookup[]>("lookups", { session }),
-  follow: (asked: Position & { handle?: string; file?: string; query?: string; limit?: number }) =>
-    call<Followed>("follow", asked),
-  turn: (asked: Position & { shown?: string; page?: number }) => call<Turn>("turn", asked),
-  search: (asked: { query: string; session?: string; limit: number }) => call<Hit[]>("search", asked),
-  recall: (asked: Position & { handle: string }) =>
-    call<RecallPage>("recall", { ...asked, limit: Number.MAX_SAFE_INTEGER }),
-  compress: (session: string, focus: string) => call("compress", { session, focus }, { method: "POST" }),
-};
+export const loadOverview = async (query: ListQuery): Promise<Overview> =>
+  report
+    ? { ...selectSessions(report.sessions, report.settings, query), notice: report.notice }
+    : call("overview", query);
+
+/** What the server answers to a query. It is asked again when `version` changes, as `useLoad` says. */
+export function useAnswer<Name extends keyof Jobs>(name: Name, query: Query, version?: unknown, subject = query) {
+  const embedded = name === "session" ? report?.details[query.session ?? ""] : undefined;
+  const load = () => (embedded ? Promise.resolve(embedded as Answer<Name>) : call<Answer<Name>>(name, query));
+  return useLoad<Answer<Name>>({ load, subject, version });
+}

@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Overview } from "../model.ts";
-import { api, NeedsToken, report } from "./api.ts";
+import { loadOverview, NeedsToken, report } from "./api.ts";
 import { useLoad } from "./hooks.ts";
 import { logIn, logInByLink, logOut } from "./log-in.ts";
 import { FollowPage } from "./pages/follow-page.tsx";
@@ -34,7 +34,7 @@ export function App(props: { refusal?: string }) {
   const { session, agent, project, sort = report && "bill" } = place;
   const query = page === "list" ? { agent, project, sort, page: place.page ?? 1 } : { session, page: 1 };
   const { data: overview, error } = useLoad({
-    load: () => api.overview(query),
+    load: () => loadOverview(query),
     subject: [login.tries, session, page === "list"],
     version: query,
     everyMs: report ? undefined : POLL_MS,

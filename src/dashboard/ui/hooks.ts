@@ -51,3 +51,9 @@ export function useEventValue<T>(target: EventTarget, event: string, read: () =>
   }, []);
   return value;
 }
+
+/** A form's handler, which is given the text of one field. */
+export const onSubmitted = (field: string, use: (text: string) => void) => (event: SubmitEvent) => {
+  event.preventDefault();
+  use(String(new FormData(event.target as HTMLFormElement).get(field)));
+};

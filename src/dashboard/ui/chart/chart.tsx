@@ -37,11 +37,11 @@ function drawMarks(plot: UPlot, { detail: { points }, side, turn }: Props): void
   const { ctx, bbox } = plot;
   const unit = devicePixelRatio;
   const [x, y] = [(at: number) => plot.valToPos(at, "x", true), (tokens: number) => plot.valToPos(tokens, "y", true)];
-  const stroke = (name: string, dash: number[], path: [number, number][]) => {
+  const stroke = (name: string, dash: number[], path: { x: number; y: number }[]) => {
     ctx.strokeStyle = colour(name);
     ctx.setLineDash(dash.map((length) => length * unit));
     ctx.beginPath();
-    for (const point of path) ctx.lineTo(...point);
+    for (const point of path) ctx.lineTo(point.x, point.y);
     ctx.stroke();
   };
   ctx.save();
@@ -61,26 +61,13 @@ function drawMarks(plot: UPlot, { detail: { points }, side, turn }: Props): void
   ctx.rect(bbox.left - unit, bbox.top, bbox.width + 2 * unit, bbox.height);
   ctx.clip();
   ctx.lineWidth = 1.5 * unit;
-  stroke(
-    "loss",
-    [6, 4],
-    points.flatMap(({ threshold }, index): [number, number][] =>
-      points[index - 1]?.threshold === threshold && points[index + 1]?.threshold === threshold
-        ? []
-        : [
-            [x(index + 0.5), y(threshold)],
-            [x(index + 1.5), y(threshold)],
-          ],
-    ),
-  );
-  stroke(
-    "accent",
-    [],
-    [
-      [x(turn), bbox.top],
-      [x(turn), bbox.top + bbox.height],
-    ],
-  );
+  const steps = points.flatMap(({ threshold }, index) => {
+    const isLevel = points[index - 1]?.threshold === threshold && points[index + 1]?.threshold === threshold;
+    return isLevel ? [] : [0.5, 1.5].map((edge) => ({ x: x(index + edge), y: y(threshold) }));
+  });
+  const chosen = [bbox.top, bbox.top + bbox.height].map((end) => ({ x: x(turn), y: end }));
+  stroke("loss", [6, 4], steps);
+  stroke("accent", [], chosen);
   ctx.restore();
 }
 

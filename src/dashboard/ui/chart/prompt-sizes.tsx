@@ -1,13 +1,17 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { short } from "../../../base/figures.ts";
 import { formatCount } from "../../../base/text.ts";
+import type { Layer } from "../../../core/policy/view-figures.ts";
 import type { Detail } from "../../model.ts";
 import { report } from "../api.ts";
 import { CutStepper } from "../parts/cut-stepper.tsx";
+import { rowsOf } from "../parts/table.tsx";
 import { go, linkTo, type Place, replacePlace } from "../place.ts";
 import { Chart } from "./chart.tsx";
 import { describeCutMade } from "./cut-markers.tsx";
 import { LABELS, STACK, sumLayers } from "./layers.ts";
+
+const { headings, row } = rowsOf(undefined, "number", "number");
 
 /** The two charts, and a legend that has the figures of the chosen turn. */
 export function PromptSizes({ detail, place }: { detail: Detail; place: Place }) {
@@ -26,6 +30,10 @@ export function PromptSizes({ detail, place }: { detail: Detail; place: Place })
   );
   const open = (chosen: number) => void (report || go({ session: place.session, turn: chosen }));
   const shared = { detail, turn, onTurn: choose, onOpen: open };
+  const layerRow = (layer: Layer) => {
+    const swatch = <span class="swatch" style={{ background: `var(--${layer})` }} />;
+    return row(layer, [swatch, ` ${LABELS[layer]}`], short(whole[layer] ?? 0), short(sent[layer] ?? 0));
+  };
   return (
     <section class="panel sizes" aria-label="Prompt size by turn">
       <div>
@@ -44,31 +52,9 @@ export function PromptSizes({ detail, place }: { detail: Detail; place: Place })
       </div>
       <div>
         <table class="legend">
-          <thead>
-            <tr>
-              <th>Turn {formatCount(turn)}</th>
-              <th class="number">Untouched</th>
-              <th class="number">Sent</th>
-            </tr>
-          </thead>
-          <tbody>
-            {used.toReversed().map((layer) => (
-              <tr key={layer}>
-                <td>
-                  <span class="swatch" style={{ background: `var(--${layer})` }} /> {LABELS[layer]}
-                </td>
-                <td class="number">{short(whole[layer] ?? 0)}</td>
-                <td class="number">{short(sent[layer] ?? 0)}</td>
-              </tr>
-            ))}
-          </tbody>
-          <tfoot>
-            <tr>
-              <th>Total</th>
-              <th class="number">{short(sumLayers(whole))}</th>
-              <th class="number">{short(sumLayers(sent))}</th>
-            </tr>
-          </tfoot>
+          <thead>{headings(`Turn ${formatCount(turn)}`, "Untouched", "Sent")}</thead>
+          <tbody>{used.toReversed().map(layerRow)}</tbody>
+          <tfoot>{headings("Total", short(sumLayers(whole)), short(sumLayers(sent)))}</tfoot>
         </table>
         <ul class="marks quiet">
           <li>

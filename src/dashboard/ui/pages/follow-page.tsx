@@ -1,7 +1,6 @@
 import { formatCount, plural } from "../../../base/text.ts";
 import type { Card } from "../../model.ts";
-import { api } from "../api.ts";
-import { useLoad } from "../hooks.ts";
+import { useAnswer } from "../api.ts";
 import { Breadcrumbs } from "../parts/breadcrumbs.tsx";
 import { Status } from "../parts/status.tsx";
 import { Stepper } from "../parts/stepper.tsx";
@@ -15,7 +14,7 @@ export function FollowPage({ card, place }: { card: Card; place: Place }) {
   const handle = follow === "message" ? undefined : follow;
   const subject = { session: card.id, handle, file, message, query };
   const asked = { ...subject, turn: chosen, limit: tab === "all" ? Number.MAX_SAFE_INTEGER : FIRST_TRAILS };
-  const { data, error } = useLoad({ load: () => api.follow(asked), subject, version: [card.calls, tab] });
+  const { data, error } = useAnswer("follow", asked, [card.calls, tab], subject);
   const { trails = [], count = 0, turns = 0 } = data ?? {};
   const turn = Math.min(chosen ?? turns, turns);
   const what = file ?? (query && handle ? `“${query}”` : message ? `message ${formatCount(message)}` : handle);

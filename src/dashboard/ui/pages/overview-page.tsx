@@ -1,4 +1,3 @@
-import type { ComponentChildren } from "preact";
 import { lessOrMore, money, percent, short } from "../../../base/figures.ts";
 import { formatCount, plural } from "../../../base/text.ts";
 import type { Card, Overview } from "../../model.ts";
@@ -98,17 +97,9 @@ function Filter(props: { name: string; values: string[]; chosen?: string; onChoo
 }
 
 /** In a narrow window there are no columns, so each figure carries its own label. */
-const Figure = ({
-  of,
-  tone = "",
-  children,
-}: {
-  of: keyof typeof COLUMNS;
-  tone?: string;
-  children: ComponentChildren;
-}) => (
+const figure = (of: keyof typeof COLUMNS, text: string, tone = "") => (
   <td class={`number ${tone}`} data-label={COLUMNS[of]}>
-    {children}
+    {text}
   </td>
 );
 
@@ -123,22 +114,17 @@ function SessionRow({ card, hasFacts }: { card: Card; hasFacts: boolean }) {
       <td class="unbroken" data-label={COLUMNS.at}>
         {when(at)}
       </td>
-      <Figure of="turns">{formatCount(calls)}</Figure>
-      <Figure of="cuts">{formatCount(cuts)}</Figure>
-      <Figure of="tokens">{tokens.sent ? `${short(tokens.untouched)} → ${short(tokens.sent)}` : "-"}</Figure>
-      <Figure of="bill">
-        {dollars ? `${money(dollars.untouched)} → ${money(dollars.sent)}` : tokens.sent ? "no price" : "-"}
-      </Figure>
-      {watched?.calls === calls ? (
-        <Figure of="net" tone="quiet">
-          would be {lessOrMore(watched.share)}
-        </Figure>
-      ) : (
-        <Figure of="net" tone={gainOrLoss(share)}>
-          {share === undefined ? "-" : lessOrMore(share)}
-        </Figure>
+      {figure("turns", formatCount(calls))}
+      {figure("cuts", formatCount(cuts))}
+      {figure("tokens", tokens.sent ? `${short(tokens.untouched)} → ${short(tokens.sent)}` : "-")}
+      {figure(
+        "bill",
+        dollars ? `${money(dollars.untouched)} → ${money(dollars.sent)}` : tokens.sent ? "no price" : "-",
       )}
-      {hasFacts && <Figure of="facts">{percent(facts?.inView ?? 0, facts?.needed ?? 0)}</Figure>}
+      {watched?.calls === calls
+        ? figure("net", `would be ${lessOrMore(watched.share)}`, "quiet")
+        : figure("net", share === undefined ? "-" : lessOrMore(share), gainOrLoss(share))}
+      {hasFacts && figure("facts", percent(facts?.inView ?? 0, facts?.needed ?? 0))}
     </tr>
   );
 }

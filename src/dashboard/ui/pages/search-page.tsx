@@ -2,8 +2,8 @@ import { plural } from "../../../base/text.ts";
 import { STANDINGS } from "../../../engine/recall/standings.ts";
 import { describeLatest } from "../../follow/describe-form.ts";
 import type { Card, Hit } from "../../model.ts";
-import { api } from "../api.ts";
-import { useLoad } from "../hooks.ts";
+import { useAnswer } from "../api.ts";
+import { onSubmitted } from "../hooks.ts";
 import { describeSource, displayTitle, when, withDots } from "../labels.ts";
 import { Breadcrumbs } from "../parts/breadcrumbs.tsx";
 import { Marked } from "../parts/marked.tsx";
@@ -17,11 +17,10 @@ const PAGE_HITS = 10;
 
 export function SearchForm({ place: { session, query }, onSearch }: { place: Place; onSearch(): void }) {
   const label = session ? "Search this session" : "Search all sessions";
-  const submit = (event: SubmitEvent) => {
-    event.preventDefault();
-    go({ session, query: String(new FormData(event.target as HTMLFormElement).get("query")).trim() });
+  const submit = onSubmitted("query", (given) => {
+    go({ session, query: given.trim() });
     onSearch();
-  };
+  });
   return (
     <search>
       <form class="row" onSubmit={submit}>
@@ -51,8 +50,7 @@ function describeHits(hits: Hit[], isCapped: boolean): string {
 
 export function SearchPage({ place, within, version }: { place: Place; within?: Card; version: string }) {
   const { query = "", session } = place;
-  const asked = { query, session, limit: MOST_HITS + 1 };
-  const { data, error } = useLoad({ load: () => api.search(asked), subject: asked, version });
+  const { data, error } = useAnswer("search", { query, session, limit: MOST_HITS + 1 }, version);
   const hits = data?.slice(0, MOST_HITS) ?? [];
   const pages = Math.ceil(hits.length / PAGE_HITS);
   const page = Math.min(place.page ?? 1, pages);
@@ -85,8 +83,7 @@ export function SearchPage({ place, within, version }: { place: Place; within?: 
 function HitPanel(props: { hit: Hit; query: string; namesSession: boolean; version: string }) {
   const { hit, query, namesSession, version } = props;
   const { sessionId: session, handle, message, title, lacks } = hit;
-  const asked = { session, handle, message, query, limit: 2 };
-  const { data: followed } = useLoad({ load: () => api.follow(asked), subject: asked, version });
+  const { data: followed } = useAnswer("follow", { session, handle, message, query, limit: 2 }, version);
   const [trail] = followed?.trails ?? [];
   return (
     <article class="panel">

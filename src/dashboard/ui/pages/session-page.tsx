@@ -1,8 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Card } from "../../model.ts";
-import { api, report } from "../api.ts";
+import { call, report, useAnswer } from "../api.ts";
 import { PromptSizes } from "../chart/prompt-sizes.tsx";
-import { useLoad } from "../hooks.ts";
+import { onSubmitted } from "../hooks.ts";
 import { displayTitle, when, withDots } from "../labels.ts";
 import { Breadcrumbs } from "../parts/breadcrumbs.tsx";
 import { Cuts, Removals } from "../parts/cut-tables.tsx";
@@ -21,7 +21,7 @@ const TABS: [string, string][] = [
 
 export function SessionPage({ card, why, place }: { card: Card; why: string[]; place: Place }) {
   const { id, agent, project, model, at, revision, calls, isLive } = card;
-  const { data: detail, error } = useLoad({ load: () => api.session(id), subject: id, version: revision });
+  const { data: detail, error } = useAnswer("session", { session: id }, revision);
   const tab = (!report && TABS.find(([name]) => name === place.tab)?.[0]) || "cuts";
   return (
     <>
@@ -57,14 +57,12 @@ function Compress({ card }: { card: Card }) {
   const [answer, setAnswer] = useState<string>();
   const pending = "Its next request will compact it.";
   useEffect(() => setAnswer(undefined), [card.compressPending, card.calls]);
-  const submit = (event: SubmitEvent) => {
-    event.preventDefault();
-    const focus = String(new FormData(event.target as HTMLFormElement).get("focus"));
-    api.compress(card.id, focus).then(
+  const submit = onSubmitted("focus", (focus) =>
+    call("compress", { session: card.id, focus }, { method: "POST" }).then(
       () => setAnswer(pending),
       (error: Error) => setAnswer(error.message),
-    );
-  };
+    ),
+  );
   return (
     <form class="compress" onSubmit={submit}>
       <div class="row">

@@ -1,10 +1,7 @@
+import { onSubmitted } from "../hooks.ts";
 import { hasLoggedIn } from "../log-in.ts";
 
 export function TokenForm({ onToken, refusal }: { onToken(token: string): void; refusal?: string }) {
-  const submit = (event: SubmitEvent) => {
-    event.preventDefault();
-    onToken(String(new FormData(event.target as HTMLFormElement).get("token")).trim());
-  };
   const why =
     refusal ?? (hasLoggedIn() && "This browser's token is no longer known. leantail may have been started again.");
   return (
@@ -18,7 +15,7 @@ export function TokenForm({ onToken, refusal }: { onToken(token: string): void; 
       <p>
         Run <code>leantail dashboard</code> for a link that has one. On a shared proxy, paste your own.
       </p>
-      <form class="row" onSubmit={submit}>
+      <form class="row" onSubmit={onSubmitted("token", (token) => onToken(token.trim()))}>
         <input name="token" type="password" aria-label="Token" placeholder="lt_…" autocomplete="off" required />
         <button type="submit">Open</button>
       </form>

@@ -3,8 +3,7 @@ import { short } from "../../../base/figures.ts";
 import { formatCount, plural } from "../../../base/text.ts";
 import { REASONS } from "../../../engine/stats/reasons.ts";
 import type { Card, Shown, Turn } from "../../model.ts";
-import { api } from "../api.ts";
-import { useLoad } from "../hooks.ts";
+import { useAnswer } from "../api.ts";
 import { when, withDots } from "../labels.ts";
 import { Breadcrumbs } from "../parts/breadcrumbs.tsx";
 import { CutStepper } from "../parts/cut-stepper.tsx";
@@ -35,12 +34,8 @@ function describeSize({ tokens: { whole, sent, fixed, summary }, counts }: Turn)
 export function TurnPage({ card, place }: { card: Card; place: Place }) {
   const { session = "", turn = 1, tab, page, message, query } = place;
   const asked = { session, turn, shown: tab, page, message };
-  const { data, error } = useLoad({
-    load: () => api.turn(asked),
-    subject: asked,
-    version: turn >= card.calls && card.calls,
-  });
-  const { data: detail } = useLoad({ load: () => api.session(session), subject: session, version: card.calls });
+  const { data, error } = useAnswer("turn", asked, turn >= card.calls && card.calls);
+  const { data: detail } = useAnswer("session", { session }, card.calls);
   // The pager stays while a page loads, so that it keeps the keyboard's focus.
   const pages = useRef(1);
   pages.current = data?.pages ?? pages.current;

@@ -4,13 +4,26 @@ import { formatCount, plural } from "../../../base/text.ts";
 import type { Layer } from "../../../core/policy/view-figures.ts";
 import { REASONS } from "../../../engine/stats/reasons.ts";
 import { removedRows } from "../../../engine/stats/removed-rows.ts";
+import type { CutMade } from "../../../engine/stats/stats.ts";
 import type { Detail } from "../../model.ts";
 import { report } from "../api.ts";
 import { LABELS } from "../chart/layers.ts";
 import { capitalise } from "../labels.ts";
 import { linkTo } from "../place.ts";
+import { rowsOf } from "./table.tsx";
 
 const FIRST_CUTS = 12;
+const CUTS = rowsOf("unbroken", undefined, "number");
+const REMOVALS = rowsOf("breaks", "number", "number");
+
+const cutRow = ({ sessionId: session, turn, kind, reason, tokensBefore, tokensAfter }: CutMade) =>
+  CUTS.row(
+    turn,
+    report ? turn : <a href={linkTo({ session, turn, tab: "changed" })}>Turn {formatCount(turn)}</a>,
+    kind === "evict" ? "Eviction" : "Compaction",
+    `${short(tokensBefore)} → ${short(tokensAfter)}`,
+    capitalise(REASONS[reason]),
+  );
 
 export function Cuts({ detail: { cuts, compressionDelay: delay } }: { detail: Detail }) {
   const [all, setAll] = useState(false);
@@ -18,30 +31,8 @@ export function Cuts({ detail: { cuts, compressionDelay: delay } }: { detail: De
     <section class="panel">
       <h2>Cuts</h2>
       <table>
-        <thead>
-          <tr>
-            <th>Turn</th>
-            <th>Kind</th>
-            <th class="number">Tokens</th>
-            <th>Why</th>
-          </tr>
-        </thead>
-        <tbody>
-          {cuts
-            .slice(0, all ? undefined : FIRST_CUTS)
-            .map(({ sessionId: session, turn, kind, reason, tokensBefore, tokensAfter }) => (
-              <tr key={turn}>
-                <td class="unbroken">
-                  {report ? turn : <a href={linkTo({ session, turn, tab: "changed" })}>Turn {formatCount(turn)}</a>}
-                </td>
-                <td>{kind === "evict" ? "Eviction" : "Compaction"}</td>
-                <td class="number">
-                  {short(tokensBefore)} → {short(tokensAfter)}
-                </td>
-                <td>{capitalise(REASONS[reason])}</td>
-              </tr>
-            ))}
-        </tbody>
+        <thead>{CUTS.headings("Turn", "Kind", "Tokens", "Why")}</thead>
+        <tbody>{cuts.slice(0, all ? undefined : FIRST_CUTS).map(cutRow)}</tbody>
       </table>
       {cuts.length > FIRST_CUTS && (
         <button type="button" onClick={() => setAll(!all)}>
@@ -61,18 +52,10 @@ export function Cuts({ detail: { cuts, compressionDelay: delay } }: { detail: De
 export function Removals({ detail }: { detail: Detail }) {
   const group = (heading: string, key: "byClass" | "byTool") => (
     <tbody>
-      <tr>
-        <th>{heading}</th>
-        <th class="number">Evicted</th>
-        <th class="number">Summarised</th>
-      </tr>
-      {removedRows(detail, key).map(({ name, evicted, summarised }) => (
-        <tr key={name}>
-          <td class="breaks">{key === "byClass" ? LABELS[name as Layer] : name}</td>
-          <td class="number">{short(evicted)}</td>
-          <td class="number">{short(summarised)}</td>
-        </tr>
-      ))}
+      {REMOVALS.headings(heading, "Evicted", "Summarised")}
+      {removedRows(detail, key).map(({ name, evicted, summarised }) =>
+        REMOVALS.row(name, key === "byClass" ? LABELS[name as Layer] : name, short(evicted), short(summarised)),
+      )}
     </tbody>
   );
   return (

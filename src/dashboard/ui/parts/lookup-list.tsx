@@ -1,11 +1,11 @@
 import { formatCount, plural } from "../../../base/text.ts";
 import type { Lookup } from "../../follow/list-lookups.ts";
 import type { Card } from "../../model.ts";
-import { api } from "../api.ts";
-import { useLoad } from "../hooks.ts";
+import { useAnswer } from "../api.ts";
 import { isSpan } from "../labels.ts";
 import { linkTo, openOriginal } from "../place.ts";
 import { Status } from "./status.tsx";
+import { rowsOf } from "./table.tsx";
 
 const OUTCOMES: Record<Lookup["outcome"], string> = {
   found: "Found",
@@ -13,9 +13,10 @@ const OUTCOMES: Record<Lookup["outcome"], string> = {
   nothing: "Found nothing",
   failed: "Failed",
 };
+const { headings, row } = rowsOf("unbroken", "breaks");
 
 export function LookupList({ card: { id: session, calls, facts } }: { card: Card }) {
-  const { data: lookups, error } = useLoad({ load: () => api.lookups(session), subject: session, version: calls });
+  const { data: lookups, error } = useAnswer("lookups", { session }, calls);
   const empty = lookups?.filter(({ outcome }) => outcome === "nothing" || outcome === "failed").length ?? 0;
   return (
     <section class="panel">
@@ -33,18 +34,8 @@ export function LookupList({ card: { id: session, calls, facts } }: { card: Card
             It looked {plural(lookups.length, "time")}, and got nothing {plural(empty, "time")}.
           </p>
           <table>
-            <thead>
-              <tr>
-                <th>Turn</th>
-                <th>What it asked for</th>
-                <th>Outcome</th>
-              </tr>
-            </thead>
-            <tbody>
-              {lookups.map((lookup) => (
-                <LookupRow key={`${lookup.turn} ${lookup.asked} ${lookup.answer}`} session={session} lookup={lookup} />
-              ))}
-            </tbody>
+            <thead>{headings("Turn", "What it asked for", "Outcome")}</thead>
+            <tbody>{lookups.map((lookup) => lookupRow(session, lookup))}</tbody>
           </table>
         </>
       )}
@@ -52,32 +43,20 @@ export function LookupList({ card: { id: session, calls, facts } }: { card: Card
   );
 }
 
-function LookupRow({ session, lookup }: { session: string; lookup: Lookup }) {
-  const { kind, asked, outcome, turn, message, answer } = lookup;
+function lookupRow(session: string, { kind, asked, outcome, turn, message, answer }: Lookup) {
   const canFollow = outcome === "found" && !isSpan(asked);
-  return (
-    <tr>
-      <td class="unbroken">
-        <a href={linkTo({ session, turn, message, piece: answer })}>Turn {formatCount(turn)}</a>
-      </td>
-      <td class="breaks">
-        {kind === "search" ? "Searched for " : "Recalled "}
-        {kind === "search" || canFollow ? (
-          <a href={linkTo(kind === "search" ? { session, query: asked } : { session, follow: asked })}>{asked}</a>
-        ) : (
-          asked
-        )}
-      </td>
-      <td>
-        <button
-          type="button"
-          class={outcome === "found" ? "link" : "link loss"}
-          title="Open the answer that it got"
-          onClick={() => openOriginal({ handle: answer, message })}
-        >
-          {OUTCOMES[outcome]}
-        </button>
-      </td>
-    </tr>
+  const link = <a href={linkTo(kind === "search" ? { session, query: asked } : { session, follow: asked })}>{asked}</a>;
+  return row(
+    `${turn} ${asked} ${answer}`,
+    <a href={linkTo({ session, turn, message, piece: answer })}>Turn {formatCount(turn)}</a>,
+    [kind === "search" ? "Searched for " : "Recalled ", kind === "search" || canFollow ? link : asked],
+    <button
+      type="button"
+      class={outcome === "found" ? "link" : "link loss"}
+      title="Open the answer that it got"
+      onClick={() => openOriginal({ handle: answer, message })}
+    >
+      {OUTCOMES[outcome]}
+    </button>,
   );
 }

@@ -3,8 +3,7 @@ import { boundaryAt, formatCount } from "../../../base/text.ts";
 import { findMatches } from "../../../engine/recall/match-query.ts";
 import type { RecallPage } from "../../../engine/recall/recall.ts";
 import { STANDINGS } from "../../../engine/recall/standings.ts";
-import { api } from "../api.ts";
-import { useLoad } from "../hooks.ts";
+import { useAnswer } from "../api.ts";
 import { describeSource, isSpan, when, withDots } from "../labels.ts";
 import { go, linkTo, type Place, readPlace, withoutDialog } from "../place.ts";
 import { Marked } from "./marked.tsx";
@@ -16,7 +15,7 @@ const WINDOW = { length: 20_000, before: 2000 };
 
 export function OriginalDialog({ handle, place }: { handle: string; place: Place }) {
   const asked = { handle, session: place.openIn ?? place.session, message: place.openAt, turn: place.turn };
-  const { data: original, error } = useLoad({ load: () => api.recall(asked), subject: asked });
+  const { data: original, error } = useAnswer("recall", { ...asked, limit: Number.MAX_SAFE_INTEGER });
   const [copied, setCopied] = useState("Copy");
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
@@ -28,7 +27,15 @@ export function OriginalDialog({ handle, place }: { handle: string; place: Place
   const leave = () => readPlace().open === handle && go(withoutDialog(readPlace()));
   const text = useMemo(() => original && textOf(original), [original]);
   const picture = original && pictureOf(original);
-  const copy = async () => navigator.clipboard.writeText(text ?? "");
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(text ?? "");
+      setCopied("Copied");
+    } catch {
+      setCopied("The browser refused to copy");
+    }
+  }
+  const follow = original && { session: original.sessionId, follow: handle, message: original.message };
   return (
     <dialog ref={dialog} aria-labelledby="original" onClose={leave}>
       <div class="heading">
@@ -40,29 +47,13 @@ export function OriginalDialog({ handle, place }: { handle: string; place: Place
           </p>
         </div>
         <div class="row">
-          {original && !isSpan(handle) && !place.follow && (
-            <a
-              class="button"
-              href={linkTo({
-                session: original.sessionId,
-                follow: handle,
-                message: original.message,
-                query: place.query,
-              })}
-            >
+          {follow && !isSpan(handle) && !place.follow && (
+            <a class="button" href={linkTo({ ...follow, query: place.query })}>
               Follow
             </a>
           )}
           {text !== undefined && (
-            <button
-              type="button"
-              onClick={() =>
-                copy().then(
-                  () => setCopied("Copied"),
-                  () => setCopied("The browser refused to copy"),
-                )
-              }
-            >
+            <button type="button" onClick={copy}>
               {copied}
             </button>
           )}

@@ -1,17 +1,8 @@
 import { useEffect, useRef } from "preact/hooks";
 import { formatCount } from "../../../base/text.ts";
 
-export function Stepper({
-  name,
-  value,
-  most,
-  onChange,
-}: {
-  name: string;
-  value: number;
-  most: number;
-  onChange(value: number): void;
-}) {
+export function Stepper(props: { name: string; value: number; most: number; onChange(value: number): void }) {
+  const { name, value, most, onChange } = props;
   const set = (next: number) => onChange(Math.max(1, Math.min(most, Math.round(next) || value)));
   const field = useRef<HTMLInputElement>(null);
   // The field is written only when `value` changes, so that a refresh does not undo what the user is typing.
@@ -19,16 +10,19 @@ export function Stepper({
     if (field.current) field.current.valueAsNumber = value;
   }, [value]);
   // The buttons stay enabled at the first and last value, because a disabled button loses the keyboard's focus.
+  const step = (way: string, arrow: string, to: number) => (
+    <button
+      type="button"
+      aria-label={`${way} ${name.toLowerCase()}`}
+      aria-disabled={to < 1 || to > most}
+      onClick={() => set(to)}
+    >
+      {arrow}
+    </button>
+  );
   return (
     <div class="row">
-      <button
-        type="button"
-        aria-label={`Previous ${name.toLowerCase()}`}
-        aria-disabled={value <= 1}
-        onClick={() => set(value - 1)}
-      >
-        ←
-      </button>
+      {step("Previous", "←", value - 1)}
       <label>
         {name}{" "}
         <input
@@ -40,14 +34,7 @@ export function Stepper({
         />{" "}
         of {formatCount(most)}
       </label>
-      <button
-        type="button"
-        aria-label={`Next ${name.toLowerCase()}`}
-        aria-disabled={value >= most}
-        onClick={() => set(value + 1)}
-      >
-        →
-      </button>
+      {step("Next", "→", value + 1)}
     </div>
   );
 }

@@ -1,88 +1,43 @@
-import type { ComponentChildren } from "preact";
 import { lessOrMore, money, percent, short } from "../../../base/figures.ts";
 import { formatCount, plural } from "../../../base/text.ts";
 import { describePrices, type Savings } from "../../../engine/stats/savings.ts";
 import { gainOrLoss } from "../labels.ts";
 
-function Tile({
-  name,
-  tone,
-  note,
-  children,
-}: {
-  name: string;
-  tone?: string;
-  note: string;
-  children: ComponentChildren;
-}) {
-  return (
-    <div class="tile">
-      <dt>{name}</dt>
-      <dd class={`figure ${tone ?? ""}`}>{children}</dd>
-      <dd class="quiet">{note}</dd>
-    </div>
-  );
-}
+const tile = (name: string, figure: string, note: string, tone = "") => (
+  <div class="tile">
+    <dt>{name}</dt>
+    <dd class={`figure ${tone}`}>{figure}</dd>
+    <dd class="quiet">{note}</dd>
+  </div>
+);
+const shareTile = (name: string, share: number, note: string) => tile(name, lessOrMore(share), note, gainOrLoss(share));
 
 export function Tiles({ savings, why }: { savings: Savings; why: string[] }) {
-  const { calls, cuts, tokens, dollars, share, cacheHitRate, recalls, againstAgent, facts } = savings;
+  const { calls, cuts, tokens, dollars, share, cacheHitRate, recalls, againstAgent, facts, watched } = savings;
   if (share === undefined)
     return (
       <p class="quiet">
         {calls ? "No reply has reported its usage, so there is no bill to show." : "No model call is on record."}
       </p>
     );
-  const { watched } = savings;
   const difference = dollars ? Math.abs(dollars.untouched - dollars.sent) : 0;
   const inMoney = difference >= 0.005 ? `${money(difference)}, ` : "";
+  const watchedCuts = watched && `${plural(watched.cuts, "cut")} in ${plural(watched.calls, "watched turn")}`;
+  const withRecalls = recalls === undefined ? "" : `, with ${plural(recalls, "recall")}`;
+  const { needed = 0, inView = 0 } = facts ?? {};
   return (
     <>
       <dl class="tiles">
-        {watched && (
-          <Tile
-            name="Would have cost"
-            tone={gainOrLoss(watched.share)}
-            note={`by estimate, with ${plural(watched.cuts, "cut")} in ${plural(watched.calls, "watched turn")}`}
-          >
-            {lessOrMore(watched.share)}
-          </Tile>
-        )}
-        <Tile
-          name={`Estimated ${share < 0 ? "loss" : "saving"}`}
-          tone={gainOrLoss(share)}
-          note={`${inMoney}net of the cache`}
-        >
-          {lessOrMore(share)}
-        </Tile>
-        {dollars && (
-          <Tile name={facts ? "Input bill" : "Bill"} note={`untouched: about ${money(dollars.untouched)}`}>
-            {money(dollars.sent)}
-          </Tile>
-        )}
-        <Tile name="Tokens sent" note={`untouched: about ${short(tokens.untouched)}`}>
-          {short(tokens.sent)}
-        </Tile>
-        {againstAgent !== undefined && (
-          <Tile name="Against the agent" tone={gainOrLoss(againstAgent)} note="with its own compactions">
-            {lessOrMore(againstAgent)}
-          </Tile>
-        )}
-        {facts && facts.needed > 0 && (
-          <Tile name="Facts kept in view" note={`of ${formatCount(facts.needed)} that replies needed`}>
-            {percent(facts.inView, facts.needed)}
-          </Tile>
-        )}
-        {cacheHitRate !== undefined && (
-          <Tile name="Cache hit rate" note="of prompt tokens">
-            {percent(cacheHitRate, 1)}
-          </Tile>
-        )}
-        <Tile
-          name="Cuts"
-          note={`in ${plural(calls, "turn")}${recalls === undefined ? "" : `, with ${plural(recalls, "recall")}`}`}
-        >
-          {formatCount(cuts)}
-        </Tile>
+        {watched && shareTile("Would have cost", watched.share, `by estimate, with ${watchedCuts}`)}
+        {shareTile(`Estimated ${share < 0 ? "loss" : "saving"}`, share, `${inMoney}net of the cache`)}
+        {dollars &&
+          tile(facts ? "Input bill" : "Bill", money(dollars.sent), `untouched: about ${money(dollars.untouched)}`)}
+        {tile("Tokens sent", short(tokens.sent), `untouched: about ${short(tokens.untouched)}`)}
+        {againstAgent !== undefined && shareTile("Against the agent", againstAgent, "with its own compactions")}
+        {needed > 0 &&
+          tile("Facts kept in view", percent(inView, needed), `of ${formatCount(needed)} that replies needed`)}
+        {cacheHitRate !== undefined && tile("Cache hit rate", percent(cacheHitRate, 1), "of prompt tokens")}
+        {tile("Cuts", formatCount(cuts), `in ${plural(calls, "turn")}${withRecalls}`)}
       </dl>
       {why.length > 0 && (
         <ul class="why" aria-label="Why">
