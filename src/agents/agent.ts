@@ -1,9 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { parseEnv } from "node:util";
 import jsonc from "jsonc-parser";
 import type { AgentSettings } from "../base/config/compaction-points.ts";
 import type { Config, UpstreamName } from "../base/config/schema.ts";
 import { asObject, type JsonObject } from "../base/json.ts";
+import type { Network } from "../base/network/network.ts";
 import type { CloudName } from "../formats/providers/clouds.ts";
 import type { Recipe } from "./install/recipe.ts";
 import type { Logs } from "./logs/recording.ts";
@@ -53,6 +55,8 @@ export interface Plan {
   clouds?: CloudUse[];
   /** The variables that say who the agent is on AWS. */
   awsVariables?: Env;
+  /** Its route and its trust, from its environment and its settings. */
+  network: Network;
   /** The base URLs that the user has set, or that only this agent knows, by provider. */
   baseUrls: Map<string, string>;
   /** Where its settings name no base URL of any kind, so that it would call the provider itself. */
@@ -65,6 +69,8 @@ export interface Plan {
   sendsToken: boolean;
   /** Why the agent's calls cannot go through leantail. The run says so, and starts the agent as it is. */
   bypass?: string;
+  /** Set where an organisation's policy holds for it, and would not behind leantail. It says so. */
+  lostPolicy?: string;
   /** The proxy must add the recall tools itself. */
   takesNoMcp?: boolean;
   /** Set for an agent whose background jobs outlive it, and go on using the files in a run's folder. */
@@ -90,6 +96,8 @@ export type Warning = [detail: string, fix: string];
 export interface Agent extends Partial<Launcher> {
   logs: Logs;
   recipe?: Recipe;
+  /** Set where it has variables of its own for its network. */
+  readNetwork?(env: Env, cwd: string): Network;
   /** What keeps it from reaching leantail, whatever the user's own settings say. */
   findBypasses?(where: Where & { installed: boolean }): Warning[];
   /** What the user has set that works against leantail. */
@@ -107,6 +115,8 @@ export const fixedByAdministrator = (file: string, agent: string): Warning => [
 export function readSettings(file: string, parse: (text: string) => unknown = jsonc.parse): JsonObject {
   return existsSync(file) ? asObject(parse(new TextDecoder().decode(readFileSync(file)))) : {};
 }
+
+export const readEnvFile = (file: string): Env => readSettings(file, parseEnv) as Env;
 
 /** A path of the system's, such as one in /etc. Tests give those another root. */
 export const systemPath = (env: Env, path: string): string => join(env.LEANTAIL_SYSTEM_ROOT ?? "", path);
@@ -147,6 +157,3 @@ export function readTokens(value: unknown): number | undefined {
   const [, digits, unit = ""] = /^(\d+(?:\.\d+)?)([km]?)$/.exec(String(value).trim().toLowerCase()) ?? [];
   return Number(digits) * (unit === "m" ? 1e6 : unit === "k" ? 1e3 : 1) || undefined;
 }
-
-export const usesHttpProxy = (env: Env): boolean =>
-  Object.entries(env).some(([name, value]) => /^(https?|all)_proxy$/i.test(name) && value);

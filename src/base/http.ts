@@ -1,24 +1,22 @@
 import { setImmediate } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 
-let client: Promise<{ request: typeof import("undici").request; dispatcher: Dispatcher }> | undefined;
+let client: Promise<typeof import("./network/dispatcher.ts")> | undefined;
 
-/** An HTTP request that honours `HTTPS_PROXY`, and has no time limit: a model may think for as long as it likes. */
+/** An HTTP request that takes the company's proxy and trusts its authorities. It has no time limit: a model may think for as long as it likes. */
 export async function send(
-  url: URL | string,
+  url: URL,
   options: Pick<Dispatcher.RequestOptions, "method" | "headers" | "body" | "signal">,
 ): Promise<Dispatcher.ResponseData> {
   // Loaded on first use, as most programs that use the library never send anything.
-  client ??= import("undici").then(({ request, EnvHttpProxyAgent }) => ({
-    request,
-    dispatcher: new EnvHttpProxyAgent(),
-  }));
-  const { request, dispatcher } = await client;
+  client ??= import("./network/dispatcher.ts");
+  const dispatcher = (await client).dispatcherFor(url);
   // The server may have closed an idle connection while this thread was busy. Node notices that within one whole turn
   // of the event loop, which two immediates span.
   await setImmediate();
   await setImmediate();
-  return request(url, { ...options, dispatcher, headersTimeout: 0, bodyTimeout: 0 });
+  const target = { origin: url.origin, path: url.pathname + url.search };
+  return dispatcher.request({ ...options, ...target, headersTimeout: 0, bodyTimeout: 0 });
 }
 
 const ENDS_IN_VERSION = /\/v\d+(?:(?:alpha|beta)\d*)?(?:\/openai)?$/;
@@ -37,5 +35,3 @@ export function joinUrl(base: string, pathAndQuery: string): URL {
 
 /** A base URL that ends in this path, in place of any `/v1` that it has. */
 export const endingIn = (base: string, path: string): string => base.replace(/(\/v1)?\/?$/, path);
-
-export const isLoopback = (hostname: string): boolean => /^(localhost|127(\.\d+){3}|\[?::1\]?)$/i.test(hostname);

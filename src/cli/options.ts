@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
+import { WITHOUT_POLICY } from "../agents/run/keep-policy.ts";
 import { TENANT_NAME } from "../base/config/schema.ts";
 
 export interface StoreOptions {
@@ -58,3 +59,6 @@ function parseSince(given: string): number {
   if (!Number.isNaN(at) && new Date(day).toJSON()?.startsWith(day)) return at;
   throw new InvalidArgumentError("It must be a date such as 2026-03-01, or an age such as 7d, 12h or 30m.");
 }
+
+export const policyOption = (): Option =>
+  new Option(WITHOUT_POLICY, "go on although the agent then drops your organisation's remote settings");

@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { connect } from "node:net";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { commandLine } from "../support/cli.ts";
+import { httpProxy } from "../support/company.ts";
 import { placeholdersOf, summaryOf } from "../support/payloads.ts";
-import { listen, PATHS, startProvider } from "../support/provider.ts";
+import { PATHS, startProvider } from "../support/provider.ts";
 import { conversation, history, KEY, post, serve, working } from "../support/proxy.ts";
 
 const uncached = ({ request }) =>
@@ -63,21 +63,11 @@ test("`compress SESSION` has the next request compacted, once", async () => {
 
 test("it reaches the upstream through the proxy that the environment names", async () => {
   const [cli, provider] = [commandLine(), await startProvider()];
-  const tunnels = [];
-  const corporate = await listen();
-  corporate.server.on("connect", ({ url }, client) => {
-    tunnels.push(url);
-    const onward = connect(new URL(provider.url).port, "127.0.0.1", () => client.write("HTTP/1.1 200 OK\r\n\r\n"));
-    client
-      .on("error", () => {})
-      .pipe(onward)
-      .on("error", () => {})
-      .pipe(client);
-  });
+  const corporate = await httpProxy({ plain: provider.url, secure: provider.url });
   const { host } = new URL(provider.url);
   const plain = await serve({ ...cli, env: { ...cli.env, HTTP_PROXY: corporate.url } }, "--upstream", provider.url);
   expect((await post(plain.url + PATHS.anthropic, history("anthropic", 1))).status).toBe(200);
-  expect(tunnels.splice(0)).toEqual([host]);
+  expect(corporate.asked.splice(0)).toEqual([{ method: "POST", url: provider.url + PATHS.anthropic }]);
   // The scripted provider speaks no TLS, so only the tunnel shows.
   const secure = await serve(
     { ...cli, env: { ...cli.env, HTTPS_PROXY: corporate.url } },
@@ -85,7 +75,7 @@ test("it reaches the upstream through the proxy that the environment names", asy
     `https://${host}`,
   );
   expect((await post(secure.url + PATHS.anthropic, history("anthropic", 1))).status).toBe(502);
-  expect(tunnels).toEqual([host]);
+  expect(corporate.asked).toEqual([{ method: "CONNECT", url: host }]);
 });
 
 test("SIGTERM lets a running reply finish, and a port in use is named", async () => {

@@ -5,12 +5,14 @@ import { recipe } from "./install.ts";
 import { claudeFolder, launcher } from "./launch.ts";
 import { reader } from "./log.ts";
 import { readManagedSettings } from "./managed.ts";
+import { readClaudeNetwork } from "./network.ts";
 
 const patterns = ["*/*.jsonl", "*/*/subagents/**/agent-*.jsonl"];
 
 export const claude = {
   ...launcher,
   recipe,
+  readNetwork: readClaudeNetwork,
   logs: {
     format: "claude-code",
     readers: [reader],

@@ -4,13 +4,16 @@ import { redact } from "../../base/redact.ts";
 import { hookArguments, statusLineCommand } from "../hooks/hook-command.ts";
 import type { JsonEdit } from "../install/json-edits.ts";
 import { addHook, cannotInstall, type Recipe, refuseGateway } from "../install/recipe.ts";
+import { exemptFromProxy } from "../run/exempt-from-proxy.ts";
 import { findClaudeClouds } from "./clouds.ts";
 import { COMPRESS_COMMAND, claudeFolder } from "./launch.ts";
+import { readClaudeNetwork } from "./network.ts";
 
 export const recipe: Recipe = {
   variables: ["CLAUDE_CONFIG_DIR"],
   profile: claudeFolder,
   fixesBaseUrl: true,
+  exemptsService: true,
   plan(setting) {
     const file = join(claudeFolder(setting), "settings.json");
     const command = join(claudeFolder(setting), "commands/compress.md");
@@ -26,11 +29,13 @@ export const recipe: Recipe = {
       ? { path: ["statusLine", "command"], value: statusLineCommand(theirs) }
       : { path: ["statusLine"], value: { type: "command", command: statusLineCommand("") } };
     const isAllowed = asArray(asObject(settings.permissions).allow).includes("mcp__leantail");
-    const { clouds } = findClaudeClouds(setting.env, [settings]);
+    const { clouds, variables: own } = findClaudeClouds(setting.env, [settings]);
+    const baseUrl = setting.baseUrl("anthropic", existing);
     const variables = [
       ...clouds.flatMap((cloud) => Object.entries(cloud.variablesFor(setting.cloudUrl(cloud)))),
       // On a cloud this one is not used, until the user leaves the cloud.
-      ["ANTHROPIC_BASE_URL", setting.baseUrl("anthropic", existing)],
+      ["ANTHROPIC_BASE_URL", baseUrl],
+      ...Object.entries(exemptFromProxy(readClaudeNetwork(own, setting.home), new URL(baseUrl).host)),
       ["CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1"],
     ] as const;
     const json = [

@@ -7,9 +7,13 @@ import { asArray, asObject, asString, type JsonObject, tryParse } from "../../ba
 import { pickAwsVariables } from "../../serve/aws/variables.ts";
 import { type Invocation, type Launcher, neverSet, readSettings, readTokens, takeFlag, urlsAmong } from "../agent.ts";
 import { hookEntry, statusLineCommand } from "../hooks/hook-command.ts";
+import { exemptFromProxy } from "../run/exempt-from-proxy.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
+import { withoutService } from "../service/service-urls.ts";
 import { findClaudeClouds } from "./clouds.ts";
 import { findClaudeJobs } from "./jobs.ts";
+import { readClaudeNetwork } from "./network.ts";
+import { findLostPolicy } from "./org-policy.ts";
 
 // Without its `name`, the command would answer only to /leantail:compress.
 export const COMPRESS_COMMAND = `---
@@ -65,13 +69,17 @@ export const launcher: Launcher = {
     }).flatMap(([source, file]) => (sources === undefined || sources.includes(source) ? [file] : []));
     const layers = [{ env }, ...files.map((file) => readSettings(file)), given];
     const { clouds, variables, bypass } = findClaudeClouds(env, layers.slice(1));
+    const network = readClaudeNetwork(variables, cwd);
     const onCloud = clouds.length > 0;
     const named: [UpstreamName, unknown][] = onCloud
       ? clouds.map(({ name, baseUrl }) => [name, baseUrl])
       : layers.map((layer) => ["anthropic", asObject(layer.env).ANTHROPIC_BASE_URL]);
+    const ownUrl = withoutService(urlsAmong([["anthropic", variables.ANTHROPIC_BASE_URL]])).get("anthropic");
     return {
+      lostPolicy: onCloud || bypass ? undefined : findLostPolicy(configFolder, { env, cwd, home }, ownUrl),
       clouds,
       bypass,
+      network,
       awsVariables: pickAwsVariables(variables),
       upstreamKeys: onCloud ? Object.fromEntries(clouds.map(({ name }) => [name, name])) : undefined,
       baseUrls: urlsAmong(named),
@@ -93,6 +101,7 @@ export const launcher: Launcher = {
         });
         const ours = {
           ...(onCloud ? Object.fromEntries(toClouds) : { ANTHROPIC_BASE_URL: baseUrl("anthropic") }),
+          ...exemptFromProxy(network, "127.0.0.1"),
           CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1",
           LEANTAIL_RUN: folder,
         };

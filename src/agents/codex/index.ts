@@ -1,12 +1,13 @@
 import { type Agent, fixedByAdministrator, readSettings, systemPath } from "../agent.ts";
 import { tryParseToml } from "../install/toml-edits.ts";
 import { recipe } from "./install.ts";
-import { codexFolder, launcher } from "./launch.ts";
+import { codexFolder, launcher, readCodexNetwork } from "./launch.ts";
 import { reader } from "./log.ts";
 
 export const codex = {
   ...launcher,
   recipe,
+  readNetwork: readCodexNetwork,
   logs: {
     format: "codex",
     readers: [reader],

@@ -1,13 +1,12 @@
 import { join } from "node:path";
 import { asObject, asString } from "../../base/json.ts";
+import { NETWORK_VARIABLES } from "../../base/network/network.ts";
 import { hookArguments } from "../hooks/hook-command.ts";
 import { addHook, cannotInstall, type Recipe, refuseGateway } from "../install/recipe.ts";
 import { codexFolder } from "./launch.ts";
 
 /** Codex gives an MCP server only the variables that are named, and the service may need these. */
-const SERVICE_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"]
-  .flatMap((name) => [name, name.toLowerCase()])
-  .concat("NODE_EXTRA_CA_CERTS", "LEANTAIL_STORE");
+const SERVICE_VARIABLES = [...NETWORK_VARIABLES, "CODEX_CA_CERTIFICATE", "CODEX_HOME", "LEANTAIL_STORE"];
 
 export const recipe: Recipe = {
   variables: ["CODEX_HOME"],
@@ -24,7 +23,7 @@ export const recipe: Recipe = {
       : asObject(asObject(settings.model_providers)[provider]).base_url;
     if (!builtIn && !existing)
       throw cannotInstall(`the provider ${provider} has no base_url in ${file}, so leantail cannot route it`);
-    const [command, ...args] = hookArguments("start-as-mcp");
+    const [command, ...args] = hookArguments("start-as-mcp", "codex");
     const toml = [
       {
         path: builtIn ? ["openai_base_url"] : ["model_providers", provider, "base_url"],

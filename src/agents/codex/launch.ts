@@ -1,9 +1,13 @@
 import { join } from "node:path";
 import { asObject, asString, type JsonObject } from "../../base/json.ts";
+import type { Network } from "../../base/network/network.ts";
+import { readNetwork } from "../../base/network/network.ts";
 import {
+  type Env,
   type Invocation,
   type Launcher,
   neverSet,
+  readEnvFile,
   readSettings,
   readTokens,
   systemPath,
@@ -24,9 +28,12 @@ function parseOverride(given: string): JsonObject {
 export const codexFolder = ({ env, home }: Pick<Invocation, "env" | "home">): string =>
   env.CODEX_HOME || join(home, ".codex");
 
+export const readCodexNetwork = (env: Env, cwd: string): Network =>
+  readNetwork({ ...env, SSL_CERT_FILE: env.CODEX_CA_CERTIFICATE || env.SSL_CERT_FILE }, cwd);
+
 export const launcher: Launcher = {
   package: "@openai/codex",
-  plan({ args, env, home }) {
+  plan({ args, env, cwd, home }) {
     const folder = codexFolder({ env, home });
     const main = readSettings(join(folder, "config.toml"), tryParseToml);
     const overrides = takeFlag(args, CONFIG_FLAGS).values.map(parseOverride);
@@ -47,6 +54,7 @@ export const launcher: Launcher = {
       baseUrls,
       callsDirectly: neverSet(layers.map((layer) => ["openai-responses", !builtIn || urlIn(layer)])),
       settings: { window: size("model_context_window"), tokens: size("model_auto_compact_token_limit") },
+      network: readCodexNetwork({ ...env, ...readEnvFile(join(folder, ".env")) }, cwd),
       sendsToken: namesTokenHeader(layers.map((layer) => asObject(asObject(layer).model_providers)[provider])),
       connect({ baseUrl, mcpUrl }) {
         const key = builtIn ? "openai_base_url" : `model_providers.${provider}.base_url`;

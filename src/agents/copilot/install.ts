@@ -27,7 +27,7 @@ export const recipe: Recipe = {
       value: setting.baseUrl(name, baseUrl, /\/v1\/?$/.test(baseUrl) ? "/v1" : undefined),
     }));
     // Its session starts with the first prompt, so one hook is enough.
-    const hooks = { UserPromptSubmit: [hookEntry("before-prompt")] };
+    const hooks = { UserPromptSubmit: [hookEntry("before-prompt", "copilot")] };
     return {
       files: [
         { file, json },

@@ -1,3 +1,4 @@
+import { readNetwork } from "../../base/network/network.ts";
 import { type Launcher, readSettings, readTokens, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 import { listProviders, providersFile, readCompactionPoints, toUpstream } from "./providers.ts";
@@ -20,6 +21,7 @@ export const launcher: Launcher = {
     return {
       baseUrls: exported.size ? exported : listed,
       settings: { window: readTokens(env.COPILOT_PROVIDER_MAX_PROMPT_TOKENS), byModel: readCompactionPoints(saved) },
+      network: readNetwork(env, invocation.cwd),
       sendsToken: namesTokenHeader(headers),
       bypass: exported.size ? undefined : listed.size ? IN_FILE : ON_GITHUB,
       connect({ baseUrl, mcpUrl }) {

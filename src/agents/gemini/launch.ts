@@ -1,12 +1,13 @@
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { parseEnv } from "node:util";
 import { asObject, asString, isObject, type JsonObject } from "../../base/json.ts";
+import { readNetwork } from "../../base/network/network.ts";
 import {
   type Env,
   type Invocation,
   type Launcher,
   neverSet,
+  readEnvFile,
   readSettings,
   systemPath,
   urlsAmong,
@@ -40,11 +41,19 @@ export function readLayers(where: Where): JsonObject[] {
 }
 
 /** The `.env` files that Gemini CLI may load, the nearest first. Which one it does depends on the folders that it trusts. */
-function readEnvFiles({ cwd, home }: Invocation): { file: string; variables: Env }[] {
+function readEnvFiles({ cwd, home }: Pick<Invocation, "cwd" | "home">): { file: string; variables: Env }[] {
   return [...foldersUpFrom(cwd), home]
     .flatMap((folder) => [join(folder, ".gemini/.env"), join(folder, ".env")])
     .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
-    .map((file) => ({ file, variables: parseEnv(new TextDecoder().decode(readFileSync(file))) as Env }));
+    .map((file) => ({ file, variables: readEnvFile(file) }));
+}
+
+/** A project's `.env` is left out: one that Gemini CLI does not trust must not choose a proxy for the key. */
+function readHomeVariables(where: Pick<Invocation, "cwd" | "home">): Env | undefined {
+  const [nearest] = readEnvFiles(where);
+  return nearest && [where.home, join(where.home, ".gemini")].includes(dirname(nearest.file))
+    ? nearest.variables
+    : undefined;
 }
 
 /** The login that Gemini CLI takes where the user has chosen none. */
@@ -102,6 +111,7 @@ export const launcher: Launcher = {
     return {
       baseUrls: urlsAmong([[provider, env[variable]]]),
       callsDirectly: neverSet([["gemini", env[variable]]]),
+      network: readNetwork({ ...readHomeVariables(invocation), ...env }, invocation.cwd),
       sendsToken: namesTokenHeader([env.GEMINI_CLI_CUSTOM_HEADERS]),
       // It takes MCP servers only from its settings files.
       takesNoMcp: true,

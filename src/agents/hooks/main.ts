@@ -11,6 +11,7 @@ import { ensureService, renewInBackground } from "../service/ensure-service.ts";
 import { findService } from "../service/find-service.ts";
 import { readInstallation } from "../service/installation.ts";
 import { isServiceUrl } from "../service/service-urls.ts";
+import { reportNetwork } from "./report-network.ts";
 
 // What agents run from their hooks and their status line: `hook.js VERB LEANTAIL_HOME [ARGUMENT]`. It runs on every turn,
 // so it loads no library unless it must. Plain output of a hook can enter the model's context, so a hook prints only
@@ -28,17 +29,21 @@ async function startService(): Promise<Announcement | undefined> {
   return running ?? ensureService(installation);
 }
 
+const startAndReport = async () => reportNetwork(await startService(), argument);
+
 const sessionQuery = (input: string) =>
   `?session=${encodeURIComponent(asString(asObject(tryParse(input)).session_id))}`;
 
-/** Starts the service. If the agent is on a cloud, the service is also told who this session is on AWS. */
+/** Starts the service, and tells it of this session's network and, on a cloud, of who the session is on AWS. */
 async function prepareService(): Promise<void> {
   const service = await startService();
   const baseUrls = Object.values(process.env).filter((value) => isServiceUrl(value ?? ""));
   if (!service && baseUrls.length && !(await findService()))
     throw refuse('it is not installed, yet this agent points at it; restart the agent, or else run "leantail doctor"');
+  const query = sessionQuery(process.stdin.isTTY ? "" : await text(process.stdin));
+  await reportNetwork(service, argument, query);
   if (!service || !baseUrls.some((url) => url?.includes("/cloud/"))) return;
-  const path = `/aws-variables${sessionQuery(await text(process.stdin))}`;
+  const path = `/aws-variables${query}`;
   await askProxy(service, path, { method: "POST", body: pickAwsVariables(process.env) });
 }
 
@@ -56,7 +61,7 @@ async function askAboutSession(input: string, path: string, method?: string) {
 }
 
 async function serveMcp({ withTools }: { withTools: boolean }): Promise<void> {
-  const [{ serveInstalledMcp }] = await Promise.all([import("./installed-mcp.ts"), startService()]);
+  const [{ serveInstalledMcp }] = await Promise.all([import("./installed-mcp.ts"), startAndReport()]);
   await serveInstalledMcp({ withTools });
 }
 
@@ -97,7 +102,7 @@ const VERBS: Record<string, () => Promise<unknown>> = {
   },
 
   async connect() {
-    const [{ connectPlugin }] = await Promise.all([import("../install/connect-plugin.ts"), startService()]);
+    const [{ connectPlugin }] = await Promise.all([import("../install/connect-plugin.ts"), startAndReport()]);
     console.log(JSON.stringify(connectPlugin(argument)));
   },
 };

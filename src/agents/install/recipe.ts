@@ -28,6 +28,8 @@ export interface Recipe {
   profile(where: Place): string;
   /** Whether the agent's base URL is chosen now, and not each time that it starts. */
   fixesBaseUrl: boolean;
+  /** It adds the service to the agent's `NO_PROXY`, where the agent has a proxy. */
+  exemptsService?: boolean;
   /** It runs leantail inside the agent, with no proxy. */
   needsNoService?: boolean;
   /** For an agent that names its own base URL in each request. */

@@ -8,7 +8,7 @@ import { cannotInstall, type Recipe } from "../install/recipe.ts";
 import { findProviders, openClawFile, openClawFolder, readWindows, WIDE_WINDOW, widen } from "./settings.ts";
 
 function pluginFiles(): Record<string, string> {
-  const [node, ...args] = hookArguments("start");
+  const [node, ...args] = hookArguments("start", "openclaw");
   const manifest = {
     id: "leantail",
     activation: { onStartup: true },

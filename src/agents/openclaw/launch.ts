@@ -2,13 +2,14 @@ import { existsSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { LeantailError } from "../../base/errors.ts";
 import { parseJson5 } from "../../base/json5.ts";
-import { type Launcher, neverSet, readSettings, takeFlag, urlsAmong } from "../agent.ts";
+import { readNetwork } from "../../base/network/network.ts";
+import { type Launcher, neverSet, readEnvFile, readSettings, takeFlag, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 import { findProviders, openClawFile, type RoutedProvider, readWindows, widen } from "./settings.ts";
 
 export const launcher: Launcher = {
   package: "openclaw",
-  plan({ args, env, home }) {
+  plan({ args, env, cwd, home }) {
     const profile = takeFlag(args, ["--profile"]).values.at(-1) ?? env.OPENCLAW_PROFILE;
     const file = openClawFile({ env: { ...env, OPENCLAW_PROFILE: profile }, home });
     const settings = readSettings(file, parseJson5);
@@ -21,6 +22,7 @@ export const launcher: Launcher = {
           .map((one) => ["anthropic", one.baseUrl ?? env.ANTHROPIC_BASE_URL]),
       ),
       settings: { windows: readWindows(providers) },
+      network: readNetwork({ ...readEnvFile(join(dirname(file), ".env")), ...env }, cwd),
       sendsToken: namesTokenHeader([settings.models]),
       takesNoMcp: true,
       connect({ baseUrl, folder }) {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import jsonc from "jsonc-parser";
 import { asObject, asString, type JsonObject } from "../../base/json.ts";
+import { readNetwork } from "../../base/network/network.ts";
 import { type Invocation, type Launcher, neverSet, readSettings, readTokens, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 
@@ -88,6 +89,7 @@ export const launcher: Launcher = {
         ["openai-responses", mayNameUrl("openai")],
       ]),
       settings: { byModel: Object.fromEntries(points) },
+      network: readNetwork(env, invocation.cwd),
       sendsToken: namesTokenHeader(configured),
       connect({ baseUrl, mcpUrl }) {
         const provider = { ...asObject(inline.provider) };

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { asObject, asObjects, asString } from "../../base/json.ts";
+import { readNetwork } from "../../base/network/network.ts";
 import { TOOLS } from "../../engine/recall/tools.ts";
 import { type Invocation, type Launcher, neverSet, readSettings, readTokens, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
@@ -17,7 +18,7 @@ export const piFolder = ({ env, home }: Pick<Invocation, "env" | "home">): strin
 
 export const launcher: Launcher = {
   package: "@earendil-works/pi-coding-agent",
-  plan({ args, env, home }) {
+  plan({ args, env, cwd, home }) {
     const { providers } = readSettings(join(piFolder({ env, home }), "models.json"));
     const baseUrls = urlsAmong(
       Object.entries(asObject(providers)).map(([id, provider]) => [id, asObject(provider).baseUrl]),
@@ -33,6 +34,7 @@ export const launcher: Launcher = {
         ["openai-responses", namesUrl("openai", "openai-codex")],
       ]),
       settings: { byModel: Object.fromEntries(points) },
+      network: readNetwork(env, cwd),
       sendsToken: namesTokenHeader([providers]),
       connect({ baseUrl, mcpUrl }) {
         if (SUBCOMMANDS.includes(args[0] ?? "")) return { args, env: {} };

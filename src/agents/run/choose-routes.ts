@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import { defaultStore } from "../../base/config/home.ts";
 import type { Config } from "../../base/config/schema.ts";
-import { endingIn, isLoopback } from "../../base/http.ts";
+import { endingIn } from "../../base/http.ts";
+import { isLoopback } from "../../base/network/is-loopback.ts";
 import { askForUpstream, findRunningProxy } from "../../serve/proxy/announce.ts";
 import { isFile } from "../../store/open-store.ts";
 import type { Plan, Wiring } from "../agent.ts";

@@ -1,4 +1,4 @@
-import { isLoopback } from "../../base/http.ts";
+import { isLoopback } from "../../base/network/is-loopback.ts";
 import { askProxy } from "../../serve/proxy/announce.ts";
 import { TOKEN_PREFIX } from "../../serve/relay/route.ts";
 

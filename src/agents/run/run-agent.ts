@@ -8,9 +8,11 @@ import { errorMessage, LeantailError } from "../../base/errors.ts";
 import type { Stats } from "../../engine/stats/stats.ts";
 import { handOver } from "../../serve/proxy/hand-over.ts";
 import { toCloudPath } from "../../serve/proxy/signing-secret.ts";
-import { type Env, type Plan, usesHttpProxy, type Wiring } from "../agent.ts";
+import type { Env, Plan, Wiring } from "../agent.ts";
 import { AGENTS, type AgentName } from "../index.ts";
 import { chooseRoutes, findGateway } from "./choose-routes.ts";
+import { exemptFromProxy } from "./exempt-from-proxy.ts";
+import { keepPolicy } from "./keep-policy.ts";
 import { launch } from "./launch.ts";
 import { type RunSetup, startRunProxy } from "./run-proxy.ts";
 
@@ -20,6 +22,7 @@ export interface RunOptions {
   upstream?: string;
   store?: string;
   watch?: boolean;
+  withoutOrgPolicy?: boolean;
   config(): Config;
   /** For the log, and for the screen, which is the agent's once it runs. */
   log(message: string): void;
@@ -38,6 +41,7 @@ export async function runAgent(options: RunOptions): Promise<Outcome> {
     tell(plan.bypass);
     return { code: await launchAgent(name, args, process.env) };
   }
+  keepPolicy(plan, options);
   const routes = await chooseRoutes(options, plan);
   const gateway = await findGateway(routes, { plan, upstreams: config().upstreams });
   if (gateway && watch)
@@ -95,7 +99,7 @@ async function runWithProxy(setup: RunSetup, plan: Plan, { config, log, tell }: 
 
 function launchWired(name: AgentName, plan: Plan, wiring: Wiring): Promise<number> {
   const { args, env } = plan.connect(wiring);
-  const inherited = { ...process.env, ...bypassingHttpProxy(process.env) };
+  const inherited = { ...process.env, ...exemptFromProxy(plan.network, "127.0.0.1") };
   return launchAgent(name, args, { ...inherited, LEANTAIL_RUN: wiring.folder, ...env });
 }
 
@@ -118,11 +122,4 @@ function makeRunFolder(): string {
   } catch {
     return mkdtempSync(join(tmpdir(), "leantail-run-"));
   }
-}
-
-/** The agent must reach leantail directly. It is leantail that then uses `HTTPS_PROXY`. */
-function bypassingHttpProxy(env: Env): Env {
-  if (!usesHttpProxy(env)) return {};
-  const hosts = [env.no_proxy ?? env.NO_PROXY, "127.0.0.1"].filter(Boolean).join(",");
-  return { NO_PROXY: hosts, no_proxy: hosts };
 }

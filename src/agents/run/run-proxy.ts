@@ -35,7 +35,8 @@ export async function startRunProxy(
   const agentOnAws = { key: signingKey, variablesOf: () => plan.awsVariables };
   const wasHandedOut = (route: Route) => isSecret(route.run, run);
   const callsDirectly = (route: Route) => (wasHandedOut(route) ? plan.callsDirectly : undefined);
-  const ofAgent = { via: new Map(via), describeAgent, agentOnAws, wasHandedOut, callsDirectly };
+  const networks = { find: () => plan.network };
+  const ofAgent = { via: new Map(via), describeAgent, agentOnAws, wasHandedOut, callsDirectly, networks };
   const proxy = await startProxy({ ...setup, ...options, ...ofAgent });
   const { url, instance, ownerToken } = proxy;
   announce({ url, instance, ownerToken, agent, folder: cwd }, options.log, runPathIn(folder));

@@ -8,6 +8,7 @@ import { appendToLog } from "../../base/config/append-to-log.ts";
 import { followConfigFile } from "../../base/config/config-file.ts";
 import { defaultConfigPath, defaultStore, runningServicePath } from "../../base/config/home.ts";
 import { errorMessage } from "../../base/errors.ts";
+import { pickNetworkVariables } from "../../base/network/network.ts";
 import { pickAwsVariables } from "../../serve/aws/variables.ts";
 import { isSecret } from "../../serve/proxy/access.ts";
 import { announce, readAnnouncement } from "../../serve/proxy/announce.ts";
@@ -21,6 +22,7 @@ import { startProxy } from "../start-proxy.ts";
 import { followAwsSessions, type SessionVariables } from "./aws-sessions.ts";
 import { chooseNode, renewInBackground } from "./ensure-service.ts";
 import { answerChallenge } from "./find-service.ts";
+import { followNetworks, type ReportedNetworks } from "./follow-networks.ts";
 import {
   agentOf,
   type Installation,
@@ -40,10 +42,13 @@ const CHECK_MS = 1000;
 const SETTINGS_MS = 10_000;
 const log = appendToLog("service");
 
-type Inherited = Pick<ProxyOptions, "listener" | "lastCallAt"> & { awsSessions?: SessionVariables };
-type AgentSetup = Pick<Plan, "settings" | "awsVariables" | "callsDirectly">;
+type Inherited = Pick<ProxyOptions, "listener" | "lastCallAt"> & {
+  awsSessions?: SessionVariables;
+  networks?: ReportedNetworks;
+};
+type AgentSetup = Partial<Plan>;
 
-async function serve(first: Installation, { awsSessions, ...inherited }: Inherited): Promise<void> {
+async function serve(first: Installation, { awsSessions, networks: reported, ...inherited }: Inherited): Promise<void> {
   let installation = first;
   const build = identifyBuild(installation);
   const setups = new LRUCache<string, AgentSetup>({
@@ -55,6 +60,11 @@ async function serve(first: Installation, { awsSessions, ...inherited }: Inherit
     key: installation.secret,
     inherited: awsSessions,
     otherwise: (id) => (installation.agents[id] ? setups.memo(id).awsVariables : undefined),
+  });
+  const networks = followNetworks({
+    inherited: reported,
+
+    fromSettings: (id) => setups.memo(id).network,
   });
   const wasHandedOut = ({ pass }: { pass?: string }) => isSecret(pass, issuePass(installation.secret));
   const store = installation.store ?? defaultStore();
@@ -81,6 +91,7 @@ async function serve(first: Installation, { awsSessions, ...inherited }: Inherit
     wasHandedOut,
     callsDirectly: (route) => (route.agent && wasHandedOut(route) ? setups.memo(route.agent).callsDirectly : undefined),
     agentOnAws,
+    networks,
   });
   const { url, instance, ownerToken, server } = proxy;
   const announceSelf = (onFault: typeof log) => announce({ ...about(), ownerToken }, onFault, runningServicePath());
@@ -105,7 +116,7 @@ async function serve(first: Installation, { awsSessions, ...inherited }: Inherit
         program: serviceProgram(latest),
         node: chooseNode(latest),
         server,
-        setup: { lastCallAt: proxy.lastCallAt(), awsSessions: agentOnAws.list() },
+        setup: { lastCallAt: proxy.lastCallAt(), awsSessions: agentOnAws.list(), networks: networks.list() },
       });
       break;
     } catch (error) {
@@ -121,7 +132,12 @@ async function serve(first: Installation, { awsSessions, ...inherited }: Inherit
 function readAgentSetup({ agents }: Installation, id: string): AgentSetup {
   try {
     const { LEANTAIL_SYSTEM_ROOT } = process.env;
-    const env = { LEANTAIL_SYSTEM_ROOT, ...pickAwsVariables(process.env), ...agents[id]?.env };
+    const env = {
+      LEANTAIL_SYSTEM_ROOT,
+      ...pickAwsVariables(process.env),
+      ...pickNetworkVariables(process.env),
+      ...agents[id]?.env,
+    };
     const plan = findAgent(id)?.plan?.({ args: [], env, cwd: homedir(), home: homedir() });
     const windows = { ...agents[id]?.windows, ...plan?.settings?.windows };
     return { ...plan, settings: { ...plan?.settings, windows } };

@@ -1,20 +1,22 @@
 import { homedir } from "node:os";
 import { Argument, type Command } from "commander";
-import { INSTALLABLE, type Installable, needsService } from "../../agents/index.ts";
+import { findAgent, INSTALLABLE, type Installable, needsService } from "../../agents/index.ts";
 import { carryOut } from "../../agents/install/carry-out.ts";
 import { describeWrites } from "../../agents/install/describe-plan.ts";
 import { planInstall } from "../../agents/install/plan-install.ts";
 import { renew } from "../../agents/install/renew.ts";
+import { keepPolicy } from "../../agents/run/keep-policy.ts";
 import { ensureService } from "../../agents/service/ensure-service.ts";
 import { findBypasses } from "../doctor/find-bypasses.ts";
 import { loadConfig } from "../load-config.ts";
-import { upstreamOption, wholeNumber } from "../options.ts";
+import { policyOption, upstreamOption, wholeNumber } from "../options.ts";
 import { print } from "../output.ts";
 import { requireYes } from "../require-yes.ts";
 
 interface Options {
   yes?: boolean;
   dryRun?: boolean;
+  withoutOrgPolicy?: boolean;
   upstream?: string;
   port?: number;
 }
@@ -28,6 +30,7 @@ export function addInstall(program: Command): void {
     .option("--dry-run", "only show the change")
     .addOption(upstreamOption())
     .option("--port <number>", "the service's port (default: a free one)", wholeNumber(1, 65_535))
+    .addOption(policyOption())
     .action(install);
 }
 
@@ -36,7 +39,10 @@ async function install(agent: Installable, { yes, dryRun, ...options }: Options)
   const where = { env: process.env, home: homedir(), cwd: process.cwd() };
   const makePlan = () => planInstall({ agent, ...options, ...where });
   const plan = await makePlan();
-  const warnings = findBypasses(agent, { ...where, installed: true }).map(
+  // The install holds in every folder, so no project's own base URL counts.
+  if (plan.writes.length && !dryRun)
+    keepPolicy(findAgent(agent)?.plan?.({ ...where, cwd: where.home, args: [] }) ?? {}, options);
+  const warnings = findBypasses(agent, { ...where, installed: true, installing: true }).map(
     ({ detail, fix }) => `Warning: ${detail}; ${fix}.`,
   );
   if (!plan.writes.length) print(`leantail is installed for ${agent} already, so no file changes.`, ...warnings);

@@ -7,7 +7,7 @@ import { lessOrMore, short } from "../../base/figures.ts";
 import { plural } from "../../base/text.ts";
 import type { Stats } from "../../engine/stats/stats.ts";
 import { loadConfig } from "../load-config.ts";
-import { storeOption, upstreamOption } from "../options.ts";
+import { policyOption, storeOption, upstreamOption } from "../options.ts";
 import { tell } from "../output.ts";
 
 export function addRun(program: Command): void {
@@ -19,9 +19,14 @@ export function addRun(program: Command): void {
     .option("--watch", "send every request as it came, and only estimate what would be saved")
     .addOption(upstreamOption())
     .addOption(storeOption())
+    .addOption(policyOption())
     .passThroughOptions()
     .action(
-      async (name: AgentName, args: string[], options: { upstream?: string; store?: string; watch?: boolean }) => {
+      async (
+        name: AgentName,
+        args: string[],
+        options: { upstream?: string; store?: string; watch?: boolean; withoutOrgPolicy?: boolean },
+      ) => {
         // Loading the settings prints any faults in them, which must happen before the agent takes over the terminal.
         loadConfig();
         const { runAgent } = await import("../../agents/run/run-agent.ts");

@@ -1,16 +1,24 @@
-import { usesHttpProxy, type Where } from "../../agents/agent.ts";
-import { findAgent, isAgentName } from "../../agents/index.ts";
+import type { Where } from "../../agents/agent.ts";
+import { findAgent } from "../../agents/index.ts";
+import { isProxied } from "../../agents/run/exempt-from-proxy.ts";
+import { WITHOUT_POLICY } from "../../agents/run/keep-policy.ts";
+import { readInstallation } from "../../agents/service/installation.ts";
 import { type Finding, warnAbout } from "./finding.ts";
 
 /** What keeps an agent from reaching leantail, whatever the user's own settings say. */
-export function findBypasses(agent: string, where: Where & { installed: boolean }): Finding[] {
-  const { env, installed } = where;
-  const warnings = findAgent(agent)?.findBypasses?.(where) ?? [];
-  const reachesLoopback = !usesHttpProxy(env) || /127\.0\.0\.1|^\*$/.test(env.no_proxy ?? env.NO_PROXY ?? "");
-  if (installed && isAgentName(agent) && !reachesLoopback)
+export function findBypasses(name: string, where: Where & { installed: boolean; installing?: boolean }): Finding[] {
+  const agent = findAgent(name);
+  const warnings = agent?.findBypasses?.(where) ?? [];
+  const plan = where.installed ? agent?.plan?.({ ...where, args: [] }) : undefined;
+  const isMended = where.installing && agent?.recipe?.exemptsService;
+  if (plan && !isMended && isProxied(plan.network, `http://127.0.0.1:${readInstallation()?.port ?? ""}`))
     warnings.push([
-      `an HTTP proxy is set, through which ${agent} cannot reach the service`,
+      `an HTTP proxy is set, through which ${name} cannot reach the service`,
       "add 127.0.0.1 to NO_PROXY",
     ]);
-  return warnings.map((warning) => warnAbout(agent, ...warning));
+  const remedy = where.installing
+    ? `go on only if your administrator agrees, with ${WITHOUT_POLICY}`
+    : `ask your administrator, or run "leantail uninstall ${name}"`;
+  if (plan?.lostPolicy) warnings.push([plan.lostPolicy, remedy]);
+  return warnings.map((warning) => warnAbout(name, ...warning));
 }

@@ -1,7 +1,8 @@
 import { readClaudeVersion } from "../../base/config/model-terms.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { LeantailError } from "../../base/errors.ts";
-import { isLoopback, joinUrl } from "../../base/http.ts";
+import { joinUrl } from "../../base/http.ts";
+import { isLoopback } from "../../base/network/is-loopback.ts";
 import { type Format, wireCodecFor } from "../../formats/index.ts";
 import { findProviderAt } from "../../formats/providers/credentials.ts";
 import { isOpenAiReasoner } from "../../formats/shared/openai.ts";

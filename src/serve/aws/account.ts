@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { errorMessage, HttpError } from "../../base/errors.ts";
+import { callersNetwork } from "../../base/network/network.ts";
 import { redact } from "../../base/redact.ts";
 import { oneLine } from "../../base/text.ts";
 import type { Identity } from "./identity-worker.ts";
@@ -13,7 +14,7 @@ const RENEW_BEFORE_MS = 300_000;
 async function lookUp<Part extends keyof Identity>(part: Part, variables: Variables): Promise<Identity[Part]> {
   const env = withAwsVariables(variables);
   // AWS's libraries print warnings, and the screen may be an agent's.
-  const options = { workerData: part, env, stdout: true, stderr: true };
+  const options = { workerData: { part, network: callersNetwork() }, env, stdout: true, stderr: true };
   const worker = new Worker(new URL("./aws-identity.js", import.meta.url), options);
   try {
     const answer = once(worker, "message", { signal: AbortSignal.timeout(ANSWER_MS) });

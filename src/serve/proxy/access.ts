@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Config } from "../../base/config/schema.ts";
 import { HttpError } from "../../base/errors.ts";
-import { isLoopback } from "../../base/http.ts";
+import { isLoopback } from "../../base/network/is-loopback.ts";
 import { sha256 } from "../../core/transcript/hash.ts";
 import { DEFAULT_TENANT } from "../../store/open-store.ts";
 import { type Route, TOKEN_PREFIX } from "../relay/route.ts";

@@ -58,6 +58,10 @@ export function createApp(proxy: ProxyParts) {
       proxy.agentOnAws?.onVariables?.(c.req.query("session") ?? "", await c.req.json());
       return c.json({});
     })
+    .post("/network", ownerOnly, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), async (c) => {
+      proxy.networks?.onReport?.(asObject(await c.req.json()), c.req.query("session"));
+      return c.json({});
+    })
     .post("/recall", ownerOnly, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), async (c) => {
       const { name, input, meta } = asObject(await c.req.json());
       metrics.countRecall();

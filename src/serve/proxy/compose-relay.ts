@@ -2,9 +2,11 @@ import type { HttpBindings } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { HttpError } from "../../base/errors.ts";
 import { bodyLimit } from "../../base/limits.ts";
+import { withNetwork } from "../../base/network/network.ts";
 import { formatCount } from "../../base/text.ts";
 import { PING_MS, type RelayContext, type Step } from "../relay/context.ts";
 import { errorResponse } from "../relay/errors.ts";
+import { readSigns } from "../relay/identify.ts";
 import { relay } from "../relay/relay.ts";
 import { reportedModels } from "../relay/reported-models.ts";
 import { matchRoute } from "../relay/route.ts";
@@ -63,7 +65,10 @@ export function composeRelay(proxy: ProxyParts): (raw: Request, env: HttpBinding
           runner.bodyBuffers?.stepFor(announced, env.outgoing) ?? {},
         ],
       };
-      return relay(context, request, route);
+      // A network can hold a login and a client certificate, which no other caller is lent.
+      const networks = access.wasHandedOut?.(route) ? proxy.networks : undefined;
+      const network = networks?.find(route, readSigns(proxy.traits, request.headers).label);
+      return withNetwork(network, () => relay(context, request, route));
     };
     const reply = await answer().catch((error: unknown) => errorResponse(log, request, error));
     metrics.countRequest(route, reply.status);

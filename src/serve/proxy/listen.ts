@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo, Server } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { errorCode, errorMessage, LeantailError } from "../../base/errors.ts";
-import { isLoopback } from "../../base/http.ts";
+import { isLoopback } from "../../base/network/is-loopback.ts";
 import { onceInAWhile } from "../../base/once-in-a-while.ts";
 import { combineHabits } from "../../core/transcript/conventions.ts";
 import { DEFAULT_TENANT } from "../../store/open-store.ts";

@@ -1,8 +1,11 @@
 import type { Server } from "node:net";
 import type { Hono } from "hono";
+import type { JsonObject } from "../../base/json.ts";
+import type { Network } from "../../base/network/network.ts";
 import type { Stores } from "../../store/open-store.ts";
 import type { RelayContext, Wiring } from "../relay/context.ts";
 import type { RunJob } from "../relay/jobs/index.ts";
+import type { Route } from "../relay/route.ts";
 import type { Access } from "./access.ts";
 import type { CutNotices } from "./cut-notices.ts";
 import type { Destinations } from "./find-upstream.ts";
@@ -11,6 +14,13 @@ import type { KeepAlive } from "./keep-alive.ts";
 import type { AgentOnAws } from "./lend-aws.ts";
 import type { Metrics } from "./metrics.ts";
 import type { RunConversations } from "./run-conversations.ts";
+
+/** The networks of the agents that `run` or `install` has connected. */
+export interface AgentNetworks {
+  find(route: Route, session?: string): Network | undefined;
+  /** Set where the agents' hooks report them. */
+  onReport?(report: JsonObject, session?: string): void;
+}
 
 export interface ProxyOptions extends Destinations, Omit<Wiring, "traits" | "isOwner">, Pick<Access, "wasHandedOut"> {
   /** A location is opened by worker threads, and has retention applied. A store that is open already is used on this thread. */
@@ -27,6 +37,7 @@ export interface ProxyOptions extends Destinations, Omit<Wiring, "traits" | "isO
   lastCallAt?: number;
   log: RelayContext["log"];
   agentOnAws?: AgentOnAws;
+  networks?: AgentNetworks;
   /** For a proxy that can be found with no announcement: its owner's token, and what it adds to `/healthz?challenge=`. */
   ownerTokenOf?(instance: string): string;
   answerChallenge?(challenge: string): object | undefined;

@@ -28,7 +28,7 @@ export function checkDefault(url: URL, { format, cloud, agent }: Route, headers:
   const inSettings = `upstreams.${cloud ?? format}`;
   throw new HttpError(
     400,
-    `no upstream is set, and this request has no key or one that does not look like ${name}'s, so it was not sent to ${url.host}; say where it should go with ${agent ? `"leantail install ${agent} --upstream URL"` : "--upstream URL"} or the setting ${inSettings}`,
+    `no upstream is set, and this request has no key or one that does not look like ${name}'s, so it was not sent to ${url.host}; say where it should go with ${agent ? `"leantail install ${agent.replace(/\d+$/, "")} --upstream URL"` : "--upstream URL"} or the setting ${inSettings}`,
   );
 }
 

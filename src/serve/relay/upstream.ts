@@ -62,7 +62,9 @@ export async function overHttp({ url, request, ...outgoing }: Outgoing): Promise
     return { status: reply.statusCode, headers: new Headers(pairs), body: reply.body };
   } catch (error) {
     request.signal.throwIfAborted();
-    throw new HttpError(502, `cannot reach ${url.origin}: ${errorMessage(error) || errorCode(error)}`);
+    const isUntrusted = /SELF_SIGNED|^UNABLE_TO_(GET_ISSUER|VERIFY)/.test(errorCode(error));
+    const remedy = isUntrusted ? "; name the file of its authority in NODE_EXTRA_CA_CERTS" : "";
+    throw new HttpError(502, `cannot reach ${url.origin}: ${errorMessage(error) || errorCode(error)}${remedy}`);
   }
 }
 

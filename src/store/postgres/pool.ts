@@ -1,6 +1,7 @@
 import { callbackify } from "node:util";
 import type { Client, Pool } from "pg";
 import { deadline, Silence } from "./deadline.ts";
+import { readAsPsql } from "./read-as-psql.ts";
 
 export const MOST_CONNECTIONS = 10;
 const CONNECT_MS = 3000;
@@ -26,7 +27,7 @@ export async function createPool(connectionString: string): Promise<Pool> {
   types.setTypeParser(pg.types.builtins.INT8, Number);
   const pool = new pg.Pool({
     Client: ClientWithDeadline,
-    connectionString,
+    connectionString: readAsPsql(connectionString),
     types,
     max: MOST_CONNECTIONS,
     pipeline: true,

@@ -29,6 +29,10 @@ const DIALECT: Dialect = {
 const LOST_A_DEADLOCK = "40P01";
 const REMEDIES: [RegExp, string][] = [
   [/^28/, "check the user and the password"],
+  [
+    /CERT|^UNABLE_TO_VERIFY/,
+    "name the server's authority with sslrootcert=FILE, or encrypt without checking it by sslmode=require",
+  ],
   [/^3D000$/, "create the database first"],
   [/^42501$/, `let this user create the schema ${SCHEMA}, or own it`],
   [/^25006$/, "name the primary server, not a read-only one"],

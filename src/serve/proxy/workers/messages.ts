@@ -1,4 +1,5 @@
 import type { Config } from "../../../base/config/schema.ts";
+import type { Network } from "../../../base/network/network.ts";
 
 export interface JobMessage {
   type: "job";
@@ -9,6 +10,8 @@ export interface JobMessage {
   body?: Uint8Array;
   /** Set where the settings have changed since the job before. */
   config?: Config;
+  /** For a summary model. */
+  network?: Network;
 }
 
 export type ToWorker = JobMessage | { type: "abort"; id: number } | { type: "close" };

@@ -3,6 +3,7 @@ import { Worker } from "node:worker_threads";
 import { joinBytes } from "../../../base/bytes.ts";
 import type { Config } from "../../../base/config/schema.ts";
 import { errorMessage, HttpError } from "../../../base/errors.ts";
+import { callersNetwork } from "../../../base/network/network.ts";
 import type { JobOptions } from "../../relay/jobs/index.ts";
 import type { Reports } from "../jobs.ts";
 import type { FromWorker, ToWorker } from "./messages.ts";
@@ -49,7 +50,7 @@ export class WorkerThread {
     const body = isShared ? chunks[0] : chunks && joinBytes(chunks);
     const moved = body && !isShared ? [body.buffer as ArrayBuffer] : [];
     const changed = config === this.#config ? undefined : config;
-    this.#send({ type: "job", id, tenant, name, input, body, config: changed }, moved);
+    this.#send({ type: "job", id, tenant, name, input, body, config: changed, network: callersNetwork() }, moved);
     this.#config = config;
     const abort = () => this.#send({ type: "abort", id });
     signal?.addEventListener("abort", abort);

@@ -1,6 +1,7 @@
 import { parentPort, workerData } from "node:worker_threads";
 import type { Config } from "../../../base/config/schema.ts";
 import { asObject } from "../../../base/json.ts";
+import { withNetwork } from "../../../base/network/network.ts";
 import type { Conventions } from "../../../core/transcript/conventions.ts";
 import { storesAt } from "../../../store/open-store.ts";
 import { asHttpError } from "../../relay/errors.ts";
@@ -39,7 +40,7 @@ export function serveJobs(handed: { moreJobs: MoreJobs; conventions: Conventions
     else if (message.type === "close") await stores.close().finally(() => process.exit());
     else {
       config = message.config ?? config;
-      await runJob(message);
+      await withNetwork(message.network, () => runJob(message));
     }
   });
 }
