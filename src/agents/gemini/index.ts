@@ -19,7 +19,7 @@ export const gemini = {
     const ofInstall = isReplaced
       ? "other settings have their own modelConfigs.customOverrides, so Gemini CLI bypasses leantail here"
       : recipe.findConflict?.(where);
-    const obstacle = ofLogin ?? ofSandbox ?? (where.installed ? ofInstall : ofFile);
+    const obstacle = (where.installed ? ofInstall : ofFile) ?? ofLogin ?? ofSandbox;
     return obstacle ? [[obstacle, "see docs/gemini.md"]] : [];
   },
 } satisfies Agent;

@@ -54,6 +54,14 @@ test.each([
   expect(existsSync(join(cli.home, ".gemini/extensions"))).toBe(false);
 });
 
+test("doctor names an editor's gateway as what holds the prompts back", () => {
+  const home = scratchFolder();
+  const security = { auth: { selectedType: "gateway" } };
+  put(home, ".gemini/settings.json", JSON.stringify({ modelConfigs: OURS, security }));
+  const [[detail]] = gemini.findBypasses({ env: { LEANTAIL_SYSTEM_ROOT: home }, home, cwd: home, installed: true });
+  expect(detail).toContain("gateway of its own");
+});
+
 test.each([
   ["a base URL in .env", { ".env": "GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:2" }, []],
   [
