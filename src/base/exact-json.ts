@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { getEnvironmentData, setEnvironmentData } from "node:worker_threads";
+import { endOfString } from "./json-ends.ts";
 
 // A copy that goes to another thread keeps an object's fields and loses its class. So an exact number is known by a key,
 // which all threads share and no client can guess.
@@ -12,7 +13,6 @@ const MARKED = new RegExp(`\\{"hashed":"[^"]*","${MARK}":"([^"]*)"\\}`, "g");
 // of any other. Node hashes depend on that, so it can never change.
 const LONG_NUMBER = /[:,[]\s{0,200}-?[\d.]{16}[\d.eE+-]{0,400}\s{0,200}[,\]}]/;
 const LONG = 16;
-const BACKSLASH = 0x5c;
 
 type Visitor = (key: string, value: unknown) => unknown;
 
@@ -44,16 +44,6 @@ export const isExactNumber = (value: unknown): value is { hashed: string } =>
 /** The nearest double to an exact number. Any other value stays as it is. */
 export const toPlainNumber = (value: unknown): unknown =>
   isExactNumber(value) ? Number(Reflect.get(value, MARK)) : value;
-
-/** Where the JSON string that opens at `start` closes. */
-export function endOfString(source: string, start: number): number {
-  for (let end = source.indexOf('"', start + 1); end >= 0; end = source.indexOf('"', end + 1)) {
-    let escapes = 0;
-    while (source.charCodeAt(end - escapes - 1) === BACKSLASH) escapes++;
-    if (escapes % 2 === 0) return end;
-  }
-  return source.length;
-}
 
 /** Like `JSON.parse`, but a number that a double would write differently keeps its digits, for `stringifyExact`. */
 export function parseExact(source: string, reviver?: Visitor): unknown {

@@ -1,9 +1,12 @@
 import { joinBytes } from "./bytes.ts";
 import { parseExact, stringifyExact } from "./exact-json.ts";
 import { asObject, type JsonObject } from "./json.ts";
+import { CLOSE_LIST, CLOSE_MAP, COLON, COMMA, endOfValue, OPEN_LIST, OPEN_MAP, QUOTE } from "./json-ends.ts";
 import { checkJson, LIMITS, refusePast } from "./limits.ts";
+import { sum } from "./lists.ts";
 import { markUnchanging } from "./once-per-value.ts";
 import type { Follower } from "./recent-lists.ts";
+import { resumingList } from "./resuming-fold.ts";
 
 // A body is parsed in pieces: each field, and each item of its history. A piece whose bytes an earlier body had is not
 // parsed again, and a piece that goes into the view unchanged is not serialised again.
@@ -17,25 +20,38 @@ export interface JsonPiece {
   bytes: number;
 }
 
-const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Buffer.from('"\\,:[]{}');
+/** Items that follow each other, with the comma after each. To compare them in one go costs far less than one by one. */
+export interface JsonRun {
+  source: Buffer;
+  /** How many items the list has had by its end. */
+  items: number;
+  /** How many JSON values it holds. */
+  values: number;
+}
+
 const LONE_COMMA = Buffer.from(",");
 const MOST_FIELDS = 500;
 const BYTES_PER_VALUE = 150;
+const RUN_BYTES = 2 ** 17;
+/** A client that keeps changing an early message would have all its history copied on every call. */
+const MOST_NEW_RUNS = 16;
 
 const isSpace = (byte?: number) => byte === 0x20 || byte === 0x0a || byte === 0x0d || byte === 0x09;
 
-const sources = new WeakMap<object, Buffer>();
+const sources = new WeakMap<object, JsonPiece>();
+const listValues = resumingList((pieces: JsonPiece[]) => pieces.map(({ value }) => value));
 
 /** Parses a body whose history is the list at `listKey`. It gives what `parseExact` gives, and refuses what that refuses. */
 export function parseInPieces(options: {
   body: Buffer;
   listKey: string;
   fields: Follower<JsonPiece>;
-  items: Follower<JsonPiece>;
+  items: Follower<JsonPiece, JsonRun[]>;
 }): JsonObject {
   const { body, listKey } = options;
-  const [fields, items]: [JsonPiece[], JsonPiece[]] = [[], []];
-  let [at, values] = [0, 0];
+  const fields: JsonPiece[] = [];
+  let [items, runs]: [JsonPiece[], JsonRun[]] = [[], []];
+  let [at, values, parsedBytes] = [0, 0, 0];
 
   function take(mark: number | undefined): boolean {
     while (isSpace(body[at])) at++;
@@ -44,8 +60,10 @@ export function parseInPieces(options: {
     while (isSpace(body[at]));
     return true;
   }
-  function readPiece(pieces: JsonPiece[], recent: Follower<JsonPiece>, depth: number): unknown {
-    const piece = recent.find(pieces.length, (known) => standsAt(body, at, known)) ?? parsePiece(body, at, depth);
+  function readPiece(pieces: JsonPiece[], recent: Pick<Follower<JsonPiece>, "find">, depth: number): unknown {
+    const found = recent.find(pieces.length, (known) => standsAt(body, at, known));
+    const piece = found ?? parsePiece(body, at, depth);
+    if (!found) parsedBytes += piece.source.length;
     pieces.push(piece);
     at += piece.source.length;
     values += piece.values + 1;
@@ -53,10 +71,20 @@ export function parseInPieces(options: {
     return piece.value;
   }
   function readList(): unknown[] | undefined {
-    const list: unknown[] = [];
-    do list.push(readPiece(items, options.items, 2));
-    while (list.length <= LIMITS.messages.most && take(COMMA));
-    return take(CLOSE_LIST) ? list : undefined;
+    // A body that gives its history twice is unusual.
+    if (items.length) return undefined;
+    items = options.items.skip((_, known) => findRuns(body, at, known).at(-1)?.items ?? 0);
+    runs = options.items.closestResult()?.filter((run) => run.items <= items.length) ?? [];
+    at += sum(runs, ({ source }) => source.length);
+    values += sum(runs, (run) => run.values);
+    const starts: number[] = [];
+    do {
+      starts.push(at);
+      readPiece(items, options.items, 2);
+    } while (items.length <= LIMITS.messages.most && take(COMMA));
+    // A history that is mostly new may never come again.
+    if (parsedBytes < at / 2) runs = extendRuns(runs, { body, items, starts });
+    return take(CLOSE_LIST) ? listValues(items) : undefined;
   }
   function readFields(): JsonObject | undefined {
     const entries: [string, unknown][] = [];
@@ -80,7 +108,7 @@ export function parseInPieces(options: {
     return asObject(parseChecked(new TextDecoder().decode(body), 0).value);
   }
   options.fields.keep(fields);
-  options.items.keep(items);
+  options.items.keep(items, runs);
   return request;
 }
 
@@ -89,7 +117,7 @@ export function joinPieces(request: JsonObject): Uint8Array {
   const chunks: Uint8Array[] = [];
   let text = "{";
   function add(value: unknown): void {
-    const source = sources.get(value as object);
+    const source = sources.get(value as object)?.source;
     if (source) chunks.push(text === "," ? LONE_COMMA : Buffer.from(text), source);
     text = source ? "" : text + stringifyExact(value ?? null);
   }
@@ -119,43 +147,46 @@ function standsAt(body: Buffer, at: number, { source }: JsonPiece): boolean {
 function parsePiece(body: Buffer, at: number, depth: number): JsonPiece {
   const length = endOfValue(body, at) - at;
   refusePast(LIMITS.message, length);
-  // A copy, or each piece would keep alive the whole body that it first came in.
-  const source = Buffer.allocUnsafeSlow(length);
-  body.copy(source, 0, at);
+  const source = copyOf(body, at, at + length);
   const { value, values } = parseChecked(source.toString(), depth);
   for (const one of [value].flat()) markUnchanging(one);
-  if (typeof value === "object" && value) sources.set(value, source);
-  return { source, value, values, bytes: source.length * 2 + (values + 2) * BYTES_PER_VALUE };
+  const piece = { source, value, values, bytes: source.length * 2 + (values + 2) * BYTES_PER_VALUE };
+  if (typeof value === "object" && value) sources.set(value, piece);
+  return piece;
+}
+
+/** A part of the body itself would keep all of that alive. */
+const copyOf = (body: Buffer, start: number, end: number) => joinBytes([body.subarray(start, end)]);
+
+/** The runs at the start of an earlier list that stand here too. */
+function findRuns(body: Buffer, start: number, runs: JsonRun[] = []): JsonRun[] {
+  let end = start;
+  const differs = runs.findIndex(({ source }) => {
+    end += source.length;
+    return !source.equals(body.subarray(end - source.length, end));
+  });
+  return differs < 0 ? runs : runs.slice(0, differs);
+}
+
+/** The runs, and more of them for the items after those, which start at these places. A run holds its items' bytes. */
+function extendRuns(runs: JsonRun[], { body, items, starts }: { body: Buffer; items: JsonPiece[]; starts: number[] }) {
+  const [all, skipped] = [[...runs], items.length - starts.length];
+  for (let [first, next] = [0, 1]; next < starts.length && all.length < runs.length + MOST_NEW_RUNS; next++) {
+    const [start = 0, end = 0] = [starts[first], starts[next]];
+    if (end - start < RUN_BYTES) continue;
+    const [source, pieces] = [copyOf(body, start, end), items.slice(skipped + first, skipped + next)];
+    for (const piece of pieces) {
+      const offset = (starts[first++] ?? 0) - start;
+      piece.source = source.subarray(offset, offset + piece.source.length);
+    }
+    all.push({ source, items: skipped + next, values: sum(pieces, ({ values }) => values + 1) });
+  }
+  return all;
 }
 
 function parseChecked(text: string, depth: number): { value: unknown; values: number } {
   const values = checkJson(text, depth);
   return { value: parseExact(text), values };
-}
-
-/** Where the value that starts here ends, if it is valid. The parser is what checks that. */
-function endOfValue(body: Buffer, start: number): number {
-  let depth = 0;
-  for (let at = start; at < body.length; at++) {
-    const byte = body[at];
-    if (byte === QUOTE) at = closingQuote(body, at);
-    else if (byte === OPEN_LIST || byte === OPEN_MAP) depth++;
-    else if (byte === CLOSE_LIST || byte === CLOSE_MAP || byte === COMMA) {
-      if (!depth) return at;
-      if (byte !== COMMA) depth--;
-    } else continue;
-    if (!depth) return Math.min(at + 1, body.length);
-  }
-  return body.length;
-}
-
-function closingQuote(body: Buffer, opening: number): number {
-  for (let at = body.indexOf(0x22, opening + 1); at >= 0; at = body.indexOf(0x22, at + 1)) {
-    let escapes = 0;
-    while (body[at - escapes - 1] === BACKSLASH) escapes++;
-    if (escapes % 2 === 0) return at;
-  }
-  return body.length;
 }
 
 function unlessMalformed<T>(parse: () => T): T | undefined {

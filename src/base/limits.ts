@@ -1,5 +1,5 @@
 import { LeantailError } from "./errors.ts";
-import { endOfString } from "./exact-json.ts";
+import { CLOSE_LIST, CLOSE_MAP, COMMA, endOfString, OPEN_LIST, OPEN_MAP, QUOTE } from "./json-ends.ts";
 import { formatCount } from "./text.ts";
 
 export interface Limit {
@@ -43,8 +43,6 @@ export class LimitError extends LeantailError {
 export function refusePast(limit: Limit, amount: number): void {
   if (amount > limit.most) throw new LimitError(limit);
 }
-
-const [QUOTE, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Buffer.from('",[]{}');
 
 /**
  * Refuses JSON that is too deep or has too many values, without parsing it: a few megabytes of either take gigabytes.

@@ -22,3 +22,22 @@ test.each([
 ])("%s is code, and stays", (text) => {
   expect(redact(text)).toBe(text);
 });
+
+const PREFIXES = `sk-ant- rk_live_ pk-test- sk- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- xai- gsk_ whsec_ AIza pypi- npm_ hf_`;
+
+test.each([
+  ...PREFIXES.split(" ").map((prefix) => prefix + "q".repeat(32)),
+  `AKIA${"Q".repeat(16)}`,
+  `ASIA${"Q".repeat(16)}`,
+  "eyJqqqqqqqq.qqqqqqqq.qqqqqqqq",
+  "-----BEGIN PRIVATE KEY-----\nqqqq\n-----END PRIVATE KEY-----",
+])("%s is masked, though nothing else in the text hints at a secret", (secret) => {
+  expect(redact(`see ${secret} here`)).toBe("see [redacted] here");
+});
+
+test.each(["Secret : ", "token:", "passwd=", 'private-Key"   : ', "--password "])(
+  "what follows %s is masked",
+  (key) => {
+    expect(redact(`${key}hunter22`)).toBe(`${key}[redacted]`);
+  },
+);

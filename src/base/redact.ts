@@ -25,14 +25,20 @@ const VARIABLE = new RegExp(
   "g",
 );
 
+// `WHOLE_SECRETS` and `ASSIGNMENT` are slow to try at every place. These start at a rare character, and match wherever those could.
+const MAY_HOLD_WHOLE_SECRET =
+  /[-_AJ](?:(?<=(?:[srp]k|gh[pousr]|github|glpat|xox.|xai|whsec|pypi|npm|hf)[-_]|eyJ)|Iza|[KS]IA|-BEGIN)/;
+const MAY_HOLD_ASSIGNMENT = /[=:](?<=(?:secret|token|passw(?:or)?d|key)\\?["']? {0,3}.)|--password/i;
+
 /** Masks what looks like a credential. It is for text that leantail repeats; stored originals stay exact. */
 export function redact(text: string): string {
-  return text
-    .replace(WHOLE_SECRETS, MASK)
+  const masked = (MAY_HOLD_WHOLE_SECRET.test(text) ? text.replace(WHOLE_SECRETS, MASK) : text)
     .replace(URL_PASSWORD, `$1${MASK}`)
-    .replace(AUTHORIZATION, `$1${MASK}`)
-    .replace(ASSIGNMENT, maskValue)
-    .replace(VARIABLE, maskValue);
+    .replace(AUTHORIZATION, `$1${MASK}`);
+  return (MAY_HOLD_ASSIGNMENT.test(masked) ? masked.replace(ASSIGNMENT, maskValue) : masked).replace(
+    VARIABLE,
+    maskValue,
+  );
 }
 
 // Masks an assigned value only if it looks like a real secret: a quoted literal, a shell assignment or a mix of letters

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../base/json.ts";
-import { type JsonPiece, parseInPieces } from "../base/json-pieces.ts";
+import { type JsonPiece, type JsonRun, parseInPieces } from "../base/json-pieces.ts";
 import { RecentLists } from "../base/recent-lists.ts";
 import { type Built, buildTranscript } from "../core/transcript/build-transcript.ts";
 import type { MeasuredMessage } from "../core/transcript/measure.ts";
@@ -18,7 +18,7 @@ export interface Reader {
 
 /** What has been read lately, of all tenants. It is only a cache: without it every view is the same. */
 export class ReadingMemory {
-  readonly #histories: RecentLists<JsonPiece>;
+  readonly #histories: RecentLists<JsonPiece, JsonRun[]>;
   readonly #fields: RecentLists<JsonPiece>;
   readonly #transcripts: RecentLists<MeasuredMessage, Built>;
 

@@ -33,6 +33,7 @@ function byEngine(compression: Partial<Config["compression"]>, eviction: Partial
       eviction: { ...given.eviction, ...eviction },
     };
     const store = await openStore(":memory:");
+    const memory = new ReadingMemory();
     const quiet = () => {};
     try {
       return await play({
@@ -41,12 +42,13 @@ function byEngine(compression: Partial<Config["compression"]>, eviction: Partial
           store,
           config,
           warn: quiet,
-          reader: new ReadingMemory().readerFor(),
+          reader: memory.readerFor(),
           conventions: CONVENTIONS,
           narrator: createNarrator({ log: quiet }),
         }),
       });
     } finally {
+      memory.clear();
       await store.close();
     }
   };

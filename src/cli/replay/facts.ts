@@ -21,17 +21,17 @@ const QUERY_REACH = 200;
 const looksLikeIdentifier = (word: string) =>
   /[^\W_][_./]+[^\W_]/.test(word) || /[a-z][A-Z]/.test(word) || (/\d/.test(word) && /[a-z]/.test(word));
 
-function namesIn(text: string): string[] {
-  const words = withoutEscapedSpace(text).match(LONG_WORD) ?? [];
-  return words
-    .map((word) => word.replace(/[./-]+$/, ""))
-    .filter((word) => word.length >= LEAST_NAME && looksLikeIdentifier(word));
-}
+const wordsIn = (text: string) =>
+  (withoutEscapedSpace(text).match(LONG_WORD) ?? []).map((word) =>
+    "./-".includes(word.at(-1) ?? "") ? word.replace(/[./-]+$/, "") : word,
+  );
+const isName = (word: string) => word.length >= LEAST_NAME && looksLikeIdentifier(word);
+const namesIn = (text: string) => wordsIn(text).filter(isName);
 
 const distinctiveLines = (lines: string[]) =>
   lines.map((line) => line.trim()).filter((line) => line.length >= LEAST_LINE);
 const withoutLinePrefix = (line: string) => line.replace(/^(?: *\d+(?:\t|→|:|\|)|[+-])/, "");
-const factsIn = (text: string) => [...namesIn(text), ...distinctiveLines(text.split("\n").map(withoutLinePrefix))];
+const linesIn = (text: string) => distinctiveLines(text.split("\n").map(withoutLinePrefix));
 const isText = ({ part }: Original) => part.kind !== "media";
 
 function usedBy({ part, call }: Original): string[] {
@@ -54,7 +54,9 @@ export function findNeeds({ messages }: Transcript, lengths: number[]): Need[][]
   let learned = 0;
   return lengths.map((length, index) => {
     for (const original of originalsIn(messages.slice(learned, length)).filter(isText)) {
-      for (const fact of factsIn(original.part.text)) if (holders.has(fact)) holders.set(fact, original);
+      const { text } = original.part;
+      for (const word of wordsIn(text)) if (holders.has(word) && isName(word)) holders.set(word, original);
+      for (const line of linesIn(text)) if (holders.has(line)) holders.set(line, original);
     }
     learned = length;
     return (used[index] ?? []).flatMap((fact) => {

@@ -5,7 +5,7 @@ import { addCosts } from "../../engine/stats/add-stats.ts";
 import { type Cost, priceUsage } from "../../engine/stats/cost.ts";
 import type { Usage } from "../../formats/codec.ts";
 import { lettersKept, sentencesSaid } from "./conversation-kept.ts";
-import { lackingIn, queryFor } from "./facts.ts";
+import { lackingIn, type Need, queryFor } from "./facts.ts";
 import { listPrefixes, Meter, type Prefix, toUsage } from "./meter.ts";
 import type { Player, Prompt } from "./players.ts";
 import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
@@ -129,6 +129,9 @@ export function playAsRecorded(recording: PreparedRecording, config: Config): Us
   });
 }
 
+/** Players that agree on a call share its prompt. */
+const lackedBy = new WeakMap<Prompt, Need[]>();
+
 interface PlayOptions {
   recording: PreparedRecording;
   config: Config;
@@ -165,7 +168,8 @@ export function startPlay({ recording, config, player, pingedAt = [] }: PlayOpti
     }
     if (prefixes[before.length - 1]?.key !== before.at(-1)?.key) counts.cuts++;
 
-    const lacking = call.needs.length ? lackingIn(last.shown, call.needs) : [];
+    const lacking = call.needs.length ? (lackedBy.get(last) ?? lackingIn(last.shown, call.needs)) : [];
+    lackedBy.set(last, lacking);
     const fetched = sum(new Set(lacking.map(({ source }) => source)), ({ tokens }) =>
       Math.min(PAGE_TOKENS, tokens * recording.scale),
     );

@@ -1,8 +1,10 @@
 import { buildRequest } from "../../agents/logs/recording.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { sum } from "../../base/lists.ts";
+import { flatMap, sum } from "../../base/lists.ts";
+import { RecentLists } from "../../base/recent-lists.ts";
 import { RECALL_TOOLS_TOKENS } from "../../core/policy/view-figures.ts";
-import { buildTranscript } from "../../core/transcript/build-transcript.ts";
+import { type Built, buildTranscript } from "../../core/transcript/build-transcript.ts";
+import type { MeasuredMessage } from "../../core/transcript/measure.ts";
 import type { Conversation, Part } from "../../core/transcript/message.ts";
 import { SEARCH_TOOL } from "../../core/transcript/tool-kinds.ts";
 import { originalsIn, type ToolCall } from "../../core/transcript/transcript.ts";
@@ -35,9 +37,17 @@ export interface Player {
   search?(query: string): Promise<string>;
 }
 
+/** Each prompt repeats most of the one before. With no room, only the latest is kept. */
+const lastPrompt = new RecentLists<MeasuredMessage, Built>(1);
+
 function toPrompt({ scale }: PreparedRecording, conversation: Conversation): Prompt {
-  const transcript = buildTranscript(conversation);
-  return { prefixes: listPrefixes(transcript, scale), shown: toShown(originalsIn(transcript.messages)) };
+  const transcript = buildTranscript(conversation, lastPrompt.follow(""));
+  return {
+    prefixes: listPrefixes(transcript, scale),
+    get shown() {
+      return toShown(originalsIn(transcript.messages));
+    },
+  };
 }
 
 /** The whole engine, with its store and its search. */
@@ -77,14 +87,16 @@ export function promptWith(
   changes: Map<Part, string | undefined>,
 ): Prompt {
   const { conversation } = recording.transcript;
-  const messages = conversation.messages.slice(0, call.messages).map((message) => ({
-    ...message,
-    parts: message.parts.flatMap((part): Part[] => {
+  const messages = conversation.messages.slice(0, call.messages).map((message) => {
+    if (!message.parts.some((part) => changes.has(part))) return message;
+    const parts = flatMap(message.parts, (part): Part[] => {
       const text = changes.get(part);
       if (!changes.has(part)) return [part];
       return text === undefined ? [] : [{ ...part, text }];
-    }),
-  }));
+    });
+    // With the client's own items, it would pass for the message as it was.
+    return { ...message, items: [parts], parts };
+  });
   return toPrompt(recording, { ...conversation, messages });
 }
 

@@ -87,7 +87,7 @@ function transcriptAt(whole: Transcript, { messages: count, model }: PreparedCal
   const messages = whole.messages.slice(0, count);
   const turnStarts = whole.turnStarts.filter((start, turn) => !turn || start < count);
   const calls = whole.calls
-    .filter(({ message }) => message.index < count)
+    .slice(0, whole.calls.findLastIndex(({ message }) => message.index < count) + 1)
     .map((call) =>
       (call.results.at(-1)?.message.index ?? 0) < count
         ? call

@@ -2,6 +2,7 @@ import { buildRequest, type RecordedCall, type Recording } from "../../agents/lo
 import { CONVENTIONS } from "../../agents/traits.ts";
 import { asString } from "../../base/json.ts";
 import { clamp, sum } from "../../base/lists.ts";
+import { markUnchanging } from "../../base/once-per-value.ts";
 import { buildTranscript } from "../../core/transcript/build-transcript.ts";
 import { BYTES_PER_TOKEN } from "../../core/transcript/tokens.ts";
 import { type Transcript, withTools } from "../../core/transcript/transcript.ts";
@@ -33,6 +34,7 @@ export interface PreparedRecording extends Recording {
  * system prompt and the tools, so it also adds filler of the size that those must have had.
  */
 export function prepareRecording(recording: Recording): PreparedRecording {
+  for (const item of recording.items) markUnchanging(item);
   const read = (given: Recording) => readRequest(given.wire, buildRequest(given), CONVENTIONS);
   const bare = buildTranscript(read(recording));
   const lengths = recording.calls.map(

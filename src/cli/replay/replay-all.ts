@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { setFlagsFromString } from "node:v8";
 import { Tinypool } from "tinypool";
 import { countCopiedCalls } from "../../agents/logs/forks.ts";
 import { cannotRead, type LogSource } from "../../agents/logs/read-log.ts";
@@ -13,6 +14,8 @@ export async function replayAll(
   const { sources, onDone, ...task } = options;
   if (!sources.length) return [];
   const threads = Math.min(MOST_THREADS, availableParallelism(), sources.length);
+  // Every core is busy, and each thread compiles the same code for itself. Inlining doubles that work, and never repays it.
+  setFlagsFromString("--no-turbo-inlining");
   const pool = new Tinypool({
     filename: new URL("./replay-worker.js", import.meta.url).href,
     minThreads: threads,

@@ -1,3 +1,4 @@
+import { sum } from "../../base/lists.ts";
 import { hashSummarised } from "./carry-cut.ts";
 import { clipNewest } from "./clip-newest.ts";
 import { compact } from "./compact.ts";
@@ -111,11 +112,16 @@ function fitMedia(inputs: CutInputs, layout: Layout, why: { wasOver: boolean; re
 
 function evictOrCompact(inputs: CutInputs, start: Layout, reason: CutReason): Layout {
   const { limits, focus, ancestor, record } = inputs;
-  const evictStale = (layout: Layout) => evict(inputs, layout, stalePayloads(inputs, layout));
-  const evicted = evictStale(start);
-  const urgency = compactionUrgency(inputs, { start, evicted, reason });
+  const stale = stalePayloads(inputs, start);
+  let done: Layout | undefined;
+  const evicted = () => (done ??= evict(inputs, start, stale));
+  const least = start.tokens - sum(stale, ({ tokens }) => tokens);
+  // To write every placeholder is dear, and needless where the answer is the same whether they save all or nothing.
+  const onceEvicted = <Answer>(ask: (tokens: number) => Answer) =>
+    ask(ask(least) === ask(start.tokens) ? least : evicted().tokens);
+  const urgency = onceEvicted((left) => compactionUrgency(inputs, { start, left, reason }));
   const tail = urgency && chooseTail(inputs, urgency, start);
-  if (!tail) return evicted;
+  if (!tail) return evicted();
 
   let compacted = compact(inputs, tail);
   if (reason === "compress" && start.compaction && compacted.tokens <= limits.window) {
@@ -123,23 +129,28 @@ function evictOrCompact(inputs: CutInputs, start: Layout, reason: CutReason): La
     if (start.compaction.summary === compacted.compaction?.summary) return start;
     if (focus || ancestor?.record.model !== record.model) return compacted;
   }
-  const toBeat = reason === "compress" ? start.tokens : evicted.tokens * (urgency === "early" ? COMPACTION_MARGIN : 1);
+  const margin = urgency === "early" ? COMPACTION_MARGIN : 1;
+  const wins = ({ tokens }: Layout) =>
+    reason === "compress" ? tokens < start.tokens : onceEvicted((left) => tokens < left * margin);
   // A verbatim tail brings back what earlier cuts evicted from it, which can cost more than the summary saves.
-  if (compacted.tokens > limits.window || (compacted.tokens >= toBeat && urgency !== "early")) {
-    compacted = evictStale(compacted);
+  if (compacted.tokens > limits.window || (!wins(compacted) && urgency !== "early")) {
+    compacted = evict(inputs, compacted, stalePayloads(inputs, compacted));
   }
-  return compacted.tokens < toBeat ? compacted : evicted;
+  return wins(compacted) ? compacted : evicted();
 }
 
+/** `left` is the size of the view after eviction alone. */
 function compactionUrgency(
   { config, limits, transcript }: RequestState,
-  { start, evicted, reason }: { start: Layout; evicted: Layout; reason: CutReason },
+  { start, left, reason }: { start: Layout; left: number; reason: CutReason },
 ) {
   if (reason === "compress") return "required";
   if (!config.compression.enabled) return undefined;
-  if (reason === "refused" || evicted.tokens > limits.window) return "required";
-  const stillNear = start.tokens >= limits.threshold && evicted.tokens > limits.threshold * CLEAR_OF_THRESHOLD;
-  const tooDear = reason === "agent" && evicted.tokens - transcript.preamble.tokens > limits.compacted;
+  // The two differ only in whether the open turn may lose its manual thinking.
+  if (reason === "refused" || left > limits.window)
+    return transcript.conversation.manualThinking ? "required" : "threshold";
+  const stillNear = start.tokens >= limits.threshold && left > limits.threshold * CLEAR_OF_THRESHOLD;
+  const tooDear = reason === "agent" && left - transcript.preamble.tokens > limits.compacted;
   if (stillNear || tooDear || reason === "idle") return "threshold";
-  return evicted.tokens > limits.early ? "early" : undefined;
+  return left > limits.early ? "early" : undefined;
 }

@@ -16,7 +16,7 @@ const NEXT_CANDIDATE = new RegExp(
 const UNGUESSABLE = /[a-z][A-Z]|\w[_./]\w|[a-z]\d|\d[a-z]|[A-Z]-\d|^#/;
 // Sizes, durations, times and fragments of base64 look like anchors, but are rarely needed again.
 const NOISE = /^[\d._/-]+[a-zA-Z]{0,3}$|^\d{4}-\d\d-\d\dT\d\d$|^[A-Za-z0-9]{65,}$/;
-const DECLARATION = /\b(?:func|function|def|fn|class|interface|type|struct|enum|trait|const)\s$|^\) $/;
+const AFTER_DECLARATION = /(?<=\b(?:func|function|def|fn|class|interface|type|struct|enum|trait|const)\s|^\) )/y;
 const MIN_LENGTH = 6;
 const MAX_LENGTH = 160;
 const DECLARED_WEIGHT = 3;
@@ -26,13 +26,16 @@ const MOST_OF_ONE_TEXT = 50_000;
 export function findAnchors(text: string): Anchors {
   const anchors = new Map<string, number>();
   const source = withoutEscapedSpace(redact(withoutColour(text)));
-  for (const { 0: passed, 1: word = "", index } of source.matchAll(NEXT_CANDIDATE)) {
+  NEXT_CANDIDATE.lastIndex = 0;
+  for (let match = NEXT_CANDIDATE.exec(source); match; match = NEXT_CANDIDATE.exec(source)) {
+    const word = match[1] as string;
+    if (word.length < MIN_LENGTH && word[0] !== "#") continue;
     const anchor = trimPunctuation(word);
     if ((anchor.length < MIN_LENGTH && anchor[0] !== "#") || anchor.length > MAX_LENGTH) continue;
     const known = anchors.get(anchor);
     if (known === undefined && (!UNGUESSABLE.test(anchor) || NOISE.test(anchor))) continue;
-    const start = index + passed.length - word.length;
-    const declared = DECLARATION.test(source.slice(Math.max(0, start - 11), start));
+    AFTER_DECLARATION.lastIndex = NEXT_CANDIDATE.lastIndex - word.length;
+    const declared = AFTER_DECLARATION.test(source);
     anchors.set(anchor, (known ?? 0) + (declared ? DECLARED_WEIGHT : 1));
     if (anchors.size === MOST_OF_ONE_TEXT) break;
   }

@@ -1,5 +1,5 @@
-import { endOfString } from "../../base/exact-json.ts";
 import { isObject, type JsonObject, stableStringify, tryParse } from "../../base/json.ts";
+import { endOfValue } from "../../base/json-ends.ts";
 import { flatMap } from "../../base/lists.ts";
 import type { ArgumentPart, Part, PartEdit } from "../../core/transcript/message.ts";
 
@@ -47,27 +47,15 @@ export function droppedKeys(edits: PartEdit[], block: number): string[] {
   return edits.flatMap(({ part }) => (part.kind === "argument" && part.block === block ? [part.key] : []));
 }
 
-/** The source of each member of a JSON object. Strings are skipped whole, as they are nearly all of a heavy call. */
-function splitMembers(source: string): string[] {
-  const [token, members] = [/["{}[\],]/g, [] as string[]];
-  let [depth, start] = [0, source.indexOf("{") + 1];
-  for (let match = token.exec(source); match; match = token.exec(source)) {
-    const [mark] = match;
-    if (mark === '"') token.lastIndex = endOfString(source, match.index) + 1;
-    else if (mark === "{" || mark === "[") depth++;
-    else if ((mark === "," ? depth : depth--) === 1) {
-      members.push(source.slice(start, match.index).trim());
-      start = token.lastIndex;
-    }
-  }
-  return members;
-}
-
 /** Takes keys out of a JSON object's source. The other members keep their bytes. */
 export function withoutMembers(source: string, keys: string[]): string {
   if (!keys.length) return source;
-  const keyOf = (member: string) => tryParse(member.slice(0, endOfString(member, 0) + 1));
-  const dropped = new Set<unknown>(keys);
-  const kept = splitMembers(source).filter((member) => !dropped.has(keyOf(member)));
+  const [dropped, kept] = [new Set<unknown>(keys), [] as string[]];
+  for (let start = source.indexOf('"'); start >= 0; ) {
+    const endOfKey = endOfValue(source, start);
+    const end = endOfValue(source, endOfKey);
+    if (!dropped.has(tryParse(source.slice(start, endOfKey)))) kept.push(source.slice(start, end).trim());
+    start = source.indexOf('"', end);
+  }
   return `{${kept.join(",")}}`;
 }

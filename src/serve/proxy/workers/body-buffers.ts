@@ -1,16 +1,18 @@
 import type { EventEmitter } from "node:events";
 import type { Step } from "../../relay/context.ts";
 
-const BYTES = { least: 2 ** 20, most: 2 ** 25 };
-const BUFFERS = 3;
+/** Each kind of body has buffers of its own, so that many small ones leave a large one its buffer. */
+const LARGEST_OF_EACH_KIND = [2 ** 20, 2 ** 25];
 const ROOM_TO_GROW = 1.5;
 
+const createSpares = () => LARGEST_OF_EACH_KIND.map(() => [new SharedArrayBuffer(0), new SharedArrayBuffer(0)]);
+
 /**
- * Takes in large bodies. Fresh memory for each would have V8 collect the whole heap every other call, which takes longer
- * than all the rest. So each chunk is moved, as it comes, to one of a few buffers that the workers can read.
+ * Takes in bodies. Fresh memory for each large one would have V8 collect the whole heap every other call, which takes
+ * longer than all the rest. So each chunk is moved, as it comes, to one of a few buffers that the workers can read.
  */
 export class BodyBuffers {
-  #spare = Array.from({ length: BUFFERS }, () => new SharedArrayBuffer(0));
+  #spares = createSpares();
   /** What is moved to a closed port is freed at once. */
   readonly #nowhere = new MessageChannel().port1;
 
@@ -20,8 +22,8 @@ export class BodyBuffers {
 
   /** Lends a buffer, if one is spare, until the reply has closed and no job reads the body. */
   stepFor(size: number, reply: EventEmitter): Step {
-    const spare = this.#spare;
-    const lent = size > BYTES.least && size <= BYTES.most && spare.pop();
+    const spare = this.#spares[LARGEST_OF_EACH_KIND.findIndex((largest) => size <= largest)] ?? [];
+    const lent = size && spare.pop();
     if (!lent) return {};
     const memory = size <= lent.byteLength ? lent : new SharedArrayBuffer(Math.ceil(size * ROOM_TO_GROW));
     let [filled, users, body] = [0, 1, [] as Uint8Array[]];
@@ -56,7 +58,7 @@ export class BodyBuffers {
 
   /** A buffer that is lent does not come back. */
   clear(): void {
-    for (const memory of this.#spare) new Uint8Array(memory).fill(0);
-    this.#spare = Array.from({ length: BUFFERS }, () => new SharedArrayBuffer(0));
+    for (const memory of this.#spares.flat()) new Uint8Array(memory).fill(0);
+    this.#spares = createSpares();
   }
 }
