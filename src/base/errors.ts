@@ -12,6 +12,9 @@ export class LeantailError extends Error {
 }
 
 export const refuse = (why: string): LeantailError => new LeantailError("invalid_input", why);
+export const badConfig = (why: string): LeantailError => new LeantailError("invalid_config", why);
+export const notFound = (what: string): LeantailError => new LeantailError("not_found", what);
+export const unavailable = (why: string, cause?: unknown) => new LeantailError("store_unavailable", why, { cause });
 
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

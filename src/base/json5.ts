@@ -21,13 +21,10 @@ export function parseJson5Tree(text: string): Node {
     return node;
   }
   function convert(node: ValueNode): Node {
-    if (node.type === "Array")
-      return build(
-        node,
-        "array",
-        undefined,
-        node.elements.map(({ value }) => convert(value)),
-      );
+    if (node.type === "Array") {
+      const elements = node.elements.map(({ value }) => convert(value));
+      return build(node, "array", undefined, elements);
+    }
     if (node.type !== "Object") {
       const value = evaluate(node);
       return build(node, value === null ? "null" : (typeof value as Node["type"]), value);

@@ -4,7 +4,7 @@ import { isDatabase } from "../agents/logs/databases.ts";
 import { identifyLog } from "../agents/logs/read-log.ts";
 import { readRecords } from "../agents/logs/read-records.ts";
 import { defaultConfigPath, defaultStore } from "../base/config/home.ts";
-import { LeantailError } from "../base/errors.ts";
+import { refuse } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
 import { LimitError } from "../base/limits.ts";
 
@@ -23,7 +23,7 @@ interface Output {
 export function checkOutput(output: Output): void {
   const { flag, out, inputs } = output;
   if (!out) return;
-  const refusal = (why: string) => new LeantailError("invalid_input", `${flag} ${why}; name another file`);
+  const refusal = (why: string) => refuse(`${flag} ${why}; name another file`);
   if (!existsSync(dirname(out))) throw refusal(`is in ${dirname(out)}, which does not exist`);
   const target = statSync(out, { throwIfNoEntry: false });
   if (!target) return;

@@ -7,16 +7,16 @@ export interface StoreOptions {
   tenant?: string;
 }
 
-export const storeOption = (): Option =>
+export const storeOption = () =>
   new Option(
     "--store <file|url>",
     "a file or a postgres:// URL (default: LEANTAIL_STORE, or leantail.db in LEANTAIL_HOME)",
   );
-export const tenantOption = (): Option =>
+export const tenantOption = () =>
   new Option("--tenant <name>", "act on the sessions of this token's tenant").argParser(tenantName);
-export const sinceOption = (): Option =>
+export const sinceOption = () =>
   new Option("--since <when>", "a date such as 2026-03-01, or an age such as 7d, 12h or 30m").argParser(parseSince);
-export const jsonOption = (): Option => new Option("--json", "print JSON, for programs");
+export const jsonOption = () => new Option("--json", "print JSON, for programs");
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (given: string) => number {
   return (given) => {
@@ -35,7 +35,7 @@ export function text(given: string): string {
   return given;
 }
 
-export const upstreamOption = (): Option =>
+export const upstreamOption = () =>
   new Option("--upstream <url>", "send every request here: an origin, with an optional path prefix").argParser(
     (given) => {
       if (URL.canParse(given) && /^https?:\/\//.test(given)) return given;

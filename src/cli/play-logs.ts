@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { findLogs, usualPlaces } from "../agents/logs/find-logs.ts";
 import { cannotRead, type LogSource, NO_MESSAGES, sourcesOrSkip, withoutRepeats } from "../agents/logs/read-log.ts";
-import { LeantailError } from "../base/errors.ts";
+import { notFound } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
 import { tell, warn, withProgress } from "./output.ts";
 import type { ReplayedSession, Task } from "./replay/worker.ts";
@@ -20,7 +20,7 @@ export function listLogs(files: string[]): LogSource[] {
   const found = places.flatMap((place) => findLogs(place, (why) => reportFault(why, false)));
   if (found.length) return found.sort((a, b) => b.at - a.at);
   const folders = places.map(({ folder }) => folder).join(", ");
-  throw new LeantailError("not_found", `found no agent's logs in ${folders}; name some files, or try "leantail demo"`);
+  throw notFound(`found no agent's logs in ${folders}; name some files, or try "leantail demo"`);
 }
 
 /** Plays logs with a progress bar, and prints what was wrong with any. `named` says that the user named the files. */

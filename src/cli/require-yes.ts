@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { LeantailError } from "../base/errors.ts";
+import { refuse } from "../base/errors.ts";
 
 /** Asks a question, and throws `refusal` for anything but a yes. */
 export async function requireYes(options: {
@@ -15,5 +15,5 @@ export async function requireYes(options: {
   if (!process.stdin.isTTY) output.write("\n");
   if (/^y(es)?$/i.test(answer?.trim() ?? "")) return;
   const hint = answer === undefined ? "; add --yes to agree without being asked" : "";
-  throw new LeantailError("invalid_input", refusal + hint);
+  throw refuse(refusal + hint);
 }

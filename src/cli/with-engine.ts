@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { CONVENTIONS } from "../agents/traits.ts";
 import { defaultStore } from "../base/config/home.ts";
 import type { Config } from "../base/config/schema.ts";
-import { LeantailError } from "../base/errors.ts";
+import { notFound } from "../base/errors.ts";
 import type { Engine } from "../engine/engine.ts";
 import { ReadingMemory } from "../engine/memory.ts";
 import { createNarrator } from "../engine/narrative/narrator.ts";
@@ -18,8 +18,7 @@ interface Where extends StoreOptions {
 
 export async function withStores<T>({ store, creates }: Where, work: (stores: Stores) => Promise<T>): Promise<T> {
   const stores = storesAt(store ?? defaultStore(), warn);
-  if (store && !creates && isFile(store) && !existsSync(store))
-    throw new LeantailError("not_found", `there is no store at ${store}`);
+  if (store && !creates && isFile(store) && !existsSync(store)) throw notFound(`there is no store at ${store}`);
   try {
     await stores.open();
     return await work(stores);

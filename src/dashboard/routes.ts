@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { LRUCache } from "lru-cache";
-import { LeantailError } from "../base/errors.ts";
+import { notFound } from "../base/errors.ts";
 import type { RunJob } from "../serve/relay/jobs/index.ts";
 import { renderPage } from "./page.ts";
 import { type DASHBOARD_JOBS, readAsked } from "./queries.ts";
@@ -51,10 +51,10 @@ export function createDashboard(options: {
       const { ticket = "" } = c.req.query();
       const token = tickets.get(ticket);
       tickets.delete(ticket);
-      if (!token) throw new LeantailError("not_found", "this link has been used, or is too old");
+      if (!token) throw notFound("this link has been used, or is too old");
       return c.json({ token });
     })
     .all("*", () => {
-      throw new LeantailError("not_found", "the dashboard has no such page");
+      throw notFound("the dashboard has no such page");
     });
 }

@@ -1,4 +1,4 @@
-import { LeantailError } from "../base/errors.ts";
+import { notFound } from "../base/errors.ts";
 import { clamp } from "../base/lists.ts";
 import { slice, withoutColour } from "../base/text.ts";
 import { type Layout, layOut, openingText } from "../core/policy/layout.ts";
@@ -37,7 +37,7 @@ export async function readTurn(archive: Archive, asked: TurnQuery) {
   const sent = views[asked.turn - 1];
   const view =
     sent ?? (asked.turn === views.length + 1 ? await viewOfHead(store, asked.sessionId, views.at(-1)) : undefined);
-  if (!view) throw new LeantailError("not_found", `this session has no turn ${asked.turn}`);
+  if (!view) throw notFound(`this session has no turn ${asked.turn}`);
   const { transcript, layout } = await storedView(archive, view);
   const before = sent?.entry.cut && (await layOutBefore(store, transcript, views.slice(0, asked.turn - 1)));
   const { tokens, scale, sentTokens } = measureTurn(transcript, layout, sent?.entry);

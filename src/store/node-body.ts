@@ -1,4 +1,4 @@
-import { LeantailError } from "../base/errors.ts";
+import { notFound } from "../base/errors.ts";
 import { parseExact, stringifyExact } from "../base/exact-json.ts";
 import { asArray } from "../base/json.ts";
 
@@ -34,7 +34,7 @@ export function unpackBody(body: string, texts: ReadonlyMap<string, string>): un
     if (typeof value !== "string" || !value.startsWith(MARK)) return value;
     if (value[1] === MARK) return value.slice(1);
     const text = texts.get(value.slice(1, 1 + HASH_LENGTH));
-    if (text === undefined) throw new LeantailError("not_found", "this session has just been forgotten");
+    if (text === undefined) throw notFound("this session has just been forgotten");
     return value.slice(1 + HASH_LENGTH) + text;
   });
   return asArray(items);

@@ -1,5 +1,5 @@
 import type { Config } from "../base/config/schema.ts";
-import { LeantailError } from "../base/errors.ts";
+import { refuse } from "../base/errors.ts";
 import { finishForgetting } from "./finish-forgetting.ts";
 import { indexInBackground } from "./index-in-background.ts";
 import { postgresDatabase } from "./postgres/postgres-database.ts";
@@ -31,7 +31,7 @@ export function checkLocation(location: string): void {
   const keywords = /\b(password|dbname|host)=/.test(location);
   if (!scheme && !keywords && location) return;
   const given = scheme ? `a ${scheme}:// URL` : keywords ? "a list of keywords" : "an empty string";
-  throw new LeantailError("invalid_input", `store must be a file path, ":memory:" or a postgres:// URL, not ${given}`);
+  throw refuse(`store must be a file path, ":memory:" or a postgres:// URL, not ${given}`);
 }
 
 /** `location` is a file path, `":memory:"` or a `postgres://` URL. */

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { type Document, parseDocument, visit } from "yaml";
-import { errorMessage, LeantailError } from "../errors.ts";
+import { badConfig, errorMessage, LeantailError } from "../errors.ts";
 import { asObject } from "../json.ts";
 import { onceInAWhile } from "../once-in-a-while.ts";
 import { parseConfig } from "./parse-config.ts";
@@ -65,15 +65,12 @@ export function parseYaml(source: string, prefix = ""): Document {
   const document = parseDocument(source.replace(/\r(?!\n)/g, "\n"), { merge: true });
   const [error] = document.errors;
   // Only the first line of the parser's message is kept: the rest quotes the file, which may hold an API key.
-  if (error) throw new LeantailError("invalid_config", prefix + error.message.split(/:?\n/, 1).join(""));
+  if (error) throw badConfig(prefix + error.message.split(/:?\n/, 1).join(""));
   visit(document, {
     Alias(_, alias, ancestors) {
       const target = alias.resolve(document);
       if (target && ancestors.includes(target))
-        throw new LeantailError(
-          "invalid_config",
-          `${prefix}the alias *${alias.source} stands inside what it refers to`,
-        );
+        throw badConfig(`${prefix}the alias *${alias.source} stands inside what it refers to`);
     },
   });
   return document;

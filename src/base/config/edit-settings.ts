@@ -1,5 +1,5 @@
 import { type Document, isMap } from "yaml";
-import { LeantailError } from "../errors.ts";
+import { badConfig } from "../errors.ts";
 import { asObject } from "../json.ts";
 import { replaceFile } from "../replace-file.ts";
 import { withLocks } from "../with-locks.ts";
@@ -24,14 +24,14 @@ export const setSetting = (setting: Setting): Promise<void> =>
   withLocks([setting.file], () => replaceFile(setting.file, withSetting(setting)));
 
 function withSetting({ file, key, value }: Setting): string {
-  if (value?.trim() === "") throw new LeantailError("invalid_config", `${key} needs a value; null unsets it`);
+  if (value?.trim() === "") throw badConfig(`${key} needs a value; null unsets it`);
   const path = resolveKey(key);
   const source = readSource(file);
   const document = parseYaml(source, `${file}: `);
   const parsed: unknown = parseYaml(value ?? "null", `${key}: `).toJS();
   // Only this key is checked, so that a file with two bad values can be mended one at a time.
   const [unknown] = parseConfig(path.reduceRight((child, name) => ({ [name]: child }), parsed)).warnings;
-  if (unknown) throw new LeantailError("invalid_config", unknown);
+  if (unknown) throw badConfig(unknown);
 
   if (document.contents && document.toJS() === null) document.contents = document.createNode({});
   if (value === undefined) document.deleteIn(path);
@@ -58,7 +58,7 @@ function ensureMap(document: Document, path: string[]): void {
 }
 
 function resolveKey(key: string, shape: KeyShape = CONFIG_SHAPE, at: string[] = []): string[] {
-  if (shape.kind === "value") throw new LeantailError("invalid_config", `${at.join(".")} has no key ${key}`);
+  if (shape.kind === "value") throw badConfig(`${at.join(".")} has no key ${key}`);
   const names = key.split(".");
   if (shape.kind === "map") {
     // The name of a model or a tool may itself hold dots: models.gpt-5.5.context_length.
@@ -71,5 +71,5 @@ function resolveKey(key: string, shape: KeyShape = CONFIG_SHAPE, at: string[] = 
   const child = shape.keys.get(name);
   if (child) return rest.length ? resolveKey(rest.join("."), child, [...at, name]) : [...at, name];
   const nearest = [...at, nearestKey(name, shape.keys), ...rest].join(".");
-  throw new LeantailError("invalid_config", `unknown setting ${[...at, key].join(".")}; did you mean ${nearest}?`);
+  throw badConfig(`unknown setting ${[...at, key].join(".")}; did you mean ${nearest}?`);
 }

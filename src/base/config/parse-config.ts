@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { LeantailError } from "../errors.ts";
+import { badConfig } from "../errors.ts";
 import { asObject, isObject } from "../json.ts";
 import { redact } from "../redact.ts";
 import { oneLine } from "../text.ts";
@@ -15,7 +15,7 @@ export function parseConfig(input: unknown): { config: Config; warnings: string[
       const given = isSecretKey(path.at(-1)) ? "" : `, not ${oneLine(redact(JSON.stringify(input) ?? "empty"), 40)}`;
       return `${path.join(".") || "the config"} must be ${message}${given}`;
     });
-    throw new LeantailError("invalid_config", [...new Set(faults)].join("; "));
+    throw badConfig([...new Set(faults)].join("; "));
   }
 
   // If the user sets `min_age_turns` but not `keep_files_turns`, the age that they set applies to files too.

@@ -14,94 +14,76 @@ const choice = <const Values extends [string, ...string[]]>(...values: Values) =
 
 const words = z.string("text");
 
-const SECTION = "a map of settings";
+const section = <Shape extends z.ZodRawShape>(shape: Shape) => z.object(shape, "a map of settings");
 const threshold = between(0.001, 1);
 
-const compressionSchema = z.object(
-  {
-    enabled: flag.default(true),
-    tail_mode: choice("lean", "legacy").default("lean"),
-    threshold: threshold.default(0.5),
-    threshold_tokens: whole(1).optional(),
-    model_thresholds: z.record(z.string(), threshold, "a map from part of a model's name to a threshold").default({}),
-    target_ratio: between(0.1, 0.8).default(0.2),
-    early: flag.default(true),
-    protect_last_n: whole(0).optional(),
-    min_tail_user_messages: whole(0).default(0),
-    idle_compact_after_seconds: whole(0).default(0),
-  },
-  SECTION,
-);
+const compressionSchema = section({
+  enabled: flag.default(true),
+  tail_mode: choice("lean", "legacy").default("lean"),
+  threshold: threshold.default(0.5),
+  threshold_tokens: whole(1).optional(),
+  model_thresholds: z.record(z.string(), threshold, "a map from part of a model's name to a threshold").default({}),
+  target_ratio: between(0.1, 0.8).default(0.2),
+  early: flag.default(true),
+  protect_last_n: whole(0).optional(),
+  min_tail_user_messages: whole(0).default(0),
+  idle_compact_after_seconds: whole(0).default(0),
+});
 
-const toolPolicySchema = z.object(
-  {
-    evict: flag.optional(),
-    min_tokens: whole(0).optional(),
-    min_age_turns: whole(0).optional(),
-    keep_files_turns: whole(0).optional(),
-    keep_errors_turns: whole(0).optional(),
-  },
-  SECTION,
-);
+const toolPolicySchema = section({
+  evict: flag.optional(),
+  min_tokens: whole(0).optional(),
+  min_age_turns: whole(0).optional(),
+  keep_files_turns: whole(0).optional(),
+  keep_errors_turns: whole(0).optional(),
+});
 
-const evictionSchema = z.object(
-  {
-    enabled: flag.default(true),
-    timing: choice("priced", "always").default("priced"),
-    protect_last_n: whole(0).default(8),
-    min_tokens: whole(0).default(200),
-    min_age_turns: whole(0).default(4),
-    keep_files_turns: whole(0).default(40),
-    working_set_tokens: whole(0).default(23_000),
-    keep_errors_turns: whole(0).default(12),
-    tools: z.record(z.string().min(1), toolPolicySchema, "a map from a tool's name or glob to its policy").default({}),
-  },
-  SECTION,
-);
+const evictionSchema = section({
+  enabled: flag.default(true),
+  timing: choice("priced", "always").default("priced"),
+  protect_last_n: whole(0).default(8),
+  min_tokens: whole(0).default(200),
+  min_age_turns: whole(0).default(4),
+  keep_files_turns: whole(0).default(40),
+  working_set_tokens: whole(0).default(23_000),
+  keep_errors_turns: whole(0).default(12),
+  tools: z.record(z.string().min(1), toolPolicySchema, "a map from a tool's name or glob to its policy").default({}),
+});
 
-const modelSchema = z.object(
-  {
-    same_as: words.optional(),
-    context_length: whole(1000).optional(),
-    cache_read_ratio: between(0, 1).optional(),
-    cache_write_ratio: between(1, 10).optional(),
-    cache_ttl_seconds: whole(0).optional(),
-    binds_thinking: flag.optional(),
-    input_price: between(0, 10_000).optional(),
-    output_price: between(0, 10_000).optional(),
-  },
-  SECTION,
-);
+const modelSchema = section({
+  same_as: words.optional(),
+  context_length: whole(1000).optional(),
+  cache_read_ratio: between(0, 1).optional(),
+  cache_write_ratio: between(1, 10).optional(),
+  cache_ttl_seconds: whole(0).optional(),
+  binds_thinking: flag.optional(),
+  input_price: between(0, 10_000).optional(),
+  output_price: between(0, 10_000).optional(),
+});
 
 const httpUrl = z.url({ protocol: /^https?$/, error: "an http or https URL" });
 
-const summaryModelSchema = z.object(
-  {
-    provider: words.default("auto"),
-    model: words.optional(),
-    base_url: z.union([z.literal(""), httpUrl], "an http or https URL").optional(),
-    api_mode: words.optional(),
-    api_key: words.optional(),
-    key_env: words.optional(),
-    api_key_env: words.optional(),
-    timeout: between(0.01, 3600).default(120),
-    context_length: whole(1000).optional(),
-    max_output_tokens: whole(0).default(0),
-    reasoning_effort: words.optional(),
-    extra_body: z.looseObject({}, "a map of request fields").default({}),
-  },
-  SECTION,
-);
+const summaryModelSchema = section({
+  provider: words.default("auto"),
+  model: words.optional(),
+  base_url: z.union([z.literal(""), httpUrl], "an http or https URL").optional(),
+  api_mode: words.optional(),
+  api_key: words.optional(),
+  key_env: words.optional(),
+  api_key_env: words.optional(),
+  timeout: between(0.01, 3600).default(120),
+  context_length: whole(1000).optional(),
+  max_output_tokens: whole(0).default(0),
+  reasoning_effort: words.optional(),
+  extra_body: z.looseObject({}, "a map of request fields").default({}),
+});
 
-const limitsSchema = z.object(
-  {
-    body_mb: whole(1).max(2048, "a whole number from 1 to 2048").default(512),
-    view_mb: between(0.1, 2048).optional(),
-    view_images: whole(1).optional(),
-    image_mb: between(0.1, 2048).optional(),
-  },
-  SECTION,
-);
+const limitsSchema = section({
+  body_mb: whole(1).max(2048, "a whole number from 1 to 2048").default(512),
+  view_mb: between(0.1, 2048).optional(),
+  view_images: whole(1).optional(),
+  image_mb: between(0.1, 2048).optional(),
+});
 
 const UPSTREAM_NAMES = [
   ...(["anthropic", "openai-chat", "openai-responses", "gemini"] as const),
@@ -110,37 +92,31 @@ const UPSTREAM_NAMES = [
 /** Each wire format and each cloud. The type checker holds their tables to this list. */
 export type UpstreamName = (typeof UPSTREAM_NAMES)[number];
 const upstreamFields = Object.fromEntries(UPSTREAM_NAMES.map((name) => [name, httpUrl.optional()]));
-const upstreamsSchema = z.object(upstreamFields as Record<UpstreamName, z.ZodOptional<typeof httpUrl>>, SECTION);
+const upstreamsSchema = section(upstreamFields as Record<UpstreamName, z.ZodOptional<typeof httpUrl>>);
 
 export const TENANT_NAME = /^[A-Za-z][\w@+-]{0,63}$/;
 const TOKEN_HASH = 'the 64 hex digits that "leantail token add" writes';
 
 const tenantsSchema = z.record(
   z.string().regex(TENANT_NAME),
-  z.object(
-    { token_sha256: z.string(TOKEN_HASH).regex(/^[0-9a-f]{64}$/, TOKEN_HASH), may_sign: flag.optional() },
-    SECTION,
-  ),
+  section({ token_sha256: z.string(TOKEN_HASH).regex(/^[0-9a-f]{64}$/, TOKEN_HASH), may_sign: flag.optional() }),
   "a map from a name of letters, digits and _@+- to its token's hash",
 );
 
-export const configSchema = z.object(
-  {
-    mode: choice("cut", "watch", "off").default("cut"),
-    commands: flag.default(true),
-    compression: compressionSchema.prefault({}),
-    eviction: evictionSchema.prefault({}),
-    models: z.record(z.string(), modelSchema, "a map from a model's name to its settings").default({}),
-    auxiliary: z.object({ compression: summaryModelSchema.prefault({}) }, SECTION).prefault({}),
-    recall: z.object({ inject: flag.default(true) }, SECTION).prefault({}),
-    cache: z.object({ keep_alive_minutes: between(0, 1440).default(0) }, SECTION).prefault({}),
-    limits: limitsSchema.prefault({}),
-    upstreams: upstreamsSchema.prefault({}),
-    retention: z.object({ days: whole(0).default(90), max_mb: whole(0).default(5000) }, SECTION).prefault({}),
-    tenants: tenantsSchema.default({}),
-  },
-  SECTION,
-);
+export const configSchema = section({
+  mode: choice("cut", "watch", "off").default("cut"),
+  commands: flag.default(true),
+  compression: compressionSchema.prefault({}),
+  eviction: evictionSchema.prefault({}),
+  models: z.record(z.string(), modelSchema, "a map from a model's name to its settings").default({}),
+  auxiliary: section({ compression: summaryModelSchema.prefault({}) }).prefault({}),
+  recall: section({ inject: flag.default(true) }).prefault({}),
+  cache: section({ keep_alive_minutes: between(0, 1440).default(0) }).prefault({}),
+  limits: limitsSchema.prefault({}),
+  upstreams: upstreamsSchema.prefault({}),
+  retention: section({ days: whole(0).default(90), max_mb: whole(0).default(5000) }).prefault({}),
+  tenants: tenantsSchema.default({}),
+});
 
 /** The settings as a caller writes them. Every key is optional. */
 export type ConfigInput = z.input<typeof configSchema>;

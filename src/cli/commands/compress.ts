@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import type { Command } from "commander";
 import { readLogFile } from "../../agents/logs/read-log.ts";
 import { buildRequest } from "../../agents/logs/recording.ts";
-import { LeantailError } from "../../base/errors.ts";
+import { refuse } from "../../base/errors.ts";
 import { stringifyExact } from "../../base/exact-json.ts";
 import { saving } from "../../base/figures.ts";
 import type { JsonObject } from "../../base/json.ts";
@@ -36,14 +36,14 @@ export function addCompress(program: Command): void {
     .addOption(storeOption())
     .addOption(tenantOption())
     .addOption(jsonOption())
-    .action((target: string, options: Options) => (existsSync(target) ? compressFile : flagSession)(target, options));
+    .action((target, options) => (existsSync(target) ? compressFile : flagSession)(target, options));
 }
 
 /** The session's client holds its history, so the cut is made when that next arrives. */
 async function flagSession(given: string, { model, focus, out, json, ...where }: Options): Promise<void> {
   await withStore(where, async (store) => {
     const { id: sessionId } = await findSession(store, given, "no file or session");
-    if (model || out) throw new LeantailError("invalid_input", "--model and --out are for a file, not a live session");
+    if (model || out) throw refuse("--model and --out are for a file, not a live session");
     await store.flagCompress({ sessionId, focus });
     const tokensBefore = sumLayers((await store.ledger(sessionId)).views.at(-1)?.entry.sent ?? {});
     if (json) printJson({ sessionId, pending: true, tokensBefore, tokensAfter: null });
@@ -54,8 +54,7 @@ async function flagSession(given: string, { model, focus, out, json, ...where }:
 async function compressFile(file: string, { model, focus, out, json, ...where }: Options): Promise<void> {
   const config = loadConfig();
   const [log, ...more] = readLogFile(file, warn);
-  if (more.length)
-    throw new LeantailError("invalid_input", `${file} holds ${more.length + 1} sessions, and compress takes one`);
+  if (more.length) throw refuse(`${file} holds ${more.length + 1} sessions, and compress takes one`);
   const request = buildRequest(log, { model });
   // A request in Chat's form is also how Hermes saves a session. It is ours if it has a summary, or is this one uncut.
   const mayHaveWritten = (found: JsonObject, format: string) => {

@@ -15,7 +15,7 @@ export function addConfig(program: Command): void {
     .description("print the value in force; an unset key prints nothing")
     .argument("[key]", "for example compression.tail_mode; without one, every setting")
     .addOption(jsonOption())
-    .action((key: string | undefined, { json }: { json?: boolean }) => {
+    .action((key, { json }) => {
       const masked = withoutSecrets(loadConfig());
       const value = key === undefined ? masked : getSetting(masked, key);
       if (json) printJson(value ?? null);
@@ -26,7 +26,7 @@ export function addConfig(program: Command): void {
     .description("change one setting, and keep the file's comments")
     .argument("<key>", "for example compression.tail_mode")
     .argument("<value>", "in YAML; null unsets the key")
-    .action(async (key: string, value: string) => {
+    .action(async (key, value) => {
       const file = defaultConfigPath();
       await setSetting({ file, key, value });
       print(`Set ${key} in ${file}.`);

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { followConfigFile } from "../../base/config/config-file.ts";
 import { defaultConfigPath } from "../../base/config/home.ts";
 import type { Config } from "../../base/config/schema.ts";
-import { LeantailError } from "../../base/errors.ts";
+import { refuse } from "../../base/errors.ts";
 import { asObject } from "../../base/json.ts";
 import { type Announcement, findRunningProxy } from "../../serve/proxy/announce.ts";
 import type { Stores } from "../../store/open-store.ts";
@@ -14,14 +14,6 @@ import { listLogs, playLogs } from "../play-logs.ts";
 import { stopSignal } from "../stop-signal.ts";
 import { withStores } from "../with-engine.ts";
 
-interface Options {
-  demo?: boolean;
-  replay?: string[];
-  port?: number;
-  open: boolean;
-  store?: string;
-}
-
 export function addDashboard(program: Command): void {
   program
     .command("dashboard")
@@ -31,23 +23,21 @@ export function addDashboard(program: Command): void {
     .option("--port <number>", "for a dashboard of its own; by default a free one", wholeNumber(0, 65_535))
     .option("--no-open", "only print the link")
     .addOption(storeOption())
-    .action(async (options: Options) => {
-      const { demo, replay: files, port, store } = options;
+    .action(async ({ demo, replay: files, port, store, open }) => {
       const played = demo || files;
-      if (played && store)
-        throw new LeantailError("invalid_input", "--demo and --replay show no store, so they take no --store");
+      if (played && store) throw refuse("--demo and --replay show no store, so they take no --store");
       const running = played || store || port !== undefined ? undefined : await findRunningProxy();
-      if (running) return show(running, options);
+      if (running) return show(running, open);
 
       const { startProxy } = await import("../../agents/start-proxy.ts");
       // A played session is priced by the settings that it was played with.
       const fixed = played && (files ? offlineConfig() : DEMO_CONFIG);
       const config = fixed ? () => fixed : followConfigFile(defaultConfigPath(), tell);
       await withStores({ store: played ? ":memory:" : store }, async (stores) => {
-        const notice = played ? await playInto(stores, config(), options) : undefined;
+        const notice = played ? await playInto(stores, config(), demo, files) : undefined;
         const server = await startProxy({ store: stores, config, log: tell, port, relays: false, notice });
         const stopped = stopSignal();
-        await show(server, options);
+        await show(server, open);
         print("Ctrl-C stops it.");
         await stopped;
         await server.close({ now: true });
@@ -56,19 +46,19 @@ export function addDashboard(program: Command): void {
 }
 
 /** Returns what the dashboard must say of these sessions. */
-async function playInto(stores: Stores, config: Config, { demo, replay: files = [] }: Options): Promise<string> {
+async function playInto(stores: Stores, config: Config, demo?: boolean, files: string[] = []): Promise<string> {
   const logs = files.length ? await playLogs({ sources: listLogs(files), named: true, config, keeps: "dump" }) : [];
   const dumps = logs.flatMap(({ dump }) => dump ?? []);
   if (demo) dumps.push((await playDemo(config)).dump());
-  if (!dumps.length) throw new LeantailError("invalid_input", "no log could be read, so there is nothing to show");
+  if (!dumps.length) throw refuse("no log could be read, so there is nothing to show");
   for (const dump of dumps) await stores.of().restore(dump);
   return `${files.length ? "These are replayed logs" : "This is a made-up, scripted session"}. No model was called: the bill is for input, by a model of the prompt cache, and a call that lacked a fact is charged a recall.`;
 }
 
-async function show({ url, ownerToken }: Pick<Announcement, "url" | "ownerToken">, options: Options): Promise<void> {
+async function show({ url, ownerToken }: Pick<Announcement, "url" | "ownerToken">, opens: boolean): Promise<void> {
   const page = `${url}/dashboard/`;
   print(`The dashboard is at ${page}#token=${ownerToken}`);
-  if (!options.open) return;
+  if (!opens) return;
   try {
     // Other users can read a browser's command line, so it gets a ticket that works once, and not the token.
     const reply = await fetch(`${page}api/ticket`, { method: "POST", headers: { "x-leantail-token": ownerToken } });

@@ -11,7 +11,7 @@ export function addDemo(program: Command): void {
     .command("demo")
     .description("play a scripted session through leantail; needs no key and stores nothing")
     .addOption(jsonOption())
-    .action(async ({ json }: { json?: boolean }) => {
+    .action(async ({ json }) => {
       const demo = await withStore({ store: ":memory:" }, runDemo);
       if (json) return printJson(demo);
       const { untouched, leantail, buried } = demo;

@@ -1,17 +1,15 @@
 import type { Command } from "commander";
 import { type Recording, withModel } from "../../agents/logs/recording.ts";
-import { LeantailError } from "../../base/errors.ts";
+import { refuse } from "../../base/errors.ts";
 import { scriptedSession } from "../demo/scripted-session.ts";
 import { describeEvaluation } from "../describe-evaluation.ts";
 import { forEachLog, offlineConfig } from "../for-each-log.ts";
-import { addLiveOptions, type LiveOptions } from "../live/consent.ts";
+import { addLiveOptions } from "../live/consent.ts";
 import { jsonOption, text, wholeNumber } from "../options.ts";
 import { print, printJson, withProgress } from "../output.ts";
 import { comparePolicies, evaluate, POLICIES } from "../replay/evaluate.ts";
 
 const SCRIPTED_TURNS = 250;
-
-type Options = Omit<LiveOptions, "model"> & { model?: string; questions: number };
 
 export function addEval(program: Command): void {
   const command = program
@@ -22,9 +20,9 @@ export function addEval(program: Command): void {
     .addOption(jsonOption());
   addLiveOptions(command, { does: "instead, have --model write, answer and grade questions", cap: 10 })
     .option("--questions <count>", "with --live, how many for each session", wholeNumber(1, 60), 20)
-    .action(async (files: string[], { model, ...options }: Options) => {
+    .action(async (files, { model, ...options }) => {
       const { live, json } = options;
-      if (live && !model) throw new LeantailError("invalid_input", "--live needs --model, the model to call");
+      if (live && !model) throw refuse("--live needs --model, the model to call");
       if (live && model) return (await import("../live/eval.ts")).evalLive(files, { ...options, model });
       const config = offlineConfig();
       const steps = Object.keys(POLICIES).length;

@@ -1,23 +1,16 @@
 import { rmSync } from "node:fs";
 import type { Command } from "commander";
 import { evalsFolder } from "../../base/config/home.ts";
-import { LeantailError } from "../../base/errors.ts";
+import { notFound, refuse } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import { forget } from "../../engine/reach/forget.ts";
 import { tellProxiesOfForgetting } from "../../serve/proxy/announce.ts";
 import { DEFAULT_TENANT } from "../../store/open-store.ts";
 import { resolveLatest } from "../find-session.ts";
 import { loadConfig } from "../load-config.ts";
-import { type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
+import { storeOption, tenantOption, text } from "../options.ts";
 import { print } from "../output.ts";
 import { withStores } from "../with-engine.ts";
-
-interface Options extends StoreOptions {
-  user?: string;
-  all?: boolean;
-  expired?: boolean;
-  learnt?: boolean;
-}
 
 export function addForget(program: Command): void {
   program
@@ -30,12 +23,9 @@ export function addForget(program: Command): void {
     .option("--learnt", "the sizes at which agents were seen to compact by themselves")
     .addOption(storeOption())
     .addOption(tenantOption().conflicts("expired"))
-    .action((given: string[], { user, all, expired, learnt, ...where }: Options) => {
+    .action((given, { user, all, expired, learnt, ...where }) => {
       if ([given.length, user, all, expired, learnt].filter(Boolean).length !== 1)
-        throw new LeantailError(
-          "invalid_input",
-          "forget takes sessions, or --user, or --all, or --expired, or --learnt",
-        );
+        throw refuse("forget takes sessions, or --user, or --all, or --expired, or --learnt");
       return withStores(where, async (stores) => {
         if (expired) {
           const { sessions, oversize } = await stores.expire(loadConfig().retention);
@@ -50,8 +40,7 @@ export function addForget(program: Command): void {
         }
         const { tenant = DEFAULT_TENANT } = where;
         const isKnown = tenant === DEFAULT_TENANT || Object.hasOwn(loadConfig().tenants, tenant);
-        if (!isKnown && !(await stores.tenants()).includes(tenant))
-          throw new LeantailError("not_found", `no tenant is named ${tenant}`);
+        if (!isKnown && !(await stores.tenants()).includes(tenant)) throw notFound(`no tenant is named ${tenant}`);
         const store = stores.of(tenant);
         if (learnt) {
           const { length } = await store.points();
@@ -59,16 +48,13 @@ export function addForget(program: Command): void {
           return print(`Forgot ${plural(length, "learnt compaction point")}.`);
         }
         const sessions = await store.sessions(user ? { user } : undefined);
-        if (user && !sessions.length) throw new LeantailError("not_found", `no session is of the user ${user}`);
+        if (user && !sessions.length) throw notFound(`no session is of the user ${user}`);
         const stored = sessions.map(({ id }) => id);
         const named = given.map((id) => resolveLatest(sessions, id));
         // Only whole ids, so that repeating the command cannot delete another session whose id starts the same.
         const unknown = named.find((id) => !stored.includes(id));
         if (unknown !== undefined)
-          throw new LeantailError(
-            "not_found",
-            `no session has the whole id "${unknown}"; "leantail sessions" lists them`,
-          );
+          throw notFound(`no session has the whole id "${unknown}"; "leantail sessions" lists them`);
         // A label may have a second session, of a caller to whom the first did not open.
         const alike = sessions.filter((one) => one.user === undefined && named.includes(one.label ?? ""));
         const { sessions: ids, stillHeldBy } = await forget(store, {

@@ -16,7 +16,7 @@ import { dumpOfRequest } from "../../engine/archive/dump-of-request.ts";
 import { joinEarlierImport } from "../../engine/archive/join-earlier-import.ts";
 import { isExport, readJsonl } from "../../engine/archive/read-jsonl.ts";
 import type { SessionDump, SessionState } from "../../store/rows.ts";
-import { jsonOption, type StoreOptions, storeOption, tenantOption } from "../options.ts";
+import { jsonOption, storeOption, tenantOption } from "../options.ts";
 import { print, printJson, tell, warn } from "../output.ts";
 import { withStore } from "../with-engine.ts";
 
@@ -31,7 +31,7 @@ export function addImport(program: Command): void {
     .addOption(storeOption())
     .addOption(tenantOption())
     .addOption(jsonOption())
-    .action((files: string[], { json, ...where }: StoreOptions & { json?: boolean }) =>
+    .action((files, { json, ...where }) =>
       withStore({ ...where, creates: true }, async (store) => {
         const sessions: Pick<SessionState, "id" | "title" | "messages">[] = [];
         for (const file of files) {

@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { type Command, Option } from "commander";
 import { CONVENTIONS } from "../../agents/traits.ts";
-import { LeantailError } from "../../base/errors.ts";
+import { refuse } from "../../base/errors.ts";
 import { wiredReach } from "../../engine/reach/reach.ts";
 import { runTool } from "../../engine/recall/tools.ts";
 import { resolveLatest } from "../find-session.ts";
-import { type StoreOptions, storeOption, tenantOption, text } from "../options.ts";
+import { storeOption, tenantOption, text } from "../options.ts";
 import { withStore } from "../with-engine.ts";
 
 export function addMcp(program: Command): void {
@@ -18,12 +18,8 @@ export function addMcp(program: Command): void {
     .option("--all", "search every stored session")
     .addOption(storeOption())
     .addOption(tenantOption())
-    .action(async ({ session, all, ...where }: StoreOptions & { session?: string; all?: boolean }) => {
-      if (!session && !all)
-        throw new LeantailError(
-          "invalid_input",
-          "mcp needs --session ID, or --all to let a model search every session",
-        );
+    .action(async ({ session, all, ...where }) => {
+      if (!session && !all) throw refuse("mcp needs --session ID, or --all to let a model search every session");
       const { createMcpServer } = await import("../../serve/mcp/create-server.ts");
       const { StdioServerTransport } = await import("@modelcontextprotocol/server/stdio");
       await withStore({ ...where, creates: true }, async (store) => {

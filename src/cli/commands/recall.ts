@@ -6,16 +6,9 @@ import { recall } from "../../engine/recall/recall.ts";
 import { STANDINGS } from "../../engine/recall/standings.ts";
 import { describeNeighbours } from "../../engine/recall/tools.ts";
 import { checkOutput } from "../check-output.ts";
-import { jsonOption, type StoreOptions, storeOption, tenantOption, text, wholeNumber } from "../options.ts";
+import { jsonOption, storeOption, tenantOption, text, wholeNumber } from "../options.ts";
 import { print, printJson, tell } from "../output.ts";
 import { withStore } from "../with-engine.ts";
-
-interface Options extends StoreOptions {
-  offset?: number;
-  limit?: number;
-  out?: string;
-  json?: boolean;
-}
 
 export function addRecall(program: Command): void {
   program
@@ -28,7 +21,7 @@ export function addRecall(program: Command): void {
     .addOption(storeOption())
     .addOption(tenantOption())
     .addOption(jsonOption())
-    .action(async (handle: string, { offset, limit = Number.MAX_SAFE_INTEGER, out, json, ...where }: Options) => {
+    .action(async (handle, { offset, limit = Number.MAX_SAFE_INTEGER, out, json, ...where }) => {
       checkOutput({ flag: "--out", out, inputs: [where.store], mayHaveWritten: () => true });
       const page = await withStore(where, (store) =>
         recall({ store, conventions: CONVENTIONS }, ownersReach(), { handle, offset, limit }),

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import type { Command } from "commander";
-import { LeantailError } from "../../base/errors.ts";
+import { notFound } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import { checkOutput } from "../check-output.ts";
 import { describeReplay } from "../describe-replay.ts";
@@ -11,15 +11,6 @@ import { listLogs, playLogs } from "../play-logs.ts";
 
 /** With more logs than this, the command prints a hint on how to play fewer. */
 const MANY_LOGS = 300;
-
-interface Options {
-  model?: string;
-  usualCache?: boolean;
-  since?: number;
-  last?: number;
-  html?: string;
-  json?: boolean;
-}
 
 export function addReplay(program: Command): void {
   program
@@ -32,39 +23,35 @@ export function addReplay(program: Command): void {
     .option("--last <count>", "only the latest logs", wholeNumber(1))
     .option("--html <file>", "also write a report that stands alone", text)
     .addOption(jsonOption())
-    .action(replayLogs);
-}
+    .action(async (files, { model, usualCache, since = -Infinity, last, html, json }) => {
+      const config = offlineConfig();
+      const all = listLogs(files);
+      checkOutput({ flag: "--html", out: html, inputs: all.map(({ file }) => file) });
+      const latest = new Set(all.toSorted((a, b) => b.at - a.at).slice(0, last));
+      const sources = all.filter((source) => latest.has(source) && source.at >= since);
+      if (sources.length > MANY_LOGS)
+        tell(`playing ${plural(sources.length, "log")}; --last 100 or --since 7d plays fewer`);
 
-async function replayLogs(
-  files: string[],
-  { model, usualCache, since = -Infinity, last, html, json }: Options,
-): Promise<void> {
-  const config = offlineConfig();
-  const all = listLogs(files);
-  checkOutput({ flag: "--html", out: html, inputs: all.map(({ file }) => file) });
-  const latest = new Set(all.toSorted((a, b) => b.at - a.at).slice(0, last));
-  const sources = all.filter((source) => latest.has(source) && source.at >= since);
-  if (sources.length > MANY_LOGS)
-    tell(`playing ${plural(sources.length, "log")}; --last 100 or --since 7d plays fewer`);
-
-  const named = files.length > 0;
-  const played = await playLogs({ sources, named, config, model, usualCache, keeps: html ? "ledger" : undefined });
-  // Copying a log updates the file's time, so --since is checked again against the session's own time.
-  const sessions = played.filter(({ source }) => source.at >= since);
-  if (!sessions.length) {
-    if (process.exitCode) return;
-    const when = since === -Infinity ? "" : " in that time";
-    throw new LeantailError("not_found", `no log that was read has a model call${when}`);
-  }
-  if (html) {
-    const { renderReport } = await import("../../dashboard/report.ts");
-    writeFileSync(html, renderReport(sessions, config), { mode: 0o600 });
-  }
-  if (json) printJson({ sessions: sessions.map(({ source, format, replay }) => ({ ...source, format, ...replay })) });
-  else
-    print(
-      describeReplay(sessions, { byFile: named, config }),
-      "",
-      html ? `Wrote ${html}.` : "Add --html FILE for a report with a chart of each session.",
-    );
+      const named = files.length > 0;
+      const played = await playLogs({ sources, named, config, model, usualCache, keeps: html ? "ledger" : undefined });
+      // Copying a log updates the file's time, so --since is checked again against the session's own time.
+      const sessions = played.filter(({ source }) => source.at >= since);
+      if (!sessions.length) {
+        if (process.exitCode) return;
+        const when = since === -Infinity ? "" : " in that time";
+        throw notFound(`no log that was read has a model call${when}`);
+      }
+      if (html) {
+        const { renderReport } = await import("../../dashboard/report.ts");
+        writeFileSync(html, renderReport(sessions, config), { mode: 0o600 });
+      }
+      if (json)
+        printJson({ sessions: sessions.map(({ source, format, replay }) => ({ ...source, format, ...replay })) });
+      else
+        print(
+          describeReplay(sessions, { byFile: named, config }),
+          "",
+          html ? `Wrote ${html}.` : "Add --html FILE for a report with a chart of each session.",
+        );
+    });
 }

@@ -7,15 +7,9 @@ import { searchForPeople } from "../../engine/recall/search-for-people.ts";
 import { describeProvenance } from "../../engine/recall/tools.ts";
 import type { Store } from "../../store/store.ts";
 import { findSession } from "../find-session.ts";
-import { jsonOption, type StoreOptions, storeOption, tenantOption, text, wholeNumber } from "../options.ts";
+import { jsonOption, storeOption, tenantOption, text, wholeNumber } from "../options.ts";
 import { indent, print, printJson } from "../output.ts";
 import { withStore } from "../with-engine.ts";
-
-interface Options extends StoreOptions {
-  session?: string;
-  limit: number;
-  json?: boolean;
-}
 
 export function addSearch(program: Command): void {
   program
@@ -27,7 +21,7 @@ export function addSearch(program: Command): void {
     .addOption(storeOption())
     .addOption(tenantOption())
     .addOption(jsonOption())
-    .action((words: string[], { session, limit, json, ...where }: Options) =>
+    .action((words, { session, limit, json, ...where }) =>
       withStore(where, async (store) => {
         const sessionId = session && (await findSession(store, session)).id;
         const query = words.join(" ");

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { toListed } from "../../store/list-session.ts";
 import { listSessions } from "../describe-sessions.ts";
-import { jsonOption, type StoreOptions, storeOption, tenantOption } from "../options.ts";
+import { jsonOption, storeOption, tenantOption } from "../options.ts";
 import { print, printJson } from "../output.ts";
 import { withStore } from "../with-engine.ts";
 
@@ -12,7 +12,7 @@ export function addSessions(program: Command): void {
     .addOption(storeOption())
     .addOption(tenantOption())
     .addOption(jsonOption())
-    .action(async ({ json, ...where }: StoreOptions & { json?: boolean }) => {
+    .action(async ({ json, ...where }) => {
       const sessions = (await withStore(where, (store) => store.sessions())).map(toListed);
       if (json) return printJson(sessions);
       if (!sessions.length) return print('No sessions are stored yet. "leantail run claude" starts one.');

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { LeantailError } from "../../base/errors.ts";
+import { refuse } from "../../base/errors.ts";
 import { utc } from "../../base/figures.ts";
 import { plural } from "../../base/text.ts";
 import { addStats as addUp } from "../../engine/stats/add-stats.ts";
@@ -8,15 +8,9 @@ import type { Stats } from "../../engine/stats/stats.ts";
 import { describeStats, describeTenants } from "../describe-stats.ts";
 import { findSession } from "../find-session.ts";
 import { loadConfig } from "../load-config.ts";
-import { jsonOption, type StoreOptions, sinceOption, storeOption, tenantOption } from "../options.ts";
+import { jsonOption, sinceOption, storeOption, tenantOption } from "../options.ts";
 import { print, printJson } from "../output.ts";
 import { withEngine, withStores } from "../with-engine.ts";
-
-interface Options extends StoreOptions {
-  since?: number;
-  json?: boolean;
-  allTenants?: boolean;
-}
 
 export function addStats(program: Command): void {
   program
@@ -28,10 +22,9 @@ export function addStats(program: Command): void {
     .addOption(storeOption())
     .addOption(tenantOption())
     .addOption(jsonOption())
-    .action((given: string | undefined, options: Options) => {
-      const { since, json, allTenants, ...where } = options;
-      if (allTenants && given !== undefined) throw new LeantailError("invalid_input", "--all-tenants takes no session");
-      if (allTenants) return showAllTenants(options);
+    .action((given, { since, json, allTenants, ...where }) => {
+      if (allTenants && given !== undefined) throw refuse("--all-tenants takes no session");
+      if (allTenants) return showAllTenants(where.store, since, json);
       return withEngine(where, async (engine) => {
         const session = given === undefined ? undefined : await findSession(engine.store, given);
         const stats = await readStats(engine, { sessionId: session?.id, since });
@@ -50,7 +43,7 @@ export function addStats(program: Command): void {
     });
 }
 
-function showAllTenants({ store, since, json }: Options): Promise<void> {
+function showAllTenants(store?: string, since?: number, json?: boolean): Promise<void> {
   const config = loadConfig();
   return withStores({ store }, async (stores) => {
     const tenants: (Stats & { tenant: string })[] = [];

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { readConfigFile } from "../../base/config/config-file.ts";
 import { setSetting } from "../../base/config/edit-settings.ts";
 import { defaultConfigPath } from "../../base/config/home.ts";
-import { LeantailError } from "../../base/errors.ts";
+import { notFound } from "../../base/errors.ts";
 import { sha256 } from "../../core/transcript/hash.ts";
 import { newToken } from "../../serve/proxy/access.ts";
 import { jsonOption, tenantName } from "../options.ts";
@@ -17,7 +17,7 @@ export function addToken(program: Command): void {
     .description("print a new token for a tenant; it replaces any that the tenant had")
     .argument("<tenant>", "a name", tenantName)
     .option("--may-sign", "let it have its requests signed with this proxy's AWS credentials")
-    .action(async (tenant: string, { maySign }: { maySign?: boolean }) => {
+    .action(async (tenant, { maySign }) => {
       const [secret, file] = [newToken(), defaultConfigPath()];
       // `may_sign` is written either way, or a new token would inherit the old one's.
       await setSetting({
@@ -35,7 +35,7 @@ export function addToken(program: Command): void {
     .command("list")
     .description("print the tenants that have a token")
     .addOption(jsonOption())
-    .action(({ json }: { json?: boolean }) =>
+    .action(({ json }) =>
       json
         ? printJson(tenants())
         : print(tenants().join("\n") || 'There is none. "leantail token add NAME" makes one.'),
@@ -44,8 +44,8 @@ export function addToken(program: Command): void {
     .command("remove")
     .description("end a tenant's token; its sessions stay")
     .argument("<tenant>", "a name", tenantName)
-    .action(async (tenant: string) => {
-      if (!tenants().includes(tenant)) throw new LeantailError("not_found", `${tenant} has no token`);
+    .action(async (tenant) => {
+      if (!tenants().includes(tenant)) throw notFound(`${tenant} has no token`);
       await setSetting({ file: defaultConfigPath(), key: `tenants.${tenant}` });
       print(`Removed the token of ${tenant}. To delete its sessions: leantail forget --all --tenant ${tenant}`);
     });

@@ -9,7 +9,7 @@ import { search } from "../../engine/recall/search.ts";
 import { describeProvenance } from "../../engine/recall/tools.ts";
 import { readRequest } from "../../formats/index.ts";
 import type { Store } from "../../store/store.ts";
-import { type Played, type Replay, replay } from "../replay/replay.ts";
+import { type Played, replay } from "../replay/replay.ts";
 import { BURIED, scriptedSession } from "./scripted-session.ts";
 
 const DEMO_TURNS = 400;
@@ -19,25 +19,15 @@ export const DEMO_CONFIG = parseConfig({}).config;
 
 export const playDemo = (config: Config): Promise<Played> => replay({ recording: scriptedSession(DEMO_TURNS), config });
 
-export interface Demo extends Replay {
-  scripted: true;
-  lastPrompt: { before: number; after: number };
-  placeholder: string;
-  summaryExcerpt: string;
-  buried: { fact: string; query: string; inView: boolean; found: string };
-}
-
 /** Everything that it returns is read from the views and from a real search. */
-export async function runDemo(store: Store): Promise<Demo> {
+export async function runDemo(store: Store) {
   const played = await playDemo(DEMO_CONFIG);
   const dump = played.dump();
   await store.restore(dump);
   const last = dump.views.at(-1);
   if (!last) throw new Error("the demo needs at least one turn");
-  const { messages } = readRequest(
-    last.format,
-    (await storedView({ store, conventions: CONVENTIONS }, last)).request(),
-  );
+  const { request } = await storedView({ store, conventions: CONVENTIONS }, last);
+  const { messages } = readRequest(last.format, request());
   const shown = messages.flatMap(({ parts }) => parts.map(({ text }) => text));
   const evicted = dump.cuts.flatMap(({ edits }) => edits.map(({ text }) => text));
   const [hit] = await search(store, ownersReach(dump.session.id), { query: BURIED.query, limit: 1 });

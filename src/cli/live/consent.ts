@@ -1,3 +1,4 @@
+import type { OptionValues } from "commander";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { money } from "../../base/figures.ts";
 import { stripControlCodes } from "../../base/log-line.ts";
@@ -19,7 +20,10 @@ function dollars(given: string): number {
   throw new InvalidArgumentError("It must be an amount above 0, such as 2.50.");
 }
 
-export function addLiveOptions(command: Command, { does, cap }: { does: string; cap: number }): Command {
+export function addLiveOptions<Args extends unknown[], Options extends OptionValues>(
+  command: Command<Args, Options>,
+  { does, cap }: { does: string; cap: number },
+) {
   return command
     .option("--live", `${does}; this spends money, and asks first`)
     .addOption(new Option("--format <format>", "with --live (default: by the model's name)").choices(FORMATS))

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { type Recording, withModel } from "../../agents/logs/recording.ts";
 import { evalsFolder } from "../../base/config/home.ts";
-import { errorMessage, LeantailError } from "../../base/errors.ts";
+import { errorMessage, notFound, refuse } from "../../base/errors.ts";
 import { money, short } from "../../base/figures.ts";
 import { sum } from "../../base/lists.ts";
 import { plural } from "../../base/text.ts";
@@ -42,7 +42,7 @@ export function evalLive(files: string[], options: LiveOptions & { questions: nu
   const live = new LiveModel({ target: chooseTarget(options, config, process.env), config, cap: options.maxDollars });
   return withEngine({ store: ":memory:", config }, async (engine) => {
     const exams = await prepareExams(files, model, engine);
-    if (!exams.length) throw new LeantailError("not_found", "no session is left to ask about");
+    if (!exams.length) throw notFound("no session is left to ask about");
     const tokens = short(sum(exams, ({ exam }) => estimateTokens(exam.whole)));
     const what = files.length
       ? `the whole text of ${plural(exams.length, "session")} of yours, with any secrets in it: ${tokens} tokens, several times`
@@ -55,7 +55,7 @@ export function evalLive(files: string[], options: LiveOptions & { questions: nu
       const marks = await withProgress(basename(file), countSteps(questions), (onStep) =>
         sitExam({ live, store: engine.store, exam, saved, questions, onStep }),
       ).catch((cause: unknown) => {
-        throw new LeantailError("invalid_input", `${errorMessage(cause)}. The same command carries on from here`);
+        throw refuse(`${errorMessage(cause)}. The same command carries on from here`);
       });
       sessions.push({ file, saved: saved.file, marks });
     }

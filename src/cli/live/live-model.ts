@@ -1,7 +1,7 @@
 import { modelProfile } from "../../base/config/models.ts";
 import { findPrices } from "../../base/config/prices.ts";
 import type { Config } from "../../base/config/schema.ts";
-import { errorCode, LeantailError } from "../../base/errors.ts";
+import { errorCode, notFound, refuse } from "../../base/errors.ts";
 import { money } from "../../base/figures.ts";
 import { asObject, asString, type JsonObject } from "../../base/json.ts";
 import { redact } from "../../base/redact.ts";
@@ -59,13 +59,12 @@ export class LiveModel {
     const estimated = estimateTokens(body);
     const most = this.costOf(estimated * this.#calibration, readRequest(format, JSON.parse(body)).maxOutputTokens);
     if (this.spent + most > this.cap)
-      throw new LeantailError(
-        "invalid_input",
+      throw refuse(
         `stopped after ${money(this.spent)}, as the next call could pass the cap of ${money(this.cap)}; raise it with --max-dollars`,
       );
     const { status, text, reply } = await postOwn(this.target, body, AbortSignal.timeout(ANSWER_MS)).catch(
       (cause: unknown) => {
-        throw new LeantailError("not_found", `cannot reach ${url.origin}: ${errorCode(cause) ?? asObject(cause).name}`);
+        throw notFound(`cannot reach ${url.origin}: ${errorCode(cause) || asObject(cause).name}`);
       },
     );
     const { replies, readUsage } = wireCodecFor(format);

@@ -1,4 +1,5 @@
 import { sum } from "../../base/lists.ts";
+import { oncePerObject } from "../../base/once-per-value.ts";
 import { keepLetters, withoutLinkTargets } from "../../base/text.ts";
 import { readActivity } from "../../core/transcript/activity.ts";
 import type { Original } from "../../core/transcript/transcript.ts";
@@ -22,7 +23,7 @@ interface Quotes {
   share?: number;
 }
 
-const sentencesOf = new WeakMap<Original, Sentence[]>();
+const sentencesOf = oncePerObject(splitIntoSentences);
 
 function splitIntoSentences({ part, call }: Original): Sentence[] {
   if (part.kind === "media" && part.binary) return [];
@@ -42,8 +43,7 @@ export function createQuoteFinder(summary: string): (original: Original) => Quot
     index ??= indexSummary(summary);
     const { holds, pieces } = index;
     const { part, message } = original;
-    const sentences = sentencesOf.get(original) ?? splitIntoSentences(original);
-    sentencesOf.set(original, sentences);
+    const sentences = sentencesOf(original);
     const isToolText = part.kind !== "text" && part.kind !== "call";
     const least = isToolText ? LEAST_LETTERS.ofTools : LEAST_LETTERS.said;
     const isHeld = (letters: string) => letters.length >= least && holds(letters);

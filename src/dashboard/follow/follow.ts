@@ -1,4 +1,4 @@
-import { LeantailError } from "../../base/errors.ts";
+import { notFound } from "../../base/errors.ts";
 import type { CutReason } from "../../core/policy/timing.ts";
 import { labelOfPart } from "../../core/transcript/describe-part.ts";
 import { parseHandle } from "../../core/transcript/hash.ts";
@@ -83,7 +83,7 @@ export function findOccurrences(tree: SessionTree, { handle, message, turn, file
 async function followSystemPrompt(store: Store, { sessionId, handle }: Subject, turns: number): Promise<Trail> {
   const digits = parseHandle(handle ?? "");
   const found = digits ? await store.findOriginal(digits, [sessionId]) : undefined;
-  if (found?.kind !== "system") throw new LeantailError("not_found", "no message of this session holds that");
+  if (found?.kind !== "system") throw notFound("no message of this session holds that");
   const stages: Stage[] = turns ? [{ from: 1, to: turns, form: "whole", message: 0 }] : [];
   return { ...toProvenance(found), label: "System prompt", stages };
 }

@@ -3,13 +3,7 @@ import { readActivity, sameFile } from "../../core/transcript/activity.ts";
 import type { Original, ToolCall } from "../../core/transcript/transcript.ts";
 import { findFirstTurns, type SessionTree } from "./read-session-tree.ts";
 
-export interface FileUse {
-  path: string;
-  reads: number;
-  changes: number;
-  /** The last turn that brought a read or a change of it. */
-  turn: number;
-}
+export type FileUse = ReturnType<typeof listFiles>[number];
 
 function listUses(call: ToolCall): { path: string; isRead: boolean }[] {
   const { read, changed } = readActivity(call);
@@ -24,8 +18,8 @@ export function isOfFile({ part, call }: Original, file: string): boolean {
   return listUses(call).some(({ path, isRead }) => (isRead ? holdsRead : holdsChange) && sameFile(path, file));
 }
 
-/** The files that a session read or changed, the latest first. */
-export function listFiles(tree: SessionTree): FileUse[] {
+/** The files that a session read or changed, the latest first, each with the last turn that brought a read or a change. */
+export function listFiles(tree: SessionTree) {
   const turns = findFirstTurns(tree);
   const uses = tree.occurrences.flatMap(({ place, original: { part, call } }) =>
     part.kind === "call" && call ? listUses(call).map((use) => ({ ...use, turn: turns.get(place) ?? 0 })) : [],

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
-import { LeantailError } from "../../base/errors.ts";
+import { notFound } from "../../base/errors.ts";
+import { oncePerObject } from "../../base/once-per-value.ts";
 import type { Original, TranscriptMessage } from "../../core/transcript/transcript.ts";
 import { type PlacedNode, placeNodes, readMessages, walk } from "../../engine/recall/stored-conversation.ts";
 import type { SentView } from "../../store/rows.ts";
@@ -35,13 +36,12 @@ export interface SessionTree {
 }
 
 /** One page asks several things of a session, and each would read all of it. */
-const recent = new WeakMap<Store, LRUCache<string, Promise<SessionTree>>>();
+const recentIn = oncePerObject((_: Store) => new LRUCache<string, Promise<SessionTree>>(KEPT));
 
 export async function readSessionTree(store: Store, sessionId: string): Promise<SessionTree> {
   const [outline, { views }] = await Promise.all([store.outline({ sessionId }), store.ledger(sessionId)]);
-  if (!outline) throw new LeantailError("not_found", "there is no such session; it may have been forgotten");
-  const trees = recent.get(store) ?? new LRUCache(KEPT);
-  recent.set(store, trees);
+  if (!outline) throw notFound("there is no such session; it may have been forgotten");
+  const trees = recentIn(store);
   const key = JSON.stringify([sessionId, outline.session.createdAt, outline.nodes.length, views.length]);
   const tree = trees.get(key) ?? buildTree(store, outline, views);
   trees.set(key, tree);

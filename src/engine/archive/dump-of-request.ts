@@ -24,18 +24,10 @@ export function dumpOfRequest(options: {
   const writtenAt = (index: number) => times[transcript.messages[index]?.source.position ?? 0] || now;
   const envelope = readEnvelope(format, request, transcript);
   const id = sessionId ?? idOfLog(transcript);
+  const at = writtenAt(transcript.messages.length - 1);
+  const session = describeSession({ id, label: sessionId, format, transcript, envelope, at });
   return {
-    session: {
-      ...describeSession({
-        id,
-        label: sessionId,
-        format,
-        transcript,
-        envelope,
-        at: writtenAt(transcript.messages.length - 1),
-      }),
-      createdAt: writtenAt(0),
-    },
+    session: { ...session, createdAt: writtenAt(0) },
     trail: startTrail(readPath(transcript), id),
     ...newRows({ transcript, held: 0, envelope, writtenAt }),
     cuts: [],

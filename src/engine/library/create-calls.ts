@@ -1,4 +1,4 @@
-import { LeantailError, refuse } from "../../base/errors.ts";
+import { notFound, refuse } from "../../base/errors.ts";
 import { asObject } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
 import { budgetsFor } from "../../core/policy/budgets.ts";
@@ -49,7 +49,7 @@ export function createCalls(engine: Engine & { clearMemory(): void }, user?: str
     if (given.sessionId !== undefined) return { sessionIds: await sessions.requireAll(given.sessionId) };
     const whose = checkUser(given.user);
     const all = whose === (user ?? whose) ? await store.sessions({ user: whose }) : [];
-    if (!all.length) throw new LeantailError("not_found", `no session is of the user ${oneLine(whose, 100)}`);
+    if (!all.length) throw notFound(`no session is of the user ${oneLine(whose, 100)}`);
     return { sessionIds: all.map(({ id }) => id), user: whose };
   }
 
@@ -96,7 +96,7 @@ export function createCalls(engine: Engine & { clearMemory(): void }, user?: str
     },
     async export({ sessionId }) {
       const dump = await store.dump(await sessions.require(sessionId));
-      if (!dump) throw new LeantailError("not_found", "this session has just been forgotten");
+      if (!dump) throw notFound("this session has just been forgotten");
       return [...writeJsonl(dump)].join("");
     },
     async forget(given) {

@@ -1,4 +1,4 @@
-import { LeantailError, refuse } from "../../base/errors.ts";
+import { notFound, refuse } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import type { Store } from "../../store/store.ts";
 import { findNamed } from "../reach/reach.ts";
@@ -20,7 +20,7 @@ export function userSessions(store: Store, user: string | undefined) {
   }
   async function requireAll(name: string): Promise<[string, ...string[]]> {
     const [first, ...rest] = await findAll(name);
-    if (first === undefined) throw new LeantailError("not_found", `no session is named ${oneLine(name, 100)}`);
+    if (first === undefined) throw notFound(`no session is named ${oneLine(name, 100)}`);
     return [first, ...rest];
   }
   return {

@@ -19,20 +19,9 @@ interface Subject {
   config: Config;
 }
 
-export interface Narrator {
-  /** A model's account of the messages before the tail. Undefined where there is no model, or it failed. */
-  narrate(options: Subject & { tailStart: number; focus?: string; signal?: AbortSignal }): Promise<string | undefined>;
-  /** Where there is a model, a conversation's requests take turns, so that two never pay for the same narrative. */
-  oneAtATime<T>(subject: Subject, work: () => Promise<T>): Promise<T>;
-}
+export type Narrator = ReturnType<typeof createNarrator>;
 
-export function createNarrator({
-  log,
-  summarize,
-}: {
-  log: (message: string) => void;
-  summarize?: Summarize;
-}): Narrator {
+export function createNarrator({ log, summarize }: { log: (message: string) => void; summarize?: Summarize }) {
   const modelFor = (config: Config) => summarize ?? summaryModel(config.auxiliary.compression);
   const inTurn = createTurns();
   const goWithout = (why: string) => void log(`the summary goes without its narrative: ${why}`);
@@ -40,7 +29,9 @@ export function createNarrator({
   let pausedUntil = 0;
 
   return {
-    async narrate({ config, signal, ...subject }) {
+    /** A model's account of the messages before the tail. Undefined where there is no model, or it failed. */
+    async narrate(options: Subject & { tailStart: number; focus?: string; signal?: AbortSignal }) {
+      const { config, signal, ...subject } = options;
       const ask = modelFor(config);
       if (!ask) return undefined;
       if (Date.now() < pausedUntil) return goWithout(`the summary model failed ${failures} times in a row`);
@@ -60,7 +51,8 @@ export function createNarrator({
       }
     },
 
-    oneAtATime: ({ transcript, config }, work) =>
+    /** Where there is a model, a conversation's requests take turns, so that two never pay for the same narrative. */
+    oneAtATime: <T>({ transcript, config }: Subject, work: () => Promise<T>) =>
       modelFor(config) ? inTurn(transcript.messages[transcript.turnStarts[1] ?? 0]?.node ?? "", work) : work(),
   };
 }

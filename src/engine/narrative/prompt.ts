@@ -36,14 +36,10 @@ export function narrativePrompt(options: {
       const { part, call, message } = original;
       const name = chooseFrame(original);
       const text = quote(part.text);
-      const wording = (length: number) =>
-        `${call ? `${labelCall(call)}: ` : ""}${frame(
-          name,
-          headAndTail(text, length, () => OMITTED),
-          { n: message.number },
-        )}`;
+      const label = call ? `${labelCall(call)}: ` : "";
+      const excerpts = LENGTHS.map((length) => headAndTail(text, length, () => OMITTED));
       return {
-        texts: LENGTHS.map(wording),
+        texts: excerpts.map((excerpt) => label + frame(name, excerpt, { n: message.number })),
         rank: (WORTH[name] ?? 0) + message.index / tailStart,
         relevance: relevance(text),
       };

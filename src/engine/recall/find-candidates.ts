@@ -57,11 +57,8 @@ export async function findCandidates(
   // A lookup returns only the newest matches of a common word, and may miss an old passage that holds all the words. So
   // all the words are also looked up together.
   if (found.length && answers.some(({ probe, match }) => match.truncated && probe.among !== "echoes"))
-    further.push(
-      ...indexes
-        .map((among) => probeFor(among, found))
-        .map((one) => ({ ...one, probe: { ...one.probe, oneOfEachShape: true } })),
-    );
+    for (const { clues, probe } of indexes.map((among) => probeFor(among, found)))
+      further.push({ clues, probe: { ...probe, oneOfEachShape: true } });
   if (further.length) await ask(further);
 
   const clues = [...words, ...literals];

@@ -85,11 +85,7 @@ function writePart(original: Original): string {
     return `[${what}] ${frame("tool_text", quote(part.text.trim()))}`;
   const framed = part.kind === "result" ? framedTextIn(original).words.map(quote) : [];
   const preview = [part.kind === "argument" ? "" : writePreview(original), ...framed].filter(Boolean).join("\n");
-  return `[${what} · ${formatCount(tokens)} tokens · ${handle}]${
-    preview &&
-    ` ${frame(
-      "tool_text",
-      headAndTail(preview, LONGEST_NOTICE, () => "[…]"),
-    )}`
-  }`;
+  const heading = `[${what} · ${formatCount(tokens)} tokens · ${handle}]`;
+  const excerpt = headAndTail(preview, LONGEST_NOTICE, () => "[…]");
+  return preview ? `${heading} ${frame("tool_text", excerpt)}` : heading;
 }

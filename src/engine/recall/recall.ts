@@ -1,4 +1,4 @@
-import { LeantailError } from "../../base/errors.ts";
+import { notFound } from "../../base/errors.ts";
 import { boundaryAt, oneLine } from "../../base/text.ts";
 import { parseHandle } from "../../core/transcript/hash.ts";
 import { describeMedia } from "../../core/transcript/media.ts";
@@ -51,7 +51,7 @@ export async function recall(
   const original = digits && (await archive.store.findOriginal(digits, reach.sessionIds));
   if (!original || !reach.admits(original)) {
     const span = digits && (await recallSpan(archive, reach, digits));
-    if (!span) throw new LeantailError("not_found", `${NOTHING_STORED} "${oneLine(handle, 40)}"`);
+    if (!span) throw notFound(`${NOTHING_STORED} "${oneLine(handle, 40)}"`);
     return { ...span, ...slicePage(span.text, offset, limit) };
   }
   const { text, mediaType } = original;

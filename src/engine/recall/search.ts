@@ -49,16 +49,8 @@ export interface SearchHit extends Provenance {
   offset: number;
 }
 
-export function toProvenance({
-  hash,
-  sessionId,
-  kind,
-  tool,
-  target,
-  message,
-  at,
-  standing,
-}: Omit<FoundOriginal, "text">): Provenance {
+export function toProvenance(original: Omit<FoundOriginal, "text">): Provenance {
+  const { hash, sessionId, kind, tool, target, message, at, standing } = original;
   return {
     handle: toHandle(hash),
     sessionId,

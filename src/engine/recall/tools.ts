@@ -1,4 +1,4 @@
-import { isUnavailable, LeantailError } from "../../base/errors.ts";
+import { isUnavailable, LeantailError, refuse } from "../../base/errors.ts";
 import { toPlainNumber } from "../../base/exact-json.ts";
 import { asObject, tryParse } from "../../base/json.ts";
 import { formatCount, oneLine } from "../../base/text.ts";
@@ -78,7 +78,7 @@ export async function runTool(
 ): Promise<ToolResult> {
   const searches = String(name).endsWith(SEARCH_TOOL);
   if (!searches && !String(name).endsWith(RECALL_TOOL))
-    throw new LeantailError("invalid_input", `name must be ${SEARCH_TOOL} or ${RECALL_TOOL}, not ${name}`);
+    throw refuse(`name must be ${SEARCH_TOOL} or ${RECALL_TOOL}, not ${name}`);
   // The casts below are safe, because `search` and `recall` validate their arguments.
   const { query, handle, offset } = asObject(typeof input === "string" ? tryParse(input) : input);
   try {

@@ -41,13 +41,8 @@ function toLangChainMessage({ type, ...fields }: JsonObject): BaseMessage {
 
 /** Reads a model's settings. A model that was created from a name keeps them in `_defaultConfig`. */
 function readModelSettings(model: unknown): JsonObject {
-  const {
-    model: name,
-    modelName,
-    maxTokens,
-    thinking,
-  } = { ...asObject(asObject(model)._defaultConfig), ...asObject(model) };
-  return { model: name ?? modelName, maxTokens, thinking };
+  const own = { ...asObject(asObject(model)._defaultConfig), ...asObject(model) };
+  return { model: own.model ?? own.modelName, maxTokens: own.maxTokens, thinking: own.thinking };
 }
 
 export function createLangChainMiddleware(options: IntegrationOptions, conventions: Conventions): LeantailMiddleware {
@@ -55,12 +50,8 @@ export function createLangChainMiddleware(options: IntegrationOptions, conventio
   const tools = TOOLS.map(({ name, description, parameters: schema }) =>
     tool(
       async (input, { configurable, toolCallId }: ToolRuntime) => {
-        const { text, media, isError } = await runTool({
-          name,
-          input,
-          callId: toolCallId,
-          label: readThreadId(configurable),
-        });
+        const label = readThreadId(configurable);
+        const { text, media, isError } = await runTool({ name, input, callId: toolCallId, label });
         // The error is returned, not thrown: if other middleware wraps tool calls, a throw would end the whole run.
         if (isError) return new ToolMessage({ content: text, tool_call_id: toolCallId, name, status: "error" });
         if (!media?.mediaType.startsWith("image/")) return text;

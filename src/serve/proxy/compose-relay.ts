@@ -14,7 +14,7 @@ import { overHttp } from "../relay/upstream.ts";
 import { hasTenantToken, identifyTenant, tokenIn } from "./access.ts";
 import { BodyRoom, within } from "./body-room.ts";
 import { upstreamUrl } from "./find-upstream.ts";
-import { AwsLender } from "./lend-aws.ts";
+import { createAwsLender } from "./lend-aws.ts";
 import { listedWindows } from "./listed-windows.ts";
 import { readClientRequest, writeReply } from "./node-http.ts";
 import type { ProxyParts } from "./options.ts";
@@ -33,7 +33,7 @@ const tellOfCuts = ({ notices, log }: ProxyParts): Step => ({
 export function composeRelay(proxy: ProxyParts): (raw: Request, env: HttpBindings) => Promise<Response> {
   const { config, log, warn, access, runner, metrics, keepAlive, pingMs = PING_MS } = proxy;
   const room = new BodyRoom(() => bodyLimit(config().limits).most);
-  const aws = new AwsLender({ agent: proxy.agentOnAws, config, traits: proxy.traits });
+  const lendAws = createAwsLender(proxy);
   const shared = [reportedModels(), listedWindows(), metrics.step, tellOfCuts(proxy), proxy.runs.step];
   return async (raw, env) => {
     const request = readClientRequest(raw, env);
@@ -44,7 +44,7 @@ export function composeRelay(proxy: ProxyParts): (raw: Request, env: HttpBinding
         throw new HttpError(404, 'this is only a dashboard; "leantail serve" starts the proxy');
       const tenant = identifyTenant(access, raw);
       proxy.activity.lastCallAt = Date.now();
-      const lent = aws.lendTo(request, route, hasTenantToken(access, raw) ? tenant : undefined);
+      const lent = lendAws(request, route, hasTenantToken(access, raw) ? tenant : undefined);
       const announced = Number(request.headers.get("content-length")) || 0;
       const context: RelayContext = {
         config,

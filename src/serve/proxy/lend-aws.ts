@@ -12,7 +12,8 @@ import { checkSigningFor } from "../relay/check-destination.ts";
 import { readSigns } from "../relay/identify.ts";
 import type { Route } from "../relay/route.ts";
 import { type ClientRequest, overHttp, type Send, type Upstream } from "../relay/upstream.ts";
-import { isIssued } from "./signing-secret.ts";
+import { isSecret } from "./access.ts";
+import { issueSecret } from "./signing-secret.ts";
 
 /** What the proxy of `run` or `install` knows of its agent's AWS identity. */
 export interface AgentOnAws {
@@ -41,45 +42,31 @@ const signedBy =
   };
 
 /** To sign lends the user's AWS rights to a caller. This decides who gets them, and for what. */
-export class AwsLender {
-  readonly #agent?: AgentOnAws;
-  readonly #config: () => Config;
-  readonly #traits: Traits[];
-  readonly #accounts = new LRUCache<string, AwsAccount>({
-    max: 50,
-    memoMethod: (variables) => new AwsAccount(JSON.parse(variables)),
-  });
-
-  constructor({ agent, config, traits }: { agent?: AgentOnAws; config(): Config; traits: Traits[] }) {
-    this.#agent = agent;
-    this.#config = config;
-    this.#traits = traits;
-  }
+export function createAwsLender(proxy: { agentOnAws?: AgentOnAws; config(): Config; traits: Traits[] }) {
+  const { agentOnAws: agent, config, traits } = proxy;
+  const accounts = new LRUCache<string, AwsAccount>({ max: 50, memoMethod: (key) => new AwsAccount(JSON.parse(key)) });
+  const accountOf = (variables: Variables) => accounts.memo(stableStringify(pickAwsVariables(variables)));
 
   /** `tenant` is set where the request has a tenant's own token. */
-  lendTo({ headers, method }: ClientRequest, route: Route, tenant?: string): Lent {
+  return ({ headers, method }: ClientRequest, route: Route, tenant?: string): Lent => {
     const { cloud, secret, via, path, model = "" } = route;
     const signing = cloud && CLOUDS[cloud].signing;
     if (!cloud || !signing) return {};
-    const { label = "", isKind } = readSigns(this.#traits, headers);
-    const ofAgent = this.#agent?.variablesOf(label, route.agent);
-    if (secret && !(this.#agent && ofAgent && isIssued(this.#agent.key, secret, { cloud, via })))
+    const { label = "", isKind } = readSigns(traits, headers);
+    const ofAgent = agent?.variablesOf(label, route.agent);
+    if (secret && !(agent && ofAgent && isSecret(secret, issueSecret(agent.key, { cloud, via }))))
       throw new HttpError(403, "this proxy has not issued that secret for this upstream, so it signs nothing");
 
     const variables = ofAgent && (isKind("main") ? ofAgent : forSideWork(ofAgent, model));
-    const awsRegion = variables && (() => this.#accountOf(variables).region());
-    const isAllowed = secret || (tenant && !via && this.#config().tenants[tenant]?.may_sign);
+    const awsRegion = variables && (() => accountOf(variables).region());
+    const isAllowed = secret || (tenant && !via && config().tenants[tenant]?.may_sign);
     // An agent is given a secret only where it has no key for the cloud. A tenant's key of any form may be one.
     const hasKey = hasAwsApiKey(headers) || (!secret && hasKeyOfNoKnownIssuer(headers));
     if (!isAllowed || hasKey) return { awsRegion };
     // Claude Code asks for Bedrock's lists too, and does without them after this status.
     if (method !== "POST" || !signing.paths.test(path.split("?", 1)[0] ?? ""))
       throw new HttpError(404, "this proxy signs only the routes that call a model or count tokens");
-    const account = this.#accountOf(secret && variables ? variables : process.env);
+    const account = accountOf(secret && variables ? variables : process.env);
     return { awsRegion, send: signedBy(createSigner(account, signing.service)), signs: true };
-  }
-
-  #accountOf(variables: Variables): AwsAccount {
-    return this.#accounts.memo(stableStringify(pickAwsVariables(variables)));
-  }
+  };
 }

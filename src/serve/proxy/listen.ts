@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import type { AddressInfo, Server } from "node:net";
+import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
+import type { Config } from "../../base/config/schema.ts";
 import { errorCode, errorMessage, LeantailError } from "../../base/errors.ts";
 import { isLoopback } from "../../base/network/is-loopback.ts";
 import { onceInAWhile } from "../../base/once-in-a-while.ts";
@@ -19,22 +20,11 @@ import type { Handed, ProxyOptions } from "./options.ts";
 import { RunConversations } from "./run-conversations.ts";
 import { createWorkerPool } from "./workers/worker-pool.ts";
 
-export interface RunningProxy {
-  url: string;
-  /** Tells this proxy from whatever listens on its port later. */
-  instance: string;
-  ownerToken: string;
-  server: Server;
-  /** When it last relayed a request. 0 until it has. */
-  lastCallAt(): number;
-  /** Runs a job for the default tenant. */
-  runJob: RunProxyJob;
-  /** Waits for running replies, unless told to end them `now`. */
-  close(options?: { now?: boolean }): Promise<void>;
-}
+export type RunningProxy = Awaited<ReturnType<typeof listen>>;
 
-export async function listen(options: ProxyOptions, handed: Handed): Promise<RunningProxy> {
+export async function listen(options: ProxyOptions, handed: Handed) {
   const { store, config, log, wasHandedOut, host = "127.0.0.1", port = 0 } = options;
+  const { moreJobs, traits } = handed;
   const [instance, metrics] = [randomUUID(), createMetrics()];
   const ownerToken = options.ownerTokenOf?.(instance) ?? newToken();
   const activity = { lastCallAt: options.lastCallAt ?? 0 };
@@ -44,17 +34,11 @@ export async function listen(options: ProxyOptions, handed: Handed): Promise<Run
     metrics.countWarning();
     tell(message);
   };
+  const forJobs = { config, log, warn };
   const runner: JobRunner =
     typeof store === "string"
-      ? createWorkerPool({ store, config, log, warn })
-      : createLocalRunner({
-          stores: store,
-          config,
-          log,
-          warn,
-          moreJobs: handed.moreJobs,
-          conventions: combineHabits(handed.traits),
-        });
+      ? createWorkerPool({ ...forJobs, store })
+      : createLocalRunner({ ...forJobs, stores: store, moreJobs, conventions: combineHabits(traits) });
   const access = { requireToken: Boolean(options.requireToken) || !isLoopback(host), ownerToken, wasHandedOut, config };
   const parts = { instance, access, runner, metrics, keepAlive, activity, warn: tell };
   const app = createApp({ ...options, ...handed, ...parts, notices: new CutNotices(), runs: new RunConversations() });
@@ -68,24 +52,21 @@ export async function listen(options: ProxyOptions, handed: Handed): Promise<Run
     throw new LeantailError("invalid_input", `cannot listen on ${host} port ${port}: ${why}`, { cause: error });
   }
   const runJob: RunProxyJob = (...job) => runner.jobsFor(DEFAULT_TENANT, 0)(...job);
-  const stopRetention =
-    typeof store === "string"
-      ? applyRetention({
-          stores: { expire: (retention) => runJob("expire", retention) },
-          config,
-          warn: log,
-          log,
-          onForgotten: runner.clearMemory,
-        })
-      : undefined;
+  const stores = { expire: (retention: Config["retention"]) => runJob("expire", retention) };
+  const sweeps = { stores, config, warn: log, log, onForgotten: runner.clearMemory };
+  const stopRetention = typeof store === "string" ? applyRetention(sweeps) : undefined;
   return {
     url: `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    /** Tells this proxy from whatever listens on its port later. */
     instance,
     ownerToken,
     server,
+    /** When it last relayed a request. 0 until it has. */
     lastCallAt: () => activity.lastCallAt,
+    /** Runs a job for the default tenant. */
     runJob,
-    async close({ now } = {}) {
+    /** Waits for running replies, unless told to end them `now`. */
+    async close({ now = false } = {}) {
       const closed = once(server.close(), "close");
       const sweep = setInterval(() => (now ? server.closeAllConnections() : server.closeIdleConnections()), 20);
       await closed;

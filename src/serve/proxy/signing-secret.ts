@@ -1,4 +1,4 @@
-import { createHmac, timingSafeEqual } from "node:crypto";
+import { createHmac } from "node:crypto";
 import type { CloudName } from "../../formats/providers/clouds.ts";
 
 /** What a secret is good for: one cloud, and the agent's own base URL of that name, or else the cloud's upstream. */
@@ -7,13 +7,8 @@ interface Scope {
   via?: string;
 }
 
-const issueSecret = (key: string, { cloud, via = "" }: Scope) =>
+export const issueSecret = (key: string, { cloud, via = "" }: Scope) =>
   createHmac("sha256", key).update(`sign ${cloud} ${via}`).digest("hex").slice(0, 32);
-
-export function isIssued(key: string, secret: string, scope: Scope): boolean {
-  const [given, issued] = [Buffer.from(secret), Buffer.from(issueSecret(key, scope))];
-  return given.length === issued.length && timingSafeEqual(given, issued);
-}
 
 /** The part of an agent's base URL that names its cloud, if it is on one, with a secret if the proxy is to sign. */
 export function toCloudPath(

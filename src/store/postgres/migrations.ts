@@ -1,5 +1,5 @@
 import type { ClientBase } from "pg";
-import { LeantailError } from "../../base/errors.ts";
+import { unavailable } from "../../base/errors.ts";
 
 /** The tables have a schema of their own, so they can share a database with others. */
 export const SCHEMA = "leantail";
@@ -237,10 +237,7 @@ export async function migrate(client: ClientBase, migrations = MIGRATIONS): Prom
 
   const version = (await readVersion()) ?? 0;
   if (version > migrations.length)
-    throw new LeantailError(
-      "store_unavailable",
-      `the store has schema version ${version}; upgrade leantail to open it`,
-    );
+    throw unavailable(`the store has schema version ${version}; upgrade leantail to open it`);
   for (const [index, migration] of migrations.entries()) {
     if (index < version) continue;
     await client.query(migration);

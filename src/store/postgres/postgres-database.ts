@@ -1,5 +1,5 @@
 import type { Client, Pool } from "pg";
-import { errorCode, errorMessage, LeantailError } from "../../base/errors.ts";
+import { errorCode, errorMessage, LeantailError, refuse, unavailable } from "../../base/errors.ts";
 import { type Database, type Dialect, type Locks, type Statement, sql } from "../sql/database.ts";
 import { patience } from "../sql/patience.ts";
 import { DIVISION_BY_ZERO, runBatch } from "./batch.ts";
@@ -87,10 +87,10 @@ export function postgresDatabase(url: string): Database {
     if (error instanceof LeantailError) return error;
     const remedy = REMEDIES.find(([code]) => code.test(errorCode(error)))?.[1] ?? "check that the server is up";
     const message = `cannot use the store ${name}: ${errorMessage(error) || errorCode(error)} (${remedy})`;
-    return new LeantailError("store_unavailable", message, { cause: error });
+    return unavailable(message, error);
   };
   const use = async <T>(work: (client: Client) => Promise<T>): Promise<T> => {
-    if (closed) throw new LeantailError("invalid_input", "this leantail instance is closed");
+    if (closed) throw refuse("this leantail instance is closed");
     const result = patiently(() => inTurn(() => attempt(work)));
     running.add(result);
     try {

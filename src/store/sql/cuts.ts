@@ -12,14 +12,9 @@ export interface CutRow {
 }
 
 export function insertCut({ id, extends: base, compaction, edits, pinned }: StoredCut): Statement {
-  return sql(
-    "INSERT INTO cuts (tenant, id, extends, body) VALUES (@tenant, @id, @base, @body) ON CONFLICT DO NOTHING",
-    {
-      id,
-      base,
-      body: deflateSync(toText({ compaction, edits, pinned })),
-    },
-  );
+  const insert =
+    "INSERT INTO cuts (tenant, id, extends, body) VALUES (@tenant, @id, @base, @body) ON CONFLICT DO NOTHING";
+  return sql(insert, { id, base, body: deflateSync(toText({ compaction, edits, pinned })) });
 }
 
 export function toStoredCut({ id, extends: base, body }: CutRow): StoredCut {

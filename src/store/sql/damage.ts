@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { inflateSync } from "node:zlib";
-import { errorCode, LeantailError } from "../../base/errors.ts";
+import { errorCode, unavailable } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import type { Store } from "../store.ts";
 import { type Database, sql, type Values } from "./database.ts";
@@ -90,7 +90,7 @@ async function* findDamaged(database: Database, check: Check): AsyncGenerator<Va
 }
 
 const refuseDamaged = ({ name }: Database, what: string, cause?: unknown) =>
-  new LeantailError("store_unavailable", `the store ${name} has ${what} (${REMEDY})`, { cause });
+  unavailable(`the store ${name} has ${what} (${REMEDY})`, cause);
 
 /** Rejects where any row cannot be read. It reads all of them, and changes none. */
 export async function verifyRows(database: Database): Promise<void> {

@@ -1,4 +1,4 @@
-import { errorMessage, LeantailError } from "../../base/errors.ts";
+import { errorMessage, unavailable } from "../../base/errors.ts";
 import { type Dialect, forbid, sql } from "./database.ts";
 import {
   inTheSession,
@@ -96,7 +96,7 @@ export async function forget(tenant: Tenant, sessionIds: string[], { user }: { u
     await tenant.write([sql("DELETE FROM records WHERE tenant = @tenant || @user", { user: toUserKey(user) })]);
   await tenant.database.reclaim().catch((cause: unknown) => {
     const what = 'the sessions are deleted, but their old bytes stay until "leantail forget --expired" can run';
-    throw new LeantailError("store_unavailable", `${what}: ${errorMessage(cause)}`, { cause });
+    throw unavailable(`${what}: ${errorMessage(cause)}`, cause);
   });
 }
 

@@ -47,6 +47,8 @@ const selectKnown = (where: string, values: Statement["values"]) =>
 const among = (dialect: Dialect, list: string) => dialect.among(`SELECT given.value FROM ${dialect.list(list).table}`);
 const UNDER_THE_LABEL = "tenant = @tenant AND label = @label AND end_user = @user";
 
+type HolderRow = Record<"label" | "kin" | "ends", string | null> & { name: string; end_user: string; renamed: number };
+
 export interface SessionQuery {
   user?: string;
   label?: string;
@@ -71,14 +73,7 @@ export async function findSessions(tenant: Tenant, { user, label, credential, ha
           { label: toKey(label), user: toUserKey(user), credential },
         );
   const holdersOf = (hash: string) =>
-    sql<{
-      name: string;
-      label: string | null;
-      end_user: string;
-      renamed: number;
-      kin: string | null;
-      ends: string | null;
-    }>(
+    sql<HolderRow>(
       `SELECT name, label, end_user, renamed, (SELECT kin FROM trails WHERE session = sessions.id) AS kin,
          (SELECT node FROM trails WHERE session = sessions.id) AS ends FROM sessions
        WHERE id ${tenant.dialect.among(`SELECT session FROM session_originals
@@ -110,10 +105,8 @@ export async function readTrails(tenant: Tenant, sessionIds: string[]) {
     ...keys.map((session) => selectKnown(THE_SESSION, { session })),
     ...keys.map(selectSketches),
   ]);
-  const [sessions, sketches] = [
-    found.slice(0, keys.length) as KnownRow[][],
-    found.slice(keys.length) as { body: string }[][],
-  ];
+  const sessions = found.slice(0, keys.length) as KnownRow[][];
+  const sketches = found.slice(keys.length) as { body: string }[][];
   return sessions.flatMap(([row], index) => {
     const session = row && toKnownSession(row);
     return session?.trail

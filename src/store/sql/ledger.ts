@@ -15,33 +15,19 @@ export function insertView({ id, at, lastNode, lastReplyNode, cut, ...rest }: Se
 }
 
 /** A bill goes by its session's key, since a side request may come before the session's first. */
-export function insertBill(bill: Bill, session: string): Statement {
+export function insertBill({ view, at, model, ping, ...usage }: Bill, session: string): Statement {
   return sql(
     `INSERT INTO bills (tenant, session, view, at, model, prompt, cache_read, cache_write, output, ping)
-     VALUES (@tenant, @session, @view, @at, @model, @prompt, @read, @write, @output, @ping)`,
-    {
-      session,
-      view: bill.view,
-      at: Math.round(bill.at),
-      model: toText(bill.model),
-      prompt: bill.promptTokens,
-      read: bill.cacheReadTokens,
-      write: bill.cacheWriteTokens,
-      output: bill.outputTokens,
-      ping: bill.ping ? 1 : undefined,
-    },
+     VALUES (@tenant, @session, @view, @at, @model, @promptTokens, @cacheReadTokens, @cacheWriteTokens, @outputTokens, @ping)`,
+    { ...usage, session, view, at: Math.round(at), model: toText(model), ping: ping ? 1 : undefined },
   );
 }
 
 export async function observe(
   tenant: Tenant,
-  {
-    sessionId,
-    bill,
-    calibration,
-    observed,
-  }: { sessionId: string; bill: Bill; calibration?: number; observed?: Observed },
+  options: { sessionId: string; bill: Bill; calibration?: number; observed?: Observed },
 ): Promise<void> {
+  const { sessionId, bill, calibration, observed } = options;
   const session = toKey(sessionId);
   const batch = [
     insertBill(bill, session),
@@ -79,18 +65,10 @@ export function claimPing(tenant: Tenant, { sessionId, view, at, notSince }: Pin
   return tenant.write(batch, [values.session]);
 }
 
-interface ViewRow {
-  id: string;
-  at: number;
-  last_node: string;
-  last_reply_node: string | null;
-  cut: string | null;
-  body: string;
-}
+type ViewRow = Pick<SentView, "id" | "at" | "lastNode"> & { reply: string | null; cut: string | null; body: string };
+type BillRow = Omit<Bill, "view" | "ping"> & { view: string | null; ping: number | null; key?: string };
 
-type BillRow = Omit<Bill, "view" | "ping"> & { view: string | null; ping: number | null };
-
-const VIEW_COLUMNS = "views.id, at, last_node, last_reply_node, cut, body";
+const VIEW_COLUMNS = `views.id, at, last_node AS "lastNode", last_reply_node AS reply, cut, body`;
 const BILL_COLUMNS = `view, ping, at, model, prompt AS "promptTokens", cache_read AS "cacheReadTokens",
   cache_write AS "cacheWriteTokens", output AS "outputTokens"`;
 
@@ -107,15 +85,15 @@ export function selectLedger(session: string | undefined): readonly [Statement<V
 
 export function toLedger(views: ViewRow[], bills: BillRow[]): Ledger {
   return {
-    views: views.map(({ id, at, last_node, last_reply_node, cut, body }) => ({
+    views: views.map(({ id, at, lastNode, reply, cut, body }) => ({
       id,
       at,
-      lastNode: last_node,
-      lastReplyNode: last_reply_node ?? undefined,
+      lastNode,
+      lastReplyNode: reply ?? undefined,
       cut: cut ?? undefined,
       ...JSON.parse(body),
     })),
-    bills: bills.map(({ ping, ...row }) => ({
+    bills: bills.map(({ ping, key: _, ...row }) => ({
       ...row,
       view: row.view ?? undefined,
       model: JSON.parse(row.model),
@@ -137,16 +115,12 @@ export async function ledgers(tenant: Tenant, sessionIds: string[]): Promise<Map
        WHERE sessions.tenant = @tenant AND sessions.key ${wanted} AND views.session = sessions.id ORDER BY seq`,
       values,
     ),
-    sql<BillRow & { key: string }>(
+    sql<BillRow>(
       `SELECT session AS key, ${BILL_COLUMNS} FROM bills WHERE tenant = @tenant AND session ${wanted} ORDER BY seq`,
       values,
     ),
   ]);
   const [viewsByKey, billsByKey] = [groupBy(views, ({ key }) => key), groupBy(bills, ({ key }) => key)];
-  return new Map(
-    Array.from(idsByKey, ([key, id]) => {
-      const ownBills = (billsByKey.get(key) ?? []).map(({ key: _, ...bill }) => bill);
-      return [id, toLedger(viewsByKey.get(key) ?? [], ownBills)];
-    }),
-  );
+  const ledgerOf = (key: string) => toLedger(viewsByKey.get(key) ?? [], billsByKey.get(key) ?? []);
+  return new Map(Array.from(idsByKey, ([key, id]) => [id, ledgerOf(key)]));
 }

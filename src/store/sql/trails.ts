@@ -10,19 +10,10 @@ export const toScope = (user: string | undefined, system: string): string => toK
 /** The sketches are those from `start` on. It is written only while the session stands at `state`, so an older export does not set it back. */
 export function writeTrail(state: SessionState, { sketches, ...ending }: Trail, start = 0): Statement[] {
   const standing = `FROM sessions WHERE ${THE_SESSION} AND head = @head`;
-  const values = {
-    session: toKey(state.id),
-    head: state.head,
-    scope: state.label === undefined ? toScope(state.user, ending.system) : undefined,
-    tip: ending.tip,
-    node: ending.node,
-    length: ending.length,
-    own: state.label === undefined ? ending.own : undefined,
-    kin: toText(ending.kin),
-    ending: toText(ending),
-    start,
-    sketches,
-  };
+  const { tip, node, length } = ending;
+  const [scope, own] = state.label === undefined ? [toScope(state.user, ending.system), ending.own] : [];
+  const row = { scope, tip, node, length, own, kin: toText(ending.kin), ending: toText(ending) };
+  const values = { ...row, session: toKey(state.id), head: state.head, start, sketches };
   return [
     `INSERT INTO trails (session, tenant, scope, tip, node, length, own, kin, ending)
      SELECT id, @tenant, @scope, @tip, @node, CAST(@length AS BIGINT), @own, @kin, @ending ${standing}

@@ -2,7 +2,7 @@ import { chmodSync, closeSync, mkdirSync, openSync, type Stats, statSync } from 
 import { dirname, resolve } from "node:path";
 import Sqlite from "better-sqlite3";
 import { home, makeHome } from "../../base/config/home.ts";
-import { errorCode, errorMessage, LeantailError } from "../../base/errors.ts";
+import { errorCode, errorMessage, LeantailError, refuse, unavailable } from "../../base/errors.ts";
 import { migrate } from "./migrations.ts";
 import { markEachDeletion } from "./reclaim.ts";
 
@@ -39,7 +39,7 @@ export class StoreFile {
   }
 
   use<T>(work: (db: Sqlite.Database, connection: Connection) => T): T {
-    if (this.#closed) throw new LeantailError("invalid_input", "this leantail instance is closed");
+    if (this.#closed) throw refuse("this leantail instance is closed");
     const stats = this.#stats();
     if (this.#damage?.version === fingerprintFile(stats)) throw this.#damage.error;
     if (this.#open && this.#open.inode !== stats?.ino) {
@@ -64,7 +64,7 @@ export class StoreFile {
     if (error instanceof LeantailError || !/^(SQLITE_|E[A-Z]+$)/.test(errorCode(error))) return error;
     const remedy = REMEDIES.find(([code]) => code.test(errorCode(error)))?.[1] ?? 'run "leantail doctor"';
     const message = `cannot use the store ${this.#path}: ${errorMessage(error)} (${remedy})`;
-    return new LeantailError("store_unavailable", message, { cause: error });
+    return unavailable(message, error);
   }
 
   close(): void {

@@ -1,5 +1,5 @@
 import type { Database } from "better-sqlite3";
-import { LeantailError } from "../../base/errors.ts";
+import { unavailable } from "../../base/errors.ts";
 
 /** "LNTL": tells a leantail store from any other SQLite file. */
 const APPLICATION_ID = 0x4c4e544c;
@@ -228,16 +228,10 @@ export function migrate(db: Database, migrations = MIGRATIONS): void {
     const version = Number(db.pragma("user_version", { simple: true }));
     const ours = db.pragma("application_id", { simple: true }) === APPLICATION_ID;
     if (!ours && db.prepare("SELECT 1 FROM sqlite_schema").get()) {
-      throw new LeantailError(
-        "store_unavailable",
-        `${db.name} is another program's database; name another file with --store`,
-      );
+      throw unavailable(`${db.name} is another program's database; name another file with --store`);
     }
     if (version > migrations.length) {
-      throw new LeantailError(
-        "store_unavailable",
-        `${db.name} has schema version ${version}; upgrade leantail to open it`,
-      );
+      throw unavailable(`${db.name} has schema version ${version}; upgrade leantail to open it`);
     }
     return migrations.slice(version);
   });

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { LeantailError } from "../../../base/errors.ts";
+import { refuse } from "../../../base/errors.ts";
 import { asObject, tryParse } from "../../../base/json.ts";
 import { estimateTokens } from "../../../core/transcript/tokens.ts";
 import { TOOLS, type ToolResult } from "../../../engine/recall/tools.ts";
@@ -34,7 +34,7 @@ export async function askModel(
     const request = round < MOST_ROUNDS ? offered : rounds.withoutRecall(offered, () => true);
     const sent = JSON.stringify(request);
     const { status, body, usage, error } = await live.send(sent);
-    if (error !== undefined) throw new LeantailError("invalid_input", `the provider answered ${status}: ${error}`);
+    if (error !== undefined) throw refuse(`the provider answered ${status}: ${error}`);
     tokens += usage.promptTokens || estimateTokens(sent);
     const reply = asObject(tryParse(body));
     const { items: said, calls } = rounds.read(reply, request);
@@ -61,5 +61,5 @@ export async function askForList<List>(
       if (success) return { list: data, tokens };
     }
   }
-  throw new LeantailError("invalid_input", "the model twice gave no JSON list of the shape that it was asked for");
+  throw refuse("the model twice gave no JSON list of the shape that it was asked for");
 }

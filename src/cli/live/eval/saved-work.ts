@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { evalsFolder, makeHome } from "../../../base/config/home.ts";
-import { LeantailError } from "../../../base/errors.ts";
+import { refuse } from "../../../base/errors.ts";
 import { isObject, type JsonObject, tryParse } from "../../../base/json.ts";
 import { replaceFile } from "../../../base/replace-file.ts";
 import { hashText } from "../../../core/transcript/hash.ts";
@@ -14,8 +14,7 @@ export class SavedWork {
   constructor(history: string) {
     this.file = join(evalsFolder(), `${hashText(history)}.json`);
     const saved = existsSync(this.file) ? tryParse(new TextDecoder().decode(readFileSync(this.file))) : {};
-    if (!isObject(saved))
-      throw new LeantailError("invalid_input", `${this.file} is not valid JSON; mend it or delete it`);
+    if (!isObject(saved)) throw refuse(`${this.file} is not valid JSON; mend it or delete it`);
     this.#results = saved;
   }
 

@@ -67,10 +67,8 @@ export async function sitExam(options: {
     saved.once(step, [live.target.model, task.record, task.task], () => work(task)).finally(onStep);
 
   const writing = { record: exam.whole, task: TASKS.questions(count) };
-  const questions = (await once("questions", writing, (task) => askForList(live, task, QUESTIONS))).list.slice(
-    0,
-    count,
-  );
+  const written = await once("questions", writing, (task) => askForList(live, task, QUESTIONS));
+  const questions = written.list.slice(0, count);
   const summary = await once("summary", { record: exam.whole, task: TASKS.summary }, (task) => askModel(live, task));
   const reading: Record<Source, Omit<Task, "task">> = {
     "whole history": { record: exam.whole },
