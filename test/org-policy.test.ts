@@ -28,8 +28,8 @@ test.each([
   [POLICY, { CLAUDE_CODE_USE_VERTEX: "1" }, false],
 ])("with %j and %j, leantail would cost a policy: %s", (files, variables, isLost) => {
   const { home, env } = withFiles(files);
-  const { lostPolicy } = AGENTS.claude.plan({ args: [], env: { ...env, ...variables }, cwd: home, home });
-  expect(Boolean(lostPolicy)).toBe(isLost);
+  const { findLostPolicy } = AGENTS.claude.plan({ args: [], env: { ...env, ...variables }, cwd: home, home });
+  expect(Boolean(findLostPolicy())).toBe(isLost);
 });
 
 const STOPPED = { code: 1, stdout: "", stderr: expect.stringMatching(/remote-settings\.json.*--without-org-policy/) };

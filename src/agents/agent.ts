@@ -69,8 +69,8 @@ export interface Plan {
   sendsToken: boolean;
   /** Why the agent's calls cannot go through leantail. The run says so, and starts the agent as it is. */
   bypass?: string;
-  /** Set where an organisation's policy holds for it, and would not behind leantail. It says so. */
-  lostPolicy?: string;
+  /** Says so where an organisation's policy holds for it, and would not behind leantail. It may read large files. */
+  findLostPolicy?(): string | undefined;
   /** The proxy must add the recall tools itself. */
   takesNoMcp?: boolean;
   /** Set for an agent whose background jobs outlive it, and go on using the files in a run's folder. */

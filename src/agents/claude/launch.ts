@@ -76,7 +76,7 @@ export const launcher: Launcher = {
       : layers.map((layer) => ["anthropic", asObject(layer.env).ANTHROPIC_BASE_URL]);
     const ownUrl = withoutService(urlsAmong([["anthropic", variables.ANTHROPIC_BASE_URL]])).get("anthropic");
     return {
-      lostPolicy: onCloud || bypass ? undefined : findLostPolicy(configFolder, { env, cwd, home }, ownUrl),
+      findLostPolicy: () => (onCloud || bypass ? undefined : findLostPolicy(configFolder, { env, cwd, home }, ownUrl)),
       clouds,
       bypass,
       network,

@@ -19,6 +19,7 @@ export function findBypasses(name: string, where: Where & { installed: boolean; 
   const remedy = where.installing
     ? `go on only if your administrator agrees, with ${WITHOUT_POLICY}`
     : `ask your administrator, or run "leantail uninstall ${name}"`;
-  if (plan?.lostPolicy) warnings.push([plan.lostPolicy, remedy]);
+  const lostPolicy = plan?.findLostPolicy?.();
+  if (lostPolicy) warnings.push([lostPolicy, remedy]);
   return warnings.map((warning) => warnAbout(name, ...warning));
 }
