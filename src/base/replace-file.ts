@@ -1,30 +1,31 @@
+import { randomUUID } from "node:crypto";
 import {
   accessSync,
   appendFileSync,
   constants,
   existsSync,
-  lstatSync,
-  readlinkSync,
-  realpathSync,
+  readdirSync,
+  rmSync,
   statSync,
   truncateSync,
   writeFileSync,
 } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import writeFileAtomic from "write-file-atomic";
+import { basename, dirname, join } from "node:path";
+import { writeFileSync as writeAtomically } from "atomically";
 import { errorCode } from "./errors.ts";
+import { followLinks } from "./links.ts";
 
-export const isLink = (path: string): boolean => Boolean(lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink());
+// The libraries behind this and `withLocks` end the process on a signal, so a proxy must not import either.
+// Node ignores this signal, so that a write past a limit on sizes fails like any other, and that stays so.
+process.on("SIGXFSZ", () => {});
 
-/** Where a path leads once its links are followed, whether or not anything is there yet. */
-export function followLinks(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch (error) {
-    if (errorCode(error) !== "ENOENT" || dirname(path) === path) throw error;
-    const folder = followLinks(dirname(path));
-    return isLink(path) ? followLinks(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
-  }
+const DRAFT = ".leantail-draft-";
+
+/** Removes what a write of this file left when it failed or was killed. The caller has the file's lock. */
+export function removeDrafts(path: string): void {
+  const file = followLinks(path);
+  for (const name of existsSync(dirname(file)) ? readdirSync(dirname(file)) : [])
+    if (name.startsWith(basename(file) + DRAFT)) rmSync(join(dirname(file), name), { force: true });
 }
 
 /**
@@ -41,9 +42,12 @@ export function replaceFile(path: string, text: string): void {
     return;
   }
   try {
-    // The library takes a short write for a whole one, and a disk that fills up gives just that. So it is handed the draft full.
-    const tmpfileCreated = (draft: string) => writeFileSync(draft, text);
-    writeFileAtomic.sync(file, "", { mode: exists ? undefined : 0o600, tmpfileCreated });
+    // The library takes a short write for a whole one, and a disk that fills up gives just that. So the draft is filled here.
+    writeAtomically(file, undefined, {
+      mode: exists ? undefined : 0o600,
+      tmpCreate: () => file + DRAFT + randomUUID().slice(0, 8),
+      tmpCreated: (draft) => writeFileSync(draft, text),
+    });
   } catch (error) {
     if (errorCode(error) !== "EBUSY") throw error;
     overwrite(file, text);

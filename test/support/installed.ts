@@ -1,9 +1,11 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
 import { sparePath } from "../../src/agents/service/installation.ts";
+import { CLI } from "./cli.ts";
+import { scratchFolder } from "./scratch-home.ts";
 
 export function put(folder, name, content, options = {}) {
   mkdirSync(dirname(join(folder, name)), { recursive: true });
@@ -37,6 +39,19 @@ export function serviceOf({ env: { LEANTAIL_HOME: home, HOME } }) {
       await expect.poll(() => answers(url)).toBe(false);
     },
   };
+}
+
+/** The build, in a folder of its own. `upgrade` puts new files in the place of the old. */
+export function copyOfLeantail() {
+  const folder = scratchFolder();
+  const upgrade = () => {
+    rmSync(join(folder, "dist"), { recursive: true, force: true });
+    cpSync(dirname(CLI), join(folder, "dist"), { recursive: true });
+  };
+  upgrade();
+  put(folder, "package.json", '{"type": "module"}');
+  symlinkSync(join(dirname(CLI), "../node_modules"), join(folder, "node_modules"));
+  return { folder, script: join(folder, "dist/cli.js"), upgrade };
 }
 
 /** Runs a command as an agent runs its hooks: in a shell, with JSON on stdin. */

@@ -1,13 +1,14 @@
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { installationPath, makeHome } from "../../base/config/home.ts";
 import { refuse } from "../../base/errors.ts";
-import { replaceFile } from "../../base/replace-file.ts";
-import { withLocks } from "../../base/with-locks.ts";
+import { followLinks } from "../../base/links.ts";
+import { removeDrafts, replaceFile } from "../../base/replace-file.ts";
+import { isLocked, withLocks } from "../../base/with-locks.ts";
 import { type Installation, readInstallation, sparePath } from "../service/installation.ts";
-import { type Change, inFile, isSameFile, readText, removeEmptyFolders, writeText } from "./file-changes.ts";
+import { type Change, inFile, isSameFile, readText, removeEmptyFolders, type Text } from "./file-changes.ts";
 import type { Write } from "./redo-changes.ts";
 
 /** What an install or an uninstall will do. Nothing is written until it is carried out. */
@@ -34,20 +35,42 @@ export async function carryOut<P extends Plan>(first: P, planAgain: () => P | Pr
   throw refuse("the files keep changing, so nothing was written; close the agent, and run this again");
 }
 
-async function writeIfCurrent(plan: Plan): Promise<boolean> {
-  const { known, installation, writes, undone } = plan;
+async function writeIfCurrent({ known, installation, writes, undone }: Plan): Promise<boolean> {
   if (!isDeepStrictEqual(readInstallation(), known)) return false;
   const changes = [...undone, ...Object.values(installation.agents).flatMap(({ files }) => files)];
+  // A run that was killed may have left a lock and a draft beside a file that needs no write now.
+  const files = [...writes, ...undone.filter(({ file }) => isLocked(file))].map(({ file }) => file);
   try {
-    const files = writes.map(({ file }) => file);
-    return await withLocks(files, () => {
-      const isCurrent = writes.every(({ file, before }) => inFile(file, () => readText(file)) === before);
-      if (isCurrent) writeAll(plan, orderWrites(writes, changes));
-      return isCurrent;
+    if (writes.length) writeRecord(withBoth(known, installation));
+    const isCurrent = await withLocks(files, () => {
+      if (!writes.every(isUnwritten)) return false;
+      writeAll(orderWrites(writes, changes));
+      return true;
     });
-  } finally {
     removeEmptyFolders(changes);
+    writeRecord(isCurrent ? installation : known);
+    return isCurrent;
+  } catch (error) {
+    attempt(() => {
+      removeEmptyFolders(changes);
+      if (writes.every(isUnwritten)) writeRecord(known);
+    });
+    throw error;
   }
+}
+
+const isUnwritten = ({ file, before }: Write) => inFile(file, () => readText(file)) === before;
+
+/** For a step that may fail, as the record has what it takes to undo either state of each file. */
+function attempt(work: () => void): void {
+  try {
+    work();
+  } catch {}
+}
+
+function writeText(file: string, text: Text): void {
+  if (text === undefined) for (const path of [followLinks(file), file]) rmSync(path, { force: true });
+  else replaceFile(file, text);
 }
 
 /** The agent must work after each write. Its settings depend on leantail's own files, so those come first and go last. */
@@ -57,22 +80,15 @@ function orderWrites(writes: Write[], changes: Change[]): Write[] {
   return writes.toSorted((a, b) => rank(a) - rank(b));
 }
 
-function writeAll({ known, installation }: Plan, writes: Write[]): void {
-  const written: Write[] = [];
+/** Writes all the files, or none. */
+function writeAll([write, ...rest]: Write[]): void {
+  if (!write) return;
+  inFile(write.file, () => writeText(write.file, write.after));
   try {
-    if (writes.length) writeRecord(withBoth(known, installation));
-    for (const write of writes) {
-      inFile(write.file, () => writeText(write.file, write.after));
-      written.unshift(write);
-    }
-    writeRecord(installation);
+    writeAll(rest);
   } catch (error) {
-    try {
-      for (const { file, before } of written) writeText(file, before);
-      writeRecord(known);
-    } catch {
-      // The record still has what it takes to undo either state of each file.
-    }
+    // A file that could not be put back may depend on this one.
+    attempt(() => rest.every(isUnwritten) && writeText(write.file, write.before));
     throw error;
   }
 }
@@ -89,22 +105,19 @@ function withBoth(known: Installation<Change> | undefined, next: Installation<Ch
 
 function writeRecord(installation: Installation | undefined): void {
   const [file, text] = [installationPath(), installation && JSON.stringify(installation, null, 2)];
-  keepSpare(Object.keys(installation?.agents ?? {}).length ? text : undefined);
+  const isNeeded = Object.keys(installation?.agents ?? {}).length > 0;
+  if (!isNeeded) keepSpare(undefined);
   inFile(file, () => writeText(file, text));
+  if (isNeeded) keepSpare(text);
 }
 
 /** An install does without the spare where it cannot be written, as in a home folder that is read-only. */
-function keepSpare(text: string | undefined): void {
+function keepSpare(text: Text): void {
   const file = sparePath();
-  try {
-    if (text) {
-      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-      replaceFile(file, text);
-    } else if (existsSync(file)) {
-      rmSync(file);
-      removeEmptyFolders([{ file, folder: join(homedir(), ".local") }]);
-    }
-  } catch {
-    // One that is behind still has the port and the secret, and the next write brings it up to date.
-  }
+  if (!text && !existsSync(dirname(file))) return;
+  attempt(() => writeText(file, text));
+  attempt(() => {
+    removeDrafts(file);
+    removeEmptyFolders([{ file, folder: join(homedir(), ".local") }]);
+  });
 }

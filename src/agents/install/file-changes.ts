@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { errorMessage, LeantailError } from "../../base/errors.ts";
-import { followLinks, isLink, replaceFile } from "../../base/replace-file.ts";
+import { followLinks, isLink } from "../../base/links.ts";
 import {
   applyJsonEdits,
   checkJsonWithComments,
@@ -47,7 +47,7 @@ export function inFile<T>(file: string, work: () => T): T {
 export const readText = (file: string): Text =>
   existsSync(file) ? new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(file)) : undefined;
 
-export function outermostMissing(folder: string): string | undefined {
+function outermostMissing(folder: string): string | undefined {
   return existsSync(folder) ? undefined : (outermostMissing(dirname(folder)) ?? folder);
 }
 
@@ -116,11 +116,6 @@ export function checkWritable(path: string): void {
   const file = followLinks(path);
   if (existsSync(file)) accessSync(file, constants.W_OK);
   accessSync(dirname(outermostMissing(file) ?? file), constants.W_OK);
-}
-
-export function writeText(file: string, text: Text): void {
-  if (text === undefined) for (const path of [followLinks(file), file]) rmSync(path, { force: true });
-  else replaceFile(file, text);
 }
 
 /** Removes the folders that were made for these changes, if nothing else has come into them. */

@@ -77,7 +77,8 @@ export async function planInstall({ agent, upstream, port, env, home }: InstallO
       !isSameFile(change.file, file) &&
       inFile(file, () => holds(redo.found(file), change));
     const copied = redo.changesTo(file).length ? undefined : ofOthers.find(isCopyOf);
-    if (copied) redo.add({ ...copied.change, file: resolve(file), folder: undefined });
+    if (copied)
+      redo.add({ ...copied.change, file: resolve(file), folder: copied.change.folder && resolve(file, "..") });
     return redo.read(file);
   }
   const { routes, notes, ...urls } = planRoutes({ agent: id, service, earlier, upstream });

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { followLinks } from "../../base/replace-file.ts";
+import { followLinks } from "../../base/links.ts";
 import {
   applyChange,
   type Change,

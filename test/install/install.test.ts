@@ -1,14 +1,14 @@
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, lstatSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, lstatSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import jsonc from "jsonc-parser";
 import { parse } from "smol-toml";
 import { expect, test } from "vitest";
-import { CLI, commandLine } from "./support/cli.ts";
-import { answers, put, runHook, serviceOf } from "./support/installed.ts";
-import { listen, startProvider } from "./support/provider.ts";
-import { history, KEY, post } from "./support/proxy.ts";
-import { scratchFolder } from "./support/scratch-home.ts";
+import { CLI, commandLine } from "../support/cli.ts";
+import { answers, copyOfLeantail, put, runHook, serviceOf } from "../support/installed.ts";
+import { listen, startProvider } from "../support/provider.ts";
+import { history, KEY, post } from "../support/proxy.ts";
+import { scratchFolder } from "../support/scratch-home.ts";
 
 // The real agents are in test/agents. Here the test does what their settings tell them to.
 
@@ -187,15 +187,8 @@ test("where another program has taken its port, the prompt is held back and doct
 });
 
 test("after an upgrade a new service takes over, while a stream of the old one runs to its end", async () => {
-  const copy = scratchFolder();
-  const upgrade = () => {
-    rmSync(join(copy, "dist"), { recursive: true, force: true });
-    cpSync(dirname(CLI), join(copy, "dist"), { recursive: true });
-  };
-  upgrade();
-  put(copy, "package.json", '{"type": "module"}');
-  symlinkSync(join(dirname(CLI), "../node_modules"), join(copy, "node_modules"));
-  const { cli, provider, service, call } = await withClaude({ script: join(copy, "dist/cli.js") });
+  const { folder: copy, script, upgrade } = copyOfLeantail();
+  const { cli, provider, service, call } = await withClaude({ script });
   await cli.run("install", "claude", "--yes");
   const { pid, url } = service.announced();
   let finish;
@@ -220,7 +213,7 @@ test("after an upgrade a new service takes over, while a stream of the old one r
   expect([await answers(url), (await call()).status]).toEqual([true, 200]);
   finish();
   expect(await streaming).toContain("message_stop");
-  expect((await cli.run("doctor")).stdout).toMatch(/ok +service +version/);
+  await expect.poll(async () => (await cli.run("doctor")).stdout).toMatch(/ok +service +version/);
 });
 
 test("doctor finds managed settings and project settings that bypass it, and a file that has lost its part", async () => {
