@@ -34,7 +34,6 @@ import {
 import { readOwnUrl } from "./read-own-url.ts";
 import { restartOnCrash } from "./restart-on-crash.ts";
 import { issueOwnerToken, issuePass, openUpstream } from "./service-urls.ts";
-import { watchForRestart } from "./watch-for-restart.ts";
 
 // The service: the proxy of the agents that `leantail install` has connected. Their hooks start it when it is needed.
 
@@ -67,7 +66,6 @@ async function serve(first: Installation, { awsSessions, networks: reported, ...
     fromSettings: (id) => setups.memo(id).network,
   });
   const wasHandedOut = ({ pass }: { pass?: string }) => isSecret(pass, issuePass(installation.secret));
-  const store = installation.store ?? defaultStore();
   const about = () => ({
     url: proxy.url,
     instance: proxy.instance,
@@ -78,7 +76,7 @@ async function serve(first: Installation, { awsSessions, networks: reported, ...
   const proxy: RunningProxy = await startProxy({
     ...inherited,
     port: installation.port,
-    store,
+    store: installation.store ?? defaultStore(),
     ownerTokenOf: (instance) => issueOwnerToken(first.secret, instance),
     answerChallenge: (challenge) => answerChallenge(first.secret, challenge, about()),
     // An agent has no other way to its provider, so a fault in the settings must not keep the service from starting.
@@ -95,6 +93,7 @@ async function serve(first: Installation, { awsSessions, networks: reported, ...
   });
   const { url, instance, ownerToken, server } = proxy;
   const announceSelf = (onFault: typeof log) => announce({ ...about(), ownerToken }, onFault, runningServicePath());
+  const isAnnounced = () => readAnnouncement(runningServicePath())?.instance === instance;
   const withdraw = announceSelf(log);
   const callOff = restartOnCrash(hookArguments("start"));
   process.send?.("listening");
@@ -103,15 +102,23 @@ async function serve(first: Installation, { awsSessions, networks: reported, ...
   renewInBackground(installation);
 
   const signalled = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
-  const isRestartDue = watchForRestart(build, store);
+  let [seen, failed] = [build, build];
   while (!(await Promise.race([signalled, sleep(CHECK_MS)]))) {
     try {
       const latest = readInstallation();
       if (!latest || latest.port !== first.port || latest.secret !== first.secret) break;
       installation = latest;
       if (!Object.keys(latest.agents).some(needsService) && Date.now() - proxy.lastCallAt() > LIVE_MS) break;
-      if (readAnnouncement(runningServicePath())?.instance !== instance) announceSelf(() => {});
-      if (!isRestartDue(latest)) continue;
+      // The disk was full, or the home has been deleted, with the record in it.
+      if (!isAnnounced()) {
+        announceSelf(() => {});
+        if (isAnnounced()) renewInBackground(latest);
+      }
+      // An upgrade writes many files, so the new ones must have stood still for one check.
+      const [before, now] = [seen, identifyBuild(latest)];
+      seen = now;
+      if (!now || now !== before || now === build || now === failed) continue;
+      failed = now;
       await handOver({
         program: serviceProgram(latest),
         node: chooseNode(latest),
