@@ -125,7 +125,11 @@ test("each profile keeps its own upstream, a copied one too, and is taken out by
   expect((await inProfile("linked", "uninstall", "claude")).stdout).toContain("not installed for claude here");
   expect((await inProfile("copy", "uninstall", "claude")).stdout).toMatch(/stays for claude, claude in .*own/);
   expect([read("copy/settings.json"), fs.readdirSync(join(cli.home, "copy"))]).toEqual([original, ["settings.json"]]);
-  expect(await call()).toBe(200);
+
+  const shared = read();
+  fs.renameSync(join(cli.home, "linked/settings.json"), join(cli.home, "own/settings.json"));
+  await inProfile("own", "uninstall", "claude");
+  expect([read(), await call()]).toEqual([shared, 200]);
 });
 
 test("a service that cannot announce itself holds back no prompt, and announces itself once it can", async () => {

@@ -216,6 +216,20 @@ test("after an upgrade a new service takes over, while a stream of the old one r
   await expect.poll(async () => (await cli.run("doctor")).stdout).toMatch(/ok +service +version/);
 });
 
+test("a service that is told to stop lets a running stream end", async () => {
+  const { cli, provider, service, call } = await withClaude();
+  await cli.run("install", "claude", "--yes");
+  const { pid, url } = service.announced();
+  const held = new Promise((resolve) => (provider.raw = resolve));
+  const streaming = call(history("anthropic", 1, { stream: true })).then((reply) => reply.text());
+  const reply = (await held).writeHead(200, { "content-type": "text/event-stream" });
+  reply.write('data: {"type":"message_start","message":{}}\n\n');
+  process.kill(pid, "SIGTERM");
+  await expect.poll(() => answers(url)).toBe(false);
+  reply.end('data: {"type":"message_stop"}\n\n');
+  expect(await streaming).toContain("message_stop");
+});
+
 test("doctor finds managed settings and project settings that bypass it, and a file that has lost its part", async () => {
   const { cli, original } = await withClaude();
   await cli.run("install", "claude", "--yes");

@@ -28,7 +28,7 @@ const TRIES = 20;
  * The one way in which an agent's files are written. An open agent or another install may have changed something since
  * the plan was made, and then it is made again. Returns the plan that was carried out.
  */
-export async function carryOut<P extends Plan>(first: P, planAgain: () => P | Promise<P>): Promise<P> {
+export async function carryOut(first: Plan, planAgain: () => Plan | Promise<Plan>): Promise<Plan> {
   makeHome();
   for (let [plan, tries] = [first, 1]; tries <= TRIES; plan = await planAgain(), tries++)
     if (await withLocks([installationPath()], () => writeIfCurrent(plan))) return plan;
