@@ -1,31 +1,29 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { defineConfig, type Rolldown } from "tsdown";
 
-function licenceOf(folder: string): string {
-  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+function licenceOf(name: string): string {
+  const folder = `node_modules/${name}`;
+  const { license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
   const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-  const texts = files.map((file) => readFileSync(`${folder}/${file}`, "utf8"));
-  return [`${name} ${version} (${license})`, ...texts].join("\n\n");
+  return [`${name} (${license})`, ...files.map((file) => readFileSync(`${folder}/${file}`, "utf8"))].join("\n\n");
 }
+
+const packageOf = (path: string) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(path.replaceAll("\\", "/"))?.[1] ?? [];
 
 /** Writes the licence of every package that has code in the build. */
 const listLicences: Rolldown.Plugin = {
   name: "list-licences",
   generateBundle(_, bundle) {
     const modules = Object.values(bundle).flatMap((file) => (file.type === "chunk" ? file.moduleIds : []));
-    const folders = modules.flatMap(
-      (id) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(id.replaceAll("\\", "/"))?.[0] ?? [],
-    );
-    const source = [...new Set(folders)].sort().map(licenceOf).join("\n\n");
-    this.emitFile({ type: "asset", fileName: "licences.txt", source });
+    // A package's own build may have taken in others, as the MCP server's has. It marks where each one's code starts.
+    const within = modules.flatMap((id) => this.getModuleInfo(id)?.code?.match(/^\/\/#region .*/gm) ?? []);
+    const names = new Set([...modules, ...within].flatMap(packageOf));
+    this.emitFile({ type: "asset", fileName: "licences.txt", source: [...names].sort().map(licenceOf).join("\n\n") });
   },
 };
 
 // The page carries these libraries, so it carries their licences.
-const BUNDLED = { preact: "LICENSE", stemmer: "license", uplot: "LICENSE" };
-const licences = Object.entries(BUNDLED).map(
-  ([name, file]) => `${name}\n${readFileSync(`node_modules/${name}/${file}`, "utf8")}`,
-);
+const IN_THE_PAGE = ["preact", "stemmer", "uplot"];
 
 export default defineConfig([
   {
@@ -63,8 +61,8 @@ export default defineConfig([
     format: "iife",
     minify: true,
     dts: false,
-    deps: { alwaysBundle: ["stemmer"], onlyBundle: Object.keys(BUNDLED) },
-    banner: `/*! ${licences.join("\n")} */`,
+    deps: { alwaysBundle: ["stemmer"], onlyBundle: IN_THE_PAGE },
+    banner: `/*! ${IN_THE_PAGE.map(licenceOf).join("\n")} */`,
     copy: ["src/dashboard/ui/styles/*.css", "node_modules/uplot/dist/uPlot.min.css"],
   },
 ]);

@@ -1,4 +1,5 @@
 import type { Config } from "../base/config/schema.ts";
+import { pickExplained } from "../engine/stats/explain-saving.ts";
 import type { Stats } from "../engine/stats/stats.ts";
 import { buildDetail } from "./detail.ts";
 import { renderPage } from "./page.ts";
@@ -21,15 +22,9 @@ interface ReportedSession {
  * no other text from the sessions.
  */
 export function renderReport(sessions: ReportedSession[], config: Config): string {
-  const { mode, compression, eviction, cache } = config;
   return renderPage({
     notice: NOTICE,
-    settings: {
-      mode,
-      compression: { enabled: compression.enabled, early: compression.early, tail_mode: compression.tail_mode },
-      eviction: { enabled: eviction.enabled, timing: eviction.timing },
-      cache,
-    },
+    settings: pickExplained(config),
     sessions: sessions.map(({ id, source: { at }, format: agent, origin, replay: { title, model }, stats }) => {
       // A whole path would name the user's home folder.
       const project = origin.folder?.split(/[/\\]/).findLast(Boolean);

@@ -64,9 +64,9 @@ describe.each(SOURCES)("from $name", ({ folder }) => {
 
   test("what is built in is not installed again, and has its licence", () => {
     const licences = readFileSync(join(installed, "dist/licences.txt"), "utf8");
-    for (const name of ["zod", "@modelcontextprotocol/server", "@aws-sdk/core", "@pydantic/genai-prices"]) {
-      expect(licences).toMatch(new RegExp(`^${name} \\d.*\\n\\n\\s*(The|MIT|Apache) `, "m"));
-      expect(existsSync(join(project, "node_modules", name))).toBe(false);
+    for (const name of ["zod", "ajv", "@modelcontextprotocol/server", "@aws-sdk/core", "@pydantic/genai-prices"]) {
+      expect(licences).toMatch(new RegExp(`^${name} \\(.*\\n\\n\\s*(The|MIT|Apache) `, "m"));
+      expect(existsSync(join(folder, "node_modules", name))).toBe(false);
     }
   });
 

@@ -15,10 +15,9 @@ export function addDemo(program: Command): void {
       const demo = await withStore({ store: ":memory:" }, runDemo);
       if (json) return printJson(demo);
       const { untouched, leantail, buried } = demo;
-      const row = (name: string, before: number, after: number) => [
+      const row = (name: string, before: number, after: number, write = formatCount) => [
         name,
-        formatCount(before),
-        formatCount(after),
+        ...[before, after].map(write),
         saving(before, after),
       ];
       print(
@@ -30,12 +29,7 @@ export function addDemo(program: Command): void {
           row("last prompt, in tokens", demo.lastPrompt.before, demo.lastPrompt.after),
           row("all prompts, in tokens", untouched.tokensSent, leantail.tokensSent),
           row("bill, in uncached tokens", untouched.bill, leantail.bill),
-          [
-            "bill, at list prices",
-            money(untouched.dollars),
-            money(leantail.dollars),
-            saving(untouched.dollars, leantail.dollars),
-          ],
+          row("bill, at list prices", untouched.dollars, leantail.dollars, money),
         ]),
         "",
         `It took ${plural(demo.evictions, "eviction")} and ${plural(demo.compactions, "compaction")}. Every other call only added to the prompt before it.`,

@@ -21,6 +21,7 @@ const set = (key: string, value: unknown) => `leantail config set ${key} ${value
 const ok = (detail: string): Verdict => ({ status: "ok", detail });
 const skipped = (why: string): Verdict => ({ status: "warning", detail: `not tested, as ${why}` });
 const fault = (detail: string, fix: string): Verdict => ({ status: "fault", detail, fix });
+const about = (subject: string, verdict: Verdict): Finding => ({ subject, ...verdict });
 const refusalIn = (...turns: Turn[]) =>
   turns.flatMap(({ attempts }) => attempts).find(({ error }) => error !== undefined);
 
@@ -97,41 +98,34 @@ export async function* checkAssumptions(live: LiveModel, engine: Engine): AsyncG
 
   const opening = await readUpTo(CACHED_PARTS);
   const first = refusalIn(...opening);
-  if (first) return yield { subject: "request", ...refused(first, "check --model, --format, --upstream and the key") };
+  if (first) return yield about("request", refused(first, "check --model, --format, --upstream and the key"));
   if (probe.parts < CACHED_PARTS)
-    return yield {
-      subject: "request",
-      ...fault("the model does not call tools", "check --model: an agent needs one that does"),
-    };
-  yield { subject: "request", ...ok("the model answers, and calls a tool") };
+    return yield about(
+      "request",
+      fault("the model does not call tools", "check --model: an agent needs one that does"),
+    );
+  yield about("request", ok("the model answers, and calls a tool"));
 
   const reported = opening.at(-1)?.attempts[0]?.usage.promptTokens;
-  yield {
-    subject: "usage",
-    ...(reported
-      ? ok(`the provider counts ${formatCount(reported)} tokens in the prompt`)
-      : fault(
-          "no usage can be read, so sizes stay estimates and there is no bill",
-          set("compression.threshold", 0.35),
-        )),
-  };
-  yield { subject: "cache", ...(reported ? await checkCache() : skipped("no usage can be read")) };
+  const unread = "no usage can be read, so sizes stay estimates and there is no bill";
+  if (reported) yield about("usage", ok(`the provider counts ${formatCount(reported)} tokens in the prompt`));
+  else yield about("usage", fault(unread, set("compression.threshold", 0.35)));
+  yield about("cache", reported ? await checkCache() : skipped("no usage can be read"));
   const eviction = await checkCut("evict");
-  yield { subject: "eviction", ...eviction };
+  yield about("eviction", eviction);
   const compaction = await checkCut("compact");
-  yield { subject: "compaction", ...compaction };
+  yield about("compaction", compaction);
   const broke = [eviction, compaction].find(({ fix }) => fix?.includes("binds_thinking"));
   const accepted = [eviction, compaction].some(({ status }) => status === "ok");
   const untested = skipped(probe.hasThought ? "no view was accepted" : "the model's replies held none");
-  yield {
-    subject: "thinking",
-    ...(broke ?? (probe.hasThought && accepted ? ok("those views were cut from a history with thinking") : untested)),
-  };
+  const withThinking =
+    probe.hasThought && accepted ? ok("those views were cut from a history with thinking") : untested;
+  yield about("thinking", broke ?? withThinking);
 
   if (!accepted || !config.recall.inject)
-    return yield { subject: "recall", ...skipped(accepted ? "recall.inject is false" : "no view was accepted") };
+    return yield about("recall", skipped(accepted ? "recall.inject is false" : "no view was accepted"));
   if (!config.eviction.enabled && !config.compression.early)
-    return yield { subject: "recall", ...skipped("your settings cut only at the threshold") };
+    return yield about("recall", skipped("your settings cut only at the threshold"));
   if (compaction.status !== "ok") await cutNow("evict");
   probe.hasMoreParts = false;
   for (let tries = 0; probe.isInLoop && tries < 3; tries++) await probe.turn();
@@ -140,15 +134,11 @@ export async function* checkAssumptions(live: LiveModel, engine: Engine): AsyncG
     const fix = `${set("eviction.enabled", false)} && ${set("compression.early", false)}`;
     const refusal = refusalIn(answer);
     const why = "the model did not call the recall tools for text that had left its view";
-    return yield { subject: "recall", ...(refusal ? refused(refusal, set("recall.inject", false)) : fault(why, fix)) };
+    return yield about("recall", refusal ? refused(refusal, set("recall.inject", false)) : fault(why, fix));
   }
   const found = answer.text?.toLowerCase().includes(PASSWORD) ? ", and found the answer" : "";
-  yield { subject: "recall", ...ok(`the model called the recall tools${found}`) };
+  yield about("recall", ok(`the model called the recall tools${found}`));
   const refusal = refusalIn(answer) ?? refusalIn(await probe.turn("Thank you. Say only: done."));
-  yield {
-    subject: "hidden round",
-    ...(refusal
-      ? refused(refusal, set("recall.inject", false))
-      : ok("it is accepted, and so is the next request with it")),
-  };
+  if (refusal) yield about("hidden round", refused(refusal, set("recall.inject", false)));
+  else yield about("hidden round", ok("it is accepted, and so is the next request with it"));
 }

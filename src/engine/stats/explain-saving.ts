@@ -7,13 +7,15 @@ import type { Amount, Stats } from "./stats.ts";
 /** A cause is named once it is this share of the bill. The second is for what no setting of ours can shrink. */
 const NOTABLE = { share: 0.05, ofUntouchable: 0.2 };
 
+export type ExplainedSettings = ReturnType<typeof pickExplained>;
+
 /** The settings that an explanation reads. A report carries these, and no others. */
-export interface ExplainedSettings {
-  mode: Config["mode"];
-  compression: Pick<Config["compression"], "enabled" | "early" | "tail_mode">;
-  eviction: Pick<Config["eviction"], "enabled" | "timing">;
-  cache: Pick<Config["cache"], "keep_alive_minutes">;
-}
+export const pickExplained = ({ mode, compression: { enabled, early, tail_mode }, eviction, cache }: Config) => ({
+  mode,
+  compression: { enabled, early, tail_mode },
+  eviction: { enabled: eviction.enabled, timing: eviction.timing },
+  cache,
+});
 
 type Money = Pick<Amount, "inputUnits" | "dollars">;
 
