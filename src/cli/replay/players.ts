@@ -1,11 +1,11 @@
 import { buildRequest } from "../../agents/logs/recording.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { flatMap, sum } from "../../base/lists.ts";
+import { sum } from "../../base/lists.ts";
 import { RecentLists } from "../../base/recent-lists.ts";
 import { RECALL_TOOLS_TOKENS } from "../../core/policy/view-figures.ts";
 import { type Built, buildTranscript } from "../../core/transcript/build-transcript.ts";
 import type { MeasuredMessage } from "../../core/transcript/measure.ts";
-import type { Conversation, Part } from "../../core/transcript/message.ts";
+import type { Conversation, Message, Part } from "../../core/transcript/message.ts";
 import { SEARCH_TOOL } from "../../core/transcript/tool-kinds.ts";
 import { originalsIn, type ToolCall } from "../../core/transcript/transcript.ts";
 import { assemble } from "../../engine/assemble.ts";
@@ -80,23 +80,23 @@ export function enginePlayer(
   };
 }
 
-/** A call's prompt, with these parts given another text or, where that is undefined, removed. */
-export function promptWith(
-  recording: PreparedRecording,
-  call: PreparedCall,
-  changes: Map<Part, string | undefined>,
-): Prompt {
-  const { conversation } = recording.transcript;
-  const messages = conversation.messages.slice(0, call.messages).map((message) => {
-    if (!message.parts.some((part) => changes.has(part))) return message;
-    const parts = flatMap(message.parts, (part): Part[] => {
-      const text = changes.get(part);
-      if (!changes.has(part)) return [part];
-      return text === undefined ? [] : [{ ...part, text }];
-    });
-    // With the client's own items, it would pass for the message as it was.
-    return { ...message, items: [parts], parts };
+type Changes = Map<Part, string | undefined>;
+
+/** A message with these parts given another text or, where that is undefined, removed. */
+function withChanges(message: Message, changes: Changes): Message {
+  if (!message.parts.some((part) => changes.has(part))) return message;
+  const parts = message.parts.flatMap((part): Part[] => {
+    const text = changes.get(part);
+    if (!changes.has(part)) return [part];
+    return text === undefined ? [] : [{ ...part, text }];
   });
+  // With the client's own items, it would pass for the message as it was.
+  return { ...message, items: [parts], parts };
+}
+
+export function promptWith(recording: PreparedRecording, call: PreparedCall, changes: Changes): Prompt {
+  const { conversation } = recording.transcript;
+  const messages = conversation.messages.slice(0, call.messages).map((message) => withChanges(message, changes));
   return toPrompt(recording, { ...conversation, messages });
 }
 
@@ -105,7 +105,8 @@ export function clearingPlayer(
   recording: PreparedRecording,
   { trigger, keep }: { trigger: number; keep: number },
 ): Player {
-  const changes = new Map<Part, string | undefined>();
+  const { conversation } = recording.transcript;
+  const [changes, messages]: [Changes, Message[]] = [new Map(), [...conversation.messages]];
   return {
     async send(call) {
       const originals = originalsIn(recording.transcript.messages.slice(0, call.messages));
@@ -114,12 +115,13 @@ export function clearingPlayer(
       if (tokens * recording.scale > trigger) {
         const answered = originals.filter(({ part }) => part.kind === "result").map((result) => result.call);
         const old = new Set<ToolCall | undefined>(answered.slice(0, -keep));
-        for (const { part, call: owner } of originals) {
-          if (owner && old.has(owner) && part.kind === "result") changes.set(part, "[cleared]");
-          if (owner && old.has(owner) && part.kind === "media") changes.set(part, undefined);
+        for (const { part, message, call: owner } of originals) {
+          if (!owner || !old.has(owner) || changes.has(part) || !["result", "media"].includes(part.kind)) continue;
+          changes.set(part, part.kind === "result" ? "[cleared]" : undefined);
+          messages[message.index] = withChanges(message.source, changes);
         }
       }
-      return promptWith(recording, call, changes);
+      return toPrompt(recording, { ...conversation, messages: messages.slice(0, call.messages) });
     },
   };
 }

@@ -14,8 +14,9 @@ export async function replayAll(
   const { sources, onDone, ...task } = options;
   if (!sources.length) return [];
   const threads = Math.min(MOST_THREADS, availableParallelism(), sources.length);
-  // Every core is busy, and each thread compiles the same code for itself. Inlining doubles that work, and never repays it.
+  // Every core is busy, and each thread optimises the same code for itself, which left alone takes a third of the time.
   setFlagsFromString("--no-turbo-inlining");
+  if (process.versions.node.startsWith("20.")) setFlagsFromString("--interrupt-budget=500000");
   const pool = new Tinypool({
     filename: new URL("./replay-worker.js", import.meta.url).href,
     minThreads: threads,

@@ -1,4 +1,4 @@
-import { groupBy, largest } from "../../base/lists.ts";
+import { groupBy } from "../../base/lists.ts";
 import { oneLine } from "../../base/text.ts";
 import { readActivity } from "../transcript/activity.ts";
 import { anchorsIn, findAnchors, pickAnchors, ShownAnchors } from "../transcript/anchors.ts";
@@ -49,14 +49,10 @@ export function anchorIndex(
   return { anchors, lines: anchors.length ? [frame("tool_text", groupByOrigin(anchors, source).join("\n"))] : [] };
 }
 
-function groupByOrigin(anchors: string[], { transcript, messages }: SummarySource): string[] {
-  // An anchor comes from the original that mentions it most. A declaration counts as several mentions.
+function groupByOrigin(anchors: string[], { transcript }: SummarySource): string[] {
   const scores = scoreAnchors(transcript);
   const groups = groupBy(anchors, (anchor) => {
-    const mentionsIn = (original: Original) => anchorsIn(original).get(anchor) ?? 0;
-    const holders = scores.get(anchor)?.holders.filter(({ message }) => message.index < messages.length) ?? [];
-    const most = largest(holders, mentionsIn);
-    const origin = holders.findLast((original) => mentionsIn(original) === most);
+    const origin = scores.get(anchor)?.origin;
     return origin ? nameOfOrigin(origin) : ELSEWHERE;
   });
   const named = [...groups].filter(([name, members]) => name !== ELSEWHERE && members.length >= LEAST_IN_GROUP);

@@ -1,4 +1,5 @@
 import { lastOfEach } from "../../base/lists.ts";
+import { resumingList } from "../../base/resuming-fold.ts";
 import { headAndTail } from "../../base/text.ts";
 import { readActivity } from "../transcript/activity.ts";
 import { findFailure } from "../transcript/failure.ts";
@@ -6,7 +7,7 @@ import { framedTextIn, isAboutPlanning } from "../transcript/framed-text.ts";
 import { toHandle } from "../transcript/hash.ts";
 import { quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { type Original, originalsIn, type Transcript } from "../transcript/transcript.ts";
+import { type Original, originalsIn, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
 
 /**
  * The most tokens that one view keeps of text in tool results that claims to be the user's. A file can fake such text.
@@ -32,12 +33,20 @@ export const modeExcerpt = (mode: string, { hash }: Original): string =>
 
 const isFile = ({ call }: Original) => Boolean(call && readActivity(call).read);
 
+function hasFramedText(original: Original): boolean {
+  if (original.part.kind !== "result" || original.call?.isRecall) return false;
+  const { words, mode } = framedTextIn(original);
+  return words.length > 0 || Boolean(mode);
+}
+
+const listFramed = resumingList((messages: TranscriptMessage[]) => originalsIn(messages).filter(hasFramedText));
+
 /**
  * Chooses what to keep of the text that agents put inside tool results: the user's words, within a budget, and the
  * newest announcement of each mode. An announcement found in a file never replaces one from another kind of result.
  */
 export function keepFramedText({ messages }: Transcript, budget: number): Map<Original, KeptText> {
-  const results = originalsIn(messages).filter(({ part, call }) => part.kind === "result" && !call?.isRecall);
+  const results = listFramed(messages);
   const carriers = results.flatMap((result) => {
     const { words, likelyReal } = framedTextIn(result);
     if (!words.length) return [];

@@ -12,14 +12,16 @@ const FILE_PATH = /\/[\w.-]+\.[a-z]{1,5}$/;
 
 interface Scored {
   score: number;
-  /** The originals that mention it, oldest first. */
-  holders: Original[];
+  /** The last of the originals that mention it most, and how often that does. */
+  origin: Original;
+  mentions: number;
 }
 
 /** The terms of each anchor's score that do not change with its age. */
 const termsOf = remember((original: Original) =>
   Array.from(anchorsIn(original), ([anchor, mentions]) => ({
     anchor,
+    mentions,
     use: 1 + Math.log(mentions),
     cost: Math.sqrt(anchor.length),
     factor: FILE_PATH.test(anchor) ? PATH_WEIGHT : 1,
@@ -33,13 +35,15 @@ export const scoreAnchors = remember(({ messages, newestTurn }: Transcript): Map
     const recency = HALF_WEIGHT_TURNS / (HALF_WEIGHT_TURNS + newestTurn - turn);
     for (const original of originals) {
       const weight = original.part.kind === "result" ? recency : recency * WRITTEN_WEIGHT;
-      for (const { anchor, use, cost, factor } of termsOf(original)) {
+      for (const { anchor, mentions, use, cost, factor } of termsOf(original)) {
         const score = ((weight * use) / cost) * factor;
         const known = scores.get(anchor);
-        if (!known) scores.set(anchor, { score, holders: [original] });
+        if (!known) scores.set(anchor, { score, origin: original, mentions });
         else {
           known.score += score;
-          known.holders.push(original);
+          if (mentions < known.mentions) continue;
+          known.origin = original;
+          known.mentions = mentions;
         }
       }
     }
