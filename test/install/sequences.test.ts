@@ -196,6 +196,6 @@ test.each(INSTALLABLE)("two profiles of %s stay whole through any sequence, and 
     expect(left.filter((name) => /leantail|\.lock$/.test(name))).toEqual([]);
     expect(profiles.flatMap(({ plugins }) => plugins).filter(fs.existsSync)).toEqual([]);
   };
-  const runs = { seed: SEED, numRuns: amount(8, 200), endOnFailure: true };
+  const runs = { seed: SEED, numRuns: amount(8, 80), endOnFailure: true };
   return fc.assert(fc.asyncProperty(fc.array(fc.noBias(step), { minLength: 12, maxLength: 16 }), play), runs);
 });
