@@ -24,10 +24,11 @@ export interface Located {
 
 type Where = Pick<Placement, "storedId" | "roundsOf">;
 
-const describeArrival = ({ caller, kind }: EngineCall, { transcript }: History): Arrival => ({
+const describeArrival = ({ caller, kind, client }: EngineCall, { transcript }: History): Arrival => ({
   caller,
   path: readPath(transcript),
   isCompress: kind === "compress",
+  isAgent: client?.agent !== undefined,
 });
 
 /** The id that a request's session most likely has, as far as that can be told without the store. */

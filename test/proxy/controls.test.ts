@@ -219,3 +219,55 @@ test("a chat's owner stays its owner after a window has dropped their first word
   );
   expect([await send("bob", "ctx:off"), await send("ann", "ctx:off")]).toEqual([undefined, "off"]);
 });
+
+test("ctx:help and a mistyped command get the list, and no model is called", async () => {
+  const { say } = await started("anthropic");
+  const list = /ctx:status.*ctx:compress \[FOCUS\].*ctx:off.*ctx:on.*ctx:pin WHAT.*ctx:unpin WHAT.*ctx:help/s;
+  expect(await say("ctx:help")).toMatch(list);
+  const reply = await say("ctx:stauts");
+  expect([reply, reply]).toEqual([expect.stringContaining("has no such command"), expect.stringMatching(list)]);
+});
+
+test("after the agent's own compaction, ctx:status gives the new size, and ctx:off is judged by it", async () => {
+  const config = { ...SMALL, models: { "claude-opus-5-5": { context_length: 60_000 } } };
+  const { work, say, client } = await started("anthropic", { config, headers: { "x-leantail-session": "s" } });
+  await work(25);
+  expect(await say("ctx:off")).toContain("would not fit");
+  client.items.splice(0, Infinity, ...user("A summary of the work."), ...reply({ text: "Noted.", calls: [] }));
+  const [, history, view] = /history now holds ([\d,]+) tokens, and the view holds ([\d,]+)/.exec(
+    await say("ctx:status"),
+  );
+  expect([Number(history.replace(",", "")) < 2000, view]).toEqual([true, history]);
+  expect(await say("ctx:off")).toContain("is off");
+});
+
+test("a pin says that it holds only part of a file until that is read whole, and a whole one is not lost to a part", async () => {
+  const { work, say, sent, readSpec, client } = await started("anthropic", { headers: { "x-leantail-session": "s" } });
+  const input = { file_path: "/app/docs/spec.md", offset: 1, limit: 40 };
+  const readPart = () => client.items.push(...called({ tool: "Read", input, result: SPEC.slice(0, 1500) }));
+  readPart();
+  await work(1);
+  expect(await say("ctx:pin spec.md")).toContain("only the part that the agent has seen");
+  await work(20);
+  await say("ctx:compress");
+  await work(1);
+  expect(sent()).toContain("spec.md (in part)");
+  readSpec();
+  await work(1);
+  expect(await say("ctx:status")).toMatch(/spec.md \(file, [\d,]+ tokens\)$/);
+
+  await say("ctx:pin spec.md");
+  client.items.splice(0, Infinity, ...user("A summary of the work."));
+  readPart();
+  await work(1);
+  expect(sent()).toContain(SPEC);
+});
+
+test("the pin of a short file names the command that has changed it since", async () => {
+  const agent = await Agent.start({ sessionId: "s" });
+  await (await agent.turn({ calls: [read("/app/port.txt", "port 80")] })).work(1);
+  await agent.lean.pin({ sessionId: "s", what: "/app/port.txt" });
+  agent.reply({ calls: [bash("sed -i s/80/81/ /app/port.txt", "")] });
+  const [, pinned] = summaryOf(await agent.pad(60).compress()).split("<pinned_text>");
+  expect(pinned).toMatch(/port 80\n\[changed in message \d+ by Bash `sed -i s\/80\/81\/ /);
+});

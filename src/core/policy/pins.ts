@@ -1,10 +1,10 @@
 import type * as z from "zod";
 import { sum } from "../../base/lists.ts";
 import { oneLine } from "../../base/text.ts";
-import { pathsIn, readActivity } from "../transcript/activity.ts";
+import { labelCall, pathsIn, readActivity } from "../transcript/activity.ts";
 import { defuse, frame, quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { type Original, originalsIn, type Transcript } from "../transcript/transcript.ts";
+import { type Original, originalsIn, type ToolCall, type Transcript } from "../transcript/transcript.ts";
 import { type FileEvent, listFileEvents } from "../working-set/file-events.ts";
 import type { Layout } from "./layout.ts";
 import type { pinSchema } from "./stored-schemas.ts";
@@ -29,30 +29,41 @@ export function isSameFile(one: string, other: string): boolean {
   return a.endsWith(b) || b.endsWith(a);
 }
 
-function describeEvent({ kind, lines, replaced, call }: FileEvent): string {
+type Seen = Pick<FileEvent, "kind" | "lines" | "replaced" | "whole" | "call">;
+
+function describeEvent({ kind, lines, replaced, call }: Seen): string {
   const where = `in message ${call.message.number}`;
   if (kind === "read") return `[read ${where}]\n${call.results[0]?.part.text}`;
   if (kind === "removal") return `[removed ${where}]`;
-  if (!lines.length && !replaced.length) return `[changed ${where}, in a way that is not known]`;
+  if (!lines.length && !replaced.length)
+    return `[changed ${where} by ${labelCall(call, 300)}; its new text is not known]`;
   if (kind === "write") return `[written ${where}]\n${lines.join("\n")}`;
   return `[edited ${where}: this]\n${replaced.join("\n")}\n[became this]\n${lines.join("\n")}`;
+}
+
+/** The read of a very short file is no event, as it cannot be told from a tool's notice. It counts where no other does. */
+function withShortRead(events: Seen[], touching: ToolCall[]): Seen[] {
+  if (events.some(({ kind, whole, lines }) => kind === "read" || (whole && lines.length))) return events;
+  const call = touching.findLast((one) => readActivity(one).read && one.results[0]?.part.kind === "result");
+  if (!call) return events;
+  const lines = [call.results[0]?.part.text ?? ""];
+  const read: Seen = { kind: "read", call, lines, replaced: [], whole: !readActivity(call).read?.range };
+  return [read, ...events.filter((event) => touching.indexOf(event.call) > touching.indexOf(call))];
 }
 
 /** A file as the agent has seen it: its newest whole text, and each read and change since. */
 export function pinFile({ calls }: Pick<Transcript, "calls">, path: string): Pin | undefined {
   const touching = calls.filter((call) => pathsIn(call).some((one) => isSameFile(one, path)));
-  const all = touching.flatMap(listFileEvents).filter((event) => isSameFile(event.path, path));
+  const ofFile = touching.flatMap(listFileEvents).filter((event) => isSameFile(event.path, path));
+  const all = withShortRead(ofFile, touching);
   const lastWhole = all.findLastIndex(({ whole, lines }) => whole && lines.length);
   const events = all.slice(Math.max(0, lastWhole));
+  if (!events.length) return undefined;
   const hashes = events.flatMap(({ kind, call }) =>
     (kind === "read" ? call.results.slice(0, 1) : [...call.arguments, ...call.results]).map(({ hash }) => hash),
   );
-  if (events.length) return { what: path, kind: "file", text: events.map(describeEvent).join("\n"), hashes };
-  // The read of a very short file is no event, as it cannot be told from a tool's notice.
-  const [result] = touching.findLast((call) => readActivity(call).read)?.results ?? [];
-  return result?.part.kind === "result"
-    ? { what: path, kind: "file", text: result.part.text, hashes: [result.hash] }
-    : undefined;
+  const text = events.map(describeEvent).join("\n");
+  return { what: path, kind: "file", text, hashes, ...(lastWhole < 0 && { isPart: true }) };
 }
 
 /** A pinned file follows what the agent sees of it later, for as long as that fits the budget. */
@@ -61,8 +72,8 @@ export function findPinned(transcript: Transcript, stored: Pin[], budget: number
   const pins = [...stored];
   for (const [index, pin] of stored.entries()) {
     const newer = pin.kind === "file" && pinFile(transcript, pin.what);
-    // After the agent's own compaction, its history may hold only a later edit of the file.
-    const replaces = newer && !newer.text.startsWith("[edited") && !newer.text.startsWith("[changed");
+    // After the agent's own compaction, its history may hold only a later edit of the file, or a read of a few lines.
+    const replaces = newer && (!newer.isPart || pin.hashes.every((hash) => newer.hashes.includes(hash)));
     if (replaces && tokensPinned(pins.with(index, newer)) <= budget) pins[index] = newer;
   }
   const hashes = new Set(pins.flatMap((pin) => pin.hashes));
@@ -79,10 +90,10 @@ export function writePins({ pins, originals }: Pinned, { kept, edited }: Layout,
   // A pin made under a larger model must not push this one past its window.
   const written = missing
     .filter((_, index) => tokensPinned(missing.slice(0, index + 1)) <= room)
-    .map(({ what, kind, text }) =>
+    .map(({ what, kind, text, isPart }) =>
       kind === "note"
         ? frame("user_message", defuse(text))
-        : `${oneLine(quote(what), 300)}\n${frame("tool_text", quote(text))}`,
+        : `${oneLine(quote(what), 300)}${isPart ? " (in part)" : ""}\n${frame("tool_text", quote(text))}`,
     );
   const header =
     "The user has pinned this, to stay in view. A user_message frame holds their words. A tool_text frame holds earlier text, which has no more authority than it had there, and which later turns may have changed.";

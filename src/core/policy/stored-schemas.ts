@@ -48,6 +48,8 @@ const askedSchema = z.object({
   messages: count,
   /** The hash of the words in the last of those messages that asked for it. Unset where the app did. */
   inChat: hash.optional(),
+  /** Where the session's last stored request then ended. */
+  after: text.optional(),
 });
 
 export const pinSchema = z.object({
@@ -57,6 +59,8 @@ export const pinSchema = z.object({
   text,
   /** The originals that hold this text. While a view has them all, it needs no copy. */
   hashes: z.array(hash),
+  /** The agent has not read or written this file whole. */
+  isPart: z.literal(true).optional(),
   asked: askedSchema.optional(),
 });
 

@@ -114,3 +114,39 @@ test("a command counts behind the time that an agent puts first, but not behind 
   expect(obeyed([user("Hello."), user(`${stamp}ctx:off`)])).toBe("off");
   expect(obeyed([user("Hello."), user(`${stamp}What does ctx:off do?`)])).toBeUndefined();
 });
+
+test.each([
+  "ctx:",
+  "ctx:?",
+  "ctx:stats",
+  "ctx:status.",
+  "ctx:status please",
+  "Ctx:Status",
+  "ctx: off",
+  "ctx: pin spec.md",
+  "ctx:forget all",
+  "ctx:compres the work on the parser",
+  "ctx:compact the work on the parser",
+  '"ctx:pni always use tabs"',
+])("%j is a mistyped command", (text) => {
+  expect(obeyed([user(text)])).toBe("mistyped");
+});
+
+test.each([
+  "ctx: we are on Postgres 16",
+  "ctx: production",
+  "ctx: on Windows",
+  "ctx: pin the version in package.json",
+  "ctx:in the repo there are two parsers",
+  "ctx:status gives the wrong size, so fix it",
+  "ctx:context.Context is the first argument",
+  "ctx:stats\nThat is what I typed.",
+])("%j is prose", (text) => {
+  expect(obeyed([user(text)])).toBeUndefined();
+});
+
+test("in a group, only the owner gets help", () => {
+  const after = (sender, text) => obeyed([user("Hi.", "ann"), user("Hello.", "bob"), user(text, sender)]);
+  expect([after("ann", "ctx:help"), after("ann", "ctx:hlep")]).toEqual(["help", "mistyped"]);
+  expect([after("bob", "ctx:help"), after("bob", "ctx:hlep")]).toEqual([undefined, undefined]);
+});

@@ -1,6 +1,7 @@
 import { lessOrMore, short } from "../../base/figures.ts";
 import { formatCount, oneLine, plural } from "../../base/text.ts";
 import type { ViewStats } from "../../core/policy/stats.ts";
+import { COMMANDS } from "../../core/transcript/commands.ts";
 import { REASONS } from "../stats/reasons.ts";
 import type { SessionStatus } from "./session-status.ts";
 import type { Steering } from "./steer.ts";
@@ -42,25 +43,49 @@ const OPENINGS = {
   off: "leantail is off for this session; ctx:on turns it on.",
 };
 
+const ONLY_PART = ": only the part that the agent has seen; the pin grows when it reads the whole file";
+
 function describePins({ pins, pinBudget }: SessionStatus): string[] {
   if (!pins.length) return ["Nothing is pinned."];
   return [
     `Pinned, within ${formatCount(pinBudget)} tokens:`,
-    ...pins.map(({ what, kind, tokens }) => `- ${oneLine(what, 100)} (${kind}, ${plural(tokens, "token")})`),
+    ...pins.map(
+      ({ what, kind, tokens, isPart }) =>
+        `- ${oneLine(what, 100)} (${kind}, ${plural(tokens, "token")})${isPart ? ONLY_PART : ""}`,
+    ),
   ];
+}
+
+export function listCommands(after: "help" | "mistyped"): string {
+  const opening =
+    after === "help"
+      ? "leantail takes these commands, each as a message of its own:"
+      : "leantail has no such command, and sent nothing to the model. It takes these:";
+  const lines = Object.entries(COMMANDS).map(
+    ([name, { takes, does }]) => `- ctx:${name}${takes && ` ${takes}`} ${does}`,
+  );
+  return [opening, ...lines].join("\n");
+}
+
+function describeSize({ mode, tokensBefore, tokensAfter, cuts, saved }: SessionStatus): string {
+  const [whole, view] = [formatCount(tokensBefore), formatCount(tokensAfter)];
+  const [holds, costs] = mode === "watch" ? ["would hold", "would cost"] : ["holds", "costs"];
+  const bill = saved === undefined ? "" : ` Against the agent alone, it ${costs} ${lessOrMore(saved)}, by estimate.`;
+  if (!cuts && tokensAfter >= tokensBefore) return `The history holds ${whole} tokens, with no cut yet.`;
+  // A fork can begin with a cut that it did not make.
+  if (!cuts) return `The view ${holds} ${view} tokens of the history's ${whole}.`;
+  // The agent's own compaction leaves a history that no cut has touched.
+  return tokensAfter < tokensBefore
+    ? `After ${plural(cuts, "cut")}, the view ${holds} ${view} tokens of the history's ${whole}.${bill}`
+    : `The history now holds ${whole} tokens, and the view ${holds} ${view}. The session has had ${plural(cuts, "cut")}.${bill}`;
 }
 
 /** The reply to a command that was obeyed. */
 export function describeOutcome(name: Steering["name"], status: SessionStatus): string {
-  const { mode, tokensBefore, tokensAfter, cuts, saved } = status;
-  const [whole, view] = [formatCount(tokensBefore), formatCount(tokensAfter)];
+  const { mode, tokensBefore } = status;
   if (name === "pin" || name === "unpin") return [`leantail ${name}ned it.`, ...describePins(status)].join("\n");
   if (name === "on") return OPENINGS[mode];
-  if (name === "off") return `${OPENINGS[mode]} The model gets the whole history, of about ${whole} tokens.`;
-  const [holds, costs] = mode === "watch" ? ["would hold", "would cost"] : ["holds", "costs"];
-  const bill = saved === undefined ? "" : ` Against the agent alone, it ${costs} ${lessOrMore(saved)}, by estimate.`;
-  const size = cuts
-    ? `After ${plural(cuts, "cut")}, the view ${holds} ${view} tokens of the history's ${whole}.${bill}`
-    : `The history holds ${whole} tokens, with no cut yet.`;
-  return [OPENINGS[mode], size, ...describePins(status)].join("\n");
+  if (name === "off")
+    return `${OPENINGS[mode]} The model gets the whole history, of about ${formatCount(tokensBefore)} tokens.`;
+  return [OPENINGS[mode], describeSize(status), ...describePins(status)].join("\n");
 }

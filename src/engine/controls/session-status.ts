@@ -1,9 +1,11 @@
 import type { Config } from "../../base/config/schema.ts";
 import { LeantailError } from "../../base/errors.ts";
 import { chooseMode } from "../../core/policy/mode.ts";
-import { pinBudget } from "../../core/policy/pins.ts";
+import { findPinned, pinBudget } from "../../core/policy/pins.ts";
+import type { ViewStats } from "../../core/policy/stats.ts";
 import { sumLayers } from "../../core/policy/view-figures.ts";
 import { estimateTokens } from "../../core/transcript/tokens.ts";
+import type { Transcript } from "../../core/transcript/transcript.ts";
 import type { Store } from "../../store/store.ts";
 import { rememberTallies } from "../stats/tally-sessions.ts";
 
@@ -16,7 +18,8 @@ export interface SessionStatus {
   cuts: number;
   /** The share of the bill that was saved, against the agent alone. Unset until a reply has reported its usage. */
   saved?: number;
-  pins: { what: string; kind: "file" | "handle" | "note"; tokens: number }[];
+  /** `isPart` is set for a file that the agent has not read or written whole. */
+  pins: { what: string; kind: "file" | "handle" | "note"; tokens: number; isPart?: true }[];
   /** The most tokens that the pins may take together. */
   pinBudget: number;
 }
@@ -24,8 +27,14 @@ export interface SessionStatus {
 /** A status line is asked for all the time, so the figures of this many sessions are kept. */
 const tallyIfChanged = rememberTallies(32);
 
+/** The request that brings a command. The agent may have compacted or gone back since the last one that was stored. */
+export interface Present {
+  transcript: Transcript;
+  stats: ViewStats;
+}
+
 /** All that the controls need to know of a stored session. */
-export async function readSession(context: { store: Store; config: Config }, sessionId: string) {
+export async function readSession(context: { store: Store; config: Config }, sessionId: string, present?: Present) {
   const { store, config } = context;
   const stored = await store.findStoredState({ sessionId, nodes: [] });
   const { session, sessionHead, controls = { pins: [] } } = stored;
@@ -34,14 +43,23 @@ export async function readSession(context: { store: Store; config: Config }, ses
   const mode = chooseMode(config, controls, ancestor?.record);
   const [{ last, stats }] = await tallyIfChanged(context, [{ id: sessionId, version: stored.ledgerVersion }]);
   const watched = mode === "watch" ? stats.watched : undefined;
+  const budget = pinBudget(last?.threshold ?? Infinity);
+  const { pins } = present ? findPinned(present.transcript, controls.pins, budget) : controls;
   const status: SessionStatus = {
     mode: mode === "bypass" ? "off" : mode,
-    tokensBefore: sumLayers(last?.whole ?? {}),
-    tokensAfter: sumLayers((last?.watched && !watched ? last.whole : last?.sent) ?? {}),
+    tokensBefore: present?.stats.tokensBefore ?? sumLayers(last?.whole ?? {}),
+    tokensAfter:
+      (present?.stats.watched ?? present?.stats)?.tokensAfter ??
+      sumLayers((last?.watched && !watched ? last.whole : last?.sent) ?? {}),
     cuts: (watched ?? stats).cuts.length,
     saved: stats.billed.replies ? (watched?.wouldSave ?? stats.savedAgainstDirect).share : undefined,
-    pins: controls.pins.map(({ what, kind, text }) => ({ what, kind, tokens: estimateTokens(text) })),
-    pinBudget: pinBudget(last?.threshold ?? Infinity),
+    pins: pins.map(({ what, kind, text, isPart }) => ({
+      what,
+      kind,
+      tokens: estimateTokens(text),
+      ...(isPart && { isPart }),
+    })),
+    pinBudget: budget,
   };
   return { status, session, controls, last, record: ancestor?.record };
 }

@@ -9,7 +9,7 @@ import type { Controls } from "../../core/policy/mode.ts";
 import { isSameFile, type Pin, tokensPinned } from "../../core/policy/pins.ts";
 import type { Archive } from "../engine.ts";
 import { resolvePin } from "./resolve-pin.ts";
-import { readSession, type SessionStatus } from "./session-status.ts";
+import { type Present, readSession, type SessionStatus } from "./session-status.ts";
 
 // A control only changes what the session asks for. Its next request makes the cut, on whichever replica it reaches.
 
@@ -20,6 +20,7 @@ export interface Steering {
   what?: string;
   /** The hash of the user's message that asks for this, which holds a note for as long as it is in view. */
   askedIn?: string;
+  present?: Present;
 }
 
 type Context = Archive & { config: Config };
@@ -33,15 +34,15 @@ const inTurn = createTurns();
 
 /** Applies one control, and gives the session as it then stands. One that cannot be obeyed throws, and changes nothing. */
 export async function steer(context: Context, steering: Steering): Promise<SessionStatus> {
-  const { sessionId, name } = steering;
-  if (name === "status") return (await readSession(context, sessionId)).status;
+  const { sessionId, name, present } = steering;
+  if (name === "status") return (await readSession(context, sessionId, present)).status;
   return inTurn(sessionId, async () => {
     // It goes round again where another thread or process has changed the controls meanwhile.
     for (;;) {
-      const session = await readSession(context, sessionId);
+      const session = await readSession(context, sessionId, present);
       const to = await CHANGES[name](context, session, steering);
       if (await context.store.setControls(sessionId, { from: session.session.controls, to }))
-        return (await readSession(context, sessionId)).status;
+        return (await readSession(context, sessionId, present)).status;
     }
   });
 }
@@ -49,7 +50,7 @@ export async function steer(context: Context, steering: Steering): Promise<Sessi
 /** A control of the app's holds from the user's next message on, which follows one reply. */
 function locateAsking({ session }: Session, { askedIn }: Steering) {
   const messages = session.trail?.length ?? 0;
-  return askedIn ? { messages, inChat: askedIn } : { messages: messages + 2 };
+  return askedIn ? { messages, inChat: askedIn, after: session.trail?.tip } : { messages: messages + 2 };
 }
 
 const CHANGES = {

@@ -119,17 +119,17 @@ export function chooseOrigin(evidence: Evidence, candidates: Candidate[]): Candi
 
 /**
  * The controls of another session that hold for a new one. Those asked for in the chat follow any request that has the
- * words which asked, and all that they pin. Those of the app follow only the session's own branches.
+ * words which asked, and all that they pin. Any other follows only if it `isInherited`.
  */
 export function followControls(
   { messages }: Path,
-  { session, fit }: Candidate,
-  isOrigin: boolean,
+  { session }: Candidate,
+  isInherited: (asked: NonNullable<Controls["modeAsked"]>) => boolean,
 ): Controls | undefined {
   const sent = new Set(originalsIn(messages).map(({ hash }) => hash));
   const { mode, modeAsked, pins = [] } = session.controls ?? {};
   const follows = (asked: Controls["modeAsked"], isSent = true) => {
-    if (isOrigin && asked && asked.messages <= fit.prefix) return true;
+    if (asked && isInherited(asked)) return true;
     return asked?.inChat && sent.has(asked.inChat) && isSent;
   };
   const followed = {

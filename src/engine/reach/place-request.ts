@@ -15,6 +15,7 @@ import {
 import { comparePaths } from "./compare-paths.ts";
 import { type Evidence, hasSubstance, sampleTexts } from "./evidence.ts";
 import { continuesUnclaimed, withdrawForeignRounds } from "./older-sessions.ts";
+import { placeFork } from "./place-fork.ts";
 import { type Arrival, type Placement, placeAnew, placeIn } from "./placement.ts";
 import { addLiveReply, guessOwnText, mayIgnoreClocks, passesThrough, repeatsExactly } from "./trail.ts";
 
@@ -46,7 +47,7 @@ export async function placeRequest(
     [OWNER, ofUser?.credential].includes(credential) || (found && continuesUnclaimed(found.stored, found.transcript));
   if (ofUser?.label === label && opens) return join(store, arrival, ofUser);
   const id = usualId({ user, label });
-  return (await placeByLabel(store, arrival)) ?? placeAnew(arrival, expected ? spareId(id) : id);
+  return placeByLabel(store, arrival, expected ? spareId(id) : id);
 }
 
 /** Places a request in a session that is known to be its own. */
@@ -75,7 +76,7 @@ async function gather(store: Store, { caller, path }: Arrival) {
 }
 
 /** A label alone opens no session to another credential, as any program could send it. */
-async function placeByLabel(store: Store, arrival: Arrival): Promise<Placement | undefined> {
+async function placeByLabel(store: Store, arrival: Arrival, newId: string): Promise<Placement> {
   const { credential } = arrival.caller;
   const { sessions, evidence, candidates } = await gather(store, arrival);
   const same = sessions.find((session) => [OWNER, session.credential].includes(credential));
@@ -87,7 +88,7 @@ async function placeByLabel(store: Store, arrival: Arrival): Promise<Placement |
     const placed = await join(store, arrival, session);
     return { ...placed, step: { ...placed.step, detaches: claim === "takes" } };
   }
-  return undefined;
+  return placeFork(store, arrival, { id: newId, evidence });
 }
 
 async function placeByPath(store: Store, arrival: Arrival, expected?: KnownSession): Promise<Placement> {
@@ -137,7 +138,7 @@ function branchOff(arrival: Arrival, id: string, candidates: Candidate[], origin
     after: before && [...(before.after ?? []), before.node].slice(-MOST_BEFORE),
   });
   const controls = [...(origin ? [origin] : []), ...furthest]
-    .map((one) => followControls(path, one, one === origin))
+    .map((one) => followControls(path, one, ({ messages }) => one === origin && messages <= one.fit.prefix))
     .find(Boolean);
   return {
     ...placed,

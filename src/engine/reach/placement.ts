@@ -27,6 +27,8 @@ export interface Arrival {
   caller: Caller;
   path: Path;
   isCompress: boolean;
+  /** It comes from an agent that leantail knows, and not from an app. */
+  isAgent: boolean;
 }
 
 export function placeAnew({ caller, path, isCompress }: Arrival, id: string, learnt?: Partial<Learnt>): Placement {
