@@ -52,7 +52,7 @@ test("Claude Code's pins outlast its /compact and a fork, and ctx:status follows
 });
 
 test("Codex's pins outlast a resume and a fork", async () => {
-  const agent = CASES["Codex with a provider of the user's"];
+  const agent = { ...CASES.Codex, settings: (url) => [".codex/config.toml", `openai_base_url = "${url}/v1"\n`] };
   const { cli, run } = await pinned(agent);
   const [{ id }] = await cli.json("sessions");
   await run("fork", id, "Try another way.");

@@ -271,3 +271,12 @@ test("the pin of a short file names the command that has changed it since", asyn
   const [, pinned] = summaryOf(await agent.pad(60).compress()).split("<pinned_text>");
   expect(pinned).toMatch(/port 80\n\[changed in message \d+ by Bash `sed -i s\/80\/81\/ /);
 });
+
+test("a file that was read by a command inside a script can be pinned", async () => {
+  const agent = await Agent.start({ sessionId: "s" });
+  const input = { input: 'text((await tools.exec_command({cmd: "cat docs/spec.md"})).output)' };
+  await (await agent.turn({ calls: [{ tool: "exec", input, result: SPEC }] })).work(1);
+  const { pins } = await agent.lean.pin({ sessionId: "s", what: "spec.md" });
+  expect(pins).toEqual([{ what: "docs/spec.md", kind: "file", tokens: expect.any(Number) }]);
+  expect(summaryOf(await agent.pad(60).compress()).split("<pinned_text>")[1]).toContain(SPEC);
+});

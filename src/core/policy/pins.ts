@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { sum } from "../../base/lists.ts";
 import { oneLine } from "../../base/text.ts";
-import { labelCall, pathsIn, readActivity } from "../transcript/activity.ts";
+import { labelCall, pathsIn, readActivity, readScript } from "../transcript/activity.ts";
 import { defuse, frame, quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { type Original, originalsIn, type ToolCall, type Transcript } from "../transcript/transcript.ts";
@@ -41,6 +41,17 @@ function describeEvent({ kind, lines, replaced, call }: Seen): string {
   return `[edited ${where}: this]\n${replaced.join("\n")}\n[became this]\n${lines.join("\n")}`;
 }
 
+/** The calls that read or change a file. A script that only wraps one shell command counts as that command. */
+export function findTouching(calls: ToolCall[], path: string): ToolCall[] {
+  const name = path.split(/[/\\]/).at(-1) ?? "";
+  const unwrap = (call: ToolCall): ToolCall => {
+    const { command = "" } = readActivity(call);
+    const cmd = command.includes(name) && !pathsIn(call).length ? readScript(call) : command;
+    return cmd === command ? call : { ...call, notes: [], part: { ...call.part, tool: "shell", input: { cmd } } };
+  };
+  return calls.map(unwrap).filter((call) => pathsIn(call).some((one) => isSameFile(one, path)));
+}
+
 /** The read of a very short file is no event, as it cannot be told from a tool's notice. It counts where no other does. */
 function withShortRead(events: Seen[], touching: ToolCall[]): Seen[] {
   if (events.some(({ kind, whole, lines }) => kind === "read" || (whole && lines.length))) return events;
@@ -53,7 +64,7 @@ function withShortRead(events: Seen[], touching: ToolCall[]): Seen[] {
 
 /** A file as the agent has seen it: its newest whole text, and each read and change since. */
 export function pinFile({ calls }: Pick<Transcript, "calls">, path: string): Pin | undefined {
-  const touching = calls.filter((call) => pathsIn(call).some((one) => isSameFile(one, path)));
+  const touching = findTouching(calls, path);
   const ofFile = touching.flatMap(listFileEvents).filter((event) => isSameFile(event.path, path));
   const all = withShortRead(ofFile, touching);
   const lastWhole = all.findLastIndex(({ whole, lines }) => whole && lines.length);

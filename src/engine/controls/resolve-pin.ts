@@ -1,5 +1,5 @@
 import { refuse } from "../../base/errors.ts";
-import { isSameFile, type Pin, pinFile } from "../../core/policy/pins.ts";
+import { findTouching, isSameFile, type Pin, pinFile } from "../../core/policy/pins.ts";
 import { pathsIn } from "../../core/transcript/activity.ts";
 import { hashText } from "../../core/transcript/hash.ts";
 import type { Store } from "../../store/store.ts";
@@ -45,7 +45,7 @@ async function findFile(store: Store, sessionId: string, path: string): Promise<
     const calls = [...new Set(messages.flatMap(({ originals }) => originals.flatMap(({ call }) => call ?? [])))];
     // A sentence that only ends with a file's path is a note.
     const matches = (one: string) => isSameFile(one, path) && (!/\s/.test(path) || /\s/.test(one));
-    const named = calls.flatMap(pathsIn).filter(matches);
+    const named = findTouching(calls, path).flatMap(pathsIn).filter(matches);
     const [longest] = named.sort((a, b) => b.length - a.length);
     if (!longest) continue;
     const other = named.find((one) => !isSameFile(one, longest));
