@@ -4,10 +4,11 @@ import { type Load, measureLoad } from "../core/policy/media-budget.ts";
 import { sendsAsItCame } from "../core/policy/mode.ts";
 import type { AddedTools } from "../core/policy/record.ts";
 import { isLoneMessage } from "../core/transcript/speaker.ts";
-import { lastLasting, listNodes } from "../core/transcript/transcript.ts";
+import { lastLasting } from "../core/transcript/transcript.ts";
 import { commit } from "./commit.ts";
 import { decide, planCut } from "./decide.ts";
 import type { Engine, EngineCall, View } from "./engine.ts";
+import { readFirstSeen } from "./first-seen.ts";
 import { lookUp, type Reading, readTranscript } from "./read.ts";
 import { render } from "./render.ts";
 
@@ -40,9 +41,7 @@ async function gatherAndDecide({ store, config, narrator }: Engine, reading: Rea
   const compress = kind === "compress" ? { focus: call.focus } : stored.compress;
   const plan = planCut(state, { compress, correction: call.correction });
   if (!plan.reason) return decide(plan, []);
-  const nodes = listNodes(transcript.messages);
-  const seen = await store.readFirstSeen(nodes);
-  const times = nodes.map((node, index) => seen.get(node) ?? writtenAt(index));
+  const times = (await readFirstSeen(store, transcript)).map((seen, index) => seen ?? writtenAt(index));
   const plain = decide(plan, times);
   const tailStart = plain.made?.kind === "compact" && plain.layout.compaction?.tailStart;
   // A summary model costs money, which a cut that is only imagined is not worth.

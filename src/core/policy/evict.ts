@@ -90,12 +90,12 @@ export function evict(
   for (const edit of layout.edited.values()) shown.add(anchorsInEdit(edit));
   shown.add(findAnchors(described.map(({ text }) => text).join("\n")).keys());
 
-  const anchorScores = scoreAnchors(inputs.transcript);
+  const { score } = scoreAnchors(inputs.transcript);
   // Newest first, so that an anchor goes with the latest payload that held it.
   const edits = described.reverse().flatMap(({ payload, keepsPart, text }) => {
     const names = pickAnchors({
       candidates: payload.originals.flatMap((original) => [...anchorsIn(original).keys()]),
-      score: (anchor) => anchorScores.get(anchor)?.score ?? 0,
+      score,
       shown,
       budget: anchorBudget(payload),
     });

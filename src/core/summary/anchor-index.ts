@@ -4,7 +4,7 @@ import { readActivity } from "../transcript/activity.ts";
 import { anchorsIn, findAnchors, pickAnchors, ShownAnchors } from "../transcript/anchors.ts";
 import { remember } from "../transcript/notes.ts";
 import { frame, quote } from "../transcript/quote.ts";
-import { scoreAnchors } from "../transcript/score-anchors.ts";
+import { type AnchorScores, scoreAnchors } from "../transcript/score-anchors.ts";
 import { identifySpeaker } from "../transcript/speaker.ts";
 import { type Original, originalsIn, type ToolCall } from "../transcript/transcript.ts";
 import type { SummarySource } from "./source.ts";
@@ -40,19 +40,17 @@ export function anchorIndex(
   }
   const scores = scoreAnchors(transcript);
   const anchors = pickAnchors({
-    candidates: scores.keys(),
-    score: (anchor) =>
-      (scores.get(anchor)?.score ?? 0) + ((focused.get(anchor) ?? 0) + relevance(anchor)) * FOCUS_WEIGHT,
+    candidates: scores.anchors(),
+    score: (anchor) => scores.score(anchor) + ((focused.get(anchor) ?? 0) + relevance(anchor)) * FOCUS_WEIGHT,
     shown,
     budget: options.budget * ANCHOR_SHARE,
   });
-  return { anchors, lines: anchors.length ? [frame("tool_text", groupByOrigin(anchors, source).join("\n"))] : [] };
+  return { anchors, lines: anchors.length ? [frame("tool_text", groupByOrigin(anchors, scores).join("\n"))] : [] };
 }
 
-function groupByOrigin(anchors: string[], { transcript }: SummarySource): string[] {
-  const scores = scoreAnchors(transcript);
+function groupByOrigin(anchors: string[], scores: AnchorScores): string[] {
   const groups = groupBy(anchors, (anchor) => {
-    const origin = scores.get(anchor)?.origin;
+    const origin = scores.findOrigin(anchor);
     return origin ? nameOfOrigin(origin) : ELSEWHERE;
   });
   const named = [...groups].filter(([name, members]) => name !== ELSEWHERE && members.length >= LEAST_IN_GROUP);

@@ -1,6 +1,6 @@
+import { countShared, largest, sum } from "../../base/lists.ts";
 import { anchorsIn } from "./anchors.ts";
-import { remember } from "./notes.ts";
-import type { Original, Transcript } from "./transcript.ts";
+import { type Original, originalsIn, type Transcript, type TranscriptMessage } from "./transcript.ts";
 
 /** A mention this many turns old counts half. */
 const HALF_WEIGHT_TURNS = 12;
@@ -10,43 +10,65 @@ const WRITTEN_WEIGHT = 3;
 const PATH_WEIGHT = 2.5;
 const FILE_PATH = /\/[\w.-]+\.[a-z]{1,5}$/;
 
-interface Scored {
-  score: number;
-  /** The last of the originals that mention it most, and how often that does. */
-  origin: Original;
-  mentions: number;
+/** How often one original mentions an anchor. */
+interface Mention {
+  original: Original;
+  count: number;
+  turn: number;
+  isResult: boolean;
 }
 
-/** The terms of each anchor's score that do not change with its age. */
-const termsOf = remember((original: Original) =>
-  Array.from(anchorsIn(original), ([anchor, mentions]) => ({
-    anchor,
-    mentions,
-    use: 1 + Math.log(mentions),
-    cost: Math.sqrt(anchor.length),
-    factor: FILE_PATH.test(anchor) ? PATH_WEIGHT : 1,
-  })),
-);
+/** For each history, by its first message: the messages that were last scored, and each anchor's mentions, oldest first. */
+const histories = new WeakMap<object, { messages: TranscriptMessage[]; mentions: Map<string, Mention[]> }>();
 
-/** How likely each anchor is to be needed again, for what it costs to show: by who used it, how often and how lately. */
-export const scoreAnchors = remember(({ messages, newestTurn }: Transcript): Map<string, Scored> => {
-  const scores = new Map<string, Scored>();
-  for (const { originals, turn } of messages) {
-    const recency = HALF_WEIGHT_TURNS / (HALF_WEIGHT_TURNS + newestTurn - turn);
-    for (const original of originals) {
-      const weight = original.part.kind === "result" ? recency : recency * WRITTEN_WEIGHT;
-      for (const { anchor, mentions, use, cost, factor } of termsOf(original)) {
-        const score = ((weight * use) / cost) * factor;
-        const known = scores.get(anchor);
-        if (!known) scores.set(anchor, { score, origin: original, mentions });
-        else {
-          known.score += score;
-          if (mentions < known.mentions) continue;
-          known.origin = original;
-          known.mentions = mentions;
-        }
-      }
+/** Brings a history's mentions in line with these messages, at the cost of those that differ. */
+function listMentions(messages: TranscriptMessage[]): Map<string, Mention[]> {
+  const key = messages[0] ?? messages;
+  const { messages: before = [], mentions = new Map<string, Mention[]>() } = histories.get(key) ?? {};
+  const shared = countShared(before, messages);
+  for (const original of originalsIn(before.slice(shared))) {
+    for (const anchor of anchorsIn(original).keys()) {
+      mentions.get(anchor)?.pop();
+      if (!mentions.get(anchor)?.length) mentions.delete(anchor);
     }
   }
-  return scores;
-});
+  for (const original of originalsIn(messages.slice(shared))) {
+    const [{ turn }, isResult] = [original.message, original.part.kind === "result"];
+    anchorsIn(original).forEach((count, anchor) => {
+      const [mention, known] = [{ original, count, turn, isResult }, mentions.get(anchor)];
+      if (known) known.push(mention);
+      else mentions.set(anchor, [mention]);
+    });
+  }
+  histories.set(key, { messages, mentions });
+  return mentions;
+}
+
+export interface AnchorScores {
+  /** In the order in which they first came. */
+  anchors(): Iterable<string>;
+  /** How likely it is to be needed again, for what it costs to show: by who used it, how often and how lately. */
+  score(anchor: string): number;
+  /** The last of the originals that mention it most. */
+  findOrigin(anchor: string): Original | undefined;
+}
+
+/** The scores hold until another transcript is scored. */
+export function scoreAnchors({ messages, newestTurn }: Transcript): AnchorScores {
+  const mentions = listMentions(messages);
+  return {
+    anchors: () => mentions.keys(),
+    score(anchor) {
+      const [cost, factor] = [Math.sqrt(anchor.length), FILE_PATH.test(anchor) ? PATH_WEIGHT : 1];
+      return sum(mentions.get(anchor) ?? [], ({ count, turn, isResult }) => {
+        const recency = HALF_WEIGHT_TURNS / (HALF_WEIGHT_TURNS + newestTurn - turn);
+        return (((isResult ? recency : recency * WRITTEN_WEIGHT) * (1 + Math.log(count))) / cost) * factor;
+      });
+    },
+    findOrigin(anchor) {
+      const all = mentions.get(anchor) ?? [];
+      const most = largest(all, ({ count }) => count);
+      return all.findLast(({ count }) => count === most)?.original;
+    },
+  };
+}
