@@ -1,4 +1,5 @@
-// A caller's objects can change between two calls. Those that leantail has parsed from a body never do.
+// A caller's objects can change between two calls. Those that leantail has parsed from a body never do, nor does what
+// it has read from them. Only those come again in a later request.
 const unchanging = new WeakSet<object>();
 
 export function markUnchanging(value: unknown): void {

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { markUnchanging } from "./once-per-value.ts";
 import { resumingSum } from "./resuming-fold.ts";
 
 const MOST_LISTS = 256;
@@ -68,6 +69,7 @@ export class RecentLists<Item extends { bytes: number }, Result = never> {
       keep: (items, result) => {
         const continued = candidates.find(({ items: { length } }) => length - found <= Math.min(MOST_REPLACED, found));
         if (continued && !this.#lists.delete(continued)) this.#oversize.delete(continued);
+        markUnchanging(items[0]);
         const size = 1 + sumBytes(items);
         (size > this.#lists.maxSize ? this.#oversize : this.#lists).set({ scope, items, result }, true, { size });
       },

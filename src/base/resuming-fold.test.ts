@@ -1,8 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { markUnchanging } from "./once-per-value.ts";
 import { resumingList } from "./resuming-fold.ts";
 
 const objects = Array.from({ length: 60 }, (_, id) => ({ id }));
+objects.forEach(markUnchanging);
 const place = (items, start) => items.map(({ id }, offset) => `${start + offset}: ${id}`);
 
 test("a list gives the same, however it was cut back, edited or added to since the last", () => {
@@ -29,7 +31,7 @@ test("two lists that open alike and grow by turns each have their old items read
 });
 
 test("a list whose items may change is read anew", () => {
-  const resuming = resumingList(place, () => false);
+  const resuming = resumingList(place);
   const list = structuredClone(objects);
   resuming(list);
   list[1].id = -1;

@@ -1,5 +1,5 @@
 import { countShared } from "../../base/lists.ts";
-import { isUnchanging } from "../../base/once-per-value.ts";
+import { isUnchanging, markUnchanging } from "../../base/once-per-value.ts";
 import type { Follower } from "../../base/recent-lists.ts";
 import { resumingList } from "../../base/resuming-fold.ts";
 import { type MeasuredMessage, measureMessages } from "./measure.ts";
@@ -44,7 +44,11 @@ export function buildTranscript(conversation: Conversation, recent?: Follower<Me
   if (shared.messages.length && originalsIn(transcript.messages.slice(shared.messages.length)).some(isStray))
     transcript = continueFrom(NO_BEGINNING, conversation, measured);
   // A transcript holds the client's objects, so it is of use later only where those cannot change.
-  recent?.keep(measured, isUnchanging(read[0]?.items[0]) ? { transcript, read } : undefined);
+  const lasts = isUnchanging(read[0]?.items[0]);
+  if (lasts)
+    for (const [first] of [read, transcript.conversation.messages, transcript.messages, transcript.calls])
+      markUnchanging(first);
+  recent?.keep(measured, lasts ? { transcript, read } : undefined);
   return transcript;
 }
 

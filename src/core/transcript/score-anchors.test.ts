@@ -1,10 +1,12 @@
 import { expect, test } from "vitest";
+import { markUnchanging } from "../../base/once-per-value.ts";
 import { readRequest } from "../../formats/index.ts";
 import { buildTranscript } from "./build-transcript.ts";
 import { scoreAnchors } from "./score-anchors.ts";
 
 const TEXTS = ["see firstName", "firstName and otherName", "src/cart.ts", "otherName otherName lastName", "firstName"];
 const messages = TEXTS.map((content, index) => ({ role: index % 2 ? "assistant" : "user", content }));
+messages.forEach(markUnchanging);
 const build = () => buildTranscript(readRequest("anthropic", { messages }));
 
 function scoreFirst(transcript, count) {

@@ -1,5 +1,7 @@
 import { countShared, largest, sum } from "../../base/lists.ts";
+import { isUnchanging, oncePerObject } from "../../base/once-per-value.ts";
 import { anchorsIn } from "./anchors.ts";
+import { remember } from "./notes.ts";
 import { type Original, originalsIn, type Transcript, type TranscriptMessage } from "./transcript.ts";
 
 /** A mention this many turns old counts half. */
@@ -18,13 +20,16 @@ interface Mention {
   isResult: boolean;
 }
 
-/** For each history, by its first message: the messages that were last scored, and each anchor's mentions, oldest first. */
-const histories = new WeakMap<object, { messages: TranscriptMessage[]; mentions: Map<string, Mention[]> }>();
+/** The messages that were last scored, and each anchor's mentions in them, oldest first. */
+const createIndex = () => ({ messages: [] as TranscriptMessage[], mentions: new Map<string, Mention[]>() });
+const [indexOfHistory, indexOfRequest] = [oncePerObject(createIndex), remember(createIndex)];
 
-/** Brings a history's mentions in line with these messages, at the cost of those that differ. */
-function listMentions(messages: TranscriptMessage[]): Map<string, Mention[]> {
-  const key = messages[0] ?? messages;
-  const { messages: before = [], mentions = new Map<string, Mention[]>() } = histories.get(key) ?? {};
+/** Brings a history's mentions in line with this transcript, at the cost of the messages that differ. */
+function listMentions(transcript: Transcript): Map<string, Mention[]> {
+  const { messages } = transcript;
+  const [first] = messages;
+  const index = first && isUnchanging(first) ? indexOfHistory(first) : indexOfRequest(transcript);
+  const { messages: before, mentions } = index;
   const shared = countShared(before, messages);
   for (const original of originalsIn(before.slice(shared))) {
     for (const anchor of anchorsIn(original).keys()) {
@@ -40,7 +45,7 @@ function listMentions(messages: TranscriptMessage[]): Map<string, Mention[]> {
       else mentions.set(anchor, [mention]);
     });
   }
-  histories.set(key, { messages, mentions });
+  index.messages = messages;
   return mentions;
 }
 
@@ -54,8 +59,8 @@ export interface AnchorScores {
 }
 
 /** The scores hold until another transcript is scored. */
-export function scoreAnchors({ messages, newestTurn }: Transcript): AnchorScores {
-  const mentions = listMentions(messages);
+export function scoreAnchors(transcript: Transcript): AnchorScores {
+  const [{ newestTurn }, mentions] = [transcript, listMentions(transcript)];
   return {
     anchors: () => mentions.keys(),
     score(anchor) {

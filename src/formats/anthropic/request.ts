@@ -1,6 +1,6 @@
 import { asArray, asNumber, asObject, asObjects, asString, type JsonObject, omit } from "../../base/json.ts";
 import { flatMap } from "../../base/lists.ts";
-import { isUnchanging, oncePerValue } from "../../base/once-per-value.ts";
+import { oncePerValue } from "../../base/once-per-value.ts";
 import { resumingFold } from "../../base/resuming-fold.ts";
 import type {
   Conversation,
@@ -113,7 +113,6 @@ const readHistory = resumingFold(
       cacheMark: items.findLast(({ cacheMark }) => cacheMark)?.cacheMark ?? before.cacheMark,
     };
   },
-  isUnchanging,
 );
 
 function read(request: JsonObject): WireConversation {

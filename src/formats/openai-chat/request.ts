@@ -1,6 +1,6 @@
 import { asArray, asObject, asString, isObject, type JsonObject, omit } from "../../base/json.ts";
 import { flatMap } from "../../base/lists.ts";
-import { isUnchanging, oncePerValue } from "../../base/once-per-value.ts";
+import { oncePerValue } from "../../base/once-per-value.ts";
 import { resumingList } from "../../base/resuming-fold.ts";
 import type { KeptMessage, Message, Part, Role } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
@@ -66,9 +66,8 @@ const readItem = oncePerValue((value): Message => {
   return { role, sender, position: 0, items: [value], parts: readParts(item, role), thinking };
 });
 
-const readMessages = resumingList(
-  (values, start) => values.map((value, offset) => placeMessage(readItem(value), start + offset)),
-  isUnchanging,
+const readMessages = resumingList((values, start) =>
+  values.map((value, offset) => placeMessage(readItem(value), start + offset)),
 );
 
 function writeToolCall(value: unknown, keys: string[]): unknown {

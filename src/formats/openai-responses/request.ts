@@ -1,7 +1,7 @@
 import { toPlainNumber } from "../../base/exact-json.ts";
 import { asObject, asObjects, asString, type JsonObject, omit } from "../../base/json.ts";
 import { flatMap } from "../../base/lists.ts";
-import { isUnchanging, oncePerValue } from "../../base/once-per-value.ts";
+import { oncePerValue } from "../../base/once-per-value.ts";
 import { resumingFold } from "../../base/resuming-fold.ts";
 import type { KeptMessage, Message, Part, PartEdit, Role, WireConversation } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
@@ -116,7 +116,7 @@ function addItems(before: History, input: unknown[], start: number): History {
   return { messages: before.messages.concat(messages), reasoning };
 }
 
-const readHistory = resumingFold({ messages: [], reasoning: [] }, addItems, isUnchanging);
+const readHistory = resumingFold({ messages: [], reasoning: [] }, addItems);
 
 function read(request: JsonObject): WireConversation {
   const input = toItems(request.input);
