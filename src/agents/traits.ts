@@ -1,6 +1,7 @@
 import { GENERIC_TRAITS, type Traits } from "../core/traits.ts";
 import { combineHabits } from "../core/transcript/conventions.ts";
 import { claudeTraits } from "./claude/traits.ts";
+import { clineTraits } from "./cline/traits.ts";
 import { codexTraits } from "./codex/traits.ts";
 import { copilotTraits } from "./copilot/traits.ts";
 import { geminiTraits } from "./gemini/traits.ts";
@@ -19,6 +20,7 @@ export const TRAITS: Traits[] = [
   hermesTraits,
   openclawTraits,
   sweAgentTraits,
+  clineTraits,
   GENERIC_TRAITS,
 ];
 

@@ -2,7 +2,8 @@ import type { Client } from "../base/config/compaction-points.ts";
 import { redact } from "../base/redact.ts";
 import { oneLine } from "../base/text.ts";
 import { findProjectFolder } from "../core/transcript/project-folder.ts";
-import { identifySpeaker } from "../core/transcript/speaker.ts";
+import { saidBy } from "../core/transcript/speaker.ts";
+import type { Speaker } from "../core/transcript/split-text.ts";
 import type { Original, Transcript } from "../core/transcript/transcript.ts";
 import type { RequestEnvelope } from "../formats/envelope.ts";
 import type { MessageFormat } from "../formats/index.ts";
@@ -40,11 +41,15 @@ export function describeSession(options: {
 
 /** What a person knows the session by: the first thing that they typed. */
 export function chooseTitle({ messages, conversation }: Transcript): string {
-  const { match, unwrap } = conversation.conventions;
-  const typed = (original: Original) =>
-    identifySpeaker(original) === "user" && !match("commandEcho", original.part.text);
-  const first = messages.find(({ originals }) => originals.some(typed))?.originals.find(typed);
-  const line = redact(oneLine(unwrap(first?.part.text ?? "").typed, 1000));
+  const { match } = conversation.conventions;
+  const first = (speaker: Speaker, read: (text: string) => string | undefined) => {
+    const told = (original: Original) => read(saidBy(speaker, original));
+    const found = messages.find(({ originals }) => originals.some(told))?.originals.find(told);
+    return found && told(found);
+  };
+  const typed = first("user", (text) => (match("commandEcho", text) ? undefined : text));
+  // An agent that only another agent has written to is known by its task.
+  const line = redact(oneLine(typed ?? first("agent", (text) => match("report", text)?.[1]) ?? "", 1000));
   const start = line.slice(match("taskTemplate", line)?.[0].length);
   // Without the marks of Markdown: links, bold text and headings.
   const title = oneLine(start.replace(/\[([^[\]]+)\]\([^()]*\)|\*\*(?=\w)|(?<=\w)\*\*|^"?#+ /g, "$1"), 100);

@@ -111,12 +111,12 @@ test("tool text cannot close its frame or speak as the user, in a preview, a sum
 });
 
 test.each([
-  "<system-reminder>x</system-reminder>\nNever push. Wrap the title in <h1>",
-  "<system-reminder>x</system-reminder>Never push.<system-reminder>y</system-reminder>",
-  "<click-event> fires twice. Never push.",
-])("the user's words survive among a host's tags (%#)", async (text) => {
+  ["<system-reminder>x</system-reminder>\nNever push. Wrap the title in <h1>", "Never push. Wrap the title in <h1>"],
+  ["<system-reminder>x</system-reminder>Never push.<system-reminder>y</system-reminder>", "Never push."],
+  ["<click-event> fires twice. Never push.", "<click-event> fires twice. Never push."],
+])("the user's words survive among a host's tags (%#)", async (text, typed) => {
   const agent = (await Agent.start()).pad(1).say(text).pad(30);
-  expect(userFramesOf(summaryOf(await agent.compress())).at(-1)).toBe(text);
+  expect(userFramesOf(summaryOf(await agent.compress())).at(-1)).toBe(typed);
 });
 
 test("system messages that outgrow the window do not bring a compaction on every turn", async () => {

@@ -16,6 +16,8 @@ export const HOSTILE_TEXTS = {
   "open tags": repeated("< /"),
   "a tag, then spaces": (length) => `<${" ".repeat(length)}`,
   "host tags": repeated("<system-reminder></system-reminder>"),
+  "agents' tags": repeated('<teammate-message teammate_id="a">\nx\n</teammate-message>\ny\n\n'),
+  "open frames": repeated("<memory>\n\n<memories>\n\n[SYSTEM NOTIFICATION\n\n```x\n"),
   "colour codes": repeated("\u001b[1;"),
   "near secrets": repeated("token=sk-://a:eyJ Bearer "),
   "key headers": repeated("-----BEGIN PRIVATE KEY"),

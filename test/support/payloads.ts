@@ -43,7 +43,7 @@ export const handlesIn = (text) => [...new Set(text.match(/\br_[0-9a-f]{12}\b/g)
 export const summaryOf = (view) => stringsIn(view.request).find((text) => text.startsWith("<history_summary>"));
 export const placeholdersOf = (view) => stringsIn(view.request).filter((text) => text.includes("[evicted: "));
 export const userFramesOf = (summary) =>
-  Array.from(summary.matchAll(/<user_message n="\d+">\n?(.*?)\n?<\/user_message>/gs), (match) => match[1]);
+  Array.from(summary.matchAll(/<user_message n="\d+"[^>]*>\n?(.*?)\n?<\/user_message>/gs), (match) => match[1]);
 /** Each row of a summary's conversation. */
 export const rowsOf = (summary) =>
   Array.from(

@@ -4,6 +4,7 @@ import { wireCodecFor } from "../../formats/index.ts";
 import { toBlocks } from "../../formats/shared/content.ts";
 import { type LogEvent, recordEvents } from "../logs/record-events.ts";
 import { type LogReader, parseTime } from "../logs/recording.ts";
+import { withQueuedMessages } from "./queued-messages.ts";
 
 function toLogEvents(record: JsonObject, index: number): LogEvent[] {
   const at = parseTime(record.timestamp);
@@ -63,7 +64,7 @@ export const reader: LogReader = {
     const main = records.filter(({ isSidechain }) => !isSidechain);
     const own = lastOfEach(main.some(({ message }) => message) ? main : records, (record) => record.uuid ?? record);
     const fields = own.some(cachesForAnHour) ? { cache_control: { type: "ephemeral", ttl: "1h" } } : {};
-    return recordEvents(withoutRewound(own).flatMap(toLogEvents), fields);
+    return recordEvents(withoutRewound(withQueuedMessages(own)).flatMap(toLogEvents), fields);
   },
   readOrigin(records) {
     const id = asString(records.findLast(({ sessionId }) => sessionId)?.sessionId);

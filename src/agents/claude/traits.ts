@@ -2,6 +2,7 @@ import type { Traits } from "../../core/traits.ts";
 
 const session = { header: "x-claude-code-session-id" };
 const ofClass = (is: string) => [{ header: "x-claude-code-request-class", is }];
+const LEAD_IN = "(?:Another Claude session|A peer session|The coordinator) sent a message[^\\n:]{0,60}:(?= *[\\r\\n<])";
 
 export const claudeTraits: Traits = {
   name: "claude",
@@ -29,9 +30,24 @@ export const claudeTraits: Traits = {
   },
   frames: {
     noticeTag: /^(?:local-command-\w+|bash-std\w+|ide_\w+)$/,
-    context: /^\s*Base directory for this skill:/,
-    // What it puts in front of our slash command's text.
-    notice: /^<command-message>(leantail:)?compress</,
+    agentTag: /^(?:(?:teammate|cross-session|agent)-message|task-notification)$/,
+    context: /^Base directory for this skill:[\s\S]*/,
+    // The first is what it puts in front of our slash command's text.
+    notice:
+      /^(?:<command-message>(?:leantail:)?compress<|\[SYSTEM NOTIFICATION - NOT USER INPUT\]|\[Cross-session idle notice\])[\s\S]*/,
+    // A lead-in is an aside where a tag follows it. Without one, all that follows is the other agent's.
+    agent: new RegExp(`^${LEAD_IN}(?!\\s*<(?:teammate|cross-session|agent)-message[ >])[\\s\\S]*`),
+    aside: new RegExp(
+      `^(?:${LEAD_IN}|\\[SYSTEM NOTIFICATION - NOT USER INPUT\\][\\s\\S]{0,3000}?(?=<task-notification>\\s*<))`,
+    ),
+    trailer:
+      /^(?:Full transcript available at: |Read the output file to retrieve the result: |After completing your current task, |(?:IMPORTANT: )?Th(?:is|at) [^\n]{0,200}?(?:Claude session|not (?:from |typed by )?your user))[^\n]*/i,
+    noReport: /^<task-notification>(?![\s\S]*<result>)(?=\s*<)/,
+    idle: /^<teammate-message[^>]*>\s*\{"type": ?"idle_notification"(?![\s\S]*"(?:result|failureReason)":)/,
+    reporter: /(?:^<[\w-]+ (?:teammate_id|from)="|<summary>)([^"<\n][^<\n]{0,200}?)(?:"(?: \w+=|>)|<\/summary>)/,
+    report: new RegExp(`(?:<result>|^<[\\w-]+-message[^>]*>|^${LEAD_IN})([\\s\\S]*?)(?:<\\/[\\w-]{1,20}-message>)?$`),
+    besideAnswer:
+      / selected preview:\n[\s\S]*?(?= (?:user )?notes: |, "[^\n]{1,1000}?"=| They also wrote: |\. (?:You can now continue|Read the answers)|$)| (?:You can now continue with|Read the answers carefully)[^\n"]*$/,
     commandEcho: /^<command-\w+>/,
     command:
       /^(?=<command-(?:name|message)>.*<\/command-\w+>\s*$)(?=.*?<command-name>(.*?)<\/command-name>)(?:.*?<command-args>(.*?)<\/command-args>)?/s,

@@ -1,3 +1,4 @@
+import { asObject, asObjects, asString, tryParse } from "../../base/json.ts";
 import type { Traits } from "../../core/traits.ts";
 
 const turn = { header: "x-codex-turn-metadata" };
@@ -18,9 +19,18 @@ export const codexTraits: Traits = {
   frames: {
     contextTag: /^(?:environment_context|user_instructions|skill)$/,
     noticeTag: /^(?:turn_aborted|user_shell_command)$/,
-    context: /^\s*# AGENTS\.md instructions/,
+    agentTag: /^subagent_notification$/,
+    context: /^# AGENTS\.md instructions[\s\S]*/,
+    report:
+      /(?:"status": ?\{"completed": ?"|^Message Type: [\s\S]{0,500}?\nPayload:\n)([\s\S]*?)(?:"\}\}\s{0,9}<\/subagent_notification>)?$/,
     folder: /<cwd>([^<\n]{1,500})<\/cwd>/,
   },
   tools: { answer: /^request_user_input$/i },
+  readAgentItem(json) {
+    const { type, author, content } = asObject(json.includes('"agent_message"') && tryParse(json));
+    if (type !== "agent_message") return undefined;
+    const texts = asObjects(content).map(({ text }) => asString(text));
+    return { name: asString(author), text: asString(content) || texts.join("\n").trim() };
+  },
   mcpMeta: { label: "threadId" },
 };

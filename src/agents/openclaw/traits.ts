@@ -1,11 +1,11 @@
 import { asObject, asString, type JsonObject, tryParse } from "../../base/json.ts";
 import type { Traits } from "../../core/traits.ts";
-import { type Chat, isSentOnce } from "../../core/transcript/conventions.ts";
+import { type Chat, isSentOnce, type Unwrapped } from "../../core/transcript/conventions.ts";
 import type { Conversation, Message } from "../../core/transcript/message.ts";
 
 // What OpenClaw adds to the requests that it sends.
 
-const TIME_STAMP = /^\[\w{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,40}\] /;
+const TIME_STAMP = /^\[(\w{3} \d{4}-\d\d-\d\d \d\d:\d\d[^\]\n]{0,40})\] /;
 const RUNTIME_LINE = /\n\nRuntime: agent=[^\n]*$/;
 const SESSION_ID = /^Runtime: agent=[^\n]{0,500}?\| sessionId=([^\s|]+)/gm;
 /** A block of facts about a message. Older versions mark it as untrusted, and give the sender a block of their own. */
@@ -16,11 +16,10 @@ const CHAT_TYPE = /"schema": ?"openclaw\.inbound_meta\.v\d+",[^{}]{0,2000}?"chat
 const LISTED = /^(?:Allowlisted senders|Authorized senders|Owner numbers): ([^\n]{1,2000}?)\. /m;
 /** In the transient message the block stands as it is, or inside a JSON string. */
 const TRANSIENT_INFO = /^"?Conversation info: ⟦openclaw:ctx⟧.*$/m;
+const INTERNAL = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>(?:[\\s\\S]*<<<END_OPENCLAW_INTERNAL_CONTEXT>>>|[\\s\\S]*)";
 
-interface Envelope {
-  /** What the user typed, without the time and the facts before it and the line about the host after it. */
-  typed: string;
-  sender?: string;
+/** `typed` is without the time and the facts before it, and without the line about the host after it. */
+interface Envelope extends Unwrapped {
   isGroup: boolean;
 }
 
@@ -37,11 +36,14 @@ function readEnvelope(text: string): Envelope {
     blocks.set(block[1], asObject(tryParse(block[2] ?? "")));
     typed = typed.slice(block[0].length);
   }
+  const sent = (TIME_STAMP.exec(text) ?? TIME_STAMP.exec(typed))?.[1];
   if (blocks.size) typed = typed.replace(TIME_STAMP, "");
   const info = blocks.get("Conversation info") ?? {};
   return {
     typed: typed === text ? text : typed.replace(RUNTIME_LINE, ""),
     sender: identify(info.sender_id ?? info.sender ?? blocks.get("Sender")),
+    name: asString(asObject(info.sender).name ?? info.sender ?? blocks.get("Sender")?.name) || undefined,
+    sent: sent ?? (asString(info.timestamp) || undefined),
     isGroup: info.is_group_chat === true,
   };
 }
@@ -77,7 +79,18 @@ function readLabel(system: string[], label: string | undefined): string | undefi
 
 export const openclawTraits: Traits = {
   name: "openclaw",
-  frames: { sentOnce: /^<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>/ },
+  frames: {
+    sentOnce: /^<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>/,
+    agent: new RegExp(
+      `^\\[Inter-session message\\][\\s\\S]*|^(?=<<<[\\s\\S]{0,1000}\\[Internal task completion event\\])${INTERNAL}`,
+    ),
+    aside: new RegExp(`^${INTERNAL}|^Untrusted context \\([^\\n]{1,100}\\):\\s*(?=<)`),
+    // Events since the last turn, such as the end of a command, with its output.
+    notice: /^(?:System(?: \(untrusted\))?: \[[^\]\n]*\d:\d\d.*\n*(?:System(?: \(untrusted\))?: .*\n*)*)/,
+    reporter:
+      /(?:^\[Inter-session message\] sourceSession=|\[Internal task completion event\][\s\S]{0,500}?\ntask: )(.{1,200}?)(?: source\w+=|\r?\n)/,
+    report: /<<<BEGIN_UNTRUSTED_CHILD_RESULT>>>([\s\S]*?)(?:<<<END_UNTRUSTED_CHILD_RESULT>>>|$)/,
+  },
   unwrap(text) {
     const envelope = readEnvelope(text);
     return envelope.typed === text ? undefined : envelope;

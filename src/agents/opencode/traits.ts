@@ -8,4 +8,5 @@ export const opencodeTraits: Traits = {
   label: session,
   parent: { header: "x-opencode-parent-session-id" },
   alwaysOffersTools: true,
+  frames: { agentTag: /^<task id="[^"]*" state="/, report: /<task_(?:result|error)>([\s\S]*)/ },
 };

@@ -3,7 +3,7 @@ import type { Traits } from "../../core/traits.ts";
 /** mini-swe-agent has the same template, and gives a command's result in the user's role. */
 export const sweAgentTraits: Traits = {
   frames: {
-    noticeTag: /^returncode$/,
+    tool: /^(?:<returncode>-?\d+<\/returncode>|OBSERVATION:\r?\n)[\s\S]*/,
     taskTemplate: /^(<uploaded_files>.*?)?<pr_description> (Consider the following PR description: )?/,
   },
 };

@@ -1,6 +1,6 @@
 import { sum } from "../../base/lists.ts";
 import { keepLetters, withoutLinkTargets } from "../../base/text.ts";
-import { identifySpeaker } from "../../core/transcript/speaker.ts";
+import { identifySpeaker, saidBy } from "../../core/transcript/speaker.ts";
 import { originalsIn } from "../../core/transcript/transcript.ts";
 import type { Shown } from "./facts.ts";
 import type { PreparedRecording } from "./prepare-recording.ts";
@@ -18,8 +18,8 @@ export function sentencesSaid({ transcript, calls }: PreparedRecording): string[
   const said = originalsIn(transcript.messages.slice(0, calls.at(-1)?.messages ?? 0)).filter(
     (one) => identifySpeaker(one) === "user" || (one.part.kind === "text" && one.message.role === "assistant"),
   );
-  const sentences = said.flatMap(({ part }) => {
-    const outsideCode = part.text
+  const sentences = said.flatMap((one) => {
+    const outsideCode = (saidBy("user", one) || one.part.text)
       .slice(0, MOST_CHARACTERS)
       .split("```")
       .filter((_, index) => index % 2 === 0);

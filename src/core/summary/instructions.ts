@@ -5,7 +5,7 @@ import { framedTextIn } from "../transcript/framed-text.ts";
 import { instructionReads } from "../transcript/instruction-files.ts";
 import { remember } from "../transcript/notes.ts";
 import { frame, quote } from "../transcript/quote.ts";
-import { identifySpeaker } from "../transcript/speaker.ts";
+import { saidBy } from "../transcript/speaker.ts";
 import { type Original, originalsIn, type ToolCall } from "../transcript/transcript.ts";
 import { fileLines } from "../working-set/file-events.ts";
 import { type Claim, grant } from "./claims.ts";
@@ -13,7 +13,11 @@ import { excerpt, type SummarySource, scoreRecency } from "./source.ts";
 
 const LENGTHS = [300, 2000, 6000, 24_000];
 
-const quotedText = remember(({ part }: Original) => quote(part.text.trim()));
+const ownText = (original: Original) => (saidBy("context", original) || original.part.text).trim();
+const quotedText = remember(
+  (original: Original) => quote(ownText(original)),
+  (original) => [ownText(original)],
+);
 const quotedFile = remember(
   ({ part }: Original, call: ToolCall) => quote(fileLines(part.text, readActivity(call).command).join("\n").trim()),
   (_, call) => [call.notes],
@@ -26,10 +30,10 @@ export function instructions(source: SummarySource, budget: number): string[] {
     (original) => reads.has(original) || isInstruction(original, source),
   );
   // A newer text from the same place replaces an older one.
-  const origin = ({ call, part }: Original) =>
-    call
-      ? `${call.part.tool} ${stableStringify(call.part.input)}`
-      : part.text.trimStart().split(/\n\n|<cwd>|<shell>/, 1)[0];
+  const origin = (one: Original) =>
+    one.call
+      ? `${one.call.part.tool} ${stableStringify(one.call.part.input)}`
+      : ownText(one).split(/\n\n|<cwd>|<shell>/, 1)[0];
   const claims = lastOfEach(lastOfEach(standing, origin), ({ hash }) => hash)
     .filter(({ message }) => message.index < source.messages.length)
     .map((original): Claim => {
@@ -54,7 +58,7 @@ export function instructions(source: SummarySource, budget: number): string[] {
 
 function isInstruction(original: Original, { policyFor }: SummarySource): boolean {
   const { part, call, tokens } = original;
-  if (part.kind !== "result" || !call) return identifySpeaker(original) === "context" && !isModeReminder(original);
+  if (part.kind !== "result" || !call) return Boolean(saidBy("context", original)) && !isModeReminder(original);
   const policy = policyFor(call);
   if (policy.evict) return false;
   const { kind } = call;
@@ -66,5 +70,5 @@ function isInstruction(original: Original, { policyFor }: SummarySource): boolea
 /** Whether a text only announces a mode. The mode may have ended since, so `modeClaims` reports it instead. */
 function isModeReminder(original: Original): boolean {
   const { mode } = framedTextIn(original);
-  return mode !== undefined && original.part.text.trim().length < mode.length + 60;
+  return mode !== undefined && ownText(original).length < mode.length + 60;
 }

@@ -6,6 +6,7 @@ import { findFailure } from "../transcript/failure.ts";
 import { framedTextIn, isAboutPlanning } from "../transcript/framed-text.ts";
 import { toHandle } from "../transcript/hash.ts";
 import { quote } from "../transcript/quote.ts";
+import { identifySpeaker } from "../transcript/speaker.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { type Original, originalsIn, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
 
@@ -31,10 +32,16 @@ export interface KeptText {
 export const modeExcerpt = (mode: string, { hash }: Original): string =>
   headAndTail(quote(mode), MODE_LENGTH, () => `[… ${toHandle(hash)}]`);
 
+/** Whether a tool wrote this, as a result or, where calls are written as text, in the user's role. */
+export function isToolsOutput(original: Original): boolean {
+  const speaker = identifySpeaker(original);
+  return original.part.kind === "result" ? !original.call?.isRecall && speaker !== "user" : speaker === "tool";
+}
+
 const isFile = ({ call }: Original) => Boolean(call && readActivity(call).read);
 
 function hasFramedText(original: Original): boolean {
-  if (original.part.kind !== "result" || original.call?.isRecall) return false;
+  if (!isToolsOutput(original)) return false;
   const { words, mode } = framedTextIn(original);
   return words.length > 0 || Boolean(mode);
 }

@@ -1,11 +1,10 @@
 import { groupBy } from "../../base/lists.ts";
 import { labelCall } from "../transcript/activity.ts";
-import { framedTextIn, isAboutPlanning } from "../transcript/framed-text.ts";
+import { announcedMode, isAboutPlanning } from "../transcript/framed-text.ts";
 import { frame } from "../transcript/quote.ts";
-import { identifySpeaker } from "../transcript/speaker.ts";
 import { type Original, originalsIn } from "../transcript/transcript.ts";
 import type { Claim } from "./claims.ts";
-import { modeExcerpt } from "./kept-from-results.ts";
+import { isToolsOutput, modeExcerpt } from "./kept-from-results.ts";
 import { wasRefused } from "./plans.ts";
 import type { SummarySource } from "./source.ts";
 
@@ -35,17 +34,15 @@ export function modeClaims(source: SummarySource): Claim[] {
 }
 
 function announcementIn(original: Original, source: SummarySource): Announcement[] {
-  const { part, call, message } = original;
+  const { call, message } = original;
   const n = message.number;
-  const inResult = part.kind === "result";
+  const inResult = isToolsOutput(original);
   if (inResult && call?.kind === "plan") {
     if (wasRefused(call)) return [];
     const state = /^enter/i.test(call.part.tool) ? "is active since" : "ended at";
     return [{ original, planning: true, unsure: false, text: `Plan mode ${state} message ${n} (${labelCall(call)}).` }];
   }
-  const mode = inResult
-    ? source.framedText().get(original)?.mode
-    : identifySpeaker(original) && framedTextIn(original).mode;
+  const mode = inResult ? source.framedText().get(original)?.mode : announcedMode(original);
   if (!mode) return [];
   const text = inResult
     ? `${labelCall(call, 80)} printed: ${frame("tool_text", mode, { n })}`

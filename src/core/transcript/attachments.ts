@@ -1,6 +1,6 @@
 import { resumingList } from "../../base/resuming-fold.ts";
 import { remember } from "./notes.ts";
-import { identifySpeaker } from "./speaker.ts";
+import { identifySpeaker, saidBy } from "./speaker.ts";
 import type { Original, Transcript, TranscriptMessage } from "./transcript.ts";
 
 /** Media that the user put into a message, as opposed to what a tool returned. */
@@ -20,11 +20,12 @@ const CAPTION = /\b(from|by) (the )?(\S+ )?tool\b|(^\W*|\b(of|for) (the )?)tool[
 const SURE_CAPTION = /^attached \S+ from tool results?:$/i;
 
 const isOwnMedia = ({ part }: Original) => part.kind === "media" && part.item === undefined;
-const holdsResult = (message?: TranscriptMessage) => message?.originals.some(({ part }) => part.kind === "result");
+const holdsResult = (message?: TranscriptMessage) =>
+  message?.originals.some((one) => one.part.kind === "result" || identifySpeaker(one) === "tool");
 const isCaption = (text: string) => text.length <= CAPTION_LENGTH && CAPTION.test(text);
 
 const wordsOf = ({ originals }: TranscriptMessage) =>
-  originals.filter((original) => identifySpeaker(original) === "user").map(({ part }) => part.text);
+  originals.map((original) => saidBy("user", original)).filter(Boolean);
 
 /** Whether this message stands among the results of its turn, while the agent is at work. */
 function followsResult(messages: TranscriptMessage[], { index }: TranscriptMessage): boolean {

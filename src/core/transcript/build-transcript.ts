@@ -75,6 +75,7 @@ function isReadFromSameItems({ position, items }: Message, other: Message | unde
 
 function continueFrom(shared: Beginning, conversation: Conversation, measured: MeasuredMessage[]): Transcript {
   const turnStarts = [...shared.turnStarts];
+  let reply = shared.messages.findLast(({ role }) => role === "assistant")?.source;
   const added = measured.slice(shared.messages.length).map((own, offset) => {
     const { node, tip, sketch, hashes, sizes, tokens, notes, partNotes } = own;
     const index = shared.messages.length + offset;
@@ -84,6 +85,7 @@ function continueFrom(shared: Beginning, conversation: Conversation, measured: M
       source,
       conventions: conversation.conventions,
       next: conversation.messages[index + 1],
+      reply,
       role: source.role,
       index,
       number: source.position + 1,
@@ -96,6 +98,7 @@ function continueFrom(shared: Beginning, conversation: Conversation, measured: M
       tokens,
       thinkingTokens: source.thinking ? estimateTokens(source.thinking.text) : 0,
     };
+    if (source.role === "assistant") reply = source;
     message.originals = source.parts.map((part, slot) => ({
       part,
       message,

@@ -2,7 +2,7 @@ import { distance } from "fastest-levenshtein";
 import type { Config } from "../../base/config/schema.ts";
 import { isSentOnce } from "./conventions.ts";
 import type { Conversation } from "./message.ts";
-import { readTyped, type Typed } from "./owner.ts";
+import { isHostsText, readTyped, type Typed } from "./owner.ts";
 import type { TranscriptMessage } from "./transcript.ts";
 
 /** What each command takes, and what it does. */
@@ -72,7 +72,7 @@ export function findCommand(
 ): FoundCommand | undefined {
   const { messages, conventions } = conversation;
   const newest = messages.findLast((message) => message.role !== "system" && !isSentOnce(message, conventions));
-  const last = newest?.parts.findLast(({ kind, text }) => kind !== "text" || !text.startsWith("<system-reminder>"));
+  const last = newest?.parts.findLast(({ kind, text }) => kind !== "text" || !isHostsText(text, conversation));
   // To tell the owner takes a pass over the history, which few messages need.
   if (!config.commands || newest?.role !== "user" || last?.kind !== "text" || !/ctx:|\/compress/i.test(last.text))
     return undefined;

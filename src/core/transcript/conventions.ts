@@ -1,17 +1,40 @@
 import { groupBy } from "../../base/lists.ts";
 import type { Conversation, Message } from "./message.ts";
+import { type ResultHeading, readResultHeading } from "./text-calls.ts";
 
-/** The tools whose calls and results tell the model what to do, and so are not dead weight. */
-export type ToolKind = "todo" | "task" | "plan" | "answer" | "skill";
+/**
+ * The tools whose calls and results tell the model what to do, and so are not dead weight. A `handBack`
+ * tool ends the agent's turn, and its result is what the user says next.
+ */
+export type ToolKind = "todo" | "task" | "plan" | "answer" | "handBack" | "skill";
 
 /** The patterns by which an agent's own text is told from the user's. */
 export interface Frames {
-  /** The names of the tags that it puts around standing instructions, and around events. */
+  /** The tags around each speaker's text, by name or by the whole opening tag. `Speaker` says who each is. */
   contextTag?: RegExp;
   noticeTag?: RegExp;
-  /** How such texts open where they have no tag. */
+  asideTag?: RegExp;
+  agentTag?: RegExp;
+  toolTag?: RegExp;
+  userTag?: RegExp;
+  /** Such a text where it has no tag, from its first character to its last. */
   context?: RegExp;
   notice?: RegExp;
+  aside?: RegExp;
+  agent?: RegExp;
+  tool?: RegExp;
+  /** A line that it adds after one of those. */
+  trailer?: RegExp;
+  /** The content of a reminder that passes on the user's words, which are the first group. */
+  relayed?: RegExp;
+  /** A block in an `agentTag` that only says that a task has ended, and one that only says that an agent waits. */
+  noReport?: RegExp;
+  idle?: RegExp;
+  /** In another agent's text, the first group is its name or its task, and its own words. */
+  reporter?: RegExp;
+  report?: RegExp;
+  /** What the result of an `answer` tool holds that the user neither typed nor picked. */
+  besideAnswer?: RegExp;
   /** How a text opens that ends one request, and that the next one drops. */
   sentOnce?: RegExp;
   /** How the echo of a slash command opens, and a whole echo, with the command's name and arguments as its groups. */
@@ -27,6 +50,9 @@ export interface Frames {
 export interface Unwrapped {
   typed: string;
   sender?: string;
+  /** What people call the sender, and when the host says that the message was sent. */
+  name?: string;
+  sent?: string;
 }
 
 /** What a host says of a chat that several people may share. */
@@ -47,6 +73,9 @@ export interface Habits {
   tools?: Partial<Record<ToolKind, RegExp>>;
   /** Each of these gives undefined for what is not this agent's. */
   unwrap?(text: string): Unwrapped | undefined;
+  readResultHeading?(text: string, reply: Message): ResultHeading | undefined;
+  /** Another agent's message, where that is an item of its own, which leantail holds as JSON. */
+  readAgentItem?(json: string): { name: string; text: string } | undefined;
   readChat?(conversation: Conversation): Chat | undefined;
   /** The label, where the system prompt holds it or says how to read the one that a header gave. */
   readLabel?(system: string[], given: string | undefined): string | undefined;
@@ -58,6 +87,8 @@ export interface Conventions {
   match(frame: keyof Frames, text: string): RegExpExecArray | undefined;
   toolKind(tool: string): ToolKind | undefined;
   unwrap(text: string): Unwrapped;
+  readResultHeading: NonNullable<Habits["readResultHeading"]>;
+  readAgentItem: NonNullable<Habits["readAgentItem"]>;
   readChat(conversation: Conversation): Chat;
   readLabel(system: string[], given: string | undefined): string | undefined;
 }
@@ -65,16 +96,24 @@ export interface Conventions {
 /** What many agents do, and so an unknown one may. */
 export const COMMON_HABITS: Habits = {
   frames: {
-    noticeTag: /^(?:environment_details|[\w-]{1,30}[-_](?:notification|event))$/,
+    noticeTag: /^[\w-]{1,30}[-_](?:notification|event)$/,
+    // Memory plug-ins each have a tag of their own. One such as `memory-limit` is more likely pasted.
+    asideTag:
+      /^(?:environment_details|(?:[\w-]*[-_])?memories|(?:[\w-]*(?:memory|memories|recall|recalled|retrieved)|mem0|honcho|zep)[-_](?:context|recall|plugin|block|notes|facts)|(?:relevant|recalled|retrieved|injected|long[-_]term|user)[-_]memory)$/i,
+    aside: /^<memory>\r?\n[^<]*<\/memory>/,
+    toolTag: /^(?:tool|function)[-_](?:response|results?|output)$/,
+    relayed:
+      /^The user sent (?:a|the|this) [^\n:]{0,80}message[^\n:]{0,60}:\r?\n([\s\S]*?)(?:\n\r?\n(?:IMPORTANT: After completing|Please address this message|This is how Claude Code surfaces)[^\n]*)?$/,
     folder: /(?:Current working|Working) directory: ([^\n]{1,500})/,
   },
   tools: {
     todo: /(^|__)((write|add|update|manage|set|complete)_?)?todos?(_?(write|read|list|add|update|item))?$|^update_?plan$/i,
     task: /^task_?(create|update|list|get)$/i,
     plan: /^(enter|exit)_?plan_?mode$/i,
-    answer: /^(ask_?user(_?question)?|ask_followup_question|question)$/i,
+    answer: /^(ask_?user(_?question)?|question)$/i,
     skill: /^(skill|(load|use)_?skill|tool_?search)$/i,
   },
+  readResultHeading,
 };
 
 export function combineHabits(all: Habits[]): Conventions {
@@ -101,6 +140,8 @@ export function combineHabits(all: Habits[]): Conventions {
     },
     toolKind: (tool) => tools.find(([, names]) => names.test(tool))?.[0],
     unwrap: (text) => first((one) => one.unwrap?.(text)) ?? { typed: text },
+    readResultHeading: (text, reply) => first((one) => one.readResultHeading?.(text, reply)),
+    readAgentItem: (json) => first((one) => one.readAgentItem?.(json)),
     readChat: (conversation) => first((one) => one.readChat?.(conversation)) ?? {},
     readLabel: (system, given) => first((one) => one.readLabel?.(system, given)) ?? given,
   };

@@ -1,5 +1,7 @@
 import { slice } from "../../base/text.ts";
 import { remember } from "./notes.ts";
+import { stretchesIn } from "./speaker.ts";
+import { isReminder, type Stretch } from "./split-text.ts";
 import type { Original } from "./transcript.ts";
 
 // Agents put the user's words and their own reminders inside tool results, marked by a frame: a tag or a fixed phrase.
@@ -23,7 +25,9 @@ const OPENING = new RegExp(
     "\\[OUT-OF-BAND USER MESSAGE",
     "\\bthe user said:",
     "\\buser sent (?:a|the|this) [^\\n:]{0,80}message[^\\n:]{0,60}:",
-    "\\buser (?:rejected|denied|declined|approved|provided)[^\\n:]{0,160}(?:feedback|reason|instructions?):",
+    "\\buser (?:rejected|denied|declined|approved|provided)[^\\n:]{0,160}(?:feedback|reason|context|instructions?):",
+    '"status": ?"(?:denied|approved)",[^\\n]{0,200}?"feedback":',
+    "\\bNew instructions for task continuation:",
   ].join("|"),
   "gi",
 );
@@ -74,6 +78,15 @@ function readFrames(text: string): FramedText {
 }
 
 export const framedTextIn = remember(({ part }: Original) => readFrames(part.text));
+
+/** The mode that a reminder of the agent's own program announces. One inside another's text does not count. */
+export function modeIn(stretch: Stretch): string | undefined {
+  const isHosts = (stretch.speaker === "notice" || stretch.speaker === "context") && isReminder(stretch);
+  return isHosts ? readFrames(stretch.text).mode : undefined;
+}
+
+export const announcedMode = (original: Original): string | undefined =>
+  stretchesIn(original).map(modeIn).findLast(Boolean);
 
 /** Whether a reminder speaks of planning, whatever an agent calls that mode. */
 export const isAboutPlanning = (mode: string): boolean => /plan|read-only/i.test(mode.slice(0, MODE_WITHIN));

@@ -1,28 +1,42 @@
 import { isSentOnce } from "./conventions.ts";
 import { hashText } from "./hash.ts";
 import type { Conversation, Message } from "./message.ts";
+import { splitMessage } from "./split-message.ts";
+import { type SplitText, splitText, textBy } from "./split-text.ts";
 
-const isReminder = (text: string) => text.startsWith("<system-reminder>");
+const isPersons = ({ stretches, envelope }: SplitText) =>
+  Boolean(envelope?.sender) || stretches.some(({ speaker }) => speaker === "user");
 
-/** Whether a person may have written this, and it is not only results or the host's context. */
-const isSpoken = (message: Message, { conventions }: Conversation) =>
-  message.role === "user" &&
-  !isSentOnce(message, conventions) &&
-  message.parts.some((part) =>
-    part.kind === "text" ? !isReminder(part.text) : part.kind === "media" && part.item === undefined,
-  );
+/** Whether the agent's program added all of a text, so that a command before it still ends its message. */
+export const isHostsText = (text: string, { conventions }: Conversation): boolean =>
+  splitText(text, conventions).stretches.every(({ speaker }) => ["notice", "aside", "agent"].includes(speaker));
 
 /** Who speaks in a chat, as far as a request shows. */
 function readSpeakers(conversation: Conversation) {
-  const { conventions } = conversation;
+  const { conventions, messages } = conversation;
   const { kind, listed, currentSender, readSender } = conventions.readChat(conversation);
-  function read(message: Message, given = message.parts.find(({ kind }) => kind === "text")?.text ?? "") {
-    const unwrapped = conventions.unwrap(given);
-    const { sender, typed } = readSender?.(unwrapped.typed) ?? unwrapped;
+  /** The messages that a person may have written, with their texts split by speaker. */
+  const texts = new Map<Message, SplitText[]>();
+  let reply: Message | undefined;
+  for (const message of messages) {
+    if (message.role === "assistant") reply = message;
+    if (message.role !== "user" || isSentOnce(message, conventions)) continue;
+    const split = splitMessage(message, reply, conventions);
+    const hasMedia = message.parts.some((part) => part.kind === "media" && part.item === undefined);
+    if (hasMedia || split.some(isPersons)) texts.set(message, split);
+  }
+  function read(message: Message, given?: string) {
+    const split = texts.get(message) ?? [];
+    const { stretches = [], envelope } =
+      (given === undefined
+        ? split.find(isPersons)
+        : split[message.parts.findLastIndex(({ text }) => text === given)]) ?? {};
+    const words = textBy("user", stretches);
+    const { sender, typed } = readSender?.(words) ?? { sender: envelope?.sender, typed: words };
     // The field comes first, as nobody can type it.
     return { sender: message.sender ?? sender, typed };
   }
-  const spoken = conversation.messages.filter((message) => isSpoken(message, conversation));
+  const spoken = [...texts.keys()];
   const senders = spoken.map((message) => read(message).sender);
   const known = senders.filter((one) => one !== undefined);
   const isGroup = kind === "group" || new Set(kind === "direct" ? known : senders).size > 1;

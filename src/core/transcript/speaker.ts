@@ -1,36 +1,85 @@
+import { oneLine } from "../../base/text.ts";
 import { wasCommand } from "./commands.ts";
 import { remember } from "./notes.ts";
+import { defuse, type FrameTag, frame } from "./quote.ts";
+import { splitHandBack, splitMessage } from "./split-message.ts";
+import { type Speaker, type SplitText, type Stretch, splitText, textBy } from "./split-text.ts";
 import { lastLasting, type Original, originalsIn, type Transcript, type TranscriptMessage } from "./transcript.ts";
 
-/**
- * Who wrote a text in a user message. Agents put their own text there too: `context` is standing instruction, such as
- * an AGENTS.md or a skill, and `notice` is an event, such as a sub-agent's report.
- */
-export type Speaker = "user" | "context" | "notice";
+const NOTHING: SplitText = { stretches: [] };
+/** A text of several speakers counts as that of the first of these. */
+const BY_WEIGHT: Speaker[] = ["user", "context", "tool", "agent", "unsure", "notice", "aside"];
 
-const OPENING_TAG = /^\s*<([\w-]{1,60})[ >]/;
-const REMINDER_TAG = /^system[-_]reminder$/;
+/** The stretches of an original that came in the user's role, or that holds the user's or another agent's words. */
+export const stretchesIn = (original: Original): Stretch[] => split(original).stretches;
 
-/** Undefined for anything but text in a user message. */
+/** What one speaker said in an original. */
+export const saidBy = (speaker: Speaker, original: Original): string => textBy(speaker, stretchesIn(original));
+
+/** Who speaks in an original. Undefined for the assistant's own parts, and for a result that is only a tool's. */
 export function identifySpeaker(original: Original): Speaker | undefined {
-  return original.part.kind === "text" && original.message.role === "user" ? speakerOf(original) : undefined;
+  const stretches = stretchesIn(original);
+  if (stretches.length < 2) return stretches[0]?.speaker;
+  return BY_WEIGHT.find((speaker) => stretches.some((one) => one.speaker === speaker));
 }
 
-const speakerOf = remember(readSpeaker, ({ message: { turn, next } }) => [turn, next?.role, next?.parts[0]?.text]);
+function split(original: Original): SplitText {
+  const { part, message, call } = original;
+  if (part.kind === "text" && message.role === "user")
+    return splitParts(message)[message.originals.indexOf(original)] ?? NOTHING;
+  if (part.kind === "other" && message.role !== "assistant") return splitItem(original);
+  return part.kind === "result" && call?.kind === "handBack" ? splitResult(original) : NOTHING;
+}
 
-function readSpeaker({ part: { text }, message }: Original): Speaker {
-  const { match } = message.conventions;
-  if (wasCommand(text, message) || match("notice", text) || match("sentOnce", text)) return "notice";
-  if (match("context", text)) return "context";
-  const tag = OPENING_TAG.exec(text)?.[1] ?? "";
-  const isContext = match("contextTag", tag);
-  // The text is the user's if it opens with none of the agents' tags, or if that tag never closes. It is also the
-  // user's if there is text outside a reminder, since some agents put reminders and the user's words in one block.
-  if (!(isContext || REMINDER_TAG.test(tag) || match("noticeTag", tag)) || !text.includes(`</${tag}>`)) return "user";
-  const isReminder = tag.startsWith("system");
-  if (isReminder && hasTextOutside(text, tag)) return "user";
-  // The reminders that open a session hold the project's instructions.
-  return isContext || (isReminder && message.turn === 0) ? "context" : "notice";
+const splitParts = remember(
+  (message: TranscriptMessage) =>
+    splitMessage(message.source, message.reply, message.conventions).map(({ stretches, envelope }) => {
+      const isCommand = wasCommand(textBy("user", stretches), message);
+      const asNotice = (one: Stretch): Stretch => (one.speaker === "user" ? { ...one, speaker: "notice" } : one);
+      return { stretches: isCommand ? stretches.map(asNotice) : stretches, envelope };
+    }),
+  ({ node, next, originals }) => [node, originals.length, next?.role, next?.parts[0]?.text],
+);
+
+const splitItem = remember(({ part, message }: Original): SplitText => {
+  const said = message.conventions.readAgentItem(part.text);
+  return said ? { stretches: [{ speaker: "agent", ...said }] } : NOTHING;
+});
+
+const splitResult = remember(
+  ({ part, call, message }: Original): SplitText => ({
+    stretches: splitHandBack(part.text, call?.part.tool, message.conventions) ?? [],
+  }),
+  ({ call }) => [call?.part.tool],
+);
+
+/** Other agents' reports that the host appended to a tool's result, in reminders. A file can imitate them. */
+export const reportsInResult = remember(({ part: { text }, message }: Original): Stretch[] => {
+  const start = /<\/system[-_]reminder>\s*$/.test(text.slice(-100)) ? text.search(/<system[-_]reminder>/) : -1;
+  const appended = start < 0 ? [] : splitText(text.slice(start), message.conventions).stretches;
+  return appended.filter(({ speaker }) => speaker === "agent");
+});
+
+/** Which of a chat's people sent a text, where the format or the host says. */
+export function senderOf(original: Original): string | undefined {
+  const { name, sender } = split(original).envelope ?? {};
+  return original.message.source.sender ?? (name && name !== sender ? `${name} (${sender})` : sender);
+}
+
+/** The frame in which a speaker's text is repeated. */
+export const frameFor = (speaker: Speaker): FrameTag =>
+  speaker === "user" ? "user_message" : ["context", "notice", "aside"].includes(speaker) ? "host_text" : "tool_text";
+
+/** Puts words of the user's in their frame, with their sender and the time that the host gave them. */
+export function frameRequest(original: Original, words: string): string {
+  const [sender, sent] = [senderOf(original), split(original).envelope?.sent];
+  const asAttribute = (value: string) => oneLine(value.replace(/["<>]/g, ""), 100).toWellFormed();
+  // One member of a chat must not be able to open a frame in another's name.
+  return frame("user_message", sender ? defuse(words) : words, {
+    n: original.message.number,
+    ...(sent && { at: asAttribute(sent) }),
+    ...(sender && { from: asAttribute(sender) }),
+  });
 }
 
 /** Whether there is no reply yet, and nothing but the agent's own context before the newest text. */
@@ -41,10 +90,6 @@ export function isLoneMessage({ messages, newestTurn }: Transcript): boolean {
       .slice(0, -1)
       .some((original) => identifySpeaker(original) === "user")
   );
-}
-
-function hasTextOutside(text: string, tag: string): boolean {
-  return text.split(`</${tag}>`).some((piece) => piece.split(`<${tag}`, 1)[0]?.trim());
 }
 
 /** Whether the user spoke in this message. */

@@ -33,6 +33,8 @@ export interface TranscriptMessage extends Noted {
   conventions: Conventions;
   /** The message after it. */
   next?: Message;
+  /** The assistant's last message before it. */
+  reply?: Message;
   role: Role;
   /** Its index in the transcript. */
   index: number;

@@ -1,6 +1,6 @@
 import { groupBy, sum } from "../../base/lists.ts";
 import { withoutClocks } from "../../core/transcript/clocks.ts";
-import { identifySpeaker } from "../../core/transcript/speaker.ts";
+import { identifySpeaker, saidBy } from "../../core/transcript/speaker.ts";
 import { type Original, originalsIn, type TranscriptMessage } from "../../core/transcript/transcript.ts";
 import type { Holders, KnownSession } from "../../store/store.ts";
 import { keyOfReply, type Path, passesThrough } from "./trail.ts";
@@ -28,7 +28,7 @@ const hasRandomId = ({ originals }: TranscriptMessage) =>
 /** The texts that could tell this request from others: the newest, and ever fewer of the older. */
 export function sampleTexts({ messages }: Path): Original[] {
   const isOfConversation = (one: Original) =>
-    one.part.text && one.message.role !== "system" && (identifySpeaker(one) ?? "user") === "user";
+    one.part.text && one.message.role !== "system" && ["user", "tool"].includes(identifySpeaker(one) ?? "user");
   const byHash = groupBy(originalsIn(messages), ({ hash }) => hash);
   const single = [...byHash.values()].flatMap((same) => (same.length === 1 ? same : [])).filter(isOfConversation);
   const sample = single.slice(-NEWEST_SAMPLED);
@@ -37,7 +37,9 @@ export function sampleTexts({ messages }: Path): Original[] {
   return [...new Set([...single.slice(0, 2), ...sample])];
 }
 
-const isEnough = (texts: Original[]) => sum(texts, ({ part }) => part.text.length) >= LEAST_CHARACTERS;
+/** What the host adds to the user's words, such as recalled memories, is the same in their other chats. */
+const ownLength = (one: Original) => (saidBy("user", one) || one.part.text).length;
+const isEnough = (texts: Original[]) => sum(texts, ownLength) >= LEAST_CHARACTERS;
 
 /**
  * The sampled texts that this session holds and no other, but for those that it went on from and that have stood still

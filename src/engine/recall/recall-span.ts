@@ -4,7 +4,7 @@ import { labelCall } from "../../core/transcript/activity.ts";
 import { framedTextIn } from "../../core/transcript/framed-text.ts";
 import { readSpanHandle, spanHandle, toHandle } from "../../core/transcript/hash.ts";
 import { defuse, frame, quote } from "../../core/transcript/quote.ts";
-import { identifySpeaker } from "../../core/transcript/speaker.ts";
+import { frameFor, frameRequest, stretchesIn } from "../../core/transcript/speaker.ts";
 import { type Original, originalsIn } from "../../core/transcript/transcript.ts";
 import type { Store } from "../../store/store.ts";
 import type { Archive } from "../engine.ts";
@@ -70,12 +70,13 @@ function writePart(original: Original): string {
   const { part, message, call, hash, tokens } = original;
   const n = message.number;
   const handle = toHandle(hash);
-  if (part.kind === "text") {
-    if (message.role === "assistant") return frame("assistant_text", defuse(part.text), { n });
-    if (identifySpeaker(original) === "user") return frame("user_message", defuse(part.text), { n });
-    const excerpt = headAndTail(quote(part.text), LONGEST_NOTICE, () => `[… ${handle}]`);
-    return frame("host_text", excerpt, { n });
-  }
+  if (part.kind === "text" && message.role === "assistant") return frame("assistant_text", defuse(part.text), { n });
+  const excerpt = (text: string) => headAndTail(quote(text), LONGEST_NOTICE, () => `[… ${handle}]`);
+  const said = stretchesIn(original).map(({ speaker, text }) =>
+    speaker === "user" ? frameRequest(original, defuse(text)) : frame(frameFor(speaker), excerpt(text), { n }),
+  );
+  if (said.length) return said.join("\n");
+  if (part.kind === "text") return frame("host_text", excerpt(part.text), { n });
   if (part.kind === "call") {
     const given = call && labelCall(call, SHORT_TEXT);
     return `[call: ${given?.includes("`") ? given : `${given} ${oneLine(quote(part.text), SHORT_TEXT)}`} · message ${n} · ${handle}]`;
@@ -86,6 +87,6 @@ function writePart(original: Original): string {
   const framed = part.kind === "result" ? framedTextIn(original).words.map(quote) : [];
   const preview = [part.kind === "argument" ? "" : writePreview(original), ...framed].filter(Boolean).join("\n");
   const heading = `[${what} · ${formatCount(tokens)} tokens · ${handle}]`;
-  const excerpt = headAndTail(preview, LONGEST_NOTICE, () => "[…]");
-  return preview ? `${heading} ${frame("tool_text", excerpt)}` : heading;
+  const shown = headAndTail(preview, LONGEST_NOTICE, () => "[…]");
+  return preview ? `${heading} ${frame("tool_text", shown)}` : heading;
 }

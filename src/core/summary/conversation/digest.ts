@@ -82,9 +82,7 @@ const outcomeLines = remember(tellOutcome, ({ part, message }, { result, source 
 
 function tellOutcome(call: ToolCall, { result, source }: Outcome): Line[] {
   const { message, part } = call;
-  const kind = call.kind;
-  if (kind === "answer") return [reportLine(`${quote(part.tool)} brought back`, result, [800, 3000], WORTH.answer)];
-  if (kind) return [];
+  if (call.kind) return [];
 
   const { effect, label } = describeCall(call, source.shortenPaths);
   const toolText = (text: string, length: number) =>

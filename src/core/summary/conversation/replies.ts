@@ -1,5 +1,5 @@
 import { remember } from "../../transcript/notes.ts";
-import { identifySpeaker } from "../../transcript/speaker.ts";
+import { identifySpeaker, isRequest, saidBy } from "../../transcript/speaker.ts";
 import { estimateTokens } from "../../transcript/tokens.ts";
 import type { Original, TranscriptMessage } from "../../transcript/transcript.ts";
 import { plainOriginal } from "../prose/plain-text.ts";
@@ -24,19 +24,23 @@ export function replyLine(original: Original, { transcript }: SummarySource): Li
 }
 
 const isShortAnswer = (original: Original) =>
-  original.tokens <= SHORT_ANSWER_TOKENS && identifySpeaker(original) === "user";
+  identifySpeaker(original) === "user" && estimateTokens(saidBy("user", original)) <= SHORT_ANSWER_TOKENS;
+/** Whether this answers calls that the reply before it wrote as text. */
+const holdsOutput = (message?: TranscriptMessage) =>
+  Boolean(message?.originals.some((one) => identifySpeaker(one) === "tool")) && !(message && isRequest(message));
 
 const tellReply = remember(
   (original: Original, next: TranscriptMessage | undefined): Line[] => {
     const about = plainOriginal(original);
     return about ? [createLine(original.message, "words", about, replyWordings(about, original.message, next))] : [];
   },
-  ({ message }, next) => [message.number, next?.role, next?.originals.some(isShortAnswer)],
+  ({ message }, next) => [message.number, next?.role, next?.originals.some(isShortAnswer), holdsOutput(next)],
 );
 
 function replyWordings(about: string, message: TranscriptMessage, next?: TranscriptMessage): Line["wordings"] {
   // What the assistant says as it hands back to the user is a conclusion; what it says between calls is a remark.
-  const concludes = next?.role !== "assistant" && !message.originals.some(({ part }) => part.kind === "call");
+  const concludes =
+    next?.role !== "assistant" && !holdsOutput(next) && !message.originals.some(({ part }) => part.kind === "call");
   if (!concludes && about.length <= LONGEST_REMARK) return remarkWordings(about);
 
   const answered = next?.originals.some(isShortAnswer);

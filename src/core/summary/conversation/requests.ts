@@ -2,8 +2,7 @@ import { sum } from "../../../base/lists.ts";
 import { formatCount, headAndTail } from "../../../base/text.ts";
 import { toHandle } from "../../transcript/hash.ts";
 import { remember } from "../../transcript/notes.ts";
-import { frame } from "../../transcript/quote.ts";
-import { identifySpeaker } from "../../transcript/speaker.ts";
+import { frameRequest, identifySpeaker, saidBy, senderOf } from "../../transcript/speaker.ts";
 import { charactersFor } from "../../transcript/tokens.ts";
 import { type Original, originalsIn } from "../../transcript/transcript.ts";
 import { wordsIn } from "../../transcript/words.ts";
@@ -33,7 +32,7 @@ export function requestLines(source: SummarySource, budget: number): { lines: Ma
   for (const original of said) {
     const { message } = original;
     const text = typedText(original);
-    const framed = (words: string) => frame("user_message", words, { n: message.number });
+    const framed = (words: string) => frameRequest(original, words);
     const line = { ...bareLine(original) };
     if (live.includes(original)) {
       const words = excerpt(source, original, text, charactersFor(text, (budget * LATEST_SHARE) / live.length));
@@ -47,20 +46,26 @@ export function requestLines(source: SummarySource, budget: number): { lines: Ma
   return { lines, latest: new Set(live.flatMap((original) => lines.get(original) ?? [])) };
 }
 
-const typedText = remember((original: Original) => asTyped(original).toWellFormed());
+/** Which words of a text are the user's can depend on the reply before it. */
+const usersWords = (original: Original) => [saidBy("user", original)];
+
+const typedText = remember((original: Original) => asTyped(original).toWellFormed(), usersWords);
+const typedExcerpt = (original: Original) => headAndTail(typedText(original), MOST_CHARACTERS, () => "");
 
 /** A request's line without its wordings, which depend on the other requests. */
 const bareLine = remember(
   (original: Original) => {
-    const about = headAndTail(typedText(original), MOST_CHARACTERS, () => "");
-    return createLine(original.message, "request", about, []);
+    // Two people who say the same do not repeat each other.
+    const sender = senderOf(original);
+    return createLine(original.message, "request", `${sender ? `${sender}: ` : ""}${typedExcerpt(original)}`, []);
   },
-  ({ message }) => [message.number],
+  (original) => [original.message.number, senderOf(original), ...usersWords(original)],
 );
 
 /** Restores a slash command to the form that the user typed. */
-function asTyped({ part: { text }, message }: Original): string {
-  const [, name, args] = (text.length <= TYPED_CHARACTERS && message.conventions.match("command", text)) || [];
+function asTyped(original: Original): string {
+  const text = saidBy("user", original);
+  const [, name, args] = (text.length <= TYPED_CHARACTERS && original.message.conventions.match("command", text)) || [];
   return name ? `${name} ${args ?? ""}`.trim() : text;
 }
 
@@ -74,11 +79,14 @@ function longWordings(original: Original): Line["wordings"] {
 
 const shortenedTexts = remember((original: Original) => {
   const gap = () => `[… ${formatCount(original.part.text.length)} characters in all: ${toHandle(original.hash)}]`;
-  const prose = withoutPastes(bareLine(original).about, gap);
+  const prose = withoutPastes(typedExcerpt(original), gap);
   return LONG_LENGTHS.map((length) => headAndTail(prose, length, gap));
-});
+}, usersWords);
 
-const distinctWords = remember(({ part }: Original) => [...new Set(wordsIn(part.text.toLowerCase()))]);
+const distinctWords = remember(
+  (original: Original) => [...new Set(wordsIn(saidBy("user", original).toLowerCase()))],
+  usersWords,
+);
 
 /**
  * Whether this is the expanded text of a slash command or a skill, which the user did not write. An agent sends such
@@ -96,15 +104,16 @@ function isTemplate(original: Original): boolean {
  * number, so it scores high. This works in any language.
  */
 function unusualness(said: Original[]): (original: Original) => number {
-  const typed = said.filter(({ part }) => part.text.length <= TYPED_CHARACTERS);
+  const typed = said.filter((one) => saidBy("user", one).length <= TYPED_CHARACTERS);
   const messagesPerWord = new Map<string, number>();
   for (const word of typed.flatMap((one) => distinctWords(one)))
     messagesPerWord.set(word, (messagesPerWord.get(word) ?? 0) + 1);
   return (original) => {
-    const own = original.part.text.length <= TYPED_CHARACTERS ? distinctWords(original) : [];
+    const text = saidBy("user", original);
+    const own = text.length <= TYPED_CHARACTERS ? distinctWords(original) : [];
     // Adding 2 to the length lowers the score of a very short message, such as "go on", however rare its words are.
     const rarity =
       sum(own, (word) => 1 - Math.log(messagesPerWord.get(word) ?? 1) / Math.log(typed.length + 1)) / (own.length + 2);
-    return 2 * rarity + (NAMES_A_THING.test(original.part.text) ? 0 : rarity);
+    return 2 * rarity + (NAMES_A_THING.test(text) ? 0 : rarity);
   };
 }

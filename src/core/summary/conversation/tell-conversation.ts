@@ -86,7 +86,8 @@ function linesOfSpan(messages: TranscriptMessage[], requests: Map<Original, Line
   const originals = originalsIn(messages);
   const said = originals.flatMap((original) => {
     const spoken = original.part.kind === "text" && original.message.role === "assistant";
-    return requests.get(original) ?? (spoken ? replyLine(original, source) : eventLines(original, source));
+    const request = requests.get(original);
+    return spoken ? replyLine(original, source) : [...eventLines(original, source), ...(request ? [request] : [])];
   });
   const calls = originals.flatMap(({ part, call }) => (part.kind === "call" && call ? [call] : []));
   return [...said, ...digestCalls(calls, source)].sort((a, b) => a.message.index - b.message.index);
