@@ -42,8 +42,7 @@ test.each([
   const replaced = source.split("\n").slice(50, 56).join("\n");
   const agent = await after([reading(source), editing("/repo/src/a.ts", replaced, output("fresh", 100))], { turns: 0 });
   const summary = summaryOf(await agent.pad(4, { tokens: 8000 }).compress());
-  expect(summary).toContain(`${lineOf(source, 49)}\n⋮\n${lineOf(source, 56)}`);
-  expect(summary).toContain(output("fresh", 100));
+  expect(summary).toContain([lineOf(source, 49), output("fresh", 100), lineOf(source, 56)].join("\n⋮\n"));
 });
 
 test("a file too large for the budget keeps the lines that the agent has named", async () => {
@@ -130,10 +129,10 @@ test.each([
       result: "ok",
     },
   ],
-])("a file that was taken away by %s is no longer in use", async (_, removal) => {
+])("a file that was taken away by %s is no longer in use", async (way, removal) => {
   const summary = await summarise(read("/repo/src/a.ts", SOURCE), edit("/repo/src/a.ts", "5000", "9000"), removal);
-  expect(summary).toMatch(/\[removed (\/repo\/)?src/);
-  expect(summary).not.toMatch(/source line|^- .*a\.ts/m);
+  expect(summary).toMatch(way === "mv" ? /\[moved src\/a\.ts to lib\/b\.ts\]/ : /\[removed (\/repo\/)?src/);
+  expect(summary).not.toMatch(/source line|^- \S*a\.ts/m);
 });
 
 test.each([
@@ -155,4 +154,74 @@ test("a file that was read by two names, in pieces that overlap, stands once and
   const summary = await summarise(first, bash("sed -n '59,200p' src/a.ts", wrapped), edit("src/a.ts", "x", "y"));
   expect(summary.match(/^source line \d+/gm)).toEqual(SOURCE.match(/^source line \d+/gm));
   expect(summary.match(/a\.ts: <tool_text>|Chunk ID/g)).toEqual(["a.ts: <tool_text>"]);
+});
+
+const runsOf = (summary) => summary.split("Excerpts of the files")[1].match(/^\w+ line \d+|(?<=⋮ )elsewhere/gm);
+const slice = (from, to) => SOURCE.split("\n").slice(from, to).join("\n");
+
+test("excerpts stand in the file's order, whatever the order of the reads and edits", async () => {
+  const block = output("inserted", 300);
+  const inner = output("inner", 200);
+  const summary = await summarise(
+    bash("sed -n '91,120p' src/a.ts", slice(90, 120)),
+    bash("sed -n '1,40p' src/a.ts", slice(0, 40)),
+    edit("src/a.ts", lineOf(SOURCE, 100), output("late", 200)),
+    edit("src/a.ts", lineOf(SOURCE, 10), block),
+    edit("src/a.ts", lineOf(block, 5), inner),
+  );
+  const now = [
+    slice(0, 40).replace(lineOf(SOURCE, 10), block.replace(lineOf(block, 5), inner)),
+    slice(90, 120).replace(lineOf(SOURCE, 100), output("late", 200)),
+  ];
+  expect(runsOf(summary)).toEqual(now.join("\n").match(/^\w+ line \d+/gm));
+});
+
+test("an edit whose place in the file is not known is set apart", async () => {
+  const summary = await summarise(
+    bash("sed -n '1,40p' src/a.ts", slice(0, 40)),
+    edit("src/a.ts", "a line that was never read", output("unplaced", 200)),
+  );
+  expect(runsOf(summary).slice(39, 42)).toEqual(["source line 39", "elsewhere", "unplaced line 0"]);
+});
+
+test.each([
+  ["a.ts", 'import { one } from "./one.ts";\nimport {\n  two,\n  type Three,\n} from "./two.ts";'],
+  ["a.go", 'import (\n\t"one"\n\n\ttwo "example.com/two"\n)'],
+  ["a.py", "import one\nfrom two import (\n    three,\n)"],
+  ["a.rs", "use one::two;\nuse three::{\n    Four, Five,\n};"],
+  ["a.c", '#include <one.h>\n#include "two.h"'],
+])("the imports of %s are left out of its excerpts", async (path, imports) => {
+  const summary = await summarise(read(path, `// first\n${imports}\n\n${SOURCE}`), edit(path, "x y", "y x"));
+  expect(summary).toContain(`// first\n⋮\n${SOURCE}`);
+});
+
+const listedIn = (summary) => summary.match(/^- \S*a\.ts.*/m)?.[0];
+
+test.each([
+  ["a read of all of it", [read("src/a.ts", SOURCE)], true],
+  [
+    "a command that rewrote it",
+    [read("src/a.ts", SOURCE), bash(`sed -i 's/${"a".repeat(600)}/b/' src/a.ts`, "")],
+    false,
+  ],
+  ["a read of its last lines", [{ ...read("", SOURCE), input: { path: "src/a.ts", tail: 100 } }], false],
+  ["a read that was cut in the middle", [read("src/a.ts", output("s", 2000, "[... output truncated ...]"))], false],
+  [
+    "a read that stops early",
+    [read("src/a.ts", `${SOURCE}\n\n[9 more lines in file. Use offset=127 to continue.]`)],
+    false,
+  ],
+])("after %s, a handle is said to hold the whole file: %s", async (_, calls, whole) => {
+  expect(listedIn(await summarise(...calls, edit("src/a.ts", "x y", "y x"))).includes("whole as of")).toBe(whole);
+});
+
+test.each([
+  ["the script that wrote it", bash("cat > src/a.ts <<EOF\nlet a;\nEOF\nnode src/a.ts; rm src/a.ts", "")],
+  ["a script that then failed", bash("rm src/a.ts; npm test | tail", "FAIL b.test.ts\nTests: 1 failed")],
+  ["a patch in a shell", bash("apply_patch <<EOF\n*** Begin Patch\n*** Delete File: src/a.ts\n*** End Patch\nEOF", "")],
+  ["a tool", { tool: "delete_file", input: { path: "src\\a.ts" }, result: "Deleted." }],
+  ["a path from a sibling folder", bash("unlink ../src/a.ts", "")],
+])("a file that was deleted by %s is not listed as being edited", async (_, removal) => {
+  const summary = await summarise(read("/repo/src/a.ts", SOURCE), edit("/repo/src/a.ts", "5000", "9000"), removal);
+  expect(listedIn(summary)).toBeUndefined();
 });

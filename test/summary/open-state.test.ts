@@ -39,6 +39,12 @@ test.each(
       call("TaskUpdate", { taskId: "1", status: "completed" }),
       call("TaskUpdate", { taskId: "2", status: "in_progress", description: "Use rsync" }),
     ],
+    "has tasks that others work on": [
+      ...["Back up", "Copy", "Switch"].map((subject, at) => call("TaskCreate", { subject }, `Task #${at + 1} created`)),
+      call("TaskCreate", { subject: "Repaint" }, "Task #4 created"),
+      call("TaskList", {}, "#1 [completed] Back up\r\n#2 [pending] Copy\r\n#3 [pending] Switch"),
+      call("TaskGet", { taskId: "2" }, "Task #2: Copy\nStatus: in_progress\nDescription:\n- [ ] Use rsync"),
+    ],
     "repeats a list that began before this history": [
       call(
         "todo",
@@ -138,4 +144,88 @@ test("an error that a later run of the same call has mended is no longer open", 
   );
   expect(summary).toContain("[failed: `make`");
   expect(stateOf(summary)).not.toContain("no rule");
+});
+
+const CHORES = ["Wash", "Wash up", "Sweep", "Dust", "Cook"];
+
+test.each(
+  Object.entries({
+    JSON: (texts) => JSON.stringify({ todos: texts.map((text, at) => ({ id: at + 1, text, done: false })) }),
+    "JSON without ids": (texts) => JSON.stringify(texts),
+    checkboxes: (texts) => texts.map((text, at) => `[ ] #${at + 1}: ${text}`).join("\n"),
+    "numbered lines": (texts) => `Added.\n${texts.map((text, at) => `${at + 1}. ${text}`).join("\n")}`,
+    "lines with ids": (texts) => texts.map((text, at) => `#${at + 1} ${text} (pending)`).join("\n"),
+    bullets: (texts) => texts.map((text) => `- ${text}`).join("\n"),
+  }).flatMap(([form, answer]) => [
+    [form, "an item", answer, (text) => ({ action: "add", text })],
+    [form, "a list of one", answer, (text) => ({ todos: [{ content: text }] })],
+  ]),
+)("a tool that answers with the list as %s, and is given %s, keeps all of its items", async (_, __, answer, input) => {
+  const calls = CHORES.map((text, at) => call("todo", input(text), answer(CHORES.slice(0, at + 1))));
+  expect(stateOf(await summarise(...calls)).match(/(?<=^- \[pending\] (?:#\d )?)[A-Z].*/gm)).toEqual(CHORES);
+});
+
+const notice = (id, status) =>
+  `<task-notification>\n<task-id>${id}</task-id>\n<status>${status}</status>\n</task-notification>`;
+const shell = (state) => `Chunk ID: 1f\nWall time: 1 seconds\nProcess ${state}\nOutput:\nloading`;
+const UUID = "0199c3f2-7a41-7d20-9b3e-5f61a8c4d702";
+
+test.each([
+  ["b7k2m9d", bash("npm run dev", "Command running in background with ID: b7k2m9d."), notice("b7k2m9d", "killed")],
+  [
+    "a4f19c07",
+    call("Agent", { description: "Audit" }, "Async agent launched successfully.\nagentId: a4f19c07"),
+    call("TaskStop", { task_id: "a4f19c07" }),
+  ],
+  [
+    "48213",
+    call("exec_command", { cmd: "./load" }, shell("running with session ID 48213")),
+    call("write_stdin", { session_id: 48213 }, shell("exited with code 0")),
+  ],
+  [
+    UUID,
+    call("spawn_agent", { message: "Review." }, `{"agent_id":"${UUID}"}`),
+    call("wait_agent", { targets: [UUID] }, `{"status":{"${UUID}":{"completed":"Fine."}}}`),
+  ],
+  [
+    "3",
+    bash("./load", "<command with shellId: 3 is still running after 30 seconds.>"),
+    call("read_bash", { shellId: "3" }, "<shellId: 3 completed with exit code 0>"),
+  ],
+  [
+    "proc_7f",
+    bash("./load", '{"output":"Started","session_id":"proc_7f","pid":9,"exit_code":0}'),
+    call("process", { action: "kill", session_id: "proc_7f" }),
+  ],
+  [
+    "job-81",
+    call("render", { background: true }, "Lancé. job_id=job-81"),
+    call("job", { id: "job-81" }, "status: finished"),
+  ],
+  [
+    "exp_55",
+    call("export", {}, '{"status":"queued","job_id":"exp_55"}'),
+    call("job", { id: "exp_55" }, '{"job_id":"exp_55","status":"failed"}'),
+  ],
+])("the id %s of background work stays until that work ends", async (id, start, end) => {
+  const others = [notice("b000000", "completed"), notice(id, "running")];
+  expect(stateOf(await summarise(start, ...others))).toContain(`- id ${id}: `);
+  expect(stateOf(await summarise(start, end))).not.toContain("background");
+});
+
+test.each([
+  [[bash("cd /srv/billing && npm test", "")], "cd /srv/billing"],
+  [[bash("cd /srv/a", ""), bash('cd "/srv/b c"; ls', ""), bash("cd api && ls", "")], 'cd "/srv/b c"; cd api'],
+  [
+    [bash("cd /srv/a", ""), bash("(cd /srv/b && make); ls", ""), bash("cd /srv/c", "cd: /srv/c: not there")],
+    "cd /srv/a",
+  ],
+  [[bash("cd /srv/a", "Shell cwd was reset to /srv/b")], "reset to /srv/b"],
+  [[call("exec_command", { cmd: "ls", workdir: "C:\\srv" })], "workdir C:\\srv"],
+  [[bash("cd /srv/a", ""), bash("cd /srv/shop && ls", "")], undefined],
+])("after %j the shell's folder is given as %s", async (calls, expected) => {
+  const agent = await Agent.start({ opening: "<environment_context><cwd>/srv/shop</cwd></environment_context>" });
+  for (const one of calls) agent.reply({ calls: [one] });
+  const state = stateOf(summaryOf(await agent.pad(30).compress()));
+  expect(state.match(/shell's folder.*<tool_text>(.*)</)?.[1]).toBe(expected);
 });

@@ -6,6 +6,21 @@ const LEAD_IN = "(?:Another Claude session|A peer session|The coordinator) sent 
 
 export const claudeTraits: Traits = {
   name: "claude",
+  wrappings: {
+    before: [
+      /^(?=Command [^\n]{0,160}?background(?:ed by user)? (?:with |\()ID: (?<running>\w{1,40}))/,
+      /^(?=Async agent launched[^\n]{0,200}\nagentId: (?<running>\w{1,40}))/,
+      /^(?=Monitor started \(task (?<running>\w{1,40}))/,
+      /^<retrieval_status>.{0,300}?<status>\w+<\/status>\s+<exit_code>(?<exit>-?\d{1,4})<\/exit_code>\s*/s,
+      /^(?=(?<partial><persisted-output>))/,
+      /^\(Bash completed with no output\)/,
+    ],
+    after: [
+      /\nShell cwd was reset to (?<folder>[^\n]{1,500})$/,
+      /\n(?:<error>)?(?<cutOff>Command was aborted before completion|\[Request interrupted by user[^\n\]]{0,40}\])(?:<\/error>)?$/,
+      /\n<usage>[^<]{0,200}<\/usage>$/,
+    ],
+  },
   recognisedBy: session,
   label: session,
   subLabel: { header: "x-claude-code-agent-id" },
@@ -51,6 +66,7 @@ export const claudeTraits: Traits = {
     commandEcho: /^<command-\w+>/,
     command:
       /^(?=<command-(?:name|message)>.*<\/command-\w+>\s*$)(?=.*?<command-name>(.*?)<\/command-name>)(?:.*?<command-args>(.*?)<\/command-args>)?/s,
+    skill: /^\s*Base directory for this skill:/,
     folder: /Primary working directory: ([^\n]{1,500})/,
   },
   mcpMeta: { callId: "claudecode/toolUseId" },

@@ -5,6 +5,16 @@ const turn = { header: "x-codex-turn-metadata" };
 
 export const codexTraits: Traits = {
   name: "codex",
+  wrappings: {
+    before: [
+      /^(?:Command: .{0,20000}?\n)?(?:Chunk ID: \w+\r?\n)?Wall time[^\n]{0,40}\n(?:Process (?:exited with code (?<exit>-?\d{1,4})|running with session ID (?<running>\d{1,12}))\r?\n)?(?:(?:Original token count|Total output lines): \d+\r?\n){0,2}Output:\r?\n?/s,
+      /^(?:Command: [^\n]{0,2000}\n)?Chunk ID: \w+\r?\n/,
+      /^Total output lines: (?<partial>\d+)\r?\n\s{0,2}/,
+      /^Script (?:completed|running with cell ID (?<running>[\w-]{1,40}))\r?\n/,
+      /^(?:Wall time[^\n]{0,40}\n)?(?<cutOff>aborted by user[^\n]{0,40})/,
+      /^(?=\{"agent_id": ?"(?<running>[\w-]{1,60})")/,
+    ],
+  },
   recognisedBy: turn,
   label: { header: "thread-id" },
   parent: { header: "x-codex-parent-thread-id" },
@@ -23,6 +33,7 @@ export const codexTraits: Traits = {
     context: /^# AGENTS\.md instructions[\s\S]*/,
     report:
       /(?:"status": ?\{"completed": ?"|^Message Type: [\s\S]{0,500}?\nPayload:\n)([\s\S]*?)(?:"\}\}\s{0,9}<\/subagent_notification>)?$/,
+    skill: /^\s*<skill>/,
     folder: /<cwd>([^<\n]{1,500})<\/cwd>/,
   },
   tools: { answer: /^request_user_input$/i },

@@ -11,6 +11,12 @@ export const copilotTraits: Traits = {
     agentTag: /^system_notification$/,
     noReport: /^<system_notification>/,
   },
+  wrappings: {
+    after: [
+      /\n<(?:shellId: [\w-]{1,40} completed|exited) with exit code (?<exit>-?\d{1,4})>$/,
+      /\n<(?=[^\n]{0,120}(?:still running|background))[^\n]{0,80}?shellId: (?<running>[\w-]{1,40})[^\n]{0,400}>$/,
+    ],
+  },
   // It sends no id of its own. `leantail run` has it send this one.
   label: { header: "x-leantail-session" },
   // Nothing tells its sub-agents apart, so they share one session beside the main one.

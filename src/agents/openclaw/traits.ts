@@ -79,6 +79,7 @@ function readLabel(system: string[], label: string | undefined): string | undefi
 
 export const openclawTraits: Traits = {
   name: "openclaw",
+  wrappings: { before: [/^(?=Command still running \(session (?<running>[\w-]{1,60}))/] },
   frames: {
     sentOnce: /^<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>/,
     agent: new RegExp(

@@ -3,7 +3,8 @@ import { formatCount, oneLine } from "../../base/text.ts";
 import { FRAMED_WORDS_LABEL, type KeptText } from "../summary/kept-from-results.ts";
 import { labelCall } from "../transcript/activity.ts";
 import { attachmentsIn } from "../transcript/attachments.ts";
-import { findFailure } from "../transcript/failure.ts";
+import { wasSeenLate } from "../transcript/first-seen.ts";
+import { type Outcome, readOutcome } from "../transcript/outcome.ts";
 import { classifyPayload } from "../transcript/payload-class.ts";
 import { pointerTo, type RecallTools } from "../transcript/pointer.ts";
 import { frame, quote } from "../transcript/quote.ts";
@@ -20,6 +21,12 @@ function labelledPointer(original: Original, tools: RecallTools | undefined): st
   return part.kind === "argument" ? `argument ${oneLine(quote(part.key), 40)}: ${pointer}` : pointer;
 }
 
+function describeOutcome({ verdict, exitCode, running }: Outcome): string | undefined {
+  if (running) return `was still running, id ${quote(running)}`;
+  if (verdict === "failed") return exitCode ? `exit ${exitCode}` : "error";
+  return verdict === "cut off" || verdict === "printed an error" ? verdict : undefined;
+}
+
 /** A placeholder's heading and preview. Its anchors are added once the whole cut is known. */
 export function describePayload(
   inputs: CutInputs,
@@ -30,14 +37,17 @@ export function describePayload(
   const [first] = originals;
   // Only the user could bring back an attachment that no recall can show, so its placeholder must not offer one.
   const isLost = !canRecall(inputs, first) && attachmentsIn(transcript).some(({ original }) => original === first);
-  const failure = findFailure(first);
+  const seenLate = wasSeenLate(
+    transcript.messages.slice(first.message.index, transcript.turnStarts[first.message.turn + 1]),
+    times,
+  );
   const fields = [
     first.call || first.part.kind === "result" ? labelCall(first.call) : "attachment",
     classifyPayload(first),
     `message ${first.message.number}`,
-    `${new Date(times[first.message.index] ?? record.at).toISOString().slice(11, 19)}Z`,
+    `${seenLate ? "by " : ""}${new Date(times[first.message.index] ?? record.at).toISOString().slice(11, 19)}Z`,
     `${formatCount(sum(originals, ({ tokens }) => tokens) * record.calibration)} tokens`,
-    failure && (failure.exitCode ? `exit ${failure.exitCode}` : "error"),
+    describeOutcome(readOutcome(first)),
     ...originals.map((original) => labelledPointer(original, isLost ? undefined : tools)),
     isLost && "only the user can attach it again",
   ];

@@ -1,33 +1,54 @@
-import { oneLine, plural } from "../../base/text.ts";
+import { oneLine, plural, withoutColour } from "../../base/text.ts";
 import { readActivity } from "../transcript/activity.ts";
-import { findFailure } from "../transcript/failure.ts";
+import { findErrorLines } from "../transcript/error-lines.ts";
 import { describeMedia } from "../transcript/media.ts";
 import { remember } from "../transcript/notes.ts";
+import { readOutcome } from "../transcript/outcome.ts";
 import { outputLines, verdictAmong } from "../transcript/output-lines.ts";
 import { classifyPayload } from "../transcript/payload-class.ts";
 import { quote } from "../transcript/quote.ts";
 import type { Original } from "../transcript/transcript.ts";
+import { unpack } from "../transcript/wrapping.ts";
+import { fileLines } from "../working-set/file-events.ts";
+import { describeData, findTitle } from "./preview-shapes.ts";
 
 const LINE_LENGTH = 120;
+/** Of the error lines in a log that a call only showed. */
+const MOST_QUOTED = 2;
 
-/** One line that says what a payload held, in the way that suits its class. */
+/** One line that says what a payload held, in the way that suits its class and its shape. */
 export const writePreview = remember(choosePreview, ({ call }) => [call?.notes, call?.isRecall]);
 
 function choosePreview(original: Original): string {
-  const { part, call } = original;
+  const { part } = original;
   if (part.kind === "media") return oneLine(quote(describeMedia(part)), LINE_LENGTH);
-  const errors = findFailure(original)?.lines ?? [];
-  const payloadClass = classifyPayload(original);
-  const range = call && readActivity(call).read?.range;
-
-  const choose = (): (string | undefined)[] => {
-    if (errors.length && payloadClass !== "test_log") return [];
-    if (payloadClass === "file_read")
-      return [`${plural(part.text.split("\n").length, "line")}${range ? ` (${quote(range)})` : ""}`];
-    const lines = outputLines(part.text);
-    if (payloadClass === "test_log") return [verdictAmong(lines) ?? lines.at(-1)];
-    return payloadClass === "terminal" ? [lines[0], lines.at(-1)] : [lines.slice(0, 3).join(" ")];
-  };
-  const chosen = choose().map((line) => oneLine(line ?? "", LINE_LENGTH));
-  return [...new Set([...errors, ...chosen])].filter(Boolean).join(" … ");
+  const { lines: errors } = readOutcome(original);
+  const isTold = errors.length > 0 && classifyPayload(original) !== "test_log";
+  return [...new Set([...errors, ...(isTold ? [] : describeContent(original))])].filter(Boolean).join(" … ");
 }
+
+function describeContent(original: Original): string[] {
+  const payloadClass = classifyPayload(original);
+  if (payloadClass === "file_read") {
+    const lines = fileLines(original);
+    const range = original.call && readActivity(original.call).read?.range;
+    return [
+      `${plural(lines.length, "line")}${range ? ` (${oneLine(quote(range), LINE_LENGTH)})` : ""}`,
+      ...errorsIn(lines.join("\n")),
+    ];
+  }
+  const { output } = unpack(original);
+  const lines = outputLines(output);
+  const short = (line: string | undefined) => oneLine(line ?? "", LINE_LENGTH);
+  if (payloadClass === "test_log") return [short(verdictAmong(lines) ?? lines.at(-1))];
+  const data = describeData(output, lines);
+  if (data) return [data];
+  const errors = errorsIn(output);
+  if (payloadClass !== "terminal") return [short(findTitle(lines) ?? lines.slice(0, 3).join(" ")), ...errors];
+  const isPage = /^<(?:!doctype|html|head)/i.test(output.trimStart());
+  return errors.length ? errors : (isPage ? [findTitle(lines)] : [lines[0], lines.at(-1)]).map(short);
+}
+
+/** Source code speaks of errors too, but in lines that are indented. */
+const errorsIn = (text: string) =>
+  findErrorLines(withoutColour(text), (line) => !/^\s/.test(line)).lines.slice(0, MOST_QUOTED);

@@ -190,6 +190,6 @@ export function layOutNewCut({ transcript, record, pinned, limits }: RequestStat
   };
   const edits = pinned.originals.size ? given.edits.filter((edit) => !isPinned(edit)) : given.edits;
   const layout = layOut(transcript, { compaction: given.compaction, edits }, removed);
-  const text = writePins(pinned, layout, limits.room / 2);
+  const text = writePins(pinned, layout, limits.room / 2, transcript);
   return text ? layOut(transcript, { ...layout, pinned: text }, removed) : layout;
 }

@@ -1,32 +1,55 @@
 import { stableStringify } from "../../base/json.ts";
 import { lastOfEach } from "../../base/lists.ts";
+import { oneLine } from "../../base/text.ts";
 import { labelCall, readActivity } from "../transcript/activity.ts";
 import { framedTextIn } from "../transcript/framed-text.ts";
-import { instructionReads } from "../transcript/instruction-files.ts";
+import {
+  findInstructionFile,
+  instructionReads,
+  isSkillFile,
+  namesInstructionFile,
+} from "../transcript/instruction-files.ts";
 import { remember } from "../transcript/notes.ts";
+import { sameFile } from "../transcript/paths.ts";
+import { pointerTo } from "../transcript/pointer.ts";
 import { frame, quote } from "../transcript/quote.ts";
-import { saidBy } from "../transcript/speaker.ts";
-import { type Original, originalsIn, type ToolCall } from "../transcript/transcript.ts";
-import { fileLines } from "../working-set/file-events.ts";
+import { isRequest, saidBy } from "../transcript/speaker.ts";
+import { charactersFor } from "../transcript/tokens.ts";
+import { type Original, originalsIn } from "../transcript/transcript.ts";
+import { fileLines, listFileEvents } from "../working-set/file-events.ts";
+import { GAP } from "../working-set/passages.ts";
 import { type Claim, grant } from "./claims.ts";
 import { excerpt, type SummarySource, scoreRecency } from "./source.ts";
 
 const LENGTHS = [300, 2000, 6000, 24_000];
+/** A text that cannot be whole may take this share of the budget, which leaves room to name the others. */
+const LARGEST_SHARE = 0.75;
+/** A skill serves the task for which it was loaded. After this many further requests, a long one is only named. */
+const SKILL_REQUESTS = 8;
+const SHORT_SKILL = 2000;
+/**
+ * The ranks of an instruction's shortest wording and of its fuller ones. Any file can have a name such as AGENTS.md, so
+ * no file that was read gets room until the rules from the agent's setup have theirs.
+ */
+const RANKS = {
+  rules: [90, 70],
+  setup: [80, 50],
+  readRules: [65, 40],
+  readSkill: [60, 30],
+  oldSkill: [20, 10],
+} as const;
 
 const ownText = (original: Original) => (saidBy("context", original) || original.part.text).trim();
 const quotedText = remember(
   (original: Original) => quote(ownText(original)),
   (original) => [ownText(original)],
 );
-const quotedFile = remember(
-  ({ part }: Original, call: ToolCall) => quote(fileLines(part.text, readActivity(call).command).join("\n").trim()),
-  (_, call) => [call.notes],
-);
 
 /** Instructions that the user did not type: the project's rules, skills however they were loaded, and results that the settings keep. */
 export function instructions(source: SummarySource, budget: number): string[] {
-  const reads = new Set(instructionReads(source.transcript));
-  const standing = originalsIn(source.transcript.messages).filter(
+  const { transcript, messages } = source;
+  const reads = new Set(instructionReads(transcript));
+  const standing = originalsIn(transcript.messages).filter(
     (original) => reads.has(original) || isInstruction(original, source),
   );
   // A newer text from the same place replaces an older one.
@@ -34,26 +57,71 @@ export function instructions(source: SummarySource, budget: number): string[] {
     one.call
       ? `${one.call.part.tool} ${stableStringify(one.call.part.input)}`
       : ownText(one).split(/\n\n|<cwd>|<shell>/, 1)[0];
+  const oldBefore = transcript.messages.filter(isRequest).at(-SKILL_REQUESTS - 1)?.index ?? 0;
   const claims = lastOfEach(lastOfEach(standing, origin), ({ hash }) => hash)
-    .filter(({ message }) => message.index < source.messages.length)
+    .filter(({ message }) => message.index < messages.length)
     .map((original): Claim => {
       const { call, message } = original;
-      const text = reads.has(original) && call ? quotedFile(original, call) : quotedText(original);
+      const file = reads.has(original) && call ? findInstructionFile(call) : undefined;
+      const { text, asOf } = file ? readAsItStands(original, file, source) : { text: quotedText(original), asOf: "" };
+      const sort = standingOf(original, file, oldBefore);
+      const [least, fuller] = RANKS[sort];
+      const label = call && source.shortenPaths(labelCall(call));
       const wording = (length: number) => {
         const framed = frame(call ? "tool_text" : "host_text", excerpt(source, original, text, length), {
           n: message.number,
         });
-        return call ? `${labelCall(call)}${reads.has(original) ? ", as it was then" : ""}: ${framed}` : framed;
+        return label ? `${label}${asOf}: ${framed}` : framed;
       };
+      const fitting = charactersFor(text, budget * LARGEST_SHARE);
+      const lengths = [...LENGTHS, Math.max(fitting, LENGTHS[0] ?? 0)].sort((a, b) => a - b);
+      const named = `${file ? `Read ${oneLine(quote(lastFolders(file)), 120)}` : (label ?? frame("host_text", oneLine(text, 160)))}, message ${message.number}: ${pointerTo(original, source)}`;
+      const isOld = sort === "oldSkill";
+      const shown = isOld ? (text.length > SHORT_SKILL ? [] : [SHORT_SKILL]) : lengths;
+      const texts = [...(file || isOld ? [named] : []), ...new Set(shown.map(wording))];
+      const recency = scoreRecency(message, source);
       return {
-        texts: LENGTHS.map(wording),
-        // Any file can have a name such as AGENTS.md, so files that were read rank below what the agent's setup
-        // supplied.
-        rank: (message.turn === 0 ? 1 : 0) + (reads.has(original) ? 0 : 2) + scoreRecency(message, source),
+        texts,
+        rank: texts.map((_, level) => (level ? fuller - level : least) + recency),
         relevance: source.relevance(text),
       };
     });
   return grant(claims, budget);
+}
+
+const lastFolders = (path: string) => path.split(/[/\\]/).slice(-3).join("/");
+
+function standingOf(original: Original, file: string | undefined, oldBefore: number): keyof typeof RANKS {
+  const { call, message } = original;
+  const text = call ? "" : ownText(original);
+  const isSkill = file ? isSkillFile(file) : call?.kind === "skill" || message.conventions.match("skill", text);
+  if (isSkill && message.index < oldBefore) return "oldSkill";
+  if (file) return isSkill ? "readSkill" : "readRules";
+  return !isSkill && namesInstructionFile(text) ? "rules" : "setup";
+}
+
+/** A file's text with the agent's later edits, so that a rule which it has since deleted is not shown. */
+function readAsItStands(read: Original, file: string, { transcript }: SummarySource): { text: string; asOf: string } {
+  const edits = transcript.calls
+    .filter(
+      (call) =>
+        call.message.index > read.message.index && readActivity(call).changed.some((path) => sameFile(path, file)),
+    )
+    .flatMap(listFileEvents)
+    .filter(({ kind, path }) => kind === "edit" && sameFile(path, file));
+  let text = fileLines(read).join("\n");
+  for (const { replaced, lines } of edits) {
+    const old = replaced.join("\n");
+    const gone = replaced.filter((line) => line.trim() && !lines.includes(line));
+    // The edit may reach beyond the part that was read.
+    if (old.trim() && text.includes(old)) text = text.replace(old, () => lines.join("\n"));
+    else
+      text = text
+        .split("\n")
+        .map((line) => (gone.includes(line) ? GAP : line))
+        .join("\n");
+  }
+  return { text: quote(text.trim()), asOf: edits.length ? ", with later edits" : ", as it was then" };
 }
 
 function isInstruction(original: Original, { policyFor }: SummarySource): boolean {

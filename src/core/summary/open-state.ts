@@ -1,24 +1,34 @@
 import { flatMap, lastOfEach } from "../../base/lists.ts";
 import { labelCall, readActivity } from "../transcript/activity.ts";
+import { finalResult } from "../transcript/background.ts";
 import { findFailure } from "../transcript/failure.ts";
 import { toHandle } from "../transcript/hash.ts";
 import { remember } from "../transcript/notes.ts";
+import { readOutcome } from "../transcript/outcome.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { charactersFor } from "../transcript/tokens.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
 import { type Claim, grant } from "./claims.ts";
 import { modeClaims } from "./modes.ts";
 import { planClaims } from "./plans.ts";
+import { folderClaims, jobClaims } from "./shell-state.ts";
 import { excerpt, type SummarySource, scoreRecency } from "./source.ts";
 import { todoClaims } from "./todo-list.ts";
 
 /** A failure older than this many turns is no longer listed as unresolved. It may still appear in its span's digest. */
 const UNRESOLVED_TURNS = 40;
 
-/** The modes in force, the plan, the to-do list and unresolved errors. */
+/** The modes in force, the plan, the to-do list, the shell's folder, background work and unresolved errors. */
 export function openState(source: SummarySource, budget: number): string[] {
   return grant(
-    [...modeClaims(source), ...planClaims(source), ...todoClaims(source), ...unresolvedErrors(source)],
+    [
+      ...modeClaims(source),
+      ...planClaims(source),
+      ...todoClaims(source),
+      ...folderClaims(source),
+      ...jobClaims(source),
+      ...unresolvedErrors(source),
+    ],
     budget,
   );
 }
@@ -26,14 +36,14 @@ export function openState(source: SummarySource, budget: number): string[] {
 /** The errors that are too recent to evict, verbatim. They are printed in the open state, but have their own budget. */
 export function recentErrors(source: SummarySource, budget: number): string[] {
   const claims = lastFailures(source)
-    .filter((result) => isRecent(result, source))
-    .map((result): Claim => {
+    .filter(({ result }) => isRecent(result, source))
+    .map(({ call, result }): Claim => {
       const text = quote(result.part.text);
       const lengths = [charactersFor(text, budget / 16), charactersFor(text, budget / 2), text.length];
       const wording = (length: number) => {
         const shown = excerpt(source, result, text, length);
         const cutOut = findFailure(result)?.lines.filter((line) => shown !== text && !shown.includes(line)) ?? [];
-        return `${labelCall(result.call)}: ${frame("tool_text", [shown, ...cutOut].join("\n"), { n: result.message.number })}`;
+        return `${labelCall(call)}: ${frame("tool_text", [shown, ...cutOut].join("\n"), { n: result.message.number })}`;
       };
       const rank = scoreRecency(result.message, source);
       return { heading: "Recent errors:", texts: lengths.map(wording), rank, relevance: source.relevance(text) };
@@ -42,11 +52,12 @@ export function recentErrors(source: SummarySource, budget: number): string[] {
 }
 
 /** The failed results before the tail, except those whose call was tried again later. */
-function lastFailures({ transcript, messages }: SummarySource): Original[] {
+function lastFailures({ transcript, messages }: SummarySource): { call: ToolCall; result: Original }[] {
   const lastTries = lastOfEach(transcript.calls, (call) => describeTry(call));
-  return flatMap(lastTries, ({ results }) =>
-    results.filter((result) => result.message.index < messages.length && findFailure(result)),
-  );
+  return flatMap(lastTries, (call) => {
+    const result = finalResult(call, transcript, messages.length);
+    return result && result.message.index < messages.length && findFailure(result) ? [{ call, result }] : [];
+  });
 }
 
 const describeTry = remember((call: ToolCall) => `${call.part.tool} ${readActivity(call).target || call.part.text}`);
@@ -58,12 +69,14 @@ function isRecent({ message, call }: Original, { transcript, policyFor }: Summar
 function unresolvedErrors(source: SummarySource): Claim[] {
   const { newestTurn } = source.transcript;
   return lastFailures(source)
-    .filter((result) => newestTurn - result.message.turn < UNRESOLVED_TURNS && !isRecent(result, source))
-    .map((result) => {
-      const lines = frame("tool_text", findFailure(result)?.lines.join(" … ") ?? "", { n: result.message.number });
-      const text = `- ${source.shortenPaths(labelCall(result.call))} ${lines} ${toHandle(result.hash)}`;
-      const heading = "Calls that failed and were not repeated as they stood:";
+    .filter(({ result }) => newestTurn - result.message.turn < UNRESOLVED_TURNS && !isRecent(result, source))
+    .map(({ call, result }) => {
+      const { verdict, lines: said } = readOutcome(result);
+      const lines = frame("tool_text", said.join(" … "), { n: result.message.number });
+      const text = `- ${source.shortenPaths(labelCall(call))} ${lines} ${toHandle(result.hash)}`;
+      const heading = `Calls that ${verdict === "cut off" ? "were cut off" : verdict} and were not repeated as they stood:`;
       const rank = 4 + scoreRecency(result.message, source);
       return { heading, texts: [text], rank, relevance: source.relevance(text) };
-    });
+    })
+    .sort((a, b) => a.heading.localeCompare(b.heading, "en"));
 }

@@ -13,13 +13,16 @@ export function commonRoot(calls: ToolCall[]): string | undefined {
   const paths = new Set(
     calls
       .flatMap((call) => [readActivity(call).read?.path ?? "", ...readActivity(call).changed])
-      .filter((path) => /^\/[\w./@ -]+$/.test(path)),
+      .filter((path) => /^(?:\/|[a-z]:[/\\])[\p{L}\p{N}_./\\@ -]+$/iu.test(path)),
   );
   const counts = new Map<string, number>();
   for (const path of paths) {
-    const folders = path.split("/").slice(0, -1).slice(0, MOST_DEPTH);
+    const folders = path
+      .split(/(?<=[/\\])/)
+      .slice(0, -1)
+      .slice(0, MOST_DEPTH);
     for (let depth = 2; depth <= folders.length; depth++) {
-      const root = `${folders.slice(0, depth).join("/")}/`;
+      const root = folders.slice(0, depth).join("");
       counts.set(root, (counts.get(root) ?? 0) + 1);
     }
   }

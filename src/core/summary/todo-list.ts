@@ -1,90 +1,88 @@
-import { asArray, asObject, asString, asText, isObject, type JsonObject, tryParse } from "../../base/json.ts";
+import { asString } from "../../base/json.ts";
 import { clip, oneLine } from "../../base/text.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import type { ToolCall } from "../transcript/transcript.ts";
+import { unpack } from "../transcript/wrapping.ts";
 import type { Claim } from "./claims.ts";
 import type { SummarySource } from "./source.ts";
+import { type Item, listIn, listInResult, toItem } from "./todo-items.ts";
 
-interface Item {
-  id: string;
-  text: string;
-  status: string;
-}
-
-const TEXT_KEYS = ["content", "subject", "step", "title", "task", "text", "item", "todo", "description"];
-const ID_KEYS = ["id", "taskId", "task_id", "todo_id"];
-const LIST_KEY = /todo|item|task|step|plan|list/i;
-const CHECKBOX = /^[-* \t]{0,9}\[(.)\] (.+)/m;
-const MOST_ITEMS = 500;
+const NEW_ID = /(?:#|\bid"?[:= ] ?"?)(\w{1,40})/i;
 
 export const isOpen = ({ status }: Item): boolean => !/^(?:complete|done|cancel|finish)/i.test(status);
 
-const valueAmong = (fields: JsonObject, keys: string[]) => keys.map((key) => fields[key]).find((one) => one != null);
-const idIn = (fields: JsonObject) => asText(valueAmong(fields, ID_KEYS) ?? "");
-const textIn = (fields: JsonObject) => asString(valueAmong(fields, TEXT_KEYS));
-
-function listIn(value: unknown): JsonObject[] | undefined {
-  const isList = ([key, given]: [string, unknown]) =>
-    LIST_KEY.test(key) ? Array.isArray(given) || CHECKBOX.test(asString(given)) : asArray(given).some(isObject);
-  const list = Array.isArray(value) ? value : Object.entries(asObject(value)).find(isList)?.[1];
-  if (typeof list !== "string")
-    return list
-      ? asArray(list)
-          .slice(0, MOST_ITEMS)
-          .map((item) => (isObject(item) ? item : { content: item }))
-      : undefined;
-  const marks: Record<string, string> = { " ": "pending", x: "completed", X: "completed" };
-  return list
-    .split("\n", MOST_ITEMS)
-    .flatMap((line) => [CHECKBOX.exec(line) ?? []].filter(({ length }) => length))
-    .map(([, mark = "", content]) => ({ content, status: marks[mark] ?? "in_progress" }));
+interface Change {
+  /** The items in the call, and those in its result, which has the last word: others may work on the list too. */
+  given: Item[];
+  listed: Item[];
+  /** They replace the list. Otherwise they are merged into it by id or by text. */
+  whole: boolean;
 }
 
-/** The items that a call gives, and whether they replace the list. Otherwise they are merged into it by id or by text. */
-function changeIn({ part: { input, tool }, kind, results }: ToolCall): { given: JsonObject[]; whole: boolean } {
+function changeIn({ part: { input, tool }, kind, results: [result] }: ToolCall): Change {
   const verb = asString(input.action ?? input.operation ?? input.command);
   const action = `${tool} ${verb}`;
-  if (/^(?:clear|reset)$/i.test(verb)) return { given: [], whole: true };
-  const status = input.status ?? /delete|remove|complete|done|toggle/i.exec(action)?.[0];
+  if (/^(?:clear|reset)$/i.test(verb)) return { given: [], listed: [], whole: true };
+  const status = asString(input.status) || (/delete|remove|complete|done|toggle/i.exec(action)?.[0] ?? "");
+  const output = result ? unpack(result).output : "";
   const list = kind === "task" ? undefined : listIn(input);
   if (list) {
-    const partial = list.some((item) => idIn(item) && !textIn(item));
+    const partial = list.some(({ id, text }) => id && !text);
     const merges = input.merge || status || partial || /add|append|merge/i.test(action) || /update/i.test(verb);
-    return { given: list.map((item) => ({ status, ...item })), whole: !merges };
+    const listed = listInResult(output, list) ?? [];
+    // A result that only repeats the list that was written adds nothing.
+    const isEcho = !merges && listed.length <= list.length;
+    return {
+      given: list.map((item) => ({ ...item, status: item.status || status })),
+      listed: isEcho ? [] : listed,
+      whole: !merges,
+    };
   }
-  // This tool changes one item at a time. The id of a new item appears only in the call's result.
-  const id = idIn(input) || /(?:#|\bid"?[:= ] ?"?)(\w{1,40})/i.exec(results[0]?.part.text.slice(0, 200) ?? "")?.[1];
-  return { given: idIn(input) || textIn(input) ? [{ ...input, id, status }] : [], whole: false };
+  const one = toItem(input);
+  const listed = listInResult(output, [one]);
+  // A call that names no item and sets no filter asks for the whole list.
+  if (!one.id && !one.text)
+    return {
+      given: [],
+      listed: listed ?? [],
+      whole: Boolean(listed) && Object.keys(input).length <= Number(Boolean(verb)),
+    };
+  // The id of a new item appears only in the call's result. In an update, the description is not the item's name.
+  const id = one.id || (listed?.length ? "" : (NEW_ID.exec(output.slice(0, 200))?.[1] ?? ""));
+  const text = one.id && one.text === input.description && /update/i.test(action) ? "" : one.text;
+  return { given: [{ id, text, status: status || one.status }], listed: listed ?? [], whole: false };
 }
 
 /** The to-do list after these calls. A tool may take the whole list, merge by id, or change one item at a time. */
 export function todoList(calls: ToolCall[]): { items: Item[]; fromResults: boolean } {
-  const items = new Map<string, Item>();
+  let items: Item[] = [];
   let fromResults = false;
-  const apply = (fields: JsonObject) => {
-    const [id, text] = [idIn(fields), textIn(fields)];
-    const key = items.has(`#${id}`)
-      ? `#${id}`
-      : ([...items].find(([, item]) => !(id && item.id) && item.text === text)?.[0] ?? (id ? `#${id}` : text));
-    const known = items.get(key);
-    const given = asString(fields.status) || ((fields.done ?? fields.completed) === true ? "completed" : "");
-    const status = given === "toggle" ? (known && isOpen(known) ? "completed" : "pending") : given;
-    // In an update, the description is not the item's name.
-    const name = known && text === fields.description ? known.text : text || known?.text;
-    if (/^(?:delete|remove)/i.test(status)) items.delete(key);
-    else if (name)
-      items.set(key, { id: id || (known?.id ?? ""), text: name, status: status || known?.status || "pending" });
+  const apply = ({ id, text, status: given }: Item, isListed: boolean) => {
+    // A result may add an owner or a priority in brackets after an item's text.
+    const hasText = (item: Item) =>
+      item.text === text || (isListed && [" (", " ["].some((mark) => text.startsWith(item.text + mark)));
+    // A number in a result may be only the item's place, so there the text counts first.
+    const known =
+      (isListed ? (items.find((item) => item.id === id && hasText(item)) ?? items.find(hasText)) : undefined) ??
+      items.find((item) => id && item.id === id) ??
+      items.find((item) => !(id && item.id) && hasText(item));
+    const status = /^toggle$/i.test(given) ? (known && isOpen(known) ? "completed" : "pending") : given;
+    if (/^(?:delete|remove)/i.test(status)) items = items.filter((item) => item !== known);
+    else if (known)
+      Object.assign(known, { id: id || known.id, text: text || known.text, status: status || known.status });
+    else if (text) items.push({ id, text, status: status || "pending" });
   };
   for (const call of calls.filter(isTodoCall)) {
-    const { given, whole } = changeIn(call);
-    if (whole) items.clear();
-    given.forEach(apply);
-    // A result that repeats the whole list may include items from before this history began, so those are added too.
-    const repeated = whole ? undefined : listIn(tryParse(call.results[0]?.part.text ?? ""))?.filter(idIn);
-    repeated?.forEach(apply);
-    fromResults = !whole && (fromResults || Boolean(repeated?.length));
+    const { given, listed, whole } = changeIn(call);
+    if (whole) items = [];
+    for (const item of given) apply(item, false);
+    for (const item of listed) apply(item, true);
+    // The result's order is the list's, where it names every item.
+    const places = new Map(listed.map(({ text }, place) => [text, place]));
+    if (listed.length === items.length) items.sort((a, b) => (places.get(a.text) ?? 0) - (places.get(b.text) ?? 0));
+    fromResults = listed.length > 0 || (fromResults && !whole);
   }
-  return { items: [...items.values()], fromResults };
+  return { items, fromResults };
 }
 
 // An item may itself speak of an error, so only the start of a result tells whether the call failed.

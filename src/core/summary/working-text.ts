@@ -4,8 +4,10 @@ import { toHandle } from "../transcript/hash.ts";
 import { remember } from "../transcript/notes.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { GAP, joinPassages, type Passage } from "../working-set/passages.ts";
-import { choosePassages } from "../working-set/working-set.ts";
+import { inFileOrder } from "../working-set/file-order.ts";
+import { withoutImports } from "../working-set/imports.ts";
+import { GAP, type Passage } from "../working-set/passages.ts";
+import { choosePassages, isProse } from "../working-set/working-set.ts";
 import { grant } from "./claims.ts";
 import type { SummarySource } from "./source.ts";
 
@@ -21,6 +23,7 @@ export function workingText(source: SummarySource, { budget, written }: { budget
   const ranked = working
     .passages()
     .filter(({ original }) => original.message.index < messages.length)
+    .flatMap(withSubstance)
     .map((passage) => ({ passage, match: relevance(`${passage.event.path}\n${passage.text}`) }))
     .sort((a, b) => b.match - a.match)
     .map(({ passage }) => passage);
@@ -30,10 +33,20 @@ export function workingText(source: SummarySource, { budget, written }: { budget
     [...chosen].sort(([a], [b]) => a.message.index - b.message.index).flatMap(([, passages]) => passages),
     ({ path }) => path,
   );
-  const texts = [...files].map(
-    ([path, passages]) => `${oneLine(quote(path), 300)}: ${frame("tool_text", quote(joinPassages(passages)))}`,
-  );
+  const texts = [...files].map(([path, passages]) => {
+    const events = working.files().findLast((file) => file.path === path)?.events ?? [];
+    return `${oneLine(quote(path), 300)}: ${frame("tool_text", quote(inFileOrder(passages, events)))}`;
+  });
   return texts.length ? [...list, HEADING, ...texts] : list;
+}
+
+const codeOf = remember(({ text }: Passage) => withoutImports(text));
+
+/** The passage without its imports, or nothing if it is all imports. */
+function withSubstance(passage: Passage): Passage[] {
+  const text = isProse(passage.path) ? passage.text : codeOf(passage);
+  if (text === passage.text) return [passage];
+  return /\w{3}/.test(text) ? [{ ...passage, text, tokens: estimateTokens(text), notes: [] }] : [];
 }
 
 const linesIn = (text: string) =>
@@ -63,7 +76,9 @@ function editedFiles({ working, relevance, shortenPaths }: SummarySource, budget
     .edited()
     .slice(0, MOST_FILES)
     .map(({ path, events }, index) => {
-      const copy = events.findLast(({ whole }) => whole)?.original;
+      // A command that changed the file is no copy of it, and makes any earlier one stale.
+      const lastWhole = events.findLast(({ whole }) => whole);
+      const copy = lastWhole?.lines.length ? lastWhole.original : undefined;
       const where = copy ? `, whole as of message ${copy.message.number} in ${toHandle(copy.hash)}` : "";
       const texts = [`- ${oneLine(shortenPaths(quote(path)), 300)}${where}`];
       return { heading: "Files being edited:", texts, rank: -index, relevance: relevance(path) };

@@ -3,7 +3,7 @@ import { oneLine, slice } from "../../base/text.ts";
 import { remember } from "./notes.ts";
 import { quote } from "./quote.ts";
 import { commandsIn } from "./shell.ts";
-import { filesTouchedBy } from "./touched-files.ts";
+import { changedBy, filesTouchedBy, type Touch } from "./touched-files.ts";
 import type { ToolCall } from "./transcript.ts";
 
 /** What a tool call did, as far as its name and arguments tell. */
@@ -11,12 +11,10 @@ export interface Activity {
   command?: string;
   /** The file that it read. `range` is empty where it read all of it. */
   read?: { path: string; range: string };
-  /** The files that it changed. */
+  /** What it did to files, in order. */
+  touches: Touch[];
+  /** The files that it changed, and did not then take away. */
   changed: string[];
-  /** The files and folders that it deleted or moved away. */
-  removed?: string[];
-  /** The folders in which git put other versions of files. */
-  reset?: string[];
   /** It wrote a whole file, so its argument is that file's text. */
   rewrote: boolean;
   /** The command, path or query that tells it from other calls of its tool. */
@@ -38,14 +36,15 @@ const TARGET_KEYS = ["pattern", "query", "url", "description", "skill", "name", 
 const READ_TOOL = /^(read|view|open|cat)(_?(text_?)?file|_image)?$|^file_?read$/i;
 const WRITE_TOOL = /^(write|create)(_?(to_?)?file)?$|^file_?write$/i;
 const EDIT_TOOL = /(?<![a-z])(?:(?:multi)?edit|patch|replace)|Edit|Patch|Replace/;
-const PATCHED_FILE = /\*\*\* (?:Update|Add|Delete) File: ([^\r\n"\\]{1,300})/g;
+const PATCHED_FILE =
+  /\*\*\* (Update|Add|Delete) File: ((?:[^\r\n"\\]|\\(?![nr"])){1,300})(?:\r?\n\*\*\* Move to: ([^\r\n"]{1,300}))?/g;
 const SHELL_READ = /^(?:cat|nl|head|tail|bat|sed -n)\s/;
-const SHELL_WRITE = /(?:^|\s)(?:>>?|tee(?: -a)?)\s{0,3}["']?([\w./~@-]{1,300}\.\w{1,8})/g;
-const DELETED_FILE =
-  /\*\*\* (?:Delete File: ([^\r\n"\\]{1,300})|Update File: ([^\r\n"\\]{1,300})\r?\n\*\*\* Move to:)/g;
 const DELETE_TOOL = /^(delete|remove)_?file$/i;
-// Most commands touch no file in these ways, and need not be parsed on every request.
-const MAY_TOUCH_FILES = /\b(?:rm|mv|cp|restore|checkout|reset|stash|sed (?:-\w+ )?-\w?i|perl -)|--write/;
+const MOVE_TOOL = /^(move|rename)_?file$/i;
+const RANGE_KEY = /offset|limit|range|^(?:start|end|max|num)_?(?:lines?|bytes?)|^(?:lines|head|tail|pages?)$/i;
+// Most commands touch no file, and need not be parsed.
+const MAY_TOUCH_FILES =
+  /\b(?:rm|rmdir|unlink|trash|shred|del|erase|mv|move|cp|tee|restore|checkout|reset|stash|g?sed|perl|(?:Re)?move-Item)\b|--write|>(?!&)/i;
 const MAX_COMMAND = 2000;
 const MAX_SCRIPT = 20_000;
 const MAX_PATH = 1000;
@@ -60,19 +59,21 @@ export function labelCall(call: ToolCall | undefined, length = 120): string {
   return `${oneLine(quote(call.part.tool), 130)}${target && ` \`${target}\``}`;
 }
 
-/** Commands name files from the working directory, and tools from the root. A bare name could be in any folder. */
-export function sameFile(one: string, other: string): boolean {
-  const endsWith = (long: string, short: string) => short.includes("/") && long.endsWith(`/${short}`);
-  return one === other || endsWith(one, other) || endsWith(other, one);
-}
-
 /** The command line of a shell call, further than `command` keeps it. Codex wraps its commands in JavaScript. */
 export function readScript(call: ToolCall): string {
-  const { command = "" } = readActivity(call);
-  const given = command && (firstString(call.part.input, ["command", "cmd"]) ?? command);
-  if (call.part.tool !== "exec") return slice(given, 0, MAX_SCRIPT);
-  const wrapped = Array.from(command.matchAll(/\bcmd"?: ?("(?:\\.|[^"\\])*")/g), ([, text = ""]) => tryParse(text));
-  return wrapped.map(asString).join("\n") || slice(given, 0, MAX_SCRIPT);
+  return readActivity(call).command ? findScript(call.part.tool, call.part.input) : "";
+}
+
+function findCommand(input: JsonObject): string {
+  const given = input.command ?? input.cmd ?? input.commands;
+  return asString(given) || asArray(given).map(asText).join(" ");
+}
+
+function findScript(tool: string, input: JsonObject): string {
+  const script = slice(findCommand(input) || (tool === "exec" ? findPatch(input) : ""), 0, MAX_SCRIPT);
+  if (tool !== "exec") return script;
+  const wrapped = Array.from(script.matchAll(/\bcmd"?: ?("(?:\\.|[^"\\])*")/g), ([, text = ""]) => tryParse(text));
+  return wrapped.map(asString).join("\n") || script;
 }
 
 /** A tool's name without the prefix of its MCP server. */
@@ -80,57 +81,71 @@ export const bareName = (tool: string): string => tool.slice(tool.lastIndexOf("_
 
 const firstString = (input: JsonObject, keys: string[]) => keys.map((key) => asString(input[key])).find(Boolean);
 
-function parseActivity(tool: string, input: JsonObject): Activity {
-  const path = slice(firstString(input, PATH_KEYS) ?? "", 0, MAX_PATH);
-  const given = input.command ?? input.cmd ?? input.commands;
-  const command = asString(given) || asArray(given).map(asText).join(" ");
-  // The text editor tools take their action as `command`.
-  const action = path && /^\w+$/.test(command) ? command : bareName(tool);
-  const patch = firstString(input, ["input", "patch", "patchText"]) ?? command;
-  const patched = Array.from(patch.matchAll(PATCHED_FILE), (match) => match[1] ?? "").slice(0, MAX_PATCHED);
+const findPatch = (input: JsonObject) => firstString(input, ["input", "patch", "patchText"]) ?? findCommand(input);
 
-  if (patched.length) {
-    const removed = Array.from(patch.matchAll(DELETED_FILE), ([, deleted, moved = ""]) => deleted ?? moved);
-    return { changed: patched, removed: removed.slice(0, MAX_PATCHED), rewrote: false, target: patched.join(" ") };
-  }
-  if (path && DELETE_TOOL.test(action)) return { changed: [], removed: [path], rewrote: false, target: path };
-  if (path && READ_TOOL.test(action)) {
-    const keys = ["offset", "limit", "view_range", "start_line", "end_line"].filter((key) => input[key] != null);
-    const range = keys.map((key) => `${key} ${asText(input[key])}`).join(", ");
-    return { read: { path, range }, changed: [], rewrote: false, target: path };
-  }
-  if (path && (WRITE_TOOL.test(action) || EDIT_TOOL.test(action) || EDIT_TOOL.test(tool))) {
-    return { changed: [path], rewrote: WRITE_TOOL.test(action), target: path };
-  }
-  const script = command || (tool === "exec" ? patch : "");
-  if (script) return readCommand(slice(script, 0, MAX_COMMAND));
-  return { changed: [], rewrote: false, target: slice(firstString(input, TARGET_KEYS) ?? path, 0, MAX_COMMAND) };
+const touching = (touches: Touch[], target: string): Activity => ({
+  touches,
+  changed: changedBy(touches),
+  rewrote: false,
+  target,
+});
+
+function touchesOfPatch(patch: string): Touch[] {
+  return Array.from(patch.matchAll(PATCHED_FILE), ([, verb, path = "", to]): Touch => {
+    return to ? { verb: "moved", path, to } : { verb: verb === "Delete" ? "removed" : "changed", path };
+  }).slice(0, MAX_PATCHED);
 }
 
-function readCommand(command: string): Activity {
+function parseActivity(tool: string, input: JsonObject): Activity {
+  const path = slice(firstString(input, PATH_KEYS) ?? "", 0, MAX_PATH);
+  const command = findCommand(input);
+  // The text editor tools take their action as `command`.
+  const action = path && /^\w+$/.test(command) ? command : bareName(tool);
+  const patched = touchesOfPatch(findPatch(input));
+
+  if (patched.length) return touching(patched, patched.map((one) => one.path).join(" "));
+  if (path && DELETE_TOOL.test(action)) return touching([{ verb: "removed", path }], path);
+  if (MOVE_TOOL.test(action)) {
+    const from = firstString(input, ["source", "src", "from", "old_path"]) ?? path;
+    const to = firstString(input, ["destination", "dest", "to", "new_path"]);
+    if (from && to) return touching([{ verb: "moved", path: from, to }], slice(from, 0, MAX_PATH));
+  }
+  if (path && READ_TOOL.test(action)) {
+    const keys = Object.keys(input).filter((key) => RANGE_KEY.test(key) && input[key] != null);
+    // No hash covers the order of the keys. This one puts an offset before its limit, and a start before its end.
+    const range = keys
+      .sort()
+      .reverse()
+      .map((key) => `${key} ${asText(input[key])}`);
+    return { ...touching([], path), read: { path, range: range.join(", ") } };
+  }
+  if (path && (WRITE_TOOL.test(action) || EDIT_TOOL.test(action) || EDIT_TOOL.test(tool))) {
+    return { ...touching([{ verb: "changed", path }], path), rewrote: WRITE_TOOL.test(action) };
+  }
+  const given = command || (tool === "exec" ? findPatch(input) : "");
+  if (given) return readCommand(slice(given, 0, MAX_COMMAND), findScript(tool, input));
+  return touching([], slice(firstString(input, TARGET_KEYS) ?? path, 0, MAX_COMMAND));
+}
+
+function readCommand(command: string, script: string): Activity {
   const [line = "", more] = command
     .replace(/^(?:ba|z)?sh -l?c |^cd [^&\n]+&& /, "")
     .trim()
     .split("\n", 2);
-  const written = Array.from(line.matchAll(SHELL_WRITE), (match) => match[1] ?? "");
-  const changed = written.filter((path) => !/\.(log|out)$/.test(path));
   const words = (line.split(/[|;&]/, 1)[0] ?? "").trim().split(/\s+/);
   const file = (words.at(-1) ?? "").replace(/^["']|["']$/g, "").replace(/^\.\//, "");
-  const touched = MAY_TOUCH_FILES.test(command) ? filesTouchedBy(commandsIn(command)) : undefined;
-  changed.push(...(touched?.changed ?? []));
+  const activity = touching(MAY_TOUCH_FILES.test(script) ? filesTouchedBy(commandsIn(script)) : [], command);
   // The output of several commands, or of several files, is not the text of one.
   const single =
     more === undefined && !/&&|\|\||;\s/.test(line) && words.filter((word) => /^[^-].*[./]\w/.test(word)).length < 2;
-  const reads = SHELL_READ.test(line) && single && !written.length && /[./]\w/.test(file) && !/\.(log|out)$/.test(file);
+  const prints = SHELL_READ.test(line) && single && !activity.touches.length && !/[>*]/.test(file);
+  const reads = prints && /[./]\w/.test(file) && !/\.(log|out)$/.test(file);
   const range = /\d{1,9},\d{1,9}(?=p)/.exec(line)?.[0] ?? (/^(cat|nl|bat) [^|]*$/.test(line) ? "" : "in part");
   return {
+    ...activity,
     command,
     read: reads ? { path: file, range: range.replace(/(\d+),/, "lines $1-") } : undefined,
-    changed,
-    removed: touched?.removed,
-    reset: touched?.reset,
-    rewrote: changed.length > 0 && /^cat\b/.test(line) && !line.includes(">>"),
-    target: command,
+    rewrote: activity.changed.length > 0 && /^cat\b/.test(line) && !line.includes(">>"),
   };
 }
 

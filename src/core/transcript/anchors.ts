@@ -3,6 +3,7 @@ import { withoutColour, withoutEscapedSpace } from "../../base/text.ts";
 import { remember } from "./notes.ts";
 import { BYTES_PER_TOKEN } from "./tokens.ts";
 import type { Original } from "./transcript.ts";
+import { unpack } from "./wrapping.ts";
 
 /** The anchors in a text, each with its number of mentions. A declaration counts as several mentions. */
 export type Anchors = ReadonlyMap<string, number>;
@@ -48,8 +49,8 @@ function trimPunctuation(word: string): string {
   return word.slice(0, end);
 }
 
-export const anchorsIn = remember(({ part }: Original) =>
-  findAnchors(part.kind === "media" && part.binary ? "" : part.text),
+export const anchorsIn = remember((original: Original) =>
+  findAnchors(original.part.kind === "media" && original.part.binary ? "" : unpack(original).output),
 );
 
 /** The anchors that a view already shows, whole or as the end of a longer one. */

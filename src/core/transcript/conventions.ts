@@ -1,4 +1,5 @@
 import { groupBy } from "../../base/lists.ts";
+import { COMMON_WRAPPINGS } from "./common-wrappings.ts";
 import type { Conversation, Message } from "./message.ts";
 import { type ResultHeading, readResultHeading } from "./text-calls.ts";
 
@@ -35,6 +36,8 @@ export interface Frames {
   report?: RegExp;
   /** What the result of an `answer` tool holds that the user neither typed nor picked. */
   besideAnswer?: RegExp;
+  /** How the text of a skill opens, where the agent adds one as context. */
+  skill?: RegExp;
   /** How a text opens that ends one request, and that the next one drops. */
   sentOnce?: RegExp;
   /** How the echo of a slash command opens, and a whole echo, with the command's name and arguments as its groups. */
@@ -44,6 +47,18 @@ export interface Frames {
   taskTemplate?: RegExp;
   /** Its statement of the project's folder, which is the first group. */
   folder?: RegExp;
+}
+
+/**
+ * What an agent writes around a tool's output. A pattern in `before` starts with `^`, and one in `after` is tied to
+ * the end with `$`. What it matches is not output, so a lookaround reads a note and leaves it in place.
+ * Its named groups say what the note means:
+ * `exit` is the exit code, `cutOff` says that the call was stopped, `running` is the id of work that goes on,
+ * `folder` is where the shell now is, and `partial` says that output was left out.
+ */
+export interface Wrappings {
+  before: RegExp[];
+  after: RegExp[];
 }
 
 /** A user's message without what the agent has put around it. */
@@ -69,6 +84,7 @@ export interface Chat {
 /** The part of an agent's traits that says how to read its requests' bodies. */
 export interface Habits {
   frames?: Frames;
+  wrappings?: Partial<Wrappings>;
   /** The names of its tools, by kind. */
   tools?: Partial<Record<ToolKind, RegExp>>;
   /** Each of these gives undefined for what is not this agent's. */
@@ -85,6 +101,7 @@ export interface Habits {
 export interface Conventions {
   /** The match that starts first. */
   match(frame: keyof Frames, text: string): RegExpExecArray | undefined;
+  wrappings: Wrappings;
   toolKind(tool: string): ToolKind | undefined;
   unwrap(text: string): Unwrapped;
   readResultHeading: NonNullable<Habits["readResultHeading"]>;
@@ -95,6 +112,7 @@ export interface Conventions {
 
 /** What many agents do, and so an unknown one may. */
 export const COMMON_HABITS: Habits = {
+  wrappings: COMMON_WRAPPINGS,
   frames: {
     noticeTag: /^[\w-]{1,30}[-_](?:notification|event)$/,
     // Memory plug-ins each have a tag of their own. One such as `memory-limit` is more likely pasted.
@@ -107,7 +125,7 @@ export const COMMON_HABITS: Habits = {
     folder: /(?:Current working|Working) directory: ([^\n]{1,500})/,
   },
   tools: {
-    todo: /(^|__)((write|add|update|manage|set|complete)_?)?todos?(_?(write|read|list|add|update|item))?$|^update_?plan$/i,
+    todo: /(^|__)((write|add|create|list|update|manage|set|complete)_?)?todos?(_?(write|read|list|add|create|update|item))?$|^update_?plan$/i,
     task: /^task_?(create|update|list|get)$/i,
     plan: /^(enter|exit)_?plan_?mode$/i,
     answer: /^(ask_?user(_?question)?|question)$/i,
@@ -137,6 +155,10 @@ export function combineHabits(all: Habits[]): Conventions {
         if (found && found.index < (earliest?.index ?? Infinity)) earliest = found;
       }
       return earliest;
+    },
+    wrappings: {
+      before: all.flatMap((one) => one.wrappings?.before ?? []),
+      after: all.flatMap((one) => one.wrappings?.after ?? []),
     },
     toolKind: (tool) => tools.find(([, names]) => names.test(tool))?.[0],
     unwrap: (text) => first((one) => one.unwrap?.(text)) ?? { typed: text },

@@ -1,7 +1,8 @@
 import { flatMap, lastOfEach } from "../../base/lists.ts";
-import { readActivity, readScript, sameFile } from "./activity.ts";
+import { readActivity, readScript } from "./activity.ts";
 import { findFailure } from "./failure.ts";
 import { remember } from "./notes.ts";
+import { isNamedBy, sameFile } from "./paths.ts";
 import { commandsIn } from "./shell.ts";
 import type { Original, ToolCall, Transcript } from "./transcript.ts";
 
@@ -25,8 +26,12 @@ export const findInstructionFile = remember((call: ToolCall): string | undefined
   return printing.flat().find((word) => PATH.test(word));
 });
 
+export const namesInstructionFile = (text: string): boolean => NAME.test(text);
+export const isSkillFile = (path: string): boolean => /SKILL\.md$/i.test(path);
+
 /**
- * The newest read of each skill or rules file, oldest first. A read is left out if the agent later rewrote the file.
+ * The newest read of each skill or rules file, oldest first. A read is left out if the agent has since removed the file,
+ * or changed it in a way that the session does not show. A skill that the agent changes at all is its work, not its orders.
  */
 export const instructionReads = remember(({ calls }: Transcript): readonly Original[] => {
   const reads = flatMap(calls, (call) => {
@@ -34,15 +39,21 @@ export const instructionReads = remember(({ calls }: Transcript): readonly Origi
     return path && result && result.tokens >= LEAST_TOKENS && !findFailure(result) ? [{ call, path, result }] : [];
   });
   if (!reads.length) return [];
-  const changes = calls
-    .filter((call) => readActivity(call).rewrote)
-    .flatMap((call) =>
-      readActivity(call)
-        .changed.filter((path) => PATH.test(path))
-        .map((path) => ({ path, at: call.message.index })),
-    );
+  const changes = flatMap(calls, (call) => {
+    const { touches, rewrote, command } = readActivity(call);
+    const relevant = touches.filter(({ verb, path }) => verb !== "reset" && (verb !== "changed" || PATH.test(path)));
+    if (!relevant.length || call.results.some((result) => !command && findFailure(result))) return [];
+    return relevant.map(({ verb, path }) => ({
+      path,
+      at: call.message.index,
+      isEdit: verb === "changed" && !rewrote && !command,
+    }));
+  });
   const isCurrent = ({ call, path }: (typeof reads)[number]) =>
-    !changes.some((change) => change.at > call.message.index && sameFile(change.path, path));
+    !changes.some(({ path: named, at, isEdit }) => {
+      if (!(PATH.test(named) ? sameFile(path, named) : isNamedBy(path, named))) return false;
+      return isEdit ? isSkillFile(path) : at > call.message.index;
+    });
   return lastOfEach(
     reads,
     ({ call, path }) => `${path} ${readActivity(call).read?.range ?? readActivity(call).command}`,

@@ -1,17 +1,15 @@
 import { withoutColour } from "../../base/text.ts";
 import { quote } from "./quote.ts";
 
-// What shells and agents wrap around the output proper.
-const WRAPPING =
-  /^(?:Command: \/|Chunk ID:|Wall time|Process (?:exited|running)|Original token count:|Total output lines:|Exit code|Output:$|Script completed|<\/?[\w-]+>$|\((?:no output|Bash completed with no output)\)$)/;
+const LONE_TAG = /^<\/?[\w-]+>$/;
 const VERDICT = /\b\d{1,6} (?:passed|failed|passing|failing|pass|fail|errors?)\b|^(?:ok|PASS|FAIL|OK|BUILD \w+)\b/;
 
-/** The lines that a tool printed, safe to print in a view, without blank ones and the agent's wrapping. */
-export function outputLines(text: string): string[] {
-  return quote(withoutColour(text))
+/** The lines of a tool's output that say something, safe to print in a view. `unpack` gives that output. */
+export function outputLines(output: string): string[] {
+  return quote(withoutColour(output))
     .split("\n")
     .map((line) => line.trim())
-    .filter((line) => line && !WRAPPING.test(line));
+    .filter((line) => line && !LONE_TAG.test(line));
 }
 
 /** What a build or a test run says of how it went. Some runners give each count a line of its own. */

@@ -15,7 +15,7 @@ export function classifyPayload({ part, call }: Original): PayloadClass {
   return call ? classifyResult(call) : "other";
 }
 
-const classifyResult = remember((call: ToolCall): PayloadClass => {
+export const classifyResult = remember((call: ToolCall): PayloadClass => {
   const { tool } = call.part;
   if (isMcpTool(tool)) return "mcp";
   const { read, command = "" } = readActivity(call);

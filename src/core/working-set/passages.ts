@@ -1,10 +1,8 @@
-import picomatch from "picomatch";
 import { flatMap } from "../../base/lists.ts";
 import { oncePerObject } from "../../base/once-per-value.ts";
-import { sameFile } from "../transcript/activity.ts";
 import { type Noted, remember } from "../transcript/notes.ts";
+import { isNamedBy, sameFile } from "../transcript/paths.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
-import { EVERYWHERE } from "../transcript/touched-files.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
 import { type FileEvent, listFileEvents, MOST_CHARACTERS } from "./file-events.ts";
 
@@ -20,9 +18,7 @@ const PASSAGE_LINES = 30;
  */
 const MATCH_LINES = 3;
 /** At least twelve characters that are not spaces. */
-const DISTINCTIVE = /^(?:\s*\S){12}/;
-/** Each wildcard of a glob multiplies the time that a match can take. */
-const MOST_WILDCARDS = 2;
+export const DISTINCTIVE = /^(?:\s*\S){12}/;
 const TOUCHED = "\0";
 
 interface Excerpt extends Noted {
@@ -63,18 +59,6 @@ export function groupByFile(calls: ToolCall[]): WorkingFile[] {
     if (!same.length) files.push({ path: event.path, events: [event] });
   }
   return files;
-}
-
-/**
- * Whether `named`, a file name, folder or glob from a command, covers this file. The command's working folder is not
- * known, so `named` may be relative to any folder above the file.
- */
-function isNamedBy(path: string, named: string): boolean {
-  if (named === EVERYWHERE) return true;
-  const wildcards = named.split(/[*{]/).length - 1;
-  if (wildcards) return wildcards <= MOST_WILDCARDS && picomatch.isMatch(path, [named, `**/${named}`], { dot: true });
-  if (!named.includes("/")) return `/${path}`.endsWith(`/${named}`) || path.startsWith(`${named}/`);
-  return sameFile(path, named) || `/${path}`.includes(`/${named.replace(/^\/|\/$/g, "")}/`);
 }
 
 const windowAt = (lines: string[], start: number, length: number) => lines.slice(start, start + length).join("\n");

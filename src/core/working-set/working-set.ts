@@ -2,6 +2,7 @@ import { flatMap, groupBy, sum } from "../../base/lists.ts";
 import { pathsIn, readActivity } from "../transcript/activity.ts";
 import { anchorsIn, findAnchors } from "../transcript/anchors.ts";
 import { remember } from "../transcript/notes.ts";
+import { baseName } from "../transcript/paths.ts";
 import {
   type Original,
   originalsIn,
@@ -31,13 +32,15 @@ const LABEL_TOKENS = 20;
 export interface WorkingSet {
   /** Whether a call shows text of such a file. It is cheap enough to ask on every request. */
   includes(call: ToolCall | undefined): boolean;
+  /** What the session has seen of each such file. */
+  files(): WorkingFile[];
   /** The files that the agent changed, the latest first. */
   edited(): WorkingFile[];
   /** The newest state of those files, the likeliest to be needed first. */
   passages(): Passage[];
 }
 
-const baseName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
+export const isProse = (path: string): boolean => /\.(mdx?|txt|adoc|rst)$/.test(path);
 
 const namesIn = remember((call: ToolCall) => pathsIn(call).map(baseName));
 const changedNames = remember((call: ToolCall) => readActivity(call).changed.map(baseName));
@@ -70,12 +73,13 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (call: ToolCa
     return namesIn(call).some((name) => isEdited(name) || ageInTurns(call) < keepFilesTurns(call));
   };
   const matters = (call: ToolCall) =>
-    includes(call) || readActivity(call).removed?.length || readActivity(call).reset?.length;
+    includes(call) || readActivity(call).touches.some(({ verb }) => verb !== "changed");
   let grouped: WorkingFile[] | undefined;
   const files = () => (grouped ??= groupByFile(calls.filter(matters)));
   let ranked: Passage[] | undefined;
   return {
     includes,
+    files,
     edited() {
       const latest = ({ events }: WorkingFile) =>
         events.findLast(({ kind }) => kind !== "read")?.call.message.index ?? -1;
@@ -108,7 +112,7 @@ function rank(passages: Passage[], transcript: Transcript, idle: number) {
     const attention = sum(anchors[index] ?? [], (anchor) => (mentioned.get(anchor) ?? 0) / (holders.get(anchor) ?? 1));
     // What the agent has read since its last edit is probably what it will edit next.
     const pending = age < idle ? PENDING_WEIGHT : 1;
-    const prose = /\.(mdx?|txt|adoc|rst)$/.test(path) ? PROSE_WEIGHT : 1;
+    const prose = isProse(path) ? PROSE_WEIGHT : 1;
     return {
       passage,
       score: (KIND_WEIGHT[kind] * pending * prose * Math.sqrt(1 + 3 * attention)) / (5 + age) ** AGE_POWER,

@@ -1,5 +1,6 @@
 import { groupBy } from "../../base/lists.ts";
-import { readActivity, sameFile } from "../../core/transcript/activity.ts";
+import { readActivity } from "../../core/transcript/activity.ts";
+import { sameFile } from "../../core/transcript/paths.ts";
 import type { Original, ToolCall } from "../../core/transcript/transcript.ts";
 import { findFirstTurns, type SessionTree } from "./read-session-tree.ts";
 

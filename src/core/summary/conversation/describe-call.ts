@@ -2,14 +2,13 @@ import { asString, asText } from "../../../base/json.ts";
 import { oneLine, slice } from "../../../base/text.ts";
 import { bareName, readActivity, readScript } from "../../transcript/activity.ts";
 import { quote } from "../../transcript/quote.ts";
-import { commandsIn, type Effect, effectOfCommand } from "../../transcript/shell.ts";
+import { commandsIn, type Effect, effectOfCommand, strongestEffect } from "../../transcript/shell.ts";
 import type { ToolCall } from "../../transcript/transcript.ts";
 
 // Verbs in a tool's name that mark it as read-only. Any other tool may have changed something, so its effect is "acts".
 const LOOKING_VERB =
   /^(?:get|list|ls|read|view|search|find|grep|glob|fetch|query|lookup|describe|show|status|wait|agent|stdin|snapshot|screenshot|think)$/;
 const ACTING_VERB = /^(?:send|post|create|add|update|set|delete|remove|reply|publish|submit|mark)$/;
-const STRONGEST_FIRST: Effect[] = ["acts", "checks", "unknown"];
 const CHANGES_DATA = /^\s{0,9}(?:insert|update|delete|drop|alter|create|truncate|mutation)\s/i;
 const MOST_ARGUMENTS = 12;
 
@@ -29,7 +28,7 @@ export function describeCall(call: ToolCall, shortenPaths: (text: string) => str
   const name = safe(tool, 80);
   if (command) {
     const commands = commandsIn(readScript(call)).map((one) => ({ ...one, effect: effectOfCommand(one) }));
-    const effect = STRONGEST_FIRST.find((kind) => commands.some((one) => one.effect === kind)) ?? "looks";
+    const effect = strongestEffect(commands);
     const shown = commands
       .filter((one) =>
         effect === "looks" ? !one.piped && one.words[0] !== "cd" : one.effect === effect || one.effect === "checks",

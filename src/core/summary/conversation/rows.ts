@@ -1,6 +1,9 @@
 import { plural } from "../../../base/text.ts";
+import { wasSeenLate } from "../../transcript/first-seen.ts";
 import { spanHandle } from "../../transcript/hash.ts";
 import { frame } from "../../transcript/quote.ts";
+import { isRequest } from "../../transcript/speaker.ts";
+import type { TranscriptMessage } from "../../transcript/transcript.ts";
 import type { ToldSpan } from "./fold-repeats.ts";
 import type { Line } from "./line.ts";
 
@@ -25,18 +28,34 @@ export function shareRows(spans: ToldSpan[], most: number): Row[] {
 
 /** Each row under its heading, with the wordings that were chosen for its lines. */
 export function writeRows(rows: Row[], times: number[], getChosenText: (line: Line) => string | undefined): string[] {
-  let lastDay = "";
+  const dateRow = startDating(times);
   return rows.flatMap(({ messages, lines }) => {
     const [first, last] = [messages[0], messages.at(-1)];
     if (!first || !last) return [];
-    const [day = "", time = ""] = new Date(times[first.index] ?? 0).toISOString().split("T");
-    const when = `${day === lastDay ? "" : `${day} `}${time.slice(0, 5)}Z`;
-    lastDay = day;
+    const when = dateRow(messages);
     const lost = lines.filter((line) => line.kind === "request" && getChosenText(line) === undefined).length;
-    const fields = [`${first.number}–${last.number}`, when, spanHandle(last.node, messages.length)];
+    const fields = [`${first.number}–${last.number}`, when, spanHandle(last.node, messages.length)].filter(Boolean);
     if (lost) fields.push(`${plural(lost, "request")} left out`);
     return [`### ${fields.join(" ")}`, ...inFrames(lines, getChosenText)];
   });
+}
+
+/** Gives each row its time, in order. A day is not repeated, and neither is a time that is only an upper bound. */
+function startDating(times: number[]): (messages: TranscriptMessage[]) => string {
+  const split = (message: TranscriptMessage | undefined) =>
+    new Date(times[message?.index ?? 0] ?? 0).toISOString().split("T");
+  let stated = "";
+  return (messages) => {
+    const [day = "", time = ""] = split(messages[0]);
+    const [lastDay = day] = split(messages.findLast(isRequest) ?? messages[0]);
+    const before = stated;
+    if (wasSeenLate(messages, times)) {
+      stated = `by ${lastDay}`;
+      return stated === before ? "" : stated;
+    }
+    stated = lastDay;
+    return `${day === before ? "" : `${day} `}${time.slice(0, 5)}Z${lastDay === day ? "" : ` to ${lastDay}`}`;
+  };
 }
 
 /** Wraps each run of lines between two requests in one `assistant_text` frame. Requests come with their own frames. */
