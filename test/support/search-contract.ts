@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { search } from "../../src/engine/recall/search.ts";
 import { bash, output, prose, rowsOf, summaryOf } from "./payloads.ts";
 import { FORMATS } from "./wires.ts";
 
@@ -31,6 +32,18 @@ export function searchContract({ start }) {
       ]);
     });
 
+    test("a remark gains from a match beside it, unless that is out of reach", async () => {
+      const { agent, store } = await start({ sessionId: "s", config: {} });
+      const [older, beside, newer] = ["Zanzibar is west.", "Why zanzibar, though?", "Zanzibar is east."];
+      await agent.reply({ text: older }).say(beside).pad(20).reply({ text: newer }).say("Fine.").send();
+      const replies = async (admits) =>
+        (await search(store, { sessionIds: ["s"], admits }, { query: "zanzibar" }))
+          .filter(({ kind }) => kind === "assistant")
+          .map(({ snippet }) => snippet);
+      expect(await replies(() => true)).toEqual([older, newer]);
+      expect(await replies(({ kind }) => kind !== "user")).toEqual([newer, older]);
+    });
+
     test.each(["system prompt", "result"])(
       "a clock in a %s that is sent 120 times drowns no other hit",
       async (place) => {
@@ -51,6 +64,81 @@ export function searchContract({ start }) {
         }
       },
     );
+  });
+
+  // Of two equal passages the newer comes first, so in each of these the better one is the older.
+  describe("the rank of tool text", () => {
+    const rank = async (query, ...calls) => {
+      const { agent } = await start({ sessionId: "s", config: {} });
+      for (const call of calls) agent.reply({ calls: [call] });
+      await agent.pad(20).send();
+      return agent.lean.search({ query, sessionId: "s" });
+    };
+
+    test("a result whose command holds a word comes before a text that mentions it, and before its own call", async () => {
+      const hits = await rank("coverage", bash("make coverage", "84% of all lines"), bash("cat todo", "more coverage"));
+      expect(hits.map(({ snippet }) => snippet)).toEqual([
+        "84% of all lines",
+        "more coverage",
+        '{"command":"make coverage"}',
+      ]);
+    });
+
+    test.each([
+      ["repeats a word", "quota", "quota low, quota gone", "quota low, space gone"],
+      ["has the words side by side", "why is the disk quota low", "disk quotas near zero", "quotas near zero disk"],
+    ])("a text that %s comes first", async (_, query, better, worse) => {
+      const hits = await rank(query, bash("first", better), bash("second", worse));
+      expect(hits.map(({ snippet }) => snippet)).toEqual([better, worse]);
+    });
+
+    test("two ordinary words of a question count for more than its rarest one", async () => {
+      const colours = "red green blue pink grey teal gold jade plum rust lime navy sand mint rose ash".split(" ");
+      const others = colours.flatMap((colour) => [`${colour} invoice`, `${colour} export`]);
+      const texts = ["export of each invoice: 12", "roughly twelve or so, yes", ...others];
+      const [hit] = await rank(
+        "roughly how big is an invoice in an export",
+        ...texts.map((text) => bash("show", text)),
+      );
+      expect(hit.snippet).toBe(texts[0]);
+    });
+
+    test("the words that only shape a question bring no hit", async () => {
+      const hits = await rank(
+        "How many replicas can there be?",
+        bash("a", "replicas: 3"),
+        bash("b", "there can be many"),
+      );
+      expect(hits.map(({ snippet }) => snippet)).toEqual(["replicas: 3"]);
+    });
+
+    test("a passage of a short file comes before the like of it in a long one", async () => {
+      const file = (name, lines) => bash(`cat ${name}`, `zanzibar ${prose(name, lines)}`);
+      const hits = await rank("zanzibar", file("brief", 60), file("bulky", 900));
+      expect(hits.map(({ target }) => target)).toEqual(["cat brief", "cat bulky"]);
+    });
+
+    test("tool text that matches far worse than the talk gets no place ahead of it", async () => {
+      const { agent } = await start({ sessionId: "s", config: {} });
+      agent.reply({ calls: [bash("cat", `ledger ${prose("file", 200)}`)] });
+      for (const colour of ["red", "green", "blue"]) agent.reply({ text: `The ${colour} ledger schema.` }).say("Fine.");
+      await agent.send();
+      const hits = await agent.lean.search({ query: "ledger schema", sessionId: "s" });
+      expect(hits.map(({ kind }) => kind)).toEqual(["assistant", "assistant", "assistant", "result"]);
+    });
+
+    test("a short result is shown to the model, though forty remarks mention its subject", async () => {
+      const { agent } = await start({ sessionId: "s", config: {} });
+      agent.reply({ calls: [bash("npm run migrate", "ledger: 14 tables, 3 views")] });
+      for (let turn = 0; turn < 40; turn++) {
+        const name = turn.toString(26).replace(/\d/g, (digit) => "qrstuvwxyz"[digit]);
+        agent.reply({ text: `Next I migrate part ${name} of the ledger.`, calls: [bash("true", "ok")] });
+        agent.reply({ text: `Part ${name} is done.`, calls: [bash("true", "ok")] });
+      }
+      await agent.send();
+      const { text } = await agent.tool("session_search", { query: "What came out when we migrated the ledger?" });
+      expect(text).toContain("14 tables");
+    });
   });
 
   describe.each(FORMATS)("recall in %s", (format) => {

@@ -100,7 +100,6 @@ function collectCandidates(answers: LookupResult[]): Candidate[] {
         shape,
         echo,
         clues: new Set(),
-        context: 0,
       };
       for (const clue of clues) candidate.clues.add(clue);
       originals.set(holding, places.set(start, candidate));

@@ -3,20 +3,25 @@ import { boundaryAt } from "../../base/text.ts";
 import { describeMedia } from "../../core/transcript/media.ts";
 import { wordStart } from "../../core/transcript/words.ts";
 import { isEcho, isSaid, labelOfOriginal, PASSAGE_LENGTH, shapeOfText } from "../../store/index/passages.ts";
-import { createTermReader } from "../../store/index/terms.ts";
+import type { OriginalKind } from "../../store/rows.ts";
 import type { FoundOriginal } from "../../store/store.ts";
 import { bestPassage, type Needle } from "./best-passage.ts";
 import type { Clue } from "./clues.ts";
 import { type Candidate, EVERY_WORD_WEIGHT, passageWeight } from "./order-candidates.ts";
+import { sharePlaces } from "./share-places.ts";
+import { withContext } from "./talk-context.ts";
+import { clueWeigher } from "./weigh-clues.ts";
 
-/** The bonus for a word that appears exactly as it was typed, over one that only shares its stem. */
-const AS_TYPED_SHARE = 0.15;
 /** A short tool result ranks higher: it usually states an outcome, while a long one is usually a file or a listing. */
-const SHORT_RESULT = { length: 1500, weight: 1.3 };
+const SHORT_RESULT = { length: 1500, weight: 1.7 };
+/** Longer tool text loses by this power of its length, as one of its many passages may match by chance. */
+const LONG_TEXT_POWER = 0.15;
+/** A short call ranks lower: it says little more than the heading of its result does. */
+const SHORT_CALL = { length: 400, weight: 0.7 };
 /** A long user message ranks lower: it is often a paste or a template, not the user's own words. */
-const PASTE = { length: 2000, weight: 0.8 };
+const PASTE = { length: 2000, weight: 0.7 };
 const IN_ORDER_WEIGHT = 1.5;
-const FURTHER_PASSAGE_WEIGHT = 0.85;
+const FURTHER_PASSAGE_WEIGHT = 0.95;
 /**
  * The most repeats that are counted for one line. A line such as a lone brace appears everywhere, and must not make its
  * whole passage look like a duplicate.
@@ -26,7 +31,7 @@ const MOST_COPIES = 2;
 export interface RankedPassage {
   /** The original without its text, which may be megabytes long. */
   original: Omit<FoundOriginal, "text">;
-  holding: number;
+  candidate: Candidate;
   snippet: string;
   offset: number;
   /** The snippet's lines, which are compared to detect duplicate hits. */
@@ -39,8 +44,8 @@ export interface RankedPassage {
  * `reach` characters to each side of the match, past the ends of its passage.
  */
 export function passageScorer(phrase: string, clues: Clue[], reach: number) {
-  const termsIn = createTermReader();
   const found = clues.filter(({ weight }) => weight > 0);
+  const weigh = clueWeigher(found);
   const needles = found.flatMap(({ text, term, weight }): Needle[] =>
     term && /^\w+$/.test(text)
       ? [
@@ -58,29 +63,31 @@ export function passageScorer(phrase: string, clues: Clue[], reach: number) {
     const said = isSaid(original);
     const [start, end] = snippetRange(text, rest.mediaType ? {} : candidate, needles, said ? 0 : reach);
     const snippet = text.slice(start, end);
-    const shown = `${labelOfOriginal(original)}\n${snippet}`;
-    const [terms, lower] = [new Set(termsIn(shown)), shown.toLowerCase()];
-    const typed = new Set(shown.match(/\w+/g));
-    const held = found.filter(({ term, text: given }) =>
-      term ? terms.has(term) : lower.includes(given.toLowerCase()),
-    );
-    const weight = sum(held, (clue) => clue.weight * (typed.has(clue.text) ? 1 + AS_TYPED_SHARE : 1));
+    const label = labelOfOriginal(original);
+    const { held, weight } = weigh(snippet, label);
     const score =
       weight *
       passageWeight({ said: Number(said), echo: isEcho(original) }, candidate.length ?? snippet.length) *
-      (original.kind === "result" && text.length <= SHORT_RESULT.length ? SHORT_RESULT.weight : 1) *
-      (original.kind === "user" && text.length > PASTE.length ? PASTE.weight : 1) *
-      (held.length === found.length ? EVERY_WORD_WEIGHT : 1) *
-      (inOrder && lower.includes(inOrder) ? IN_ORDER_WEIGHT : 1);
+      originalWeight(original.kind, text.length) *
+      (held === found.length ? EVERY_WORD_WEIGHT : 1) *
+      (inOrder && `${label}\n${snippet}`.toLowerCase().includes(inOrder) ? IN_ORDER_WEIGHT : 1);
     return {
       original: rest,
-      holding: candidate.holding,
+      candidate,
       snippet,
       offset: start,
       lines: wholeLines(text, start, end),
-      score: score && score + candidate.context,
+      score,
     };
   };
+}
+
+function originalWeight(kind: OriginalKind, length: number): number {
+  if (kind === "user") return length > PASTE.length ? PASTE.weight : 1;
+  if (kind !== "result" && kind !== "call") return 1;
+  if (length > SHORT_RESULT.length) return (SHORT_RESULT.length / length) ** LONG_TEXT_POWER;
+  if (kind === "result") return SHORT_RESULT.weight;
+  return length < SHORT_CALL.length ? SHORT_CALL.weight : 1;
 }
 
 function snippetRange(
@@ -107,11 +114,12 @@ function snippetRange(
  * kept, with a much lower score.
  */
 export function bestFirst(passages: RankedPassage[]): RankedPassage[] {
-  const byScore = (a: RankedPassage, b: RankedPassage) => b.score - a.score || b.holding - a.holding;
+  const byScore = (a: RankedPassage, b: RankedPassage) =>
+    b.score - a.score || b.candidate.holding - a.candidate.holding;
   const shown = new Set<string>();
   const timesShown = new Map<number, number>();
   const kept: RankedPassage[] = [];
-  for (const passage of passages.filter(({ score }) => score > 0).sort(byScore)) {
+  for (const passage of withContext(passages.filter(({ score }) => score > 0)).sort(byScore)) {
     const { snippet, offset, original, lines } = passage;
     const siblings = kept.filter((other) => other.original.hash === original.hash);
     const overlap = (other: RankedPassage) =>
@@ -125,7 +133,7 @@ export function bestFirst(passages: RankedPassage[]): RankedPassage[] {
     for (const shape of new Set(shapes)) timesShown.set(shape, (timesShown.get(shape) ?? 0) + 1);
     kept.push({ ...passage, score: (passage.score * FURTHER_PASSAGE_WEIGHT ** siblings.length) / (1 + copies ** 2) });
   }
-  return kept.sort(byScore);
+  return sharePlaces(kept.sort(byScore));
 }
 
 /**
