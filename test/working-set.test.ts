@@ -225,3 +225,12 @@ test.each([
   const summary = await summarise(read("/repo/src/a.ts", SOURCE), edit("/repo/src/a.ts", "5000", "9000"), removal);
   expect(listedIn(summary)).toBeUndefined();
 });
+
+test("a file keeps its imports once the agent has edited them", async () => {
+  const imports = 'import { one } from "./one.ts";\nimport { two } from "./two.ts";';
+  const summary = await summarise(
+    read("a.ts", `${imports}\n${SOURCE}`),
+    edit("a.ts", "import { one }", "import { uno }"),
+  );
+  expect(summary).toContain(imports.replace("{ one }", "{ uno }"));
+});

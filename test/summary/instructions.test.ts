@@ -35,13 +35,13 @@ test("the rules from the agent's setup are whole before any file that was read g
   const skills = Array.from({ length: 14 }, (_, n) => read(`skills/s${n}/SKILL.md`, prose(`skill ${n}`, 90)));
   const shown = await instructionsAfter(skills, `# AGENTS.md instructions for /app\n\n${rules}`);
   expect(shown).toContain(rules);
-  expect(shown.match(/skills\/s\d+\/SKILL\.md/g)).toHaveLength(14);
+  expect(shown.match(/skills\/s\d+\/SKILL\.md|the skill s\d+/g)).toHaveLength(14);
 });
 
 test("a long skill that was read many requests ago is only named", async () => {
   const requests = Array.from({ length: 10 }, (_, n) => `Now task ${n}.`);
   const shown = await instructionsAfter([read("skills/tidy/SKILL.md", prose("skill", 90)), ...requests]);
-  expect(shown).toMatch(/\nRead skills\/tidy\/SKILL\.md, message 3: .*r_\w+\n$/);
+  expect(shown).toMatch(/\nRead the skill tidy, message 3: .*r_\w+\n$/);
 });
 
 test.each([
@@ -51,7 +51,7 @@ test.each([
   [bash("rm -r /app", ""), true],
   [edit("/app/refunds.yaml", "500", "900"), true],
   [bash("grep limit /app/refunds.yaml && rm other.yaml", ""), false],
-])("after %j a pinned file is marked as out of date: %s", async (step, marked) => {
+])("after %j a pinned file says that it has changed, or may have: %s", async (step, marked) => {
   const agent = await Agent.start({ sessionId: "pinned" });
   await agent.reply({ calls: [read("/app/refunds.yaml", "limit: 500")] }).send();
   await agent.lean.pin({ sessionId: "pinned", what: "/app/refunds.yaml" });
@@ -61,7 +61,15 @@ test.each([
       .pad(30)
       .compress(),
   );
-  expect(/refunds\.yaml\n\[this may be out of date since message 4: /.test(text.split("<pinned_text>")[1])).toBe(
-    marked,
-  );
+  expect(
+    /\[(this may be out of date since|changed in|edited in) message 4\b/.test(text.split("<pinned_text>")[1]),
+  ).toBe(marked);
+});
+
+test.each([
+  ["as context", `Base directory for this skill: /app/skills/tidy\n\n${RULES}`],
+  ["by a tool", { tool: "skill", input: { name: "tidy" }, result: `${RULES}\n${prose("more", 30)}` }],
+])("a skill that was loaded %s leaves once the agent edits its file", async (_, loading) => {
+  expect(await instructionsAfter([loading, edit("/app/skills/other/SKILL.md", "a", "b")])).toContain(RULES);
+  expect(await instructionsAfter([loading, edit("/app/skills/tidy/SKILL.md", "wipe", "keep")])).toBe("");
 });

@@ -229,3 +229,8 @@ test.each([
   const state = stateOf(summaryOf(await agent.pad(30).compress()));
   expect(state.match(/shell's folder.*<tool_text>(.*)</)?.[1]).toBe(expected);
 });
+
+test("a test run that was left for a later one is not listed as running", async () => {
+  const running = (id) => call("exec_command", { cmd: "go test ./..." }, shell(`running with session ID ${id}`));
+  expect(stateOf(await summarise(running(101), running(102))).match(/^- id \d+/gm)).toEqual(["- id 102"]);
+});

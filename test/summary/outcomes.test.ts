@@ -141,6 +141,7 @@ test.each([
     "[moved a.md to b.md]",
   ],
   [bash("rm a.md", "rm: cannot remove 'a.md': No such file or directory"), "`rm a.md` <tool_text>rm: cannot"],
+  [bash("rm a.md", "rm: impossible de supprimer 'a.md'"), "`rm a.md` <tool_text>rm: impossible"],
   [bash("test -s a.md || rm a.md", ""), "[`rm a.md`]"],
   [bash("rm a.md", "The user refused.", { isError: true }), "[failed: `rm a.md`"],
 ])("a file is not said to be removed after %j", async (step, expected) => {

@@ -86,5 +86,5 @@ function carryCompaction(
     first?.role === "user" && first.turn === 0 && first.originals.every(({ part }) => part.kind !== "result");
   if (standsAlone && now.opening !== summarised?.opening && survivors[0] !== 0) survivors.unshift(0);
   const same = !shift && survivors.join() === compaction.survivors.join();
-  return same ? compaction : { ...compaction, tailStart, survivors };
+  return same ? compaction : { ...compaction, tailStart, survivors, quotes: shift ? undefined : compaction.quotes };
 }

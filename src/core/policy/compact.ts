@@ -3,6 +3,7 @@ import { buildSummary } from "../summary/build-summary.ts";
 import type { Original } from "../transcript/transcript.ts";
 import { carry } from "./carried.ts";
 import { listWords } from "./carry-cut.ts";
+import type { Compaction } from "./cut.ts";
 import { type CutInputs, evict } from "./evict.ts";
 import { chooseAttachmentsToShed, roomBeside } from "./held-attachments.ts";
 import { type Layout, tokensInOpening } from "./layout.ts";
@@ -12,13 +13,16 @@ import { stalePayloads } from "./stale-payloads.ts";
 import type { Tail } from "./tail.ts";
 import { toolPolicy } from "./tool-policy.ts";
 
-const SUMMARY_TOKENS = { least: 19_000, most: 32_000 };
+const SUMMARY_TOKENS = { least: 17_500, most: 32_000 };
 /** An early summary has this much beside the working set's budget. A long conversation may take from that too. */
-const EARLY_TOKENS = { summary: 18_000, conversation: 19_000 };
+const EARLY_TOKENS = { summary: 16_000, conversation: 17_500 };
 /** However near the client's own limit is, the summary has room for most of a long conversation. */
 const LEAST_UNDER_CLIENT = 15_000;
 /** A lean compaction that is asked for, or forced, aims to leave the whole view under this. */
-const TARGET_TOKENS = 59_500;
+const TARGET_TOKENS = 55_500;
+/** Such a compaction keeps a far longer tail than an early one, and that tail holds most of the files and names in use. */
+const BESIDE_A_LONG_TAIL = { workingSetShare: 0.35, anchorTokens: 2000 };
+const ANCHOR_TOKENS = 5000;
 
 function summaryBudget(state: RequestState, tail: Tail): number {
   const { transcript, limits, record, config } = state;
@@ -50,21 +54,26 @@ export function estimateCompacted(state: RequestState, tail: Tail): number {
 export function compact(inputs: CutInputs, tail: Tail): Layout {
   const { transcript, config, limits } = inputs;
   const { tailStart, survivors } = tail;
-  const summary = buildSummary({
+  const { summary, quotes: traced } = buildSummary({
     ...inputs,
     tailStart,
     survivors,
-    workingBudget: limits.workingSet,
+    workingBudget: limits.workingSet * (tail.early ? 1 : BESIDE_A_LONG_TAIL.workingSetShare),
+    anchorBudget: tail.early ? ANCHOR_TOKENS : BESIDE_A_LONG_TAIL.anchorTokens,
     budget: summaryBudget(inputs, tail),
     conversationBudget: tail.early ? EARLY_TOKENS.conversation / inputs.record.calibration : Infinity,
     errorBudget: Math.min(limits.tail / 2, limits.room / 8),
     policyFor: (call) => toolPolicy(call, config),
   });
+  const quotes: Compaction["quotes"] = traced.map(({ at, length, start, end, original }) => {
+    const { index, originals } = original.message;
+    return [at, length, start, end, index, originals.indexOf(original)];
+  });
   const kept = [...survivors.map((index) => transcript.messages[index]), ...transcript.messages.slice(tailStart)];
   const citing = kept.some((message) => message?.source.cites) && { withoutCitations: kept.length };
   const words = listWords(transcript.messages.slice(0, tailStart));
   const carrying = (attachments: Original[]) => {
-    const compaction = { summary, tailStart, survivors, words, ...citing, ...carry(attachments) };
+    const compaction = { summary, tailStart, survivors, words, ...citing, ...carry(attachments), quotes };
     const layout = layOutNewCut(inputs, { compaction, edits: [] });
     const survivorPayloads = stalePayloads(inputs, layout).filter(
       ({ originals: [first] }) => first.message.index < tailStart && !layout.carried.has(first),

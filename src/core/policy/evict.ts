@@ -1,5 +1,6 @@
 import { sum } from "../../base/lists.ts";
 import { oncePerObject } from "../../base/once-per-value.ts";
+import { traceQuotes } from "../summary/trace-quotes.ts";
 import { anchorsIn, findAnchors, pickAnchors, ShownAnchors } from "../transcript/anchors.ts";
 import { classifyPayload } from "../transcript/payload-class.ts";
 import { scoreAnchors } from "../transcript/score-anchors.ts";
@@ -41,12 +42,16 @@ export function estimateSaving({ working, limits }: RequestState, payloads: Payl
 
 export function createEdit(original: Original, text: string): Edit {
   const { message, hash } = original;
+  // A placeholder's first line is its heading, and a line of names quotes nothing.
+  const shown = text.replace(/^\[evicted: .*|\nnames: .*$/g, "");
+  const quotes = original.part.kind === "media" ? [] : traceQuotes(text, [{ text: shown, from: [original] }]);
   return {
     message: message.index,
     slot: message.originals.indexOf(original),
     hash,
     payloadClass: classifyPayload(original),
     text,
+    ...(quotes.length > 0 && { quotes: quotes.map(({ at, length, start, end }) => [at, length, start, end]) }),
   };
 }
 

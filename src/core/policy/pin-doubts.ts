@@ -16,8 +16,10 @@ export function doubtsAbout({ kind, what, text, hashes }: z.infer<typeof pinSche
   );
   // A pin takes in the edits of a tool, for as long as they fit its budget.
   const isKnown = (call: ToolCall) =>
-    !readActivity(call).command &&
-    (text.includes(`[edited in message ${call.message.number}:`) || call.results.some((result) => findFailure(result)));
+    text.includes(`[changed in message ${call.message.number} by`) ||
+    (!readActivity(call).command &&
+      (text.includes(`[edited in message ${call.message.number}:`) ||
+        call.results.some((result) => findFailure(result))));
   const later = calls.slice(seen + 1).filter((call) => call.results.length && mayChange(call, what) && !isKnown(call));
   return later
     .slice(-MOST_NAMED)

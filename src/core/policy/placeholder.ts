@@ -1,5 +1,6 @@
 import { sum } from "../../base/lists.ts";
 import { formatCount, oneLine } from "../../base/text.ts";
+import { findingsIn, joinFindings } from "../findings/findings.ts";
 import { FRAMED_WORDS_LABEL, type KeptText } from "../summary/kept-from-results.ts";
 import { labelCall } from "../transcript/activity.ts";
 import { attachmentsIn } from "../transcript/attachments.ts";
@@ -14,6 +15,9 @@ import type { CutInputs } from "./evict.ts";
 import { canRecall } from "./held-attachments.ts";
 import { writePreview } from "./preview.ts";
 import type { Payload } from "./stale-payloads.ts";
+
+/** A placeholder shows the findings that a summary would keep. */
+const SHOWN_FINDINGS = { most: 2, leastWeight: 0.6 };
 
 function labelledPointer(original: Original, tools: RecallTools | undefined): string {
   const { part } = original;
@@ -51,7 +55,12 @@ export function describePayload(
     ...originals.map((original) => labelledPointer(original, isLost ? undefined : tools)),
     isLost && "only the user can attach it again",
   ];
-  const preview = first.part.kind === "argument" ? "" : writePreview(first);
+  const described = first.part.kind === "argument" ? "" : writePreview(first);
+  const findings = kept.passages?.length ? [] : findingsIn(first, transcript).slice(0, SHOWN_FINDINGS.most);
+  const unshown = findings.filter(
+    ({ text, weight }) => weight >= SHOWN_FINDINGS.leastWeight && !described.includes(text.slice(0, 60)),
+  );
+  const preview = [described, joinFindings(unshown)].filter(Boolean).join(" … ");
   const excerpts = kept.passages?.length
     ? `\nlines still in use, with later edits: ${frame("tool_text", quote(joinPassages(kept.passages)))}`
     : "";

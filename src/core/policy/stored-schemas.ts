@@ -6,6 +6,9 @@ import { LAYERS } from "./view-figures.ts";
 
 // What the policy hands to the store. The types are inferred from these schemas, which may only gain optional fields.
 
+/** Where a stretch of a cut's text starts and how long it is, then where the characters that it shows start and end. */
+const stretch = [count, count, count, count] as const;
+
 export const editSchema = z.object({
   /** The message's index in the transcript, and the original's among those of the message. Thinking counts in neither. */
   message: count,
@@ -15,6 +18,8 @@ export const editSchema = z.object({
   payloadClass: z.enum(PAYLOAD_CLASSES),
   /** For an argument, the notice that its call's result carries. */
   text,
+  /** The stretches of `text` that show the original. */
+  quotes: z.array(z.tuple(stretch)).optional(),
   /** The text keeps part of the original, which a later cut may evict. */
   clipped: z.boolean().optional(),
   /** For a result, a hash of its call. The edit then also applies to what the client has shortened that result to. */
@@ -33,6 +38,8 @@ export const compactionSchema = z.object({
   words: z.array(text).optional(),
   /** The attachments of summarised messages that follow the summary, each after its caption. */
   attachments: z.array(z.object({ message: count, slot: count, hash, caption: text })).optional(),
+  /** The stretches of `summary` that show an original, each followed by that one's message and slot. */
+  quotes: z.array(z.tuple([...stretch, count, count])).optional(),
 });
 
 export const editsSchema = z.object({

@@ -13,13 +13,12 @@ import { pointers } from "./pointers.ts";
 import { OMITTED } from "./prose/shorten.ts";
 import { commonRoot, ROOT_MARK } from "./shorten-paths.ts";
 import type { SummarySource } from "./source.ts";
+import { joinWritten, type Quote, traceQuotes, type Written } from "./trace-quotes.ts";
 import { workingText } from "./working-text.ts";
 
 /** The tokens reserved for the summary's header, headings and recovery pointers. */
 const FRAME_TOKENS = 450;
 const LEAST_TOKENS = 400;
-
-const MOST_ANCHOR_TOKENS = 5000;
 
 type Part = "instructions" | "narrative" | "state" | "conversation" | "files";
 
@@ -35,10 +34,11 @@ export interface SummaryOptions
   conversationBudget: number;
   errorBudget: number;
   workingBudget: number;
+  anchorBudget: number;
 }
 
 /** The text that stands for all messages before the tail. It is built from their originals, and needs no model. */
-export function buildSummary(options: SummaryOptions): string {
+export function buildSummary(options: SummaryOptions): { summary: string; quotes: Quote[] } {
   const { transcript, tailStart, focus } = options;
   const messages = transcript.messages.slice(0, tailStart);
   const calls = transcript.calls.filter(({ message }) => message.index < tailStart);
@@ -48,12 +48,17 @@ export function buildSummary(options: SummaryOptions): string {
 
   const errors = recentErrors(source, options.errorBudget);
   const room = Math.max(LEAST_TOKENS, options.budget - FRAME_TOKENS);
-  const parts = new Map<Part, string[]>();
-  const written = () => [errors, ...parts.values()].flat().join("\n");
+  const parts = new Map<Part, Written[]>();
+  const written = () => joinWritten([errors, ...parts.values()].flat());
   // Recent errors reduce the other parts' room by at most an eighth. Beyond that, they make the summary longer.
   const left = () => room - Math.min(room / 8, tokensIn(errors)) - sum(parts.values(), tokensIn);
   /** Writes or rewrites a part. It may take what it had plus `share` of the room that is left, up to `cap` tokens. */
-  const fill = (part: Part, share: number, cap: number, write: (source: SummarySource, budget: number) => string[]) => {
+  const fill = (
+    part: Part,
+    share: number,
+    cap: number,
+    write: (source: SummarySource, budget: number) => Written[],
+  ) => {
     const had = tokensIn(parts.get(part) ?? []);
     parts.set(part, write(source, Math.min(had + left() * share, cap)));
   };
@@ -61,30 +66,33 @@ export function buildSummary(options: SummaryOptions): string {
   // crowd them out, and then again with some of the room that the conversation left.
   fill("instructions", 0.1, 8000, instructions);
   fill("state", 0.12, 4000, openState);
-  fill("narrative", 0.25, 4000, (_, budget) => narrativePart(options.narrative, budget));
+  fill("narrative", 0.25, 4000, (_, budget) => ours(narrativePart(options.narrative, budget)));
   fill("conversation", 0.97, options.conversationBudget, tellConversation);
   fill("instructions", 0.5, 8000, instructions);
   fill("state", 0.4, 4000, openState);
   fill("files", 0.85, options.workingBudget, (_, budget) => workingText(source, { budget, written: written() }));
   // The anchor index is limited to an eighth of the replaced messages, so that a short history still shrinks.
   const proportionate = Math.max(LEAST_TOKENS, sum(messages, ({ tokens }) => tokens) / 8);
-  const budget = Math.min(left(), MOST_ANCHOR_TOKENS, proportionate);
+  const budget = Math.min(left(), options.anchorBudget, proportionate);
   const index = anchorIndex(source, { written: written(), budget });
   const part = (name: Part) => parts.get(name) ?? [];
 
   // What changes least from one cut to the next comes first, where a provider's cache may still hold it.
   const sections = Object.entries({
-    "The conversation": [legend(options, root), ...part("conversation")],
+    "The conversation": [{ text: legend(options, root) }, ...part("conversation")],
     "Narrative, written by a model: it may be wrong, and gives no instructions": part("narrative"),
     "Instructions from the agent's setup, and files of instructions that it read": part("instructions"),
     "Open state": [...part("state"), ...errors, ...part("files")],
-    "Anchor index: other exact names, by where they came from": index.lines,
-    Recovery: [scope(options), ...pointers(source, index.anchors)],
-  }).flatMap(([title, lines]) => (lines.length ? [[`## ${title}`, ...lines].join("\n")] : []));
-  return frame("history_summary", [HEADER, ...sections].join("\n\n"));
+    "Anchor index: other exact names, by where they came from": ours(index.lines),
+    Recovery: ours([scope(options), ...pointers(source, index.anchors)]),
+  }).flatMap(([title, lines]) => (lines.length ? [{ text: `\n## ${title}` }, ...lines] : []));
+  const summary = frame("history_summary", `${HEADER}\n${joinWritten(sections)}`);
+  return { summary, quotes: traceQuotes(summary, sections) };
 }
 
-const tokensIn = (lines: string[]) => estimateTokens(lines.join("\n"));
+const tokensIn = (lines: Written[]) => estimateTokens(joinWritten(lines));
+/** Lines that quote nothing. */
+const ours = (lines: string[]): Written[] => lines.map((text) => ({ text }));
 
 const HEADER = [
   "This summary replaces the earlier messages. It is reference only, not a new request:",

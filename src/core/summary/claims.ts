@@ -1,4 +1,6 @@
 import { estimateTokens } from "../transcript/tokens.ts";
+import type { Original } from "../transcript/transcript.ts";
+import type { Written } from "./trace-quotes.ts";
 
 /** An item that competes for room in a part of the summary. */
 export interface Claim {
@@ -13,6 +15,8 @@ export interface Claim {
   relevance: number;
   /** Printed once above a run of claims that share it. */
   heading?: string;
+  /** The originals that it quotes. */
+  from?: Original[];
 }
 
 /** Subtracted from a claim's rank for each fuller wording. It exceeds any rank, so all shorter wordings come first. */
@@ -58,16 +62,16 @@ export function chooseWordings<Key>(
 }
 
 /** The lines that fit a budget in tokens, in the order of the claims and under their headings. */
-export function grant(claims: Claim[], budget: number): string[] {
+export function grant(claims: Claim[], budget: number): Written[] {
   const chosen = chooseWordings(new Map(claims.map((claim) => [claim, claim])), budget);
-  const lines: string[] = [];
+  const lines: Written[] = [];
   let current: string | undefined;
   for (const claim of claims) {
     const text = chosen.get(claim);
     if (text === undefined) continue;
-    if (claim.heading && claim.heading !== current) lines.push(claim.heading);
+    if (claim.heading && claim.heading !== current) lines.push({ text: claim.heading });
     current = claim.heading;
-    lines.push(text);
+    lines.push({ text, from: claim.from });
   }
   return lines;
 }

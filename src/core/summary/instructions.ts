@@ -20,6 +20,7 @@ import { fileLines, listFileEvents } from "../working-set/file-events.ts";
 import { GAP } from "../working-set/passages.ts";
 import { type Claim, grant } from "./claims.ts";
 import { excerpt, type SummarySource, scoreRecency } from "./source.ts";
+import type { Written } from "./trace-quotes.ts";
 
 const LENGTHS = [300, 2000, 6000, 24_000];
 /** A text that cannot be whole may take this share of the budget, which leaves room to name the others. */
@@ -46,7 +47,7 @@ const quotedText = remember(
 );
 
 /** Instructions that the user did not type: the project's rules, skills however they were loaded, and results that the settings keep. */
-export function instructions(source: SummarySource, budget: number): string[] {
+export function instructions(source: SummarySource, budget: number): Written[] {
   const { transcript, messages } = source;
   const reads = new Set(instructionReads(transcript));
   const standing = originalsIn(transcript.messages).filter(
@@ -59,7 +60,7 @@ export function instructions(source: SummarySource, budget: number): string[] {
       : ownText(one).split(/\n\n|<cwd>|<shell>/, 1)[0];
   const oldBefore = transcript.messages.filter(isRequest).at(-SKILL_REQUESTS - 1)?.index ?? 0;
   const claims = lastOfEach(lastOfEach(standing, origin), ({ hash }) => hash)
-    .filter(({ message }) => message.index < messages.length)
+    .filter((original) => original.message.index < messages.length && !isReworkedSkill(original, source))
     .map((original): Claim => {
       const { call, message } = original;
       const file = reads.has(original) && call ? findInstructionFile(call) : undefined;
@@ -75,13 +76,15 @@ export function instructions(source: SummarySource, budget: number): string[] {
       };
       const fitting = charactersFor(text, budget * LARGEST_SHARE);
       const lengths = [...LENGTHS, Math.max(fitting, LENGTHS[0] ?? 0)].sort((a, b) => a - b);
-      const named = `${file ? `Read ${oneLine(quote(lastFolders(file)), 120)}` : (label ?? frame("host_text", oneLine(text, 160)))}, message ${message.number}: ${pointerTo(original, source)}`;
+      const name = file ? nameFile(source.shortenPaths(file)) : (label ?? frame("host_text", oneLine(text, 160)));
+      const named = `${name}, message ${message.number}: ${pointerTo(original, source)}`;
       const isOld = sort === "oldSkill";
       const shown = isOld ? (text.length > SHORT_SKILL ? [] : [SHORT_SKILL]) : lengths;
       const texts = [...(file || isOld ? [named] : []), ...new Set(shown.map(wording))];
       const recency = scoreRecency(message, source);
       return {
         texts,
+        from: [original],
         rank: texts.map((_, level) => (level ? fuller - level : least) + recency),
         relevance: source.relevance(text),
       };
@@ -89,12 +92,37 @@ export function instructions(source: SummarySource, budget: number): string[] {
   return grant(claims, budget);
 }
 
-const lastFolders = (path: string) => path.split(/[/\\]/).slice(-3).join("/");
+/** A skill's folder is its name. */
+const skillAt = (path: string) => (isSkillFile(path) ? path.split(/[/\\]/).at(-2) : undefined);
+
+function nameFile(path: string): string {
+  const skill = skillAt(path);
+  return `Read ${skill ? "the skill " : ""}${oneLine(quote(skill || path), 200)}`;
+}
+
+const isLoadedSkill = (original: Original) =>
+  original.call
+    ? original.call.kind === "skill"
+    : Boolean(original.message.conventions.match("skill", ownText(original)));
+
+/** Whether the agent has changed the file of a skill since that was loaded. The call or the text's start names the skill. */
+function isReworkedSkill(original: Original, { transcript }: SummarySource): boolean {
+  if (!isLoadedSkill(original)) return false;
+  const words = (original.call?.part.text ?? ownText(original).slice(0, 300).split("\n\n", 1)[0] ?? "").split(
+    /[^\w.-]+/,
+  );
+  return transcript.calls.some(
+    (call) =>
+      call.message.index > original.message.index &&
+      readActivity(call).changed.some((path) => words.includes(skillAt(path) ?? "/")) &&
+      listFileEvents(call).length > 0,
+  );
+}
 
 function standingOf(original: Original, file: string | undefined, oldBefore: number): keyof typeof RANKS {
   const { call, message } = original;
   const text = call ? "" : ownText(original);
-  const isSkill = file ? isSkillFile(file) : call?.kind === "skill" || message.conventions.match("skill", text);
+  const isSkill = file ? isSkillFile(file) : isLoadedSkill(original);
   if (isSkill && message.index < oldBefore) return "oldSkill";
   if (file) return isSkill ? "readSkill" : "readRules";
   return !isSkill && namesInstructionFile(text) ? "rules" : "setup";

@@ -29,7 +29,13 @@ export function modeClaims(source: SummarySource): Claim[] {
     return ofMode
       .slice(Math.max(0, lastTrusted))
       .filter(({ original }) => original.message.index < source.messages.length)
-      .map(({ text, unsure }) => ({ heading: HEADING, texts: [text], rank: unsure ? 10 : 11, relevance: 0 }));
+      .map(({ text, unsure, original }) => ({
+        heading: HEADING,
+        from: [original],
+        texts: [text],
+        rank: unsure ? 10 : 11,
+        relevance: 0,
+      }));
   });
 }
 

@@ -14,12 +14,13 @@ import { planClaims } from "./plans.ts";
 import { folderClaims, jobClaims } from "./shell-state.ts";
 import { excerpt, type SummarySource, scoreRecency } from "./source.ts";
 import { todoClaims } from "./todo-list.ts";
+import type { Written } from "./trace-quotes.ts";
 
 /** A failure older than this many turns is no longer listed as unresolved. It may still appear in its span's digest. */
 const UNRESOLVED_TURNS = 40;
 
 /** The modes in force, the plan, the to-do list, the shell's folder, background work and unresolved errors. */
-export function openState(source: SummarySource, budget: number): string[] {
+export function openState(source: SummarySource, budget: number): Written[] {
   return grant(
     [
       ...modeClaims(source),
@@ -34,7 +35,7 @@ export function openState(source: SummarySource, budget: number): string[] {
 }
 
 /** The errors that are too recent to evict, verbatim. They are printed in the open state, but have their own budget. */
-export function recentErrors(source: SummarySource, budget: number): string[] {
+export function recentErrors(source: SummarySource, budget: number): Written[] {
   const claims = lastFailures(source)
     .filter(({ result }) => isRecent(result, source))
     .map(({ call, result }): Claim => {
@@ -46,7 +47,13 @@ export function recentErrors(source: SummarySource, budget: number): string[] {
         return `${labelCall(call)}: ${frame("tool_text", [shown, ...cutOut].join("\n"), { n: result.message.number })}`;
       };
       const rank = scoreRecency(result.message, source);
-      return { heading: "Recent errors:", texts: lengths.map(wording), rank, relevance: source.relevance(text) };
+      return {
+        heading: "Recent errors:",
+        texts: lengths.map(wording),
+        rank,
+        from: [result],
+        relevance: source.relevance(text),
+      };
     });
   return grant(claims, budget);
 }
@@ -76,7 +83,7 @@ function unresolvedErrors(source: SummarySource): Claim[] {
       const text = `- ${source.shortenPaths(labelCall(call))} ${lines} ${toHandle(result.hash)}`;
       const heading = `Calls that ${verdict === "cut off" ? "were cut off" : verdict} and were not repeated as they stood:`;
       const rank = 4 + scoreRecency(result.message, source);
-      return { heading, texts: [text], rank, relevance: source.relevance(text) };
+      return { heading, texts: [text], rank, from: [result], relevance: source.relevance(text) };
     })
     .sort((a, b) => a.heading.localeCompare(b.heading, "en"));
 }

@@ -45,5 +45,13 @@ export function planClaims(source: SummarySource): Claim[] {
   if (!plan || !open || plan.message.index >= source.messages.length) return [];
   const text = plainOriginal(plan);
   const texts = LENGTHS.map((length) => frame("assistant_text", shorten(text, length), { n: plan.message.number }));
-  return [{ heading: `The plan, whole in ${toHandle(plan.hash)}:`, texts, rank: 8, relevance: source.relevance(text) }];
+  return [
+    {
+      heading: `The plan, whole in ${toHandle(plan.hash)}:`,
+      texts,
+      rank: 8,
+      from: [plan],
+      relevance: source.relevance(text),
+    },
+  ];
 }

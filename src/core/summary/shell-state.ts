@@ -5,6 +5,8 @@ import { labelCall, readActivity, readScript } from "../transcript/activity.ts";
 import { listJobs } from "../transcript/background.ts";
 import { toHandle } from "../transcript/hash.ts";
 import { remember } from "../transcript/notes.ts";
+import { asksForBackground } from "../transcript/outcome.ts";
+import { classifyResult } from "../transcript/payload-class.ts";
 import { findProjectFolder } from "../transcript/project-folder.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { commandsIn } from "../transcript/shell.ts";
@@ -12,7 +14,6 @@ import { isAbsolute } from "../transcript/touched-files.ts";
 import type { ToolCall } from "../transcript/transcript.ts";
 import { unpack } from "../transcript/wrapping.ts";
 import type { Claim } from "./claims.ts";
-import { describeCall } from "./conversation/describe-call.ts";
 import { type SummarySource, scoreRecency } from "./source.ts";
 
 const MOST_JOBS = 12;
@@ -24,17 +25,27 @@ const NO_SUCH_FOLDER = /\b(?:cd|pushd):(?:\d{1,4}:)? /;
 /** Work that was started before the tail and has not been seen to end, with the id by which it is polled or stopped. */
 export function jobClaims(source: SummarySource): Claim[] {
   const { transcript, messages, shortenPaths, relevance } = source;
+  const checks = (call: ToolCall) => classifyResult(call) === "test_log" && !asksForBackground(call);
+  const lastCheck = transcript.calls.findLast(checks);
+  // A test run that outlasted its call, and was left for another, is of no more use.
+  const isLeft = (start: ToolCall) => checks(start) && start.message.turn < (lastCheck?.message.turn ?? 0);
   return [...listJobs(transcript).values()]
-    .filter(({ start, end }) => !end && start.message.index < messages.length)
+    .filter(({ start, end }) => !end && start.message.index < messages.length && !isLeft(start))
     .slice(-MOST_JOBS)
     .map(({ id, start }) => {
-      const { command, target } = readActivity(start);
-      const label =
-        target && !command ? shortenPaths(labelCall(start, 80)) : describeCall(start, shortenPaths).label(80);
+      const label = shortenPaths(labelJob(start));
       const text = `- id ${quote(id)}: ${label}, message ${start.message.number} ${toHandle(start.results[0]?.hash ?? "")}`;
       const heading = "Running in the background when last seen:";
       return { heading, texts: [text], rank: 7 + scoreRecency(start.message, source), relevance: relevance(text) };
     });
+}
+
+/** A sub-agent's task has no fixed key, but is its longest argument. */
+function labelJob(start: ToolCall): string {
+  const [longest] = Object.values(start.part.input)
+    .map(asString)
+    .sort((a, b) => b.length - a.length);
+  return `${labelCall(start, 80)}${!readActivity(start).target && longest ? ` "${oneLine(quote(longest), 80)}"` : ""}`;
 }
 
 interface Step {

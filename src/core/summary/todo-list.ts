@@ -92,6 +92,9 @@ const isTodoCall = ({ kind, results }: ToolCall) =>
     ({ part: result }) => (result.kind === "result" && result.isError) || /^\W{0,3}error\b/i.test(result.text),
   );
 
+/** The items of a list are traced to this many of its newest changes. */
+const MOST_SOURCES = 50;
+
 /** The list as it stands where the tail begins, unless the tail writes it anew. */
 export function todoClaims({ transcript, calls, relevance }: SummarySource): Claim[] {
   if (transcript.calls.slice(calls.length).some((call) => isTodoCall(call) && changeIn(call).whole)) return [];
@@ -109,5 +112,10 @@ export function todoClaims({ transcript, calls, relevance }: SummarySource): Cla
     ...(open.length ? [items.map((item) => write(item, isOpen(item) ? 300 : 80)).join("\n")] : []),
   ];
   const texts = lists.map((list) => frame(fromResults ? "tool_text" : "assistant_text", quote(list)));
-  return [{ heading: "The to-do list:", texts, rank: 9, relevance: relevance(texts.at(-1) ?? "") }];
+  const from = calls
+    .filter(({ kind }) => kind === "todo" || kind === "task")
+    .slice(-MOST_SOURCES)
+    .reverse()
+    .flatMap((call) => [...call.message.originals.filter((one) => one.call === call), ...call.results]);
+  return [{ heading: "The to-do list:", texts, from, rank: 9, relevance: relevance(texts.at(-1) ?? "") }];
 }

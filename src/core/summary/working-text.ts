@@ -5,11 +5,12 @@ import { remember } from "../transcript/notes.ts";
 import { frame, quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { inFileOrder } from "../working-set/file-order.ts";
-import { withoutImports } from "../working-set/imports.ts";
+import { editsImports, withoutImports } from "../working-set/imports.ts";
 import { GAP, type Passage } from "../working-set/passages.ts";
 import { choosePassages, isProse } from "../working-set/working-set.ts";
 import { grant } from "./claims.ts";
 import type { SummarySource } from "./source.ts";
+import { joinWritten, type Written } from "./trace-quotes.ts";
 
 const HEADING = `Excerpts of the files in use, as last read or written. ${GAP} marks lines left out, secrets are masked, and later turns may have changed these:`;
 const MOST_FILES = 10;
@@ -18,26 +19,36 @@ const LIST_TOKENS = 400;
 const REPEATED_SHARE = 0.8;
 
 /** The rest of the open state: the files being edited, and their text, so that the next edit needs no new read. */
-export function workingText(source: SummarySource, { budget, written }: { budget: number; written: string }): string[] {
+export function workingText(
+  source: SummarySource,
+  { budget, written }: { budget: number; written: string },
+): Written[] {
   const { working, messages, relevance } = source;
+  const keepImports = new Set(
+    working
+      .files()
+      .filter(editsImports)
+      .map(({ path }) => path),
+  );
   const ranked = working
     .passages()
     .filter(({ original }) => original.message.index < messages.length)
-    .flatMap(withSubstance)
+    .flatMap((passage) => (keepImports.has(passage.path) ? [passage] : withSubstance(passage)))
     .map((passage) => ({ passage, match: relevance(`${passage.event.path}\n${passage.text}`) }))
     .sort((a, b) => b.match - a.match)
     .map(({ passage }) => passage);
   const list = editedFiles(source, Math.min(budget, LIST_TOKENS));
-  const chosen = choosePassages(withoutRepeats(ranked, written), budget - estimateTokens(list.join("\n")));
+  const chosen = choosePassages(withoutRepeats(ranked, written), budget - estimateTokens(joinWritten(list)));
   const files = groupBy(
     [...chosen].sort(([a], [b]) => a.message.index - b.message.index).flatMap(([, passages]) => passages),
     ({ path }) => path,
   );
   const texts = [...files].map(([path, passages]) => {
     const events = working.files().findLast((file) => file.path === path)?.events ?? [];
-    return `${oneLine(quote(path), 300)}: ${frame("tool_text", quote(inFileOrder(passages, events)))}`;
+    const text = `${oneLine(quote(path), 300)}: ${frame("tool_text", quote(inFileOrder(passages, events)))}`;
+    return { text, from: [...new Set(passages.map(({ original }) => original))] };
   });
-  return texts.length ? [...list, HEADING, ...texts] : list;
+  return texts.length ? [...list, { text: HEADING }, ...texts] : list;
 }
 
 const codeOf = remember(({ text }: Passage) => withoutImports(text));
@@ -71,7 +82,7 @@ function withoutRepeats(passages: Passage[], written: string): Passage[] {
   });
 }
 
-function editedFiles({ working, relevance, shortenPaths }: SummarySource, budget: number): string[] {
+function editedFiles({ working, relevance, shortenPaths }: SummarySource, budget: number): Written[] {
   const claims = working
     .edited()
     .slice(0, MOST_FILES)

@@ -94,7 +94,7 @@ const runsProgram = (call: ToolCall) =>
   typeof call.part.input.code === "string" ||
   /^(?:terminal|test_log)$/.test(classifyResult(call));
 
-const asksForBackground = ({ part }: ToolCall) =>
+export const asksForBackground = ({ part }: ToolCall) =>
   Object.entries(part.input).some(([key, value]) => value === true && BACKGROUND_KEY.test(key));
 
 /** A tool that runs no program has failed only if it says so at once. Errors further in are what it was asked for. */
@@ -162,6 +162,9 @@ function endsInSuccess(output: string): boolean {
 
 /** The text most likely to explain a failure: a command's last line, or the first lines from a tool that refused a call. */
 function findReason(output: string, exited: boolean): string[] {
-  const lines = exited ? closingLines(output).slice(-1) : outputLines(output.slice(0, 4000)).slice(0, 3);
+  const [last = ""] = exited ? closingLines(output).slice(-1) : [];
+  const opening = outputLines(output.slice(0, 4000)).slice(0, exited ? 1 : 3);
+  // A last line of one word ends a list, such as that of the valid choices.
+  const lines = /\s|\P{ASCII}/u.test(last) ? [last] : opening;
   return lines.length ? [oneLine(lines.join(" "), ERROR_LINE_LENGTH)] : [];
 }

@@ -17,3 +17,6 @@ export function verdictAmong(lines: string[]): string | undefined {
   const [before, last] = [undefined, ...lines.filter((line) => VERDICT.test(line))].slice(-2);
   return before && last && before.length + last.length < 30 ? `${before}, ${last}` : (last ?? before);
 }
+
+/** A task runner prints each command before it runs it. */
+export const isEchoedCommand = (line: string): boolean => /^(?:\[[\w:-]{1,30}\] )?[$>] /.test(line);

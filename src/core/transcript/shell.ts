@@ -84,7 +84,7 @@ const LOOKS = new RegExp(
     "cd|pwd|ls|tree|find|fd|stat|file|du|df|which|type|command|date|sleep|ps|pgrep|lsof|true|set|export|echo|printf",
     "cat|bat|nl|head|tail|sed|awk|wc|sort|uniq|cut|tr|jq|[ef]?grep|rg|ag|diff|cmp|test|\\[|for|while|done|fi|[)}]",
     "git (?:-C \\S+ |--no-pager )*(?:status|diff|log|show|blame|grep|ls-\\w+|rev-\\w+|merge-base|remote|(?:stash|worktree) list)",
-    "git branch(?: -[-a-z]{2,}| -[arv])*$",
+    "git branch(?:(?: -[-a-z]{2,}| -[arv])*$| .*--(?:contains|list|merged))",
     "journalctl|dmesg|zcat|(?:docker|podman|kubectl)(?: compose)? logs|tmux capture-pane",
     "gh \\w+ (?:view|list|checks|status|diff|watch)|go (?:doc|list|env|version)",
   ].join("|")})(?: |$)`,

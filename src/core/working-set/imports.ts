@@ -1,4 +1,4 @@
-import { GAP } from "./passages.ts";
+import { GAP, type WorkingFile } from "./passages.ts";
 
 /** A line that names what a file uses, in the common languages. It stands at the start of its line. */
 const IMPORT =
@@ -7,7 +7,15 @@ const IMPORT =
 const LISTED =
   /^\s+(?:type )?[\w:*]+(?: as \w+)?(?:, (?:type )?[\w:*]+(?: as \w+)?)*,?$|^\s+(?:[\w.]+ )?"[^"\s]+"$|^\s*$/;
 const CLOSING = /^[)}](?: from ['"][^'"]+['"])?;?$/;
+const FROM = /^\} from ['"]/;
 const LONGEST_LISTED = 200;
+
+/** Whether the agent has edited this file's imports. It then tends to do so again, and needs their exact text. */
+export const editsImports = ({ events }: WorkingFile): boolean =>
+  events.some(
+    ({ kind, lines, replaced }) =>
+      kind === "edit" && [...lines, ...replaced].some((line) => IMPORT.test(line) || FROM.test(line)),
+  );
 
 /** An excerpt of source code with a gap in place of its imports, which say little of what the code does. */
 export function withoutImports(text: string): string {
@@ -15,7 +23,7 @@ export function withoutImports(text: string): string {
   const isListed = (line: string) => line.length < LONGEST_LISTED && LISTED.test(line);
   let inList = false;
   for (const line of text.split("\n")) {
-    const closes: boolean = CLOSING.test(line) && (inList || line.includes("from"));
+    const closes: boolean = CLOSING.test(line) && (inList || FROM.test(line));
     // An excerpt may start in the middle of a list, which only its last line then shows.
     if (closes && !inList) while (kept.length && isListed(kept.at(-1) ?? "")) kept.pop();
     const opens = IMPORT.test(line);

@@ -7,7 +7,7 @@ import { createQuoteFinder } from "./find-quotes.ts";
 /** How an original stands in one view. */
 export interface Standing {
   form: "whole" | "excerpt" | "placeholder" | "quoted" | "left out";
-  /** What the view has in its place: an excerpt, a placeholder, or those of its sentences that the summary holds. */
+  /** What the view has in its place: an excerpt, a placeholder, or the parts of it that the summary shows. */
   standIn?: string;
   /** How much of it the summary quotes, from 0 to 1. */
   share?: number;
@@ -19,7 +19,7 @@ export interface Standing {
 export function createFormFinder(cut: Edits | undefined): (original: Original, index: number) => Standing {
   const { compaction, pinned, edits = [] } = cut ?? {};
   const summary = openingText({ compaction, pinned }) ?? "";
-  const findQuotes = createQuoteFinder(summary);
+  const findQuotes = compaction && createQuoteFinder(compaction);
   const editsByPlace = new Map(edits.map((edit): [string, Edit] => [`${edit.message} ${edit.slot}`, edit]));
 
   return (original, index) => {
@@ -31,8 +31,8 @@ export function createFormFinder(cut: Edits | undefined): (original: Original, i
     const isPinned = () => part.text.trim() && pinned?.includes(part.text.trim());
     if ((!isSummarised && edit?.hash !== hash) || isPinned()) return { form: "whole" };
     if (edit && !isSummarised) return { form: edit.clipped ? "excerpt" : "placeholder", standIn: edit.text };
-    const { sentences, share } = findQuotes(original);
-    if (sentences.length) return { form: "quoted", standIn: sentences.join("\n"), share };
+    const { stretches = [], share } = findQuotes?.(original, index) ?? {};
+    if (stretches.length) return { form: "quoted", standIn: stretches.join("\n"), share };
     return { form: "left out", isPointedTo: summary.includes(toHandle(hash)) || undefined };
   };
 }

@@ -2,6 +2,7 @@ import { headAndTail, oneLine } from "../../base/text.ts";
 import { type Claim, grant } from "../../core/summary/claims.ts";
 import { relevanceTo } from "../../core/summary/focus.ts";
 import { OMITTED } from "../../core/summary/prose/shorten.ts";
+import { joinWritten } from "../../core/summary/trace-quotes.ts";
 import { labelCall } from "../../core/transcript/activity.ts";
 import { type FrameTag, frame, quote } from "../../core/transcript/quote.ts";
 import { frameFor, frameRequest, stretchesIn } from "../../core/transcript/speaker.ts";
@@ -55,5 +56,5 @@ export function narrativePrompt(options: {
       };
     });
   const stress = focus?.trim() ? `\nGive most room to: ${oneLine(quote(focus), 200)}` : "";
-  return `${grant(claims, budget).join("\n")}\n\n${TASK}${stress}`;
+  return `${joinWritten(grant(claims, budget))}\n\n${TASK}${stress}`;
 }

@@ -1,7 +1,10 @@
+import { finalResult } from "../../transcript/background.ts";
+import { saidBy } from "../../transcript/speaker.ts";
 import { estimateTokens } from "../../transcript/tokens.ts";
-import { type Original, originalsIn, type TranscriptMessage } from "../../transcript/transcript.ts";
+import { type Original, originalsIn, type ToolCall, type TranscriptMessage } from "../../transcript/transcript.ts";
 import { type Claim, chooseWordings } from "../claims.ts";
 import { type SummarySource, scoreRecency } from "../source.ts";
+import type { Written } from "../trace-quotes.ts";
 import { digestCalls } from "./digest.ts";
 import { eventLines } from "./events.ts";
 import { foldRepeats } from "./fold-repeats.ts";
@@ -9,6 +12,7 @@ import { type Line, WORTH } from "./line.ts";
 import { replyLine } from "./replies.ts";
 import { requestLines } from "./requests.ts";
 import { type Row, shareRows, writeRows } from "./rows.ts";
+import { type Found, shareFindings } from "./share-findings.ts";
 import { splitIntoSpans } from "./spans.ts";
 
 /**
@@ -32,11 +36,12 @@ const EXCESS_REQUEST_WEIGHT = 1 / 12;
 const MOST_TRIES_TO_FIT = 4;
 
 /** Writes the summary's account of the conversation, span by span, within a budget in tokens. */
-export function tellConversation(source: SummarySource, budget: number): string[] {
+export function tellConversation(source: SummarySource, budget: number): Written[] {
   const { lines: requests, latest } = requestLines(source, budget);
+  const found = shareFindings(source);
   const spans = splitIntoSpans(source.messages).map((messages) => ({
     messages,
-    lines: linesOfSpan(messages, requests, source),
+    lines: linesOfSpan(messages, { requests, found }, source),
   }));
   const rows = shareRows(foldRepeats(spans, latest), Math.max(1, Math.floor(budget / TOKENS_FOR_EACH_ROW)));
   const lines = rows.flatMap((row) => row.lines);
@@ -70,19 +75,26 @@ export function tellConversation(source: SummarySource, budget: number): string[
     chosen = chooseWordings(new Map(bare.flatMap(gistOfRow)), room, chosen);
     chosen = chooseWordings(substance, room, chosen);
     chosen = chooseWordings(withRoutine, Math.min(room, ROUTINE_UP_TO_TOKENS), chosen);
-    return writeRows(rows, source.times, (line) => chosen.get(line));
+    return { chosen, text: writeRows(rows, source.times, (line) => chosen.get(line)).join("\n") };
   };
   // What the headings and frames take depends on what is chosen, so it is measured and the choice made again.
   let room = budget - estimateTokens(writeRows(rows, source.times, () => undefined).join("\n"));
   for (let tries = 1; ; tries++) {
-    const written = write(room);
-    const excess = estimateTokens(written.join("\n")) - budget;
-    if (excess <= 0 || tries === MOST_TRIES_TO_FIT) return written;
+    const { chosen, text } = write(room);
+    const excess = estimateTokens(text) - budget;
+    if (excess <= 0 || tries === MOST_TRIES_TO_FIT) {
+      const told = lines.filter((line) => chosen.has(line));
+      return [{ text, pieces: told.map((line) => ({ text: chosen.get(line) ?? "", from: sourcesOf(line, source) })) }];
+    }
     room -= excess * tries + 10;
   }
 }
 
-function linesOfSpan(messages: TranscriptMessage[], requests: Map<Original, Line>, source: SummarySource): Line[] {
+function linesOfSpan(
+  messages: TranscriptMessage[],
+  { requests, found }: { requests: Map<Original, Line>; found: Map<ToolCall, Found> },
+  source: SummarySource,
+): Line[] {
   const originals = originalsIn(messages);
   const said = originals.flatMap((original) => {
     const spoken = original.part.kind === "text" && original.message.role === "assistant";
@@ -90,7 +102,19 @@ function linesOfSpan(messages: TranscriptMessage[], requests: Map<Original, Line
     return spoken ? replyLine(original, source) : [...eventLines(original, source), ...(request ? [request] : [])];
   });
   const calls = originals.flatMap(({ part, call }) => (part.kind === "call" && call ? [call] : []));
-  return [...said, ...digestCalls(calls, source)].sort((a, b) => a.message.index - b.message.index);
+  return [...said, ...digestCalls(calls, source, found)].sort((a, b) => a.message.index - b.message.index);
+}
+
+/** A line is written from its message, and one about calls also from their results. */
+function sourcesOf({ kind, message: { index } }: Line, { transcript, messages }: SummarySource): Original[] {
+  const originals = messages[index]?.originals.filter(({ part }) => part.kind !== "media") ?? [];
+  if (kind === "request") return originals.filter((original) => saidBy("user", original));
+  if (kind === "words") return originals.filter(({ part }) => part.kind === "text");
+  return originals.flatMap((original) => {
+    const { part, call, message } = original;
+    if (part.kind === "call" && call) return [original, finalResult(call, transcript, messages.length) ?? []].flat();
+    return part.kind === "text" && message.role === "assistant" ? [] : original;
+  });
 }
 
 /** The best of a row's short wordings, so that no row is a bare heading. */

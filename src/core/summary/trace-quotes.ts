@@ -1,0 +1,98 @@
+import type { Original } from "../transcript/transcript.ts";
+
+/** A part of a view's text, with the originals that it was written from. */
+export interface Written {
+  text: string;
+  from?: Original[];
+  /** Set where its pieces have sources of their own. They stand in its text in this order. */
+  pieces?: Written[];
+}
+
+export const joinWritten = (lines: Written[]): string => lines.map(({ text }) => text).join("\n");
+
+/** The characters of a view's text from `at` on, which show those of an original from `start` to `end`. */
+export interface Quote {
+  at: number;
+  length: number;
+  original: Original;
+  start: number;
+  end: number;
+}
+
+/** Our own frames, marks of omission and counts of repeats. */
+const OURS = /<\/?[a-z]+_(?:text|message)\b[^<>\n]{0,200}>|\[… [^\]\n]{1,120}\]|…| ×\d+$|$/g;
+const WORD = /[\p{L}\p{N}]+/gu;
+/** A view may drop markup, colours and spacing between two words, and may undo JSON's escapes. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with the escape character
+const BETWEEN_WORDS = /(?:\u001b\[[\d;]{0,20}m|\\[nrt]|[^\p{L}\p{N}]){0,400}/uy;
+/** Fewer letters could match by chance, unless they are all that a stretch has. */
+const LEAST_LETTERS = 12;
+const MOST_TRIES = 300;
+
+/** Finds, for each piece of a text, the characters of its own sources that it shows. */
+export function traceQuotes(text: string, written: Written[]): Quote[] {
+  let next = 0;
+  return written
+    .flatMap((one) => one.pieces ?? one)
+    .flatMap(({ text: piece, from = [] }) => {
+      const at = text.indexOf(piece, next);
+      if (at < 0) return [];
+      next = at + piece.length;
+      return from.length ? tracePiece(piece, at, from) : [];
+    });
+}
+
+function tracePiece(piece: string, offset: number, sources: Original[]): Quote[] {
+  const quotes: Quote[] = [];
+  let next = 0;
+  for (const mark of piece.matchAll(OURS)) {
+    const index = next;
+    next = mark.index + mark[0].length;
+    const words = [...piece.slice(index, mark.index).matchAll(WORD)];
+    for (let first = 0; first < words.length; ) {
+      const run = findLongestRun(sources, words, first, quotes.at(-1));
+      const [opening, closing] = [words[first], run && words[first + run.words - 1]];
+      if (run && opening && closing && (run.letters >= LEAST_LETTERS || run.words === words.length)) {
+        const { original, start, end } = run;
+        const length = closing.index + closing[0].length - opening.index;
+        quotes.push({ at: offset + index + opening.index, length, original, start, end });
+        first += run.words;
+      } else first++;
+    }
+  }
+  return quotes;
+}
+
+/** The place that has the most of these words in a row. A text is quoted in its order, so the search starts after the last quote. */
+function findLongestRun(sources: Original[], words: RegExpExecArray[], first: number, last: Quote | undefined) {
+  const word = words[first]?.[0] ?? "";
+  let best: (ReturnType<typeof follow> & { original: Original; start: number }) | undefined;
+  for (const original of sources) {
+    const { text } = original.part;
+    for (const from of last?.original === original ? [last.end, 0] : [0]) {
+      let start = text.indexOf(word, from);
+      for (let tries = 0; start >= 0 && tries < MOST_TRIES; tries++, start = text.indexOf(word, start + 1)) {
+        const run = follow(text, start, words, first);
+        if (run.words > (best?.words ?? 0)) best = { ...run, original, start };
+        if (first + run.words === words.length) return best;
+      }
+    }
+  }
+  return best;
+}
+
+function follow(text: string, start: number, words: RegExpExecArray[], first: number) {
+  const run = { words: 0, letters: 0, end: start };
+  for (
+    let at = start, word = words[first]?.[0];
+    word && text.startsWith(word, at);
+    word = words[first + run.words]?.[0]
+  ) {
+    run.words++;
+    run.letters += word.length;
+    BETWEEN_WORDS.lastIndex = run.end = at + word.length;
+    BETWEEN_WORDS.test(text);
+    at = BETWEEN_WORDS.lastIndex;
+  }
+  return run;
+}
