@@ -10,7 +10,7 @@ import type { SummarySource } from "../source.ts";
 /** No summary has room for the findings of more calls than this, so older results are not read for them. */
 const MOST_CALLS = 1000;
 /** Two lines from the same call say the same if they start alike for this long, but for their figures. */
-const SAME_START = 60;
+const SAME_START = 100;
 /** Findings take at most this share of what the calls printed, so that a history of short results still shrinks. */
 const ROOM = { share: 1 / 8, least: 300 };
 const FRAME_TOKENS = 15;

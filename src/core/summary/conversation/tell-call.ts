@@ -69,12 +69,16 @@ function withFindings<Plain extends Line | undefined>(told: Told, heading: strin
 }
 
 function failureLine(told: Told): Line {
-  const { label, effect, outcome, result } = told;
+  const { label, effect, outcome, result, findings } = told;
   const [heading, [why]] = [`${outcome.verdict}: ${label(50)}`, outcome.lines];
   // That an act failed matters whatever it printed, as the agent might else take it for done.
   const worth = effect === "acts" ? WORTH.failedAct : WORTH.failed;
   const text = `${heading}${why ? ` ${toolText(told, why, 200)}` : ""} ${toHandle(result.hash)}`;
-  return withFindings(told, heading, plainLine(told, text, worth, `${outcome.verdict} ${label(200)} ${why}`));
+  return withFindings(
+    told,
+    heading,
+    plainLine(told, text, worth, `${outcome.verdict} ${label(200)} ${findings[0]?.text ?? why}`),
+  );
 }
 
 function subAgentLine(told: Told): Line {
