@@ -4,6 +4,7 @@ import { join } from "node:path";
 import jsonc from "jsonc-parser";
 import { parse } from "smol-toml";
 import { expect, test } from "vitest";
+import { sparePath } from "../../src/agents/service/installation.ts";
 import { CLI, commandLine } from "../support/cli.ts";
 import { answers, copyOfLeantail, put, runHook, serviceOf } from "../support/installed.ts";
 import { listen, startProvider } from "../support/provider.ts";
@@ -57,6 +58,29 @@ test("it shows the change and asks first, changes nothing twice, and keeps no ke
   ).toBe(200);
   expect((await cli.run("uninstall", "--now")).stdout).toContain("has stopped");
   expect(await cli.json("status")).toMatchObject({ installed: [], service: null });
+});
+
+test.each([undefined, 2])(
+  "what is shown of a change has no password and no pass, with the indent %s",
+  async (indent) => {
+    const { cli, provider, settings } = await withClaude();
+    const secrets = { CLAUDE_CODE_CLIENT_KEY_PASSPHRASE: "open sesame", HTTPS_PROXY: "ann:hidden@127.0.0.1:2" };
+    put(cli.home, SETTINGS, JSON.stringify({ env: { ANTHROPIC_BASE_URL: provider.url, ...secrets } }, null, indent));
+    const { stdout } = await cli.run("install", "claude", "--yes");
+    const [, pass] = /claude-(\w+)/.exec(settings().env.ANTHROPIC_BASE_URL);
+    for (const shown of [stdout, (await cli.run("uninstall")).stdout]) {
+      expect(shown).toMatch(/"HTTPS_PROXY": ?"…"/);
+      expect(shown).toContain(`"${provider.url}"`);
+      expect(shown).not.toMatch(new RegExp(`sesame|hidden|${pass}`));
+    }
+  },
+);
+
+test("the record and its spare copy are private", async () => {
+  const { cli } = await withClaude();
+  await cli.run("install", "claude", "--yes");
+  const records = [join(cli.home, "install.json"), sparePath(cli.home, cli.home)];
+  expect(records.map((file) => lstatSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
 });
 
 test("each agent has its own upstream, and no other request can name one", async () => {

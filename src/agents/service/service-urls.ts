@@ -47,6 +47,10 @@ export function openUpstream(secret: string, name: string): string | undefined {
   return sign(secret, signature) === sign(secret, sign(secret, encoded)) ? decode(encoded) : undefined;
 }
 
+/** A text without the secrets in its URLs of the service's. */
+export const withoutPasses = (text: string): string =>
+  text.replace(/(\/installed\/\w+-|\/sign\/)[0-9a-f]{32,}/g, "$1…");
+
 export const isServiceUrl = (url: string): boolean => OURS.test(url);
 
 /** A copy in which each of the service's URLs has this start. */
