@@ -20,7 +20,7 @@ const OURS = { customOverrides: [{ id: "leantail", baseUrl: "http://127.0.0.1:1"
 function follow(path, given, caller = `gemini-${issuePass("secret")}`) {
   const headers = new Headers(given);
   const route = matchRoute({ url: `http://127.0.0.1:1/installed/${caller}${path}`, method: "POST", headers });
-  return readOwnUrl({ secret: "secret" }, route, headers);
+  return readOwnUrl({ secret: "secret", wasInstalled: () => true }, route, headers);
 }
 
 test("each API has its own base URL, and Vertex keeps to a multi-region", () => {

@@ -95,7 +95,7 @@ export const recipe: Recipe = {
     // An extension's hooks run in any folder, and those in the settings only in a trusted one.
     const extension = join(folder, "extensions", ID);
     const hooks = {
-      SessionStart: hookOutsideSandbox("start"),
+      SessionStart: hookOutsideSandbox("start", "gemini"),
       BeforeAgent: hookOutsideSandbox("before-prompt", "gemini"),
     };
     return {

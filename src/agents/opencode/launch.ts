@@ -5,6 +5,7 @@ import { asObject, asString, type JsonObject } from "../../base/json.ts";
 import { readNetwork } from "../../base/network/network.ts";
 import { type Invocation, type Launcher, neverSet, readSettings, readTokens, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
+import { namesUrl } from "./names-url.ts";
 
 // OpenAI's path is `/openai`, the proxy's alias for `/v1`. With a ChatGPT login, opencode would bypass a `/v1` URL.
 const BUILT_IN = [
@@ -79,9 +80,7 @@ export const launcher: Launcher = {
     // A login of this type has opencode fetch more settings from an organisation's server.
     const hasRemoteSettings = Object.values(logins).some((login) => asObject(login).type === "wellknown");
     const mayNameUrl = (id: string) =>
-      hasRemoteSettings ||
-      env[`${id.toUpperCase()}_BASE_URL`] ||
-      /"(baseURL|api)"/.test(JSON.stringify(configured.filter(([name]) => name === id)));
+      hasRemoteSettings || env[`${id.toUpperCase()}_BASE_URL`] || namesUrl(configured.filter(([name]) => name === id));
     return {
       baseUrls,
       callsDirectly: neverSet([

@@ -1,5 +1,6 @@
 import { asObject, type JsonObject } from "../../base/json.ts";
 import { askForWiring } from "../run/ask-for-wiring.ts";
+import { namesUrl } from "./names-url.ts";
 
 // opencode loads this in its own process, through the file that `leantail install opencode` writes.
 
@@ -11,7 +12,9 @@ export async function installed({ directory }: { directory: string }, hook: stri
       const providers = { ...asObject(settings.provider) };
       for (const [id, provider] of Object.entries(asObject(ours.provider))) {
         const [own, { baseURL }] = [asObject(providers[id]), asObject(asObject(provider).options)];
-        if (String(baseURL).includes("/installed/"))
+        // Only here are all of opencode's settings known, an organisation's too. A URL that the service would lose stays.
+        const losesUrl = namesUrl(own) && !String(baseURL).includes("/via/");
+        if (String(baseURL).includes("/installed/") && !losesUrl)
           providers[id] = { ...own, options: { ...asObject(own.options), baseURL } };
       }
       settings.provider = providers;

@@ -15,6 +15,7 @@ import { announce, readAnnouncement } from "../../serve/proxy/announce.ts";
 import { handOver } from "../../serve/proxy/hand-over.ts";
 import type { RunningProxy } from "../../serve/proxy/listen.ts";
 import type { ProxyOptions } from "../../serve/proxy/options.ts";
+import type { Route } from "../../serve/relay/route.ts";
 import type { Plan } from "../agent.ts";
 import { hookArguments } from "../hooks/hook-command.ts";
 import { findAgent, needsService } from "../index.ts";
@@ -60,12 +61,17 @@ async function serve(first: Installation, { awsSessions, networks: reported, ...
     inherited: awsSessions,
     otherwise: (id) => (installation.agents[id] ? setups.memo(id).awsVariables : undefined),
   });
-  const networks = followNetworks({
-    inherited: reported,
-
-    fromSettings: (id) => setups.memo(id).network,
-  });
+  const networks = followNetworks({ inherited: reported, fromSettings: (id) => setups.memo(id).network });
+  // An agent that is still open goes on after an uninstall.
+  const everInstalled = new Set(Object.keys(first.agents));
+  function wasInstalled(id: string): boolean {
+    if (!everInstalled.has(id) && readInstallation()?.agents[id]) everInstalled.add(id);
+    return everInstalled.has(id);
+  }
   const wasHandedOut = ({ pass }: { pass?: string }) => isSecret(pass, issuePass(installation.secret));
+  // A base URL that an install has fixed hides any other, and an open agent keeps it when its settings no longer do.
+  const callsDirectly = ({ agent = "", pass }: Route) =>
+    wasHandedOut({ pass }) && !findAgent(agent)?.recipe?.fixesBaseUrl ? setups.memo(agent).callsDirectly : undefined;
   const about = () => ({
     url: proxy.url,
     instance: proxy.instance,
@@ -83,11 +89,11 @@ async function serve(first: Installation, { awsSessions, networks: reported, ...
     config: followConfigFile(defaultConfigPath(), log, { orDefaults: true }),
     log,
     via: { get: (name) => openUpstream(installation.secret, name) },
-    readOwnUrl: (route, headers) => readOwnUrl(installation, route, headers),
+    readOwnUrl: (route, headers) => readOwnUrl({ ...installation, wasInstalled }, route, headers),
     describeAgent: ({ agent }) =>
       agent ? { agent: agentOf(agent), settings: setups.memo(agent).settings } : undefined,
     wasHandedOut,
-    callsDirectly: (route) => (route.agent && wasHandedOut(route) ? setups.memo(route.agent).callsDirectly : undefined),
+    callsDirectly,
     agentOnAws,
     networks,
   });
@@ -108,6 +114,7 @@ async function serve(first: Installation, { awsSessions, networks: reported, ...
       const latest = readInstallation();
       if (!latest || latest.port !== first.port || latest.secret !== first.secret) break;
       installation = latest;
+      for (const id of Object.keys(latest.agents)) everInstalled.add(id);
       if (!Object.keys(latest.agents).some(needsService) && Date.now() - proxy.lastCallAt() > LIVE_MS) break;
       // The disk was full, or the home has been deleted, with the record in it.
       if (!isAnnounced()) {

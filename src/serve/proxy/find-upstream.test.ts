@@ -154,6 +154,7 @@ test("an agent that would call a provider itself may send it any key, and no oth
 
 test("an installed agent's refusal names the command that sets its upstream", async () => {
   await expect(urlFor("/installed/claude/v1/messages")).rejects.toThrow("leantail install claude --upstream URL");
+  await expect(urlFor("/installed/claude2/v1/messages")).rejects.toThrow(/install claude --upstream .* this profile/);
 });
 
 const IN_PARIS = { awsRegion: async () => "eu-west-3", headers: bearer("ABSKdummy") };

@@ -25,10 +25,13 @@ export function checkDestination(url: URL, { kind, path, format, cloud }: Route,
 export function checkDefault(url: URL, { format, cloud, agent }: Route, headers: Headers): void {
   if (hasOnlyOwnKeys(url, headers)) return;
   const name = findProviderAt(url)?.name;
-  const inSettings = `upstreams.${cloud ?? format}`;
+  // In another shell, the command would send the first profile's key to this one's gateway.
+  const [, installed, profile] = /^(\D+)(\d*)$/.exec(agent ?? "") ?? [];
+  const inProfile = profile ? ", with the variable that chooses this profile," : "";
+  const flag = installed ? `"leantail install ${installed} --upstream URL"${inProfile}` : "--upstream URL";
   throw new HttpError(
     400,
-    `no upstream is set, and this request has no key or one that does not look like ${name}'s, so it was not sent to ${url.host}; say where it should go with ${agent ? `"leantail install ${agent.replace(/\d+$/, "")} --upstream URL"` : "--upstream URL"} or the setting ${inSettings}`,
+    `no upstream is set, and this request has no key or one that does not look like ${name}'s, so it was not sent to ${url.host}; say where it should go with ${flag} or the setting upstreams.${cloud ?? format}`,
   );
 }
 
