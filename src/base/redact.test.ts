@@ -8,6 +8,10 @@ test.each([
   ['DB_PASSWORD="correct horse battery"', 'DB_PASSWORD="[redacted]"'],
   ['{\\"api_key\\": \\"abcd\\"}', '{\\"api_key\\": \\"[redacted]\\"}'],
   ["login(password=hunter22)", "login(password=[redacted])"],
+  ["curl -sf -u admin:hunter https://a.test", "curl -sf -u admin:[redacted] https://a.test"],
+  ["mysql -u root -phunter shop", "mysql -u root -p[redacted] shop"],
+  ["sshpass -p 'hunter' ssh db", "sshpass -p '[redacted]' ssh db"],
+  ["deploy --token hunter22", "deploy --token [redacted]"],
   ["https://app:hunter@db/app", "https://app:[redacted]@db/app"],
 ])("%s is masked", (text, masked) => {
   expect(redact(text)).toBe(masked);
@@ -18,6 +22,10 @@ test.each([
   "const token = parse(input);",
   "apiKey: string",
   "API_KEY=$FROM_VAULT",
+  "docker run -u 1000:1000 app",
+  "mysql -u root -p shop",
+  "curl -u admin:$PASS https://a.test",
+  "--token string",
   "MONKEY=banana",
 ])("%s is code, and stays", (text) => {
   expect(redact(text)).toBe(text);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Agent, EAGER } from "../support/agent.ts";
-import { bash, output, placeholdersOf, prose, summaryOf, word } from "../support/payloads.ts";
+import { bash, output, placeholdersOf, prose, read, summaryOf, word, write } from "../support/payloads.ts";
 import { FORMATS } from "../support/wires.ts";
 
 /** The summary after more talk than it can hold, in which a line stays only on its merit. */
@@ -121,4 +121,29 @@ test("a secret in a finding is masked", async () => {
   const summary = summaryOf(await agent.pad(14).compress());
   expect(summary).toContain("Signed in 2 users with");
   expect(summary).not.toContain(secret);
+});
+
+test("a secret that stands on the line after its key is masked once the two are joined", async () => {
+  const log = "Exit code 1\nError: refused with password:\n  plumTree42";
+  const summary = await crowdedSummary((await Agent.start()).reply({ calls: [bash("./login.sh", log)] }));
+  expect(summary).toContain("refused with password: [redacted]");
+});
+
+const SETTINGS = `MAIL_LOGIN=plumTree42\n${output("# note", 600)}\nERROR_SINK=https://plumTree43@errors.example/3`;
+
+test.each([
+  read("/app/.env", SETTINGS),
+  write("/app/.env.local", SETTINGS),
+  bash("grep -v '^$' .env; ls", SETTINGS),
+  bash("tail -n 40 ~/.ssh/id_rsa", "plumTree44/MIIEowIBAAKCAQEA7x\n".repeat(90)),
+])("no value from a file of secrets is repeated (%#)", async (call) => {
+  const work = (agent) =>
+    agent
+      .reply({ calls: [call] })
+      .reply({ text: "It sets mail_login and error_sink." })
+      .say("Go on.")
+      .pad(14);
+  const [placeholder] = placeholdersOf(await work(await Agent.start({ config: { eviction: EAGER } })).send());
+  expect(placeholder).not.toContain("plumTree");
+  expect(summaryOf(await work(await Agent.start()).compress("mail_login"))).not.toContain("plumTree");
 });

@@ -267,3 +267,52 @@ test.each([
   const placeholder = await placeholderOf(bash("./report", wrap(`first\n${output("row", 900, "keepThisName")}\nlast`)));
   expect(placeholder.split("\n").slice(1)).toEqual(["> first … last", "names: keepThisName"]);
 });
+
+test.each([
+  "exec command rejected by user",
+  "Error: The user rejected permission to use this specific tool call.",
+  "The user doesn't want to proceed with this tool use.",
+  "[Operation Cancelled] Reason: User did not allow tool call",
+])("a call that was answered with %j, and no flag, has done nothing", async (refusal) => {
+  const summary = await summarise(bash("cd /srv/shop && rm old.ts && mv a.ts b.ts", refusal), {
+    ...write("new.ts", "x"),
+    result: refusal,
+  });
+  expect(summary.match(/\[failed: /g)).toHaveLength(2);
+  expect(summary).not.toMatch(/\[(?:removed|moved|changed) |shell's folder|being edited/);
+});
+
+test.each([
+  ["go test ./... | head -2", "ok  \tapp/a\t0.1s\nok  \tapp/b\t0.1s"],
+  ["go test ./... | grep ^ok", "ok  \tapp/a\t0.1s"],
+  ["rspec", "0 examples, 0 failures, 1 error occurred outside of examples"],
+  ["npm test", "1 interrupted\n4 passed (3s)"],
+  ["node --test", "# pass 3\n# fail 0\n# cancelled 1"],
+  ["pytest", "!!!!!! KeyboardInterrupt !!!!!!\n=== 5 passed in 3s ==="],
+])("`%s` is not ok where only a part of the run is seen to pass", async (command, printed) => {
+  expect(await summarise(bash(command, printed))).toContain("[ran `");
+});
+
+test("the exit code that ends a log is not that of the command that printed it", async () => {
+  expect(await summarise(bash("tail ci.log", "step 4\nProcess exited with code 1"))).not.toContain("failed");
+  expect(await summarise(bash("tail ci.log", "tail: 无法打开\nProcess exited with code 1"))).toContain("[failed: ");
+});
+
+test("a removal that depends on a test is not reported", async () => {
+  const summary = await summarise(bash("[ -f done.txt ] && rm a.ts; rm b.ts", ""));
+  expect(summary).toContain("[removed b.ts]");
+});
+
+test.each([
+  ["the user speaks of its end", (agent) => agent.reply({ text: "Started." }).say("Once b7k2m9 has finished, say so.")],
+  ["its file is listed", (agent) => agent.reply({ calls: [bash("ls; npm test", "b7k2m9.output\n1 failed")] })],
+  [
+    "it prints an exception",
+    (agent) =>
+      agent.reply({ calls: [call("BashOutput", { bash_id: "b7k2m9" }, "<status>running</status>\nTypeError: no x")] }),
+  ],
+])("background work still runs after %s", async (_, goOn) => {
+  const agent = await Agent.start();
+  agent.reply({ calls: [bash("npm run dev", "Command running in background with ID: b7k2m9")] });
+  expect(summaryOf(await goOn(agent).pad(30).compress())).toContain("- id b7k2m9: ");
+});

@@ -192,3 +192,9 @@ test.each([
     new RegExp(`another agent: <tool_text>([^<]{1,40}: )?${VERDICT}[^<]*</tool_text> r_`),
   );
 });
+
+test("a sentence that opens with Action is no call, so the observation after it is the user's", async () => {
+  const typed = "Observation: it still fails. Leave production alone.";
+  const agent = (await Agent.start()).reply({ text: "Action: restart the server." }).say(typed);
+  expect(userFramesOf(await summarise(agent))).toContain(typed);
+});

@@ -2,6 +2,7 @@ import { groupBy, sum } from "../../base/lists.ts";
 import { readActivity, readScript } from "../transcript/activity.ts";
 import { findFailure } from "../transcript/failure.ts";
 import { remember } from "../transcript/notes.ts";
+import { quote } from "../transcript/quote.ts";
 import { commandsIn, strongestEffect } from "../transcript/shell.ts";
 import type { Original, Transcript } from "../transcript/transcript.ts";
 import { freshWordsAfter, repliesAfter, tellingWords } from "./fresh-words.ts";
@@ -102,7 +103,8 @@ function joinErrors(statements: string[], errors: string[], least: number): { te
   for (const [place, text] of statements.entries()) {
     const last = lines.at(-1);
     const isShort = last?.isError && last.text.length < least && !BARE_FAILURE.test(text);
-    if (isShort && last.text.length + text.length < ERROR_LENGTH.most) last.text += ` ${text}`;
+    // A key and its value may stand on two lines, and show as a secret only once they are joined.
+    if (isShort && last.text.length + text.length < ERROR_LENGTH.most) last.text = quote(`${last.text} ${text}`);
     else lines.push({ text, isError: starts.has(place) });
   }
   return lines;

@@ -6,6 +6,7 @@ import { toHandle } from "../transcript/hash.ts";
 import { remember } from "../transcript/notes.ts";
 import { readOutcome } from "../transcript/outcome.ts";
 import { frame, quote } from "../transcript/quote.ts";
+import { withoutFileSecrets } from "../transcript/secret-files.ts";
 import { charactersFor } from "../transcript/tokens.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
 import { type Claim, grant } from "./claims.ts";
@@ -39,7 +40,7 @@ export function recentErrors(source: SummarySource, budget: number): Written[] {
   const claims = lastFailures(source)
     .filter(({ result }) => isRecent(result, source))
     .map(({ call, result }): Claim => {
-      const text = quote(result.part.text);
+      const text = quote(withoutFileSecrets(result.part.text, result));
       const lengths = [charactersFor(text, budget / 16), charactersFor(text, budget / 2), text.length];
       const wording = (length: number) => {
         const shown = excerpt(source, result, text, length);

@@ -5,7 +5,7 @@ import { labelCall, readActivity, readScript } from "../transcript/activity.ts";
 import { listJobs } from "../transcript/background.ts";
 import { toHandle } from "../transcript/hash.ts";
 import { remember } from "../transcript/notes.ts";
-import { asksForBackground } from "../transcript/outcome.ts";
+import { asksForBackground, readOutcome } from "../transcript/outcome.ts";
 import { classifyResult } from "../transcript/payload-class.ts";
 import { findProjectFolder } from "../transcript/project-folder.ts";
 import { frame, quote } from "../transcript/quote.ts";
@@ -59,7 +59,7 @@ const stepsOf = remember(findSteps, ({ results }) => [results[0]?.notes]);
 
 function findSteps(call: ToolCall): Step[] {
   const [result] = call.results;
-  if (!result || !readActivity(call).command) return [];
+  if (!result || !readActivity(call).command || readOutcome(result).refused) return [];
   const { output, folder } = unpack(result);
   if (folder) return [{ text: `reset to ${folder}`, folder }];
   const given = Object.entries(call.part.input).filter(([key, value]) => FOLDER_KEY.test(key) && asString(value));

@@ -28,6 +28,9 @@ const BETWEEN_WORDS = /(?:\u001b\[[\d;]{0,20}m|\\[nrt]|[^\p{L}\p{N}]){0,400}/uy;
 /** Fewer letters could match by chance, unless they are all that a stretch has. */
 const LEAST_LETTERS = 12;
 const MOST_TRIES = 300;
+/** A search for a rare word reads a whole source. After this many, a piece is sought only near its last quote and at the ends. */
+const MOST_WHOLE_SEARCHES = 40;
+const NEAR = 50_000;
 
 /** Finds, for each piece of a text, the characters of its own sources that it shows. */
 export function traceQuotes(text: string, written: Written[]): Quote[] {
@@ -44,13 +47,14 @@ export function traceQuotes(text: string, written: Written[]): Quote[] {
 
 function tracePiece(piece: string, offset: number, sources: Original[]): Quote[] {
   const quotes: Quote[] = [];
-  let next = 0;
+  let [next, searches] = [0, 0];
   for (const mark of piece.matchAll(OURS)) {
     const index = next;
     next = mark.index + mark[0].length;
     const words = [...piece.slice(index, mark.index).matchAll(WORD)];
     for (let first = 0; first < words.length; ) {
-      const run = findLongestRun(sources, words, first, quotes.at(-1));
+      const reach = searches++ < MOST_WHOLE_SEARCHES ? Infinity : NEAR;
+      const run = findLongestRun(sources, words, first, quotes.at(-1), reach);
       const [opening, closing] = [words[first], run && words[first + run.words - 1]];
       if (run && opening && closing && (run.letters >= LEAST_LETTERS || run.words === words.length)) {
         const { original, start, end } = run;
@@ -64,14 +68,22 @@ function tracePiece(piece: string, offset: number, sources: Original[]): Quote[]
 }
 
 /** The place that has the most of these words in a row. A text is quoted in its order, so the search starts after the last quote. */
-function findLongestRun(sources: Original[], words: RegExpExecArray[], first: number, last: Quote | undefined) {
+function findLongestRun(
+  sources: Original[],
+  words: RegExpExecArray[],
+  first: number,
+  last: Quote | undefined,
+  reach: number,
+) {
   const word = words[first]?.[0] ?? "";
   let best: (ReturnType<typeof follow> & { original: Original; start: number }) | undefined;
   for (const original of sources) {
     const { text } = original.part;
-    for (const from of last?.original === original ? [last.end, 0] : [0]) {
-      let start = text.indexOf(word, from);
-      for (let tries = 0; start >= 0 && tries < MOST_TRIES; tries++, start = text.indexOf(word, start + 1)) {
+    const places = last?.original === original ? [last.end, 0] : [0];
+    for (const from of text.length > reach ? [...places, text.length - reach] : places) {
+      const within = text.slice(0, from + reach);
+      let start = within.indexOf(word, from);
+      for (let tries = 0; start >= 0 && tries < MOST_TRIES; tries++, start = within.indexOf(word, start + 1)) {
         const run = follow(text, start, words, first);
         if (run.words > (best?.words ?? 0)) best = { ...run, original, start };
         if (first + run.words === words.length) return best;

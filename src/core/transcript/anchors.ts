@@ -49,8 +49,10 @@ function trimPunctuation(word: string): string {
   return word.slice(0, end);
 }
 
-export const anchorsIn = remember((original: Original) =>
-  findAnchors(original.part.kind === "media" && original.part.binary ? "" : unpack(original).output),
+export const anchorsIn = remember(
+  (original: Original) =>
+    findAnchors(original.part.kind === "media" && original.part.binary ? "" : unpack(original).output),
+  ({ call }) => [call?.notes],
 );
 
 /** The anchors that a view already shows, whole or as the end of a longer one. */

@@ -2,6 +2,7 @@ import { escapeRegExp } from "../../base/text.ts";
 import { bareName } from "./activity.ts";
 import { remember } from "./notes.ts";
 import { readOutcome } from "./outcome.ts";
+import { saidBy, stretchesIn } from "./speaker.ts";
 import type { Original, ToolCall, Transcript } from "./transcript.ts";
 
 /** Work that went on after the call that started it had its result: a command, or a sub-agent. */
@@ -80,9 +81,12 @@ function endsJob(original: Original, { id }: Job): boolean {
     if (!part.text.includes(id)) return hasEnded(/^.{0,80}?\bstat(?:us|e)\b.{0,30}/is.exec(part.text)?.[0] ?? "");
   }
   if (!part.text.includes(id)) return false;
+  // The user may speak of the end before it comes, as in "once it has finished".
+  const others = stretchesIn(original).filter(({ speaker }) => speaker !== "user");
+  const text = saidBy("user", original) ? others.map((one) => one.text).join("\n") : part.text;
   const before = id.length < DISTINCT_LENGTH ? "id\\W{1,3}" : "(?<![\\w/-])";
-  const at = part.text.search(new RegExp(`${before}${escapeRegExp(id)}(?![\\w-])`, "i"));
-  return at >= 0 && hasEnded(part.text.slice(at, at + STATE_WITHIN));
+  const at = text.search(new RegExp(`${before}${escapeRegExp(id)}(?![\\w-]|\\.\\w)`, "i"));
+  return at >= 0 && hasEnded(text.slice(at, at + STATE_WITHIN));
 }
 
 /** By the first state that the text names. */

@@ -14,6 +14,8 @@ export interface Outcome {
   /** Unset where there is no evidence either way. A program that `printed an error` may have failed, or carried on. */
   verdict?: "ok" | "failed" | "cut off" | "printed an error" | "running";
   exitCode?: number;
+  /** The call was not carried out, so not even its first step has happened. */
+  refused?: boolean;
   /** The id of work that goes on after this result. */
   running?: string;
   /** The lines that say what went wrong, safe to print in a view. */
@@ -25,16 +27,26 @@ const LOOSE_EXIT_CODE = /"(?:exit_?code|returncode)": ?(-?\d{1,4})/i;
 // Detects a refused edit by its wording, since Chat Completions and Responses have no error flag. These words do not
 // count inside a path.
 const REFUSED_EDIT = /^[^\n]*?(?<![\w/.-])(failed|rejected|denied|aborted|not found|could not)(?![\w/-]|\.\w)/i;
+/** How an agent's program opens the result of a call that the user did not allow. Many formats have no flag for it. */
+const NOT_ALLOWED =
+  /^(?:\[?[\w ]{1,30}[:\]] ){0,2}(?:(?:the )?user (?:has )?(?:rejected|denied|declined|cancell?ed|did not allow|doesn't want to proceed with) (?:\w+ ){0,3}(?:tool|command|operation|execution|permission)\b|(?:\w+ ){1,4}(?:rejected|denied|declined) by (?:the )?user\.?\s*$)/i;
 /** A runner's total, which it prints only once it is through. */
 const TOTAL_PASSED =
   /\b[1-9]\d{0,5} (?:passed|passing|pass)\b|^(?:PASS\r?$|OK\b(?: \(|\r?$)|# pass [1-9])|\bBUILD SUCCESS|\b0 failures\b/m;
 /** Success of one package or file. It speaks for the run only where no other kind of line follows. */
 const PART_PASSED = /^(?:ok[ \t]+\S|PASS\b)/m;
+/** These may drop the packages that failed. */
+const FILTERS = /^(?:head|[ef]?grep|rg|sed|awk)$/;
+const PRINTS = /^(?:cd|cat|head|tail)$/;
 const NO_TESTS = /^\?[ \t]/;
 /** How many lines a runner may print after its total, such as timings. */
 const CLOSING_LINES = 8;
 const FAILED =
   /\b[1-9]\d{0,5} (?:failed|failing|fail|failures?|errors?)\b(?! (?!in )[a-z])|\bFAIL(?:ED|URE)?\b|^(?:not ok |\(fail\) |# fail [1-9]|npm (?:ERR!|error) |Script failed|panic: |error\[)|\berror TS\d|\.go:\d{1,6}:\d{1,4}: |: \*\*\* /m;
+/** A runner that was stopped, or could not load some tests, still counts those that passed. */
+const UNFINISHED =
+  /\b[1-9]\d{0,5} (?:interrupted|errored|errors? occurred)\b|^# cancelled [1-9]|! KeyboardInterrupt !/m;
+const STILL_RUNNING = /^.{0,80}?\bstat(?:us|e)\W{1,4}running\b/is;
 /** Programs whose exit code 1 is an answer, not a failure: nothing matches, or the files differ. */
 const EXIT_1_MEANS_NO = /^(?:[ef]?grep|rg|ag|pgrep|which|test|\[|diff|cmp|command -v|git (?:grep|diff))(?: |$)/;
 /** A program's or a shell's own complaint, which starts with its name. */
@@ -64,9 +76,10 @@ export function judge(result: Original, call: ToolCall | undefined): Outcome {
   // A file or a search hit may hold anything, so only the client's flag counts.
   const said: Unpacked = quotesText ? { output } : { ...unpacked, output };
   const ran = call ? runsProgram(call) : said.exitCode !== undefined;
-  const outcome = ran
-    ? judgeRun(said, part.isError, call)
-    : judgeAnswer(said, part.isError, quotesText ? undefined : call);
+  const wasDenied = !quotesText && said.exitCode === undefined && NOT_ALLOWED.test(output.slice(0, 300));
+  const isError = part.isError || wasDenied;
+  const outcome = ran ? judgeRun(said, isError, call) : judgeAnswer(said, isError, quotesText ? undefined : call);
+  if (isError && outcome.verdict === "failed" && outcome.exitCode === undefined) outcome.refused = true;
   if (said.cutOff && outcome.exitCode !== 0 && !mayBeQuoted(said, outcome, call)) {
     const notice = oneLine(quote(said.cutOff), ERROR_LINE_LENGTH);
     return { verdict: "cut off", exitCode: outcome.exitCode, lines: [...new Set([notice, ...outcome.lines])] };
@@ -124,6 +137,9 @@ function judgeRun(said: Unpacked, isError: boolean, call: ToolCall | undefined):
     // What it printed is a file, a log or a search hit. Only a complaint of the program's own is about this call.
     const complains = !isTold && COMPLAINT.test(output.length < LONGEST_REFUSAL || exitCode ? output : "");
     const answersNo = exitCode === 1 && commands.some(({ words }) => EXIT_1_MEANS_NO.test(words.join(" ")));
+    // A program that only prints says so when it fails. Without that, the code is the last line of the log that it printed.
+    const onlyPrints = commands.every(({ words: [name = ""] }) => PRINTS.test(name) && !output.includes(`${name}:`));
+    if (onlyPrints && said.exitIsLast && output && !isError && !complains) return { lines: [] };
     return give(
       (complains && lines.length) || ((exitCode || isError) && (complains || !answersNo)) ? "failed" : undefined,
     );
@@ -132,14 +148,15 @@ function judgeRun(said: Unpacked, isError: boolean, call: ToolCall | undefined):
   const checks = effect === "checks" || commands.some((command) => effectOfCommand(command) === "checks");
   const countsFailures = FAILED.test(output);
   if (isTold && (!lines.length || (checks && !countsFailures))) return give("ok");
-  if (!lines.length) return give(!countsFailures && endsInSuccess(output) ? "ok" : undefined);
+  if (!lines.length) return give(!countsFailures && endsInSuccess(output, commands) ? "ok" : undefined);
   // Tests may print errors on purpose, so a later report of success overrides them.
   const rest = output.slice(last);
   if (!countsFailures && (TOTAL_PASSED.test(rest) || PART_PASSED.test(rest)))
-    return give(endsInSuccess(output) ? "ok" : undefined);
+    return give(endsInSuccess(output, commands) ? "ok" : undefined);
   const endsInException = EXCEPTION.test(closingLines(output).at(-1) ?? "") || ERROR_OBJECT.test(output);
   const refused = effect === "acts" && !isTold && /^(?:error|fatal): /m.test(output);
-  return give(checks || refused || (endsInException && exitCode === undefined) ? "failed" : "printed an error");
+  const hasDied = endsInException && exitCode === undefined && !STILL_RUNNING.test(output);
+  return give(checks || refused || hasDied ? "failed" : "printed an error");
 }
 
 /** Whether a script's exit code is that of its work. After `npm test | tail` or `make; ls` it is another program's. */
@@ -155,9 +172,12 @@ function passesOnExitCode(commands: ShellCommand[]): boolean {
 
 const closingLines = (output: string) => outputLines(output.slice(-4000)).slice(-CLOSING_LINES);
 
-function endsInSuccess(output: string): boolean {
+function endsInSuccess(output: string, commands: ShellCommand[]): boolean {
   const lines = closingLines(output);
-  return TOTAL_PASSED.test(lines.join("\n")) || PART_PASSED.test(lines.findLast((line) => !NO_TESTS.test(line)) ?? "");
+  const closing = lines.join("\n");
+  if (TOTAL_PASSED.test(closing)) return !UNFINISHED.test(closing);
+  const isFiltered = commands.some(({ piped, words }) => piped && FILTERS.test(words[0] ?? ""));
+  return !isFiltered && PART_PASSED.test(lines.findLast((line) => !NO_TESTS.test(line)) ?? "");
 }
 
 /** The text most likely to explain a failure: a command's last line, or the first lines from a tool that refused a call. */

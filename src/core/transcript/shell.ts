@@ -8,7 +8,7 @@ export interface ShellCommand {
   piped: boolean;
   /** What parts it from the next command, such as `&&`. Empty at the end of the script. */
   followedBy: string;
-  /** It stands after `||`, or in a branch or a loop, so it may not have run. */
+  /** It stands after `||` or after a test and `&&`, or in a branch or a loop, so it may not have run. */
   conditional: boolean;
   /** It runs inside parentheses, so a `cd` does not outlast them. */
   nested: boolean;
@@ -33,6 +33,8 @@ const TOKEN = new RegExp(
   "g",
 );
 const BEFORE_PROGRAM = /^(?:\w+=|#|(?:sudo|time|timeout|env|nohup|if|then|else|do|xargs|!|[({]|\d+s?|\\\n)$)/;
+/** A command that is run for its yes or no. */
+const ASKS = /^(?:\[\[?|test|(?:grep|rg) -\w*q\w*)(?: |$)/;
 const SYSTEM_FOLDER = /^\/(?:usr\/(?:local\/)?|opt\/homebrew\/)?s?bin\//;
 const LOGIN_SHELL = /^(?:\S{0,20}\/)?(?:ba|z)?sh -l?c /;
 
@@ -41,10 +43,11 @@ export function commandsIn(script: string): ShellCommand[] {
   const source = LOGIN_SHELL.test(script) ? script.replace(LOGIN_SHELL, "").replace(/^(["'])(.*)\1$/s, "$2") : script;
   const commands: ShellCommand[] = [];
   let [words, writes, start, before] = [[] as string[], [] as string[], 0, ""];
-  let [branches, depth, nested] = [0, 0, false];
+  let [branches, depth, nested, guarded] = [0, 0, false, false];
   const finish = (end: number, followedBy: string) => {
     if (/^(?:fi|done|esac)$/.test(words[0] ?? "")) branches = Math.max(0, branches - 1);
-    const [text, conditional] = [source.slice(start, end).trim(), branches > 0 || before === "||"];
+    const [text, conditional] = [source.slice(start, end).trim(), branches > 0 || before === "||" || guarded];
+    if (words.length) guarded = followedBy === "&&" && (guarded || ASKS.test(words.slice(0, 2).join(" ")));
     if (words.length) commands.push({ words, text, piped: before === "|", followedBy, conditional, nested, writes });
     // A line may end with an operator, which then joins it to the next.
     if (words.length || followedBy !== "\n") before = followedBy;

@@ -8,7 +8,7 @@ export interface ResultHeading {
 
 /** The usual ways to write a call in a reply. A group holds the tool's name, where the form has one. */
 const WRITTEN_CALL =
-  /<([a-z]+_\w{1,60})>\s{0,20}<\w{1,60}>|<(?:function=|invoke name=")([\w.-]{1,60})|^Action: ?([\w.-]{0,60})|"(?:tool|action|name)": ?"([\w.-]{1,60})",\s{0,20}"(?:arguments|args|parameters|input|action_input)"|<tool_call>|^Calling tools:/gm;
+  /<([a-z]+_\w{1,60})>\s{0,20}<\w{1,60}>|<(?:function=|invoke name=")([\w.-]{1,60})|^Action: ?([\w.-]{0,60})(?= ?(?:$|[[({`:]))|^Action Input:|"(?:tool|action|name)": ?"([\w.-]{1,60})",\s{0,20}"(?:arguments|args|parameters|input|action_input)"|<tool_call>|^Calling tools:/gm;
 const STOCK_HEADING =
   /^(?:Call id: .{1,100}\n)?\W{0,4}(?:observation|(?:tool|function|execution)[ _](?:call )?(?:result|output|response)s?)\b[^\n:\]]{0,100}(?::|\]:?|\n)/i;
 const OTHER_HEADING = /^(?=.{0,200}(?:result|output|response|returned)).{1,200}[:\]>](?=\r?\n|$)/i;

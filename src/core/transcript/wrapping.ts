@@ -1,12 +1,15 @@
 import { asObject, asString, type JsonObject, tryParse } from "../../base/json.ts";
 import type { Conventions } from "./conventions.ts";
 import { remember } from "./notes.ts";
+import { withoutFileSecrets } from "./secret-files.ts";
 import type { Original } from "./transcript.ts";
 
 /** A result, parted into what the tool gave and what the agent's program said around that. */
 export interface Unpacked {
   output: string;
   exitCode?: number;
+  /** That code stood after the output, where a log's own last line may stand too. */
+  exitIsLast?: boolean;
   /** The program's own words for having stopped the call before its end. */
   cutOff?: string;
   /** The id of work that goes on after this result. */
@@ -24,13 +27,21 @@ const MOST_ENVELOPES = 20;
 const EXIT_KEY = /^(?:exit_?code|return_?code|exit_?status)$/i;
 const CUT_OFF_KEY = /^(?:timed_?out|interrupted|killed|aborted|cancell?ed)$/i;
 
-/** Any other part than a result is all output. */
-export const unpack = remember(({ part, message }: Original): Unpacked => {
+/** Any other part than a result is all output. What came from a file of secrets is without its values. */
+export const unpack = remember(
+  (original: Original): Unpacked => {
+    const parted = separate(original);
+    return { ...parted, output: withoutFileSecrets(parted.output, original) };
+  },
+  ({ call }) => [call?.notes],
+);
+
+function separate({ part, message }: Original): Unpacked {
   if (part.kind !== "result") return { output: part.text };
   const peeled = peel(part.text, message.conventions);
   // Where the exit code is known already, JSON is what the command printed.
   return peeled.exitCode === undefined ? { ...peeled, ...openEnvelopes(peeled.output) } : peeled;
-});
+}
 
 /** Takes each known opening and closing off the text, at most once. */
 function peel(text: string, { wrappings }: Conventions): Unpacked {
@@ -42,7 +53,8 @@ function peel(text: string, { wrappings }: Conventions): Unpacked {
       if (!match) continue;
       used.add(pattern);
       const { exit, cutOff, running, folder, partial } = match.groups ?? {};
-      if (exit) found.exitCode ??= Number(exit);
+      if (exit && found.exitCode === undefined)
+        Object.assign(found, { exitCode: Number(exit), exitIsLast: patterns === wrappings.after });
       found.cutOff ??= cutOff;
       found.running ??= running;
       found.folder ??= folder;

@@ -119,13 +119,8 @@ function findSightings(call: ToolCall): Sighting[] {
   const [result] = call.results;
   if (!(read || touches.length) || !result) return [];
   const failure = findFailure(result);
-  // A script that ran may have changed its files before a later step failed. A flag alone means that it was refused.
-  const wasRefused =
-    failure?.verdict === "failed" &&
-    failure.exitCode === undefined &&
-    result.part.kind === "result" &&
-    result.part.isError;
-  if (failure && (!command || read || wasRefused)) return [];
+  // A script that ran may have changed its files before a later step failed.
+  if (failure && (!command || read || failure.refused)) return [];
   const gone = touches.filter(({ verb }) => verb !== "changed").map(({ path }) => path);
   const removals = toSightings(withoutContent("removal", gone), false);
   const tooLarge = sum([result, ...call.arguments], ({ part }) => part.text.length) > MOST_CHARACTERS;

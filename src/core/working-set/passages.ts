@@ -2,13 +2,13 @@ import { flatMap } from "../../base/lists.ts";
 import { oncePerObject } from "../../base/once-per-value.ts";
 import { type Noted, remember } from "../transcript/notes.ts";
 import { isNamedBy, sameFile } from "../transcript/paths.ts";
+import { isSecretFile } from "../transcript/secret-files.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import type { Original, ToolCall } from "../transcript/transcript.ts";
 import { type FileEvent, listFileEvents, MOST_CHARACTERS } from "./file-events.ts";
 
 export const GAP = "⋮";
 
-const SECRET_FILE = /(^|[/\\])\.env[^/\\]*$|\.(pem|key)$/;
 /** Only this many of the newest events are used, because each is compared with all the later events of its file. */
 const MOST_EVENTS = 2000;
 const PASSAGE_LINES = 30;
@@ -47,7 +47,7 @@ export interface WorkingFile {
 
 export function groupByFile(calls: ToolCall[]): WorkingFile[] {
   let files: WorkingFile[] = [];
-  const events = flatMap(calls, listFileEvents).filter(({ path }) => !SECRET_FILE.test(path));
+  const events = flatMap(calls, listFileEvents).filter(({ path }) => !isSecretFile(path));
   for (const event of events.slice(-MOST_EVENTS)) {
     if (event.kind === "removal") {
       files = files.filter(({ path }) => !isNamedBy(path, event.path));

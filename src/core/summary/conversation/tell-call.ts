@@ -6,6 +6,7 @@ import { toHandle } from "../../transcript/hash.ts";
 import { judge, type Outcome, readOutcome } from "../../transcript/outcome.ts";
 import { isEchoedCommand, outputLines, verdictAmong } from "../../transcript/output-lines.ts";
 import { frame, quote } from "../../transcript/quote.ts";
+import { withoutFileSecrets } from "../../transcript/secret-files.ts";
 import type { Original, ToolCall } from "../../transcript/transcript.ts";
 import { unpack } from "../../transcript/wrapping.ts";
 import type { SummarySource } from "../source.ts";
@@ -94,7 +95,7 @@ function focusLine(told: Told): Line | undefined {
   const { relevance } = told.source;
   let best: { original: Original; line: string; score: number } | undefined;
   for (const original of [told.result, ...told.call.arguments].filter(({ part }) => relevance(part.text))) {
-    for (const line of quote(original.part.text).split("\n")) {
+    for (const line of quote(withoutFileSecrets(original.part.text, original)).split("\n")) {
       const score = relevance(line);
       if (score > (best?.score ?? 0)) best = { original, line: slice(line, 0, 2000), score };
     }
