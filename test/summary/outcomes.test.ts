@@ -288,6 +288,7 @@ test.each([
   ["rspec", "0 examples, 0 failures, 1 error occurred outside of examples"],
   ["npm test", "1 interrupted\n4 passed (3s)"],
   ["node --test", "# pass 3\n# fail 0\n# cancelled 1"],
+  ["cargo test", "test result: ok. 4 passed; 0 failed\nRunning tests/slow.rs\nrunning 3 tests"],
   ["pytest", "!!!!!! KeyboardInterrupt !!!!!!\n=== 5 passed in 3s ==="],
 ])("`%s` is not ok where only a part of the run is seen to pass", async (command, printed) => {
   expect(await summarise(bash(command, printed))).toContain("[ran `");
@@ -315,4 +316,36 @@ test.each([
   const agent = await Agent.start();
   agent.reply({ calls: [bash("npm run dev", "Command running in background with ID: b7k2m9")] });
   expect(summaryOf(await goOn(agent).pad(30).compress())).toContain("- id b7k2m9: ");
+});
+
+test.each([
+  call("edit_file", { path: "a.ts" }, "No replacement was performed, old_str `x` did not appear verbatim in a.ts."),
+  call("edit_file", { path: "a.ts" }, "Found 3 occurrences of the text in a.ts. The text must be unique."),
+  call("edit_file", { path: "a.ts" }, "<tool_use_error>File has not been read yet.</tool_use_error>"),
+  call("write_file", { path: "a.ts" }, "EROFS: read-only file system"),
+  bash("Remove-Item a.ts", "Remove-Item : Cannot find path 'a.ts' because it does not exist."),
+])("a file is not listed after $result", async (refused) => {
+  expect(await summarise(refused)).not.toMatch(/\[(?:changed|removed) /);
+});
+
+test.each([
+  bash("grep fatal app.txt", "fatal: the disk is full"),
+  bash("curl https://a.test/log", "starting\nTypeError: no x"),
+])("errors that `$input.command` fetched are not its failure", async (fetching) => {
+  expect(await summarise(fetching)).not.toContain("failed");
+});
+
+test("a `cd` that is sent to the background does not move the shell", async () => {
+  const summary = await summarise(bash("cd /srv/api", ""), bash("cd /srv/web && npm run dev &", ""));
+  expect(summary).toMatch(/shell's folder.*>cd \/srv\/api</);
+});
+
+test("a to-do item goes when it is deleted, and stays open when the call to close it is refused", async () => {
+  const summary = await summarise(
+    call("add_todo", { title: "Copy" }, "Added #1"),
+    call("add_todo", { title: "Verify" }, "Added #2"),
+    call("delete_todo", { id: 1 }, "Deleted."),
+    call("todowrite", { todos: [] }, "The todowrite tool was called with invalid arguments: todos is empty"),
+  );
+  expect(summary).toContain("<assistant_text>- [pending] #2 Verify</assistant_text>");
 });

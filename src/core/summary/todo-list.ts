@@ -9,6 +9,9 @@ import { type Item, listIn, listInResult, toItem } from "./todo-items.ts";
 
 const NEW_ID = /(?:#|\bid"?[:= ] ?"?)(\w{1,40})/i;
 
+const REFUSAL =
+  /^\W{0,3}error\b|^(?:todo|task|item) #?\w{1,40} not found|^The \w{1,40} tool was called with invalid|^failed to parse/i;
+
 export const isOpen = ({ status }: Item): boolean => !/^(?:complete|done|cancel|finish)/i.test(status);
 
 interface Change {
@@ -88,9 +91,7 @@ export function todoList(calls: ToolCall[]): { items: Item[]; fromResults: boole
 // An item may itself speak of an error, so only the start of a result tells whether the call failed.
 const isTodoCall = ({ kind, results }: ToolCall) =>
   (kind === "todo" || kind === "task") &&
-  !results.some(
-    ({ part: result }) => (result.kind === "result" && result.isError) || /^\W{0,3}error\b/i.test(result.text),
-  );
+  !results.some(({ part: result }) => (result.kind === "result" && result.isError) || REFUSAL.test(result.text));
 
 /** The items of a list are traced to this many of its newest changes. */
 const MOST_SOURCES = 50;

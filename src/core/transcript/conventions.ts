@@ -125,7 +125,7 @@ export const COMMON_HABITS: Habits = {
     folder: /(?:Current working|Working) directory: ([^\n]{1,500})/,
   },
   tools: {
-    todo: /(^|__)((write|add|create|list|update|manage|set|complete)_?)?todos?(_?(write|read|list|add|create|update|item))?$|^update_?plan$/i,
+    todo: /(^|__)((write|add|create|list|update|manage|set|complete|delete|remove|toggle)_?)?todos?(_?(write|read|list|add|create|update|item))?$|^update_?plan$/i,
     task: /^task_?(create|update|list|get)$/i,
     plan: /^(enter|exit)_?plan_?mode$/i,
     answer: /^(ask_?user(_?question)?|question)$/i,

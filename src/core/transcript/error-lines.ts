@@ -11,7 +11,7 @@ const FAILURE_LINE = new RegExp(
     "(?:[\\w.]{0,60}(?:Error|Exception)|error|ERROR|fatal|FATAL|panic)(?:\\[\\w{1,12}\\]| TS\\d{1,6}| \\[\\w{1,40}\\])?: \\S",
     "\\[?(?:ERROR|FATAL)\\]? ",
     "Traceback \\(most recent|npm (?:ERR!|error) |E {3}\\S|Script failed|Segmentation fault|make(?:\\[\\d\\])?: \\*\\*\\*",
-    "(?:rm|rmdir|unlink|mv|cp|sed): \\S",
+    "(?:rm|rmdir|unlink|mv|cp|sed): \\S|(?:Remove|Move|Copy)-Item ?: \\S|Could Not Find \\S",
     "thread '[^'\\n]{1,100}' panicked",
     "[^\\s:]{1,200}(?::\\d{1,6}){0,2}(?::| -) (?:fatal )?error\\b",
     "[^\\s:]{1,200}\\.go:\\d{1,6}:\\d{1,4}: ",

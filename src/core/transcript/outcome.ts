@@ -26,7 +26,8 @@ export interface Outcome {
 const LOOSE_EXIT_CODE = /"(?:exit_?code|returncode)": ?(-?\d{1,4})/i;
 // Detects a refused edit by its wording, since Chat Completions and Responses have no error flag. These words do not
 // count inside a path.
-const REFUSED_EDIT = /^[^\n]*?(?<![\w/.-])(failed|rejected|denied|aborted|not found|could not)(?![\w/-]|\.\w)/i;
+const REFUSED_EDIT =
+  /^[^\n]*?(?<![\w/.-])(failed|rejected|denied|aborted|not found|could not|no (?:match(?:es)?|replacement)|0 occurrences|must be unique)(?![\w/-]|\.\w)|^(?:<tool_use_error>|E(?:ACCES|PERM|NOENT|ROFS|ISDIR|NOSPC):)/i;
 /** How an agent's program opens the result of a call that the user did not allow. Many formats have no flag for it. */
 const NOT_ALLOWED =
   /^(?:\[?[\w ]{1,30}[:\]] ){0,2}(?:(?:the )?user (?:has )?(?:rejected|denied|declined|cancell?ed|did not allow|doesn't want to proceed with) (?:\w+ ){0,3}(?:tool|command|operation|execution|permission)\b|(?:\w+ ){1,4}(?:rejected|denied|declined) by (?:the )?user\.?\s*$)/i;
@@ -38,6 +39,7 @@ const PART_PASSED = /^(?:ok[ \t]+\S|PASS\b)/m;
 /** These may drop the packages that failed. */
 const FILTERS = /^(?:head|[ef]?grep|rg|sed|awk)$/;
 const PRINTS = /^(?:cd|cat|head|tail)$/;
+const FETCHES = /^(?:curl|wget)$/;
 const NO_TESTS = /^\?[ \t]/;
 /** How many lines a runner may print after its total, such as timings. */
 const CLOSING_LINES = 8;
@@ -45,13 +47,14 @@ const FAILED =
   /\b[1-9]\d{0,5} (?:failed|failing|fail|failures?|errors?)\b(?! (?!in )[a-z])|\bFAIL(?:ED|URE)?\b|^(?:not ok |\(fail\) |# fail [1-9]|npm (?:ERR!|error) |Script failed|panic: |error\[)|\berror TS\d|\.go:\d{1,6}:\d{1,4}: |: \*\*\* /m;
 /** A runner that was stopped, or could not load some tests, still counts those that passed. */
 const UNFINISHED =
-  /\b[1-9]\d{0,5} (?:interrupted|errored|errors? occurred)\b|^# cancelled [1-9]|! KeyboardInterrupt !/m;
+  /\b[1-9]\d{0,5} (?:interrupted|errored|errors? occurred)\b|^# cancelled [1-9]|! KeyboardInterrupt !|^running \d{1,6} tests?$(?![\s\S]*test result)/m;
 const STILL_RUNNING = /^.{0,80}?\bstat(?:us|e)\W{1,4}running\b/is;
 /** Programs whose exit code 1 is an answer, not a failure: nothing matches, or the files differ. */
 const EXIT_1_MEANS_NO = /^(?:[ef]?grep|rg|ag|pgrep|which|test|\[|diff|cmp|command -v|git (?:grep|diff))(?: |$)/;
 /** A program's or a shell's own complaint, which starts with its name. */
 const COMPLAINT =
-  /^(?!ERROR|WARN|INFO|DEBUG)[\w/.()-]{1,40}:(?:\d{1,4}:)? [^\n]{0,200}(?:not found|No such file or directory|Permission denied)|^fatal: /m;
+  /^(?!ERROR|WARN|INFO|DEBUG)[\w/.()-]{1,40}:(?:\d{1,4}:)? [^\n]{0,200}(?:not found|No such file or directory|Permission denied)/m;
+const GIT_COMPLAINT = /^fatal: /m;
 /** How an exception, or a tool's refusal, starts. */
 const EXCEPTION = /^(?:[\w.]{0,60}(?:Error|Exception)|error|fatal|panic)\b[^:\n]{0,40}: \S|^Segmentation fault/;
 const ERROR_OBJECT = /^\{\s{0,9}(?:"error": ?["{]|"(?:success|ok)": ?false)/;
@@ -135,7 +138,8 @@ function judgeRun(said: Unpacked, isError: boolean, call: ToolCall | undefined):
   const isTold = exitCode === 0 && passesOnExitCode(commands);
   if (effect === "looks") {
     // What it printed is a file, a log or a search hit. Only a complaint of the program's own is about this call.
-    const complains = !isTold && COMPLAINT.test(output.length < LONGEST_REFUSAL || exitCode ? output : "");
+    const own = !isTold && (output.length < LONGEST_REFUSAL || exitCode) ? output : "";
+    const complains = COMPLAINT.test(own) || (runs(commands, /^git$/) && GIT_COMPLAINT.test(own));
     const answersNo = exitCode === 1 && commands.some(({ words }) => EXIT_1_MEANS_NO.test(words.join(" ")));
     // A program that only prints says so when it fails. Without that, the code is the last line of the log that it printed.
     const onlyPrints = commands.every(({ words: [name = ""] }) => PRINTS.test(name) && !output.includes(`${name}:`));
@@ -155,7 +159,8 @@ function judgeRun(said: Unpacked, isError: boolean, call: ToolCall | undefined):
     return give(endsInSuccess(output, commands) ? "ok" : undefined);
   const endsInException = EXCEPTION.test(closingLines(output).at(-1) ?? "") || ERROR_OBJECT.test(output);
   const refused = effect === "acts" && !isTold && /^(?:error|fatal): /m.test(output);
-  const hasDied = endsInException && exitCode === undefined && !STILL_RUNNING.test(output);
+  const isFetchedLog = runs(commands.slice(-1), FETCHES) && !ERROR_OBJECT.test(output) && output.trim().includes("\n");
+  const hasDied = endsInException && exitCode === undefined && !isFetchedLog && !STILL_RUNNING.test(output);
   return give(checks || refused || hasDied ? "failed" : "printed an error");
 }
 
@@ -169,6 +174,8 @@ function passesOnExitCode(commands: ShellCommand[]): boolean {
     .slice(first)
     .every(({ followedBy }, index, { length }) => followedBy === "&&" || (index === length - 1 && followedBy !== "&"));
 }
+
+const runs = (commands: ShellCommand[], program: RegExp) => commands.some(({ words }) => program.test(words[0] ?? ""));
 
 const closingLines = (output: string) => outputLines(output.slice(-4000)).slice(-CLOSING_LINES);
 

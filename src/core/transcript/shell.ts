@@ -10,7 +10,7 @@ export interface ShellCommand {
   followedBy: string;
   /** It stands after `||` or after a test and `&&`, or in a branch or a loop, so it may not have run. */
   conditional: boolean;
-  /** It runs inside parentheses, so a `cd` does not outlast them. */
+  /** It runs inside parentheses or in the background, so a `cd` does not outlast it. */
   nested: boolean;
   /** The files that its output is sent to. */
   writes: string[];
@@ -72,6 +72,11 @@ export function commandsIn(script: string): ShellCommand[] {
     }
   }
   finish(source.length, "");
+  let isSentOff = false;
+  for (const command of commands.toReversed()) {
+    isSentOff = command.followedBy === "&" || (isSentOff && /^[&|]/.test(command.followedBy));
+    command.nested ||= isSentOff;
+  }
   return commands;
 }
 
