@@ -17,6 +17,7 @@ export const HOSTILE_TEXTS = {
   "a tag, then spaces": (length) => `<${" ".repeat(length)}`,
   "host tags": repeated("<system-reminder></system-reminder>"),
   "agents' tags": repeated('<teammate-message teammate_id="a">\nx\n</teammate-message>\ny\n\n'),
+  "frames, then spaces": (length) => repeated("\n<memories>a</memories>\nx")(length / 2) + " ".repeat(length / 2),
   "open frames": repeated("<memory>\n\n<memories>\n\n[SYSTEM NOTIFICATION\n\n```x\n"),
   "colour codes": repeated("\u001b[1;"),
   "near secrets": repeated("token=sk-://a:eyJ Bearer "),

@@ -31,6 +31,8 @@ interface Block {
 
 interface Reading {
   text: string;
+  /** Without the white space at its end. */
+  length: number;
   conventions: Conventions;
   /** No reply has come yet. */
   isOpening: boolean;
@@ -64,7 +66,7 @@ export const textBy = (speaker: Speaker, stretches: Stretch[]): string =>
 
 /** Splits a text in the user's role by who wrote each part. What stands in none of the agents' frames is the user's. */
 export function splitText(text: string, conventions: Conventions, isOpening = false, envelope?: Unwrapped): SplitText {
-  const reading: Reading = { text, conventions, isOpening, tags: indexTags(text) };
+  const reading: Reading = { text, length: text.trimEnd().length, conventions, isOpening, tags: indexTags(text) };
   const stretches: Stretch[] = [];
   let [at, reach, hasSpoken] = [0, 0, false];
   const add = (speaker: Speaker, said: string) => said.trim() && stretches.push({ speaker, text: said.trim() });
@@ -128,20 +130,17 @@ function indexTags(text: string): Reading["tags"] {
 /** The first block that starts a line after `start`, or that ends a text which opened with one. */
 function findLaterBlock(reading: Reading, start: number, opensWithBlock: boolean): [number, Block] | undefined {
   const { text } = reading;
-  const length = text.trimEnd().length;
   for (const { 1: code, index } of text.slice(start).matchAll(LATER_START)) {
     const at = start + index;
     const startsLine = text[at - 1] === "\n";
     if (code || !(startsLine || opensWithBlock)) continue;
-    const block = startsLine
-      ? readBlock(reading, at, {})
-      : isLastTag(reading, at, length) && readBlock(reading, at, {});
+    const block = startsLine ? readBlock(reading, at, {}) : isLastTag(reading, at) && readBlock(reading, at, {});
     if (block) return [at, block];
   }
   return undefined;
 }
 
-function isLastTag({ text, tags }: Reading, at: number, length: number): boolean {
+function isLastTag({ text, length, tags }: Reading, at: number): boolean {
   const name = OPENING_TAG.exec(text.slice(at))?.[1];
   return name !== undefined && firstAfter(tags(name)?.ends ?? [], at) === length;
 }
