@@ -134,3 +134,9 @@ test.each(FORMATS)("in %s, a rewind ends a text's trail, and an edit before it d
   ]);
   expect(describeLatest(followed)).toBe("Not in the latest view: the client's history last held it in turn 5.");
 });
+
+test("a long log ranks above the model's earlier search for the same word", async () => {
+  const { agent } = await longSession();
+  const hits = await agent.lean.search({ query: "zanzibar" });
+  expect(hits.map(({ tool }) => tool)).toEqual(["Bash", "session_search", "session_search"]);
+});

@@ -63,12 +63,14 @@ export function passageScorer(phrase: string, clues: Clue[], reach: number) {
     const said = isSaid(original);
     const [start, end] = snippetRange(text, rest.mediaType ? {} : candidate, needles, said ? 0 : reach);
     const snippet = text.slice(start, end);
-    const label = labelOfOriginal(original);
+    // An earlier search is short and has the query for its label, which must not lift it over what it found.
+    const echo = isEcho(original);
+    const label = echo ? "" : labelOfOriginal(original);
     const { held, weight } = weigh(snippet, label);
     const score =
       weight *
-      passageWeight({ said: Number(said), echo: isEcho(original) }, candidate.length ?? snippet.length) *
-      originalWeight(original.kind, text.length) *
+      passageWeight({ said: Number(said), echo }, candidate.length ?? snippet.length) *
+      Math.min(originalWeight(original.kind, text.length), echo ? SHORT_CALL.weight : Infinity) *
       (held === found.length ? EVERY_WORD_WEIGHT : 1) *
       (inOrder && `${label}\n${snippet}`.toLowerCase().includes(inOrder) ? IN_ORDER_WEIGHT : 1);
     return {
