@@ -71,6 +71,7 @@ function chooseFindings(result: Original, transcript: Transcript): Finding[] {
   const uses = groupBy(takenUp.flat(), (word) => word);
   const firstError = lines.findIndex(({ isError }) => isError);
   const findings = lines.map(({ text, isError }, place): Finding => {
+    if (read && !isError && !takenUp[place]?.length) return { text, place, weight: 0 };
     const echo = sum(takenUp[place] ?? [], (word) => (fresh.get(word) ?? 0) / Math.sqrt(uses.get(word)?.length ?? 1));
     const isOutcome = !read && !FROM_A_FILE.test(text);
     const hasFigure = isOutcome && FIGURE.test(text);

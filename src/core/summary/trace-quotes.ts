@@ -20,13 +20,14 @@ export interface Quote {
 }
 
 /** Our own frames, marks of omission and counts of repeats. */
-const OURS = /<\/?[a-z]+_(?:text|message)\b[^<>\n]{0,200}>|\[… [^\]\n]{1,120}\]|…| ×\d+$|$/g;
+const OURS = /<\/?[a-z]+_(?:text|message)\b[^<>\n]{0,200}>|\[… [^\]\n]{1,120}\]|[…⋮]| ×\d+$|$/g;
 const WORD = /[\p{L}\p{N}]+/gu;
 /** A view may drop markup, colours and spacing between two words, and may undo JSON's escapes. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes start with the escape character
 const BETWEEN_WORDS = /(?:\u001b\[[\d;]{0,20}m|\\[nrt]|[^\p{L}\p{N}]){0,400}/uy;
 /** Fewer letters could match by chance, unless they are all that a stretch has. */
 const LEAST_LETTERS = 12;
+const MOST_VERBATIM = 60;
 const MOST_TRIES = 300;
 /** A search for a rare word reads a whole source. After this many, a piece is sought only near its last quote and at the ends. */
 const MOST_WHOLE_SEARCHES = 40;
@@ -54,9 +55,13 @@ function tracePiece(piece: string, offset: number, sources: Original[]): Quote[]
     const words = [...piece.slice(index, mark.index).matchAll(WORD)];
     for (let first = 0; first < words.length; ) {
       const reach = searches++ < MOST_WHOLE_SEARCHES ? Infinity : NEAR;
-      const run = findLongestRun(sources, words, first, quotes.at(-1), reach);
-      const [opening, closing] = [words[first], run && words[first + run.words - 1]];
-      if (run && opening && closing && (run.letters >= LEAST_LETTERS || run.words === words.length)) {
+      const opening = words[first] as RegExpExecArray;
+      const find = (needle: string) => findLongestRun(sources, { needle, words, first, last: quotes.at(-1), reach });
+      // Most lines stand in their source to the letter, and a first word alone would lead to many false places.
+      const [line = ""] = opening.input.slice(opening.index, opening.index + MOST_VERBATIM).split("\n", 1);
+      const run = (line.length >= LEAST_LETTERS * 2 && find(line.trimEnd())) || find(opening[0]);
+      const closing = run && words[first + run.words - 1];
+      if (run && closing && (run.letters >= LEAST_LETTERS || run.words === words.length)) {
         const { original, start, end } = run;
         const length = closing.index + closing[0].length - opening.index;
         quotes.push({ at: offset + index + opening.index, length, original, start, end });
@@ -70,20 +75,22 @@ function tracePiece(piece: string, offset: number, sources: Original[]): Quote[]
 /** The place that has the most of these words in a row. A text is quoted in its order, so the search starts after the last quote. */
 function findLongestRun(
   sources: Original[],
-  words: RegExpExecArray[],
-  first: number,
-  last: Quote | undefined,
-  reach: number,
+  {
+    needle,
+    words,
+    first,
+    last,
+    reach,
+  }: { needle: string; words: RegExpExecArray[]; first: number; last?: Quote; reach: number },
 ) {
-  const word = words[first]?.[0] ?? "";
   let best: (ReturnType<typeof follow> & { original: Original; start: number }) | undefined;
   for (const original of sources) {
     const { text } = original.part;
     const places = last?.original === original ? [last.end, 0] : [0];
     for (const from of text.length > reach ? [...places, text.length - reach] : places) {
       const within = text.slice(0, from + reach);
-      let start = within.indexOf(word, from);
-      for (let tries = 0; start >= 0 && tries < MOST_TRIES; tries++, start = within.indexOf(word, start + 1)) {
+      let start = within.indexOf(needle, from);
+      for (let tries = 0; start >= 0 && tries < MOST_TRIES; tries++, start = within.indexOf(needle, start + 1)) {
         const run = follow(text, start, words, first);
         if (run.words > (best?.words ?? 0)) best = { ...run, original, start };
         if (first + run.words === words.length) return best;

@@ -3,12 +3,17 @@ const UNSPACED = "\\p{Script=Han}\\p{Script=Hiragana}\\p{Script=Katakana}\\p{Scr
 /** A word, or in its first group a run of unspaced text. */
 export const RUN = new RegExp(`([${UNSPACED}]{1,256})|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}_]){1,80}`, "gu");
 
+/** Anything but ASCII, dashes, curly quotes, arrows and the lines of boxes. */
+const MAY_HAVE_OTHER_LETTERS = /[\u0080-\u200f\u2030-\u218f\u2200-\u24ff\u2580-\uffff]/;
+
 export function pairs(characters: string[]): string[] {
   return characters.slice(1).map((character, index) => `${characters[index]}${character}`);
 }
 
 /** The words of a text, as they are written. Unspaced text gives each pair of neighbouring characters. */
 export function wordsIn(text: string): string[] {
+  // Unicode's classes are slow to match, and most text has no letter that needs them.
+  if (!MAY_HAVE_OTHER_LETTERS.test(text)) return text.match(/\w{1,80}/g) ?? [];
   return Array.from(text.matchAll(RUN), ([run, unspaced]) => {
     const characters = unspaced ? [...run] : [];
     return characters.length > 1 ? pairs(characters) : [run];
