@@ -147,3 +147,11 @@ test.each([
   expect(placeholder).not.toContain("plumTree");
   expect(summaryOf(await work(await Agent.start()).compress("mail_login"))).not.toContain("plumTree");
 });
+
+test("a placeholder says an error once, with the line that explains it", async () => {
+  const log = `${output("run", 600)}\n--- FAIL: TestRounding (0.00s)\n  tax_test.go:88: wanted 19.99, got 20.00\nFAIL`;
+  const agent = (await Agent.start({ config: { eviction: EAGER } })).reply({ calls: [bash("go test ./tax", log)] });
+  const [placeholder] = placeholdersOf(await agent.pad(3).send());
+  expect(placeholder.match(/--- FAIL: TestRounding/g)).toHaveLength(1);
+  expect(placeholder).toContain("wanted 19.99, got 20.00");
+});

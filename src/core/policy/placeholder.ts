@@ -1,6 +1,7 @@
 import { sum } from "../../base/lists.ts";
 import { formatCount, oneLine } from "../../base/text.ts";
-import { findingsIn, joinFindings } from "../findings/findings.ts";
+import { type Finding, findingsIn, joinFindings } from "../findings/findings.ts";
+import { tellingWords } from "../findings/fresh-words.ts";
 import { FRAMED_WORDS_LABEL, type KeptText } from "../summary/kept-from-results.ts";
 import { labelCall } from "../transcript/activity.ts";
 import { attachmentsIn } from "../transcript/attachments.ts";
@@ -16,7 +17,6 @@ import { canRecall } from "./held-attachments.ts";
 import { writePreview } from "./preview.ts";
 import type { Payload } from "./stale-payloads.ts";
 
-/** A placeholder shows the findings that a summary would keep. */
 const SHOWN_FINDINGS = { most: 2, leastWeight: 0.6 };
 
 function labelledPointer(original: Original, tools: RecallTools | undefined): string {
@@ -29,6 +29,18 @@ function describeOutcome({ verdict, exitCode, running }: Outcome): string | unde
   if (running) return `was still running, id ${quote(running)}`;
   if (verdict === "failed") return exitCode ? `exit ${exitCode}` : "error";
   return verdict === "cut off" || verdict === "printed an error" ? verdict : undefined;
+}
+
+/** The preview, and the surest findings that add to it. One that goes on from a line of the preview takes that line's place. */
+function withFindings(preview: string, findings: Finding[]): string {
+  const shown = new Set(tellingWords(preview));
+  const added = findings
+    .slice(0, SHOWN_FINDINGS.most)
+    .filter(
+      ({ text, weight }) => weight >= SHOWN_FINDINGS.leastWeight && tellingWords(text).some((word) => !shown.has(word)),
+    );
+  const rest = preview.split(" … ").filter((line) => !added.some(({ text }) => text.includes(line.replace(/…$/, ""))));
+  return [...rest, joinFindings(added)].filter(Boolean).join(" … ");
 }
 
 /** A placeholder's heading and preview. Its anchors are added once the whole cut is known. */
@@ -55,12 +67,8 @@ export function describePayload(
     ...originals.map((original) => labelledPointer(original, isLost ? undefined : tools)),
     isLost && "only the user can attach it again",
   ];
-  const described = first.part.kind === "argument" ? "" : writePreview(first);
-  const findings = kept.passages?.length ? [] : findingsIn(first, transcript).slice(0, SHOWN_FINDINGS.most);
-  const unshown = findings.filter(
-    ({ text, weight }) => weight >= SHOWN_FINDINGS.leastWeight && !described.includes(text.slice(0, 60)),
-  );
-  const preview = [described, joinFindings(unshown)].filter(Boolean).join(" … ");
+  const findings = kept.passages?.length ? [] : findingsIn(first, transcript);
+  const preview = first.part.kind === "argument" ? "" : withFindings(writePreview(first), findings);
   const excerpts = kept.passages?.length
     ? `\nlines still in use, with later edits: ${frame("tool_text", quote(joinPassages(kept.passages)))}`
     : "";
