@@ -8,8 +8,7 @@ import { describeOccurrence, findOccurrences, follow } from "./follow/follow.ts"
 import { listFiles } from "./follow/list-files.ts";
 import { listLookups } from "./follow/list-lookups.ts";
 import { readSessionTree } from "./follow/read-session-tree.ts";
-import type { Hit } from "./model.ts";
-import { SHOWN } from "./model.ts";
+import { type Hit, SHOWN } from "./model.ts";
 import { readOverview } from "./overview.ts";
 import { readTurn } from "./turn.ts";
 

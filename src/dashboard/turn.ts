@@ -12,8 +12,7 @@ import type { SentView } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { createFormFinder, isSameStanding } from "./follow/find-form.ts";
 import { measureTurn } from "./measure-turn.ts";
-import type { Piece, Row, Shown } from "./model.ts";
-import { SHOWN } from "./model.ts";
+import { type Piece, type Row, SHOWN, type Shown } from "./model.ts";
 
 const PAGE_MESSAGES = 40;
 const SHOWN_LINES = 10;

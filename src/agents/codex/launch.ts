@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { asObject, asString, type JsonObject } from "../../base/json.ts";
-import type { Network } from "../../base/network/network.ts";
-import { readNetwork } from "../../base/network/network.ts";
+import { type Network, readNetwork } from "../../base/network/network.ts";
 import {
   type Env,
   type Invocation,

@@ -1,5 +1,4 @@
-import type { OptionValues } from "commander";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, InvalidArgumentError, Option, type OptionValues } from "commander";
 import { money } from "../../base/figures.ts";
 import { stripControlCodes } from "../../base/log-line.ts";
 import { FORMATS } from "../../formats/index.ts";

@@ -2,6 +2,7 @@ import type * as z from "zod";
 import { sum } from "../../base/lists.ts";
 import { oneLine } from "../../base/text.ts";
 import { labelCall, pathsIn, readActivity, readScript } from "../transcript/activity.ts";
+import { baseName } from "../transcript/paths.ts";
 import { defuse, frame, quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { type Original, originalsIn, type ToolCall, type Transcript } from "../transcript/transcript.ts";
@@ -44,7 +45,7 @@ function describeEvent({ kind, lines, replaced, call }: Seen): string {
 
 /** The calls that read or change a file. A script that only wraps one shell command counts as that command. */
 export function findTouching(calls: ToolCall[], path: string): ToolCall[] {
-  const name = path.split(/[/\\]/).at(-1) ?? "";
+  const name = baseName(path);
   const unwrap = (call: ToolCall): ToolCall => {
     const { command = "" } = readActivity(call);
     const cmd = command.includes(name) && !pathsIn(call).length ? readScript(call) : command;

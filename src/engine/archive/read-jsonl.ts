@@ -3,7 +3,6 @@ import { count, hash } from "../../base/field-schemas.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { hashText } from "../../core/transcript/hash.ts";
 import { packBody } from "../../store/node-body.ts";
-import type { SessionDump } from "../../store/rows.ts";
 import {
   billSchema,
   cutSchema,
@@ -11,6 +10,7 @@ import {
   originalSchema,
   recordSchema,
   roundsSchema,
+  type SessionDump,
   sessionSchema,
   trailSchema,
   viewSchema,

@@ -1,8 +1,7 @@
 import { refuse } from "../../base/errors.ts";
 import { groupBy } from "../../base/lists.ts";
 import { upgradeDump } from "../older-formats.ts";
-import type { Bill, SessionDump } from "../rows.ts";
-import { trailSchema } from "../rows.ts";
+import { type Bill, type SessionDump, trailSchema } from "../rows.ts";
 import { type CutRow, chainFrom, insertCut, toStoredCut } from "./cuts.ts";
 import { sql } from "./database.ts";
 import { indexWaiting } from "./index-waiting.ts";
