@@ -39,7 +39,7 @@ export function rowsToCommit(reading: Reading, decision: Decision): Commit {
   const { format, caller, client } = call;
   const { id, label, step } = placement;
   const { ancestor, isRetry } = state;
-  const { made } = decision;
+  const { made, reminded } = decision;
   const hasFocus = Boolean(call.focus ?? stored.compress?.focus);
   const record = signRecord({ decision, placement, transcript: state.transcript, ancestor, hasFocus });
   const { transcript, held, unheld } = placeInStore(reading, decision);
@@ -54,7 +54,7 @@ export function rowsToCommit(reading: Reading, decision: Decision): Commit {
   });
   const before = kind === "hidden" && ancestor && !isRetry ? messages.slice(0, ancestor.index + 1) : [];
   const lastNode = messages.at(-1)?.node ?? "";
-  const cut = made?.cut ?? inherited;
+  const cut = reminded ?? made?.cut ?? inherited;
   const storedCut = stored.unstored?.cut ? undefined : inherited;
   const continues =
     cut?.compaction === storedCut?.compaction &&

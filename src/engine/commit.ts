@@ -1,13 +1,32 @@
 import { LeantailError } from "../base/errors.ts";
-import type { Decision } from "../core/policy/make-cut.ts";
+import { addReminders, type Decision } from "../core/policy/make-cut.ts";
 import { noteClientCompaction } from "./client-compaction.ts";
 import { rowsToCommit } from "./commit-rows.ts";
 import type { Engine } from "./engine.ts";
 import { afterFault, explainBadJson } from "./faults.ts";
 import type { Reading } from "./read.ts";
+import { findOccasion } from "./reminders/find-occasion.ts";
+import { remind } from "./reminders/remind.ts";
 import { warnOfClient } from "./warn-of-client.ts";
 
 const MOST_TRIES = 8;
+
+/**
+ * Where a reminder may be due, the request's text is stored first. The search then finds all that the view leaves out,
+ * and knows what this very request has taken back.
+ */
+async function write(engine: Engine, reading: Reading, decision: Decision): Promise<Decision | undefined> {
+  const { store } = engine;
+  const rows = explainBadJson(() => rowsToCommit(reading, decision));
+  const occasion = findOccasion(reading, decision);
+  if (!occasion) return (await store.commit(rows)) ? decision : undefined;
+
+  if (!(await store.commit({ ...rows, textOnly: true }))) return undefined;
+  const reminded = addReminders(reading.state, decision, await remind(engine, reading, occasion));
+  const rest = reminded === decision ? rows : rowsToCommit(reading, reminded);
+  const assumes = { ...rest.assumes, node: rest.view.lastNode };
+  return (await store.commit({ ...rest, step: {}, nodes: [], originals: [], assumes })) ? reminded : undefined;
+}
 
 /**
  * Stores the request with its decision, and gives what may be sent. Undefined where the store changed after the request
@@ -27,9 +46,10 @@ export async function commit(
       if (compacts && reading.state.mode !== "bypass") await noteClientCompaction(engine, reading);
       return decision;
     }
-    if (await engine.store.commit(explainBadJson(() => rowsToCommit(reading, decision)))) {
-      warnOfClient(engine, reading, decision);
-      return decision;
+    const stored = await write(engine, reading, decision);
+    if (stored) {
+      warnOfClient(engine, reading, stored);
+      return stored;
     }
     if (tries < MOST_TRIES) return undefined;
     throw new LeantailError("store_unavailable", "the store keeps changing under this conversation");

@@ -24,7 +24,9 @@ export function afterFault({ warn }: Engine, reading: Reading, error: unknown): 
   // Nothing may leave the view before it is stored, so no new cut can be sent.
   warn(`${cause}; requests go on with their last cut`);
   const refusedThinking = call.correction?.bound;
-  const layout = refusedThinking ? layOutNewCut(state, state.cut ?? { edits: [] }) : state.layout;
+  const layout = refusedThinking
+    ? layOutNewCut(state, state.cut ?? { edits: [] }, state.layout.reminders)
+    : state.layout;
   return { ...keepCut(state), layout };
 }
 

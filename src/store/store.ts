@@ -163,6 +163,8 @@ export interface Commit {
   originals: StoredOriginal[];
   /** The originals are stored now, and indexed by `indexWaiting` or else by the next search. Much text always is. */
   indexLater?: boolean;
+  /** Only the session and its text are written, as a reminder is yet to be searched for. A second commit brings the rest. */
+  textOnly?: boolean;
   rounds: HiddenRounds[];
   /** `extends` is the cut whose edits it begins with, so that those are not stored again. */
   cut?: Cut & { extends?: Cut };

@@ -16,9 +16,11 @@ const MOST_UNDER_A_PARENT = 16;
 const RECORD_BYTES = 1000;
 const EDIT_BYTES = 200;
 
+const sizeOfText = ({ text }: { text: string }) => 2 * text.length + EDIT_BYTES;
 const sizeInBytes = (cut?: Cut) =>
   2 * ((cut?.compaction?.summary.length ?? 0) + (cut?.pinned?.length ?? 0)) +
-  sum(cut?.edits ?? [], ({ text }) => 2 * text.length + EDIT_BYTES);
+  sum(cut?.edits ?? [], sizeOfText) +
+  sum(cut?.reminders ?? [], sizeOfText);
 
 export interface StoreWithMemory extends Store {
   /** The hidden rounds that this process has met, which are most likely all that `findStoredState` will give. */
@@ -122,13 +124,14 @@ export function withMemory(store: Store): StoreWithMemory {
       const inherited = recent.get(keyFor(user, commit.ancestorNode));
       if (!(await store.commit(commit))) return false;
       rememberSession(commit);
+      if (commit.textOnly) return true;
       const { record, assumes, view } = commit;
       const cut = [commit.cut, inherited?.cut].find((one) => one?.id === record.cut);
       const contested = Boolean(assumes.record && assumes.record.cut !== record.cut);
       const nodes = [view.lastReplyNode ?? view.lastNode, view.lastNode].map((node) => keyFor(user, node));
       for (const node of inherited?.nodes ?? []) recent.delete(node);
       // Without its base, or each cut would keep all those before it alive.
-      const own = cut && { id: cut.id, compaction: cut.compaction, edits: cut.edits, pinned: cut.pinned };
+      const own = cut && { ...cut, extends: undefined };
       for (const node of nodes) recent.set(node, { record, cut: own, contested, nodes });
       return true;
     },

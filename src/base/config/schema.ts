@@ -110,7 +110,7 @@ export const configSchema = section({
   eviction: evictionSchema.prefault({}),
   models: z.record(z.string(), modelSchema, "a map from a model's name to its settings").default({}),
   auxiliary: section({ compression: summaryModelSchema.prefault({}) }).prefault({}),
-  recall: section({ inject: flag.default(true) }).prefault({}),
+  recall: section({ inject: flag.default(true), remind_tokens: whole(0).default(2000) }).prefault({}),
   cache: section({ keep_alive_minutes: between(0, 1440).default(0) }).prefault({}),
   limits: limitsSchema.prefault({}),
   upstreams: upstreamsSchema.prefault({}),

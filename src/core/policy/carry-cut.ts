@@ -48,7 +48,8 @@ export function carryCut(cut: Cut, transcript: Transcript, record: RequestRecord
   if (cut.compaction && !compaction) return undefined;
   if (!shift && compaction === cut.compaction) return cut;
   const edits = cut.edits.map((edit) => ({ ...edit, message: findPlace(edit, transcript, shift) }));
-  return sealCut({ ...cut, compaction, edits: edits.filter(({ message }) => message >= 0) });
+  const reminders = cut.reminders?.map((reminder) => ({ ...reminder, message: reminder.message + shift }));
+  return sealCut({ ...cut, compaction, reminders, edits: edits.filter(({ message }) => message >= 0) });
 }
 
 /** A client that shortens a result loses the hidden rounds after it. The messages before those rounds have not moved. */

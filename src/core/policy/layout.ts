@@ -1,11 +1,12 @@
-import { sum } from "../../base/lists.ts";
+import { groupBy, sum } from "../../base/lists.ts";
 import { oncePerObject } from "../../base/once-per-value.ts";
 import type { OpeningPiece, PartEdit, Rewrite } from "../transcript/message.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { type Original, originalsIn, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
 import { findCarried } from "./carried.ts";
-import type { Compaction, Edit, Edits } from "./cut.ts";
+import type { Compaction, Edit, Edits, Reminder } from "./cut.ts";
 import type { Range } from "./record.ts";
+import { standsIn, tokensInReminders } from "./reminders.ts";
 import { appliesTo } from "./shrunk-results.ts";
 import { sizeIn, tokensInEdit } from "./size-in.ts";
 
@@ -16,10 +17,13 @@ export interface Layout extends Edits {
   carried: Map<Original, string>;
   edited: Map<Original, Edit>;
   withoutThinking: Set<TranscriptMessage>;
+  /** Those of the cut's reminders whose messages are in the view. */
+  reminders: Reminder[];
   tokens: number;
 }
 
-export function layOut(transcript: Transcript, { compaction, edits, pinned }: Edits, removedThinking: Range[]): Layout {
+export function layOut(transcript: Transcript, cut: Edits, removedThinking: Range[]): Layout {
+  const { compaction, edits, pinned } = cut;
   const { messages } = transcript;
   const kept = compaction
     ? [...compaction.survivors.flatMap((index) => messages[index] ?? []), ...messages.slice(compaction.tailStart)]
@@ -35,13 +39,17 @@ export function layOut(transcript: Transcript, { compaction, edits, pinned }: Ed
       ({ index, source }) => source.thinking && removedThinking.some(([from, to]) => from <= index && index < to),
     ),
   );
+  const isKept = (index: number) =>
+    !compaction || index >= compaction.tailStart || compaction.survivors.includes(index);
+  const reminders = cut.reminders?.filter((one) => isKept(one.message) && standsIn(transcript, one)) ?? [];
   const tokens =
     transcript.preamble.tokens +
     tokensInOpening({ compaction, pinned }) +
+    tokensInReminders(reminders) +
     sum(carried, ([original, caption]) => original.tokens + estimateTokens(caption)) +
     sum(kept, (message) => message.tokens + (withoutThinking.has(message) ? 0 : message.thinkingTokens)) -
     sum(edited, ([original, edit]) => tokensSavedBy(original, edit));
-  return { compaction, edits, pinned, kept, carried, edited, withoutThinking, tokens };
+  return { compaction, edits, pinned, kept, carried, edited, withoutThinking, reminders, tokens };
 }
 
 /** The originals that have a place in a view, whole or as a placeholder. */
@@ -67,8 +75,8 @@ export function tokensInOpening({ compaction, pinned }: Omit<Edits, "edits">): n
 
 export const tokensSavedBy = (original: Original, edit: Edit): number => original.tokens - tokensInEdit(edit);
 
-export function isUntouched({ compaction, pinned, edited, withoutThinking }: Layout): boolean {
-  return !compaction && !pinned && !edited.size && !withoutThinking.size;
+export function isUntouched({ compaction, pinned, edited, withoutThinking, reminders }: Layout): boolean {
+  return !compaction && !pinned && !edited.size && !withoutThinking.size && !reminders.length;
 }
 
 function toOpening(layout: Layout): OpeningPiece[] {
@@ -92,6 +100,7 @@ export function toRewrite(layout: Layout): Rewrite {
     const result = original.call?.results[0];
     if (isArgument && text && result) change(result, { append: text });
   }
+  const reminders = groupBy(layout.reminders, ({ message }) => message);
   return {
     opening: toOpening(layout),
     kept: kept.map((message, place) => ({
@@ -99,6 +108,7 @@ export function toRewrite(layout: Layout): Rewrite {
       edits: message.originals.map((original) => changes.get(original)).filter((edit) => edit !== undefined),
       dropThinking: withoutThinking.has(message),
       dropCitations: message.source.cites && place < (compaction?.withoutCitations ?? 0),
+      reminders: reminders.get(message.index)?.map(({ text }) => text),
     })),
   };
 }

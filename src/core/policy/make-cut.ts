@@ -2,12 +2,13 @@ import { sum } from "../../base/lists.ts";
 import { hashSummarised } from "./carry-cut.ts";
 import { clipNewest } from "./clip-newest.ts";
 import { compact } from "./compact.ts";
-import { type Compaction, type Cut, sealCut } from "./cut.ts";
+import { type Compaction, type Cut, NO_CUT, plainIdOf, type Reminder, sealCut, withReminders } from "./cut.ts";
 import { type CutInputs, evict, evictMedia } from "./evict.ts";
 import { chooseAttachmentsToShed } from "./held-attachments.ts";
 import type { Layout } from "./layout.ts";
 import { chooseMediaToShed, isOverMediaBudget, measureLoad, mediaIn } from "./media-budget.ts";
 import type { RequestRecord } from "./record.ts";
+import { standsIn, tokensInReminders } from "./reminders.ts";
 import { layOutNewCut, type RequestState } from "./request-state.ts";
 import { isSteppingAside } from "./rewrites.ts";
 import { stalePayloads } from "./stale-payloads.ts";
@@ -25,6 +26,8 @@ export interface Decision {
   record: RequestRecord;
   /** Set where the view does not extend the one before. */
   made?: { cut: Cut; kind: "evict" | "compact"; reason: CutReason };
+  /** Set where the view gains a reminder: the cut that holds it. */
+  reminded?: Cut;
 }
 
 export function keepCut({ layout, record }: RequestState, rent = record.rent): Decision {
@@ -46,7 +49,9 @@ export function makeCut(
   const cut = sealCut(layout);
   const record = { ...state.record, ...settings, controls: state.controls, rent: 0 };
 
-  const same = cut.id === (state.cut ?? sealCut({ edits: [] })).id && reason !== "history";
+  const before = withReminders(state.cut ?? NO_CUT, state.layout.reminders);
+  // A pin whose text the view holds already is no reason to lose the cache over old reminders.
+  const same = reason === "pin" ? plainIdOf(cut) === plainIdOf(before) : cut.id === before.id && reason !== "history";
   // The first binding model to see an edited history takes the old thinking out, and the next model may bring it back.
   // Either is a cut too.
   const isBindingChanged = record.bound
@@ -67,6 +72,25 @@ export function makeCut(
       staleThinking: transcript.conversation.keepsThinking ? record.staleThinking : allThinking(transcript),
     },
     made: { cut, kind: compacted ? "compact" : "evict", reason },
+  };
+}
+
+/** The same decision with more reminders. They follow the newest words, so the view still extends the one before. */
+export function addReminders({ transcript, ancestor }: RequestState, decision: Decision, added: Reminder[]): Decision {
+  if (!added.length) return decision;
+  const { layout, record, made } = decision;
+  const cut = made?.cut ?? ancestor?.cut ?? NO_CUT;
+  // A stored cut counts the messages as they stood when it was made.
+  const { shift = 0 } = record;
+  const reminded = withReminders(cut, [
+    ...(cut.reminders ?? []).filter((one) => standsIn(transcript, one, shift)),
+    ...added.map((one) => ({ ...one, message: one.message - shift })),
+  ]);
+  return {
+    layout: { ...layout, reminders: [...layout.reminders, ...added], tokens: layout.tokens + tokensInReminders(added) },
+    record: { ...record, cut: reminded.id },
+    made,
+    reminded,
   };
 }
 

@@ -16,6 +16,7 @@ import { type Limits, limitsFor } from "./limits.ts";
 import { type Controls, hashControls, type Mode, withoutImaginedCut } from "./mode.ts";
 import { findPinned, type Pinned, pinBudget, writePins } from "./pins.ts";
 import type { AddedTools, Ancestor, Correction, RequestRecord } from "./record.ts";
+import { remindersKeptByCut } from "./reminders.ts";
 import { trackRewrites } from "./rewrites.ts";
 import { countLostTokens } from "./shrunk-results.ts";
 import { allThinking, hashThinking, inheritStaleThinking, removedThinking } from "./thinking.ts";
@@ -182,14 +183,15 @@ export function applySettings({
 }
 
 /** The view that a new cut with these edits would give. */
-export function layOutNewCut({ transcript, record, pinned, limits }: RequestState, given: Edits): Layout {
+export function layOutNewCut(state: RequestState, given: Edits, reminders = remindersKeptByCut(state)): Layout {
+  const { transcript, record, pinned, limits } = state;
   const removed = record.bound ? allThinking(transcript) : removedThinking(transcript, record);
   const isPinned = ({ message, slot }: Edit) => {
     const original = transcript.messages[message]?.originals[slot];
     return original !== undefined && pinned.originals.has(original);
   };
   const edits = pinned.originals.size ? given.edits.filter((edit) => !isPinned(edit)) : given.edits;
-  const layout = layOut(transcript, { compaction: given.compaction, edits }, removed);
+  const layout = layOut(transcript, { compaction: given.compaction, edits, reminders }, removed);
   const text = writePins(pinned, layout, limits.room / 2, transcript);
   return text ? layOut(transcript, { ...layout, pinned: text }, removed) : layout;
 }

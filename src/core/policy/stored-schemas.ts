@@ -42,12 +42,23 @@ export const compactionSchema = z.object({
   quotes: z.array(z.tuple([...stretch, count, count])).optional(),
 });
 
+export const reminderSchema = z.object({
+  /** The index of the message that it follows. It stands only while that message has the text with this hash. */
+  message: count,
+  hash,
+  text,
+  /** The characters that it shows of each original. The line that tells of an agent's own reset has none. */
+  sources: z.array(z.object({ hash, start: count, end: count })),
+});
+
 export const editsSchema = z.object({
   compaction: compactionSchema.optional(),
   /** In the order made. A later edit of an original replaces an earlier one. */
   edits: z.array(editSchema),
   /** The pinned text that the view would otherwise lack. It follows the summary. */
   pinned: text.optional(),
+  /** In the order sent. */
+  reminders: z.array(reminderSchema).optional(),
 });
 
 /** Where in the conversation a control was asked for. It follows a branch that has this many of the messages. */

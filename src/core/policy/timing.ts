@@ -6,6 +6,7 @@ import { estimateCompacted } from "./compact.ts";
 import { estimateSaving } from "./evict.ts";
 import { chooseMediaToShed, isOverMediaBudget } from "./media-budget.ts";
 import type { Correction } from "./record.ts";
+import { remindersKeptByCut, tokensInReminders } from "./reminders.ts";
 import type { RequestState } from "./request-state.ts";
 import { stalePayloads } from "./stale-payloads.ts";
 import { chooseTail } from "./tail.ts";
@@ -110,7 +111,8 @@ export function whenToCut(
 
 function estimateAfterCut(state: RequestState): number {
   const { layout, limits, config } = state;
-  const evicted = layout.tokens - estimateSaving(state, stalePayloads(state, layout));
+  const dropped = tokensInReminders(layout.reminders) - tokensInReminders(remindersKeptByCut(state));
+  const evicted = layout.tokens - dropped - estimateSaving(state, stalePayloads(state, layout));
   const overThreshold = layout.tokens >= limits.threshold;
   if (!config.compression.enabled || !(overThreshold || evicted > limits.early)) return evicted;
   const tail = chooseTail(state, overThreshold ? "threshold" : "early");

@@ -132,6 +132,8 @@ export interface KeptMessage {
   edits: PartEdit[];
   dropThinking: boolean;
   dropCitations?: boolean;
+  /** Texts that follow the message's own blocks, each as a block. Only a message in the user's role has any. */
+  reminders?: string[];
 }
 
 /** One piece of the message that opens a view: a text, or a part of a summarised message as the client sent it. */

@@ -1,6 +1,7 @@
+import type { Reminder } from "../../core/policy/cut.ts";
 import type { Decision } from "../../core/policy/make-cut.ts";
 import type { Ancestor, RequestRecord } from "../../core/policy/record.ts";
-import { lastLasting, type Transcript } from "../../core/transcript/transcript.ts";
+import { lastLasting, type Transcript, type TranscriptMessage } from "../../core/transcript/transcript.ts";
 import type { StoredState } from "../../store/store.ts";
 import type { Placement } from "./placement.ts";
 
@@ -23,22 +24,38 @@ export function withOwnCutOnly(stored: StoredState, { line }: Placement, transcr
   return { ...stored, ancestor: { ...ancestor, cut: undefined }, unstored: { rounds: unstored?.rounds ?? [] } };
 }
 
-/** A decision's record, with who may inherit its cut. */
-export function signRecord(options: {
+interface Signing {
   decision: Decision;
   placement: Placement;
   transcript: Transcript;
   ancestor?: Ancestor;
   hasFocus: boolean;
-}): RequestRecord {
-  const { decision, placement, transcript, ancestor, hasFocus } = options;
-  const { record, made } = decision;
-  const signed = { ...record, line: placement.line };
-  if (!made) {
-    const kept = ancestor?.record.line ? ancestor.record.madeAt : ancestor?.cut && findMakingNode(ancestor, transcript);
-    return { ...signed, madeAt: kept };
-  }
-  const isFromPath = made.kind === "compact" ? !hasFocus : !ancestor?.cut || findMakingNode(ancestor, transcript);
-  const last = transcript.messages[lastLasting(transcript.messages)];
-  return { ...signed, madeAt: isFromPath && !made.cut.pinned ? last?.node : undefined };
+}
+
+/** A decision's record, with who may inherit its cut. */
+export function signRecord(signing: Signing): RequestRecord {
+  return { ...signing.decision.record, line: signing.placement.line, madeAt: findOpeningNode(signing) };
+}
+
+/** The node that a request must have on its path to inherit the decision's cut. Undefined where no other session may. */
+function findOpeningNode({ decision: { made, reminded, layout }, transcript, ancestor, hasFocus }: Signing) {
+  if (!made && !reminded)
+    return ancestor?.record.line ? ancestor.record.madeAt : ancestor?.cut && findMakingNode(ancestor, transcript);
+  const { messages } = transcript;
+  const isFromPath = made?.kind === "compact" ? !hasFocus : !ancestor?.cut || findMakingNode(ancestor, transcript);
+  // A reminder stands only beside its own words, so a request that says something else after the last reply may have the cut.
+  const wasMadeNow = made || ancestor?.index === messages.length - 1;
+  const last = wasMadeNow ? messages[lastLasting(messages)] : messages.findLast(({ role }) => role === "assistant");
+  return isFromPath && !layout.pinned && last && quoteOnly(layout.reminders, messages, last.index)
+    ? last.node
+    : undefined;
+}
+
+/** Whether the reminders show nothing but the messages up to `last`. The line that tells of a reset is true only of its own session. */
+function quoteOnly(reminders: Reminder[], messages: TranscriptMessage[], last: number): boolean {
+  if (reminders.some(({ sources }) => !sources.length)) return false;
+  const unfound = new Set(reminders.flatMap(({ sources }) => sources.map(({ hash }) => hash)));
+  for (let index = 0; index <= last && unfound.size; index++)
+    for (const { hash } of messages[index]?.originals ?? []) unfound.delete(hash);
+  return !unfound.size;
 }

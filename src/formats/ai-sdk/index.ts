@@ -45,6 +45,7 @@ import {
   summaryMessages,
 } from "../shared/history.ts";
 import { IMAGES } from "../shared/recall-media.ts";
+import { type TakeMark, withReminderBlocks } from "../shared/reminders.ts";
 
 // The call options of an AI SDK language model, with `model` added and binary files as base64.
 
@@ -57,6 +58,11 @@ function withoutCacheMark(block: JsonObject): JsonObject {
   const anthropic = omit(readProviderOptions(block, "anthropic"), ["cacheControl"]);
   return { ...block, providerOptions: { ...asObject(block.providerOptions), anthropic } };
 }
+
+const takeMark: TakeMark = (block) => {
+  const cacheControl = readCacheMark(block);
+  return [withoutCacheMark(block), cacheControl ? { providerOptions: { anthropic: { cacheControl } } } : {}];
+};
 
 const dialect: Dialect = {
   textType: "text",
@@ -171,7 +177,10 @@ function write(request: JsonObject, conversation: Conversation, rewrite: Rewrite
   const summary = summaryMessages(conversation, rewrite, "text", withoutCacheMark).map((message) =>
     cacheControl ? { ...message, providerOptions: { anthropic: { cacheControl } } } : message,
   );
-  const prompt = spliceHistory(request.prompt, conversation, [...summary, ...rewrite.kept.flatMap(writeMessage)]);
+  const kept = rewrite.kept.flatMap((one) =>
+    writeMessage(one).map((item) => withReminderBlocks(item, one.reminders, { takeMark })),
+  );
+  const prompt = spliceHistory(request.prompt, conversation, [...summary, ...kept]);
   if (!lostOpeningThinking(conversation, rewrite)) return { ...request, prompt };
   const anthropic = { ...readProviderOptions(request, "anthropic"), thinking: { type: "disabled" } };
   return { ...request, prompt, providerOptions: { ...asObject(request.providerOptions), anthropic } };

@@ -29,6 +29,7 @@ import {
 import { STORED_FIELDS } from "../shared/fields.ts";
 import { IMAGE_COST, lostOpeningThinking, placeMessage, spliceHistory, summaryMessages } from "../shared/history.ts";
 import { IMAGES_AND_PDF } from "../shared/recall-media.ts";
+import { withReminderBlocks } from "../shared/reminders.ts";
 
 const TOOL_STATE = new Set(["tool_reference", "tool_search_tool_result", "mcp_tool_listing"]);
 // Claude Code opens its system prompt with a line that changes between calls and is not cached.
@@ -171,7 +172,9 @@ function placeSystemMessages(messages: unknown[]): unknown[] {
 }
 
 function write(request: JsonObject, conversation: Conversation, rewrite: Rewrite): JsonObject {
-  const kept = rewrite.kept.map(writeMessage).filter((message) => message !== undefined);
+  const kept = rewrite.kept
+    .map((one) => withReminderBlocks(writeMessage(one), one.reminders))
+    .filter((message) => message !== undefined);
   const view = placeSystemMessages([...summaryMessages(conversation, rewrite, "text"), ...kept]);
   return {
     ...request,

@@ -58,10 +58,10 @@ function writePart(part: JsonObject, block: number, edits: PartEdit[]): JsonObje
 }
 
 /** Empty where removing its reasoning leaves nothing. */
-function writeContent({ message, edits, dropThinking }: KeptMessage): unknown[] {
-  if (!edits.length && !dropThinking) return message.items;
+function writeContent({ message, edits, dropThinking, reminders = [] }: KeptMessage): unknown[] {
+  if (!edits.length && !dropThinking && !reminders.length) return message.items;
   const edited = partsOf(message.items[0]).map((part, block) => writePart(part, block, edits));
-  const parts = dropThinking ? withoutReasoning(edited) : edited;
+  const parts = [...(dropThinking ? withoutReasoning(edited) : edited), ...reminders.map((text) => ({ text }))];
   return parts.length ? [{ ...asObject(message.items[0]), parts }] : [];
 }
 

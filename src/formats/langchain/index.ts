@@ -29,6 +29,7 @@ import { STORED_FIELDS } from "../shared/fields.ts";
 import { IMAGE_COST, spliceHistory, splitSystem, summaryMessages } from "../shared/history.ts";
 import { readMedia as readOpenaiMedia } from "../shared/openai.ts";
 import { IMAGES } from "../shared/recall-media.ts";
+import { withReminderBlocks } from "../shared/reminders.ts";
 
 // The fields of LangChain's messages, as plain objects. Their content is in LangChain's own blocks or in any provider's.
 
@@ -158,10 +159,10 @@ export const langchain: Codec = {
   read,
   write(request, conversation, rewrite) {
     const summary = summaryMessages(conversation, rewrite, "text").map(({ content }) => ({ type: "human", content }));
-    return {
-      ...request,
-      messages: spliceHistory(request.messages, conversation, [...summary, ...rewrite.kept.flatMap(writeMessage)]),
-    };
+    const kept = rewrite.kept.flatMap((one) =>
+      writeMessage(one).map((item) => withReminderBlocks(item, one.reminders)),
+    );
+    return { ...request, messages: spliceHistory(request.messages, conversation, [...summary, ...kept]) };
   },
   readUsage({ input_tokens, output_tokens, input_token_details }) {
     const { cache_read, cache_creation } = asObject(input_token_details);

@@ -11,6 +11,7 @@ import { STORED_FIELDS } from "../shared/fields.ts";
 import { placeMessage, spliceHistory, splitSystem, summaryMessages } from "../shared/history.ts";
 import { readMedia, readSettings, readUsage } from "../shared/openai.ts";
 import { IMAGES } from "../shared/recall-media.ts";
+import { withReminderBlocks } from "../shared/reminders.ts";
 
 // Where compatible servers, gateways and Hermes put thinking.
 const THINKING_KEYS = [
@@ -106,7 +107,8 @@ export const requests: Codec = {
     };
   },
   write(request, conversation, rewrite) {
-    const view = [...summaryMessages(conversation, rewrite, "text"), ...rewrite.kept.map(writeMessage)];
+    const kept = rewrite.kept.map((one) => withReminderBlocks(writeMessage(one), one.reminders));
+    const view = [...summaryMessages(conversation, rewrite, "text"), ...kept];
     return { ...request, messages: spliceHistory(request.messages, conversation, view) };
   },
   readUsage,

@@ -19,6 +19,7 @@ import { STORED_FIELDS } from "../shared/fields.ts";
 import { spliceHistory, splitSystem, summaryMessages, toItems } from "../shared/history.ts";
 import { listToolNames, readMedia, readSettings, readUsage } from "../shared/openai.ts";
 import { IMAGES_AND_PDF } from "../shared/recall-media.ts";
+import { withReminderBlocks } from "../shared/reminders.ts";
 
 const STANDING_STATE = new Set(["additional_tools", "configuration_update", "compaction"]);
 const TURN_STATE = new Set(["tool_search_call", "tool_search_output", "mcp_list_tools"]);
@@ -173,12 +174,12 @@ function editItem(item: JsonObject, edits: PartEdit[]): unknown[] {
 function writeMessages(kept: KeptMessage[]): unknown[] {
   // True from an item that has lost its reasoning, until the reply ends or has new reasoning.
   let parted = false;
-  return flatMap(kept, ({ message: { items, role }, edits, dropThinking }) => {
-    const item = asObject(items.at(-1));
+  return flatMap(kept, ({ message: { items, role }, edits, dropThinking, reminders }) => {
+    const item = asObject(withReminderBlocks(items.at(-1), reminders, dialect));
     // An item with an id asks for its reasoning. The provider's own calls need their ids, and so keep theirs.
     const standsAlone = /^(message|function_call|custom_tool_call)$/.test(itemType(item));
     parted = role === "assistant" && (dropThinking || (parted && items.length === 1));
-    if (!edits.length && !dropThinking && !parted) return items;
+    if (!edits.length && !dropThinking && !parted && !reminders) return items;
     const reasoning = items.slice(0, -1).slice(dropThinking && standsAlone ? items.length : dropThinking ? -1 : 0);
     const own = parted && standsAlone ? omit(item, ["id"]) : item;
     return [...reasoning, ...(edits.length ? editItem(own, edits) : [own])];

@@ -1,6 +1,5 @@
-import type { StoredCut } from "../rows.ts";
 import type { Commit } from "../store.ts";
-import { insertCut } from "./cuts.ts";
+import { insertCut, splitIntoRows } from "./cuts.ts";
 import { forbid, type Statement, sql } from "./database.ts";
 import { holding } from "./find-stored-state.ts";
 import { insertView } from "./ledger.ts";
@@ -14,29 +13,36 @@ import { RECORDS_TENANT, type Tenant, toKey, toUserKey } from "./tenant.ts";
 
 /** One batch, so a request costs one round trip to write, however much it brings. */
 export function commitRequest(tenant: Tenant, commit: Commit): Promise<boolean> {
-  const { view, record, cut, step } = commit;
+  const { view, step } = commit;
   const { run } = commit.caller;
   const [session, former] = [toKey(commit.session.id), toKey(step.formerId ?? commit.session.id)];
-  const recorded = new Set([view.lastReplyNode ?? view.lastNode, view.lastNode]);
   const batch = [
     ...checkStep(step, former),
     ...checkAssumptions(commit, former),
     ...(step.formerId ? changeId(step.formerId, commit.session.id) : []),
     ...writeSession(commit.session),
-    ...(commit.compressed ? [setCompress(session, undefined)] : []),
     ...writeOriginals(tenant.dialect, commit.originals, session, commit.indexLater),
     ...writeStep(tenant.dialect, commit),
     ...(run ? [joinRun(toKey(run), session)] : []),
     ...writeNodes(tenant.dialect, commit.nodes, session),
+    ...(commit.textOnly ? [] : writeDecision(commit, session)),
+  ];
+  return tenant.write(batch, [...new Set([session, former, view.lastNode])]);
+}
+
+function writeDecision(commit: Commit, session: string): Statement[] {
+  const { view, record, cut } = commit;
+  const recorded = new Set([view.lastReplyNode ?? view.lastNode, view.lastNode]);
+  return [
+    ...(commit.compressed ? [setCompress(session, undefined)] : []),
     ...commit.rounds.map((rounds) => writeRounds(rounds, session)),
     ...commit.nodesBeforeRound.map((node) =>
       sql(`UPDATE records SET contested = 1 WHERE tenant = ${RECORDS_TENANT} AND node = @node`, { session, node }),
     ),
-    ...(cut ? [insertCut(withoutInheritedEdits(cut))] : []),
+    ...(cut ? splitIntoRows(cut, cut.extends).map(insertCut) : []),
     ...[...recorded].map((node) => writeRecord({ node, record, contested: false }, session, "replace")),
     insertView(view, session),
   ];
-  return tenant.write(batch, [...new Set([session, former, view.lastNode])]);
 }
 
 function checkAssumptions(commit: Commit, session: string): Statement[] {
@@ -49,14 +55,4 @@ function checkAssumptions(commit: Commit, session: string): Statement[] {
     ...(node ? [forbid(missing(holding("@node")), { session, node })] : []),
     ...(cut ? [forbid(missing("SELECT 1 FROM cuts WHERE tenant = @tenant AND id = @cut"), { cut })] : []),
   ];
-}
-
-function withoutInheritedEdits({
-  id,
-  compaction,
-  edits,
-  pinned,
-  extends: base,
-}: NonNullable<Commit["cut"]>): StoredCut {
-  return base ? { id, extends: base.id, edits: edits.slice(base.edits.length) } : { id, compaction, edits, pinned };
 }

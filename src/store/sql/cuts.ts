@@ -1,5 +1,5 @@
 import { deflateSync, inflateSync } from "node:zlib";
-import type { Cut, Edits } from "../../core/policy/cut.ts";
+import { type Cut, plainIdOf } from "../../core/policy/cut.ts";
 import type { StoredCut } from "../rows.ts";
 import { type Statement, sql } from "./database.ts";
 import { type Tenant, toText } from "./tenant.ts";
@@ -11,14 +11,32 @@ export interface CutRow {
   body: Buffer | null;
 }
 
-export function insertCut({ id, extends: base, compaction, edits, pinned }: StoredCut): Statement {
+export function insertCut({ id, extends: base, compaction, edits, pinned, reminders }: StoredCut): Statement {
   const insert =
     "INSERT INTO cuts (tenant, id, extends, body) VALUES (@tenant, @id, @base, @body) ON CONFLICT DO NOTHING";
-  return sql(insert, { id, base, body: deflateSync(toText({ compaction, edits, pinned })) });
+  return sql(insert, { id, base, body: deflateSync(toText({ compaction, edits, pinned, reminders })) });
+}
+
+/**
+ * The rows that a cut adds to the one that it extends. Reminders have rows of their own, on which only further reminders
+ * build, so no request reads those that a cut has dropped.
+ */
+export function splitIntoRows(cut: Cut, base?: Cut): StoredCut[] {
+  const { compaction, edits, pinned, reminders } = cut;
+  const [id, baseId] = [plainIdOf(cut), base && plainIdOf(base)];
+  const plain = base
+    ? { id, extends: baseId, edits: edits.slice(base.edits.length) }
+    : { id, compaction, edits, pinned };
+  const rows: StoredCut[] = id === baseId ? [] : [plain];
+  if (!reminders) return rows;
+  const held = base?.reminders ?? [];
+  return base && id === baseId && held.every((one, index) => one === reminders[index])
+    ? [{ id: cut.id, extends: base.id, edits: [], reminders: reminders.slice(held.length) }]
+    : [...rows, { id: cut.id, extends: id, edits: [], reminders }];
 }
 
 export function toStoredCut({ id, extends: base, body }: CutRow): StoredCut {
-  const own: Edits = body ? JSON.parse(inflateSync(body).toString()) : { edits: [] };
+  const own: Omit<StoredCut, "id"> = body ? JSON.parse(inflateSync(body).toString()) : { edits: [] };
   return { id, extends: base ?? undefined, ...own };
 }
 
@@ -36,7 +54,7 @@ export const chainFrom = (start: string): string => `
 export function joinChain(id: string, rows: CutRow[], known?: Cut): Cut | undefined {
   const unread = new Map(rows.map((row) => [row.id, row]));
   if (id === known?.id) return unread.has(id) ? known : undefined;
-  const chain: Edits[] = [];
+  const chain: Cut[] = [];
   for (let next: string | null = id; next !== null; ) {
     const row = unread.get(next);
     if (!row) return undefined;
@@ -45,7 +63,11 @@ export function joinChain(id: string, rows: CutRow[], known?: Cut): Cut | undefi
     next = row.id === known?.id ? null : row.extends;
   }
   chain.reverse();
-  return { id, compaction: chain[0]?.compaction, pinned: chain[0]?.pinned, edits: chain.flatMap(({ edits }) => edits) };
+  const { compaction, pinned } = chain[0] ?? {};
+  const cut = { id, compaction, pinned, edits: chain.flatMap(({ edits }) => edits) };
+  const reminders = chain.flatMap((one) => one.reminders ?? []);
+  const plain = chain.findLast((one) => !one.reminders || one.plainId);
+  return plain && reminders.length ? { ...cut, plainId: plainIdOf(plain), reminders } : cut;
 }
 
 export async function readCut(tenant: Tenant, id: string): Promise<Cut | undefined> {
