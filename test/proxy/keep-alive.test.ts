@@ -111,3 +111,14 @@ test("of three replicas that have served a session, one pings, with its last vie
   await sleep(LIFETIME_MS);
   expect(pingsAt(first.provider).map(({ request }) => request.messages.length)).toEqual([9, 9]);
 });
+
+test("a ping that is refused for one account stops no other account's", async () => {
+  const proxy = await proxied({ config });
+  const { provider, logged } = proxy;
+  await send(proxy, { session: "empty", headers: { "x-api-key": "empty" } });
+  Object.assign(provider, { ignoresPings: true, script: () => ({ status: 400, text: "No credit is left." }) });
+  await expect.poll(() => logged.join(), { interval: 20 }).toContain("answered a ping with 400");
+  Object.assign(provider, { ignoresPings: false, script: () => ({ text: "Done." }) });
+  await send(proxy, { session: "paid" });
+  await expect.poll(() => pingsAt(provider).at(-1).headers["x-api-key"], { interval: 20 }).toBe(KEY);
+});

@@ -1,3 +1,5 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -88,4 +90,29 @@ test("the address that run gives an agent reaches only the conversation that ask
   };
   expect(await found()).toEqual(["helperword", "ownword"]);
   expect(await found({ threadId: "other" })).toEqual(["otherword"]);
+});
+
+test("a client of the protocol of 2026, which has no handshake, can search over HTTP and over stdio", async () => {
+  const { home, env } = commandLine();
+  const { post } = await withThreeSessions(join(home, "leantail.db"));
+  const _meta = {
+    "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+    "io.modelcontextprotocol/clientInfo": { name: "test", version: "1" },
+    "io.modelcontextprotocol/clientCapabilities": {},
+  };
+  const params = { name: "session_search", arguments: { query: "parentword" }, _meta };
+  const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params };
+  const headers = {
+    accept: "application/json, text/event-stream",
+    "mcp-protocol-version": "2026-07-28",
+    "mcp-method": call.method,
+    "mcp-name": params.name,
+  };
+  const found = { resultType: "complete", content: [{ text: expect.stringMatching(/r_\w+.*parentword/s) }] };
+  expect((await (await post(`${MINE}/mcp`, call, { headers })).json()).result).toMatchObject(found);
+
+  const child = spawn(process.execPath, [CLI, "mcp", "--all"], { env });
+  onTestFinished(() => child.kill());
+  child.stdin.write(`${JSON.stringify(call)}\n`);
+  expect(JSON.parse(await once(child.stdout, "data")).result).toMatchObject(found);
 });

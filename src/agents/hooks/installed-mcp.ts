@@ -1,4 +1,4 @@
-import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { ToolResult } from "../../engine/recall/tools.ts";
 import { type CallTool, createMcpServer } from "../../serve/mcp/create-server.ts";
 import { ensureService } from "../service/ensure-service.ts";
@@ -15,5 +15,6 @@ const askService: CallTool = async (call) => {
 };
 
 /** The MCP server that `leantail install` registers with an agent. */
-export const serveInstalledMcp = (options: { withTools: boolean }): Promise<void> =>
-  createMcpServer(askService, options).connect(new StdioServerTransport());
+export function serveInstalledMcp(options: { withTools: boolean }): void {
+  serveStdio(() => createMcpServer(askService, options));
+}

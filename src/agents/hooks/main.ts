@@ -62,7 +62,7 @@ async function askAboutSession(input: string, path: string, method?: string) {
 
 async function serveMcp({ withTools }: { withTools: boolean }): Promise<void> {
   const [{ serveInstalledMcp }] = await Promise.all([import("./installed-mcp.ts"), startAndReport()]);
-  await serveInstalledMcp({ withTools });
+  serveInstalledMcp({ withTools });
 }
 
 const VERBS: Record<string, () => Promise<unknown>> = {

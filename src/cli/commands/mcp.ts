@@ -21,12 +21,11 @@ export function addMcp(program: Command): void {
     .action(async ({ session, all, ...where }) => {
       if (!session && !all) throw refuse("mcp needs --session ID, or --all to let a model search every session");
       const { createMcpServer } = await import("../../serve/mcp/create-server.ts");
-      const { StdioServerTransport } = await import("@modelcontextprotocol/server/stdio");
+      const { serveStdio } = await import("@modelcontextprotocol/server/stdio");
       await withStore({ ...where, creates: true }, async (store) => {
         const sessionId = session === "latest" ? resolveLatest(await store.sessions(), session) : session;
         const findReach = async () => wiredReach(sessionId && (await store.withSubAgents([sessionId])));
-        const server = createMcpServer((use) => runTool({ store, conventions: CONVENTIONS }, findReach, use));
-        await server.connect(new StdioServerTransport());
+        serveStdio(() => createMcpServer((use) => runTool({ store, conventions: CONVENTIONS }, findReach, use)));
         // The client ends this by closing stdin, and calls in flight are answered first.
         await once(process, "beforeExit");
       });

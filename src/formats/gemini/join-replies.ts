@@ -4,6 +4,7 @@ import type { IsOurs, Splicer } from "../rounds.ts";
 import { paragraphBreakAfter } from "../shared/events.ts";
 import { candidateIn, partsIn, spokenText } from "./replies.ts";
 import { isCall, signatureOf, withStandInSignature } from "./signatures.ts";
+import { addSources, countChunks, SOURCE_FIELDS } from "./sources.ts";
 
 // Several rounds as one reply, whole or streamed.
 
@@ -26,7 +27,10 @@ const NEW_ROUND = { hasSpoken: false, hasHiddenCall: false, lostSignature: false
 class ShownParts {
   /** Whether a call of ours has been hidden, in any round. */
   isHiding = false;
+  /** How many bytes of text the client has had before this round's own. */
+  bytesBefore = 0;
   readonly #isOurs: IsOurs;
+  #bytes = 0;
   #said = "";
   #round = { ...NEW_ROUND };
 
@@ -65,6 +69,8 @@ class ShownParts {
     if (!text) return isBlank(part) ? [] : [part];
     // The break is a part of its own, since the text may be signed.
     const gap = this.#round.hasSpoken ? "" : paragraphBreakAfter(this.#said);
+    if (!this.#round.hasSpoken) this.bytesBefore = this.#bytes + gap.length;
+    this.#bytes += Buffer.byteLength(gap + text);
     [this.#round.hasSpoken, this.#said] = [true, text];
     return gap ? [{ text: gap }, part] : [part];
   }
@@ -82,11 +88,18 @@ function joinUsage(replies: JsonObject[]): unknown {
 
 export function joinReplies(replies: JsonObject[], isOurs: IsOurs): JsonObject {
   const shown = new ShownParts(isOurs);
-  const parts = replies.flatMap((reply) => {
+  const parts: JsonObject[] = [];
+  let sources: JsonObject = {};
+  for (const reply of replies) {
+    const [own, start] = [partsIn(reply), parts.length];
     shown.nextRound();
-    return shown.pick(partsIn(reply));
-  });
-  return { ...withParts(replies.at(-1) ?? {}, parts), usageMetadata: joinUsage(replies) };
+    parts.push(...shown.pick(own));
+    const placeOf = (index: number) => Math.max(start, parts.indexOf(own[index] ?? {}, start));
+    const offsets = { bytes: shown.bytesBefore, chunks: countChunks(sources), placeOf };
+    sources = addSources(sources, candidateIn(reply), offsets);
+  }
+  const last = replies.at(-1) ?? {};
+  return { ...withParts(last, parts, { ...candidateIn(last), ...sources }), usageMetadata: joinUsage(replies) };
 }
 
 /** Adds a streamed part to a reply. Pieces of text become one part, but a signed part is never merged. */
@@ -103,6 +116,9 @@ export function splicer(isOurs: IsOurs): Splicer {
   let round = newRound();
   /** These wait for the event that ends the reply. Some clients drop a reply that has an event without parts. */
   const lastParts: JsonObject[] = [];
+  /** So do the sources that come once a call is hidden. A stream numbers its chunks across all its events. */
+  let sources: JsonObject = {};
+  const chunks = { all: 0, beforeRound: 0 };
   return {
     feed(event) {
       if (!event.candidates && !event.usageMetadata && !event.promptFeedback) return [event];
@@ -112,19 +128,22 @@ export function splicer(isOurs: IsOurs): Splicer {
       round.candidate = { ...omit(round.candidate, ["continuationToken"]), ...candidate };
       for (const part of partsIn(event)) addPart(round.parts, part);
       const parts = shown.pick(partsIn(event));
+      chunks.all += countChunks(candidate);
       if (!shown.isHiding) return [event];
+      sources = addSources(sources, candidate, { bytes: shown.bytesBefore, chunks: chunks.beforeRound });
       const isLast = candidate.finishReason && !shown.onlyRecalls;
       if (isLast) lastParts.push(...parts);
       if (isLast || !parts.length) return [];
-      return [withParts(omit(event, ["usageMetadata"]), parts, omit(candidate, ENDING))];
+      return [withParts(omit(event, ["usageMetadata"]), parts, omit(candidate, [...ENDING, ...SOURCE_FIELDS]))];
     },
     endRound() {
       const { reply, candidate, parts } = round;
       round = newRound();
+      chunks.beforeRound = chunks.all;
       shown.nextRound();
       const hasEnded = candidate.finishReason || asObject(reply.promptFeedback).blockReason;
       return hasEnded ? withParts(reply, parts, candidate) : undefined;
     },
-    finish: (joined) => [withParts(joined, lastParts)],
+    finish: (joined) => [withParts(joined, lastParts, { ...omit(candidateIn(joined), SOURCE_FIELDS), ...sources })],
   };
 }

@@ -19,6 +19,16 @@ const isResult = (part: unknown) => Boolean(field(part, "functionResponse"));
 const callingRules = (request: JsonObject) => asObject(field(field(request, "toolConfig"), "functionCallingConfig"));
 const modeOf = (request: JsonObject) => asString(callingRules(request).mode).toUpperCase();
 
+/** Whether the reply must have a form, by the older fields or by `responseFormat`, which may be a list. */
+function isStructured(generation: unknown): boolean {
+  const texts = toList(field(generation, "responseFormat")).map((format) => field(format, "text"));
+  const types = [field(generation, "responseMimeType"), ...texts.map((text) => field(text, "mimeType"))];
+  return (
+    texts.some((text) => field(text, "schema")) ||
+    types.some((type) => !/^(text.plain|.*unspecified)?$/i.test(asString(type)))
+  );
+}
+
 /** The request with another list in place of each tool's functions. */
 function withFunctions(request: JsonObject, change: (own: unknown[], isLast: boolean) => unknown[]): JsonObject {
   const tools = toList(request.tools);
@@ -64,9 +74,8 @@ export const geminiRounds: Rounds = {
       !Array.isArray(request.contents);
     if (cannotJoin || declarationsIn(request.tools).length + 2 > MOST_FUNCTIONS) return "none";
     // The texts of two rounds are not one JSON value.
-    const structured = !["", "text/plain"].includes(asString(field(generation, "responseMimeType")));
     const isForced = modeOf(request) === "NONE" || toList(field(rules, "allowedFunctionNames")).length > 0;
-    return structured || isForced ? "fixed" : "free";
+    return isStructured(generation) || isForced ? "fixed" : "free";
   },
   withoutRecall(request, isOurs) {
     // A client that requires a call must still get one.

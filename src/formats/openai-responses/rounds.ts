@@ -25,7 +25,7 @@ function toResultItem(answer: Answer): JsonObject {
 }
 
 function splicer(isOurs: IsOurs): Splicer {
-  /** For each of this round's items, the index that the client knows it by. */
+  /** For each of this round's items, the index that the client knows it by. It is kept under each of the item's names. */
   let indices = new Map<unknown, number | undefined>();
   let items: unknown[] = [];
   let ending: JsonObject = {};
@@ -46,9 +46,12 @@ function splicer(isOurs: IsOurs): Splicer {
       if (hiding && (ENDING.test(type) || OPENING.test(type))) return [];
       if (type === "response.output_item.done") items.push(event.item);
       const item = asObject(event.item);
-      const key = event.output_index ?? item.id ?? item.call_id;
+      // llama.cpp sends no `output_index`, and its deltas give a call's `call_id` as their `item_id`.
+      const ids = [event.item_id, item.id, item.call_id].filter(Boolean);
+      const key = event.output_index ?? ids.find((id) => indices.has(id)) ?? ids[0];
       if (event.item && !indices.has(key)) {
-        indices.set(key, isOurs(calledTool(item)) ? undefined : shown++);
+        const index = isOurs(calledTool(item)) ? undefined : shown++;
+        for (const name of [key, ...ids]) indices.set(name, index);
         hiding ||= isOurs(calledTool(item));
       }
       if (!hiding || !indices.has(key)) return numbered(event);

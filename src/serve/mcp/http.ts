@@ -1,9 +1,16 @@
-import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
+import {
+  createMcpHandler,
+  isLegacyRequest,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
 import { type CallTool, createMcpServer } from "./create-server.ts";
 
-/** Answers one MCP request. It keeps no state, so a client outlives a restart of the proxy. */
+/** Answers one MCP request, in the protocol of 2025 or of 2026. It keeps no state, so a client outlives a restart of the proxy. */
 export async function answerMcp(request: Request, callTool: CallTool): Promise<Response> {
   if (request.method !== "POST") return new Response(null, { status: 405, headers: { allow: "POST" } });
+  if (!(await isLegacyRequest(request)))
+    return createMcpHandler(() => createMcpServer(callTool), { legacy: "reject" }).fetch(request);
+  // The library's handler would answer these with a stream, where plain JSON will do.
   const server = createMcpServer(callTool);
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);

@@ -1,3 +1,4 @@
+import { createHmac, randomBytes } from "node:crypto";
 import { text } from "node:stream/consumers";
 import { LRUCache } from "lru-cache";
 import { joinBytes } from "../../base/bytes.ts";
@@ -6,7 +7,7 @@ import { asObject, tryParse } from "../../base/json.ts";
 import { sum } from "../../base/lists.ts";
 import { type Usage, wholeCounts } from "../../formats/codec.ts";
 import { wireCodecFor } from "../../formats/index.ts";
-import { isLogin } from "../../formats/providers/credentials.ts";
+import { isLogin, listCredentials } from "../../formats/providers/credentials.ts";
 import type { ModelCall, RelayContext, Step } from "../relay/context.ts";
 import type { Prepared } from "../relay/jobs/prepare.ts";
 import type { BodyFormat } from "../relay/jobs/read-body.ts";
@@ -32,6 +33,14 @@ type Context = Pick<RelayContext, "config" | "log"> & { countUsage(usage: Usage)
 
 const nameTarget = ({ url, view }: Pick<Held, "url" | "view">) => `${url.origin}${url.pathname} ${view.model}`;
 
+const SALT = randomBytes(16);
+
+/** The same for one account, by a hash of its key that is of no use outside this process. */
+function nameAccount({ url, view, request }: Pick<Held, "url" | "view" | "request">): string {
+  const keys = listCredentials(request.headers, url).join();
+  return `${nameTarget({ url, view })} ${createHmac("sha256", SALT).update(keys).digest("base64")}`;
+}
+
 /** Keeps the cache of each idle session's last view warm. */
 export class KeepAlive {
   readonly #context: Context;
@@ -40,7 +49,7 @@ export class KeepAlive {
     sizeCalculation: ({ body }) => 1 + sum(body, ({ length }) => length),
     dispose: ({ timer }) => clearTimeout(timer),
   });
-  /** The upstreams and models that take no pings, so that no other session pays to find that out. */
+  /** The upstreams and models that take no pings, so that no other session pays to find that out, and the accounts that were refused one. */
   readonly #unable = new LRUCache<string, true>({ max: 1000, ttl: DAY_MS });
 
   constructor(context: Context) {
@@ -60,7 +69,8 @@ export class KeepAlive {
     const key = `${tenant} ${view.sessionId}`;
     this.#held.delete(key);
     // A sub-agent that goes quiet has most often finished.
-    if (!pings?.most || isLogin(headers) || facts.isSubAgent || this.#unable.has(nameTarget({ url, view }))) return;
+    if (!pings?.most || isLogin(headers) || facts.isSubAgent) return;
+    if ([nameTarget, nameAccount].some((name) => this.#unable.has(name({ url, view, request })))) return;
     // A ping would need another path where that names the model, and would use lent rights with no caller.
     if (route.model || call.context.upstream.signs) return;
     const held: Held = {
@@ -121,8 +131,9 @@ export class KeepAlive {
       context.countUsage(usage);
       await runJob("billPing", { ...about, model: view.model, usage });
     }
-    const isUnable = status === 200 ? usage.outputTokens || !usage.promptTokens : status === 400 || status === 422;
-    if (isUnable) this.#unable.set(nameTarget(held), true);
+    if (status === 200 && (usage.outputTokens || !usage.promptTokens)) this.#unable.set(nameTarget(held), true);
+    // This may be about one account, such as its credit, and it costs the others nothing to try.
+    if (status === 400 || status === 422) this.#unable.set(nameAccount(held), true);
     if (status !== 200) return this.#stop(held, `the provider answered a ping with ${status}`);
     if (usage.outputTokens) return this.#stop(held, "the provider wrote a reply to a ping");
     return usage.cacheReadTokens > usage.promptTokens / 2 || this.#stop(held, "a ping missed the cache");
