@@ -23,6 +23,8 @@ const TARGET_TOKENS = 55_500;
 /** Such a compaction keeps a far longer tail than an early one, and that tail holds most of the files and names in use. */
 const BESIDE_A_LONG_TAIL = { workingSetShare: 0.35, anchorTokens: 2000 };
 const ANCHOR_TOKENS = 5000;
+/** Talk with no calls has no work to digest, and no call that would need an exact name. */
+const PLAIN_TALK_TOKENS = { conversation: 15_000, anchors: 2000 };
 
 function summaryBudget(state: RequestState, tail: Tail): number {
   const { transcript, limits, record, config } = state;
@@ -54,14 +56,17 @@ export function estimateCompacted(state: RequestState, tail: Tail): number {
 export function compact(inputs: CutInputs, tail: Tail): Layout {
   const { transcript, config, limits } = inputs;
   const { tailStart, survivors } = tail;
+  const early = transcript.calls.some(({ isRecall }) => !isRecall)
+    ? { conversation: EARLY_TOKENS.conversation, anchors: ANCHOR_TOKENS }
+    : PLAIN_TALK_TOKENS;
   const { summary, quotes: traced } = buildSummary({
     ...inputs,
     tailStart,
     survivors,
     workingBudget: limits.workingSet * (tail.early ? 1 : BESIDE_A_LONG_TAIL.workingSetShare),
-    anchorBudget: tail.early ? ANCHOR_TOKENS : BESIDE_A_LONG_TAIL.anchorTokens,
+    anchorBudget: tail.early ? early.anchors : BESIDE_A_LONG_TAIL.anchorTokens,
     budget: summaryBudget(inputs, tail),
-    conversationBudget: tail.early ? EARLY_TOKENS.conversation / inputs.record.calibration : Infinity,
+    conversationBudget: tail.early ? early.conversation / inputs.record.calibration : Infinity,
     errorBudget: Math.min(limits.tail / 2, limits.room / 8),
     policyFor: (call) => toolPolicy(call, config),
   });

@@ -15,6 +15,8 @@ export interface Line extends Noted {
   about: string;
   /** True if the line reports an action outside the session, such as a push or a sent message. */
   isAct?: boolean;
+  /** True if the line seems to hold a standing order, a preference or a lasting fact about the user. */
+  isStanding?: boolean;
 }
 
 /**
@@ -28,6 +30,9 @@ export const WORTH = {
   longRequest: [30, 12, 7, 5],
   template: [12, 5, 3.5, 3],
   answer: 40,
+  /** What sets one run of a job apart from the others. */
+  oddRun: 60,
+  repeats: 12,
   conclusion: [15, 11, 8, 6],
   remark: { least: 3, most: 11 },
   finding: 14,

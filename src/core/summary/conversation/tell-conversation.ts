@@ -43,7 +43,10 @@ export function tellConversation(source: SummarySource, budget: number): Written
     messages,
     lines: linesOfSpan(messages, { requests, found }, source),
   }));
-  const rows = shareRows(foldRepeats(spans, latest), Math.max(1, Math.floor(budget / TOKENS_FOR_EACH_ROW)));
+  const rows = shareRows(
+    foldRepeats(spans, latest, budget * REQUEST_SHARE),
+    Math.max(1, Math.floor(budget / TOKENS_FOR_EACH_ROW)),
+  );
   const lines = rows.flatMap((row) => row.lines);
   const focus = new Map(lines.map((line) => [line, source.relevance(line.about)]));
 
