@@ -48,6 +48,22 @@ const COLOUR = /\u001b\[[\d;]{0,20}m/g;
 
 export const withoutColour = (text: string): string => text.replace(COLOUR, "");
 
+/** Gives the function that says where a character of the text without its colour codes stands in the text. */
+export function createPlacer(text: string): (index: number) => number {
+  let skipped = 0;
+  const codes = Array.from(text.matchAll(COLOUR), ({ index, 0: code }) => {
+    skipped += code.length;
+    return { before: index + code.length - skipped, skipped };
+  });
+  let passed = 0;
+  // The places are asked for nearly in order, so each search starts where the last one ended.
+  return (index) => {
+    while ((codes[passed - 1]?.before ?? 0) > index) passed--;
+    while ((codes[passed]?.before ?? Infinity) <= index) passed++;
+    return index + (codes[passed - 1]?.skipped ?? 0);
+  };
+}
+
 /**
  * Replaces the JSON escapes `\n` and `\t` with spaces, so that their letter does not stick to the next word. It uses
  * `split` and `join` because `replace` takes gigabytes of memory on a text with millions of matches.

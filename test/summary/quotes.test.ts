@@ -125,7 +125,7 @@ test("the dashboard does not take the user's sentence for a quotation of a file 
   expect(formsUnder(layout)).toEqual(["left out", "quoted"]);
   // A cut of an older format has no record.
   expect(formsUnder({ ...layout, compaction: { ...layout.compaction, quotes: undefined } })).toEqual([
-    "quoted",
-    "quoted",
+    "summarised",
+    "summarised",
   ]);
 });

@@ -51,7 +51,7 @@ export function createEdit(original: Original, text: string): Edit {
     hash,
     payloadClass: classifyPayload(original),
     text,
-    ...(quotes.length > 0 && { quotes: quotes.map(({ at, length, start, end }) => [at, length, start, end]) }),
+    quotes: quotes.map(({ at, length, start, end }) => [at, length, start, end]),
   };
 }
 

@@ -13,17 +13,27 @@ export function describeForm({ form, share, isPointedTo }: Standing): string {
       : `quoted in the summary, ${Math.max(1, Math.floor(100 * share))}% of it`;
   }
   if (form === "left out") return isPointedTo ? "left out, but the summary gives its handle" : "left out";
+  if (form === "summarised")
+    return "summarised by a cut that has no record of its sources, so what is kept is not known";
   return { whole: "whole", excerpt: "an excerpt", placeholder: "a placeholder" }[form];
 }
 
 export const describeCut = ({ kind, reason }: NonNullable<Stage["cut"]>): string =>
   `${kind === "evict" ? "an eviction" : "a compaction"}: ${REASONS[reason]}`;
 
-export function describeHidden({ hides, standIn }: Stage): string {
-  if (!hides || !standIn) return "";
-  return hides.length
-    ? `It does not show ${hides.map((word) => `“${word}”`).join(", ")}.`
-    : "It still shows these words.";
+const quoteAll = (words: string[]) => words.map((word) => `“${word}”`).join(", ");
+
+export function describeHidden({ form, hides, names = [] }: Standing): string {
+  if (hides === null) return "That cut has no record of its sources, so whether it shows these words is not known.";
+  if (!hides) return "";
+  if (!hides.length) return "It still shows these words.";
+  const holder = form === "quoted" || form === "left out" ? "summary" : form;
+  return [
+    form !== "left out" && `Of the passage that matches, it does not show ${quoteAll(hides)}.`,
+    names.length > 0 && `The ${holder} has ${quoteAll(names)} in another place.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /** How the first of the followed texts stands in its session's latest view. */

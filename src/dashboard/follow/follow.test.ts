@@ -5,8 +5,9 @@ import { bash, output } from "../../../test/support/payloads.ts";
 import { conversation, proxied, working } from "../../../test/support/proxy.ts";
 import { scratchFile } from "../../../test/support/scratch-home.ts";
 import { FORMATS } from "../../../test/support/wires.ts";
+import { findPassages, lackedBy } from "../../engine/recall/match-query.ts";
 import { openStore } from "../../store/open-store.ts";
-import { describeLatest } from "./describe-form.ts";
+import { describeForm, describeHidden, describeLatest } from "./describe-form.ts";
 import { createFormFinder } from "./find-form.ts";
 import { follow } from "./follow.ts";
 import { listFiles } from "./list-files.ts";
@@ -40,19 +41,83 @@ test("the user's words are told apart from a result that the summary leaves out"
   expect(await latest(5)).toMatch(/^In the latest view: left out/);
 });
 
-test.each([
-  ["Keep the old tables as they are. No push.", 1, 1],
-  ["Keep the old tables as they are. […]", 0.7, 0.9],
-  ["Keep the new tables. No push.", undefined, undefined],
-])("a message is quoted whole only if its shortest sentence is there too: %s", (summary, least, most) => {
-  const original = { part: { kind: "text", text: "Keep the **old** tables as they are. No push." }, hash: "0" };
-  original.message = { role: "user", number: 1, originals: [original] };
-  const { form, share } = createFormFinder({ compaction: { summary, tailStart: 1, survivors: [] }, edits: [] })(
-    original,
-    0,
+/** Plays a session up to one cut. Gives the function that says how a query's best hit stands after it. */
+async function compacted(write, config) {
+  const agent = await Agent.start({ store: scratchFile(), sessionId: "s", config });
+  write(agent);
+  await (config ? agent.pad(14).send() : agent.pad(14).compress());
+  const store = await open(agent.store);
+  return async (query) => {
+    const [{ handle }] = await agent.lean.search({ query });
+    return (await follow(store, { sessionId: "s", handle, query })).trails[0].stages.at(-1);
+  };
+}
+
+test("links, short lines, coloured output and digits that a summary has are said to be there", async () => {
+  const stageOf = await compacted((agent) =>
+    agent
+      .reply({
+        text: "See [kiwi.ts](/app/src/kiwi.ts) now, or [it](https://example.com/plum).\n```ts\nlet fig = 1\n```",
+      })
+      .say("yak\nno\n7")
+      .reply({ calls: [bash("gmake", "\x1b[31merror\x1b[0m: \x1b[1mTS\x1b[0m2304 no emu", { isError: true })] })
+      .reply({ text: "Done: 17 of 20." })
+      .say("Use port 8080."),
   );
-  expect(form).toBe(least ? "quoted" : "left out");
-  if (least) expect(share >= least && share <= most).toBe(true);
+  for (const query of ["kiwi.ts now", "https://example.com/plum", "let fig", "yak no 7", "TS2304 no emu", "17 of 20"])
+    expect(await stageOf(query), query).toMatchObject({ form: "quoted", hides: [] });
+  for (const query of ["let fig", "yak", "emu", "8080"])
+    expect((await stageOf(query)).share, query).toBeGreaterThan(0.9);
+  expect(await stageOf("gmake")).toMatchObject({ form: "quoted" });
+});
+
+const DEPLOY = `The orders table holds 150 rows after the retry.\n${output("before", 900)}\nRetry 5 dropped orders table\n${output("after", 900)}`;
+
+test("a passage is gone though its words stand elsewhere in the placeholder", async () => {
+  const write = (agent) =>
+    agent.reply({ calls: [bash("./dropped --retry 5", `${DEPLOY}\nThe orders table is ready.`)] });
+  const stageOf = await compacted(write, { eviction: EAGER });
+  const { standIn, hides } = await stageOf("retry 5 dropped orders table");
+  expect(lackedBy(standIn, "retry 5 dropped orders table")).toEqual([]);
+  expect(hides).toEqual(["retry", "5", "dropped", "orders", "table"]);
+  expect((await stageOf("orders table ready")).hides).toEqual([]);
+});
+
+const SAID = "Keep the **old** tables of db_v2_main. Push 15 rows. Never push the 5 old rows of db_v2_main.";
+
+function judgeSaid(cut, query) {
+  const original = { part: { kind: "text", text: SAID }, hash: "0" };
+  original.message = { role: "user", number: 1, originals: [original] };
+  const standing = createFormFinder({ edits: [], ...cut })(original, 0, findPassages(SAID, query));
+  return `${describeForm(standing)}. ${describeHidden(standing)}`.trim();
+}
+const summarised = (...ranges) => ({
+  compaction: { summary: SAID, tailStart: 1, survivors: [], quotes: ranges.map((range) => [0, 0, ...range, 0, 0]) },
+});
+
+test.each([
+  [[[0, SAID.length]], "never push", "quoted whole in the summary. It still shows these words."],
+  [[[0, 52]], "push 15", "quoted in the summary, 54% of it. It still shows these words."],
+  [
+    [[0, 52]],
+    "push 5 old rows",
+    "quoted in the summary, 54% of it. Of the passage that matches, it does not show “push”, “5”, “old”, “rows”.",
+  ],
+  [[], "never db_v2_main", "left out. The summary has “db_v2_main” in another place."],
+])("only the record says what a summary shows: %j of %j", (ranges, query, verdict) => {
+  expect(judgeSaid(summarised(...ranges), query)).toBe(verdict);
+});
+
+test("of a cut with no record it says that it does not know", () => {
+  const { quotes, ...compaction } = summarised().compaction;
+  expect(judgeSaid({ compaction }, "never push")).toMatch(/^summarised .* is not known\.$/);
+  const edits = [{ message: 0, slot: 0, hash: "0", text: "[evicted: Bash]\n> Never push" }];
+  expect(judgeSaid({ edits }, "never push")).toMatch(/^a placeholder\. .* is not known\.$/);
+});
+
+test("a text is not taken for pinned because a pin has its words", () => {
+  const pin = (text) => ({ ...summarised(), pinned: `<pinned_text><tool_text>${text}</tool_text></pinned_text>` });
+  expect([judgeSaid(pin(SAID), "never"), judgeSaid(pin(`Wrong: ${SAID}`), "never")]).toEqual(["whole.", "left out."]);
 });
 
 test("a text that stands twice is followed from the place that was asked for", async () => {

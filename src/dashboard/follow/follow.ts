@@ -2,7 +2,7 @@ import { notFound } from "../../base/errors.ts";
 import type { CutReason } from "../../core/policy/timing.ts";
 import { labelOfPart } from "../../core/transcript/describe-part.ts";
 import { parseHandle } from "../../core/transcript/hash.ts";
-import { lackedBy } from "../../engine/recall/match-query.ts";
+import { findPassages } from "../../engine/recall/match-query.ts";
 import { type Provenance, toProvenance } from "../../engine/recall/search.ts";
 import { describeOriginal } from "../../store/new-rows.ts";
 import type { Store } from "../../store/store.ts";
@@ -32,8 +32,6 @@ export interface Stage extends Standing {
   cut?: { kind: "evict" | "compact"; reason: CutReason };
   /** These turns went out whole, and the form is what it would have had. */
   watched?: boolean;
-  /** The words of the query that it no longer shows. */
-  hides?: string[];
 }
 
 export interface Trail extends Provenance {
@@ -106,14 +104,14 @@ function findHolders({ places }: SessionTree, followed: Occurrence): Map<Place |
 
 async function listStages(tree: SessionTree, followed: Occurrence, query: string | undefined): Promise<Stage[]> {
   const holders = findHolders(tree, followed);
-  const lackedAllAlong = query ? lackedBy(followed.original.part.text, query) : [];
+  const passages = query ? findPassages(followed.original.part.text, query) : [];
   const stages: Stage[] = [];
   let known: { cut?: string; holder: Occurrence; standing: Standing } | undefined;
   for (const [index, { lastNode, cut, entry }] of tree.views.entries()) {
     const holder = holders.get(tree.places.get(lastNode));
     if (!holder) continue;
     if (!known || known.cut !== cut || known.holder !== holder)
-      known = { cut, holder, standing: (await tree.formsUnder(cut))(holder.original, holder.place.index) };
+      known = { cut, holder, standing: (await tree.formsUnder(cut))(holder.original, holder.place.index, passages) };
     const { standing } = known;
     const [turn, message, last] = [index + 1, holder.place.message.number, stages.at(-1)];
     if (
@@ -125,7 +123,6 @@ async function listStages(tree: SessionTree, followed: Occurrence, query: string
       last.to = turn;
       continue;
     }
-    const lacked = query && standing.form !== "whole" ? lackedBy(standing.standIn ?? "", query) : undefined;
     stages.push({
       ...standing,
       from: turn,
@@ -136,7 +133,6 @@ async function listStages(tree: SessionTree, followed: Occurrence, query: string
           ? { kind: entry.cut.kind, reason: entry.cut.reason }
           : undefined,
       watched: entry.watched,
-      hides: lacked?.filter((word) => !lackedAllAlong.includes(word)),
     });
   }
   return stages;

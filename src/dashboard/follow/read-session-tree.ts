@@ -5,7 +5,7 @@ import type { Original, TranscriptMessage } from "../../core/transcript/transcri
 import { type PlacedNode, placeNodes, readMessages, walk } from "../../engine/recall/stored-conversation.ts";
 import type { SentView } from "../../store/rows.ts";
 import type { Outline, Store } from "../../store/store.ts";
-import { createFormFinder } from "./find-form.ts";
+import { createFormFinder, type FormFinder } from "./find-form.ts";
 
 /** How many messages before a branch are read with it, as they may hold the calls whose results open it. */
 const LEAD_IN = 8;
@@ -32,7 +32,7 @@ export interface SessionTree {
   places: Map<string, Place>;
   occurrences: Occurrence[];
   views: SentView[];
-  formsUnder(cut: string | undefined): Promise<ReturnType<typeof createFormFinder>>;
+  formsUnder(cut: string | undefined): Promise<FormFinder>;
 }
 
 /** One page asks several things of a session, and each would read all of it. */
@@ -64,7 +64,7 @@ async function buildTree(store: Store, outline: Outline, views: SentView[]): Pro
     const { hash: node, at } = one.node;
     if (message) places.set(node, { node, parent, index: parent ? parent.index + 1 : 0, at, message });
   }
-  const finders = new Map<string | undefined, ReturnType<typeof createFormFinder>>();
+  const finders = new Map<string | undefined, FormFinder>();
   return {
     places,
     occurrences: [...places.values()].flatMap((place) =>
