@@ -1,3 +1,4 @@
+import { settleLongCache } from "../core/policy/cache-habits.ts";
 import { type Decision, keepCut, makeCut } from "../core/policy/make-cut.ts";
 import type { Correction } from "../core/policy/record.ts";
 import type { RequestState } from "../core/policy/request-state.ts";
@@ -23,5 +24,5 @@ export function planCut(
 
 /** Keeps the inherited cut, or makes a new one. For that, `times` says when each message was first seen. */
 export function decide({ state, reason, rent, focus }: Plan, times: number[], narrative?: string): Decision {
-  return reason ? makeCut(state, { reason, focus, times, narrative }) : keepCut(state, rent);
+  return settleLongCache(state, reason ? makeCut(state, { reason, focus, times, narrative }) : keepCut(state, rent));
 }

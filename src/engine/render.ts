@@ -8,17 +8,19 @@ import type { Conversation } from "../core/transcript/message.ts";
 import { codecFor, type MessageFormat } from "../formats/index.ts";
 import { makeViewId } from "./commit-rows.ts";
 import type { View } from "./engine.ts";
+import { markView } from "./mark-view.ts";
 import type { Reading } from "./read.ts";
 
 /** The view that a decision gives, in the request's own format. */
-export function render<Request>({ call, request, placement, state }: Reading, decision: Decision): View<Request> {
+export function render<Request>(reading: Reading, decision: Decision): View<Request> {
+  const { call, request, placement, state } = reading;
   const { format } = call;
   const { transcript, mode } = state;
   const asItCame = sendsAsItCame(mode);
   return {
     request: (asItCame
       ? call.request
-      : applyLayout(format, request, transcript.conversation, decision.layout)) as Request,
+      : markView(reading, decision, applyLayout(format, request, transcript.conversation, decision.layout))) as Request,
     sessionId: placement.id,
     stats: asItCame ? statsOfUntouched(state, decision) : computeViewStats(state, decision),
     id: makeViewId(placement.line, transcript, decision.record),

@@ -3,6 +3,7 @@ import type { JsonObject } from "../base/json.ts";
 import { clamp } from "../base/lists.ts";
 import type { Conversation, Rewrite, WireConversation } from "../core/transcript/message.ts";
 import type { Composer } from "./composer.ts";
+import type { Marker } from "./marker.ts";
 import type { CloudName } from "./providers/clouds.ts";
 import type { Rounds } from "./rounds.ts";
 import type { usageSchema } from "./stored-schemas.ts";
@@ -42,6 +43,8 @@ export interface Codec {
   read(request: JsonObject): WireConversation;
   /** A copy of the request with the rewrite applied. It shares every object that it does not change. */
   write(request: JsonObject, conversation: Conversation, rewrite: Rewrite): JsonObject;
+  /** Unset where the format has no cache marks. */
+  marker?: Marker;
   readUsage(usage: JsonObject): Usage;
   /** Whether the usage adds up several rounds of the provider's own tools, and so is not the size of the prompt. */
   sumsRounds?(usage: JsonObject): boolean;
@@ -60,6 +63,7 @@ export interface WireCodec<Tool = unknown> extends Codec {
 export type Refusal =
   | { of: "thinking" }
   | { of: "missing thinking" }
+  | { of: "marks" }
   | { of: "length"; window?: number; promptTokens?: number; countsOutput?: boolean }
   | { of: "bytes"; most?: number }
   | { of: "images"; most?: number }

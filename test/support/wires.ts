@@ -179,7 +179,7 @@ export const FORMATS = Object.keys(WIRES);
 export const asCached = (items) =>
   items.map((item) =>
     JSON.stringify(item, (key, value) => {
-      if (key === "cache_control") return undefined;
+      if (key === "cache_control" || key === "prompt_cache_breakpoint") return undefined;
       return key === "content" && typeof value === "string" ? [{ type: "text", text: value }] : value;
     }),
   );

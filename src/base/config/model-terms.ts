@@ -3,6 +3,9 @@
 
 const MINUTE = 60_000;
 
+/** Whose rules a model's cache marks follow. */
+export type MarkStyle = "anthropic" | "openai";
+
 /** Cache prices are multiples of the price of one uncached input token. */
 export interface ModelTerms {
   contextLength?: number;
@@ -13,6 +16,10 @@ export interface ModelTerms {
   bindsThinking?: boolean;
   /** It caches nothing unless the request has a cache mark. */
   needsCacheMarks?: boolean;
+  /** Set where it takes cache marks. */
+  marks?: MarkStyle;
+  /** The longer lifetime that a mark may ask for, and the price of a write for it. */
+  longCache?: { ttlMs: number; write: number };
   /** It refuses a request whose prompt and output limit together pass the window. */
   reservesOutput?: boolean;
   /** It refuses a user message straight after a tool's result. */
@@ -41,6 +48,9 @@ function claudeTerms(model: string): ModelTerms | undefined {
     cacheWrite: 1.25,
     bindsThinking,
     needsCacheMarks: true,
+    marks: "anthropic",
+    // Bedrock has the hour only from this version on.
+    longCache: version >= 4.5 ? { ttlMs: 60 * MINUTE, write: 2 } : undefined,
   };
 }
 
@@ -57,6 +67,7 @@ function gptTerms(model: string): ModelTerms | undefined {
     cacheWrite: version >= 5.6 ? 1.25 : 1,
     cacheTtlMs,
     refusesPings: version < 5.6,
+    ...(version >= 5.6 && { marks: "openai", longCache: { ttlMs: 720 * MINUTE, write: 2.5 } }),
   };
 }
 

@@ -111,7 +111,7 @@ export const configSchema = section({
   models: z.record(z.string(), modelSchema, "a map from a model's name to its settings").default({}),
   auxiliary: section({ compression: summaryModelSchema.prefault({}) }).prefault({}),
   recall: section({ inject: flag.default(true), remind_tokens: whole(0).default(2000) }).prefault({}),
-  cache: section({ keep_alive_minutes: between(0, 1440).default(0) }).prefault({}),
+  cache: section({ keep_alive_minutes: between(0, 1440).default(0), marks: flag.default(true) }).prefault({}),
   limits: limitsSchema.prefault({}),
   upstreams: upstreamsSchema.prefault({}),
   retention: section({ days: whole(0).default(90), max_mb: whole(0).default(5000) }).prefault({}),

@@ -5,6 +5,7 @@ import { estimateTokens } from "../transcript/tokens.ts";
 import { type Original, originalsIn, type Transcript, type TranscriptMessage } from "../transcript/transcript.ts";
 import { findCarried } from "./carried.ts";
 import type { Compaction, Edit, Edits, Reminder } from "./cut.ts";
+import { splitAtFront } from "./front.ts";
 import type { Range } from "./record.ts";
 import { standsIn, tokensInReminders } from "./reminders.ts";
 import { appliesTo } from "./shrunk-results.ts";
@@ -85,7 +86,7 @@ function toOpening(layout: Layout): OpeningPiece[] {
     caption,
     layout.edited.get(original)?.text ?? { message: original.message.source, part: original.part },
   ]);
-  return text === undefined ? [] : [text, ...attachments];
+  return text === undefined ? [] : [...splitAtFront(text, layout.compaction), ...attachments];
 }
 
 export function toRewrite(layout: Layout): Rewrite {

@@ -7,6 +7,7 @@ import type { RecallTools } from "../transcript/pointer.ts";
 import { type Original, openingReply, type Transcript } from "../transcript/transcript.ts";
 import { type WorkingSet, workingSet } from "../working-set/working-set.ts";
 import { type Budgets, budgetsFor } from "./budgets.ts";
+import { trackHabits } from "./cache-habits.ts";
 import { profileInUse } from "./cache-terms.ts";
 import { carryCut } from "./carry-cut.ts";
 import { thresholdBelow } from "./client-threshold.ts";
@@ -84,13 +85,25 @@ export function assessRequest(options: {
   const { conversation, messages, turnStarts } = transcript;
   const before = ancestor?.record;
   const sameModel = before?.model === conversation.model ? before : undefined;
-  const model = profileInUse(conversation, config, sameModel?.observed);
+  const { rewrote, tracked } = trackRewrites(transcript, ancestor, graft?.shift);
+  const unseenTurns = turnStarts.filter((start) => start > (ancestor?.index ?? 0)).length;
+  const diverged =
+    !graft && unseenTurns > 1 && sessionHead !== undefined && !messages.some(({ node }) => node === sessionHead);
+  const habits = trackHabits({
+    transcript,
+    config,
+    ancestor,
+    changedHistory: rewrote || diverged,
+    mayMark: mode === "cut",
+    refusesMarks: correction?.refusesMarks,
+    now,
+  });
+  const model = profileInUse(conversation, config, sameModel?.observed, habits);
   const needsThinking = correction?.needsThinking || (!correction?.bound && sameModel?.needsThinking) || undefined;
   // Another Claude does without the thinking that was removed. Other makers' models may need theirs back.
   const staysBound = before?.bound && (sameModel || readClaudeVersion(conversation.model) !== undefined);
   const bound =
     Boolean(staysBound || correction?.bound || model.bindsThinking) && !conversation.keepsThinking && !needsThinking;
-  const { rewrote, tracked } = trackRewrites(transcript, ancestor, graft?.shift);
   const record: RequestRecord = {
     cut: before?.cut,
     at: now,
@@ -99,6 +112,7 @@ export function assessRequest(options: {
     window: correction?.window ?? sameModel?.window,
     reservesOutput: correction?.reservesOutput ?? sameModel?.reservesOutput,
     observed: sameModel?.observed,
+    habits,
     sizeLimits: correction?.sizeLimits ? { ...sameModel?.sizeLimits, ...correction.sizeLimits } : sameModel?.sizeLimits,
     model: conversation.model,
     preamble: transcript.preamble.hash,
@@ -124,7 +138,6 @@ export function assessRequest(options: {
     watched: mode === "watch" || undefined,
   };
   const cut = ancestor?.cut && (graft || record.shift) ? carryCut(ancestor.cut, transcript, record) : ancestor?.cut;
-  const unseenTurns = turnStarts.filter((start) => start > (ancestor?.index ?? 0)).length;
   const applied = applySettings({ transcript, config, record, compactsAt });
   const layout = layOut(transcript, cut ?? { edits: [] }, removedThinking(transcript, record));
   return {
@@ -145,8 +158,7 @@ export function assessRequest(options: {
     uncachedTokens: graft?.uncachedTokens,
     lostTokens: graft && conversation.resultsShrink ? countLostTokens(layout, graft.unheld) : 0,
     compactsAt,
-    diverged:
-      !graft && unseenTurns > 1 && sessionHead !== undefined && !messages.some(({ node }) => node === sessionHead),
+    diverged,
   };
 }
 

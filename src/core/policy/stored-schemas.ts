@@ -28,6 +28,11 @@ export const editSchema = z.object({
 
 export const compactionSchema = z.object({
   summary: text,
+  /**
+   * Where each piece of `summary` that later cuts may repeat ends, in rising order. Each is sent as a block of its own,
+   * and so is the rest, so none of them may be blank.
+   */
+  front: z.array(count).optional(),
   /** The index of the tail's first message. */
   tailStart: count,
   /** The indices of earlier messages that stay: system messages, and turns that hold tool state or an open call. */
@@ -125,6 +130,22 @@ export const requestRecordSchema = z.object({
       count: z.object({ estimated: z.number(), reported: z.number() }).optional(),
       /** Whether any reply has shown a cache. Unset until a prompt was large enough to tell. */
       cached: z.boolean().optional(),
+    })
+    .optional(),
+  habits: z
+    .object({
+      /** The session's calls, and those that would have found the one before in a cache up to each depth. Older ones count for less. */
+      calls: z.number(),
+      hits: z.object({ fixed: z.number(), reply: z.number(), end: z.number() }),
+      /** What the longer lifetime would have saved so far, in uncached input tokens. */
+      longGain: z.object({ fixed: z.number(), front: z.number() }).optional(),
+      /** leantail may mark this request, and the depth to which that pays. */
+      allowed: flag,
+      depth: z.enum(["fixed", "reply", "end"]).optional(),
+      /** It has paid at some time in this session. */
+      hasMarked: flag,
+      /** The route has refused leantail's marks. */
+      refused: flag,
     })
     .optional(),
   /** When a ping last renewed the cache of its view. */

@@ -100,8 +100,11 @@ export interface Conversation {
   recallMedia?: RegExp;
   /** Set where the request asks for a cache with a lifetime and a price of its own. */
   cache?: { ttlMs: number; write: number };
-  /** Set where it has no cache mark. With `none seen`, something between here and the provider may still add one. */
-  marks?: "none" | "none seen";
+  /**
+   * Set where its history has no cache mark. With `fixed`, its tools or its system prompt have one. With `none seen`,
+   * something between here and the provider may still add one.
+   */
+  marks?: "none" | "none seen" | "fixed";
   /** The provider caches of its own accord, and promises no hit. */
   unsureCache?: boolean;
   /** The usual client shortens old results in place, many at a time. */

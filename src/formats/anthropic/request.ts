@@ -136,7 +136,7 @@ function read(request: JsonObject): WireConversation {
     imageCost: IMAGE_COST,
     recallMedia: IMAGES_AND_PDF,
     cache: cacheAskedBy(mark),
-    marks: mark || lastCacheMark([...asArray(request.system), ...tools]) ? undefined : "none",
+    marks: mark ? undefined : lastCacheMark([...asArray(request.system), ...tools]) ? "fixed" : "none",
     manualThinking: blockType(request.thinking) === "enabled",
     noEviction: held ?? (clears ? "the request asks the provider to clear tool results" : undefined),
     noCompaction: held ?? (compacts ? "the request uses the provider's own compaction" : undefined),

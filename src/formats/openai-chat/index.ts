@@ -1,6 +1,7 @@
 import type { ToolDefinition, WireCodec } from "../codec.ts";
 import { composer } from "./compose.ts";
 import { endpoint } from "./endpoint.ts";
+import { marker } from "./marks.ts";
 import { chatReplies } from "./replies.ts";
 import { requests } from "./request.ts";
 import { chatRounds } from "./rounds.ts";
@@ -13,6 +14,7 @@ export interface ChatTool {
 export const openaiChat: WireCodec<ChatTool> = {
   ...requests,
   defineTool: (tool) => ({ type: "function", function: tool }),
+  marker,
   endpoint,
   composer,
   replies: chatReplies,

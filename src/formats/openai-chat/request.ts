@@ -29,6 +29,8 @@ const ROLES = new Map<unknown, Role>([
   ["function", "tool"],
 ]);
 
+export const roleOf = ({ role }: JsonObject): Role => ROLES.get(role) ?? "user";
+
 const dialect: Dialect = { textType: "text", readMedia };
 
 function readToolCall(value: unknown, block: number): Part[] {
@@ -59,7 +61,7 @@ function readParts(item: JsonObject, role: Role): Part[] {
 
 const readItem = oncePerValue((value): Message => {
   const item = asObject(value);
-  const role = ROLES.get(item.role) ?? "user";
+  const role = roleOf(item);
   const text = asString(item.reasoning_content ?? item.reasoning);
   const signed = item.reasoning_details ?? item.thinking_blocks;
   const thinking = text || signed ? { text, signature: opaqueText(signed) } : undefined;
@@ -98,12 +100,15 @@ export const requests: Codec = {
     const [settings, items] = [readSettings(request), asArray(request.messages)];
     // Gateways take Anthropic's cache marks in this format.
     const mark = request.cache_control ?? lastCacheMark(items);
+    const { system, messages } = splitSystem(readMessages(items));
+    const inHistory = mark && (request.cache_control ?? lastCacheMark(items.slice(items.length - messages.length)));
     return {
       ...settings,
-      ...splitSystem(readMessages(items)),
+      system,
+      messages,
       recallMedia: IMAGES,
       cache: settings.cache ?? cacheAskedBy(mark),
-      marks: mark ? undefined : "none seen",
+      marks: inHistory ? undefined : mark ? "fixed" : "none seen",
     };
   },
   write(request, conversation, rewrite) {

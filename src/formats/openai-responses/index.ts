@@ -1,6 +1,7 @@
 import type { ToolDefinition, WireCodec } from "../codec.ts";
 import { composer } from "./compose.ts";
 import { endpoint } from "./endpoint.ts";
+import { marker } from "./marks.ts";
 import { responsesReplies } from "./replies.ts";
 import { requests } from "./request.ts";
 import { responsesRounds } from "./rounds.ts";
@@ -13,6 +14,7 @@ export interface ResponsesTool extends ToolDefinition {
 export const openaiResponses: WireCodec<ResponsesTool> = {
   ...requests,
   defineTool: (tool) => ({ type: "function", ...tool, strict: false }),
+  marker,
   endpoint,
   composer,
   replies: responsesReplies,

@@ -32,7 +32,7 @@ const dialect: Dialect = { textType: "input_text", readMedia };
 
 const itemType = (item: JsonObject) => asString(item.type) || (item.role ? "message" : "item_reference");
 
-function itemRole(item: JsonObject): Role {
+export function itemRole(item: JsonObject): Role {
   const type = itemType(item);
   if (STANDING_STATE.has(type) || item.role === "system" || item.role === "developer") return "system";
   if (item.role === "user" || item.role === "assistant") return item.role;

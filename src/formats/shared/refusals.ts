@@ -9,6 +9,8 @@ const MOST_READ = 8000;
 /** The second wording is that of Responses, for reasoning whose call was in a hidden round that this process does not know. */
 const STALE_THINKING = /block is bound to a different conversation|without its required following item/;
 
+const CACHE_MARKS = /cache_?control|cachePoint|prompt_cache_breakpoint|prompt caching/i;
+
 const TOO_MANY_IMAGES = /too much media|too many images|(?:maximum number of|at most \d+) image/i;
 const MOST_IMAGES = /(?:images > |max(?:imum)?(?: is| allowed:?) |number of images \(|at most )(\d+)/i;
 /** Claude takes larger images in a request that has no more than this many. */
@@ -49,6 +51,7 @@ export function readRefusal(error: string, status?: number): Refusal | undefined
   if (PROVIDERS.some(({ throttles }) => throttles?.test(text))) return undefined;
   const overflow = readOverflow(text);
   if (overflow) return overflow;
+  if (CACHE_MARKS.test(text)) return { of: "marks" };
   if (text.includes("many-image requests")) return { of: "images", most: FEW_IMAGES };
   if (TOO_MANY_IMAGES.test(text)) return { of: "images", most: figure(MOST_IMAGES) };
   if (IMAGE_TOO_WIDE.test(text)) return { of: "image", side: figure(IMAGE_TOO_WIDE) };

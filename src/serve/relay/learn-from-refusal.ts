@@ -16,6 +16,8 @@ export function learnFromRefusal(refusal: Refusal, { view, load }: Prepared): Co
       return { bound: true };
     case "missing thinking":
       return { needsThinking: true };
+    case "marks":
+      return { refusesMarks: true };
     case "length": {
       const { window, promptTokens, countsOutput } = refusal;
       return {
@@ -44,6 +46,7 @@ export const describeRefusal = ({ of }: Refusal): string =>
   ({
     thinking: "thinking that is bound to another prefix",
     "missing thinking": "a history without its thinking",
+    marks: "a cache mark",
     length: "the prompt as too long",
     bytes: "the request as too large",
     images: "the number of images",
