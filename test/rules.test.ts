@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { Agent } from "./support/agent.ts";
 import { bash, handlesIn, output, png, read, stringsIn, textOf, write } from "./support/payloads.ts";
 import { scratchFile } from "./support/scratch-home.ts";
-import { FORMATS } from "./support/wires.ts";
+import { asCached, FORMATS } from "./support/wires.ts";
 
 // The rules in docs/architecture.md, held over generated sessions. LEANTAIL_RUNS and LEANTAIL_SEED search further.
 
@@ -69,6 +69,8 @@ const withoutThinking = (items) =>
     return Array.isArray(value) ? value.filter((block) => block?.type !== "thinking" && !block?.thought) : value;
   });
 
+const unmarked = (item) => JSON.parse(asCached([item])[0]);
+
 const signaturesIn = ({ parts }) => parts.map(({ thoughtSignature }) => thoughtSignature);
 
 async function checkView(agent, view, { before, newest }) {
@@ -81,7 +83,10 @@ async function checkView(agent, view, { before, newest }) {
   // Rule 3 is checked as the view is sent. Rule 4:
   expect({ ...view.request, [wire.key]: [] }).toEqual({ ...request, [wire.key]: [] });
   if (agent.format === "openai-chat") expect(history[0]).toEqual(request.messages[0]);
-  expect(withoutThinking(history.slice(-newest))).toBe(withoutThinking(request[wire.key].slice(-newest)));
+  // Chat's client sets no marks, so its newest turn may gain one.
+  const newestOf = (items) =>
+    items.slice(-newest).map((item) => (agent.format === "openai-chat" ? unmarked(item) : item));
+  expect(withoutThinking(newestOf(history))).toBe(withoutThinking(newestOf(request[wire.key])));
   // The strict provider refuses a signature that has moved. Only a model that binds its thinking may lose one.
   if (agent.format === "gemini" && !agent.hasBound) {
     const replies = history.filter(({ role }) => role === "model").map(signaturesIn);
