@@ -117,7 +117,49 @@ async function searchTimes() {
   console.table({ "in one session, as a model searches": row("own"), "across the store": row("all") });
 }
 
+/** Two stores take the same long history and the same questions, one with reminders and one without. */
+async function reminderCost() {
+  const long = generated(10_000);
+  const history = long.request(long.calls.length - 1);
+  const questions = [
+    "Why did the ledger lock fail when the order was settled?",
+    "What did we change in splitCartApi?",
+    "Which assertion failed in services/refund-api/totals.ts?",
+  ];
+  const rows = {};
+  for (const remind_tokens of [0, 2000]) {
+    const lean = await createLeantail({
+      store: join(scratch, `remind-${remind_tokens}.db`),
+      config: { recall: { remind_tokens } },
+    });
+    const send = (request) =>
+      lean.assemble({ format: "anthropic", request, sessionId: "long", now: long.calls.at(-1).at });
+    await send(history);
+    // A history that comes all at once is indexed by its first search.
+    await lean.search({ query: "ledger" });
+    const calls = [];
+    for (let run = 0; run < 15; run++) {
+      const asked = [
+        { role: "assistant", content: `That is step ${run} done.` },
+        { role: "user", content: questions[run % questions.length] },
+      ];
+      const body = JSON.stringify({ ...history, messages: [...history.messages, ...asked] });
+      const parsed = await timed(() => JSON.parse(body));
+      const { value: view, ms } = await timed(() => send(parsed.value));
+      calls.push({ ms, json: parsed.ms + (await timed(() => JSON.stringify(parsed.value))).ms, ...view.stats });
+    }
+    await lean.close();
+    rows[remind_tokens ? "with reminders" : "without"] = {
+      reminded: calls.filter(({ tokensReminded }) => tokensReminded).length,
+      "median ms": round(median(calls.map(({ ms }) => ms))),
+      "JSON round trip, ms": round(median(calls.map(({ json }) => json))),
+    };
+  }
+  console.log("\n15 questions after 10,000 turns");
+  console.table(rows);
+}
+
 console.log(machine);
 const only = process.argv[2];
-if (only !== "search") await speedAndGrowth();
-if (only !== "growth") await searchTimes();
+const PARTS = { growth: speedAndGrowth, search: searchTimes, reminders: reminderCost };
+for (const [name, run] of Object.entries(PARTS)) if (!only || only === name) await run();

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Agent } from "./support/agent.ts";
 import { bash, handlesIn, output, png, read, stringsIn, textOf, write } from "./support/payloads.ts";
+import { blocksIn } from "./support/reminders.ts";
 import { scratchFile } from "./support/scratch-home.ts";
 import { asCached, FORMATS } from "./support/wires.ts";
 
@@ -73,6 +74,14 @@ const unmarked = (item) => JSON.parse(asCached([item])[0]);
 
 const signaturesIn = ({ parts }) => parts.map(({ thoughtSignature }) => thoughtSignature);
 
+/** A message of a view as its client sent it, if all that it has gained is a reminder after the user's question. */
+function withoutReminder(item, own) {
+  const blocks = item.role === "user" ? blocksIn(item) : [];
+  if (!blocks.at(-2)?.text?.endsWith("?")) return item;
+  expect(asCached([{ ...item, [item.parts ? "parts" : "content"]: blocks.slice(0, -1) }])).toEqual(asCached([own]));
+  return own;
+}
+
 async function checkView(agent, view, { before, newest }) {
   const { request, wire } = agent;
   const history = view.request[wire.key];
@@ -86,7 +95,9 @@ async function checkView(agent, view, { before, newest }) {
   // Chat's client sets no marks, so its newest turn may gain one.
   const newestOf = (items) =>
     items.slice(-newest).map((item) => (agent.format === "openai-chat" ? unmarked(item) : item));
-  expect(withoutThinking(newestOf(history))).toBe(withoutThinking(newestOf(request[wire.key])));
+  const own = newestOf(request[wire.key]);
+  const sent = newestOf(history).map((item, index) => withoutReminder(item, own[index]));
+  expect(withoutThinking(sent)).toBe(withoutThinking(own));
   // The strict provider refuses a signature that has moved. Only a model that binds its thinking may lose one.
   if (agent.format === "gemini" && !agent.hasBound) {
     const replies = history.filter(({ role }) => role === "model").map(signaturesIn);
@@ -127,7 +138,9 @@ async function play(format, { model, sessionId, sameIds, tail_mode, eviction, st
         thinking: step.thinks ? `Thought ${agent.serial}.` : undefined,
         calls,
       });
-      if (step.userSpeaks || !calls.length) agent.say(`Request ${agent.serial}.`);
+      const old = branch.flatMap((one) => one.calls).at(-1 - (agent.serial % 9));
+      const asks = old && agent.serial % 3 ? `What did the output say about ${old.word}?` : undefined;
+      if (step.userSpeaks || !calls.length) agent.say(asks ?? `Request ${agent.serial}.`);
       if (step.reminder) agent.items.push(...agent.wire.system(`Reminder ${agent.serial % 2}.`));
       branch.push({ length: agent.items.length, newest: agent.items.length - from, view: branch.at(-1).view, calls });
     } else if (step.does === "fork") {
@@ -155,19 +168,20 @@ async function play(format, { model, sessionId, sameIds, tail_mode, eviction, st
   // A fault that leantail survives shows only as a warning.
   expect(agent.warnings).toEqual([]);
   await agent.lean.close();
-  return agent.cuts;
+  return agent.views.map(({ stats }) => stats);
 }
 
 test.each(FORMATS)(
   "the rules hold in %s through forks, retries, restarts and model switches",
   { timeout: 900_000 },
   async (format) => {
-    const cuts = [];
-    const property = fc.asyncProperty(session, async (generated) => void cuts.push(...(await play(format, generated))));
+    const sent = [];
+    const property = fc.asyncProperty(session, async (generated) => void sent.push(...(await play(format, generated))));
     await fc.assert(property, {
       seed: Number(process.env.LEANTAIL_SEED ?? 1),
       numRuns: Number(process.env.LEANTAIL_RUNS ?? (format === "gemini" ? 8 : 30)),
     });
-    expect(new Set(cuts)).toEqual(new Set(["evict", "compact"]));
+    expect(new Set(sent.map(({ cut }) => cut))).toEqual(new Set(["none", "evict", "compact"]));
+    expect(sent.filter(({ tokensReminded }) => tokensReminded).length).toBeGreaterThan(5);
   },
 );

@@ -56,6 +56,14 @@ function describeBill(stats: Stats): string[] {
   ];
 }
 
+function describeReminders({ reminders: { count, tokens }, causes }: Stats): string[] {
+  if (!count) return [];
+  const { dollars, inputUnits } = causes.reminders;
+  const cost = dollars >= 0.005 ? money(dollars) : `${formatCount(inputUnits)} uncached tokens`;
+  const billed = inputUnits ? ` They cost about ${cost}, which the saving is net of.` : "";
+  return [`Reminders: ${formatCount(count)}, which added ${formatCount(tokens)} tokens.${billed}`];
+}
+
 export function describeWhy(stats: Stats, config: Config): string[] {
   const sentences = explainSaving(stats, config);
   return sentences.length ? ["Why:", ...sentences.map((sentence) => `  ${sentence}`), ""] : [];
@@ -111,6 +119,7 @@ export function describeStats(stats: Stats, { eachCut, config }: { eachCut: bool
     ...describeWatched(stats),
     ...describeBill(stats),
     `Recalls: ${formatCount(recalls)}, which took ${plural(recallRounds, "more model call")}.`,
+    ...describeReminders(stats),
     delay.tokens
       ? `Compression delay: eviction put off the threshold by ${formatCount(delay.tokens)} tokens, or about ${plural(Math.round(delay.turns), "turn")}.`
       : "Compression delay: none.",

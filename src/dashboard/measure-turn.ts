@@ -1,5 +1,6 @@
-import { sum } from "../base/lists.ts";
+import { groupBy, sum } from "../base/lists.ts";
 import { type Layout, openingText, tokensCarried, tokensSavedBy } from "../core/policy/layout.ts";
+import { tokensInReminders } from "../core/policy/reminders.ts";
 import { sumLayers, type ViewFigures } from "../core/policy/view-figures.ts";
 import { estimateTokens } from "../core/transcript/tokens.ts";
 import type { Transcript, TranscriptMessage } from "../core/transcript/transcript.ts";
@@ -12,8 +13,10 @@ export function measureTurn(transcript: Transcript, layout: Layout, entry: ViewF
     fixed: entry ? (entry.sent.fixed ?? 0) : transcript.preamble.tokens,
     summary: entry ? (entry.sent.summary ?? 0) : estimateTokens(openingText(layout) ?? ""),
   };
+  const reminders = groupBy(layout.reminders, ({ message }) => message);
   const estimate = (message: TranscriptMessage) =>
     message.tokens +
+    tokensInReminders(reminders.get(message.index)) +
     (layout.withoutThinking.has(message) ? 0 : message.thinkingTokens) -
     sum(message.originals, (original) => {
       const edit = layout.edited.get(original);

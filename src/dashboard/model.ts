@@ -73,6 +73,13 @@ export interface Piece extends Standing {
   was?: Standing;
 }
 
+/** A reminder that followed a message. A source has a `message` where this turn's history holds it. */
+export interface ShownReminder {
+  text: string;
+  tokens: number;
+  sources: { handle: string; label: string; message?: number }[];
+}
+
 export interface Row {
   /** 0 for the system prompt and the tools. */
   number: number;
@@ -85,6 +92,7 @@ export interface Row {
   tokens: number;
   tokensSent: number;
   pieces: Piece[];
+  reminders?: ShownReminder[];
 }
 
 export const SHOWN = ["sent", "all", "changed", "edited", "summarised"] as const;

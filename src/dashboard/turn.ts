@@ -13,6 +13,7 @@ import type { Store } from "../store/store.ts";
 import { createFormFinder, isSameStanding } from "./follow/find-form.ts";
 import { measureTurn } from "./measure-turn.ts";
 import { type Piece, type Row, SHOWN, type Shown } from "./model.ts";
+import { showReminders } from "./show-reminders.ts";
 
 const PAGE_MESSAGES = 40;
 const SHOWN_LINES = 10;
@@ -70,6 +71,7 @@ export async function readTurn(archive: Archive, asked: TurnQuery) {
       isMedia: original.part.kind === "media" && original.part.binary,
       was: formBeforeCut(original),
     })),
+    reminders: showReminders(message, { transcript, layout, scale }),
   });
 
   const lists: Record<Shown, TranscriptMessage[]> = {
@@ -128,8 +130,10 @@ async function layOutBefore(store: Store, transcript: Transcript, earlier: SentV
   return layOut(transcript, cut ?? { edits: [] }, view?.removedThinking ?? []);
 }
 
-const isEdited = (message: TranscriptMessage, { withoutThinking, edited }: Layout) =>
-  withoutThinking.has(message) || message.originals.some((original) => edited.has(original));
+const isEdited = (message: TranscriptMessage, { withoutThinking, edited, reminders }: Layout) =>
+  withoutThinking.has(message) ||
+  reminders.some((one) => one.message === message.index) ||
+  message.originals.some((original) => edited.has(original));
 
 function buildPiece(label: string, hash: string, text: string, tokens: number): Piece {
   const start = slice(text, 0, SHOWN_CHARACTERS).split("\n", SHOWN_LINES).join("\n");

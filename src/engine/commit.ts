@@ -5,7 +5,7 @@ import { rowsToCommit } from "./commit-rows.ts";
 import type { Engine } from "./engine.ts";
 import { afterFault, explainBadJson } from "./faults.ts";
 import type { Reading } from "./read.ts";
-import { findOccasion } from "./reminders/find-occasion.ts";
+import { findLiveOccasion } from "./reminders/find-occasion.ts";
 import { remind } from "./reminders/remind.ts";
 import { warnOfClient } from "./warn-of-client.ts";
 
@@ -18,7 +18,7 @@ const MOST_TRIES = 8;
 async function write(engine: Engine, reading: Reading, decision: Decision): Promise<Decision | undefined> {
   const { store } = engine;
   const rows = explainBadJson(() => rowsToCommit(reading, decision));
-  const occasion = findOccasion(reading, decision);
+  const occasion = findLiveOccasion(reading, decision);
   if (!occasion) return (await store.commit(rows)) ? decision : undefined;
 
   if (!(await store.commit({ ...rows, textOnly: true }))) return undefined;

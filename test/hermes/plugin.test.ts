@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { commandLine } from "../support/cli.ts";
 import { put } from "../support/installed.ts";
 import { bash, output, summaryOf, textOf } from "../support/payloads.ts";
+import { blocksAfter, burying, FACTS } from "../support/reminders.ts";
 import { WIRES } from "../support/wires.ts";
 
 // The plug-in and its Node process are real. Hermes is a stand-in, and test/hosts has the real one.
@@ -93,6 +94,18 @@ test("/compress compacts the next view and leaves the history whole, and the gat
   expect([await compress({}), summaryOf(await chat.work(1))]).toEqual([chat.messages.slice(0, -2), undefined]);
   expect(await compress({ force: true, focus_topic: "needleann2z" })).toEqual(chat.messages);
   expect(summaryOf(await chat.work(1))).toContain("needleann2z");
+});
+
+test("a question gets a reminder, which the next view repeats", async () => {
+  const [chat, [port]] = [await (await startHost()).chat("ann"), FACTS];
+  const calls = [{ id: "call_notes", ...burying(port) }];
+  chat.messages.push(...wire.reply({ calls }), ...wire.results(calls));
+  await chat.work(12);
+  await chat.call("compress", [chat.messages], { force: true });
+  chat.messages.push(...wire.reply({ text: "That is done.", calls: [] }), ...wire.user(port.question));
+  const reminder = blocksAfter(await chat.view(), port.question);
+  expect(reminder).toEqual([expect.stringContaining(port.fact)]);
+  expect(blocksAfter(await chat.work(1), port.question)).toEqual(reminder);
 });
 
 test("it follows Hermes's settings with no restart, through a model switch and a bad value", async () => {

@@ -21,6 +21,10 @@ const STOCK = [
   ["Shipping", prose("shipping", 8)],
 ];
 
+const QUESTION = "What did I say that my password is?";
+/** A block that follows the question and shows a secret, in the JSON of a view. */
+const REMINDED = /password is\?"\},\{"type":"text","text":"(?:[^"\\]|\\.)*secret\d/;
+
 const kindOfChat = fc.record({
   wayIn: fc.constantFrom("library", "fetch"),
   label: fc.constantFrom("none", "none", "none", "own", "nested"),
@@ -33,6 +37,7 @@ const move = fc.record({
   does: fc.constantFrom(
     ...["stock", "stock", "stock", "stock", "stock", "tell", "tell", "chat", "work"],
     ...["pin", "retry", "rewind", "fork", "sub-agent", "restart"],
+    ...["ask", "ask", "reset"],
   ),
   pick: fc.nat(3),
 });
@@ -67,6 +72,7 @@ class World {
   handles = new Set();
   serial = 0;
   found = 0;
+  reminded = 0;
 
   constructor(store, run) {
     Object.assign(this, { store, run });
@@ -127,6 +133,7 @@ class World {
   shown(chat, text) {
     const secrets = [...new Set(text.match(/secret\d+x\d+z/g))];
     expect(secrets.filter((secret) => !chat.knows.has(secret))).toEqual([]);
+    if (REMINDED.test(text)) this.reminded++;
     for (const handle of text.match(/\br_[0-9a-f]{12,}/g) ?? []) this.handles.add(handle);
   }
 
@@ -178,7 +185,11 @@ class World {
     if (does === "stock") await this.say(chat, ...STOCK[Math.min(pick, spoken.length)], pick % 2 === 0);
     else if (does === "tell") await this.say(chat, this.newSecret(chat), "Noted.", pick % 2 === 0);
     else if (does === "chat") await this.say(chat, "Tell me more.", prose(`${this.run} ${++this.serial}`, 30), true);
-    else if (does === "restart") await this.start(this.replicas.length);
+    else if (does === "ask") await this.say(chat, QUESTION, "I cannot say.", pick === 0);
+    else if (does === "reset") {
+      chat.messages = [];
+      await this.say(chat, QUESTION, "I cannot say.", false);
+    } else if (does === "restart") await this.start(this.replicas.length);
     else if (does === "work") {
       const call = { type: "tool_use", id: this.newId(), name: "lookup", input: {} };
       messages.push(user("Where is my order?"));
@@ -219,7 +230,7 @@ export function reachContract({ newLocation }) {
   test.each([1, 2])(
     "no view, search or recall of one chat holds another's secret, on %i replicas",
     async (replicas) => {
-      let [run, found] = [0, 0];
+      let [run, found, reminded] = [0, 0, 0];
       const property = fc.asyncProperty(world, async ({ kinds, moves }) => {
         const played = new World(await newLocation(), ++run);
         try {
@@ -233,6 +244,7 @@ export function reachContract({ newLocation }) {
           await played.close();
         }
         found += played.found;
+        reminded += played.reminded;
       });
       const seed = Number(process.env.LEANTAIL_SEED ?? 1) + replicas;
       await fc.assert(property, {
@@ -242,6 +254,7 @@ export function reachContract({ newLocation }) {
       });
       // To show nothing would keep every secret too.
       expect(found).toBeGreaterThan(50);
+      expect(reminded).toBeGreaterThan(0);
     },
   );
 }

@@ -12,6 +12,7 @@ import { growthContract } from "./growth-contract.ts";
 import { bash, handlesIn, output, png, summaryOf, textOf, write } from "./payloads.ts";
 import { conversation, history, proxied, working } from "./proxy.ts";
 import { reachContract } from "./reach-contract.ts";
+import { blocksAfter, buryFacts, FACTS } from "./reminders.ts";
 import { searchContract } from "./search-contract.ts";
 import { upgradeContract } from "./upgrade-contract.ts";
 import { upkeepContract } from "./upkeep-contract.ts";
@@ -96,6 +97,35 @@ export function storeContract({ newLocation, versionOne, dumpText }) {
         expect(view.request).toEqual(last.request);
       }
       expect(agent.cuts.length).toBeGreaterThan(5);
+    });
+
+    test("reminders are repeated by a replica and after a restart, are not read once dropped, and are forgotten", async () => {
+      const { agent, store } = await start({ sessionId: "s", config: {} });
+      const other = await beside(agent);
+      await buryFacts(agent);
+      for (const { fact, question } of FACTS) {
+        const asked = await agent.say(question).send();
+        expect(blocksAfter(asked, question)).toEqual([expect.stringContaining(fact)]);
+        const again = await other.lean.assemble({
+          format: "anthropic",
+          request: agent.request,
+          sessionId: "s",
+          now: agent.now,
+        });
+        expect(again.request).toEqual(asked.request);
+        await agent.reply({ text: "I see." }).restart();
+      }
+      const [before, reminded] = [agent.views.at(-1), (await store.dump("s")).cuts.filter((cut) => cut.reminders)];
+      expect(agent.extends(await agent.say("Go on.").send(), before)).toBe(true);
+      expect(reminded.map(({ reminders }) => reminders.length)).toEqual([1, 1, 1]);
+
+      agent.pad(12).now += DAY;
+      expect((await agent.send()).stats).toMatchObject({ cut: "evict", tokensReminded: 0 });
+      const { cuts, views } = await store.dump("s");
+      const base = cuts.find(({ id }) => id === cuts.find((cut) => cut.id === views.at(-1).cut).extends);
+      expect([Boolean(base.compaction), base.reminders]).toEqual([true, undefined]);
+      await store.forget(["s"]);
+      for (const { id } of reminded) expect(await store.readCut(id)).toBeUndefined();
     });
 
     test("a client with a clock in its first message keeps its session and its summary", async () => {

@@ -24,13 +24,18 @@ export const byRule =
     play({ ...inputs, player: create(inputs.recording) });
 
 /** A policy that runs the real engine, with these settings laid over the user's. */
-function byEngine(compression: Partial<Config["compression"]>, eviction: Partial<Config["eviction"]>): Policy {
+function byEngine(
+  compression: Partial<Config["compression"]>,
+  eviction: Partial<Config["eviction"]>,
+  recall?: Partial<Config["recall"]>,
+): Policy {
   return async (inputs) => {
     const given = inputs.config;
     const config = {
       ...given,
       compression: { ...given.compression, ...compression },
       eviction: { ...given.eviction, ...eviction },
+      recall: { ...given.recall, ...recall },
     };
     const store = await openStore(":memory:");
     const memory = new ReadingMemory();
@@ -54,8 +59,12 @@ function byEngine(compression: Partial<Config["compression"]>, eviction: Partial
   };
 }
 
+/** These two differ only in their reminders. */
+export const REMINDED = { with: "leantail, lean", without: "lean, no reminders" };
+
 export const POLICIES: Record<string, Policy> = {
-  "leantail, lean": byEngine({ enabled: true, tail_mode: "lean" }, { enabled: true }),
+  [REMINDED.with]: byEngine({ enabled: true, tail_mode: "lean" }, { enabled: true }),
+  [REMINDED.without]: byEngine({ enabled: true, tail_mode: "lean" }, { enabled: true }, { remind_tokens: 0 }),
   "leantail, legacy": byEngine({ enabled: true, tail_mode: "legacy" }, { enabled: true }),
   "eviction alone": byEngine({ enabled: false }, { enabled: true }),
   "compaction alone": byEngine({ enabled: true, tail_mode: "lean" }, { enabled: false }),

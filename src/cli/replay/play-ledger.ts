@@ -1,14 +1,15 @@
 import type { Config } from "../../base/config/schema.ts";
 import { oncePerObject } from "../../base/once-per-value.ts";
-import type { Cut } from "../../core/policy/cut.ts";
 import { computeViewStats } from "../../core/policy/stats.ts";
 import { removedThinking } from "../../core/policy/thinking.ts";
 import { measureView } from "../../core/policy/view-figures.ts";
 import { hashText } from "../../core/transcript/hash.ts";
-import type { Bill, SentView } from "../../store/rows.ts";
+import type { Bill, SentView, StoredCut } from "../../store/rows.ts";
+import { splitIntoRows } from "../../store/sql/cuts.ts";
 import { listPings } from "./keep-alive.ts";
 import { toUsage } from "./meter.ts";
 import { playAsRecorded, playUntouched, type Score, startPlay } from "./play.ts";
+import { playReminders } from "./play-reminders.ts";
 import { policyPlayers, type Step } from "./policy-player.ts";
 import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 
@@ -16,7 +17,7 @@ import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 export interface PlayedLedger {
   views: Omit<SentView, "frame">[];
   bills: Bill[];
-  cuts: Cut[];
+  cuts: StoredCut[];
   score(): Score;
 }
 
@@ -33,7 +34,8 @@ export async function playLedgers(options: {
 }): Promise<(minutes: number) => PlayedLedger> {
   const { recording, config, sessionId, copiedCalls, lengths } = options;
   const [untouched, recorded] = [playUntouched(recording, config), playAsRecorded(recording, config)];
-  const createPlayer = policyPlayers(recording, config);
+  const reminders = playReminders(recording);
+  const createPlayer = policyPlayers(recording, config, reminders.remind);
   const describe = oncePerObject(({ state, decision }: Step) => ({
     at: decision.record.at,
     format: recording.wire,
@@ -45,11 +47,11 @@ export async function playLedgers(options: {
 
   function startLedger(minutes: number) {
     const pings = listPings(recording, config, minutes);
-    const cuts = new Map<string, Cut>();
+    const cuts = new Map<string, StoredCut>();
     let sent: ReturnType<typeof describe>;
     const player = createPlayer((step) => {
-      const cut = step.decision.made?.cut;
-      if (cut) cuts.set(cut.id, cut);
+      const cut = step.decision.reminded ?? step.decision.made?.cut;
+      for (const row of cut ? splitIntoRows(cut) : []) cuts.set(row.id, row);
       sent = describe(step);
     });
     const { playCall, score } = startPlay({ recording, config, player, pingedAt: pings.map((one) => one.pingedAt) });
@@ -71,9 +73,13 @@ export async function playLedgers(options: {
 
   // The plays take each call together, so that they share its work for as long as they agree.
   const ledgers = new Map(Array.from(new Set(lengths), (minutes) => [minutes, startLedger(minutes)]));
-  for (const [index, call] of recording.calls.entries()) {
-    const id = hashText(`${sessionId} ${index}`);
-    for (const { add } of ledgers.values()) await add(call, index, id);
+  try {
+    for (const [index, call] of recording.calls.entries()) {
+      const id = hashText(`${sessionId} ${index}`);
+      for (const { add } of ledgers.values()) await add(call, index, id);
+    }
+  } finally {
+    await reminders.close();
   }
   return (minutes) => (ledgers.get(minutes) as ReturnType<typeof startLedger>).finish();
 }

@@ -1,5 +1,5 @@
 import type { Config } from "../../base/config/schema.ts";
-import { sum } from "../../base/lists.ts";
+import { groupBy, sum } from "../../base/lists.ts";
 import { calibrate } from "../../core/policy/calibration.ts";
 import {
   type Layout,
@@ -10,6 +10,7 @@ import {
 } from "../../core/policy/layout.ts";
 import type { Decision } from "../../core/policy/make-cut.ts";
 import type { Ancestor } from "../../core/policy/record.ts";
+import { tokensInReminders } from "../../core/policy/reminders.ts";
 import { assessRequest, type RequestState } from "../../core/policy/request-state.ts";
 import { RECALL_TOOLS_TOKENS } from "../../core/policy/view-figures.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "../../core/transcript/pointer.ts";
@@ -27,16 +28,20 @@ export interface Step {
 }
 
 /**
- * Gives the function that makes players of the engine's decisions, without its store, and on a history that is read once
+ * Gives the function that makes players of the engine's decisions, without its commits, and on a history that is read once
  * and not for each call. Players that take each call together share its transcript, and those that inherit the same
  * record share its decision.
  */
-export function policyPlayers(recording: PreparedRecording, config: Config): (onStep: (step: Step) => void) => Player {
+export function policyPlayers(
+  recording: PreparedRecording,
+  config: Config,
+  remind: (state: RequestState, decision: Decision) => Promise<Decision>,
+): (onStep: (step: Step) => void) => Player {
   const tools = recallToolsAmong(recording.transcript.conversation.toolNames) ?? PLAIN_TOOLS;
   const times = recording.transcript.messages.map(({ source }) => recording.times[source.position]);
   let current: { call: PreparedCall; transcript: Transcript; steps: Map<string, Step> } | undefined;
 
-  function takeStep(call: PreparedCall, ancestor: Ancestor | undefined): Step {
+  async function takeStep(call: PreparedCall, ancestor: Ancestor | undefined): Promise<Step> {
     if (current?.call !== call)
       current = { call, transcript: transcriptAt(recording.transcript, call), steps: new Map() };
     const { transcript, steps } = current;
@@ -46,7 +51,7 @@ export function policyPlayers(recording: PreparedRecording, config: Config): (on
     const state = assessRequest({ transcript, config, tools, ancestor, now: call.at });
     const plan = planCut(state);
     const firstSeen = plan.reason ? times.slice(0, call.messages).map((time) => time || call.at) : [];
-    const decision = decide(plan, firstSeen);
+    const decision = await remind(state, decide(plan, firstSeen));
     const step = { state, decision, prompt: toPrompt(transcript, decision.layout, recording.scale) };
     steps.set(key, step);
     return step;
@@ -58,13 +63,13 @@ export function policyPlayers(recording: PreparedRecording, config: Config): (on
     return {
       toolTokens: RECALL_TOOLS_TOKENS,
       async send(call) {
-        const step = takeStep(call, ancestor);
-        const { layout, record, made } = step.decision;
+        const step = await takeStep(call, ancestor);
+        const { layout, record, made, reminded } = step.decision;
         onStep(step);
         ancestor = {
           index: call.messages - 1,
           record: { ...record },
-          cut: made?.cut ?? step.state.cut,
+          cut: reminded ?? made?.cut ?? step.state.cut,
           contested: false,
         };
         estimated = layout.tokens;
@@ -100,26 +105,30 @@ function transcriptAt(whole: Transcript, { messages: count, model }: PreparedCal
 
 function toPrompt({ preamble }: Transcript, layout: Layout, scale: number): Prompt {
   const { compaction, kept, edited, withoutThinking } = layout;
+  const reminders = groupBy(layout.reminders, ({ message }) => message);
   const summary = compaction?.summary ?? "";
   let tokens = preamble.tokens + tokensInOpening({ compaction }) + tokensCarried(layout);
   // Edits only add up until the next compaction, so how much they have changed so far tells one prefix from another.
   let saved = summary.length + tokensCarried(layout);
+  let reminded = 0;
   const ends = kept.map((message) => {
     const thinking = withoutThinking.has(message) ? 0 : message.thinkingTokens;
     const saving = sum(message.originals, (original) => {
       const edit = edited.get(original);
       return edit ? tokensSavedBy(original, edit) : 0;
     });
-    tokens += message.tokens + thinking - saving;
+    const added = tokensInReminders(reminders.get(message.index));
+    tokens += message.tokens + thinking - saving + added;
     saved += saving + Number(withoutThinking.has(message));
-    return { key: `${message.index} ${compaction?.tailStart} ${saved}`, tokens: tokens * scale };
+    reminded += added;
+    return { key: `${message.index} ${compaction?.tailStart} ${saved} ${reminded}`, tokens: tokens * scale };
   });
   return {
     prefixes: [{ key: preamble.hash, tokens: preamble.tokens * scale }, ...ends],
     // Only a call that needed a fact asks for this.
     get shown() {
       const whole = toShown(originalsShown(layout).filter((original) => !edited.has(original)));
-      return [{ text: summary }, ...Array.from(edited.values(), ({ text }) => ({ text })), ...whole];
+      return [{ text: summary }, ...[...edited.values(), ...layout.reminders].map(({ text }) => ({ text })), ...whole];
     },
   };
 }

@@ -26,7 +26,8 @@ export interface Decision {
   record: RequestRecord;
   /** Set where the view does not extend the one before. */
   made?: { cut: Cut; kind: "evict" | "compact"; reason: CutReason };
-  /** Set where the view gains a reminder: the cut that holds it. */
+  /** Set where the view gains reminders: those, and the cut that holds them. */
+  added?: Reminder[];
   reminded?: Cut;
 }
 
@@ -90,6 +91,7 @@ export function addReminders({ transcript, ancestor }: RequestState, decision: D
     layout: { ...layout, reminders: [...layout.reminders, ...added], tokens: layout.tokens + tokensInReminders(added) },
     record: { ...record, cut: reminded.id },
     made,
+    added,
     reminded,
   };
 }

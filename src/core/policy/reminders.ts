@@ -19,8 +19,8 @@ export function standsIn({ messages }: Transcript, { message, hash }: Reminder, 
 }
 
 /** What a new cut keeps: the reminder of the request that is still being worked on, and the line that tells of a reset. */
-export function remindersKeptByCut({ transcript, layout, mode, config }: RequestState): Reminder[] {
+export function remindersKeptByCut({ transcript, layout, mode, config, tools }: RequestState): Reminder[] {
   if (!layout.reminders.length || mode === "off" || !config.recall.remind_tokens) return [];
   const open = transcript.messages.findLastIndex(isRequest);
-  return layout.reminders.filter(({ message, sources }) => message >= open || !sources.length);
+  return layout.reminders.filter(({ message, sources }) => (sources.length ? message >= open : tools));
 }

@@ -3,6 +3,7 @@ import { PAYLOAD_CLASSES, type PayloadClass } from "../transcript/payload-class.
 import type { Budgets } from "./budgets.ts";
 import { tokensSavedBy } from "./layout.ts";
 import type { Decision } from "./make-cut.ts";
+import { tokensInReminders } from "./reminders.ts";
 import type { RequestState } from "./request-state.ts";
 import type { CutReason } from "./timing.ts";
 
@@ -19,6 +20,8 @@ export interface ViewStats {
   tokensEvicted: number;
   /** `tokensEvicted`, by payload class. */
   byClass: Record<PayloadClass, number>;
+  /** What the reminders in this view take. `tokensAfter` includes it. */
+  tokensReminded: number;
   /** The cut that this call made. A call that repeats an earlier cut has `"none"`. */
   cut: "none" | "evict" | "compact";
   reason?: CutReason;
@@ -35,7 +38,7 @@ export interface ViewStats {
 
 export function computeViewStats(
   { transcript, budgets, mode, layout: inherited }: RequestState,
-  { layout, record, made }: Decision,
+  { layout, record, made, added }: Decision,
 ): ViewStats {
   const scale = (tokens: number) => Math.round(tokens * record.calibration);
   const byClass = Object.fromEntries(PAYLOAD_CLASSES.map((name) => [name, 0])) as Record<PayloadClass, number>;
@@ -50,11 +53,12 @@ export function computeViewStats(
   const tokensAfter = scale(layout.tokens + saved) - tokensEvicted;
   return {
     tokensBefore: scale(transcript.tokens),
-    tokensUncut: made ? scale(inherited.tokens) : tokensAfter,
+    tokensUncut: made ? scale(inherited.tokens + tokensInReminders(added)) : tokensAfter,
     tokensAfter,
     tokensFixed: scale(transcript.preamble.tokens),
     tokensEvicted,
     byClass,
+    tokensReminded: scale(tokensInReminders(layout.reminders)),
     cut: made?.kind ?? "none",
     ...(made && { reason: made.reason }),
     compressionDelay: { tokens: tokensEvicted, turns: saved && Math.round((10 * saved) / pace) / 10 },

@@ -235,6 +235,8 @@ export const viewFiguresSchema = z.object({
   cacheWrite: z.number().optional(),
   /** What is in the request only for recall: the tools, their calls and their results. */
   recallTokens: z.number().optional(),
+  /** The tokens of the reminder that is new in it. */
+  reminded: z.number().optional(),
   /** The recall calls that are new in it. In a recall round, its newest turn has no other. */
   recalls: count.optional(),
   recallRound: flag,

@@ -7,6 +7,7 @@ import { estimateTokens } from "../transcript/tokens.ts";
 import { type Original, originalsIn, type ToolCall, type TranscriptMessage } from "../transcript/transcript.ts";
 import { type Layout, originalsShown, tokensInOpening } from "./layout.ts";
 import type { Decision } from "./make-cut.ts";
+import { tokensInReminders } from "./reminders.ts";
 import type { RequestState } from "./request-state.ts";
 import { isSteppingAside } from "./rewrites.ts";
 import { sizeIn } from "./size-in.ts";
@@ -16,8 +17,8 @@ import type { layersSchema, removalSchema, viewFiguresSchema } from "./stored-sc
 /** About what the definitions of the two recall tools take. */
 export const RECALL_TOOLS_TOKENS = 300;
 
-/** A prompt is its system prompt and tools, its payloads by class, a summary, and the rest: words, calls and thinking. */
-export const LAYERS = ["fixed", "conversation", "summary", ...PAYLOAD_CLASSES] as const;
+/** A prompt is its system prompt and tools, its payloads by class, a summary, reminders, and the rest: words, calls and thinking. */
+export const LAYERS = ["fixed", "conversation", "summary", "reminders", ...PAYLOAD_CLASSES] as const;
 export type Layer = (typeof LAYERS)[number];
 export type Layers = z.infer<typeof layersSchema>;
 
@@ -52,11 +53,12 @@ const wholeByClass = resumingFold(new Map(), (before: ByClass, messages: Transcr
 const isRecall = (call: ToolCall) => call.isRecall;
 const listRecalls = resumingList((calls: ToolCall[]) => calls.filter(isRecall));
 
-export function measureView(state: RequestState, { layout, record, made }: Decision, stats: ViewStats): ViewFigures {
+export function measureView(state: RequestState, decision: Decision, stats: ViewStats): ViewFigures {
+  const { layout, record, made } = decision;
   const { transcript, ancestor, model, tools } = state;
   const scale = (tokens: number) => Math.round(tokens * record.calibration);
-  const measureLayers = (total: number, byClass: ByClass, summary = 0) => {
-    const layers: Layers = { fixed: stats.tokensFixed, ...(summary && { summary: scale(summary) }) };
+  const measureLayers = (total: number, byClass: ByClass, own: Layers = {}) => {
+    const layers: Layers = { fixed: stats.tokensFixed, ...own };
     for (const [name, tokens] of byClass) layers[name] = scale(tokens);
     return { ...layers, conversation: Math.max(0, total - sumLayers(layers)) };
   };
@@ -70,6 +72,7 @@ export function measureView(state: RequestState, { layout, record, made }: Decis
     recalls,
     ({ part, results }) => estimateTokens(part.text) + sum(results, ({ tokens }) => tokens),
   );
+  const opening = tokensInOpening(layout);
   const sameCache =
     before?.model === record.model && before.preamble === record.preamble && !state.diverged && !state.rewrote;
 
@@ -79,7 +82,7 @@ export function measureView(state: RequestState, { layout, record, made }: Decis
     sent: measureLayers(
       stats.tokensAfter,
       sumByClass(originalsShown(layout), (original) => sizeIn(layout, original)),
-      tokensInOpening(layout),
+      { ...(opening && { summary: scale(opening) }), ...(stats.tokensReminded && { reminders: stats.tokensReminded }) },
     ),
     threshold: stats.budgets.thresholdTokens,
     compactsAt: state.compactsAt,
@@ -95,6 +98,7 @@ export function measureView(state: RequestState, { layout, record, made }: Decis
     afterCut: made || before?.unsent ? true : undefined,
     cacheWrite: transcript.conversation.cache?.write,
     recallTokens: scale(offered + recalled) || undefined,
+    reminded: scale(tokensInReminders(decision.added)) || undefined,
     recalls: fresh.length || undefined,
     recallRound: (newest.length > 0 && newest.every(isRecall)) || undefined,
     delay: stats.tokensEvicted ? stats.compressionDelay : undefined,

@@ -1,5 +1,6 @@
 import type { Layout } from "../../core/policy/layout.ts";
 import type { Decision } from "../../core/policy/make-cut.ts";
+import type { RequestState } from "../../core/policy/request-state.ts";
 import { identifySpeaker } from "../../core/transcript/speaker.ts";
 import { lastLasting, type Original, originalsIn } from "../../core/transcript/transcript.ts";
 import type { Reading } from "../read.ts";
@@ -9,22 +10,35 @@ const LEAST_TOKENS = 50;
 /** On a small window, a reminder takes no more than this share of the room under the threshold. */
 const SHARE_OF_ROOM = 1 / 8;
 
-/** What a request may be reminded of. */
+/** What a request may gain. */
 export interface Occasion {
   /** The words that the user has just typed, where they have no reminder yet. */
   words?: Original;
+  /** Set where the agent has just reset its history: the text after which the view says so. */
+  afterReset?: Original;
   layout: Layout;
   /** In estimated tokens. */
   tokens: number;
 }
 
+/** What only the store can tell of a request. */
+interface Circumstances {
+  /** Its session holds text that the client no longer sends. */
+  holdsMore?: boolean;
+  wasReset?: boolean;
+  /** The record that it inherits does not stand for a view that its own model saw. */
+  isUnsent?: boolean;
+}
+
 /** Undefined for nearly every request, which then costs no search. */
-export function findOccasion(reading: Reading, { layout, record }: Decision): Occasion | undefined {
-  const { kind, state, placement } = reading;
-  const { config, mode, transcript, limits } = state;
-  const lacksText = layout.compaction || layout.edited.size || placement.step.trail?.holdsMore;
+export function findOccasion(
+  { config, mode, transcript, limits, ancestor, tools }: RequestState,
+  { layout, record }: Decision,
+  { holdsMore, wasReset, isUnsent }: Circumstances = {},
+): Occasion | undefined {
+  const lacksText = layout.compaction || layout.edited.size || holdsMore;
   // A provider that holds the history shows the model all of it.
-  if (!lacksText || kind !== "main" || mode === "off" || transcript.conversation.held) return undefined;
+  if (!lacksText || mode === "off" || transcript.conversation.held) return undefined;
   const tokens = Math.floor(
     Math.min(
       config.recall.remind_tokens / record.calibration,
@@ -34,22 +48,35 @@ export function findOccasion(reading: Reading, { layout, record }: Decision): Oc
   );
   if (tokens < LEAST_TOKENS) return undefined;
 
-  const hasReminder = ({ message, hash }: Original) =>
-    layout.reminders.some((one) => one.message === message.index && one.hash === hash);
-  const said = listUnsentTexts(reading).findLast((original) => identifySpeaker(original) === "user");
-  const words = said && !hasReminder(said) ? said : undefined;
-  return words && { words, layout, tokens };
-}
-
-/** The texts in the user's role that no view has held yet. To add to any other would change what was sent. */
-function listUnsentTexts({ state: { transcript, ancestor, record }, stored, placement }: Reading): Original[] {
+  // To add to a message that a view has held, or that a reply follows, would change the prefix.
   const { messages } = transcript;
-  // A `compress` gets no reminder, but its view may have been sent, and bound thinking could then not be told from the next.
-  const followsCompress = stored.session?.trail?.unsent && !record.bound;
-  const isAnothers = ancestor?.record.line && ancestor.record.line !== placement.line && !ancestor.cut;
-  const lastSent = followsCompress || isAnothers ? -1 : (ancestor?.index ?? -1);
+  const lastSent = isUnsent || wasReset ? -1 : (ancestor?.index ?? -1);
   const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
-  return originalsIn(messages.slice(Math.max(lastSent, lastReply) + 1, lastLasting(messages) + 1)).filter(
+  const texts = originalsIn(messages.slice(Math.max(lastSent, lastReply) + 1, lastLasting(messages) + 1)).filter(
     ({ part, message }) => part.kind === "text" && message.role === "user",
   );
+  const unlessFollowed = (text?: Original) =>
+    layout.reminders.some(({ message, hash }) => message === text?.message.index && hash === text.hash)
+      ? undefined
+      : text;
+  const words = unlessFollowed(texts.findLast((text) => identifySpeaker(text) === "user"));
+  const afterReset = wasReset && tools ? unlessFollowed(texts.at(-1)) : undefined;
+  return words || afterReset ? { words, afterReset, layout, tokens } : undefined;
+}
+
+/** The same for a live request. Only a main one gains anything. */
+export function findLiveOccasion(reading: Reading, decision: Decision): Occasion | undefined {
+  const { call, kind, state, stored, placement, graft } = reading;
+  if (kind !== "main") return undefined;
+  const { ancestor, transcript } = state;
+  const before = stored.session?.trail;
+  const isAnothers = ancestor?.record.line && ancestor.record.line !== placement.line && !ancestor.cut;
+  // A window loses a few messages at a time, and a reset most of them at once.
+  const hasShrunk = transcript.messages.length < (before?.length ?? 0) / (graft ? 2 : 1);
+  const leavesText = placement.fit?.left.some(({ standing }) => standing === "earlier");
+  return findOccasion(state, decision, {
+    holdsMore: placement.step.trail?.holdsMore,
+    wasReset: Boolean(call.client?.agent && hasShrunk && leavesText),
+    isUnsent: Boolean(isAnothers),
+  });
 }

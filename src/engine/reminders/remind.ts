@@ -1,8 +1,10 @@
 import { endsWithin } from "../../base/ends-within.ts";
 import { errorMessage } from "../../base/errors.ts";
 import type { Reminder } from "../../core/policy/cut.ts";
+import { tokensInReminders } from "../../core/policy/reminders.ts";
+import type { RequestState } from "../../core/policy/request-state.ts";
 import type { Original } from "../../core/transcript/transcript.ts";
-import type { Engine } from "../engine.ts";
+import type { Archive, Engine } from "../engine.ts";
 import { modelsReach } from "../reach/reach.ts";
 import type { Reading } from "../read.ts";
 import { composeReminder } from "./compose-reminder.ts";
@@ -13,31 +15,43 @@ export const DEADLINE_MS = 3000;
 
 const following = ({ message, hash }: Original) => ({ message: message.index, hash });
 
-/** The reminders that a stored request gains. A search that fails or is late gives none. */
+/** The reminders that a request gains, once its text is stored. */
 export async function remind(engine: Engine, reading: Reading, occasion: Occasion): Promise<Reminder[]> {
+  const { tools } = reading.state;
+  const { afterReset } = occasion;
+  const text = `[leantail: earlier messages of this session are no longer in the prompt. They are stored, and ${tools?.search} can find them.]`;
+  const line = afterReset ? [{ ...following(afterReset), text, sources: [] }] : [];
+  const rest = { ...occasion, tokens: occasion.tokens - tokensInReminders(line) };
+  return [...line, ...(await searchInTime(engine, reading, rest))];
+}
+
+/** A search that fails or is late gives nothing. */
+async function searchInTime(engine: Engine, reading: Reading, occasion: Occasion): Promise<Reminder[]> {
+  const { call, state, placement } = reading;
   const late = new AbortController();
-  const signal = AbortSignal.any([late.signal, ...(reading.call.signal ? [reading.call.signal] : [])]);
-  const searching = search(engine, reading, occasion, signal);
+  const signal = call.signal ? AbortSignal.any([late.signal, call.signal]) : late.signal;
+  const searching = searchForReminder(engine, { sessionId: placement.id, state, occasion, signal });
   try {
     if (await endsWithin(searching, DEADLINE_MS)) return await searching;
     late.abort();
     engine.warn("the search for a reminder took too long; the request goes without");
   } catch (error) {
-    reading.call.signal?.throwIfAborted();
+    call.signal?.throwIfAborted();
     engine.warn(`the search for a reminder failed (${errorMessage(error)}); the request goes without`);
   }
   return [];
 }
 
-async function search(
-  engine: Engine,
-  { state, placement }: Reading,
-  { words, layout, tokens }: Occasion,
-  signal: AbortSignal,
+/** The reminder for the user's new words, if anything in the session's reach bears on them. */
+export async function searchForReminder(
+  archive: Archive,
+  options: { sessionId: string; state: RequestState; occasion: Occasion; signal: AbortSignal },
 ): Promise<Reminder[]> {
+  const { sessionId, state, signal } = options;
+  const { words, layout, tokens } = options.occasion;
   if (!words) return [];
-  const reach = await modelsReach(engine.store, [placement.id]);
-  const composed = await composeReminder(engine, {
+  const reach = await modelsReach(archive.store, [sessionId]);
+  const composed = await composeReminder(archive, {
     // A model may ask for what was taken back, and is then told so. It is never reminded of it.
     reach: { ...reach, admits: (original) => original.standing !== "undone" && reach.admits(original) },
     transcript: state.transcript,

@@ -12,7 +12,7 @@ type Counted = Omit<Stats, "cacheHitRate" | "savedEstimate" | "savedAgainstDirec
 const addFields = <Key extends string>(items: Record<NoInfer<Key>, number>[], ...keys: Key[]) =>
   Object.fromEntries(keys.map((key) => [key, sum(items, (item) => item[key])])) as Record<Key, number>;
 
-const CAUSES = ["tools", "recallRounds", "cuts", "pauses", "changes", "shortPauses", "fixed"] as const;
+const CAUSES = ["tools", "recallRounds", "reminders", "cuts", "pauses", "changes", "shortPauses", "fixed"] as const;
 type Cause = (typeof CAUSES)[number];
 const COST = ["promptTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens", "inputUnits", "dollars"] as const;
 
@@ -75,6 +75,7 @@ export function addStats(all: Stats[]): Stats {
     evicted: addRemoved(each("evicted")),
     summarised: addRemoved(each("summarised")),
     compressionDelay: addFields(each("compressionDelay"), "tokens", "turns"),
+    reminders: addFields(each("reminders"), "count", "tokens"),
     billed: addFields(each("billed"), ...COST, "replies"),
     pings: addFields(each("pings"), ...COST, "count"),
     untouchedEstimate: addCosts(each("untouchedEstimate")),

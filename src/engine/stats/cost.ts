@@ -41,7 +41,9 @@ export function untouchedUsage(reported: Usage, entry: ViewFigures, caches: bool
   const added = entry.added * scale;
   // In doubt the whole history counts as cached, which understates the saving.
   const hit = read > (prompt - added) / 2 || Boolean(entry.afterCut && entry.warm && caches);
-  const cached = entry.afterCut ? Math.max(read, whole - added) : read + whole - prompt;
+  // A new reminder misses the cache, and the whole history has none.
+  const missed = prompt - read - (entry.reminded ?? 0) * scale;
+  const cached = entry.afterCut ? Math.max(read, whole - added) : whole - missed;
   // With no pings, the cache would have expired.
   const cacheReadTokens = entry.keptWarm ? 0 : Math.round(Math.max(0, Math.min(whole, hit ? cached : read)));
   const cacheWriteTokens = Math.round(((whole - cacheReadTokens) * written) / Math.max(1, prompt - read));

@@ -47,7 +47,8 @@ export function explainSaving(stats: Stats, settings: ExplainedSettings): string
 function explainNoCut({ stats, settings, measure, write }: Subject): string {
   const { calls, sessions, steppedAside, causes } = stats;
   const tools = measure(causes.tools) + measure(causes.recallRounds);
-  const loss = tools ? ` The recall tools cost ${write(tools)}.` : "";
+  const costOf = (what: string, cost: number) => (cost ? ` ${what} cost ${write(cost)}.` : "");
+  const loss = costOf("The recall tools", tools) + costOf("Reminders", measure(causes.reminders));
   if (settings.mode === "off" && !stats.played) return "Nothing was cut, as mode is off.";
   if (!settings.eviction.enabled && !settings.compression.enabled)
     return `Nothing was cut, as eviction.enabled and compression.enabled are both false.${loss}`;
@@ -64,6 +65,7 @@ function explainCuts({ stats, settings, measure, write }: Subject): string {
     "filling the cache again": measure(causes.cuts),
     [stats.played ? "the recall tools and the facts to be recalled" : "the recall tools and their rounds"]:
       measure(causes.tools) + measure(causes.recallRounds),
+    reminders: measure(causes.reminders),
     "keep-alive": measure(pings),
   }).filter(([, cost]) => cost);
   const saved = measure(untouchedEstimate) - measure(billed);

@@ -34,8 +34,10 @@ export function findCauses(views: Figures["views"], bills: PricedBill[], config:
     const tools = view.played ? RECALL_TOOLS_TOKENS : entry.watched ? 0 : (entry.recallTokens ?? 0);
     charge(causes.tools, tools * priceAtStart);
     charge(causes.fixed, (entry.sent.fixed ?? 0) * scale * priceAtStart);
+    const { reminded = 0, sent }: Partial<typeof entry> = entry.watched ? {} : entry;
+    charge(causes.reminders, (reminded * missPrice + ((sent?.reminders ?? 0) - reminded) * priceAtStart) * scale);
 
-    const old = prompt - entry.added * scale;
+    const old = prompt - (entry.added + reminded) * scale;
     const idleMs = bill.at - (lastAt ?? bill.at);
     const cause = lastAt === undefined ? undefined : blame(entry, idleMs > profile.cacheTtlMs);
     if (cause && (cause === "cuts" || read < old / 2)) {

@@ -30,6 +30,8 @@ export interface Causes {
   /** The recall tools' definitions and what they fetched, in every prompt that held them. */
   tools: Amount;
   recallRounds: Amount;
+  /** The reminders, in every prompt that held them. */
+  reminders: Amount;
   /** Cache misses: after a cut, after a pause, and after the client changed its prompt or its model. */
   cuts: Amount;
   pauses: Amount;
@@ -57,6 +59,8 @@ export interface Stats {
   /** Calls to the recall tools, and the model calls that only followed up on them. */
   recalls: number;
   recallRounds: number;
+  /** The reminders that were sent, each counted once. `causes` has what they cost. */
+  reminders: { count: number; tokens: number };
   /** The usage that the provider reported, and how many replies it came from. Side requests count too. */
   billed: Cost & { replies: number };
   /** The pings of keep-alive. `billed` includes them, and no estimate does. */

@@ -20,6 +20,7 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
   const unpriced = models.filter((model) => !findPrices(model, config, 0));
   const unpricedBills = bills.filter(({ bill }) => unpriced.includes(bill.model));
   const removals = views.flatMap(({ entry }) => entry.cut?.removed ?? []);
+  const reminded = views.flatMap(({ entry }) => entry.reminded ?? []);
   const playedRecalls = views.filter(({ played }) => played?.recall).length;
   const delay = (key: "tokens" | "turns") => largest(views, ({ entry }) => entry.delay?.[key] ?? 0);
   const listCuts = (among: typeof calls) =>
@@ -37,6 +38,7 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
     compressionDelay: { tokens: delay("tokens"), turns: delay("turns") },
     recalls: sum(views, ({ entry }) => entry.recalls ?? 0) + playedRecalls,
     recallRounds: views.filter(({ entry }) => entry.recallRound).length + playedRecalls,
+    reminders: { count: reminded.length, tokens: sum(reminded, (tokens) => tokens) },
     billed: { ...addCosts(bills.map(({ billed }) => billed)), replies: bills.length - pings.length },
     pings: { ...addCosts(pings), count: pings.length },
     untouchedEstimate: addCosts(bills.map(({ untouched }) => untouched)),

@@ -8,7 +8,8 @@ const FRAMING_TOKENS = 100;
  * What the provider would have reported for a watched call's view. It starts from what it did report for the whole
  * history, and leaves out any recall, as nobody knows whether the model would have asked.
  */
-export function watchedUsage(reported: Usage, { whole, sent, turns, afterCut, recallTokens }: ViewFigures): Usage {
+export function watchedUsage(reported: Usage, entry: ViewFigures): Usage {
+  const { whole, sent, turns, afterCut, recallTokens, reminded = 0 } = entry;
   const { promptTokens: all, cacheReadTokens: read, cacheWriteTokens: written, outputTokens } = reported;
   const framed = (layers: Layers, count = 0) => sumLayers(layers) + count * FRAMING_TOKENS;
   const scale = all / Math.max(1, framed(whole, turns?.whole));
@@ -16,7 +17,7 @@ export function watchedUsage(reported: Usage, { whole, sent, turns, afterCut, re
   const promptTokens = Math.round(framed(sent, turns?.sent) * scale) + tools;
   // The system prompt stays cached through a cut. Between cuts, the view misses the cache by as much as the history did.
   const fixed = Math.min(read, (sent.fixed ?? 0) * scale + tools);
-  const cached = afterCut || !read ? fixed : Math.max(fixed, promptTokens - (all - read));
+  const cached = afterCut || !read ? fixed : Math.max(fixed, promptTokens - (all - read) - reminded * scale);
   const cacheReadTokens = Math.round(Math.min(promptTokens, cached));
   const cacheWriteTokens = Math.round(((promptTokens - cacheReadTokens) * written) / Math.max(1, all - read));
   return { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens };

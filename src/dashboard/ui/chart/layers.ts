@@ -4,6 +4,7 @@ import type { Layer, Layers } from "../../../core/policy/view-figures.ts";
 export const LABELS: Record<Layer, string> = {
   fixed: "System prompt and tools",
   summary: "Summary",
+  reminders: "Reminders",
   conversation: "Conversation",
   file_read: "File reads",
   terminal: "Terminal",

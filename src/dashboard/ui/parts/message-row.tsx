@@ -1,7 +1,7 @@
 import { short } from "../../../base/figures.ts";
 import { clip } from "../../../base/text.ts";
 import { describeForm } from "../../follow/describe-form.ts";
-import type { Piece, Row } from "../../model.ts";
+import type { Piece, Row, ShownReminder } from "../../model.ts";
 import { capitalise } from "../labels.ts";
 import { linkTo, openOriginal, type Place } from "../place.ts";
 import { Marked } from "./marked.tsx";
@@ -77,7 +77,33 @@ export function MessageRow({ row, place }: { row: Row; place: Place }) {
           </div>
         );
       })}
+      {row.reminders?.map((reminder, index) => (
+        <Reminder key={index} reminder={reminder} query={query} />
+      ))}
     </article>
+  );
+}
+
+function Reminder({ reminder: { text, tokens, sources }, query }: { reminder: ShownReminder; query?: string }) {
+  return (
+    <section class="pair" aria-label="Reminder">
+      <div>
+        <div class="caption quiet">The client did not send this.{sources.length > 0 && " Its sources:"}</div>
+        {sources.map(({ handle, label, message }) => (
+          <div key={handle}>
+            <button type="button" class="link" onClick={() => openOriginal({ handle, message })}>
+              {label}
+            </button>
+          </div>
+        ))}
+      </div>
+      <div>
+        <div class="caption">A reminder, of {short(tokens)} tokens</div>
+        <pre>
+          <Marked text={text} query={query} />
+        </pre>
+      </div>
+    </section>
   );
 }
 
