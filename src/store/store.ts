@@ -40,6 +40,11 @@ export interface Posting {
   holding: number;
   /** 1 where a person or the assistant said it. */
   said: number;
+  /** What its session notes of the original. */
+  kind: StoredOriginal["kind"];
+  message: number;
+  at: number;
+  standing?: Standing | null;
   start?: number;
   length?: number;
   /** The same for passages that differ only in their numbers. */

@@ -3,6 +3,8 @@ const UNSPACED = "\\p{Script=Han}\\p{Script=Hiragana}\\p{Script=Katakana}\\p{Scr
 /** A word, or in its first group a run of unspaced text. */
 export const RUN = new RegExp(`([${UNSPACED}]{1,256})|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}_]){1,80}`, "gu");
 
+const STARTS_UNSPACED = new RegExp(`^[${UNSPACED}]`, "u");
+
 /** Anything but ASCII, dashes, curly quotes, arrows and the lines of boxes. */
 const MAY_HAVE_OTHER_LETTERS = /[\u0080-\u200f\u2030-\u218f\u2200-\u24ff\u2580-\uffff]/;
 
@@ -20,6 +22,9 @@ export function wordsIn(text: string): string[] {
   }).flat();
 }
 
+/** Whether this is one of the pairs into which `wordsIn` splits unspaced text. Most of those span two words. */
+export const isUnspaced = (word: string): boolean => STARTS_UNSPACED.test(word);
+
 /** A word in lower case without its commonest endings, so that it can be found in a text as it stands. */
 export const wordStart = (word: string): string =>
   word.toLowerCase().replace(/(?<=^[a-z]{4,20}?)(?:ing|ed|es|s|e)$/, "");
@@ -30,7 +35,7 @@ const FILLER = new Set(
   [
     "a about after all an and are at be been before did do does for had has have how i in is it its me my of on or our",
     "say said so tell that the then this to told was we were what when where which who why with you your",
-    "can could couldn didn does doesn isn many much should their them there these they those wasn would",
+    "can could couldn didn does doesn isn many much other should their them there these they those wasn would",
     "什麼 什么 為什 为什 怎麼 怎么 怎樣 怎样 哪個 哪个 哪些 哪裡 哪里 是什 是哪",
   ].flatMap((words) => words.split(" ")),
 );

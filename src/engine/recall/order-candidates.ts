@@ -7,6 +7,9 @@ import { withContext } from "./talk-context.ts";
 import { severalCluesWeight } from "./weigh-clues.ts";
 
 const SAID_WEIGHT = 1.9;
+/** What the user said counts for this much more again: the rest of a conversation mostly restates it. */
+const USER_WEIGHT = 1.7;
+const ON_DATE_WEIGHT = 2;
 export const EVERY_WORD_WEIGHT = 2;
 const ECHO_WEIGHT = 0.3;
 /** BM25's `b` times `k1 / (k1 + 1)`: how much a short passage gains over a long one with the same words. */
@@ -14,13 +17,18 @@ const LENGTH_WEIGHT = 0.35;
 
 export interface Candidate extends Posting {
   echo: boolean;
+  /** It was written on a date that the query names. */
+  isOnDate?: boolean;
   clues: Set<Clue>;
 }
 
-/** The factor by which a passage's score is multiplied, for its kind and its length. */
-export function passageWeight({ said, echo }: Pick<Candidate, "said" | "echo">, length: number): number {
-  const kind = echo ? ECHO_WEIGHT : said ? SAID_WEIGHT : 1;
-  return kind / (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * Math.min(1.25, length / PASSAGE_LENGTH));
+/** The factor by which a passage's score is multiplied, for its kind, its date and its length. */
+export function passageWeight({ said, echo, kind, isOnDate }: Candidate, length: number): number {
+  const source = echo ? ECHO_WEIGHT : said ? SAID_WEIGHT * (kind === "user" ? USER_WEIGHT : 1) : 1;
+  return (
+    (source * (isOnDate ? ON_DATE_WEIGHT : 1)) /
+    (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * Math.min(1.25, length / PASSAGE_LENGTH))
+  );
 }
 
 /**

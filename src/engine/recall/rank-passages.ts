@@ -16,6 +16,7 @@ import { clueWeigher } from "./weigh-clues.ts";
 const SHORT_RESULT = { length: 1500, weight: 1.7 };
 /** Longer tool text loses by this power of its length, as one of its many passages may match by chance. */
 const LONG_TEXT_POWER = 0.15;
+const LONG_REPLY_POWER = 0.2;
 /** A short call ranks lower: it says little more than the heading of its result does. */
 const SHORT_CALL = { length: 400, weight: 0.7 };
 /** A long user message ranks lower: it is often a paste or a template, not the user's own words. */
@@ -69,7 +70,7 @@ export function passageScorer(phrase: string, clues: Clue[], reach: number) {
     const { held, weight } = weigh(snippet, label);
     const score =
       weight *
-      passageWeight({ said: Number(said), echo }, candidate.length ?? snippet.length) *
+      passageWeight({ ...candidate, said: Number(said), echo }, candidate.length ?? snippet.length) *
       Math.min(originalWeight(original.kind, text.length), echo ? SHORT_CALL.weight : Infinity) *
       (held === found.length ? EVERY_WORD_WEIGHT : 1) *
       (inOrder && `${label}\n${snippet}`.toLowerCase().includes(inOrder) ? IN_ORDER_WEIGHT : 1);
@@ -84,8 +85,13 @@ export function passageScorer(phrase: string, clues: Clue[], reach: number) {
   };
 }
 
+/** One of a long reply's many passages may match by chance. */
+export const longReplyWeight = (length: number): number =>
+  Math.min(1, (SHORT_RESULT.length / length) ** LONG_REPLY_POWER);
+
 function originalWeight(kind: OriginalKind, length: number): number {
   if (kind === "user") return length > PASTE.length ? PASTE.weight : 1;
+  if (kind === "assistant") return longReplyWeight(length);
   if (kind !== "result" && kind !== "call") return 1;
   if (length > SHORT_RESULT.length) return (SHORT_RESULT.length / length) ** LONG_TEXT_POWER;
   if (kind === "result") return SHORT_RESULT.weight;

@@ -7,6 +7,8 @@ import type { FoundOriginal, Store } from "../../store/store.ts";
 import type { Reach } from "../reach/reach.ts";
 import { checkString, checkWhole } from "./check.ts";
 import { findCandidates } from "./find-candidates.ts";
+import { findNamedDates } from "./named-dates.ts";
+import type { Candidate } from "./order-candidates.ts";
 import { bestFirst, passageScorer, type RankedPassage } from "./rank-passages.ts";
 
 const DEFAULT_LIMIT = 10;
@@ -77,22 +79,34 @@ export async function search(
   refusePast(LIMITS.query, query.length);
   const phrase = slice(query.trim(), 0, PHRASE_LENGTH);
   if (reach.sessionIds?.length === 0) return [];
-  const { clues, candidates } = await findCandidates(store, phrase, reach.sessionIds);
+  const { clues, candidates } = await findCandidates(store, phrase, {
+    sessionIds: reach.sessionIds,
+    dates: findNamedDates(phrase, Date.now()),
+  });
   const likeliest = candidates.slice(0, Math.max(LEAST_CANDIDATES, limit * CANDIDATES_FOR_EACH_HIT));
-  const byOriginal = [...groupBy(likeliest, ({ holding }) => holding)];
   const score = passageScorer(phrase, clues, limit > DEFAULT_LIMIT ? SNIPPET.ofMany : SNIPPET.ofFew);
 
   const passages: RankedPassage[] = [];
-  // The originals are read a few at a time, as each may be megabytes long.
+  for await (const [candidate, original] of readCandidates(store, reach, likeliest))
+    passages.push(score(candidate, original));
+  return bestFirst(passages)
+    .slice(0, limit)
+    .map(({ original, snippet, offset }) => ({ ...toProvenance(original), snippet, offset }));
+}
+
+/** Gives each candidate that is in reach with its original. Those are read a few at a time, as each may be megabytes long. */
+export async function* readCandidates(
+  store: Store,
+  reach: Reach,
+  candidates: Candidate[],
+): AsyncGenerator<[Candidate, FoundOriginal]> {
+  const byOriginal = [...groupBy(candidates, ({ holding }) => holding)];
   for (let start = 0; start < byOriginal.length; start += READ_AT_ONCE) {
     const some = byOriginal.slice(start, start + READ_AT_ONCE);
     const originals = await store.readOriginals(some.map(([holding]) => holding));
     for (const [index, [, own]] of some.entries()) {
       const original = originals[index];
-      if (original && reach.admits(original)) passages.push(...own.map((candidate) => score(candidate, original)));
+      if (original && reach.admits(original)) for (const candidate of own) yield [candidate, original];
     }
   }
-  return bestFirst(passages)
-    .slice(0, limit)
-    .map(({ original, snippet, offset }) => ({ ...toProvenance(original), snippet, offset }));
 }

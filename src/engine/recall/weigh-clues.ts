@@ -9,12 +9,12 @@ const BONUS = {
   /** It stands exactly as it was typed, and does not only share its stem. */
   asTyped: 0.15,
   /** It stands twice or more, so the text is about it. */
-  repeated: 0.4,
+  repeated: 0.2,
   /** It stands in the tool's name, or in the command or path of the call, which say what the whole text is. */
   inCall: 0.7,
 };
 /** A question's rarest word is often only its asker's way of putting it, so several words tell more than one rare one. */
-const SEVERAL_POWER = 0.4;
+const SEVERAL_POWER = 0.3;
 /** Words that follow each other in the query and in the text are likely to name the same thing. */
 const PAIRS_POWER = 0.25;
 

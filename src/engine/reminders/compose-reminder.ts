@@ -1,13 +1,18 @@
-import type { ReminderSource } from "../../core/policy/cut.ts";
+import { oncePerObject } from "../../base/once-per-value.ts";
+import { keepLetters } from "../../base/text.ts";
+import type { Compaction, ReminderSource } from "../../core/policy/cut.ts";
 import { type Layout, originalsShown } from "../../core/policy/layout.ts";
 import type { RecallTools } from "../../core/transcript/pointer.ts";
-import { frame } from "../../core/transcript/quote.ts";
-import { saidBy } from "../../core/transcript/speaker.ts";
-import { estimateTokens } from "../../core/transcript/tokens.ts";
+import { BYTES_PER_TOKEN, estimateTokens } from "../../core/transcript/tokens.ts";
 import type { Transcript, TranscriptMessage } from "../../core/transcript/transcript.ts";
+import type { FoundOriginal } from "../../store/store.ts";
 import type { Archive } from "../engine.ts";
 import type { Reach } from "../reach/reach.ts";
-import { search } from "../recall/search.ts";
+import { chooseExcerpts, type Sentence } from "./choose-excerpts.ts";
+import { findRelevant } from "./find-relevant.ts";
+import { readQuery } from "./read-query.ts";
+import { readSource } from "./read-source.ts";
+import { frameExcerpt, headingFor, readDate } from "./write-reminder.ts";
 
 export interface ReminderOptions {
   /** It admits nothing that was taken back. The request itself is stored already, so a search finds its words too. */
@@ -28,33 +33,92 @@ export interface ReminderOptions {
   signal: AbortSignal;
 }
 
-const HEADING = "[leantail found these passages in earlier parts of this conversation.]";
+/** An order or a remark gets this share of the budget. It seldom turns on the past, and its reminder is paid for in every call until a cut. */
+const SHARE_WITHOUT_QUESTION = 0.25;
+const LONGEST_DATE = "by 2000-01-01";
 
 /** The passages that bear on what the user has just said, and that the view lacks. Undefined where there are none. */
 export async function composeReminder(
-  { store }: Archive,
-  { reach, message, layout, standing, tokens }: ReminderOptions,
+  { store, conventions }: Archive,
+  options: ReminderOptions,
 ): Promise<{ text: string; sources: ReminderSource[] } | undefined> {
-  const query = message.originals.map((original) => saidBy("user", original)).join("\n");
-  if (!query.includes("?")) return undefined;
-  const whole = originalsShown(layout).filter((original) => !layout.edited.has(original));
-  const shown = new Set([...whole, ...standing].map(({ hash }) => hash));
-  const admitted = new Map<string, string>();
-  const admits: Reach["admits"] = (original) => {
-    admitted.set(original.hash.slice(0, 12), original.hash);
-    return original.kind !== "system" && !shown.has(original.hash) && reach.admits(original);
-  };
-  let text = HEADING;
-  const sources: ReminderSource[] = [];
-  for (const { handle, kind, snippet, offset } of await search(
-    store,
-    { ...reach, admits },
-    { query: query.slice(0, 2000) },
-  )) {
-    const longer = `${text}\n${frame("tool_text", snippet, { from: kind, id: handle })}`;
-    if (estimateTokens(longer) > tokens) break;
-    text = longer;
-    sources.push({ hash: admitted.get(handle.slice(2)) ?? "", start: offset, end: offset + snippet.length });
+  const { reach, transcript, message, layout, tokens, tools, now, signal } = options;
+  const query = readQuery(transcript, message);
+  if (!query) return undefined;
+  const sourceOf = oncePerObject((original: FoundOriginal) => readSource(original, transcript, conventions));
+  const view = readView(options);
+  const asked = new Set(message.originals.map(({ hash }) => hash));
+  const ignores = (original: FoundOriginal) => asked.has(original.hash) || !sourceOf(original);
+  const { clues, passages } = await findRelevant(
+    { store, reach, now, signal, message: message.number, ignores, isShown: view.holdsWhole },
+    query,
+  );
+
+  const heading = headingFor(tools);
+  const excerpts = chooseExcerpts(passages, {
+    clues,
+    budget: tokens * BYTES_PER_TOKEN * (query.isQuestion ? 1 : SHARE_WITHOUT_QUESTION) - Buffer.byteLength(heading),
+    headingSize(original, sentence) {
+      const source = sourceOf(original);
+      const sentences = [{ ...sentence, text: "" }];
+      return source ? Buffer.byteLength(frameExcerpt({ original, sentences }, source, LONGEST_DATE)) + 3 : 0;
+    },
+    isWanted: (sentence, original) =>
+      Boolean(sourceOf(original)?.speakerOf(sentence.start, sentence.start + sentence.text.length)) &&
+      !view.holds(sentence, original),
+  });
+
+  const framed = await Promise.all(
+    excerpts.map(async (excerpt) => {
+      const source = sourceOf(excerpt.original);
+      return {
+        ...excerpt,
+        text: source && frameExcerpt(excerpt, source, await readDate(store, transcript, excerpt.original, source)),
+      };
+    }),
+  );
+  // Masking can lengthen a text. The excerpts that are worth least come last.
+  const write = (some: typeof framed) => [heading, ...some.map(({ text }) => text)].join("\n");
+  while (framed.length && estimateTokens(write(framed)) > tokens) framed.pop();
+  if (!framed.length) return undefined;
+  framed.sort((a, b) => a.original.at - b.original.at || a.holding - b.holding);
+  const sources = framed.flatMap(({ original, sentences }) => toSources(original, sentences));
+  return { text: write(framed), sources };
+}
+
+/** One source for each run of sentences. */
+function toSources({ hash, text }: FoundOriginal, sentences: Sentence[]): ReminderSource[] {
+  const runs: ReminderSource[] = [];
+  for (const { start, text: own } of sentences) {
+    const last = runs.at(-1);
+    if (last && !keepLetters(text.slice(last.end, start))) last.end = start + own.length;
+    else runs.push({ hash, start, end: start + own.length });
   }
-  return sources.length ? { text, sources } : undefined;
+  return runs;
+}
+
+const lettersInSummary = oncePerObject(({ summary }: Compaction) => keepLetters(summary));
+/** A shorter sentence, such as "Yes.", says something else in each place where it stands. */
+const LEAST_TO_REPEAT = 20;
+
+/** Tells what the model can read already. */
+function readView({ layout, standing }: ReminderOptions) {
+  const shown = originalsShown(layout);
+  const whole = new Set(shown.flatMap((original) => (layout.edited.has(original) ? [] : [original.hash])));
+  const texts = [
+    layout.pinned ?? "",
+    ...layout.reminders.map(({ text }) => text),
+    ...shown.flatMap(
+      (original) => layout.edited.get(original)?.text ?? (original.part.kind === "media" ? [] : original.part.text),
+    ),
+  ];
+  return {
+    holdsWhole: ({ hash }: FoundOriginal) => whole.has(hash),
+    holds({ text, start }: Sentence, { hash }: FoundOriginal): boolean {
+      if (standing.some((one) => one.hash === hash && one.start < start + text.length && start < one.end)) return true;
+      if (text.length < LEAST_TO_REPEAT) return false;
+      const isSummarised = layout.compaction && lettersInSummary(layout.compaction).includes(keepLetters(text));
+      return isSummarised || texts.some((one) => one.includes(text));
+    },
+  };
 }

@@ -13,6 +13,12 @@ const MOST_ECHOES = 50;
 /** About how many passages there are for each one that was said. Across the store they are not counted. */
 const PASSAGES_FOR_EACH_SAID = 15;
 
+/** Adds what the session notes of each original. Given a join, PostgreSQL may choose to read the whole table. */
+function withHoldings(query: string): string {
+  const field = (name: string) => `(SELECT ${name} FROM session_originals WHERE id = matched.holding) AS ${name}`;
+  return `SELECT matched.*, ${["kind", "message", "at", "standing"].map(field).join(", ")} FROM (${query}) matched`;
+}
+
 function queryFor({ terms, literal, among, oneOfEachShape }: Probe, dialect: Dialect, inSession: boolean): string {
   const within = (id: string, ids: number) => (inSession ? `AND ${id} ${inTheSession(ids)}` : "");
   // SQLite keeps the order of a CROSS JOIN.
@@ -62,7 +68,7 @@ export async function match(
   const bounds = sessionIds ? IN_A_SESSION : ACROSS_THE_STORE;
   const queries = probes.map((probe) => ({
     ...bounds,
-    text: queryFor(probe, tenant.dialect, Boolean(sessionIds)),
+    text: withHoldings(queryFor(probe, tenant.dialect, Boolean(sessionIds))),
     terms: (probe.among === "echoes" ? probe.terms.map(echoTerm) : probe.terms).join(" "),
     pattern: `%${toText(probe.literal ?? "")
       .slice(1, -1)
