@@ -102,14 +102,14 @@ describe("what a reminder holds", () => {
 
   test("a correction comes after what it corrects, though it shares no word with the question", async () => {
     const agent = await after(tell(PORT, "No, make that 9090."));
-    expect(await ask(agent, ABOUT_PORT)).toMatch(/8080[^]*9090/);
+    expect(await ask(agent, ABOUT_PORT)).toMatch(/8080[\s\S]*9090/);
   });
 
   test("an answer comes with its question", async () => {
     const agent = await after((one) =>
       one.reply({ text: "Where is the pottery class held?" }).say("Behind the library."),
     );
-    expect(await ask(agent, "Where is my pottery class?")).toMatch(/pottery class held[^]*Behind the library/);
+    expect(await ask(agent, "Where is my pottery class?")).toMatch(/pottery class held[\s\S]*Behind the library/);
   });
 
   test("a question that names no subject takes that of the message before", async () => {

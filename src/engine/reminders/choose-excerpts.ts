@@ -13,8 +13,8 @@ const PIECE = new RegExp(`[^]{1,${LONGEST_SENTENCE / 2}}(?:\\s|\\\\n|$)|[^]{1,${
 const LEAST_LENGTH = 80;
 /** A sentence is worth this share of the one beside it, if that is more than its own clues give it. */
 const NEIGHBOUR_SHARE = 0.4;
-/** A reply's sentences count as if they held this share of their passage's clues. */
-const REPLY_SHARE = 0.5;
+/** A reply, and the sentence with which the user opens a message, count as if they held this share of their passage's clues. */
+const LEAD_SHARE = 0.5;
 /** It is added to each rank, so that the first few passages are worth nearly the same. */
 const RANK_OFFSET = 4;
 
@@ -51,9 +51,10 @@ export function chooseExcerpts(passages: Relevant[], { clues, budget, headingSiz
     const sentences = splitSentences(passage);
     const held = sentences.map(({ text }) => sum(termsIn(text), (term) => weights.get(term) ?? 0));
     const inAll = sum(new Set(sentences.flatMap(({ text }) => termsIn(text))), (term) => weights.get(term) ?? 0);
-    return sentences.map((_, index) => {
+    return sentences.map(({ start }, index) => {
       const near = Math.max(...held.map((weight, other) => weight * NEIGHBOUR_SHARE ** Math.abs(other - index)));
-      const share = passage.replyTo || !inAll ? REPLY_SHARE : near / inAll;
+      const isLead = passage.replyTo || !inAll || (!start && passage.original.kind === "user");
+      const share = Math.max(isLead ? LEAD_SHARE : 0, near / (inAll || 1));
       return { passage, sentences, index, worth: share / (rank + RANK_OFFSET) };
     });
   });

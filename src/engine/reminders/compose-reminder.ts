@@ -42,7 +42,7 @@ export async function composeReminder(
   { store, conventions }: Archive,
   options: ReminderOptions,
 ): Promise<{ text: string; sources: ReminderSource[] } | undefined> {
-  const { reach, transcript, message, layout, tokens, tools, now, signal } = options;
+  const { reach, transcript, message, tokens, tools, now, signal } = options;
   const query = readQuery(transcript, message);
   if (!query) return undefined;
   const sourceOf = oncePerObject((original: FoundOriginal) => readSource(original, transcript, conventions));
