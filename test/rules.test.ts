@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Agent } from "./support/agent.ts";
-import { bash, handlesIn, output, png, read, stringsIn, textOf, write } from "./support/payloads.ts";
+import { bash, handlesIn, output, png, read, stringsIn, textOf, word as madeUp, write } from "./support/payloads.ts";
 import { blocksIn } from "./support/reminders.ts";
 import { scratchFile } from "./support/scratch-home.ts";
 import { asCached, FORMATS } from "./support/wires.ts";
@@ -49,9 +49,10 @@ const session = fc.record({
   steps: fc.array(step, { minLength: 15, maxLength: 45, size: "max" }),
 });
 
-/** Each payload holds a word of its own, by which a search must find it. */
+/** Each payload holds a word of its own, by which a search must find it, and a subject that the user may ask about. */
 function callOf({ kind, tokens, file }, word) {
-  const text = output("😀 文字", tokens, word);
+  const subject = `${madeUp(word)} ${madeUp(`${word} too`)} job`;
+  const text = output("😀 文字", tokens, `${word}\nThe ${subject} runs at night.`);
   const path = `src/file${file}.ts`;
   const made = {
     bash: bash("ls -R", text),
@@ -61,7 +62,7 @@ function callOf({ kind, tokens, file }, word) {
     failure: bash("npm test", `Exit code 1\n${text}\nFAIL ${path}`, { isError: true }),
     screenshot: bash("screenshot", text, { image: png(800 + file, 600) }),
   }[kind];
-  return { ...made, word, original: kind === "write" ? text : made.result };
+  return { ...made, word, subject, original: kind === "write" ? text : made.result };
 }
 
 const withoutThinking = (items) =>
@@ -139,7 +140,7 @@ async function play(format, { model, sessionId, sameIds, tail_mode, eviction, st
         calls,
       });
       const old = branch.flatMap((one) => one.calls).at(-1 - (agent.serial % 9));
-      const asks = old && agent.serial % 3 ? `What did the output say about ${old.word}?` : undefined;
+      const asks = old && agent.serial % 3 ? `When does the ${old.subject} run?` : undefined;
       if (step.userSpeaks || !calls.length) agent.say(asks ?? `Request ${agent.serial}.`);
       if (step.reminder) agent.items.push(...agent.wire.system(`Reminder ${agent.serial % 2}.`));
       branch.push({ length: agent.items.length, newest: agent.items.length - from, view: branch.at(-1).view, calls });
