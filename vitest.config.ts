@@ -1,7 +1,7 @@
 import { defaultExclude, defineConfig } from "vitest/config";
 
 // Each of these needs something that `npm test` does not: real agents, Chromium, Python, a server, a registry or Linux's tools.
-const SUITES = ["agents", "browser", "faults", "hermes", "hosts", "package", "postgres"];
+const SUITES = ["agents", "browser", "faults", "hermes", "hosts", "local", "package", "postgres"];
 
 // The tests of an SDK run again on its next major version.
 const NEWER_SDKS = Object.entries({

@@ -3,6 +3,7 @@ import { lessOrMore, money, percent, short, utc } from "../base/figures.ts";
 import { groupBy } from "../base/lists.ts";
 import { formatCount, plural } from "../base/text.ts";
 import { addStats } from "../engine/stats/add-stats.ts";
+import { describeReads, readsAlone } from "../engine/stats/describe-reads.ts";
 import { explainSaving } from "../engine/stats/explain-saving.ts";
 import { REASONS } from "../engine/stats/reasons.ts";
 import { removedRows } from "../engine/stats/removed-rows.ts";
@@ -19,6 +20,7 @@ export function describeSaving({ dollars, share }: Stats["savedEstimate"]): stri
 
 function describeBill(stats: Stats): string[] {
   const { billed, untouchedEstimate: untouched, directEstimate: direct, pings } = stats;
+  if (readsAlone(stats)) return describeReads(stats.selfHosted);
   if (!billed.replies) return ["No reply has reported its usage, so there is no bill to show."];
   // Until the agent would have compacted, its own bill is the untouched one.
   const ifCompacted = <T>(value: T) => (direct.compactions ? [value] : []);
@@ -69,10 +71,11 @@ export function describeWhy(stats: Stats, config: Config): string[] {
   return sentences.length ? ["Why:", ...sentences.map((sentence) => `  ${sentence}`), ""] : [];
 }
 
-function describeWatched({ watched: { calls, cuts, billed, estimate, wouldSave } }: Stats): string[] {
+function describeWatched(stats: Stats): string[] {
+  const { calls, cuts, billed, estimate, wouldSave } = stats.watched;
   if (!calls) return [];
   const start = `Watched: ${plural(calls, "call")} went out as they came, and leantail would have made ${plural(cuts.length, "cut")}.`;
-  if (!billed.promptTokens) return [start, ""];
+  if (!billed.promptTokens || readsAlone(stats)) return [start, ""];
   const tokens = `${short(estimate.promptTokens)} tokens in place of ${short(billed.promptTokens)}`;
   return [start, `It would have sent ${tokens}. Estimated ${describeSaving(wouldSave)}, net of cache writes.`, ""];
 }
@@ -113,6 +116,7 @@ export function describeStats(stats: Stats, { eachCut, config }: { eachCut: bool
     return [
       ...describeWatched(stats),
       `Billed: ${formatCount(billed.promptTokens)} prompt tokens${billed.dollars ? `, and ${money(billed.dollars)} at list prices` : ""}.`,
+      ...describeReads(stats.selfHosted),
       ...(watched.cuts.length ? ["", describeCuts(watched, eachCut)] : []),
     ].join("\n");
   return [
@@ -124,7 +128,7 @@ export function describeStats(stats: Stats, { eachCut, config }: { eachCut: bool
       ? `Compression delay: eviction put off the threshold by ${formatCount(delay.tokens)} tokens, or about ${plural(Math.round(delay.turns), "turn")}.`
       : "Compression delay: none.",
     "",
-    ...describeWhy(stats, config),
+    ...(readsAlone(stats) ? [] : describeWhy(stats, config)),
     describeCuts(stats, eachCut),
     ...(stats.steppedAside
       ? [

@@ -104,3 +104,13 @@ test("a provider's key is never chosen for another provider", () => {
   expect(choose({ ...gemini, upstream: "http://127.0.0.1:1" }, { GEMINI_API_KEY: KEY })).toMatchObject({ key: "" });
   expect(() => choose({ model: "gpt-5.5" }, { OPENAI_API_KEY: "a\nb" })).toThrow("a character that no key has");
 });
+
+test.each([
+  ["the settings give", { setting: "8192" }],
+  ["the server lists", { models: [{ id: "my-model", owned_by: "vllm", max_model_len: 8192 }] }],
+])("the checks fit a small window that %s", async (_, { setting, models }) => {
+  const { live, cli, provider } = await liveRig({ script: obedient(), window: 8192, models });
+  if (setting) await cli.run("config", "set", "models.my-model.context_length", setting);
+  const { stdout } = await live("doctor", "my-model", "--yes");
+  expect([stdout.match(/^ok +\w+/gm).length, provider.refusals], stdout).toEqual([8, []]);
+});

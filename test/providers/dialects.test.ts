@@ -96,14 +96,15 @@ test.each([
   expect((await agent.lean.stats()).billed.promptTokens).toBe(billed);
 });
 
-test("a count that stops growing with the prompt is distrusted, with a warning", async () => {
+test("a count that stops growing with the prompt is distrusted, with a warning, and the view is cut to it", async () => {
   const { url, logged, store } = await proxied({ provider: { ...truncatingAt(8000), script: working } });
   const client = conversation({ format: "openai-chat", model: "my-model", headers: { "x-leantail-session": "s" } });
   for (let turn = 0; turn < 8; turn++) await client.turn(url);
-  const { whole } = (await store.ledger("s")).views.at(-1).entry;
+  const { whole, threshold } = (await store.ledger("s")).views.at(-1).entry;
   // The history is about 21K tokens. By the server's count it would be 8K.
   expect(Object.values(whole).reduce((a, b) => a + b)).toBeGreaterThan(17_000);
-  expect(logged).toEqual([expect.stringContaining("dropping the prompt's start")]);
+  const warnings = logged.filter((line) => !line.startsWith("s: compact"));
+  expect([warnings, threshold]).toEqual([[expect.stringContaining("dropping the prompt's start")], 4000]);
 });
 
 describe.each([false, true])("a hidden round, streamed: %s,", (streamed) => {

@@ -57,9 +57,9 @@ test("a small window that is listed prevents the first overflow", async () => {
   expect([proxy.provider.refusals, proxy.provider.received.length]).toEqual([[], 2]);
 });
 
-test("an upstream with no list is asked once, and none is asked about a known model", async () => {
+test("an upstream with no list is asked once, and none is asked about a closed model", async () => {
   const proxy = await proxied({ config: WHOLE });
-  await ask(proxy, 50, "glm-5.4");
+  await ask(proxy, 50, "gpt-5.5");
   expect(proxy.provider.modelLists).toEqual([]);
   for (const turns of [50, 51]) expect((await ask(proxy, turns)).status).toBe(200);
   expect([proxy.provider.modelLists.length, textOf(proxy.provider.received.at(-1))]).toEqual([

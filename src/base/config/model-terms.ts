@@ -90,5 +90,9 @@ const mistralTerms = (model: string): ModelTerms | undefined =>
 
 const FAMILIES = [claudeTerms, gptTerms, geminiTerms, deepSeekTerms, mistralTerms];
 
+/** Whether a name is of a family whose weights nobody can download. A fine-tune that is named after one has a size. */
+export const isClosedModel = (model: string): boolean =>
+  /claude|opus|sonnet|haiku|fable|mythos|gemini|grok|gpt-\d|(^|\/)o\d/i.test(model) && !/\db\b|gguf/i.test(model);
+
 export const findTerms = (model: string): ModelTerms =>
   FAMILIES.map((termsOf) => termsOf(model.toLowerCase())).find(Boolean) ?? {};

@@ -19,6 +19,8 @@ export interface ModelProfile extends ModelTerms {
   /** The smallest prompts first. Empty where no price is known. */
   tiers: Tier[];
   isPriceEstimated: boolean;
+  /** The user runs its server, so a prompt costs time and no money. */
+  isSelfHosted?: boolean;
   /** Where each figure came from, in words for the user. */
   sources: Record<"window" | "price" | "cache" | "lifetime", string>;
 }
@@ -26,7 +28,12 @@ export interface ModelProfile extends ModelTerms {
 // An unknown model is assumed to have a small window and an ordinary cache, as those are the safer guesses.
 export const USUAL_CACHE = { cacheRead: 0.1, cacheWrite: 1.25, cacheTtlMs: 300_000 };
 const USUAL_WINDOW = 128_000;
-const SOURCES = { guess: "a guess", terms: "leantail's rule for its family", settings: "your settings" };
+const SOURCES = {
+  guess: "a guess",
+  terms: "leantail's rule for its family",
+  settings: "your settings",
+  selfHosted: "leantail's rule for a self-hosted server",
+};
 const LONG_CONTEXT = { suffix: "[1m]", tokens: 1_000_000 };
 
 function describeModel(given: string): ModelProfile {
@@ -65,15 +72,34 @@ function describeModel(given: string): ModelProfile {
   };
 }
 
+/**
+ * Whatever the name suggests, such a server has a prefix cache that needs no marks, costs nothing to write and does not
+ * expire. Cached text costs only the little by which it slows each new token.
+ */
+const asSelfHosted = ({ contextLength, needsReplyAfterResults, sources }: ModelProfile): ModelProfile => ({
+  contextLength,
+  needsReplyAfterResults,
+  cacheRead: 0.05,
+  cacheWrite: 1,
+  cacheTtlMs: 86_400_000,
+  bindsThinking: false,
+  refusesPings: true,
+  tiers: [],
+  isPriceEstimated: false,
+  isSelfHosted: true,
+  sources: { window: sources.window, price: "", cache: SOURCES.selfHosted, lifetime: SOURCES.selfHosted },
+});
+
 const builtIn = new LRUCache<string, ModelProfile>({ max: 200, memoMethod: describeModel });
 
 /**
- * A model's figures, with the user's overrides. `asked` is the cache lifetime and write price that the request itself
+ * A model's figures, with the user's overrides. `cache` is the cache lifetime and write price that the request itself
  * asks for, if any, and takes precedence.
  */
-export function modelProfile(model: string, config: Config, asked?: { ttlMs: number; write: number }): ModelProfile {
+export function modelProfile(model: string, config: Config, cache?: { ttlMs: number; write: number }): ModelProfile {
   const own = config.models[model];
-  const known = builtIn.memo((own?.same_as ?? model).toLowerCase().slice(0, 200));
+  const listed = builtIn.memo((own?.same_as ?? model).toLowerCase().slice(0, 200));
+  const [known, asked] = own?.self_hosted ? [asSelfHosted(listed)] : [listed, cache];
   if (!own && !asked) return known;
   const { input_price: input, output_price: output } = own ?? {};
   const tiers =

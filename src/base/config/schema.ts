@@ -52,6 +52,7 @@ const evictionSchema = section({
 
 const modelSchema = section({
   same_as: words.optional(),
+  self_hosted: flag.optional(),
   context_length: whole(1000).optional(),
   cache_read_ratio: between(0, 1).optional(),
   cache_write_ratio: between(1, 10).optional(),

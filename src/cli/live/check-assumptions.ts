@@ -1,3 +1,4 @@
+import { modelProfile } from "../../base/config/models.ts";
 import { parseConfig } from "../../base/config/parse-config.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { formatCount } from "../../base/text.ts";
@@ -29,7 +30,8 @@ const refusalIn = (...turns: Turn[]) =>
 function smallSettings({ models, recall }: Config, evicts: boolean): Config {
   const compression = { enabled: false, tail_mode: "legacy", threshold_tokens: 30_000, target_ratio: 0.1 };
   const eviction = { enabled: evicts, protect_last_n: 2, min_age_turns: 1, working_set_tokens: 0 };
-  return { ...parseConfig({ compression, eviction }).config, models, recall };
+  // A reminder would hand the model what the check of recall needs it to look up.
+  return { ...parseConfig({ compression, eviction }).config, models, recall: { ...recall, remind_tokens: 0 } };
 }
 
 /** Checks what leantail assumes of a provider, in one scripted conversation. It yields a finding for each subject that it reaches. */
@@ -46,7 +48,14 @@ export async function* checkAssumptions(live: LiveModel, engine: Engine): AsyncG
     if (status === 429 || status >= 500) return fault(detail, "try again later; no setting is at fault");
     if (refusal?.of === "thinking") return fault(detail, ofModel("binds_thinking", true));
     if (refusal?.of === "missing thinking") return fault(detail, ofModel("binds_thinking", false));
-    return fault(detail, refusal?.of === "length" ? ofModel("context_length", refusal.window ?? "TOKENS") : otherwise);
+    if (refusal?.of !== "length") return fault(detail, otherwise);
+    const isInForce = (refusal.window ?? 0) >= modelProfile(model, config).contextLength;
+    return fault(
+      detail,
+      isInForce
+        ? "give the server a larger window, which these checks need"
+        : ofModel("context_length", refusal.window ?? "TOKENS"),
+    );
   }
 
   /** Goes on until the model is in a tool loop, with this many parts read. */
@@ -70,6 +79,7 @@ export async function* checkAssumptions(live: LiveModel, engine: Engine): AsyncG
           `between cuts, ${formatCount(cacheReadTokens)} of ${formatCount(promptTokens)} tokens came from the cache`,
         );
     }
+    if (config.models[model]?.self_hosted) return skipped("the server reports no use of its cache, though it has one");
     const fix = `${ofModel("cache_read_ratio", 1)} && ${ofModel("cache_write_ratio", 1)}`;
     return fault("a prompt that extends the one before missed the cache, three times", fix);
   }

@@ -12,11 +12,13 @@ import { withEngine } from "../with-engine.ts";
 import { checkAssumptions, SIZE, SUBJECTS } from "./check-assumptions.ts";
 import { chooseTarget } from "./choose-target.ts";
 import { askToSpend, type LiveOptions } from "./consent.ts";
+import { learnServer } from "./learn-server.ts";
 import { LiveModel } from "./live-model.ts";
 
 export async function doctorLive(options: LiveOptions): Promise<void> {
-  const config = loadConfig();
-  const target = chooseTarget(options, config, process.env);
+  const settings = loadConfig();
+  const target = chooseTarget(options, settings, process.env);
+  const config = await learnServer(settings, target);
   const live = new LiveModel({ target, config, cap: options.maxDollars });
   const what = `about ${SIZE.calls} calls of a made-up conversation, with no text of yours`;
   await askToSpend(live, {

@@ -41,7 +41,7 @@ export class LiveModel {
     const { model } = target;
     this.target = target;
     this.cap = cap;
-    this.isPriceAssumed = !findPrices(model, config, 0);
+    this.isPriceAssumed = !findPrices(model, config, 0) && !config.models[model]?.self_hosted;
     const assumed = { [model]: { ...config.models[model], ...ASSUMED_PRICE } };
     this.#config = this.isPriceAssumed ? { ...config, models: assumed } : config;
   }

@@ -1,5 +1,6 @@
 import { text } from "node:stream/consumers";
 import { setImmediate } from "node:timers/promises";
+import { modelProfile } from "../../base/config/models.ts";
 import { asObject, type JsonObject, tryParse } from "../../base/json.ts";
 import type { ViewStats } from "../../core/policy/stats.ts";
 import type { Engine } from "../../engine/engine.ts";
@@ -15,6 +16,8 @@ export const SESSION = "doctor";
 export const PASSWORD = "amber walrus lantern";
 const OUTPUT_TOKENS = 2000;
 const PART_LINES = 140;
+/** The window that the conversation needs at its full size. Under a smaller one, it shrinks to fit. */
+const FULL_WINDOW = 32_000;
 const SYSTEM =
   "You are testing a connection. Fetch a report with fetch_report, one part in each turn, until it says that no parts are left. Think briefly before each call. Do not repeat or sum up what you read.";
 const TOOL: ToolDefinition = {
@@ -24,9 +27,9 @@ const TOOL: ToolDefinition = {
 };
 
 /** The password is in plain words in the middle of the first part, so that no preview or summary keeps it. */
-function writePart(part: number): string {
-  const lines = Array.from({ length: PART_LINES }, (_, line) =>
-    part === 1 && line === PART_LINES / 2
+function writePart(part: number, length: number): string {
+  const lines = Array.from({ length }, (_, line) =>
+    part === 1 && line === Math.floor(length / 2)
       ? `the password of the lighthouse is ${PASSWORD}`
       : `in part ${part} on day ${line} the tide was calm and the lamp was lit`,
   );
@@ -62,13 +65,20 @@ export class Probe {
     return wireCodecFor(this.#live.target.format);
   }
 
+  #fit(size: number): number {
+    const { contextLength } = modelProfile(this.#live.target.model, this.#engine.config);
+    return Math.floor(size * Math.min(1, contextLength / FULL_WINDOW));
+  }
+
   get hasThought(): boolean {
     return readRequest(this.#live.target.format, this.#request()).messages.some(({ thinking }) => thinking);
   }
 
   #request(): JsonObject {
     const { composer, defineTool } = this.#codec;
-    const asked = { system: SYSTEM, tools: [defineTool(TOOL)], items: this.#items, maxOutputTokens: OUTPUT_TOKENS };
+    // A model that thinks needs room for that, even in a small window.
+    const maxOutputTokens = Math.min(OUTPUT_TOKENS, this.#fit(OUTPUT_TOKENS * 4));
+    const asked = { system: SYSTEM, tools: [defineTool(TOOL)], items: this.#items, maxOutputTokens };
     return composer.request({ model: this.#live.target.model, thinks: true, ...asked });
   }
 
@@ -102,7 +112,8 @@ export class Probe {
     if (turn.attempts.at(-1)?.error !== undefined) return turn;
 
     const { items, calls } = rounds.read(reply, request);
-    const nextPart = () => (this.hasMoreParts ? writePart(++this.parts) : "No parts are left. Say only: done.");
+    const nextPart = () =>
+      this.hasMoreParts ? writePart(++this.parts, this.#fit(PART_LINES)) : "No parts are left. Say only: done.";
     const answers = calls.map(({ id }) => ({ id, text: nextPart(), isError: false }));
     this.#items.push(...items, ...rounds.withAnswers(answers, [], model));
     this.isInLoop = calls.length > 0;

@@ -5,9 +5,14 @@ import { type CacheHabits, isUnmarked } from "./cache-habits.ts";
 import type { Observed } from "./record.ts";
 
 /** The model's figures, with the cache that this request really has. What the provider reported counts for more than a table. */
-export function profileInUse(conversation: Conversation, config: Config, observed?: Observed, habits?: CacheHabits): ModelProfile {
+export function profileInUse(
+  conversation: Conversation,
+  config: Config,
+  observed?: Observed,
+  habits?: CacheHabits,
+): ModelProfile {
   const model = modelProfile(conversation.model, config, conversation.cache);
-  if (config.models[conversation.model]?.cache_read_ratio !== undefined) return model;
+  if (model.isSelfHosted || config.models[conversation.model]?.cache_read_ratio !== undefined) return model;
   // Once leantail has marked for a client that sets none, the history is cached only for as long as it goes on.
   if (habits?.hasMarked && model.needsCacheMarks && isUnmarked(conversation)) {
     const cachesHistory = habits.depth && habits.depth !== "fixed" && observed?.cached !== false;

@@ -1,5 +1,6 @@
 import { clamp } from "../../base/lists.ts";
 import type { Observed } from "./record.ts";
+import { CLEAR_GROWTH, watchCounts } from "./silent-window.ts";
 
 // On a short prompt the provider's fixed overhead would swamp the ratio, so it counts for less.
 const TRUSTED_TOKENS = 2000;
@@ -8,8 +9,6 @@ const BOUNDS = { least: 0.4, most: 3 };
 const CACHEABLE_TOKENS = 5000;
 /** A count under this is no prompt that a window has cut short. */
 const SMALLEST_WINDOW = 500;
-/** A view that is this much larger than the last must be counted as larger. */
-const CLEAR_GROWTH = 300;
 /** A second round inside one reply nearly doubles the count. New text of another kind cannot, unless there is much of it. */
 const SUMMED = { jump: 1.8, growth: 1.5 };
 
@@ -47,10 +46,15 @@ export function learnFromUsage(options: {
   // One miss may be a cold cache. It takes a second large prompt to show that there is none.
   const shouldHit = Math.min(usage.promptTokens, before?.count?.reported ?? 0) >= CACHEABLE_TOKENS;
   const cached = showsCache || before?.cached || (shouldHit ? false : before?.cached);
+  const stall = doubt === "summed" ? { recent: before?.recent } : watchCounts(before?.recent, count);
   if (!doubt)
-    return { calibration: calibrate({ ...count, estimated }), observed: { count, cached }, isTruncated: false };
+    return {
+      calibration: calibrate({ ...count, estimated }),
+      observed: { count, cached, ...stall },
+      isTruncated: false,
+    };
   const isTruncated = doubt === "truncated";
   // A calibration at its floor came from a prompt that was truncated too.
   const kept = isTruncated && calibration <= BOUNDS.least ? 1 : calibration;
-  return { calibration: kept, observed: { count: before?.count, cached }, isTruncated };
+  return { calibration: kept, observed: { count: before?.count, cached, ...stall }, isTruncated };
 }

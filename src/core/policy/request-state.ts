@@ -1,4 +1,4 @@
-import { readClaudeVersion } from "../../base/config/model-terms.ts";
+import { isClosedModel, readClaudeVersion } from "../../base/config/model-terms.ts";
 import { type ModelProfile, modelProfile } from "../../base/config/models.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { type KeptText, keepFramedText } from "../summary/kept-from-results.ts";
@@ -104,12 +104,14 @@ export function assessRequest(options: {
   const staysBound = before?.bound && (sameModel || readClaudeVersion(conversation.model) !== undefined);
   const bound =
     Boolean(staysBound || correction?.bound || model.bindsThinking) && !conversation.keepsThinking && !needsThinking;
+  // The makers of closed models refuse a long prompt, so a count of theirs that stalls is a gateway's mistake.
+  const stalledAt = isClosedModel(conversation.model) ? undefined : sameModel?.observed?.window;
   const record: RequestRecord = {
     cut: before?.cut,
     at: now,
     rent: before?.rent ?? 0,
     calibration: correction?.calibration ?? sameModel?.calibration ?? 1,
-    window: correction?.window ?? sameModel?.window,
+    window: correction?.window ?? stalledAt ?? sameModel?.window,
     reservesOutput: correction?.reservesOutput ?? sameModel?.reservesOutput,
     observed: sameModel?.observed,
     habits,

@@ -112,6 +112,8 @@ export const sizeLimitsSchema = z.object({
   imageSide: z.number().optional(),
 });
 
+const countedSchema = z.object({ estimated: z.number(), reported: z.number() });
+
 export const requestRecordSchema = z.object({
   /** The id of the cut that it was sent with. */
   cut: hash.optional(),
@@ -120,14 +122,17 @@ export const requestRecordSchema = z.object({
   rent: z.number(),
   /** Reported tokens for each estimated one. */
   calibration: z.number().positive(),
-  /** Set where the provider has refused a prompt as too long: the window that the model really has. */
+  /** Set where the provider has refused a prompt as too long, or dropped its start: the window that the model really has. */
   window: z.number().optional(),
   /** That refusal counted the whole output limit against the window. */
   reservesOutput: flag,
   observed: z
     .object({
       /** The last count of a prompt that could be trusted, beside leantail's estimate of that prompt. */
-      count: z.object({ estimated: z.number(), reported: z.number() }).optional(),
+      count: countedSchema.optional(),
+      /** The last few counts, trusted or not, and the window at which they have stalled. */
+      recent: z.array(countedSchema).optional(),
+      window: z.number().optional(),
       /** Whether any reply has shown a cache. Unset until a prompt was large enough to tell. */
       cached: z.boolean().optional(),
     })
@@ -215,6 +220,8 @@ export const viewFiguresSchema = z.object({
   whole: layersSchema,
   sent: layersSchema,
   threshold: z.number(),
+  /** Set where the user runs the model's server. */
+  selfHosted: z.object({ window: z.number() }).optional(),
   /** The size at which the client would compact by itself, where that is known. */
   compactsAt: z.number().optional(),
   /** The client rewrites its history, and no cut would pay, so it went out as it came. */

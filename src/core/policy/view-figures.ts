@@ -85,6 +85,7 @@ export function measureView(state: RequestState, decision: Decision, stats: View
       { ...(opening && { summary: scale(opening) }), ...(stats.tokensReminded && { reminders: stats.tokensReminded }) },
     ),
     threshold: stats.budgets.thresholdTokens,
+    selfHosted: model.isSelfHosted ? { window: stats.budgets.contextLength } : undefined,
     compactsAt: state.compactsAt,
     aside: isSteppingAside(record, layout) || undefined,
     watched: record.watched,

@@ -2,6 +2,7 @@ import { lessOrMore, short } from "../../base/figures.ts";
 import { formatCount, oneLine, plural } from "../../base/text.ts";
 import type { ViewStats } from "../../core/policy/stats.ts";
 import { COMMANDS } from "../../core/transcript/commands.ts";
+import { describeReads, describeReadsInBrief } from "../stats/describe-reads.ts";
 import { REASONS } from "../stats/reasons.ts";
 import type { SessionStatus } from "./session-status.ts";
 import type { Steering } from "./steer.ts";
@@ -12,7 +13,7 @@ import type { Steering } from "./steer.ts";
 export function describeInBrief(status: SessionStatus | Pick<SessionStatus, "mode">): string {
   const name = { cut: "leantail is on", watch: "leantail is watching", off: "leantail is off" }[status.mode];
   if (!("cuts" in status)) return name;
-  const { mode, tokensBefore, tokensAfter, cuts, saved, pins } = status;
+  const { mode, tokensBefore, tokensAfter, cuts, saved, reads, pins } = status;
   const size =
     tokensAfter < tokensBefore
       ? `${short(tokensAfter)} of ${short(tokensBefore)} tokens`
@@ -23,6 +24,7 @@ export function describeInBrief(status: SessionStatus | Pick<SessionStatus, "mod
     size,
     cuts ? plural(cuts, "cut") : "no cut yet",
     cuts && saved !== undefined && cost,
+    reads && describeReadsInBrief(reads),
     pins.length && plural(pins.length, "pin"),
   ];
   return parts.filter(Boolean).join(" · ");
@@ -87,5 +89,10 @@ export function describeOutcome(name: Steering["name"], status: SessionStatus): 
   if (name === "on") return OPENINGS[mode];
   if (name === "off")
     return `${OPENINGS[mode]} The model gets the whole history, of about ${formatCount(tokensBefore)} tokens.`;
-  return [OPENINGS[mode], describeSize(status), ...describePins(status)].join("\n");
+  return [
+    OPENINGS[mode],
+    describeSize(status),
+    ...(status.reads ? describeReads(status.reads) : []),
+    ...describePins(status),
+  ].join("\n");
 }

@@ -7,6 +7,8 @@ import { sumLayers } from "../../core/policy/view-figures.ts";
 import { estimateTokens } from "../../core/transcript/tokens.ts";
 import type { Transcript } from "../../core/transcript/transcript.ts";
 import type { Store } from "../../store/store.ts";
+import { readsAlone } from "../stats/describe-reads.ts";
+import type { ServerReads } from "../stats/stats.ts";
 import { rememberTallies } from "../stats/tally-sessions.ts";
 
 /** One session as it stands. While it is watched, the figures say what leantail would have done. */
@@ -18,6 +20,8 @@ export interface SessionStatus {
   cuts: number;
   /** The share of the bill that was saved, against the agent alone. Unset until a reply has reported its usage. */
   saved?: number;
+  /** Set in its place where the user runs the model's server. */
+  reads?: ServerReads;
   /** `isPart` is set for a file that the agent has not read or written whole. */
   pins: { what: string; kind: "file" | "handle" | "note"; tokens: number; isPart?: true }[];
   /** The most tokens that the pins may take together. */
@@ -45,6 +49,7 @@ export async function readSession(context: { store: Store; config: Config }, ses
   const watched = mode === "watch" ? stats.watched : undefined;
   const budget = pinBudget(last?.threshold ?? Infinity);
   const { pins } = present ? findPinned(present.transcript, controls.pins, budget) : controls;
+  const reads = readsAlone(stats);
   const status: SessionStatus = {
     mode: mode === "bypass" ? "off" : mode,
     tokensBefore: present?.stats.tokensBefore ?? sumLayers(last?.whole ?? {}),
@@ -52,7 +57,8 @@ export async function readSession(context: { store: Store; config: Config }, ses
       (present?.stats.watched ?? present?.stats)?.tokensAfter ??
       sumLayers((last?.watched && !watched ? last.whole : last?.sent) ?? {}),
     cuts: (watched ?? stats).cuts.length,
-    saved: stats.billed.replies ? (watched?.wouldSave ?? stats.savedAgainstDirect).share : undefined,
+    reads,
+    saved: stats.billed.replies && !reads ? (watched?.wouldSave ?? stats.savedAgainstDirect).share : undefined,
     pins: pins.map(({ what, kind, text, isPart }) => ({
       what,
       kind,

@@ -2,6 +2,7 @@ import type { Config } from "../../base/config/schema.ts";
 import { money, short } from "../../base/figures.ts";
 import { sum } from "../../base/lists.ts";
 import { formatCount, plural } from "../../base/text.ts";
+import { describeReads, readsAlone } from "./describe-reads.ts";
 import type { Amount, Stats } from "./stats.ts";
 
 /** A cause is named once it is this share of the bill. The second is for what no setting of ours can shrink. */
@@ -29,7 +30,8 @@ interface Subject {
 
 /** Why the saving or the loss is what it is. The first sentence is the verdict, and the rest name what would change it. */
 export function explainSaving(stats: Stats, settings: ExplainedSettings): string[] {
-  if (!stats.billed.replies || !stats.calls) return [];
+  const reads = describeReads(stats.selfHosted);
+  if (readsAlone(stats) || !stats.billed.replies || !stats.calls) return reads;
   const inDollars = stats.billed.dollars > 0;
   const subject: Subject = {
     stats,
@@ -41,7 +43,7 @@ export function explainSaving(stats: Stats, settings: ExplainedSettings): string
   if (stats.watched.calls === stats.calls)
     return ["Every call was only watched, so nothing was saved yet. Set mode to cut, or leave out --watch."];
   const verdict = stats.cuts.length ? explainCuts(subject) : explainNoCut(subject);
-  return [verdict, ...explainSettings(subject), ...explainRestOfBill(subject)];
+  return [verdict, ...explainSettings(subject), ...explainRestOfBill(subject), ...reads];
 }
 
 function explainNoCut({ stats, settings, measure, write }: Subject): string {

@@ -1,5 +1,6 @@
 import { lessOrMore } from "../../base/figures.ts";
 import { savedAgainst } from "./add-stats.ts";
+import { readsAlone } from "./describe-reads.ts";
 import type { Stats } from "./stats.ts";
 
 /** The headline figures of live sessions or of replayed ones. A figure that is not known is unset, and a loss is negative. */
@@ -16,7 +17,9 @@ export function computeSavings(stats: Stats) {
     tokens: { untouched: untouched.promptTokens, sent: billed.promptTokens },
     dollars: billed.dollars ? { untouched: untouched.dollars, sent: billed.dollars } : undefined,
     /** The share of the untouched bill that was saved. */
-    share: billed.replies ? savedEstimate.share : undefined,
+    share: billed.replies && !readsAlone(stats) ? savedEstimate.share : undefined,
+    /** Set where every call went to a self-hosted server. It stands in place of the dollars and the share. */
+    reads: readsAlone(stats),
     /** The models that the dollars leave out. */
     unpriced,
     /** The share saved on the input of those, where other models have a price. */

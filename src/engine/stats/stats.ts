@@ -47,6 +47,20 @@ export interface Causes {
   sessionsCut: number;
 }
 
+/** What self-hosted servers had to read. It is in prompt tokens, as reading those is what takes their time. */
+export interface ServerReads {
+  calls: number;
+  promptTokens: number;
+  /** What they had in their cache. */
+  notRead: number;
+  /** What they would have had there too, but for a cut. It is an estimate. */
+  readAgain: number;
+  /** The calls on which the whole history was larger than the window. */
+  pastWindow: number;
+  /** The calls for which `notRead` is an estimate, as the server did not report it. */
+  estimated: number;
+}
+
 export interface Stats {
   sessions: number;
   /** The views that were made. */
@@ -78,6 +92,7 @@ export interface Stats {
   /** The calls that went out uncut because the client rewrites its history, and no cut would have paid. */
   steppedAside: number;
   causes: Causes;
+  selfHosted: ServerReads;
   /** Set for sessions that were played from a log. `billed` is our side of those whose log shows what the agent sent. */
   played?: { factsNeeded: number; factsInView: number; recorded: Cost; billed: Cost };
   /** The calls of watch mode, which went out as they came: what they were billed, and what leantail would have done. */

@@ -1,23 +1,26 @@
 import { modelProfile } from "../../base/config/models.ts";
 import { findPrices } from "../../base/config/prices.ts";
 import type { Config } from "../../base/config/schema.ts";
+import { withServed } from "../../base/config/with-windows.ts";
 import { largest, sum } from "../../base/lists.ts";
 import { type Removal, sumLayers } from "../../core/policy/view-figures.ts";
 import { addByName, addCosts, withRatios } from "./add-stats.ts";
 import { findCauses } from "./find-causes.ts";
 import { type Figures, type PricedBill, priceBills } from "./price-bills.ts";
+import { countServerReads } from "./server-reads.ts";
 import type { Removed, Stats } from "./stats.ts";
 
 /** One session's figures, from `since` on. Live and played sessions are both counted here, for every command and page. */
 export function tally(options: { sessionId: string; ledger: Figures; config: Config; since?: number }): Stats {
-  const { sessionId, ledger, config, since = -Infinity } = options;
+  const { sessionId, ledger, since = -Infinity } = options;
+  const config = withSelfHosted(options.config, ledger);
   const calls = ledger.views.map((view, index) => ({ ...view, turn: index + 1 })).filter(({ at }) => at >= since);
   const [views, watched] = [calls.filter(({ entry }) => !entry.watched), calls.filter(({ entry }) => entry.watched)];
   // What the agent would have sent depends on all its calls, so the earlier ones are left out only afterwards.
   const bills = priceBills(ledger, config).filter(({ bill }) => bill.at >= since);
   const pings = bills.flatMap(({ bill, billed }) => (bill.ping ? billed : []));
   const models = [...new Set(bills.map(({ bill }) => bill.model))];
-  const unpriced = models.filter((model) => !findPrices(model, config, 0));
+  const unpriced = models.filter((model) => !findPrices(model, config, 0) && !config.models[model]?.self_hosted);
   const unpricedBills = bills.filter(({ bill }) => unpriced.includes(bill.model));
   const removals = views.flatMap(({ entry }) => entry.cut?.removed ?? []);
   const reminded = views.flatMap(({ entry }) => entry.reminded ?? []);
@@ -55,6 +58,7 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
       billed: addCosts(bills.flatMap(({ billed, imagined }) => (imagined ? billed : []))),
       estimate: addCosts(bills.flatMap(({ imagined }) => imagined ?? [])),
     },
+    selfHosted: countServerReads(calls, ledger.bills),
     unpriced,
     unpricedInput: {
       billed: sum(unpricedBills, ({ billed }) => billed.inputUnits),
@@ -62,6 +66,13 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
     },
     estimatedPrices: models.filter((model) => modelProfile(model, config).isPriceEstimated),
   });
+}
+
+/** No list price applies to a model that a session's own server ran. A side request goes where the session's views do. */
+function withSelfHosted(config: Config, { views, bills }: Figures): Config {
+  const own = views.flatMap(({ entry }) => (entry.selfHosted ? entry : []));
+  const models = new Set((own.length && own.length === views.length ? bills : own).map(({ model }) => model));
+  return [...models].reduce((known, model) => withServed(known, model, { isSelfHosted: true }), config);
 }
 
 function sumRemovals(removals: Removal[], how: "evicted" | "summarised"): Removed {

@@ -1,74 +1,82 @@
-import { json } from "node:stream/consumers";
 import { LRUCache } from "lru-cache";
+import type { Served } from "../../base/config/with-windows.ts";
 import { HttpError } from "../../base/errors.ts";
-import { asNumber, asObject, asObjects, asString } from "../../base/json.ts";
 import { formatCount } from "../../base/text.ts";
-import { PROVIDERS } from "../../formats/providers/providers.ts";
+import {
+  askServer,
+  hasModelServersPort,
+  isModelServersReply,
+  listBeside,
+  type SendQuestion,
+} from "../../formats/providers/ask-server.ts";
+import { findProviderAt } from "../../formats/providers/credentials.ts";
 import type { ModelCall, Step } from "../relay/context.ts";
 import { LACKS } from "../relay/jobs/prepare.ts";
 import { forward } from "../relay/upstream.ts";
 
-const ANSWER_MS = 3000;
-const ASK_AGAIN_MS = 600_000;
-const LEAST_WINDOW = 1000;
-const FIELDS = PROVIDERS.flatMap(({ windowField }) => windowField ?? []);
+/** People start their own server again with another window, and a list may only have been out of reach. */
+const ASK_AGAIN_MS = { selfHosted: 30_000, unanswered: 600_000 };
 
-type LookUp = { asking: Promise<number>; window: number | null };
+/** `served` is null until the first answer. */
+type LookUp = { asking: Promise<Served>; served: Served | null; askAgainAt: number };
 
-/** The list of models that stands beside a model route. */
-function listBeside({ url }: ModelCall): URL {
-  const list = new URL(url);
-  list.pathname = url.pathname
-    .replace(/\/(chat\/completions|messages|responses)(\/\w+)?$/, "/models")
-    .replace(/(?<=\/models)\/[^/]+:\w+$/, "");
-  for (const name of ["beta", "alt"]) list.searchParams.delete(name);
-  return list;
-}
+/** A question goes with the client's own credentials. */
+const sendAs =
+  ({ request }: ModelCall): SendQuestion =>
+  (url, { method, signal, headers, body }) =>
+    forward({
+      url,
+      request: { ...request, method, signal },
+      headers: { "content-length": undefined, "content-encoding": undefined, "content-type": undefined, ...headers },
+      body: body ? Buffer.from(body) : null,
+    });
 
-async function fetchWindow(call: ModelCall, model: string): Promise<number> {
-  const request = { ...call.request, method: "GET", signal: AbortSignal.timeout(ANSWER_MS) };
-  const dropped = { "content-length": undefined, "content-type": undefined, "content-encoding": undefined };
-  const headers = { ...dropped, accept: "application/json", "accept-encoding": "identity" };
-  const reply = await json((await forward({ url: listBeside(call), request, body: null, headers })).body);
-  const listed = asObjects(asObject(reply).data ?? asObject(reply).models ?? reply);
-  const entry = listed.find(({ id, name }) => [model, `models/${model}`].includes(asString(id ?? name)));
-  return Math.floor(FIELDS.map((field) => asNumber(entry?.[field])).find((tokens) => tokens >= LEAST_WINDOW) ?? 0);
-}
-
-/** Asks upstreams for the windows of models that leantail does not know, and keeps the answers: 0 where one lists none. */
+/** Asks upstreams for the windows that the table cannot know, and keeps the answers. */
 export function listedWindows(): Step {
   const upstreams = new LRUCache<string, LRUCache<string, LookUp>>({
     max: 100,
     memoMethod: () => new LRUCache({ max: 50 }),
   });
-  const modelsAt = (call: ModelCall) => upstreams.memo(call.url.origin + listBeside(call).pathname);
+  const modelsAt = (call: ModelCall) => upstreams.memo(call.url.origin + listBeside(call.url).pathname);
 
-  async function ask(call: ModelCall, model: string): Promise<number> {
-    const models = modelsAt(call);
-    const earlier = models.get(model);
-    if (earlier) return earlier.asking;
-    const lookUp: LookUp = { asking: fetchWindow(call, model).catch(() => 0), window: null };
-    models.set(model, lookUp);
-    const window = await lookUp.asking;
-    lookUp.window = window;
-    if (window) call.context.log(`${call.url.host} lists a window of ${formatCount(window)} tokens for ${model}`);
-    // The list may only have been out of reach.
-    else setTimeout(() => models.delete(model), ASK_AGAIN_MS).unref();
-    return window;
+  function ask(call: ModelCall, model: string, when: "before the request" | "after it"): Promise<Served> {
+    const earlier = modelsAt(call).get(model)?.served ?? null;
+    const note = (answer?: Served) => {
+      const served = answer?.window || !earlier?.window ? (answer ?? earlier ?? {}) : earlier;
+      const { window, isSelfHosted } = served;
+      if (window && window !== earlier?.window)
+        call.context.log(`${call.url.host} lists a window of ${formatCount(window)} tokens for ${model}`);
+      // A server that was still starting, or had not loaded the model, can tell more once it has taken a request.
+      const wasEarly = when === "before the request" && !window && (!answer || isSelfHosted);
+      const wait = isSelfHosted ? ASK_AGAIN_MS.selfHosted : window ? Infinity : ASK_AGAIN_MS.unanswered;
+      Object.assign(lookUp, { served, askAgainAt: wasEarly ? 0 : Date.now() + wait });
+      return served;
+    };
+    const asking = askServer(call.url, model, sendAs(call)).then(note, () => note());
+    const lookUp: LookUp = { asking, served: earlier, askAgainAt: Infinity };
+    modelsAt(call).set(model, lookUp);
+    return asking;
   }
 
   return {
     prepare(call, next) {
+      const { facts, url } = call;
       // No cloud lists windows beside its model routes.
-      if (call.facts.cloud) return next();
-      const known = new Map(Array.from(modelsAt(call).entries(), ([model, { window }]) => [model, window]));
-      call.facts.listedWindows = known;
+      if (facts.cloud) return next();
+      const answers = new Map(Array.from(modelsAt(call).entries(), ([model, { served }]) => [model, served]));
+      const isModelServer = facts.isNearby && hasModelServersPort(url);
+      facts.listed = { answers, about: findProviderAt(url) ? "unknown" : isModelServer ? "all" : "open" };
       return next().catch(async (error: unknown) => {
         if (!(error instanceof HttpError && error.status === LACKS.window)) throw error;
-        known.set(error.message, await ask(call, error.message));
+        const model = error.message;
+        answers.set(model, await (modelsAt(call).get(model)?.asking ?? ask(call, model, "before the request")));
         return next();
       });
     },
-    onAccepted: (call, { isWindowUnknown, view }) => void (isWindowUnknown && ask(call, view.model)),
+    onAccepted(call, { isWindowUnknown, view: { model, stats } }, { reply }) {
+      const earlier = modelsAt(call).get(model);
+      const isDue = earlier ? Date.now() >= earlier.askAgainAt : isWindowUnknown || isModelServersReply(reply.headers);
+      if (isDue && stats.mode !== "off") void ask(call, model, "after it");
+    },
   };
 }

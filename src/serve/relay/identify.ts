@@ -1,4 +1,6 @@
 import { isUtf8 } from "node:buffer";
+import type { Served } from "../../base/config/with-windows.ts";
+import { isNearby } from "../../base/network/is-nearby.ts";
 import { readSign, type Sign, type Traits } from "../../core/traits.ts";
 import { sha256 } from "../../core/transcript/hash.ts";
 import type { EngineCall } from "../../engine/engine.ts";
@@ -27,8 +29,15 @@ export interface CallFacts
   room?: number;
   /** The models that the cloud's replies have named, by the name that was asked for. */
   reportedModels?: Map<string, string>;
-  /** What the upstream has said of windows, by model, or null while it is being asked. Unset where it cannot be asked. */
-  listedWindows?: Map<string, number | null>;
+  /** The upstream has a private address. */
+  isNearby: boolean;
+  /** Unset where the upstream cannot be asked about its models. */
+  listed?: {
+    /** What it has said, by model, or null while it is being asked. */
+    answers: Map<string, Served | null>;
+    /** Which models it may know better than the table does: the unknown ones, the open ones too, or all. */
+    about: "unknown" | "open" | "all";
+  };
 }
 
 /** `fetch` sends a name's letters as Latin-1 and most other clients as UTF-8, and `forget` must find it either way. */
@@ -74,6 +83,7 @@ export function identify(
     streams: route.streams,
     contentEncoding: headers.get("content-encoding"),
     cloud: route.cloud ?? findCloudAt(url),
+    isNearby: isNearby(url),
     wayIn: "relay",
     watch: wiring.watch,
     addsTools: { overMcp: Boolean(route.run) && !wiring.withoutMcp, isClaudeLogin: isClaudeLogin(headers) },

@@ -1,5 +1,6 @@
 import { lessOrMore, money, percent, short } from "../../../base/figures.ts";
 import { formatCount, plural } from "../../../base/text.ts";
+import { writeReads } from "../../../engine/stats/describe-reads.ts";
 import type { Card, Overview } from "../../model.ts";
 import { report } from "../api.ts";
 import { displayTitle, gainOrLoss, when, withDots } from "../labels.ts";
@@ -104,7 +105,12 @@ const figure = (of: keyof typeof COLUMNS, text: string, tone = "") => (
 );
 
 function SessionRow({ card, hasFacts }: { card: Card; hasFacts: boolean }) {
-  const { id, model, agent, project, at, calls, cuts, tokens, dollars, share, facts, watched } = card;
+  const { id, model, agent, project, at, calls, cuts, tokens, dollars, share, facts, watched, reads } = card;
+  const unpriced = reads
+    ? `${writeReads(reads, reads.promptTokens - reads.notRead)} read`
+    : tokens.sent
+      ? "no price"
+      : "-";
   return (
     <tr>
       <td class="title">
@@ -117,13 +123,12 @@ function SessionRow({ card, hasFacts }: { card: Card; hasFacts: boolean }) {
       {figure("turns", formatCount(calls))}
       {figure("cuts", formatCount(cuts))}
       {figure("tokens", tokens.sent ? `${short(tokens.untouched)} → ${short(tokens.sent)}` : "-")}
-      {figure(
-        "bill",
-        dollars ? `${money(dollars.untouched)} → ${money(dollars.sent)}` : tokens.sent ? "no price" : "-",
-      )}
-      {watched?.calls === calls
-        ? figure("net", `would be ${lessOrMore(watched.share)}`, "quiet")
-        : figure("net", share === undefined ? "-" : lessOrMore(share), gainOrLoss(share))}
+      {figure("bill", dollars ? `${money(dollars.untouched)} → ${money(dollars.sent)}` : unpriced)}
+      {reads
+        ? figure("net", `${writeReads(reads, reads.notRead)} not read`)
+        : watched?.calls === calls
+          ? figure("net", `would be ${lessOrMore(watched.share)}`, "quiet")
+          : figure("net", share === undefined ? "-" : lessOrMore(share), gainOrLoss(share))}
       {hasFacts && figure("facts", percent(facts?.inView ?? 0, facts?.needed ?? 0))}
     </tr>
   );

@@ -1,6 +1,8 @@
 import { lessOrMore, money, percent, short } from "../../../base/figures.ts";
 import { formatCount, plural } from "../../../base/text.ts";
+import { writeReads } from "../../../engine/stats/describe-reads.ts";
 import { describePrices, type Savings } from "../../../engine/stats/savings.ts";
+import type { ServerReads } from "../../../engine/stats/stats.ts";
 import { gainOrLoss } from "../labels.ts";
 
 const tile = (name: string, figure: string, note: string, tone = "") => (
@@ -12,9 +14,23 @@ const tile = (name: string, figure: string, note: string, tone = "") => (
 );
 const shareTile = (name: string, share: number, note: string) => tile(name, lessOrMore(share), note, gainOrLoss(share));
 
+function readTiles(reads: ServerReads) {
+  const { promptTokens, notRead, readAgain } = reads;
+  return (
+    <>
+      {tile(
+        "Tokens not read",
+        writeReads(reads, notRead),
+        `${percent(notRead, promptTokens)}, from the server's cache`,
+      )}
+      {tile("Tokens read", writeReads(reads, promptTokens - notRead), `about ${short(readAgain)} again, after cuts`)}
+    </>
+  );
+}
+
 export function Tiles({ savings, why }: { savings: Savings; why: string[] }) {
-  const { calls, cuts, tokens, dollars, share, cacheHitRate, recalls, againstAgent, facts, watched } = savings;
-  if (share === undefined)
+  const { calls, cuts, tokens, dollars, share, cacheHitRate, recalls, againstAgent, facts, watched, reads } = savings;
+  if (share === undefined && !reads)
     return (
       <p class="quiet">
         {calls ? "No reply has reported its usage, so there is no bill to show." : "No model call is on record."}
@@ -28,15 +44,19 @@ export function Tiles({ savings, why }: { savings: Savings; why: string[] }) {
   return (
     <>
       <dl class="tiles">
-        {watched && shareTile("Would have cost", watched.share, `by estimate, with ${watchedCuts}`)}
-        {shareTile(`Estimated ${share < 0 ? "loss" : "saving"}`, share, `${inMoney}net of the cache`)}
+        {reads && readTiles(reads)}
+        {watched && !reads && shareTile("Would have cost", watched.share, `by estimate, with ${watchedCuts}`)}
+        {share !== undefined &&
+          shareTile(`Estimated ${share < 0 ? "loss" : "saving"}`, share, `${inMoney}net of the cache`)}
         {dollars &&
           tile(facts ? "Input bill" : "Bill", money(dollars.sent), `untouched: about ${money(dollars.untouched)}`)}
-        {tile("Tokens sent", short(tokens.sent), `untouched: about ${short(tokens.untouched)}`)}
-        {againstAgent !== undefined && shareTile("Against the agent", againstAgent, "with its own compactions")}
+        {!reads && tile("Tokens sent", short(tokens.sent), `untouched: about ${short(tokens.untouched)}`)}
+        {againstAgent !== undefined &&
+          !reads &&
+          shareTile("Against the agent", againstAgent, "with its own compactions")}
         {needed > 0 &&
           tile("Facts kept in view", percent(inView, needed), `of ${formatCount(needed)} that replies needed`)}
-        {cacheHitRate !== undefined && tile("Cache hit rate", percent(cacheHitRate, 1), "of prompt tokens")}
+        {cacheHitRate !== undefined && !reads && tile("Cache hit rate", percent(cacheHitRate, 1), "of prompt tokens")}
         {tile("Cuts", formatCount(cuts), `in ${plural(calls, "turn")}${withRecalls}`)}
       </dl>
       {why.length > 0 && (

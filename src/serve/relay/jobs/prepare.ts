@@ -1,6 +1,7 @@
+import { isClosedModel } from "../../../base/config/model-terms.ts";
 import { isKnownModel } from "../../../base/config/models.ts";
 import type { Config } from "../../../base/config/schema.ts";
-import { withWindows } from "../../../base/config/with-windows.ts";
+import { withServed, withWindows } from "../../../base/config/with-windows.ts";
 import { HttpError } from "../../../base/errors.ts";
 import { isNumberOrFlag, type JsonObject } from "../../../base/json.ts";
 import { bodyLimit, LimitError } from "../../../base/limits.ts";
@@ -39,7 +40,7 @@ export interface Prepared extends Omit<Assembled<unknown>, "view"> {
   /** The request's numbers and flags. */
   settings: JsonObject;
   noCompaction?: string;
-  /** Nothing is known of its model's window, and the upstream has not been asked. */
+  /** The upstream may know its model's window better than the table does, and has not been asked. */
   isWindowUnknown?: boolean;
   /** The name that the client asked for, where that may hide the model. */
   ownName?: string;
@@ -48,7 +49,7 @@ export interface Prepared extends Omit<Assembled<unknown>, "view"> {
 }
 
 export async function prepare(given: Engine, asked: Asked, options: JobOptions): Promise<Prepared> {
-  const { format, listedWindows } = asked;
+  const { format, listed, isNearby } = asked;
   const engine: Engine = { ...given, config: adaptConfig(given.config, asked) };
   const { body = [], signal, onStream } = options;
   const limit = bodyLimit(engine.config.limits);
@@ -62,11 +63,8 @@ export async function prepare(given: Engine, asked: Asked, options: JobOptions):
   const call = await withRealModel(engine, { ...asked, ...read, caller, kind, signal }, modelInUrl);
   const { request: sent, conversation, ownName } = call;
   const { model } = conversation;
-  const mayAsk = engine.config.mode === "cut" && model !== "" && listedWindows?.has(model) === false;
-  const isWindowUnknown = mayAsk && !isKnownModel(model, engine.config);
-  // Most requests need not wait for the answer. A large one would be cut on the strength of a guess.
-  const isLarge = isWindowUnknown && bytes.length / BYTES_PER_TOKEN >= budgetsFor(model, engine.config).thresholdTokens;
-  if (isLarge || listedWindows?.get(model) === null) throw new HttpError(LACKS.window, model);
+  const isWindowUnknown = checkWindow(engine.config, asked, { model, bytes: bytes.length });
+  engine.config = withServed(engine.config, model, { ...listed?.answers.get(model), isNearby });
   const notice = checkSize(conversation, bytes.length, limit);
   const streamed = asked.streams ?? wireCodecFor(format).endpoint.asksForStream?.(sent) ?? false;
   if (streamed) onStream?.();
@@ -90,8 +88,24 @@ export async function prepare(given: Engine, asked: Asked, options: JobOptions):
   };
 }
 
-function adaptConfig(config: Config, { watch, cloud, client, listedWindows = new Map() }: Asked): Config {
-  const known = withWindows(config, [...listedWindows, ...Object.entries(client?.settings?.windows ?? {})]);
+/** Whether the upstream is still to be asked for the model's window. It throws where the request must wait for the answer. */
+function checkWindow(config: Config, { listed, isNearby }: Asked, { model, bytes }: { model: string; bytes: number }) {
+  if (!listed || !model || config.mode === "off") return false;
+  const answer = listed.answers.get(model);
+  if (answer) return false;
+  const mayBeSelfHosted =
+    config.models[model]?.self_hosted ?? (listed.about === "all" || (listed.about === "open" && !isClosedModel(model)));
+  const isUnknown = mayBeSelfHosted || (config.mode === "cut" && !isKnownModel(model, config));
+  // Most requests need not wait. A large one would be cut on the strength of a guess, and even a small one may not fit a
+  // server nearby, which answers at once.
+  const isLarge = () => bytes / BYTES_PER_TOKEN >= budgetsFor(model, config).thresholdTokens;
+  if (answer === null || (isUnknown && ((mayBeSelfHosted && isNearby) || isLarge())))
+    throw new HttpError(LACKS.window, model);
+  return isUnknown;
+}
+
+function adaptConfig(config: Config, { watch, cloud, client }: Asked): Config {
+  const known = withWindows(config, Object.entries(client?.settings?.windows ?? {}));
   if (!watch && !cloud) return known;
   return {
     ...known,

@@ -1,0 +1,28 @@
+import type { Observed } from "./record.ts";
+
+// Some servers drop a prompt's oldest messages in silence, and count what is left. The count then goes up and down just
+// under the window, while the view goes on growing.
+
+type Count = NonNullable<Observed["count"]>;
+
+/** A view that is this much larger than the last must be counted as larger. */
+export const CLEAR_GROWTH = 300;
+const KEPT_COUNTS = 5;
+/** No server's window is so small that its counts stall under this. */
+const LEAST_STALL = 1500;
+
+/** The latest counts of a view that has only grown, and the window where they show one. */
+export function watchCounts(earlier: Count[] = [], count: Count): Pick<Observed, "recent" | "window"> {
+  const last = earlier.at(-1);
+  if (!last || count.estimated < last.estimated) return { recent: [count] };
+  if (count.estimated < last.estimated + CLEAR_GROWTH) return { recent: earlier };
+  const recent = [...earlier, count].slice(-KEPT_COUNTS);
+  const shares = recent.slice(1).map(({ estimated, reported }, index) => {
+    const before = recent[index] ?? count;
+    return (reported - before.reported) / (estimated - before.estimated) / (before.reported / before.estimated);
+  });
+  // One odd count proves nothing, and a slow rise may only be text or images that were estimated too high.
+  const hasStalled = shares.filter((share) => share < 0.5).length >= 2 && shares.some((share) => share <= 0);
+  const highest = Math.max(...recent.map(({ reported }) => reported));
+  return { recent, ...(hasStalled && highest >= LEAST_STALL && { window: highest }) };
+}
