@@ -3,6 +3,7 @@ import { type Decision, keepCut } from "../core/policy/make-cut.ts";
 import { type Load, measureLoad } from "../core/policy/media-budget.ts";
 import { sendsAsItCame } from "../core/policy/mode.ts";
 import type { AddedTools } from "../core/policy/record.ts";
+import { findSuspects, type Suspects } from "../core/policy/suspects.ts";
 import { isLoneMessage } from "../core/transcript/speaker.ts";
 import { lastLasting } from "../core/transcript/transcript.ts";
 import { commit } from "./commit.ts";
@@ -19,6 +20,7 @@ export interface Assembled<Request> {
   lastClientNode: string;
   /** What the view weighs, in case the provider refuses it for that. */
   load: Load;
+  suspects: Suspects;
   /** The pings that may follow the view, if its session goes idle. */
   pings?: PingPlan;
   /** The mode is one in which the request goes out unchanged. */
@@ -44,8 +46,8 @@ async function gatherAndDecide({ store, config, narrator }: Engine, reading: Rea
   const times = (await readFirstSeen(store, transcript)).map((seen, index) => seen ?? writtenAt(index));
   const plain = decide(plan, times);
   const tailStart = plain.made?.kind === "compact" && plain.layout.compaction?.tailStart;
-  // A summary model costs money, which a cut that is only imagined is not worth.
-  if (!tailStart || state.mode === "watch") return plain;
+  // A summary model costs money, which a cut that is only imagined is not worth. A guess must also give the same view twice.
+  if (!tailStart || state.mode === "watch" || call.guess) return plain;
   const narrative = await narrator.narrate({ transcript, tailStart, focus: plan.focus, config, signal: call.signal });
   return narrative ? decide(plan, times, narrative) : plain;
 }
@@ -68,6 +70,7 @@ export async function assemble<Request>(engine: Engine, call: EngineCall<Request
         addedTools,
         lastClientNode,
         load: measureLoad(sendable.layout),
+        suspects: findSuspects(sendable),
         pings:
           state.mode === "cut" && !transcript.conversation.held
             ? planPings(state.model, engine.config.cache.keep_alive_minutes)

@@ -46,6 +46,9 @@ export async function commit(
       if (compacts && reading.state.mode !== "bypass") await noteClientCompaction(engine, reading);
       return decision;
     }
+    // The first try has as a rule stored every original. Where it could not, no cut may go out unstored.
+    const isHeld = reading.stored.held >= reading.state.transcript.messages.length;
+    if (reading.call.guess === "trial" && isHeld) return decision;
     const stored = await write(engine, reading, decision);
     if (stored) {
       warnOfClient(engine, reading, stored);

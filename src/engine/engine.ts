@@ -87,6 +87,8 @@ export interface EngineCall<Request = unknown> extends Omit<AssembleOptions<Requ
   rounds?: RunningRounds;
   /** What the provider's refusal showed to be wrong. */
   correction?: Correction;
+  /** Set where the correction is only a guess. A `trial` gives the view and stores nothing. `proven` stores the same view. */
+  guess?: "trial" | "proven";
 }
 
 export interface View<Request> {

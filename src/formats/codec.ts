@@ -59,15 +59,18 @@ export interface WireCodec<Tool = unknown> extends Codec {
   composer: Composer;
 }
 
-/** A provider's refusal that another view could mend. A figure is set where the error names it. */
-export type Refusal =
+/** A provider's refusal that another view could mend. A figure is set where the error names it, and `isGuess` where nothing proves its kind. */
+export type KnownRefusal = { isGuess?: boolean } & (
   | { of: "thinking" }
   | { of: "missing thinking" }
   | { of: "marks" }
-  | { of: "length"; window?: number; promptTokens?: number; countsOutput?: boolean }
+  | { of: "length"; window?: number; promptTokens?: number; countsOutput?: boolean; figures?: number[] }
   | { of: "bytes"; most?: number }
   | { of: "images"; most?: number }
-  | { of: "image"; bytes?: number; side?: number };
+  | { of: "image"; bytes?: number; side?: number });
+
+/** One of `unknown` kind says that the request is invalid, and not why. It has the numbers in it, and what it speaks of. */
+export type Refusal = KnownRefusal | { of: "unknown"; figures: number[]; pointsTo?: "output" | "thinking" | "message" };
 
 /** The binary frames in which a route streams its events. */
 export interface Frames {

@@ -54,6 +54,14 @@ export const OVERFLOWS = {
     { namesLimit: true },
   ),
   Bedrock: says(() => "Input is too long for requested model."),
+  "Bedrock Mantle": {
+    overflow: (size, limit) => ({
+      code: "validation_error",
+      message: `prompt tokens (${size}) exceed model maximum (${limit})`,
+    }),
+  },
+  "a server that speaks German": says((_, limit) => `Die Eingabe überschreitet ${limit.toLocaleString("de")} Token.`),
+  "a server that speaks Japanese, and gives no figure": says(() => "入力が長すぎます。"),
   xAI: says(
     (size, limit) => `This model's maximum prompt length is ${limit} but the request contains ${size} tokens.`,
     { namesLimit: true },

@@ -39,9 +39,5 @@ export const endpoint: Endpoint = {
       (VERTEX_PATH.test(path) ? "https://aiplatform.googleapis.com" : "https://generativelanguage.googleapis.com"),
     path,
   }),
-  // The repair for a signature that is refused is the one for bound thinking: the view goes without.
-  readRefusal: (error, status) =>
-    /(corrupted|invalid) thought.signature/i.test(error.slice(0, 500))
-      ? { of: "thinking" }
-      : readRefusal(error, status),
+  readRefusal,
 };

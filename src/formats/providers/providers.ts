@@ -19,16 +19,12 @@ export interface Provider {
   /** The signs of an API of its own, which leantail does not speak. */
   ownApi?: { path?: RegExp; header?: string; authorization?: RegExp };
   /**
-   * How it says that a prompt is too long. `limit` is the window and `size` the prompt alone. A figure that includes the
+   * Where the figures are in its refusal of a long prompt. `limit` is the window and `size` the prompt alone. A figure that includes the
    * output limit is not named, since it must not calibrate anything.
    */
   overflows?: RegExp[];
   /** The same, from a server that counts the whole output limit against the window. */
   overflowsWithOutput?: RegExp[];
-  /** Words that sound like a limit on size, and are one on rate. */
-  throttles?: RegExp;
-  /** How it says that it needs the thinking that was removed. */
-  missesThinking?: RegExp;
   /** The field of its `/models` that has the window. */
   windowField?: string;
   /** Fields that it sends in a reply, and refuses in a request. */
@@ -43,8 +39,8 @@ export const PROVIDERS: Provider[] = [
     host: /(^|\.)anthropic\.com$/,
     key: /^sk-ant-/,
     login: /^sk-ant-oat/,
-    overflows: [/prompt is too long(?:: (?<size>\d+) tokens > (?<limit>\d+))?/i],
-    overflowsWithOutput: [/max_tokens`? exceed context limit(?:: (?<size>\d+) \+ \d+ > (?<limit>\d+))?/i],
+    overflows: [/prompt is too long: (?<size>\d+) tokens > (?<limit>\d+)/i],
+    overflowsWithOutput: [/max_tokens`? exceed context limit: (?<size>\d+) \+ \d+ > (?<limit>\d+)/i],
     windowField: "max_input_tokens",
   },
   {
@@ -53,7 +49,7 @@ export const PROVIDERS: Provider[] = [
     // Its older keys have "OpenAI" in the middle, in base64.
     key: /^(sk-(proj|svcacct|admin)-|sk-[\w-]+T3BlbkFJ|at-)/,
     claims: /"https:\/\/(auth|api)\.openai\.com[/"]/,
-    overflows: [/context_length_exceeded|exceeds the context window/i, /messages resulted in (?<size>\d+) tokens/i],
+    overflows: [/messages resulted in (?<size>\d+) tokens/i],
   },
   {
     name: "Google",
@@ -65,7 +61,7 @@ export const PROVIDERS: Provider[] = [
     // Gemini CLI calls this with a Google login.
     ownApi: { path: /\/v1internal\b/ },
     overflows: [
-      /input token count(?: \((?<size>\d+)\))? exceeds(?: the maximum number of tokens allowed \(?(?<limit>\d+))?/i,
+      /input token count(?: \((?<size>\d+)\))? exceeds the maximum number of tokens allowed \(?(?<limit>\d+)/i,
       /input token count is (?<size>\d+) but model only supports up to (?<limit>\d+)/i,
     ],
     windowField: "inputTokenLimit",
@@ -79,8 +75,6 @@ export const PROVIDERS: Provider[] = [
       path: /\/model\/.+\/(converse|converse-stream)(\?|$)|\/(inference-profiles|foundation-models)\b/,
       authorization: /^AWS4-/,
     },
-    overflows: [/input is too long for requested model/i],
-    throttles: /too many tokens/i,
   },
   { name: "Azure", host: /\.azure\.(com|us)$/, keyHeader: "api-key", takesOtherKeys: true },
   {
@@ -88,14 +82,13 @@ export const PROVIDERS: Provider[] = [
     host: /\.deepseek\.com$/,
     // These are OpenRouter's and vLLM's words too.
     overflowsWithOutput: [/maximum context length is (?<limit>\d+)(?:.{0,80}?\((?<size>\d+) in the messages)?/i],
-    missesThinking: /in the thinking mode must be passed back/i,
   },
   { name: "OpenRouter", host: /(^|\.)openrouter\.ai$/, key: /^sk-or-/, windowField: "context_length" },
   { name: "Vercel", host: /\.vercel\.sh$/, takesOtherKeys: true, key: /^vck_/, windowField: "context_window" },
   { name: "vLLM", windowField: "max_model_len" },
   {
     name: "llama.cpp",
-    overflows: [/exceeds the available context size/i, /"n_ctx": ?(?<limit>\d+)/, /"n_prompt_tokens": ?(?<size>\d+)/],
+    overflows: [/"n_ctx": ?(?<limit>\d+)/, /"n_prompt_tokens": ?(?<size>\d+)/],
   },
   {
     name: "Cerebras",
@@ -118,13 +111,12 @@ export const PROVIDERS: Provider[] = [
   {
     name: "Kimi",
     host: /\.(moonshot\.(ai|cn)|kimi\.com)$/,
-    overflows: [/exceeded model token limit(?:: (?<limit>\d+))?/i],
+    overflows: [/exceeded model token limit: (?<limit>\d+)/i],
   },
-  { name: "MiniMax", host: /\.(minimax\.io|minimaxi\.com)$/, overflows: [/context window exceeds limit/i] },
+  { name: "MiniMax", host: /\.(minimax\.io|minimaxi\.com)$/ },
   {
     name: "Z.ai",
     host: /\.(z\.ai|bigmodel\.cn)$/,
-    overflows: [/prompt (?:too long|exceeds max length)|"code": ?"?1261\b/i],
   },
   {
     name: "Qwen",
@@ -135,14 +127,11 @@ export const PROVIDERS: Provider[] = [
     name: "Ollama",
     isSelfHosted: true,
     ownApi: { path: /^\/api\/(chat|generate|embed|embeddings|tags|show)(\?|$)/ },
-    overflows: [/exceeded max context length/i],
   },
   {
     name: "Groq",
     host: /\.groq\.com$/,
     key: /^gsk_/,
-    overflows: [/reduce the length of the messages/i],
-    throttles: /tokens per (minute|day)/i,
     neverEchoed: ["channel"],
   },
   {
@@ -156,14 +145,13 @@ export const PROVIDERS: Provider[] = [
     name: "Together",
     host: /\.together\.(ai|xyz)$/,
     key: /^tgp_/,
-    overflows: [/(?:\((?<size>\d+) tokens\) )?is longer than the model'?s context length(?: \((?<limit>\d+))?/i],
+    overflows: [/(?:\((?<size>\d+) tokens\) )?is longer than the model'?s context length \((?<limit>\d+)/i],
   },
   { name: "Poolside", overflows: [/exceeds (?:the )?maximum allowed input length of (?<limit>\d+)/i] },
   {
     name: "LiteLLM",
-    overflows: [/exceeds (?:the )?model'?s maximum context length(?: of (?<limit>\d+))?|context ?window ?exceeded/i],
+    overflows: [/exceeds (?:the )?model'?s maximum context length of (?<limit>\d+)/i],
   },
-  { name: "LM Studio", overflows: [/greater than the context length/i] },
   {
     name: "Hugging Face",
     host: /\.huggingface\.(co|cloud)$/,

@@ -1,14 +1,13 @@
 import { errorMessage } from "../../base/errors.ts";
-import type { JsonObject } from "../../base/json.ts";
+import { asObject, type JsonObject, tryParse } from "../../base/json.ts";
 import type { RunningRounds } from "../../engine/engine.ts";
-import { wholeCounts } from "../../formats/codec.ts";
+import { type Replies, wholeCounts } from "../../formats/codec.ts";
 import { wireCodecFor } from "../../formats/index.ts";
 import { decoded } from "./bodies.ts";
 import type { ModelCall } from "./context.ts";
 import type { Prepared } from "./jobs/prepare.ts";
-import { describeRefusal, learnFromRefusal } from "./learn-from-refusal.ts";
-import { prepareView } from "./prepare-view.ts";
-import { type ModelReply, readError, withWholeBody } from "./reply.ts";
+import { type Repair, repair } from "./repair.ts";
+import { type ModelReply, readError, readWhole, withWholeBody } from "./reply.ts";
 import { withEvents, withoutEvents } from "./stream/events.ts";
 import { fromFrames, hasFrames } from "./stream/frames.ts";
 import { keepReplyId } from "./stream/keep-reply-id.ts";
@@ -19,13 +18,10 @@ import { forward } from "./upstream.ts";
 
 const INDEX_AFTER_MS = 5;
 
-/** Servers differ in the status of an overflow, so the words decide. A limit on rate or a bad key is never the view's fault. */
-const mayRefuseView = (status: number) => status <= 500 && ![401, 404, 429].includes(status);
-
 interface Attempt {
   rounds?: RunningRounds;
   /** Set on the second try, which is the last. `opened` says that the client has had the opening of a stream. */
-  retry?: { opened: boolean };
+  retry?: { opened: boolean } & Pick<Repair, "confirm">;
 }
 
 export async function sendAsItCame({ context, url, request, body }: ModelCall): Promise<ModelReply> {
@@ -46,22 +42,29 @@ export async function exchange(
     const { bytes, isWhole } = await readError(reply);
     if (!isWhole) reply.headers.delete("content-length");
     // A limit may have lost its last digits, so nothing is learnt from a part.
-    const mayMend = isWhole && !retry && mayRefuseView(reply.status);
-    const mended = mayMend && (await repair(call, prepared, { error: String(bytes), status: reply.status, rounds }));
-    return mended ? exchange(call, mended, { rounds, retry: { opened: false } }) : withWholeBody(reply, bytes);
+    const refusal = withWholeBody(reply, bytes);
+    const repaired =
+      isWhole && !retry && (await repair(call, prepared, { error: String(bytes), status: reply.status, rounds }));
+    if (!repaired) return refusal;
+    const { mended, confirm } = repaired;
+    const second = await exchange(call, mended, { rounds, retry: { opened: false, confirm } });
+    // After a wrong guess, the client gets the answer to its own request.
+    return confirm && second.status >= 400 ? refusal : second;
   }
   if (reply.status !== 200) return reply;
   for (const step of call.context.steps) step.onAccepted?.(call, prepared, { reply, at });
 
-  const body = watchUsage(reply, replies, (usage, model) => observe(call, prepared, { usage, model }));
+  const taken = retry?.confirm ? await confirmUnlessFailed(reply, replies, retry.confirm) : reply;
+  const body = watchUsage(taken, replies, (usage, model) => observe(call, prepared, { usage, model }));
   const { opening } = replies;
   if (!reply.isStream || !opening) return { ...reply, body };
 
   const intercept = async (event: JsonObject, first?: JsonObject) => {
     const error = !retry && opening.errorIn(event);
-    const mended = error ? await repair(call, prepared, { error: JSON.stringify(error), rounds }) : undefined;
-    if (!mended) return undefined;
-    const again = exchange(call, mended, { rounds, retry: { opened: Boolean(first) } });
+    const repaired = error ? await repair(call, prepared, { error: JSON.stringify(error), rounds }) : undefined;
+    if (!repaired) return undefined;
+    const { mended, confirm } = repaired;
+    const again = exchange(call, mended, { rounds, retry: { opened: Boolean(first), confirm } });
     const rest = lateStream(again, replies, call.context.pingMs);
     // The client never sees the opening of a later round.
     const id = first && !rounds && opening.idIn(first);
@@ -71,6 +74,22 @@ export async function exchange(
   };
   reply.headers.delete("content-length");
   return { ...reply, body: afterOpening({ body, isOpening: opening.includes, dropOpening: retry?.opened, intercept }) };
+}
+
+/** Some servers answer 200 and refuse in the body. So a guess is proven only by the start of a real reply. */
+async function confirmUnlessFailed(reply: ModelReply, replies: Replies, confirm: () => Promise<void>) {
+  const intercept = async (first: JsonObject) => {
+    if (!replies.isFailure(first) && !replies.opening?.errorIn(first)) await confirm();
+    return undefined;
+  };
+  if (reply.isStream) {
+    reply.headers.delete("content-length");
+    const isOpening = (event: JsonObject) => replies.opening?.includes(event) ?? false;
+    return { ...reply, body: afterOpening({ body: reply.body, isOpening, intercept }) };
+  }
+  const bytes = await readWhole(reply);
+  await intercept(asObject(tryParse(String(bytes))));
+  return withWholeBody(reply, bytes);
 }
 
 async function send(
@@ -122,20 +141,4 @@ function observe(call: ModelCall, prepared: Prepared, reported: { usage: JsonObj
   runJob("observe", { view, usage, isSum, reportedModel, side: kind === "side" }).catch((error: unknown) =>
     context.log(errorMessage(error)),
   );
-}
-
-async function repair(
-  call: ModelCall,
-  refused: Prepared,
-  { error, status, rounds }: { error: string; status?: number; rounds?: RunningRounds },
-) {
-  const refusal = wireCodecFor(call.route.format).endpoint.readRefusal(error, status);
-  if (!refusal) return undefined;
-  const mended = await prepareView(call, { rounds, correction: learnFromRefusal(refusal, refused) });
-  const none = new Uint8Array();
-  const changed = mended && Buffer.compare(mended.body ?? none, refused.body ?? none) !== 0;
-  call.context.log(
-    `the provider refused ${describeRefusal(refusal)}; ${changed ? "retrying with a repaired view" : "no view can mend that"}`,
-  );
-  return changed ? mended : undefined;
 }

@@ -1,6 +1,6 @@
 import { calibrate } from "../../core/policy/calibration.ts";
 import type { Correction } from "../../core/policy/record.ts";
-import type { Refusal } from "../../formats/codec.ts";
+import type { KnownRefusal } from "../../formats/codec.ts";
 import type { Prepared } from "./jobs/prepare.ts";
 
 /** Where the provider names no limit, it is taken to be this share of what it refused. */
@@ -8,7 +8,7 @@ const REFUSED_SHARE = { tokens: 0.9, size: 0.75 };
 const LEAST = { window: 8000, bytes: 64_000 };
 
 /** What a refusal shows to be wrong in leantail's picture of the provider. */
-export function learnFromRefusal(refusal: Refusal, { view, load }: Prepared): Correction {
+export function learnFromRefusal(refusal: KnownRefusal, { view, load }: Prepared): Correction {
   const { tokensAfter, calibration } = view.stats;
   const under = (size: number) => Math.floor(size * REFUSED_SHARE.size);
   switch (refusal.of) {
@@ -42,7 +42,7 @@ export function learnFromRefusal(refusal: Refusal, { view, load }: Prepared): Co
   }
 }
 
-export const describeRefusal = ({ of }: Refusal): string =>
+export const describeRefusal = ({ of }: KnownRefusal): string =>
   ({
     thinking: "thinking that is bound to another prefix",
     "missing thinking": "a history without its thinking",

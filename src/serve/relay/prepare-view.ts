@@ -11,7 +11,7 @@ import { LACKS, type Prepared } from "./jobs/prepare.ts";
  */
 export async function prepareView(
   call: ModelCall,
-  { onStream, ...later }: Pick<EngineCall, "rounds" | "correction"> & Pick<JobOptions, "onStream">,
+  { onStream, ...later }: Pick<EngineCall, "rounds" | "correction" | "guess"> & Pick<JobOptions, "onStream">,
 ): Promise<Prepared | undefined> {
   const { context, request, body, facts } = call;
   const prepare = context.steps.reduceRight(
@@ -20,7 +20,7 @@ export async function prepareView(
   );
   try {
     const prepared = await prepare();
-    if (prepared.kind === "side") return prepared;
+    if (prepared.kind === "side" || later.guess === "trial") return prepared;
     facts.placedIn = prepared.view.sessionId;
     for (const step of context.steps) step.onView?.(call, prepared);
     return prepared;

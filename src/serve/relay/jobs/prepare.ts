@@ -21,7 +21,7 @@ import { obeyCommand } from "./obey-command.ts";
 import { type BodyFormat, readBody } from "./read-body.ts";
 import { withRealModel } from "./reveal-model.ts";
 
-type Asked = CallFacts & Pick<EngineCall, "rounds" | "correction">;
+type Asked = CallFacts & Pick<EngineCall, "rounds" | "correction" | "guess">;
 
 /**
  * The statuses with which `prepare` says what it lacks, as only a status and a message pass between threads. No client
