@@ -70,7 +70,7 @@ export async function assemble<Request>(engine: Engine, call: EngineCall<Request
         addedTools,
         lastClientNode,
         load: measureLoad(sendable.layout),
-        suspects: findSuspects(sendable),
+        suspects: findSuspects(sendable, state.ancestor),
         pings:
           state.mode === "cut" && !transcript.conversation.held
             ? planPings(state.model, engine.config.cache.keep_alive_minutes)

@@ -9,6 +9,9 @@ const LEAST_WINDOW = { knownModel: 28_000, other: 7000 };
 /** The lowest limits on media that providers and gateways are known to have. */
 const LEAST = { bytes: 1e6, images: 4, imageBytes: 4e6 };
 
+/** Kinds of refusal, the likeliest first, each with whether it is possible at all. */
+type Ranked = [boolean, KnownRefusal][];
+
 /** A window is a round number, in one base or the other. A count seldom is. */
 const isRound = (figure: number) => figure % 1000 === 0 || figure % 256 === 0;
 
@@ -33,26 +36,32 @@ export function guessRefusal(refusal: Refusal, refused: Prepared, isKnownModel: 
   if (refusal.of === "length") return [{ ...refusal, window: refusal.window ?? window }];
 
   const { pointsTo } = refusal;
-  const { load, suspects, view } = refused;
-  const { thinking, lacksThinking, hasGrown } = suspects;
-  const { tokensAfter, budgets } = view.stats;
+  const { load, suspects, view, isStored } = refused;
+  const { thinking, lacksThinking, marks, hasGrown } = suspects;
+  const { tokensAfter, budgets, cut } = view.stats;
   const length = { of: "length", window, countsOutput: pointsTo === "output" } as const;
   if (pointsTo === "output") return namesSize ? [{ ...length, isGuess: true }] : [];
 
   const isAboutMedia = pointsTo !== "thinking" && load.images > 0;
   const mayBeLong = !pointsTo && hasGrown !== false;
-  // Between cuts a view only grows, so the provider has already taken the thinking in one that has grown.
-  const mayBeThinking = pointsTo === "thinking" || !hasGrown;
-  const ranked: [boolean, KnownRefusal][] = [
+  // The provider has already taken the thinking in a view that only extends the last one.
+  const isNewlyCut = hasGrown === false || (isStored && cut !== "none");
+  const ofThinking = (holds: boolean): Ranked => [
+    [holds && thinking === "stale", { of: "thinking" }],
+    [holds && lacksThinking, { of: "missing thinking" }],
+  ];
+  const ranked: Ranked = [
     [!pointsTo && namesSize && namesLimit, length],
     [mayBeLong && (namesSize || namesLimit || tokensAfter >= budgets.contextLength * NEAR_WINDOW), length],
-    [mayBeThinking && thinking === "stale", { of: "thinking" }],
-    [mayBeThinking && lacksThinking, { of: "missing thinking" }],
+    ...ofThinking(pointsTo === "thinking" || isNewlyCut),
+    [pointsTo !== "thinking" && marks === "new", { of: "marks" }],
     [isAboutMedia && load.largestImageBytes > LEAST.imageBytes, { of: "image" }],
     [isAboutMedia && !pointsTo && load.bytes > LEAST.bytes, { of: "bytes" }],
     [isAboutMedia && load.images > LEAST.images, { of: "images" }],
     [mayBeLong && tokensAfter >= LEAST_WINDOW[isKnownModel ? "knownModel" : "other"], length],
+    ...ofThinking(!hasGrown),
     [pointsTo !== undefined && thinking !== undefined, { of: "thinking" }],
+    [marks !== undefined, { of: "marks" }],
   ];
   const likely = new Map(ranked.flatMap(([holds, one]) => (holds ? [[one.of, one] as const] : [])));
   return [...likely.values()].map((one) => ({ ...one, isGuess: true }));

@@ -27,10 +27,11 @@ export async function repair(
   refused: Prepared,
   { error, status, rounds }: { error: string; status?: number; rounds?: RunningRounds },
 ): Promise<Repair | undefined> {
-  const [{ context, route }, { sessionId, model }] = [call, refused.view];
+  const [{ context, route, url }, { sessionId, model }] = [call, refused.view];
   const read = wireCodecFor(route.format).endpoint.readRefusal(error, status);
   const likely = read ? guessRefusal(read, refused, isKnownModel(model, context.config())) : [];
-  const next = likely.findIndex(({ of }) => of === unproven.get(sessionId)) + 1;
+  const session = `${url.origin} ${sessionId}`;
+  const next = likely.findIndex(({ of }) => of === unproven.get(session)) + 1;
 
   for (const refusal of [...likely.slice(next), ...likely.slice(0, next)]) {
     const { isGuess } = refusal;
@@ -42,9 +43,9 @@ export async function repair(
     );
     if (!changed) continue;
     if (!isGuess) return { mended };
-    unproven.set(sessionId, refusal.of);
+    unproven.set(session, refusal.of);
     const confirm = async () => {
-      unproven.delete(sessionId);
+      unproven.delete(session);
       await prepareView(call, { ...later, guess: "proven" }).catch((fault: unknown) => context.log(errorMessage(fault)));
     };
     return { mended, confirm };
