@@ -117,8 +117,15 @@ test("after a wrong guess, the session's next refusal gets the next likeliest", 
 
 test("leantail's own cache marks are suspected in the first view that has them", async () => {
   const hasMarks = ({ bytes }) => bytes.includes("cache_control");
-  const provider = { script: refuseIf(hasMarks), cacheMs: 0 };
+  const rewrite = ({ usage }) =>
+    void Object.assign(usage, { cache_read_input_tokens: 0, cache_creation_input_tokens: 0 });
+  const provider = { script: refuseIf(hasMarks), rewrite };
   const proxy = await proxied({ config, provider });
-  for (const turns of [2, 3, 4, 5]) expect((await ask(proxy, "anthropic", history("anthropic", turns))).status).toBe(200);
+  for (const turns of [2, 3, 4, 5]) {
+    const unmarked = JSON.stringify(history("anthropic", turns), (key, value) =>
+      key === "cache_control" ? undefined : value,
+    );
+    expect((await ask(proxy, "anthropic", unmarked)).status).toBe(200);
+  }
   expect(proxy.provider.received.filter(hasMarks)).toHaveLength(1);
 });
