@@ -45,6 +45,7 @@ export interface ListQuery {
 
 export type Overview = ReturnType<typeof selectSessions> & { notice?: string };
 export type Detail = ReturnType<typeof buildDetail>;
+export type ListedCut = Detail["cuts"][number];
 export type Turn = Awaited<ReturnType<typeof readTurn>>;
 
 export interface Report {
@@ -64,8 +65,9 @@ export interface Piece extends Standing {
   label: string;
   handle: string;
   tokens: number;
-  /** The original's text, or only the start of it if `clipped` is true. For media, a description. */
+  /** The original's text, from `offset` on, and without its end if `clipped` is true. For media, a description. */
   text: string;
+  offset: number;
   clipped: boolean;
   isArgument: boolean;
   isMedia: boolean;

@@ -1,6 +1,6 @@
 import { notFound } from "../base/errors.ts";
 import { clamp } from "../base/lists.ts";
-import { slice, withoutColour } from "../base/text.ts";
+import { boundaryAt, slice, withoutColour } from "../base/text.ts";
 import { type Layout, layOut, openingText } from "../core/policy/layout.ts";
 import { labelOfPart, textOfPart } from "../core/transcript/describe-part.ts";
 import { hashText, toHandle } from "../core/transcript/hash.ts";
@@ -8,6 +8,7 @@ import { estimateTokens } from "../core/transcript/tokens.ts";
 import type { Original, Transcript, TranscriptMessage } from "../core/transcript/transcript.ts";
 import { storedView } from "../engine/archive/stored-request.ts";
 import type { Archive } from "../engine/engine.ts";
+import { findPassageStart } from "../engine/recall/match-query.ts";
 import type { SentView } from "../store/rows.ts";
 import type { Store } from "../store/store.ts";
 import { createFormFinder, isSameStanding } from "./follow/find-form.ts";
@@ -18,6 +19,8 @@ import { showReminders } from "./show-reminders.ts";
 const PAGE_MESSAGES = 40;
 const SHOWN_LINES = 10;
 const SHOWN_CHARACTERS = 600;
+/** How much is shown before a match, at most. */
+const LEAD = { lines: 2, characters: 160 };
 const SLIGHT_SHARE = 0.1;
 
 export interface TurnQuery {
@@ -28,6 +31,10 @@ export interface TurnQuery {
   page?: number;
   /** Without a `page`, the one that has this message is given. */
   message?: number;
+  /** That message's original with this handle is shown at the match of `query`, from `offset` on. */
+  handle?: string;
+  query?: string;
+  offset?: number;
 }
 
 /** One page of a turn's messages, each beside what the model saw of it. */
@@ -55,6 +62,10 @@ export async function readTurn(archive: Archive, asked: TurnQuery) {
   const isChanged = (message: TranscriptMessage) =>
     Boolean(before && layout.withoutThinking.has(message) && !before.withoutThinking.has(message)) ||
     message.originals.some(formBeforeCut);
+  const findMatch = (number: number, hash: string, text: string) =>
+    number === (asked.message ?? 0) && toHandle(hash) === asked.handle
+      ? findPassageStart(text, asked.query, asked.offset)
+      : 0;
   const buildRow = (message: TranscriptMessage): Row => ({
     number: message.number,
     role: message.role,
@@ -65,7 +76,13 @@ export async function readTurn(archive: Archive, asked: TurnQuery) {
     tokens: (!isEdited(message, layout) && sentTokens.get(message)) || scale(message.tokens + message.thinkingTokens),
     tokensSent: sentTokens.get(message) ?? 0,
     pieces: message.originals.map((original) => ({
-      ...buildPiece(labelOfPart(original), original.hash, textOfPart(original), scale(original.tokens)),
+      ...buildPiece(
+        labelOfPart(original),
+        original.hash,
+        textOfPart(original),
+        scale(original.tokens),
+        findMatch(message.number, original.hash, textOfPart(original)),
+      ),
       ...findForm(original, message.index),
       isArgument: original.part.kind === "argument",
       isMedia: original.part.kind === "media" && original.part.binary,
@@ -88,7 +105,7 @@ export async function readTurn(archive: Archive, asked: TurnQuery) {
   const rows = lists[shown].slice((page - 1) * PAGE_MESSAGES, page * PAGE_MESSAGES).map(buildRow);
   if ((shown === "sent" || shown === "all") && page === 1 && tokens.fixed) {
     const pieces = transcript.conversation.system.map((text) =>
-      buildPiece("Text", hashText(text), text, scale(estimateTokens(text))),
+      buildPiece("Text", hashText(text), text, scale(estimateTokens(text)), findMatch(0, hashText(text), text)),
     );
     const size = { tokens: tokens.fixed, tokensSent: tokens.fixed };
     rows.unshift({ number: 0, role: "system", summarised: false, changed: false, ...size, pieces });
@@ -135,8 +152,12 @@ const isEdited = (message: TranscriptMessage, { withoutThinking, edited, reminde
   reminders.some((one) => one.message === message.index) ||
   message.originals.some((original) => edited.has(original));
 
-function buildPiece(label: string, hash: string, text: string, tokens: number): Piece {
-  const start = slice(text, 0, SHOWN_CHARACTERS).split("\n", SHOWN_LINES).join("\n");
-  const shown = { text: withoutColour(start), clipped: start !== text };
+function buildPiece(label: string, hash: string, text: string, tokens: number, match: number): Piece {
+  const linesBefore = slice(text, match - LEAD.characters, match).split("\n");
+  const offset = boundaryAt(text, match) - linesBefore.slice(-LEAD.lines - 1).join("\n").length;
+  const part = slice(text, offset, offset + SHOWN_CHARACTERS)
+    .split("\n", SHOWN_LINES)
+    .join("\n");
+  const shown = { text: withoutColour(part), offset, clipped: offset + part.length < text.length };
   return { label, handle: toHandle(hash), tokens, ...shown, form: "whole", isArgument: false, isMedia: false };
 }

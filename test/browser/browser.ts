@@ -68,3 +68,18 @@ export const pixelsOf = (canvas, name) =>
       if (data[at + 3] && colour.every((part, index) => Math.abs(data[at + index] - part) < 4)) count++;
     return count;
   }, name);
+
+/** The widths of window at which the page, or a table in it, is cut off. They lie on both sides of each change of layout. */
+export async function listOverflows(page) {
+  const overflows = [];
+  for (const width of [1101, 1100, 975, 901, 900, 601, 600, 360]) {
+    await page.setViewportSize({ width, height: 800 });
+    const fits = await page.evaluate(async () => {
+      // A chart takes its new size in the frame after the window has.
+      for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+      return [...document.querySelectorAll("html, .panel")].every((one) => one.scrollWidth <= one.clientWidth);
+    });
+    if (!fits) overflows.push(width);
+  }
+  return overflows;
+}

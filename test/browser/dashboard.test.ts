@@ -58,10 +58,11 @@ test("by keyboard alone: from the sessions to a turn, a placeholder's payload, a
   await press(dialog.getByRole("button", { name: "Show all" }));
   await expect.poll(() => dialog.locator("pre").textContent()).toBe(PAYLOAD);
   await page.keyboard.press("Escape");
-  expect(await placeholder.evaluate((element) => element === document.activeElement)).toBe(true);
+  await expect.poll(() => placeholder.evaluate((element) => element === document.activeElement)).toBe(true);
   await press(page.locator(".placeholder", { hasText: "image/png" }));
   await dialog.getByRole("img", { name: "900×900" }).waitFor();
   await page.keyboard.press("Escape");
+  await dialog.waitFor({ state: "detached" });
 
   await tabTo(page, page.getByRole("searchbox"), "Shift+Tab");
   await page.keyboard.type(`zanzibar ${HOSTILE}`);

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
@@ -12,7 +12,7 @@ import { replay } from "../../src/cli/replay/replay.ts";
 import { openStore } from "../../src/store/open-store.ts";
 import { commandLine } from "../support/cli.ts";
 import { listening } from "../support/proxy.ts";
-import { visit } from "./browser.ts";
+import { listOverflows, visit } from "./browser.ts";
 
 const { config } = parseConfig({});
 const showing = async (cli, ...args) => visit((await listening(cli, "dashboard", "--no-open", ...args).ready).url);
@@ -29,6 +29,8 @@ test("replay, stats, the report and the dashboard give the same totals, with a l
   const logs = { "long.json": [150], "short.json": [9], "unpriced.json": [30, "mine"] };
   for (const [name, [turns, model]] of Object.entries(logs))
     writeFileSync(join(cli.home, name), JSON.stringify(buildRequest(scriptedSession(turns), { model })));
+  // These logs have no times in them.
+  for (const name of Object.keys(logs)) utimesSync(join(cli.home, name), new Date(2021, 5), new Date(2021, 5));
   const files = [...Object.keys(logs), "./long.json"];
   const { sessions } = await cli.json("replay", ...files, "--html", "report.html");
   expect(sessions).toHaveLength(3);
@@ -49,6 +51,10 @@ test("replay, stats, the report and the dashboard give the same totals, with a l
   const report = visit(pathToFileURL(join(cli.home, "report.html")).href);
   const pages = await Promise.all([report, showing(cli, "--replay", ...files), showing(cli)]);
   const tiles = await pages[0].locator(".tiles").textContent();
+  for (const page of pages.slice(0, 2))
+    expect(await page.locator("[data-label='Last used']").allTextContents()).toEqual(
+      Array(3).fill(expect.stringContaining("2021")),
+    );
   for (const page of pages) {
     expect([await tile(page, "Input bill"), await tile(page, "saving")]).toEqual([
       money(sent),
@@ -72,7 +78,7 @@ test("the demo's dashboard has the demo's figures", async () => {
   await page.getByText(`${money(untouched.dollars - leantail.dollars)}, net of the cache`).waitFor();
 });
 
-test("the list sorts, filters and pages, a poll holds one page, and a narrow window keeps the figures", async () => {
+test("the list sorts, filters and pages, the breadcrumb leads back to that, a poll holds one page, and a narrow window keeps the figures", async () => {
   const cli = commandLine();
   const dumps = [];
   for (let index = 0; index < 60; index++) {
@@ -99,6 +105,12 @@ test("the list sorts, filters and pages, a poll holds one page, and a narrow win
   await page.reload();
   await page.getByRole("heading", { name: "10 sessions" }).waitFor();
   expect((await titles()).slice(0, 2)).toEqual(["Job 7", "Job 55"]);
+  await page.getByRole("link", { name: "Job 7" }).click();
+  await page.getByRole("link", { name: "See what the model saw" }).click();
+  await page.getByRole("link", { name: "Sessions" }).click();
+  await page.getByRole("heading", { name: "10 sessions" }).waitFor();
+  expect((await titles())[0]).toBe("Job 7");
+  expect(await listOverflows(page)).toEqual([]);
 
   await page.setViewportSize({ width: 360, height: 800 });
   for (const cell of await page.locator("tbody tr").first().locator("td").all()) {

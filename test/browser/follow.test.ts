@@ -7,14 +7,25 @@ import { LOG, longSession, REPEATED } from "../support/long-session.ts";
 import { bash, png } from "../support/payloads.ts";
 import { listening } from "../support/proxy.ts";
 import { HOSTILE, search, visit } from "./browser.ts";
+import { shareDashboard } from "./shared-dashboard.ts";
 
-async function visitLongSession(place = "", options = {}) {
-  const cli = commandLine();
-  const session = await longSession(join(cli.home, "leantail.db"));
-  const page = await visit((await listening(cli, "dashboard", "--no-open").ready).url, options);
+const shared = shareDashboard(longSession);
+
+async function visitSession({ url, ...rest }, place = "", options = {}) {
+  const page = await visit(url, options);
   await page.getByRole("link", { name: "Never push" }).waitFor();
   await page.evaluate((hash) => (location.hash = hash), `#/session=long${place}`);
-  return { ...session, cli, page };
+  return { ...rest, page };
+}
+
+const visitLongSession = async (place) => visitSession(await shared(), place);
+
+/** For a test that adds to the store. */
+async function visitOwnSession(place, options) {
+  const cli = commandLine();
+  const session = await longSession(join(cli.home, "leantail.db"));
+  const { url } = await listening(cli, "dashboard", "--no-open").ready;
+  return visitSession({ ...session, cli, url }, place, options);
 }
 
 test("a hit says what the model now sees of it, as the command does, and leads to its cuts and its place", async () => {
@@ -62,7 +73,7 @@ test("the session lists its files, and what the model looked for", async () => {
 });
 
 test("a search tells near hits from full ones, marks stems and Chinese, and shows what has come in since", async () => {
-  const { page, agent, cli } = await visitLongSession();
+  const { page, agent, cli } = await visitOwnSession();
   await search(page, "src/gone.ts");
   await page.getByText("No passage holds all of that.").waitFor();
   expect(await page.getByText("near hit: lacks src/gone.ts").count()).toBe(await page.locator("article").count());
@@ -84,7 +95,7 @@ test("a search tells near hits from full ones, marks stems and Chinese, and show
 });
 
 test("an original opens at its match, as the place that was asked for has it, and can be copied and saved whole", async () => {
-  const { page, store } = await visitLongSession("&query=zanzibar", {
+  const { page, store } = await visitOwnSession("&query=zanzibar", {
     permissions: ["clipboard-read", "clipboard-write"],
   });
   await page.locator("article", { hasText: "make build" }).first().getByRole("button", { name: "Open" }).click();

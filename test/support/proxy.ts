@@ -47,11 +47,11 @@ export function post(to, request, { headers, ...init } = {}) {
   });
 }
 
-/** A command that listens, as a process of its own. `through` is a program that starts it. */
-export function listening({ env, home, script, through = [] }, ...args) {
+/** A command that listens, as a process of its own. `through` is a program that starts it, and `whenDone` is given what stops it. */
+export function listening({ env, home, script, through = [], whenDone = onTestFinished }, ...args) {
   const [program, ...rest] = [...through, process.execPath, script, ...args];
   const child = spawn(program, rest, { env, cwd: home });
-  onTestFinished(() => child.kill("SIGKILL"));
+  whenDone(() => child.kill("SIGKILL"));
   const server = { child, log: "", exited: once(child, "exit") };
   child.stderr.on("data", (chunk) => (server.log += chunk));
   server.ready = Promise.race([once(child.stdout, "data"), server.exited]).then(([banner]) =>

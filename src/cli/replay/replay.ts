@@ -38,8 +38,8 @@ export interface Played {
   /** The figures that `replay` was made from, and the ledger that those were counted from. */
   stats: Stats;
   ledger: Figures;
-  /** The session with its views, to put into a store. */
-  dump(): SessionDump;
+  /** The session with its views, to put into a store. `undatedAt` is the time of messages that have none. */
+  dump(undatedAt?: number): SessionDump;
 }
 
 /** What leantail would have done to a recorded session. The replies stay as they were recorded. */
@@ -94,13 +94,14 @@ export async function replay(options: {
     },
     stats,
     ledger: { views: ledger.views, bills: ledger.bills },
-    dump() {
+    dump(undatedAt) {
       const { wire: format, times } = recording;
       const dump = dumpOfRequest({
         format,
         request: buildRequest(recording),
         sessionId,
         times,
+        undatedAt,
         conventions: CONVENTIONS,
       });
       const views = ledger.views.map((view) => ({ ...view, frame: dump.session.frame }));

@@ -51,11 +51,12 @@ export default async function replayLog(task: Task): Promise<Outcome> {
         // A dashboard shows no other lengths of keep-alive.
         lengths: keeps === "dump" ? [] : undefined,
       });
-      const dump = keeps === "dump" ? played.dump() : undefined;
+      const at = log.times.at(-1) || source.at;
+      const dump = keeps === "dump" ? played.dump(at) : undefined;
       if (dump) Object.assign(dump.session, { agent: format, folder: origin.folder || dump.session.folder });
       outcome.sessions.push({
         id,
-        source: { ...source, at: log.times.at(-1) || source.at },
+        source: { ...source, at },
         format,
         origin,
         calls: log.calls.map(({ id, at }) => ({ id, at })),

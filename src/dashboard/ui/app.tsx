@@ -11,7 +11,7 @@ import { TokenForm } from "./pages/token-form.tsx";
 import { TurnPage } from "./pages/turn-page.tsx";
 import { OriginalDialog } from "./parts/original-dialog.tsx";
 import { Status } from "./parts/status.tsx";
-import { linkTo, type Place, usePlace } from "./place.ts";
+import { HOME, type Place, usePlace } from "./place.ts";
 
 const POLL_MS = 2000;
 
@@ -32,7 +32,7 @@ export function App(props: { refusal?: string }) {
 
   const page = choosePage(place);
   const { session, agent, project, sort = report && "bill" } = place;
-  const query = page === "list" ? { agent, project, sort, page: place.page ?? 1 } : { session, page: 1 };
+  const query = page === "list" ? { agent, project, sort, page: place.listPage ?? 1 } : { session, page: 1 };
   const { data: overview, error } = useLoad({
     load: () => loadOverview(query),
     subject: [login.tries, session, page === "list"],
@@ -51,7 +51,7 @@ export function App(props: { refusal?: string }) {
   return (
     <>
       <header>
-        <a class="brand" href={linkTo({})}>
+        <a class="brand" href={HOME}>
           leantail
         </a>
         <span class="quiet">{report ? "replay report" : "dashboard"}</span>
@@ -75,7 +75,9 @@ export function App(props: { refusal?: string }) {
           </>
         )}
       </main>
-      {place.open && !report && !locked && <OriginalDialog key={place.open} handle={place.open} place={place} />}
+      {place.open && !report && !locked && (
+        <OriginalDialog key={`${place.open} ${place.openAt}`} handle={place.open} place={place} />
+      )}
     </>
   );
 }
@@ -89,7 +91,7 @@ function Page({ overview, place, searches }: { overview: Overview; place: Place;
   if (!card)
     return (
       <p>
-        There is no such session. It may have been forgotten. <a href={linkTo({})}>See all sessions.</a>
+        There is no such session. It may have been forgotten. <a href={HOME}>See all sessions.</a>
       </p>
     );
   if (page === "follow") return <FollowPage card={card} place={place} />;

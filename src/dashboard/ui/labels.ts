@@ -14,6 +14,12 @@ export const gainOrLoss = (share = 0): string => (share <= -0.0005 ? "loss" : sh
 
 export const capitalise = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** A watched turn went out as it came, so its cut was never made. */
+export function describeCutKind({ kind, watched }: { kind: "evict" | "compact"; watched?: boolean }): string {
+  if (watched) return kind === "evict" ? "Would have evicted" : "Would have compacted";
+  return kind === "evict" ? "Eviction" : "Compaction";
+}
+
 export const withDots = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" · ");
 
 export const isSpan = (handle: string): boolean => handle.length > ORIGINAL_HANDLE_LENGTH;

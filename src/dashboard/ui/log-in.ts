@@ -1,4 +1,5 @@
 import { call, NeedsToken, report, TOKEN_KEY } from "./api.ts";
+import { HOME } from "./place.ts";
 
 const STALE_LINK = "That link has been used already, or is from before leantail last started.";
 
@@ -24,7 +25,7 @@ export const logOut = (): void => localStorage.removeItem(TOKEN_KEY);
 export function logInByLink(): Promise<string | undefined> | undefined {
   const [, kind, secret = ""] = /^#(token|ticket)=(.+)/.exec(location.hash) ?? [];
   if (!kind || report) return undefined;
-  history.replaceState(history.state, "", "#/");
+  history.replaceState(history.state, "", HOME);
   if (kind === "token") return logIn(secret, STALE_LINK);
   return call<{ token: string }>("token", { ticket: secret }, { method: "POST" }).then(
     ({ token }) => logIn(token, STALE_LINK),

@@ -22,11 +22,11 @@ function restore(): void {
 function arrive(): void {
   // A scroll is announced only with the next frame, which may come after the change of page.
   remember();
-  const { session, turn, page, query, follow, file, message } = readPlace();
+  const { session, turn, page, listPage, query, follow, file, message } = readPlace();
   const before = shownPage;
-  shownPage = JSON.stringify([session, turn, page, query, follow, file, message]);
+  shownPage = JSON.stringify([session, turn, page, listPage, query, follow, file, message]);
   isRevisit = Boolean(history.state?.entry);
-  if (!isRevisit) history.replaceState({ entry: Math.random() }, "");
+  if (!isRevisit) history.replaceState({ ...history.state, entry: Math.random() }, "");
   storageKey = `leantail-scroll ${history.state.entry}`;
   wanted = isRevisit ? Number(sessionStorage.getItem(storageKey)) : before === shownPage ? scrollY : 0;
   sessionStorage.setItem(storageKey, String(wanted));

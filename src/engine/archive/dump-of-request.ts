@@ -17,11 +17,12 @@ export function dumpOfRequest(options: {
   sessionId?: string;
   /** When each item was written, by its position. */
   times?: number[];
+  /** The time of an item that has none. By default it is now. */
+  undatedAt?: number;
 }): SessionDump {
-  const { format, request, conventions, sessionId, times = [] } = options;
+  const { format, request, conventions, sessionId, times = [], undatedAt = Date.now() } = options;
   const transcript = buildTranscript(readRequest(format, request, conventions));
-  const now = Date.now();
-  const writtenAt = (index: number) => times[transcript.messages[index]?.source.position ?? 0] || now;
+  const writtenAt = (index: number) => times[transcript.messages[index]?.source.position ?? 0] || undatedAt;
   const envelope = readEnvelope(format, request, transcript);
   const id = sessionId ?? idOfLog(transcript);
   const at = writtenAt(transcript.messages.length - 1);

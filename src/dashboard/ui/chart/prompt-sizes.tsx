@@ -8,7 +8,7 @@ import { CutStepper } from "../parts/cut-stepper.tsx";
 import { rowsOf } from "../parts/table.tsx";
 import { go, linkTo, type Place, replacePlace } from "../place.ts";
 import { Chart } from "./chart.tsx";
-import { describeCutMade } from "./cut-markers.tsx";
+import { describeCutMade, focusMarker } from "./cut-markers.tsx";
 import { LABELS, STACK, sumLayers } from "./layers.ts";
 
 const { headings, row } = rowsOf(undefined, "number", "number");
@@ -23,7 +23,8 @@ export function PromptSizes({ detail, place }: { detail: Detail; place: Place })
   const turn = Math.min(dragged ?? place.chosen ?? Infinity, points.length);
   const choose = (chosen: number) => replacePlace({ ...place, chosen });
   const cut = cuts.find((one) => one.turn === turn);
-  const { whole = {}, sent = {}, threshold = 0 } = points[turn - 1] ?? {};
+  const { whole = {}, sent = {}, threshold = 0, watched } = points[turn - 1] ?? {};
+  const [sentLabel, saw] = watched ? ["Would be sent", "would have seen"] : ["Sent", "saw"];
   const used = useMemo(
     () => STACK.filter((layer) => points.some((point) => point.whole[layer] || point.sent[layer])),
     [points],
@@ -38,7 +39,7 @@ export function PromptSizes({ detail, place }: { detail: Detail; place: Place })
     <section class="panel sizes" aria-label="Prompt size by turn">
       <div>
         <Chart {...shared} side="whole" label="Untouched: tokens in the whole history" />
-        <Chart {...shared} side="sent" label="Sent: tokens in what the model saw" />
+        <Chart {...shared} side="sent" label={`${sentLabel}: tokens in what the model ${saw}`} />
         <input
           type="range"
           aria-label="Turn"
@@ -52,23 +53,23 @@ export function PromptSizes({ detail, place }: { detail: Detail; place: Place })
       </div>
       <div>
         <table class="legend">
-          <thead>{headings(`Turn ${formatCount(turn)}`, "Untouched", "Sent")}</thead>
+          <thead>{headings(`Turn ${formatCount(turn)}`, "Untouched", sentLabel)}</thead>
           <tbody>{used.toReversed().map(layerRow)}</tbody>
           <tfoot>{headings("Total", short(sumLayers(whole)), short(sumLayers(sent)))}</tfoot>
         </table>
         <ul class="marks quiet">
           <li>
-            <span class="swatch line" /> Sent, over the untouched history
+            <span class="swatch line" /> {sentLabel}, over the untouched history
           </li>
           <li>
             <span class="swatch dashes" /> Threshold, {short(threshold)}
           </li>
           <li>● Eviction &ensp; ▼ Compaction</li>
         </ul>
-        <CutStepper cuts={cuts} turn={turn} onTurn={choose} />
+        <CutStepper cuts={cuts} turn={turn} onTurn={choose} onKey={focusMarker} />
         {!report && (
           <a class="button wide" href={linkTo({ session: place.session, turn })}>
-            See what the model saw
+            See what the model {saw}
           </a>
         )}
         <p role="status">{cut && describeCutMade(cut)}</p>

@@ -31,7 +31,7 @@ export function OverviewPage({ overview, place }: { overview: Overview; place: P
       </section>
     );
   const { sort = report ? "bill" : "at" } = place;
-  const change = (changes: Place) => go({ ...place, page: undefined, ...changes });
+  const change = (changes: Place) => go({ listPage: undefined, ...changes });
   return (
     <>
       <div class="heading">
@@ -75,7 +75,9 @@ export function OverviewPage({ overview, place }: { overview: Overview; place: P
         </table>
         <div class="heading">
           <p class="quiet">Each pair is the whole history, by estimate, and then what leantail sent.</p>
-          {pages > 1 && <Stepper name="Page" value={page} most={pages} onChange={(next) => change({ page: next })} />}
+          {pages > 1 && (
+            <Stepper name="Page" value={page} most={pages} onChange={(next) => change({ listPage: next })} />
+          )}
         </div>
       </div>
     </>

@@ -82,7 +82,7 @@ export function SearchPage({ place, within, version }: { place: Place; within?: 
 
 function HitPanel(props: { hit: Hit; query: string; namesSession: boolean; version: string }) {
   const { hit, query, namesSession, version } = props;
-  const { sessionId: session, handle, message, title, lacks } = hit;
+  const { sessionId: session, handle, message, title, lacks, offset } = hit;
   const { data: followed } = useAnswer("follow", { session, handle, message, query, limit: 2 }, version);
   const [trail] = followed?.trails ?? [];
   return (
@@ -101,10 +101,10 @@ function HitPanel(props: { hit: Hit; query: string; namesSession: boolean; versi
         <div class="row">
           {followed && trail && (
             <>
-              <a class="button" href={linkIntoConversation({ trail, turns: followed.turns, query })}>
+              <a class="button" href={linkIntoConversation({ trail, turns: followed.turns, query, offset })}>
                 Show in the conversation
               </a>
-              <a class="button" href={linkTo({ session, follow: handle, message, query })}>
+              <a class="button" href={linkTo({ session, follow: handle, message, pieceAt: offset, query })}>
                 Follow
               </a>
             </>

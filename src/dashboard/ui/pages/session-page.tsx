@@ -31,7 +31,7 @@ export function SessionPage({ card, why, place }: { card: Card; why: string[]; p
           <h1>{displayTitle(card)}</h1>
           <p class="quiet breaks">{withDots(agent, project, model, when(at), !card.facts && id)}</p>
         </div>
-        {isLive && <Compress card={card} />}
+        {isLive && detail && !detail.points.at(-1)?.watched && <Compress card={card} />}
       </div>
       <Tiles savings={card} why={why} />
       <Status data={detail} error={error} />
@@ -46,7 +46,7 @@ export function SessionPage({ card, why, place }: { card: Card; why: string[]; p
       {detail && tab === "cuts" && detail.cuts.length > 0 && (
         <div class="columns">
           <Cuts detail={detail} />
-          <Removals detail={detail} />
+          {detail.cuts.some(({ watched }) => !watched) && <Removals detail={detail} />}
         </div>
       )}
     </>

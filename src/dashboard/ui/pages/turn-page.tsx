@@ -4,7 +4,7 @@ import { formatCount, plural } from "../../../base/text.ts";
 import { REASONS } from "../../../engine/stats/reasons.ts";
 import type { Card, Shown, Turn } from "../../model.ts";
 import { useAnswer } from "../api.ts";
-import { when, withDots } from "../labels.ts";
+import { describeCutKind, when, withDots } from "../labels.ts";
 import { Breadcrumbs } from "../parts/breadcrumbs.tsx";
 import { CutStepper } from "../parts/cut-stepper.tsx";
 import { MessageRow, Summary } from "../parts/message-row.tsx";
@@ -32,8 +32,8 @@ function describeSize({ tokens: { whole, sent, fixed, summary }, counts }: Turn)
 }
 
 export function TurnPage({ card, place }: { card: Card; place: Place }) {
-  const { session = "", turn = 1, tab, page, message, query } = place;
-  const asked = { session, turn, shown: tab, page, message };
+  const { session = "", turn = 1, tab, page, message, piece, pieceAt, query } = place;
+  const asked = { session, turn, shown: tab, page, message, handle: piece, query, offset: pieceAt };
   const { data, error } = useAnswer("turn", asked, turn >= card.calls && card.calls);
   const { data: detail } = useAnswer("session", { session }, card.calls);
   // The pager stays while a page loads, so that it keeps the keyboard's focus.
@@ -66,7 +66,7 @@ export function TurnPage({ card, place }: { card: Card; place: Place }) {
           <p class="quiet">{data && withDots(describeSize(data), when(data.at))}</p>
           {data?.cut && (
             <p>
-              {data.cut.kind === "evict" ? "Evicted" : "Compacted"} in this turn: {REASONS[data.cut.reason]}.
+              {describeCutKind({ ...data.cut, watched: data.watched })} in this turn: {REASONS[data.cut.reason]}.
             </p>
           )}
         </div>

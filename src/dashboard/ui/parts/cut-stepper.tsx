@@ -1,7 +1,13 @@
 import { useLayoutEffect } from "preact/hooks";
 
 /** Goes to the cut before or after a turn, by its buttons or by the keys `[` and `]`. */
-export function CutStepper(props: { cuts: { turn: number }[]; turn: number; onTurn(turn: number): void }) {
+export function CutStepper(props: {
+  cuts: { turn: number }[];
+  turn: number;
+  onTurn(turn: number): void;
+  /** Called too where a key has gone to the turn. */
+  onKey?(turn: number): void;
+}) {
   const { cuts, turn, onTurn } = props;
   const steps = [
     { key: "[", text: "Previous cut", cut: cuts.findLast((cut) => cut.turn < turn) },
@@ -12,7 +18,9 @@ export function CutStepper(props: { cuts: { turn: number }[]; turn: number; onTu
     const onKey = ({ key, target, metaKey }: KeyboardEvent) => {
       const isBusy = target instanceof Element && target.closest("dialog, select, input:not([type=range])");
       const cut = steps.find((step) => step.key === key)?.cut;
-      if (cut && !isBusy && !metaKey) onTurn(cut.turn);
+      if (!cut || isBusy || metaKey) return;
+      onTurn(cut.turn);
+      props.onKey?.(cut.turn);
     };
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);

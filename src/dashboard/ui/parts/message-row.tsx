@@ -4,28 +4,19 @@ import { describeForm } from "../../follow/describe-form.ts";
 import type { Piece, Row, ShownReminder } from "../../model.ts";
 import { capitalise } from "../labels.ts";
 import { linkTo, openOriginal, type Place } from "../place.ts";
-import { Marked } from "./marked.tsx";
+import { Fold } from "./fold.tsx";
+import { Marked, WithHandles } from "./marked.tsx";
 
 const QUOTE_LENGTH = 600;
 
 export function Summary({ text, about, query }: { text: string; about: string; query?: string }) {
-  // Splitting on a capturing group puts the handles at the odd indexes.
-  const parts = text.split(/\b(r_[0-9a-f]{12,17})\b/);
   return (
-    <details class="panel summary">
-      <summary>Read the summary, {about}</summary>
-      <pre>
-        {parts.map((part, index) =>
-          index % 2 ? (
-            <button key={index} type="button" class="link" onClick={() => openOriginal({ handle: part })}>
-              {part}
-            </button>
-          ) : (
-            <Marked key={index} text={part} query={query} />
-          ),
-        )}
+    <Fold name="summary" class="panel summary" label={`Read the summary, ${about}`}>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it only while it has the focus */}
+      <pre tabIndex={0}>
+        <WithHandles text={text} query={query} />
       </pre>
-    </details>
+    </Fold>
   );
 }
 
@@ -59,8 +50,8 @@ export function MessageRow({ row, place }: { row: Row; place: Place }) {
         </div>
       )}
       {pieces.map((piece, index) => {
-        const open = () => openOriginal({ handle: piece.handle, message: number });
-        const isAsked = number === place.message && piece.handle === place.piece;
+        const open = () => openOriginal({ handle: piece.handle, message: number, offset: piece.offset });
+        const isAsked = number === (place.message ?? 0) && piece.handle === place.piece;
         return (
           <div class={isAsked ? "pair asked" : "pair"} key={index}>
             <div>
@@ -68,7 +59,7 @@ export function MessageRow({ row, place }: { row: Row; place: Place }) {
                 {piece.label}
                 {pieces.length > 1 && ` · ${short(piece.tokens)} tokens`}
                 <button type="button" class="link" onClick={open}>
-                  {piece.isMedia ? "Open the attachment" : piece.clipped ? "Open all of it" : "Open"}
+                  {piece.isMedia ? "Open the attachment" : piece.clipped || piece.offset ? "Open all of it" : "Open"}
                 </button>
               </div>
               <Start piece={piece} query={query} />
@@ -107,9 +98,9 @@ function Reminder({ reminder: { text, tokens, sources }, query }: { reminder: Sh
   );
 }
 
-const Start = ({ piece: { text, clipped }, query }: { piece: Piece; query?: string }) => (
+const Start = ({ piece: { text, offset, clipped }, query }: { piece: Piece; query?: string }) => (
   <pre>
-    <Marked text={clipped ? `${text}…` : text} query={query} />
+    <Marked text={`${offset ? "…" : ""}${text}${clipped ? "…" : ""}`} query={query} />
   </pre>
 );
 

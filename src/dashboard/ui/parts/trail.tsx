@@ -3,6 +3,7 @@ import { describeCut, describeForm, describeHidden } from "../../follow/describe
 import type { Stage, Trail } from "../../follow/follow.ts";
 import { capitalise, describeSource, when, withDots } from "../labels.ts";
 import { linkTo, openOriginal } from "../place.ts";
+import { Fold } from "./fold.tsx";
 import { Marked } from "./marked.tsx";
 
 const STAND_IN_LENGTH = 4000;
@@ -13,15 +14,17 @@ interface Props {
   /** By default the last whose history held it. */
   turn?: number;
   query?: string;
+  /** Where in its text the hit starts. */
+  offset?: number;
 }
 
 const stageAt = ({ stages }: Trail, turn = 0) => stages.find(({ from, to }) => from <= turn && turn <= to);
 
-export function linkIntoConversation({ trail, turns, turn, query }: Props): string {
+export function linkIntoConversation({ trail, turns, turn, query, offset }: Props): string {
   const [then, last] = [stageAt(trail, turn), trail.stages.at(-1)];
   const { sessionId: session, handle: piece } = trail;
   const message = (then ?? last ?? trail).message;
-  return linkTo({ session, turn: then ? turn : (last?.to ?? turns + 1), message, piece, query });
+  return linkTo({ session, turn: then ? turn : (last?.to ?? turns + 1), message, piece, pieceAt: offset, query });
 }
 
 /** One original's forms through a session. `isOpen` lists them at once, and otherwise on a click. */
@@ -44,14 +47,14 @@ export function TrailPanel(props: Props & { turn: number; isOpen: boolean }) {
           <a class="button" href={linkIntoConversation(props)}>
             Show in the conversation
           </a>
-          <button type="button" onClick={() => openOriginal(trail)}>
+          <button type="button" onClick={() => openOriginal({ ...trail, offset: props.offset })}>
             Open
           </button>
         </div>
       </div>
       <p class="verdict">
         {first
-          ? `In turn ${formatCount(turn)}: ${now}. ${then ? describeHidden(then) : ""}`
+          ? `In turn ${formatCount(turn)}${then?.watched ? ", had it not been only watched" : ""}: ${now}. ${then ? describeHidden(then) : ""}`
           : "No model call has carried it."}
       </p>
       {first && (
@@ -67,14 +70,13 @@ export function TrailPanel(props: Props & { turn: number; isOpen: boolean }) {
             ))}
             <i style={{ left: share(turn - 0.5) }} />
           </div>
-          <details open={isOpen}>
-            <summary>Turn by turn</summary>
+          <Fold name={`${trail.handle}-${trail.message}`} label="Turn by turn" startsOpen={isOpen}>
             <ol class="stages">
               {stages.map((stage, index) => (
                 <StageRow key={stage.from} {...props} stage={stage} next={stages[index + 1]?.from ?? turns + 1} />
               ))}
             </ol>
-          </details>
+          </Fold>
         </>
       )}
     </article>
