@@ -5,7 +5,10 @@ import type { Followed, Stage } from "./follow.ts";
 
 // The words in which the dashboard and the command line both say what became of a text.
 
-export function describeForm({ form, share, isPointedTo }: Standing): string {
+export const describeForm = (standing: Standing): string =>
+  describeCutForm(standing) + (standing.reminded ? ", and a reminder quotes from it" : "");
+
+function describeCutForm({ form, share, isPointedTo }: Standing): string {
   if (form === "quoted") {
     if (share === undefined) return "named in the summary";
     return share === 1
@@ -23,13 +26,14 @@ export const describeCut = ({ kind, reason }: NonNullable<Stage["cut"]>): string
 
 const quoteAll = (words: string[]) => words.map((word) => `“${word}”`).join(", ");
 
-export function describeHidden({ form, hides, names = [] }: Standing): string {
+export function describeHidden({ form, hides, names = [], reminded }: Standing): string {
+  if (form === "summarised" && hides === null) return "";
   if (hides === null) return "That cut has no record of its sources, so whether it shows these words is not known.";
   if (!hides) return "";
   if (!hides.length) return "It still shows these words.";
   const holder = form === "quoted" || form === "left out" ? "summary" : form;
   return [
-    form !== "left out" && `Of the passage that matches, it does not show ${quoteAll(hides)}.`,
+    (form !== "left out" || reminded) && `Of the passage that matches, it does not show ${quoteAll(hides)}.`,
     names.length > 0 && `The ${holder} has ${quoteAll(names)} in another place.`,
   ]
     .filter(Boolean)

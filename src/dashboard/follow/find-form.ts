@@ -17,6 +17,8 @@ export interface Standing {
   share?: number;
   /** The summary gives its handle. */
   isPointedTo?: boolean;
+  /** What reminders have brought back of it. */
+  reminded?: string;
   /** The words of a query that are gone from their passage. Null where the cut has no record. */
   hides?: string[] | null;
   /** Those of them that are names which the placeholder or the summary has in another place. */
@@ -33,10 +35,14 @@ const toRanges = (quotes: [number, number, number, number, ...number[]][]): Rang
 
 /** Gives the function that says what a cut makes of an original, by the cut's own record. */
 export function createFormFinder(cut: Edits | undefined): FormFinder {
-  const { compaction, pinned, edits = [] } = cut ?? {};
+  const { compaction, pinned, edits = [], reminders = [] } = cut ?? {};
   const summary = compaction?.summary ?? "";
   const quotesByPlace = compaction?.quotes && groupBy(compaction.quotes, ([, , , , at, slot]) => `${at} ${slot}`);
   const editsByPlace = new Map(edits.map((edit): [string, Edit] => [`${edit.message} ${edit.slot}`, edit]));
+  const remindedByHash = groupBy(
+    reminders.flatMap(({ sources }) => sources),
+    ({ hash }) => hash,
+  );
   const pins = Array.from(pinned?.matchAll(PIN) ?? [], ([, , text = ""]) => `\n${text.trim()}\n`);
 
   return (original, index, passages = []) => {
@@ -49,28 +55,29 @@ export function createFormFinder(cut: Edits | undefined): FormFinder {
     const isPinned = () => part.text.trim() && pins.some((pin) => pin.includes(`\n${part.text.trim()}\n`));
     if ((!isSummarised && edit?.hash !== hash) || isPinned()) return { form: "whole" };
 
-    const judge = (shown: Range[] | undefined, cutText: string): Pick<Standing, "hides" | "names"> => {
-      if (!passages.length) return {};
-      if (!shown) return { hides: null };
-      const hides = listHidden(part.text, shown, passages);
-      return { hides, names: hides.filter((word) => cutText.includes(word) && findAnchors(cutText).has(word)) };
+    const excerpt = (ranges: Range[]) => withoutColour(ranges.map((range) => part.text.slice(...range)).join("\n"));
+    const brought = joinRanges(remindedByHash.get(hash)?.map(({ start, end }) => [start, end]) ?? []);
+    /** What the view shows of it in all, given what the cut's text does. That is undefined where there is no record. */
+    const judge = (shown: Range[] | undefined, cutText: string): Omit<Standing, "form"> => {
+      const reminded = excerpt(brought) || undefined;
+      if (!passages.length) return { reminded };
+      const hides = listHidden(part.text, joinRanges([...(shown ?? []), ...brought]), passages);
+      if (!shown && hides.length) return { reminded, hides: null };
+      const names = hides.filter((word) => cutText.includes(word) && findAnchors(cutText).has(word));
+      return { reminded, hides, names };
     };
     if (edit && !isSummarised) {
       const form = edit.clipped ? "excerpt" : "placeholder";
       return { form, standIn: edit.text, ...judge(edit.quotes && toRanges(edit.quotes), edit.text) };
     }
-    if (!quotesByPlace) return { form: "summarised" };
+    if (!quotesByPlace) return { form: "summarised", ...judge(undefined, summary) };
     const shown = toRanges(quotesByPlace.get(place) ?? []);
     if (!shown.length)
       return { form: "left out", isPointedTo: summary.includes(toHandle(hash)) || undefined, ...judge([], summary) };
-    return {
-      form: "quoted",
-      standIn: withoutColour(shown.map(([start, end]) => part.text.slice(start, end)).join("\n")),
-      share: part.kind === "call" ? undefined : measureShare(part.text, shown),
-      ...judge(shown, summary),
-    };
+    const share = part.kind === "call" ? undefined : measureShare(part.text, shown);
+    return { form: "quoted", standIn: excerpt(shown), share, ...judge(shown, summary) };
   };
 }
 
 export const isSameStanding = (one: Standing | undefined, other: Standing | undefined): boolean =>
-  one?.form === other?.form && one?.standIn === other?.standIn && `${one?.names}` === `${other?.names}`;
+  (["form", "standIn", "reminded", "names"] as const).every((key) => `${one?.[key]}` === `${other?.[key]}`);

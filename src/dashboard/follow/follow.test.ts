@@ -3,6 +3,7 @@ import { Agent, EAGER } from "../../../test/support/agent.ts";
 import { longSession, REPEATED } from "../../../test/support/long-session.ts";
 import { bash, output } from "../../../test/support/payloads.ts";
 import { conversation, proxied, working } from "../../../test/support/proxy.ts";
+import { buryFacts, FACTS } from "../../../test/support/reminders.ts";
 import { scratchFile } from "../../../test/support/scratch-home.ts";
 import { FORMATS } from "../../../test/support/wires.ts";
 import { findPassages, lackedBy } from "../../engine/recall/match-query.ts";
@@ -81,6 +82,18 @@ test("a passage is gone though its words stand elsewhere in the placeholder", as
   expect(lackedBy(standIn, "retry 5 dropped orders table")).toEqual([]);
   expect(hides).toEqual(["retry", "5", "dropped", "orders", "table"]);
   expect((await stageOf("orders table ready")).hides).toEqual([]);
+});
+
+test("words that a cut took out are shown again from the turn in which a reminder brings them back", async () => {
+  const [{ fact: query, question }] = FACTS;
+  const agent = await buryFacts(await Agent.start({ store: scratchFile(), sessionId: "s" }), {});
+  const [{ handle }] = await agent.lean.search({ query });
+  await agent.say(question).send();
+  const { trails } = await follow(await open(agent.store), { sessionId: "s", handle, query });
+  const [before, after] = trails[0].stages.slice(-2);
+  expect(before.hides).not.toEqual([]);
+  expect(after).toMatchObject({ from: agent.views.length, hides: [], reminded: expect.stringContaining(query) });
+  expect(describeForm(after)).toMatch(/, and a reminder quotes from it$/);
 });
 
 const SAID = "Keep the **old** tables of db_v2_main. Push 15 rows. Never push the 5 old rows of db_v2_main.";

@@ -85,7 +85,7 @@ export function TrailPanel(props: Props & { turn: number; isOpen: boolean }) {
 
 function StageRow(props: Props & { stage: Stage; next: number }) {
   const { stage, next, query } = props;
-  const { from, to, cut, standIn, watched } = stage;
+  const { from, to, cut, standIn, reminded, watched } = stage;
   const range = (first: number, last: number) =>
     first === last ? `Turn ${formatCount(first)}` : `Turns ${formatCount(first)}–${formatCount(last)}`;
   return (
@@ -98,10 +98,13 @@ function StageRow(props: Props & { stage: Stage; next: number }) {
           </span>
           {cut && `, after ${describeCut(cut)}`}
           {watched && ", had these turns not been only watched"}. {describeHidden(stage)}
-          {standIn && stage.share !== 1 && (
-            <pre>
-              <Marked text={clip(standIn, STAND_IN_LENGTH)} query={query} />
-            </pre>
+          {[stage.share !== 1 && standIn, reminded].map(
+            (text, index) =>
+              text && (
+                <pre key={index}>
+                  <Marked text={clip(text, STAND_IN_LENGTH)} query={query} />
+                </pre>
+              ),
           )}
         </div>
       </li>
