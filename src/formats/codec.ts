@@ -67,7 +67,8 @@ export type KnownRefusal = { isGuess?: boolean } & (
   | { of: "length"; window?: number; promptTokens?: number; countsOutput?: boolean; figures?: number[] }
   | { of: "bytes"; most?: number }
   | { of: "images"; most?: number }
-  | { of: "image"; bytes?: number; side?: number });
+  | { of: "image"; bytes?: number; side?: number }
+);
 
 /** One of `unknown` kind says that the request is invalid, and not why. It has the numbers in it, and what it speaks of. */
 export type Refusal = KnownRefusal | { of: "unknown"; figures: number[]; pointsTo?: "output" | "thinking" | "message" };

@@ -24,7 +24,8 @@ const OUTPUT_LIMIT = /max_?(output_?|completion_|new_)?tokens/i;
 const ONE_MESSAGE = /\b(messages|input|contents)(\.|\[)\d|tool_(use|call|result)|function.?(call|response)/i;
 
 /** The last wording is that of Responses, for reasoning whose call was in a hidden round that this process does not know. */
-const STALE_THINKING = /(thought|thinking).{0,40}signature|signature.{0,40}thinking|block is bound|required following item/i;
+const STALE_THINKING =
+  /(thought|thinking).{0,40}signature|signature.{0,40}thinking|block is bound|required following item/i;
 const MISSING_THINKING = /(thinking|reasoning).{0,80}passed back/i;
 const THINKING = /thinking|reasoning|thought|signature/i;
 const CACHE_MARKS = /cache_?control|cachePoint|prompt_cache_breakpoint|prompt caching/i;

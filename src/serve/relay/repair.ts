@@ -46,7 +46,9 @@ export async function repair(
     unproven.set(session, refusal.of);
     const confirm = async () => {
       unproven.delete(session);
-      await prepareView(call, { ...later, guess: "proven" }).catch((fault: unknown) => context.log(errorMessage(fault)));
+      await prepareView(call, { ...later, guess: "proven" }).catch((fault: unknown) =>
+        context.log(errorMessage(fault)),
+      );
     };
     return { mended, confirm };
   }
