@@ -144,6 +144,8 @@ export function bestFirst(passages: RankedPassage[]): RankedPassage[] {
   return sharePlaces(kept.sort(byScore));
 }
 
+export const withoutLineNumbers = (text: string): string => text.replace(/^ *\d{1,7}(?:\t|→)/gm, "");
+
 /**
  * A snippet's lines, without the line numbers that a read tool adds. If there are more than six, a first or last line
  * that the snippet holds only in part is left out.
@@ -152,5 +154,5 @@ function wholeLines(text: string, start: number, end: number): string[] {
   const lines = text.slice(start, end).split("\n");
   const [cutsFirst, cutsLast] = [start > 0 && text[start - 1] !== "\n", end < text.length && text[end] !== "\n"];
   const whole = lines.length > 6 ? lines.slice(Number(cutsFirst), lines.length - Number(cutsLast)) : lines;
-  return whole.map((line) => line.replace(/^ *\d{1,7}(?:\t|→)/, "").trim()).filter(Boolean);
+  return whole.map((line) => withoutLineNumbers(line).trim()).filter(Boolean);
 }

@@ -4,6 +4,7 @@ import { sentencesIn } from "../../core/summary/prose/shorten.ts";
 import { createTermReader } from "../../store/index/terms.ts";
 import type { FoundOriginal } from "../../store/store.ts";
 import type { Clue } from "../recall/clues.ts";
+import { withoutLineNumbers } from "../recall/rank-passages.ts";
 import type { Relevant } from "./find-relevant.ts";
 
 /** A longer run without an end of a sentence, such as a line of JSON, is taken in pieces. */
@@ -15,6 +16,10 @@ const LEAST_LENGTH = 80;
 const NEIGHBOUR_SHARE = 0.4;
 /** A reply, and the sentence with which the user opens a message, count as if they held this share of their passage's clues. */
 const LEAD_SHARE = 0.5;
+/** Where the view has a passage's best sentences already, what is left over is seldom worth showing. */
+const LEAST_SHARE = { toOpen: 0.2, toAdd: 0.02 };
+/** A shorter sentence, such as a heading, opens no excerpt. */
+const SCRAP = 24;
 /** It is added to each rank, so that the first few passages are worth nearly the same. */
 const RANK_OFFSET = 4;
 
@@ -55,21 +60,23 @@ export function chooseExcerpts(passages: Relevant[], { clues, budget, headingSiz
       const near = Math.max(...held.map((weight, other) => weight * NEIGHBOUR_SHARE ** Math.abs(other - index)));
       const isLead = passage.replyTo || !inAll || (!start && passage.original.kind === "user");
       const share = Math.max(isLead ? LEAD_SHARE : 0, near / (inAll || 1));
-      return { passage, sentences, index, worth: share / (rank + RANK_OFFSET) };
+      return { passage, sentences, index, share, worth: share / (rank + RANK_OFFSET) };
     });
   });
 
   const chosen: (Sentence & { passage: Relevant })[] = [];
   const [shown, opened] = [new Set<string>(), new Set<number>()];
   let left = budget;
-  for (const { passage, sentences, index } of offers.sort((a, b) => b.worth - a.worth)) {
+  for (const { passage, sentences, index, share } of offers.sort((a, b) => b.worth - a.worth)) {
     if (left < LEAST_LENGTH) break;
     const { original, holding } = passage;
     const isNew = (one: Sentence) => !shown.has(keepLetters(one.text)) && isWanted(one, original);
     const own = sentences[index];
     if (!own || Buffer.byteLength(own.text) > left || !isNew(own)) continue;
-    const taken = [own];
     const isAlone = !chosen.some((one) => one.passage === passage);
+    const isScrap = isAlone && !passage.replyTo && (share < LEAST_SHARE.toOpen || Buffer.byteLength(own.text) < SCRAP);
+    if (isScrap || share < LEAST_SHARE.toAdd) continue;
+    const taken = [own];
     for (const other of isAlone ? [1, -1, 2, -2].flatMap((step) => sentences[index + step] ?? []) : [])
       if (sum(taken, ({ text }) => Buffer.byteLength(text)) < LEAST_LENGTH && isNew(other)) taken.push(other);
     const cost =
@@ -88,6 +95,8 @@ export function chooseExcerpts(passages: Relevant[], { clues, budget, headingSiz
   );
 }
 
+export const saysSomething = (text: string): boolean => /[\p{L}\p{N}]/u.test(withoutLineNumbers(text));
+
 /** The whole sentences that a passage touches. */
 function splitSentences({ original: { text }, start, end }: Relevant): Sentence[] {
   const from = boundaryAt(text, Math.max(0, start - LONGEST_SENTENCE));
@@ -102,5 +111,5 @@ function splitSentences({ original: { text }, start, end }: Relevant): Sentence[
       at = found + one.trim().length;
       return { text: one.trim(), start: from + found };
     })
-    .filter((one) => one.start < end && one.start + one.text.length > start && /[\p{L}\p{N}]/u.test(one.text));
+    .filter((one) => one.start < end && one.start + one.text.length > start && saysSomething(one.text));
 }

@@ -8,7 +8,7 @@ import type { Transcript, TranscriptMessage } from "../../core/transcript/transc
 import type { FoundOriginal } from "../../store/store.ts";
 import type { Archive } from "../engine.ts";
 import type { Reach } from "../reach/reach.ts";
-import { chooseExcerpts, type Sentence } from "./choose-excerpts.ts";
+import { chooseExcerpts, type Sentence, saysSomething } from "./choose-excerpts.ts";
 import { findRelevant } from "./find-relevant.ts";
 import { readQuery } from "./read-query.ts";
 import { readSource } from "./read-source.ts";
@@ -91,7 +91,7 @@ function toSources({ hash, text }: FoundOriginal, sentences: Sentence[]): Remind
   const runs: ReminderSource[] = [];
   for (const { start, text: own } of sentences) {
     const last = runs.at(-1);
-    if (last && !keepLetters(text.slice(last.end, start))) last.end = start + own.length;
+    if (last && !saysSomething(text.slice(last.end, start))) last.end = start + own.length;
     else runs.push({ hash, start, end: start + own.length });
   }
   return runs;

@@ -20,10 +20,12 @@ const MOST_READ = 120;
 /** How far a passage of tool text runs to each side of its match. */
 const TOOL_TEXT_REACH = 220;
 /**
- * Some passage must have this relevance (see `relevanceTo`), and each must have half of it, and this share of the best
+ * Some passage must have this relevance (see `relevanceTo`), and each must have this share of the best
  * one's score. A question asks for what is known. Any other message needs a closer match.
  */
 const FLOORS = { question: { relevance: 0.63, share: 0.15 }, other: { relevance: 1.2, share: 0.5 } };
+/** The share of that relevance which every other passage must have. */
+const EACH = { said: 0.5, tool: 0.75 };
 /** The replies to this many of the best passages come with them, if they are no longer than this. */
 const REPLIES = { toBest: 6, length: 400 };
 
@@ -76,15 +78,20 @@ export async function findRelevant(looking: Looking, query: Query): Promise<{ cl
   }
   const ranked = bestFirst(withoutCopies(scored));
   const leastScore = share * largest(ranked, (one) => one.score);
-  const passages = ranked.flatMap(({ candidate, offset, snippet, score }) => {
-    const original = originals.get(candidate.holding);
-    if (!original || score < leastScore || isShown(original)) return [];
-    const relevance =
-      relevanceOf(candidate) * (original.kind === "assistant" ? longReplyWeight(original.text.length) : 1);
-    return relevance < least / 2
-      ? []
-      : [{ original, holding: candidate.holding, start: offset, end: offset + snippet.length, relevance }];
+  const judged = ranked.flatMap(({ candidate, offset: start, snippet, score }) => {
+    const { holding } = candidate;
+    const original = originals.get(holding);
+    if (!original || score < leastScore) return [];
+    const weight = original.kind === "assistant" ? longReplyWeight(original.text.length) : 1;
+    return [{ original, holding, start, end: start + snippet.length, relevance: relevanceOf(candidate) * weight }];
   });
+  // Files and logs hold nearly any few words somewhere. They count only where they match better than the talk in view.
+  const inView = largest(judged, ({ original, relevance }) => (isShown(original) && isSaid(original) ? relevance : 0));
+  const passages = judged.filter(
+    ({ original, relevance }) =>
+      !isShown(original) &&
+      (isSaid(original) ? relevance >= least * EACH.said : relevance >= least * EACH.tool && relevance > inView),
+  );
   if (passages.some(({ relevance }) => relevance >= least))
     return { clues, passages: await withReplies(looking, passages) };
   // A word that never came up opens a new subject.

@@ -10,6 +10,9 @@ import type { FoundOriginal } from "../../store/store.ts";
 const OWN_TEXT =
   /^<history_summary|^\[leantail found these|<(?:user_message|assistant_text|tool_text) [^<>]{0,400}id="r_/m;
 
+/** Hosts write the user's slash commands so. */
+const TAGGED_LINE = /^<([\w-]{1,40})>.*<\/\1>$/;
+
 /** A stored original, as a reminder may use it. */
 export interface Source {
   /** Unset where the request does not hold it, as after the agent's own compaction. */
@@ -54,6 +57,7 @@ export function readSource(
     sender: inRequest ? senderOf(inRequest) : (split?.envelope?.name ?? split?.envelope?.sender),
     speakerOf(start, end) {
       const within = placed.find((one) => one.start <= start && end <= one.end);
+      if (TAGGED_LINE.test(text.slice(start, end))) return undefined;
       return within && REPEATED_AS[within.speaker];
     },
   };

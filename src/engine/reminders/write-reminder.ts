@@ -8,7 +8,7 @@ import { defuse, frame, quote } from "../../core/transcript/quote.ts";
 import { withoutFileSecrets } from "../../core/transcript/secret-files.ts";
 import type { Transcript } from "../../core/transcript/transcript.ts";
 import type { FoundOriginal, Store } from "../../store/store.ts";
-import type { Excerpt, Sentence } from "./choose-excerpts.ts";
+import { type Excerpt, type Sentence, saysSomething } from "./choose-excerpts.ts";
 import type { Source } from "./read-source.ts";
 
 const FRAMES = { user: "user_message", assistant: "assistant_text", tool: "tool_text" } as const;
@@ -34,7 +34,7 @@ export function frameExcerpt(
   const body = sentences.map((sentence, index) => {
     const before = sentences[index - 1];
     const gap = before ? text.slice(before.start + before.text.length, sentence.start) : "";
-    const joint = /[\p{L}\p{N}]/u.test(gap) ? ` ${OMITTED} ` : gap.includes("\n") ? "\n" : gap && " ";
+    const joint = saysSomething(gap) ? ` ${OMITTED} ` : gap.includes("\n") ? "\n" : gap && " ";
     return joint + (speaker === "user" ? sentence.text : mask(sentence, original, source));
   });
   const from = tool ? `${tool} ${kind} ${target ?? ""}` : source.sender;
