@@ -28,7 +28,7 @@ test.each(["Claude Code", "Codex"])(
 
     const compacted = await run(["Read the notes."], function* () {
       yield { calls: [agent.shell("cat notes.txt")] };
-      for (const command of ["pwd", "date"]) yield { calls: [agent.shell(command)] };
+      for (const command of ["pwd", "date", "uname", "id"]) yield { calls: [agent.shell(command)] };
       yield { calls: [agent.shell("true")], fillsWindow: true };
     });
     expect([model.kinds.includes("compaction"), linesOf(compacted).length]).toEqual([true, 1]);

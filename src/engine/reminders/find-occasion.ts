@@ -25,7 +25,8 @@ export interface Occasion {
 interface Circumstances {
   /** Its session holds text that the client no longer sends. */
   holdsMore?: boolean;
-  wasReset?: boolean;
+  /** Set where the agent has just reset its history: how many messages that still begins with. */
+  resetAt?: number;
   /** The record that it inherits does not stand for a view that its own model saw. */
   isUnsent?: boolean;
 }
@@ -34,7 +35,7 @@ interface Circumstances {
 export function findOccasion(
   { config, mode, transcript, limits, ancestor, tools }: RequestState,
   { layout, record }: Decision,
-  { holdsMore, wasReset, isUnsent }: Circumstances = {},
+  { holdsMore, resetAt, isUnsent }: Circumstances = {},
 ): Occasion | undefined {
   const lacksText = layout.compaction || layout.edited.size || holdsMore;
   // A provider that holds the history shows the model all of it.
@@ -48,19 +49,20 @@ export function findOccasion(
   );
   if (tokens < LEAST_TOKENS) return undefined;
 
-  // To add to a message that a view has held, or that a reply follows, would change the prefix.
   const { messages } = transcript;
-  const lastSent = isUnsent || wasReset ? -1 : (ancestor?.index ?? -1);
-  const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
-  const texts = originalsIn(messages.slice(Math.max(lastSent, lastReply) + 1, lastLasting(messages) + 1)).filter(
-    ({ part, message }) => part.kind === "text" && message.role === "user",
-  );
-  const unlessFollowed = (text?: Original) =>
-    layout.reminders.some(({ message, hash }) => message === text?.message.index && hash === text.hash)
-      ? undefined
-      : text;
-  const words = unlessFollowed(texts.findLast((text) => identifySpeaker(text) === "user"));
-  const afterReset = wasReset && tools ? unlessFollowed(texts.at(-1)) : undefined;
+  const textsFrom = (start: number) =>
+    originalsIn(messages.slice(start, lastLasting(messages) + 1)).filter(
+      ({ part, message }) => part.kind === "text" && message.role === "user",
+    );
+  // To add to a message that a view has held, or that a reply follows, would change the prefix.
+  const firstUnsent = isUnsent || resetAt !== undefined ? 0 : (ancestor?.index ?? -1) + 1;
+  const firstUnanswered = messages.findLastIndex(({ role }) => role === "assistant") + 1;
+  const said = textsFrom(Math.max(firstUnsent, firstUnanswered)).findLast((text) => identifySpeaker(text) === "user");
+  const hasOne = layout.reminders.some(({ message, hash }) => message === said?.message.index && hash === said.hash);
+  const words = hasOne ? undefined : said;
+  // An agent may keep its last turns after its summary. The reset has changed their prefix already.
+  const lacksLine = resetAt !== undefined && tools && layout.reminders.every(({ sources }) => sources.length);
+  const afterReset = lacksLine ? textsFrom(Math.min(resetAt, firstUnanswered)).at(-1) : undefined;
   return words || afterReset ? { words, afterReset, layout, tokens } : undefined;
 }
 
@@ -76,7 +78,7 @@ export function findLiveOccasion(reading: Reading, decision: Decision): Occasion
   const leavesText = placement.fit?.left.some(({ standing }) => standing === "earlier");
   return findOccasion(state, decision, {
     holdsMore: placement.step.trail?.holdsMore,
-    wasReset: Boolean(call.client?.agent && hasShrunk && leavesText),
+    resetAt: call.client?.agent && hasShrunk && leavesText ? placement.fit?.prefix : undefined,
     isUnsent: Boolean(isAnothers),
   });
 }
