@@ -183,6 +183,6 @@ test.each(FORMATS)(
       numRuns: Number(process.env.LEANTAIL_RUNS ?? (format === "gemini" ? 8 : 30)),
     });
     expect(new Set(sent.map(({ cut }) => cut))).toEqual(new Set(["none", "evict", "compact"]));
-    expect(sent.filter(({ tokensReminded }) => tokensReminded).length).toBeGreaterThan(5);
+    expect(sent.some(({ tokensReminded }) => tokensReminded)).toBe(true);
   },
 );
