@@ -18,6 +18,9 @@ const WINDOWS = {
 /** What stands for each in Gemini's format. The first gives its calls no ids, and the second is set to bind its thinking. */
 const GEMINI_MODELS = ["gemini-2.5-pro", "gemini-4-argon", "gemini-3.8-flash", "gemini-4-neon"];
 
+/** It is long enough to be cached by itself. */
+const SYSTEM = "You are a careful coding agent. ".repeat(110);
+
 const call = fc.record({
   kind: fc.constantFrom("bash", "read", "write", "mcp", "failure", "screenshot"),
   tokens: fc.constantFrom(100, 500, 1500, 3000),
@@ -40,6 +43,7 @@ const session = fc.record({
   model: fc.constantFrom(...MODELS),
   sessionId: fc.constantFrom(undefined, "labelled"),
   sameIds: fc.boolean(),
+  marks: fc.boolean(),
   tail_mode: fc.constantFrom("lean", "legacy"),
   eviction: fc.record({
     timing: fc.constantFrom("priced", "always"),
@@ -91,11 +95,14 @@ async function checkView(agent, view, { before, newest }) {
   // Rule 2.
   if (before && view.stats.cut === "none") expect(agent.extends(view, before)).toBe(true);
   // Rule 3 is checked as the view is sent. Rule 4:
-  expect({ ...view.request, [wire.key]: [] }).toEqual({ ...request, [wire.key]: [] });
-  if (agent.format === "openai-chat") expect(history[0]).toEqual(request.messages[0]);
-  // Chat's client sets no marks, so its newest turn may gain one.
+  const beside = (given) => ({ ...given, [wire.key]: [], system: unmarked({ content: given.system }) });
+  expect(beside(view.request)).toEqual(beside(request));
+  if (Array.isArray(request.system)) expect(view.request.system).toMatchObject(request.system);
+  if (agent.format === "openai-chat") expect(unmarked(history[0])).toEqual(unmarked(request.messages[0]));
+  // The newest turn of a client that sets no marks may gain one.
+  const setsNone = agent.format === "openai-chat" || (agent.format === "anthropic" && !agent.client.marks);
   const newestOf = (items) =>
-    items.slice(-newest).map((item) => (agent.format === "openai-chat" ? unmarked(item) : item));
+    items.slice(-newest).map((item) => (setsNone ? unmarked(item) : item));
   const own = newestOf(request[wire.key]);
   const sent = newestOf(history).map((item, index) => withoutReminder(item, own[index]));
   expect(withoutThinking(sent)).toBe(withoutThinking(own));
@@ -110,7 +117,7 @@ async function checkView(agent, view, { before, newest }) {
   expect(history.flatMap(wire.authored).filter((text) => !authored.has(text))).toEqual([]);
 }
 
-async function play(format, { model, sessionId, sameIds, tail_mode, eviction, steps }) {
+async function play(format, { model, sessionId, sameIds, marks, tail_mode, eviction, steps }) {
   const named = (name) => (format === "gemini" ? GEMINI_MODELS[MODELS.indexOf(name)] : name);
   const models = Object.fromEntries(MODELS.map((name) => [named(name), { context_length: WINDOWS[name] }]));
   if (format === "gemini") models[GEMINI_MODELS[1]].binds_thinking = true;
@@ -119,6 +126,7 @@ async function play(format, { model, sessionId, sameIds, tail_mode, eviction, st
     format,
     model: named(model),
     sessionId,
+    client: { marks, system: SYSTEM },
     config,
     store: scratchFile(),
     hasBound: named(model) === GEMINI_MODELS[1],

@@ -24,6 +24,22 @@ describe.each(FORMATS)("the strict %s provider", (format) => {
   });
 });
 
+const marked = (text, ttl = undefined) => ({ type: "text", text, cache_control: { type: "ephemeral", ttl } });
+
+test.each([
+  ["a fifth mark", ({ system }) => system.push(marked("a"), marked("b"), marked("c")), "maximum of 4"],
+  ["an hour after five minutes", ({ system }) => system.push(marked("a", "1h")), "must not come after"],
+  ["a mark on empty text", ({ system }) => system.push(marked("")), "cannot be set"],
+  ["a mark on thinking", ({ messages }) => (messages[1].content[0].cache_control = {}), "cannot be set"],
+  ["a mark on a deferred tool", ({ tools }) => tools.push({ defer_loading: true, cache_control: {} }), "cannot be set"],
+])("the strict anthropic provider refuses %s", async (_, damage, words) => {
+  const agent = await Agent.start();
+  const request = structuredClone((await agent.work(1, { thinking: "hm" })).request);
+  agent.wire.check(request);
+  damage(request);
+  expect(() => agent.wire.check(request)).toThrow(words);
+});
+
 test("a binding model refuses thinking after an edit, and a gap in its chain", async () => {
   const agent = await Agent.start({ model: "claude-opus-5-5" });
   await agent.work(3, { thinking: "hm" });

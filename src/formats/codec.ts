@@ -12,14 +12,17 @@ import type { usageSchema } from "./stored-schemas.ts";
 export type Usage = z.infer<typeof usageSchema>;
 
 /** The same counts as numbers that a store can hold, whatever a server reported. */
-export function wholeCounts({ promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens }: Usage): Usage {
+export function wholeCounts(usage: Usage): Usage {
+  const { promptTokens, cacheReadTokens, cacheWriteTokens, longWriteTokens, outputTokens } = usage;
   const whole = (count: number, most = 2 ** 40) => clamp(Math.round(count), 0, most);
   const prompt = whole(promptTokens);
   const read = whole(cacheReadTokens, prompt);
+  const written = whole(cacheWriteTokens, prompt - read);
   return {
     promptTokens: prompt,
     cacheReadTokens: read,
-    cacheWriteTokens: whole(cacheWriteTokens, prompt - read),
+    cacheWriteTokens: written,
+    ...(longWriteTokens !== undefined && { longWriteTokens: whole(longWriteTokens, written) }),
     outputTokens: whole(outputTokens),
   };
 }

@@ -7,6 +7,8 @@ export const usageSchema = z.object({
   promptTokens: count,
   cacheReadTokens: count,
   cacheWriteTokens: count,
+  /** Those of the written tokens that have the longer lifetime, where the provider says. */
+  longWriteTokens: count.optional(),
   outputTokens: count,
 });
 

@@ -49,7 +49,7 @@ export class Agent {
   }
 
   get request() {
-    return deepFreeze({ model: this.model, ...this.wire.request(this.items), ...this.fields });
+    return deepFreeze({ model: this.model, ...this.wire.request(this.items, this.client), ...this.fields });
   }
 
   async send(method = "assemble", more = {}) {

@@ -15,10 +15,12 @@ function anthropic({ text, thinking, calls = [] }, request, tokens, cached) {
     ...calls.map(({ tool, input }) => ({ type: "tool_use", id: `toolu_${++serial}`, name: tool, input })),
   ].filter(Boolean);
   const stop_reason = calls.length ? "tool_use" : "end_turn";
+  // Nothing is cached without a mark.
+  const [input, read] = JSON.stringify(request).includes('"cache_control":') ? [10, cached] : [tokens, 0];
   const usage = {
-    input_tokens: 10,
-    cache_read_input_tokens: cached,
-    cache_creation_input_tokens: tokens - 10 - cached,
+    input_tokens: input,
+    cache_read_input_tokens: read,
+    cache_creation_input_tokens: tokens - input - read,
     output_tokens: 7,
   };
   const whole = {

@@ -16,7 +16,9 @@ const anthropicImage = (data) => ({ type: "image", source: { type: "base64", med
 const anthropic = {
   key: "messages",
   check: checkAnthropic,
-  request(items) {
+  request(items, { marks = true, system = SYSTEM } = {}) {
+    const tools = [{ name: "Bash", input_schema: SCHEMA }];
+    if (!marks) return { max_tokens: 1000, system, tools, messages: [...items] };
     // The mark moves to the last block on every call, as real clients move it.
     const last = items.findLastIndex(({ role }) => role === "user");
     const mark = ({ content, ...rest }) => ({
@@ -25,8 +27,8 @@ const anthropic = {
     });
     return {
       max_tokens: 1000,
-      system: [{ type: "text", text: SYSTEM, ...MARK }],
-      tools: [{ name: "Bash", input_schema: SCHEMA }],
+      system: [{ type: "text", text: system, ...MARK }],
+      tools,
       messages: items.map((item, index) => (index === last ? mark(item) : item)),
     };
   },
@@ -61,9 +63,9 @@ const chatImage = (image) => ({ type: "image_url", image_url: { url: dataUrl(ima
 const chat = {
   key: "messages",
   check: checkChat,
-  request: (items) => ({
+  request: (items, { system = SYSTEM } = {}) => ({
     tools: [{ type: "function", function: { name: "Bash", parameters: SCHEMA } }],
-    messages: [{ role: "system", content: SYSTEM }, ...items],
+    messages: [{ role: "system", content: system }, ...items],
   }),
   user: (text, image) => [{ role: "user", content: image ? [chatImage(image), { type: "text", text }] : text }],
   system: (text) => [{ role: "developer", content: text }],

@@ -1,3 +1,4 @@
+import { withoutMarks } from "../../base/config/without-marks.ts";
 import { asNumber, asObject, asString, type JsonObject } from "../../base/json.ts";
 import { assemble } from "../../engine/assemble.ts";
 import type { Engine, View } from "../../engine/engine.ts";
@@ -36,7 +37,9 @@ async function view(engine: Engine, { chat, messages }: Asked) {
   const side = asString(asObject(lastSaid).content).startsWith(REVIEW);
   const call = { format: FORMAT, request, caller: appCaller(chat.session), client: { agent: "hermes" } } as const;
   const kind = side ? "side" : "main";
-  const { view: whole } = await assemble(engine, { ...call, kind, wayIn: "framework", recallsTextOnly: true });
+  // Hermes sets its own cache marks on the view, as many as the provider allows.
+  const unmarking = { ...engine, config: withoutMarks(engine.config) };
+  const { view: whole } = await assemble(unmarking, { ...call, kind, wayIn: "framework", recallsTextOnly: true });
   const { request: sent, ...rest } = whole;
   return {
     messages: sent === request ? undefined : sent.messages,

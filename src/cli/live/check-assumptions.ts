@@ -27,11 +27,11 @@ const refusalIn = (...turns: Turn[]) =>
   turns.flatMap(({ attempts }) => attempts).find(({ error }) => error !== undefined);
 
 /** Settings under which a history of a few turns can be cut, and is cut only when a check asks. */
-function smallSettings({ models, recall }: Config, evicts: boolean): Config {
+function smallSettings({ models, recall, cache }: Config, evicts: boolean): Config {
   const compression = { enabled: false, tail_mode: "legacy", threshold_tokens: 30_000, target_ratio: 0.1 };
   const eviction = { enabled: evicts, protect_last_n: 2, min_age_turns: 1, working_set_tokens: 0 };
   // A reminder would hand the model what the check of recall needs it to look up.
-  return { ...parseConfig({ compression, eviction }).config, models, recall: { ...recall, remind_tokens: 0 } };
+  return { ...parseConfig({ compression, eviction }).config, models, cache, recall: { ...recall, remind_tokens: 0 } };
 }
 
 /** Checks what leantail assumes of a provider, in one scripted conversation. It yields a finding for each subject that it reaches. */
@@ -46,6 +46,7 @@ export async function* checkAssumptions(live: LiveModel, engine: Engine): AsyncG
     const refusal = wireCodecFor(format).endpoint.readRefusal(body, status);
     const detail = `the provider answered ${status}: ${error}`;
     if (status === 429 || status >= 500) return fault(detail, "try again later; no setting is at fault");
+    if (refusal?.of === "marks") return fault(detail, set("cache.marks", false));
     if (refusal?.of === "thinking") return fault(detail, ofModel("binds_thinking", true));
     if (refusal?.of === "missing thinking") return fault(detail, ofModel("binds_thinking", false));
     if (refusal?.of !== "length") return fault(detail, otherwise);
@@ -68,6 +69,8 @@ export async function* checkAssumptions(live: LiveModel, engine: Engine): AsyncG
 
   async function checkCache(): Promise<Verdict> {
     if (config.models[model]?.cache_read_ratio === 1) return skipped("your settings say that there is no cache");
+    const isOurs = config.cache.marks && modelProfile(model, config).needsCacheMarks;
+    const marks = isOurs ? ", with no cache marks but leantail's" : "";
     // Some providers take a moment to build a cache, so there are several chances.
     for (let tries = 0; tries < 3; tries++) {
       const turn = await probe.turn();
@@ -76,12 +79,12 @@ export async function* checkAssumptions(live: LiveModel, engine: Engine): AsyncG
       const { promptTokens = 0, cacheReadTokens = 0 } = turn.attempts[0]?.usage ?? {};
       if (cacheReadTokens > promptTokens / 3)
         return ok(
-          `between cuts, ${formatCount(cacheReadTokens)} of ${formatCount(promptTokens)} tokens came from the cache`,
+          `between cuts, ${formatCount(cacheReadTokens)} of ${formatCount(promptTokens)} tokens came from the cache${marks}`,
         );
     }
     if (config.models[model]?.self_hosted) return skipped("the server reports no use of its cache, though it has one");
     const fix = `${ofModel("cache_read_ratio", 1)} && ${ofModel("cache_write_ratio", 1)}`;
-    return fault("a prompt that extends the one before missed the cache, three times", fix);
+    return fault(`a prompt that extends the one before missed the cache three times${marks}`, fix);
   }
 
   async function cutNow(kind: CutKind): Promise<Turn> {

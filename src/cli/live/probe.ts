@@ -79,7 +79,9 @@ export class Probe {
     // A model that thinks needs room for that, even in a small window.
     const maxOutputTokens = Math.min(OUTPUT_TOKENS, this.#fit(OUTPUT_TOKENS * 4));
     const asked = { system: SYSTEM, tools: [defineTool(TOOL)], items: this.#items, maxOutputTokens };
-    return composer.request({ model: this.#live.target.model, thinks: true, ...asked });
+    // It sets no cache marks where leantail may, so that those are what the provider is tried with.
+    const isOneOff = this.#engine.config.cache.marks;
+    return composer.request({ model: this.#live.target.model, thinks: true, isOneOff, ...asked });
   }
 
   /** Makes one model call. Where the model has ended its turn, the user first says `words`. */

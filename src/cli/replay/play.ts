@@ -6,7 +6,7 @@ import { type Cost, priceUsage } from "../../engine/stats/cost.ts";
 import type { Usage } from "../../formats/codec.ts";
 import { lettersKept, sentencesSaid } from "./conversation-kept.ts";
 import { lackingIn, type Need, queryFor } from "./facts.ts";
-import { listPrefixes, Meter, type Prefix, toUsage } from "./meter.ts";
+import { listPrefixes, Meter, type OpeningPrefix, type Prefix, toUsage } from "./meter.ts";
 import type { Player, Prompt } from "./players.ts";
 import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 
@@ -58,8 +58,10 @@ export const toTotals = ({ inputUnits, dollars, promptTokens }: Cost, usages: Us
 
 function meterFor(recording: PreparedRecording, config: Config) {
   const meter = new Meter();
-  const charge = (call: PreparedCall, prefixes: Prefix[]) =>
-    meter.charge({ prefixes, at: call.at, model: call.model, ttlMs: profileFor(recording, config, call).cacheTtlMs });
+  const charge = (call: PreparedCall, prefixes: Prefix[], opening?: OpeningPrefix[]) => {
+    const { cacheTtlMs: ttlMs, longCache } = profileFor(recording, config, call);
+    return meter.charge({ prefixes, opening, at: call.at, model: call.model, ttlMs, longMs: longCache?.ttlMs });
+  };
   return { meter, charge };
 }
 
@@ -154,12 +156,13 @@ export function startPlay({ recording, config, player, pingedAt = [] }: PlayOpti
     const before = last?.prefixes ?? [];
     last = await player.send(call);
     const { prefixes } = last;
-    const ofPrompt = prompts.charge(call, prefixes);
+    const ofPrompt = prompts.charge(call, prefixes, last.opening);
     await player.observe?.(ofPrompt);
     const ofTools = tools.charge(call, [{ key: "tools", tokens: player.toolTokens ?? 0 }]);
     const usage = toUsage({
       read: ofPrompt.cacheReadTokens + ofTools.cacheReadTokens,
       written: ofPrompt.cacheWriteTokens + ofTools.cacheWriteTokens,
+      long: ofPrompt.longWriteTokens,
     });
     const pinged = pingedAt[charges.length];
     if (pinged) {

@@ -1,5 +1,7 @@
 import { buildRequest } from "../../agents/logs/recording.ts";
 import type { JsonObject } from "../../base/json.ts";
+import { modelProfile } from "../../base/config/models.ts";
+import type { PromptBlock } from "../../core/policy/plan-marks.ts";
 import { sum } from "../../base/lists.ts";
 import { RecentLists } from "../../base/recent-lists.ts";
 import { RECALL_TOOLS_TOKENS } from "../../core/policy/view-figures.ts";
@@ -14,14 +16,15 @@ import { observeUsage } from "../../engine/observe.ts";
 import { appCaller } from "../../engine/reach/caller.ts";
 import { runModelsTool } from "../../engine/recall/tools.ts";
 import type { Usage } from "../../formats/codec.ts";
-import { readRequest } from "../../formats/index.ts";
+import { codecFor, readRequest } from "../../formats/index.ts";
 import { type Shown, toShown } from "./facts.ts";
-import { listPrefixes, type Prefix } from "./meter.ts";
+import { listOpening, listPrefixes, type OpeningPrefix, type Prefix } from "./meter.ts";
 import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 
 /** What a player sends, as the cache and the reader see it. */
 export interface Prompt {
   prefixes: Prefix[];
+  opening?: OpeningPrefix[];
   shown: Shown[];
 }
 
@@ -40,14 +43,23 @@ export interface Player {
 /** Each prompt repeats most of the one before. With no room, only the latest is kept. */
 const lastPrompt = new RecentLists<MeasuredMessage, Built>(1);
 
-function toPrompt({ scale }: PreparedRecording, conversation: Conversation): Prompt {
+function toPrompt({ scale }: PreparedRecording, conversation: Conversation, marked?: PromptBlock[]): Prompt {
   const transcript = buildTranscript(conversation, lastPrompt.follow(""));
   return {
     prefixes: listPrefixes(transcript, scale),
+    opening: marked && readOpening(transcript, marked, scale),
     get shown() {
       return toShown(originalsIn(transcript.messages));
     },
   };
+}
+
+/** The view's system prompt and the blocks of its first message, with their marks. */
+function readOpening(transcript: Transcript, marked: PromptBlock[], scale: number): OpeningPrefix[] {
+  const blocks = transcript.conversation.messages[0]?.parts.map(({ text }) => text) ?? [];
+  const start = marked.findIndex(({ role }) => role !== "fixed");
+  const marks = [marked[start - 1], ...marked.slice(start, start + blocks.length)].map((block) => block?.mark);
+  return listOpening(transcript, { blocks, marks, scale });
 }
 
 /** The whole engine, with its store and its search. */
@@ -61,7 +73,8 @@ export function enginePlayer(
   return {
     toolTokens: RECALL_TOOLS_TOKENS,
     async send(call) {
-      const request = buildRequest(recording, call);
+      // A log leaves out the cache marks that its agent sent.
+      const request = { cache_control: { type: "ephemeral" }, ...buildRequest(recording, call) };
       ({ view } = await assemble(engine, {
         format,
         request,
@@ -72,7 +85,9 @@ export function enginePlayer(
         times,
       }));
       onView(view);
-      return toPrompt(recording, readRequest(format, view.request));
+      const style = modelProfile(view.model, engine.config).marks;
+      const marked = style && codecFor(format).marker?.read(view.request, style)?.blocks;
+      return toPrompt(recording, readRequest(format, view.request), marked);
     },
     observe: (usage) => observeUsage(engine, { view, usage }),
     search: async (query) =>

@@ -16,6 +16,10 @@ import { RECALL_TOOLS_TOKENS } from "../../core/policy/view-figures.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "../../core/transcript/pointer.ts";
 import { completeTranscript, type Transcript } from "../../core/transcript/transcript.ts";
 import { decide, planCut } from "../../engine/decide.ts";
+import { splitAtFront } from "../../core/policy/front.ts";
+import { type PromptBlock, planMarks } from "../../core/policy/plan-marks.ts";
+import { ANTHROPIC_LIMITS } from "../../formats/shared/place-marks.ts";
+import { listOpening, type OpeningPrefix } from "./meter.ts";
 import { toShown } from "./facts.ts";
 import type { Player, Prompt } from "./players.ts";
 import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
@@ -52,7 +56,9 @@ export function policyPlayers(
     const plan = planCut(state);
     const firstSeen = plan.reason ? times.slice(0, call.messages).map((time) => time || call.at) : [];
     const decision = await remind(state, decide(plan, firstSeen));
-    const step = { state, decision, prompt: toPrompt(transcript, decision.layout, recording.scale) };
+    const prompt = toPrompt(transcript, decision.layout, recording.scale);
+    prompt.opening = markOpening(state, decision, recording.scale);
+    const step = { state, decision, prompt };
     steps.set(key, step);
     return step;
   }
@@ -77,7 +83,6 @@ export function policyPlayers(
       },
       async observe({ promptTokens }) {
         const calibration = calibrate({ estimated, reported: promptTokens });
-        // A log leaves out the cache marks that its agent sent.
         if (ancestor) Object.assign(ancestor.record, { calibration, observed: { cached: true } });
       },
       notePing(at) {
@@ -99,8 +104,23 @@ function transcriptAt(whole: Transcript, { messages: count, model }: PreparedCal
         : { ...call, results: call.results.filter(({ message }) => message.index < count) },
     );
   const { conversation: all, preamble } = whole;
-  const conversation = { ...all, model: model || all.model, messages: all.messages.slice(0, count) };
+  // A log leaves out the cache marks that its agent sent.
+  const conversation = { ...all, marks: undefined, model: model || all.model, messages: all.messages.slice(0, count) };
   return completeTranscript({ conversation, messages, calls, turnStarts, preamble });
+}
+
+/** The marks that a view opens with, where the client has one on its system prompt and one at its end. */
+function markOpening(state: RequestState, decision: Decision, scale: number): OpeningPrefix[] {
+  const { compaction } = decision.layout;
+  const texts = compaction ? splitAtFront(compaction.summary, compaction) : [];
+  const blocks: PromptBlock[] = [
+    { role: "fixed", takesMark: true, mark: "usual" },
+    ...texts.map(() => ({ role: "user" as const, takesMark: true })),
+    { role: "user", takesMark: true, mark: "usual" },
+  ];
+  const planned = planMarks(state, decision, { ...ANTHROPIC_LIMITS, blocks });
+  const marks = blocks.map((block) => planned.find((mark) => mark.block === block)?.lifetime ?? block.mark);
+  return listOpening(state.transcript, { blocks: texts, marks, scale });
 }
 
 function toPrompt({ preamble }: Transcript, layout: Layout, scale: number): Prompt {

@@ -240,6 +240,11 @@ export const viewFiguresSchema = z.object({
   afterCut: flag,
   /** Set where the request asks for a cache with a price of its own. */
   cacheWrite: z.number().optional(),
+  /** Set where leantail's marks make the cache. Without them the client would have none, or one of its fixed part alone. */
+  directCache: z.enum(["none", "fixed"]).optional(),
+  /** How much of the view leantail gave the longer lifetime, and whether the usual one had run out by this call. */
+  longTokens: z.number().optional(),
+  outlived: flag,
   /** What is in the request only for recall: the tools, their calls and their results. */
   recallTokens: z.number().optional(),
   /** The tokens of the reminder that is new in it. */

@@ -5,6 +5,9 @@ import { clip } from "../../base/text.ts";
 import { classifyPayload, PAYLOAD_CLASSES, type PayloadClass } from "../transcript/payload-class.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { type Original, originalsIn, type ToolCall, type TranscriptMessage } from "../transcript/transcript.ts";
+import { idleSince } from "./cache-habits.ts";
+import { stablePieces } from "./front.ts";
+import { longReach } from "./plan-marks.ts";
 import { type Layout, originalsShown, tokensInOpening } from "./layout.ts";
 import type { Decision } from "./make-cut.ts";
 import { tokensInReminders } from "./reminders.ts";
@@ -53,6 +56,22 @@ const wholeByClass = resumingFold(new Map(), (before: ByClass, messages: Transcr
 const isRecall = (call: ToolCall) => call.isRecall;
 const listRecalls = resumingList((calls: ToolCall[]) => calls.filter(isRecall));
 
+/** What leantail's own marks change in the bill, and so in what going direct would have cost. */
+function measureMarks(state: RequestState, decision: Decision): Partial<ViewFigures> {
+  const { transcript, ancestor, model } = state;
+  const { record, layout } = decision;
+  const { marks } = transcript.conversation;
+  const reach = longReach(state, decision);
+  const front = reach === "front" ? sum(stablePieces(layout.compaction), estimateTokens) : 0;
+  const makesCache = record.habits?.allowed && record.habits.hasMarked && model.needsCacheMarks && marks;
+  const outlived = reach && ancestor && idleSince(ancestor.record, record.at) > model.cacheTtlMs;
+  return {
+    directCache: makesCache ? (marks === "fixed" ? marks : "none") : undefined,
+    longTokens: reach && Math.round((transcript.preamble.tokens + front) * record.calibration),
+    outlived: outlived || undefined,
+  };
+}
+
 export function measureView(state: RequestState, decision: Decision, stats: ViewStats): ViewFigures {
   const { layout, record, made } = decision;
   const { transcript, ancestor, model, tools } = state;
@@ -98,6 +117,7 @@ export function measureView(state: RequestState, decision: Decision, stats: View
         : undefined,
     afterCut: made || before?.unsent ? true : undefined,
     cacheWrite: transcript.conversation.cache?.write,
+    ...measureMarks(state, decision),
     recallTokens: scale(offered + recalled) || undefined,
     reminded: scale(tokensInReminders(decision.added)) || undefined,
     recalls: fresh.length || undefined,

@@ -1,10 +1,11 @@
 import { modelProfile } from "../../base/config/models.ts";
 import { findPrices } from "../../base/config/prices.ts";
 import type { Config } from "../../base/config/schema.ts";
+import { clamp } from "../../base/lists.ts";
 import { sumLayers, type ViewFigures } from "../../core/policy/view-figures.ts";
 import type { Usage } from "../../formats/codec.ts";
 
-export interface Cost extends Usage {
+export interface Cost extends Omit<Usage, "longWriteTokens"> {
   /** What the prompts cost, net of cache reads and writes, in uncached input tokens. */
   inputUnits: number;
   /** Input and output at list prices. A model with no known price adds nothing. */
@@ -21,11 +22,21 @@ export function priceUsage(
   const { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens } = usage;
   const profile = modelProfile(model, config);
   const uncached = promptTokens - cacheReadTokens - cacheWriteTokens;
-  const inputUnits =
-    uncached + cacheReadTokens * profile.cacheRead + cacheWriteTokens * (cacheWrite ?? profile.cacheWrite);
+  const { longWriteTokens: long } = usage;
+  const writes =
+    long === undefined
+      ? cacheWriteTokens * (cacheWrite ?? profile.cacheWrite)
+      : long * (profile.longCache?.write ?? cacheWrite ?? profile.cacheWrite) + (cacheWriteTokens - long) * profile.cacheWrite;
+  const inputUnits = uncached + cacheReadTokens * profile.cacheRead + writes;
   const prices = findPrices(model, config, promptTokens);
   const dollars = prices ? inputUnits * prices.input + outputTokens * prices.output : 0;
   return { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens, inputUnits, dollars };
+}
+
+/** Where a provider does not say how much it wrote for the longer lifetime, that is the part so marked which it did not read. */
+export function withLongWrites(usage: Usage, { longTokens }: ViewFigures): Usage {
+  if (!longTokens || usage.longWriteTokens !== undefined) return usage;
+  return { ...usage, longWriteTokens: clamp(longTokens - usage.cacheReadTokens, 0, usage.cacheWriteTokens) };
 }
 
 /**
@@ -38,14 +49,23 @@ export function untouchedUsage(reported: Usage, entry: ViewFigures, caches: bool
   const { promptTokens: prompt, cacheReadTokens: read, cacheWriteTokens: written, outputTokens } = reported;
   const scale = prompt / Math.max(1, sumLayers(entry.sent));
   const whole = Math.round(Math.max(0, sumLayers(entry.whole) - (entry.recallTokens ?? 0)) * scale);
+  const hadExpired = entry.keptWarm || entry.outlived;
+  if (entry.directCache) {
+    const fixed = entry.directCache === "fixed" ? Math.min(whole, Math.round((entry.whole.fixed ?? 0) * scale)) : 0;
+    const cacheReadTokens = hadExpired || !read ? 0 : fixed;
+    return { promptTokens: whole, cacheReadTokens, cacheWriteTokens: fixed - cacheReadTokens, outputTokens };
+  }
   const added = entry.added * scale;
   // In doubt the whole history counts as cached, which understates the saving.
   const hit = read > (prompt - added) / 2 || Boolean(entry.afterCut && entry.warm && caches);
   // A new reminder misses the cache, and the whole history has none.
   const missed = prompt - read - (entry.reminded ?? 0) * scale;
   const cached = entry.afterCut ? Math.max(read, whole - added) : whole - missed;
-  // With no pings, the cache would have expired.
-  const cacheReadTokens = entry.keptWarm ? 0 : Math.round(Math.max(0, Math.min(whole, hit ? cached : read)));
+  // With no pings and no longer lifetime, the cache would have expired.
+  const cacheReadTokens = hadExpired ? 0 : Math.round(Math.max(0, Math.min(whole, hit ? cached : read)));
   const cacheWriteTokens = Math.round(((whole - cacheReadTokens) * written) / Math.max(1, prompt - read));
-  return { promptTokens: whole, cacheReadTokens, cacheWriteTokens, outputTokens };
+  // A client may have asked for the longer lifetime itself, for a part of its prompt.
+  const long = !entry.longTokens && !entry.cacheWrite && reported.longWriteTokens;
+  const own = long && { longWriteTokens: Math.min(long, cacheWriteTokens) };
+  return { promptTokens: whole, cacheReadTokens, cacheWriteTokens, ...own, outputTokens };
 }

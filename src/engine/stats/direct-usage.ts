@@ -26,7 +26,7 @@ export function createDirectAgent(): (untouched: Usage, figures: ViewFigures) =>
     const fixed = whole.fixed ?? 0;
     const prompt = Math.max(0, all - dropped);
     const read = Math.min(prompt, Math.max(cacheReadTokens - dropped, Math.min(fixed, cacheReadTokens)));
-    if (prompt < compactsAt) return [call(prompt, read, outputTokens)];
+    if (prompt < compactsAt) return [dropped ? call(prompt, read, outputTokens) : untouched];
 
     // In a history that is first seen, all of it counts as new, and the agent would keep only its end.
     const fresh = fixed + SUMMARY_TOKENS + Math.min(added, compactsAt / 4);

@@ -2,7 +2,7 @@ import type { Config } from "../../base/config/schema.ts";
 import type { Usage } from "../../formats/codec.ts";
 import type { Bill, SentView } from "../../store/rows.ts";
 import { addCosts } from "./add-stats.ts";
-import { type Cost, priceUsage, untouchedUsage } from "./cost.ts";
+import { type Cost, priceUsage, untouchedUsage, withLongWrites } from "./cost.ts";
 import { createDirectAgent } from "./direct-usage.ts";
 import { watchedUsage } from "./watched-usage.ts";
 
@@ -35,7 +35,7 @@ export function priceBills({ views, bills }: Figures, config: Config): PricedBil
     // The bill's model, as only the reply may say which one a deployment's name stands for.
     const price = (usage: Usage) =>
       priceUsage(usage, { model: bill.model, cacheWrite: view?.entry.cacheWrite }, config);
-    const billed = price(bill);
+    const billed = price(view && !view.played && !bill.ping ? withLongWrites(bill, view.entry) : bill);
     if (bill.ping) return { bill, billed, untouched: addCosts([]), direct: [] };
     if (!view) return { bill, billed, untouched: billed, direct: [billed] };
     const { entry, played } = view;

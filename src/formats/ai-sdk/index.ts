@@ -20,7 +20,7 @@ import type {
   WireConversation,
 } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
-import { cacheAskedBy, lastsAnHour } from "../shared/cache-marks.ts";
+import { cacheAskedBy, lastsAnHour, readHourWrites } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";
 import {
   type Dialect,
@@ -45,17 +45,14 @@ import {
   summaryMessages,
 } from "../shared/history.ts";
 import { IMAGES } from "../shared/recall-media.ts";
+import { marker, readCacheMark, readProviderOptions } from "./marks.ts";
 import { type TakeMark, withReminderBlocks } from "../shared/reminders.ts";
 
 // The call options of an AI SDK language model, with `model` added and binary files as base64.
 
-const readProviderOptions = (value: unknown, provider: string) =>
-  asObject(asObject(asObject(value).providerOptions)[provider]);
-const readCacheMark = (value: unknown) => readProviderOptions(value, "anthropic").cacheControl;
-
 function withoutCacheMark(block: JsonObject): JsonObject {
   if (!readCacheMark(block)) return block;
-  const anthropic = omit(readProviderOptions(block, "anthropic"), ["cacheControl"]);
+  const anthropic = omit(readProviderOptions(block, "anthropic"), ["cacheControl", "cache_control"]);
   return { ...block, providerOptions: { ...asObject(block.providerOptions), anthropic } };
 }
 
@@ -127,9 +124,15 @@ function read(request: JsonObject): WireConversation {
   const openai = readProviderOptions(request, "openai");
   const prompt = asArray(request.prompt);
   const held = openai.previousResponseId || openai.conversation ? "the provider holds this history" : undefined;
-  const mark = [request, ...prompt, ...nestedBlocks(prompt)].map(readCacheMark).findLast(Boolean);
+  const { system, messages } = splitSystem(
+    prompt.map((item, position) => readMessage(item, position, openai.store !== false)),
+  );
+  const lastMark = (holders: unknown[]) => holders.map(readCacheMark).findLast(Boolean);
+  const inHistory = lastMark([request, ...prompt.slice(prompt.length - messages.length), ...nestedBlocks(prompt)]);
+  const mark = inHistory ?? lastMark([...asArray(request.tools), ...prompt]);
   return {
-    ...splitSystem(prompt.map((item, position) => readMessage(item, position, openai.store !== false))),
+    system,
+    messages,
     model: asString(request.model),
     tools: asArray(request.tools).map(opaqueText).join("\n"),
     toolNames: asObjects(request.tools).map(({ name }) => asString(name)),
@@ -138,7 +141,7 @@ function read(request: JsonObject): WireConversation {
     // Which other files a result may hold depends on the provider, which is not known here.
     recallMedia: IMAGES,
     cache: cacheAskedBy(mark),
-    marks: mark ? undefined : "none seen",
+    marks: inHistory ? undefined : mark ? "fixed" : "none seen",
     manualThinking: asObject(readProviderOptions(request, "anthropic").thinking).type === "enabled",
     noEviction: held,
     noCompaction: held,
@@ -191,12 +194,14 @@ export const aiSdk: Codec = {
   storedFields: STORED_FIELDS,
   read,
   write,
-  readUsage({ inputTokens, outputTokens }) {
+  marker,
+  readUsage({ inputTokens, outputTokens, raw }) {
     const { total, cacheRead, cacheWrite } = asObject(inputTokens);
     return {
       promptTokens: asNumber(total),
       cacheReadTokens: asNumber(cacheRead),
       cacheWriteTokens: asNumber(cacheWrite),
+      longWriteTokens: readHourWrites(raw),
       outputTokens: asNumber(asObject(outputTokens).total),
     };
   },

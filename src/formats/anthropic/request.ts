@@ -12,7 +12,7 @@ import type {
   WireConversation,
 } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
-import { cacheAskedBy, lastCacheMark } from "../shared/cache-marks.ts";
+import { cacheAskedBy, lastCacheMark, readHourWrites } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";
 import {
   type Dialect,
@@ -203,7 +203,8 @@ export const requests: Codec = {
     const cacheReadTokens = asNumber(last.cache_read_input_tokens);
     const cacheWriteTokens = asNumber(last.cache_creation_input_tokens);
     const promptTokens = asNumber(last.input_tokens) + cacheReadTokens + cacheWriteTokens;
-    return { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens: asNumber(usage.output_tokens) };
+    const [longWriteTokens, outputTokens] = [readHourWrites(last), asNumber(usage.output_tokens)];
+    return { promptTokens, cacheReadTokens, cacheWriteTokens, longWriteTokens, outputTokens };
   },
   sumsRounds: ({ iterations, server_tool_use }) =>
     !iterations && Object.values(asObject(server_tool_use)).some(Boolean),

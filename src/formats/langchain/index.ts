@@ -29,6 +29,7 @@ import { STORED_FIELDS } from "../shared/fields.ts";
 import { IMAGE_COST, spliceHistory, splitSystem, summaryMessages } from "../shared/history.ts";
 import { readMedia as readOpenaiMedia } from "../shared/openai.ts";
 import { IMAGES } from "../shared/recall-media.ts";
+import { marker } from "./marks.ts";
 import { withReminderBlocks } from "../shared/reminders.ts";
 
 // The fields of LangChain's messages, as plain objects. Their content is in LangChain's own blocks or in any provider's.
@@ -97,6 +98,7 @@ function readMessage(value: unknown, position: number): Message {
 function read(request: JsonObject): WireConversation {
   const { system, messages } = splitSystem(asArray(request.messages).map(readMessage));
   const mark = request.cache_control ?? lastCacheMark(asArray(request.messages));
+  const inFixed = lastCacheMark([...asArray(request.tools), ...asArray(request.systemContent)]);
   return {
     model: asString(request.model),
     system: [asString(request.system), ...system].filter(Boolean),
@@ -107,7 +109,7 @@ function read(request: JsonObject): WireConversation {
     imageCost: IMAGE_COST,
     recallMedia: IMAGES,
     cache: cacheAskedBy(mark),
-    marks: mark ? undefined : "none seen",
+    marks: mark ? undefined : inFixed ? "fixed" : "none seen",
     manualThinking: asObject(request.thinking).type === "enabled",
   };
 }
@@ -157,6 +159,7 @@ export const langchain: Codec = {
   historyKey: "messages",
   storedFields: STORED_FIELDS,
   read,
+  marker,
   write(request, conversation, rewrite) {
     const summary = summaryMessages(conversation, rewrite, "text").map(({ content }) => ({ type: "human", content }));
     const kept = rewrite.kept.flatMap((one) =>

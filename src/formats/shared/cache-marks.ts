@@ -1,4 +1,4 @@
-import { asArray, asObject, isObject, type JsonObject } from "../../base/json.ts";
+import { asArray, asNumber, asObject, isObject, type JsonObject } from "../../base/json.ts";
 import { oncePerValue } from "../../base/once-per-value.ts";
 import type { Conversation } from "../../core/transcript/message.ts";
 import { CACHE_MARKS, nestedBlocks } from "./content.ts";
@@ -27,6 +27,12 @@ export function orderCacheMarks(items: unknown[]): unknown[] {
 /** The cache that an Anthropic cache mark asks for, where that is not the usual one. */
 export const cacheAskedBy = (mark: unknown): Conversation["cache"] =>
   lastsAnHour(mark) ? { ttlMs: 3_600_000, write: 2 } : undefined;
+
+/** How many of the tokens that Anthropic wrote to its cache last an hour. Undefined where its usage does not say. */
+export function readHourWrites(usage: unknown): number | undefined {
+  const tokens = asObject(asObject(usage).cache_creation).ephemeral_1h_input_tokens;
+  return tokens === undefined ? undefined : asNumber(tokens);
+}
 
 export const markedBlocks = oncePerValue((item) =>
   nestedBlocks([item]).filter((block) => CACHE_MARKS.some((key) => block[key])),

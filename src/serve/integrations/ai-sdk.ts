@@ -36,29 +36,25 @@ const withBase64 = (prompt: Prompt) =>
   ) as Prompt;
 
 export function createAiSdk(options: IntegrationOptions, conventions: Conventions): LeantailAiSdk {
-  const { view, runTool, close } = integrate("ai-sdk", options, conventions);
-  const lean = async ({ params, model }: Call) => {
-    const { request, ...watching } = await view(
+  const { sendView, runTool, close } = integrate("ai-sdk", options, conventions);
+  const lean = <Reply>({ params, model }: Call, send: (sent: Call["params"]) => PromiseLike<Reply>) =>
+    sendView(
       { ...params, prompt: withBase64(params.prompt), model: model.modelId },
       { signal: params.abortSignal },
+      ({ model: _, ...sent }) => send(sent),
     );
-    const { model: _, ...sent } = request;
-    return { sent, ...watching };
-  };
 
   const middleware: LanguageModelMiddleware = {
     specificationVersion: "v3",
     async wrapGenerate(call) {
-      const { sent, observe, noteCall } = await lean(call);
-      const result = await call.model.doGenerate(sent);
+      const { reply: result, observe, noteCall } = await lean(call, (sent) => call.model.doGenerate(sent));
       for (const part of result.content)
         if (part.type === "tool-call") noteCall({ id: part.toolCallId, name: part.toolName });
       await observe(result.usage);
       return result;
     },
     async wrapStream(call) {
-      const { sent, observe, noteCall } = await lean(call);
-      const result = await call.model.doStream(sent);
+      const { reply: result, observe, noteCall } = await lean(call, (sent) => call.model.doStream(sent));
       const watch = new TransformStream({
         async transform(part: { type: string; usage?: unknown; toolCallId?: string; toolName?: string }, controller) {
           if (part.type === "tool-call") noteCall({ id: part.toolCallId, name: part.toolName });

@@ -8,6 +8,7 @@ import { errorResponse } from "../relay/errors.ts";
 import { RELAY_JOBS, runHere } from "../relay/jobs/index.ts";
 import { relay } from "../relay/relay.ts";
 import { toResponse } from "../relay/reply.ts";
+import { refusedMarks } from "../relay/refused-marks.ts";
 import { reportedModels } from "../relay/reported-models.ts";
 import { matchRoute } from "../relay/route.ts";
 import { throughFetch } from "../relay/upstream.ts";
@@ -27,7 +28,7 @@ export function createFetch(
 ): typeof fetch & { close(): Promise<void> } {
   const engine = lazyEngine(options, combineHabits(traits));
   const send = options.fetch ?? fetch;
-  const steps = [reportedModels()];
+  const steps = [reportedModels(), refusedMarks()];
   const leanFetch: typeof fetch = async (input, init) => {
     // A Request takes the body with it, so the route is told from one that has none.
     const { url, method, headers } = input instanceof Request ? input : { url: input, method: "GET", headers: {} };

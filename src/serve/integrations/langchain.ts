@@ -4,11 +4,12 @@ import {
   type BaseMessage,
   createMiddleware,
   HumanMessage,
+  SystemMessage,
   ToolMessage,
   type ToolRuntime,
   tool,
 } from "langchain";
-import { asObject, asString, type JsonObject } from "../../base/json.ts";
+import { asArray, asObject, asString, type JsonObject } from "../../base/json.ts";
 import type { Conventions } from "../../core/transcript/conventions.ts";
 import { TOOLS } from "../../engine/recall/tools.ts";
 import { type IntegrationOptions, integrate } from "./session.ts";
@@ -34,6 +35,7 @@ const readThreadId = (configurable: unknown) => String(asObject(configurable).th
 
 function toLangChainMessage({ type, ...fields }: JsonObject): BaseMessage {
   if (type === "ai") return new AIMessage(fields);
+  if (type === "system") return new SystemMessage(fields);
   return type === "tool"
     ? new ToolMessage({ ...fields, tool_call_id: asString(fields.tool_call_id) })
     : new HumanMessage(fields);
@@ -42,11 +44,21 @@ function toLangChainMessage({ type, ...fields }: JsonObject): BaseMessage {
 /** Reads a model's settings. A model that was created from a name keeps them in `_defaultConfig`. */
 function readModelSettings(model: unknown): JsonObject {
   const own = { ...asObject(asObject(model)._defaultConfig), ...asObject(model) };
-  return { model: own.model ?? own.modelName, maxTokens: own.maxTokens, thinking: own.thinking };
+  const name = own.model ?? own.modelName;
+  // A model that was created from a name alone is Anthropic's if the name is.
+  const named = own._defaultConfig && (own.modelProvider ?? (asString(name).startsWith("claude") && "anthropic"));
+  const modelType = named || asArray(own.lc_namespace).at(-1);
+  return { model: name, modelType, maxTokens: own.maxTokens, thinking: own.thinking };
+}
+
+function describeTool(given: unknown): JsonObject {
+  const { name, description, extras, cache_control: own } = asObject(given);
+  const mark = own ?? asObject(extras).cache_control;
+  return { name, description, ...(mark !== undefined && { cache_control: mark }) };
 }
 
 export function createLangChainMiddleware(options: IntegrationOptions, conventions: Conventions): LeantailMiddleware {
-  const { view, runTool, close } = integrate("langchain", options, conventions);
+  const { sendView, runTool, close } = integrate("langchain", options, conventions);
   const tools = TOOLS.map(({ name, description, parameters: schema }) =>
     tool(
       async (input, { configurable, toolCallId }: ToolRuntime) => {
@@ -69,20 +81,25 @@ export function createLangChainMiddleware(options: IntegrationOptions, conventio
     tools,
     async wrapModelCall(call, handler) {
       const originals = new Map(call.messages.map((message) => [toPlainFields(message), message]));
-      const { request, observe, noteCall } = await view(
+      const { systemMessage, modelSettings } = call;
+      const { reply, observe, noteCall } = await sendView(
         {
           ...readModelSettings(call.model),
-          cache_control: call.modelSettings?.cache_control,
-          system: call.systemMessage.text,
-          tools: call.tools.map((one) => ({ name: asObject(one).name, description: asObject(one).description })),
+          cache_control: modelSettings?.cache_control,
+          system: systemMessage.text,
+          systemContent: systemMessage.content,
+          tools: call.tools.map(describeTool),
           messages: [...originals.keys()],
         },
         { label: readThreadId(call.runtime.configurable), signal: call.runtime.signal },
+        ({ messages, systemContent: content, cache_control }) =>
+          handler({
+            ...call,
+            messages: messages.map((fields) => originals.get(fields) ?? toLangChainMessage(fields)),
+            ...(content !== systemMessage.content && { systemMessage: new SystemMessage({ content }) }),
+            ...(cache_control !== undefined && { modelSettings: { ...modelSettings, cache_control } }),
+          }),
       );
-      const reply = await handler({
-        ...call,
-        messages: request.messages.map((fields) => originals.get(fields) ?? toLangChainMessage(fields)),
-      });
       for (const made of reply.tool_calls ?? []) noteCall(made);
       await observe(reply.usage_metadata);
       return reply;

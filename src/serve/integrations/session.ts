@@ -1,3 +1,5 @@
+import { errorMessage } from "../../base/errors.ts";
+import { readRefusal } from "../../formats/shared/refusals.ts";
 import { asObject, type JsonObject } from "../../base/json.ts";
 import type { Conventions } from "../../core/transcript/conventions.ts";
 import { assemble } from "../../engine/assemble.ts";
@@ -25,14 +27,27 @@ export function integrate(format: MessageFormat, options: IntegrationOptions, co
   const identify = (label: string | undefined) => appCaller(options.sessionId ?? label, options.user);
   return {
     close: engine.close,
-    async view<Request extends JsonObject>(
+    /** Hands the request's view to `send`. If the provider refuses leantail's cache marks, it does so once more without them. */
+    async sendView<Request extends JsonObject, Reply>(
       request: Request,
       { label, signal }: { label?: string; signal?: AbortSignal },
+      send: (view: Request) => Reply | PromiseLike<Reply>,
     ) {
       const caller = identify(label);
-      const { view } = await assemble(engine, { format, request, caller, kind: "main", wayIn: "framework", signal });
+      const call = { format, request, caller, wayIn: "framework", signal } as const;
+      let { view } = await assemble(engine, { ...call, kind: "main" });
+      let reply: Reply;
+      try {
+        reply = await send(view.request);
+      } catch (error) {
+        if (readRefusal(errorMessage(error))?.of !== "marks") throw error;
+        const [refused, correction] = [JSON.stringify(view.request), { refusesMarks: true }];
+        ({ view } = await assemble(engine, { ...call, kind: "repair", correction, placedIn: view.sessionId }));
+        if (JSON.stringify(view.request) === refused) throw error;
+        reply = await send(view.request);
+      }
       return {
-        request: view.request,
+        reply,
         observe: (usage: unknown) => observeUsage(engine, { view, usage: readUsage(asObject(usage)) }),
         /** Told of each tool call in the reply, before the framework runs it. */
         noteCall({ id, name }: { id?: string; name?: string }) {

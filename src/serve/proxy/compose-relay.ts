@@ -8,6 +8,7 @@ import { PING_MS, type RelayContext, type Step } from "../relay/context.ts";
 import { errorResponse } from "../relay/errors.ts";
 import { readSigns } from "../relay/identify.ts";
 import { relay } from "../relay/relay.ts";
+import { refusedMarks } from "../relay/refused-marks.ts";
 import { reportedModels } from "../relay/reported-models.ts";
 import { matchRoute } from "../relay/route.ts";
 import { overHttp } from "../relay/upstream.ts";
@@ -34,7 +35,7 @@ export function composeRelay(proxy: ProxyParts): (raw: Request, env: HttpBinding
   const { config, log, warn, access, runner, metrics, keepAlive, pingMs = PING_MS } = proxy;
   const room = new BodyRoom(() => bodyLimit(config().limits).most);
   const lendAws = createAwsLender(proxy);
-  const shared = [reportedModels(), listedWindows(), metrics.step, tellOfCuts(proxy), proxy.runs.step];
+  const shared = [reportedModels(), refusedMarks(), listedWindows(), metrics.step, tellOfCuts(proxy), proxy.runs.step];
   return async (raw, env) => {
     const request = readClientRequest(raw, env);
     const [route, lease] = [matchRoute(request), room.lease(request.signal)];

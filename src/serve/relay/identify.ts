@@ -29,6 +29,8 @@ export interface CallFacts
   room?: number;
   /** The models that the cloud's replies have named, by the name that was asked for. */
   reportedModels?: Map<string, string>;
+  /** The models for which this route has refused leantail's cache marks. */
+  refuseMarks?: string[];
   /** The upstream has a private address. */
   isNearby: boolean;
   /** Unset where the upstream cannot be asked about its models. */

@@ -213,6 +213,7 @@ const MIGRATIONS = [
   ) UPDATE session_nodes SET items_before = earlier, items_through = through FROM placed WHERE node = placed.id;
   DROP INDEX nodes_by_parent;
   CREATE INDEX session_nodes_by_place ON session_nodes (session, items_before);
+  ALTER TABLE bills ADD long_write bigint;
   `,
 ];
 

@@ -15,11 +15,11 @@ export function insertView({ id, at, lastNode, lastReplyNode, cut, ...rest }: Se
 }
 
 /** A bill goes by its session's key, since a side request may come before the session's first. */
-export function insertBill({ view, at, model, ping, ...usage }: Bill, session: string): Statement {
+export function insertBill({ view, at, model, ping, longWriteTokens, ...usage }: Bill, session: string): Statement {
   return sql(
-    `INSERT INTO bills (tenant, session, view, at, model, prompt, cache_read, cache_write, output, ping)
-     VALUES (@tenant, @session, @view, @at, @model, @promptTokens, @cacheReadTokens, @cacheWriteTokens, @outputTokens, @ping)`,
-    { ...usage, session, view, at: Math.round(at), model: toText(model), ping: ping ? 1 : undefined },
+    `INSERT INTO bills (tenant, session, view, at, model, prompt, cache_read, cache_write, long_write, output, ping)
+     VALUES (@tenant, @session, @view, @at, @model, @promptTokens, @cacheReadTokens, @cacheWriteTokens, @longWriteTokens, @outputTokens, @ping)`,
+    { ...usage, longWriteTokens, session, view, at: Math.round(at), model: toText(model), ping: ping ? 1 : undefined },
   );
 }
 
@@ -66,11 +66,11 @@ export function claimPing(tenant: Tenant, { sessionId, view, at, notSince }: Pin
 }
 
 type ViewRow = Pick<SentView, "id" | "at" | "lastNode"> & { reply: string | null; cut: string | null; body: string };
-type BillRow = Omit<Bill, "view" | "ping"> & { view: string | null; ping: number | null; key?: string };
+type BillRow = Omit<Bill, "view" | "ping"> & { view: string | null; ping: number | null; long: number | null; key?: string };
 
 const VIEW_COLUMNS = `views.id, at, last_node AS "lastNode", last_reply_node AS reply, cut, body`;
 const BILL_COLUMNS = `view, ping, at, model, prompt AS "promptTokens", cache_read AS "cacheReadTokens",
-  cache_write AS "cacheWriteTokens", output AS "outputTokens"`;
+  cache_write AS "cacheWriteTokens", long_write AS "long", output AS "outputTokens"`;
 
 export function selectLedger(session: string | undefined): readonly [Statement<ViewRow>, Statement<BillRow>] {
   const unlisted = "session NOT IN (SELECT key FROM sessions WHERE tenant = @tenant AND renamed = 0)";
@@ -93,11 +93,12 @@ export function toLedger(views: ViewRow[], bills: BillRow[]): Ledger {
       cut: cut ?? undefined,
       ...JSON.parse(body),
     })),
-    bills: bills.map(({ ping, key: _, ...row }) => ({
+    bills: bills.map(({ ping, long, key: _, ...row }) => ({
       ...row,
       view: row.view ?? undefined,
       model: JSON.parse(row.model),
       ...(ping && { ping: true }),
+      ...(long !== null && { longWriteTokens: long }),
     })),
   };
 }

@@ -219,6 +219,7 @@ const MIGRATIONS = [
   DROP INDEX nodes_by_parent;
   CREATE INDEX session_nodes_by_place ON session_nodes (session, items_before);
   CREATE TABLE written_ahead (original INTEGER PRIMARY KEY);
+  ALTER TABLE bills ADD long_write INTEGER;
   `,
 ];
 

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { checkCacheControl } from "./cache-marks.ts";
 import { checkText, refuseIf } from "./refusal.ts";
 
 // The rules of the Messages API, written without the product's code.
@@ -109,15 +110,7 @@ export function checkAnthropic(request) {
     blocks.some(({ type, text }) => type === "text" && !text?.trim()),
     "text content blocks must be non-empty",
   );
-  const marked = [...(request.tools ?? []), ...blocksOf(request.system), ...blocks, request].filter(
-    (one) => one.cache_control,
-  );
-  refuseIf(marked.length > 4, "A maximum of 4 blocks with cache_control may be provided");
-  const lifetimes = marked.map(({ cache_control }) => cache_control.ttl ?? "5m");
-  refuseIf(
-    /5m.*1h/.test(lifetimes.join()),
-    "a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block",
-  );
+  checkCacheControl([...(request.tools ?? []), ...blocksOf(request.system), ...blocks, request]);
   const results = blocks.filter(({ type }) => type === "search_result");
   const citations = blocks.flatMap(({ citations }) => (Array.isArray(citations) ? citations : []));
   refuseIf(

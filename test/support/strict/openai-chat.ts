@@ -1,3 +1,4 @@
+import { checkBreakpoints, checkCacheControl } from "./cache-marks.ts";
 import { checkJsonObject, checkText, refuseIf } from "./refusal.ts";
 
 const UNANSWERED =
@@ -6,6 +7,9 @@ const UNANSWERED =
 export function checkChat(request) {
   checkText(request);
   refuseIf(!request.messages.length, "messages must not be empty");
+  const blocks = request.messages.flatMap(({ content }) => (Array.isArray(content) ? content : []));
+  checkCacheControl([...(request.tools ?? []), ...blocks, request]);
+  checkBreakpoints(request, blocks);
   let open = [];
   for (const { role, content, tool_calls: calls = [], tool_call_id: id } of request.messages) {
     refuseIf(Array.isArray(content) && !content.length, "content must not be an empty array");

@@ -1,3 +1,4 @@
+import { checkBreakpoints } from "./cache-marks.ts";
 import { checkJsonObject, checkText, refuseIf } from "./refusal.ts";
 
 // The scripted model names a reasoning item `rs_N`, and the item that follows it `…_after_rs_N`.
@@ -9,6 +10,8 @@ const follows = (item, id) =>
 
 export function checkResponses(request) {
   checkText(request);
+  const parts = [request.input ?? []].flat().flatMap(({ content, output }) => content ?? output ?? []);
+  checkBreakpoints(request, parts);
   if (typeof request.input === "string") return;
   const open = [];
   for (const [index, item] of request.input.entries()) {

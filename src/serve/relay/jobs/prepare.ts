@@ -2,6 +2,7 @@ import { isClosedModel } from "../../../base/config/model-terms.ts";
 import { isKnownModel } from "../../../base/config/models.ts";
 import type { Config } from "../../../base/config/schema.ts";
 import { withServed, withWindows } from "../../../base/config/with-windows.ts";
+import { withoutMarks } from "../../../base/config/without-marks.ts";
 import { HttpError } from "../../../base/errors.ts";
 import { isNumberOrFlag, type JsonObject } from "../../../base/json.ts";
 import { bodyLimit, LimitError } from "../../../base/limits.ts";
@@ -44,6 +45,8 @@ export interface Prepared extends Omit<Assembled<unknown>, "view"> {
   isWindowUnknown?: boolean;
   /** The name that the client asked for, where that may hide the model. */
   ownName?: string;
+  /** It repairs a view whose cache marks were refused. */
+  lostMarks?: boolean;
   /** What the user must be told, in place of the model's reply. */
   notice?: string;
 }
@@ -65,6 +68,7 @@ export async function prepare(given: Engine, asked: Asked, options: JobOptions):
   const { model } = conversation;
   const isWindowUnknown = checkWindow(engine.config, asked, { model, bytes: bytes.length });
   engine.config = withServed(engine.config, model, { ...listed?.answers.get(model), isNearby });
+  if (asked.refuseMarks?.includes(model)) engine.config = withoutMarks(engine.config);
   const notice = checkSize(conversation, bytes.length, limit);
   const streamed = asked.streams ?? wireCodecFor(format).endpoint.asksForStream?.(sent) ?? false;
   if (streamed) onStream?.();
@@ -84,6 +88,7 @@ export async function prepare(given: Engine, asked: Asked, options: JobOptions):
     noCompaction: conversation.noCompaction,
     isWindowUnknown,
     ownName,
+    lostMarks: asked.correction?.refusesMarks,
     notice: obeyed?.reply ?? (kind === "main" && !assembled.asItCame ? notice : undefined),
   };
 }
