@@ -13,12 +13,16 @@ import { assemble } from "../src/engine/assemble.ts";
 import { observeUsage } from "../src/engine/observe.ts";
 import { openEngine } from "../src/engine/open-engine.ts";
 import { appCaller } from "../src/engine/reach/caller.ts";
-import { codecFor, readRequest } from "../src/formats/index.ts";
+import { hashText } from "../src/core/transcript/hash.ts";
+import { TOOLS } from "../src/engine/recall/tools.ts";
+import { opaqueText, toBlocks } from "../src/formats/shared/content.ts";
+import { codecFor, readRequest, wireCodecFor } from "../src/formats/index.ts";
 import { round } from "./support.ts";
 
-// Plays logs through five kinds of client, directly and through leantail, and compares the input bills.
+// Plays logs through several kinds of client, directly and through leantail, and compares the input bills.
 
 const MODEL = "claude-sonnet-4-6";
+const MINUTE = 60_000;
 const COMPACTS_AT = 163_000;
 /** A summary is output, which costs this multiple of input. */
 const OUTPUT_PRICE = 5;
@@ -63,6 +67,14 @@ const CLIENTS = {
   },
 };
 
+/** Each gives the calls that a client makes, from the recorded ones, and may put a line before its system prompt. */
+const HABITS = {
+  "single call": { calls: (calls) => calls.slice(-1) },
+  "long pauses": { calls: (calls) => calls.slice(0, 30).map((call, index) => ({ ...call, at: index * 20 * MINUTE })) },
+  "changing prompt": { calls: (calls) => calls.slice(0, 60), line: ({ at }) => `It is now ${at}.` },
+  unmarked: { calls: (calls) => calls },
+};
+
 /** With marks, a prompt hits only where the system prompt or an earlier prompt ended. Otherwise it hits on any message. */
 function createCache(kind, { cacheRead, cacheWrite, cacheTtlMs }) {
   const expiry = new Map();
@@ -88,7 +100,8 @@ async function play(recording, client, kind) {
   const [direct, lean] = [0, 1].map(() => ({ cache: createCache(kind, tariff), edit: CLIENTS[client]() }));
   const result = { cuts: 0, own: 0 };
   for (const call of recording.calls) {
-    const whole = { ...buildRequest(recording, call), model: MODEL };
+    // These clients set marks, which a log leaves out.
+    const whole = { cache_control: { type: "ephemeral" }, ...buildRequest(recording, call), model: MODEL };
     const conversation = readRequest(format, whole);
     const requestFrom = (side) => {
       const { cache, edit, prefixes } = side;
@@ -123,6 +136,57 @@ async function play(recording, client, kind) {
   return { ...result, sessions, own: lean.compactions, direct: direct.cache.bill, lean: lean.cache.bill };
 }
 
+/** Bills each of Anthropic's requests by the marks that it really has, block by block. */
+function createMarkedCache({ cacheRead, cacheWrite, cacheTtlMs, longCache }) {
+  const entries = new Map();
+  const cache = { bill: 0 };
+  cache.charge = (request, at) => {
+    let [key, tokens] = ["", 0];
+    const { blocks, lookBack } = codecFor("anthropic").marker.read(request, "anthropic");
+    const ends = blocks.map(({ path, mark }) => {
+      const block = path.reduce((value, step) => (typeof step === "number" ? toBlocks(value) : value)[step], request);
+      const text = path.length ? opaqueText(block) : "";
+      [key, tokens] = [hashText(key + text), tokens + estimateTokens(text)];
+      return { key, tokens, mark };
+    });
+    const isLive = (end) => entries.get(end.key)?.until >= at;
+    const hit = ends.findLast((end, index) => isLive(end) && ends.slice(index, index + lookBack).some(({ mark }) => mark));
+    const read = hit?.tokens ?? 0;
+    const upTo = (wanted) => Math.max(read, ends.findLast(wanted)?.tokens ?? 0);
+    const [long, cached] = [upTo(({ mark }) => mark === "long"), upTo(({ mark }) => mark)];
+    for (const end of ends.filter((one) => one.mark || one === hit)) {
+      const asked = end.mark === "long" && end.tokens > read ? longCache.ttlMs : cacheTtlMs;
+      const lifetime = isLive(end) ? entries.get(end.key).lifetime : asked;
+      entries.set(end.key, { lifetime, until: at + lifetime });
+    }
+    cache.bill += read * cacheRead + (long - read) * longCache.write + (cached - long) * cacheWrite + tokens - cached;
+    return { promptTokens: tokens, cacheReadTokens: read, cacheWriteTokens: cached - read, outputTokens: 0 };
+  };
+  return cache;
+}
+
+async function playHabit(recording, client, kind) {
+  const engine = await openEngine({ store: ":memory:", onWarning() {} }, CONVENTIONS);
+  const [direct, lean] = [0, 1].map(() => createMarkedCache(modelProfile(MODEL, engine.config)));
+  const { calls, line } = HABITS[client];
+  const mark = kind === "its own marks" && { cache_control: { type: "ephemeral" } };
+  const tools = TOOLS.map(wireCodecFor("anthropic").defineTool);
+  let cuts = 0;
+  for (const call of calls(recording.calls)) {
+    const { messages, system: prompt = "You are an agent." } = buildRequest(recording, call);
+    const system = [{ type: "text", text: `${line?.(call) ?? ""}${prompt}`, ...mark }];
+    const request = { model: MODEL, system, messages, ...mark };
+    direct.charge(request, call.at);
+    const sent = { format: "anthropic", request: { ...request, tools }, caller: appCaller(), now: call.at };
+    const { view } = await assemble(engine, { ...sent, kind: "main", wayIn: "library" });
+    await observeUsage(engine, { view, usage: lean.charge(view.request, call.at) });
+    if (view.stats.cut !== "none") cuts++;
+  }
+  const { length: sessions } = await engine.store.sessions();
+  await engine.close();
+  return { cuts, sessions, own: 0, direct: direct.bill, lean: lean.bill };
+}
+
 const recordings = files.flatMap((file) =>
   readLogFile(file, console.warn).map((recording) => ({
     name: basename(file),
@@ -130,11 +194,14 @@ const recordings = files.flatMap((file) =>
   })),
 );
 const rows = {};
-for (const client of values.clients?.split(",") ?? Object.keys(CLIENTS)) {
-  for (const kind of ["marks", "any prefix"]) {
+for (const client of values.clients?.split(",") ?? Object.keys({ ...CLIENTS, ...HABITS })) {
+  const isHabit = client in HABITS;
+  const kinds = isHabit ? ["no marks", "its own marks"] : ["marks", "any prefix"];
+  for (const kind of client === "unmarked" ? ["no marks"] : kinds) {
     const results = [];
     for (const { name, recording } of recordings) {
-      const result = await play(recording, client, kind);
+      if (isHabit && recording.wire !== "anthropic") continue;
+      const result = await (isHabit ? playHabit : play)(recording, client, kind);
       if (values.each)
         console.log(
           client,

@@ -199,15 +199,15 @@ describe("the bill", () => {
 });
 
 test("a route that refuses the marks gets one repair, and no more marks in any session", async () => {
-  const { post, provider } = await proxied({ config: NO_RECALL, provider: { check: refusingMarks } });
+  const { post, provider } = await proxied({ config: NO_RECALL, provider: { check: refusingMarks, cacheMs: 0 } });
   for (const session of ["one", "two"]) {
-    for (const turns of [1, 2, 3]) {
+    for (const turns of [1, 2, 3, 4]) {
       const request = history("openai-chat", turns);
       const reply = await post(PATHS["openai-chat"], request, { headers: { "x-leantail-session": session } });
       expect([reply.status, await reply.text()]).toEqual([200, expect.stringContaining("Done.")]);
     }
   }
-  expect([provider.refusals.length, provider.received.length]).toEqual([1, 7]);
+  expect([provider.refusals.length, provider.received.length]).toEqual([1, 9]);
 });
 
 const [model, input, execute] = ["claude-sonnet-4-6", z.object({}), () => output("file", 500)];

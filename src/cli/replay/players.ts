@@ -9,7 +9,7 @@ import { type Built, buildTranscript } from "../../core/transcript/build-transcr
 import type { MeasuredMessage } from "../../core/transcript/measure.ts";
 import type { Conversation, Message, Part } from "../../core/transcript/message.ts";
 import { SEARCH_TOOL } from "../../core/transcript/tool-kinds.ts";
-import { originalsIn, type ToolCall } from "../../core/transcript/transcript.ts";
+import { originalsIn, type ToolCall, type Transcript } from "../../core/transcript/transcript.ts";
 import { assemble } from "../../engine/assemble.ts";
 import type { Engine, View } from "../../engine/engine.ts";
 import { observeUsage } from "../../engine/observe.ts";

@@ -56,7 +56,9 @@ export function trackHabits(options: {
   }
   if (options.refusesMarks) habits.refused = true;
   // A cache that nobody here asked for shows that something further on sets marks, and leantail cannot count those.
-  const isMarkedLater = isUnmarked(conversation) && before?.observed?.cached && !habits.hasMarked;
+  // Where writes go unreported, it takes one call that could have hit to tell.
+  const mayHide = conversation.hidesCacheWrites && before?.observed && !before.habits?.hits.fixed;
+  const isMarkedLater = isUnmarked(conversation) && (before?.observed?.cached || mayHide) && !habits.hasMarked;
   const isAllowed = mayMark && config.cache.marks && !conversation.held && !habits.refused && !isMarkedLater;
   habits.allowed = (isAllowed && model.marks !== undefined) || undefined;
   const pays = (depth: Depth) => writesPay(habits.hits[depth] / habits.calls, model);

@@ -105,6 +105,8 @@ export interface Conversation {
    * something between here and the provider may still add one.
    */
   marks?: "none" | "none seen" | "fixed";
+  /** Its usage may show what was read from a cache, and not what was written to it. */
+  hidesCacheWrites?: boolean;
   /** The provider caches of its own accord, and promises no hit. */
   unsureCache?: boolean;
   /** The usual client shortens old results in place, many at a time. */

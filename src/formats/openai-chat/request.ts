@@ -108,6 +108,7 @@ export const requests: Codec = {
       messages,
       recallMedia: IMAGES,
       cache: settings.cache ?? cacheAskedBy(mark),
+      hidesCacheWrites: true,
       marks: inHistory ? undefined : mark ? "fixed" : "none seen",
     };
   },
