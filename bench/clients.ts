@@ -8,15 +8,15 @@ import { modelProfile } from "../src/base/config/models.ts";
 import { listPrefixes } from "../src/cli/replay/meter.ts";
 import { prepareRecording } from "../src/cli/replay/prepare-recording.ts";
 import { RECALL_TOOLS_TOKENS } from "../src/core/policy/view-figures.ts";
+import { hashText } from "../src/core/transcript/hash.ts";
 import { estimateTokens } from "../src/core/transcript/tokens.ts";
 import { assemble } from "../src/engine/assemble.ts";
 import { observeUsage } from "../src/engine/observe.ts";
 import { openEngine } from "../src/engine/open-engine.ts";
 import { appCaller } from "../src/engine/reach/caller.ts";
-import { hashText } from "../src/core/transcript/hash.ts";
 import { TOOLS } from "../src/engine/recall/tools.ts";
-import { opaqueText, toBlocks } from "../src/formats/shared/content.ts";
 import { codecFor, readRequest, wireCodecFor } from "../src/formats/index.ts";
+import { opaqueText, toBlocks } from "../src/formats/shared/content.ts";
 import { round } from "./support.ts";
 
 // Plays logs through several kinds of client, directly and through leantail, and compares the input bills.
@@ -150,7 +150,9 @@ function createMarkedCache({ cacheRead, cacheWrite, cacheTtlMs, longCache }) {
       return { key, tokens, mark };
     });
     const isLive = (end) => entries.get(end.key)?.until >= at;
-    const hit = ends.findLast((end, index) => isLive(end) && ends.slice(index, index + lookBack).some(({ mark }) => mark));
+    const hit = ends.findLast(
+      (end, index) => isLive(end) && ends.slice(index, index + lookBack).some(({ mark }) => mark),
+    );
     const read = hit?.tokens ?? 0;
     const upTo = (wanted) => Math.max(read, ends.findLast(wanted)?.tokens ?? 0);
     const [long, cached] = [upTo(({ mark }) => mark === "long"), upTo(({ mark }) => mark)];

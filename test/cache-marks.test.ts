@@ -104,7 +104,9 @@ test("a turn of more than 20 blocks keeps a mark where the last prompt ended", a
 });
 
 test("a client that uses all four marks keeps them, and gets no fifth", async () => {
-  const fields = { system: [system, "b", "c"].map((text) => ({ type: "text", text, cache_control: { type: "ephemeral" } })) };
+  const fields = {
+    system: [system, "b", "c"].map((text) => ({ type: "text", text, cache_control: { type: "ephemeral" } })),
+  };
   const agent = await (await Agent.start({ fields })).work(20);
   expect(marksOf(await agent.compress())).toHaveLength(4);
 });
@@ -126,7 +128,11 @@ describe("a summary's front", () => {
   const codec = codecFor("anthropic");
   const layoutOf = (pieces) => {
     const front = pieces.slice(1).map((_, index) => pieces.slice(0, index + 1).join("").length);
-    return layOut(transcript, { compaction: { summary: pieces.join(""), front, tailStart: 9, survivors: [] }, edits: [] }, []);
+    return layOut(
+      transcript,
+      { compaction: { summary: pieces.join(""), front, tailStart: 9, survivors: [] }, edits: [] },
+      [],
+    );
   };
   function viewAfter(before, pieces, longGain = undefined) {
     const [layout, habits] = [layoutOf(pieces), { allowed: true, depth: "end", longGain }];
@@ -144,12 +150,22 @@ describe("a summary's front", () => {
 
   test("is marked where the last cut left it, if that is beyond the look-back", () => {
     const view = viewAfter(["a", "rest"], ["a", ...Array(22).fill("b"), "rest"]);
-    expect(marksOf(view)).toEqual(["messages.0.content.0", "messages.0.content.22", "messages.4.content.0", "system.0"]);
+    expect(marksOf(view)).toEqual([
+      "messages.0.content.0",
+      "messages.0.content.22",
+      "messages.4.content.0",
+      "system.0",
+    ]);
   });
 
   test("lasts an hour where that has paid, and so does all before it", () => {
     const view = viewAfter(["a", "rest"], ["a", "rest"], { fixed: 1, front: 1 });
-    expect(marksOf(view)).toEqual(["messages.0.content.0 1h", "messages.0.content.1", "messages.4.content.0", "system.0 1h"]);
+    expect(marksOf(view)).toEqual([
+      "messages.0.content.0 1h",
+      "messages.0.content.1",
+      "messages.4.content.0",
+      "system.0 1h",
+    ]);
   });
 });
 
@@ -177,7 +193,11 @@ describe("the bill", () => {
     }
     return agent.lean.stats({ sessionId: "billed" });
   }
-  const used = (read, written, more = {}) => ({ cache_read_input_tokens: read, cache_creation_input_tokens: written, ...more });
+  const used = (read, written, more = {}) => ({
+    cache_read_input_tokens: read,
+    cache_creation_input_tokens: written,
+    ...more,
+  });
 
   test("sets an unmarked client beside no cache at all", async () => {
     const { billed, untouchedEstimate } = await statsAfter(UNMARKED, [
@@ -230,7 +250,8 @@ const FRAMEWORKS = {
     await agent.invoke({ messages: [{ role: "user", content: "Read." }] }).finally(lean.close);
   },
 };
-const readsTwice = ({ request }) => (request.messages.length < 5 ? { calls: [{ tool: "read", input: {} }] } : { text: "Done." });
+const readsTwice = ({ request }) =>
+  request.messages.length < 5 ? { calls: [{ tool: "read", input: {} }] } : { text: "Done." };
 
 describe.each([
   ["the AI SDK", "messages.4.content.0"],

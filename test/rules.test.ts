@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Agent } from "./support/agent.ts";
-import { bash, handlesIn, output, png, read, stringsIn, textOf, word as madeUp, write } from "./support/payloads.ts";
+import { bash, handlesIn, word as madeUp, output, png, read, stringsIn, textOf, write } from "./support/payloads.ts";
 import { blocksIn } from "./support/reminders.ts";
 import { scratchFile } from "./support/scratch-home.ts";
 import { asCached, FORMATS } from "./support/wires.ts";
@@ -101,8 +101,7 @@ async function checkView(agent, view, { before, newest }) {
   if (agent.format === "openai-chat") expect(unmarked(history[0])).toEqual(unmarked(request.messages[0]));
   // The newest turn of a client that sets no marks may gain one.
   const setsNone = agent.format === "openai-chat" || (agent.format === "anthropic" && !agent.client.marks);
-  const newestOf = (items) =>
-    items.slice(-newest).map((item) => (setsNone ? unmarked(item) : item));
+  const newestOf = (items) => items.slice(-newest).map((item) => (setsNone ? unmarked(item) : item));
   const own = newestOf(request[wire.key]);
   const sent = newestOf(history).map((item, index) => withoutReminder(item, own[index]));
   expect(withoutThinking(sent)).toBe(withoutThinking(own));

@@ -72,7 +72,9 @@ test.each([
 
 test("leantail's own cache marks are tried, and a route that refuses them is caught", async () => {
   const { live, provider } = await liveRig({ script: obedient() });
-  expect((await live("doctor", "claude-opus-5-5", "--yes")).stdout).toMatch(/ok +cache .*no cache marks but leantail's/);
+  expect((await live("doctor", "claude-opus-5-5", "--yes")).stdout).toMatch(
+    /ok +cache .*no cache marks but leantail's/,
+  );
   provider.check = (request) => refuseIf(JSON.stringify(request).includes("cache_control"), "cache_control: unknown");
   const { stdout } = await live("doctor", "claude-opus-5-5", "--yes", "--json");
   expect(faultsIn(JSON.parse(stdout))).toMatchObject([{ fix: expect.stringContaining("cache.marks false") }]);

@@ -48,7 +48,14 @@ export class Meter {
   #last?: { expiry: Map<string, number>; keys: string[] };
 
   /** The usage that the provider would report for a call. Each `model` has its own cache. */
-  charge(call: { prefixes: Prefix[]; opening?: OpeningPrefix[]; at: number; model: string; ttlMs: number; longMs?: number }): Usage {
+  charge(call: {
+    prefixes: Prefix[];
+    opening?: OpeningPrefix[];
+    at: number;
+    model: string;
+    ttlMs: number;
+    longMs?: number;
+  }): Usage {
     const { prefixes, opening = [], at, model, ttlMs, longMs = 0 } = call;
     const expiry = this.#expiry.get(model) ?? new Map<string, number>();
     this.#expiry.set(model, expiry);
@@ -65,18 +72,28 @@ export class Meter {
     const keys = entries.map(({ key }) => key);
     for (const key of keys) expiry.set(key, at + (this.#lastLong.has(key) ? longMs : ttlMs));
     this.#last = { expiry, keys };
-    return toUsage({ read: Math.min(read, tokens), written: tokens - read, long: (long.at(-1)?.tokens ?? read) - read });
+    return toUsage({
+      read: Math.min(read, tokens),
+      written: tokens - read,
+      long: (long.at(-1)?.tokens ?? read) - read,
+    });
   }
 
   /** Renews what the last call left in the cache. The caller charges for the pings. */
   keepWarm(until: number): void {
-    for (const key of this.#last?.keys ?? []) this.#last?.expiry.set(key, Math.max(until, this.#last.expiry.get(key) ?? 0));
+    for (const key of this.#last?.keys ?? [])
+      this.#last?.expiry.set(key, Math.max(until, this.#last.expiry.get(key) ?? 0));
   }
 }
 
 /** The usage of a prompt that is read from the cache in part, and written to it for the rest. */
 export function toUsage({ read, written, long }: { read: number; written: number; long?: number }): Usage {
   const [cacheReadTokens, cacheWriteTokens] = [Math.max(0, Math.round(read)), Math.max(0, Math.round(written))];
-  const usage = { promptTokens: cacheReadTokens + cacheWriteTokens, cacheReadTokens, cacheWriteTokens, outputTokens: 0 };
+  const usage = {
+    promptTokens: cacheReadTokens + cacheWriteTokens,
+    cacheReadTokens,
+    cacheWriteTokens,
+    outputTokens: 0,
+  };
   return long ? { ...usage, longWriteTokens: Math.round(long) } : usage;
 }

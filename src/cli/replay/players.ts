@@ -1,9 +1,9 @@
 import { buildRequest } from "../../agents/logs/recording.ts";
-import type { JsonObject } from "../../base/json.ts";
 import { modelProfile } from "../../base/config/models.ts";
-import type { PromptBlock } from "../../core/policy/plan-marks.ts";
+import type { JsonObject } from "../../base/json.ts";
 import { sum } from "../../base/lists.ts";
 import { RecentLists } from "../../base/recent-lists.ts";
+import type { PromptBlock } from "../../core/policy/plan-marks.ts";
 import { RECALL_TOOLS_TOKENS } from "../../core/policy/view-figures.ts";
 import { type Built, buildTranscript } from "../../core/transcript/build-transcript.ts";
 import type { MeasuredMessage } from "../../core/transcript/measure.ts";

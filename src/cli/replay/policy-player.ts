@@ -1,6 +1,7 @@
 import type { Config } from "../../base/config/schema.ts";
 import { groupBy, sum } from "../../base/lists.ts";
 import { calibrate } from "../../core/policy/calibration.ts";
+import { splitAtFront } from "../../core/policy/front.ts";
 import {
   type Layout,
   originalsShown,
@@ -9,6 +10,7 @@ import {
   tokensSavedBy,
 } from "../../core/policy/layout.ts";
 import type { Decision } from "../../core/policy/make-cut.ts";
+import { type PromptBlock, planMarks } from "../../core/policy/plan-marks.ts";
 import type { Ancestor } from "../../core/policy/record.ts";
 import { tokensInReminders } from "../../core/policy/reminders.ts";
 import { assessRequest, type RequestState } from "../../core/policy/request-state.ts";
@@ -16,11 +18,9 @@ import { RECALL_TOOLS_TOKENS } from "../../core/policy/view-figures.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "../../core/transcript/pointer.ts";
 import { completeTranscript, type Transcript } from "../../core/transcript/transcript.ts";
 import { decide, planCut } from "../../engine/decide.ts";
-import { splitAtFront } from "../../core/policy/front.ts";
-import { type PromptBlock, planMarks } from "../../core/policy/plan-marks.ts";
 import { ANTHROPIC_LIMITS } from "../../formats/shared/place-marks.ts";
-import { listOpening, type OpeningPrefix } from "./meter.ts";
 import { toShown } from "./facts.ts";
+import { listOpening, type OpeningPrefix } from "./meter.ts";
 import type { Player, Prompt } from "./players.ts";
 import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 

@@ -26,7 +26,8 @@ export function priceUsage(
   const writes =
     long === undefined
       ? cacheWriteTokens * (cacheWrite ?? profile.cacheWrite)
-      : long * (profile.longCache?.write ?? cacheWrite ?? profile.cacheWrite) + (cacheWriteTokens - long) * profile.cacheWrite;
+      : long * (profile.longCache?.write ?? cacheWrite ?? profile.cacheWrite) +
+        (cacheWriteTokens - long) * profile.cacheWrite;
   const inputUnits = uncached + cacheReadTokens * profile.cacheRead + writes;
   const prices = findPrices(model, config, promptTokens);
   const dollars = prices ? inputUnits * prices.input + outputTokens * prices.output : 0;

@@ -45,8 +45,8 @@ import {
   summaryMessages,
 } from "../shared/history.ts";
 import { IMAGES } from "../shared/recall-media.ts";
-import { marker, readCacheMark, readProviderOptions } from "./marks.ts";
 import { type TakeMark, withReminderBlocks } from "../shared/reminders.ts";
+import { marker, readCacheMark, readProviderOptions } from "./marks.ts";
 
 // The call options of an AI SDK language model, with `model` added and binary files as base64.
 

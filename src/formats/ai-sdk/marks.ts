@@ -22,9 +22,12 @@ function placeMessage(item: JsonObject, role: PlacedBlock["role"], path: PlacedB
   if (typeof item.content === "string") return [place(role, role === "fixed" && /\S/.test(item.content), [item, path])];
   return asObjects(item.content).map((part, index, parts) => {
     const type = asString(part.type);
-    const takesMark = hasWords(part) || type === (role === "tool" ? "tool-result" : role === "user" ? "file" : "tool-call");
+    const takesMark =
+      hasWords(part) || type === (role === "tool" ? "tool-result" : role === "user" ? "file" : "tool-call");
     const at = [...path, "content", index];
-    const inOutput = asArray(asObject(part.output).value).map((one, item): Holder => [one, [...at, "output", "value", item]]);
+    const inOutput = asArray(asObject(part.output).value).map(
+      (one, item): Holder => [one, [...at, "output", "value", item]],
+    );
     const onMessage: Holder[] = index === parts.length - 1 ? [[item, path]] : [];
     return place(role, takesMark, [part, at], [part.output, [...at, "output"]], ...inOutput, ...onMessage);
   });

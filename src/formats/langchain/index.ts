@@ -29,8 +29,8 @@ import { STORED_FIELDS } from "../shared/fields.ts";
 import { IMAGE_COST, spliceHistory, splitSystem, summaryMessages } from "../shared/history.ts";
 import { readMedia as readOpenaiMedia } from "../shared/openai.ts";
 import { IMAGES } from "../shared/recall-media.ts";
-import { marker } from "./marks.ts";
 import { withReminderBlocks } from "../shared/reminders.ts";
+import { marker } from "./marks.ts";
 
 // The fields of LangChain's messages, as plain objects. Their content is in LangChain's own blocks or in any provider's.
 

@@ -1,5 +1,4 @@
 import { errorMessage } from "../../base/errors.ts";
-import { readRefusal } from "../../formats/shared/refusals.ts";
 import { asObject, type JsonObject } from "../../base/json.ts";
 import type { Conventions } from "../../core/transcript/conventions.ts";
 import { assemble } from "../../engine/assemble.ts";
@@ -9,6 +8,7 @@ import { appCaller } from "../../engine/reach/caller.ts";
 import { namedReach } from "../../engine/reach/reach.ts";
 import { runModelsTool, runTool, TOOLS, type ToolUse, UNKNOWN_CALLER } from "../../engine/recall/tools.ts";
 import { codecFor, type MessageFormat } from "../../formats/index.ts";
+import { readRefusal } from "../../formats/shared/refusals.ts";
 import { PendingCalls } from "./pending-calls.ts";
 
 export interface IntegrationOptions extends LeantailOptions {

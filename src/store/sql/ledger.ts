@@ -66,7 +66,12 @@ export function claimPing(tenant: Tenant, { sessionId, view, at, notSince }: Pin
 }
 
 type ViewRow = Pick<SentView, "id" | "at" | "lastNode"> & { reply: string | null; cut: string | null; body: string };
-type BillRow = Omit<Bill, "view" | "ping"> & { view: string | null; ping: number | null; long: number | null; key?: string };
+type BillRow = Omit<Bill, "view" | "ping"> & {
+  view: string | null;
+  ping: number | null;
+  long: number | null;
+  key?: string;
+};
 
 const VIEW_COLUMNS = `views.id, at, last_node AS "lastNode", last_reply_node AS reply, cut, body`;
 const BILL_COLUMNS = `view, ping, at, model, prompt AS "promptTokens", cache_read AS "cacheReadTokens",
