@@ -6,7 +6,7 @@ import { commandLine } from "./support/cli.ts";
 import { LOGS } from "./support/logs.ts";
 import { bash, handlesIn, output, png, textOf, write } from "./support/payloads.ts";
 import { history, proxied } from "./support/proxy.ts";
-import { FORMATS } from "./support/wires.ts";
+import { ALL_FORMATS } from "./support/wires.ts";
 
 const LOG = output("log", 2000, "```\n# zanzibar <script>\0😀");
 
@@ -28,31 +28,34 @@ async function stored(format = "anthropic") {
   return { ...cli, agent };
 }
 
-test.each(FORMATS)("a %s export gives an empty store the same transcript, handles and next view", async (format) => {
-  const [{ run, agent }, other] = [await stored(format), commandLine()];
-  const { stdout: exported } = await run("export", "s");
-  const lines = exported
-    .trimEnd()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-  const items = lines.filter(({ type }) => type === "message").flatMap((line) => line.items);
-  expect(agent.cached({ [agent.wire.key]: items })).toEqual(agent.cached({ [agent.wire.key]: agent.items }));
+test.each(ALL_FORMATS)(
+  "a %s export gives an empty store the same transcript, handles and next view",
+  async (format) => {
+    const [{ run, agent }, other] = [await stored(format), commandLine()];
+    const { stdout: exported } = await run("export", "s");
+    const lines = exported
+      .trimEnd()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    const items = lines.filter(({ type }) => type === "message").flatMap((line) => line.items);
+    expect(agent.cached({ [agent.wire.key]: items })).toEqual(agent.cached({ [agent.wire.key]: agent.items }));
 
-  // As an editor on Windows would save it.
-  writeFileSync(join(other.home, "s.jsonl"), `\ufeff${exported.replaceAll("\n", "\r\n\r\n")}`);
-  expect(await other.json("import", "s.jsonl")).toMatchObject({ sessions: [{ id: "s", title: "Fix the build." }] });
-  expect((await other.run("export", "s")).stdout).toBe(exported);
+    // As an editor on Windows would save it.
+    writeFileSync(join(other.home, "s.jsonl"), `\ufeff${exported.replaceAll("\n", "\r\n\r\n")}`);
+    expect(await other.json("import", "s.jsonl")).toMatchObject({ sessions: [{ id: "s", title: "Fix the build." }] });
+    expect((await other.run("export", "s")).stdout).toBe(exported);
 
-  const [last, before] = [agent.views.at(-1), agent.lean];
-  const originals = (lean) => Promise.all(handlesIn(textOf(last)).map((handle) => lean.recall({ handle })));
-  const expected = await originals(before);
-  await Object.assign(agent, { store: join(other.home, "leantail.db") }).restart();
-  expect(await originals(agent.lean)).toEqual(expected);
-  expect(expected.map(({ text }) => text)).toContain(LOG);
-  expect((await agent.send()).request).toEqual(last.request);
-});
+    const [last, before] = [agent.views.at(-1), agent.lean];
+    const originals = (lean) => Promise.all(handlesIn(textOf(last)).map((handle) => lean.recall({ handle })));
+    const expected = await originals(before);
+    await Object.assign(agent, { store: join(other.home, "leantail.db") }).restart();
+    expect(await originals(agent.lean)).toEqual(expected);
+    expect(expected.map(({ text }) => text)).toContain(LOG);
+    expect((await agent.send()).request).toEqual(last.request);
+  },
+);
 
-test.each(FORMATS)("--view writes the %s request that was last sent", async (format) => {
+test.each(ALL_FORMATS)("--view writes the %s request that was last sent", async (format) => {
   const { run, agent } = await stored(format);
   const [view, sent] = [JSON.parse((await run("export", "s", "--view")).stdout), agent.views.at(-1).request];
   agent.wire.check(view);

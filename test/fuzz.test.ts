@@ -7,57 +7,64 @@ import { parseExact, stringifyExact } from "../src/base/exact-json.ts";
 import { replay } from "../src/cli/replay/replay.ts";
 import { createLeantail, LeantailError } from "../src/index.ts";
 import { Agent, EAGER } from "./support/agent.ts";
+import { FRAMES } from "./support/clouds/frames.ts";
 import { damaged } from "./support/damaged.ts";
 import { LOGS } from "./support/logs.ts";
 import { bash, output, png, write } from "./support/payloads.ts";
 import { PATHS } from "./support/provider.ts";
 import { history, proxied } from "./support/proxy.ts";
-import { REPLIES } from "./support/replies.ts";
+import { converseFrame, REPLIES } from "./support/replies.ts";
 import { amount, SEED } from "./support/rig.ts";
 import { scratchFile } from "./support/scratch-home.ts";
-import { FORMATS } from "./support/wires.ts";
+import { ALL_FORMATS, CONVERSE } from "./support/wires.ts";
 
 const runs = (count) => ({ seed: SEED, numRuns: amount(count, count * 20) });
 const LONG_RUN = { timeout: 900_000 };
 
-test.each(FORMATS)("any %s request gets a view or a clear refusal, and is not changed", LONG_RUN, async (format) => {
-  const agent = await Agent.start({ format });
-  const calls = [write("a.ts", output("a", 300)), bash("npm test", output("log", 300), { image: png(9, 9, 60) })];
-  agent
-    .reply({ text: "So.", calls })
-    .say("Look.", png(8, 8, 60))
-    .pad(2, { tokens: 300 });
-  const warnings = [];
-  const config = { eviction: EAGER, compression: { threshold_tokens: 500 } };
-  const lean = await createLeantail({ store: ":memory:", config, onWarning: (message) => warnings.push(message) });
-  onTestFinished(lean.close);
-  const { model, contents, ...rest } = agent.request;
-  // Google's SDK takes all but the history under `config`.
-  const shapes = [agent.request, ...(contents ? [{ model, contents, config: rest }] : [])];
-  const property = fc.asyncProperty(fc.oneof(...shapes.map(damaged)), async (request) => {
-    const before = JSON.stringify(request);
-    for (const method of ["assemble", "compress"])
-      await lean[method]({ format, request }).catch((error) =>
-        expect(error, error.stack).toMatchObject({ code: "invalid_input" }),
-      );
-    expect(JSON.stringify(request)).toBe(before);
-    expect(warnings.splice(0).filter((message) => !message.startsWith("left to the provider"))).toEqual([]);
-  });
-  await fc.assert(property, runs(200));
-});
+test.each(ALL_FORMATS)(
+  "any %s request gets a view or a clear refusal, and is not changed",
+  LONG_RUN,
+  async (format) => {
+    const agent = await Agent.start({ format });
+    const calls = [write("a.ts", output("a", 300)), bash("npm test", output("log", 300), { image: png(9, 9, 60) })];
+    agent
+      .reply({ text: "So.", calls })
+      .say("Look.", png(8, 8, 60))
+      .pad(2, { tokens: 300 });
+    const warnings = [];
+    const config = { eviction: EAGER, compression: { threshold_tokens: 500 } };
+    const lean = await createLeantail({ store: ":memory:", config, onWarning: (message) => warnings.push(message) });
+    onTestFinished(lean.close);
+    const { model, contents, ...rest } = agent.request;
+    // Google's SDK takes all but the history under `config`.
+    const shapes = [agent.request, ...(contents ? [{ model, contents, config: rest }] : [])];
+    const property = fc.asyncProperty(fc.oneof(...shapes.map(damaged)), async (request) => {
+      const before = JSON.stringify(request);
+      for (const method of ["assemble", "compress"])
+        await lean[method]({ format, request }).catch((error) =>
+          expect(error, error.stack).toMatchObject({ code: "invalid_input" }),
+        );
+      expect(JSON.stringify(request)).toBe(before);
+      expect(warnings.splice(0).filter((message) => !message.startsWith("left to the provider"))).toEqual([]);
+    });
+    await fc.assert(property, runs(200));
+  },
+);
 
-test.each(FORMATS)("no %s stream, however damaged or split, stops the proxy", LONG_RUN, async (format) => {
+test.each(ALL_FORMATS)("no %s stream, however damaged or split, stops the proxy", LONG_RUN, async (format) => {
   const { post, provider, url } = await proxied();
   const request = history(format, 1, { stream: true });
   const calls = [{ tool: "session_search", input: { query: "needle0z" } }];
+  const isFramed = format === CONVERSE;
+  const toBytes = (event) => (isFramed ? converseFrame(event) : Buffer.from(`data: ${JSON.stringify(event)}\n\n`));
   const eventsOf = (reply) =>
     REPLIES[format](reply, request, 99, 0)
-      .events.map((event) => event.match(/data: (.*)/)[1])
+      .events.map((event) => (isFramed ? JSON.stringify(event) : event.match(/data: (.*)/)[1]))
       .filter((data) => data !== "[DONE]")
       .map((data) => JSON.parse(data));
   const stream = (reply) =>
     fc.tuple(damaged(eventsOf(reply)), fc.nat(3000)).map(([events, at]) => {
-      const bytes = Buffer.from(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""));
+      const bytes = Buffer.concat(events.map(toBytes));
       return [bytes.subarray(0, at), bytes.subarray(at, at % 5 ? undefined : at + 9)];
     });
   const rounds = fc.tuple(
@@ -68,7 +75,9 @@ test.each(FORMATS)("no %s stream, however damaged or split, stops the proxy", LO
     const left = [...streams];
     provider.raw = (outgoing) => {
       const [start, rest] = left.shift() ?? ["", ""];
-      outgoing.writeHead(200, { "content-type": "text/event-stream" }).write(start, () => outgoing.end(rest));
+      outgoing
+        .writeHead(200, { "content-type": isFramed ? FRAMES : "text/event-stream" })
+        .write(start, () => outgoing.end(rest));
     };
     // The client's stream may break off, but it must end.
     await post(PATHS[format], request)

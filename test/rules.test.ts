@@ -4,7 +4,7 @@ import { Agent } from "./support/agent.ts";
 import { bash, handlesIn, word as madeUp, output, png, read, stringsIn, textOf, write } from "./support/payloads.ts";
 import { blocksIn } from "./support/reminders.ts";
 import { scratchFile } from "./support/scratch-home.ts";
-import { asCached, FORMATS } from "./support/wires.ts";
+import { ALL_FORMATS, asCached, CONVERSE } from "./support/wires.ts";
 
 // The rules in docs/architecture.md, held over generated sessions. LEANTAIL_RUNS and LEANTAIL_SEED search further.
 
@@ -72,7 +72,9 @@ function callOf({ kind, tokens, file }, word) {
 const withoutThinking = (items) =>
   JSON.stringify(items, (key, value) => {
     if (key === "reasoning_content" || key === "thoughtSignature") return undefined;
-    return Array.isArray(value) ? value.filter((block) => block?.type !== "thinking" && !block?.thought) : value;
+    return Array.isArray(value)
+      ? value.filter((block) => block?.type !== "thinking" && !block?.thought && !block?.reasoningContent)
+      : value;
   });
 
 const unmarked = (item) => JSON.parse(asCached([item])[0]);
@@ -81,7 +83,7 @@ const signaturesIn = ({ parts }) => parts.map(({ thoughtSignature }) => thoughtS
 
 /** A message of a view as its client sent it, if all that it has gained is a reminder after the user's question. */
 function withoutReminder(item, own) {
-  const blocks = item.role === "user" ? blocksIn(item) : [];
+  const blocks = item.role === "user" ? blocksIn(item).filter(({ cachePoint }) => !cachePoint) : [];
   if (!blocks.at(-2)?.text?.endsWith("?")) return item;
   expect(asCached([{ ...item, [item.parts ? "parts" : "content"]: blocks.slice(0, -1) }])).toEqual(asCached([own]));
   return own;
@@ -150,7 +152,10 @@ async function play(format, { model, sessionId, sameIds, marks, tail_mode, evict
       const asks = old && agent.serial % 3 ? `When does the ${old.subject} run?` : undefined;
       if (step.userSpeaks || !calls.length) agent.say(asks ?? `Request ${agent.serial}.`);
       if (step.reminder) agent.items.push(...agent.wire.system(`Reminder ${agent.serial % 2}.`));
-      branch.push({ length: agent.items.length, newest: agent.items.length - from, view: branch.at(-1).view, calls });
+      // A client may join messages of one role.
+      const newest =
+        agent.request[agent.wire.key].length - agent.wire.request(agent.items.slice(0, from))[agent.wire.key].length;
+      branch.push({ length: agent.items.length, newest, view: branch.at(-1).view, calls });
     } else if (step.does === "fork") {
       branch.length = Math.max(1, branch.length - step.back);
       agent.items.length = branch.at(-1).length;
@@ -179,7 +184,7 @@ async function play(format, { model, sessionId, sameIds, marks, tail_mode, evict
   return agent.views.map(({ stats }) => stats);
 }
 
-test.each(FORMATS)(
+test.each(ALL_FORMATS)(
   "the rules hold in %s through forks, retries, restarts and model switches",
   { timeout: 900_000 },
   async (format) => {
@@ -187,7 +192,7 @@ test.each(FORMATS)(
     const property = fc.asyncProperty(session, async (generated) => void sent.push(...(await play(format, generated))));
     await fc.assert(property, {
       seed: Number(process.env.LEANTAIL_SEED ?? 1),
-      numRuns: Number(process.env.LEANTAIL_RUNS ?? (format === "gemini" ? 8 : 30)),
+      numRuns: Number(process.env.LEANTAIL_RUNS ?? (format === "gemini" || format === CONVERSE ? 8 : 30)),
     });
     expect(new Set(sent.map(({ cut }) => cut))).toEqual(new Set(["none", "evict", "compact"]));
     expect(sent.some(({ tokensReminded }) => tokensReminded)).toBe(true);

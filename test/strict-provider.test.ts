@@ -2,11 +2,11 @@ import { describe, expect, test } from "vitest";
 import { Agent } from "./support/agent.ts";
 import { bash } from "./support/payloads.ts";
 import { Refusal } from "./support/strict/refusal.ts";
-import { FORMATS } from "./support/wires.ts";
+import { ALL_FORMATS } from "./support/wires.ts";
 
 // Every other test trusts these checks, so they must be able to fail.
 
-describe.each(FORMATS)("the strict %s provider", (format) => {
+describe.each(ALL_FORMATS)("the strict %s provider", (format) => {
   test("refuses a history that lacks any one call, result or reasoning item", async () => {
     const agent = await Agent.start({ format, model: "gpt-5.5" });
     await agent.work(2, { text: undefined, thinking: "hm" });

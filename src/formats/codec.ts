@@ -41,6 +41,8 @@ export interface Codec {
   storedFields: { prompt: string[]; settings: string[] };
   /** Set where the request can hold more than may be stored. The envelope is taken from what this gives. */
   toStorable?(request: JsonObject): JsonObject;
+  /** Set where a cache mark is a block of its own. It gives a message without those. */
+  withoutMarkBlocks?(item: unknown): unknown;
   /** Set where a request may be valid with no list of messages. */
   needsNoList?(request: JsonObject): boolean;
   read(request: JsonObject): WireConversation;
@@ -94,6 +96,8 @@ export interface EndpointRoute {
   path: RegExp;
   /** What the query must match too. Without that the request passes through. */
   query?: RegExp;
+  /** Set where an earlier format has the same path. A body that starts so is this one's. */
+  bodyStart?: RegExp;
   /** A `side` route takes a history and gives no reply to it, as a token count does. */
   kind: "turn" | "side";
   /** Set where the route, and not the body, says whether the reply is a stream. */

@@ -8,6 +8,7 @@ import { COMMON_CONVENTIONS } from "../core/transcript/conventions.ts";
 import type { Conversation, Message } from "../core/transcript/message.ts";
 import { aiSdk } from "./ai-sdk/index.ts";
 import { anthropic } from "./anthropic/index.ts";
+import { bedrockConverse } from "./bedrock-converse/index.ts";
 import type { Codec, WireCodec } from "./codec.ts";
 import { gemini } from "./gemini/index.ts";
 import { langchain } from "./langchain/index.ts";
@@ -19,6 +20,7 @@ const WIRE_CODECS = {
   "openai-chat": openaiChat,
   "openai-responses": openaiResponses,
   gemini,
+  "bedrock-converse": bedrockConverse,
 } satisfies Partial<Record<UpstreamName, unknown>>;
 
 export type Format = keyof typeof WIRE_CODECS;

@@ -77,11 +77,11 @@ test("Bedrock's refusal of a long prompt is repaired", async () => {
   expect([cloud.refusals.length, summaryOf(cloud.received.at(-1))]).toEqual([1, expect.any(String)]);
 });
 
-test("another maker's request to InvokeModel, and Converse, go on as they came", async () => {
+test("another maker's request to InvokeModel goes on as it came", async () => {
   const { post, cloud, provider } = await behindProxy("bedrock");
   const body = JSON.stringify({ ...invokeBody(20), anthropic_version: undefined });
-  for (const path of [invokePath("invoke", "amazon.nova-pro-v1:0"), `/cloud/bedrock${invokePath("converse")}`])
-    await post(path, body, { headers });
+  for (const prefix of ["", "/cloud/bedrock"])
+    await post(prefix + invokePath("invoke", "amazon.nova-pro-v1:0"), body, { headers });
   expect([cloud.received.map(({ bytes }) => String(bytes)), provider.received]).toEqual([[body, body], []]);
 });
 

@@ -2,13 +2,15 @@ import { expect, test } from "vitest";
 import { textOf } from "../support/payloads.ts";
 import { PATHS } from "../support/provider.ts";
 import { history, KEY, proxied } from "../support/proxy.ts";
+import { FORMATS } from "../support/wires.ts";
 
-const everyFormat = ({ url }) => ({ upstreams: Object.fromEntries(Object.keys(PATHS).map((format) => [format, url])) });
+const everyFormat = ({ url }) => ({ upstreams: Object.fromEntries(FORMATS.map((format) => [format, url])) });
 
 test.each([
   ["/v1internal:streamGenerateContent?alt=sse", { authorization: `Bearer ${KEY}` }, "Google's own API"],
   ["/model/us.anthropic.claude-opus-5-6/invoke", { authorization: `Bearer ${KEY}` }, "set upstreams.bedrock"],
-  ["/model/us.anthropic.claude-opus-5-6/converse", { authorization: `Bearer ${KEY}` }, "Amazon Bedrock's own API"],
+  ["/model/us.anthropic.claude-opus-5-6/converse", { authorization: `Bearer ${KEY}` }, "set upstreams.bedrock"],
+  ["/inference-profiles", { authorization: `Bearer ${KEY}` }, "Amazon Bedrock's own API"],
   ["/anything", { authorization: "AWS4-HMAC-SHA256 Signature=dummy" }, "Amazon Bedrock's own API"],
 ])("%s with %j reaches no other provider's upstream", async (path, headers, why) => {
   const { post, provider, logged } = await proxied({ config: everyFormat, upstream: undefined });

@@ -13,10 +13,10 @@ import { expectEachToExtendTheLast } from "../support/cache-key.ts";
 import { commandLine } from "../support/cli.ts";
 import { handlesIn, output, placeholdersOf, png, textOf, withoutNeighbours } from "../support/payloads.ts";
 import { PATHS, startProvider } from "../support/provider.ts";
-import { conversation, history, MODES, NO_RECALL, proxied, sdkFor, serve, working } from "../support/proxy.ts";
+import { conversation, history, modesOf, NO_RECALL, proxied, sdkFor, serve, working } from "../support/proxy.ts";
 import { scratchFile } from "../support/scratch-home.ts";
 import { scriptedModel } from "../support/scripted-model.ts";
-import { FORMATS, WIRES } from "../support/wires.ts";
+import { ALL_FORMATS, CONVERSE, FORMATS, WIRES } from "../support/wires.ts";
 
 const SEARCH = { tool: "session_search", input: { query: "build" } };
 const OWN = { tool: "Bash", input: { command: "ls" } };
@@ -41,7 +41,7 @@ const reply = fc.record({
   chunkBytes: fc.integer({ min: 7, max: 900 }),
 });
 
-describe.each(MODES)("in $format, streamed: $streamed", ({ format, streamed }) => {
+describe.each(modesOf(ALL_FORMATS))("in $format, streamed: $streamed", ({ format, streamed }) => {
   test("the SDK sees one ordinary reply, whatever the rounds, the mix of calls and the split of bytes", async () => {
     const { url, provider, logged } = await proxied({ config: NO_CUTS });
     let serial = 0;
@@ -84,7 +84,11 @@ describe.each(MODES)("in $format, streamed: $streamed", ({ format, streamed }) =
 
   test("rounds are limited, the last says so, and the stats count each", async () => {
     const script = ({ request }) =>
-      /none/i.test(JSON.stringify(request.tool_choice ?? request.toolConfig ?? ""))
+      (
+        format === CONVERSE
+          ? request.toolConfig.tools.length === 1
+          : /none/i.test(JSON.stringify(request.tool_choice ?? request.toolConfig ?? ""))
+      )
         ? { text: "Fine." }
         : { calls: [SEARCH] };
     const { url, provider, store } = await proxied({ provider: { script } });

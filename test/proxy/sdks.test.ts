@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { placeholdersOf, png, summaryOf, textOf } from "../support/payloads.ts";
 import { PATHS } from "../support/provider.ts";
-import { conversation, history, KEY, MODES, NO_RECALL, proxied, sdkFor, working } from "../support/proxy.ts";
-import { WIRES } from "../support/wires.ts";
+import { conversation, history, KEY, modesOf, NO_RECALL, proxied, sdkFor, working } from "../support/proxy.ts";
+import { ALL_FORMATS, WIRES } from "../support/wires.ts";
 
-describe.each(MODES)("the official SDK, in $format, streamed: $streamed", ({ format, streamed }) => {
+describe.each(modesOf(ALL_FORMATS))("the official SDK, in $format, streamed: $streamed", ({ format, streamed }) => {
   test("works through evictions and a compaction, with tools, images and bound thinking", async () => {
     const config = {
       eviction: { min_age_turns: 2, protect_last_n: 2 },

@@ -3,9 +3,11 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { REPLIES } from "./replies.ts";
+import { FRAMES } from "./clouds/frames.ts";
+import { converseFrame, REPLIES } from "./replies.ts";
+import { checkConverseBody } from "./strict/bedrock-converse.ts";
 import { checkGeminiBody } from "./strict/gemini.ts";
-import { asCached, WIRES } from "./wires.ts";
+import { asCached, CONVERSE, WIRES } from "./wires.ts";
 
 export const PATHS = {
   anthropic: "/v1/messages",
@@ -13,7 +15,9 @@ export const PATHS = {
   "openai-responses": "/v1/responses",
   // `post` puts a request's own model and streaming here, as Gemini has both in its path.
   gemini: "/v1beta/models/gemini-4-neon:generateContent",
+  [CONVERSE]: "/model/claude-sonnet-4-6/converse",
 };
+const CONVERSE_PATH = /\/model\/([^/]+)\/(converse|converse-stream|count-tokens)$/;
 const GEMINI_PATH = /\/models\/([^/]+):(generateContent|streamGenerateContent|countTokens)$/;
 
 /** A server on loopback, for the length of one test. */
@@ -39,13 +43,14 @@ const OVERFLOWS = {
   gemini: (tokens, window) => ({
     message: `The input token count (${tokens}) exceeds the maximum number of tokens allowed (${window}).`,
   }),
+  [CONVERSE]: () => ({ message: "Input is too long for requested model." }),
 };
 
 /** Gives the size of the longest earlier prompt that this one extends. Gemini's cache serves any part of one too. */
 function promptCache() {
   const sizes = new Map();
   return (format, request, tokens, { cacheMs: lifetimeMs, bytesPerToken }) => {
-    let key = JSON.stringify([request.model, request.tools]);
+    let key = JSON.stringify([request.model, request.tools ?? request.toolConfig]);
     let cached = 0;
     const items = asCached([request[WIRES[format].key]].flat());
     let rest = items.join().length;
@@ -88,8 +93,13 @@ export async function startProvider(options = {}) {
       provider.modelLists.push({ path: incoming.url, headers: incoming.headers });
       return outgoing.writeHead(provider.models ? 200 : 404).end(JSON.stringify({ data: provider.models }));
     }
-    const [, model, method] = GEMINI_PATH.exec(pathname) ?? [];
-    const format = model ? "gemini" : Object.keys(PATHS).find((name) => pathname.endsWith(PATHS[name].slice(3)));
+    const [, model, method] = GEMINI_PATH.exec(pathname) ?? CONVERSE_PATH.exec(pathname) ?? [];
+    const isConverse = CONVERSE_PATH.test(pathname);
+    const format = isConverse
+      ? CONVERSE
+      : model
+        ? "gemini"
+        : Object.keys(PATHS).find((name) => pathname.endsWith(PATHS[name].slice(3)));
     const body = bytes[0] === 0x7b && bytes.at(-1) === 0x7d ? JSON.parse(bytes) : undefined;
     const call = {
       format,
@@ -97,16 +107,25 @@ export async function startProvider(options = {}) {
       path: incoming.url,
       headers: incoming.headers,
       bytes,
-      request: body && model ? { model, ...body, ...(method.startsWith("stream") && { stream: true }) } : body,
+      request:
+        body && model
+          ? {
+              model: decodeURIComponent(model),
+              ...(body.input?.converse ?? body),
+              ...(method.includes("stream") && { stream: true }),
+            }
+          : body,
     };
     provider.received.push(call);
     const json = (status, body) =>
       outgoing.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
     const refuse = (error, code = 400) =>
-      json(
-        code,
-        model ? { error: { code, message: error.message, status: "INVALID_ARGUMENT" } } : { type: "error", error },
-      );
+      isConverse
+        ? json(code, { __type: "ValidationException", message: error.message })
+        : json(
+            code,
+            model ? { error: { code, message: error.message, status: "INVALID_ARGUMENT" } } : { type: "error", error },
+          );
     if (provider.raw) return provider.raw(outgoing, call);
     const tokens = Math.ceil(bytes.length / provider.bytesPerToken);
     if (/(count|input)_tokens$/.test(pathname)) return json(200, { input_tokens: tokens });
@@ -115,13 +134,14 @@ export async function startProvider(options = {}) {
 
     const { request } = call;
     try {
-      if (model) checkGeminiBody(body);
+      if (model) (isConverse ? checkConverseBody : checkGeminiBody)(body.input?.converse ?? body);
       WIRES[format].check({ ...request, model: provider.strictAs ?? request.model });
       provider.check?.(request);
     } catch ({ message }) {
       provider.refusals.push(message);
       return refuse({ type: "invalid_request_error", message });
     }
+    if (method === "count-tokens") return json(200, { inputTokens: tokens });
     const output = provider.countsOutput ? (request.max_tokens ?? 0) : 0;
     const error =
       tokens + output > provider.window && (provider.overflow ?? OVERFLOWS[format])(tokens, provider.window, output);
@@ -137,14 +157,14 @@ export async function startProvider(options = {}) {
     if (isPing) whole.usage.output_tokens = 0;
     const inDialect = (reply) => provider.rewrite?.(reply) ?? [reply];
     if (!request.stream) return json(200, inDialect(whole)[0]);
-    outgoing.writeHead(200, { "content-type": "text/event-stream" });
+    outgoing.writeHead(200, { "content-type": isConverse ? FRAMES : "text/event-stream" });
     const respell = (_, data) =>
       inDialect(JSON.parse(data))
         .map((one) => `data: ${JSON.stringify(one)}\n\n`)
         .join("");
-    const stream = Buffer.from(
-      provider.rewrite ? events.join("").replace(/^data: (\{.*)\r?\n\r?\n/gm, respell) : events.join(""),
-    );
+    const stream = isConverse
+      ? Buffer.concat(events.map(converseFrame))
+      : Buffer.from(provider.rewrite ? events.join("").replace(/^data: (\{.*)\r?\n\r?\n/gm, respell) : events.join(""));
     const size = provider.chunkBytes ?? stream.length;
     for (let at = 0; at < stream.length; at += size)
       await new Promise((done) => outgoing.write(stream.subarray(at, at + size), () => setImmediate(done)));

@@ -9,7 +9,7 @@ import { parseConfig } from "../../src/base/config/parse-config.ts";
 import { storesAt } from "../../src/store/open-store.ts";
 import { bash, output } from "./payloads.ts";
 import { PATHS, startProvider } from "./provider.ts";
-import { WIRES } from "./wires.ts";
+import { CONVERSE, FORMATS, WIRES } from "./wires.ts";
 
 export const NO_RECALL = { recall: { inject: false } };
 export const KEY = "sk-test-dummy-key-0123456789";
@@ -28,8 +28,12 @@ export async function proxied({ config = {}, provider: scripted, location = ":me
   return { ...proxy, provider, stores, store, logged, post: (path, body, init) => post(proxy.url + path, body, init) };
 }
 
-/** Gemini has a request's model and streaming in its URL. */
+/** Gemini and Converse have a request's model and streaming in their URLs. */
 export function onWire(url, request) {
+  if (url.endsWith(PATHS[CONVERSE]) && request?.constructor === Object) {
+    const { model = "claude-sonnet-4-6", stream, ...body } = request;
+    return [url.replace(/[^/]+\/converse$/, `${encodeURIComponent(model)}/converse${stream ? "-stream" : ""}`), body];
+  }
   if (!url.endsWith(PATHS.gemini) || request?.constructor !== Object) return [url, request];
   const { model = "gemini-4-neon", stream, ...body } = request;
   const method = stream ? "streamGenerateContent?alt=sse" : "generateContent";
@@ -79,6 +83,9 @@ export function history(format, turns, { model = "claude-sonnet-4-6", more = [],
 
 /** For each format: how its official SDK sends a request, streamed or not, and how the reply goes into the history. */
 const SDKS = {
+  // It is slow to load, and few tests need it.
+  [CONVERSE]: (url, options) => async (request, streamed) =>
+    (await import("./converse-sdk.ts")).converseSdk(url, options)(request, streamed),
   anthropic: (url, options) => {
     const { messages } = new Anthropic({ baseURL: url, ...options });
     return async (request, streamed) => {
@@ -143,10 +150,9 @@ const SDKS = {
 
 export const sdkFor = (format, url, options = {}) => SDKS[format](url, { apiKey: KEY, maxRetries: 0, ...options });
 
-export const MODES = Object.keys(PATHS).flatMap((format) => [
-  { format, streamed: false },
-  { format, streamed: true },
-]);
+export const modesOf = (formats) =>
+  formats.flatMap((format) => [false, true].map((streamed) => ({ format, streamed })));
+export const MODES = modesOf(FORMATS);
 
 /** A client that keeps a real conversation going through an SDK. */
 export function conversation({

@@ -1,6 +1,7 @@
+import { frame } from "./clouds/frames.ts";
 import { signatureFor } from "./strict/anthropic.ts";
 import { hashPrompt, signPart } from "./strict/gemini.ts";
-import { geminiParts } from "./wires.ts";
+import { CONVERSE, geminiParts, WIRES } from "./wires.ts";
 
 // A scripted reply, { text, thinking, calls: [{ tool, input, namespace }] }, as each provider would send it.
 // A call whose input is a string goes to a custom tool.
@@ -201,4 +202,43 @@ function gemini({ text, thinking, calls = [], unfinished }, request, promptToken
   };
 }
 
-export const REPLIES = { anthropic, "openai-chat": chat, "openai-responses": responses, gemini };
+/** Bedrock pads each event with a field of its own. */
+export function converseFrame(event) {
+  const [name = "", payload] = Object.entries(event ?? {})[0] ?? [];
+  const headers = { ":event-type": name, ":content-type": "application/json", ":message-type": "event" };
+  return frame(headers, { ...payload, p: "abcdef" });
+}
+
+function converse({ text, thinking, calls = [] }, request, tokens, cached) {
+  const numbered = calls.map((call) => ({ id: `tooluse_${++serial}`, ...call }));
+  const [message] = WIRES[CONVERSE].reply({ text, thinking, calls: numbered }, request);
+  const stopReason = calls.length ? "tool_use" : "end_turn";
+  const cache = { cacheReadInputTokens: cached, cacheWriteInputTokens: tokens - 10 - cached };
+  // Bedrock caches nothing without a point.
+  const input = JSON.stringify(request).includes('"cachePoint"')
+    ? { inputTokens: 10, ...cache }
+    : { inputTokens: tokens };
+  const usage = { ...input, outputTokens: 7, totalTokens: tokens + 7 };
+  const metadata = { usage, metrics: { latencyMs: 1 } };
+  // Only a call has a start.
+  const blocks = message.content.flatMap(({ text, reasoningContent, toolUse }, contentBlockIndex) => {
+    const { input: args, ...head } = toolUse ?? {};
+    const json = JSON.stringify(args);
+    const deltas = toolUse
+      ? [json.slice(0, 3), json.slice(3)].map((piece) => ({ toolUse: { input: piece } }))
+      : text
+        ? [{ text }]
+        : Object.entries(reasoningContent.reasoningText).map(([key, value]) => ({
+            reasoningContent: { [key]: value },
+          }));
+    return [
+      ...(toolUse ? [{ contentBlockStart: { contentBlockIndex, start: { toolUse: head } } }] : []),
+      ...deltas.map((delta) => ({ contentBlockDelta: { contentBlockIndex, delta } })),
+      { contentBlockStop: { contentBlockIndex } },
+    ];
+  });
+  const events = [{ messageStart: { role: "assistant" } }, ...blocks, { messageStop: { stopReason } }, { metadata }];
+  return { whole: { output: { message }, stopReason, ...metadata }, events };
+}
+
+export const REPLIES = { anthropic, "openai-chat": chat, "openai-responses": responses, gemini, [CONVERSE]: converse };

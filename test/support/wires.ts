@@ -1,4 +1,5 @@
 import { blocksOf, checkAnthropic, signatureFor } from "./strict/anthropic.ts";
+import { checkConverse, signReasoning } from "./strict/bedrock-converse.ts";
 import { checkGemini, isOlderGemini, signPart } from "./strict/gemini.ts";
 import { checkChat } from "./strict/openai-chat.ts";
 import { checkResponses } from "./strict/openai-responses.ts";
@@ -174,14 +175,68 @@ const gemini = {
     role === "model" ? parts.flatMap(({ text, functionCall }) => text ?? Object.values(functionCall.args)) : [],
 };
 
-export const WIRES = { anthropic, "openai-chat": chat, "openai-responses": responses, gemini };
-export const FORMATS = Object.keys(WIRES);
+export const CONVERSE = "bedrock-converse";
+export const POINT = { cachePoint: { type: "default" } };
+const converseImage = (bytes) => ({ image: { format: "png", source: { bytes } } });
+
+const converse = {
+  key: "messages",
+  check: checkConverse,
+  request(items) {
+    // Roles must alternate, so a client joins the user's words to the results before them. Its cache point moves on.
+    const messages = [];
+    for (const item of items) {
+      const before = messages.at(-1)?.role === item.role && messages.pop();
+      messages.push(before ? { ...before, content: [...before.content, ...item.content] } : item);
+    }
+    const last = messages.findLastIndex(({ role }) => role === "user");
+    return {
+      inferenceConfig: { maxTokens: 1000 },
+      system: [{ text: SYSTEM }, POINT],
+      toolConfig: { tools: [{ toolSpec: { name: "Bash", inputSchema: { json: SCHEMA } } }] },
+      messages: messages.map((item, index) => (index === last ? { ...item, content: [...item.content, POINT] } : item)),
+    };
+  },
+  user: (text, image) => [{ role: "user", content: [...when(image, converseImage(image)), { text }] }],
+  system: (text) => [{ role: "system", content: [{ text }] }],
+  reply: ({ text, thinking, calls }, sent) => [
+    {
+      role: "assistant",
+      content: [
+        ...when(thinking, {
+          reasoningContent: { reasoningText: { text: thinking, signature: thinking && signReasoning(sent) } },
+        }),
+        ...when(text, { text }),
+        ...calls.map(({ id, tool, input }) => ({ toolUse: { toolUseId: id, name: tool, input } })),
+      ],
+    },
+  ],
+  results: (calls) =>
+    when(calls.length, {
+      role: "user",
+      content: calls.map(({ id, result, isError, image }) => ({
+        toolResult: {
+          toolUseId: id,
+          content: [{ text: result }, ...when(image, converseImage(image))],
+          ...(isError && { status: "error" }),
+        },
+      })),
+    }),
+  authored: ({ role, content }) =>
+    role === "assistant" ? content.flatMap(({ text, toolUse }) => text ?? Object.values(toolUse?.input ?? {})) : [],
+};
+
+export const WIRES = { anthropic, "openai-chat": chat, "openai-responses": responses, gemini, [CONVERSE]: converse };
+export const ALL_FORMATS = Object.keys(WIRES);
+/** Those that stream server-sent events. Converse has the tests that take all formats, and those in test/converse. */
+export const FORMATS = ALL_FORMATS.filter((format) => format !== CONVERSE);
 
 /** A history as a provider's cache sees it. */
 export const asCached = (items) =>
   items.map((item) =>
     JSON.stringify(item, (key, value) => {
       if (key === "cache_control" || key === "prompt_cache_breakpoint") return undefined;
+      if (Array.isArray(value)) return value.filter((block) => !block?.cachePoint);
       return key === "content" && typeof value === "string" ? [{ type: "text", text: value }] : value;
     }),
   );

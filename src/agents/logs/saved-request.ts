@@ -16,10 +16,12 @@ function detectFormat(request: JsonObject = {}): Format | undefined {
   const messages = asObjects(request.messages);
   if (!messages.some(({ role }) => role)) return undefined;
   if (messages.some(({ role, tool_calls }) => role === "tool" || tool_calls)) return "openai-chat";
+  const blocks = nestedBlocks(messages);
+  if (blocks.length && blocks.every(({ type }) => !type)) return "bedrock-converse";
   const anthropic =
     request.system ||
     asObjects(request.tools).some(({ input_schema }) => input_schema) ||
-    nestedBlocks(messages).some(({ type }) => ANTHROPIC_BLOCK.test(asString(type)));
+    blocks.some(({ type }) => ANTHROPIC_BLOCK.test(asString(type)));
   return anthropic ? "anthropic" : "openai-chat";
 }
 

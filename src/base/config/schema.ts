@@ -87,7 +87,7 @@ const limitsSchema = section({
 });
 
 const UPSTREAM_NAMES = [
-  ...(["anthropic", "openai-chat", "openai-responses", "gemini"] as const),
+  ...(["anthropic", "openai-chat", "openai-responses", "gemini", "bedrock-converse"] as const),
   ...(["bedrock", "mantle", "anthropic-aws", "vertex", "foundry", "azure"] as const),
 ];
 /** Each wire format and each cloud. The type checker holds their tables to this list. */

@@ -3,7 +3,7 @@ import { type Layout, layOut } from "../../core/policy/layout.ts";
 import { buildTranscript } from "../../core/transcript/build-transcript.ts";
 import type { Transcript } from "../../core/transcript/transcript.ts";
 import { joinEnvelope } from "../../formats/envelope.ts";
-import { type MessageFormat, readRequest } from "../../formats/index.ts";
+import { codecFor, type MessageFormat, readRequest } from "../../formats/index.ts";
 import { CACHE_MARKS, nestedBlocks } from "../../formats/shared/content.ts";
 import type { SentView } from "../../store/rows.ts";
 import type { Store } from "../../store/store.ts";
@@ -20,7 +20,8 @@ export async function storedRequest(
   // A message is stored as it first came, with the cache mark that the client then moved on.
   const older = messages.slice(0, -1).flat();
   for (const marked of [...asObjects(older), ...nestedBlocks(older)]) for (const key of CACHE_MARKS) delete marked[key];
-  return joinEnvelope(format, fields, messages.flat());
+  const { withoutMarkBlocks = (item: unknown) => item } = codecFor(format);
+  return joinEnvelope(format, fields, [...older.map(withoutMarkBlocks), ...(messages.at(-1) ?? [])]);
 }
 
 /** A view that was sent, written again from its transcript and its cut. */

@@ -5,6 +5,8 @@ import type { Composer } from "../composer.ts";
 const FIRST_ADAPTIVE_VERSION = 4.6;
 const USUAL_OUTPUT_TOKENS = 8192;
 
+export const thinksAdaptively = (model: string): boolean => (readClaudeVersion(model) ?? 0) >= FIRST_ADAPTIVE_VERSION;
+
 function markBlock(item: unknown, place: 0 | -1): unknown {
   const blocks = asObjects(asObject(item).content);
   return {
@@ -20,7 +22,7 @@ export const composer: Composer = {
   user: (...texts) => ({ role: "user", content: texts.map((text) => ({ type: "text", text })) }),
   request({ model, system, tools, items, maxOutputTokens = USUAL_OUTPUT_TOKENS, thinks, effort, isOneOff }) {
     const opened = items.with(0, markBlock(items[0], 0));
-    const adaptive = thinks && (readClaudeVersion(model) ?? 0) >= FIRST_ADAPTIVE_VERSION;
+    const adaptive = thinks && thinksAdaptively(model);
     return {
       model,
       max_tokens: maxOutputTokens,

@@ -160,7 +160,7 @@ function writeMessage({ message, edits, dropThinking, dropCitations }: KeptMessa
 }
 
 // A system message must stand just before a reply, or last. One whose reply is gone waits for the next.
-function placeSystemMessages(messages: unknown[]): unknown[] {
+export function placeSystemMessages(messages: unknown[]): unknown[] {
   const placed: unknown[] = [];
   const waiting: unknown[] = [];
   for (const message of messages) {
@@ -183,7 +183,7 @@ function write(request: JsonObject, conversation: Conversation, rewrite: Rewrite
   };
 }
 
-function withoutThinking({ context_management }: JsonObject): JsonObject {
+export function withoutThinking({ context_management }: JsonObject): JsonObject {
   if (!context_management) return { thinking: { type: "disabled" } };
   // The provider refuses to clear thinking where thinking is off.
   const edits = asArray(asObject(context_management).edits).filter(

@@ -8,8 +8,8 @@ export interface Cloud {
   host: RegExp;
   /** The base URL that its clients use by default. Undefined where the path or the caller's AWS region does not tell. */
   base?(path: string, region?: string): string | undefined;
-  /** Its requests go to their format's upstream, unless it has one of its own. */
-  sharesUpstream?: boolean;
+  /** The formats whose upstream its requests go to, unless it has one of its own. */
+  sharesUpstream?: RegExp;
   /** Its keys have no known shape. Only a base URL that names the cloud leads to it. */
   hasPlainKeys?: boolean;
   /** Set where it takes AWS's signatures: its name in them, and the only paths for which the proxy signs. */
@@ -31,7 +31,11 @@ const TABLE = {
     // Lists of models and profiles are on another host.
     base: (path, region) =>
       region && `https://bedrock${path.startsWith("/model/") ? "-runtime" : ""}.${region}.amazonaws.com`,
-    signing: { service: "bedrock", paths: /^\/model\/[^/]+\/(invoke|invoke-with-response-stream|count-tokens)$/ },
+    sharesUpstream: /^bedrock-converse$/,
+    signing: {
+      service: "bedrock",
+      paths: /^\/model\/[^/]+\/(invoke(-with-response-stream)?|converse(-stream)?|count-tokens)$/,
+    },
     limits: ON_BEDROCK,
     ownNames: /^(?!.*claude)/,
   },
@@ -60,7 +64,7 @@ const TABLE = {
   azure: {
     title: "Azure OpenAI",
     host: /\.(openai|cognitiveservices)\.azure\.(com|us)$/,
-    sharesUpstream: true,
+    sharesUpstream: ANY_NAME,
     // Some of its models take only 10 images, which a refusal teaches. An image of 20 MB is larger in base64.
     limits: { view_images: 50, image_mb: 27 },
     ownNames: ANY_NAME,

@@ -72,7 +72,7 @@ export const PROVIDERS: Provider[] = [
     takesOtherKeys: true,
     key: AWS_API_KEY,
     ownApi: {
-      path: /\/model\/.+\/(converse|converse-stream)(\?|$)|\/(inference-profiles|foundation-models)\b/,
+      path: /\/(inference-profiles|foundation-models)\b/,
       authorization: /^AWS4-/,
     },
   },

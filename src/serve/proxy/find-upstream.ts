@@ -45,7 +45,7 @@ async function findProvider(
 ): Promise<{ base: string; path: string; isDefault?: boolean }> {
   const { upstreams } = config();
   const ofFormat = upstreams[format];
-  const set = cloud ? (upstreams[cloud] ?? (CLOUDS[cloud].sharesUpstream && ofFormat)) : ofFormat;
+  const set = cloud ? (upstreams[cloud] ?? (CLOUDS[cloud].sharesUpstream?.test(format) && ofFormat)) : ofFormat;
   if (set) return { base: set, path };
   if (!cloud) return { ...wireCodecFor(format).endpoint.defaultUpstream(path, headers), isDefault: true };
   const { title, base: usualBase, hasPlainKeys } = CLOUDS[cloud];

@@ -12,7 +12,7 @@ import { joinRounds } from "./join-rounds.ts";
 import { describeCompress, ownReply } from "./own-reply.ts";
 import { prepareView } from "./prepare-view.ts";
 import { type ModelReply, type Reply, streamHeaders, toBytes } from "./reply.ts";
-import { matchRoute } from "./route.ts";
+import { matchRoute, routeForBody } from "./route.ts";
 import { hasFrames, toFrames } from "./stream/frames.ts";
 import { lateStream } from "./stream/late-stream.ts";
 import { type ClientRequest, forward } from "./upstream.ts";
@@ -41,6 +41,7 @@ export async function relay(
   const limit = bodyLimit(context.config().limits);
   refusePast(limit, Number(headers.get("content-length")) || 0);
   const body = await readChunks(request.body, limit, steps);
+  route = routeForBody(route, body);
   const [facts, runJob] = [
     identify(wiring, { route, request, url }),
     context.jobsFor(sum(body, ({ length }) => length)),

@@ -43,16 +43,26 @@ const VIA = "(?:/via/(?<via>[^/]+))";
 const PREFIXES = [`${CALLER}?${CLOUD}${VIA}?`, `${CALLER}(?:${VIA}|(?<openai>/openai))?`].map(
   (source) => new RegExp(`^${source}(?=/|$)`),
 );
+const BODY_START_BYTES = 200;
 // Gateways and subscription logins have paths of their own, so a route is known by how its path ends.
 const ROUTES = FORMATS.flatMap((format) => wireCodecFor(format).endpoint.routes.map((route) => ({ format, ...route })));
 
 /** The route of an endpoint that a path and its query match, with the model that the path names. */
-export function findEndpointRoute(pathAndQuery: string) {
+export function findEndpointRoute(pathAndQuery: string, among = ROUTES) {
   const [pathname = ""] = pathAndQuery.split("?", 1);
   const query = pathAndQuery.slice(pathname.length);
-  const route = ROUTES.find((one) => one.path.test(pathname) && one.query?.test(query) !== false);
+  const route = among.find((one) => one.path.test(pathname) && one.query?.test(query) !== false);
   const model = route?.path.exec(pathname)?.groups?.model;
   return route && { ...route, model: model && unescapeQuery(model) };
+}
+
+export const routesOf = (format: Format) => ROUTES.filter((route) => route.format === format);
+
+/** Where formats share a path, the start of the body says which one a request speaks. */
+export function routeForBody(route: Route, body: Uint8Array[]): Route {
+  const start = Buffer.concat(body, BODY_START_BYTES).toString();
+  const claiming = ROUTES.filter(({ bodyStart }) => bodyStart?.test(start));
+  return { ...route, format: findEndpointRoute(route.path, claiming)?.format ?? route.format };
 }
 
 export function matchRoute({ url, method, headers }: Pick<ClientRequest, "url" | "method" | "headers">): Route {

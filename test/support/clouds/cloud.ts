@@ -27,7 +27,7 @@ const messagesAt = (base) => new RegExp(`^${base}/v1/messages(?<counts>/count_to
 /** `base` follows the origin in a client's base URL. `version` is what the body must have, and `extra` what it may not. */
 const CLOUDS = {
   bedrock: {
-    path: /^\/model\/(?<model>[^/]+)\/(invoke|(?<streams>invoke-with-response-stream)|(?<counts>count-tokens))$/,
+    path: /^\/model\/(?<model>[^/]+)\/(invoke|(?<streams>invoke-with-response-stream)|(?<counts>count-tokens)|(?<converse>converse(-stream)?))$/,
     service: "bedrock",
     version: true,
     extra: ["model", "stream"],
@@ -110,6 +110,13 @@ export async function startCloud(name, { provider: given, deployments = {}, ...o
     if (cloud.raw) return cloud.raw(outgoing, call);
 
     const { model, streams, counts, chat, responses } = match.groups;
+    if (match.groups.converse || (counts && JSON.parse(bytes).input?.converse)) {
+      const reply = await fetch(provider.url + pathname, { method: "POST", body: bytes });
+      call.request = provider.received.at(-1).request;
+      if (!reply.ok) return refuse(reply.status, (await reply.json()).message);
+      outgoing.writeHead(200, { "content-type": reply.headers.get("content-type") });
+      return outgoing.end(Buffer.from(await reply.arrayBuffer()));
+    }
     const isWrapped = counts && name === "bedrock";
     try {
       const body = JSON.parse(bytes);

@@ -1,6 +1,7 @@
 import { asObject, asString, type JsonObject } from "../../../base/json.ts";
 import { joinPieces } from "../../../base/json-pieces.ts";
 import type { EndpointRoute } from "../../codec.ts";
+import { bedrockFraming, bedrockRoute } from "../../shared/bedrock-routes.ts";
 
 // Bedrock's InvokeModel. Its body is a Messages request without `model` and `stream`.
 
@@ -8,9 +9,7 @@ import type { EndpointRoute } from "../../codec.ts";
 const ifForClaude = (request: JsonObject): JsonObject => (request.anthropic_version ? request : {});
 
 const route = (action: string, own: Omit<EndpointRoute, "path">): EndpointRoute => ({
-  path: new RegExp(`/model/(?<model>.{1,2048})/${action}$`),
-  cloud: "bedrock",
-  streams: false,
+  ...bedrockRoute(action),
   wrapper: { open: ifForClaude, close: (_, view) => view },
   // AWS's SDKs read `message`, and Anthropic's read `error`.
   errorBody: (usual) => ({ ...usual, message: asObject(usual.error).message }),
@@ -22,10 +21,7 @@ export const bedrockRoutes: EndpointRoute[] = [
   route("invoke-with-response-stream", {
     kind: "turn",
     streams: true,
-    framing: {
-      contentType: "application/vnd.amazon.eventstream",
-      load: async () => (await import("./frames.ts")).frames,
-    },
+    framing: bedrockFraming(() => import("./frames.ts")),
   }),
   route("count-tokens", {
     kind: "side",

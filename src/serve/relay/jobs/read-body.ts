@@ -2,7 +2,7 @@ import type { JsonObject } from "../../../base/json.ts";
 import { joinPieces } from "../../../base/json-pieces.ts";
 import type { Engine } from "../../../engine/engine.ts";
 import type { Format } from "../../../formats/index.ts";
-import { findEndpointRoute } from "../route.ts";
+import { findEndpointRoute, routesOf } from "../route.ts";
 
 /** What it takes to read a client's body. */
 export interface BodyFormat {
@@ -18,7 +18,7 @@ export function readBody(
   { format, path = "" }: BodyFormat,
   bytes: Uint8Array,
 ): { request: JsonObject; modelInUrl?: string; toBody(view: JsonObject): Uint8Array } {
-  const { wrapper, model } = findEndpointRoute(path) ?? {};
+  const { wrapper, model } = findEndpointRoute(path, routesOf(format)) ?? {};
   const parse = (source: Uint8Array) => reader.parseBody(format, source);
   const body = parse(bytes);
   const sent = wrapper ? wrapper.open(body, parse) : body;
