@@ -5,13 +5,14 @@ import { expect, test } from "vitest";
 import { readLogFile } from "../../src/agents/logs/read-log.ts";
 import { buildRequest } from "../../src/agents/logs/recording.ts";
 import { parseConfig } from "../../src/base/config/parse-config.ts";
-import { lessOrMore, money } from "../../src/base/figures.ts";
+import { lessOrMore, money, short } from "../../src/base/figures.ts";
 import { sum } from "../../src/base/lists.ts";
 import { scriptedSession } from "../../src/cli/demo/scripted-session.ts";
 import { replay } from "../../src/cli/replay/replay.ts";
 import { openStore } from "../../src/store/open-store.ts";
 import { commandLine } from "../support/cli.ts";
-import { listening } from "../support/proxy.ts";
+import { PATHS, startProvider } from "../support/provider.ts";
+import { history, listening, post, serve } from "../support/proxy.ts";
 import { listOverflows, visit } from "./browser.ts";
 
 const { config } = parseConfig({});
@@ -118,4 +119,21 @@ test("the list sorts, filters and pages, the breadcrumb leads back to that, a po
     expect(x >= 0 && x + width <= 360).toBe(true);
   }
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+});
+
+test("a self-hosted server's tiles give the tokens that it read, and no dollars", async () => {
+  const [cli, model] = [commandLine(), "openai/gpt-oss-120b"];
+  const provider = await startProvider({ models: [{ id: model, owned_by: "vllm", max_model_len: 32_000 }] });
+  const proxy = await serve(cli, "--upstream", provider.url);
+  const headers = { "x-leantail-session": "s" };
+  for (const turns of [1, 2, 3])
+    await (await post(proxy.url + PATHS["openai-chat"], history("openai-chat", turns, { model }), { headers })).text();
+  await expect.poll(async () => (await cli.json("stats")).billed.replies).toBe(3);
+  const { notRead, promptTokens } = (await cli.json("stats")).selfHosted;
+  const page = await showing(cli);
+  expect([await tile(page, "Tokens not read"), await tile(page, "Tokens read")]).toEqual([
+    short(notRead),
+    short(promptTokens - notRead),
+  ]);
+  expect(await page.locator("main").textContent()).not.toMatch(/\$|no price|saving/);
 });

@@ -55,7 +55,7 @@ async function play({ routes = {}, model = OPEN_MODEL, turns = 1, window = WINDO
   }
   const { entry } = (await proxy.store.ledger("s")).views.at(-1);
   const misses = prompts.filter((prompt, at) => at && !prompt.startsWith(prompts[at - 1])).length;
-  return { store: proxy.store, prompts, entry, misses, blind: prompts.filter((one) => !one.includes(TASK)).length };
+  return { ...proxy, prompts, entry, misses, blind: prompts.filter((one) => !one.includes(TASK)).length };
 }
 
 const llamaCpp = list({ id: "model.gguf", owned_by: "llamacpp", meta: { n_ctx: WINDOW, n_ctx_train: 131_072 } });
@@ -145,6 +145,15 @@ test("stats and the status line give the tokens that the server read, and no dol
   expect(said).not.toMatch(/\$|saving|price is known/);
   const { status } = await readSession({ store, config }, "s");
   expect(describeInBrief(status)).toMatch(/cuts · server read about [\d.]+K, skipped [\d.]+K$/);
+});
+
+test("a side request outside any session is not priced either", async () => {
+  const { store, post } = await play({ routes: llamaCpp });
+  const title = { model: OPEN_MODEL, messages: [{ role: "user", content: "Name this chat." }] };
+  await (await post(PATHS["openai-chat"], title, { headers: { "x-claude-code-request-class": "auxiliary" } })).text();
+  await (await post(PATHS["openai-chat"], title)).text();
+  await expect.poll(async () => (await readStats({ store, config })).billed.replies).toBeGreaterThan(1);
+  expect((await readStats({ store, config })).billed.dollars).toBe(0);
 });
 
 test("only private addresses and names are nearby", () => {

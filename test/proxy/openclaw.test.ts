@@ -73,7 +73,8 @@ test("install widens the window in its JSON5, the service keeps to the real one,
     base + PATHS["openai-chat"].slice(3),
     history("openai-chat", 17, { model: "m", tool_choice: "none" }),
   );
-  expect([reply.status, provider.refusals, provider.modelLists]).toEqual([200, [], []]);
+  // The upstream is asked once, in case it is self-hosted, and lists nothing. So the window is the installed one.
+  expect([reply.status, provider.refusals, provider.modelLists.length]).toEqual([200, [], 1]);
   const withAnother = (text) => text.replace("models: [", "models: [{id: 'new', contextWindow: 9000}, ");
   put(cli.home, ".openclaw/openclaw.json", withAnother(read()));
   await cli.run("install", "openclaw", "--yes");

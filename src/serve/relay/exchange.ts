@@ -137,7 +137,9 @@ function observe(call: ModelCall, prepared: Prepared, reported: { usage: JsonObj
   const [usage, isSum] = [wholeCounts(codec.readUsage(reported.usage)), codec.sumsRounds?.(reported.usage)];
   for (const step of context.steps) step.onUsage?.(call, prepared, { usage, model: reported.model });
   const reportedModel = ownName && reported.model;
-  if (!usage.promptTokens) return;
+  // A side request has no stored view to say that it was free, so it would be priced by its model's name.
+  const isFree = kind === "side" && call.facts.listed?.answers.get(view.model)?.isSelfHosted;
+  if (!usage.promptTokens || isFree) return;
   runJob("observe", { view, usage, isSum, reportedModel, side: kind === "side" }).catch((error: unknown) =>
     context.log(errorMessage(error)),
   );
