@@ -23,7 +23,11 @@ function readTiles(reads: ServerReads) {
         writeReads(reads, notRead),
         `${percent(notRead, promptTokens)}, from the server's cache`,
       )}
-      {tile("Tokens read", writeReads(reads, promptTokens - notRead), `about ${short(readAgain)} again, after cuts`)}
+      {tile(
+        "Tokens read",
+        writeReads(reads, promptTokens - notRead),
+        readAgain ? `about ${short(readAgain)} again, after cuts` : "none because of a cut",
+      )}
     </>
   );
 }
