@@ -72,7 +72,7 @@ test("AWS's SDK sends a view with the caller's own bytes, and the store has the 
     ...view.request,
     messages: view.request.messages.with(0, user(...request.messages[0].content.slice(0, -1))),
   };
-  await lean.observe(view, await bedrockClient(provider.url).send(new ConverseCommand(sent)));
+  await lean.observe(view, await bedrockClient(provider.url, { fetch }).send(new ConverseCommand(sent)));
   expect(await lean.stats()).toMatchObject({
     billed: { replies: 1, promptTokens: provider.billed[0].tokens },
     unpriced: [],

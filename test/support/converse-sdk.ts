@@ -14,7 +14,8 @@ export function bedrockClient(endpoint, { apiKey, fetch: customFetch, ...more } 
     credentials: { accessKeyId: "AKIDCLIENT", secretAccessKey: "client-dummy" },
     token: { token: apiKey ?? "unused" },
     authSchemePreference: [apiKey ? "httpBearerAuth" : "sigv4"],
-    requestHandler: new FetchHttpHandler({ customFetch }),
+    // Its own handler speaks HTTP/2, which the proxy takes and the scripted servers do not.
+    requestHandler: customFetch && new FetchHttpHandler({ customFetch }),
     ...more,
   });
 }

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { Config } from "../../base/config/schema.ts";
@@ -17,6 +16,7 @@ import { createLocalRunner, type JobRunner, type RunProxyJob } from "./jobs.ts";
 import { KeepAlive } from "./keep-alive.ts";
 import { createMetrics } from "./metrics.ts";
 import type { Handed, ProxyOptions } from "./options.ts";
+import { ProxyServer } from "./proxy-server.ts";
 import { RunConversations } from "./run-conversations.ts";
 import { createWorkerPool } from "./workers/worker-pool.ts";
 
@@ -43,8 +43,7 @@ export async function listen(options: ProxyOptions, handed: Handed) {
   const parts = { instance, access, runner, metrics, keepAlive, activity, warn: tell };
   const app = createApp({ ...options, ...handed, ...parts, notices: new CutNotices(), runs: new RunConversations() });
   const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
-  // An agent reuses its connection after a long tool call, and would meet a reset if we had just closed it.
-  const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, listener);
+  const server = new ProxyServer(listener);
   try {
     await once(options.listener ? server.listen(options.listener) : server.listen(port, host), "listening");
   } catch (error) {

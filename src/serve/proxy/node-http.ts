@@ -12,7 +12,8 @@ export function readClientRequest(
   { incoming, outgoing }: HttpBindings,
 ): ClientRequest {
   const controller = new AbortController();
-  outgoing.on("close", () => outgoing.writableFinished || controller.abort());
+  // In HTTP/2 a reply that the client drops counts as finished, though it was never ended.
+  outgoing.on("close", () => (outgoing.writableEnded && outgoing.writableFinished) || controller.abort());
   // A body that is refused half way must leave the connection open for the refusal.
   const body = method === "GET" || method === "HEAD" ? null : incoming.iterator({ destroyOnReturn: false });
   return { method, url, headers, body, signal: controller.signal };
@@ -27,7 +28,7 @@ export async function writeReply(
     try {
       yield* body;
     } catch (error) {
-      if (!outgoing.destroyed) log(`a reply broke off: ${errorMessage(error)}`);
+      if (outgoing.socket && !outgoing.destroyed) log(`a reply broke off: ${errorMessage(error)}`);
       throw error;
     }
   }
