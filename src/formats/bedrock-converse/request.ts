@@ -5,7 +5,7 @@ import { resumingFold } from "../../base/resuming-fold.ts";
 import type { Conversation, KeptMessage, Message, Rewrite, WireConversation } from "../../core/transcript/message.ts";
 import { placeSystemMessages } from "../anthropic/request.ts";
 import type { Codec } from "../codec.ts";
-import { cacheAskedBy } from "../shared/cache-marks.ts";
+import { cacheAskedBy, lastsAnHour } from "../shared/cache-marks.ts";
 import { lostOpeningThinking, placeMessage, replacedItems } from "../shared/history.ts";
 import { blocksOf, editBlock, isReasoning, readBlock, roleOf, wordsIn } from "./blocks.ts";
 import { addBeforePoint, cachePointsIn, isCachePoint, mayPrecedePoint, withoutCachePoints } from "./cache-points.ts";
@@ -115,6 +115,8 @@ export const requests: Codec = {
     const cacheReadTokens = asNumber(usage.cacheReadInputTokens);
     const cacheWriteTokens = asNumber(usage.cacheWriteInputTokens);
     const promptTokens = asNumber(usage.inputTokens) + cacheReadTokens + cacheWriteTokens;
-    return { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens: asNumber(usage.outputTokens) };
+    const details = asObjects(usage.cacheDetails);
+    const longWriteTokens = details.length ? asNumber(details.find(lastsAnHour)?.inputTokens) : undefined;
+    return { promptTokens, cacheReadTokens, cacheWriteTokens, longWriteTokens, outputTokens: asNumber(usage.outputTokens) };
   },
 };
