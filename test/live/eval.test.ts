@@ -51,7 +51,7 @@ function reader(call) {
   const gates = given().map((question) => /is (\w+)/.exec(question)[1]);
   const answers = gates.map((gate) => facts.find((fact) => fact.gate === gate)?.answer);
   const unknown = gates.filter((_, index) => !answers[index]);
-  if (call.request.tools && unknown.length)
+  if ((call.request.tools ?? call.request.toolConfig) && unknown.length)
     return { calls: unknown.map((query) => ({ tool: "session_search", input: { query } })) };
   return say(answers.map((answer) => answer ?? "unknown"));
 }

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { placeholdersOf, png, summaryOf, textOf } from "../support/payloads.ts";
 import { PATHS } from "../support/provider.ts";
 import { conversation, history, KEY, modesOf, NO_RECALL, proxied, sdkFor, working } from "../support/proxy.ts";
-import { ALL_FORMATS, WIRES } from "../support/wires.ts";
+import { ALL_FORMATS, CONVERSE, WIRES } from "../support/wires.ts";
 
 describe.each(modesOf(ALL_FORMATS))("the official SDK, in $format, streamed: $streamed", ({ format, streamed }) => {
   test("works through evictions and a compaction, with tools, images and bound thinking", async () => {
@@ -37,7 +37,9 @@ describe.each(modesOf(ALL_FORMATS))("the official SDK, in $format, streamed: $st
     await send(history(format, 48), streamed);
     expect(provider.refusals).toHaveLength(1);
     expect(provider.received).toHaveLength(3);
-    expect(logged).toContain("the provider refused the prompt as too long; retrying with a repaired view");
+    // Bedrock's refusal has no code or figure that proves its kind.
+    const refused = format === CONVERSE ? "may have refused" : "refused";
+    expect(logged).toContain(`the provider ${refused} the prompt as too long; retrying with a repaired view`);
   });
 
   test("an overflow that the repair does not mend reaches the client", async () => {

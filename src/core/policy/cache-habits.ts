@@ -24,7 +24,15 @@ const MARGIN = 1.5;
 /** An account of the longer lifetime remembers no more than this many whole losses, or gains. */
 const MOST_REMEMBERED = 3;
 
-const NO_HABITS: CacheHabits = { calls: 0, hits: { fixed: 0, reply: 0, end: 0 } };
+/** Its keys have the order of the schema, so that an export reads the same after an import. */
+const NO_HABITS: CacheHabits = {
+  calls: 0,
+  hits: { fixed: 0, reply: 0, end: 0 },
+  longGain: undefined,
+  allowed: undefined,
+  depth: undefined,
+  hasMarked: undefined,
+};
 
 export const idleSince = ({ at, pingedAt = 0 }: RequestRecord, now: number): number => now - Math.max(at, pingedAt);
 
@@ -43,7 +51,7 @@ export function trackHabits(options: {
   const { conversation, messages, preamble } = transcript;
   const model = modelProfile(conversation.model, config, conversation.cache);
   const before = ancestor?.record.model === conversation.model ? ancestor.record : undefined;
-  const habits = { ...(before?.habits ?? NO_HABITS) };
+  const habits = { ...NO_HABITS, ...before?.habits };
   if (ancestor && before && ancestor.index < messages.length - 1) {
     const fixed = before.preamble === preamble.hash && idleSince(before, now) <= model.cacheTtlMs;
     const reply = fixed && !changedHistory;
