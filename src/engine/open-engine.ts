@@ -27,18 +27,28 @@ export interface LeantailOptions {
 /** How long opening waits for the first sweep, so that even a process which exits at once does some of it. */
 const FIRST_SWEEP_MS = 500;
 
+export type LibraryEngine = Engine & {
+  stores: Stores;
+  firstSweep: Promise<void>;
+  clearMemory(): void;
+  close(): Promise<void>;
+};
+
+/** The part of an engine that does not depend on its store. `alike` is one that was given the same functions. */
+export function readOptions(options: LeantailOptions, alike?: Engine): Pick<Engine, "config" | "warn" | "narrator"> {
+  const { config, warnings } = parseConfig(options.config);
+  const log = options.onWarning ?? ((message: string) => process.emitWarning(message, "LeantailWarning"));
+  const warn = alike?.warn ?? onceInAWhile(log);
+  for (const warning of warnings) warn(warning);
+  return { config, warn, narrator: alike?.narrator ?? createNarrator({ log, summarize: options.summarize }) };
+}
+
 /**
  * An engine that does not wait for its store to open, so that an integration takes one line with no `await`. A bad setting throws at
  * once. A store that cannot be opened fails like one that cannot be read, and is tried again on the next call.
  */
-export function lazyEngine(
-  options: LeantailOptions,
-  conventions: Conventions,
-): Engine & { stores: Stores; firstSweep: Promise<void>; clearMemory(): void; close(): Promise<void> } {
-  const { config, warnings } = parseConfig(options.config);
-  const log = options.onWarning ?? ((message: string) => process.emitWarning(message, "LeantailWarning"));
-  const warn = onceInAWhile(log);
-  for (const warning of warnings) warn(warning);
+export function lazyEngine(options: LeantailOptions, conventions: Conventions): LibraryEngine {
+  const { config, warn, narrator } = readOptions(options);
   const location = options.store ?? defaultStore();
   const stores = storesAt(location, warn);
   const memory = new ReadingMemory();
@@ -56,7 +66,6 @@ export function lazyEngine(
   const stop = applyRetention(upkeep);
   // A process may end before the first timed sweep, which also reports any fault that this one meets.
   const firstSweep = sweep(upkeep).catch(() => {});
-  const narrator = createNarrator({ log, summarize: options.summarize });
   async function close() {
     clearMemory();
     await Promise.all([stop(), firstSweep]);
@@ -76,10 +85,7 @@ export function lazyEngine(
   };
 }
 
-export async function openEngine(
-  options: LeantailOptions,
-  conventions: Conventions,
-): Promise<ReturnType<typeof lazyEngine>> {
+export async function openEngine(options: LeantailOptions, conventions: Conventions): Promise<LibraryEngine> {
   const engine = lazyEngine(options, conventions);
   await openOrClose({ open: engine.stores.open, close: engine.close });
   await endsWithin(engine.firstSweep, FIRST_SWEEP_MS);

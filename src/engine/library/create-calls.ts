@@ -43,9 +43,9 @@ export function createCalls(engine: Engine & { clearMemory(): void }, user?: str
       return steer(engine, { sessionId: await sessions.require(sessionId), name, what });
     };
 
-  async function listToForget(given: { sessionId?: string; user?: string }) {
+  async function listWanted(call: string, given: { sessionId?: string; user?: string }) {
     if ((given.sessionId === undefined) === (given.user === undefined))
-      throw refuse("forget takes a sessionId or a user");
+      throw refuse(`${call} takes a sessionId or a user`);
     if (given.sessionId !== undefined) return { sessionIds: await sessions.requireAll(given.sessionId) };
     const whose = checkUser(given.user);
     const all = whose === (user ?? whose) ? await store.sessions({ user: whose }) : [];
@@ -94,13 +94,18 @@ export function createCalls(engine: Engine & { clearMemory(): void }, user?: str
       if (user === undefined) return (await store.sessions()).map(toListed);
       return (await store.sessions({ user })).map((one) => toListed({ ...one, id: one.label ?? one.id }));
     },
-    async export({ sessionId }) {
-      const dump = await store.dump(await sessions.require(sessionId));
-      if (!dump) throw notFound("this session has just been forgotten");
-      return [...writeJsonl(dump)].join("");
+    async export(given) {
+      const { sessionIds, user: whose } = await listWanted("export", given);
+      let jsonl = "";
+      for (const id of whose === undefined ? sessionIds.slice(0, 1) : sessionIds) {
+        const dump = await store.dump(id);
+        if (dump) jsonl += [...writeJsonl(dump)].join("");
+      }
+      if (!jsonl) throw notFound("this session has just been forgotten");
+      return jsonl;
     },
     async forget(given) {
-      const wanted = await listToForget(given);
+      const wanted = await listWanted("forget", given);
       const leaving = (await store.withSubAgents(wanted.sessionIds)).map((sessionId) => ({ sessionId }));
       // Their labels go with them.
       const names = await sessions.rename(leaving);

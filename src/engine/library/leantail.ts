@@ -55,8 +55,8 @@ export interface LeantailCalls {
   unpin(options: PinOptions): Promise<SessionStatus>;
   /** The latest first. */
   sessions(): Promise<ListedSession[]>;
-  /** All that is stored of a session, as the JSONL that `leantail export` writes. */
-  export(options: { sessionId: string }): Promise<string>;
+  /** All that is stored of a session, as the JSONL that `leantail export` writes, or of each of an end user's in turn. */
+  export(options: { sessionId: string } | { user: string }): Promise<string>;
   /** Deletes a session with its sub-agents, or all of an end user's. It rejects where there is none. */
   forget(options: { sessionId: string } | { user: string }): Promise<Forgotten>;
 }

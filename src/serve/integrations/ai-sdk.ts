@@ -1,5 +1,5 @@
 import { jsonSchema, type LanguageModelMiddleware, type ToolSet, tool } from "ai";
-import { asArray, isObject } from "../../base/json.ts";
+import { asArray, asObject, asString, isObject, tryParse } from "../../base/json.ts";
 import type { Conventions } from "../../core/transcript/conventions.ts";
 import { TOOLS, type ToolResult } from "../../engine/recall/tools.ts";
 import { type IntegrationOptions, integrate } from "./session.ts";
@@ -35,29 +35,36 @@ const withBase64 = (prompt: Prompt) =>
     message.role === "system" ? message : { ...message, content: message.content.map(withBase64Files) },
   ) as Prompt;
 
+function readToolCall(part: unknown) {
+  const { toolCallId, toolName, input } = asObject(part);
+  return { id: asString(toolCallId), name: asString(toolName), input: tryParse(asString(input).trim() || "{}") };
+}
+
 export function createAiSdk(options: IntegrationOptions, conventions: Conventions): LeantailAiSdk {
   const { sendView, runTool, close } = integrate("ai-sdk", options, conventions);
-  const lean = <Reply>({ params, model }: Call, send: (sent: Call["params"]) => PromiseLike<Reply>) =>
-    sendView(
-      { ...params, prompt: withBase64(params.prompt), model: model.modelId },
-      { signal: params.abortSignal },
+  function lean<Reply>({ params, model }: Call, send: (sent: Call["params"]) => PromiseLike<Reply>) {
+    // A gateway is sent the options of every provider, so ours are taken out.
+    const { leantail: given, ...providerOptions } = params.providerOptions ?? {};
+    return sendView(
+      { ...params, ...(given && { providerOptions }), prompt: withBase64(params.prompt), model: model.modelId },
+      { given, signal: params.abortSignal },
       ({ model: _, ...sent }) => send(sent),
     );
+  }
 
   const middleware: LanguageModelMiddleware = {
     specificationVersion: "v3",
     async wrapGenerate(call) {
       const { reply: result, observe, noteCall } = await lean(call, (sent) => call.model.doGenerate(sent));
-      for (const part of result.content)
-        if (part.type === "tool-call") noteCall({ id: part.toolCallId, name: part.toolName });
+      for (const part of result.content) if (part.type === "tool-call") noteCall(readToolCall(part));
       await observe(result.usage);
       return result;
     },
     async wrapStream(call) {
       const { reply: result, observe, noteCall } = await lean(call, (sent) => call.model.doStream(sent));
       const watch = new TransformStream({
-        async transform(part: { type: string; usage?: unknown; toolCallId?: string; toolName?: string }, controller) {
-          if (part.type === "tool-call") noteCall({ id: part.toolCallId, name: part.toolName });
+        async transform(part: { type: string; usage?: unknown }, controller) {
+          if (part.type === "tool-call") noteCall(readToolCall(part));
           if (part.type === "finish") await observe(part.usage);
           controller.enqueue(part);
         },
@@ -71,7 +78,7 @@ export function createAiSdk(options: IntegrationOptions, conventions: Convention
     tool<object, ToolResult>({
       description,
       inputSchema: jsonSchema<object>(parameters),
-      execute: (input, { toolCallId }) => runTool({ name, input, callId: toolCallId }),
+      execute: (input, { toolCallId }) => runTool({ name, input, id: toolCallId }),
       toModelOutput({ output: { text, media, isError } }) {
         if (!media) return { type: isError ? "error-text" : "text", value: text };
         const type = media.mediaType.startsWith("image/") ? "image-data" : "file-data";

@@ -1,7 +1,7 @@
 import { HttpError, LeantailError } from "../../base/errors.ts";
 import type { Traits } from "../../core/traits.ts";
 import { combineHabits } from "../../core/transcript/conventions.ts";
-import { type LeantailOptions, lazyEngine } from "../../engine/open-engine.ts";
+import { type EngineOptions, engineFor } from "../../engine/library/share-engine.ts";
 import { isSigned } from "../../formats/providers/credentials.ts";
 import { PING_MS, type RelayContext } from "../relay/context.ts";
 import { errorResponse } from "../relay/errors.ts";
@@ -13,30 +13,37 @@ import { reportedModels } from "../relay/reported-models.ts";
 import { matchRoute } from "../relay/route.ts";
 import { throughFetch } from "../relay/upstream.ts";
 
-export interface LeantailFetchOptions extends LeantailOptions {
+export type LeantailFetchOptions = EngineOptions & {
   /** What sends the requests. The default is the global `fetch`. */
   fetch?: typeof fetch;
-}
+};
 
 const SIGNED_ALREADY =
   "a request that is signed for AWS goes on uncut, as any edit would void its signature; put leantail before the signer: give the SDK skipAuth: true and fetch: leantailFetch({ fetch: yourSigningFetch })";
+
+/** A header that a signature covers has to stay. */
+function withoutOurHeaders({ headers }: Request, init?: RequestInit): RequestInit | undefined {
+  const signed = /SignedHeaders=([^,]*)/.exec(headers.get("authorization") ?? "")?.[1]?.split(";") ?? [];
+  const kept = [...headers].filter(([name]) => !name.startsWith("x-leantail-") || signed.includes(name));
+  return kept.length < [...headers].length ? { ...init, headers: kept } : init;
+}
 
 /** The relay as a `fetch`, which sends each request to the URL that it has. */
 export function createFetch(
   options: LeantailFetchOptions,
   traits: Traits[],
 ): typeof fetch & { close(): Promise<void> } {
-  const engine = lazyEngine(options, combineHabits(traits));
+  const engine = engineFor(options, combineHabits(traits));
   const send = options.fetch ?? fetch;
   const steps = [reportedModels(), refusedMarks()];
   const leanFetch: typeof fetch = async (input, init) => {
     // A Request takes the body with it, so the route is told from one that has none.
     const { url, method, headers } = input instanceof Request ? input : { url: input, method: "GET", headers: {} };
     const head = new Request(url, { method: init?.method ?? method, headers: init?.headers ?? headers });
-    if (matchRoute(head).kind === "other") return send(input, init);
+    if (matchRoute(head).kind === "other") return send(input, withoutOurHeaders(head, init));
     if (isSigned(head)) {
       engine.warn(SIGNED_ALREADY);
-      return send(input, init);
+      return send(input, withoutOurHeaders(head, init));
     }
 
     const context: RelayContext = {

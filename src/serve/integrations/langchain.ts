@@ -12,7 +12,7 @@ import {
 import { asArray, asObject, asString, type JsonObject } from "../../base/json.ts";
 import type { Conventions } from "../../core/transcript/conventions.ts";
 import { TOOLS } from "../../engine/recall/tools.ts";
-import { type IntegrationOptions, integrate } from "./session.ts";
+import { type IntegrationOptions, integrate, type Named } from "./session.ts";
 
 export type LeantailMiddleware = AgentMiddleware & { close(): Promise<void> };
 
@@ -31,7 +31,12 @@ const FIELDS = [
 
 const toPlainFields = (message: BaseMessage): JsonObject =>
   Object.fromEntries(FIELDS.map((key) => [key, asObject(message)[key]]));
-const readThreadId = (configurable: unknown) => String(asObject(configurable).thread_id ?? "") || undefined;
+
+function readRun(runtime: unknown): Named {
+  const { context, configurable } = asObject(runtime);
+  const { leantail, thread_id } = asObject(configurable);
+  return { given: asObject(context).leantail ?? leantail, label: String(thread_id ?? "") || undefined };
+}
 
 function toLangChainMessage({ type, ...fields }: JsonObject): BaseMessage {
   if (type === "ai") return new AIMessage(fields);
@@ -61,9 +66,9 @@ export function createLangChainMiddleware(options: IntegrationOptions, conventio
   const { sendView, runTool, close } = integrate("langchain", options, conventions);
   const tools = TOOLS.map(({ name, description, parameters: schema }) =>
     tool(
-      async (input, { configurable, toolCallId }: ToolRuntime) => {
-        const label = readThreadId(configurable);
-        const { text, media, isError } = await runTool({ name, input, callId: toolCallId, label });
+      async (input, runtime: ToolRuntime) => {
+        const { toolCallId } = runtime;
+        const { text, media, isError } = await runTool({ name, input, id: toolCallId, named: readRun(runtime) });
         // The error is returned, not thrown: if other middleware wraps tool calls, a throw would end the whole run.
         if (isError) return new ToolMessage({ content: text, tool_call_id: toolCallId, name, status: "error" });
         if (!media?.mediaType.startsWith("image/")) return text;
@@ -91,7 +96,7 @@ export function createLangChainMiddleware(options: IntegrationOptions, conventio
           tools: call.tools.map(describeTool),
           messages: [...originals.keys()],
         },
-        { label: readThreadId(call.runtime.configurable), signal: call.runtime.signal },
+        { ...readRun(call.runtime), signal: call.runtime.signal },
         ({ messages, systemContent: content, cache_control }) =>
           handler({
             ...call,
@@ -100,7 +105,7 @@ export function createLangChainMiddleware(options: IntegrationOptions, conventio
             ...(cache_control !== undefined && { modelSettings: { ...modelSettings, cache_control } }),
           }),
       );
-      for (const made of reply.tool_calls ?? []) noteCall(made);
+      for (const made of reply.tool_calls ?? []) noteCall({ ...made, input: made.args });
       await observe(reply.usage_metadata);
       return reply;
     },

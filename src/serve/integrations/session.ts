@@ -2,38 +2,48 @@ import { errorMessage } from "../../base/errors.ts";
 import { asObject, type JsonObject } from "../../base/json.ts";
 import type { Conventions } from "../../core/transcript/conventions.ts";
 import { assemble } from "../../engine/assemble.ts";
+import { type EngineOptions, engineFor } from "../../engine/library/share-engine.ts";
+import { checkUser } from "../../engine/library/user-sessions.ts";
 import { observeUsage } from "../../engine/observe.ts";
-import { type LeantailOptions, lazyEngine } from "../../engine/open-engine.ts";
 import { appCaller } from "../../engine/reach/caller.ts";
 import { namedReach } from "../../engine/reach/reach.ts";
 import { runModelsTool, runTool, TOOLS, type ToolUse, UNKNOWN_CALLER } from "../../engine/recall/tools.ts";
 import { codecFor, type MessageFormat } from "../../formats/index.ts";
 import { readRefusal } from "../../formats/shared/refusals.ts";
-import { PendingCalls } from "./pending-calls.ts";
+import { PendingCalls, type ToolCall } from "./pending-calls.ts";
+import { type CallOptions, readCallOptions } from "./whose-call.ts";
 
-export interface IntegrationOptions extends LeantailOptions {
-  /** A label, under which a model may search all branches. Without it, a model reaches only the history that it is sent with. */
-  sessionId?: string;
-  /** The end user, whose sessions are closed to every other. */
-  user?: string;
+/** Its `sessionId` and `user` hold for each call that does not name its own. */
+export type IntegrationOptions = EngineOptions & CallOptions;
+
+/** What a framework says of one call. `given` is what the app put under the key `leantail`, and `label` the framework's own. */
+export interface Named {
+  given?: unknown;
+  label?: string;
 }
 
 /** What the middleware and the tools of every framework do. */
 export function integrate(format: MessageFormat, options: IntegrationOptions, conventions: Conventions) {
-  const engine = lazyEngine(options, conventions);
+  const usual = { sessionId: options.sessionId, user: "user" in options ? checkUser(options.user) : undefined };
+  const engine = engineFor(options, conventions);
   const { store } = engine;
   const { readUsage } = codecFor(format);
   const pending = new PendingCalls();
-  const identify = (label: string | undefined) => appCaller(options.sessionId ?? label, options.user);
+  let hasSeveralCallers = false;
+  function identify({ given, label }: Named) {
+    const { sessionId = label, user } = { ...usual, ...readCallOptions(given) };
+    hasSeveralCallers ||= given !== undefined;
+    return appCaller(sessionId, user);
+  }
   return {
     close: engine.close,
     /** Hands the request's view to `send`. If the provider refuses leantail's cache marks, it does so once more without them. */
     async sendView<Request extends JsonObject, Reply>(
       request: Request,
-      { label, signal }: { label?: string; signal?: AbortSignal },
+      { signal, ...named }: Named & { signal?: AbortSignal },
       send: (view: Request) => Reply | PromiseLike<Reply>,
     ) {
-      const caller = identify(label);
+      const caller = identify(named);
       const call = { format, request, caller, wayIn: "framework", signal } as const;
       let { view } = await assemble(engine, { ...call, kind: "main" });
       let reply: Reply;
@@ -50,16 +60,17 @@ export function integrate(format: MessageFormat, options: IntegrationOptions, co
         reply,
         observe: (usage: unknown) => observeUsage(engine, { view, usage: readUsage(asObject(usage)) }),
         /** Told of each tool call in the reply, before the framework runs it. */
-        noteCall({ id, name }: { id?: string; name?: string }) {
-          if (id && caller.label === undefined && TOOLS.some((tool) => tool.name === name))
-            pending.add(id, view.sessionId);
+        noteCall(made: ToolCall & { name?: string }) {
+          if (TOOLS.some(({ name }) => name === made.name)) pending.add(made, view.sessionId);
         },
       };
     },
-    async runTool({ callId, label: given, ...use }: ToolUse & { callId: string; label?: string }) {
-      const { label, user } = identify(given);
-      if (label !== undefined) return runTool(engine, () => namedReach(store, { user, names: [label] }), use);
-      const sessionId = pending.take(callId);
+    /** `named` is unset where the framework does not tell a tool what it told the model's call. */
+    async runTool({ id, named, ...use }: ToolUse & ToolCall & { named?: Named }) {
+      const sessionId = pending.take({ id, input: use.input });
+      const { label, user } = identify(named ?? {});
+      if (label !== undefined && (named || !hasSeveralCallers))
+        return runTool(engine, () => namedReach(store, { user, names: [label] }), use);
       return sessionId ? runModelsTool(engine, [sessionId], use) : UNKNOWN_CALLER;
     },
   };
