@@ -16,7 +16,7 @@ import { openEngine } from "../src/engine/open-engine.ts";
 import { appCaller } from "../src/engine/reach/caller.ts";
 import { TOOLS } from "../src/engine/recall/tools.ts";
 import { codecFor, readRequest, wireCodecFor } from "../src/formats/index.ts";
-import { opaqueText, toBlocks } from "../src/formats/shared/content.ts";
+import { opaqueText, textsIn, toBlocks } from "../src/formats/shared/content.ts";
 import { round } from "./support.ts";
 
 // Plays logs through several kinds of client, directly and through leantail, and compares the input bills.
@@ -67,13 +67,21 @@ const CLIENTS = {
   },
 };
 
-/** Each gives the calls that a client makes, from the recorded ones, and may put a line before its system prompt. */
+/** Which of the recorded calls each client makes. A chat has only the words, and so is given no recall tools. */
 const HABITS = {
-  "single call": { calls: (calls) => calls.slice(-1) },
-  "long pauses": { calls: (calls) => calls.slice(0, 30).map((call, index) => ({ ...call, at: index * 20 * MINUTE })) },
+  "single call": { calls: (calls) => calls.slice(0, 1), isChat: true },
+  "long pauses": {
+    calls: (calls) => calls.slice(0, 30).map((call, index) => ({ ...call, at: index * 20 * MINUTE })),
+    isChat: true,
+  },
   "changing prompt": { calls: (calls) => calls.slice(0, 60), line: ({ at }) => `It is now ${at}.` },
   unmarked: { calls: (calls) => calls },
 };
+
+function wordsOf({ role, content }) {
+  const words = textsIn(content).join("\n").trim();
+  return { role, content: words || "Go on." };
+}
 
 /** With marks, a prompt hits only where the system prompt or an earlier prompt ended. Otherwise it hits on any message. */
 function createCache(kind, { cacheRead, cacheWrite, cacheTtlMs }) {
@@ -170,14 +178,14 @@ function createMarkedCache({ cacheRead, cacheWrite, cacheTtlMs, longCache }) {
 async function playHabit(recording, client, kind) {
   const engine = await openEngine({ store: ":memory:", onWarning() {} }, CONVENTIONS);
   const [direct, lean] = [0, 1].map(() => createMarkedCache(modelProfile(MODEL, engine.config)));
-  const { calls, line } = HABITS[client];
+  const { calls, line, isChat } = HABITS[client];
   const mark = kind === "its own marks" && { cache_control: { type: "ephemeral" } };
-  const tools = TOOLS.map(wireCodecFor("anthropic").defineTool);
+  const tools = isChat ? undefined : TOOLS.map(wireCodecFor("anthropic").defineTool);
   let cuts = 0;
   for (const call of calls(recording.calls)) {
     const { messages, system: prompt = "You are an agent." } = buildRequest(recording, call);
     const system = [{ type: "text", text: `${line?.(call) ?? ""}${prompt}`, ...mark }];
-    const request = { model: MODEL, system, messages, ...mark };
+    const request = { model: MODEL, system, messages: isChat ? messages.map(wordsOf) : messages, ...mark };
     direct.charge(request, call.at);
     const sent = { format: "anthropic", request: { ...request, tools }, caller: appCaller(), now: call.at };
     const { view } = await assemble(engine, { ...sent, kind: "main", wayIn: "library" });

@@ -230,6 +230,21 @@ test("a route that refuses the marks gets one repair, and no more marks in any s
   expect([provider.refusals.length, provider.received.length]).toEqual([1, 9]);
 });
 
+test("a breakpoint that is refused late in a cached session is repaired too", async () => {
+  const error = { message: "Unknown parameter: 'input[0].content[0].prompt_cache_breakpoint'.", code: "unknown_parameter" };
+  const { post, provider } = await proxied({ config: { ...NO_RECALL, compression: { threshold_tokens: 30_000 }, eviction: { enabled: false } } });
+  for (const turns of [1, 2, 3, 20]) {
+    if (turns === 20)
+      provider.raw = (outgoing) => {
+        provider.raw = undefined;
+        outgoing.writeHead(400).end(JSON.stringify({ error: { ...error, param: "input[0]" } }));
+      };
+    const reply = await post(PATHS["openai-responses"], history("openai-responses", turns, { model: "gpt-6.3-astra" }));
+    expect([reply.status, await reply.text()]).toEqual([200, expect.stringContaining("Done.")]);
+  }
+  expect(provider.received.slice(-2).map(marksOf)).toEqual([["input.0.content.0"], []]);
+});
+
 const [model, input, execute] = ["claude-sonnet-4-6", z.object({}), () => output("file", 500)];
 const FRAMEWORKS = {
   async "the AI SDK"(url) {
