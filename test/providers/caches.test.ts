@@ -54,16 +54,17 @@ test("a view that has crossed into a dearer tier is cut at once", async () => {
 });
 
 test.each([
-  ["anthropic", undefined, true],
-  ["anthropic", 0, true],
-  ["anthropic", 0.9, false],
-  ["openai-chat", undefined, false],
-  ["openai-chat", 0, true],
-  ["openai-chat", 0.9, false],
+  ["anthropic", undefined, false, true],
+  ["anthropic", undefined, true, false],
+  ["anthropic", 0, true, true],
+  ["anthropic", 0.9, true, false],
+  ["openai-chat", undefined, true, false],
+  ["openai-chat", 0, true, true],
+  ["openai-chat", 0.9, true, false],
 ])(
-  "Claude with no cache mark in %s, and a cached share of %s, is cut on every call: %s",
-  async (format, share, cuts) => {
-    const agent = await agentWith({ format }, withoutMarks);
+  "Claude with no cache mark in %s, a cached share of %s and cache.marks %s is cut on every call: %s",
+  async (format, share, marks, cuts) => {
+    const agent = await agentWith({ format, config: { cache: { marks } } }, withoutMarks);
     for (let turn = 0; turn < 14; turn++) {
       const view = await agent.send();
       const [all, read] = [view.stats.tokensAfter, Math.round(view.stats.tokensAfter * share)];
