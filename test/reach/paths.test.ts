@@ -106,11 +106,15 @@ test("long replies that two chats share do not join them, where their openings d
 });
 
 test("a framework's call is answered for neither chat, where two wait under one id", () => {
-  const pending = new PendingCalls();
-  for (const sessionId of ["ann", "bob"]) pending.add("call_0", sessionId);
-  expect([pending.take("call_0"), pending.take("call_0")]).toEqual([undefined, undefined]);
-  pending.add("call_0", "ann");
-  expect([pending.take("call_0"), pending.take("call_0")]).toEqual(["ann", undefined]);
+  const [pending, call] = [new PendingCalls(), { id: "call_0", input: { query: "code" } }];
+  for (const sessionId of ["ann", "bob"]) pending.add(call, sessionId);
+  expect([pending.take(call), pending.take(call)]).toEqual([undefined, undefined]);
+  pending.add(call, "ann");
+  expect([pending.take(call), pending.take(call)]).toEqual(["ann", undefined]);
+  const other = { ...call, input: { query: "name" } };
+  pending.add(call, "ann");
+  pending.add(other, "bob");
+  expect([pending.take(other), pending.take(call)]).toEqual(["bob", "ann"]);
 });
 
 test("an id that two chats got is no label, even after it has been replaced", async () => {
