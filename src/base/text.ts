@@ -23,7 +23,7 @@ export function oneLine(text: string, length: number): string {
 const SENTENCE_BREAK = /\n|(?<=[.!?]) |(?<=[。！？])/g;
 
 /** At most `length` characters of the text, two thirds from its head, with `gap` in place of the rest. */
-export function headAndTail(text: string, length: number, gap: (omitted: number) => string): string {
+export function headAndTail(text: string, length: number, gap: (omitted: number, offset: number) => string): string {
   if (text.length <= length) return text;
   const [start, end] = [slice(text, 0, (length * 2) / 3), slice(text, text.length - length / 3)];
   // Each end stops between lines or sentences where it can, and else at a space: half a word could pass for a name.
@@ -34,7 +34,7 @@ export function headAndTail(text: string, length: number, gap: (omitted: number)
   const [last, first] = [near(start.slice(from)).at(-1), near(end.slice(0, reach))[0]];
   const head = last ? start.slice(0, from + last.index) : start;
   const tail = first ? end.slice(first.index + first[0].length) : end;
-  return `${head}\n${gap(text.length - head.length - tail.length)}\n${tail}`;
+  return `${head}\n${gap(text.length - head.length - tail.length, head.length)}\n${tail}`;
 }
 
 const NUMBER = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });

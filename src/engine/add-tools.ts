@@ -1,4 +1,5 @@
 import type { Config } from "../base/config/schema.ts";
+import { budgetsFor } from "../core/policy/budgets.ts";
 import type { AddedTools, RequestRecord } from "../core/policy/record.ts";
 import { recallToolsAmong } from "../core/transcript/pointer.ts";
 import { withTools } from "../core/transcript/transcript.ts";
@@ -7,6 +8,9 @@ import { leadingItems } from "../formats/shared/history.ts";
 import type { RunningRounds } from "./engine.ts";
 import type { History } from "./hidden-rounds.ts";
 import { TOOLS, toolsWith } from "./recall/tools.ts";
+
+/** The full definitions would take more than a hundredth of a smaller window. */
+const BRIEF_UNDER_TOKENS = 30_000;
 
 /** Tells the calls to the tools that were added from the model's other calls. */
 export const isAddedTool =
@@ -27,7 +31,7 @@ export function chooseAddedTools(options: {
   const { history, record, config, overMcp } = options;
   const { conversation } = history.transcript;
   if (conversation.held) return undefined;
-  const before = record ? (record.offer ?? {}) : { off: !config.recall.inject };
+  const before: AddedTools = record ? (record.offer ?? {}) : { off: !config.recall.inject };
   if (before.off) return { off: true };
   // None are added where the agent has them already, over MCP or in the request, or offers no tools at all.
   if (overMcp || !conversation.toolNames.length || recallToolsAmong(conversation.toolNames)) return {};
@@ -42,14 +46,16 @@ export function chooseAddedTools(options: {
   if (room === "none" || (room === "fixed" && before.prefix === undefined)) return {};
   let prefix = before.prefix ?? "";
   while (toolsWith(prefix).some(({ name }) => conversation.toolNames.includes(name))) prefix += "leantail_";
-  return { prefix };
+  const isSmall = () => budgetsFor(conversation.model, config, record?.window).contextLength < BRIEF_UNDER_TOKENS;
+  const brief = before.prefix === undefined ? isSmall() : before.brief;
+  return { prefix, ...(brief && { brief }) };
 }
 
 export function addRecallTools(history: History, addedTools?: AddedTools, running?: RunningRounds): History {
   if (addedTools?.prefix === undefined) return history;
   const { format, transcript } = history;
   const { rounds, defineTool, historyKey } = wireCodecFor(format as Format);
-  const tools = toolsWith(addedTools.prefix);
+  const tools = toolsWith(addedTools.prefix, addedTools.brief);
   const offered = rounds.withTools(history.request, tools.map(defineTool));
   const request = running?.isLast ? rounds.withoutRecall(offered, isAddedTool(addedTools)) : offered;
   // The tools are part of the prompt whose hash tells whether the cache is warm, so that part is read again.

@@ -104,7 +104,7 @@ test("a count that stops growing with the prompt is distrusted, with a warning, 
   // The history is about 21K tokens. By the server's count it would be 8K.
   expect(Object.values(whole).reduce((a, b) => a + b)).toBeGreaterThan(17_000);
   const warnings = logged.filter((line) => !line.startsWith("s: compact"));
-  expect([warnings, threshold]).toEqual([[expect.stringContaining("dropping the prompt's start")], 4000]);
+  expect([warnings, threshold]).toEqual([[expect.stringContaining("dropping the prompt's start")], 6000]);
 });
 
 describe.each([false, true])("a hidden round, streamed: %s,", (streamed) => {

@@ -86,7 +86,7 @@ test.each([
     },
   ],
 ])("the first request has the window in force at %s", async (_, server) => {
-  expect((await play(server)).entry).toMatchObject({ threshold: WINDOW / 2, selfHosted: { window: WINDOW } });
+  expect((await play(server)).entry).toMatchObject({ threshold: WINDOW * 0.75, selfHosted: { window: WINDOW } });
 });
 
 test("llama.cpp under Claude's name is known by its reply", async () => {
@@ -109,7 +109,7 @@ test.each([
 
 test("a server that tells no window is cut to the one at which its counts stall", async () => {
   const { blind, prompts, entry } = await play({ turns: 24, window: 8000 });
-  expect([blind > 0, blind <= 3, prompts.at(-1).includes(TASK), entry.threshold <= 4000]).toEqual([
+  expect([blind > 0, blind <= 3, prompts.at(-1).includes(TASK), entry.threshold <= 6000]).toEqual([
     true,
     true,
     true,

@@ -15,12 +15,13 @@ const choice = <const Values extends [string, ...string[]]>(...values: Values) =
 const words = z.string("text");
 
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => z.object(shape, "a map of settings");
+export const DEFAULT_THRESHOLD = 0.5;
 const threshold = between(0.001, 1);
 
 const compressionSchema = section({
   enabled: flag.default(true),
   tail_mode: choice("lean", "legacy").default("lean"),
-  threshold: threshold.default(0.5),
+  threshold: threshold.default(DEFAULT_THRESHOLD),
   threshold_tokens: whole(1).optional(),
   model_thresholds: z.record(z.string(), threshold, "a map from part of a model's name to a threshold").default({}),
   target_ratio: between(0.1, 0.8).default(0.2),

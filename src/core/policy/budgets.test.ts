@@ -35,3 +35,19 @@ test.each([
 ])("%s has a window of %i", (model, contextLength) => {
   expect(budgetsFor(model, parseConfig({}).config).contextLength).toBe(contextLength);
 });
+
+test.each([
+  [8000, 1000, 6000],
+  [16_000, 12_000, 14_000],
+  [64_000, 0, 32_000],
+  [64_000, 15_000, 47_000],
+  [128_000, 15_000, 64_000],
+])("on a window of %i, beside a system prompt of %i, the default threshold is %i", (context_length, fixed, tokens) => {
+  const { config } = parseConfig({ models: { m: { context_length } } });
+  expect(budgetsFor("m", config, Infinity, fixed).thresholdTokens).toBe(tokens);
+});
+
+test.each([{ threshold: 0.4 }, { model_thresholds: { my: 0.4 } }, { threshold_tokens: 3200 }])(
+  "%j is obeyed on a small window",
+  (compression) => expect(budgets(compression, 8000).thresholdTokens).toBe(3200),
+);

@@ -5,11 +5,12 @@ import { carry } from "./carried.ts";
 import { listWords } from "./carry-cut.ts";
 import type { Compaction } from "./cut.ts";
 import { type CutInputs, evict } from "./evict.ts";
-import { chooseAttachmentsToShed, roomBeside } from "./held-attachments.ts";
+import { chooseAttachmentsToShed } from "./held-attachments.ts";
 import { type Layout, tokensInOpening } from "./layout.ts";
 import { chooseMediaToShed, isOverMediaBudget } from "./media-budget.ts";
 import { layOutNewCut, type RequestState } from "./request-state.ts";
 import { stalePayloads } from "./stale-payloads.ts";
+import { roomForSummary } from "./summary-room.ts";
 import type { Tail } from "./tail.ts";
 import { toolPolicy } from "./tool-policy.ts";
 
@@ -33,11 +34,8 @@ function summaryBudget(state: RequestState, tail: Tail): number {
   const wanted = tail.early
     ? EARLY_TOKENS.summary / record.calibration + limits.workingSet
     : clamp(spare, SUMMARY_TOKENS.least, SUMMARY_TOKENS.most) / record.calibration;
-  // The view must end well under the threshold, or the next turn would compact again. A newest turn too big for any
-  // tail takes nothing from the summary, which has to outlast it.
   const underClient = Math.max(limits.compacted - tail.tokens, LEAST_UNDER_CLIENT / record.calibration);
-  const room = roomBeside(state, tail.attachments);
-  return Math.min(wanted, underClient, (room - Math.min(tail.tokens, limits.tailCeiling)) / 2);
+  return Math.min(wanted, underClient, roomForSummary(state, tail).summary);
 }
 
 /** About how large a view compacted to this tail would be. It is cheap enough to ask on every call. */
@@ -67,7 +65,7 @@ export function compact(inputs: CutInputs, tail: Tail): Layout {
     anchorBudget: tail.early ? early.anchors : BESIDE_A_LONG_TAIL.anchorTokens,
     budget: summaryBudget(inputs, tail),
     conversationBudget: tail.early ? early.conversation / inputs.record.calibration : Infinity,
-    errorBudget: Math.min(limits.tail / 2, limits.room / 8),
+    errorBudget: roomForSummary(inputs, tail).errors,
     policyFor: (call) => toolPolicy(call, config),
   });
   const quotes: Compaction["quotes"] = traced.map(({ at, length, start, end, original }) => {

@@ -1,14 +1,20 @@
 import type { Config } from "../../base/config/schema.ts";
 import type { Transcript } from "../transcript/transcript.ts";
-import type { Budgets } from "./budgets.ts";
+import { type Budgets, shareForReply } from "./budgets.ts";
 import { type SizeLimits, USUAL_BYTES, usualImages, WIRE_BYTES_PER_TOKEN } from "./media-budget.ts";
 
 /** With `compression.early`, a cut that would leave more than this also compacts. */
 const EARLY_TOKENS = 55_000;
 /** An early compaction keeps the protected messages, and this much tail. Its working set holds what a longer tail would. */
 const EARLY_TAIL_TOKENS = 4000;
-/** The most of the window that is left free for the reply. Some servers insist on the whole output limit. */
-const REPLY_SHARE = { usual: 1 / 4, reserved: 0.95 };
+/** Some servers insist on the whole output limit. It may then take this share of the window. */
+const RESERVED_SHARE = 0.95;
+/** The length of reply that is allowed for where a request sets no limit. */
+const UNSTATED_REPLY = 4096;
+/** Before a newest result is clipped, the reply gives up this much of its share. */
+const REPLY_YIELDS = 1 / 2;
+/** The shares of the room that a lean tail may take, without and with protected messages. The rest of a compacted view is summary. */
+const TAIL_SHARE = { usual: 0.2, ceiling: 0.3 };
 const MB = 2 ** 20;
 const LEAST_ROOM = 8000;
 /**
@@ -19,7 +25,7 @@ const COMPACTED_SHARE = 1 / 4;
 
 /** The budgets as they apply to one request, in estimated tokens, so that they compare with a transcript's sizes. */
 export interface Limits {
-  /** Past this the provider refuses the request. */
+  /** Past this the provider refuses the request, or has too little room to reply. */
   window: number;
   threshold: number;
   early: number;
@@ -30,13 +36,22 @@ export interface Limits {
   tail: number;
   earlyTail: number;
   tailCeiling: number;
+  /** What newest results keep where they overflow the window. */
+  clipped: number;
   workingSet: number;
   /** These are in bytes and images. */
   size: SizeLimits & { bytes: number; images: number };
 }
 
-export const roomForReply = (maxOutputTokens: number, contextLength: number, reservesOutput?: boolean): number =>
-  Math.min(maxOutputTokens, contextLength * (reservesOutput ? REPLY_SHARE.reserved : REPLY_SHARE.usual));
+export function roomForReply(
+  maxOutputTokens: number,
+  contextLength: number,
+  reservesOutput?: boolean,
+  share = shareForReply(contextLength, 0),
+): number {
+  if (!maxOutputTokens) return Math.min(UNSTATED_REPLY, share);
+  return Math.min(maxOutputTokens, reservesOutput ? contextLength * RESERVED_SHARE : share);
+}
 
 export function limitsFor(options: {
   transcript: Transcript;
@@ -57,14 +72,21 @@ export function limitsFor(options: {
     imageBytes = image_mb && image_mb * MB,
   } = sizeLimits ?? {};
   const fixed = transcript.preamble.tokens;
-  const reply = roomForReply(transcript.conversation.maxOutputTokens, budgets.contextLength, options.reservesOutput);
-  const window = Math.min((budgets.contextLength - reply) / calibration, bytes / WIRE_BYTES_PER_TOKEN);
-  const threshold = Math.min(window, budgets.thresholdTokens / calibration);
-  // A system prompt can reach the threshold alone. The history then gets some of the window that is left.
+  const { contextLength } = budgets;
+  const besideReply = (share: number) => {
+    const reply = roomForReply(transcript.conversation.maxOutputTokens, contextLength, options.reservesOutput, share);
+    return Math.min((contextLength - reply) / calibration, bytes / WIRE_BYTES_PER_TOKEN);
+  };
+  const replyShare = shareForReply(contextLength, fixed * calibration);
+  const window = besideReply(replyShare * (1 - REPLY_YIELDS));
+  const threshold = Math.min(besideReply(replyShare), budgets.thresholdTokens / calibration);
+  // A system prompt alone can reach a threshold that the user set. The history then gets some of the window that is left.
   const room = Math.max(threshold - fixed, Math.min(LEAST_ROOM, (window - fixed) / 2), 0);
   const lean = config.compression.tail_mode === "lean";
   const compacted = lean ? Math.max(clientThreshold / calibration - fixed, 0) * COMPACTED_SHARE : Infinity;
-  const tail = Math.min(budgets.tailTokens / calibration, room * (lean ? 0.5 : 0.8), compacted / 5);
+  const tailWithin = (share: number) =>
+    Math.min(budgets.tailTokens / calibration, room * (lean ? share : 0.8), compacted / 5);
+  const tail = tailWithin(TAIL_SHARE.usual);
   return {
     window,
     threshold,
@@ -74,7 +96,8 @@ export function limitsFor(options: {
     size: { ...sizeLimits, bytes, images, imageBytes },
     workingSet: Math.min(config.eviction.working_set_tokens / calibration, room / 4),
     tail,
+    clipped: tailWithin(1 / 2),
     earlyTail: Math.min(tail, EARLY_TAIL_TOKENS / calibration),
-    tailCeiling: Math.min(budgets.tailCeiling / calibration, room * (lean ? 0.6 : 0.8), compacted / 2),
+    tailCeiling: Math.min(budgets.tailCeiling / calibration, room * (lean ? TAIL_SHARE.ceiling : 0.8), compacted / 2),
   };
 }

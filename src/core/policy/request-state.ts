@@ -181,7 +181,7 @@ export function applySettings({
   "config" | "budgets" | "limits" | "framedText" | "working"
 > {
   const { calibration, sizeLimits } = record;
-  const own = budgetsFor(record.model, config, record.window);
+  const own = budgetsFor(record.model, config, record.window, transcript.preamble.tokens * calibration);
   const clientThreshold = compactsAt ? thresholdBelow(compactsAt, transcript, calibration) : Infinity;
   const budgets = { ...own, thresholdTokens: Math.min(own.thresholdTokens, clientThreshold) };
   const reservesOutput = record.reservesOutput ?? modelProfile(record.model, config).reservesOutput;

@@ -99,6 +99,8 @@ export const rangeSchema = z.tuple([count, count]);
 export const addedToolsSchema = z.object({
   /** What stands before their names. Unset where it added none. */
   prefix: text.optional(),
+  /** They have the short definitions, as the window was small when they were added. */
+  brief: z.boolean().optional(),
   /** The setting was off when the conversation began. */
   off: z.boolean().optional(),
 });

@@ -76,7 +76,8 @@ export function whenToCut(
   const after = estimateAfterCut(state);
   const dead = layout.tokens - after;
   if (layout.tokens >= limits.threshold && (!record.stuck || dead >= layout.tokens * WORTHWHILE_SHARE)) {
-    const ofSettings = budgetsFor(record.model, config, record.window).thresholdTokens;
+    const fixed = transcript.preamble.tokens * record.calibration;
+    const ofSettings = budgetsFor(record.model, config, record.window, fixed).thresholdTokens;
     return because(state.budgets.thresholdTokens < ofSettings ? "agent" : "threshold");
   }
   const idleMs = before ? record.at - before.at : 0;

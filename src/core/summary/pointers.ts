@@ -5,6 +5,12 @@ import { originalsIn } from "../transcript/transcript.ts";
 import { wordsIn } from "../transcript/words.ts";
 import type { SummarySource } from "./source.ts";
 
+/** In place of the pointers, where there is no room for examples. */
+export const briefPointers = (source: SummarySource): string[] =>
+  source.tools
+    ? [`Do not guess a detail: ${source.tools.search} finds it, and ${source.tools.recall} fetches an r_ handle.`]
+    : pointers(source, []);
+
 /** The summary's recovery pointers: an example search and an example recall, which work exactly as written. */
 export function pointers({ messages, tools }: SummarySource, anchors: string[]): string[] {
   if (!tools)

@@ -46,8 +46,26 @@ export const TOOLS: ToolDefinition[] = [
   },
 ];
 
-export const toolsWith = (prefix: string): ToolDefinition[] =>
-  TOOLS.map((tool) => ({ ...tool, name: prefix + tool.name }));
+/** The same tools for a small window. A change to this text voids caches too. */
+const BRIEF_TOOLS: ToolDefinition[] = [
+  {
+    name: SEARCH_TOOL,
+    description: "Search this session's earlier messages and results by a few words.",
+    parameters: { type: "object", properties: { query: { type: "string" } }, required: ["query"] },
+  },
+  {
+    name: RECALL_TOOL,
+    description: "Fetch the original behind an r_ handle, from a character offset.",
+    parameters: {
+      type: "object",
+      properties: { handle: { type: "string" }, offset: { type: "integer" } },
+      required: ["handle"],
+    },
+  },
+];
+
+export const toolsWith = (prefix: string, brief = false): ToolDefinition[] =>
+  (brief ? BRIEF_TOOLS : TOOLS).map((tool) => ({ ...tool, name: prefix + tool.name }));
 
 /** A model's call to one of the two tools. */
 export interface ToolUse {

@@ -3,7 +3,7 @@ import { formatCount, headAndTail } from "../../../base/text.ts";
 import { toHandle } from "../../transcript/hash.ts";
 import { remember } from "../../transcript/notes.ts";
 import { frameRequest, identifySpeaker, saidBy, senderOf } from "../../transcript/speaker.ts";
-import { charactersFor } from "../../transcript/tokens.ts";
+import { charactersFor, estimateTokens } from "../../transcript/tokens.ts";
 import { type Original, originalsIn } from "../../transcript/transcript.ts";
 import { MOST_CHARACTERS } from "../prose/plain-text.ts";
 import { OMITTED } from "../prose/shorten.ts";
@@ -17,6 +17,8 @@ const TYPED_CHARACTERS = 2000;
 const LONG_LENGTHS = [600, 2000, 6000, 20_000];
 /** The share of the conversation's budget that the user's latest request may take. */
 const LATEST_SHARE = 0.45;
+/** A request up to this size may take more, if it is then whole. */
+const WHOLE_LATEST = { tokens: 2500, share: 0.9 };
 const MOST_LIVE_PARTS = 8;
 const LATEST = "The user's latest request, which the turns below are working on:";
 /** A message up to this length is never cut down to its standing sentences. */
@@ -37,13 +39,16 @@ export function requestLines(source: SummarySource, budget: number): { lines: Ma
   const live = said.filter(({ message }) => message === spoken.at(-1)?.message).slice(-MOST_LIVE_PARTS);
   const score = findStanding(source.transcript.messages);
   const lines = new Map<Original, Line>();
+  const staysWhole =
+    sum(live, (one) => estimateTokens(typedText(one))) <= Math.min(WHOLE_LATEST.tokens, budget * WHOLE_LATEST.share);
   for (const original of said) {
     const { message } = original;
     const text = typedText(original);
     const framed = (words: string) => frameRequest(original, words);
     const line = { ...bareLine(original) };
     if (live.includes(original)) {
-      const words = excerpt(source, original, text, charactersFor(text, (budget * LATEST_SHARE) / live.length));
+      const length = staysWhole ? Infinity : charactersFor(text, (budget * LATEST_SHARE) / live.length);
+      const words = excerpt(source, original, text, length);
       line.wordings = wordings([`${original === live[0] ? `${LATEST}\n` : ""}${framed(words)}`], WORTH.request);
     } else {
       const scored = isTemplate(original) ? [] : score(message, sentencesOf(original));
