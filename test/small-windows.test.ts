@@ -1,22 +1,24 @@
 import { describe, expect, test } from "vitest";
 import { Agent } from "./support/agent.ts";
 import { bash, output, prose, stringsIn, summaryOf, textOf } from "./support/payloads.ts";
-import { history, proxied } from "./support/proxy.ts";
 import { PATHS } from "./support/provider.ts";
+import { history, proxied } from "./support/proxy.ts";
 
 const ORDER = "From now on, never touch the billing tables.";
 const REQUEST = "Now move the export job to the new queue.";
-const LIMIT_FIELDS = { anthropic: "max_tokens", "openai-chat": "max_tokens", "openai-responses": "max_output_tokens" };
 
-const start = (format, window, more = {}) =>
-  Agent.start({
+function start(format, window, more = {}) {
+  const system = output("system", window / 8);
+  return Agent.start({
     format,
     model: "local",
     config: { models: { local: { context_length: window, self_hosted: true } } },
-    client: { system: output("system", window / 8) },
-    fields: { [LIMIT_FIELDS[format]]: 32_000 },
+    client: { system },
+    fields:
+      format === "openai-responses" ? { instructions: system, max_output_tokens: 32_000 } : { max_tokens: 32_000 },
     ...more,
   });
+}
 
 /** A session several windows long, with a standing order early on, and then this request. */
 async function afterLongTalk(format, window, request = REQUEST) {
@@ -36,6 +38,9 @@ describe.each([
   ["openai-responses", 16_384],
   ["openai-chat", 32_768],
 ])("in %s, on a window of %i", (format, window) => {
+  /** With the system prompt and the least reply, a result of this size leaves the summary under 1,000 tokens. */
+  const filling = window * 0.75 - 850;
+
   test("each view has room for a reply, the open request and the standing order, and cuts are some calls apart", async () => {
     const agent = await afterLongTalk(format, window);
     await agent.work(20, { tokens: window / 24 });
@@ -50,7 +55,7 @@ describe.each([
 
   test("the summary gives way to a newest result that fits, keeps the request and the order, and grows back", async () => {
     const agent = await afterLongTalk(format, window);
-    const result = output("report", window * 0.75 - 850);
+    const result = output("report", filling);
     const view = await sendResult(agent, result);
     expect(stringsIn(view.request)).toContain(result);
     expect(view.stats.tokensAfter).toBeLessThanOrEqual(window * 0.875);
@@ -69,7 +74,7 @@ describe.each([
     const request = prose("specification", 80);
     const agent = await afterLongTalk(format, window, request);
     expect(textOf(await agent.send())).toContain(request);
-    const result = output("report", window * 0.75 - 850);
+    const result = output("report", filling);
     const view = await sendResult(agent, result);
     expect(stringsIn(view.request)).toContain(result);
     expect(summaryOf(view)).toContain(request.split("\n")[0]);
@@ -105,7 +110,7 @@ test("a small window gets shorter recall tools, and a conversation keeps those t
   const toolsSent = async (session, model, turns) => {
     const request = history("openai-chat", turns, { model });
     await (await post(PATHS["openai-chat"], request, { headers: { "x-leantail-session": session } })).text();
-    return JSON.stringify(provider.requests.at(-1).body.tools);
+    return JSON.stringify(provider.received.at(-1).request.tools);
   };
   const [brief, full] = [await toolsSent("a", "small", 1), await toolsSent("b", "large", 0)];
   expect(brief).toContain("session_recall");

@@ -30,7 +30,7 @@ test("compressing a history too short to gain leaves it as it is", async () => {
 });
 
 test("one long user turn is compacted as often as it needs", async () => {
-  const agent = await (await small(40_000)).work(60);
+  const agent = await (await small(40_000, { threshold_tokens: 20_000 })).work(60);
   expect(agent.cuts.length).toBeGreaterThan(4);
   for (const { stats } of agent.views) expect(stats.tokensAfter).toBeLessThan(20_000);
 });

@@ -103,7 +103,9 @@ test("off is refused where the provider keeps so much for the reply that the his
 
 test("what cannot be obeyed is refused with the reason", async () => {
   const models = { "claude-opus-5-5": { context_length: 60_000 } };
-  const { work, say, readSpec, client } = await started("anthropic", { config: { models } });
+  const { work, say, readSpec, client } = await started("anthropic", {
+    config: { models, compression: { threshold_tokens: 30_000 } },
+  });
   readSpec();
   await work(25);
   expect(await say("ctx:off")).toMatch(

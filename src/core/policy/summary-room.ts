@@ -11,7 +11,7 @@ const FILLED_SHARE = 0.6;
 /** Beside the open request, a summary needs this much for its frames and the standing orders. */
 const BESIDE_REQUEST_TOKENS = 700;
 
-/** The most that a summary may take, with its recent errors. */
+/** The most that a summary may take, and its recent errors beside that. */
 export interface SummaryRoom {
   summary: number;
   errors: number;
@@ -32,6 +32,6 @@ export function roomForSummary(state: RequestState, tail: Tail): SummaryRoom {
   const besideWhole = limits.window - transcript.preamble.tokens - tail.tokens;
   const clippedOff = Math.max(0, sum(clippableIn(transcript), ({ tokens }) => tokens) - limits.clipped);
   const free = besideWhole + (besideWhole < LEAST_SUMMARY_TOKENS ? clippedOff : 0);
-  const summary = Math.min(wanted, free);
+  const summary = Math.max(LEAST_SUMMARY_TOKENS, Math.min(wanted, free));
   return { summary, errors: Math.max(0, Math.min(limits.tail / 2, limits.room / 8, free - summary)) };
 }
