@@ -7,8 +7,12 @@ import { errorMessage } from "../base/errors.ts";
 import { loadConfig } from "./load-config.ts";
 import { tell, warn, withProgress } from "./output.ts";
 
-/** The user's settings without the summary model, because playing a log must not call a model. */
-export const offlineConfig = (): Config => ({ ...loadConfig(), auxiliary: parseConfig({}).config.auxiliary });
+/** The user's settings without the summary model, because playing a log must not call a model. Nor does it draw a lot. */
+export const offlineConfig = (): Config => ({
+  ...loadConfig(),
+  compare: 0,
+  auxiliary: parseConfig({}).config.auxiliary,
+});
 
 /**
  * Runs `work` on each log, with a progress bar that has `steps` steps for each model call. If a log fails, the error is

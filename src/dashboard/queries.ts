@@ -1,4 +1,5 @@
 import { errorCode } from "../base/errors.ts";
+import { readComparison } from "../engine/compare/read-comparison.ts";
 import type { Engine } from "../engine/engine.ts";
 import { ownersReach } from "../engine/reach/reach.ts";
 import { type RecallPage, recall } from "../engine/recall/recall.ts";
@@ -30,6 +31,7 @@ export function readAsked(given: Record<string, string>) {
 /** All that the dashboard asks of a tenant's store. Each takes and gives plain data, so the proxy can run it in a worker. */
 export const DASHBOARD_JOBS = {
   overview: (engine: Engine, asked: Asked) => readOverview(engine, { ...asked, session: asked.sessionId }),
+  comparison: (engine: Engine, _: Asked) => readComparison(engine),
   session: async ({ store, config }: Engine, { sessionId }: Asked) =>
     buildDetail({ sessionId, ledger: await store.ledger(sessionId), config }),
   files: async ({ store }: Engine, { sessionId }: Asked) => listFiles(await readSessionTree(store, sessionId)),

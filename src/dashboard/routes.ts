@@ -6,7 +6,7 @@ import type { RunJob } from "../serve/relay/jobs/index.ts";
 import { renderPage } from "./page.ts";
 import { type DASHBOARD_JOBS, readAsked } from "./queries.ts";
 
-const READS = ["session", "files", "lookups", "follow", "turn", "search", "recall"] as const;
+const READS = ["comparison", "session", "files", "lookups", "follow", "turn", "search", "recall"] as const;
 const TICKET_MS = 60_000;
 const HEADERS = {
   "cache-control": "no-store",

@@ -10,6 +10,7 @@ import { readEnvelope } from "../formats/envelope.ts";
 import { describeSession } from "../store/describe-session.ts";
 import { describeOriginal, newRows } from "../store/new-rows.ts";
 import type { Commit } from "../store/store.ts";
+import { countWork } from "./compare/count-work.ts";
 import { OWNER } from "./reach/caller.ts";
 import { signRecord } from "./reach/inherit-cut.ts";
 import type { Reading } from "./read.ts";
@@ -35,7 +36,7 @@ function placeInStore({ state: { transcript, record }, stored, graft }: Reading,
 
 /** All that one request writes to the store. */
 export function rowsToCommit(reading: Reading, decision: Decision): Commit {
-  const { call, kind, request, state, stored, placement, graft, writtenAt } = reading;
+  const { call, kind, request, state, stored, placement, graft, compared, writtenAt } = reading;
   const { format, caller, client } = call;
   const { id, label, step } = placement;
   const { ancestor, isRetry } = state;
@@ -61,7 +62,10 @@ export function rowsToCommit(reading: Reading, decision: Decision): Commit {
     cut?.pinned === storedCut?.pinned &&
     storedCut?.edits.every((edit, index) => edit === cut?.edits[index]);
   return {
-    session: describeSession({ id, label, user: caller.user, format, transcript, envelope, at: record.at, client }),
+    session: {
+      ...describeSession({ id, label, user: caller.user, format, transcript, envelope, at: record.at, client }),
+      compared,
+    },
     step,
     caller,
     isOwner: caller.credential === OWNER,
@@ -92,7 +96,10 @@ export function rowsToCommit(reading: Reading, decision: Decision): Commit {
       turnKey: makeTurnKey(transcript, transcript.newestTurn),
       cut: record.cut,
       removedThinking: removedThinking(transcript, record),
-      entry: measureView(state, decision, computeViewStats(state, decision)),
+      entry: {
+        ...measureView(state, decision, computeViewStats(state, decision)),
+        work: compared && countWork(reading),
+      },
     },
   };
 }

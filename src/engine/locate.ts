@@ -1,9 +1,11 @@
 import { orIfUnavailable } from "../base/errors.ts";
+import type { Assignment } from "../core/policy/mode.ts";
 import { listNodes } from "../core/transcript/transcript.ts";
 import type { HiddenRounds } from "../store/rows.ts";
 import { isIssuedId, newSessionId, usualId } from "../store/session-id.ts";
 import type { KnownSession, StoredState } from "../store/store.ts";
 import { identifyPoint } from "./client-compaction.ts";
+import { assignGroup } from "./compare/assign-group.ts";
 import type { Engine, EngineCall } from "./engine.ts";
 import { followRewrites, type Graft } from "./follow-rewrites.ts";
 import { type History, listParents, lookUpWithRounds } from "./hidden-rounds.ts";
@@ -20,6 +22,7 @@ export interface Located {
   history: History;
   stored: StoredState;
   graft?: Graft;
+  compared?: Assignment;
 }
 
 type Where = Pick<Placement, "storedId" | "roundsOf">;
@@ -77,7 +80,8 @@ async function locateOnce(engine: Engine, call: EngineCall, sent: History): Prom
     orIfUnavailable({ stored: found.stored, graft: undefined }),
   );
   const controls = found.placement.step.controls ?? stored.controls;
-  return { ...found, graft, stored: { ...withOwnCutOnly(stored, found.placement, transcript), controls } };
+  const compared = await assignGroup(engine, call, found);
+  return { ...found, graft, compared, stored: { ...withOwnCutOnly(stored, found.placement, transcript), controls } };
 }
 
 /** A later round or try of a request belongs where its first did, and moves the session no further. */

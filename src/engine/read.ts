@@ -1,6 +1,6 @@
 import { LeantailError } from "../base/errors.ts";
 import { asObject, type JsonObject } from "../base/json.ts";
-import { chooseMode, sendsAsItCame } from "../core/policy/mode.ts";
+import { type Assignment, chooseMode, sendsAsItCame } from "../core/policy/mode.ts";
 import type { AddedTools } from "../core/policy/record.ts";
 import { assessRequest, type RequestState } from "../core/policy/request-state.ts";
 import { PLAIN_TOOLS, recallToolsAmong } from "../core/transcript/pointer.ts";
@@ -25,6 +25,8 @@ export interface Reading {
   addedTools?: AddedTools;
   placement: Placement;
   graft?: Graft;
+  /** Set where its session drew a lot under the setting `compare`. */
+  compared?: Assignment;
   state: RequestState;
   stored: StoredState;
   /** Set where the store could not be read. `stored` is then empty. */
@@ -60,16 +62,19 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
     placement: placeBlindly(engine, call, given),
     stored: { held: 0, rounds: [] } as StoredState,
     graft: undefined,
+    compared: undefined,
     lookUpFault: { error },
   }));
-  const { history, stored, graft, placement } = found;
+  const { history, stored, graft, placement, compared } = found;
   const lookUpFault = "lookUpFault" in found ? found.lookUpFault : undefined;
   // Unrelated conversations often open alike, so one with no reply yet is not bound by what its like was sent with.
   const before = history.transcript.newestTurn ? stored.ancestor?.record : undefined;
   // Two cases are cut even in watch or bypass mode: a repair while the store is lost, as the session may have had cuts,
   // and a `compress`.
   const mustEdit = (lookUpFault && correction) || call.kind === "compress";
-  const wanted = chooseMode(config, stored.controls, before);
+  // A watched session and a cut one may have opened alike, and what the other was sent with must not end the watch.
+  const isOthers = compared?.group === "watch" && stored.session && before?.line !== placement.line;
+  const wanted = chooseMode(config, { controls: stored.controls, compared }, isOthers ? undefined : before);
   const mode = mustEdit && sendsAsItCame(wanted) ? "cut" : wanted;
   // With the store lost, a conversation cannot be told to have had the tools, and a recall would find nothing.
   const mayAddTools = addsTools && !lookUpFault && !sendsAsItCame(mode);
@@ -89,6 +94,7 @@ export async function lookUp(engine: Engine, call: EngineCall, sent: Transcript)
     addedTools,
     placement,
     graft,
+    compared,
     state: assessRequest({
       transcript,
       config,

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { count, flag, hash, text, time } from "../base/field-schemas.ts";
 import {
+  assignmentSchema,
   controlsSchema,
   editsSchema,
   rangeSchema,
@@ -66,6 +67,7 @@ export const sessionSchema = z.object({
   agent: text.optional(),
   folder: text.optional(),
   controls: controlsSchema.optional(),
+  compared: assignmentSchema.optional(),
   /** What its caller calls it, the end user whose it is, and the id of the session that started it as a sub-agent. */
   label: text.optional(),
   user: text.optional(),

@@ -88,7 +88,7 @@ export interface CompactionPoint {
 }
 
 /** A session, as far as it bears on who may use it. */
-export interface KnownSession extends Pick<SessionState, "id" | "label" | "user" | "head" | "controls"> {
+export interface KnownSession extends Pick<SessionState, "id" | "label" | "user" | "head" | "controls" | "compared"> {
   /** That of its last caller. */
   credential?: string;
   trail?: TrailEnd;

@@ -65,11 +65,11 @@ export function withMemory(store: Store): StoreWithMemory {
   }
   function rememberSession({ session, step, caller }: Commit) {
     if (!step.trail) return;
-    const { id, label, user, head } = session;
+    const { id, label, user, head, compared } = session;
     const { sketches, ...trail } = step.trail;
     const before = sessions.get(step.formerId ?? id);
     sessions.delete(step.formerId ?? id);
-    sessions.set(id, { ...before, id, label, user, head, trail, credential: caller.credential });
+    sessions.set(id, { ...before, id, label, user, head, compared, trail, credential: caller.credential });
     if (label !== undefined) return;
     if (before?.trail) tips.delete(keyFor(user, before.trail.tip));
     tips.set(keyFor(user, trail.tip), id);

@@ -63,6 +63,7 @@ export const claudeTraits: Traits = {
     report: new RegExp(`(?:<result>|^<[\\w-]+-message[^>]*>|^${LEAD_IN})([\\s\\S]*?)(?:<\\/[\\w-]{1,20}-message>)?$`),
     besideAnswer:
       / selected preview:\n[\s\S]*?(?= (?:user )?notes: |, "[^\n]{1,1000}?"=| They also wrote: |\. (?:You can now continue|Read the answers)|$)| (?:You can now continue with|Read the answers carefully)[^\n"]*$/,
+    interruption: /^\[Request interrupted by user/,
     commandEcho: /^<command-\w+>/,
     command:
       /^(?=<command-(?:name|message)>.*<\/command-\w+>\s*$)(?=.*?<command-name>(.*?)<\/command-name>)(?:.*?<command-args>(.*?)<\/command-args>)?/s,

@@ -33,6 +33,7 @@ export const codexTraits: Traits = {
     context: /^# AGENTS\.md instructions[\s\S]*/,
     report:
       /(?:"status": ?\{"completed": ?"|^Message Type: [\s\S]{0,500}?\nPayload:\n)([\s\S]*?)(?:"\}\}\s{0,9}<\/subagent_notification>)?$/,
+    interruption: /^\s*<turn_aborted>/,
     skill: /^\s*<skill>/,
     folder: /<cwd>([^<\n]{1,500})<\/cwd>/,
   },

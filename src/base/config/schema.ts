@@ -107,6 +107,7 @@ const tenantsSchema = z.record(
 
 export const configSchema = section({
   mode: choice("cut", "watch", "off").default("cut"),
+  compare: between(0, 1).default(0),
   commands: flag.default(true),
   compression: compressionSchema.prefault({}),
   eviction: evictionSchema.prefault({}),

@@ -10,6 +10,7 @@ import { findSession } from "../find-session.ts";
 import { loadConfig } from "../load-config.ts";
 import { jsonOption, sinceOption, storeOption, tenantOption } from "../options.ts";
 import { print, printJson } from "../output.ts";
+import { showComparison } from "../show-comparison.ts";
 import { withEngine, withStores } from "../with-engine.ts";
 
 export function addStats(program: Command): void {
@@ -18,11 +19,16 @@ export function addStats(program: Command): void {
     .description("show what was cut and what was billed, beside an estimate of the untouched bill")
     .argument("[session]", "without one, every session")
     .addOption(new Option("--all-tenants", "the total, and a row for each tenant").conflicts("tenant"))
+    .addOption(
+      new Option("--compare", "set the sessions that were only watched by lot beside the rest").conflicts("allTenants"),
+    )
     .addOption(sinceOption())
     .addOption(storeOption())
     .addOption(tenantOption())
     .addOption(jsonOption())
-    .action((given, { since, json, allTenants, ...where }) => {
+    .action((given, { since, json, allTenants, compare, ...where }) => {
+      if (compare && given !== undefined) throw refuse("--compare takes no session");
+      if (compare) return withEngine(where, (engine) => showComparison(engine, { since, json }));
       if (allTenants && given !== undefined) throw refuse("--all-tenants takes no session");
       if (allTenants) return showAllTenants(where.store, since, json);
       return withEngine(where, async (engine) => {

@@ -2,11 +2,14 @@ import type * as z from "zod";
 import type { Config } from "../../base/config/schema.ts";
 import { hashText } from "../transcript/hash.ts";
 import type { Ancestor, RequestRecord } from "./record.ts";
-import type { controlsSchema } from "./stored-schemas.ts";
+import type { assignmentSchema, controlsSchema } from "./stored-schemas.ts";
 import type { ViewSettings } from "./view-settings.ts";
 
 /** What the user has asked of one session. This shape is stored. */
 export type Controls = z.infer<typeof controlsSchema>;
+
+/** The group that a session drew under the setting `compare`. This shape is stored. */
+export type Assignment = z.infer<typeof assignmentSchema>;
 
 /**
  * - `cut`: the usual work.
@@ -17,12 +20,17 @@ export type Controls = z.infer<typeof controlsSchema>;
 export type Mode = "cut" | "watch" | "off" | "bypass";
 
 /** `before` is the record of the request that this one continues. */
-export function chooseMode(config: Config, controls: Controls | undefined, before: RequestRecord | undefined): Mode {
-  if (config.mode === "cut" || controls?.mode === "cut") return controls?.mode ?? "cut";
+export function chooseMode(
+  config: Config,
+  { controls, compared }: { controls?: Controls; compared?: Assignment },
+  before: RequestRecord | undefined,
+): Mode {
+  if ((config.mode === "cut" && compared?.group !== "watch") || controls?.mode === "cut")
+    return controls?.mode ?? "cut";
   // Once the provider has seen an edited prompt, the client's own bytes may no longer be valid.
   const edited = before?.cut || before?.offer?.prefix !== undefined || (before?.bound && before.staleThinking.length);
   if (edited && !before?.watched) return controls?.mode ?? "cut";
-  return config.mode === "watch" ? "watch" : "bypass";
+  return config.mode === "off" ? "bypass" : "watch";
 }
 
 export const sendsAsItCame = (mode: Mode): boolean => mode === "watch" || mode === "bypass";

@@ -94,6 +94,14 @@ export const controlsSchema = z.object({
   pins: z.array(pinSchema),
 });
 
+export const assignmentSchema = z.object({
+  group: z.enum(["watch", "cut"]),
+  /** The chance that it had of being watched. */
+  share: z.number().positive().max(1),
+  /** The same for the session that drew the lot, its sub-agents and its forks. */
+  unit: hash,
+});
+
 export const rangeSchema = z.tuple([count, count]);
 
 export const addedToolsSchema = z.object({
@@ -254,6 +262,10 @@ export const viewFiguresSchema = z.object({
   /** The recall calls that are new in it. In a recall round, its newest turn has no other. */
   recalls: count.optional(),
   recallRound: flag,
+  /** In a session that drew a lot, what has happened since the request before. */
+  work: z
+    .object({ requests: count, errors: count, rereads: count, interruptions: count, compactions: count })
+    .optional(),
   /** How far eviction has put off the threshold. */
   delay: z.object({ tokens: z.number(), turns: z.number() }).optional(),
   cut: z

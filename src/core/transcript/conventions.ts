@@ -43,6 +43,8 @@ export interface Frames {
   /** How the echo of a slash command opens, and a whole echo, with the command's name and arguments as its groups. */
   commandEcho?: RegExp;
   command?: RegExp;
+  /** Its note that the user has stopped a reply or a tool. */
+  interruption?: RegExp;
   /** The start of a template that holds the task. */
   taskTemplate?: RegExp;
   /** Its statement of the project's folder, which is the first group. */

@@ -44,7 +44,7 @@ export async function readSession(context: { store: Store; config: Config }, ses
   const { session, sessionHead, controls = { pins: [] } } = stored;
   if (!session || !sessionHead) throw new LeantailError("not_found", `no session is named ${sessionId}`);
   const { ancestor } = await store.findStoredState({ sessionId, user: session.user, nodes: [sessionHead] });
-  const mode = chooseMode(config, controls, ancestor?.record);
+  const mode = chooseMode(config, { controls, compared: session.compared }, ancestor?.record);
   const [{ last, stats }] = await tallyIfChanged(context, [{ id: sessionId, version: stored.ledgerVersion }]);
   const watched = mode === "watch" ? stats.watched : undefined;
   const budget = pinBudget(last?.threshold ?? Infinity);

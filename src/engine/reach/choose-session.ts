@@ -61,6 +61,9 @@ function mayTake(path: Path, candidate: Candidate): boolean {
 
 export const isDrifting = ({ fit }: Candidate): boolean => fit.step === "goes on" && fit.changed <= DRIFT.messages;
 
+/** Whether a request repeats a session's history up to one of its replies, and not its opening alone. */
+export const sharesReply = ({ messages }: Path, { fit }: Candidate): boolean => Boolean(messages[fit.prefix - 1]?.turn);
+
 function weighClaim({ path }: Evidence, candidate: Candidate, isCompress: boolean): Claim | undefined {
   const { session, fit, proof, own, isAlike } = candidate;
   const { trail } = session;

@@ -4,7 +4,7 @@ import type { Controls } from "../../core/policy/mode.ts";
 import { shorten } from "../../core/transcript/sketch.ts";
 import type { Store } from "../../store/store.ts";
 import { OWNER } from "./caller.ts";
-import { type Candidate, followControls, weighCandidate } from "./choose-session.ts";
+import { type Candidate, followControls, sharesReply, weighCandidate } from "./choose-session.ts";
 import { type Evidence, findProof } from "./evidence.ts";
 import { type Arrival, type Placement, placeAnew } from "./placement.ts";
 import type { Path } from "./trail.ts";
@@ -54,5 +54,9 @@ export async function placeFork(
   const { kin, live } = session.trail;
   const placed = placeAnew(arrival, id, isProven ? { kin, live } : undefined);
   const controls = followControls(path, origin, (asked) => isProven && wasAskedBefore(path, origin, asked));
-  return { ...placed, step: { ...placed.step, controls } };
+  return {
+    ...placed,
+    origin: isProven || sharesReply(path, origin) ? session : undefined,
+    step: { ...placed.step, controls },
+  };
 }

@@ -10,6 +10,7 @@ import {
   claimByLabel,
   followControls,
   isDrifting,
+  sharesReply,
   weighCandidate,
 } from "./choose-session.ts";
 import { comparePaths } from "./compare-paths.ts";
@@ -142,6 +143,7 @@ function branchOff(arrival: Arrival, id: string, candidates: Candidate[], origin
     .find(Boolean);
   return {
     ...placed,
+    origin: (origin ?? followed ?? furthest.find((one) => sharesReply(path, one)))?.session,
     roundsOf: origin ? [id, origin.session.id] : [id],
     leavesControls: !controls && followed?.fit.repeats && followed.session.controls !== undefined,
     step: { ...placed.step, controls },

@@ -19,6 +19,8 @@ export interface Placement {
   fit?: Fit;
   /** It may have continued a session with pins or a mode, but could not be told from a stranger. */
   leavesControls?: boolean;
+  /** For a new session, the one whose history it goes on from. */
+  origin?: KnownSession;
   /** What the commit changes about the session. */
   step: SessionStep;
 }

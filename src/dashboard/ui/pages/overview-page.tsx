@@ -4,6 +4,7 @@ import { writeReads } from "../../../engine/stats/describe-reads.ts";
 import type { Card, Overview } from "../../model.ts";
 import { report } from "../api.ts";
 import { displayTitle, gainOrLoss, when, withDots } from "../labels.ts";
+import { ComparisonPanel } from "../parts/comparison.tsx";
 import { Stepper } from "../parts/stepper.tsx";
 import { Tiles } from "../parts/tiles.tsx";
 import { go, linkTo, type Place } from "../place.ts";
@@ -47,6 +48,7 @@ export function OverviewPage({ overview, place }: { overview: Overview; place: P
         </div>
       </div>
       <Tiles savings={total} why={why} />
+      {!report && <ComparisonPanel />}
       <div class="panel">
         <table class="sessions">
           <thead>
