@@ -50,7 +50,7 @@ test("with no arguments it finds every agent's logs, names one that it cannot re
   expect(readdirSync(home, { recursive: true })).toEqual(before);
   expect((await run("replay", "--last", "3")).stdout).toMatch(/no price.*leave out m, for which no price is known/s);
   expect((await run("replay", "--model", "claude-sonnet-4-6")).stdout).toMatch(
-    /total .* \$0\.\d\d → \$0\.\d\d.*Over 10 sessions, by estimate/s,
+    /total .* \$0\.\d\d → \$0\.\d\d.*Over 10 sessions, the estimated loss/s,
   );
 });
 

@@ -60,7 +60,7 @@ test("the command, the library and /metrics all total what the provider billed",
 
   const { stdout } = await rig.cli.run("stats", "session-0", "--since", "1h");
   expect(stdout).toMatch(
-    /untouched \(estimate\).*Estimated (saving|loss).*Cache hit rate.*Recalls: \d.*turn \d+ .* (price|threshold): .*terminal.*Bash/s,
+    /without leantail \(estimate\).*Estimated (saving|loss).*Cache hit rate.*Recalls: \d.*turn \d+ .* (price|threshold): .*terminal.*Bash/s,
   );
   expect((await rig.cli.run("stats", "--since", "2999-01-01")).stdout).toContain("No model call");
 });

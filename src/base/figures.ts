@@ -16,10 +16,17 @@ export const percent = (part: number, whole: number): string =>
 export const saving = (before: number, after: number): string =>
   before ? `${Math.round(100 * (1 - after / before)) || 0}%` : "-";
 
+/** A saving or a loss under this share of the bill is written as none. */
+export const LEAST_SHARE = 0.0005;
+
+export const isLoss = (share: number): boolean => share <= -LEAST_SHARE;
+
 /** For example `41% less`, or `2% more` for a loss. */
 export function lessOrMore(share: number): string {
   const size = Math.abs(100 * share);
-  return size < 0.05 ? "the same" : `${size.toFixed(size < 1 ? 1 : 0)}% ${share < 0 ? "more" : "less"}`;
+  return Math.abs(share) < LEAST_SHARE
+    ? "the same"
+    : `${size.toFixed(size < 1 ? 1 : 0)}% ${share < 0 ? "more" : "less"}`;
 }
 
 export const utc = (at: number): string => new Date(at).toISOString().slice(0, 16).replace("T", " ");

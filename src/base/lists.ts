@@ -33,6 +33,12 @@ export function lastOfEach<T>(items: readonly T[], getKey: (item: T) => unknown)
   return items.filter((_, index) => kept.has(index));
 }
 
+/** Of an even count, the mean of the middle two. Of none, 0. */
+export function median(values: readonly number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return ((sorted[(sorted.length - 1) >> 1] ?? 0) + (sorted[sorted.length >> 1] ?? 0)) / 2;
+}
+
 export const clamp = (value: number, least: number, most: number): number => Math.min(most, Math.max(least, value));
 
 /** How many items at the start of two lists are the very same. */

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import type { Config } from "../base/config/schema.ts";
-import { lessOrMore, money, percent, saving, short } from "../base/figures.ts";
+import { lessOrMore, money, percent, short } from "../base/figures.ts";
 import { sum } from "../base/lists.ts";
 import { clip, formatCount, plural } from "../base/text.ts";
 import { addStats } from "../engine/stats/add-stats.ts";
-import { computeSavings, describePrices } from "../engine/stats/savings.ts";
+import { computeSavings, describeBesideTotal, describePrices, describeSaving } from "../engine/stats/savings.ts";
 import { describeWhy } from "./describe-stats.ts";
 import { indent, table } from "./output.ts";
 import { LENGTHS } from "./replay/keep-alive.ts";
@@ -14,21 +14,20 @@ import type { ReplayedSession } from "./replay/worker.ts";
 const ROWS = 15;
 
 const dearestFirst = ({ replay: a }: ReplayedSession, { replay: b }: ReplayedSession) =>
-  b.untouched.dollars - a.untouched.dollars || b.untouched.bill - a.untouched.bill;
+  b.baseline.dollars - a.baseline.dollars || b.baseline.bill - a.baseline.bill;
 
 const addUp = (sessions: ReplayedSession[]) => addStats(sessions.map(({ stats }) => stats));
 
 function formatRow(name: string, sessions: ReplayedSession[]): string[] {
-  const { calls, cuts, tokens, dollars, share, againstAgent, facts } = computeSavings(addUp(sessions));
-  const saved = (part: number | undefined) => (part === undefined ? "-" : saving(1, 1 - part));
+  const { calls, cuts, tokens, dollars, share, facts } = computeSavings(addUp(sessions));
   return [
     name,
     formatCount(calls),
     formatCount(cuts),
-    saved(againstAgent),
-    saved(share),
-    `${short(tokens.untouched)} → ${short(tokens.sent)}`,
-    dollars ? `${money(dollars.untouched)} → ${money(dollars.sent)}` : "no price",
+    `${short(tokens.without)} → ${short(tokens.sent)}`,
+    dollars ? `${money(dollars.without)} → ${money(dollars.sent)}` : "no price",
+    dollars ? money(dollars.saved) : "-",
+    share === undefined ? "-" : lessOrMore(share),
     percent(facts?.inView ?? 0, facts?.needed ?? 0),
   ];
 }
@@ -60,32 +59,32 @@ export function describeReplay(
   const others = sessions.filter((session) => !listed.includes(session));
   const total = addUp(sessions);
   const savings = computeSavings(total);
-  const { tokens, dollars, share = 0, againstAgent, facts } = savings;
-  const difference = dollars ? dollars.untouched - dollars.sent : 0;
-  const inMoney = dollars ? ` (${money(Math.abs(difference))} ${difference < 0 ? "lost" : "saved"})` : "";
+  const { dollars, agentCompactions, facts } = savings;
+  const own = agentCompactions ? `, with ${plural(agentCompactions, "compaction")} of the agent's own` : "";
+  const bills = dollars
+    ? `The input cost ${money(dollars.without)} without leantail${own}, and would have cost ${money(dollars.sent)} with it.`
+    : `That is against the input bill without leantail${own}.`;
   return [
     table([
-      ["session", "calls", "cuts", "vs agent", "vs whole", "tokens sent", "input bill", "facts"],
+      ["session", "calls", "cuts", "tokens sent", "input bill", "saved", "net", "facts"],
       ...listed.map((session) => formatRow(labelSession(session), [session])),
       ...(others.length ? [formatRow(`${plural(others.length, "smaller session")}`, others)] : []),
       ...(sessions.length > 1 ? [formatRow("total", sessions)] : []),
     ]),
     "",
-    `Over ${plural(sessions.length, "session")}, by estimate, leantail would have:`,
-    ...(againstAgent === undefined
-      ? []
-      : [
-          `  cost ${lessOrMore(againstAgent)} for input, against what the agent sent, after any compactions of its own`,
-        ]),
-    `  cost ${lessOrMore(share)} for input, against sending the whole history${inMoney}`,
-    `  sent ${short(tokens.sent)} tokens in place of the whole history's ${short(tokens.untouched)}`,
-    ...(facts?.needed
-      ? [`  kept ${percent(facts.inView, facts.needed)} of the facts that replies needed in view`]
-      : []),
+    `Over ${plural(sessions.length, "session")}, the estimated ${describeSaving(total.savedAgainstDirect)}.`,
+    ...[
+      bills,
+      ...describeBesideTotal(savings),
+      ...(facts?.needed
+        ? [`${percent(facts.inView, facts.needed)} of the facts that replies needed were in view.`]
+        : []),
+    ].map((sentence) => `  ${sentence}`),
     "",
     ...describeWhy(total, config),
     ...describeKeepAlive(sessions, dollars ? "dollars" : "bill"),
-    "Every bill is modelled: at list prices, net of cache reads and writes and of the recall tools. A loss is negative.",
+    "Each pair is without leantail, then with it, at list prices. The first is the usage in the log, where it has any.",
+    "The second is modelled, net of cache reads and writes and of the recall tools. A loss is negative.",
     "A fact is an exact string that a recorded reply took from its history. A call that lacks one is charged a recall.",
     ...describePrices(savings),
   ].join("\n");

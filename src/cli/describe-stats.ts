@@ -7,33 +7,29 @@ import { describeReads, readsAlone } from "../engine/stats/describe-reads.ts";
 import { explainSaving } from "../engine/stats/explain-saving.ts";
 import { REASONS } from "../engine/stats/reasons.ts";
 import { removedRows } from "../engine/stats/removed-rows.ts";
-import { computeSavings, describePrices } from "../engine/stats/savings.ts";
-import type { Stats } from "../engine/stats/stats.ts";
+import { computeSavings, describeBesideTotal, describePrices, describeSaving } from "../engine/stats/savings.ts";
+import type { Saved, Stats } from "../engine/stats/stats.ts";
 import { indent, table } from "./output.ts";
 
 const MOST_TOOLS = 12;
-
-export function describeSaving({ dollars, share }: Stats["savedEstimate"]): string {
-  const amount = Math.abs(dollars) >= 0.005 ? `${money(Math.abs(dollars))}, ` : "";
-  return `${share < 0 ? "loss" : "saving"}: ${amount}${lessOrMore(share)}`;
-}
 
 function describeBill(stats: Stats): string[] {
   const { billed, untouchedEstimate: untouched, directEstimate: direct, pings } = stats;
   if (readsAlone(stats)) return describeReads(stats.selfHosted);
   if (!billed.replies) return ["No reply has reported its usage, so there is no bill to show."];
-  // Until the agent would have compacted, its own bill is the untouched one.
+  // Until the agent would have compacted, it sends the whole history.
   const ifCompacted = <T>(value: T) => (direct.compactions ? [value] : []);
   const row = (name: string, key: keyof typeof untouched, write = formatCount) => [
     name,
     write(billed[key]),
-    ...ifCompacted(write(direct[key])),
-    write(untouched[key]),
+    write(direct[key]),
+    ...ifCompacted(write(untouched[key])),
   ];
-  const net = "net of cache writes and recall rounds";
+  const savings = computeSavings(stats);
+  const own = direct.compactions ? ` with ${plural(direct.compactions, "compaction")} of its own` : "";
   return [
     table([
-      ["", "reported", ...ifCompacted("agent alone (estimate)"), "untouched (estimate)"],
+      ["", "reported", "without leantail (estimate)", ...ifCompacted("whole history (estimate)")],
       row("prompt tokens", "promptTokens"),
       row("  read from the cache", "cacheReadTokens"),
       row("  written to the cache", "cacheWriteTokens"),
@@ -42,19 +38,15 @@ function describeBill(stats: Stats): string[] {
       ...(billed.dollars ? [row("bill, at list prices", "dollars", money)] : []),
     ]),
     "",
-    ...(direct.compactions
-      ? [
-          `Estimated ${describeSaving(stats.savedAgainstDirect)}, against the agent alone with ${plural(direct.compactions, "compaction")} of its own, ${net}.`,
-          `Against the untouched history, the ${describeSaving(stats.savedEstimate)}.`,
-        ]
-      : [`Estimated ${describeSaving(stats.savedEstimate)}, ${net}.`]),
+    `Estimated ${describeSaving(stats.savedAgainstDirect)}, against the agent alone${own}, net of cache writes and recall rounds.`,
+    ...describeBesideTotal(savings),
     `Cache hit rate: ${percent(billed.cacheReadTokens, billed.promptTokens)} of prompt tokens.`,
     ...(pings.count
       ? [
           `Keep-alive: ${plural(pings.count, "ping")} cost ${pings.dollars ? money(pings.dollars) : `${formatCount(pings.inputUnits)} uncached tokens`}, which the saving is net of.`,
         ]
       : []),
-    ...describePrices(computeSavings(stats)),
+    ...describePrices(savings),
   ];
 }
 
@@ -141,9 +133,11 @@ export function describeStats(stats: Stats, { eachCut, config }: { eachCut: bool
 }
 
 export function describeTenants(tenants: (Stats & { tenant: string })[]): string {
+  const all = { ...addStats(tenants), tenant: "total" };
+  const total = computeSavings(all);
   const anyWatched = tenants.some(({ watched }) => watched.calls);
-  const saved = ({ dollars, share }: Stats["savedEstimate"]) => `${money(dollars)}, ${lessOrMore(share)}`;
-  const rows = tenants.map(({ tenant, sessions, calls, cuts, billed, savedAgainstDirect, watched }) => [
+  const saved = ({ dollars, share }: Saved) => `${money(dollars)}, ${lessOrMore(share)}`;
+  const rows = [...tenants, all].map(({ tenant, sessions, calls, cuts, billed, savedAgainstDirect, watched }) => [
     tenant,
     ...[sessions, calls, cuts.length].map(formatCount),
     short(billed.promptTokens),
@@ -156,6 +150,7 @@ export function describeTenants(tenants: (Stats & { tenant: string })[]): string
     table([[...heading, ...(anyWatched ? ["would save"] : [])], ...rows]),
     "",
     "A saving is against the agent alone, at list prices, net of cache writes and recall rounds.",
-    ...describePrices(computeSavings(addStats(tenants))),
+    ...describeBesideTotal(total),
+    ...describePrices(total),
   ].join("\n");
 }

@@ -5,7 +5,7 @@ import { buildDetail } from "./detail.ts";
 import { renderPage } from "./page.ts";
 
 const NOTICE =
-  "What leantail would have done to these recorded sessions. Every figure is an estimate: the replies are as recorded, the cache is modelled, and the bill is for input at list prices.";
+  "What leantail would have done to these recorded sessions. The bill is for input, at list prices. Without leantail it is the usage in each log, where that has any. With leantail it is an estimate: the replies are as recorded, and the cache is modelled.";
 
 interface ReportedSession {
   id: string;

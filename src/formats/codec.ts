@@ -13,7 +13,7 @@ export type Usage = z.infer<typeof usageSchema>;
 
 /** The same counts as numbers that a store can hold, whatever a server reported. */
 export function wholeCounts(usage: Usage): Usage {
-  const { promptTokens, cacheReadTokens, cacheWriteTokens, longWriteTokens, outputTokens } = usage;
+  const { promptTokens, cacheReadTokens, cacheWriteTokens, longWriteTokens, outputTokens, tier } = usage;
   const whole = (count: number, most = 2 ** 40) => clamp(Math.round(count), 0, most);
   const prompt = whole(promptTokens);
   const read = whole(cacheReadTokens, prompt);
@@ -24,6 +24,7 @@ export function wholeCounts(usage: Usage): Usage {
     cacheWriteTokens: written,
     ...(longWriteTokens !== undefined && { longWriteTokens: whole(longWriteTokens, written) }),
     outputTokens: whole(outputTokens),
+    ...(tier && { tier }),
   };
 }
 

@@ -156,6 +156,10 @@ export const viewSchema = z.object({
       /** The same call with the whole history, and as the agent sent it, where the log shows that. */
       untouched: usageSchema,
       recorded: usageSchema.optional(),
+      /** The call in which the agent compacted just before. No log has its usage, so it is an estimate. */
+      compaction: usageSchema.optional(),
+      /** The output that the log reports. It is the same with leantail and without, and is in neither bill. */
+      outputTokens: count.optional(),
       /** The further round that the call is charged if its view lacked a fact. */
       recall: usageSchema.optional(),
       factsNeeded: count,

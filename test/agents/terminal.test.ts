@@ -22,7 +22,7 @@ test.each(["install", "run"])("after %s, Claude Code shows the status line and e
   await terminal.shows(/my own line\s+leantail is on/);
   await terminal.type("Read the files.");
   await terminal.shows(NOTICE);
-  await terminal.shows(/leantail · [\d.]+K of [\d.]+K tokens · \d+ cuts · costs \d+% (less|more)/);
+  await terminal.shows(/leantail · [\d.]+K of [\d.]+K tokens · \d+ cuts · costs about \d+% (less|more)/);
   await terminal.type("/compress");
   await terminal.shows(/leantail (compressed|left) the context/);
   await terminal.type("Anything else?");

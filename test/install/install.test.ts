@@ -167,7 +167,7 @@ test("the hooks show each cut once, and the user's own status line goes on worki
   await (await call()).text();
   await expect
     .poll(show)
-    .toMatch(/^"s"\nit's 2\nleantail · 1\d\.?\d?K of 6\d\.?\d?K tokens · 1 cut · costs \d\d% less\n$/);
+    .toMatch(/^"s"\nit's 2\nleantail · 1\d\.?\d?K of 6\d\.?\d?K tokens · 1 cut · costs about \d\d% less\n$/);
   expect(JSON.parse(await hook("Stop"))).toEqual({
     systemMessage: expect.stringMatching(/^leantail freed .* cache was cold/),
   });

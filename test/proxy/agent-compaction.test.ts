@@ -101,6 +101,6 @@ test("stats lead with the saving against the agent's own compaction", async () =
   expect(directEstimate.compactions).toBe(1);
   expect(directEstimate.promptTokens).toBeLessThan(untouchedEstimate.promptTokens * 0.85);
   expect((await cli.run("stats")).stdout).toMatch(
-    /against the agent alone with 1 compaction.*\nAgainst the untouched history/,
+    /against the agent alone with 1 compaction.*\nAgainst the whole history/,
   );
 });

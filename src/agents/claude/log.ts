@@ -16,8 +16,8 @@ function toLogEvents(record: JsonObject, index: number): LogEvent[] {
   if (attachment.type === "queued_command")
     return [{ kind: "said", at, blocks: asObjects(toBlocks(attachment.prompt)) }];
   if (record.type === "assistant" && message.model !== "<synthetic>") {
-    const { promptTokens } = wireCodecFor("anthropic").readUsage(asObject(message.usage));
-    return [{ kind: "reply", at, blocks, id: message.id ?? index, model: asString(message.model), promptTokens }];
+    const usage = wireCodecFor("anthropic").readUsage(asObject(message.usage));
+    return [{ kind: "reply", at, blocks, id: message.id ?? index, model: asString(message.model), usage }];
   }
   if (record.type !== "user" || record.isCompactSummary) return [];
   return blocks.map((block) =>

@@ -1,6 +1,6 @@
 import { asNumber, asObject, asString, isObject, type JsonObject, stableStringify } from "../../base/json.ts";
 import { hashText } from "../../core/transcript/hash.ts";
-import { type LogReader, parseTime, type Recording } from "../logs/recording.ts";
+import { type LoggedUsage, type LogReader, parseTime, type Recording, splitUsage } from "../logs/recording.ts";
 
 const isCall = (item: unknown) => asString(asObject(item).type).endsWith("_call");
 const isReply = (item: unknown) =>
@@ -17,20 +17,31 @@ function read(records: JsonObject[]): Recording {
   let model = "";
   let used = 0;
   /**
-   * Older versions of Codex log a call's usage before its reply. For those, this holds the next call's prompt tokens.
+   * Older versions of Codex log a call's usage before its reply. For those, this holds the next call's usage.
    */
-  let nextPromptTokens: number | undefined;
+  let nextUsage: LoggedUsage | undefined;
+  let followsCompaction = false;
   let hostCompactions = 0;
 
   for (const { type, timestamp, payload: given } of records) {
     const payload = asObject(given);
     if (type === "turn_context") model = asString(payload.model) || model;
-    else if (type === "compacted") hostCompactions++;
-    else if (type === "response_item") {
+    else if (type === "compacted") {
+      hostCompactions++;
+      followsCompaction = true;
+    } else if (type === "response_item") {
       const at = Math.max(parseTime(timestamp), times.at(-1) ?? 0);
       if (isReply(payload) && !isReply(items.at(-1))) {
-        calls.push({ at: times.at(-1) ?? at, model, length: items.length, promptTokens: nextPromptTokens ?? 0 });
-        nextPromptTokens &&= 0;
+        calls.push({
+          at: times.at(-1) ?? at,
+          model,
+          length: items.length,
+          promptTokens: 0,
+          ...nextUsage,
+          followsCompaction,
+        });
+        nextUsage &&= { promptTokens: 0 };
+        followsCompaction = false;
       }
       // A fork stamps its copies with its own time, so a call is known by what it ended with.
       const call = isReply(payload) && calls.at(-1);
@@ -53,9 +64,15 @@ function read(records: JsonObject[]): Recording {
       const call = calls.at(-1);
       const totalTokens = asNumber(asObject(total).total_tokens);
       if (!totalTokens || totalTokens === used) continue;
-      const promptTokens = asNumber(asObject(last).input_tokens);
-      if (call && nextPromptTokens === undefined) call.promptTokens ||= promptTokens;
-      else nextPromptTokens = promptTokens;
+      const {
+        input_tokens: input,
+        cached_input_tokens: read,
+        cache_write_input_tokens: written,
+        output_tokens: output,
+      } = asObject(last);
+      const usage = splitUsage({ input, read, written, output });
+      if (!call || nextUsage) nextUsage = usage;
+      else if (!call.promptTokens) Object.assign(call, usage);
       used = totalTokens;
     }
   }

@@ -1,7 +1,7 @@
-import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../../base/json.ts";
+import { asObject, asObjects, asString, isObject, type JsonObject } from "../../base/json.ts";
 import { groupBy } from "../../base/lists.ts";
 import { type LogEvent, mediaBlocks, recordEvents, textBlock, thinkingBlock } from "../logs/record-events.ts";
-import { type LogReader, parseTime, type Recording } from "../logs/recording.ts";
+import { type LoggedUsage, type LogReader, parseTime, type Recording, splitUsage } from "../logs/recording.ts";
 
 const EVENT_TYPE = /^(session\.(start|resume|model_change)|(user|system|assistant)\.message|assistant\.turn_start)$/;
 
@@ -19,7 +19,8 @@ function read(records: JsonObject[]): Recording {
   // An image's bytes stand where it is used, or once in a record of their own.
   const toMedia = ({ assetId, mimeType, data = assets.get(assetId) }: JsonObject) =>
     mediaBlocks({ text: asString(data), mediaType: asString(mimeType), binary: Boolean(data) });
-  let [model, promptTokens] = ["", 0];
+  let model = "";
+  let usage: LoggedUsage | undefined;
 
   function toLogEvents(record: JsonObject, index: number): LogEvent[] {
     const [at, data] = [parseTime(record.timestamp), asObject(record.data)];
@@ -31,14 +32,21 @@ function read(records: JsonObject[]): Recording {
         return [{ kind: "said", at, blocks: [textBlock(data.transformedContent ?? data.content), ...media] }];
       }
       // It comes before the reply that it counts. Older versions write none.
-      case "session.usage_record":
-        promptTokens = asNumber(asObject(data.usage).inputTokens);
+      case "session.usage_record": {
+        const {
+          inputTokens: input,
+          cacheReadTokens: read,
+          cacheWriteTokens: written,
+          outputTokens: output,
+        } = asObject(data.usage);
+        usage = splitUsage({ input, read, written, output });
         return [];
+      }
       case "assistant.message": {
         const thinking = data.reasoningText ? [thinkingBlock(data.reasoningText, data.reasoningOpaque)] : [];
         const blocks = [...thinking, textBlock(data.content), ...asObjects(data.toolRequests).map(toToolUseBlock)];
-        const reply = { at, blocks, id: data.apiCallId ?? index, model: asString(data.model) || model, promptTokens };
-        promptTokens = 0;
+        const reply = { at, blocks, id: data.apiCallId ?? index, model: asString(data.model) || model, usage };
+        usage = undefined;
         return [{ kind: "reply", ...reply }];
       }
       case "tool.execution_complete": {

@@ -9,11 +9,14 @@ import {
   stableStringify,
 } from "../../base/json.ts";
 import { type LogEvent, mediaBlocks, recordEvents, textBlock, thinkingBlock } from "../logs/record-events.ts";
-import { type LogReader, parseTime } from "../logs/recording.ts";
+import { type LogReader, parseTime, splitUsage } from "../logs/recording.ts";
 
 /** Content is a string, a part, or a list of either. */
 const toParts = (content: unknown) =>
   [content].flat().map((part) => (typeof part === "string" ? { text: part } : asObject(part)));
+
+const readTokens = ({ input, cached, output, thoughts }: JsonObject) =>
+  splitUsage({ input, read: cached, output: asNumber(output) + asNumber(thoughts) });
 
 function toBlocks({ text, thought, inlineData, functionResponse }: JsonObject): JsonObject[] {
   const { response } = asObject(functionResponse);
@@ -52,7 +55,7 @@ function toLogEvents(message: JsonObject, id: number): LogEvent[] {
       at,
       id,
       model: asString(message.model),
-      promptTokens: asNumber(asObject(message.tokens).input),
+      usage: readTokens(asObject(message.tokens)),
       blocks: [...(thought ? [thinkingBlock(thought)] : []), ...blocks, ...uses],
     },
     ...calls.flatMap((call) =>

@@ -22,7 +22,11 @@ function parseMessageRow(row: JsonObject): JsonObject {
  * Removes what Hermes adds when it compacts: a summary, with copies of the first messages before it and copies of the
  * last messages after it.
  */
-function withoutCompactions(messages: JsonObject[]): { kept: JsonObject[]; compactions: number } {
+function withoutCompactions(messages: JsonObject[]): {
+  kept: JsonObject[];
+  compactions: number;
+  resumed: Set<JsonObject>;
+} {
   const seen = new Set<string>();
   const isCopy = messages.map(({ role, content, tool_call_id, tool_calls }) => {
     const ids = asObjects(tool_calls).map(({ id }) => id);
@@ -39,7 +43,8 @@ function withoutCompactions(messages: JsonObject[]): { kept: JsonObject[]; compa
     gone.add(index);
     for (let after = index + 1; isCopy[after] && !gone.has(after); after++) gone.add(after);
   }
-  return { kept: messages.filter((_, index) => !gone.has(index)), compactions };
+  const resumed = new Set(messages.filter((_, index) => gone.has(index - 1)));
+  return { kept: messages.filter((_, index) => !gone.has(index)), compactions, resumed };
 }
 
 /** Reads a session, and the sessions that continued it after each compaction, as one recording. */
@@ -52,7 +57,7 @@ function readChain(chain: JsonObject[]): Recording {
       .filter(({ active, compacted }) => active !== 0 || compacted)
       .map((row) => ({ model, ...parseMessageRow(row) })),
   ]);
-  const { kept, compactions } = withoutCompactions(all);
+  const { kept, compactions, resumed } = withoutCompactions(all);
   const messages = [...(system ? [{ role: "system", content: system }] : []), ...kept].map((message: JsonObject) => ({
     message,
     at:
@@ -60,7 +65,7 @@ function readChain(chain: JsonObject[]): Recording {
         ? parseTime(message.timestamp)
         : Math.round(asNumber(message.timestamp) * 1000),
     model: asString(message.model),
-    promptTokens: 0,
+    followsCompaction: resumed.has(message),
   }));
   return { ...recordChat(messages), hostCompactions: compactions };
 }

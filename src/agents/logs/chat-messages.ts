@@ -1,14 +1,15 @@
 import { asObject, asObjects, asString, isObject, type JsonObject, tryParse } from "../../base/json.ts";
 import { mediaAt, textsIn, toBlocks } from "../../formats/shared/content.ts";
 import { type LogEvent, mediaBlocks, recordEvents, textBlock, thinkingBlock } from "./record-events.ts";
-import type { Recording } from "./recording.ts";
+import type { LoggedUsage, Recording } from "./recording.ts";
 
 /** A message in Chat Completions form, with what its log says about it. */
 export interface ChatMessage {
   message: JsonObject;
   at: number;
   model: string;
-  promptTokens: number;
+  usage?: LoggedUsage;
+  followsCompaction?: boolean;
 }
 
 function blocksIn(content: unknown): JsonObject[] {
@@ -28,7 +29,7 @@ function toToolUseBlock({ id, function: given, ...flat }: JsonObject): JsonObjec
   };
 }
 
-function toLogEvents({ message, at, model, promptTokens }: ChatMessage, id: number): LogEvent[] {
+function toLogEvents({ message, at, model, usage }: ChatMessage, id: number): LogEvent[] {
   const { role, content, reasoning_content, reasoning, tool_calls, tool_call_id } = message;
   const blocks = blocksIn(content);
   if (role === "user") return [{ kind: "said", at, blocks }];
@@ -36,11 +37,15 @@ function toLogEvents({ message, at, model, promptTokens }: ChatMessage, id: numb
   if (role !== "assistant") return [];
   const thought = asString(reasoning_content ?? reasoning);
   const all = [...(thought ? [thinkingBlock(thought)] : []), ...blocks, ...asObjects(tool_calls).map(toToolUseBlock)];
-  return [{ kind: "reply", at, id, model, promptTokens, blocks: all }];
+  return [{ kind: "reply", at, id, model, usage, blocks: all }];
 }
 
 export function recordChat(messages: ChatMessage[]): Recording {
   const [first] = messages;
   const system = first?.message.role === "system" ? textsIn(first.message.content).join("\n") : "";
-  return recordEvents(messages.flatMap(toLogEvents), system ? { system } : {});
+  const events = messages.flatMap((one, id): LogEvent[] => [
+    ...(one.followsCompaction ? [{ kind: "compaction" as const }] : []),
+    ...toLogEvents(one, id),
+  ]);
+  return recordEvents(events, system ? { system } : {});
 }

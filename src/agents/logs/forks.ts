@@ -17,6 +17,7 @@ export function countCopiedCalls(logs: Lineage[]): number[] {
   const oldestFirst = logs.toSorted(
     (a, b) =>
       Number(a.origin.mayBeFork ?? false) - Number(b.origin.mayBeFork ?? false) ||
+      Number(a.origin.isSubAgent ?? false) - Number(b.origin.isSubAgent ?? false) ||
       (a.calls[0]?.at ?? 0) - (b.calls[0]?.at ?? 0) ||
       (a.calls.at(-1)?.at ?? 0) - (b.calls.at(-1)?.at ?? 0),
   );
@@ -27,7 +28,8 @@ export function countCopiedCalls(logs: Lineage[]): number[] {
   return logs.map((log) => {
     const isOwn = ({ id }: Lineage["calls"][number]) => {
       const maker = (id && holders.get(id)?.[0]?.log) || log;
-      return maker === log || Boolean(log.origin.id && maker.origin.id === log.origin.id);
+      // A sub-agent has its parent's id. One that answers a side question opens with a copy of its parent's calls.
+      return maker === log || Boolean(!log.origin.isSubAgent && log.origin.id && maker.origin.id === log.origin.id);
     };
     const firstOwn = log.origin.mayBeFork ? log.calls.findIndex(isOwn) : 0;
     return firstOwn < 0 ? log.calls.length : firstOwn;

@@ -1,12 +1,12 @@
 import { asString, type JsonObject } from "../../base/json.ts";
 import { groupBy } from "../../base/lists.ts";
 import type { Media } from "../../core/transcript/message.ts";
-import type { Recording } from "./recording.ts";
+import type { LoggedUsage, Recording } from "./recording.ts";
 
 /** What a log says happened, with its content as Anthropic blocks. A reply may come in several events with one id. */
 export type LogEvent =
   | { kind: "said"; at: number; blocks: JsonObject[] }
-  | { kind: "reply"; at: number; blocks: JsonObject[]; id: unknown; model: string; promptTokens: number }
+  | { kind: "reply"; at: number; blocks: JsonObject[]; id: unknown; model: string; usage?: LoggedUsage }
   | { kind: "result"; at: number; id: string; content: unknown; isError: boolean }
   | { kind: "compaction" };
 
@@ -59,6 +59,7 @@ export function recordEvents(events: LogEvent[], fields: JsonObject = {}): Recor
   };
   const pending: JsonObject[] = [];
   let clock = 0;
+  let hasCompacted = false;
 
   const add = (role: string, blocks: JsonObject[]) => {
     const content = blocks.filter((block) => !isBlank(block));
@@ -74,10 +75,22 @@ export function recordEvents(events: LogEvent[], fields: JsonObject = {}): Recor
   const reply = (first: Reply, parts: Reply[]) => {
     clock ||= first.at;
     add("user", pending.splice(0));
-    const promptTokens = Math.max(...parts.map((part) => part.promptTokens));
+    // Each part repeats the usage, and the count of output grows from one to the next.
+    const usage = parts.reduce<LoggedUsage>(
+      (most, { usage: next = most }) => (next.promptTokens >= most.promptTokens ? next : most),
+      { promptTokens: 0 },
+    );
     // A fork's copy of a reply keeps its time and its usage, but may get a new id.
-    const id = first.at ? `${first.at} ${promptTokens}` : undefined;
-    recording.calls.push({ at: clock, model: first.model, length: recording.items.length, promptTokens, id });
+    const id = first.at ? `${first.at} ${usage.promptTokens}` : undefined;
+    recording.calls.push({
+      at: clock,
+      model: first.model,
+      length: recording.items.length,
+      ...usage,
+      id,
+      ...(hasCompacted && { followsCompaction: true }),
+    });
+    hasCompacted = false;
     clock = Math.max(clock, first.at);
     const blocks = parts.flatMap((part) => part.blocks);
     add("assistant", blocks);
@@ -93,7 +106,7 @@ export function recordEvents(events: LogEvent[], fields: JsonObject = {}): Recor
     } else if (event.kind === "reply") {
       const parts = replies.get(event.id);
       if (parts?.[0] === event) reply(event, parts);
-    }
+    } else if (event.kind === "compaction") hasCompacted = true;
   }
   add("user", pending);
   return recording;

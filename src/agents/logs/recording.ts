@@ -1,15 +1,19 @@
-import { asString, type JsonObject, omit } from "../../base/json.ts";
+import { asNumber, asString, type JsonObject, omit } from "../../base/json.ts";
+import { type Usage, wholeCounts } from "../../formats/codec.ts";
 import { type Format, wireCodecFor } from "../../formats/index.ts";
 import type { Where } from "../agent.ts";
 
-export interface RecordedCall {
+/** What a log has of a call's usage. `promptTokens` is 0 where it does not say, and any other count is unset. */
+export type LoggedUsage = Pick<Usage, "promptTokens"> & Partial<Usage>;
+
+export interface RecordedCall extends LoggedUsage {
   /** When the request was sent. */
   at: number;
   model: string;
   /** How many items of the history the request held. */
   length: number;
-  /** The size of its prompt as the provider reported it, or 0 where the log does not say. */
-  promptTokens: number;
+  /** The agent compacted its history just before it. */
+  followsCompaction?: boolean;
   /** Stays the same in the copy of this call that a fork's log holds. */
   id?: string;
 }
@@ -36,6 +40,8 @@ export interface Recording {
   calls: RecordedCall[];
   toolCalls: number;
   hostCompactions: number;
+  /** It is played with another model or cache than it had, so what its log says of the cache does not hold. */
+  hasOtherCache?: boolean;
 }
 
 /** One kind of log. A JSON document is one record, and a JSONL file has one for each line. */
@@ -94,7 +100,8 @@ export function withModel(recording: Recording, model: string | undefined): Reco
   return {
     ...recording,
     fields: { ...recording.fields, model },
-    calls: recording.calls.map((call) => ({ ...call, model })),
+    calls: recording.calls.map((call) => ({ ...call, model, tier: model === call.model ? call.tier : undefined })),
+    hasOtherCache: recording.hasOtherCache || recording.calls.some((call) => call.model !== model),
   };
 }
 
@@ -102,6 +109,29 @@ export function withModel(recording: Recording, model: string | undefined): Reco
 export const withUsualCache = (recording: Recording): Recording => ({
   ...recording,
   fields: omit(recording.fields, ["cache_control"]),
+  hasOtherCache: "cache_control" in recording.fields,
+});
+
+/** The usage that the provider reported for a call, where its log has the cache's part in it too. */
+export function readReported(call: RecordedCall): Usage | undefined {
+  const { promptTokens, cacheReadTokens, cacheWriteTokens = 0, outputTokens = 0 } = call;
+  if (!promptTokens || cacheReadTokens === undefined) return undefined;
+  return wholeCounts({ ...call, cacheReadTokens, cacheWriteTokens, outputTokens });
+}
+
+/** For a log whose count of input leaves out what the cache read and wrote. */
+export function addUpUsage(counts: Record<"input" | "read" | "written" | "output", unknown>): Usage {
+  const [cacheReadTokens, cacheWriteTokens] = [asNumber(counts.read), asNumber(counts.written)];
+  const promptTokens = asNumber(counts.input) + cacheReadTokens + cacheWriteTokens;
+  return { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens: asNumber(counts.output) };
+}
+
+/** For a log whose count of input includes them. It may not say what was read. */
+export const splitUsage = (counts: { input: unknown; read: unknown; written?: unknown; output: unknown }) => ({
+  promptTokens: asNumber(counts.input),
+  cacheReadTokens: counts.read === undefined ? undefined : asNumber(counts.read),
+  cacheWriteTokens: asNumber(counts.written),
+  outputTokens: asNumber(counts.output),
 });
 
 const LARGEST_PROMPT_TOKENS = 10_000_000;

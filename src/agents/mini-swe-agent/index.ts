@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { asArray, asNumber, asObject, asObjects, asString, type JsonObject } from "../../base/json.ts";
 import { sum } from "../../base/lists.ts";
+import { wireCodecFor } from "../../formats/index.ts";
 import { textsIn } from "../../formats/shared/content.ts";
 import type { Agent, Where } from "../agent.ts";
 import { recordChat } from "../logs/chat-messages.ts";
@@ -27,8 +28,12 @@ const reader: LogReader = {
     const recording = recordChat(
       messages.map((message) => {
         const { model = configured, created, usage } = asObject(asObject(message.extra).response);
-        const promptTokens = asNumber(asObject(usage).prompt_tokens);
-        return { message, at: asNumber(created) * 1000, model: asString(model), promptTokens };
+        return {
+          message,
+          at: asNumber(created) * 1000,
+          model: asString(model),
+          usage: wireCodecFor("openai-chat").readUsage(asObject(usage)),
+        };
       }),
     );
     return { ...recording, toolCalls: recording.toolCalls + sum(messages, commandsIn) };

@@ -9,7 +9,7 @@ import {
   thinkingBlock,
 } from "../logs/record-events.ts";
 import type { LogReader } from "../logs/recording.ts";
-import { readPromptTokens, readSessionRow } from "./log.ts";
+import { readSessionRow, readTokens } from "./log.ts";
 
 function toFileBlocks({ uri, data, mime }: JsonObject): JsonObject[] {
   return mediaBlocks(
@@ -54,9 +54,9 @@ function toLogEvents(message: JsonObject, id: number): LogEvent[] {
     case "assistant": {
       const parts = asObjects(message.content);
       if (!parts.length) return [];
-      const [model, promptTokens] = [asString(asObject(message.model).id), readPromptTokens(message.tokens)];
+      const [model, usage] = [asString(asObject(message.model).id), readTokens(message.tokens)];
       const blocks = parts.flatMap(toBlocks);
-      return [{ kind: "reply", at, id, model, promptTokens, blocks }, ...parts.flatMap(toResultEvents)];
+      return [{ kind: "reply", at, id, model, usage, blocks }, ...parts.flatMap(toResultEvents)];
     }
     default:
       return [];

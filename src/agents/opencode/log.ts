@@ -1,7 +1,7 @@
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../../base/json.ts";
 import { mediaAt } from "../../formats/shared/content.ts";
 import { type LogEvent, mediaBlocks, recordEvents, textBlock, thinkingBlock } from "../logs/record-events.ts";
-import type { LogReader, Origin } from "../logs/recording.ts";
+import { addUpUsage, type LoggedUsage, type LogReader, type Origin } from "../logs/recording.ts";
 
 function toBlocks(part: JsonObject): JsonObject[] {
   if (part.type === "text") return part.ignored ? [] : [textBlock(part.text)];
@@ -24,9 +24,10 @@ function toResultEvents({ type, callID, state }: JsonObject): LogEvent[] {
   ];
 }
 
-export function readPromptTokens(tokens: unknown): number {
-  const { input, cache } = asObject(tokens);
-  return asNumber(input) + asNumber(asObject(cache).read) + asNumber(asObject(cache).write);
+export function readTokens(tokens: unknown): LoggedUsage {
+  const { input, cache, output, reasoning } = asObject(tokens);
+  const { read, write: written } = asObject(cache);
+  return addUpUsage({ input, read, written, output: asNumber(output) + asNumber(reasoning) });
 }
 
 function toLogEvents(message: JsonObject, id: number): LogEvent[] {
@@ -37,8 +38,8 @@ function toLogEvents(message: JsonObject, id: number): LogEvent[] {
   if (role === "user") return [{ kind: "said", at, blocks }];
   if (summary === true) return [{ kind: "compaction" }];
   if (!parts.length) return [];
-  const promptTokens = readPromptTokens(tokens);
-  return [{ kind: "reply", at, blocks, id, model: asString(modelID), promptTokens }, ...parts.flatMap(toResultEvents)];
+  const usage = readTokens(tokens);
+  return [{ kind: "reply", at, blocks, id, model: asString(modelID), usage }, ...parts.flatMap(toResultEvents)];
 }
 
 export const reader: LogReader = {

@@ -1,7 +1,7 @@
-import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../../base/json.ts";
+import { asObject, asObjects, asString, isObject, type JsonObject } from "../../base/json.ts";
 import { toBlocks } from "../../formats/shared/content.ts";
 import { type LogEvent, noticeEvent, recordEvents, textBlock, thinkingBlock } from "../logs/record-events.ts";
-import { type LogReader, parseTime } from "../logs/recording.ts";
+import { addUpUsage, type LogReader, parseTime } from "../logs/recording.ts";
 
 function blocksIn(content: unknown): JsonObject[] {
   return asObjects(toBlocks(content)).flatMap((block): JsonObject[] => {
@@ -35,9 +35,9 @@ function toLogEvents(record: JsonObject, index: number): LogEvent[] {
     case "custom_message":
       return [noticeEvent(at, "host-notification", blocks.map(({ text }) => asString(text)).join("\n"))];
     case "assistant": {
-      const { input, cacheRead, cacheWrite } = asObject(message.usage);
-      const promptTokens = asNumber(input) + asNumber(cacheRead) + asNumber(cacheWrite);
-      return [{ kind: "reply", at, blocks, id: index, model: asString(message.model), promptTokens }];
+      const { input, cacheRead: read, cacheWrite: written, output } = asObject(message.usage);
+      const usage = addUpUsage({ input, read, written, output });
+      return [{ kind: "reply", at, blocks, id: index, model: asString(message.model), usage }];
     }
     default:
       return [];

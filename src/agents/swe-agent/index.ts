@@ -16,7 +16,6 @@ const reader: LogReader = {
         message: { ...message, role, tool_call_id: asArray(message.tool_call_ids)[0] },
         at: 0,
         model,
-        promptTokens: 0,
       };
     });
     return recordChat(messages);

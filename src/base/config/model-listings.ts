@@ -76,6 +76,13 @@ function findRelative(bareName: string): Listing | undefined {
   return { ...figures, source: `an estimate, from ${relative.name}`, isEstimate: true };
 }
 
+/** The input price of a model when it is served fast, where the table has that under a name of its own. */
+export function findFastPrice(name: string): number | undefined {
+  all ??= listAll();
+  const wanted = `${toBareName(name)}-fast`;
+  return all.find(({ bareName }) => bareName === wanted)?.row.price?.[0];
+}
+
 /** Every listing that bears on a name in lower case, the closest first. */
 export function findListings(name: string): Listing[] {
   all ??= listAll();

@@ -12,6 +12,8 @@ export interface ModelTerms {
   cacheRead?: number;
   cacheWrite?: number;
   cacheTtlMs?: number;
+  /** What it costs to be served fast, as a multiple of the usual price, where no list says. */
+  fastFactor?: number;
   /** It refuses a thinking block whose prefix has changed. */
   bindsThinking?: boolean;
   /** It caches nothing unless the request has a cache mark. */
@@ -47,6 +49,7 @@ function claudeTerms(model: string): ModelTerms | undefined {
     cacheRead: bindsThinking && line !== "haiku" ? (frontier ? 0.025 : 0.05) : 0.1,
     cacheWrite: 1.25,
     bindsThinking,
+    fastFactor: version < 4.8 ? 6 : undefined,
     needsCacheMarks: true,
     marks: "anthropic",
     // Bedrock has the hour only from this version on.

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { findListings } from "./model-listings.ts";
+import { findFastPrice, findListings } from "./model-listings.ts";
 import { findTerms, type ModelTerms } from "./model-terms.ts";
 import type { Config } from "./schema.ts";
 
@@ -53,6 +53,7 @@ function describeModel(given: string): ModelProfile {
   ].filter(({ window }) => window);
   const asksForLong = name !== given && (windows[0]?.window ?? 0) < LONG_CONTEXT.tokens;
   const sized = asksForLong ? { window: LONG_CONTEXT.tokens, source: "its name" } : windows[0];
+  const fastPrice = findFastPrice(name);
   const steps = priced ? [[-1, input, output], ...(priced.tiers ?? [])] : [];
   return {
     ...USUAL_CACHE,
@@ -61,6 +62,7 @@ function describeModel(given: string): ModelProfile {
     ...terms,
     contextLength: sized?.window ?? USUAL_WINDOW,
     ...(listsCache && { cacheRead: ratio(read) || 1, cacheWrite: Math.max(terms.cacheWrite ?? 1, ratio(write)) }),
+    ...(fastPrice && input && { fastFactor: ratio(fastPrice) }),
     tiers: steps.map(([above = 0, input = 0, output = 0]) => ({ above, input, output })),
     isPriceEstimated: Boolean(priced?.isEstimate),
     sources: {

@@ -2,6 +2,8 @@ import { writeFileSync } from "node:fs";
 import type { Command } from "commander";
 import { notFound } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
+import { addStats } from "../../engine/stats/add-stats.ts";
+import { computeSavings } from "../../engine/stats/savings.ts";
 import { checkOutput } from "../check-output.ts";
 import { describeReplay } from "../describe-replay.ts";
 import { offlineConfig } from "../for-each-log.ts";
@@ -46,7 +48,10 @@ export function addReplay(program: Command): void {
         writeFileSync(html, renderReport(sessions, config), { mode: 0o600 });
       }
       if (json)
-        printJson({ sessions: sessions.map(({ source, format, replay }) => ({ ...source, format, ...replay })) });
+        printJson({
+          total: computeSavings(addStats(sessions.map(({ stats }) => stats))),
+          sessions: sessions.map(({ source, format, replay }) => ({ ...source, format, ...replay })),
+        });
       else
         print(
           describeReplay(sessions, { byFile: named, config }),

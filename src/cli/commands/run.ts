@@ -3,9 +3,7 @@ import { type AgentName, RUNNABLE } from "../../agents/index.ts";
 import { appendToLog } from "../../base/config/append-to-log.ts";
 import { followConfigFile } from "../../base/config/config-file.ts";
 import { defaultConfigPath } from "../../base/config/home.ts";
-import { lessOrMore, short } from "../../base/figures.ts";
-import { plural } from "../../base/text.ts";
-import type { Stats } from "../../engine/stats/stats.ts";
+import { describeRun } from "../describe-run.ts";
 import { loadConfig } from "../load-config.ts";
 import { policyOption, storeOption, upstreamOption } from "../options.ts";
 import { tell } from "../output.ts";
@@ -33,22 +31,8 @@ export function addRun(program: Command): void {
         const log = appendToLog("run");
         const config = followConfigFile(defaultConfigPath(), log);
         const { code, stats } = await runAgent({ name, args, ...options, config, log, tell });
-        if (stats) tell(describe(stats));
+        if (stats) tell(describeRun(stats));
         process.exitCode = code;
       },
     );
-}
-
-function describe(stats: Stats): string {
-  const { calls, billed, untouchedEstimate, savedEstimate, directEstimate, savedAgainstDirect, cuts } = stats;
-  if (!calls) return "no model call went through leantail";
-  if (!billed.replies) return `${plural(calls, "call")} went through leantail, and the provider reported no usage`;
-  const start = `${plural(calls, "call")} sent ${short(billed.promptTokens)} tokens`;
-  const { watched } = stats;
-  if (watched.calls === calls)
-    return `${start} as they came; with ${plural(watched.cuts.length, "cut")}, they would have cost about ${lessOrMore(watched.wouldSave.share)}`;
-  if (!cuts.length && savedEstimate.tokens <= 0) return `${start}, with nothing to cut yet`;
-  if (directEstimate.compactions)
-    return `${start} in place of ${short(directEstimate.promptTokens)}; net of the cache, they cost about ${lessOrMore(savedAgainstDirect.share)} against the agent's own ${plural(directEstimate.compactions, "compaction")}, and ${lessOrMore(savedEstimate.share)} against the whole history`;
-  return `${start} in place of ${short(untouchedEstimate.promptTokens)}; net of the cache, they cost about ${lessOrMore(savedEstimate.share)}`;
 }

@@ -16,7 +16,7 @@ import { withEngine, withStores } from "../with-engine.ts";
 export function addStats(program: Command): void {
   program
     .command("stats")
-    .description("show what was cut and what was billed, beside an estimate of the untouched bill")
+    .description("show what was cut and what was billed, beside an estimate of the bill without leantail")
     .argument("[session]", "without one, every session")
     .addOption(new Option("--all-tenants", "the total, and a row for each tenant").conflicts("tenant"))
     .addOption(
@@ -55,8 +55,7 @@ function showAllTenants(store?: string, since?: number, json?: boolean): Promise
     const tenants: (Stats & { tenant: string })[] = [];
     for (const tenant of new Set([...(await stores.tenants()), ...Object.keys(config.tenants)]))
       tenants.push({ tenant, ...(await readStats({ store: stores.of(tenant), config }, { since })) });
-    const total = addUp(tenants);
-    if (json) return printJson({ total, tenants });
-    print(describeTenants([...tenants, { ...total, tenant: "total" }]));
+    if (json) return printJson({ total: addUp(tenants), tenants });
+    print(describeTenants(tenants));
   });
 }

@@ -84,7 +84,7 @@ export function scriptedSession(turns: number): Recording {
     const id = `toolu_${++turn}`;
     at += SECONDS_PER_STEP * 1000;
     const blocks = [textBlock(say), ...(call ? [{ type: "tool_use", id, name: call.name, input: call.input }] : [])];
-    events.push({ kind: "reply", at, id, model: MODEL, promptTokens: 0, blocks });
+    events.push({ kind: "reply", at, id, model: MODEL, blocks });
     if (call) events.push({ kind: "result", at, id, content: call.result, isError: call.isError ?? false });
   };
 

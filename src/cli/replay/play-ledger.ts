@@ -1,14 +1,17 @@
+import { readReported } from "../../agents/logs/recording.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { oncePerObject } from "../../base/once-per-value.ts";
 import { computeViewStats } from "../../core/policy/stats.ts";
 import { removedThinking } from "../../core/policy/thinking.ts";
 import { measureView } from "../../core/policy/view-figures.ts";
 import { hashText } from "../../core/transcript/hash.ts";
+import type { Usage } from "../../formats/codec.ts";
 import type { Bill, SentView, StoredCut } from "../../store/rows.ts";
 import { splitIntoRows } from "../../store/sql/cuts.ts";
 import { listPings } from "./keep-alive.ts";
 import { toUsage } from "./meter.ts";
-import { playAsRecorded, playUntouched, type Score, startPlay } from "./play.ts";
+import { playUntouched, type Score, startPlay } from "./play.ts";
+import { playAsRecorded } from "./play-as-recorded.ts";
 import { playReminders } from "./play-reminders.ts";
 import { policyPlayers, type Step } from "./policy-player.ts";
 import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
@@ -34,6 +37,11 @@ export async function playLedgers(options: {
 }): Promise<(minutes: number) => PlayedLedger> {
   const { recording, config, sessionId, copiedCalls, lengths } = options;
   const [untouched, recorded] = [playUntouched(recording, config), playAsRecorded(recording, config)];
+  const hasCache = !recorded || recorded.some(({ usage }) => usage.cacheReadTokens || usage.cacheWriteTokens);
+  const chargeRecall = ({ promptTokens: read }: Usage, written: number): Usage => ({
+    ...toUsage({ read, written }),
+    ...(!hasCache && { cacheReadTokens: 0, cacheWriteTokens: 0 }),
+  });
   const reminders = playReminders(recording);
   const createPlayer = policyPlayers(recording, config, reminders.remind);
   const describe = oncePerObject(({ state, decision }: Step) => ({
@@ -58,11 +66,20 @@ export async function playLedgers(options: {
     const [views, bills]: [PlayedLedger["views"], Bill[]] = [[], []];
     return {
       async add(call: PreparedCall, index: number, id: string) {
-        const { usage, ...measured } = await playCall(call);
-        const whole = untouched[index];
+        const { usage: modelled, recall, ...facts } = await playCall(call);
+        const [whole, real] = [untouched[index], recorded?.[index]];
         if (index < copiedCalls || !whole) return;
-        views.push({ id, ...sent, played: { ...measured, untouched: whole, recorded: recorded?.[index] } });
-        const bill = { view: id, at: sent.at, model: sent.entry.model };
+        const usage = real?.correct(modelled, sent.entry.afterCut) ?? modelled;
+        const played = {
+          ...facts,
+          recall: recall && chargeRecall(usage, recall.cacheWriteTokens),
+          untouched: real?.correct(whole) ?? whole,
+          recorded: real?.usage,
+          compaction: real?.compaction,
+          outputTokens: readReported(call)?.outputTokens,
+        };
+        views.push({ id, ...sent, played });
+        const bill = { view: id, at: sent.at, model: sent.entry.model, tier: call.tier };
         bills.push({ ...bill, ...usage });
         for (let left = pings[index]?.count ?? 0; left > 0; left--)
           bills.push({ ...bill, ping: true, ...toUsage({ read: usage.promptTokens, written: 0 }) });

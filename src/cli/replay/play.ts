@@ -10,8 +10,6 @@ import { listPrefixes, Meter, type OpeningPrefix, type Prefix, toUsage } from ".
 import type { Player, Prompt } from "./players.ts";
 import type { PreparedCall, PreparedRecording } from "./prepare-recording.ts";
 
-/** A prompt under this share of the one before it shows that the agent compacted. */
-const COMPACTED_SHARE = 0.9;
 /** The most that a recall of one original is taken to fetch. */
 const PAGE_TOKENS = 4000;
 
@@ -56,7 +54,7 @@ export const toTotals = ({ inputUnits, dollars, promptTokens }: Cost, usages: Us
   peakTokens: largest(usages, (usage) => usage.promptTokens),
 });
 
-function meterFor(recording: PreparedRecording, config: Config) {
+export function meterFor(recording: PreparedRecording, config: Config) {
   const meter = new Meter();
   const charge = (call: PreparedCall, prefixes: Prefix[], opening?: OpeningPrefix[]) => {
     const { cacheTtlMs: ttlMs, longCache } = profileFor(recording, config, call);
@@ -106,29 +104,6 @@ export function scoreUntouched(recording: PreparedRecording, config: Config): Sc
     return { usage, factsNeeded: facts, factsInView: facts };
   });
   return scoreCharges(recording, config, charges);
-}
-
-/**
- * The usage of what the agent really sent: the same history, less what it dropped wherever its reported prompt size fell.
- * Sizes are estimated in the same way as for the other players, so that an error in the estimate cannot look like a
- * saving.
- */
-export function playAsRecorded(recording: PreparedRecording, config: Config): Usage[] | undefined {
-  if (!recording.calls.some(({ promptTokens }) => promptTokens)) return undefined;
-  const { charge } = meterFor(recording, config);
-  const whole = listPrefixes(recording.transcript, recording.scale);
-  let prefixes = whole;
-  let reported = 0;
-  return recording.calls.map((call) => {
-    if (call.promptTokens && call.promptTokens < reported * COMPACTED_SHARE) {
-      const dropped = (whole[call.messages]?.tokens ?? 0) - call.promptTokens;
-      prefixes = whole.map((prefix, index) =>
-        index ? { key: `${call.messages} ${prefix.key}`, tokens: prefix.tokens - dropped } : prefix,
-      );
-    }
-    reported = call.promptTokens || reported;
-    return charge(call, prefixes.slice(0, call.messages + 1));
-  });
 }
 
 /** Players that agree on a call share its prompt. */

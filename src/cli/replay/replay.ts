@@ -4,7 +4,7 @@ import type { Config } from "../../base/config/schema.ts";
 import { dumpOfRequest } from "../../engine/archive/dump-of-request.ts";
 import { addCosts } from "../../engine/stats/add-stats.ts";
 import { type Figures, priceBills } from "../../engine/stats/price-bills.ts";
-import type { Stats } from "../../engine/stats/stats.ts";
+import type { Saved, Stats } from "../../engine/stats/stats.ts";
 import { tally } from "../../engine/stats/tally.ts";
 import { chooseTitle } from "../../store/describe-session.ts";
 import type { SessionDump } from "../../store/rows.ts";
@@ -26,7 +26,12 @@ export interface Replay {
   hostCompactions: number;
   evictions: number;
   compactions: number;
+  /** Without leantail: what the agent sent, and its own compactions. */
+  baseline: Totals;
+  saved: Saved;
+  /** With the whole history on every call. */
   untouched: Score;
+  /** The same as `baseline`, where that comes from the log. */
   recorded?: Totals;
   leantail: Score;
   /** The same under each length of keep-alive. */
@@ -113,12 +118,15 @@ export async function replay(options: {
 function toScores(
   { views, bills, score: countScore }: PlayedLedger,
   stats: Stats,
-): Pick<Replay, "untouched" | "recorded" | "leantail"> {
+): Pick<Replay, "baseline" | "saved" | "untouched" | "recorded" | "leantail"> {
   const score = countScore();
   const { factsNeeded = 0, factsInView = 0 } = stats.played ?? {};
   const usagesOf = (side: "untouched" | "recorded") => views.flatMap(({ played }) => played?.[side] ?? []);
   const recorded = usagesOf("recorded");
+  const baseline = toTotals(stats.directEstimate, recorded.length ? recorded : usagesOf("untouched"));
   return {
+    baseline,
+    saved: stats.savedAgainstDirect,
     untouched: {
       ...score,
       ...toTotals(stats.untouchedEstimate, usagesOf("untouched")),
@@ -127,7 +135,7 @@ function toScores(
       factsInView: factsNeeded,
       lettersInView: score.lettersSaid,
     },
-    recorded: recorded.length ? toTotals(stats.directEstimate, recorded) : undefined,
+    recorded: recorded.length ? baseline : undefined,
     leantail: { ...score, ...toTotals(stats.billed, bills), cuts: stats.cuts.length, factsNeeded, factsInView },
   };
 }

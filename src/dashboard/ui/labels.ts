@@ -1,3 +1,4 @@
+import { isLoss, LEAST_SHARE } from "../../base/figures.ts";
 import { formatCount } from "../../base/text.ts";
 import type { Provenance } from "../../engine/recall/search.ts";
 
@@ -10,7 +11,7 @@ export const when = (at: number): string => (at ? TIME.format(at) : "");
 
 export const displayTitle = ({ title, id }: { title: string; id: string }): string => title || id;
 
-export const gainOrLoss = (share = 0): string => (share <= -0.0005 ? "loss" : share >= 0.0005 ? "gain" : "");
+export const gainOrLoss = (share = 0): string => (isLoss(share) ? "loss" : share >= LEAST_SHARE ? "gain" : "");
 
 export const capitalise = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 

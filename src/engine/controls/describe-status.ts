@@ -1,4 +1,4 @@
-import { lessOrMore, short } from "../../base/figures.ts";
+import { LEAST_SHARE, lessOrMore, short } from "../../base/figures.ts";
 import { formatCount, oneLine, plural } from "../../base/text.ts";
 import type { ViewStats } from "../../core/policy/stats.ts";
 import { COMMANDS } from "../../core/transcript/commands.ts";
@@ -18,12 +18,12 @@ export function describeInBrief(status: SessionStatus | Pick<SessionStatus, "mod
     tokensAfter < tokensBefore
       ? `${short(tokensAfter)} of ${short(tokensBefore)} tokens`
       : `${short(tokensBefore)} tokens`;
-  const cost = `${mode === "watch" ? "would cost" : "costs"} ${lessOrMore(saved ?? 0)}`;
+  const cost = `${mode === "watch" ? "would cost" : "costs"} about ${lessOrMore(saved ?? 0)}`;
   const parts = [
     mode === "cut" ? "leantail" : name,
     size,
     cuts ? plural(cuts, "cut") : "no cut yet",
-    cuts && saved !== undefined && cost,
+    saved !== undefined && (cuts || Math.abs(saved) >= LEAST_SHARE) && cost,
     reads && describeReadsInBrief(reads),
     pins.length && plural(pins.length, "pin"),
   ];
@@ -73,9 +73,9 @@ function describeSize({ mode, tokensBefore, tokensAfter, cuts, saved }: SessionS
   const [whole, view] = [formatCount(tokensBefore), formatCount(tokensAfter)];
   const [holds, costs] = mode === "watch" ? ["would hold", "would cost"] : ["holds", "costs"];
   const bill = saved === undefined ? "" : ` Against the agent alone, it ${costs} ${lessOrMore(saved)}, by estimate.`;
-  if (!cuts && tokensAfter >= tokensBefore) return `The history holds ${whole} tokens, with no cut yet.`;
+  if (!cuts && tokensAfter >= tokensBefore) return `The history holds ${whole} tokens, with no cut yet.${bill}`;
   // A fork can begin with a cut that it did not make.
-  if (!cuts) return `The view ${holds} ${view} tokens of the history's ${whole}.`;
+  if (!cuts) return `The view ${holds} ${view} tokens of the history's ${whole}.${bill}`;
   // The agent's own compaction leaves a history that no cut has touched.
   return tokensAfter < tokensBefore
     ? `After ${plural(cuts, "cut")}, the view ${holds} ${view} tokens of the history's ${whole}.${bill}`

@@ -7,7 +7,7 @@ import { sumLayers } from "../../core/policy/view-figures.ts";
 import { estimateTokens } from "../../core/transcript/tokens.ts";
 import type { Transcript } from "../../core/transcript/transcript.ts";
 import type { Store } from "../../store/store.ts";
-import { readsAlone } from "../stats/describe-reads.ts";
+import { computeSavings } from "../stats/savings.ts";
 import type { ServerReads } from "../stats/stats.ts";
 import { rememberTallies } from "../stats/tally-sessions.ts";
 
@@ -49,7 +49,7 @@ export async function readSession(context: { store: Store; config: Config }, ses
   const watched = mode === "watch" ? stats.watched : undefined;
   const budget = pinBudget(last?.threshold ?? Infinity);
   const { pins } = present ? findPinned(present.transcript, controls.pins, budget) : controls;
-  const reads = readsAlone(stats);
+  const { reads, share } = computeSavings(stats);
   const status: SessionStatus = {
     mode: mode === "bypass" ? "off" : mode,
     tokensBefore: present?.stats.tokensBefore ?? sumLayers(last?.whole ?? {}),
@@ -58,7 +58,7 @@ export async function readSession(context: { store: Store; config: Config }, ses
       sumLayers((last?.watched && !watched ? last.whole : last?.sent) ?? {}),
     cuts: (watched ?? stats).cuts.length,
     reads,
-    saved: stats.billed.replies && !reads ? (watched?.wouldSave ?? stats.savedAgainstDirect).share : undefined,
+    saved: share === undefined ? undefined : (watched?.wouldSave.share ?? share),
     pins: pins.map(({ what, kind, text, isPart }) => ({
       what,
       kind,

@@ -1,10 +1,11 @@
-import { groupBy, largest, sum } from "../../base/lists.ts";
+import { isLoss } from "../../base/figures.ts";
+import { groupBy, largest, median, sum } from "../../base/lists.ts";
 import type { Cost } from "./cost.ts";
-import type { Amount, Removed, Stats } from "./stats.ts";
+import type { Amount, Removed, Saved, Stats } from "./stats.ts";
 
 // An HTML report adds up sessions in the browser, so this file imports nothing of Node's.
 
-type Counted = Omit<Stats, "cacheHitRate" | "savedEstimate" | "savedAgainstDirect" | "watched"> & {
+export type Counted = Omit<Stats, "cacheHitRate" | "savedEstimate" | "savedAgainstDirect" | "bySession" | "watched"> & {
   watched: Omit<Stats["watched"], "wouldSave">;
 };
 
@@ -34,18 +35,12 @@ const addRemoved = (all: Removed[]): Removed => ({
   byTool: addByName(all.flatMap((one) => Object.entries(one.byTool))),
 });
 
-const addPlayed = (all: NonNullable<Stats["played"]>[]): Stats["played"] => ({
-  ...addFields(all, "factsNeeded", "factsInView"),
-  recorded: addCosts(all.map((one) => one.recorded)),
-  billed: addCosts(all.map((one) => one.billed)),
-});
-
 /** An amount for each cause. */
 export const byCause = (amountOf: (cause: Cause) => Amount) =>
   Object.fromEntries(CAUSES.map((cause) => [cause, amountOf(cause)])) as Record<Cause, Amount>;
 
 /** The share always belongs to the dollars beside it. Only where there are none is it measured in input units. */
-export function savedAgainst(other: Cost, ours: Cost): Stats["savedEstimate"] {
+export function savedAgainst(other: Cost, ours: Cost): Saved {
   const measure = other.dollars ? "dollars" : "inputUnits";
   return {
     tokens: other.promptTokens - ours.promptTokens,
@@ -54,13 +49,15 @@ export function savedAgainst(other: Cost, ours: Cost): Stats["savedEstimate"] {
   };
 }
 
-export function withRatios(counted: Counted): Stats {
+/** `shares` has the saving of each session that is counted. */
+export function withRatios(counted: Counted, shares: number[]): Stats {
   const { billed, untouchedEstimate, directEstimate, watched } = counted;
   return {
     ...counted,
     cacheHitRate: billed.cacheReadTokens / billed.promptTokens || 0,
     savedEstimate: savedAgainst(untouchedEstimate, billed),
     savedAgainstDirect: savedAgainst(directEstimate, billed),
+    bySession: { shares, median: median(shares), losing: shares.filter(isLoss).length },
     watched: { ...watched, wouldSave: savedAgainst(watched.billed, watched.estimate) },
   };
 }
@@ -69,7 +66,7 @@ export function addStats(all: Stats[]): Stats {
   const each = <Key extends keyof Stats>(key: Key) => all.map((one) => one[key]);
   const joinCuts = (among: Pick<Stats, "cuts">[]) => among.flatMap(({ cuts }) => cuts).sort((a, b) => a.at - b.at);
   const [causes, watched, played] = [each("causes"), each("watched"), all.flatMap((one) => one.played ?? [])];
-  return withRatios({
+  const counted: Counted = {
     ...addFields(all, "sessions", "calls", "recalls", "recallRounds", "steppedAside"),
     cuts: joinCuts(all),
     evicted: addRemoved(each("evicted")),
@@ -85,7 +82,7 @@ export function addStats(all: Stats[]): Stats {
       ...addFields(causes, "outputDollars", "sessionsCut"),
       peakHistory: largest(causes, (one) => one.peakHistory),
     },
-    ...(played.length > 0 && { played: addPlayed(played) }),
+    ...(played.length > 0 && { played: addFields(played, "factsNeeded", "factsInView", "outputDollars") }),
     watched: {
       ...addFields(watched, "calls"),
       cuts: joinCuts(watched),
@@ -102,7 +99,11 @@ export function addStats(all: Stats[]): Stats {
       "estimated",
     ),
     unpriced: [...new Set(each("unpriced").flat())],
-    unpricedInput: addFields(each("unpricedInput"), "billed", "untouched"),
+    unpricedInput: addFields(each("unpricedInput"), "billed", "direct", "untouched"),
     estimatedPrices: [...new Set(each("estimatedPrices").flat())],
-  });
+  };
+  return withRatios(
+    counted,
+    all.flatMap(({ bySession }) => bySession.shares),
+  );
 }

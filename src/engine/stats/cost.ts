@@ -5,7 +5,7 @@ import { clamp } from "../../base/lists.ts";
 import { sumLayers, type ViewFigures } from "../../core/policy/view-figures.ts";
 import type { Usage } from "../../formats/codec.ts";
 
-export interface Cost extends Omit<Usage, "longWriteTokens"> {
+export interface Cost extends Omit<Usage, "longWriteTokens" | "tier"> {
   /** What the prompts cost, net of cache reads and writes, in uncached input tokens. */
   inputUnits: number;
   /** Input and output at list prices. A model with no known price adds nothing. */
@@ -29,7 +29,7 @@ export function priceUsage(
       : long * (profile.longCache?.write ?? cacheWrite ?? profile.cacheWrite) +
         (cacheWriteTokens - long) * profile.cacheWrite;
   const inputUnits = uncached + cacheReadTokens * profile.cacheRead + writes;
-  const prices = findPrices(model, config, promptTokens);
+  const prices = findPrices(model, config, promptTokens, usage.tier);
   const dollars = prices ? inputUnits * prices.input + outputTokens * prices.output : 0;
   return { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens, inputUnits, dollars };
 }

@@ -61,7 +61,7 @@ test("a model with no price changes neither the dollars nor their percentage, an
   const [priced, unpriced] = [await play(scriptedSession(120)), await play(withModel(scriptedSession(8), "mine"))];
   const savings = computeSavings(addStats([priced.stats, unpriced.stats]));
   expect(savings.share).toBe(priced.stats.savedEstimate.share);
-  expect(savings.share).toBeCloseTo(1 - savings.dollars.sent / savings.dollars.untouched, 10);
+  expect(savings.share).toBeCloseTo(1 - savings.dollars.sent / savings.dollars.without, 10);
   expect(savings.unpricedShare).toBeCloseTo(unpriced.stats.savedEstimate.share, 10);
   expect(describePrices(savings)[0]).toMatch(/leave out mine.*That input cost \d+% more/);
 });

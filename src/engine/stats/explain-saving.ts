@@ -62,7 +62,7 @@ function explainNoCut({ stats, settings, measure, write }: Subject): string {
 }
 
 function explainCuts({ stats, settings, measure, write }: Subject): string {
-  const { cuts, calls, sessions, causes, billed, untouchedEstimate, pings } = stats;
+  const { cuts, calls, sessions, causes, billed, directEstimate: direct, pings } = stats;
   const costs = Object.entries({
     "filling the cache again": measure(causes.cuts),
     [stats.played ? "the recall tools and the facts to be recalled" : "the recall tools and their rounds"]:
@@ -70,12 +70,21 @@ function explainCuts({ stats, settings, measure, write }: Subject): string {
     reminders: measure(causes.reminders),
     "keep-alive": measure(pings),
   }).filter(([, cost]) => cost);
-  const saved = measure(untouchedEstimate) - measure(billed);
-  const spared = Math.max(0, saved + sum(costs, ([, cost]) => cost));
+  const saved = measure(direct) - measure(billed);
+  const spared = saved + sum(costs, ([, cost]) => cost);
   const against = costs.map(([name, cost]) => `${write(cost)} for ${name}`).join(", and ");
   const where =
     causes.sessionsCut < sessions ? `, in ${formatCount(causes.sessionsCut)} of the ${sessions} sessions,` : "";
-  const balance = `${plural(cuts.length, "cut")}${where} spared ${write(spared)} of old text${against && `, against ${against}`}.`;
+  const [ours, own] = [
+    `${plural(cuts.length, "cut")}${where}`,
+    `the agent's own ${plural(direct.compactions, "compaction")}`,
+  ];
+  if (direct.compactions && spared < 0)
+    return `${ours} spared ${write(-spared)} less of old text than ${own}${against && `, and cost ${against}`}.`;
+  const gain = direct.compactions
+    ? `${write(spared)} more of old text than ${own}`
+    : `${write(Math.max(0, spared))} of old text`;
+  const balance = `${ours} spared ${gain}${against && `, against ${against}`}.`;
   if (saved >= 0 || sessions > 1 || settings.eviction.timing === "always") return balance;
   const since = calls - (cuts.at(-1)?.turn ?? calls);
   return measure(causes.cuts) < -saved

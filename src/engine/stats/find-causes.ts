@@ -16,7 +16,7 @@ export function findCauses(views: Figures["views"], bills: PricedBill[], config:
 
   for (const { bill, view, billed, recall } of bills) {
     const { model, promptTokens: prompt, cacheReadTokens: read, cacheWriteTokens: written } = bill;
-    const prices = findPrices(model, config, prompt);
+    const prices = findPrices(model, config, prompt, bill.tier);
     const charge = (cause: Amount, inputUnits: number, dollars = inputUnits * (prices?.input ?? 0)) =>
       inputUnits > 0 && Object.assign(cause, addAmounts([cause, { inputUnits, dollars, calls: 1 }]));
     const entry = view?.entry;

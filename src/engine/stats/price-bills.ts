@@ -1,4 +1,6 @@
+import { isKnownModel, modelProfile } from "../../base/config/models.ts";
 import type { Config } from "../../base/config/schema.ts";
+import type { ViewFigures } from "../../core/policy/view-figures.ts";
 import type { Usage } from "../../formats/codec.ts";
 import type { Bill, SentView } from "../../store/rows.ts";
 import { addCosts } from "./add-stats.ts";
@@ -20,10 +22,16 @@ export interface PricedBill {
   /** The further round that a played call is charged. `billed` includes it. */
   recall?: Cost;
   untouched: Cost;
-  /** What the agent would have sent by itself. A second cost is that of its own compaction. */
+  /** The baseline: what the agent would have sent by itself. Where there are two, the first is its own compaction. */
   direct: Cost[];
   /** For a watched call, what its view would have cost. */
   imagined?: Cost;
+}
+
+/** No agent can send more than the model's window. Nor does it compact at a size that it is seen to have sent. */
+function findCompactionSize({ model, promptTokens }: Bill, { compactsAt }: ViewFigures, config: Config): number {
+  const window = isKnownModel(model, config) ? modelProfile(model, config).contextLength : Infinity;
+  return Math.max(compactsAt ?? window, promptTokens + 1);
 }
 
 export function priceBills({ views, bills }: Figures, config: Config): PricedBill[] {
@@ -34,20 +42,23 @@ export function priceBills({ views, bills }: Figures, config: Config): PricedBil
     const view = viewsById.get(bill.view ?? "");
     // The bill's model, as only the reply may say which one a deployment's name stands for.
     const price = (usage: Usage) =>
-      priceUsage(usage, { model: bill.model, cacheWrite: view?.entry.cacheWrite }, config);
+      priceUsage({ ...usage, tier: bill.tier }, { model: bill.model, cacheWrite: view?.entry.cacheWrite }, config);
     const billed = price(view && !view.played && !bill.ping ? withLongWrites(bill, view.entry) : bill);
     if (bill.ping) return { bill, billed, untouched: addCosts([]), direct: [] };
     if (!view) return { bill, billed, untouched: billed, direct: [billed] };
     const { entry, played } = view;
+    const playDirect = (whole: Usage) => sendDirectly(whole, entry, findCompactionSize(bill, entry, config));
     if (played) {
       const recall = played.recall && price(played.recall);
-      const direct = [price(played.recorded ?? played.untouched)];
+      const direct = (
+        played.recorded ? [played.compaction ?? [], played.recorded].flat() : playDirect(played.untouched)
+      ).map(price);
       const withRecall = recall ? addCosts([billed, recall]) : billed;
       return { bill, view, billed: withRecall, recall, untouched: price(played.untouched), direct };
     }
     if (entry.watched)
       return { bill, view, billed, untouched: billed, direct: [billed], imagined: price(watchedUsage(bill, entry)) };
     const whole = untouchedUsage(bill, entry, caches);
-    return { bill, view, billed, untouched: price(whole), direct: sendDirectly(whole, entry).map(price) };
+    return { bill, view, billed, untouched: price(whole), direct: playDirect(whole).map(price) };
   });
 }

@@ -61,6 +61,12 @@ export interface ServerReads {
   estimated: number;
 }
 
+export interface Saved {
+  tokens: number;
+  dollars: number;
+  share: number;
+}
+
 export interface Stats {
   sessions: number;
   /** The views that were made. */
@@ -81,26 +87,27 @@ export interface Stats {
   pings: Cost & { count: number };
   /** The share of prompt tokens that came from the cache. */
   cacheHitRate: number;
-  /** The same calls with the whole history, and without the recall rounds. */
-  untouchedEstimate: Cost;
-  /** A loss is negative. `share` is of the dollars, or of the input units where no model has a price. */
-  savedEstimate: { tokens: number; dollars: number; share: number };
-  /** The same as the agent would have sent them by itself: with its own compactions, where leantail knows when those come. */
+  /** The baseline: what the user would have paid without leantail, with the agent's own compactions. */
   directEstimate: Cost & { compactions: number };
-  /** The saving against that, measured as `savedEstimate` is. */
-  savedAgainstDirect: { tokens: number; dollars: number; share: number };
+  /** The saving against that. A loss is negative. `share` is of the dollars, or of the input units where no model has a price. */
+  savedAgainstDirect: Saved;
+  /** That share for each session that has a bill and was not only watched, their median, and how many are losses. */
+  bySession: { shares: number[]; median: number; losing: number };
+  /** A second figure: the same calls with the whole history, which an agent that compacts never sends. */
+  untouchedEstimate: Cost;
+  savedEstimate: Saved;
   /** The calls that went out uncut because the client rewrites its history, and no cut would have paid. */
   steppedAside: number;
   causes: Causes;
   selfHosted: ServerReads;
-  /** Set for sessions that were played from a log. `billed` is our side of those whose log shows what the agent sent. */
-  played?: { factsNeeded: number; factsInView: number; recorded: Cost; billed: Cost };
+  /** Set for sessions that were played from a log. Their bills are for input, and leave out the output that the log reports. */
+  played?: { factsNeeded: number; factsInView: number; outputDollars: number };
   /** The calls of watch mode, which went out as they came: what they were billed, and what leantail would have done. */
-  watched: { calls: number; cuts: CutMade[]; billed: Cost; estimate: Cost; wouldSave: Stats["savedEstimate"] };
+  watched: { calls: number; cuts: CutMade[]; billed: Cost; estimate: Cost; wouldSave: Saved };
   /** The models that the dollars leave out. */
   unpriced: string[];
   /** What the input of those models cost, in uncached tokens. */
-  unpricedInput: { billed: number; untouched: number };
+  unpricedInput: { billed: number; direct: number; untouched: number };
   /** The models whose price is that of an earlier version. */
   estimatedPrices: string[];
 }

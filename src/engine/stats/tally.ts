@@ -4,7 +4,7 @@ import type { Config } from "../../base/config/schema.ts";
 import { withServed } from "../../base/config/with-windows.ts";
 import { largest, sum } from "../../base/lists.ts";
 import { type Removal, sumLayers } from "../../core/policy/view-figures.ts";
-import { addByName, addCosts, withRatios } from "./add-stats.ts";
+import { addByName, addCosts, type Counted, savedAgainst, withRatios } from "./add-stats.ts";
 import { findCauses } from "./find-causes.ts";
 import { type Figures, type PricedBill, priceBills } from "./price-bills.ts";
 import { countServerReads } from "./server-reads.ts";
@@ -32,7 +32,7 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
       const { kind, reason, tokensUncut: tokensBefore } = cut;
       return [{ sessionId, turn, at, kind, reason, tokensBefore, tokensAfter: sumLayers(sent) }];
     });
-  return withRatios({
+  const counted: Counted = {
     sessions: calls.length ? 1 : 0,
     calls: calls.length,
     cuts: listCuts(views),
@@ -51,7 +51,7 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
     },
     steppedAside: views.filter(({ entry }) => entry.aside).length,
     causes: findCauses(calls, bills, config),
-    ...(views.some(({ played }) => played) && { played: tallyPlayed(views, bills) }),
+    ...(views.some(({ played }) => played) && { played: tallyPlayed(views, bills, config) }),
     watched: {
       calls: watched.length,
       cuts: listCuts(watched),
@@ -62,10 +62,13 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
     unpriced,
     unpricedInput: {
       billed: sum(unpricedBills, ({ billed }) => billed.inputUnits),
+      direct: addCosts(unpricedBills.flatMap(({ direct }) => direct)).inputUnits,
       untouched: sum(unpricedBills, ({ untouched }) => untouched.inputUnits),
     },
     estimatedPrices: models.filter((model) => modelProfile(model, config).isPriceEstimated),
-  });
+  };
+  const hasSaving = views.some(({ entry }) => !entry.selfHosted) && counted.billed.replies > 0;
+  return withRatios(counted, hasSaving ? [savedAgainst(counted.directEstimate, counted.billed).share] : []);
 }
 
 /** No list price applies to a model that a session's own server ran. A side request goes where the session's views do. */
@@ -83,12 +86,14 @@ function sumRemovals(removals: Removal[], how: "evicted" | "summarised"): Remove
   };
 }
 
-function tallyPlayed(views: Figures["views"], bills: PricedBill[]): Stats["played"] {
-  const compared = views.some(({ played }) => played?.recorded) ? bills : [];
+function tallyPlayed(views: Figures["views"], bills: PricedBill[], config: Config): Stats["played"] {
   return {
     factsNeeded: sum(views, ({ played }) => played?.factsNeeded ?? 0),
     factsInView: sum(views, ({ played }) => played?.factsInView ?? 0),
-    recorded: addCosts(compared.flatMap(({ direct }) => direct)),
-    billed: addCosts(compared.map(({ billed }) => billed)),
+    outputDollars: sum(
+      bills,
+      ({ view, bill: { model, promptTokens, tier } }) =>
+        (view?.played?.outputTokens ?? 0) * (findPrices(model, config, promptTokens, tier)?.output ?? 0),
+    ),
   };
 }

@@ -20,6 +20,7 @@ import type {
   WireConversation,
 } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
+import { readTier } from "../shared/anthropic-tier.ts";
 import { cacheAskedBy, lastsAnHour, readHourWrites } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";
 import {
@@ -202,6 +203,7 @@ export const aiSdk: Codec = {
       cacheReadTokens: asNumber(cacheRead),
       cacheWriteTokens: asNumber(cacheWrite),
       longWriteTokens: readHourWrites(raw),
+      tier: readTier(raw),
       outputTokens: asNumber(asObject(outputTokens).total),
     };
   },

@@ -12,6 +12,7 @@ import type {
   WireConversation,
 } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
+import { readTier } from "../shared/anthropic-tier.ts";
 import { cacheAskedBy, lastCacheMark, readHourWrites } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";
 import {
@@ -204,7 +205,7 @@ export const requests: Codec = {
     const cacheWriteTokens = asNumber(last.cache_creation_input_tokens);
     const promptTokens = asNumber(last.input_tokens) + cacheReadTokens + cacheWriteTokens;
     const [longWriteTokens, outputTokens] = [readHourWrites(last), asNumber(usage.output_tokens)];
-    return { promptTokens, cacheReadTokens, cacheWriteTokens, longWriteTokens, outputTokens };
+    return { promptTokens, cacheReadTokens, cacheWriteTokens, longWriteTokens, outputTokens, tier: readTier(usage) };
   },
   sumsRounds: ({ iterations, server_tool_use }) =>
     !iterations && Object.values(asObject(server_tool_use)).some(Boolean),

@@ -1,3 +1,4 @@
+import { readServiceTier } from "../../base/config/service-tiers.ts";
 import { asNumber, asObject, asString, isObject, type JsonObject, omit, stableStringify } from "../../base/json.ts";
 import { flatMap } from "../../base/lists.ts";
 import { oncePerValue } from "../../base/once-per-value.ts";
@@ -93,6 +94,7 @@ export const requests: Codec = {
       cacheReadTokens: count("cachedContentTokenCount"),
       cacheWriteTokens: 0,
       outputTokens: count("candidatesTokenCount") + count("thoughtsTokenCount"),
+      tier: readServiceTier(field(usage, "serviceTier") ?? field(usage, "trafficType")),
     };
   },
   // The SDK adds up the requests of a reply that it has continued, and keeps the first one's count apart.

@@ -2,6 +2,7 @@ import { asObject, asObjects } from "../../base/json.ts";
 import type { OwnReply, Replies } from "../codec.ts";
 import { textsIn } from "../shared/content.ts";
 import { dataEvent, isFailure } from "../shared/events.ts";
+import { withTier } from "../shared/openai.ts";
 
 const envelope = ({ id, model, created, promptTokens, outputTokens }: OwnReply) => ({
   id: `chatcmpl-${id}`,
@@ -12,7 +13,7 @@ const envelope = ({ id, model, created, promptTokens, outputTokens }: OwnReply) 
 
 export const chatReplies: Replies = {
   // Some compatible servers put it in the choice.
-  usageIn: ({ usage, choices }) => usage ?? asObjects(choices)[0]?.usage,
+  usageIn: ({ usage, choices, service_tier }) => withTier(usage ?? asObjects(choices)[0]?.usage, service_tier),
   modelIn: ({ model }) => model,
   answerIn({ choices }) {
     const [choice] = asObjects(choices);

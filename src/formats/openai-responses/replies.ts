@@ -3,6 +3,7 @@ import type { OwnReply, Replies } from "../codec.ts";
 import { chatReplies } from "../openai-chat/replies.ts";
 import { textsIn } from "../shared/content.ts";
 import { isFailure, typedEvent } from "../shared/events.ts";
+import { withTier } from "../shared/openai.ts";
 import { isOpening } from "./rounds.ts";
 
 const toTextPart = (text: string) => ({ type: "output_text", text, annotations: [] });
@@ -31,7 +32,10 @@ const whole = (reply: OwnReply) => ({
 });
 
 export const responsesReplies: Replies = {
-  usageIn: ({ usage, response }) => usage ?? asObject(response).usage,
+  usageIn(value) {
+    const { usage, service_tier } = value.usage ? value : asObject(value.response);
+    return withTier(usage, service_tier);
+  },
   modelIn: ({ model, response }) => model ?? asObject(response).model,
   answerIn: ({ output, status }) => ({
     text: asObjects(output)

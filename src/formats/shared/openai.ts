@@ -1,3 +1,4 @@
+import { readServiceTier } from "../../base/config/service-tiers.ts";
 import { asArray, asNumber, asObject, asObjects, asString, type JsonObject } from "../../base/json.ts";
 import type { Conversation, Media, WireConversation } from "../../core/transcript/message.ts";
 import type { Endpoint, Usage } from "../codec.ts";
@@ -61,8 +62,13 @@ export function readUsage(usage: JsonObject): Usage {
     cacheReadTokens: asNumber(details.cached_tokens || usage.prompt_cache_hit_tokens || usage.cached_tokens),
     cacheWriteTokens: asNumber(details.cache_write_tokens),
     outputTokens: asNumber(usage.completion_tokens ?? usage.output_tokens),
+    tier: readServiceTier(usage.service_tier),
   };
 }
+
+/** A reply names its tier beside its usage. */
+export const withTier = (usage: unknown, tier: unknown): unknown =>
+  usage && tier ? { ...asObject(usage), service_tier: tier } : usage;
 
 /** A ChatGPT login works only at ChatGPT's own address. */
 export const defaultUpstream: Endpoint["defaultUpstream"] = (path, headers) =>

@@ -214,6 +214,7 @@ const MIGRATIONS = [
   DROP INDEX nodes_by_parent;
   CREATE INDEX session_nodes_by_place ON session_nodes (session, items_before);
   ALTER TABLE bills ADD long_write bigint;
+  ALTER TABLE bills ADD tier text;
   `,
 ];
 

@@ -15,11 +15,23 @@ export function insertView({ id, at, lastNode, lastReplyNode, cut, ...rest }: Se
 }
 
 /** A bill goes by its session's key, since a side request may come before the session's first. */
-export function insertBill({ view, at, model, ping, longWriteTokens, ...usage }: Bill, session: string): Statement {
+export function insertBill(
+  { view, at, model, ping, longWriteTokens, tier, ...usage }: Bill,
+  session: string,
+): Statement {
   return sql(
-    `INSERT INTO bills (tenant, session, view, at, model, prompt, cache_read, cache_write, long_write, output, ping)
-     VALUES (@tenant, @session, @view, @at, @model, @promptTokens, @cacheReadTokens, @cacheWriteTokens, @longWriteTokens, @outputTokens, @ping)`,
-    { ...usage, longWriteTokens, session, view, at: Math.round(at), model: toText(model), ping: ping ? 1 : undefined },
+    `INSERT INTO bills (tenant, session, view, at, model, prompt, cache_read, cache_write, long_write, output, ping, tier)
+     VALUES (@tenant, @session, @view, @at, @model, @promptTokens, @cacheReadTokens, @cacheWriteTokens, @longWriteTokens, @outputTokens, @ping, @tier)`,
+    {
+      ...usage,
+      longWriteTokens,
+      tier,
+      session,
+      view,
+      at: Math.round(at),
+      model: toText(model),
+      ping: ping ? 1 : undefined,
+    },
   );
 }
 
@@ -66,7 +78,8 @@ export function claimPing(tenant: Tenant, { sessionId, view, at, notSince }: Pin
 }
 
 type ViewRow = Pick<SentView, "id" | "at" | "lastNode"> & { reply: string | null; cut: string | null; body: string };
-type BillRow = Omit<Bill, "view" | "ping"> & {
+type BillRow = Omit<Bill, "view" | "ping" | "tier"> & {
+  tier: Bill["tier"] | null;
   view: string | null;
   ping: number | null;
   long: number | null;
@@ -74,7 +87,7 @@ type BillRow = Omit<Bill, "view" | "ping"> & {
 };
 
 const VIEW_COLUMNS = `views.id, at, last_node AS "lastNode", last_reply_node AS reply, cut, body`;
-const BILL_COLUMNS = `view, ping, at, model, prompt AS "promptTokens", cache_read AS "cacheReadTokens",
+const BILL_COLUMNS = `view, ping, tier, at, model, prompt AS "promptTokens", cache_read AS "cacheReadTokens",
   cache_write AS "cacheWriteTokens", long_write AS "long", output AS "outputTokens"`;
 
 export function selectLedger(session: string | undefined): readonly [Statement<ViewRow>, Statement<BillRow>] {
@@ -98,11 +111,12 @@ export function toLedger(views: ViewRow[], bills: BillRow[]): Ledger {
       cut: cut ?? undefined,
       ...JSON.parse(body),
     })),
-    bills: bills.map(({ ping, long, key: _, ...row }) => ({
+    bills: bills.map(({ ping, long, tier, key: _, ...row }) => ({
       ...row,
       view: row.view ?? undefined,
       model: JSON.parse(row.model),
       ...(ping && { ping: true }),
+      ...(tier && { tier }),
       ...(long !== null && { longWriteTokens: long }),
     })),
   };

@@ -220,6 +220,7 @@ const MIGRATIONS = [
   CREATE INDEX session_nodes_by_place ON session_nodes (session, items_before);
   CREATE TABLE written_ahead (original INTEGER PRIMARY KEY);
   ALTER TABLE bills ADD long_write INTEGER;
+  ALTER TABLE bills ADD tier TEXT;
   `,
 ];
 

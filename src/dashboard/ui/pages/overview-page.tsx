@@ -76,7 +76,7 @@ export function OverviewPage({ overview, place }: { overview: Overview; place: P
           </tbody>
         </table>
         <div class="heading">
-          <p class="quiet">Each pair is the whole history, by estimate, and then what leantail sent.</p>
+          <p class="quiet">Each pair is without leantail, by estimate, and then with it.</p>
           {pages > 1 && (
             <Stepper name="Page" value={page} most={pages} onChange={(next) => change({ listPage: next })} />
           )}
@@ -126,8 +126,8 @@ function SessionRow({ card, hasFacts }: { card: Card; hasFacts: boolean }) {
       </td>
       {figure("turns", formatCount(calls))}
       {figure("cuts", formatCount(cuts))}
-      {figure("tokens", tokens.sent ? `${short(tokens.untouched)} → ${short(tokens.sent)}` : "-")}
-      {figure("bill", dollars ? `${money(dollars.untouched)} → ${money(dollars.sent)}` : unpriced)}
+      {figure("tokens", tokens.sent ? `${short(tokens.without)} → ${short(tokens.sent)}` : "-")}
+      {figure("bill", dollars ? `${money(dollars.without)} → ${money(dollars.sent)}` : unpriced)}
       {reads
         ? figure("net", `${writeReads(reads, reads.notRead)} not read`)
         : watched?.calls === calls

@@ -1,7 +1,7 @@
-import { lessOrMore, money, percent, short } from "../../../base/figures.ts";
+import { isLoss, lessOrMore, money, percent, short } from "../../../base/figures.ts";
 import { formatCount, plural } from "../../../base/text.ts";
 import { writeReads } from "../../../engine/stats/describe-reads.ts";
-import { describePrices, type Savings } from "../../../engine/stats/savings.ts";
+import { describeBesideTotal, describePrices, type Savings } from "../../../engine/stats/savings.ts";
 import type { ServerReads } from "../../../engine/stats/stats.ts";
 import { gainOrLoss } from "../labels.ts";
 
@@ -33,15 +33,14 @@ function readTiles(reads: ServerReads) {
 }
 
 export function Tiles({ savings, why }: { savings: Savings; why: string[] }) {
-  const { calls, cuts, tokens, dollars, share, cacheHitRate, recalls, againstAgent, facts, watched, reads } = savings;
+  const { calls, cuts, tokens, dollars, share, cacheHitRate, recalls, spread, facts, watched, reads } = savings;
   if (share === undefined && !reads)
     return (
       <p class="quiet">
         {calls ? "No reply has reported its usage, so there is no bill to show." : "No model call is on record."}
       </p>
     );
-  const difference = dollars ? Math.abs(dollars.untouched - dollars.sent) : 0;
-  const inMoney = difference >= 0.005 ? `${money(difference)}, ` : "";
+  const inMoney = dollars && Math.abs(dollars.saved) >= 0.005 ? `${money(dollars.saved)}, ` : "";
   const watchedCuts = watched && `${plural(watched.cuts, "cut")} in ${plural(watched.calls, "watched turn")}`;
   const withRecalls = recalls === undefined ? "" : `, with ${plural(recalls, "recall")}`;
   const { needed = 0, inView = 0 } = facts ?? {};
@@ -51,13 +50,16 @@ export function Tiles({ savings, why }: { savings: Savings; why: string[] }) {
         {reads && readTiles(reads)}
         {watched && !reads && shareTile("Would have cost", watched.share, `by estimate, with ${watchedCuts}`)}
         {share !== undefined &&
-          shareTile(`Estimated ${share < 0 ? "loss" : "saving"}`, share, `${inMoney}net of the cache`)}
+          shareTile(`Estimated ${isLoss(share) ? "loss" : "saving"}`, share, `${inMoney}net of the cache`)}
+        {spread &&
+          shareTile(
+            "Median session",
+            spread.median,
+            `${formatCount(spread.losing)} of ${formatCount(spread.sessions)} cost more`,
+          )}
         {dollars &&
-          tile(facts ? "Input bill" : "Bill", money(dollars.sent), `untouched: about ${money(dollars.untouched)}`)}
-        {!reads && tile("Tokens sent", short(tokens.sent), `untouched: about ${short(tokens.untouched)}`)}
-        {againstAgent !== undefined &&
-          !reads &&
-          shareTile("Against the agent", againstAgent, "with its own compactions")}
+          tile(facts ? "Input bill" : "Bill", money(dollars.sent), `without leantail: about ${money(dollars.without)}`)}
+        {!reads && tile("Tokens sent", short(tokens.sent), `without leantail: about ${short(tokens.without)}`)}
         {needed > 0 &&
           tile("Facts kept in view", percent(inView, needed), `of ${formatCount(needed)} that replies needed`)}
         {cacheHitRate !== undefined && !reads && tile("Cache hit rate", percent(cacheHitRate, 1), "of prompt tokens")}
@@ -75,7 +77,7 @@ export function Tiles({ savings, why }: { savings: Savings; why: string[] }) {
           Watched turns went out as they came. Their views and cuts are what leantail would have made.
         </p>
       )}
-      {describePrices(savings).map((note) => (
+      {[...describeBesideTotal({ ...savings, spread: undefined }), ...describePrices(savings)].map((note) => (
         <p class="quiet" key={note}>
           {note}
         </p>
