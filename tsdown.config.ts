@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { defineConfig, type Rolldown } from "tsdown";
 
 function licenceOf(name: string): string {
@@ -51,6 +52,8 @@ export default defineConfig([
     deps: { onlyBundle: false },
     // Only ES modules are built in. CommonJS would need `import.meta.url`, which an app's CommonJS bundle lacks.
     inputOptions: { resolve: { mainFields: ["module", "main"] } },
+    // Its `exports` give Node the CommonJS build.
+    alias: { "@opentelemetry/api": resolve("node_modules/@opentelemetry/api/build/esm/index.js") },
     plugins: [listLicences],
     copy: [{ from: "src/agents/hermes/plugin/*.py", to: "dist/hermes_plugin" }],
   },

@@ -5,6 +5,7 @@ export type { ViewStats } from "./core/policy/stats.ts";
 export { createLeantail } from "./create-leantail.ts";
 export type { SessionStatus } from "./engine/controls/session-status.ts";
 export type { AssembleOptions, View } from "./engine/engine.ts";
+export type { LeantailEvent } from "./engine/events/events.ts";
 export type {
   CompressOptions,
   Leantail,

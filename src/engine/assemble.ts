@@ -9,6 +9,8 @@ import { lastLasting } from "../core/transcript/transcript.ts";
 import { commit } from "./commit.ts";
 import { decide, planCut } from "./decide.ts";
 import type { Engine, EngineCall, View } from "./engine.ts";
+import { readClock } from "./events/events.ts";
+import { tellOfView, whoseRequest } from "./events/tell-of-view.ts";
 import { readFirstSeen } from "./first-seen.ts";
 import { lookUp, type Reading, readTranscript } from "./read.ts";
 import { render } from "./render.ts";
@@ -36,7 +38,7 @@ export interface Assembled<Request> {
 }
 
 /** Fetches what a new cut needs, if one is due: the times of the messages, and a narrative. */
-async function gatherAndDecide({ store, config, narrator }: Engine, reading: Reading): Promise<Decision> {
+async function gatherAndDecide({ store, config, narrator, emit }: Engine, reading: Reading): Promise<Decision> {
   const { call, kind, state, stored, lookUpFault, writtenAt } = reading;
   const { transcript } = state;
   if (kind === "side" || lookUpFault) return keepCut(state);
@@ -48,12 +50,22 @@ async function gatherAndDecide({ store, config, narrator }: Engine, reading: Rea
   const tailStart = plain.made?.kind === "compact" && plain.layout.compaction?.tailStart;
   // A summary model costs money, which a cut that is only imagined is not worth. A guess must also give the same view twice.
   if (!tailStart || state.mode === "watch" || call.guess) return plain;
-  const narrative = await narrator.narrate({ transcript, tailStart, focus: plan.focus, config, signal: call.signal });
+  const onFailure = () =>
+    emit?.({ type: "fallback", ...whoseRequest(reading), to: "no_narrative", cause: "summary_model" });
+  const narrative = await narrator.narrate({
+    transcript,
+    tailStart,
+    focus: plan.focus,
+    config,
+    signal: call.signal,
+    onFailure,
+  });
   return narrative ? decide(plan, times, narrative) : plain;
 }
 
 /** The way of a request: read it, decide on its cut, commit that to the store, and render the view. */
 export async function assemble<Request>(engine: Engine, call: EngineCall<Request>): Promise<Assembled<Request>> {
+  const { waitsSince = readClock() } = call;
   const transcript = readTranscript(engine, call);
   const lastClientNode = transcript.messages[lastLasting(transcript.messages)]?.node ?? "";
 
@@ -65,8 +77,10 @@ export async function assemble<Request>(engine: Engine, call: EngineCall<Request
       const sendable = await commit(engine, reading, deciding, tries);
       if (!sendable) continue;
       const { addedTools, state, stored, placement } = reading;
+      const view = render<Request>(reading, sendable);
+      tellOfView(engine, reading, { decision: sendable, view, ms: readClock() - waitsSince });
       return {
-        view: render<Request>(reading, sendable),
+        view,
         addedTools,
         lastClientNode,
         load: measureLoad(sendable.layout),

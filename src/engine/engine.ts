@@ -7,6 +7,7 @@ import type { Conversation } from "../core/transcript/message.ts";
 import type { Format, MessageFormat } from "../formats/index.ts";
 import type { Store } from "../store/store.ts";
 import type { StoreWithMemory } from "../store/with-memory.ts";
+import type { Emit } from "./events/events.ts";
 import type { Reader } from "./memory.ts";
 import type { Narrator } from "./narrative/narrator.ts";
 import type { Caller } from "./reach/caller.ts";
@@ -17,6 +18,8 @@ export interface Engine {
   config: Config;
   /** Reports a fault that did not fail the call. The same message may come on every request. */
   warn(message: string): void;
+  /** Unset where nobody watches, as in a replay. */
+  emit?: Emit;
   narrator: Narrator;
   reader: Reader;
   conventions: Conventions;
@@ -74,6 +77,8 @@ export interface EngineCall<Request = unknown> extends Omit<AssembleOptions<Requ
   /** When each item of a recorded history was written, by its position. */
   times?: number[];
   signal?: AbortSignal;
+  /** When the request began to wait for its view, by `readClock`, if that was before the engine got it. */
+  waitsSince?: number;
   client?: Client;
   /** The request in the neutral model, where the way in has read it already. */
   conversation?: Conversation;

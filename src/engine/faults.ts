@@ -4,10 +4,12 @@ import { type Decision, keepCut } from "../core/policy/make-cut.ts";
 import { layOutNewCut, type RequestState } from "../core/policy/request-state.ts";
 import { allThinking } from "../core/policy/thinking.ts";
 import type { Engine } from "./engine.ts";
+import { causeOf } from "./events/events.ts";
+import { whoseRequest } from "./events/tell-of-view.ts";
 import type { Reading } from "./read.ts";
 
 /** What a request is sent with after a fault. It throws the fault where the request must fail. */
-export function afterFault({ warn }: Engine, reading: Reading, error: unknown): Decision {
+export function afterFault({ warn, emit }: Engine, reading: Reading, error: unknown): Decision {
   const { call, kind, state, lookUpFault } = reading;
   const ofStore = isUnavailable(error);
   // Whether a request on the wire is valid is for its provider to say.
@@ -16,6 +18,8 @@ export function afterFault({ warn }: Engine, reading: Reading, error: unknown): 
   const forCaller = call.wayIn === "library" && (!ofStore || lookUpFault);
   if (ofInput || forCaller || kind === "compress" || call.signal?.aborted) throw error;
 
+  const to = lookUpFault ? "whole_history" : "last_cut";
+  emit?.({ type: "fallback", ...whoseRequest(reading), to, cause: causeOf(error) });
   const cause = ofStore ? errorMessage(error) : `leantail itself failed (${errorMessage(error)})`;
   if (lookUpFault) {
     warn(`${cause}; the whole history goes out, less any stale thinking`);

@@ -11,13 +11,20 @@ interface Report {
   side?: boolean;
 }
 
+export function tellOfUsage({ emit }: Engine, model: string, usage: Usage): void {
+  const { promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens } = usage;
+  emit?.({ type: "usage", model, promptTokens, cacheReadTokens, cacheWriteTokens, outputTokens });
+}
+
 /** Records what the provider reported for a view. A side request is billed too, though its view is not stored. */
 export async function observeUsage(engine: Engine, report: Report): Promise<void> {
   const { view, usage: reported, isSum } = report;
   const side = report.side || view.continues;
   const { id, storedAs: sessionId = view.sessionId, model, at, stats, observed: before } = view;
   const usage = wholeCounts(reported);
-  if (!usage.promptTokens || (stats.mode === "off" && engine.config.mode === "off")) return;
+  if (!usage.promptTokens) return;
+  tellOfUsage(engine, model, usage);
+  if (stats.mode === "off" && engine.config.mode === "off") return;
   const sentWith = { estimated: stats.tokensAfter / stats.calibration, calibration: stats.calibration };
   const { isTruncated, ...learnt } = learnFromUsage({ usage, isSum, before, ...sentWith });
   if (isTruncated && !side)

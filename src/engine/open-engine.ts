@@ -9,6 +9,7 @@ import type { Conventions } from "../core/transcript/conventions.ts";
 import { isFile, openOrClose, type Stores, storesAt } from "../store/open-store.ts";
 import { applyRetention, sweep } from "../store/retention.ts";
 import type { Engine } from "./engine.ts";
+import { createEmit, type Listener } from "./events/create-emit.ts";
 import { ReadingMemory } from "./memory.ts";
 import { createNarrator } from "./narrative/narrator.ts";
 import type { Summarize } from "./narrative/summary-model.ts";
@@ -22,6 +23,8 @@ export interface LeantailOptions {
   summarize?: Summarize;
   /** Told of unused settings, and of faults that did not fail a call. The default is `process.emitWarning`. */
   onWarning?: (message: string) => void;
+  /** Told of each cut, reminder, recall, repair and fallback, and of views, usage and store errors. It can fail no call. */
+  onEvent?: Listener;
 }
 
 /** How long opening waits for the first sweep, so that even a process which exits at once does some of it. */
@@ -35,12 +38,16 @@ export type LibraryEngine = Engine & {
 };
 
 /** The part of an engine that does not depend on its store. `alike` is one that was given the same functions. */
-export function readOptions(options: LeantailOptions, alike?: Engine): Pick<Engine, "config" | "warn" | "narrator"> {
+export function readOptions(
+  options: LeantailOptions,
+  alike?: Engine,
+): Pick<Engine, "config" | "warn" | "emit" | "narrator"> {
   const { config, warnings } = parseConfig(options.config);
   const log = options.onWarning ?? ((message: string) => process.emitWarning(message, "LeantailWarning"));
   const warn = alike?.warn ?? onceInAWhile(log);
   for (const warning of warnings) warn(warning);
-  return { config, warn, narrator: alike?.narrator ?? createNarrator({ log, summarize: options.summarize }) };
+  const emit = createEmit(options.onEvent, warn);
+  return { config, warn, emit, narrator: alike?.narrator ?? createNarrator({ log, summarize: options.summarize }) };
 }
 
 /**
@@ -48,9 +55,9 @@ export function readOptions(options: LeantailOptions, alike?: Engine): Pick<Engi
  * once. A store that cannot be opened fails like one that cannot be read, and is tried again on the next call.
  */
 export function lazyEngine(options: LeantailOptions, conventions: Conventions): LibraryEngine {
-  const { config, warn, narrator } = readOptions(options);
+  const { config, warn, emit, narrator } = readOptions(options);
   const location = options.store ?? defaultStore();
-  const stores = storesAt(location, warn);
+  const stores = storesAt(location, warn, emit);
   const memory = new ReadingMemory();
   function clearMemory() {
     stores.clearMemory();
@@ -77,6 +84,7 @@ export function lazyEngine(options: LeantailOptions, conventions: Conventions): 
     store: stores.of(),
     config,
     warn,
+    emit,
     narrator,
     conventions,
     clearMemory,

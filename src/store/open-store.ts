@@ -3,6 +3,7 @@ import { refuse } from "../base/errors.ts";
 import { finishForgetting } from "./finish-forgetting.ts";
 import { indexInBackground } from "./index-in-background.ts";
 import { postgresDatabase } from "./postgres/postgres-database.ts";
+import { type OnFault, reportFaults } from "./report-faults.ts";
 import { verifyRows, withMending } from "./sql/damage.ts";
 import { type Database, sql } from "./sql/database.ts";
 import { expire } from "./sql/expire.ts";
@@ -35,8 +36,8 @@ export function checkLocation(location: string): void {
 }
 
 /** `location` is a file path, `":memory:"` or a `postgres://` URL. */
-export function storesAt(location: string, warn: (message: string) => void = () => {}) {
-  const database = indexInBackground(finishForgetting(databaseAt(location, warn), warn), warn);
+export function storesAt(location: string, warn: (message: string) => void = () => {}, onFault?: OnFault) {
+  const database = indexInBackground(finishForgetting(reportFaults(databaseAt(location, warn), onFault), warn), warn);
   const { name, size, reclaim, close } = database;
   const tenants = new Map<string, StoreWithMemory>();
   return {

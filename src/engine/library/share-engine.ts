@@ -17,7 +17,13 @@ export type EngineOptions =
       engine: Leantail;
     } & { [Name in keyof LeantailOptions]?: undefined });
 
-const OPENING: Record<keyof LeantailOptions, true> = { store: true, config: true, summarize: true, onWarning: true };
+const OPENING: Record<keyof LeantailOptions, true> = {
+  store: true,
+  config: true,
+  summarize: true,
+  onWarning: true,
+  onEvent: true,
+};
 
 const shared = new Map<string, { engine: LibraryEngine; first: LeantailOptions; users: number }>();
 

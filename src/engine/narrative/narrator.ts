@@ -24,14 +24,17 @@ export type Narrator = ReturnType<typeof createNarrator>;
 export function createNarrator({ log, summarize }: { log: (message: string) => void; summarize?: Summarize }) {
   const modelFor = (config: Config) => summarize ?? summaryModel(config.auxiliary.compression);
   const inTurn = createTurns();
-  const goWithout = (why: string) => void log(`the summary goes without its narrative: ${why}`);
   let failures = 0;
   let pausedUntil = 0;
 
   return {
     /** A model's account of the messages before the tail. Undefined where there is no model, or it failed. */
-    async narrate(options: Subject & { tailStart: number; focus?: string; signal?: AbortSignal }) {
-      const { config, signal, ...subject } = options;
+    async narrate(options: Subject & { tailStart: number; focus?: string; signal?: AbortSignal; onFailure?(): void }) {
+      const { config, signal, onFailure, ...subject } = options;
+      const goWithout = (why: string) => {
+        onFailure?.();
+        return void log(`the summary goes without its narrative: ${why}`);
+      };
       const ask = modelFor(config);
       if (!ask) return undefined;
       if (Date.now() < pausedUntil) return goWithout(`the summary model failed ${failures} times in a row`);

@@ -6,6 +6,8 @@ import { withdrawForeignRounds } from "./older-sessions.ts";
 export interface Reach {
   /** Unset for all of the tenant's. */
   sessionIds?: string[];
+  /** The session whose model asks. */
+  asker?: Pick<KnownSession, "id" | "label" | "user">;
   /** Whether a text of one of those sessions may be shown. */
   admits(original: Pick<FoundOriginal, "sessionId" | "hash" | "kind" | "standing">): boolean;
 }
@@ -30,6 +32,7 @@ export async function modelsReach(store: Store, sessionIds: string[]): Promise<R
   for (const { id, trail } of sessions.values()) if (!trail) await withdrawForeignRounds(store, id);
   return {
     sessionIds: [...sessions.keys()],
+    asker: family.find(({ id }) => id === sessionIds[0]),
     admits({ sessionId, hash, kind, standing }) {
       const session = sessions.get(sessionId);
       if (!session || standing === "foreign") return false;

@@ -1,11 +1,12 @@
-import { isUnavailable, LeantailError, refuse } from "../../base/errors.ts";
+import { type ErrorCode, isUnavailable, LeantailError, refuse } from "../../base/errors.ts";
 import { toPlainNumber } from "../../base/exact-json.ts";
 import { asObject, tryParse } from "../../base/json.ts";
 import { formatCount, oneLine } from "../../base/text.ts";
 import { frame, quote } from "../../core/transcript/quote.ts";
 import { RECALL_TOOL, SEARCH_TOOL } from "../../core/transcript/tool-kinds.ts";
 import type { ToolDefinition } from "../../formats/codec.ts";
-import type { Archive } from "../engine.ts";
+import type { Archive, Engine } from "../engine.ts";
+import { readClock, whose } from "../events/events.ts";
 import { modelsReach, type Reach } from "../reach/reach.ts";
 import type { Neighbour } from "./neighbours.ts";
 import { type RecalledMedia, type RecallOptions, recall } from "./recall.ts";
@@ -89,7 +90,7 @@ export const UNKNOWN_CALLER: ToolResult = {
 
 /** An unreachable store gives an error result, or throws if `rejectsUnavailable` is set. */
 export async function runTool(
-  archive: Archive,
+  archive: Archive & Pick<Engine, "emit">,
   findReach: () => Reach | Promise<Reach>,
   { name, input }: ToolUse,
   { rejectsUnavailable = false } = {},
@@ -99,19 +100,25 @@ export async function runTool(
     throw refuse(`name must be ${SEARCH_TOOL} or ${RECALL_TOOL}, not ${name}`);
   // The casts below are safe, because `search` and `recall` validate their arguments.
   const { query, handle, offset } = asObject(typeof input === "string" ? tryParse(input) : input);
+  const [tool, start] = [searches ? SEARCH_TOOL : RECALL_TOOL, readClock()] as const;
+  let reach: Reach | undefined;
+  function answer(result: ToolResult, error?: ErrorCode) {
+    archive.emit?.({ type: "recall", ...whose(reach?.asker), tool, ms: readClock() - start, ...(error && { error }) });
+    return result;
+  }
   try {
-    const reach = await findReach();
+    reach = await findReach();
     // The model knows the other tool under the same prefix as this one.
     const asking = {
       archive,
       reach,
-      recallName: name.slice(0, -(searches ? SEARCH_TOOL : RECALL_TOOL).length) + RECALL_TOOL,
+      recallName: name.slice(0, -tool.length) + RECALL_TOOL,
     };
-    if (searches) return await searchTool(asking, query as string);
-    return await recallTool(asking, { handle, offset: toPlainNumber(offset) ?? 0 } as RecallOptions);
+    if (searches) return answer(await searchTool(asking, query as string));
+    return answer(await recallTool(asking, { handle, offset: toPlainNumber(offset) ?? 0 } as RecallOptions));
   } catch (error) {
     if (!(error instanceof LeantailError) || (rejectsUnavailable && isUnavailable(error))) throw error;
-    return { text: error.message, isError: true };
+    return answer({ text: error.message, isError: true }, error.code);
   }
 }
 
@@ -163,7 +170,7 @@ export function describeNeighbours(around: Neighbour[]): string {
 
 /** Runs a call of the model of these sessions. */
 export const runModelsTool = (
-  archive: Archive,
+  archive: Archive & Pick<Engine, "emit">,
   sessionIds: string[],
   use: ToolUse,
   options?: { rejectsUnavailable: boolean },

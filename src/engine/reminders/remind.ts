@@ -5,6 +5,8 @@ import { tokensInReminders } from "../../core/policy/reminders.ts";
 import type { RequestState } from "../../core/policy/request-state.ts";
 import type { Original } from "../../core/transcript/transcript.ts";
 import type { Archive, Engine } from "../engine.ts";
+import { causeOf } from "../events/events.ts";
+import { whoseRequest } from "../events/tell-of-view.ts";
 import { modelsReach } from "../reach/reach.ts";
 import type { Reading } from "../read.ts";
 import { composeReminder } from "./compose-reminder.ts";
@@ -31,12 +33,15 @@ async function searchInTime(engine: Engine, reading: Reading, occasion: Occasion
   const late = new AbortController();
   const signal = call.signal ? AbortSignal.any([late.signal, call.signal]) : late.signal;
   const searching = searchForReminder(engine, { sessionId: placement.id, state, occasion, signal });
+  const fallback = { type: "fallback", ...whoseRequest(reading), to: "no_reminder" } as const;
   try {
     if (await endsWithin(searching, DEADLINE_MS)) return await searching;
     late.abort();
+    engine.emit?.({ ...fallback, cause: "timeout" });
     engine.warn("the search for a reminder took too long; the request goes without");
   } catch (error) {
     call.signal?.throwIfAborted();
+    engine.emit?.({ ...fallback, cause: causeOf(error) });
     engine.warn(`the search for a reminder failed (${errorMessage(error)}); the request goes without`);
   }
   return [];

@@ -51,6 +51,7 @@ export function createFetch(
       config: () => engine.config,
       log: engine.warn,
       warn: engine.warn,
+      emit: engine.emit,
       // What else the caller passed, such as a dispatcher, holds for every round.
       upstream: throughFetch((to, ours) => send(to, { ...init, ...ours })),
       wiring: { traits, isOwner: true },

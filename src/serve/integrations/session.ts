@@ -54,6 +54,8 @@ export function integrate(format: MessageFormat, options: IntegrationOptions, co
         const [refused, correction] = [JSON.stringify(view.request), { refusesMarks: true }];
         ({ view } = await assemble(engine, { ...call, kind: "repair", correction, placedIn: view.sessionId }));
         if (JSON.stringify(view.request) === refused) throw error;
+        const sessionId = caller.label ?? view.sessionId;
+        engine.emit?.({ type: "repair", sessionId, user: caller.user, of: "marks", isGuess: false });
         reply = await send(view.request);
       }
       return {

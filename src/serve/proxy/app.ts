@@ -9,6 +9,7 @@ import { INSTALLED, RUN_ID, TOKEN_PREFIX } from "../relay/route.ts";
 import { identifyTenant, refuseWebPages, tenantOfToken, tokenIn } from "./access.ts";
 import { composeRelay } from "./compose-relay.ts";
 import type { ProxyParts } from "./options.ts";
+import { readiness } from "./readiness.ts";
 
 const MCP_BYTES = 2 ** 20;
 
@@ -27,6 +28,7 @@ export function createApp(proxy: ProxyParts) {
   });
   const tooLarge = () => Promise.reject(new HttpError(413, "an MCP request is larger than 1 MB"));
   const relay = composeRelay(proxy);
+  const isReady = readiness(() => runner.jobsFor(DEFAULT_TENANT, 0)("openStore", undefined));
   return new Hono<{ Bindings: HttpBindings }>({
     getPath: ({ url }) => new URL(url).pathname.replace(TOKEN_PREFIX, "") || "/",
   })
@@ -38,6 +40,9 @@ export function createApp(proxy: ProxyParts) {
       const challenge = c.req.query("challenge");
       return c.json({ status: "ok", instance, ...(challenge && proxy.answerChallenge?.(challenge)) });
     })
+    .get("/readyz", async (c) =>
+      (await isReady()) ? c.json({ status: "ready" }) : c.json({ status: "no store yet" }, 503),
+    )
     .get("/metrics", ({ req }) => {
       identifyTenant(access, req.raw, { bearer: true });
       return metrics.respond();
@@ -64,7 +69,6 @@ export function createApp(proxy: ProxyParts) {
     })
     .post("/recall", ownerOnly, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), async (c) => {
       const { name, input, meta } = asObject(await c.req.json());
-      metrics.countRecall();
       const call = { name: asString(name), input, caller: runs.findCaller(INSTALLED, asObject(meta), proxy.traits) };
       return c.json(await runner.jobsFor(DEFAULT_TENANT, 0)("callToolInSession", call));
     })
@@ -79,7 +83,6 @@ export function createApp(proxy: ProxyParts) {
         const runJob = runner.jobsFor(identifyTenant(access, req.raw, { bearer: true }), 0);
         const { answerMcp } = await import("../mcp/http.ts");
         return answerMcp(req.raw, ({ meta, ...call }) => {
-          metrics.countRecall();
           const run = req.param("run") ?? "";
           const caller = req.path.endsWith("/conversation/mcp") ? runs.findCaller(run, meta, proxy.traits) : null;
           return runJob("callToolInRun", { ...call, run, caller });

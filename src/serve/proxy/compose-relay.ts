@@ -32,10 +32,10 @@ const tellOfCuts = ({ notices, log }: ProxyParts): Step => ({
 
 /** Answers the requests that are meant for a provider: the relay, with the proxy's steps. */
 export function composeRelay(proxy: ProxyParts): (raw: Request, env: HttpBindings) => Promise<Response> {
-  const { config, log, warn, access, runner, metrics, keepAlive, pingMs = PING_MS } = proxy;
+  const { config, log, warn, emit, access, runner, metrics, keepAlive, pingMs = PING_MS } = proxy;
   const room = new BodyRoom(() => bodyLimit(config().limits).most);
   const lendAws = createAwsLender(proxy);
-  const shared = [reportedModels(), refusedMarks(), listedWindows(), metrics.step, tellOfCuts(proxy), proxy.runs.step];
+  const shared = [reportedModels(), refusedMarks(), listedWindows(), tellOfCuts(proxy), proxy.runs.step];
   return async (raw, env) => {
     const request = readClientRequest(raw, env);
     const [route, lease] = [matchRoute(request), room.lease(request.signal)];
@@ -51,6 +51,7 @@ export function composeRelay(proxy: ProxyParts): (raw: Request, env: HttpBinding
         config,
         log,
         warn,
+        emit,
         pingMs,
         jobsFor: (bytes) => runner.jobsFor(tenant, bytes),
         wiring: { ...proxy, isOwner: Boolean(tokenIn(raw) || access.wasHandedOut?.(route)) },

@@ -2,6 +2,7 @@ import type { Config } from "../../base/config/schema.ts";
 import { describeInBrief } from "../../engine/controls/describe-status.ts";
 import { readSession } from "../../engine/controls/session-status.ts";
 import type { Engine } from "../../engine/engine.ts";
+import type { Emit } from "../../engine/events/events.ts";
 import { ReadingMemory } from "../../engine/memory.ts";
 import { createNarrator } from "../../engine/narrative/narrator.ts";
 import { runModelsTool, type ToolResult, type ToolUse, UNKNOWN_CALLER } from "../../engine/recall/tools.ts";
@@ -51,6 +52,7 @@ export interface Reports {
   log(message: string): void;
   /** For a fault that failed no request. The same message may come on every request. */
   warn(message: string): void;
+  emit: Emit;
 }
 
 /** Where a proxy's jobs run. */
@@ -73,6 +75,7 @@ export function createLocalRunner({
   config,
   log,
   warn,
+  emit,
   moreJobs,
   conventions,
 }: Reports & Pick<Engine, "conventions"> & { stores: Stores; config(): Config; moreJobs?: MoreJobs }): JobRunner {
@@ -84,6 +87,7 @@ export function createLocalRunner({
       store: stores.of(tenant),
       config: config(),
       warn,
+      emit,
       narrator,
       memory,
       conventions,

@@ -5,7 +5,7 @@ import { joinBytes } from "../../base/bytes.ts";
 import { errorMessage } from "../../base/errors.ts";
 import { asObject, tryParse } from "../../base/json.ts";
 import { sum } from "../../base/lists.ts";
-import { type Usage, wholeCounts } from "../../formats/codec.ts";
+import { wholeCounts } from "../../formats/codec.ts";
 import { wireCodecFor } from "../../formats/index.ts";
 import { isLogin, listCredentials } from "../../formats/providers/credentials.ts";
 import type { ModelCall, RelayContext, Step } from "../relay/context.ts";
@@ -29,7 +29,7 @@ interface Held
   timer?: NodeJS.Timeout;
 }
 
-type Context = Pick<RelayContext, "config" | "log"> & { countUsage(usage: Usage): void };
+type Context = Pick<RelayContext, "config" | "log">;
 
 const nameTarget = ({ url, view }: Pick<Held, "url" | "view">) => `${url.origin}${url.pathname} ${view.model}`;
 
@@ -127,10 +127,7 @@ export class KeepAlive {
       });
     const { replies, readUsage } = wireCodecFor(format);
     const usage = wholeCounts(readUsage(asObject(replies.usageIn(reply))));
-    if (usage.promptTokens) {
-      context.countUsage(usage);
-      await runJob("billPing", { ...about, model: view.model, usage });
-    }
+    if (usage.promptTokens) await runJob("billPing", { ...about, model: view.model, usage });
     if (status === 200 && (usage.outputTokens || !usage.promptTokens)) this.#unable.set(nameTarget(held), true);
     // This may be about one account, such as its credit, and it costs the others nothing to try.
     if (status === 400 || status === 422) this.#unable.set(nameAccount(held), true);

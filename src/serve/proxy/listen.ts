@@ -7,6 +7,7 @@ import { errorCode, errorMessage, LeantailError } from "../../base/errors.ts";
 import { isLoopback } from "../../base/network/is-loopback.ts";
 import { onceInAWhile } from "../../base/once-in-a-while.ts";
 import { combineHabits } from "../../core/transcript/conventions.ts";
+import { createEmit } from "../../engine/events/create-emit.ts";
 import { DEFAULT_TENANT } from "../../store/open-store.ts";
 import { applyRetention } from "../../store/retention.ts";
 import { newToken } from "./access.ts";
@@ -28,19 +29,20 @@ export async function listen(options: ProxyOptions, handed: Handed) {
   const [instance, metrics] = [randomUUID(), createMetrics()];
   const ownerToken = options.ownerTokenOf?.(instance) ?? newToken();
   const activity = { lastCallAt: options.lastCallAt ?? 0 };
-  const keepAlive = new KeepAlive({ config, log, countUsage: metrics.countUsage });
+  const keepAlive = new KeepAlive({ config, log });
   const tell = onceInAWhile(log);
   const warn = (message: string) => {
     metrics.countWarning();
     tell(message);
   };
-  const forJobs = { config, log, warn };
+  const emit = createEmit(metrics.countEvent, tell);
+  const forJobs = { config, log, warn, emit };
   const runner: JobRunner =
     typeof store === "string"
       ? createWorkerPool({ ...forJobs, store })
       : createLocalRunner({ ...forJobs, stores: store, moreJobs, conventions: combineHabits(traits) });
   const access = { requireToken: Boolean(options.requireToken) || !isLoopback(host), ownerToken, wasHandedOut, config };
-  const parts = { instance, access, runner, metrics, keepAlive, activity, warn: tell };
+  const parts = { instance, access, runner, metrics, keepAlive, activity, warn: tell, emit };
   const app = createApp({ ...options, ...handed, ...parts, notices: new CutNotices(), runs: new RunConversations() });
   const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const server = new ProxyServer(listener);

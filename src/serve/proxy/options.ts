@@ -53,7 +53,7 @@ export interface Handed extends Pick<Wiring, "traits"> {
 }
 
 /** A running proxy, as its routes share it. */
-export interface ProxyParts extends ProxyOptions, Handed, Pick<RelayContext, "warn"> {
+export interface ProxyParts extends ProxyOptions, Handed, Pick<RelayContext, "warn" | "emit"> {
   instance: string;
   access: Access;
   runner: JobRunner;

@@ -1,6 +1,7 @@
 import type { Client } from "../../base/config/compaction-points.ts";
 import type { Config } from "../../base/config/schema.ts";
 import type { Traits } from "../../core/traits.ts";
+import type { Emit } from "../../engine/events/events.ts";
 import type { Usage } from "../../formats/codec.ts";
 import type { CallFacts } from "./identify.ts";
 import type { RunJob } from "./jobs/index.ts";
@@ -50,6 +51,7 @@ export interface RelayContext {
   log(message: string): void;
   /** For what may come on every request, and is said only once in a while. */
   warn(message: string): void;
+  emit?: Emit;
   /** How long a stream may wait on leantail before it is opened and pinged. */
   pingMs: number;
   wiring: Wiring;

@@ -1,5 +1,6 @@
 import { errorMessage, HttpError } from "../../base/errors.ts";
 import type { EngineCall } from "../../engine/engine.ts";
+import { readClock, whose } from "../../engine/events/events.ts";
 import type { ModelCall } from "./context.ts";
 import { asHttpError } from "./errors.ts";
 import type { JobOptions } from "./jobs/index.ts";
@@ -14,9 +15,14 @@ export async function prepareView(
   { onStream, ...later }: Pick<EngineCall, "rounds" | "correction" | "guess"> & Pick<JobOptions, "onStream">,
 ): Promise<Prepared | undefined> {
   const { context, request, body, facts } = call;
+  const waitsSince = readClock();
+  function goAsItCame(cause: "unreadable" | "bug", message: string): undefined {
+    context.emit?.({ type: "fallback", ...whose(facts.caller), to: "as_it_came", cause });
+    context.log(message);
+  }
   const prepare = context.steps.reduceRight(
     (next, step) => () => step.prepare?.(call, next) ?? next(),
-    () => call.runJob("prepare", { ...facts, ...later }, { body, signal: request.signal, onStream }),
+    () => call.runJob("prepare", { ...facts, ...later, waitsSince }, { body, signal: request.signal, onStream }),
   );
   try {
     const prepared = await prepare();
@@ -27,9 +33,9 @@ export async function prepareView(
   } catch (error) {
     request.signal.throwIfAborted();
     const { status, message } = asHttpError(error);
-    if (status === LACKS.request) return void context.log(`passed on a body that is ${message}`);
+    if (status === LACKS.request) return goAsItCame("unreadable", `passed on a body that is ${message}`);
     // The engine has judged the faults that it knows. What is left is a crash, and a hidden round has no bytes to fall back on.
     if (status !== 500 || later.rounds) throw new HttpError(status, message);
-    return void context.log(`the engine failed (${errorMessage(error)}); the request goes on as it came`);
+    return goAsItCame("bug", `the engine failed (${errorMessage(error)}); the request goes on as it came`);
   }
 }

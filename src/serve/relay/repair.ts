@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { isKnownModel } from "../../base/config/models.ts";
 import { errorMessage } from "../../base/errors.ts";
 import type { RunningRounds } from "../../engine/engine.ts";
+import { whose } from "../../engine/events/events.ts";
 import type { KnownRefusal } from "../../formats/codec.ts";
 import { wireCodecFor } from "../../formats/index.ts";
 import type { ModelCall } from "./context.ts";
@@ -42,6 +43,8 @@ export async function repair(
       `the provider ${isGuess ? "may have " : ""}refused ${describeRefusal(refusal)}; ${changed ? "retrying with a repaired view" : "no view can mend that"}`,
     );
     if (!changed) continue;
+    const about = whose({ id: sessionId, label: refused.label, user: call.facts.caller.user });
+    context.emit?.({ type: "repair", ...about, of: refusal.of, isGuess: Boolean(isGuess) });
     if (!isGuess) return { mended };
     unproven.set(session, refusal.of);
     const confirm = async () => {

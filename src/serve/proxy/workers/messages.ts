@@ -1,5 +1,6 @@
 import type { Config } from "../../../base/config/schema.ts";
 import type { Network } from "../../../base/network/network.ts";
+import type { LeantailEvent } from "../../../engine/events/events.ts";
 
 export interface JobMessage {
   type: "job";
@@ -20,4 +21,5 @@ export type FromWorker =
   | { type: "done"; id: number; result: unknown }
   | { type: "failed"; id: number; status: number; message: string }
   | { type: "stream"; id: number }
+  | { type: "event"; id: number | undefined; event: LeantailEvent }
   | { type: "log" | "warn"; message: string };

@@ -1,3 +1,4 @@
+import { AsyncResource } from "node:async_hooks";
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { joinBytes } from "../../../base/bytes.ts";
@@ -18,7 +19,11 @@ export interface Job extends JobOptions {
 interface Waiting extends Pick<JobOptions, "onStream"> {
   resolve(result: unknown): void;
   reject(error: unknown): void;
+  /** That of the job's own request, so that a span has the right parent. */
+  scope: AsyncResource;
 }
+
+const NO_REQUEST = new AsyncResource("leantail.upkeep");
 
 export class WorkerDied extends Error {}
 
@@ -54,8 +59,9 @@ export class WorkerThread {
     this.#config = config;
     const abort = () => this.#send({ type: "abort", id });
     signal?.addEventListener("abort", abort);
+    const scope = new AsyncResource("leantail.job");
     try {
-      return await new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject, onStream }));
+      return await new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject, onStream, scope }));
     } finally {
       this.#waiting.delete(id);
       signal?.removeEventListener("abort", abort);
@@ -75,8 +81,9 @@ export class WorkerThread {
 
   #receive(message: FromWorker, reports: Reports): void {
     if (!("id" in message)) return void reports[message.type](message.message);
-    const waiting = this.#waiting.get(message.id);
-    if (message.type === "stream") waiting?.onStream?.();
+    const waiting = this.#waiting.get(message.id ?? 0);
+    if (message.type === "event") (waiting?.scope ?? NO_REQUEST).runInAsyncScope(reports.emit, null, message.event);
+    else if (message.type === "stream") waiting?.onStream?.();
     else if (message.type === "done") waiting?.resolve(message.result);
     else waiting?.reject(new HttpError(message.status, message.message));
   }

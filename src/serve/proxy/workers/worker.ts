@@ -1,8 +1,10 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { parentPort, workerData } from "node:worker_threads";
 import type { Config } from "../../../base/config/schema.ts";
 import { asObject } from "../../../base/json.ts";
 import { withNetwork } from "../../../base/network/network.ts";
 import type { Conventions } from "../../../core/transcript/conventions.ts";
+import type { Emit } from "../../../engine/events/events.ts";
 import { storesAt } from "../../../store/open-store.ts";
 import { asHttpError } from "../../relay/errors.ts";
 import { createLocalRunner, type MoreJobs } from "../jobs.ts";
@@ -11,12 +13,14 @@ import type { FromWorker, JobMessage, ToWorker } from "./messages.ts";
 const send = (message: FromWorker, moved: ArrayBuffer[] = []) => parentPort?.postMessage(message, moved);
 const log = (message: string) => send({ type: "log", message });
 const warn = (message: string) => send({ type: "warn", message });
+const runningJob = new AsyncLocalStorage<number>();
+const emit: Emit = (event) => send({ type: "event", id: runningJob.getStore(), event });
 
 /** The program of a worker thread. It opens the store for itself, and runs the jobs that it is sent. */
 export function serveJobs(handed: { moreJobs: MoreJobs; conventions: Conventions }): void {
   let config: Config;
-  const stores = storesAt(workerData, warn);
-  const runner = createLocalRunner({ stores, config: () => config, log, warn, ...handed });
+  const stores = storesAt(workerData, warn, emit);
+  const runner = createLocalRunner({ stores, config: () => config, log, warn, emit, ...handed });
   const running = new Map<number, AbortController>();
 
   async function runJob({ id, tenant, name, input, body }: JobMessage): Promise<void> {
@@ -40,7 +44,7 @@ export function serveJobs(handed: { moreJobs: MoreJobs; conventions: Conventions
     else if (message.type === "close") await stores.close().finally(() => process.exit());
     else {
       config = message.config ?? config;
-      await withNetwork(message.network, () => runJob(message));
+      await withNetwork(message.network, () => runningJob.run(message.id, runJob, message));
     }
   });
 }

@@ -2,6 +2,7 @@ import { parseExact, stringifyExact } from "../../../base/exact-json.ts";
 import { asObject } from "../../../base/json.ts";
 import { bodyLimit } from "../../../base/limits.ts";
 import type { Engine } from "../../../engine/engine.ts";
+import { tellOfUsage } from "../../../engine/observe.ts";
 import type { Usage } from "../../../formats/codec.ts";
 import { wireCodecFor } from "../../../formats/index.ts";
 import type { PingClaim } from "../../../store/sql/ledger.ts";
@@ -21,8 +22,9 @@ export async function preparePing(
 }
 
 export function billPing(
-  { store }: Engine,
+  engine: Engine,
   { sessionId, usage, ...bill }: { sessionId: string; view: string; model: string; at: number; usage: Usage },
 ): Promise<void> {
-  return store.observe({ sessionId, bill: { ...bill, ...usage, ping: true } });
+  tellOfUsage(engine, bill.model, usage);
+  return engine.store.observe({ sessionId, bill: { ...bill, ...usage, ping: true } });
 }

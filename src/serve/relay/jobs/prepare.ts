@@ -22,7 +22,7 @@ import { obeyCommand } from "./obey-command.ts";
 import { type BodyFormat, readBody } from "./read-body.ts";
 import { withRealModel } from "./reveal-model.ts";
 
-type Asked = CallFacts & Pick<EngineCall, "rounds" | "correction" | "guess">;
+type Asked = CallFacts & Pick<EngineCall, "rounds" | "correction" | "guess" | "waitsSince">;
 
 /**
  * The statuses with which `prepare` says what it lacks, as only a status and a message pass between threads. No client

@@ -1,7 +1,8 @@
 import { errorMessage } from "../../../base/errors.ts";
 import { bodyLimit } from "../../../base/limits.ts";
 import { dumpOfRequest } from "../../../engine/archive/dump-of-request.ts";
-import type { Engine } from "../../../engine/engine.ts";
+import type { Engine, EngineCall } from "../../../engine/engine.ts";
+import { causeOf, type Emit, whose } from "../../../engine/events/events.ts";
 import { withRememberedRounds } from "../../../engine/hidden-rounds.ts";
 import { runModelsTool, type ToolResult, type ToolUse } from "../../../engine/recall/tools.ts";
 import { openStore } from "../../../store/open-store.ts";
@@ -13,13 +14,19 @@ import { type BodyFormat, readBody } from "./read-body.ts";
 /** Answers one of the model's recall calls. With the store out of reach, the client's own request still holds every original. */
 export async function answerRecall(
   engine: Engine,
-  { bodyFormat, sessionId, ...asked }: ToolUse & { bodyFormat: BodyFormat; sessionId: string },
+  {
+    bodyFormat,
+    sessionId,
+    ...asked
+  }: ToolUse & { bodyFormat: BodyFormat & Pick<EngineCall, "caller">; sessionId: string },
   { body = [] }: JobOptions,
 ): Promise<ToolResult> {
-  const { config, conventions } = engine;
+  const { config, conventions, emit } = engine;
   try {
     return await runModelsTool(engine, [sessionId], asked, { rejectsUnavailable: true });
-  } catch {
+  } catch (error) {
+    const about = whose({ ...bodyFormat.caller, id: sessionId });
+    emit?.({ type: "fallback", ...about, to: "recall_from_request", cause: causeOf(error) });
     const { format, contentEncoding } = bodyFormat;
     const bytes = await decompress(body, contentEncoding, bodyLimit(config.limits));
     // A view's handles can name what the client never saw.
@@ -31,7 +38,8 @@ export async function answerRecall(
     const temporary = await openStore(":memory:");
     try {
       await temporary.restore(dumpOfRequest({ format, request, sessionId, conventions }));
-      return await runModelsTool({ store: temporary, conventions }, [sessionId], asked);
+      const asAsked: Emit = (event) => emit?.({ ...event, ...about });
+      return await runModelsTool({ store: temporary, conventions, emit: asAsked }, [sessionId], asked);
     } finally {
       await temporary.close();
     }
