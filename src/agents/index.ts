@@ -44,4 +44,7 @@ export const needsService = (id: string): boolean => !findAgent(id)?.recipe?.nee
 
 export const RUNNABLE = Object.keys(AGENTS).filter(isAgentName);
 export const INSTALLABLE = Object.keys(AGENTS).filter(isInstallable);
+/** The agent whose logs have this format. Undefined for a saved request. */
+export const agentOfLog = (format: string): string | undefined =>
+  [...BY_NAME].find(([, { logs }]) => logs.format === format)?.[0];
 export const LOGS = Array.from(BY_NAME.values(), ({ logs }) => logs);

@@ -193,7 +193,7 @@ export const LOGS = {
   ),
   opencode: JSON.stringify(
     {
-      info: {},
+      info: { id: "ses_1" },
       messages: [
         { info: { role: "user", summary: { diffs: ["left out"] } }, parts: [text("Fix it")] },
         opencodeReply(0, []),

@@ -99,6 +99,7 @@ export const reader: LogReader = {
       .filter(({ type }) => type === "session_meta")
       .map(({ payload }) => asObject(payload));
     const mayBeFork = Boolean(own?.forked_from_id) || copied.some(({ id }) => id !== own?.id);
-    return { mayBeFork, folder: asString(own?.cwd) };
+    const isSubAgent = "subagent" in asObject(own?.source);
+    return { id: asString(own?.id), mayBeFork, isSubAgent, folder: asString(own?.cwd) };
   },
 };

@@ -1,13 +1,14 @@
-import { readFileSync, statSync } from "node:fs";
+import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { errorMessage } from "../../base/errors.ts";
 import { parseExact } from "../../base/exact-json.ts";
-import { asObjects, isObject, type JsonObject } from "../../base/json.ts";
+import { asObjects, isObject, type JsonObject, tryParse } from "../../base/json.ts";
 import { checkJson, LIMITS, refusePast } from "../../base/limits.ts";
 import { formatCount } from "../../base/text.ts";
 import { unzstd, ZSTD_MAGIC } from "../../base/zstd.ts";
 
 const MOST_LINES_NAMED = 10;
+const OPENING_BYTES = 128 * 1024;
 
 function unpacked(bytes: Buffer): Buffer {
   if (bytes[0] === 0x1f && bytes[1] === 0x8b) return gunzipSync(bytes, { maxOutputLength: LIMITS.file.most });
@@ -37,6 +38,17 @@ export function readRecords(file: string, warn: (message: string) => void): Json
   if (rest instanceof SyntaxError || !isObject(rest)) throw notJson(whole);
   warn(`${file}: ${describeDamage([lines.length], lines.length)}`);
   return [rest];
+}
+
+/** The records on the first lines of a plain JSONL file. It costs the same however long the file is. */
+export function readOpeningRecords(file: string): JsonObject[] {
+  const [opening, descriptor] = [Buffer.alloc(OPENING_BYTES), openSync(file, "r")];
+  try {
+    const text = new TextDecoder().decode(opening.subarray(0, readSync(descriptor, opening)));
+    return asObjects(text.split(/[\r\n]/).flatMap((line) => (line.startsWith("{") ? [tryParse(line)] : [])));
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** Whether most lines look like records. In a JSON document few do, and the first only opens it. */

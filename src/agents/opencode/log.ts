@@ -53,7 +53,9 @@ export const reader: LogReader = {
 };
 
 /** Before version 2, only its title shows that a session is a fork. */
-export const readSessionRow = ({ fork_session_id, title, directory }: JsonObject): Origin => ({
+export const readSessionRow = ({ id, parentID, parent_id, fork_session_id, title, directory }: JsonObject): Origin => ({
+  id: asString(id),
+  isSubAgent: Boolean(parentID ?? parent_id),
   mayBeFork: Boolean(fork_session_id) || /\(fork #\d+\)$/.test(asString(title)),
   folder: asString(directory),
 });

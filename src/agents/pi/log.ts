@@ -63,6 +63,7 @@ export const reader: LogReader = {
     (first?.type === "message" && isObject(first.message)),
   read: (records) => recordEvents(liveBranch(records.filter(({ type }) => type !== "session")).flatMap(toLogEvents)),
   readOrigin: ([header = {}]) => ({
+    id: asString(header.id),
     mayBeFork: Boolean(header.parentSession ?? header.branchedFrom),
     folder: asString(header.cwd),
   }),

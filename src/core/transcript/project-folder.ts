@@ -1,5 +1,6 @@
 import type { Conventions } from "./conventions.ts";
 import { type Noted, remember } from "./notes.ts";
+import { saidBy } from "./speaker.ts";
 import { messagesOfTurn, type Original, originalsIn, type Transcript } from "./transcript.ts";
 
 /** Agents state the folder in their own opening text, which is never this long. A pasted log can be. */
@@ -9,9 +10,12 @@ const isShort = (text: string) => text.length < MOST_CHARACTERS;
 
 const readStatement = (text: string, { match }: Conventions) => match("folder", text)?.[1]?.trim();
 
-const statedIn = remember(({ part, message }: Original) =>
-  isShort(part.text) ? readStatement(part.text, message.conventions) : undefined,
-);
+/** What the user pasted, or a command printed, may name any folder. */
+const statedIn = remember((original: Original) => {
+  const { part, message } = original;
+  if (!isShort(part.text)) return undefined;
+  return readStatement(message.role === "system" ? part.text : saidBy("context", original), message.conventions);
+});
 
 /** The first message keeps the note, as a system prompt has none that would last. */
 const statedBefore = remember(

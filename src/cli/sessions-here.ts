@@ -1,0 +1,104 @@
+import { realpathSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
+import type { Where } from "../agents/agent.ts";
+import { agentOfLog } from "../agents/index.ts";
+import { findLogs, usualPlaces } from "../agents/logs/find-logs.ts";
+import { identifyLog, type Log, type LogSource, loadRecords, parseLogs, reading } from "../agents/logs/read-log.ts";
+import { readOpeningRecords } from "../agents/logs/read-records.ts";
+import { buildRequest } from "../agents/logs/recording.ts";
+import { CONVENTIONS } from "../agents/traits.ts";
+import { errorMessage } from "../base/errors.ts";
+import { dumpOfRequest } from "../engine/archive/dump-of-request.ts";
+import type { SessionDump, SessionState } from "../store/rows.ts";
+import type { Session } from "../store/store.ts";
+
+/** A request is stored a little after its agent has logged it. */
+const SETTLING_MS = 60_000;
+
+/** A session in an agent's log, as the store would hold it. It has the agent's own id, where the log gives one. */
+export interface LoggedSession {
+  source: LogSource;
+  dump: SessionDump;
+}
+
+/** One conversation, which may be in the store, in a log, or in both. `session` is the later of the two. */
+export interface FoundSession {
+  session: SessionState;
+  stored?: Session;
+  logged?: LoggedSession;
+}
+
+export function toLoggedSession(log: Log, source: LogSource): LoggedSession {
+  const { wire: format, times, origin } = log;
+  const dump = dumpOfRequest({
+    format,
+    request: buildRequest(log),
+    times,
+    conventions: CONVENTIONS,
+    // A sub-agent's log may carry its parent's id.
+    sessionId: (!origin.isSubAgent && origin.id) || undefined,
+    undatedAt: Math.round(source.at),
+  });
+  Object.assign(dump.session, { agent: agentOfLog(log.format), folder: origin.folder || dump.session.folder });
+  return { source, dump };
+}
+
+/** Joins a log's session to the stored one that is the same conversation, if there is one. */
+export function withStoredTwin(logged: LoggedSession, sessions: Session[]): FoundSession {
+  const { session } = logged.dump;
+  const stored = sessions.find(({ id, label, user }) => user === undefined && (label ?? id) === session.id);
+  const later = stored && stored.updatedAt > session.updatedAt ? stored : session;
+  return { session: { ...later, id: stored?.id ?? session.id }, stored, logged };
+}
+
+function toRealPath(folder: string): string {
+  try {
+    return realpathSync.native(folder);
+  } catch {
+    return resolve(folder);
+  }
+}
+
+/** The sessions in a log that are of this folder. Most logs name theirs in their first lines, and the others' are read no further. */
+function readIfHere(source: LogSource, isHere: (folder?: string) => boolean): LoggedSession[] {
+  const opening = source.session === undefined ? readOpeningRecords(source.file) : [];
+  const early = identifyLog(opening)?.reader.readOrigin?.(opening).folder;
+  if (early && !isHere(early)) return [];
+  return parseLogs(loadRecords(source, () => {}))
+    .filter(({ origin }) => !origin.isSubAgent && (!origin.folder || isHere(origin.folder)))
+    .map((log) => toLoggedSession(log, source))
+    .filter(({ dump }) => isHere(dump.session.folder));
+}
+
+/**
+ * The user's sessions in the folder `where.cwd`, the latest first: those among `sessions`, which are the store's, and those
+ * in the agents' logs. A session's folder is the one that its host stated. Sub-agents and end users' sessions are left out.
+ * With `most`, only so many are given, and older logs are not read. `skip` is told of each log that cannot be read.
+ */
+export function findSessionsHere(
+  where: Where,
+  { sessions, most = Infinity, skip }: { sessions: Session[]; most?: number; skip(why: string): void },
+): FoundSession[] {
+  const here = toRealPath(where.cwd);
+  const isHere = (folder = "") => isAbsolute(folder) && toRealPath(folder) === here;
+  const own = sessions.filter(
+    ({ parent, user, folder }) => parent === undefined && user === undefined && isHere(folder),
+  );
+  const found = new Map(own.map((stored): [string, FoundSession] => [stored.id, { session: stored, stored }]));
+  const latestFirst = () => [...found.values()].sort((a, b) => b.session.updatedAt - a.session.updatedAt);
+
+  const sources = usualPlaces(where).flatMap((place) => findLogs(place, skip));
+  for (const source of sources.sort((a, b) => b.at - a.at)) {
+    // A log's last message is no later than its last write.
+    if (source.at < (latestFirst()[most - 1]?.session.updatedAt ?? 0) - SETTLING_MS) break;
+    try {
+      for (const logged of reading(source, () => readIfHere(source, isHere))) {
+        const one = withStoredTwin(logged, sessions);
+        if (!found.get(one.session.id)?.logged) found.set(one.session.id, one);
+      }
+    } catch (error) {
+      skip(errorMessage(error));
+    }
+  }
+  return latestFirst().slice(0, most);
+}
