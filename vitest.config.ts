@@ -39,7 +39,12 @@ export default defineConfig({
           name: "newer-sdks",
           // Anthropic's and Google's own SDKs are the same in both runs.
           testNamePattern: /^(?!.*'(anthropic|gemini)')/,
-          include: ["test/ai-sdk.test.ts", "test/proxy/sdks.test.ts", "test/proxy/recall-rounds.test.ts"],
+          include: [
+            "test/ai-sdk.test.ts",
+            "test/provider-tools/ai-sdk.test.ts",
+            "test/proxy/sdks.test.ts",
+            "test/proxy/recall-rounds.test.ts",
+          ],
         },
       },
       ...SUITES.map((name) => ({

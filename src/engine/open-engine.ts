@@ -3,13 +3,14 @@ import { defaultStore } from "../base/config/home.ts";
 import { libraryRetention } from "../base/config/library-retention.ts";
 import { parseConfig } from "../base/config/parse-config.ts";
 import type { ConfigInput } from "../base/config/schema.ts";
-import { endsWithin } from "../base/ends-within.ts";
+import { refuse } from "../base/errors.ts";
 import { onceInAWhile } from "../base/once-in-a-while.ts";
 import type { Conventions } from "../core/transcript/conventions.ts";
 import { isFile, openOrClose, type Stores, storesAt } from "../store/open-store.ts";
-import { applyRetention, sweep } from "../store/retention.ts";
 import type { Engine } from "./engine.ts";
 import { createEmit, type Listener } from "./events/create-emit.ts";
+import { callWork, type WaitUntil } from "./library/call-work.ts";
+import { sweeper } from "./library/sweeper.ts";
 import { ReadingMemory } from "./memory.ts";
 import { createNarrator } from "./narrative/narrator.ts";
 import type { Summarize } from "./narrative/summary-model.ts";
@@ -25,29 +26,37 @@ export interface LeantailOptions {
   onWarning?: (message: string) => void;
   /** Told of each cut, reminder, recall, repair and fallback, and of views, usage and store errors. It can fail no call. */
   onEvent?: Listener;
+  /** Is handed the work that a call need not wait for. Without it, a call does that work before it ends. */
+  waitUntil?: WaitUntil;
+  /** The most connections that it opens to PostgreSQL. The default is 4. */
+  connections?: number;
 }
 
-/** How long opening waits for the first sweep, so that even a process which exits at once does some of it. */
-const FIRST_SWEEP_MS = 500;
+/** Few, since a platform may run hundreds of an app's instances. */
+const CONNECTIONS = 4;
 
-export type LibraryEngine = Engine & {
+export interface LibraryEngine extends Engine, Pick<LeantailOptions, "waitUntil"> {
   stores: Stores;
-  firstSweep: Promise<void>;
+  /** The sessions that were stored with too much text to index at once. */
+  unindexed: Set<string>;
+  /** A sweep of retention, if one is due that no other call has taken on. */
+  takeSweep(): Promise<unknown> | undefined;
   clearMemory(): void;
   close(): Promise<void>;
-};
+}
 
 /** The part of an engine that does not depend on its store. `alike` is one that was given the same functions. */
 export function readOptions(
   options: LeantailOptions,
   alike?: Engine,
-): Pick<Engine, "config" | "warn" | "emit" | "narrator"> {
+): Pick<LibraryEngine, "config" | "warn" | "emit" | "narrator" | "waitUntil"> {
   const { config, warnings } = parseConfig(options.config);
   const log = options.onWarning ?? ((message: string) => process.emitWarning(message, "LeantailWarning"));
   const warn = alike?.warn ?? onceInAWhile(log);
   for (const warning of warnings) warn(warning);
   const emit = createEmit(options.onEvent, warn);
-  return { config, warn, emit, narrator: alike?.narrator ?? createNarrator({ log, summarize: options.summarize }) };
+  const { summarize, waitUntil } = options;
+  return { config, warn, emit, waitUntil, narrator: alike?.narrator ?? createNarrator({ log, summarize }) };
 }
 
 /**
@@ -55,47 +64,38 @@ export function readOptions(
  * once. A store that cannot be opened fails like one that cannot be read, and is tried again on the next call.
  */
 export function lazyEngine(options: LeantailOptions, conventions: Conventions): LibraryEngine {
-  const { config, warn, emit, narrator } = readOptions(options);
-  const location = options.store ?? defaultStore();
-  const stores = storesAt(location, warn, emit);
+  const own = readOptions(options);
+  const [location, connections] = [options.store ?? defaultStore(), options.connections ?? CONNECTIONS];
+  if (!Number.isInteger(connections) || connections < 1) throw refuse("connections must be a whole number, 1 or more");
+  const unindexed = new Set<string>();
+  const stores = storesAt(location, own.warn, own.emit, {
+    connections,
+    onWaiting: (sessionId) => unindexed.add(sessionId),
+  });
   const memory = new ReadingMemory();
   function clearMemory() {
     stores.clearMemory();
     memory.clear();
   }
   const retention = libraryRetention({ store: location, isFile: isFile(location), config: options.config });
-  async function expire() {
+  async function expire(isTimeUp: () => boolean) {
     // A sweep must not create a store that nothing has used.
     const limits = isFile(location) && !existsSync(location) ? undefined : retention();
-    return limits ? stores.expire(limits) : { sessions: 0, oversize: false };
+    return limits ? stores.expire(limits, Date.now(), isTimeUp) : { sessions: 0, oversize: false };
   }
-  const upkeep = { stores: { expire }, config: () => config, warn, onForgotten: clearMemory };
-  const stop = applyRetention(upkeep);
-  // A process may end before the first timed sweep, which also reports any fault that this one meets.
-  const firstSweep = sweep(upkeep).catch(() => {});
+  const sweeps = sweeper(expire, { ...own, onForgotten: clearMemory });
   async function close() {
     clearMemory();
-    await Promise.all([stop(), firstSweep]);
+    await sweeps.stop();
     await stores.close();
   }
-  return {
-    stores,
-    firstSweep,
-    store: stores.of(),
-    config,
-    warn,
-    emit,
-    narrator,
-    conventions,
-    clearMemory,
-    reader: memory.readerFor(),
-    close,
-  };
+  const [store, reader] = [stores.of(), memory.readerFor()];
+  return { ...own, stores, store, reader, conventions, unindexed, takeSweep: sweeps.take, clearMemory, close };
 }
 
 export async function openEngine(options: LeantailOptions, conventions: Conventions): Promise<LibraryEngine> {
   const engine = lazyEngine(options, conventions);
   await openOrClose({ open: engine.stores.open, close: engine.close });
-  await endsWithin(engine.firstSweep, FIRST_SWEEP_MS);
+  await callWork(engine).end();
   return engine;
 }

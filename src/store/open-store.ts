@@ -20,9 +20,9 @@ export type Stores = ReturnType<typeof storesAt>;
 const isPostgresUrl = (location: string) => /^postgres(ql)?:\/\//i.test(location);
 export const isFile = (location: string): boolean => location !== ":memory:" && !isPostgresUrl(location);
 
-export function databaseAt(location: string, warn: (message: string) => void): Database {
+export function databaseAt(location: string, warn: (message: string) => void, connections?: number): Database {
   checkLocation(location);
-  return isPostgresUrl(location) ? postgresDatabase(location) : sqliteDatabase(location, warn);
+  return isPostgresUrl(location) ? postgresDatabase(location, connections) : sqliteDatabase(location, warn);
 }
 
 export function checkLocation(location: string): void {
@@ -35,9 +35,22 @@ export function checkLocation(location: string): void {
   throw refuse(`store must be a file path, ":memory:" or a postgres:// URL, not ${given}`);
 }
 
+interface StoreOptions {
+  /** The most that are open to a database server. */
+  connections?: number;
+  /** Told of a session whose text waits for the index. With it, nothing is indexed in the background. */
+  onWaiting?(sessionId: string): void;
+}
+
 /** `location` is a file path, `":memory:"` or a `postgres://` URL. */
-export function storesAt(location: string, warn: (message: string) => void = () => {}, onFault?: OnFault) {
-  const database = indexInBackground(finishForgetting(reportFaults(databaseAt(location, warn), onFault), warn), warn);
+export function storesAt(
+  location: string,
+  warn: (message: string) => void = () => {},
+  onFault?: OnFault,
+  options: StoreOptions = {},
+) {
+  const plain = finishForgetting(reportFaults(databaseAt(location, warn, options.connections), onFault), warn);
+  const database = options.onWaiting ? { ...plain, indexSoon: options.onWaiting } : indexInBackground(plain, warn);
   const { name, size, reclaim, close } = database;
   const tenants = new Map<string, StoreWithMemory>();
   return {
@@ -63,7 +76,8 @@ export function storesAt(location: string, warn: (message: string) => void = () 
     },
     /** Connects now, and rejects if it cannot. Otherwise the first use does, and each one after a fault. */
     open: async () => void (await database.read([])),
-    expire: (retention: Config["retention"], now = Date.now()) => expire(database, retention, now),
+    expire: (retention: Config["retention"], now = Date.now(), isTimeUp?: () => boolean) =>
+      expire(database, retention, now, isTimeUp),
   };
 }
 

@@ -4,7 +4,7 @@ import { plural } from "../base/text.ts";
 import type { Stores } from "./open-store.ts";
 
 const FIRST_MS = 10_000;
-const EVERY_MS = 3_600_000;
+export const EVERY_MS = 3_600_000;
 
 interface RetentionOptions {
   stores: Pick<Stores, "expire">;

@@ -98,6 +98,18 @@ describe.each(SOURCES)("from $name", ({ folder }) => {
   });
 });
 
+test("it installs and loads where SQLite cannot be built", () => {
+  const cwd = scratchFolder();
+  const app = JSON.parse(readFileSync(join(project, "package.json"), "utf8"));
+  writeFileSync(join(cwd, "package.json"), JSON.stringify({ ...app, dependencies: {} }));
+  // No binary is fetched, and Node's headers are sought in an empty folder.
+  const failing = { ...env, npm_config_build_from_source: "true", npm_config_nodedir: scratchFolder() };
+  run("npm", ["install", tarball, "--no-audit", "--no-fund"], { cwd, env: failing });
+  expect(existsSync(join(cwd, "node_modules/better-sqlite3"))).toBe(false);
+  const source = 'console.log(typeof (await import("leantail")).createLeantail)';
+  expect(run(process.execPath, ["--input-type=module", "-e", source], { cwd })).toBe("function\n");
+});
+
 test("each subpath imports, with its types", { timeout: 600_000 }, () => {
   const withVersions = ["ai", "langchain", "@langchain/core", "@types/node"].map(
     (name) => `${name}@${manifest.devDependencies[name]}`,

@@ -39,6 +39,7 @@ export class Agent {
       store: this.store,
       config,
       summarize: this.summarize,
+      waitUntil: this.waitUntil,
       onWarning: (message) => this.warnings.push(message),
     });
   }

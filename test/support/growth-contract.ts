@@ -94,7 +94,8 @@ export function growthContract({ start, newLocation }) {
     });
 
     test.each(["a search", "the background"])("much text is indexed after its request, by %s", async (by) => {
-      const { agent } = await start({ sessionId: "s", config: {} });
+      const waitUntil = by === "the background" ? () => {} : undefined;
+      const { agent } = await start({ sessionId: "s", config: {}, waitUntil });
       const { rowsOf } = connect(agent.store);
       await agent.reply({ calls: [bash("cat", output("log", 300_000, "zanzibar"))] }).send();
       expect(await rowsOf("SELECT id FROM to_index")).not.toEqual([]);

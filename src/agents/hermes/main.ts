@@ -7,6 +7,7 @@ import { defaultConfigPath, defaultStore } from "../../base/config/home.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { withWindows } from "../../base/config/with-windows.ts";
 import { errorMessage } from "../../base/errors.ts";
+import { callWork } from "../../engine/library/call-work.ts";
 import { lazyEngine } from "../../engine/open-engine.ts";
 import { renewInBackground } from "../service/ensure-service.ts";
 import { readInstallation } from "../service/installation.ts";
@@ -46,6 +47,9 @@ async function answer(line: string): Promise<void> {
   } catch (error) {
     write({ id, error: errorMessage(error) });
   }
+  const work = callWork(engine);
+  for (const sessionId of engine.unindexed) work.index(sessionId);
+  await work.end();
 }
 
 const running = new Set<Promise<void>>();

@@ -1,7 +1,8 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import Sqlite from "better-sqlite3";
+import { createRequire } from "node:module";
 import type { JsonObject } from "../../base/json.ts";
 import { lastOfEach } from "../../base/lists.ts";
+import type { Driver } from "../../store/sqlite/driver.ts";
 import { LOGS } from "../index.ts";
 import type { Query, Schema } from "./recording.ts";
 
@@ -21,6 +22,8 @@ export function isDatabase(file: string): boolean {
 }
 
 function readOnly<T>(file: string, work: (schemas: Schema[], query: Query) => T): T {
+  // It is an optional package, without which a gateway on PostgreSQL must still start.
+  const Sqlite: Driver = createRequire(import.meta.url)("better-sqlite3");
   const db = new Sqlite(file, { readonly: true });
   try {
     const query: Query = (sql, ...values) => db.prepare(sql).all(...values) as JsonObject[];

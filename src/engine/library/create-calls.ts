@@ -7,8 +7,9 @@ import { toListed } from "../../store/list-session.ts";
 import { writeJsonl } from "../archive/write-jsonl.ts";
 import { assemble } from "../assemble.ts";
 import { type Steering, steer } from "../controls/steer.ts";
-import type { AssembleOptions, Engine, View } from "../engine.ts";
+import type { AssembleOptions, View } from "../engine.ts";
 import { observeUsage } from "../observe.ts";
+import type { LibraryEngine } from "../open-engine.ts";
 import { appCaller } from "../reach/caller.ts";
 import { forget } from "../reach/forget.ts";
 import { namedReach, ownersReach } from "../reach/reach.ts";
@@ -17,11 +18,12 @@ import { recall } from "../recall/recall.ts";
 import { search } from "../recall/search.ts";
 import { runTool, TOOLS } from "../recall/tools.ts";
 import { readStats } from "../stats/read-stats.ts";
+import { callWork } from "./call-work.ts";
 import type { LeantailCalls } from "./leantail.ts";
 import { checkUser, userSessions } from "./user-sessions.ts";
 
 /** The library's calls for one end user, or with none for the app itself. */
-export function createCalls(engine: Engine & { clearMemory(): void }, user?: string): LeantailCalls {
+export function createCalls(engine: LibraryEngine, user?: string): LeantailCalls {
   const { store, config } = engine;
   const sessions = userSessions(store, user);
 
@@ -32,6 +34,10 @@ export function createCalls(engine: Engine & { clearMemory(): void }, user?: str
   ): Promise<View<Request>> {
     const caller = appCaller(sessionId, user);
     const { view, label } = await assemble(engine, { format, request, caller, now, kind, focus, wayIn: "library" });
+    const work = callWork(engine);
+    // The model should not wait for the index. Where nobody takes this work, `observe` or a search does it.
+    if (engine.waitUntil) work.indexIfWaiting(view.sessionId);
+    await work.end();
     return label === undefined || label === view.sessionId
       ? view
       : { ...view, sessionId: label, storedAs: view.sessionId };
@@ -62,7 +68,10 @@ export function createCalls(engine: Engine & { clearMemory(): void }, user?: str
     async observe(view, reply) {
       const given = asObject(reply);
       const [codec, usage] = [codecFor(view.format), asObject(given.usage ?? given.usageMetadata)];
-      return observeUsage(engine, { view, usage: codec.readUsage(usage), isSum: codec.sumsRounds?.(usage) });
+      await observeUsage(engine, { view, usage: codec.readUsage(usage), isSum: codec.sumsRounds?.(usage) });
+      const work = callWork(engine);
+      work.indexIfWaiting(view.storedAs ?? view.sessionId);
+      await work.end();
     },
     search: async (given) =>
       sessions.rename(await search(store, ownersReach(await sessions.select(given.sessionId)), given)),

@@ -23,6 +23,8 @@ const OPENING: Record<keyof LeantailOptions, true> = {
   summarize: true,
   onWarning: true,
   onEvent: true,
+  waitUntil: true,
+  connections: true,
 };
 
 const shared = new Map<string, { engine: LibraryEngine; first: LeantailOptions; users: number }>();
@@ -40,7 +42,7 @@ function share(options: LeantailOptions, conventions: Conventions): LibraryEngin
   const location = options.store ?? defaultStore();
   if (location === ":memory:") return lazyEngine(options, conventions);
   const place = isFile(location) ? resolve(location) : location;
-  const key = JSON.stringify([place, options.config?.retention, defaultConfigPath()]);
+  const key = JSON.stringify([place, options.config?.retention, options.connections, defaultConfigPath()]);
   const known = shared.get(key);
   const isAlike = known && known.first.onWarning === options.onWarning && known.first.summarize === options.summarize;
   const own = known && readOptions(options, isAlike ? known.engine : undefined);

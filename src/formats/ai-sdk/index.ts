@@ -15,7 +15,6 @@ import type {
   Media,
   Message,
   Part,
-  PartEdit,
   Rewrite,
   WireConversation,
 } from "../../core/transcript/message.ts";
@@ -25,7 +24,6 @@ import { cacheAskedBy, lastsAnHour, readHourWrites } from "../shared/cache-marks
 import { droppedKeys, readCall } from "../shared/calls.ts";
 import {
   type Dialect,
-  editedText,
   editResult,
   isThinkingBlock,
   mediaAt,
@@ -45,9 +43,11 @@ import {
   splitSystem,
   summaryMessages,
 } from "../shared/history.ts";
+import { readMedia as readOpenaiMedia } from "../shared/openai.ts";
 import { IMAGES } from "../shared/recall-media.ts";
 import { type TakeMark, withReminderBlocks } from "../shared/reminders.ts";
 import { marker, readCacheMark, readProviderOptions } from "./marks.ts";
+import { type ShapeOf, shapesOf, type ToolShape } from "./provider-tools.ts";
 
 // The call options of an AI SDK language model, with `model` added and binary files as base64.
 
@@ -78,29 +78,35 @@ const dialect: Dialect = {
   },
 };
 
-function readOutput(given: JsonObject, block: number, fixed: boolean): Part[] {
+function readOutput(given: JsonObject, block: number, fixed: boolean, shape: ToolShape): Part[] {
   const { type, value, reason } = asObject(given.output);
   const result = {
     id: asString(given.toolCallId),
     isError: asString(type).startsWith("error"),
     block,
-    fixed: fixed || type === "execution-denied",
+    fixed: fixed || type === "execution-denied" || !shape.editResult,
   };
+  if (shape.isComputer) {
+    const { imageUrl: image_url, fileId: file_id } = asObject(asObject(value).output);
+    const shot = { type: "computer_screenshot", image_url, file_id };
+    return readResult([shot], { ...result, fixed: true }, { ...dialect, readMedia: readOpenaiMedia });
+  }
   const content = asString(type).endsWith("json") ? JSON.stringify(value) : (value ?? reason ?? "");
   return readResult(content, result, dialect);
 }
 
-function readMessage(item: unknown, position: number, stores: boolean): Message {
+function readMessage(item: unknown, position: number, stores: boolean, shapeOf: ShapeOf): Message {
   const { role, content } = asObject(item);
   const blocks = asObjects(toBlocks(content));
   const parts = flatMap(blocks, (given, block): Part[] => {
     if (isThinkingBlock(given)) return [];
-    if (given.type === "tool-result") return readOutput(given, block, role !== "tool");
+    if (given.type === "tool-result") return readOutput(given, block, role !== "tool", shapeOf(given));
     if (given.type !== "tool-call")
       return readBlock(omit(given, given.type === "file" ? [] : ["providerOptions"]), block, dialect);
     // OpenAI is sent only the id of a call that it has stored.
-    const fixed = given.providerExecuted === true || (stores && Boolean(readProviderOptions(given, "openai").itemId));
-    return readCall(asObject(given.input), {
+    const isStored = stores && Boolean(readProviderOptions(given, "openai").itemId);
+    const fixed = given.providerExecuted === true || isStored || !shapeOf(given).withoutArguments;
+    return readCall(typeof given.input === "string" ? { input: given.input } : asObject(given.input), {
       id: asString(given.toolCallId),
       tool: asString(given.toolName),
       block,
@@ -125,8 +131,9 @@ function read(request: JsonObject): WireConversation {
   const openai = readProviderOptions(request, "openai");
   const prompt = asArray(request.prompt);
   const held = openai.previousResponseId || openai.conversation ? "the provider holds this history" : undefined;
+  const shapeOf = shapesOf(request.tools);
   const { system, messages } = splitSystem(
-    prompt.map((item, position) => readMessage(item, position, openai.store !== false)),
+    prompt.map((item, position) => readMessage(item, position, openai.store !== false, shapeOf)),
   );
   const lastMark = (holders: unknown[]) => holders.map(readCacheMark).findLast(Boolean);
   const inHistory = lastMark([request, ...prompt.slice(prompt.length - messages.length), ...nestedBlocks(prompt)]);
@@ -149,27 +156,28 @@ function read(request: JsonObject): WireConversation {
   };
 }
 
-function writeOutput(output: JsonObject, edits: PartEdit[]): JsonObject {
-  if (output.type === "content") return { ...output, value: editResult(output.value, edits, dialect) };
-  const [edit] = edits;
-  return {
-    ...output,
-    type: asString(output.type).replace("json", "text"),
-    value: editedText(edit?.part.text ?? "", edit),
-  };
-}
-
-function writeMessage({ message, edits, dropThinking }: KeptMessage): unknown[] {
+function writeMessage({ message, edits, dropThinking }: KeptMessage, shapeOf: ShapeOf): unknown[] {
   if (!edits.length && !dropThinking) return message.items;
   const item = asObject(message.items[0]);
+  // A screenshot's result has no room for its placeholder.
+  const notes: JsonObject[] = [];
   const content = asObjects(item.content).flatMap((given, block) => {
     const own = edits.filter(({ part }) => part.block === block);
     if (!own[0]) return dropThinking && isThinkingBlock(given) ? [] : [given];
-    if (given.type === "tool-call") return [{ ...given, input: omit(asObject(given.input), droppedKeys(own, block)) }];
-    if (given.type === "tool-result") return [{ ...given, output: writeOutput(asObject(given.output), own) }];
-    return [{ ...standIn(given, own[0].replace ?? "", dialect), providerOptions: given.providerOptions }];
+    const [shape, output] = [shapeOf(given), asObject(given.output)];
+    if (given.type === "tool-call")
+      return [{ ...given, input: shape.withoutArguments?.(given.input, droppedKeys(own, block)) ?? given.input }];
+    if (given.type !== "tool-result")
+      return [{ ...standIn(given, own[0].replace ?? "", dialect), providerOptions: given.providerOptions }];
+    if (output.type === "content")
+      return [{ ...given, output: { ...output, value: editResult(output.value, own, dialect) } }];
+    if (shape.isComputer) notes.push({ type: "text", text: own[0].replace });
+    return [{ ...given, output: shape.editResult?.(output, own[0]) ?? output }];
   });
-  return content.length ? [{ ...item, content }] : [];
+  return [
+    ...(content.length ? [{ ...item, content }] : []),
+    ...(notes.length ? [{ role: "user", content: notes }] : []),
+  ];
 }
 
 function write(request: JsonObject, conversation: Conversation, rewrite: Rewrite): JsonObject {
@@ -181,8 +189,9 @@ function write(request: JsonObject, conversation: Conversation, rewrite: Rewrite
   const summary = summaryMessages(conversation, rewrite, "text", withoutCacheMark).map((message) =>
     cacheControl ? { ...message, providerOptions: { anthropic: { cacheControl } } } : message,
   );
+  const shapeOf = shapesOf(request.tools);
   const kept = rewrite.kept.flatMap((one) =>
-    writeMessage(one).map((item) => withReminderBlocks(item, one.reminders, { takeMark })),
+    writeMessage(one, shapeOf).map((item) => withReminderBlocks(item, one.reminders, { takeMark })),
   );
   const prompt = spliceHistory(request.prompt, conversation, [...summary, ...kept]);
   if (!lostOpeningThinking(conversation, rewrite)) return { ...request, prompt };

@@ -27,7 +27,7 @@ import {
 } from "../shared/content.ts";
 import { STORED_FIELDS } from "../shared/fields.ts";
 import { IMAGE_COST, spliceHistory, splitSystem, summaryMessages } from "../shared/history.ts";
-import { readMedia as readOpenaiMedia } from "../shared/openai.ts";
+import { readMedia as readOpenaiMedia, withBlankScreenshot } from "../shared/openai.ts";
 import { IMAGES } from "../shared/recall-media.ts";
 import { withReminderBlocks } from "../shared/reminders.ts";
 import { marker } from "./marks.ts";
@@ -59,21 +59,37 @@ const dialect: Dialect = {
   },
 };
 
+/** Such a result must be an image, and a string is taken for its URL. */
+const isScreenshot = (item: JsonObject) => asObject(item.additional_kwargs).type === "computer_call_output";
+const screenshotBlocks = ({ content }: JsonObject) =>
+  typeof content === "string" ? [{ type: "input_image", image_url: content }] : asArray(content);
+
+/** The type of item that OpenAI's Responses is sent for a call. */
+function typeOfCall(item: JsonObject, call: JsonObject): unknown {
+  const customIds = asObject(asObject(item.additional_kwargs).__openai_custom_tool_call_ids__);
+  if (call.isCustomTool || Object.hasOwn(customIds, asString(call.id))) return "custom_tool_call";
+  if (call.isComputerTool) return "computer_call";
+  const copy = asObjects(asObject(item.response_metadata).output).find(({ call_id }) => call_id === call.id);
+  return copy?.type ?? "function_call";
+}
+
 function readParts(item: JsonObject, role: Role): Part[] {
-  if (role === "tool")
-    return readResult(
-      item.content,
-      { id: asString(item.tool_call_id), isError: item.status === "error", block: 0 },
-      dialect,
-    );
-  const calls = asObjects(item.tool_calls);
+  if (role === "tool") {
+    const result = { id: asString(item.tool_call_id), isError: item.status === "error", block: 0 };
+    return isScreenshot(item)
+      ? readResult(screenshotBlocks(item), { ...result, fixed: true }, dialect)
+      : readResult(item.content, result, dialect);
+  }
   return [
     ...flatMap(toBlocks(item.content), (value, block) =>
       isThinkingBlock(value) || repeatsCall(value) ? [] : readBlock(value, block, dialect),
     ),
-    ...flatMap(calls, ({ id, name, args }, block) =>
-      readCall(asObject(args), { id: asString(id), tool: asString(name), block }),
-    ),
+    ...flatMap(asObjects(item.tool_calls), (call, block) => {
+      const type = typeOfCall(item, call);
+      // The provider requires every argument of its own tools.
+      const fixed = (type !== "function_call" && type !== "custom_tool_call") || undefined;
+      return readCall(asObject(call.args), { id: asString(call.id), tool: asString(call.name), block, fixed });
+    }),
   ];
 }
 
@@ -116,12 +132,18 @@ function read(request: JsonObject): WireConversation {
 
 /** Providers read a call from any of several copies, so its arguments are dropped from all. */
 function withoutArguments(item: JsonObject, edits: PartEdit[]): JsonObject {
-  const keys = new Map(asObjects(item.tool_calls).map(({ id }, block) => [id, droppedKeys(edits, block)]));
+  const calls = asObjects(item.tool_calls);
+  const keys = new Map(calls.map(({ id }, block) => [id, droppedKeys(edits, block)]));
+  const custom = new Set(calls.filter((call) => typeOfCall(item, call) === "custom_tool_call").map(({ id }) => id));
   const edit = (copy: unknown): unknown => {
     const call = asObject(copy);
-    const dropped = keys.get(call.call_id ?? call.id) ?? [];
+    const id = keys.has(call.call_id ?? call.id) ? (call.call_id ?? call.id) : call.id;
+    const dropped = keys.get(id) ?? [];
     const key = ["args", "input", "arguments"].find((name) => name in call);
     if (!dropped.length) return copy;
+    // A custom tool has one argument, which the provider requires.
+    if (custom.has(id))
+      return { ...call, ...("args" in call && { args: { input: "" } }), ...("input" in call && { input: "" }) };
     if (!key)
       return isObject(call.function)
         ? { ...call, function: omit(asObject(edit({ ...call.function, id: call.id })), ["id"]) }
@@ -143,9 +165,19 @@ function withoutArguments(item: JsonObject, edits: PartEdit[]): JsonObject {
   };
 }
 
+function withoutScreenshots(item: JsonObject, edits: PartEdit[]): unknown[] {
+  const isEdited = (index: number) => edits.some(({ part }) => part.kind === "media" && part.item === index);
+  const content = screenshotBlocks(item).map((block, index) => (isEdited(index) ? withBlankScreenshot(block) : block));
+  return [
+    { ...item, content },
+    { type: "human", content: edits.map(({ replace }) => ({ type: "text", text: replace })) },
+  ];
+}
+
 function writeMessage({ message, edits, dropThinking }: KeptMessage): unknown[] {
   if (!edits.length && !dropThinking) return message.items;
   let item = asObject(message.items[0]);
+  if (isScreenshot(item)) return withoutScreenshots(item, edits);
   if (message.role === "tool") return [{ ...item, content: editResult(item.content, edits, dialect) }];
   if (edits.some(({ part }) => part.kind === "media"))
     item = { ...item, content: editContent(item.content, edits, dialect) };

@@ -6,27 +6,23 @@ import { resumingFold } from "../../base/resuming-fold.ts";
 import type { KeptMessage, Message, Part, PartEdit, Role, WireConversation } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "../shared/calls.ts";
-import {
-  type Dialect,
-  editContent,
-  editedText,
-  editResult,
-  opaqueText,
-  readContent,
-  readResult,
-} from "../shared/content.ts";
+import { type Dialect, editContent, editResult, opaqueText, readContent, readResult } from "../shared/content.ts";
 import { STORED_FIELDS } from "../shared/fields.ts";
 import { spliceHistory, splitSystem, summaryMessages, toItems } from "../shared/history.ts";
-import { listToolNames, readMedia, readSettings, readUsage } from "../shared/openai.ts";
+import {
+  editShellRuns,
+  listToolNames,
+  readMedia,
+  readSettings,
+  readUsage,
+  withBlankScreenshot,
+} from "../shared/openai.ts";
 import { IMAGES_AND_PDF } from "../shared/recall-media.ts";
 import { withReminderBlocks } from "../shared/reminders.ts";
 
 const STANDING_STATE = new Set(["additional_tools", "configuration_update", "compaction"]);
 const TURN_STATE = new Set(["tool_search_call", "tool_search_output", "mcp_list_tools"]);
 const TEXT_OUTPUTS = /^(function|custom_tool|local_shell|apply_patch|video_read)_call_output$/;
-// One transparent pixel. A computer call's output must be an image.
-const BLANK_SCREENSHOT =
-  "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==";
 
 const dialect: Dialect = { textType: "input_text", readMedia };
 
@@ -156,14 +152,11 @@ function editItem(item: JsonObject, edits: PartEdit[]): unknown[] {
       return [
         { ...item, operation: { ...asObject(item.operation), ...Object.fromEntries(keys.map((key) => [key, ""])) } },
       ];
-    case "shell_call_output": {
-      const runs = asObjects(item.output).map((run) => (edit?.replace ? { ...run, stdout: "", stderr: "" } : run));
-      const last = runs.pop();
-      return [{ ...item, output: [...runs, { ...last, stdout: editedText(asString(last?.stdout), edit) }] }];
-    }
+    case "shell_call_output":
+      return [{ ...item, output: editShellRuns(asObjects(item.output), edit) }];
     case "computer_call_output":
       return [
-        { ...item, output: { ...omit(asObject(item.output), ["file_id"]), image_url: BLANK_SCREENSHOT } },
+        { ...item, output: withBlankScreenshot(item.output) },
         { role: "user", content: [{ type: "input_text", text: edit?.replace }] },
       ];
     default:

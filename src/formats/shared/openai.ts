@@ -1,9 +1,9 @@
 import { readServiceTier } from "../../base/config/service-tiers.ts";
-import { asArray, asNumber, asObject, asObjects, asString, type JsonObject } from "../../base/json.ts";
-import type { Conversation, Media, WireConversation } from "../../core/transcript/message.ts";
+import { asArray, asNumber, asObject, asObjects, asString, type JsonObject, omit } from "../../base/json.ts";
+import type { Conversation, Media, PartEdit, WireConversation } from "../../core/transcript/message.ts";
 import type { Endpoint, Usage } from "../codec.ts";
 import type { Composer } from "../composer.ts";
-import { mediaAt, opaqueText } from "./content.ts";
+import { editedText, mediaAt, opaqueText } from "./content.ts";
 
 // What Chat Completions and Responses have in common.
 
@@ -53,6 +53,22 @@ export function readMedia(block: JsonObject): Media | undefined {
   const audio = asObject(block.input_audio ?? block);
   if (audio.audio_url) return mediaAt(asString(audio.audio_url), "audio");
   return { text: asString(audio.data), mediaType: `audio/${asString(audio.format)}`, binary: true };
+}
+
+// One transparent pixel. A computer call's output must be an image.
+const BLANK_SCREENSHOT =
+  "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==";
+
+export const withBlankScreenshot = (block: unknown, urlKey = "image_url", fileKey = "file_id"): JsonObject => ({
+  ...omit(asObject(block), [fileKey]),
+  [urlKey]: BLANK_SCREENSHOT,
+});
+
+/** Each command of a shell call keeps its outcome, and the last one's output takes the edit. */
+export function editShellRuns(given: JsonObject[], edit: PartEdit | undefined): JsonObject[] {
+  const runs = given.map((run) => (edit?.replace ? { ...run, stdout: "", stderr: "" } : run));
+  const last = runs.pop();
+  return last ? [...runs, { ...last, stdout: editedText(asString(last.stdout), edit) }] : [];
 }
 
 export function readUsage(usage: JsonObject): Usage {

@@ -61,15 +61,24 @@ export function createAiSdk(options: IntegrationOptions, conventions: Convention
       return result;
     },
     async wrapStream(call) {
-      const { reply: result, observe, noteCall } = await lean(call, (sent) => call.model.doStream(sent));
-      const watch = new TransformStream({
-        async transform(part: { type: string; usage?: unknown }, controller) {
-          if (part.type === "tool-call") noteCall(readToolCall(part));
-          if (part.type === "finish") await observe(part.usage);
-          controller.enqueue(part);
+      const { reply: result, observe, noteCall, work } = await lean(call, (sent) => call.model.doStream(sent));
+      const source = result.stream.getReader();
+      async function read() {
+        const next = await source.read();
+        if (next.value?.type === "tool-call") noteCall(readToolCall(next.value));
+        if (next.value?.type === "finish") await observe(next.value.usage);
+        return next;
+      }
+      const stream: typeof result.stream = new ReadableStream({
+        async pull(controller) {
+          const { done, value } = await read().catch(work.fail);
+          if (!done) return controller.enqueue(value);
+          await work.end();
+          controller.close();
         },
+        cancel: (reason) => source.cancel(reason).finally(work.end),
       });
-      return { ...result, stream: result.stream.pipeThrough(watch) };
+      return { ...result, stream };
     },
   };
 

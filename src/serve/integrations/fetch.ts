@@ -1,6 +1,7 @@
 import { HttpError, LeantailError } from "../../base/errors.ts";
 import type { Traits } from "../../core/traits.ts";
 import { combineHabits } from "../../core/transcript/conventions.ts";
+import { type CallWork, callWork } from "../../engine/library/call-work.ts";
 import { type EngineOptions, engineFor } from "../../engine/library/share-engine.ts";
 import { isSigned } from "../../formats/providers/credentials.ts";
 import { PING_MS, type RelayContext } from "../relay/context.ts";
@@ -8,7 +9,7 @@ import { errorResponse } from "../relay/errors.ts";
 import { RELAY_JOBS, runHere } from "../relay/jobs/index.ts";
 import { refusedMarks } from "../relay/refused-marks.ts";
 import { relay } from "../relay/relay.ts";
-import { toResponse } from "../relay/reply.ts";
+import { type Reply, toResponse } from "../relay/reply.ts";
 import { reportedModels } from "../relay/reported-models.ts";
 import { matchRoute } from "../relay/route.ts";
 import { throughFetch } from "../relay/upstream.ts";
@@ -26,6 +27,26 @@ function withoutOurHeaders({ headers }: Request, init?: RequestInit): RequestIni
   const signed = /SignedHeaders=([^,]*)/.exec(headers.get("authorization") ?? "")?.[1]?.split(";") ?? [];
   const kept = [...headers].filter(([name]) => !name.startsWith("x-leantail-") || signed.includes(name));
   return kept.length < [...headers].length ? { ...init, headers: kept } : init;
+}
+
+/** The relay waits for neither the usage nor the index, so here both are the call's own work. */
+const jobsWithin = (work: CallWork): typeof RELAY_JOBS => ({
+  ...RELAY_JOBS,
+  async prepare(...given) {
+    const prepared = await RELAY_JOBS.prepare(...given);
+    if (prepared.kind !== "side") work.index(prepared.view.sessionId);
+    return prepared;
+  },
+  observe: (...given) => work.add(RELAY_JOBS.observe(...given)),
+  index: async () => {},
+});
+
+async function* thenEnd(body: Reply["body"], work: CallWork): AsyncGenerator<Uint8Array> {
+  try {
+    yield* body;
+  } finally {
+    await work.end();
+  }
 }
 
 /** The relay as a `fetch`, which sends each request to the URL that it has. */
@@ -46,8 +67,9 @@ export function createFetch(
       return send(input, withoutOurHeaders(head, init));
     }
 
+    const work = callWork(engine);
     const context: RelayContext = {
-      jobsFor: () => runHere(RELAY_JOBS, engine),
+      jobsFor: () => runHere(jobsWithin(work), engine),
       config: () => engine.config,
       log: engine.warn,
       warn: engine.warn,
@@ -59,11 +81,15 @@ export function createFetch(
       pingMs: PING_MS,
     };
     const request = new Request(input, init);
-    return relay(context, request).then(toResponse, (error: unknown) => {
-      if (error instanceof HttpError || error instanceof LeantailError)
-        return errorResponse(context.log, request, error);
-      throw error;
-    });
+    return relay(context, request).then(
+      (reply) => toResponse({ ...reply, body: thenEnd(reply.body, work) }),
+      async (error: unknown) => {
+        await work.end();
+        if (error instanceof HttpError || error instanceof LeantailError)
+          return errorResponse(context.log, request, error);
+        throw error;
+      },
+    );
   };
   return Object.assign(leanFetch, { close: engine.close });
 }

@@ -1,3 +1,4 @@
+import { toJsonSchema } from "@langchain/core/utils/json_schema";
 import {
   type AgentMiddleware,
   AIMessage,
@@ -9,7 +10,8 @@ import {
   type ToolRuntime,
   tool,
 } from "langchain";
-import { asArray, asObject, asString, type JsonObject } from "../../base/json.ts";
+import { asArray, asObject, asString, isObject, type JsonObject } from "../../base/json.ts";
+import { oncePerObject } from "../../base/once-per-value.ts";
 import type { Conventions } from "../../core/transcript/conventions.ts";
 import { TOOLS } from "../../engine/recall/tools.ts";
 import { type IntegrationOptions, integrate, type Named } from "./session.ts";
@@ -56,10 +58,15 @@ function readModelSettings(model: unknown): JsonObject {
   return { model: name, modelType, maxTokens: own.maxTokens, thinking: own.thinking };
 }
 
+const toParameters = oncePerObject((schema: Parameters<typeof toJsonSchema>[0] & object) => toJsonSchema(schema));
+
+/** All that a provider is sent of a tool, since all of it takes room. One that is no LangChain tool is sent as it is. */
 function describeTool(given: unknown): JsonObject {
-  const { name, description, extras, cache_control: own } = asObject(given);
-  const mark = own ?? asObject(extras).cache_control;
-  return { name, description, ...(mark !== undefined && { cache_control: mark }) };
+  const { name, description, schema, extras, invoke } = asObject(given);
+  if (!invoke && !schema) return { name: asObject(asObject(given).function).name, ...asObject(given) };
+  const { providerToolDefinition, ...more } = asObject(extras);
+  if (isObject(providerToolDefinition)) return { name, ...more, ...providerToolDefinition };
+  return { name, description, parameters: isObject(schema) ? toParameters(schema) : undefined, ...more };
 }
 
 export function createLangChainMiddleware(options: IntegrationOptions, conventions: Conventions): LeantailMiddleware {

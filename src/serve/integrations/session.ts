@@ -2,6 +2,7 @@ import { errorMessage } from "../../base/errors.ts";
 import { asObject, type JsonObject } from "../../base/json.ts";
 import type { Conventions } from "../../core/transcript/conventions.ts";
 import { assemble } from "../../engine/assemble.ts";
+import { callWork } from "../../engine/library/call-work.ts";
 import { type EngineOptions, engineFor } from "../../engine/library/share-engine.ts";
 import { checkUser } from "../../engine/library/user-sessions.ts";
 import { observeUsage } from "../../engine/observe.ts";
@@ -46,21 +47,24 @@ export function integrate(format: MessageFormat, options: IntegrationOptions, co
       const caller = identify(named);
       const call = { format, request, caller, wayIn: "framework", signal } as const;
       let { view } = await assemble(engine, { ...call, kind: "main" });
-      let reply: Reply;
-      try {
-        reply = await send(view.request);
-      } catch (error) {
+      const work = callWork(engine);
+      work.indexIfWaiting(view.sessionId);
+      async function sendWithoutMarks(error: unknown) {
         if (readRefusal(errorMessage(error))?.of !== "marks") throw error;
         const [refused, correction] = [JSON.stringify(view.request), { refusesMarks: true }];
         ({ view } = await assemble(engine, { ...call, kind: "repair", correction, placedIn: view.sessionId }));
         if (JSON.stringify(view.request) === refused) throw error;
         const sessionId = caller.label ?? view.sessionId;
         engine.emit?.({ type: "repair", sessionId, user: caller.user, of: "marks", isGuess: false });
-        reply = await send(view.request);
+        return send(view.request);
       }
+      const reply = await (async () => send(view.request))().catch(sendWithoutMarks).catch(work.fail);
       return {
         reply,
-        observe: (usage: unknown) => observeUsage(engine, { view, usage: readUsage(asObject(usage)) }),
+        /** It must be ended where a reply breaks off. `observe` ends it otherwise. */
+        work,
+        observe: (usage: unknown) =>
+          observeUsage(engine, { view, usage: readUsage(asObject(usage)) }).finally(work.end),
         /** Told of each tool call in the reply, before the framework runs it. */
         noteCall(made: ToolCall & { name?: string }) {
           if (TOOLS.some(({ name }) => name === made.name)) pending.add(made, view.sessionId);

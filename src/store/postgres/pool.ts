@@ -3,10 +3,9 @@ import type { Client, Pool } from "pg";
 import { deadline, Silence } from "./deadline.ts";
 import { readAsPsql } from "./read-as-psql.ts";
 
-export const MOST_CONNECTIONS = 10;
 const CONNECT_MS = 3000;
 
-export async function createPool(connectionString: string): Promise<Pool> {
+export async function createPool(connectionString: string, max: number): Promise<Pool> {
   // Loaded on first use, as most people never need it.
   const { default: pg } = await import("pg");
 
@@ -29,7 +28,7 @@ export async function createPool(connectionString: string): Promise<Pool> {
     Client: ClientWithDeadline,
     connectionString: readAsPsql(connectionString),
     types,
-    max: MOST_CONNECTIONS,
+    max,
     pipeline: true,
     keepAlive: true,
     allowExitOnIdle: true,

@@ -4,7 +4,7 @@ import { type Database, type Dialect, type Locks, type Statement, sql } from "..
 import { patience } from "../sql/patience.ts";
 import { DIVISION_BY_ZERO, runBatch } from "./batch.ts";
 import { migrate, SCHEMA } from "./migrations.ts";
-import { createPool, MOST_CONNECTIONS } from "./pool.ts";
+import { createPool } from "./pool.ts";
 import { connectionQueue } from "./queue.ts";
 
 // The tenant is a term too, so the index passes over the rows of all others.
@@ -26,6 +26,7 @@ const DIALECT: Dialect = {
   like: "ILIKE",
 };
 
+const MOST_CONNECTIONS = 10;
 const LOST_A_DEADLOCK = "40P01";
 const REMEDIES: [RegExp, string][] = [
   [/^28/, "check the user and the password"],
@@ -52,17 +53,17 @@ function describeServer(url: string): string {
   return host && !`${pathname}${search}${hash}`.includes("@") ? `${protocol}//${host}${pathname}` : "in PostgreSQL";
 }
 
-export function postgresDatabase(url: string): Database {
+export function postgresDatabase(url: string, connections = MOST_CONNECTIONS): Database {
   const name = describeServer(url);
   const patiently = patience(mayPass);
-  const inTurn = connectionQueue(MOST_CONNECTIONS);
+  const inTurn = connectionQueue(connections);
   let pool: Promise<Pool> | undefined;
   let migrated: Promise<void> | undefined;
   let closed = false;
   const running = new Set<Promise<unknown>>();
 
   const withClient = async <T>(work: (client: Client) => Promise<T>): Promise<T> => {
-    pool ??= createPool(url);
+    pool ??= createPool(url, connections);
     const client = await (await pool).connect();
     let reusable = true;
     try {

@@ -25,9 +25,14 @@ interface Row {
 
 /**
  * Forgets every tenant's sessions that are too old. Then, while the store is too large, it forgets the least lately used
- * sessions of the tenants that are over their share.
+ * sessions of the tenants that are over their share. It stops between two sessions once `isTimeUp`.
  */
-export async function expire(database: Database, { days, max_mb }: Config["retention"], now: number): Promise<Expired> {
+export async function expire(
+  database: Database,
+  { days, max_mb }: Config["retention"],
+  now: number,
+  isTimeUp = () => false,
+): Promise<Expired> {
   const inUseSince = now - DAY_MS;
   const oldestFirst = () =>
     new Tenant(database, "").all(
@@ -37,6 +42,7 @@ export async function expire(database: Database, { days, max_mb }: Config["reten
   const forget = async (rows: Row[]) => {
     for (const { tenant, key, renamed } of rows) {
       if ((await deleteSession(new Tenant(database, tenant), key, inUseSince)) && !renamed) sessions++;
+      if (isTimeUp()) break;
       await breathe();
     }
     if (rows.length) await database.reclaim();
@@ -51,7 +57,7 @@ export async function expire(database: Database, { days, max_mb }: Config["reten
   }
   for (;;) {
     const partThatFits = max_mb ? (max_mb * 2 ** 20) / (await database.size()) : 1;
-    if (partThatFits >= 1) return { sessions, oversize: false };
+    if (partThatFits >= 1 || (sessions && isTimeUp())) return { sessions, oversize: false };
     // The size of one session in the file is not known, so each is taken to fill the store as its text does.
     const left = await oldestFirst();
     const room = partThatFits * sum(left, ({ bytes }) => bytes);

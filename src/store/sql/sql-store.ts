@@ -107,7 +107,7 @@ const CALLS = {
 export type Store = ReturnType<typeof sqlStore>;
 
 /** `indexSoon` is called when a commit has left text to be indexed that its caller will not see to. */
-export function sqlStore(database: Database, name: string, indexSoon = () => {}) {
+export function sqlStore(database: Database, name: string, indexSoon: (sessionId: string) => void = () => {}) {
   const tenant = new Tenant(database, name);
   // Two runs for one session would each do the work, and one would then throw it away.
   const inTurn = createTurns();
@@ -116,7 +116,7 @@ export function sqlStore(database: Database, name: string, indexSoon = () => {})
     /** False where what it assumes no longer holds, as after a parallel request or a `forget`. Nothing is written then. */
     async commit(commit: Commit) {
       const isStored = await commitRequest(tenant, commit);
-      if (isStored && !commit.indexLater && isMuchText(commit.originals)) indexSoon();
+      if (isStored && !commit.indexLater && isMuchText(commit.originals)) indexSoon(commit.session.id);
       return isStored;
     },
     /** Indexes, in short steps, the session's originals that were committed with `indexLater`. */

@@ -1,8 +1,9 @@
 import { chmodSync, closeSync, mkdirSync, openSync, type Stats, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import Sqlite from "better-sqlite3";
+import type Sqlite from "better-sqlite3";
 import { home, makeHome } from "../../base/config/home.ts";
 import { errorCode, errorMessage, LeantailError, refuse, unavailable } from "../../base/errors.ts";
+import { type Driver, loadDriver } from "./driver.ts";
 import { migrate } from "./migrations.ts";
 import { markEachDeletion } from "./reclaim.ts";
 
@@ -32,13 +33,15 @@ export class StoreFile {
   /** A damaged file is left alone until someone changes it. */
   #damage?: { version: string; error: unknown };
   #closed = false;
+  #driver?: Driver;
 
   constructor(path: string, warn: (message: string) => void) {
     this.#path = path;
     this.#warn = warn;
   }
 
-  use<T>(work: (db: Sqlite.Database, connection: Connection) => T): T {
+  async use<T>(work: (db: Sqlite.Database, connection: Connection) => T): Promise<T> {
+    this.#driver ??= await loadDriver();
     if (this.#closed) throw refuse("this leantail instance is closed");
     const stats = this.#stats();
     if (this.#damage?.version === fingerprintFile(stats)) throw this.#damage.error;
@@ -49,7 +52,7 @@ export class StoreFile {
       this.#disconnect();
     }
     try {
-      this.#open ??= this.#connect();
+      this.#open ??= this.#connect(this.#driver);
       return work(this.#open.db, this.#open);
     } catch (error) {
       if (DAMAGED.test(errorCode(error))) this.#abandon(error);
@@ -76,10 +79,10 @@ export class StoreFile {
     return this.#path === IN_MEMORY ? undefined : statSync(this.#path, { throwIfNoEntry: false });
   }
 
-  #connect() {
+  #connect(Driver: Driver) {
     if (this.#path !== IN_MEMORY && !this.#stats()?.size) createPrivately(this.#path);
     // SQLite's own wait for a lock would block the event loop.
-    const db = new Sqlite(this.#path, { timeout: 0 });
+    const db = new Driver(this.#path, { timeout: 0 });
     try {
       // A migration may drop a table that holds text.
       db.pragma("secure_delete = ON");
@@ -115,8 +118,8 @@ export class StoreFile {
   #closeWithoutWriting(db: Sqlite.Database): void {
     let last: Sqlite.Database | undefined;
     try {
-      last = new Sqlite(this.#path, { readonly: true, timeout: 0 });
-      last.pragma("schema_version");
+      last = this.#driver && new this.#driver(this.#path, { readonly: true, timeout: 0 });
+      last?.pragma("schema_version");
     } catch {
       // It has done its part, or the file has no log.
     }

@@ -1,7 +1,7 @@
-import Sqlite from "better-sqlite3";
 import { errorCode } from "../../base/errors.ts";
 import type { Database, Dialect, Statement, Values } from "../sql/database.ts";
 import { patience } from "../sql/patience.ts";
+import { sqliteError } from "./driver.ts";
 import { StoreFile } from "./file.ts";
 import { isReclaimDue, reclaim } from "./reclaim.ts";
 import { queueForUnindexing } from "./unindex.ts";
@@ -64,7 +64,7 @@ export function sqliteDatabase(path: string, warn: (message: string) => void): D
     async verify() {
       await reading((db) => {
         const verdict = String(db.pragma("quick_check(1)", { simple: true }));
-        if (verdict !== "ok") throw new Sqlite.SqliteError("it is damaged", "SQLITE_CORRUPT");
+        if (verdict !== "ok") throw sqliteError("it is damaged", "SQLITE_CORRUPT");
       });
       await writing((db) => db.pragma(`user_version = ${readPragma(db, "user_version")}`));
     },

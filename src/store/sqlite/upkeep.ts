@@ -1,5 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import Sqlite from "better-sqlite3";
+import type Sqlite from "better-sqlite3";
+import { sqliteError } from "./driver.ts";
 
 /** How many pages one step of upkeep handles. Replies stream between the steps. */
 export const STEP_PAGES = 500;
@@ -30,6 +31,6 @@ export async function shrinkFile(run: RunStep): Promise<void> {
   while (await shrink()) await breathe();
   await run((db) => {
     // The log holds old copies of pages until it is emptied, which waits for every reader.
-    if (readPragma(db, "wal_checkpoint(TRUNCATE)") === 1) throw new Sqlite.SqliteError("it is in use", "SQLITE_BUSY");
+    if (readPragma(db, "wal_checkpoint(TRUNCATE)") === 1) throw sqliteError("it is in use", "SQLITE_BUSY");
   });
 }

@@ -42,7 +42,7 @@ export function checkResponses(request) {
       `Invalid content part type in input[${index}]`,
     );
 
-    if (type.endsWith("_call") && callId) open.push(callId);
+    if ((type.endsWith("_call") || type === "program") && callId) open.push(callId);
     if (!type.endsWith("_output") || (request.previous_response_id && !open.includes(callId))) continue;
     refuseIf(!open.includes(callId), `No tool call found for function call output with call_id ${callId}`);
     open.splice(open.indexOf(callId), 1);

@@ -1,0 +1,20 @@
+import type Sqlite from "better-sqlite3";
+import { errorMessage, unavailable } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
+
+export type Driver = typeof Sqlite;
+
+/** The package is optional and is loaded on first use, so an app on PostgreSQL needs neither it nor its binary. */
+export async function loadDriver(): Promise<Driver> {
+  try {
+    const { default: Driver } = await import("better-sqlite3");
+    // The binary is loaded by the first connection.
+    new Driver(":memory:").close();
+    return Driver;
+  } catch (error) {
+    const remedy = 'run "npm install better-sqlite3" with its install script allowed, or use a postgres:// URL';
+    throw unavailable(`cannot use the store without SQLite: ${oneLine(errorMessage(error), 200)} (${remedy})`, error);
+  }
+}
+
+export const sqliteError = (message: string, code: string): Error => Object.assign(new Error(message), { code });
