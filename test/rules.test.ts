@@ -148,8 +148,10 @@ async function play(format, { model, sessionId, sameIds, marks, tail_mode, evict
         thinking: step.thinks ? `Thought ${agent.serial}.` : undefined,
         calls,
       });
-      const old = branch.flatMap((one) => one.calls).at(-1 - (agent.serial % 9));
-      const asks = old && agent.serial % 3 ? `When does the ${old.subject} run?` : undefined;
+      // The user asks about what the last view has lost, so that many views have a reminder.
+      const shown = textOf(branch.at(-1).view);
+      const lost = branch.flatMap((one) => one.calls).findLast(({ subject }) => !shown.includes(subject));
+      const asks = lost && agent.serial % 4 ? `When does the ${lost.subject} run?` : undefined;
       if (step.userSpeaks || !calls.length) agent.say(asks ?? `Request ${agent.serial}.`);
       if (step.reminder) agent.items.push(...agent.wire.system(`Reminder ${agent.serial % 2}.`));
       // A client may join messages of one role.
@@ -195,6 +197,7 @@ test.each(ALL_FORMATS)(
       numRuns: Number(process.env.LEANTAIL_RUNS ?? (format === "gemini" || format === CONVERSE ? 8 : 30)),
     });
     expect(new Set(sent.map(({ cut }) => cut))).toEqual(new Set(["none", "evict", "compact"]));
-    expect(sent.some(({ tokensReminded }) => tokensReminded)).toBe(true);
+    console.log("REM",format,sent.length,sent.filter(({ tokensReminded }) => tokensReminded).length);
+    expect(sent.filter(({ tokensReminded }) => tokensReminded).length).toBeGreaterThan(sent.length / 20);
   },
 );

@@ -91,6 +91,7 @@ export interface CompactionPoint {
 export interface KnownSession extends Pick<SessionState, "id" | "label" | "user" | "head" | "controls" | "compared"> {
   /** That of its last caller. */
   credential?: string;
+  isSubAgent?: boolean;
   trail?: TrailEnd;
   /** The text that its trail names as its own is still held by no other session. */
   hasOwnText?: boolean;

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { findNamedDates } from "../../src/engine/recall/named-dates.ts";
+import { readPurpose } from "../../src/engine/reminders/read-purpose.ts";
 import { Agent } from "../support/agent.ts";
 import { bash, output, prose, read, stringsIn } from "../support/payloads.ts";
 
@@ -68,6 +69,47 @@ describe("saying nothing", () => {
     expect(await ask(agent, "Again, the staging gateway port?")).toBeUndefined();
     expect(await ask(agent, "Do invoices go to Marta?", "Yes. Our invoices go to Marta in accounts.")).toBeUndefined();
   });
+});
+
+describe("new work that shares words with the past", () => {
+  const PRINTED = "The harbour crane lifts forty tonnes.";
+  const printing = (one) => one.reply({ calls: [bash("cat notes", PRINTED)] });
+
+  test.each([
+    "Can you make the harbour crane lift forty tonnes?",
+    "Make the harbour crane lift forty tonnes.",
+    "the harbour crane lifts forty tonnes, right?",
+  ])("%s brings no tool text", async (text) => {
+    const agent = await after(printing);
+    expect(await ask(agent, text)).toBeUndefined();
+    expect(await ask(agent, "Can you remind me what the harbour crane lifts?")).toContain(PRINTED);
+  });
+
+  test("a request brings what the user once said of its subject", async () => {
+    const agent = await after((one) => tell("No harbour crane may lift at night.")(printing(one)));
+    const reminder = await ask(agent, "Can you have the harbour crane lift this?");
+    expect(reminder).toContain("at night");
+    expect(reminder).not.toContain(PRINTED);
+  });
+
+  test("a question that the last reply matches as well is about that reply", async () => {
+    const agent = await after(tell(PORT));
+    expect(await ask(agent, ABOUT_PORT, "Now the staging gateway listens on a new port.")).toBeUndefined();
+    expect(await ask(agent, "Say it again: which port did the staging gateway listen on?")).toContain(PORT);
+  });
+});
+
+test.each([
+  ["which port did we pick", "inquiry"],
+  ["Remind me of the port.", "inquiry"],
+  ["Could you tell me what the rent is?", "inquiry"],
+  ["¿Qué puerto elegimos?", "inquiry"],
+  ["ok, can we add some tests?", "request"],
+  ["What’s the best way to store herbs?", "request"],
+  [`¿Por qué falla? ${"Lo he probado dos veces en otra máquina. ".repeat(3)}`, "request"],
+  ["When the build is green, push it.", "remark"],
+])("%s is read as %s", (text, purpose) => {
+  expect(readPurpose(text)).toBe(purpose);
 });
 
 describe("what a reminder holds", () => {

@@ -15,7 +15,7 @@ import { replay } from "../../src/cli/replay/replay.ts";
 import { assemble } from "../../src/engine/assemble.ts";
 import { openEngine } from "../../src/engine/open-engine.ts";
 import { appCaller } from "../../src/engine/reach/caller.ts";
-import { DEADLINE_MS } from "../../src/engine/reminders/remind.ts";
+import { DEADLINE_MS, MOST_DEADLINES } from "../../src/engine/reminders/remind.ts";
 import { leantailMiddleware } from "../../src/langchain.ts";
 import { Agent, EAGER } from "../support/agent.ts";
 import { commandLine } from "../support/cli.ts";
@@ -225,13 +225,13 @@ describe("the search", () => {
     const warnings = [];
     const engine = await openEngine({ store: ":memory:", config, onWarning: (one) => warnings.push(one) }, CONVENTIONS);
     onTestFinished(engine.close);
-    const searches = vi.fn(match ?? engine.store.match);
+    const searches = vi.fn((query) => (match ? match(query, engine.store) : engine.store.match(query)));
     const send = async (items, { kind = "main", format = "anthropic", ...fields } = {}) => {
       const request = { model: "claude-sonnet-4-6", ...WIRES[format].request(items), ...fields };
       const call = { format, request, kind, caller: appCaller("s"), wayIn: "relay" };
       return (await assemble({ ...engine, store: { ...engine.store, match: searches } }, call)).view;
     };
-    return { send, searches, warnings };
+    return { send, searches, warnings, engine };
   }
   const asking = [...oldHistory("anthropic"), ...WIRES.anthropic.user(PORT.question)];
 
@@ -247,6 +247,49 @@ describe("the search", () => {
     expect([blocksAfter(view, PORT.question), view.stats.cut]).toEqual([[], "evict"]);
     expect(warnings).toEqual([expect.stringContaining("took too long")]);
     expect([(await send(asking)).request, searches.mock.calls.length]).toEqual([view.request, tried]);
+  });
+
+  test.each([
+    [2, holding(PORT)],
+    [MOST_DEADLINES + 1, []],
+  ])("a large import is waited for while its indexing goes forward, within bounds: %i slow steps", async (slow, got) => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    onTestFinished(() => vi.useRealTimers());
+    let steps = 0;
+    const { send } = await open((query, store) =>
+      store.match({
+        ...query,
+        onIndexing() {
+          query.onIndexing();
+          if (steps++ < slow) vi.advanceTimersByTime(DEADLINE_MS);
+        },
+      }),
+    );
+    const wire = WIRES.anthropic;
+    const imported = Array.from({ length: 1300 }, (_, turn) => [
+      ...wire.reply({ text: `Reply ${turn}.`, calls: [] }),
+      ...wire.user(`Word ${turn}.`),
+    ]).flat();
+    const view = await send([...asking.slice(0, -2), ...imported, ...asking.slice(-2)]);
+    expect([blocksAfter(view, PORT.question), steps >= Math.min(slow, MOST_DEADLINES)]).toEqual([got, true]);
+  });
+
+  test("a nod costs no search", async () => {
+    const { send, searches } = await open();
+    await send([...asking.slice(0, -1), ...WIRES.anthropic.user("Go on.")]);
+    expect(searches).not.toHaveBeenCalled();
+  });
+
+  test("the task that a model gave its sub-agent does not pass for the user's words", async () => {
+    const { send, engine } = await open();
+    await send(asking.slice(0, -2));
+    const task = "Move the zanzibar staging database to port 7777, and listen there.";
+    const request = { model: "claude-sonnet-4-6", ...WIRES.anthropic.request(WIRES.anthropic.user(task)) };
+    const caller = { ...appCaller("s/helper"), parent: "s" };
+    await assemble(engine, { format: "anthropic", request, kind: "main", caller, wayIn: "relay" });
+    const [reminder] = blocksAfter(await send(asking), PORT.question);
+    expect(reminder).toMatch(/<tool_text [^>]*>Move the zanzibar/);
+    expect(reminder).not.toContain("<user_message");
   });
 
   test("a search that fails costs only the reminder", async () => {

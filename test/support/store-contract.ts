@@ -128,6 +128,17 @@ export function storeContract({ newLocation, versionOne, dumpText }) {
       for (const { id } of reminded) expect(await store.readCut(id)).toBeUndefined();
     });
 
+    test("retention takes a session's reminders with it, and not before", async () => {
+      const { agent, store, stores } = await start({ sessionId: "s", config: {} });
+      await (await buryFacts(agent)).say(FACTS[0].question).send();
+      const reminded = (await store.dump("s")).cuts.filter((cut) => cut.reminders);
+      const left = async (days) => {
+        await stores.expire({ days: 30, max_mb: 0 }, Date.now() + days * DAY);
+        return (await Promise.all(reminded.map(({ id }) => store.readCut(id)))).map(Boolean);
+      };
+      expect([await left(1), await left(31)]).toEqual([[true], [false]]);
+    });
+
     test("a client with a clock in its first message keeps its session and its summary", async () => {
       const { agent, store } = await start({ config: {}, sessionId: "clocked" });
       const setClock = (minute) => (agent.items[0] = agent.wire.user(`Fix the build. It is 12:${minute}.`)[0]);

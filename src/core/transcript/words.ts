@@ -36,6 +36,7 @@ const FILLER = new Set(
     "a about after all an and are at be been before did do does for had has have how i in is it its me my of on or our",
     "say said so tell that the then this to told was we were what when where which who why with you your",
     "can could couldn didn does doesn ever isn many much other should their them there these they those wasn would",
+    "according again also although am any as but by even from if into just some than though us very whom whose will",
     "什麼 什么 為什 为什 怎麼 怎么 怎樣 怎样 哪個 哪个 哪些 哪裡 哪里 是什 是哪",
   ].flatMap((words) => words.split(" ")),
 );

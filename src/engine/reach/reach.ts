@@ -8,6 +8,8 @@ export interface Reach {
   sessionIds?: string[];
   /** The session whose model asks. */
   asker?: Pick<KnownSession, "id" | "label" | "user">;
+  /** Those of them in which an agent speaks in the place of the user. */
+  subAgentIds?: string[];
   /** Whether a text of one of those sessions may be shown. */
   admits(original: Pick<FoundOriginal, "sessionId" | "hash" | "kind" | "standing">): boolean;
 }
@@ -33,6 +35,7 @@ export async function modelsReach(store: Store, sessionIds: string[]): Promise<R
   return {
     sessionIds: [...sessions.keys()],
     asker: family.find(({ id }) => id === sessionIds[0]),
+    subAgentIds: family.flatMap(({ id, isSubAgent }) => (isSubAgent ? id : [])),
     admits({ sessionId, hash, kind, standing }) {
       const session = sessions.get(sessionId);
       if (!session || standing === "foreign") return false;

@@ -79,9 +79,9 @@ export async function findCandidates(
   const clues = [...words, ...literals];
   for (const clue of clues) {
     const own = answers.filter(({ clues: asked }) => asked.length === 1 && asked[0] === clue);
-    clue.weight = weighClue(own, sizes) * (clue.isSubword ? SUBWORD_SHARE : 1);
+    clue.weight = weighClue(own, sizes, unaskedAt) * (clue.isSubword ? SUBWORD_SHARE : 1);
   }
-  const candidates = likeliestFirst(collectCandidates(answers, dates), clues);
+  const candidates = likeliestFirst(collectCandidates(answers, dates, isNarrow), clues);
   return { clues, candidates, rarest: weightOfShare(1 / Math.max(1, sizes.passages)) };
 }
 
@@ -93,18 +93,20 @@ const weightOfShare = (share: number) => Math.max(LEAST_WEIGHT, Math.log(0.6 + 0
  * A clue's weight, which is greater for a rarer one. A word such as "why" is rare in logs and code but common in
  * conversation, so its frequency is measured in all passages and in the conversation alone, and the higher one is used.
  */
-function weighClue(answers: LookupResult[], { passages, said }: Matches): number {
+function weighClue(answers: LookupResult[], { passages, said }: Matches, messages = Infinity): number {
   if (!answers.some(({ match }) => match.postings.length)) return 0;
   const counted = answers.filter(({ probe }) => probe.among !== "echoes").map(({ match }) => match);
   const postings = counted.flatMap((match) => match.postings).filter(isStanding);
   const shareOfAll = Math.max(1, postings.length) / Math.max(1, passages);
   // In a short conversation, a word that was said once is not common.
   const shareOfTalk = (sum(postings, (posting) => posting.said) - 0.5) / (said + 10);
-  const weight = weightOfShare(Math.max(shareOfAll, shareOfTalk));
+  // People have turns of phrase. The assistant's long replies would make those look rare.
+  const shareOfUsers = (postings.filter(({ said, kind }) => said && kind === "user").length - 0.5) / (messages / 2 + 10);
+  const weight = weightOfShare(Math.max(shareOfAll, shareOfTalk, shareOfUsers));
   return counted.some(({ truncated }) => truncated) ? Math.min(COMMON_WEIGHT, weight) : weight;
 }
 
-function collectCandidates(answers: LookupResult[], dates: NamedDate[]): Candidate[] {
+function collectCandidates(answers: LookupResult[], dates: NamedDate[], isUsersQuery: boolean): Candidate[] {
   const originals = new Map<number, Map<number | undefined, Candidate>>();
   for (const { clues, probe, match } of answers) {
     const echo = probe.among === "echoes";
@@ -119,6 +121,7 @@ function collectCandidates(answers: LookupResult[], dates: NamedDate[]): Candida
         message,
         at,
         isOnDate: dates.some(({ includes }) => includes(at)),
+        isAskers: isUsersQuery && kind === "user",
         start,
         length,
         shape,

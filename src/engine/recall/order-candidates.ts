@@ -7,8 +7,8 @@ import { withContext } from "./talk-context.ts";
 import { severalCluesWeight } from "./weigh-clues.ts";
 
 const SAID_WEIGHT = 1.9;
-/** What the user said counts for this much more again: the rest of a conversation mostly restates it. */
-const USER_WEIGHT = 1.7;
+/** In a reminder, what the user said counts for this much more again: the rest of a conversation mostly restates it. */
+const USER_WEIGHT = 1.3;
 const ON_DATE_WEIGHT = 2;
 export const EVERY_WORD_WEIGHT = 2;
 const ECHO_WEIGHT = 0.3;
@@ -19,12 +19,14 @@ export interface Candidate extends Posting {
   echo: boolean;
   /** It was written on a date that the query names. */
   isOnDate?: boolean;
+  /** The user wrote it, and the query is the user's too. */
+  isAskers?: boolean;
   clues: Set<Clue>;
 }
 
 /** The factor by which a passage's score is multiplied, for its kind, its date and its length. */
-export function passageWeight({ said, echo, kind, isOnDate }: Candidate, length: number): number {
-  const source = echo ? ECHO_WEIGHT : said ? SAID_WEIGHT * (kind === "user" ? USER_WEIGHT : 1) : 1;
+export function passageWeight({ said, echo, isAskers, isOnDate }: Candidate, length: number): number {
+  const source = echo ? ECHO_WEIGHT : said ? SAID_WEIGHT * (isAskers ? USER_WEIGHT : 1) : 1;
   return (
     (source * (isOnDate ? ON_DATE_WEIGHT : 1)) /
     (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * Math.min(1.25, length / PASSAGE_LENGTH))

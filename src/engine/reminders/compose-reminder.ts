@@ -10,6 +10,7 @@ import type { Archive } from "../engine.ts";
 import type { Reach } from "../reach/reach.ts";
 import { chooseExcerpts, type Sentence, saysSomething } from "./choose-excerpts.ts";
 import { findRelevant } from "./find-relevant.ts";
+import type { Purpose } from "./read-purpose.ts";
 import { readQuery } from "./read-query.ts";
 import { readSource } from "./read-source.ts";
 import { frameExcerpt, headingFor, readDate } from "./write-reminder.ts";
@@ -33,8 +34,8 @@ export interface ReminderOptions {
   signal: AbortSignal;
 }
 
-/** An order or a remark gets this share of the budget. It seldom turns on the past, and its reminder is paid for in every call until a cut. */
-const SHARE_WITHOUT_QUESTION = 0.25;
+/** New work seldom turns on the past, and its reminder is paid for in every call until a cut. */
+const SHARE_OF_BUDGET: Record<Purpose, number> = { inquiry: 1, request: 0.4, remark: 0.25 };
 const LONGEST_DATE = "by 2000-01-01";
 
 /** The passages that bear on what the user has just said, and that the view lacks. Undefined where there are none. */
@@ -45,7 +46,7 @@ export async function composeReminder(
   const { reach, transcript, message, tokens, tools, now, signal } = options;
   const query = readQuery(transcript, message);
   if (!query) return undefined;
-  const sourceOf = oncePerObject((original: FoundOriginal) => readSource(original, transcript, conventions));
+  const sourceOf = oncePerObject((original: FoundOriginal) => readSource(original, { transcript, conventions, reach }));
   const view = readView(options);
   const asked = new Set(message.originals.map(({ hash }) => hash));
   const ignores = (original: FoundOriginal) => asked.has(original.hash) || !sourceOf(original);
@@ -57,7 +58,7 @@ export async function composeReminder(
   const heading = headingFor(tools);
   const excerpts = chooseExcerpts(passages, {
     clues,
-    budget: tokens * BYTES_PER_TOKEN * (query.isQuestion ? 1 : SHARE_WITHOUT_QUESTION) - Buffer.byteLength(heading),
+    budget: tokens * BYTES_PER_TOKEN * SHARE_OF_BUDGET[query.purpose] - Buffer.byteLength(heading),
     headingSize(original, sentence) {
       const source = sourceOf(original);
       const sentences = [{ ...sentence, text: "" }];

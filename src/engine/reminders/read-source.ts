@@ -5,6 +5,7 @@ import { type Speaker, splitText } from "../../core/transcript/split-text.ts";
 import type { Original, Transcript } from "../../core/transcript/transcript.ts";
 import { isEcho } from "../../store/index/passages.ts";
 import type { FoundOriginal } from "../../store/store.ts";
+import type { Reach } from "../reach/reach.ts";
 
 /** Text that leantail wrote, or that someone copied from it: a summary, or a passage of a reminder. */
 const OWN_TEXT =
@@ -32,8 +33,7 @@ const REPEATED_AS: Partial<Record<Speaker, "user" | "tool">> = {
 /** Undefined for an original that no reminder may draw on. */
 export function readSource(
   stored: FoundOriginal,
-  transcript: Transcript,
-  conventions: Conventions,
+  { transcript, conventions, reach }: { transcript: Transcript; conventions: Conventions; reach: Reach },
 ): Source | undefined {
   const { kind, text, target = "", mediaType } = stored;
   if (mediaType || isEcho(stored) || kind === "media" || kind === "other" || OWN_TEXT.test(text)) return undefined;
@@ -42,8 +42,10 @@ export function readSource(
   const inRequest = findInRequest(transcript, stored);
   const split = inRequest || kind !== "user" ? undefined : splitText(text, conventions);
   const stretches = inRequest ? stretchesIn(inRequest) : (split?.stretches ?? []);
+  // A sub-agent's task was written by a model, and its replies are another's.
+  const isDelegated = !inRequest && reach.subAgentIds?.includes(stored.sessionId);
   if (kind !== "user" && !stretches.length)
-    return { inRequest, speakerOf: () => (kind === "assistant" ? kind : "tool") };
+    return { inRequest, speakerOf: () => (kind === "assistant" && !isDelegated ? kind : "tool") };
 
   let from = 0;
   const placed = stretches.flatMap(({ speaker, text: own }) => {
@@ -58,7 +60,8 @@ export function readSource(
     speakerOf(start, end) {
       const within = placed.find((one) => one.start <= start && end <= one.end);
       if (TAGGED_LINE.test(text.slice(start, end))) return undefined;
-      return within && REPEATED_AS[within.speaker];
+      const speaker = within && REPEATED_AS[within.speaker];
+      return speaker && isDelegated ? "tool" : speaker;
     },
   };
 }

@@ -4,6 +4,7 @@ import type { Reminder } from "../../core/policy/cut.ts";
 import { tokensInReminders } from "../../core/policy/reminders.ts";
 import type { RequestState } from "../../core/policy/request-state.ts";
 import type { Original } from "../../core/transcript/transcript.ts";
+import type { Store } from "../../store/store.ts";
 import type { Archive, Engine } from "../engine.ts";
 import { causeOf } from "../events/events.ts";
 import { whoseRequest } from "../events/tell-of-view.ts";
@@ -12,8 +13,9 @@ import type { Reading } from "../read.ts";
 import { composeReminder } from "./compose-reminder.ts";
 import type { Occasion } from "./find-occasion.ts";
 
-/** It leaves time to index a long history that has come all at once. */
 export const DEADLINE_MS = 3000;
+/** A long history that has come all at once must be indexed first. While that goes forward, the search has up to this many deadlines. */
+export const MOST_DEADLINES = 5;
 
 const following = ({ message, hash }: Original) => ({ message: message.index, hash });
 
@@ -32,10 +34,19 @@ async function searchInTime(engine: Engine, reading: Reading, occasion: Occasion
   const { call, state, placement } = reading;
   const late = new AbortController();
   const signal = call.signal ? AbortSignal.any([late.signal, call.signal]) : late.signal;
-  const searching = searchForReminder(engine, { sessionId: placement.id, state, occasion, signal });
   const fallback = { type: "fallback", ...whoseRequest(reading), to: "no_reminder" } as const;
+  let hasAdvanced = true;
+  const onIndexing = () => {
+    hasAdvanced = true;
+  };
+  const store: Store = { ...engine.store, match: (query) => engine.store.match({ ...query, onIndexing }) };
+  const searching = searchForReminder({ ...engine, store }, { sessionId: placement.id, state, occasion, signal });
   try {
-    if (await endsWithin(searching, DEADLINE_MS)) return await searching;
+    for (let waits = 0; hasAdvanced && waits < MOST_DEADLINES && !signal.aborted; waits++) {
+      hasAdvanced = false;
+      if (await endsWithin(searching, DEADLINE_MS)) return await searching;
+    }
+    signal.throwIfAborted();
     late.abort();
     engine.emit?.({ ...fallback, cause: "timeout" });
     engine.warn("the search for a reminder took too long; the request goes without");

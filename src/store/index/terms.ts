@@ -5,6 +5,8 @@ import { pairs, RUN } from "../../core/transcript/words.ts";
 
 const SUBWORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
 const AFTER_ESCAPE = /\\[nrt](\w{1,80})/g;
+/** A terminal's code for a colour or for clearing a line, as it is or as JSON writes it. Its last letter would join the next word. */
+const TERMINAL_CODE = /(?:\u001b|\\u001b)\[[\d;]{0,20}[mK]/g;
 /** In text that is all ASCII, this finds what `RUN` does, and much faster. */
 const ASCII_WORD = /\w{1,80}/g;
 const BEYOND_ASCII = /[\u0080-\uffff]/;
@@ -37,7 +39,8 @@ export function createTermReader(): TermReader {
   const ofWords = new Map<string, Term[]>();
   const ofTexts = new Map<string, Term>();
   const intern = (text: string) => ofTexts.get(text) ?? (ofTexts.set(text, { text }).get(text) as Term);
-  return (text) => {
+  return (given) => {
+    const text = given.replace(TERMINAL_CODE, "");
     if (ofTexts.size + ofWords.size > MOST_REMEMBERED) for (const known of [ofWords, ofTexts]) known.clear();
     const terms: string[] = [];
     const add = (term: Term) => {

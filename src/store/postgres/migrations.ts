@@ -200,6 +200,12 @@ const MIGRATIONS = [
   -- Format 1 indexed whole originals. Those that still await an index by passage join the list of all that do.
   INSERT INTO to_index (id) SELECT rowid FROM search WHERE true ON CONFLICT DO NOTHING;
   DROP TABLE search;
+  -- Format 2 read a terminal's codes as words, so texts that have any are indexed anew.
+  WITH coloured AS (
+    DELETE FROM passages WHERE holding IN (SELECT held.id FROM session_originals held JOIN originals ON originals.id = held.original
+      WHERE strpos(text, 'u001b[') > 0) RETURNING id, holding
+  ), erased AS (DELETE FROM passage_search WHERE rowid IN (SELECT id FROM coloured))
+  INSERT INTO to_index (id) SELECT DISTINCT holding FROM coloured ON CONFLICT DO NOTHING;
   ALTER TABLE to_index ADD first_passage bigint;
   ALTER TABLE to_index ADD indexed bigint NOT NULL DEFAULT 0;
   ALTER TABLE session_nodes ADD items_before bigint NOT NULL DEFAULT 0;

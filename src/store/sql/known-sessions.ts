@@ -18,10 +18,11 @@ export interface KnownRow {
   controls: string | null;
   label: string | null;
   credential: string | null;
+  parent: string | null;
   trail: string | null;
 }
 
-export const KNOWN_COLUMNS = `name, about, head, controls, label, credential,
+export const KNOWN_COLUMNS = `name, about, head, controls, label, credential, parent,
   (SELECT ending FROM trails WHERE session = sessions.id) AS trail`;
 
 /** That no other session holds the text which was this one's alone. */
@@ -29,7 +30,7 @@ export const HAS_OWN_TEXT = `(SELECT 1 FROM trails WHERE session = sessions.id A
   SELECT 1 FROM session_originals other WHERE other.session <> sessions.id
     AND original = (SELECT id FROM originals WHERE tenant = @tenant AND hash = trails.own) LIMIT 1) IS NULL)`;
 
-export function toKnownSession({ name, about, head, controls, label, credential, trail }: KnownRow): KnownSession {
+export function toKnownSession({ name, about, head, controls, label, credential, parent, trail }: KnownRow): KnownSession {
   const [id, described] = [JSON.parse(name), JSON.parse(about)];
   return {
     id,
@@ -38,6 +39,7 @@ export function toKnownSession({ name, about, head, controls, label, credential,
     compared: described.compared,
     label: label === null ? undefined : (described.label ?? id),
     credential: credential ?? undefined,
+    ...(parent !== null && { isSubAgent: true }),
     controls: JSON.parse(controls ?? "null") ?? undefined,
     trail: (JSON.parse(trail ?? "null") as TrailEnd | null) ?? undefined,
   };

@@ -1,3 +1,4 @@
+import { setImmediate as breathe } from "node:timers/promises";
 import { isUnavailable } from "../../base/errors.ts";
 import { sum } from "../../base/lists.ts";
 import { echoTerm } from "../index/terms.ts";
@@ -60,10 +61,14 @@ function sizeQuery(inSession: boolean): string {
   return `SELECT ${originals} AS originals, ${passages} AS passages, ${said} AS said FROM ${rows}`;
 }
 
-export async function match(
-  tenant: Tenant,
-  { sessionIds, probes }: { sessionIds?: string[]; probes: Probe[] },
-): Promise<Matches> {
+export interface Matching {
+  sessionIds?: string[];
+  probes: Probe[];
+  /** Text that waits for the index is indexed first. This is called between the steps of that work. */
+  onIndexing?(): void;
+}
+
+export async function match(tenant: Tenant, { sessionIds, probes, onIndexing }: Matching): Promise<Matches> {
   const scopes = sessionIds?.map(toKey) ?? [undefined];
   const bounds = sessionIds ? IN_A_SESSION : ACROSS_THE_STORE;
   const queries = probes.map((probe) => ({
@@ -78,7 +83,7 @@ export async function match(
   const batch = [{ text: sizeQuery(Boolean(sessionIds)) }, ...queries].flatMap(({ text, ...values }) =>
     scopes.map((session) => sql(text, { ...values, session })),
   );
-  const found = await readWithAllIndexed(tenant, batch, scopes);
+  const found = await readWithAllIndexed(tenant, batch, scopes, onIndexing);
   const answersTo = <Row>(query: number) => found.slice(query * scopes.length, (query + 1) * scopes.length) as Row[][];
   const sizes = answersTo<{ originals: number; passages: number; said: number }>(0).flat();
   return {
@@ -92,12 +97,12 @@ export async function match(
 }
 
 /** Nearly always nothing waits for the index, and this is one round trip. */
-async function readWithAllIndexed(tenant: Tenant, batch: Statement[], scopes: (string | undefined)[]) {
+async function readWithAllIndexed(tenant: Tenant, batch: Statement[], scopes: (string | undefined)[], onIndexing?: () => void) {
   const [waiting, ...found] = await tenant.read([sql<{ key: string }>(SESSIONS_WAITING), ...batch]);
   const behind = waiting.filter(({ key }) => scopes.includes(key) || scopes.includes(undefined));
   if (!behind.length) return found;
   try {
-    for (const { key } of behind) await indexWaiting(tenant, key);
+    for (const { key } of behind) await indexWaiting(tenant, key, () => breathe(onIndexing?.()));
   } catch (error) {
     // A store that cannot be written can still be searched, but for its newest texts.
     if (!isUnavailable(error)) throw error;

@@ -205,6 +205,20 @@ const MIGRATIONS = [
   -- Format 1 indexed whole originals. Those that still await an index by passage join the list of all that do.
   INSERT INTO to_index (id) SELECT rowid FROM search WHERE true ON CONFLICT DO NOTHING;
   DROP TABLE search;
+  -- Format 2 read a terminal's codes as words, so texts that have any are indexed anew. With another bracket in each code,
+  -- a text still gives the terms that it gave then, by which its old entries are erased.
+  CREATE TEMP TABLE coloured AS
+    SELECT holding, min(id) AS first_passage, count(*) AS passages, max(length) AS length FROM passages
+    WHERE holding IN (SELECT held.id FROM session_originals held CROSS JOIN originals WHERE originals.id = held.original
+      AND (instr(text, 'u001b[') OR instr(call, 'u001b[')))
+    GROUP BY holding;
+  INSERT INTO to_unindex (first_passage, passages, kind, call, media_type, text)
+    SELECT first_passage, passages, kind, call, iif(length > 0, NULL, media_type), iif(length > 0, text, '""')
+    FROM coloured CROSS JOIN session_originals held CROSS JOIN originals WHERE held.id = holding AND originals.id = held.original;
+  UPDATE to_unindex SET text = replace(text, 'u001b[', 'u001b('), call = replace(call, 'u001b[', 'u001b(');
+  DELETE FROM passages WHERE holding IN (SELECT holding FROM coloured);
+  INSERT INTO to_index (id) SELECT holding FROM coloured WHERE true ON CONFLICT DO NOTHING;
+  DROP TABLE coloured;
   ALTER TABLE to_index ADD first_passage INTEGER;
   ALTER TABLE to_index ADD indexed INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE session_nodes ADD items_before INTEGER NOT NULL DEFAULT 0;
