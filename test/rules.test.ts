@@ -197,7 +197,6 @@ test.each(ALL_FORMATS)(
       numRuns: Number(process.env.LEANTAIL_RUNS ?? (format === "gemini" || format === CONVERSE ? 8 : 30)),
     });
     expect(new Set(sent.map(({ cut }) => cut))).toEqual(new Set(["none", "evict", "compact"]));
-    console.log("REM",format,sent.length,sent.filter(({ tokensReminded }) => tokensReminded).length);
-    expect(sent.filter(({ tokensReminded }) => tokensReminded).length).toBeGreaterThan(sent.length / 20);
+    expect(sent.filter(({ tokensReminded }) => tokensReminded).length).toBeGreaterThan(sent.length / 10);
   },
 );
