@@ -92,10 +92,20 @@ export interface Launcher {
 
 export type Warning = [detail: string, fix: string];
 
+/** An agent's own ways to a smaller bill, as `leantail bill` tells them to the user. */
+export interface Economies {
+  /** Where its MCP tools are not named `mcp_…`: the first group is the server. */
+  mcpPrefix?: RegExp;
+  disableServer?(server: string): string;
+  /** How to ask for the provider's longer cache. */
+  longerCache?: string;
+}
+
 /** All that leantail knows of one agent. `leantail run` needs its launcher, and `leantail install` its recipe. */
 export interface Agent extends Partial<Launcher> {
   logs: Logs;
   recipe?: Recipe;
+  economies?: Economies;
   /** Set where it has variables of its own for its network. */
   readNetwork?(env: Env, cwd: string): Network;
   /** What keeps it from reaching leantail, whatever the user's own settings say. */

@@ -11,6 +11,7 @@ const COMMANDS = {
   serve: async () => (await import("./commands/serve.ts")).addServe,
   dashboard: async () => (await import("./commands/dashboard.ts")).addDashboard,
   stats: async () => (await import("./commands/stats.ts")).addStats,
+  bill: async () => (await import("./commands/bill.ts")).addBill,
   demo: async () => (await import("./commands/demo.ts")).addDemo,
   eval: async () => (await import("./commands/eval.ts")).addEval,
   compress: async () => (await import("./commands/compress.ts")).addCompress,

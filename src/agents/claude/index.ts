@@ -13,6 +13,11 @@ export const claude = {
   ...launcher,
   recipe,
   readNetwork: readClaudeNetwork,
+  economies: {
+    // "claude mcp remove" would lose its settings, and refuses a connector of claude.ai.
+    disableServer: (server) => `in Claude Code, run /mcp, choose ${server}, and disable it`,
+    longerCache: 'add "promptCacheTtl": "1h" to ~/.claude/settings.json (Claude Code 2.1.242 or later)',
+  },
   logs: {
     format: "claude-code",
     readers: [reader],

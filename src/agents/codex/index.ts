@@ -8,6 +8,7 @@ export const codex = {
   ...launcher,
   recipe,
   readNetwork: readCodexNetwork,
+  economies: { disableServer: (server) => `add enabled = false under [mcp_servers.${server}] in ~/.codex/config.toml` },
   logs: {
     format: "codex",
     readers: [reader],

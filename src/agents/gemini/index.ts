@@ -7,6 +7,7 @@ import { reader } from "./log.ts";
 export const gemini = {
   ...launcher,
   recipe,
+  economies: { disableServer: (server) => `gemini mcp disable ${server}` },
   logs: {
     format: "gemini-cli",
     readers: [reader],

@@ -17,6 +17,11 @@ export const opencode = {
     program: "opencode-plugin.js",
     exported: "export const Leantail =",
   }),
+  economies: {
+    mcpPrefix: /^([a-z\d][a-z\d-]*)_/i,
+    disableServer: (server) =>
+      `in opencode.json, set mcp.${server}.enabled to false, or in version 2 mcp.servers.${server}.disabled to true`,
+  },
   logs: {
     format: "opencode",
     readers: [reader, reader2],

@@ -13,6 +13,7 @@ export const pi = {
     program: "pi-extension.js",
     exported: "export default",
   }),
+  economies: { longerCache: "export PI_CACHE_RETENTION=long" },
   logs: {
     format: "pi",
     readers: [reader],

@@ -56,6 +56,7 @@ export function addReplay(program: Command): void {
         print(
           describeReplay(sessions, { byFile: named, config }),
           "",
+          '"leantail bill --logs" shows where the rest of the bill goes, and what else would make it smaller.',
           html ? `Wrote ${html}.` : "Add --html FILE for a report with a chart of each session.",
         );
     });

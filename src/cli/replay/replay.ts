@@ -9,6 +9,7 @@ import { tally } from "../../engine/stats/tally.ts";
 import { chooseTitle } from "../../store/describe-session.ts";
 import type { SessionDump } from "../../store/rows.ts";
 import { idOfLog } from "../../store/session-id.ts";
+import { followInstructions } from "../bill/count-instructions.ts";
 import { type KeptAlive, LENGTHS } from "./keep-alive.ts";
 import { type Score, type Totals, toTotals } from "./play.ts";
 import { type PlayedLedger, playLedgers } from "./play-ledger.ts";
@@ -43,6 +44,8 @@ export interface Played {
   /** The figures that `replay` was made from, and the ledger that those were counted from. */
   stats: Stats;
   ledger: Figures;
+  /** The tokens of instruction files in the history of each view, by its id. */
+  instructions(): Map<string, number>;
   /** The session with its views, to put into a store. `undatedAt` is the time of messages that have none. */
   dump(undatedAt?: number): SessionDump;
 }
@@ -99,6 +102,7 @@ export async function replay(options: {
     },
     stats,
     ledger: { views: ledger.views, bills: ledger.bills },
+    instructions: () => followInstructions(recording, ledger.views),
     dump(undatedAt) {
       const { wire: format, times } = recording;
       const dump = dumpOfRequest({

@@ -23,6 +23,7 @@ export interface ReplayedSession extends Pick<Played, "replay" | "stats">, Linea
   source: LogSource;
   format: string;
   ledger?: Played["ledger"];
+  instructions?: Map<string, number>;
   dump?: SessionDump;
 }
 
@@ -63,6 +64,7 @@ export default async function replayLog(task: Task): Promise<Outcome> {
         replay: played.replay,
         stats: played.stats,
         ledger: keeps === "ledger" ? played.ledger : undefined,
+        instructions: keeps === "ledger" ? played.instructions() : undefined,
         dump,
       });
     }

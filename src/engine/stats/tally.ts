@@ -72,7 +72,7 @@ export function tally(options: { sessionId: string; ledger: Figures; config: Con
 }
 
 /** No list price applies to a model that a session's own server ran. A side request goes where the session's views do. */
-function withSelfHosted(config: Config, { views, bills }: Figures): Config {
+export function withSelfHosted(config: Config, { views, bills }: Figures): Config {
   const own = views.flatMap(({ entry }) => (entry.selfHosted ? entry : []));
   const models = new Set((own.length && own.length === views.length ? bills : own).map(({ model }) => model));
   return [...models].reduce((known, model) => withServed(known, model, { isSelfHosted: true }), config);
