@@ -63,7 +63,7 @@ test("an older opencode's folder of files reads as its export does", () => {
     save(`message/ses_1/msg_${at}.json`, { ...info, id: `msg_${at}` });
     for (const [id, part] of parts.entries()) save(`part/msg_${at}/prt_${id}.json`, part);
   }
-  expect(readLogFile(save("session/project/ses_1.json", {}), () => {})).toEqual([load(LOGS.opencode)]);
+  expect(readLogFile(save("session/project/ses_1.json", { id: "ses_1" }), () => {})).toEqual([load(LOGS.opencode)]);
 });
 
 test("an older Hermes transcript has one message on each line", () => {
