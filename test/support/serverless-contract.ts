@@ -108,6 +108,21 @@ export function serverlessContract({ newLocation }) {
     expect(await lean.sessions()).toMatchObject([{ id: "new" }]);
   });
 
+  test("a sweep that takes long leaves the other sessions to later calls", async () => {
+    const { lean, database } = await start({ config: { retention: { days: 5 } } });
+    for (const sessionId of ["old", "older"]) await send(lean, [`This is ${sessionId}.`], { sessionId });
+    await database.write([sql("UPDATE sessions SET used_at = 1")], { exclusive: [] });
+    // Each look at this clock finds it ten seconds on.
+    let now = Date.now() + 3_600_000;
+    vi.spyOn(Date, "now").mockImplementation(() => (now += 10_000));
+    const left = [];
+    for (const _ of [1, 2]) {
+      await send(lean, ["Good day."], { sessionId: "new" });
+      left.push((await lean.sessions()).length);
+    }
+    expect(left).toEqual([2, 1]);
+  });
+
   test("a customer's sessions are listed, exported and forgotten, with a receipt", async () => {
     const { lean } = await start();
     const [ann, bob] = ["ann", "bob"].map(lean.forUser);
