@@ -2,6 +2,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sum } from "../../src/base/lists.ts";
+import { parseConfig } from "../../src/base/config/parse-config.ts";
+import { priceUsage } from "../../src/engine/stats/cost.ts";
 import { CLI } from "../support/cli.ts";
 import { output } from "../support/payloads.ts";
 import { setUp } from "./set-up.ts";
@@ -43,17 +45,24 @@ async function play({ tokens, calls }, model, throughLeantail) {
   // The checks for a loop go to another model, and are the same either way.
   const bills = provider.billed.filter((_, index) => provider.received[index].request.tools);
   const units = Math.round(sum(bills, ({ tokens, cached }) => tokens - cached * (1 - CACHE_READ[model])));
-  return { units, said: stderr.match(/^leantail: .*/gm)?.at(-1) };
+  const dollars = sum(provider.billed.entries(), ([index, { tokens, cached }]) => {
+    const usage = { promptTokens: tokens, cacheReadTokens: cached, cacheWriteTokens: 0, outputTokens: 0 };
+    return priceUsage(usage, provider.received[index].request, parseConfig({}).config).dollars;
+  });
+  return { units, dollars, said: stderr.match(/^leantail: .*/gm)?.at(-1) };
 }
 
 const CASES = Object.keys(WORK).flatMap((work) => Object.keys(CACHE_READ).map((model) => [work, model]));
 
 test.runIf(process.env.MEASURE).each(CASES)(
-  "%s on %s cost no more than direct",
+  "%s on %s cost no more than direct, and run says by how much",
   { timeout: 900_000 },
   async (work, model) => {
     const [direct, lean] = await Promise.all([false, true].map((through) => play(WORK[work], model, through)));
     console.log(work, model, { direct: direct.units, lean: lean.units, ratio: lean.units / direct.units }, lean.said);
     expect(lean.units / direct.units).toBeLessThan(1);
+    const [said, saved] = [Number(/about (\d+)% less/.exec(lean.said)[1]), 100 * (1 - lean.dollars / direct.dollars)];
+    console.log({ said, saved });
+    expect(Math.abs(said - saved)).toBeLessThan(5);
   },
 );

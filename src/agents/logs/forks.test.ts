@@ -17,6 +17,16 @@ test.each([
     [2, 0],
   ],
   ["a sub-agent under its parent's id", [log("ab", { ...FORK, id: "1" }), log("ab", { ...FORK, id: "1" })], [0, 0]],
+  [
+    "a side question that repeats its parent's calls, and ends first",
+    [log("abx", { ...FORK, id: "1", isSubAgent: true }), log("abcd", { ...FORK, id: "1" })],
+    [2, 0],
+  ],
+  [
+    "two side questions whose parent is gone",
+    ["abx", "abcy"].map((ids) => log(ids, { ...FORK, id: "1", isSubAgent: true })),
+    [0, 2],
+  ],
 ])("each call is counted once, for %s", (_, logs, copied) => {
   expect(countCopiedCalls(logs)).toEqual(copied);
 });

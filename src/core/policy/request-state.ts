@@ -55,6 +55,8 @@ export interface RequestState {
   uncachedTokens?: number;
   /** How many tokens of the view will miss the cache even without a cut, as the client has just shortened a result. */
   lostTokens: number;
+  /** The place of the first message in which it has done so. */
+  firstShortened?: number;
   /** The size at which the client would compact by itself, where that is known. */
   compactsAt?: number;
 }
@@ -159,6 +161,10 @@ export function assessRequest(options: {
     rewrote,
     uncachedTokens: graft?.uncachedTokens,
     lostTokens: graft && conversation.resultsShrink ? countLostTokens(layout, graft.unheld) : 0,
+    firstShortened:
+      rewrote && conversation.resultsShrink
+        ? messages.find(({ originals }) => originals.some(({ hash }) => graft?.unheld.has(hash)))?.index
+        : undefined,
     compactsAt,
     diverged,
   };

@@ -238,12 +238,14 @@ export const viewFiguresSchema = z.object({
   aside: flag,
   /** The whole request went out. `sent` and `cut` say what leantail would have done. */
   watched: flag,
-  /** How many turns the two hold, in a watched call. */
+  /** How many turns the two hold. */
   turns: z.object({ whole: count, sent: count }).optional(),
   /** What is new since the request before. */
   added: z.number(),
   /** The cache of the request before was still alive, so the whole history would have hit it. */
   warm: flag,
+  /** Set where it was alive, but the client has shortened an old result: how much of the whole history stands before that. */
+  intact: z.number().optional(),
   /** That cache had outlived its lifetime only by pings. */
   keptWarm: flag,
   /** A cut has been made since the last view that the provider saw. */

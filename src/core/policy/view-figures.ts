@@ -92,8 +92,10 @@ export function measureView(state: RequestState, decision: Decision, stats: View
     ({ part, results }) => estimateTokens(part.text) + sum(results, ({ tokens }) => tokens),
   );
   const opening = tokensInOpening(layout);
-  const sameCache =
-    before?.model === record.model && before.preamble === record.preamble && !state.diverged && !state.rewrote;
+  const isAlive =
+    before?.model === record.model && before.preamble === record.preamble && record.at - before.at <= model.cacheTtlMs;
+  const sizeOf = (messages: TranscriptMessage[]) =>
+    scale(sum(messages, ({ tokens, thinkingTokens }) => tokens + thinkingTokens));
 
   return {
     model: record.model,
@@ -108,9 +110,13 @@ export function measureView(state: RequestState, decision: Decision, stats: View
     compactsAt: state.compactsAt,
     aside: isSteppingAside(record, layout) || undefined,
     watched: record.watched,
-    turns: record.watched && { whole: countTurns(transcript.messages), sent: countTurns(layout.kept) },
-    added: scale(sum(added, ({ tokens, thinkingTokens }) => tokens + thinkingTokens)),
-    warm: (sameCache && record.at - before.at <= model.cacheTtlMs) || undefined,
+    turns: { whole: transcript.newestTurn + 1 - (transcript.messages[0]?.turn ?? 0), sent: countTurns(layout.kept) },
+    added: sizeOf(added),
+    warm: (isAlive && !state.diverged && !state.rewrote) || undefined,
+    intact:
+      isAlive && state.firstShortened !== undefined
+        ? stats.tokensFixed + sizeOf(transcript.messages.slice(0, state.firstShortened))
+        : undefined,
     keptWarm:
       before?.pingedAt && record.at - before.at > model.cacheTtlMs && record.at - before.pingedAt <= model.cacheTtlMs
         ? true

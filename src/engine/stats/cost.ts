@@ -2,7 +2,7 @@ import { modelProfile } from "../../base/config/models.ts";
 import { findPrices } from "../../base/config/prices.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { clamp } from "../../base/lists.ts";
-import { sumLayers, type ViewFigures } from "../../core/policy/view-figures.ts";
+import { type Layers, sumLayers, type ViewFigures } from "../../core/policy/view-figures.ts";
 import type { Usage } from "../../formats/codec.ts";
 
 export interface Cost extends Omit<Usage, "longWriteTokens" | "tier"> {
@@ -13,6 +13,12 @@ export interface Cost extends Omit<Usage, "longWriteTokens" | "tier"> {
 }
 
 const NO_USAGE: Usage = { promptTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, outputTokens: 0 };
+
+/** A provider's framing of one turn, which eviction does not shrink. Recorded Claude Code sessions show about this. */
+const FRAMING_TOKENS = 100;
+
+/** Framing is more of a view than of the whole history, so it is counted before one is scaled to the other. */
+export const withFraming = (layers: Layers, turns = 0): number => sumLayers(layers) + turns * FRAMING_TOKENS;
 
 export function priceUsage(
   usage: Usage,
@@ -49,7 +55,9 @@ export function untouchedUsage(reported: Usage, entry: ViewFigures, caches: bool
   if (entry.recallRound) return NO_USAGE;
   const { promptTokens: prompt, cacheReadTokens: read, cacheWriteTokens: written, outputTokens } = reported;
   const scale = prompt / Math.max(1, sumLayers(entry.sent));
-  const whole = Math.round(Math.max(0, sumLayers(entry.whole) - (entry.recallTokens ?? 0)) * scale);
+  const framedScale = prompt / Math.max(1, withFraming(entry.sent, entry.turns?.sent));
+  const framedWhole = withFraming(entry.whole, entry.turns?.whole) * framedScale;
+  const whole = Math.round(Math.max(0, framedWhole - (entry.recallTokens ?? 0) * scale));
   const hadExpired = entry.keptWarm || entry.outlived;
   if (entry.directCache) {
     const fixed = entry.directCache === "fixed" ? Math.min(whole, Math.round((entry.whole.fixed ?? 0) * scale)) : 0;
@@ -63,7 +71,9 @@ export function untouchedUsage(reported: Usage, entry: ViewFigures, caches: bool
   const missed = prompt - read - (entry.reminded ?? 0) * scale;
   const cached = entry.afterCut ? Math.max(read, whole - added) : whole - missed;
   // With no pings and no longer lifetime, the cache would have expired.
-  const cacheReadTokens = hadExpired ? 0 : Math.round(Math.max(0, Math.min(whole, hit ? cached : read)));
+  // A result that the client has shortened may not be in the view at all, so the real call does not show that miss.
+  const intact = entry.intact !== undefined && caches ? (whole * entry.intact) / Math.max(1, sumLayers(entry.whole)) : undefined;
+  const cacheReadTokens = hadExpired ? 0 : Math.round(clamp(intact ?? (hit ? cached : read), 0, whole));
   const cacheWriteTokens = Math.round(((whole - cacheReadTokens) * written) / Math.max(1, prompt - read));
   // A client may have asked for the longer lifetime itself, for a part of its prompt.
   const long = !entry.longTokens && !entry.cacheWrite && reported.longWriteTokens;

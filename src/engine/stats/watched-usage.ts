@@ -1,8 +1,6 @@
-import { type Layers, RECALL_TOOLS_TOKENS, sumLayers, type ViewFigures } from "../../core/policy/view-figures.ts";
+import { RECALL_TOOLS_TOKENS, type ViewFigures } from "../../core/policy/view-figures.ts";
 import type { Usage } from "../../formats/codec.ts";
-
-/** A provider's framing of one turn, which eviction does not shrink. Recorded Claude Code sessions show about this. */
-const FRAMING_TOKENS = 100;
+import { withFraming } from "./cost.ts";
 
 /**
  * What the provider would have reported for a watched call's view. It starts from what it did report for the whole
@@ -11,10 +9,9 @@ const FRAMING_TOKENS = 100;
 export function watchedUsage(reported: Usage, entry: ViewFigures): Usage {
   const { whole, sent, turns, afterCut, recallTokens, reminded = 0 } = entry;
   const { promptTokens: all, cacheReadTokens: read, cacheWriteTokens: written, outputTokens } = reported;
-  const framed = (layers: Layers, count = 0) => sumLayers(layers) + count * FRAMING_TOKENS;
-  const scale = all / Math.max(1, framed(whole, turns?.whole));
+  const scale = all / Math.max(1, withFraming(whole, turns?.whole));
   const tools = recallTokens ? 0 : RECALL_TOOLS_TOKENS;
-  const promptTokens = Math.round(framed(sent, turns?.sent) * scale) + tools;
+  const promptTokens = Math.round(withFraming(sent, turns?.sent) * scale) + tools;
   // The system prompt stays cached through a cut. Between cuts, the view misses the cache by as much as the history did.
   const fixed = Math.min(read, (sent.fixed ?? 0) * scale + tools);
   const cached = afterCut || !read ? fixed : Math.max(fixed, promptTokens - (all - read) - reminded * scale);
