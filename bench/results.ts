@@ -32,7 +32,9 @@ function replay(logs) {
   const home = mkdtempSync(join(tmpdir(), "leantail-results-"));
   const options = { env: { LEANTAIL_HOME: home }, stdio: ["ignore", "pipe", "inherit"], maxBuffer: 1e8 };
   try {
-    return JSON.parse(execFileSync(process.execPath, [join(ROOT, "dist/cli.js"), "replay", "--json", ...logs], options));
+    return JSON.parse(
+      execFileSync(process.execPath, [join(ROOT, "dist/cli.js"), "replay", "--json", ...logs], options),
+    );
   } finally {
     rmSync(home, { recursive: true });
   }
@@ -59,4 +61,8 @@ const table = rows
   .join("\n");
 console.log(table);
 const readme = join(ROOT, "README.md");
-if (values.write) writeFileSync(readme, readFileSync(readme, "utf8").replace(IN_README, () => table));
+if (values.write)
+  writeFileSync(
+    readme,
+    readFileSync(readme, "utf8").replace(IN_README, () => table),
+  );

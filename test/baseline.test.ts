@@ -4,10 +4,10 @@ import { readLogFile } from "../src/agents/logs/read-log.ts";
 import { readReported, withModel } from "../src/agents/logs/recording.ts";
 import { parseConfig } from "../src/base/config/parse-config.ts";
 import { findPrices } from "../src/base/config/prices.ts";
+import { sum } from "../src/base/lists.ts";
 import { scriptedSession } from "../src/cli/demo/scripted-session.ts";
 import { replay } from "../src/cli/replay/replay.ts";
 import { readStats } from "../src/engine/stats/read-stats.ts";
-import { sum } from "../src/base/lists.ts";
 import { EAGER } from "./support/agent.ts";
 import { billedLog } from "./support/billed-log.ts";
 import { jsonl, LOGS } from "./support/logs.ts";
@@ -34,7 +34,11 @@ describe("a log's baseline", () => {
     ["misses that no pause explains", (usage, call) => (call % 3 ? usage : missed(usage))],
     [
       "no cache at all",
-      (usage) => ({ ...missed(usage), input_tokens: missed(usage).cache_creation_input_tokens, cache_creation_input_tokens: 0 }),
+      (usage) => ({
+        ...missed(usage),
+        input_tokens: missed(usage).cache_creation_input_tokens,
+        cache_creation_input_tokens: 0,
+      }),
     ],
   ])("is what its usage cost, with %s, and leantail gains nothing where it cuts nothing", async (_, alter) => {
     const { text, dollars } = billedLog({ turns: 10, alter });
@@ -73,7 +77,10 @@ describe("a log's baseline", () => {
     ["copilot", /"inputTokens":1200/g, '$&,"cacheReadTokens":700'],
   ])("takes the cache's reads from a %s log, and models them where it has none", (format, count, withReads) => {
     const lastUsage = (text) => readReported(load(text).calls.at(-1));
-    expect(lastUsage(LOGS[format].replace(count, withReads))).toMatchObject({ promptTokens: 1200, cacheReadTokens: 700 });
+    expect(lastUsage(LOGS[format].replace(count, withReads))).toMatchObject({
+      promptTokens: 1200,
+      cacheReadTokens: 700,
+    });
     expect(lastUsage(LOGS[format])).toBeUndefined();
   });
 });
@@ -110,13 +117,17 @@ describe("a tier of service", () => {
   test("in a log prices both sides, call by call", async () => {
     const served = (fields) => play(load(billedLog({ turns: 4, alter: (usage) => ({ ...usage, ...fields }) }).text));
     const [usual, batch] = [await served({ service_tier: "priority" }), await served({ service_tier: "batch" })];
-    for (const side of ["billed", "directEstimate"]) expect(batch[side].dollars).toBeCloseTo(usual[side].dollars / 2, 8);
+    for (const side of ["billed", "directEstimate"])
+      expect(batch[side].dollars).toBeCloseTo(usual[side].dollars / 2, 8);
   });
 
   const inUsage = (key, fields) => (part) => (part[key] ? { ...part, [key]: { ...part[key], ...fields } } : part);
   const beside = (part) => ({ ...part, service_tier: "priority" });
   test.each([
-    ["anthropic", (part) => (part.message ? { ...part, message: inUsage("usage", { speed: "fast" })(part.message) } : part)],
+    [
+      "anthropic",
+      (part) => (part.message ? { ...part, message: inUsage("usage", { speed: "fast" })(part.message) } : part),
+    ],
     ["openai-chat", beside],
     ["openai-responses", (part) => (part.response ? { ...part, response: beside(part.response) } : part)],
     ["gemini", inUsage("usageMetadata", { trafficType: "ON_DEMAND_PRIORITY" })],
@@ -124,7 +135,11 @@ describe("a tier of service", () => {
     const { config } = parseConfig({});
     async function bill(rewrite) {
       const { post, store } = await proxied({ provider: { rewrite } });
-      const options = { model: "claude-opus-4-8", stream: true, stream_options: format === "openai-chat" ? { include_usage: true } : undefined };
+      const options = {
+        model: "claude-opus-4-8",
+        stream: true,
+        stream_options: format === "openai-chat" ? { include_usage: true } : undefined,
+      };
       await (await post(PATHS[format], history(format, 1, options))).text();
       await expect.poll(async () => (await readStats({ store, config })).billed.replies).toBe(1);
       return (await readStats({ store, config })).billed.dollars;

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sum } from "../../src/base/lists.ts";
 import { parseConfig } from "../../src/base/config/parse-config.ts";
+import { sum } from "../../src/base/lists.ts";
 import { priceUsage } from "../../src/engine/stats/cost.ts";
 import { CLI } from "../support/cli.ts";
 import { output } from "../support/payloads.ts";

@@ -57,7 +57,10 @@ test("every surface gives the same saving against what the agent paid, for a ses
     expect(describeRun(await readStats(engine, { sessionId: name }))).toContain(`they cost about ${net}`);
     for (const page of pages) {
       const cell = page.getByRole("row").filter({ hasText: pair }).locator("[data-label=Net]");
-      expect([await cell.textContent(), await cell.getAttribute("class")]).toEqual([net, `number ${isLoss ? "loss" : "gain"}`]);
+      expect([await cell.textContent(), await cell.getAttribute("class")]).toEqual([
+        net,
+        `number ${isLoss ? "loss" : "gain"}`,
+      ]);
     }
   }
   await store.close();
@@ -67,7 +70,9 @@ test("every surface gives the same saving against what the agent paid, for a ses
   for (const text of [replayed, (await cli.run("stats")).stdout]) {
     expect(text).toContain(`loss: ${money(-total.dollars.saved)}, ${lessOrMore(total.share)}`);
     expect(text).toContain(`The median session cost ${lessOrMore(median)}, and 1 of the 2 sessions cost more.`);
-    expect(text).toContain(`whole history on every call, which the agent would not have sent: ${lessOrMore(total.againstWhole)}`);
+    expect(text).toContain(
+      `whole history on every call, which the agent would not have sent: ${lessOrMore(total.againstWhole)}`,
+    );
   }
   for (const page of pages)
     expect(await page.locator(".tiles").textContent()).toContain(

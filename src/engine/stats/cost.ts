@@ -72,7 +72,8 @@ export function untouchedUsage(reported: Usage, entry: ViewFigures, caches: bool
   const cached = entry.afterCut ? Math.max(read, whole - added) : whole - missed;
   // With no pings and no longer lifetime, the cache would have expired.
   // A result that the client has shortened may not be in the view at all, so the real call does not show that miss.
-  const intact = entry.intact !== undefined && caches ? (whole * entry.intact) / Math.max(1, sumLayers(entry.whole)) : undefined;
+  const intact =
+    entry.intact !== undefined && caches ? (whole * entry.intact) / Math.max(1, sumLayers(entry.whole)) : undefined;
   const cacheReadTokens = hadExpired ? 0 : Math.round(clamp(intact ?? (hit ? cached : read), 0, whole));
   const cacheWriteTokens = Math.round(((whole - cacheReadTokens) * written) / Math.max(1, prompt - read));
   // A client may have asked for the longer lifetime itself, for a part of its prompt.
