@@ -4,13 +4,15 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import manifest from "../../package.json" with { type: "json" };
 import { commandLine } from "../support/cli.ts";
 import { answers, serviceOf } from "../support/installed.ts";
 import { LOGS } from "../support/logs.ts";
-import { startProvider } from "../support/provider.ts";
-import { serve } from "../support/proxy.ts";
+import { PATHS, startProvider } from "../support/provider.ts";
+import { history, listening, post, serve } from "../support/proxy.ts";
 import { scratchFolder } from "../support/scratch-home.ts";
+import { followRecipe } from "./follow-recipe.ts";
 
 // The package, installed outside the checkout with its install scripts: from a tarball of this build, and from the last commit.
 
@@ -43,6 +45,33 @@ beforeAll(() => {
 
 test("publint finds no fault", () => {
   expect(run(join(checkout, "node_modules/.bin/publint"), [tarball, "--strict"])).toContain("All good");
+});
+
+test("the container's recipe gives a gateway that is healthy, takes a token, and stops on SIGTERM", {
+  timeout: 900_000,
+}, async () => {
+  const { folder, ENTRYPOINT, CMD, HEALTHCHECK, EXPOSE } = followRecipe(checkout, {
+    shell: (command, cwd) => run("sh", ["-c", command], { cwd, env }),
+    // The stage that builds takes long, and the install from a git URL has just done the same.
+    given: process.env.LONG ? {} : { build: checkout },
+  });
+  const cli = commandLine(scratchFolder(), join(folder, ENTRYPOINT[1]));
+  const token = (await cli.run("token", "add", "ann")).stdout.trim();
+  const onLoopback = ["--host", "127.0.0.1", "--require-token", "--port", "0"];
+  const { url, child, exited } = await listening(cli, ...CMD, ...onLoopback, "--upstream", (await startProvider()).url)
+    .ready;
+  const [program, ...args] = HEALTHCHECK.map((word) => word.replace(`http://127.0.0.1:${EXPOSE}`, url));
+  expect(args.join()).toContain(url);
+  run(program, args);
+  expect((await post(`${url}/t/${token}${PATHS.anthropic}`, history("anthropic", 2))).status).toBe(200);
+  expect(await cli.json("sessions", "--tenant", "ann")).toHaveLength(1);
+  child.kill("SIGTERM");
+  expect(await exited).toEqual([0, null]);
+  expect(() => run(program, args)).toThrow();
+
+  const { services } = parse(readFileSync(join(checkout, "compose.yaml"), "utf8"), { merge: true });
+  const replicas = Object.values(services).filter(({ build }) => build);
+  expect(replicas.map(({ ports }) => ports[0].split(":").at(-1))).toEqual([EXPOSE, EXPOSE]);
 });
 
 describe.each(SOURCES)("from $name", ({ folder }) => {
