@@ -21,6 +21,10 @@ export interface Advice {
 }
 
 const isForPauses = (kind: Advice["kind"]) => kind === "keep_alive" || kind === "longer_cache";
+const byAgent = (sessions: Spending[]) => [...groupBy(sessions, ({ agent = "" }) => agent)];
+const mainAmong = (sessions: Spending[]) => sessions.filter(({ isSubAgent }) => !isSubAgent);
+const isWorthwhileFor = (sessions: Spending[]) => (advice: { dollars: number }) =>
+  advice.dollars >= Math.max(LEAST.dollars, LEAST.share * sum(sessions, totalOf));
 const dearestFirst = (a: { dollars: number }, b: { dollars: number }) => b.dollars - a.dollars;
 
 function adviseOnServers(agent: string, own: Spending[]): Advice[] {
@@ -60,10 +64,16 @@ function adviseOnPings(main: Spending[], config: Config, fromLogs: boolean): Adv
   }));
 }
 
-function adviseOnCuts(agent: string, own: Spending[]): Advice[] {
-  const what = `Put leantail in front of ${agent}. It cuts old tool output, and looks after the cache.`;
-  const dollars = sum(own, ({ withCuts }) => withCuts);
-  return isInstallable(agent) ? [{ kind: "cut", dollars, what, how: `leantail install ${agent}` }] : [];
+/** One item for all the agents that gain, so that it leaves room for others. */
+function adviseOnCuts(all: Spending[], installed: string[]): Advice[] {
+  const gaining = byAgent(all)
+    .map(([agent, own]) => ({ agent, own, dollars: sum(own, ({ withCuts }) => withCuts) }))
+    .filter((one) => isInstallable(one.agent) && !installed.includes(one.agent) && isWorthwhileFor(one.own)(one))
+    .sort(dearestFirst);
+  const agents = gaining.map(({ agent }) => agent);
+  const what = `Put leantail in front of ${new Intl.ListFormat("en-US").format(agents)}. It cuts old tool output, and looks after the cache.`;
+  const how = agents.map((agent) => `leantail install ${agent}`).join("; ");
+  return agents.length ? [{ kind: "cut", dollars: sum(gaining, ({ dollars }) => dollars), what, how }] : [];
 }
 
 function adviseOnWatching(all: Spending[], { mode }: Config): Advice[] {
@@ -81,20 +91,18 @@ export interface Situation {
 
 /** The changes that save most. Each is replayed on every session that it would touch, those that lose by it too. */
 export function advise(all: Spending[], { config, fromLogs, installed }: Situation): Advice[] {
-  const least = Math.max(LEAST.dollars, LEAST.share * sum(all, totalOf));
-  const mainAmong = (sessions: Spending[]) => sessions.filter(({ isSubAgent }) => !isSubAgent);
-  const ofAgents = [...groupBy(all, ({ agent = "" }) => agent)].flatMap(([agent, own]) => [
-    ...(fromLogs && !installed.includes(agent) ? adviseOnCuts(agent, own) : []),
-    ...adviseOnServers(agent, own),
-    ...adviseOnCache(agent, mainAmong(own), fromLogs),
-  ]);
-  const worthwhile = [
-    ...ofAgents,
+  const ofAgents = byAgent(all).flatMap(([agent, own]) =>
+    [...adviseOnServers(agent, own), ...adviseOnCache(agent, mainAmong(own), fromLogs)].filter(isWorthwhileFor(own)),
+  );
+  const ofAll = [
     ...adviseOnPings(mainAmong(all), config, fromLogs),
     ...(fromLogs ? [] : adviseOnWatching(all, config)),
-  ]
-    .filter(({ dollars }) => dollars >= least)
-    .sort(dearestFirst);
+  ];
+  const worthwhile = [
+    ...(fromLogs ? adviseOnCuts(all, installed) : []),
+    ...ofAgents,
+    ...ofAll.filter(isWorthwhileFor(all)),
+  ].sort(dearestFirst);
   // In a log, pings build on leantail's cuts. In the store they mend the same pauses as a longer cache, so the better stays.
   const remedy = worthwhile.find(({ kind }) => isForPauses(kind));
   const stands = ({ kind }: Advice) =>
