@@ -126,7 +126,11 @@ test("when its process dies the user is told, and the next call has the same vie
   const host = await startHost();
   const chat = await host.chat("ann");
   const before = await chat.work(25);
-  const children = execFileSync("sh", ["-c", `cat /proc/${host.pid}/task/*/children`], { encoding: "utf8" });
+  // A thread may end between the listing and the reading.
+  const children = execFileSync("sh", ["-c", `cat /proc/${host.pid}/task/*/children 2>/dev/null || true`], {
+    encoding: "utf8",
+  });
+  expect(Number(children)).toBeGreaterThan(0);
   process.kill(Number(children), "SIGKILL");
   expect(await chat.view()).toEqual(before);
   expect(host.told).toContain("started again");
