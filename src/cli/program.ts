@@ -5,6 +5,7 @@ import { tell } from "./output.ts";
 const COMMANDS = {
   replay: async () => (await import("./commands/replay.ts")).addReplay,
   run: async () => (await import("./commands/run.ts")).addRun,
+  handoff: async () => (await import("./commands/handoff.ts")).addHandoff,
   install: async () => (await import("./commands/install.ts")).addInstall,
   uninstall: async () => (await import("./commands/uninstall.ts")).addUninstall,
   status: async () => (await import("./commands/status.ts")).addStatus,

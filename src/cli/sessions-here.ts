@@ -13,11 +13,12 @@ import type { SessionDump, SessionState } from "../store/rows.ts";
 import type { Session } from "../store/store.ts";
 
 /** A request is stored a little after its agent has logged it. */
-const SETTLING_MS = 60_000;
+export const SETTLING_MS = 60_000;
 
 /** A session in an agent's log, as the store would hold it. It has the agent's own id, where the log gives one. */
 export interface LoggedSession {
   source: LogSource;
+  log: Log;
   dump: SessionDump;
 }
 
@@ -40,7 +41,7 @@ export function toLoggedSession(log: Log, source: LogSource): LoggedSession {
     undatedAt: Math.round(source.at),
   });
   Object.assign(dump.session, { agent: agentOfLog(log.format), folder: origin.folder || dump.session.folder });
-  return { source, dump };
+  return { source, log, dump };
 }
 
 /** Joins a log's session to the stored one that is the same conversation, if there is one. */

@@ -16,6 +16,8 @@ export interface SessionHeading {
   agent?: string;
   /** The folder that its agent worked in. */
   project?: string;
+  /** The session whose hand-over it began with. That has no title once it is forgotten. */
+  cameFrom?: { id: string; title?: string };
   at: number;
   /** A number that changes whenever the session does, so that a page knows when to reload. */
   revision: number;

@@ -1,4 +1,5 @@
 import type { Config } from "../base/config/schema.ts";
+import type { Controls } from "../core/policy/mode.ts";
 import { addStats } from "../engine/stats/add-stats.ts";
 import { rememberTallies, STRAYS } from "../engine/stats/tally-sessions.ts";
 import type { Store } from "../store/store.ts";
@@ -17,8 +18,12 @@ export async function readOverview(context: { store: Store; config: Config }, qu
     { id: STRAYS, version: `${listed.length} ${Math.floor(Date.now() / STRAYS_MS)}` },
     ...listed.map((session) => ({ ...session, version: `${session.createdAt} ${session.revision}` })),
   ]);
-  const all = listed.map(({ id, title, model, agent, folder, updatedAt, revision, compressPending }, index) => ({
-    heading: { id, title, model, agent, project: folder, at: updatedAt, revision, compressPending },
+  const nameSource = (controls: Controls | undefined) => {
+    const [link] = controls?.handover?.from ?? [];
+    return link && { id: link.id, title: listed.find((one) => one.id === link.id && one.createdAt < link.until)?.title };
+  };
+  const all = listed.map(({ id, title, model, agent, folder, updatedAt, revision, compressPending, controls }, index) => ({
+    heading: { id, title, model, agent, project: folder, cameFrom: nameSource(controls), at: updatedAt, revision, compressPending },
     stats: tallies[index]?.stats ?? addStats([]),
   }));
   return selectSessions(all, context.config, query, strays.stats);

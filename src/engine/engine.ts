@@ -1,5 +1,6 @@
 import type { Client } from "../base/config/compaction-points.ts";
 import type { Config } from "../base/config/schema.ts";
+import type { Handover } from "../core/policy/handover.ts";
 import type { AddedTools, Correction, Observed } from "../core/policy/record.ts";
 import type { ViewStats } from "../core/policy/stats.ts";
 import type { Conventions } from "../core/transcript/conventions.ts";
@@ -72,6 +73,8 @@ export interface EngineCall<Request = unknown> extends Omit<AssembleOptions<Requ
   wayIn: "library" | "framework" | "relay";
   /** The host passes only the text of a recall on to the model. */
   recallsTextOnly?: boolean;
+  /** What the first conversation of the caller's run is to begin with. */
+  handover?: Handover;
   /** What the summary of a `compress` should favour. */
   focus?: string;
   /** When each item of a recorded history was written, by its position. */

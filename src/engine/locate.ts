@@ -8,6 +8,7 @@ import { identifyPoint } from "./client-compaction.ts";
 import { assignGroup } from "./compare/assign-group.ts";
 import type { Engine, EngineCall } from "./engine.ts";
 import { followRewrites, type Graft } from "./follow-rewrites.ts";
+import { takeHandover } from "./handover/take-handover.ts";
 import { type History, listParents, lookUpWithRounds } from "./hidden-rounds.ts";
 import { OWNER } from "./reach/caller.ts";
 import { withOwnCutOnly } from "./reach/inherit-cut.ts";
@@ -80,8 +81,12 @@ async function locateOnce(engine: Engine, call: EngineCall, sent: History): Prom
     orIfUnavailable({ stored: found.stored, graft: undefined }),
   );
   const controls = found.placement.step.controls ?? stored.controls;
-  const compared = await assignGroup(engine, call, found);
-  return { ...found, graft, compared, stored: { ...withOwnCutOnly(stored, found.placement, transcript), controls } };
+  const own = withOwnCutOnly(stored, found.placement, transcript);
+  const handed = await takeHandover(store, call, controls);
+  // A session that was only watched could not be sent its hand-over, so this one draws no lot.
+  if (!handed) return { ...found, graft, compared: await assignGroup(engine, call, found), stored: { ...own, controls } };
+  const step = { ...found.placement.step, controls: handed };
+  return { ...found, placement: { ...found.placement, step }, graft, stored: { ...own, controls: handed } };
 }
 
 /** A later round or try of a request belongs where its first did, and moves the session no further. */

@@ -102,7 +102,7 @@ export interface KnownSession extends Pick<SessionState, "id" | "label" | "user"
 /** The user's sessions that hold each text, by its hash, with the node at which each ends. A common text is given with none. */
 export type Holders = Map<string, { id: string; kin?: string; end?: string; isLabelled: boolean }[]>;
 
-export type HeldOriginal = Pick<StoredOriginal, "hash" | "kind" | "standing">;
+export type HeldOriginal = Pick<StoredOriginal, "hash" | "kind" | "standing" | "at">;
 
 /** Whose hidden rounds may be read. A provider's own id for a reply is secret enough to open the rounds of `any` session. */
 export type RoundsOf = string[] | "any";

@@ -1,13 +1,13 @@
 import { output, stringsIn, summaryOf } from "./payloads.ts";
 
 /** How a client's tool is called. Codex names a tool in a namespace with a dot. */
-function callTo(name, input) {
+export function callTo(name, input) {
   const [tool, namespace] = name.split(".").reverse();
   return { tool, namespace, input };
 }
 
 /** The text of the newest tool result, in any format. */
-function newestResult({ messages, input, contents }) {
+export function newestResult({ messages, input, contents }) {
   if (contents) {
     const { response } =
       contents.flatMap(({ parts }) => parts).findLast((part) => part.functionResponse)?.functionResponse ?? {};

@@ -4,7 +4,8 @@ import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { home, makeHome } from "../../base/config/home.ts";
 import type { Config } from "../../base/config/schema.ts";
-import { errorMessage, LeantailError } from "../../base/errors.ts";
+import { errorMessage, LeantailError, refuse } from "../../base/errors.ts";
+import type { Handover } from "../../core/policy/handover.ts";
 import type { Stats } from "../../engine/stats/stats.ts";
 import { handOver } from "../../serve/proxy/hand-over.ts";
 import { toCloudPath } from "../../serve/proxy/signing-secret.ts";
@@ -23,6 +24,8 @@ export interface RunOptions {
   store?: string;
   watch?: boolean;
   withoutOrgPolicy?: boolean;
+  /** What the agent's first conversation begins with. The proxy adds it to each request. */
+  handover?: Handover;
   config(): Config;
   /** For the log, and for the screen, which is the agent's once it runs. */
   log(message: string): void;
@@ -34,9 +37,13 @@ type Outcome = { code: number; stats?: Stats };
 
 /** Runs an agent through a proxy until it exits. */
 export async function runAgent(options: RunOptions): Promise<Outcome> {
-  const { name, args, watch, config, tell } = options;
+  const { name, args, watch, handover, config, tell } = options;
   const cwd = process.cwd();
   const plan = AGENTS[name].plan({ args, env: process.env, cwd, home: homedir() });
+  const checkHandover = (obstacle: string | false | undefined) => {
+    if (handover && obstacle) throw refuse(`the hand-over cannot reach ${name}: ${obstacle}; write it to a file with --out`);
+  };
+  checkHandover(plan.bypass ?? (config().mode !== "cut" && `with "mode: ${config().mode}" every request goes as it came`));
   if (plan.bypass) {
     tell(plan.bypass);
     return { code: await launchAgent(name, args, process.env) };
@@ -44,6 +51,7 @@ export async function runAgent(options: RunOptions): Promise<Outcome> {
   keepPolicy(plan, options);
   const routes = await chooseRoutes(options, plan);
   const gateway = await findGateway(routes, { plan, upstreams: config().upstreams });
+  checkHandover(gateway && "its base URL is another leantail");
   if (gateway && watch)
     throw new LeantailError(
       "invalid_input",
@@ -59,7 +67,7 @@ export async function runAgent(options: RunOptions): Promise<Outcome> {
     const withoutMcp = Boolean(watch) || config().mode !== "cut" || Boolean(plan.takesNoMcp);
     const [run, signingKey] = [randomBytes(16).toString("hex"), randomBytes(32).toString("hex")];
     return await runWithProxy(
-      { ...routes, via: [...routes.via], name, args, cwd, folder, run, watch, withoutMcp, signingKey },
+      { ...routes, via: [...routes.via], name, args, cwd, folder, run, watch, withoutMcp, signingKey, handover },
       plan,
       options,
     );

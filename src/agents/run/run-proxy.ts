@@ -1,6 +1,7 @@
 import type { Server } from "node:net";
 import { runPathIn } from "../../base/config/home.ts";
 import type { Config } from "../../base/config/schema.ts";
+import type { Handover } from "../../core/policy/handover.ts";
 import { isSecret } from "../../serve/proxy/access.ts";
 import { announce } from "../../serve/proxy/announce.ts";
 import type { RunningProxy } from "../../serve/proxy/listen.ts";
@@ -24,19 +25,21 @@ export interface RunSetup {
   signingKey: string;
   watch?: boolean;
   withoutMcp: boolean;
+  handover?: Handover;
 }
 
 /** Starts it, and announces it in the run's folder for the agent's hooks and for `leantail status`. */
 export async function startRunProxy(
-  { name: agent, cwd, folder, run, via, signingKey, ...setup }: RunSetup,
+  { name: agent, cwd, folder, run, via, signingKey, handover, ...setup }: RunSetup,
   { plan, ...options }: { plan: Plan; listener?: Server; config(): Config; log(message: string): void },
 ): Promise<RunningProxy> {
   const describeAgent = () => ({ agent, settings: plan.settings, folder: cwd });
   const agentOnAws = { key: signingKey, variablesOf: () => plan.awsVariables };
   const wasHandedOut = (route: Route) => isSecret(route.run, run);
   const callsDirectly = (route: Route) => (wasHandedOut(route) ? plan.callsDirectly : undefined);
+  const handoverFor = (route: Route) => (wasHandedOut(route) ? handover : undefined);
   const networks = { find: () => plan.network };
-  const ofAgent = { via: new Map(via), describeAgent, agentOnAws, wasHandedOut, callsDirectly, networks };
+  const ofAgent = { via: new Map(via), describeAgent, agentOnAws, wasHandedOut, callsDirectly, handoverFor, networks };
   const proxy = await startProxy({ ...setup, ...options, ...ofAgent });
   const { url, instance, ownerToken } = proxy;
   announce({ url, instance, ownerToken, agent, folder: cwd }, options.log, runPathIn(folder));

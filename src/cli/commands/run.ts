@@ -1,12 +1,7 @@
 import { Argument, type Command } from "commander";
 import { type AgentName, RUNNABLE } from "../../agents/index.ts";
-import { appendToLog } from "../../base/config/append-to-log.ts";
-import { followConfigFile } from "../../base/config/config-file.ts";
-import { defaultConfigPath } from "../../base/config/home.ts";
-import { describeRun } from "../describe-run.ts";
-import { loadConfig } from "../load-config.ts";
 import { policyOption, storeOption, upstreamOption } from "../options.ts";
-import { tell } from "../output.ts";
+import { startAgent } from "../start-agent.ts";
 
 export function addRun(program: Command): void {
   program
@@ -19,20 +14,5 @@ export function addRun(program: Command): void {
     .addOption(storeOption())
     .addOption(policyOption())
     .passThroughOptions()
-    .action(
-      async (
-        name: AgentName,
-        args: string[],
-        options: { upstream?: string; store?: string; watch?: boolean; withoutOrgPolicy?: boolean },
-      ) => {
-        // Loading the settings prints any faults in them, which must happen before the agent takes over the terminal.
-        loadConfig();
-        const { runAgent } = await import("../../agents/run/run-agent.ts");
-        const log = appendToLog("run");
-        const config = followConfigFile(defaultConfigPath(), log);
-        const { code, stats } = await runAgent({ name, args, ...options, config, log, tell });
-        if (stats) tell(describeRun(stats));
-        process.exitCode = code;
-      },
-    );
+    .action((name: AgentName, args: string[], options) => startAgent({ ...options, name, args }));
 }

@@ -41,8 +41,8 @@ function summaryBudget(state: RequestState, tail: Tail): number {
 /** About how large a view compacted to this tail would be. It is cheap enough to ask on every call. */
 export function estimateCompacted(state: RequestState, tail: Tail): number {
   const budget = summaryBudget(state, tail);
-  const { compaction } = state.layout;
-  const kept = tail.tokens + sum(tail.attachments, ({ tokens }) => tokens);
+  const { compaction, pinned } = state.layout;
+  const kept = tokensInOpening({ pinned }) + tail.tokens + sum(tail.attachments, ({ tokens }) => tokens);
   return (
     state.transcript.preamble.tokens +
     kept +

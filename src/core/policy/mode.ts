@@ -38,7 +38,9 @@ export const sendsAsItCame = (mode: Mode): boolean => mode === "watch" || mode =
 /** A hash of the controls that shape a view. Undefined where there are none. */
 export function hashControls(mode: Mode, controls: Controls | undefined): string | undefined {
   const pins = controls?.pins.map(({ what, hashes }) => [what, hashes]) ?? [];
-  return mode === "off" || pins.length ? hashText(JSON.stringify([mode === "off", pins])) : undefined;
+  const handed = controls?.handover ? [controls.handover.at] : [];
+  if (mode !== "off" && !pins.length && !handed.length) return undefined;
+  return hashText(JSON.stringify([mode === "off", pins, ...handed]));
 }
 
 /** A watched request as the provider really saw it: without the cut that was only imagined for it. */

@@ -12,6 +12,7 @@ import { profileInUse } from "./cache-terms.ts";
 import { carryCut } from "./carry-cut.ts";
 import { thresholdBelow } from "./client-threshold.ts";
 import type { Cut, Edit, Edits } from "./cut.ts";
+import { frameHandover, type Handover } from "./handover.ts";
 import { type Layout, layOut } from "./layout.ts";
 import { type Limits, limitsFor } from "./limits.ts";
 import { type Controls, hashControls, type Mode, withoutImaginedCut } from "./mode.ts";
@@ -38,6 +39,7 @@ export interface RequestState {
   /** A hash of the session's controls as they are now. The record has those that its cut obeys. */
   controls?: string;
   pinned: Pinned;
+  handover?: Handover;
   /** What stays of each result that carries the user's words or a mode in a frame. */
   framedText(): Map<Original, KeptText>;
   ancestor?: Ancestor;
@@ -152,6 +154,7 @@ export function assessRequest(options: {
     mode,
     controls: hashControls(mode, controls),
     pinned: findPinned(transcript, controls?.pins ?? [], pinBudget(applied.budgets.thresholdTokens)),
+    handover: controls?.handover,
     ancestor,
     cut,
     layout,
@@ -204,7 +207,7 @@ export function applySettings({
 
 /** The view that a new cut with these edits would give. */
 export function layOutNewCut(state: RequestState, given: Edits, reminders = remindersKeptByCut(state)): Layout {
-  const { transcript, record, pinned, limits } = state;
+  const { transcript, record, pinned, handover, limits, tools } = state;
   const removed = record.bound ? allThinking(transcript) : removedThinking(transcript, record);
   const isPinned = ({ message, slot }: Edit) => {
     const original = transcript.messages[message]?.originals[slot];
@@ -212,6 +215,7 @@ export function layOutNewCut(state: RequestState, given: Edits, reminders = remi
   };
   const edits = pinned.originals.size ? given.edits.filter((edit) => !isPinned(edit)) : given.edits;
   const layout = layOut(transcript, { compaction: given.compaction, edits, reminders }, removed);
-  const text = writePins(pinned, layout, limits.room / 2, transcript);
+  const handed = handover && frameHandover(handover, limits.room / 2, tools);
+  const text = [handed, writePins(pinned, layout, limits.room / 2, transcript)].filter(Boolean).join("\n\n");
   return text ? layOut(transcript, { ...layout, pinned: text }, removed) : layout;
 }

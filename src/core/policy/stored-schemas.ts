@@ -60,7 +60,7 @@ export const editsSchema = z.object({
   compaction: compactionSchema.optional(),
   /** In the order made. A later edit of an original replaces an earlier one. */
   edits: z.array(editSchema),
-  /** The pinned text that the view would otherwise lack. It follows the summary. */
+  /** The hand-over, and the pinned text that the view would otherwise lack. They follow the summary. */
   pinned: text.optional(),
   /** In the order sent. */
   reminders: z.array(reminderSchema).optional(),
@@ -87,11 +87,34 @@ export const pinSchema = z.object({
   asked: askedSchema.optional(),
 });
 
+export const handoverSchema = z.object({
+  /** When it was written. */
+  at: time,
+  /** The session that was handed over, then those that had been handed to it. */
+  from: z.array(
+    z.object({
+      id: text,
+      /** The history that was told: its format, the node of its envelope, and its last node. */
+      format: text,
+      frame: hash,
+      head: hash,
+      agent: text.optional(),
+      folder: text.optional(),
+      endedAt: time,
+      /** What the session has gained from this time on was not handed over. */
+      until: time,
+    }),
+  ),
+  /** Its text at several lengths, the fullest first. */
+  texts: z.array(text).min(1),
+});
+
 export const controlsSchema = z.object({
   /** Unset where the settings decide. */
   mode: z.enum(["cut", "off"]).optional(),
   modeAsked: askedSchema.optional(),
   pins: z.array(pinSchema),
+  handover: handoverSchema.optional(),
 });
 
 export const assignmentSchema = z.object({

@@ -74,7 +74,7 @@ function isRecent({ message, call }: Original, { transcript, policyFor }: Summar
   return transcript.newestTurn - message.turn < policyFor(call).keep_errors_turns;
 }
 
-function unresolvedErrors(source: SummarySource): Claim[] {
+export function unresolvedErrors(source: SummarySource): Claim[] {
   const { newestTurn } = source.transcript;
   return lastFailures(source)
     .filter(({ result }) => newestTurn - result.message.turn < UNRESOLVED_TURNS && !isRecent(result, source))

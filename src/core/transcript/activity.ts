@@ -1,5 +1,6 @@
 import { asArray, asString, asText, type JsonObject, tryParse } from "../../base/json.ts";
 import { oneLine, slice } from "../../base/text.ts";
+import type { ToolKind } from "./conventions.ts";
 import { remember } from "./notes.ts";
 import { quote } from "./quote.ts";
 import { commandsIn } from "./shell.ts";
@@ -41,6 +42,16 @@ const PATCHED_FILE =
 const SHELL_READ = /^(?:cat|nl|head|tail|bat|sed -n)\s/;
 const DELETE_TOOL = /^(delete|remove)_?file$/i;
 const MOVE_TOOL = /^(move|rename)_?file$/i;
+const SEARCH_TOOL = /^(grep|glob|find|rg|search_file_content|grep_search)$/i;
+export const REPORT_TOOL = /^(task|agent|spawn_agent|wait_agent|delegate_task|task_?output)$/i;
+const PURPOSES: Record<ToolKind, string> = {
+  todo: "to-do list",
+  task: "to-do list",
+  plan: "plan",
+  answer: "a question to the user",
+  handBack: "to the user",
+  skill: "loading",
+};
 const RANGE_KEY = /offset|limit|range|^(?:start|end|max|num)_?(?:lines?|bytes?)|^(?:lines|head|tail|pages?)$/i;
 // Most commands touch no file, and need not be parsed.
 const MAY_TOUCH_FILES =
@@ -55,8 +66,23 @@ export const readActivity = remember(({ part }: ToolCall) => parseActivity(part.
 /** For example ``Bash `npm test` ``. It is safe to print in a view. */
 export function labelCall(call: ToolCall | undefined, length = 120): string {
   if (!call) return "tool";
-  const target = oneLine(quote(readActivity(call).target), length);
-  return `${oneLine(quote(call.part.tool), 130)}${target && ` \`${target}\``}`;
+  const script = call.message.conventions.namesByPurpose && readScript(call);
+  const target = oneLine(quote(script || readActivity(call).target), length);
+  return `${oneLine(quote(nameTool(call)), 130)}${target && ` \`${target}\``}`;
+}
+
+/** The name of a call's tool, or for a reader with other tools, a few words for what it does. */
+export function nameTool(call: ToolCall): string {
+  const { tool } = call.part;
+  if (!call.message.conventions.namesByPurpose) return tool;
+  const { command, read, touches } = readActivity(call);
+  if (call.kind) return PURPOSES[call.kind];
+  if (command) return "command";
+  if (read || touches.length) return read ? "reading" : "editing";
+  if (REPORT_TOOL.test(tool)) return "sub-agent";
+  if (SEARCH_TOOL.test(tool)) return "searching for";
+  const words = tool.replace(/^mcp_+/, "").replace(/(?<=[a-z])(?=[A-Z])|[_.-]+/g, " ");
+  return `(${words.toLowerCase().trim()})`;
 }
 
 /** The command line of a shell call, further than `command` keeps it. Codex wraps its commands in JavaScript. */

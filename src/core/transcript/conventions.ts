@@ -101,6 +101,8 @@ export interface Habits {
 
 /** The habits of all known agents together. They hold for every request, since a library call or a log has no headers. */
 export interface Conventions {
+  /** Set where the history is told to a reader with other tools. A call is then named by what it does. */
+  namesByPurpose?: boolean;
   /** The match that starts first. */
   match(frame: keyof Frames, text: string): RegExpExecArray | undefined;
   wrappings: Wrappings;

@@ -8,6 +8,7 @@ const FRAMES = [
   "host_text",
   "narrative",
   "pinned_text",
+  "handover",
 ] as const;
 export type FrameTag = (typeof FRAMES)[number];
 

@@ -130,18 +130,19 @@ export function followControls(
   isInherited: (asked: NonNullable<Controls["modeAsked"]>) => boolean,
 ): Controls | undefined {
   const sent = new Set(originalsIn(messages).map(({ hash }) => hash));
-  const { mode, modeAsked, pins = [] } = session.controls ?? {};
+  const { mode, modeAsked, pins = [], handover } = session.controls ?? {};
   const follows = (asked: Controls["modeAsked"], isSent = true) => {
     if (asked && isInherited(asked)) return true;
     return asked?.inChat && sent.has(asked.inChat) && isSent;
   };
   const followed = {
     ...(follows(modeAsked) && { mode, modeAsked }),
+    ...(handover && isInherited({ messages: 0 }) && { handover }),
     pins: pins.filter(({ asked, hashes }) =>
       follows(asked, hashes.length > 0 && hashes.every((hash) => sent.has(hash))),
     ),
   };
-  return followed.mode || followed.pins.length ? followed : undefined;
+  return followed.mode || followed.handover || followed.pins.length ? followed : undefined;
 }
 
 /** Whether a label opens its session to a caller with another credential than the last. */

@@ -7,6 +7,8 @@ export interface Forgotten {
   sessions: string[];
   /** Other sessions whose clients sent some of the same texts, such as a fork. Those stay. The ones with most are listed. */
   stillHeldBy: { sessionId: string; texts: number }[];
+  /** Sessions that began with a hand-over of one of them. They can no longer fetch its originals, but keep that text. */
+  stillQuotedBy?: string[];
 }
 
 /** Deletes these sessions with their sub-agents. `user` takes what that end user's requests left outside any session too. */
@@ -18,5 +20,13 @@ export async function forget(
   const sharers = await store.findSharers(sessions);
   await store.forget(sessions, { user });
   const named = sharers.filter((sharer) => mayName(sharer.user)).slice(0, MOST_LISTED);
-  return { sessions, stillHeldBy: named.map(({ sessionId, texts }) => ({ sessionId, texts })) };
+  const gone = new Set(sessions);
+  const quoting = (await store.findHandedTo()).filter(
+    ({ user, controls }) => mayName(user) && controls?.handover?.from.some(({ id }) => gone.has(id)),
+  );
+  return {
+    sessions,
+    stillHeldBy: named.map(({ sessionId, texts }) => ({ sessionId, texts })),
+    ...(quoting.length > 0 && { stillQuotedBy: quoting.map(({ id }) => id) }),
+  };
 }

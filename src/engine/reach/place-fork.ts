@@ -24,7 +24,8 @@ async function findLikeliest(store: Store, { caller }: Arrival, evidence: Eviden
 /** Whether a control was asked for in the chat before the fork parted from it. */
 function wasAskedBefore({ messages }: Path, { session, fit }: Candidate, asked: NonNullable<Controls["modeAsked"]>) {
   const { inChat, after } = asked;
-  if (!inChat) return false;
+  // A hand-over comes before any message.
+  if (!inChat) return asked.messages === 0;
   const askLater = (sketches: string[]) => sketches.slice(fit.prefix).some((one) => one.includes(shorten(inChat)));
   // A command is stored only with the next request, so the newest one is not yet on the trail.
   if (after === session.trail.tip) return fit.repeats && askLater(messages.map(({ sketch }) => sketch));

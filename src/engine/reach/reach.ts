@@ -1,5 +1,6 @@
 import { usualId } from "../../store/session-id.ts";
 import type { FoundOriginal, KnownSession, Store } from "../../store/store.ts";
+import { findHanded } from "./find-handed.ts";
 import { withdrawForeignRounds } from "./older-sessions.ts";
 
 /** The stored text that a reader may be shown. Every search and recall takes one. */
@@ -11,7 +12,7 @@ export interface Reach {
   /** Those of them in which an agent speaks in the place of the user. */
   subAgentIds?: string[];
   /** Whether a text of one of those sessions may be shown. */
-  admits(original: Pick<FoundOriginal, "sessionId" | "hash" | "kind" | "standing">): boolean;
+  admits(original: Pick<FoundOriginal, "sessionId" | "hash" | "kind" | "standing" | "at">): boolean;
 }
 
 /** For a person at the command line or the dashboard, and for the app's own calls. Never for a model of a chat. */
@@ -26,9 +27,14 @@ export const wiredReach = (sessionIds?: string | string[]): Reach => ({
   admits: ({ standing }) => standing !== "foreign",
 });
 
-/** For the model of these sessions: each one's conversation, with its sub-agents and the agent that started it. */
+/**
+ * For the model of these sessions: each one's conversation, with its sub-agents and the agent that started it, and the
+ * sessions that were handed to it.
+ */
 export async function modelsReach(store: Store, sessionIds: string[]): Promise<Reach> {
-  const family = sessionIds.length ? await store.readFamily(sessionIds) : [];
+  const own = sessionIds.length ? await store.readFamily(sessionIds) : [];
+  const handed = await findHanded(store, own);
+  const family = [...own, ...Array.from(handed.values(), ({ session }) => session)];
   // An older session with no label may hold two people's chats, until a request has shown that it does not.
   const sessions = new Map(family.filter((one) => one.trail || one.label !== undefined).map((one) => [one.id, one]));
   for (const { id, trail } of sessions.values()) if (!trail) await withdrawForeignRounds(store, id);
@@ -36,9 +42,11 @@ export async function modelsReach(store: Store, sessionIds: string[]): Promise<R
     sessionIds: [...sessions.keys()],
     asker: family.find(({ id }) => id === sessionIds[0]),
     subAgentIds: family.flatMap(({ id, isSubAgent }) => (isSubAgent ? id : [])),
-    admits({ sessionId, hash, kind, standing }) {
-      const session = sessions.get(sessionId);
+    admits({ sessionId, hash, kind, standing, at }) {
+      const [session, link] = [sessions.get(sessionId), handed.get(sessionId)];
       if (!session || standing === "foreign") return false;
+      // Another agent's system prompt would mislead this one.
+      if (link && (at >= link.until || kind === "system")) return false;
       if (session.label !== undefined) return true;
       // Without a label, what the request does not hold itself may be a stranger's.
       const isPrompt = kind === "system" && !session.trail?.prompts.includes(hash);

@@ -38,8 +38,8 @@ export async function recallSpan(
   const held = new Map((await store.listHeld(sessionId, hashes)).map((one) => [one.hash, one]));
   const parts = originals.flatMap((original) => {
     const { part, hash } = original;
-    const { kind = "other", standing } = held.get(hash) ?? {};
-    if (!(part.text || part.kind === "result") || !reach.admits({ sessionId, hash, kind, standing })) return [];
+    const { kind = "other", standing, at = last.node.at } = held.get(hash) ?? {};
+    if (!(part.text || part.kind === "result") || !reach.admits({ sessionId, hash, kind, standing, at })) return [];
     return [...(standing === "undone" ? [`[${STANDINGS.undone}:]`] : []), writePart(original)];
   });
   const heading = `Messages ${first.number}–${last.number}. A handle in [brackets] fetches that payload.`;

@@ -33,11 +33,11 @@ interface Circumstances {
 
 /** Undefined for nearly every request, which then costs no search. */
 export function findOccasion(
-  { config, mode, transcript, limits, ancestor, tools }: RequestState,
+  { config, mode, transcript, limits, ancestor, tools, handover }: RequestState,
   { layout, record }: Decision,
   { holdsMore, resetAt, isUnsent }: Circumstances = {},
 ): Occasion | undefined {
-  const lacksText = layout.compaction || layout.edited.size || holdsMore;
+  const lacksText = layout.compaction || layout.edited.size || holdsMore || handover;
   // A provider that holds the history shows the model all of it.
   if (!lacksText || mode === "off" || transcript.conversation.held) return undefined;
   const tokens = Math.floor(

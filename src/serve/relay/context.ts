@@ -1,5 +1,6 @@
 import type { Client } from "../../base/config/compaction-points.ts";
 import type { Config } from "../../base/config/schema.ts";
+import type { Handover } from "../../core/policy/handover.ts";
 import type { Traits } from "../../core/traits.ts";
 import type { Emit } from "../../engine/events/events.ts";
 import type { Usage } from "../../formats/codec.ts";
@@ -19,6 +20,8 @@ export interface Wiring {
   isOwner?: boolean;
   /** What is known of an agent that `leantail run` or `leantail install` has connected. */
   describeAgent?(route: Route): Pick<Client, "agent" | "settings" | "folder"> | undefined;
+  /** The hand-over that the agent of a run is to begin with. */
+  handoverFor?(route: Route): Handover | undefined;
   /** Set where the agent of a run was not given the recall tools. */
   withoutMcp?: boolean;
   /** Watch mode, whatever the settings say. */

@@ -16,7 +16,7 @@ const DIGEST_DIGITS = 12;
 /** All that is known of a model call without its body. It is plain data, which a job hands to the engine as it is. */
 export interface CallFacts
   extends BodyFormat,
-    Pick<EngineCall, "caller" | "client" | "wayIn" | "addsTools" | "placedIn"> {
+    Pick<EngineCall, "caller" | "client" | "wayIn" | "addsTools" | "placedIn" | "handover"> {
   /** Set where the route says whether the reply is a stream. */
   streams?: boolean;
   cloud?: CloudName;
@@ -79,6 +79,7 @@ export function identify(
   const compaction = isKind("compaction") ? (isUnasked ? "automatic" : "other") : undefined;
   // A coding agent offers tools in every turn. Another client may never offer any.
   const offersTools = Boolean(route.run || route.agent || sender?.alwaysOffersTools);
+  const isSubAgent = parent !== undefined || isKind("subAgent");
   return {
     format: route.format,
     path: route.path,
@@ -98,7 +99,8 @@ export function identify(
       run: route.run,
     },
     client: { ...known, compacts, longContext, compaction },
-    isSubAgent: parent !== undefined || isKind("subAgent"),
+    handover: isSubAgent ? undefined : wiring.handoverFor?.(route),
+    isSubAgent,
     isSide: route.kind === "side" || isKind("compaction") || isKind("side") || (offersTools && "if it has no tools"),
   };
 }

@@ -127,6 +127,12 @@ export async function findNamed(tenant: Tenant, { user, name }: { user?: string;
   return [...labelled, ...named.filter(({ name }) => !labelled.some((one) => one.name === name))].map(toKnownSession);
 }
 
+/** The sessions that began with a hand-over. */
+export async function findHandedTo(tenant: Tenant): Promise<KnownSession[]> {
+  const rows = await tenant.all(selectKnown(`tenant = @tenant AND controls LIKE '%"handover":%' ORDER BY id`, {}));
+  return rows.map(toKnownSession);
+}
+
 /** With `fromRoots`, it starts from the agents that started these sessions. */
 export async function readDescendants(tenant: Tenant, sessionIds: string[], fromRoots = false) {
   const given = `SELECT key, parent FROM sessions WHERE tenant = @tenant AND key ${among(tenant.dialect, "@keys")}`;

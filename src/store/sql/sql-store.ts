@@ -9,7 +9,7 @@ import { dumpSession, restoreSession } from "./dump.ts";
 import { findStoredState } from "./find-stored-state.ts";
 import { findSharers, forget } from "./forget.ts";
 import { indexWaiting } from "./index-waiting.ts";
-import { findNamed, findOlderSessions, findSessions, readDescendants, readTrails } from "./known-sessions.ts";
+import { findHandedTo, findNamed, findOlderSessions, findSessions, readDescendants, readTrails } from "./known-sessions.ts";
 import { claimPing, ledger, ledgers, observe } from "./ledger.ts";
 import { match } from "./match.ts";
 import { readBranch, readFirstSeen, readOutline, unpackNodes } from "./nodes.ts";
@@ -34,6 +34,7 @@ const CALLS = {
   readTrails,
   /** The user's sessions with this label, and then anyone's session with this id. */
   findNamed,
+  findHandedTo,
   /** These sessions, those that started them, and the sub-agents of all those. */
   readFamily: (tenant: Tenant, sessionIds: string[]) => readDescendants(tenant, sessionIds, true),
   /** The unlabelled sessions of formats 1 and 2 that hold this node, and their hidden rounds under these parents. */

@@ -30,7 +30,7 @@ export async function listHeld(tenant: Tenant, sessionId: string, hashes?: strin
   const ids = hashes ? amongHoldings(tenant.dialect, "hash = given.value") : inTheSession(ORIGINAL_IDS);
   const rows = await tenant.all(
     sql<Omit<HeldOriginal, "standing"> & { standing: Standing | null }>(
-      `SELECT (SELECT hash FROM originals WHERE id = held.original) AS hash, kind, standing FROM session_originals held
+      `SELECT (SELECT hash FROM originals WHERE id = held.original) AS hash, kind, standing, at FROM session_originals held
        WHERE id ${ids}`,
       { session: toKey(sessionId), hashes: toText(hashes ?? []) },
     ),

@@ -1,6 +1,6 @@
 import { asString, asText } from "../../../base/json.ts";
 import { oneLine, slice } from "../../../base/text.ts";
-import { bareName, readActivity, readScript } from "../../transcript/activity.ts";
+import { bareName, nameTool, readActivity, readScript } from "../../transcript/activity.ts";
 import { quote } from "../../transcript/quote.ts";
 import { commandsIn, type Effect, effectOfCommand, strongestEffect } from "../../transcript/shell.ts";
 import type { ToolCall } from "../../transcript/transcript.ts";
@@ -25,7 +25,7 @@ export function describeCall(call: ToolCall, shortenPaths: (text: string) => str
   const { tool, input } = call.part;
   const { read, changed, command, target } = readActivity(call);
   const safe = (text: string, length: number) => oneLine(shortenPaths(quote(slice(text, 0, length * 8))), length);
-  const name = safe(tool, 80);
+  const name = safe(nameTool(call), 80);
   if (command) {
     const commands = commandsIn(readScript(call)).map((one) => ({ ...one, effect: effectOfCommand(one) }));
     const effect = strongestEffect(commands);

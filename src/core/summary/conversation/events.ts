@@ -1,5 +1,5 @@
 import { headAndTail, oneLine } from "../../../base/text.ts";
-import { labelCall } from "../../transcript/activity.ts";
+import { labelCall, nameTool } from "../../transcript/activity.ts";
 import { modeIn } from "../../transcript/framed-text.ts";
 import { toHandle } from "../../transcript/hash.ts";
 import { describeMedia } from "../../transcript/media.ts";
@@ -165,7 +165,7 @@ function agentLine(original: Original, stretch: Stretch, { userSpeaksAt, rarity 
 /** A question's answer, or what the agent said as it handed the turn back. The user's reply to that is a request. */
 function answerLines(result: Original, call: ToolCall): Line[] {
   if (call.kind !== "answer" && call.kind !== "handBack") return [];
-  const [tool, lines] = [quote(call.part.tool), [] as Line[]];
+  const [tool, lines] = [quote(nameTool(call)), [] as Line[]];
   if (call.kind === "handBack") {
     const about = plainText(readHandBack(call.part.input));
     const texts = [250, 800, 2000].map((length) => `${tool}: ${shorten(about, length)}`);

@@ -22,7 +22,7 @@ const wentThrough = ({ results }: ToolCall): boolean =>
   results.length > 0 && results.every((result) => (readOutcome(result).verdict ?? "ok") === "ok");
 
 /** The files that these calls read, changed, moved and removed. Each is listed by what became of it in the end. */
-export function digestFiles(calls: ToolCall[], source: SummarySource): Line[] {
+export function followFiles(calls: ToolCall[]): Entry[] {
   const entries: Entry[] = [];
   const drop = (isOutdated: (entry: Entry) => boolean) =>
     entries.push(...entries.splice(-MOST_COMPARED).filter((entry) => !isOutdated(entry)));
@@ -44,7 +44,11 @@ export function digestFiles(calls: ToolCall[], source: SummarySource): Line[] {
       }
     }
   }
-  const byVerb = groupBy(entries, ({ verb }) => verb);
+  return entries;
+}
+
+export function digestFiles(calls: ToolCall[], source: SummarySource): Line[] {
+  const byVerb = groupBy(followFiles(calls), ({ verb }) => verb);
   return (["read", "removed", "changed", "moved"] as const).flatMap((verb) =>
     listLine(verb, byVerb.get(verb) ?? [], source),
   );

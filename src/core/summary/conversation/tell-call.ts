@@ -1,6 +1,6 @@
 import { clip, headAndTail, oneLine, slice } from "../../../base/text.ts";
 import { joinFindings } from "../../findings/findings.ts";
-import { readActivity, readScript } from "../../transcript/activity.ts";
+import { nameTool, REPORT_TOOL, readActivity, readScript } from "../../transcript/activity.ts";
 import { wentWrong } from "../../transcript/failure.ts";
 import { toHandle } from "../../transcript/hash.ts";
 import { judge, type Outcome, readOutcome } from "../../transcript/outcome.ts";
@@ -15,7 +15,6 @@ import { reportLine, workLine } from "./events.ts";
 import { type Line, WORTH } from "./line.ts";
 import type { Found } from "./share-findings.ts";
 
-const REPORT_TOOL = /^(task|agent|spawn_agent|wait_agent|delegate_task|task_?output)$/i;
 /** Matches a receipt: a line of output that confirms an action, by naming a link, a commit or a pushed branch. */
 const RECEIPT = /https?:\/\/\S|^\[[^\]\n]{1,200} [0-9a-f]{7,12}\]| -> /;
 const WORKAROUND_LENGTH = 800;
@@ -85,7 +84,7 @@ function failureLine(told: Told): Line {
 function subAgentLine(told: Told): Line {
   const { call, result, outcome } = told;
   const task = oneLine(quote(readActivity(call).target), 80);
-  const name = `${quote(call.part.tool)}${task && ` "${task}"`}`;
+  const name = `${quote(nameTool(call))}${task && ` "${task}"`}`;
   if (outcome.verdict === "running") return plainLine(told, `started ${name}`, WORTH.started, name);
   return withFindings(told, `${name}:`, reportLine(name, result, [200, 900], WORTH.report));
 }

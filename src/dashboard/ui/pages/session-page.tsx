@@ -20,7 +20,7 @@ const TABS: [string, string][] = [
 ];
 
 export function SessionPage({ card, why, place }: { card: Card; why: string[]; place: Place }) {
-  const { id, agent, project, model, at, revision, calls, isLive } = card;
+  const { id, agent, project, model, at, revision, calls, isLive, cameFrom } = card;
   const { data: detail, error } = useAnswer("session", { session: id }, revision);
   const tab = (!report && TABS.find(([name]) => name === place.tab)?.[0]) || "cuts";
   return (
@@ -30,6 +30,16 @@ export function SessionPage({ card, why, place }: { card: Card; why: string[]; p
         <div>
           <h1>{displayTitle(card)}</h1>
           <p class="quiet breaks">{withDots(agent, project, model, when(at), !card.facts && id)}</p>
+          {cameFrom && (
+            <p class="quiet breaks">
+              Handed over from{" "}
+              {cameFrom.title === undefined ? (
+                "a session that is no longer stored"
+              ) : (
+                <a href={linkTo({ session: cameFrom.id })}>{cameFrom.title || cameFrom.id}</a>
+              )}
+            </p>
+          )}
         </div>
         {isLive && detail && !detail.points.at(-1)?.watched && <Compress card={card} />}
       </div>
