@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { CLI } from "../support/cli.ts";
+import { handoverIn } from "../support/handover.ts";
 import { put } from "../support/installed.ts";
 import { output, stringsIn } from "../support/payloads.ts";
 import { blocksAfter, FACTS } from "../support/reminders.ts";
@@ -17,8 +18,6 @@ const DIRECT = {
   "Claude Code": (url) => ({ args: [], env: { ANTHROPIC_BASE_URL: url } }),
   Codex: (url) => ({ args: ["-c", `openai_base_url="${url}/v1"`], env: {} }),
 };
-
-const handoverIn = ({ request }) => stringsIn(request).find((text) => text.startsWith("<handover>"));
 
 /** Has the provider play a generator, which yields each reply and gets back the next request's newest result. */
 function play(provider, model) {

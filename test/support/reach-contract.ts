@@ -3,10 +3,11 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { leantailFetch } from "../../src/fetch.ts";
 import { createLeantail } from "../../src/index.ts";
+import { beginWithHandover } from "./handover.ts";
 import { handlesIn, prose } from "./payloads.ts";
 
 // Chats of one app take turns, and are as alike as an app can make them. Each has secret words, which no other's model
-// may be shown. Only the public calls are used.
+// may be shown. Only the public calls are used, except to begin a chat with a hand-over.
 
 const CONFIG = {
   compression: { threshold_tokens: 2500 },
@@ -37,7 +38,7 @@ const move = fc.record({
   does: fc.constantFrom(
     ...["stock", "stock", "stock", "stock", "stock", "tell", "tell", "chat", "work"],
     ...["pin", "retry", "rewind", "fork", "sub-agent", "restart"],
-    ...["ask", "ask", "reset"],
+    ...["ask", "ask", "reset", "hand over"],
   ),
   pick: fc.nat(3),
 });
@@ -73,6 +74,7 @@ class World {
   serial = 0;
   found = 0;
   reminded = 0;
+  handed = 0;
 
   constructor(store, run) {
     Object.assign(this, { store, run });
@@ -177,6 +179,21 @@ class World {
     }
   }
 
+  /** The new chat may know what the old one has been told so far, and nothing that either is told from now on. */
+  async handOver(chat) {
+    const next = this.add({ ...chat.kind, label: "own" }, { messages: [user("Carry on.")] });
+    for (const secret of chat.knows) next.knows.add(secret);
+    const options = { store: this.store, config: CONFIG, onWarning() {} };
+    const from = chat.label ?? chat.sessionId;
+    const view = await beginWithHandover(options, { from, label: next.label, request: this.requestOf(next) });
+    if (!view) return;
+    next.sessionId = view.sessionId;
+    this.shown(next, JSON.stringify(view.request));
+    if (/<handover>.*secret\d/.test(JSON.stringify(view.request))) this.handed++;
+    next.messages.push(assistant("Noted."));
+    for (const one of [chat, next]) await this.say(one, this.newSecret(one), "Noted.", true);
+  }
+
   async play(chat, { does, pick }) {
     const [{ messages }, chats] = [chat, this.chats.length];
     const spoken = messages.flatMap(({ role, content }, index) =>
@@ -186,6 +203,7 @@ class World {
     else if (does === "tell") await this.say(chat, this.newSecret(chat), "Noted.", pick % 2 === 0);
     else if (does === "chat") await this.say(chat, "Tell me more.", prose(`${this.run} ${++this.serial}`, 30), true);
     else if (does === "ask") await this.say(chat, QUESTION, "I cannot say.", pick === 0);
+    else if (does === "hand over") await this.handOver(chat);
     else if (does === "reset") {
       chat.messages = [];
       await this.say(chat, QUESTION, "I cannot say.", false);
@@ -230,7 +248,7 @@ export function reachContract({ newLocation }) {
   test.each([1, 2])(
     "no view, search or recall of one chat holds another's secret, on %i replicas",
     async (replicas) => {
-      let [run, found, reminded] = [0, 0, 0];
+      let [run, found, reminded, handed] = [0, 0, 0, 0];
       const property = fc.asyncProperty(world, async ({ kinds, moves }) => {
         const played = new World(await newLocation(), ++run);
         try {
@@ -245,6 +263,7 @@ export function reachContract({ newLocation }) {
         }
         found += played.found;
         reminded += played.reminded;
+        handed += played.handed;
       });
       const seed = Number(process.env.LEANTAIL_SEED ?? 1) + replicas;
       await fc.assert(property, {
@@ -255,6 +274,7 @@ export function reachContract({ newLocation }) {
       // To show nothing would keep every secret too.
       expect(found).toBeGreaterThan(50);
       expect(reminded).toBeGreaterThan(0);
+      expect(handed).toBeGreaterThan(0);
     },
   );
 }

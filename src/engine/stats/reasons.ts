@@ -16,6 +16,6 @@ export const REASONS: Record<CutReason, string> = {
   always: "eviction.timing is always",
   settings: "a setting changed",
   off: "you turned leantail off for this session",
-  pin: "you changed what is pinned",
+  pin: "a hand-over came, or you changed what is pinned",
   history: "the last cut was lost, or its thinking was refused",
 };
