@@ -20,11 +20,25 @@ export async function readOverview(context: { store: Store; config: Config }, qu
   ]);
   const nameSource = (controls: Controls | undefined) => {
     const [link] = controls?.handover?.from ?? [];
-    return link && { id: link.id, title: listed.find((one) => one.id === link.id && one.createdAt < link.until)?.title };
+    return (
+      link && { id: link.id, title: listed.find((one) => one.id === link.id && one.createdAt < link.until)?.title }
+    );
   };
-  const all = listed.map(({ id, title, model, agent, folder, updatedAt, revision, compressPending, controls }, index) => ({
-    heading: { id, title, model, agent, project: folder, cameFrom: nameSource(controls), at: updatedAt, revision, compressPending },
-    stats: tallies[index]?.stats ?? addStats([]),
-  }));
+  const all = listed.map(
+    ({ id, title, model, agent, folder, updatedAt, revision, compressPending, controls }, index) => ({
+      heading: {
+        id,
+        title,
+        model,
+        agent,
+        project: folder,
+        cameFrom: nameSource(controls),
+        at: updatedAt,
+        revision,
+        compressPending,
+      },
+      stats: tallies[index]?.stats ?? addStats([]),
+    }),
+  );
   return selectSessions(all, context.config, query, strays.stats);
 }

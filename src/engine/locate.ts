@@ -84,7 +84,8 @@ async function locateOnce(engine: Engine, call: EngineCall, sent: History): Prom
   const own = withOwnCutOnly(stored, found.placement, transcript);
   const handed = await takeHandover(store, call, controls);
   // A session that was only watched could not be sent its hand-over, so this one draws no lot.
-  if (!handed) return { ...found, graft, compared: await assignGroup(engine, call, found), stored: { ...own, controls } };
+  if (!handed)
+    return { ...found, graft, compared: await assignGroup(engine, call, found), stored: { ...own, controls } };
   const step = { ...found.placement.step, controls: handed };
   return { ...found, placement: { ...found.placement, step }, graft, stored: { ...own, controls: handed } };
 }

@@ -41,9 +41,12 @@ export async function runAgent(options: RunOptions): Promise<Outcome> {
   const cwd = process.cwd();
   const plan = AGENTS[name].plan({ args, env: process.env, cwd, home: homedir() });
   const checkHandover = (obstacle: string | false | undefined) => {
-    if (handover && obstacle) throw refuse(`the hand-over cannot reach ${name}: ${obstacle}; write it to a file with --out`);
+    if (handover && obstacle)
+      throw refuse(`the hand-over cannot reach ${name}: ${obstacle}; write it to a file with --out`);
   };
-  checkHandover(plan.bypass ?? (config().mode !== "cut" && `with "mode: ${config().mode}" every request goes as it came`));
+  checkHandover(
+    plan.bypass ?? (config().mode !== "cut" && `with "mode: ${config().mode}" every request goes as it came`),
+  );
   if (plan.bypass) {
     tell(plan.bypass);
     return { code: await launchAgent(name, args, process.env) };

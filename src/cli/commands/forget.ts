@@ -57,7 +57,11 @@ export function addForget(program: Command): void {
           throw notFound(`no session has the whole id "${unknown}"; "leantail sessions" lists them`);
         // A label may have a second session, of a caller to whom the first did not open.
         const alike = sessions.filter((one) => one.user === undefined && named.includes(one.label ?? ""));
-        const { sessions: ids, stillHeldBy, stillQuotedBy = [] } = await forget(store, {
+        const {
+          sessions: ids,
+          stillHeldBy,
+          stillQuotedBy = [],
+        } = await forget(store, {
           sessionIds: named.length ? [...named, ...alike.map(({ id }) => id)] : stored,
           user,
         });
@@ -67,7 +71,9 @@ export function addForget(program: Command): void {
         for (const { sessionId, texts } of stillHeldBy)
           print(`${sessionId} has ${plural(texts, "text")} of that too, and keeps its copy until it is forgotten.`);
         for (const id of stillQuotedBy)
-          print(`${id} began with a hand-over of that. It can recall no more of it, but still quotes it until it is forgotten.`);
+          print(
+            `${id} began with a hand-over of that. It can recall no more of it, but still quotes it until it is forgotten.`,
+          );
       }).finally(tellProxiesOfForgetting);
     });
 }

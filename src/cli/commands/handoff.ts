@@ -41,7 +41,8 @@ export function addHandoff(program: Command): void {
       const dashes = process.argv.indexOf("--", 2);
       const args = dashes < 0 ? [] : process.argv.slice(dashes + 1);
       const [given, extra] = operands.slice(0, operands.length - args.length);
-      if (extra !== undefined) throw refuse(`handoff takes one session or file, and the agent's arguments after --, not ${extra}`);
+      if (extra !== undefined)
+        throw refuse(`handoff takes one session or file, and the agent's arguments after --, not ${extra}`);
       if (args.length && !options.to) throw refuse("what follows -- is for an agent; name one with --to");
       return handOff(given, args, options);
     });
@@ -59,7 +60,9 @@ async function handOff(given: string | undefined, args: string[], { to, focus, o
     return prepareHandover(engine, asked);
   });
   if (!to || !handover) return;
-  tell(`starting ${to}; its model gets the hand-over, of ${formatCount(estimateTokens(handover.texts[0] ?? ""))} tokens, with your first message`);
+  tell(
+    `starting ${to}; its model gets the hand-over, of ${formatCount(estimateTokens(handover.texts[0] ?? ""))} tokens, with your first message`,
+  );
   await startAgent({ ...options, name: to, args, handover });
 }
 

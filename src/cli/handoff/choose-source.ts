@@ -25,7 +25,8 @@ async function findInFile(store: Store, file: string): Promise<FoundSession> {
   );
   const [first, ...more] = logs;
   if (!first) throw cannotRead({ file }, NO_MESSAGES);
-  if (more.length) throw refuse(`${file} holds ${logs.length} sessions; run handoff in a session's folder, which lists their ids`);
+  if (more.length)
+    throw refuse(`${file} holds ${logs.length} sessions; run handoff in a session's folder, which lists their ids`);
   return withStoredTwin(toLoggedSession(first.log, first.source), await store.sessions());
 }
 
@@ -66,7 +67,10 @@ export async function chooseSource(store: Store, given: string | undefined): Pro
   tell(`handing over ${id}${agent ? ` of ${agent}` : ""}, last used ${utc(updatedAt)} UTC: ${oneLine(title, 60)}`);
   if (others.length) {
     tell('for another session of this folder, give the start of its id, as in "leantail handoff ID":');
-    const table = listSessions(others.map(({ session }) => toListed(session)), { withProject: false });
+    const table = listSessions(
+      others.map(({ session }) => toListed(session)),
+      { withProject: false },
+    );
     process.stderr.write(`${indent(stripControlCodes(table))}\n`);
   }
   return found;

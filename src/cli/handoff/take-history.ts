@@ -17,8 +17,11 @@ export function chooseHistory({ session, stored, logged }: FoundSession): Pick<A
 export async function storeLog(store: Store, { stored, logged }: FoundSession): Promise<void> {
   if (!logged) return;
   const { dump } = logged;
-  const [known] = stored ? await store.readFamily([stored.id]).then((all) => all.filter(({ id }) => id === stored.id)) : [];
+  const [known] = stored
+    ? await store.readFamily([stored.id]).then((all) => all.filter(({ id }) => id === stored.id))
+    : [];
   // A session that has come through leantail only gains the log's text, so that its client's next request still fits it.
-  if (stored && (known?.credential || !known?.trail)) await store.restore({ ...dump, session: stored, trail: undefined });
+  if (stored && (known?.credential || !known?.trail))
+    await store.restore({ ...dump, session: stored, trail: undefined });
   else await store.restore({ ...dump, session: { ...dump.session, id: stored?.id ?? dump.session.id } });
 }

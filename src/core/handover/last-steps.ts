@@ -34,7 +34,9 @@ function tellStep(call: ToolCall, source: SummarySource): string[] {
   // A file is on disk, and the receipt for an edit speaks of the old agent's tools.
   const isOfFile = heading === label && (read || (changed.length && !command));
   const output = isOfFile ? "" : quote(withoutFileSecrets(unpack(result).output, result)).trim();
-  const shown = OUTPUT_LENGTHS[heading === label ? "usual" : "failed"].map((length) => output && ` ${frame("tool_text", excerpt(source, result, output, length))}`);
+  const shown = OUTPUT_LENGTHS[heading === label ? "usual" : "failed"].map(
+    (length) => output && ` ${frame("tool_text", excerpt(source, result, output, length))}`,
+  );
   return ["", ...shown].map((text) => frame("assistant_text", `[${heading}${text}]`));
 }
 
@@ -53,7 +55,10 @@ export function lastSteps(source: SummarySource, budget: number): Written[] {
     const recency = message.index / messages.length;
     if (identifySpeaker(original) === "user") {
       const wording = (length: number) => excerpt(source, original, saidBy("user", original), length);
-      return claim(REQUEST_LENGTHS.map((length) => frameRequest(original, wording(length))), [9 + recency, 5 + recency]);
+      return claim(
+        REQUEST_LENGTHS.map((length) => frameRequest(original, wording(length))),
+        [9 + recency, 5 + recency],
+      );
     }
     if (message.index < from) return [];
     if (call && isCall(original)) return claim(tellStep(call, source), [6 + recency, 3 + recency, 1 + recency]);

@@ -39,7 +39,10 @@ function toSource({ transcript, times, folder }: HandedSession, { config, focus,
   // No error counts as recent, so each is listed by its error lines. The last steps show the newest more fully.
   const policyFor: SummarySource["policyFor"] = (call) => ({ ...toolPolicy(call, config), keep_errors_turns: 0 });
   const framed = keepFramedText(transcript, budget / 16);
-  const root = folder && folder.length > 1 ? folder.replace(/[/\\]?$/, folder.startsWith("/") ? "/" : "\\") : commonRoot(transcript.calls);
+  const root =
+    folder && folder.length > 1
+      ? folder.replace(/[/\\]?$/, folder.startsWith("/") ? "/" : "\\")
+      : commonRoot(transcript.calls);
   return {
     transcript,
     times,
@@ -80,7 +83,8 @@ export function tellSession(session: HandedSession, telling: Telling): string {
   }));
   const state = grant([...planClaims(source), ...todos, ...errors], budget * SHARES.state);
   const closing = findClosingReply(source.messages);
-  const ending = closing < source.messages.length ? "with a reply" : "in the middle of the work, before any final reply";
+  const ending =
+    closing < source.messages.length ? "with a reply" : "in the middle of the work, before any final reply";
   const section = (title: string, body: string) => (body ? `\n\n## ${title}\n${body}` : "");
   const where = source.root ? ` Paths that start with ./ are in ${oneLine(quote(source.root), 300)}` : "";
   const heading = `# A session${agent ? ` of ${oneLine(quote(agent), 40)}` : ""}, last used ${utc(endedAt)} UTC\nIt has ${transcript.messages.at(-1)?.number} messages.${where}`;

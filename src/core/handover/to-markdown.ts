@@ -2,7 +2,8 @@ import { largest } from "../../base/lists.ts";
 
 /** A handle, with the words that lead up to it. */
 const HANDLE = /(?:, whole in |: (?:id )?| )?\br_[0-9a-f]{12,32}\b/g;
-const SPEAKERS_FRAME = /^(<user_message\b[^>\n]*>[\s\S]*?<\/user_message>|<assistant_text\b[^>\n]*>[\s\S]*?<\/assistant_text>)$/m;
+const SPEAKERS_FRAME =
+  /^(<user_message\b[^>\n]*>[\s\S]*?<\/user_message>|<assistant_text\b[^>\n]*>[\s\S]*?<\/assistant_text>)$/m;
 const TOOL_FRAME = /<tool_text\b[^>\n]*>\n?([\s\S]*?)\n?<\/tool_text>/;
 const CODE = /(^```[\w+-]*\n(?:(?![ \t]*```)[^\n]*\n)*?```$|`[^`\n]+`)/m;
 /** At the start of a line, these would open a heading, a quotation, a speaker's name or code. */
@@ -22,12 +23,19 @@ function asOutput(text: string): string {
   const longest = largest(text.match(/`+/g) ?? [], ({ length }) => length);
   const [ticks, space] = ["`".repeat(longest + 1), longest ? " " : ""];
   const fence = ticks.padEnd(3, "`");
-  return /[\r\n]/.test(text) ? `output\n${fence}\n${text}\n${fence}\n` : `output ${ticks}${space}${text}${space}${ticks}`;
+  return /[\r\n]/.test(text)
+    ? `output\n${fence}\n${text}\n${fence}\n`
+    : `output ${ticks}${space}${text}${space}${ticks}`;
 }
 
 const escapeTags: Rewrite = (text) => text.replace(/<(?=[a-z/!?])/gi, "\\<");
 const asProse: Rewrite = (text) =>
-  mapPieces(text, CODE, (piece) => escapeTags(piece).replace(OPENS_BLOCK, "$1\\").replaceAll("\n[", "\n- [").replace(/\]\n(?!- \[)/g, "]\n\n"));
+  mapPieces(text, CODE, (piece) =>
+    escapeTags(piece)
+      .replace(OPENS_BLOCK, "$1\\")
+      .replaceAll("\n[", "\n- [")
+      .replace(/\]\n(?!- \[)/g, "]\n\n"),
+  );
 
 function writeFrame(framed: string): string {
   const [, tag, attributes = "", body = ""] = /^<(\w+)([^>]*)>\n?([\s\S]*?)\n?<\/\w+>$/.exec(framed) ?? [];
@@ -40,6 +48,9 @@ function writeFrame(framed: string): string {
 export function toMarkdown(framed: string): string {
   // Steps that follow one another need their speaker named once.
   const joined = framed.replace(HANDLE, "").replace(/\n?<\/assistant_text>\n<assistant_text>\n?/g, "\n");
-  const ownLines: Rewrite = (text) => mapPieces(text, TOOL_FRAME, (piece) => mapPieces(piece, CODE, escapeTags), asOutput);
-  return mapPieces(joined, SPEAKERS_FRAME, ownLines, writeFrame).replace(/\n{3,}/g, "\n\n").trimEnd();
+  const ownLines: Rewrite = (text) =>
+    mapPieces(text, TOOL_FRAME, (piece) => mapPieces(piece, CODE, escapeTags), asOutput);
+  return mapPieces(joined, SPEAKERS_FRAME, ownLines, writeFrame)
+    .replace(/\n{3,}/g, "\n\n")
+    .trimEnd();
 }

@@ -27,7 +27,11 @@ export interface Asked {
   checkFilesOf?(session: Pick<HandedSession, "folder" | "endedAt">): CheckFile | undefined;
 }
 
-async function readHanded({ store, conventions }: Archive, link: Link, { logged, checkFilesOf }: Omit<Asked, "session">) {
+async function readHanded(
+  { store, conventions }: Archive,
+  link: Link,
+  { logged, checkFilesOf }: Omit<Asked, "session">,
+) {
   const format = MESSAGE_FORMATS.find((one) => one === link.format);
   if (!format) return [];
   const request = logged?.request ?? (await storedRequest(store, { ...link, format }));

@@ -30,7 +30,16 @@ export const HAS_OWN_TEXT = `(SELECT 1 FROM trails WHERE session = sessions.id A
   SELECT 1 FROM session_originals other WHERE other.session <> sessions.id
     AND original = (SELECT id FROM originals WHERE tenant = @tenant AND hash = trails.own) LIMIT 1) IS NULL)`;
 
-export function toKnownSession({ name, about, head, controls, label, credential, parent, trail }: KnownRow): KnownSession {
+export function toKnownSession({
+  name,
+  about,
+  head,
+  controls,
+  label,
+  credential,
+  parent,
+  trail,
+}: KnownRow): KnownSession {
   const [id, described] = [JSON.parse(name), JSON.parse(about)];
   return {
     id,

@@ -9,7 +9,14 @@ import { dumpSession, restoreSession } from "./dump.ts";
 import { findStoredState } from "./find-stored-state.ts";
 import { findSharers, forget } from "./forget.ts";
 import { indexWaiting } from "./index-waiting.ts";
-import { findHandedTo, findNamed, findOlderSessions, findSessions, readDescendants, readTrails } from "./known-sessions.ts";
+import {
+  findHandedTo,
+  findNamed,
+  findOlderSessions,
+  findSessions,
+  readDescendants,
+  readTrails,
+} from "./known-sessions.ts";
 import { claimPing, ledger, ledgers, observe } from "./ledger.ts";
 import { match } from "./match.ts";
 import { readBranch, readFirstSeen, readOutline, unpackNodes } from "./nodes.ts";
