@@ -60,7 +60,8 @@ test("a file too large for the budget keeps the lines that the agent has named",
 
 test.each([
   [{}, 20, true],
-  [{}, 45, false],
+  [{}, 105, false],
+  [{ keep_files_turns: 40 }, 45, false],
   [{ min_age_turns: 4 }, 20, false],
   [{ min_age_turns: 4, keep_files_turns: 30 }, 20, true],
   [{ tools: { Read: { min_age_turns: 2 }, Write: { min_age_turns: 2 } } }, 20, false],

@@ -40,7 +40,12 @@ export const stringsIn = (value) =>
 /** All the text of a view, as the model would read it. */
 export const textOf = (view) => stringsIn(view.request).join("\n");
 export const handlesIn = (text) => [...new Set(text.match(/\br_[0-9a-f]{12}\b/g))];
-export const summaryOf = (view) => stringsIn(view.request).find((text) => text.startsWith("<history_summary>"));
+/** The blocks of a view's summary: the pieces of its front, and then the rest. */
+export function summaryBlocksOf(view) {
+  const isBlock = (text) => /^(?:<history_summary>|\n### \d)/.test(text);
+  return stringsIn(view.request).filter(isBlock);
+}
+export const summaryOf = (view) => summaryBlocksOf(view).join("") || undefined;
 export const placeholdersOf = (view) => stringsIn(view.request).filter((text) => text.includes("[evicted: "));
 export const userFramesOf = (summary) =>
   Array.from(summary.matchAll(/<user_message n="\d+"[^>]*>\n?(.*?)\n?<\/user_message>/gs), (match) => match[1]);

@@ -1,10 +1,12 @@
 import { clamp, sum } from "../../base/lists.ts";
 import { buildSummary } from "../summary/build-summary.ts";
-import type { Original } from "../transcript/transcript.ts";
+import { type Original, sumTalk } from "../transcript/transcript.ts";
+import { isFrontCached } from "./cached-opening.ts";
 import { carry } from "./carried.ts";
 import { listWords } from "./carry-cut.ts";
 import type { Compaction } from "./cut.ts";
 import { type CutInputs, evict } from "./evict.ts";
+import { readPieces, storePieces } from "./front.ts";
 import { chooseAttachmentsToShed } from "./held-attachments.ts";
 import { type Layout, tokensInOpening } from "./layout.ts";
 import { chooseMediaToShed, isOverMediaBudget } from "./media-budget.ts";
@@ -23,7 +25,9 @@ const LEAST_UNDER_CLIENT = 15_000;
 const TARGET_TOKENS = 55_500;
 /** Such a compaction keeps a far longer tail than an early one, and that tail holds most of the files and names in use. */
 const BESIDE_A_LONG_TAIL = { workingSetShare: 0.35, anchorTokens: 2000 };
-const ANCHOR_TOKENS = 5000;
+const ANCHOR_TOKENS = 6500;
+/** What a summary usually says of one call, and keeps of all that was read and written of the files in use. */
+const USUAL = { tokensForACall: 30, shareOfFiles: 0.5 };
 /** Talk with no calls has no work to digest, and no call that would need an exact name. */
 const PLAIN_TALK_TOKENS = { conversation: 15_000, anchors: 2000 };
 
@@ -38,26 +42,45 @@ function summaryBudget(state: RequestState, tail: Tail): number {
   return Math.min(wanted, underClient, roomForSummary(state, tail).summary);
 }
 
-/** About how large a view compacted to this tail would be. It is cheap enough to ask on every call. */
-export function estimateCompacted(state: RequestState, tail: Tail): number {
-  const budget = summaryBudget(state, tail);
-  const { compaction, pinned } = state.layout;
-  const kept = tokensInOpening({ pinned }) + tail.tokens + sum(tail.attachments, ({ tokens }) => tokens);
-  return (
-    state.transcript.preamble.tokens +
-    kept +
-    Math.min(budget, compaction?.summary ? tokensInOpening({ compaction }) : budget)
+const sizeOf = ({ tokens }: Original) => tokens;
+
+/** About how large a summary would be, by what there is to tell and by the last one. */
+function estimateSummary(state: RequestState, tail: Tail): number {
+  const { transcript, working, limits } = state;
+  const { compaction } = state.layout;
+  const inUse = transcript.calls.filter((call) => call.message.index < tail.tailStart && working.includes(call));
+  const files = sum(inUse, (call) => sum(call.arguments, sizeOf) + sum(call.results, sizeOf)) * USUAL.shareOfFiles;
+  const talk = sumTalk(transcript.messages) + transcript.calls.length * USUAL.tokensForACall;
+  const likely = Math.min(talk, EARLY_TOKENS.conversation) + Math.min(files, limits.workingSet) + ANCHOR_TOKENS;
+  return Math.min(
+    summaryBudget(state, tail),
+    tail.early ? likely : Infinity,
+    compaction?.summary ? tokensInOpening({ compaction }) : Infinity,
   );
 }
 
-/** A summary of the originals before the tail, their held attachments, and the tail verbatim. No earlier text is reused. */
-export function compact(inputs: CutInputs, tail: Tail): Layout {
+/** About how large a view compacted to this tail would be. It is cheap enough to ask on every call. */
+export function estimateCompacted(state: RequestState, tail: Tail): number {
+  const kept = tokensInOpening({ pinned: state.layout.pinned }) + tail.tokens + sum(tail.attachments, sizeOf);
+  return state.transcript.preamble.tokens + kept + estimateSummary(state, tail);
+}
+
+/**
+ * A summary of the originals before the tail, their held attachments, and the tail verbatim. It opens with
+ * the front of the summary `before` it, where that is still cached and true.
+ */
+export function compact(inputs: CutInputs, tail: Tail, before: Compaction | undefined): Layout {
   const { transcript, config, limits } = inputs;
   const { tailStart, survivors } = tail;
   const early = transcript.calls.some(({ isRecall }) => !isRecall)
     ? { conversation: EARLY_TOKENS.conversation, anchors: ANCHOR_TOKENS }
     : PLAIN_TALK_TOKENS;
-  const { summary, quotes: traced } = buildSummary({
+  const {
+    summary,
+    front,
+    repeated,
+    quotes: traced,
+  } = buildSummary({
     ...inputs,
     tailStart,
     survivors,
@@ -66,17 +89,29 @@ export function compact(inputs: CutInputs, tail: Tail): Layout {
     budget: summaryBudget(inputs, tail),
     conversationBudget: tail.early ? early.conversation / inputs.record.calibration : Infinity,
     errorBudget: roomForSummary(inputs, tail).errors,
+    // Whoever asks for a summary wants the best one now, whatever the cache holds.
+    earlierFront: inputs.reason === "compress" ? undefined : isFrontCached(inputs) ? readPieces(before) : [],
     policyFor: (call) => toolPolicy(call, config),
   });
-  const quotes: Compaction["quotes"] = traced.map(({ at, length, start, end, original }) => {
+  const quotes = before?.quotes?.filter(([at]) => at < (front[repeated - 1]?.endsAt ?? 0)) ?? [];
+  for (const { at, length, start, end, original } of traced) {
     const { index, originals } = original.message;
-    return [at, length, start, end, index, originals.indexOf(original)];
-  });
+    quotes.push([at, length, start, end, index, originals.indexOf(original)]);
+  }
   const kept = [...survivors.map((index) => transcript.messages[index]), ...transcript.messages.slice(tailStart)];
   const citing = kept.some((message) => message?.source.cites) && { withoutCitations: kept.length };
   const words = listWords(transcript.messages.slice(0, tailStart));
   const carrying = (attachments: Original[]) => {
-    const compaction = { summary, tailStart, survivors, words, ...citing, ...carry(attachments), quotes };
+    const compaction = {
+      summary,
+      ...storePieces(front),
+      tailStart,
+      survivors,
+      words,
+      ...citing,
+      ...carry(attachments),
+      quotes,
+    };
     const layout = layOutNewCut(inputs, { compaction, edits: [] });
     const survivorPayloads = stalePayloads(inputs, layout).filter(
       ({ originals: [first] }) => first.message.index < tailStart && !layout.carried.has(first),

@@ -1,12 +1,16 @@
 import type { Config } from "../../base/config/schema.ts";
-import type { Transcript } from "../transcript/transcript.ts";
+import { sumTalk, type Transcript } from "../transcript/transcript.ts";
 import { type Budgets, shareForReply } from "./budgets.ts";
 import { type SizeLimits, USUAL_BYTES, usualImages, WIRE_BYTES_PER_TOKEN } from "./media-budget.ts";
 
-/** With `compression.early`, a cut that would leave more than this also compacts. */
-const EARLY_TOKENS = 55_000;
+/**
+ * With `compression.early`, a cut that would leave more than this also compacts. A summary of work drops payloads, and
+ * keeps more of their names than placeholders do. One of plain talk can only drop words, so it comes later.
+ * A history of both lies between.
+ */
+const EARLY_TOKENS = { work: 28_000, talk: 55_000 };
 /** An early compaction keeps the protected messages, and this much tail. Its working set holds what a longer tail would. */
-const EARLY_TAIL_TOKENS = 4000;
+const EARLY_TAIL_TOKENS = 3000;
 /** Some servers insist on the whole output limit. It may then take this share of the window. */
 const RESERVED_SHARE = 0.95;
 /** The length of reply that is allowed for where a request sets no limit. */
@@ -53,6 +57,11 @@ export function roomForReply(
   return Math.min(maxOutputTokens, reservesOutput ? contextLength * RESERVED_SHARE : share);
 }
 
+function earlyTokens({ messages, tokens, preamble }: Transcript): number {
+  const shareOfTalk = sumTalk(messages) / Math.max(1, tokens - preamble.tokens);
+  return EARLY_TOKENS.work + (EARLY_TOKENS.talk - EARLY_TOKENS.work) * shareOfTalk;
+}
+
 export function limitsFor(options: {
   transcript: Transcript;
   config: Config;
@@ -90,7 +99,7 @@ export function limitsFor(options: {
   return {
     window,
     threshold,
-    early: lean && config.compression.early ? EARLY_TOKENS / calibration : Infinity,
+    early: lean && config.compression.early ? earlyTokens(transcript) / calibration : Infinity,
     room,
     compacted,
     size: { ...sizeLimits, bytes, images, imageBytes },

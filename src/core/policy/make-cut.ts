@@ -133,7 +133,7 @@ function fitMedia(inputs: CutInputs, layout: Layout, why: { wasOver: boolean; re
   // Some media has no room for a placeholder, and leaves only with its turn.
   const needsSummary = mediaIn(lighter).some(({ part }) => part.fixed) && isOverMediaBudget(inputs, lighter);
   const tail = needsSummary && inputs.config.compression.enabled && chooseTail(inputs, "early", layout);
-  return tail ? shed(compact(inputs, tail)) : lighter;
+  return tail ? shed(compact(inputs, tail, layout.compaction)) : lighter;
 }
 
 function evictOrCompact(inputs: CutInputs, start: Layout, reason: CutReason): Layout {
@@ -149,7 +149,7 @@ function evictOrCompact(inputs: CutInputs, start: Layout, reason: CutReason): La
   const tail = urgency && chooseTail(inputs, urgency, start);
   if (!tail) return evicted();
 
-  let compacted = compact(inputs, tail);
+  let compacted = compact(inputs, tail, start.compaction);
   if (reason === "compress" && start.compaction && compacted.tokens <= limits.window) {
     // Asking twice changes nothing, and asking for another focus or model is obeyed though the view may grow.
     if (start.compaction.summary === compacted.compaction?.summary) return start;

@@ -1,6 +1,6 @@
 import type { Role } from "../transcript/message.ts";
 import { isUnmarked, LEAST_CACHED_TOKENS } from "./cache-habits.ts";
-import { sharedFront, stablePieces } from "./front.ts";
+import { sharedFront, stablePieces, tokensInFront } from "./front.ts";
 import type { Decision } from "./make-cut.ts";
 import type { RequestState } from "./request-state.ts";
 
@@ -31,12 +31,24 @@ export interface Mark<Block> {
   lifetime: Lifetime;
 }
 
+/** A front keeps the longer lifetime until that has lost what this many writes of it cost extra. */
+const FRONT_WRITES_ON_CREDIT = 2;
+
 /** How far the longer lifetime reaches in the view that a decision gives. */
-export function longReach({ transcript }: RequestState, { record, layout }: Decision): "fixed" | "front" | undefined {
+export function longReach(
+  { transcript, model }: RequestState,
+  { record, layout }: Decision,
+): "fixed" | "front" | undefined {
   const { allowed, depth, longGain } = record.habits ?? {};
   if (!allowed || !longGain || (!depth && isUnmarked(transcript.conversation))) return undefined;
-  if (layout.compaction && longGain.front > 0 && longGain.front + longGain.fixed > 0) return "front";
-  return longGain.fixed > 0 && transcript.preamble.tokens * record.calibration >= LEAST_CACHED_TOKENS ? "fixed" : undefined;
+  // A front is repeated by later cuts, and its entry holds the system prompt too, so it need not wait for a first pause.
+  const premium = (model.longCache?.write ?? 0) - model.cacheWrite;
+  const credit = depth ? tokensInFront(layout.compaction) * premium * FRONT_WRITES_ON_CREDIT : 0;
+  const balance = longGain.front + (credit ? Math.max(longGain.fixed, 0) + credit : Math.min(longGain.fixed, 0));
+  if (layout.compaction && model.longCache && balance > 0) return "front";
+  return longGain.fixed > 0 && transcript.preamble.tokens * record.calibration >= LEAST_CACHED_TOKENS
+    ? "fixed"
+    : undefined;
 }
 
 /** Says where leantail's cache marks go in a view, and how long they last. No mark of the client's is moved or shortened. */
@@ -64,7 +76,8 @@ export function planMarks<Block extends PromptBlock>(
 
   // A longer lifetime may not follow a shorter one. Where the client has asked for the longer, all marks have it.
   const wanted = reach === "front" ? (places.front.at(-1) ?? -1) : reach ? places.history - 1 : -1;
-  const isAllLong = hasLongLifetime && state.transcript.conversation.cache?.ttlMs === (state.model.longCache?.ttlMs ?? 0);
+  const isAllLong =
+    hasLongLifetime && state.transcript.conversation.cache?.ttlMs === (state.model.longCache?.ttlMs ?? 0);
   const lastLong = Math.max(wanted, ...[...chosen].filter((index) => blocks[index]?.mark === "long"));
   return blocks.flatMap((block, index): Mark<Block>[] => {
     if (!chosen.has(index)) return [];

@@ -33,6 +33,8 @@ export const compactionSchema = z.object({
    * and so is the rest, so none of them may be blank.
    */
   front: z.array(count).optional(),
+  /** For each of those: the length of its rows, the first message that they do not tell, and a hash of what they state. */
+  told: z.array(z.object({ length: count, end: count, basis: text })).optional(),
   /** The index of the tail's first message. */
   tailStart: count,
   /** The indices of earlier messages that stay: system messages, and turns that hold tool state or an open call. */

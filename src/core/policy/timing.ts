@@ -2,6 +2,7 @@ import { priceFactor } from "../../base/config/prices.ts";
 import { clamp, sum } from "../../base/lists.ts";
 import { messagesOfTurn } from "../transcript/transcript.ts";
 import { budgetsFor } from "./budgets.ts";
+import { tokensStillCached } from "./cached-opening.ts";
 import { estimateCompacted } from "./compact.ts";
 import { estimateSaving } from "./evict.ts";
 import { chooseMediaToShed, isOverMediaBudget } from "./media-budget.ts";
@@ -38,9 +39,9 @@ const WORTHWHILE_SHARE = 0.25;
 export const COMPACTION_MARGIN = 0.9;
 /** A cut on a cold cache is free, but it still hides text, so it must free this share of the history. */
 const COLD_SHARE = 1 / 8;
-// The rent must reach this multiple of a cut's cost. From 1 to 2 the bill is about the same, and waiting forgets less.
+// The rent must reach this multiple of a cut's cost. Waiting costs little, as a pause often makes the cut free, and it forgets less.
 // On a binding model a cut also throws reasoning away, which hurts least when the user has just spoken.
-const PATIENCE = { usual: 2, userJustSpoke: 1 };
+const PATIENCE = { usual: 2.4, userJustSpoke: 1 };
 
 /** Whether to cut now and why, and the rent paid so far if not. */
 export function whenToCut(
@@ -73,7 +74,7 @@ export function whenToCut(
   if (isOff) return wait;
   if (isRetry && sameModel) return wait;
 
-  const after = estimateAfterCut(state);
+  const { tokens: after, kind } = estimateAfterCut(state);
   const dead = layout.tokens - after;
   if (layout.tokens >= limits.threshold && (!record.stuck || dead >= layout.tokens * WORTHWHILE_SHARE)) {
     const fixed = transcript.preamble.tokens * record.calibration;
@@ -104,19 +105,23 @@ export function whenToCut(
   const factorAt = (tokens: number) => priceFactor(model, tokens * record.calibration);
   const deadWeight = layout.tokens * factorAt(layout.tokens) - after * factorAt(after);
   const rent = record.rent + deadWeight * (cachedShare * model.cacheRead + (1 - cachedShare) * model.cacheWrite);
-  const toCacheAgain = after - transcript.preamble.tokens - state.lostTokens;
+  // The newest turn, and whatever the client has just shortened, are written with or without a cut.
+  const toCacheAgain = after - transcript.preamble.tokens - tokensStillCached(state, kind) - newest - state.lostTokens;
   const cost = toCacheAgain * cachedShare * (model.cacheWrite - model.cacheRead) * factorAt(after);
   const patience = record.bound && userJustSpoke ? PATIENCE.userJustSpoke : PATIENCE.usual;
   return { rent, reason: rent >= cost * patience ? "price" : undefined };
 }
 
-function estimateAfterCut(state: RequestState): number {
+function estimateAfterCut(state: RequestState): { tokens: number; kind: "evict" | "compact" } {
   const { layout, limits, config } = state;
   const dropped = tokensInReminders(layout.reminders) - tokensInReminders(remindersKeptByCut(state));
   const evicted = layout.tokens - dropped - estimateSaving(state, stalePayloads(state, layout));
   const overThreshold = layout.tokens >= limits.threshold;
-  if (!config.compression.enabled || !(overThreshold || evicted > limits.early)) return evicted;
+  if (!config.compression.enabled || !(overThreshold || evicted > limits.early))
+    return { tokens: evicted, kind: "evict" };
   const tail = chooseTail(state, overThreshold ? "threshold" : "early");
   const compacted = tail ? estimateCompacted(state, tail) : Infinity;
-  return compacted < evicted * COMPACTION_MARGIN ? compacted : evicted;
+  return compacted < evicted * COMPACTION_MARGIN
+    ? { tokens: compacted, kind: "compact" }
+    : { tokens: evicted, kind: "evict" };
 }

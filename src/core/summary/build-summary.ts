@@ -6,6 +6,7 @@ import type { Transcript } from "../transcript/transcript.ts";
 import { anchorIndex } from "./anchor-index.ts";
 import { tellConversation } from "./conversation/tell-conversation.ts";
 import { relevanceTo } from "./focus.ts";
+import { arrangeRows, type Piece } from "./front.ts";
 import { instructions } from "./instructions.ts";
 import { narrativePart } from "./narrative.ts";
 import { openState, recentErrors } from "./open-state.ts";
@@ -23,6 +24,8 @@ const BRIEF_UNDER_TOKENS = 4500;
 /** No summary is planned smaller than this. */
 export const LEAST_SUMMARY_TOKENS = 350;
 const LEAST_TOKENS = 400;
+/** A conversation may outgrow a fresh telling by this many tokens before its front is thinned. */
+const FRONT_SLACK_TOKENS = 6000;
 
 type Part = "instructions" | "narrative" | "state" | "conversation" | "files";
 
@@ -39,10 +42,21 @@ export interface SummaryOptions
   errorBudget: number;
   workingBudget: number;
   anchorBudget: number;
+  /** The pieces of the last summary's front that a cache may still hold. If it is unset, this summary gets no front. */
+  earlierFront?: Piece[];
+}
+
+export interface Summary {
+  summary: string;
+  /** Its front, with the place in `summary` at which each piece ends. */
+  front: (Piece & { endsAt: number })[];
+  /** How many of those pieces the last summary had too. `quotes` leaves them out. */
+  repeated: number;
+  quotes: Quote[];
 }
 
 /** The text that stands for all messages before the tail. It is built from their originals, and needs no model. */
-export function buildSummary(options: SummaryOptions): { summary: string; quotes: Quote[] } {
+export function buildSummary(options: SummaryOptions): Summary {
   const { transcript, tailStart, focus } = options;
   const messages = transcript.messages.slice(0, tailStart);
   const calls = transcript.calls.filter(({ message }) => message.index < tailStart);
@@ -72,7 +86,11 @@ export function buildSummary(options: SummaryOptions): { summary: string; quotes
   fill("instructions", 0.1, 8000, instructions);
   fill("state", 0.12, 4000, openState);
   fill("narrative", 0.25, 4000, (_, budget) => ours(narrativePart(options.narrative, budget)));
-  fill("conversation", 0.97, options.conversationBudget, tellConversation);
+  const forConversation = left() * 0.97;
+  const telling = tellConversation(source, Math.min(forConversation, options.conversationBudget));
+  const most = Math.min(forConversation, tokensIn(telling.rows) + FRONT_SLACK_TOKENS);
+  const conversation = arrangeRows(source, telling, { earlier: options.earlierFront, most });
+  parts.set("conversation", conversation.written);
   fill("instructions", 0.5, 8000, instructions);
   fill("state", 0.4, 4000, openState);
   fill("files", 0.85, options.workingBudget, (_, budget) => workingText(source, { budget, written: written() }));
@@ -92,7 +110,12 @@ export function buildSummary(options: SummaryOptions): { summary: string; quotes
     Recovery: ours([scope(options), ...(isBrief ? briefPointers(source) : pointers(source, index.anchors))]),
   }).flatMap(([title, lines]) => (lines.length ? [{ text: `\n## ${title}` }, ...lines] : []));
   const summary = frame("history_summary", `${isBrief ? BRIEF_HEADER : HEADER}\n${joinWritten(sections)}`);
-  return { summary, quotes: traceQuotes(summary, sections) };
+  let endsAt = 0;
+  const front = conversation.front.map((piece) => {
+    endsAt = summary.indexOf(piece.text, endsAt) + piece.text.length;
+    return { ...piece, endsAt };
+  });
+  return { summary, front, repeated: conversation.repeated, quotes: traceQuotes(summary, sections) };
 }
 
 const tokensIn = (lines: Written[]) => estimateTokens(joinWritten(lines));

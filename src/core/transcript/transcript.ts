@@ -1,4 +1,4 @@
-import { flatMap } from "../../base/lists.ts";
+import { flatMap, sum } from "../../base/lists.ts";
 import { resumingList, resumingSum } from "../../base/resuming-fold.ts";
 import { type Conventions, isSentOnce, type ToolKind } from "./conventions.ts";
 import { hashText } from "./hash.ts";
@@ -107,6 +107,11 @@ export function openingReply(messages: Message[], conventions: Conventions): Mes
 export function messagesOfTurn({ messages, turnStarts }: Transcript, turn: number): TranscriptMessage[] {
   return messages.slice(turnStarts[turn], turnStarts[turn + 1]);
 }
+
+/** The tokens of these messages that are words, and not calls, results or media. */
+export const sumTalk = resumingSum(({ originals }: TranscriptMessage) =>
+  sum(originals, ({ part, tokens }) => (part.kind === "text" ? tokens : 0)),
+);
 
 export const originalsIn = (messages: TranscriptMessage[]): Original[] =>
   flatMap(messages, ({ originals }) => originals);

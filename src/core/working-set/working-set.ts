@@ -10,22 +10,29 @@ import {
   type Transcript,
   type TranscriptMessage,
 } from "../transcript/transcript.ts";
+import { shareFromMemory } from "./from-memory.ts";
 import { currentPassages, groupByFile, type Passage, type WorkingFile } from "./passages.ts";
 
 /** The agent counts as editing for this many turns after its last change to any file. */
-const ACTIVE_TURNS = 24;
+const ACTIVE_TURNS = 60;
 const LOOK_BACK_TURNS = 400;
-// How much likelier a line is to be needed again, by how it came into the session.
-const KIND_WEIGHT = { read: 1, write: 2, edit: 4, removal: 0 };
-const AGE_POWER = 0.6;
-const PENDING_WEIGHT = 2;
-const PROSE_WEIGHT = 0.3;
+// These weights were fitted to the lines that the next thirty calls replaced, in recorded sessions.
+/** How much likelier a line is to be needed again, by how it came into the session. */
+const KIND_WEIGHT = { read: 1, write: 2.8, edit: 3.3, removal: 0 };
+const AGE_POWER = 0.35;
+const IDLE_POWER = 0.35;
+const PENDING_WEIGHT = 6;
+const PROSE_WEIGHT = 0.4;
+const TEST_WEIGHT = 0.75;
+const IS_TEST = /(?:^|[/\\._-])(?:tests?|spec)[/\\._-]/;
+/** One name that was just used, in this many tokens, makes a passage about 1.4 times as likely to be needed. */
+const ATTENTION_TOKENS = 900;
 const MENTION_HALF_LIFE = 12;
 /**
  * A passage that scores less is not worth keeping in the view, unless its file changed in the last `OPEN_TURNS` turns.
  */
-const LEAST_SCORE = 0.18;
-const OPEN_TURNS = 12;
+const LEAST_SCORE = 0.165;
+const OPEN_TURNS = 6;
 const LABEL_TOKENS = 20;
 
 /** The files that the agent is working on: those that it is still editing, and those that it has just read or written. */
@@ -90,7 +97,7 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (call: ToolCa
     passages() {
       if (ranked) return ranked;
       const open = namesChangedIn(changes.filter((call) => ageInTurns(call) < OPEN_TURNS));
-      ranked = rank(flatMap(files(), currentPassages), transcript, idle)
+      ranked = rank(files(), transcript, idle)
         .filter(({ passage, score }) => score >= LEAST_SCORE || open.has(baseName(passage.event.path)))
         .map(({ passage }) => passage);
       return ranked;
@@ -98,7 +105,10 @@ export function workingSet(transcript: Transcript, keepFilesTurns: (call: ToolCa
   };
 }
 
-function rank(passages: Passage[], transcript: Transcript, idle: number) {
+function rank(files: WorkingFile[], transcript: Transcript, idle: number) {
+  const passages = flatMap(files, currentPassages);
+  // An agent that reads again before each edit, or has stopped editing, has little use for old text.
+  const demand = Math.sqrt(shareFromMemory(files, transcript.newestTurn)) / (5 + Math.min(idle, 100)) ** IDLE_POWER;
   const mentioned = mentionsIn(transcript);
   const anchors = passages.map((passage) => anchorsInPassage(passage).filter((anchor) => mentioned.has(anchor)));
   const holders = new Map<string, number>();
@@ -113,10 +123,10 @@ function rank(passages: Passage[], transcript: Transcript, idle: number) {
     // What the agent has read since its last edit is probably what it will edit next.
     const pending = age < idle ? PENDING_WEIGHT : 1;
     const prose = isProse(path) ? PROSE_WEIGHT : 1;
-    return {
-      passage,
-      score: (KIND_WEIGHT[kind] * pending * prose * Math.sqrt(1 + 3 * attention)) / (5 + age) ** AGE_POWER,
-    };
+    const test = IS_TEST.test(path) ? TEST_WEIGHT : 1;
+    const density = (attention * ATTENTION_TOKENS) / (passage.tokens + 50);
+    const weight = KIND_WEIGHT[kind] * pending * prose * test * Math.sqrt(1 + density);
+    return { passage, score: (weight * demand) / (5 + age) ** AGE_POWER };
   });
   return scored.sort((a, b) => b.score - a.score);
 }

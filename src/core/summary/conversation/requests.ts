@@ -20,7 +20,6 @@ const LATEST_SHARE = 0.45;
 /** A request up to this size may take more, if it is then whole. */
 const WHOLE_LATEST = { tokens: 2500, share: 0.9 };
 const MOST_LIVE_PARTS = 8;
-const LATEST = "The user's latest request, which the turns below are working on:";
 /** A message up to this length is never cut down to its standing sentences. */
 const SHORT_CHARACTERS = 300;
 const MOST_STANDING_SENTENCES = 4;
@@ -49,7 +48,7 @@ export function requestLines(source: SummarySource, budget: number): { lines: Ma
     if (live.includes(original)) {
       const length = staysWhole ? Infinity : charactersFor(text, (budget * LATEST_SHARE) / live.length);
       const words = excerpt(source, original, text, length);
-      line.wordings = wordings([`${original === live[0] ? `${LATEST}\n` : ""}${framed(words)}`], WORTH.request);
+      line.wordings = wordings([framed(words)], WORTH.request);
     } else {
       const scored = isTemplate(original) ? [] : score(message, sentencesOf(original));
       line.isStanding = scored.some((one) => one.score >= STANDING_SCORE);

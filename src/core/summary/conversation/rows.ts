@@ -29,14 +29,14 @@ export function shareRows(spans: ToldSpan[], most: number): Row[] {
 /** Each row under its heading, with the wordings that were chosen for its lines. */
 export function writeRows(rows: Row[], times: number[], getChosenText: (line: Line) => string | undefined): string[] {
   const dateRow = startDating(times);
-  return rows.flatMap(({ messages, lines }) => {
+  return rows.map(({ messages, lines }) => {
     const [first, last] = [messages[0], messages.at(-1)];
-    if (!first || !last) return [];
+    if (!first || !last) return "";
     const when = dateRow(messages);
     const lost = lines.filter((line) => line.kind === "request" && getChosenText(line) === undefined).length;
     const fields = [`${first.number}–${last.number}`, when, spanHandle(last.node, messages.length)].filter(Boolean);
     if (lost) fields.push(`${plural(lost, "request")} left out`);
-    return [`### ${fields.join(" ")}`, ...inFrames(lines, getChosenText)];
+    return [`### ${fields.join(" ")}`, ...inFrames(lines, getChosenText)].join("\n");
   });
 }
 

@@ -8,7 +8,7 @@ import type { Written } from "../trace-quotes.ts";
 import { digestCalls } from "./digest.ts";
 import { eventLines } from "./events.ts";
 import { foldRepeats } from "./fold-repeats.ts";
-import { type Line, WORTH } from "./line.ts";
+import { type Line, type Place, WORTH } from "./line.ts";
 import { replyLine } from "./replies.ts";
 import { requestLines } from "./requests.ts";
 import { type Row, shareRows, writeRows } from "./rows.ts";
@@ -35,8 +35,21 @@ const GIST_LENGTH = 280;
 const EXCESS_REQUEST_WEIGHT = 1 / 12;
 const MOST_TRIES_TO_FIT = 4;
 
+/** A row as it is written, with the indices of its first message and of the one after its last. */
+export interface ToldRow extends Written {
+  start: number;
+  end: number;
+  omitsRequest: boolean;
+}
+
+export interface Telling {
+  rows: ToldRow[];
+  /** The opening of the request that is still in progress, where the rows hold it. */
+  latest?: { message: Place; text: string };
+}
+
 /** Writes the summary's account of the conversation, span by span, within a budget in tokens. */
-export function tellConversation(source: SummarySource, budget: number): Written[] {
+export function tellConversation(source: SummarySource, budget: number): Telling {
   const { lines: requests, latest } = requestLines(source, budget);
   const found = shareFindings(source);
   const spans = splitIntoSpans(source.messages).map((messages) => ({
@@ -78,19 +91,34 @@ export function tellConversation(source: SummarySource, budget: number): Written
     chosen = chooseWordings(new Map(bare.flatMap(gistOfRow)), room, chosen);
     chosen = chooseWordings(substance, room, chosen);
     chosen = chooseWordings(withRoutine, Math.min(room, ROUTINE_UP_TO_TOKENS), chosen);
-    return { chosen, text: writeRows(rows, source.times, (line) => chosen.get(line)).join("\n") };
+    return { chosen, texts: writeRows(rows, source.times, (line) => chosen.get(line)) };
   };
   // What the headings and frames take depends on what is chosen, so it is measured and the choice made again.
   let room = budget - estimateTokens(writeRows(rows, source.times, () => undefined).join("\n"));
   for (let tries = 1; ; tries++) {
-    const { chosen, text } = write(room);
-    const excess = estimateTokens(text) - budget;
+    const { chosen, texts } = write(room);
+    const excess = estimateTokens(texts.join("\n")) - budget;
     if (excess <= 0 || tries === MOST_TRIES_TO_FIT) {
-      const told = lines.filter((line) => chosen.has(line));
-      return [{ text, pieces: told.map((line) => ({ text: chosen.get(line) ?? "", from: sourcesOf(line, source) })) }];
+      const [opening] = latest;
+      return {
+        rows: rows.map((row, index) => toToldRow(row, { text: texts[index] ?? "", chosen }, source)),
+        latest: opening && { message: opening.message, text: chosen.get(opening) ?? "" },
+      };
     }
     room -= excess * tries + 10;
   }
+}
+
+function toToldRow(
+  { messages, lines }: Row,
+  { text, chosen }: { text: string; chosen: Map<Line, string> },
+  source: SummarySource,
+): ToldRow {
+  const start = messages[0]?.index ?? 0;
+  const told = lines.filter((line) => chosen.has(line));
+  const pieces = told.map((line) => ({ text: chosen.get(line) ?? "", from: sourcesOf(line, source) }));
+  const omitsRequest = lines.some((line) => line.kind === "request" && !chosen.has(line));
+  return { text, pieces, start, end: start + messages.length, omitsRequest };
 }
 
 function linesOfSpan(
