@@ -57,7 +57,9 @@ export function roomForReply(
   return Math.min(maxOutputTokens, reservesOutput ? contextLength * RESERVED_SHARE : share);
 }
 
-function earlyTokens({ messages, tokens, preamble }: Transcript): number {
+function earlyTokens({ messages, tokens, preamble }: Transcript, { eviction }: Config): number {
+  // Whoever has switched eviction off wants payloads kept.
+  if (!eviction.enabled) return EARLY_TOKENS.talk;
   const shareOfTalk = sumTalk(messages) / Math.max(1, tokens - preamble.tokens);
   return EARLY_TOKENS.work + (EARLY_TOKENS.talk - EARLY_TOKENS.work) * shareOfTalk;
 }
@@ -99,7 +101,7 @@ export function limitsFor(options: {
   return {
     window,
     threshold,
-    early: lean && config.compression.early ? earlyTokens(transcript) / calibration : Infinity,
+    early: lean && config.compression.early ? earlyTokens(transcript, config) / calibration : Infinity,
     room,
     compacted,
     size: { ...sizeLimits, bytes, images, imageBytes },
