@@ -3,7 +3,7 @@ import { parseArgs } from "node:util";
 import { parseConfig } from "../src/base/config/parse-config.ts";
 import { sum } from "../src/base/lists.ts";
 import { forEachLog } from "../src/cli/for-each-log.ts";
-import { playAsRecorded, playUntouched, profileFor, startPlay } from "../src/cli/replay/play.ts";
+import { playUntouched, profileFor, startPlay } from "../src/cli/replay/play.ts";
 import { playReminders } from "../src/cli/replay/play-reminders.ts";
 import { policyPlayers, type Step } from "../src/cli/replay/policy-player.ts";
 import { prepareRecording } from "../src/cli/replay/prepare-recording.ts";
@@ -84,8 +84,7 @@ async function splitBill(log, onCall) {
   }
   await reminders.close();
   const { cuts, factsNeeded, factsInView } = score();
-  const recorded = total(playAsRecorded(recording, config) ?? untouched);
-  return { ...bill, whole: total(untouched), recorded, cuts, factsNeeded, factsInView };
+  return { ...bill, whole: total(untouched), cuts, factsNeeded, factsInView };
 }
 
 function describe(sessions) {
@@ -94,7 +93,6 @@ function describe(sessions) {
   return {
     ...Object.fromEntries(Object.entries(CAUSES).map(([key, name]) => [name, round(total(key) / total("whole"), 3)])),
     "the bill": round(bill / total("whole"), 3),
-    "over the agent's own": round(bill / total("recorded"), 3),
     cuts: total("cuts"),
     "facts in view, %": round((100 * total("factsInView")) / total("factsNeeded"), 2),
   };
