@@ -145,6 +145,17 @@ describe("a new session", () => {
       expect([(await recall("new", handle)).isError, (await recall("cleared", handle)).isError]).toEqual([false, true]);
   });
 
+  test("a reminder masks a secret that the user gave the old session", async () => {
+    const buried = `${prose("spec", 900)} The quokka gateway takes the key ${SECRET} on port 8443. ${prose("more", 900)}`;
+    const { ask } = await setUp({
+      steps: ["Hello.", { says: "Hi." }, buried, { says: "Noted." }, "Bye.", { says: "Bye." }],
+    });
+    const words = "Which key and port does the quokka gateway take?";
+    const sent = await ask("handed", "new", [words]);
+    expect(blocksAfter(sent, words)).toEqual([expect.stringContaining("on port 8443")]);
+    expect(textOf(sent)).not.toContain(SECRET);
+  });
+
   test("it keeps the hand-over through a compaction, its agent's own, and a resume under another run", async () => {
     const { ask, store } = await setUp();
     const talk = Array.from({ length: 61 }, (_, index) => prose(`talk ${index}`, 120));

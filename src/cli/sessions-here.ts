@@ -5,15 +5,17 @@ import { agentOfLog } from "../agents/index.ts";
 import { findLogs, usualPlaces } from "../agents/logs/find-logs.ts";
 import { identifyLog, type Log, type LogSource, loadRecords, parseLogs, reading } from "../agents/logs/read-log.ts";
 import { readOpeningRecords } from "../agents/logs/read-records.ts";
-import { buildRequest } from "../agents/logs/recording.ts";
+import { buildRequest, type Origin } from "../agents/logs/recording.ts";
 import { CONVENTIONS } from "../agents/traits.ts";
 import { errorMessage } from "../base/errors.ts";
+import { sha256 } from "../core/transcript/hash.ts";
 import { dumpOfRequest } from "../engine/archive/dump-of-request.ts";
 import type { SessionDump, SessionState } from "../store/rows.ts";
 import type { Session } from "../store/store.ts";
 
 /** A request is stored a little after its agent has logged it. */
 export const SETTLING_MS = 60_000;
+const SAME_START_MS = 15_000;
 
 /** A session in an agent's log, as the store would hold it. It has the agent's own id, where the log gives one. */
 export interface LoggedSession {
@@ -29,7 +31,11 @@ export interface FoundSession {
   logged?: LoggedSession;
 }
 
-export function toLoggedSession(log: Log, source: LogSource): LoggedSession {
+/** A hash can only be tried against a folder, which is `cwd`. */
+const nameFolder = ({ folder, folderHash }: Origin, cwd: string) =>
+  folder || [cwd, toRealPath(cwd)].find((one) => folderHash && sha256(one) === folderHash);
+
+export function toLoggedSession(log: Log, source: LogSource, cwd: string): LoggedSession {
   const { wire: format, times, origin } = log;
   const dump = dumpOfRequest({
     format,
@@ -40,14 +46,25 @@ export function toLoggedSession(log: Log, source: LogSource): LoggedSession {
     sessionId: (!origin.isSubAgent && origin.id) || undefined,
     undatedAt: Math.round(source.at),
   });
-  Object.assign(dump.session, { agent: agentOfLog(log.format), folder: origin.folder || dump.session.folder });
+  Object.assign(dump.session, {
+    agent: agentOfLog(log.format),
+    folder: nameFolder(origin, cwd) ?? dump.session.folder,
+  });
   return { source, log, dump };
 }
+
+/** Some agents send no id with their requests. */
+const beganAlike = (one: SessionState, other: SessionState) =>
+  (["agent", "folder", "title"] as const).every((key) => one[key] && one[key] === other[key]) &&
+  Math.abs(one.createdAt - other.createdAt) < SAME_START_MS;
 
 /** Joins a log's session to the stored one that is the same conversation, if there is one. */
 export function withStoredTwin(logged: LoggedSession, sessions: Session[]): FoundSession {
   const { session } = logged.dump;
-  const stored = sessions.find(({ id, label, user }) => user === undefined && (label ?? id) === session.id);
+  const own = sessions.filter(({ user }) => user === undefined);
+  const alike = own.filter((one) => one.label === undefined && beganAlike(one, session));
+  const stored =
+    own.find(({ id, label }) => (label ?? id) === session.id) ?? (alike.length === 1 ? alike[0] : undefined);
   const later = stored && stored.updatedAt > session.updatedAt ? stored : session;
   return { session: { ...later, id: stored?.id ?? session.id }, stored, logged };
 }
@@ -61,13 +78,13 @@ function toRealPath(folder: string): string {
 }
 
 /** The sessions in a log that are of this folder. Most logs name theirs in their first lines, and the others' are read no further. */
-function readIfHere(source: LogSource, isHere: (folder?: string) => boolean): LoggedSession[] {
+function readIfHere(source: LogSource, cwd: string, isHere: (folder?: string) => boolean): LoggedSession[] {
+  const isElsewhere = (origin: Origin = {}) => (origin.folder || origin.folderHash) && !isHere(nameFolder(origin, cwd));
   const opening = source.session === undefined ? readOpeningRecords(source.file) : [];
-  const early = identifyLog(opening)?.reader.readOrigin?.(opening).folder;
-  if (early && !isHere(early)) return [];
+  if (isElsewhere(identifyLog(opening)?.reader.readOrigin?.(opening))) return [];
   return parseLogs(loadRecords(source, () => {}))
-    .filter(({ origin }) => !origin.isSubAgent && (!origin.folder || isHere(origin.folder)))
-    .map((log) => toLoggedSession(log, source))
+    .filter(({ origin }) => !origin.isSubAgent && !isElsewhere(origin))
+    .map((log) => toLoggedSession(log, source, cwd))
     .filter(({ dump }) => isHere(dump.session.folder));
 }
 
@@ -93,7 +110,7 @@ export function findSessionsHere(
     // A log's last message is no later than its last write.
     if (source.at < (latestFirst()[most - 1]?.session.updatedAt ?? 0) - SETTLING_MS) break;
     try {
-      for (const logged of reading(source, () => readIfHere(source, isHere))) {
+      for (const logged of reading(source, () => readIfHere(source, where.cwd, isHere))) {
         const one = withStoredTwin(logged, sessions);
         if (!found.get(one.session.id)?.logged) found.set(one.session.id, one);
       }

@@ -14,6 +14,7 @@ export async function startAgent(options: Omit<RunOptions, "config" | "log" | "t
   const log = appendToLog("run");
   const config = followConfigFile(defaultConfigPath(), log);
   const { code, stats } = await runAgent({ ...options, config, log, tell });
-  if (stats) tell(describeRun(stats));
+  if (stats)
+    tell(`${describeRun(stats)}${options.handover && stats.calls ? "; the hand-over counts in what was sent" : ""}`);
   process.exitCode = code;
 }

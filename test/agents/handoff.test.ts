@@ -7,7 +7,8 @@ import { output, stringsIn } from "../support/payloads.ts";
 import { blocksAfter, FACTS } from "../support/reminders.ts";
 import { callTo, newestResult } from "../support/scripted-model.ts";
 import { CASES } from "./cases.ts";
-import { setUp } from "./set-up.ts";
+import { openTerminal } from "./open-terminal.ts";
+import { onboardClaude, setUp } from "./set-up.ts";
 
 const [{ fact, question }] = FACTS;
 const GOAL = "Read the notes, and never touch vendor/.";
@@ -21,7 +22,10 @@ const DIRECT = {
 
 /** Has the provider play a generator, which yields each reply and gets back the next request's newest result. */
 function play(provider, model) {
-  provider.script = ({ request }) => model.next(newestResult(request)).value ?? { text: "Done." };
+  provider.script = ({ request }) => ({
+    thinking: "Hm.",
+    ...(model.next(newestResult(request)).value ?? { text: "Done." }),
+  });
 }
 
 /** The first agent's work, as the log that it left. It is done once, and each test gets a copy of the log. */
@@ -86,4 +90,54 @@ test.each([
     handover,
   ]);
   expect(provider.refusals).toEqual([]);
+});
+
+test("in a terminal, work that is handed on waits for the user's first words, and /clear leaves it behind", async () => {
+  const rig = await setUp(CASES["Claude Code"]);
+  const { provider, lastCall } = rig;
+  await workIn("Codex", rig);
+  provider.script = () => ({ text: "Carrying on." });
+  onboardClaude(rig);
+  const before = lastCall();
+  const command = ["handoff", "--upstream", provider.url, "--to", "claude", "--", "--permission-mode", "default"];
+  const terminal = openTerminal(rig, [process.execPath, CLI, ...command]);
+  const say = async (words) => {
+    await terminal.type(words);
+    const isTurn = ({ request }) => request?.tools?.length && stringsIn(request).join().includes(words);
+    await expect.poll(() => provider.received.some(isTurn), { timeout: 30_000 }).toBe(true);
+    await terminal.shows("Carrying on.");
+    return handoverIn(provider.received.find(isTurn));
+  };
+
+  await terminal.shows("leantail is on");
+  expect(lastCall()).toBe(before);
+  expect(await say("What comes next?")).toContain(CLOSING);
+  await terminal.type("/clear");
+  await terminal.shows(/^(?!.*Carrying on)/s);
+  expect(await say("Something new.")).toBeUndefined();
+});
+
+test("work that is handed to Gemini CLI, which sends no id and logs only a hash of its folder, can be handed on", async () => {
+  const rig = await setUp({ env: { METADATA_SERVER_DETECTION: "none", GEMINI_API_KEY: "dummy" } });
+  const { provider, start } = rig;
+  await workIn("Codex", rig);
+  provider.script = () => ({ text: "It is renamed." });
+  const handoff = (...args) => start(process.execPath, [CLI, "handoff", ...args]);
+  await handoff(
+    "--upstream",
+    provider.url,
+    "--to",
+    "gemini",
+    "--",
+    "--skip-trust",
+    "-m",
+    "gemini-4-neon",
+    "-p",
+    "Do it.",
+  );
+  expect([handoverIn(rig.lastCall()), provider.refusals]).toEqual([expect.stringContaining(CLOSING), []]);
+
+  const { stdout, stderr } = await handoff();
+  expect(stderr.match(/\b(gemini|codex)(?![\w-])/g)).toEqual(["gemini", "codex"]);
+  expect(stdout).toMatch(/rename the zanzibar module[\s\S]*> Do it\.[\s\S]*It is renamed/);
 });

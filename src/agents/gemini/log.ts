@@ -112,4 +112,9 @@ export const reader: LogReader = {
   // The header may have been on a damaged line.
   matches: (records) => "projectHash" in (records[0] ?? {}) || records.some(({ type }) => type === "gemini"),
   read: (records) => recordEvents(rebuildMessages(records).flatMap(toLogEvents)),
+  readOrigin: ([{ sessionId, kind, projectHash } = {}]) => ({
+    id: asString(sessionId),
+    isSubAgent: kind === "subagent",
+    folderHash: asString(projectHash),
+  }),
 };

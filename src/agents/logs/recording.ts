@@ -27,6 +27,8 @@ export interface Origin {
   isSubAgent?: boolean;
   /** The folder that the agent worked in. */
   folder?: string;
+  /** The SHA-256 of that folder's path, where the log has only that. */
+  folderHash?: string;
 }
 
 /** A session as one unbroken history. The agent's own compactions are left out, and only counted. */

@@ -10,7 +10,7 @@ import { checkOutput } from "../check-output.ts";
 import { checkFilesOf } from "../handoff/check-files.ts";
 import { chooseSource } from "../handoff/choose-source.ts";
 import { chooseHistory, storeLog } from "../handoff/take-history.ts";
-import { policyOption, storeOption, text, upstreamOption } from "../options.ts";
+import { policyOption, storeOption, tenantOption, text, upstreamOption } from "../options.ts";
 import { forStdout, tell } from "../output.ts";
 import { startAgent } from "../start-agent.ts";
 import { withEngine } from "../with-engine.ts";
@@ -20,6 +20,7 @@ interface Options {
   focus?: string;
   out?: string;
   store?: string;
+  tenant?: string;
   upstream?: string;
   withoutOrgPolicy?: boolean;
 }
@@ -35,6 +36,7 @@ export function addHandoff(program: Command): void {
     .option("--out <file>", "write the Markdown here; with neither this nor --to, it is printed", text)
     .addOption(upstreamOption())
     .addOption(storeOption())
+    .addOption(tenantOption().conflicts("to"))
     .addOption(policyOption())
     .action((operands: string[], options: Options) => {
       // The parser does not say which operands followed the dashes.
@@ -48,10 +50,12 @@ export function addHandoff(program: Command): void {
     });
 }
 
-async function handOff(given: string | undefined, args: string[], { to, focus, out, ...options }: Options) {
+async function handOff(given: string | undefined, args: string[], { to, focus, out, tenant, ...options }: Options) {
   checkOutput({ flag: "--out", out, inputs: [given, options.store] });
-  const handover = await withEngine({ store: options.store, creates: Boolean(to) }, async (engine) => {
+  const handover = await withEngine({ store: options.store, tenant, creates: Boolean(to) }, async (engine) => {
     const found = await chooseSource(engine.store, given);
+    if (to && found.session.user !== undefined)
+      throw refuse(`${found.session.id} is an end user's session, which no agent of yours may reach; use --out`);
     const history = chooseHistory(found);
     const asked = { ...history, focus, checkFilesOf };
     if (out || !to) await writeOut(engine, asked, out);

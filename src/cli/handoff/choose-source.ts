@@ -17,7 +17,7 @@ const MOST_OTHERS = 9;
 const here = () => ({ env: process.env, cwd: process.cwd(), home: homedir() });
 
 /** A conversation with no reply, such as a lone `/clear`, has no work to hand over. */
-const hasWork = ({ session }: FoundSession) => session.messages > 1;
+const hasWork = ({ session, logged }: FoundSession) => (logged ? logged.log.calls.length > 0 : session.messages > 1);
 
 async function findInFile(store: Store, file: string): Promise<FoundSession> {
   const logs = sourcesIn(file).flatMap((source) =>
@@ -27,7 +27,7 @@ async function findInFile(store: Store, file: string): Promise<FoundSession> {
   if (!first) throw cannotRead({ file }, NO_MESSAGES);
   if (more.length)
     throw refuse(`${file} holds ${logs.length} sessions; run handoff in a session's folder, which lists their ids`);
-  return withStoredTwin(toLoggedSession(first.log, first.source), await store.sessions());
+  return withStoredTwin(toLoggedSession(first.log, first.source, process.cwd()), await store.sessions());
 }
 
 /** A stored session is looked for in its own folder's logs too, as only a log has its last reply. */

@@ -13,6 +13,6 @@ export function frameHandover({ texts }: Handover, room: number, tools: RecallTo
   const pointer =
     tools &&
     `The earlier work is stored whole. ${tools.search} searches it with this session, and ${tools.recall} fetches a handle, which starts with r_.`;
-  const opening = "The user began this session with this hand-over. All else in this conversation came after it.";
+  const opening = "The user has handed this earlier work over to this conversation, to be carried on.";
   return frame("handover", [opening, text, pointer].filter(Boolean).join("\n"));
 }

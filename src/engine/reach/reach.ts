@@ -11,6 +11,8 @@ export interface Reach {
   asker?: Pick<KnownSession, "id" | "label" | "user">;
   /** Those of them in which an agent speaks in the place of the user. */
   subAgentIds?: string[];
+  /** Those of them that were handed over. */
+  handedIds?: string[];
   /** Whether a text of one of those sessions may be shown. */
   admits(original: Pick<FoundOriginal, "sessionId" | "hash" | "kind" | "standing" | "at">): boolean;
 }
@@ -41,6 +43,7 @@ export async function modelsReach(store: Store, sessionIds: string[]): Promise<R
   return {
     sessionIds: [...sessions.keys()],
     asker: family.find(({ id }) => id === sessionIds[0]),
+    handedIds: [...handed.keys()],
     subAgentIds: family.flatMap(({ id, isSubAgent }) => (isSubAgent ? id : [])),
     admits({ sessionId, hash, kind, standing, at }) {
       const [session, link] = [sessions.get(sessionId), handed.get(sessionId)];

@@ -19,6 +19,8 @@ export interface Source {
   /** Unset where the request does not hold it, as after the agent's own compaction. */
   inRequest?: Original;
   sender?: string;
+  /** It is from a session that was handed over, and so may have been meant for another provider. */
+  isHanded?: boolean;
   /** Who wrote these characters. Undefined for a host's frames, which are never repeated. */
   speakerOf(start: number, end: number): "user" | "assistant" | "tool" | undefined;
 }
@@ -56,6 +58,7 @@ export function readSource(
   });
   return {
     inRequest,
+    isHanded: reach.handedIds?.includes(stored.sessionId),
     sender: inRequest ? senderOf(inRequest) : (split?.envelope?.name ?? split?.envelope?.sender),
     speakerOf(start, end) {
       const within = placed.find((one) => one.start <= start && end <= one.end);

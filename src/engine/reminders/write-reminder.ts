@@ -35,7 +35,7 @@ export function frameExcerpt(
     const before = sentences[index - 1];
     const gap = before ? text.slice(before.start + before.text.length, sentence.start) : "";
     const joint = saysSomething(gap) ? ` ${OMITTED} ` : gap.includes("\n") ? "\n" : gap && " ";
-    return joint + (speaker === "user" ? sentence.text : mask(sentence, original, source));
+    return joint + (speaker === "user" && !source.isHanded ? sentence.text : mask(sentence, original, source));
   });
   const from = tool ? `${tool} ${kind} ${target ?? ""}` : source.sender;
   return frame(FRAMES[speaker], defuse(body.join("")), {
