@@ -57,3 +57,32 @@ test("bytes that are neither version of HTTP get a 400", async () => {
   const { port } = new URL((await proxied()).url);
   expect(await text(createConnection(Number(port), "127.0.0.1").end("nonsense\r\n\r\n"))).toMatch(/^HTTP\/1.1 400/);
 });
+
+test("over HTTP/2 too, a web page and a body past the limit are refused", async () => {
+  const { url, provider } = await proxied({ config: { limits: { body_mb: 1 } } });
+  const { send } = open(url);
+  const [fromPage] = await once(send(history("anthropic", 1), { origin: "https://page.example" }), "response");
+  const [tooLarge] = await once(send("x".repeat(2e6)), "response");
+  expect([fromPage[":status"], tooLarge[":status"], provider.received]).toEqual([403, 413, []]);
+});
+
+test("a reply that HTTP/2 cannot carry ends only its own stream", async () => {
+  const replies = [
+    [999, {}],
+    [200, { "http2-settings": "AAMAAABk" }],
+  ];
+  const { url } = await proxied({ provider: { raw: (outgoing) => outgoing.writeHead(...replies.shift()).end("{}") } });
+  const { session } = open(url);
+  const list = () => text(session.request({ ":path": "/v1/models" }));
+  await list().catch(() => {});
+  expect(await list()).toBe("{}");
+});
+
+test("a client of HTTP/2 that never closes its side does not keep the proxy open", async () => {
+  const { url, close } = await proxied();
+  const socket = createConnection({ port: Number(new URL(url).port), host: "127.0.0.1", allowHalfOpen: true });
+  onTestFinished(() => socket.destroy());
+  socket.write("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0");
+  await once(socket, "data");
+  await expect(close()).resolves.toBeUndefined();
+});

@@ -5,7 +5,7 @@ import { send } from "../../base/http.ts";
 
 // These describe one connection, or are addressed to leantail.
 const NOT_FORWARDED =
-  /^(host|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|x-leantail-.*)$/;
+  /^(host|connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|expect|x-leantail-.*)$/;
 
 export interface UpstreamReply {
   status: number;
