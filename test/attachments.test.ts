@@ -8,7 +8,7 @@ import { readRefusal } from "../src/formats/shared/refusals.ts";
 import { learnFromRefusal } from "../src/serve/relay/learn-from-refusal.ts";
 import { Agent, EAGER } from "./support/agent.ts";
 import { bash, output, placeholdersOf, png, prose, summaryOf } from "./support/payloads.ts";
-import { FORMATS } from "./support/wires.ts";
+import { CONVERSE, FORMATS } from "./support/wires.ts";
 
 const base64 = (label, bytes = 400_000) => Buffer.alloc(bytes, label).toString("base64");
 const IMAGE = png(1280, 800);
@@ -99,8 +99,11 @@ describe.each(KINDS)("in %s, %s", (format, _, isRecallable, block) => {
   });
 });
 
-test.each(FORMATS)("what %s counts on a recall to show, its answer holds", (format) => {
-  const { recallMedia } = readRequest(format, { messages: [], input: [], contents: [] });
+test.each([
+  ...FORMATS.map((format) => [format, "some-model"]),
+  ...["anthropic.claude-opus-5-5", "amazon.nova-pro-v1:0", "meta.llama4"].map((model) => [CONVERSE, model]),
+])("what %s counts on a recall to show to %s, its answer holds", (format, model) => {
+  const { recallMedia } = readRequest(format, { model, messages: [], input: [], contents: [] });
   const types = ["image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf", "audio/wav", "video/mp4"];
   const isShown = (mediaType) => {
     const answer = {
@@ -109,9 +112,9 @@ test.each(FORMATS)("what %s counts on a recall to show, its answer holds", (form
       isError: false,
       media: { mediaType, data: IMAGE },
     };
-    return JSON.stringify(wireCodecFor(format).rounds.withAnswers([answer], [], "some-model")).includes(IMAGE);
+    return JSON.stringify(wireCodecFor(format).rounds.withAnswers([answer], [], model)).includes(IMAGE);
   };
-  expect(types.filter((type) => recallMedia.test(type))).toEqual(types.filter(isShown));
+  expect(types.filter((type) => recallMedia?.test(type))).toEqual(types.filter(isShown));
 });
 
 describe("after a summary", () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Agent } from "./support/agent.ts";
 import { bash, output, prose, read, summaryOf, textOf } from "./support/payloads.ts";
-import { FORMATS } from "./support/wires.ts";
+import { ALL_FORMATS } from "./support/wires.ts";
 
 test("the summary has all four parts", async () => {
   const agent = (await Agent.start()).pad(1);
@@ -106,7 +106,7 @@ test("a recent error that falls before the tail stands verbatim in the open stat
 });
 
 // Gemini has no system messages in its history.
-test.each(FORMATS.filter((format) => format !== "gemini"))(
+test.each(ALL_FORMATS.filter((format) => format !== "gemini"))(
   "system messages survive compaction in valid places in %s",
   async (format) => {
     const agent = (await Agent.start({ format })).pad(2);
@@ -114,7 +114,7 @@ test.each(FORMATS.filter((format) => format !== "gemini"))(
     agent.pad(30).items.push(...agent.wire.system("The trailing one."));
     const view = await agent.compress();
     expect(view.request[agent.wire.key]).toContainEqual(agent.wire.system("Answer in French.")[0]);
-    expect(view.request[agent.wire.key].at(-1).content).toBe("The trailing one.");
+    expect(view.request[agent.wire.key].at(-1)).toEqual(agent.wire.system("The trailing one.")[0]);
   },
 );
 

@@ -14,14 +14,14 @@ import {
   write,
 } from "../support/payloads.ts";
 import { scratchFile } from "../support/scratch-home.ts";
-import { FORMATS } from "../support/wires.ts";
+import { ALL_FORMATS, CONVERSE } from "../support/wires.ts";
 
 // An agent has the strict provider check every view that it sends.
 const eager = (more = {}) => Agent.start({ config: { eviction: EAGER }, ...more });
 const thoughtsIn = (view) =>
   view.request.messages.flatMap(({ content }) => content).filter((block) => block.type === "thinking");
 
-describe.each(FORMATS)("in %s", (format) => {
+describe.each(ALL_FORMATS)("in %s", (format) => {
   test("parallel calls and their results stay or go together, on every compaction", async () => {
     const agent = await Agent.start({ format });
     for (let round = 0; round < 3; round++) {
@@ -54,7 +54,10 @@ describe.each(FORMATS)("in %s", (format) => {
       .send();
     expect(view.request[agent.wire.key].flatMap(agent.wire.authored).slice(0, 2)).toEqual(["a.ts", "On to step 1."]);
     const [notice] = placeholdersOf(view);
-    expect(notice).toMatch(/Written\.\n\[evicted: Write `a.ts` · tool_args .* argument content: session_recall/);
+    // On Converse, the notice is a block of its own in the result.
+    const texts = stringsIn(view.request);
+    const result = format === CONVERSE ? `${texts[texts.indexOf(notice) - 1]}\n${notice}` : notice;
+    expect(result).toMatch(/Written\.\n\[evicted: Write `a.ts` · tool_args .* argument content: session_recall/);
     expect((await agent.lean.recall({ handle: notice, limit: 1e6 })).text).toBe(output("source", 30_000));
   });
 
