@@ -83,6 +83,8 @@ export interface EngineCall<Request = unknown> extends Omit<AssembleOptions<Requ
   /** When the request began to wait for its view, by `readClock`, if that was before the engine got it. */
   waitsSince?: number;
   client?: Client;
+  /** The upstream has a private address. Unset where the way in does not know it. */
+  isNearby?: boolean;
   /** The request in the neutral model, where the way in has read it already. */
   conversation?: Conversation;
   /** Set where the way in answers the model's recall calls. The engine then adds the tools, and restores hidden rounds. */

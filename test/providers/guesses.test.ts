@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { png } from "../support/payloads.ts";
 import { PATHS } from "../support/provider.ts";
 import { history, proxied } from "../support/proxy.ts";
@@ -128,4 +128,19 @@ test("leantail's own cache marks are suspected in the first view that has them",
     expect((await ask(proxy, "anthropic", unmarked)).status).toBe(200);
   }
   expect(proxy.provider.received.filter(hasMarks)).toHaveLength(1);
+});
+
+test("a window that an overflow's code left to be guessed is given up after an hour", async () => {
+  const overflow = { status: 400, text: "context_length_exceeded" };
+  const replies = [overflow];
+  const proxy = await proxied({ config, provider: { script: () => replies.shift() ?? { text: "Done." } } });
+  const thresholdAfter = async (turns) => {
+    await ask(proxy, "openai-chat", history("openai-chat", turns, { model: "my-model" }));
+    return (await proxy.store.ledger("s")).views.at(-1).entry.threshold;
+  };
+  await thresholdAfter(8);
+  expect(await thresholdAfter(9)).toBeLessThan(16_000);
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 3_700_000 });
+  onTestFinished(() => vi.useRealTimers());
+  expect(await thresholdAfter(10)).toBe(64_000);
 });

@@ -121,6 +121,9 @@ test.each([
   ["one fall", [9000, 10_000, 6000, 7000, 8000], undefined],
   ["a slow rise", [9000, 9100, 9200, 9300, 9400], undefined],
   ["a made-up count", [100, 100, 100, 100], undefined],
+  ["a count that leaves out what was cached", [15_000, 1100, 900, 1000], undefined],
+  ["such a count, long after the first", [15_000, 1700, 1600, 1800, 1500, 1600, 1500], undefined],
+  ["a router whose hosts count a little differently", [60_000, 59_800, 62_000, 61_900, 64_000], undefined],
   ["a stall", [7000, 8000, 7600, 7900], 8000],
 ])("the window that %s shows", (_, counts, window) => {
   const step = ({ recent }, reported, at) => watchCounts(recent, { estimated: counts[0] + at * 1000, reported });

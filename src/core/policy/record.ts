@@ -24,7 +24,7 @@ export interface Ancestor {
 /** What a provider's refusal has shown to be wrong in a record. */
 export type Correction = Partial<
   Pick<RequestRecord, "window" | "reservesOutput" | "calibration" | "bound" | "needsThinking" | "sizeLimits">
-> & { refusesMarks?: boolean };
+> & { refusesMarks?: boolean; isGuessedLimit?: boolean };
 
 /** What the provider's replies have shown. This shape is stored. */
 export type Observed = NonNullable<RequestRecord["observed"]>;

@@ -1,4 +1,4 @@
-import { isClosedModel, readClaudeVersion } from "../../base/config/model-terms.ts";
+import { readClaudeVersion } from "../../base/config/model-terms.ts";
 import { type ModelProfile, modelProfile } from "../../base/config/models.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { type KeptText, keepFramedText } from "../summary/kept-from-results.ts";
@@ -14,6 +14,7 @@ import { thresholdBelow } from "./client-threshold.ts";
 import type { Cut, Edit, Edits } from "./cut.ts";
 import { frameHandover, type Handover } from "./handover.ts";
 import { type Layout, layOut } from "./layout.ts";
+import { learntLimits } from "./learnt-limits.ts";
 import { type Limits, limitsFor } from "./limits.ts";
 import { type Controls, hashControls, type Mode, withoutImaginedCut } from "./mode.ts";
 import { findPinned, type Pinned, pinBudget, writePins } from "./pins.ts";
@@ -77,6 +78,7 @@ export function assessRequest(options: {
   compactsAt?: number;
   mode?: Mode;
   controls?: Controls;
+  isNearby?: boolean;
   now: number;
 }): RequestState {
   const { transcript, config, tools, addedTools, correction, sessionHead, graft, compactsAt, now } = options;
@@ -108,18 +110,19 @@ export function assessRequest(options: {
   const staysBound = before?.bound && (sameModel || readClaudeVersion(conversation.model) !== undefined);
   const bound =
     Boolean(staysBound || correction?.bound || model.bindsThinking) && !conversation.keepsThinking && !needsThinking;
-  // The makers of closed models refuse a long prompt, so a count of theirs that stalls is a gateway's mistake.
-  const stalledAt = isClosedModel(conversation.model) ? undefined : sameModel?.observed?.window;
+  const learnt = learntLimits({ ...options, model: conversation.model, before: sameModel });
   const record: RequestRecord = {
     cut: before?.cut,
     at: now,
     rent: before?.rent ?? 0,
     calibration: correction?.calibration ?? sameModel?.calibration ?? 1,
-    window: correction?.window ?? stalledAt ?? sameModel?.window,
+    window: learnt.window,
+    statedWindow: learnt.statedWindow,
     reservesOutput: correction?.reservesOutput ?? sameModel?.reservesOutput,
-    observed: sameModel?.observed,
+    observed: learnt.observed,
     habits,
-    sizeLimits: correction?.sizeLimits ? { ...sameModel?.sizeLimits, ...correction.sizeLimits } : sameModel?.sizeLimits,
+    sizeLimits: learnt.sizeLimits,
+    lapses: learnt.lapses,
     model: conversation.model,
     preamble: transcript.preamble.hash,
     // Changed settings are taken up by the decision, which may have to cut for them.

@@ -159,6 +159,8 @@ export const requestRecordSchema = z.object({
   calibration: z.number().positive(),
   /** Set where the provider has refused a prompt as too long, or dropped its start: the window that the model really has. */
   window: z.number().optional(),
+  /** The window that the settings, the server or the table gave at that time. */
+  statedWindow: z.number().optional(),
   /** That refusal counted the whole output limit against the window. */
   reservesOutput: flag,
   observed: z
@@ -192,6 +194,8 @@ export const requestRecordSchema = z.object({
   pingedAt: time.optional(),
   /** The limits on size that refusals have shown. */
   sizeLimits: sizeLimitsSchema.optional(),
+  /** When the window, and the limits on size, are given up. Set where they were only guessed. */
+  lapses: z.object({ window: time.optional(), size: time.optional() }).optional(),
   model: text,
   /** Hashes of the system prompt with the tools, and of the settings that shape a view. */
   preamble: hash,

@@ -19,9 +19,10 @@ export function learnFromRefusal(refusal: KnownRefusal, { view, load }: Prepared
     case "marks":
       return { refusesMarks: true };
     case "length": {
-      const { window, promptTokens, countsOutput } = refusal;
+      const { window, promptTokens, countsOutput, isGuess } = refusal;
       return {
         window: window ?? Math.max(LEAST.window, Math.round((promptTokens ?? tokensAfter) * REFUSED_SHARE.tokens)),
+        isGuessedLimit: isGuess || !window,
         reservesOutput: countsOutput || undefined,
         calibration: promptTokens && calibrate({ estimated: tokensAfter / calibration, reported: promptTokens }),
       };
@@ -29,15 +30,16 @@ export function learnFromRefusal(refusal: KnownRefusal, { view, load }: Prepared
     case "bytes": {
       // A view's bytes are only estimated, so it keeps clear of a limit that is named too.
       const bytes = under(Math.min(load.bytes, refusal.most ?? Infinity));
-      return { sizeLimits: { bytes: Math.max(LEAST.bytes, bytes) } };
+      return { sizeLimits: { bytes: Math.max(LEAST.bytes, bytes) }, isGuessedLimit: !refusal.most };
     }
     case "images":
-      return { sizeLimits: { images: refusal.most ?? Math.max(1, under(load.images)) } };
+      return { sizeLimits: { images: refusal.most ?? Math.max(1, under(load.images)) }, isGuessedLimit: !refusal.most };
     case "image":
       return {
         sizeLimits: refusal.side
           ? { imageSide: refusal.side }
           : { imageBytes: Math.min(refusal.bytes ?? Infinity, load.largestImageBytes - 1) },
+        isGuessedLimit: refusal.isGuess,
       };
   }
 }
