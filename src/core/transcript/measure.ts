@@ -9,6 +9,8 @@ import { estimateTokens } from "./tokens.ts";
 
 const PART_OVERHEAD_TOKENS = 4;
 const PART_OVERHEAD_BYTES = 400;
+/** A string takes up to two bytes for each character. What someone said also keeps a summary's wordings of it in its notes. */
+const bytesIn = ({ kind, text }: Part) => text.length * (kind === "text" ? 8 : 2) + PART_OVERHEAD_BYTES;
 
 /** The hashes and sizes of one message. To find them takes a pass over all its text, so they are kept for the next request. */
 export interface MeasuredMessage {
@@ -61,8 +63,7 @@ function measureParts({ role, parts }: Message, { imageCost }: Conversation): Me
     partNotes: parts.map(() => []),
     notes: [],
     tokens: sum(sizes, (size) => size + PART_OVERHEAD_TOKENS),
-    // A string takes up to two bytes for each character.
-    bytes: PART_OVERHEAD_BYTES + sum(parts, ({ text }) => text.length * 2 + PART_OVERHEAD_BYTES),
+    bytes: PART_OVERHEAD_BYTES + sum(parts, bytesIn),
   };
 }
 
