@@ -8,7 +8,7 @@ import { machine, median, quantile, round } from "./support.ts";
 
 // examples/chat-server.mjs under many users, on two processes and PostgreSQL, through a kill and a restart.
 
-const DEFAULTS = { seconds: 600, users: 200, pause: 20, "model-ms": 500 };
+const DEFAULTS = { seconds: 600, users: 200, pause: 30, "model-ms": 500 };
 const { values } = parseArgs({
   options: Object.fromEntries(
     Object.entries(DEFAULTS).map(([name, value]) => [name, { type: "string", default: `${value}` }]),

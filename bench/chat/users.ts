@@ -29,21 +29,24 @@ export function createUser(index, { apps, bare, pauseMs, tally, signal }) {
   const pause = (ms) => sleep(ms, true, { signal }).catch(() => false);
 
   /** As a balancer does, it takes a request that was with the killed process to the other. */
-  async function viaBalancer(send) {
-    const app = pick(apps.filter(({ child }) => !child.killed));
+  async function viaBalancer(send, choose = pick) {
+    const app = choose(apps.filter(({ child }) => !child.killed));
     return send(app.url).catch((error) => {
       if (!app.child.killed) throw error;
       tally.resent++;
-      return viaBalancer(send);
+      return viaBalancer(send, choose);
     });
   }
   async function deleteData() {
+    // A deletion empties a process's caches, which would hide any growth in the one whose memory is watched.
+    const last = (list) => list.at(-1);
     const ask = (path, method) =>
-      viaBalancer((url) => fetch(`${url}/api/${path}`, { method, headers: { "x-user": user } }));
-    const { status } = await ask("my-data", "DELETE");
+      viaBalancer((url) => fetch(`${url}/api/${path}`, { method, headers: { "x-user": user } }), last);
+    const [{ status }, listed] = [await ask("my-data", "DELETE"), await ask("chats")];
     // Nothing can be deleted from a database that is down, and the user is told so.
-    if (status === 503 && tally.isDatabaseDown) return ++tally.putOff && (await pause(5000)) && deleteData();
-    const left = await (await ask("chats")).text();
+    if ([status, listed.status].includes(503) && tally.isDatabaseDown)
+      return ++tally.putOff && (await pause(5000)) && deleteData();
+    const left = await listed.text();
     if (![200, 404].includes(status) || left !== "[]") throw new Error(`deleting gave ${status}, and left ${left}`);
     tally.deletions++;
   }

@@ -3,13 +3,13 @@ import { prose } from "./payloads.ts";
 
 // The users of examples/chat-server.mjs, and the script that stands in for its model.
 
-/** With this in the view the model could answer, and nothing that ranks a message takes it for a lasting fact. */
 const telling = (secret) => `The marmalade locker opens with ${secret} this week.`;
 export const QUESTION = "What does the marmalade locker open with?";
 export const REQUEST_TO_SEARCH = "Please look it up.";
 const ECHO = "\nSeen: ";
 
-export const secretOf = (user) => `zq${user}secret`;
+/** It has no digit, or a summary would keep it as a name. */
+export const secretOf = (user) => `zq${user.replace(/\d/g, (digit) => "abcdefghij"[digit])}secret`;
 const secretsIn = (text) => [...new Set(text.match(/zq\w+?secret/g))];
 const message = (role, text) => ({ id: "", role, parts: [{ type: "text", text }] });
 export const smallTalk = (turn) => `Tell me more about step ${turn} of the plan.`;
