@@ -231,8 +231,13 @@ test("a route that refuses the marks gets one repair, and no more marks in any s
 });
 
 test("a breakpoint that is refused late in a cached session is repaired too", async () => {
-  const error = { message: "Unknown parameter: 'input[0].content[0].prompt_cache_breakpoint'.", code: "unknown_parameter" };
-  const { post, provider } = await proxied({ config: { ...NO_RECALL, compression: { threshold_tokens: 30_000 }, eviction: { enabled: false } } });
+  const error = {
+    message: "Unknown parameter: 'input[0].content[0].prompt_cache_breakpoint'.",
+    code: "unknown_parameter",
+  };
+  const { post, provider } = await proxied({
+    config: { ...NO_RECALL, compression: { threshold_tokens: 30_000 }, eviction: { enabled: false } },
+  });
   for (const turns of [1, 2, 3, 20]) {
     if (turns === 20)
       provider.raw = (outgoing) => {
@@ -247,15 +252,15 @@ test("a breakpoint that is refused late in a cached session is repaired too", as
 
 const [model, input, execute] = ["claude-sonnet-4-6", z.object({}), () => output("file", 500)];
 const FRAMEWORKS = {
-  async "the AI SDK"(url) {
-    const { middleware, close } = leantail({ store: ":memory:" });
+  async "the AI SDK"(url, onEvent) {
+    const { middleware, close } = leantail({ store: ":memory:", onEvent });
     const claude = createAnthropic({ baseURL: `${url}/v1`, apiKey: KEY })(model);
     const tools = { read: tool({ inputSchema: input, execute }) };
     const asked = { system, tools, prompt: "Read.", stopWhen: stepCountIs(9) };
     await generateText({ model: wrapLanguageModel({ model: claude, middleware }), ...asked }).finally(close);
   },
-  async LangChain(url) {
-    const lean = leantailMiddleware({ store: ":memory:" });
+  async LangChain(url, onEvent) {
+    const lean = leantailMiddleware({ store: ":memory:", onEvent });
     const agent = createAgent({
       model: new ChatAnthropic({ model, apiKey: KEY, anthropicApiUrl: url }),
       systemPrompt: system,
@@ -280,7 +285,9 @@ describe.each([
 
   test("goes on without them once they are refused", async () => {
     const provider = await startProvider({ script: readsTwice, check: refusingMarks });
-    await FRAMEWORKS[name](provider.url);
+    const events = [];
+    await FRAMEWORKS[name](provider.url, (event) => events.push(event));
     expect([provider.refusals.length, provider.received.length]).toEqual([1, 4]);
+    expect(events.filter(({ type }) => type === "repair")).toMatchObject([{ of: "marks" }]);
   });
 });

@@ -6,8 +6,10 @@ import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-ho
 import { InMemoryMetricExporter, MeterProvider, PeriodicExportingMetricReader } from "@opentelemetry/sdk-metrics";
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import { generateText, wrapLanguageModel } from "ai";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { leantail } from "../src/ai-sdk.ts";
+import { unavailable } from "../src/base/errors.ts";
+import { ENGINE } from "../src/engine/library/share-engine.ts";
 import { leantailFetch } from "../src/fetch.ts";
 import { createLeantail } from "../src/index.ts";
 import { commandLine } from "./support/cli.ts";
@@ -97,6 +99,28 @@ test("a lost store and a failed summary model are fallbacks", async () => {
     { type: "fallback", ...WHOSE, to: "no_narrative", cause: "summary_model" },
   ]);
   expect(ofType(events, "store_error").map(({ operation }) => operation)).toContain("read");
+});
+
+test("a store that fails part of its work costs a reminder, a stored recall or a new cut, and the app is told", async () => {
+  const events = [];
+  const engine = await createLeantail({ store: ":memory:", onEvent: (event) => events.push(event), onWarning() {} });
+  onTestFinished(engine.close);
+  const replies = [{ calls: [{ tool: "session_search", input: { query: "zanzibar" } }] }];
+  const { url } = await startProvider({ script: () => replies.shift() ?? { text: "Done." } });
+  for (const failing of ["readFamily", "commit"]) {
+    vi.spyOn(engine[ENGINE].store, failing).mockRejectedValue(unavailable("it is down"));
+    const init = { method: "POST", headers: HEADERS, body: JSON.stringify(asking()) };
+    expect(await (await leantailFetch({ engine })(url + PATHS.anthropic, init)).text()).toContain("Done.");
+  }
+  expect(ofType(events, "fallback")).toEqual(
+    ["no_reminder", "recall_from_request", "last_cut"].map((to) => ({
+      type: "fallback",
+      ...WHOSE,
+      to,
+      cause: "store",
+    })),
+  );
+  expect(ofType(events, "recall")).toMatchObject([WHOSE]);
 });
 
 test.each([
