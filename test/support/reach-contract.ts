@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { leantailFetch } from "../../src/fetch.ts";
 import { createLeantail } from "../../src/index.ts";
+import { chatOf, modelSearch, send } from "./chats.ts";
 import { beginWithHandover } from "./handover.ts";
 import { handlesIn, prose } from "./payloads.ts";
 
@@ -245,6 +246,17 @@ class World {
 
 /** The part of the store's contract that keeps chats apart. */
 export function reachContract({ newLocation }) {
+  test("a chat that is forgotten leaves the reach of the one that it was handed to, which is named", async () => {
+    const options = { store: await newLocation() };
+    const lean = await createLeantail(options);
+    await send(lean, ["My code is zanzibar.", "Noted.", "Thanks."], { sessionId: "old" });
+    await beginWithHandover(options, { from: "old", label: "new", request: chatOf(["Go on."]) });
+    expect(await modelSearch(lean, "new", "code")).toContain("zanzibar");
+    expect((await lean.forget({ sessionId: "old" })).stillQuotedBy).toEqual(["new"]);
+    expect(await modelSearch(lean, "new", "code")).not.toContain("zanzibar");
+    await lean.close();
+  });
+
   test.each([1, 2])(
     "no view, search or recall of one chat holds another's secret, on %i replicas",
     async (replicas) => {

@@ -5,7 +5,6 @@ import { toolPolicy } from "../policy/tool-policy.ts";
 import { grant } from "../summary/claims.ts";
 import { tellConversation } from "../summary/conversation/tell-conversation.ts";
 import { relevanceTo } from "../summary/focus.ts";
-import { arrangeRows } from "../summary/front.ts";
 import { keepFramedText } from "../summary/kept-from-results.ts";
 import { unresolvedErrors } from "../summary/open-state.ts";
 import { planClaims } from "../summary/plans.ts";
@@ -97,5 +96,5 @@ export function tellSession(session: HandedSession, telling: Telling): string {
   const title = "The conversation: the goal, the standing orders, and what was tried, found and decided";
   const earlier = { ...source, messages: source.messages.slice(0, closing) };
   const told = tellConversation(earlier, budget - estimateTokens(heading + rest + section(title, " ")));
-  return heading + section(title, joinWritten(arrangeRows(earlier, told, { most: budget }).written)) + rest;
+  return heading + section(title, joinWritten(told.rows)) + rest;
 }

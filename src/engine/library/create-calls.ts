@@ -119,8 +119,12 @@ export function createCalls(engine: LibraryEngine, user?: string): LeantailCalls
       // Their labels go with them.
       const names = await sessions.rename(leaving);
       const mayName = (holder?: string) => user === undefined || holder === user;
-      const { stillHeldBy } = await forget(store, { ...wanted, mayName }).finally(engine.clearMemory);
-      return { sessions: names.map(({ sessionId }) => sessionId), stillHeldBy: await sessions.rename(stillHeldBy) };
+      const { stillHeldBy, stillQuotedBy } = await forget(store, { ...wanted, mayName }).finally(engine.clearMemory);
+      return {
+        sessions: names.map(({ sessionId }) => sessionId),
+        stillHeldBy: await sessions.rename(stillHeldBy),
+        ...(stillQuotedBy && { stillQuotedBy }),
+      };
     },
   };
 }
