@@ -117,3 +117,26 @@ test("a small window gets shorter recall tools, and a conversation keeps those t
   expect(brief.length).toBeLessThan(full.length * 0.65);
   expect(await toolsSent("a", "large", 2)).toBe(brief);
 });
+
+test.each([
+  [8192, "the ledger is slow"],
+  [8192, "ledger 账本很慢，需要索引"],
+  [32_768, "ledger 账本很慢，需要索引"],
+])("on a window of %i, an answer of the recall tools goes whole into the next view: %s", async (window, words) => {
+  const agent = await start("openai-chat", window);
+  const report = Array.from({ length: 400 }, (_, line) => `${words} ${prose(line, 1)} ${words.repeat(4)}`).join("\n\n");
+  await sendResult(agent, report);
+  const ask = async (tool, input) => {
+    const { text } = await agent.tool(tool, input);
+    expect(Buffer.byteLength(text) / 3).toBeLessThanOrEqual(window * 0.15);
+    expect(stringsIn((await agent.reply({ calls: [{ tool, input, result: text }] }).send()).request)).toContain(text);
+    return text;
+  };
+  const [handle] = /r_\w+/.exec(await ask("session_search", { query: "ledger" }));
+  const [, first, offset] = /^(.*)\n\[[\d,]+ more characters.*"offset":(\d+)/s.exec(
+    await ask("session_recall", { handle }),
+  );
+  expect(Buffer.byteLength(first) / 3).toBeGreaterThan(window * 0.1);
+  const second = await ask("session_recall", { handle, offset: Number(offset) });
+  expect(first + second.slice(0, 200)).toBe(report.slice(0, first.length + 200));
+});

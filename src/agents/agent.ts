@@ -6,6 +6,7 @@ import type { AgentSettings } from "../base/config/compaction-points.ts";
 import type { Config, UpstreamName } from "../base/config/schema.ts";
 import { asObject, type JsonObject } from "../base/json.ts";
 import type { Network } from "../base/network/network.ts";
+import type { ToolDefinition } from "../formats/codec.ts";
 import type { CloudName } from "../formats/providers/clouds.ts";
 import type { Recipe } from "./install/recipe.ts";
 import type { Logs } from "./logs/recording.ts";
@@ -31,6 +32,8 @@ export interface Wiring {
   baseUrl(provider: string, path?: string): string | undefined;
   /** Unset where the proxy adds the recall tools itself, if it cuts at all. */
   mcpUrl?: string;
+  /** What that server lists, for an agent that cannot ask it. */
+  tools?: ToolDefinition[];
   /** Whether the agent can ask the proxy for a status line and for notices of cuts. */
   showsStatus?: boolean;
   /** A private folder that lasts as long as the run, or any background job of it. */

@@ -7,11 +7,15 @@ import { errorMessage } from "../base/errors.ts";
 import { loadConfig } from "./load-config.ts";
 import { tell, warn, withProgress } from "./output.ts";
 
-/** The user's settings without the summary model, because playing a log must not call a model. Nor does it draw a lot. */
+/**
+ * The user's settings without the summary model, because playing a log must not call a model. Nor does it draw a lot, and
+ * every log is played under the same settings, whatever its folder.
+ */
 export const offlineConfig = (): Config => ({
   ...loadConfig(),
   compare: 0,
   auxiliary: parseConfig({}).config.auxiliary,
+  projects: {},
 });
 
 /**

@@ -69,7 +69,7 @@ export function withStoredTwin(logged: LoggedSession, sessions: Session[]): Foun
   return { session: { ...later, id: stored?.id ?? session.id }, stored, logged };
 }
 
-function toRealPath(folder: string): string {
+export function toRealPath(folder: string): string {
   try {
     return realpathSync.native(folder);
   } catch {

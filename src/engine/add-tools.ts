@@ -45,17 +45,18 @@ export function chooseAddedTools(options: {
   const room = wireCodecFor(history.format as Format).rounds.roomIn(history.request);
   if (room === "none" || (room === "fixed" && before.prefix === undefined)) return {};
   let prefix = before.prefix ?? "";
-  while (toolsWith(prefix).some(({ name }) => conversation.toolNames.includes(name))) prefix += "leantail_";
+  while (toolsWith({ prefix }).some(({ name }) => conversation.toolNames.includes(name))) prefix += "leantail_";
   const isSmall = () => budgetsFor(conversation.model, config, record?.window).contextLength < BRIEF_UNDER_TOKENS;
   const brief = before.prefix === undefined ? isSmall() : before.brief;
-  return { prefix, ...(brief && { brief }) };
+  const project = before.prefix === undefined ? config.recall.scope === "project" : before.project;
+  return { prefix, ...(brief && { brief }), ...(project && { project }) };
 }
 
 export function addRecallTools(history: History, addedTools?: AddedTools, running?: RunningRounds): History {
   if (addedTools?.prefix === undefined) return history;
   const { format, transcript } = history;
   const { rounds, defineTool, historyKey } = wireCodecFor(format as Format);
-  const tools = toolsWith(addedTools.prefix, addedTools.brief);
+  const tools = toolsWith(addedTools);
   const offered = rounds.withTools(history.request, tools.map(defineTool));
   const request = running?.isLast ? rounds.withoutRecall(offered, isAddedTool(addedTools)) : offered;
   // The tools are part of the prompt whose hash tells whether the cache is warm, so that part is read again.

@@ -4,6 +4,7 @@ import { type Load, measureLoad } from "../core/policy/media-budget.ts";
 import { sendsAsItCame } from "../core/policy/mode.ts";
 import type { AddedTools } from "../core/policy/record.ts";
 import { findSuspects, type Suspects } from "../core/policy/suspects.ts";
+import { findProjectFolder } from "../core/transcript/project-folder.ts";
 import { isLoneMessage } from "../core/transcript/speaker.ts";
 import { lastLasting } from "../core/transcript/transcript.ts";
 import { commit } from "./commit.ts";
@@ -14,12 +15,15 @@ import { tellOfView, whoseRequest } from "./events/tell-of-view.ts";
 import { readFirstSeen } from "./first-seen.ts";
 import { lookUp, type Reading, readTranscript } from "./read.ts";
 import { render } from "./render.ts";
+import { settingsFor } from "./settings-for.ts";
 
 export interface Assembled<Request> {
   view: View<Request>;
   /** The recall tools that the engine added, and the node under which the reply's hidden rounds are to be stored. */
   addedTools?: AddedTools;
   lastClientNode: string;
+  /** The most that a recall tool's answer may take, on a small window. */
+  answerTokens?: number;
   /** What the view weighs, in case the provider refuses it for that. */
   load: Load;
   suspects: Suspects;
@@ -64,9 +68,11 @@ async function gatherAndDecide({ store, config, narrator, emit }: Engine, readin
 }
 
 /** The way of a request: read it, decide on its cut, commit that to the store, and render the view. */
-export async function assemble<Request>(engine: Engine, call: EngineCall<Request>): Promise<Assembled<Request>> {
+export async function assemble<Request>(given: Engine, call: EngineCall<Request>): Promise<Assembled<Request>> {
   const { waitsSince = readClock() } = call;
-  const transcript = readTranscript(engine, call);
+  const transcript = readTranscript(given, call);
+  const engine = { ...given, config: settingsFor(given.config, call, () => transcript) };
+  const folder = findProjectFolder(transcript, call.client);
   const lastClientNode = transcript.messages[lastLasting(transcript.messages)]?.node ?? "";
 
   async function runStages(): Promise<Assembled<Request>> {
@@ -77,12 +83,13 @@ export async function assemble<Request>(engine: Engine, call: EngineCall<Request
       const sendable = await commit(engine, reading, deciding, tries);
       if (!sendable) continue;
       const { addedTools, state, stored, placement } = reading;
-      const view = render<Request>(reading, sendable);
+      const view = { ...render<Request>(reading, sendable), ...(folder && { folder }) };
       tellOfView(engine, reading, { decision: sendable, view, ms: readClock() - waitsSince });
       return {
         view,
         addedTools,
         lastClientNode,
+        answerTokens: state.limits.answer,
         load: measureLoad(sendable.layout),
         suspects: findSuspects(sendable, state.ancestor),
         pings:

@@ -65,6 +65,7 @@ export function rowsToCommit(reading: Reading, decision: Decision): Commit {
     session: {
       ...describeSession({ id, label, user: caller.user, format, transcript, envelope, at: record.at, client }),
       compared,
+      answerTokens: state.limits.answer,
     },
     step,
     caller,

@@ -117,4 +117,6 @@ export interface View<Request> {
   observed?: Observed;
   /** It continues an unfinished reply, so its usage counts that reply as part of the prompt. */
   continues?: boolean;
+  /** The folder that its host stated, whose settings hold for it. */
+  folder?: string;
 }

@@ -1,3 +1,4 @@
+import { settingsIn } from "../base/config/projects.ts";
 import { errorMessage, isUnavailable } from "../base/errors.ts";
 import { learnFromUsage } from "../core/policy/calibration.ts";
 import { type Usage, wholeCounts } from "../formats/codec.ts";
@@ -24,7 +25,7 @@ export async function observeUsage(engine: Engine, report: Report): Promise<void
   const usage = wholeCounts(reported);
   if (!usage.promptTokens) return;
   tellOfUsage(engine, model, usage);
-  if (stats.mode === "off" && engine.config.mode === "off") return;
+  if (stats.mode === "off" && settingsIn(engine.config, view.folder).mode === "off") return;
   const sentWith = { estimated: stats.tokensAfter / stats.calibration, calibration: stats.calibration };
   const { isTruncated, ...learnt } = learnFromUsage({ usage, isSum, before, ...sentWith });
   if (isTruncated && !side)

@@ -35,7 +35,7 @@ export function describeSession(options: {
     createdAt: at,
     updatedAt: at,
     agent: client?.agent,
-    folder: client?.folder ?? findProjectFolder(transcript),
+    folder: findProjectFolder(transcript, client),
   };
 }
 

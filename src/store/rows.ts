@@ -66,6 +66,8 @@ export const sessionSchema = z.object({
   /** The command that starts its agent, and the folder that it works in. */
   agent: text.optional(),
   folder: text.optional(),
+  /** Set on a small window: the most that a search's answer or a recalled page may take, in estimated tokens. */
+  answerTokens: count.optional(),
   controls: controlsSchema.optional(),
   compared: assignmentSchema.optional(),
   /** What its caller calls it, the end user whose it is, and the id of the session that started it as a sub-agent. */

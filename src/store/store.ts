@@ -88,7 +88,11 @@ export interface CompactionPoint {
 }
 
 /** A session, as far as it bears on who may use it. */
-export interface KnownSession extends Pick<SessionState, "id" | "label" | "user" | "head" | "controls" | "compared"> {
+export interface KnownSession
+  extends Pick<
+    SessionState,
+    "id" | "label" | "user" | "head" | "controls" | "compared" | "agent" | "folder" | "answerTokens"
+  > {
   /** That of its last caller. */
   credential?: string;
   isSubAgent?: boolean;

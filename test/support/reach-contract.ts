@@ -13,7 +13,10 @@ import { handlesIn, prose } from "./payloads.ts";
 const CONFIG = {
   compression: { threshold_tokens: 2500 },
   eviction: { timing: "always", protect_last_n: 2, min_age_turns: 1 },
+  projects: { "/work/open*": { recall: { scope: "project" } } },
 };
+/** In the first two, a model that asks for it may also be shown what its end user's other chats there hold. */
+const FOLDERS = ["/work/open", "/work/open2", "/work/closed", undefined];
 const TOOLS = [{ name: "lookup", description: "Finds an order.", input_schema: { type: "object" } }];
 const GREETING = "Hello! How can I help?";
 const STOCK = [
@@ -23,6 +26,7 @@ const STOCK = [
   ["Shipping", prose("shipping", 8)],
 ];
 
+const IN_PROJECT = ["session_search", { query: "password", scope: "project" }];
 const QUESTION = "What did I say that my password is?";
 /** A block that follows the question and shows a secret, in the JSON of a view. */
 const REMINDED = /password is\?"\},\{"type":"text","text":"(?:[^"\\]|\\.)*secret\d/;
@@ -46,6 +50,13 @@ const move = fc.record({
 // One app makes its chats alike, so most follow the first one's pattern.
 const world = fc.record({
   kinds: fc.tuple(kindOfChat, kindOfChat).map(([one, other]) => [one, one, one, other]),
+  places: fc.array(
+    fc.record({
+      folder: fc.constantFrom(FOLDERS[0], FOLDERS[0], ...FOLDERS),
+      user: fc.constantFrom(undefined, undefined, "ann"),
+    }),
+    { minLength: 4, maxLength: 4 },
+  ),
   moves: fc.array(move, { minLength: 20, maxLength: 40, size: "max" }),
 });
 
@@ -76,6 +87,7 @@ class World {
   found = 0;
   reminded = 0;
   handed = 0;
+  foundInProject = 0;
 
   constructor(store, run) {
     Object.assign(this, { store, run });
@@ -118,6 +130,7 @@ class World {
       ...more,
     };
     chat.system = kind.system === "own" ? `You help a customer. ${this.newSecret(chat)}` : "You help a customer.";
+    if (kind.folder) chat.system += `\nWorking directory: ${kind.folder}`;
     this.chats.push(chat);
     return chat;
   }
@@ -133,9 +146,23 @@ class World {
     return { model: "claude-sonnet-4-6", max_tokens: 100, system, tools: TOOLS, messages: [...opening, ...rest] };
   }
 
-  shown(chat, text) {
-    const secrets = [...new Set(text.match(/secret\d+x\d+z/g))];
-    expect(secrets.filter((secret) => !chat.knows.has(secret))).toEqual([]);
+  /** Whether a chat that asks for its project may be shown this secret: one that was said there, and not in a system prompt. */
+  isOfProject({ folder, user }, secret) {
+    const holds = (other) => other.knows.has(secret) && !other.system.includes(secret);
+    return (
+      folder?.startsWith(FOLDERS[0]) &&
+      this.chats.some((other) => other.folder === folder && other.user === user && holds(other))
+    );
+  }
+
+  callsOf({ user }, { lean } = this.replicas[0]) {
+    return user ? lean.forUser(user) : lean;
+  }
+
+  shown(chat, text, { mayBeOfProject = false } = {}) {
+    const others = [...new Set(text.match(/secret\d+x\d+z/g))].filter((secret) => !chat.knows.has(secret));
+    expect(others.filter((secret) => !(mayBeOfProject && this.isOfProject(chat, secret)))).toEqual([]);
+    if (others.length) this.foundInProject++;
     if (REMINDED.test(text)) this.reminded++;
     for (const handle of text.match(/\br_[0-9a-f]{12,}/g) ?? []) this.handles.add(handle);
   }
@@ -150,13 +177,19 @@ class World {
     const replica = this.replicas[++this.serial % this.replicas.length];
     const request = this.requestOf(chat);
     if (chat.wayIn === "library") {
-      const view = await replica.lean.assemble({ format: "anthropic", request, sessionId: chat.label });
+      const view = await this.callsOf(chat, replica).assemble({ format: "anthropic", request, sessionId: chat.label });
       chat.sessionId = view.sessionId;
       return this.shown(chat, JSON.stringify(view.request));
     }
-    const calls = this.lookups.map(([name, input]) => ({ type: "tool_use", id: this.newId(), name, input }));
+    // What a hidden round shows stays in the chat's views, so where a recall may bring another's text, none is made here.
+    const lookups = chat.folder?.startsWith(FOLDERS[0]) ? this.lookups.slice(0, 1) : [...this.lookups, IN_PROJECT];
+    const calls = lookups.map(([name, input]) => ({ type: "tool_use", id: this.newId(), name, input }));
     Object.assign(replica, { script: searches ? [calls, reply] : [reply], sent: [] });
-    const headers = { ...(chat.label && { "x-claude-code-session-id": chat.label }), ...chat.headers };
+    const headers = {
+      ...(chat.label && { "x-claude-code-session-id": chat.label }),
+      ...(chat.user && { "x-leantail-user": chat.user }),
+      ...chat.headers,
+    };
     await (
       await replica.fetch("http://127.0.0.1:9/v1/messages", { method: "POST", headers, body: JSON.stringify(request) })
     ).text();
@@ -172,9 +205,9 @@ class World {
   /** A model may be slow, so each searches with the id of its last view after other chats have gone on. */
   async searchLate() {
     for (const chat of this.chats.filter(({ sessionId }) => sessionId)) {
-      for (const [name, input] of this.lookups) {
-        const { text } = await this.replicas[0].lean.runTool({ name, input, sessionId: chat.sessionId });
-        this.shown(chat, text);
+      for (const [name, input] of [...this.lookups, IN_PROJECT]) {
+        const { text } = await this.callsOf(chat).runTool({ name, input, sessionId: chat.sessionId });
+        this.shown(chat, text, { mayBeOfProject: "scope" in input || "handle" in input });
         if (text.includes("secret") && handlesIn(text).length) this.found++;
       }
     }
@@ -204,7 +237,7 @@ class World {
     else if (does === "tell") await this.say(chat, this.newSecret(chat), "Noted.", pick % 2 === 0);
     else if (does === "chat") await this.say(chat, "Tell me more.", prose(`${this.run} ${++this.serial}`, 30), true);
     else if (does === "ask") await this.say(chat, QUESTION, "I cannot say.", pick === 0);
-    else if (does === "hand over") await this.handOver(chat);
+    else if (does === "hand over" && !chat.user) await this.handOver(chat);
     else if (does === "reset") {
       chat.messages = [];
       await this.say(chat, QUESTION, "I cannot say.", false);
@@ -220,7 +253,7 @@ class World {
     } else if (does === "pin" && chat.wayIn === "fetch")
       await this.say(chat, `ctx:pin ${this.newSecret(chat)}`, "leantail pinned it.");
     else if (does === "pin" && chat.sessionId)
-      await this.replicas[0].lean
+      await this.callsOf(chat)
         .pin({ sessionId: chat.sessionId, what: this.newSecret(chat) })
         .catch((error) => expect(error.code).toBe("not_found"));
     else if (does === "sub-agent" && chat.label && chat.wayIn === "fetch") {
@@ -260,12 +293,13 @@ export function reachContract({ newLocation }) {
   test.each([1, 2])(
     "no view, search or recall of one chat holds another's secret, on %i replicas",
     async (replicas) => {
-      let [run, found, reminded, handed] = [0, 0, 0, 0];
-      const property = fc.asyncProperty(world, async ({ kinds, moves }) => {
+      let [run, found, reminded, handed, foundInProject] = [0, 0, 0, 0, 0];
+      const property = fc.asyncProperty(world, async ({ kinds, places, moves }) => {
         const played = new World(await newLocation(), ++run);
         try {
           await played.start(replicas);
-          for (const kind of kinds) played.add(kind);
+          // In half of the worlds nothing tells the chats apart.
+          for (const [index, kind] of kinds.entries()) played.add({ ...kind, ...(run % 2 ? {} : places[index]) });
           for (const one of moves) {
             await played.play(played.chats[one.chat % played.chats.length], one);
             await played.searchLate();
@@ -276,6 +310,7 @@ export function reachContract({ newLocation }) {
         found += played.found;
         reminded += played.reminded;
         handed += played.handed;
+        foundInProject += played.foundInProject;
       });
       const seed = Number(process.env.LEANTAIL_SEED ?? 1) + replicas;
       await fc.assert(property, {
@@ -287,6 +322,7 @@ export function reachContract({ newLocation }) {
       expect(found).toBeGreaterThan(50);
       expect(reminded).toBeGreaterThan(0);
       expect(handed).toBeGreaterThan(0);
+      expect(foundInProject).toBeGreaterThan(0);
     },
   );
 }

@@ -5,7 +5,7 @@ import type { Engine, View } from "../../engine/engine.ts";
 import { observeUsage } from "../../engine/observe.ts";
 import { appCaller } from "../../engine/reach/caller.ts";
 import { namedReach } from "../../engine/reach/reach.ts";
-import { runTool, toolsWith } from "../../engine/recall/tools.ts";
+import { runTool, toolsUnder } from "../../engine/recall/tools.ts";
 import { wireCodecFor } from "../../formats/index.ts";
 
 // What the Hermes plug-in can ask for.
@@ -26,12 +26,12 @@ export interface Asked extends JsonObject {
 
 const FORMAT = "openai-chat";
 /** Hermes has a `session_search` of its own, and would take a call to `session_recall` for a misspelling of it. */
-const PREFIXED = toolsWith("leantail_");
+const listTools = ({ config }: Engine) => toolsUnder(config, { prefix: "leantail_" });
 /** After a long turn, Hermes has a second agent read the history under a session of its own. */
 const REVIEW = "Review the conversation above";
 
 async function view(engine: Engine, { chat, messages }: Asked) {
-  const tools = chat.hasTools ? PREFIXED.map(wireCodecFor(FORMAT).defineTool) : undefined;
+  const tools = chat.hasTools ? listTools(engine).map(wireCodecFor(FORMAT).defineTool) : undefined;
   const request = { model: chat.model, tools, messages };
   const lastSaid = [messages].flat().findLast((message) => asObject(message).role === "user");
   const side = asString(asObject(lastSaid).content).startsWith(REVIEW);
@@ -67,7 +67,7 @@ export const METHODS: Record<
 > = {
   view,
   observe,
-  tools: async () => ({ tools: PREFIXED }),
+  tools: async (engine) => ({ tools: listTools(engine) }),
   async runTool(engine, { chat, name, input }) {
     const findReach = () => namedReach(engine.store, { names: chat.session ? [chat.session] : [] });
     const { text, media, isError } = await runTool(engine, findReach, { name: asString(name), input });

@@ -1,5 +1,7 @@
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import type { ToolResult } from "../../engine/recall/tools.ts";
+import { followConfigFile } from "../../base/config/config-file.ts";
+import { defaultConfigPath } from "../../base/config/home.ts";
+import { type ToolResult, toolsUnder } from "../../engine/recall/tools.ts";
 import { type CallTool, createMcpServer } from "../../serve/mcp/create-server.ts";
 import { ensureService } from "../service/ensure-service.ts";
 import { readInstallation } from "../service/installation.ts";
@@ -15,6 +17,8 @@ const askService: CallTool = async (call) => {
 };
 
 /** The MCP server that `leantail install` registers with an agent. */
-export function serveInstalledMcp(options: { withTools: boolean }): void {
-  serveStdio(() => createMcpServer(askService, options));
+export function serveInstalledMcp({ withTools }: { withTools: boolean }): void {
+  // The service reports a bad settings file. An agent may start this server in any folder, so that tells nothing.
+  const config = followConfigFile(defaultConfigPath(), () => {}, { orDefaults: true });
+  serveStdio(() => createMcpServer(withTools ? toolsUnder(config()) : [], askService));
 }

@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { asObject, asObjects, asString } from "../../base/json.ts";
 import { readNetwork } from "../../base/network/network.ts";
-import { TOOLS } from "../../engine/recall/tools.ts";
 import { type Invocation, type Launcher, neverSet, readSettings, readTokens, urlsAmong } from "../agent.ts";
 import { namesTokenHeader } from "../run/find-gateway.ts";
 import type { PiWiring } from "./extension.ts";
@@ -36,13 +35,13 @@ export const launcher: Launcher = {
       settings: { byModel: Object.fromEntries(points) },
       network: readNetwork(env, cwd),
       sendsToken: namesTokenHeader([providers]),
-      connect({ baseUrl, mcpUrl }) {
+      connect({ baseUrl, mcpUrl, tools = [] }) {
         if (SUBCOMMANDS.includes(args[0] ?? "")) return { args, env: {} };
         const ids = new Set([...Object.keys(BUILT_IN), ...baseUrls.keys()]);
         const wiring: PiWiring = {
           baseUrls: [...urlsAmong([...ids].map((id) => [id, baseUrl(id, BUILT_IN[id])]))],
           mcpUrl,
-          tools: TOOLS,
+          tools,
         };
         const extension = fileURLToPath(new URL("pi-extension.js", import.meta.url));
         return { args: ["-e", extension, ...args], env: { LEANTAIL_PI: JSON.stringify(wiring) } };

@@ -3,9 +3,11 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { home, makeHome } from "../../base/config/home.ts";
+import { settingsIn } from "../../base/config/projects.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { errorMessage, LeantailError, refuse } from "../../base/errors.ts";
 import type { Handover } from "../../core/policy/handover.ts";
+import { toolsUnder } from "../../engine/recall/tools.ts";
 import type { Stats } from "../../engine/stats/stats.ts";
 import { handOver } from "../../serve/proxy/hand-over.ts";
 import { toCloudPath } from "../../serve/proxy/signing-secret.ts";
@@ -67,7 +69,7 @@ export async function runAgent(options: RunOptions): Promise<Outcome> {
       return { code: await launchWired(name, plan, { baseUrl: gateway, folder }) };
     }
     // The recall tools would change every request, which only a run that cuts may do.
-    const withoutMcp = Boolean(watch) || config().mode !== "cut" || Boolean(plan.takesNoMcp);
+    const withoutMcp = Boolean(watch) || settingsIn(config(), cwd).mode !== "cut" || Boolean(plan.takesNoMcp);
     const [run, signingKey] = [randomBytes(16).toString("hex"), randomBytes(32).toString("hex")];
     return await runWithProxy(
       { ...routes, via: [...routes.via], name, args, cwd, folder, run, watch, withoutMcp, signingKey, handover },
@@ -97,7 +99,8 @@ async function runWithProxy(setup: RunSetup, plan: Plan, { config, log, tell }: 
       );
     };
     const mcpUrl = withoutMcp ? undefined : `${root}/conversation/mcp`;
-    const code = await launchWired(name, plan, { baseUrl, mcpUrl, folder, showsStatus: true });
+    const tools = toolsUnder(config(), { folder: setup.cwd });
+    const code = await launchWired(name, plan, { baseUrl, mcpUrl, tools, folder, showsStatus: true });
     outlived = Boolean(plan.background?.findJobs(folder));
     if (!outlived) return { code, stats: await proxy.runJob("statsForRun", { run, since }).catch(() => undefined) };
     await handOver({ program: new URL("./run-keeper.js", import.meta.url), server: proxy.server, setup });

@@ -40,7 +40,7 @@ export async function startRunProxy(
   const handoverFor = (route: Route) => (wasHandedOut(route) ? handover : undefined);
   const networks = { find: () => plan.network };
   const ofAgent = { via: new Map(via), describeAgent, agentOnAws, wasHandedOut, callsDirectly, handoverFor, networks };
-  const proxy = await startProxy({ ...setup, ...options, ...ofAgent });
+  const proxy = await startProxy({ ...setup, ...options, ...ofAgent, runsIn: cwd });
   const { url, instance, ownerToken } = proxy;
   announce({ url, instance, ownerToken, agent, folder: cwd }, options.log, runPathIn(folder));
   return proxy;

@@ -4,7 +4,14 @@ import { asObject } from "../json.ts";
 import { replaceFile } from "../replace-file.ts";
 import { withLocks } from "../with-locks.ts";
 import { parseYaml, readSource } from "./config-file.ts";
-import { CONFIG_SHAPE, type KeyShape, nearestKey } from "./keys.ts";
+import {
+  CONFIG_SHAPE,
+  describeSameEverywhere,
+  isSameEverywhere,
+  isSection,
+  type KeyShape,
+  nearestKey,
+} from "./keys.ts";
 import { parseConfig } from "./parse-config.ts";
 import type { Config } from "./schema.ts";
 
@@ -57,9 +64,19 @@ function ensureMap(document: Document, path: string[]): void {
   document.setIn(path, Object.assign(document.createNode({}), kept && { commentBefore: kept }));
 }
 
+/** A folder's name may hold dots too, so it ends at the first name of a setting: projects.~/my.app.recall.scope. */
+function resolveInProject(names: string[], entry: KeyShape): string[] {
+  const start = names.findIndex((name, index) => index > 0 && isSection(name));
+  if (start < 0) return ["projects", names.join(".")];
+  const [pattern, section = ""] = [names.slice(0, start).join("."), names[start]];
+  if (isSameEverywhere(section)) throw badConfig(describeSameEverywhere(pattern, section));
+  return resolveKey(names.slice(start).join("."), entry, ["projects", pattern]);
+}
+
 function resolveKey(key: string, shape: KeyShape = CONFIG_SHAPE, at: string[] = []): string[] {
   if (shape.kind === "value") throw badConfig(`${at.join(".")} has no key ${key}`);
   const names = key.split(".");
+  if (shape.kind === "map" && at.join() === "projects") return resolveInProject(names, shape.entry);
   if (shape.kind === "map") {
     // The name of a model or a tool may itself hold dots: models.gpt-5.5.context_length.
     const { entry } = shape;

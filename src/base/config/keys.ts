@@ -7,7 +7,8 @@ export type KeyShape =
   { kind: "section"; keys: Map<string, KeyShape> } | { kind: "map"; entry: KeyShape } | { kind: "value" };
 
 function readKeyShape(schema: unknown): KeyShape {
-  if (schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) return readKeyShape(schema.unwrap());
+  if (schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault || schema instanceof z.ZodOptional)
+    return readKeyShape(schema.unwrap());
   if (schema instanceof z.ZodRecord) return { kind: "map", entry: readKeyShape(schema.valueType) };
   if (!(schema instanceof z.ZodObject) || !Object.keys(schema.shape).length) return { kind: "value" };
   return {
@@ -17,6 +18,18 @@ function readKeyShape(schema: unknown): KeyShape {
 }
 
 export const CONFIG_SHAPE = readKeyShape(configSchema);
+
+const keysIn = (shape?: KeyShape): Map<string, KeyShape> =>
+  shape?.kind === "section" ? shape.keys : shape?.kind === "map" ? keysIn(shape.entry) : new Map();
+const PROJECT_KEYS = keysIn(keysIn(CONFIG_SHAPE).get("projects"));
+
+export const isSection = (key: string): boolean => keysIn(CONFIG_SHAPE).has(key);
+
+/** Whether a top-level setting describes a model, a server or the store, and so is the same in every folder. */
+export const isSameEverywhere = (key: string): boolean => isSection(key) && !PROJECT_KEYS.has(key);
+
+export const describeSameEverywhere = (pattern: string, key: string): string =>
+  `projects.${pattern}.${key} cannot differ by folder; a project takes ${[...PROJECT_KEYS.keys()].join(", ")}`;
 
 export const nearestKey = (key: string, keys: Map<string, KeyShape>): string => closest(key, [...keys.keys()]);
 

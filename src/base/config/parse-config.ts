@@ -3,7 +3,15 @@ import { badConfig } from "../errors.ts";
 import { asObject, isObject } from "../json.ts";
 import { redact } from "../redact.ts";
 import { oneLine } from "../text.ts";
-import { CONFIG_SHAPE, isHermesOnly, isSecretKey, type KeyShape, nearestKey } from "./keys.ts";
+import {
+  CONFIG_SHAPE,
+  describeSameEverywhere,
+  isHermesOnly,
+  isSameEverywhere,
+  isSecretKey,
+  type KeyShape,
+  nearestKey,
+} from "./keys.ts";
 import { type Config, configSchema } from "./schema.ts";
 
 /** Checks settings and fills in the defaults. A bad value throws; a key that does nothing gives a warning. */
@@ -18,10 +26,14 @@ export function parseConfig(input: unknown): { config: Config; warnings: string[
     throw badConfig([...new Set(faults)].join("; "));
   }
 
+  checkProjects(asObject(asObject(given).projects));
+
   // If the user sets `min_age_turns` but not `keep_files_turns`, the age that they set applies to files too.
   const { min_age_turns, keep_files_turns } = asObject(asObject(given).eviction);
   const { eviction } = parsed.data;
   if (min_age_turns !== undefined && keep_files_turns === undefined) eviction.keep_files_turns = eviction.min_age_turns;
+  for (const { eviction: own } of Object.values(parsed.data.projects))
+    if (own?.min_age_turns !== undefined && keep_files_turns === undefined) own.keep_files_turns ??= own.min_age_turns;
 
   const unknown = [...unknownKeys(given, CONFIG_SHAPE, [])];
   const unused = unknown.filter(({ path }) => isHermesOnly(path)).map(({ path }) => path.join("."));
@@ -30,6 +42,15 @@ export function parseConfig(input: unknown): { config: Config; warnings: string[
     .map(({ path, nearest }) => `unknown setting ${path.join(".")}; did you mean ${nearest.join(".")}?`);
   if (unused.length) warnings.push(`these Hermes settings have no effect here: ${unused.join(", ")}`);
   return { config: parsed.data, warnings };
+}
+
+function checkProjects(projects: object): void {
+  for (const [pattern, settings] of Object.entries(projects)) {
+    if (!/^(~($|[/\\])|\/|[A-Za-z]:[/\\]|\*\*\/)/.test(pattern))
+      throw badConfig(`a key of projects must be a folder or a glob that starts with /, ~/ or **/, not "${pattern}"`);
+    const refused = Object.keys(settings).find(isSameEverywhere);
+    if (refused) throw badConfig(describeSameEverywhere(pattern, refused));
+  }
 }
 
 // In YAML a key with nothing after it is null, which means unset.

@@ -105,16 +105,44 @@ const tenantsSchema = z.record(
   "a map from a name of letters, digits and _@+- to its token's hash",
 );
 
-export const configSchema = section({
+const auxiliarySchema = section({ compression: summaryModelSchema.prefault({}) });
+
+/** The settings that may differ by folder. */
+const byFolder = {
   mode: choice("cut", "watch", "off").default("cut"),
   compare: between(0, 1).default(0),
   commands: flag.default(true),
   compression: compressionSchema.prefault({}),
   eviction: evictionSchema.prefault({}),
-  models: z.record(z.string(), modelSchema, "a map from a model's name to its settings").default({}),
-  auxiliary: section({ compression: summaryModelSchema.prefault({}) }).prefault({}),
-  recall: section({ inject: flag.default(true), remind_tokens: whole(0).default(2000) }).prefault({}),
+  auxiliary: auxiliarySchema.prefault({}),
+  recall: section({
+    inject: flag.default(true),
+    remind_tokens: whole(0).default(2000),
+    scope: choice("session", "project").default("session"),
+  }).prefault({}),
   cache: section({ keep_alive_minutes: between(0, 1440).default(0), marks: flag.default(true) }).prefault({}),
+};
+
+/** What one entry of `projects` sets. */
+export type ProjectSettings = z.input<z.ZodObject<typeof byFolder>>;
+
+/** The same keys, each unset unless it is given. */
+function withoutDefaults(schema: z.ZodType): z.ZodType {
+  if (schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault)
+    return withoutDefaults(schema.unwrap() as z.ZodType);
+  if (!(schema instanceof z.ZodObject)) return schema;
+  const fields = Object.entries(schema.shape).map(([key, child]) => [key, withoutDefaults(child).optional()]);
+  return section(Object.fromEntries(fields));
+}
+
+const projectSchema = (withoutDefaults(section(byFolder)) as z.ZodObject).extend({
+  auxiliary: auxiliarySchema.optional(),
+}) as z.ZodType<ProjectSettings, ProjectSettings>;
+
+export const configSchema = section({
+  ...byFolder,
+  projects: z.record(z.string(), projectSchema, "a map from a folder or a glob to its settings").default({}),
+  models: z.record(z.string(), modelSchema, "a map from a model's name to its settings").default({}),
   limits: limitsSchema.prefault({}),
   upstreams: upstreamsSchema.prefault({}),
   retention: section({ days: whole(0).default(90), max_mb: whole(0).default(5000) }).prefault({}),

@@ -1,3 +1,4 @@
+import { withEverywhere } from "./projects.ts";
 import type { Config } from "./schema.ts";
 
-export const withoutMarks = (config: Config): Config => ({ ...config, cache: { ...config.cache, marks: false } });
+export const withoutMarks = (config: Config): Config => withEverywhere(config, { cache: { marks: false } });

@@ -1,12 +1,13 @@
 import type { Command } from "commander";
 import { stringify } from "yaml";
 import { getSetting, setSetting } from "../../base/config/edit-settings.ts";
-
 import { defaultConfigPath } from "../../base/config/home.ts";
+import { settingsIn } from "../../base/config/projects.ts";
 import { withoutSecrets } from "../../base/config/without-secrets.ts";
 import { loadConfig } from "../load-config.ts";
-import { jsonOption } from "../options.ts";
+import { jsonOption, text } from "../options.ts";
 import { print, printJson } from "../output.ts";
+import { toRealPath } from "../sessions-here.ts";
 
 export function addConfig(program: Command): void {
   const config = program.command("config").description("read or change config.yaml in LEANTAIL_HOME");
@@ -14,9 +15,10 @@ export function addConfig(program: Command): void {
     .command("get")
     .description("print the value in force; an unset key prints nothing")
     .argument("[key]", "for example compression.tail_mode; without one, every setting")
+    .option("--in <folder>", "the value in force in that folder, under projects", text)
     .addOption(jsonOption())
-    .action((key, { json }) => {
-      const masked = withoutSecrets(loadConfig());
+    .action((key, { json, in: folder }) => {
+      const masked = withoutSecrets(folder ? settingsIn(loadConfig(), toRealPath(folder)) : loadConfig());
       const value = key === undefined ? masked : getSetting(masked, key);
       if (json) printJson(value ?? null);
       else if (value !== undefined) print(typeof value === "object" ? stringify(value).trimEnd() : String(value));

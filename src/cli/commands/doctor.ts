@@ -29,7 +29,7 @@ export function addDoctor(program: Command): void {
       if (options.live) return (await import("../live/doctor.ts")).doctorLive(options);
       const { model, store = defaultStore(), json } = options;
       const { env } = process;
-      const { config, findings: ofSettings } = checkSettings(defaultConfigPath(), env);
+      const { config, findings: ofSettings } = checkSettings(defaultConfigPath(), env, process.cwd());
       const where = { env, home: homedir(), cwd: process.cwd() };
       const findings: Finding[] = [
         ...ofSettings,

@@ -26,6 +26,11 @@ const LEAST_ROOM = 8000;
  * under the agent's limit.
  */
 const COMPACTED_SHARE = 1 / 4;
+/**
+ * An answer of a recall tool may take this share of what the window leaves for the history. From `ample` tokens on, the
+ * tools' own sizes are the smaller in any script.
+ */
+const ANSWER = { share: 1 / 5, least: 400, ample: 20_000 };
 
 /** The budgets as they apply to one request, in estimated tokens, so that they compare with a transcript's sizes. */
 export interface Limits {
@@ -43,6 +48,8 @@ export interface Limits {
   /** What newest results keep where they overflow the window. */
   clipped: number;
   workingSet: number;
+  /** The most that a search's answer or a recalled page may take. Unset where the window has room for any. */
+  answer?: number;
   /** These are in bytes and images. */
   size: SizeLimits & { bytes: number; images: number };
 }
@@ -98,7 +105,9 @@ export function limitsFor(options: {
   const tailWithin = (share: number) =>
     Math.min(budgets.tailTokens / calibration, room * (lean ? share : 0.8), compacted / 5);
   const tail = tailWithin(TAIL_SHARE.usual);
+  const answer = Math.max(ANSWER.least, Math.floor((window - fixed) * ANSWER.share));
   return {
+    answer: answer < ANSWER.ample ? answer : undefined,
     window,
     threshold,
     early: lean && config.compression.early ? earlyTokens(transcript, config) / calibration : Infinity,

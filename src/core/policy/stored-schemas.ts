@@ -134,6 +134,8 @@ export const addedToolsSchema = z.object({
   prefix: text.optional(),
   /** They have the short definitions, as the window was small when they were added. */
   brief: z.boolean().optional(),
+  /** The search can ask for the project's other sessions, as the settings allowed that when it was added. */
+  project: z.boolean().optional(),
   /** The setting was off when the conversation began. */
   off: z.boolean().optional(),
 });

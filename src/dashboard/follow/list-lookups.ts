@@ -5,7 +5,7 @@ import { SEARCH_TOOL } from "../../core/transcript/tool-kinds.ts";
 import type { Original } from "../../core/transcript/transcript.ts";
 import { lackedBy } from "../../engine/recall/match-query.ts";
 import { NOTHING_STORED } from "../../engine/recall/recall.ts";
-import { NOTHING_MATCHES } from "../../engine/recall/tools.ts";
+import { NOTHING_IN_PROJECT, NOTHING_MATCHES } from "../../engine/recall/tools.ts";
 import { isNamedLikeRecall } from "../../store/index/passages.ts";
 import { findFirstTurns, type SessionTree } from "./read-session-tree.ts";
 
@@ -25,7 +25,7 @@ export interface Lookup {
 function judge({ part }: Original, query: string | undefined): Lookup["outcome"] {
   // A client may wrap the answer in a little text or JSON of its own.
   const start = part.text.slice(0, 200).split("<tool_text", 1)[0] ?? "";
-  if (start.includes(NOTHING_MATCHES) || start.includes(NOTHING_STORED)) return "nothing";
+  if ([NOTHING_MATCHES, NOTHING_IN_PROJECT, NOTHING_STORED].some((words) => start.includes(words))) return "nothing";
   if (part.kind === "result" && part.isError) return "failed";
   if (query === undefined) return "found";
   const passages = part.text.split("</tool_text>").slice(0, -1);

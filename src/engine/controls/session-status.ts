@@ -1,3 +1,4 @@
+import { settingsIn } from "../../base/config/projects.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { LeantailError } from "../../base/errors.ts";
 import { chooseMode } from "../../core/policy/mode.ts";
@@ -44,7 +45,11 @@ export async function readSession(context: { store: Store; config: Config }, ses
   const { session, sessionHead, controls = { pins: [] } } = stored;
   if (!session || !sessionHead) throw new LeantailError("not_found", `no session is named ${sessionId}`);
   const { ancestor } = await store.findStoredState({ sessionId, user: session.user, nodes: [sessionHead] });
-  const mode = chooseMode(config, { controls, compared: session.compared }, ancestor?.record);
+  const mode = chooseMode(
+    settingsIn(config, session.folder),
+    { controls, compared: session.compared },
+    ancestor?.record,
+  );
   const [{ last, stats }] = await tallyIfChanged(context, [{ id: sessionId, version: stored.ledgerVersion }]);
   const watched = mode === "watch" ? stats.watched : undefined;
   const budget = pinBudget(last?.threshold ?? Infinity);

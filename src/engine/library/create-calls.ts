@@ -16,7 +16,7 @@ import { namedReach, ownersReach } from "../reach/reach.ts";
 import { checkString, checkWhole } from "../recall/check.ts";
 import { recall } from "../recall/recall.ts";
 import { search } from "../recall/search.ts";
-import { runTool, TOOLS } from "../recall/tools.ts";
+import { runTool, toolsUnder } from "../recall/tools.ts";
 import { readStats } from "../stats/read-stats.ts";
 import { callWork } from "./call-work.ts";
 import type { LeantailCalls } from "./leantail.ts";
@@ -83,7 +83,7 @@ export function createCalls(engine: LibraryEngine, user?: string): LeantailCalls
       checkString("model", model);
       return budgetsFor(model, config);
     },
-    tools: (format) => structuredClone(TOOLS).map(wireCodecFor(format).defineTool),
+    tools: (format) => structuredClone(toolsUnder(config)).map(wireCodecFor(format).defineTool),
     async runTool({ sessionId, ...use }) {
       if (!sessionId) throw refuse("runTool needs the view's sessionId: a model reaches only its own session");
       const names = [sessionId].flat();

@@ -8,7 +8,7 @@ export interface Reach {
   /** Unset for all of the tenant's. */
   sessionIds?: string[];
   /** The session whose model asks. */
-  asker?: Pick<KnownSession, "id" | "label" | "user">;
+  asker?: KnownSession;
   /** Those of them in which an agent speaks in the place of the user. */
   subAgentIds?: string[];
   /** Those of them that were handed over. */

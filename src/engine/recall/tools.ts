@@ -1,12 +1,17 @@
-import { type ErrorCode, isUnavailable, LeantailError, refuse } from "../../base/errors.ts";
+import { maySearchProject } from "../../base/config/projects.ts";
+import type { Config } from "../../base/config/schema.ts";
+import { type ErrorCode, errorCode, isUnavailable, LeantailError, refuse } from "../../base/errors.ts";
 import { toPlainNumber } from "../../base/exact-json.ts";
 import { asObject, tryParse } from "../../base/json.ts";
 import { formatCount, oneLine } from "../../base/text.ts";
+import type { AddedTools } from "../../core/policy/record.ts";
 import { frame, quote } from "../../core/transcript/quote.ts";
+import { estimateTokens, startWithin } from "../../core/transcript/tokens.ts";
 import { RECALL_TOOL, SEARCH_TOOL } from "../../core/transcript/tool-kinds.ts";
 import type { ToolDefinition } from "../../formats/codec.ts";
 import type { Archive, Engine } from "../engine.ts";
 import { readClock, whose } from "../events/events.ts";
+import { type ProjectReach, widenToProject } from "../reach/project-reach.ts";
 import { modelsReach, type Reach } from "../reach/reach.ts";
 import type { Neighbour } from "./neighbours.ts";
 import { type RecalledMedia, type RecallOptions, recall } from "./recall.ts";
@@ -17,6 +22,13 @@ import { STANDINGS } from "./standings.ts";
 const ANSWER_LENGTH = 12_000;
 const MOST_HITS = 30;
 export const NOTHING_MATCHES = "Nothing in this session matches. Try other words, or fewer.";
+export const NOTHING_IN_PROJECT =
+  "Nothing in this session, or in the others of its folder, matches. Try other words, or fewer.";
+const NO_PROJECT = "[Only this session was searched. No other is open to it here.]";
+/** The note that leads to the next page has numbers whose length is not known yet. */
+const NOTES_MARGIN = 5;
+
+type ToolContext = Archive & Pick<Engine, "config" | "emit">;
 
 // Changing this text changes the prefix of every conversation that offers the tools, which voids its cache and its thinking.
 export const TOOLS: ToolDefinition[] = [
@@ -65,8 +77,27 @@ const BRIEF_TOOLS: ToolDefinition[] = [
   },
 ];
 
-export const toolsWith = (prefix: string, brief = false): ToolDefinition[] =>
-  (brief ? BRIEF_TOOLS : TOOLS).map((tool) => ({ ...tool, name: prefix + tool.name }));
+/** The argument that the search has under `recall.scope: project`. A change to this text voids caches too. */
+const SCOPE = {
+  type: "string",
+  enum: ["session", "project"],
+  description: "With project, it also searches earlier sessions in this folder. The default is session.",
+};
+
+export function toolsWith({ prefix = "", brief, project }: AddedTools): ToolDefinition[] {
+  return (brief ? BRIEF_TOOLS : TOOLS).map(({ name, description, parameters }) => ({
+    name: prefix + name,
+    description,
+    parameters:
+      project && name === SEARCH_TOOL
+        ? { ...parameters, properties: { ...asObject(parameters.properties), scope: SCOPE } }
+        : parameters,
+  }));
+}
+
+/** The tools under these settings, for a host that offers them itself. `folder` is where it works, if that is known yet. */
+export const toolsUnder = (config: Config, { folder, prefix }: { folder?: string; prefix?: string } = {}) =>
+  toolsWith({ prefix, project: maySearchProject(config, folder) });
 
 /** A model's call to one of the two tools. */
 export interface ToolUse {
@@ -90,7 +121,7 @@ export const UNKNOWN_CALLER: ToolResult = {
 
 /** An unreachable store gives an error result, or throws if `rejectsUnavailable` is set. */
 export async function runTool(
-  archive: Archive & Pick<Engine, "emit">,
+  archive: ToolContext,
   findReach: () => Reach | Promise<Reach>,
   { name, input }: ToolUse,
   { rejectsUnavailable = false } = {},
@@ -99,7 +130,7 @@ export async function runTool(
   if (!searches && !String(name).endsWith(RECALL_TOOL))
     throw refuse(`name must be ${SEARCH_TOOL} or ${RECALL_TOOL}, not ${name}`);
   // The casts below are safe, because `search` and `recall` validate their arguments.
-  const { query, handle, offset } = asObject(typeof input === "string" ? tryParse(input) : input);
+  const { query, scope, handle, offset } = asObject(typeof input === "string" ? tryParse(input) : input);
   const [tool, start] = [searches ? SEARCH_TOOL : RECALL_TOOL, readClock()] as const;
   let reach: Reach | undefined;
   function answer(result: ToolResult, error?: ErrorCode) {
@@ -113,8 +144,9 @@ export async function runTool(
       archive,
       reach,
       recallName: name.slice(0, -tool.length) + RECALL_TOOL,
+      room: reach.asker?.answerTokens ?? Infinity,
     };
-    if (searches) return answer(await searchTool(asking, query as string));
+    if (searches) return answer(await searchTool(asking, query as string, scope));
     return answer(await recallTool(asking, { handle, offset: toPlainNumber(offset) ?? 0 } as RecallOptions));
   } catch (error) {
     if (!(error instanceof LeantailError) || (rejectsUnavailable && isUnavailable(error))) throw error;
@@ -122,40 +154,76 @@ export async function runTool(
   }
 }
 
+const describeTime = (at: number) => `${new Date(at).toISOString().slice(0, 16)}Z`;
+
 export function describeProvenance({ kind, tool, target, message, at, standing }: Provenance): string {
   const source = tool ? `${tool} ${kind}${target ? ` \`${target}\`` : ""}` : kind;
-  const time = `${new Date(at).toISOString().slice(0, 16)}Z`;
-  return `${oneLine(quote(source), 200)} · ${message ? `message ${message}` : "system prompt"} · ${time}${standing ? ` · ${STANDINGS[standing]}` : ""}`;
+  return `${oneLine(quote(source), 200)} · ${message ? `message ${message}` : "system prompt"} · ${describeTime(at)}${standing ? ` · ${STANDINGS[standing]}` : ""}`;
 }
 
 interface Asking {
-  archive: Archive;
+  archive: ToolContext;
   reach: Reach;
   recallName: string;
+  /** The most tokens that the answer may take. */
+  room: number;
 }
 
-async function searchTool({ archive, reach, recallName }: Asking, query: string): Promise<ToolResult> {
+function describeSession({ others }: ProjectReach, sessionId: string): string {
+  const other = others.get(sessionId);
+  return other ? `another session, with ${oneLine(quote(other.agent ?? "an unknown agent"), 40)}` : "this session";
+}
+
+async function searchTool({ archive, reach, recallName, room }: Asking, query: string, scope: unknown) {
+  const { store, config } = archive;
+  const project = scope === "project" ? await widenToProject(store, config, reach) : undefined;
+  const notes = scope === "project" && !project ? [NO_PROJECT] : [];
   const shown: string[] = [];
-  let left = ANSWER_LENGTH;
-  for (const hit of await search(archive.store, reach, { query, limit: MOST_HITS })) {
+  let [left, tokensLeft] = [ANSWER_LENGTH, room - estimateTokens(notes.join())];
+  for (const hit of await search(store, project ?? reach, { query, limit: MOST_HITS })) {
     const place = hit.offset ? ` (offset ${hit.offset})` : "";
     const pointer = `${shown.length ? "" : `${recallName} `}${hit.handle}${place}`;
-    const text = `[${describeProvenance(hit)} · ${pointer}]\n${frame("tool_text", hit.snippet.trim())}`;
-    if (text.length >= left) continue;
+    const from = project ? ` · ${describeSession(project, hit.sessionId)}` : "";
+    const text = `[${describeProvenance(hit)}${from} · ${pointer}]\n${frame("tool_text", hit.snippet.trim())}`;
+    const tokens = estimateTokens(`${text}\n`);
+    // The best hit is shown however little room there is.
+    if (text.length >= left || (shown.length && tokens > tokensLeft)) continue;
     left -= text.length + 1;
+    tokensLeft -= tokens;
     shown.push(text);
   }
-  return { text: shown.join("\n") || NOTHING_MATCHES, isError: false };
+  const hits = shown.join("\n") || (project ? NOTHING_IN_PROJECT : NOTHING_MATCHES);
+  return { text: [hits, ...notes].join("\n"), isError: false };
 }
 
-async function recallTool({ archive, reach, recallName }: Asking, options: RecallOptions): Promise<ToolResult> {
-  const { text, media, handle, nextOffset, length, message, around, standing } = await recall(archive, reach, options);
-  const next = `${recallName}(${JSON.stringify({ handle, offset: nextOffset })})`;
-  const notes = [
+/** The asker's own session comes first, as another may hold the same text where this model is not to see it. */
+async function recallInProject({ archive, reach }: Asking, options: RecallOptions) {
+  try {
+    return { page: await recall(archive, reach, options) };
+  } catch (error) {
+    const project = errorCode(error) === "not_found" && (await widenToProject(archive.store, archive.config, reach));
+    if (!project) throw error;
+    const page = await recall(archive, project, options);
+    return { page, from: `${describeSession(project, page.sessionId)}, on ${describeTime(page.at)}` };
+  }
+}
+
+async function recallTool(asking: Asking, options: RecallOptions): Promise<ToolResult> {
+  const { page, from } = await recallInProject(asking, options);
+  const { media, handle, offset, length, message, around, standing } = page;
+  const listNotes = (end: number) => [
+    ...(from ? [`[This is from ${from}.]`] : []),
     ...(standing === "undone" ? [`[This was ${STANDINGS.undone}.]`] : []),
-    ...(nextOffset === undefined ? [] : [`[${formatCount(length - nextOffset)} more characters: ${next}]`]),
+    ...(end < length
+      ? [
+          `[${formatCount(length - end)} more characters: ${asking.recallName}(${JSON.stringify({ handle, offset: end })})]`,
+        ]
+      : []),
     ...(around?.length ? [`[This is from message ${message}. Around it: ${describeNeighbours(around)}]`] : []),
   ];
+  const forNotes = estimateTokens(listNotes(length - 1).join("\n")) + NOTES_MARGIN;
+  const text = startWithin(page.text, Math.max(asking.room - forNotes, asking.room / 2));
+  const notes = listNotes(offset + text.length);
   return { text: [text || "(empty)", ...notes].join("\n"), ...(media && { media }), isError: false };
 }
 
@@ -170,7 +238,7 @@ export function describeNeighbours(around: Neighbour[]): string {
 
 /** Runs a call of the model of these sessions. */
 export const runModelsTool = (
-  archive: Archive & Pick<Engine, "emit">,
+  archive: ToolContext,
   sessionIds: string[],
   use: ToolUse,
   options?: { rejectsUnavailable: boolean },

@@ -1,7 +1,7 @@
 import { jsonSchema, type LanguageModelMiddleware, type ToolSet, tool } from "ai";
 import { asArray, asObject, asString, isObject, tryParse } from "../../base/json.ts";
 import type { Conventions } from "../../core/transcript/conventions.ts";
-import { TOOLS, type ToolResult } from "../../engine/recall/tools.ts";
+import type { ToolResult } from "../../engine/recall/tools.ts";
 import { type IntegrationOptions, integrate } from "./session.ts";
 
 type Call = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0];
@@ -41,7 +41,7 @@ function readToolCall(part: unknown) {
 }
 
 export function createAiSdk(options: IntegrationOptions, conventions: Conventions): LeantailAiSdk {
-  const { sendView, runTool, close } = integrate("ai-sdk", options, conventions);
+  const { sendView, runTool, close, definitions } = integrate("ai-sdk", options, conventions);
   function lean<Reply>({ params, model }: Call, send: (sent: Call["params"]) => PromiseLike<Reply>) {
     // A gateway is sent the options of every provider, so ours are taken out.
     const { leantail: given, ...providerOptions } = params.providerOptions ?? {};
@@ -82,7 +82,7 @@ export function createAiSdk(options: IntegrationOptions, conventions: Convention
     },
   };
 
-  const tools = TOOLS.map(({ name, description, parameters }) => [
+  const tools = definitions.map(({ name, description, parameters }) => [
     name,
     tool<object, ToolResult>({
       description,

@@ -13,7 +13,6 @@ import {
 import { asArray, asObject, asString, isObject, type JsonObject } from "../../base/json.ts";
 import { oncePerObject } from "../../base/once-per-value.ts";
 import type { Conventions } from "../../core/transcript/conventions.ts";
-import { TOOLS } from "../../engine/recall/tools.ts";
 import { type IntegrationOptions, integrate, type Named } from "./session.ts";
 
 export type LeantailMiddleware = AgentMiddleware & { close(): Promise<void> };
@@ -70,8 +69,8 @@ function describeTool(given: unknown): JsonObject {
 }
 
 export function createLangChainMiddleware(options: IntegrationOptions, conventions: Conventions): LeantailMiddleware {
-  const { sendView, runTool, close } = integrate("langchain", options, conventions);
-  const tools = TOOLS.map(({ name, description, parameters: schema }) =>
+  const { sendView, runTool, close, definitions } = integrate("langchain", options, conventions);
+  const tools = definitions.map(({ name, description, parameters: schema }) =>
     tool(
       async (input, runtime: ToolRuntime) => {
         const { toolCallId } = runtime;

@@ -8,7 +8,7 @@ import { checkUser } from "../../engine/library/user-sessions.ts";
 import { observeUsage } from "../../engine/observe.ts";
 import { appCaller } from "../../engine/reach/caller.ts";
 import { namedReach } from "../../engine/reach/reach.ts";
-import { runModelsTool, runTool, TOOLS, type ToolUse, UNKNOWN_CALLER } from "../../engine/recall/tools.ts";
+import { runModelsTool, runTool, TOOLS, type ToolUse, toolsUnder, UNKNOWN_CALLER } from "../../engine/recall/tools.ts";
 import { codecFor, type MessageFormat } from "../../formats/index.ts";
 import { readRefusal } from "../../formats/shared/refusals.ts";
 import { PendingCalls, type ToolCall } from "./pending-calls.ts";
@@ -38,6 +38,7 @@ export function integrate(format: MessageFormat, options: IntegrationOptions, co
   }
   return {
     close: engine.close,
+    definitions: toolsUnder(engine.config),
     /** Hands the request's view to `send`. If the provider refuses leantail's cache marks, it does so once more without them. */
     async sendView<Request extends JsonObject, Reply>(
       request: Request,

@@ -3,6 +3,7 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HttpError } from "../../base/errors.ts";
 import { asObject, asString } from "../../base/json.ts";
+import { toolsUnder } from "../../engine/recall/tools.ts";
 import { DEFAULT_TENANT } from "../../store/open-store.ts";
 import { errorResponse } from "../relay/errors.ts";
 import { INSTALLED, RUN_ID, TOKEN_PREFIX } from "../relay/route.ts";
@@ -56,7 +57,7 @@ export function createApp(proxy: ProxyParts) {
     .get("/activity", ownerOnly, (c) => c.json(activity))
     .post("/signs/notices", ownerOnly, (c) => c.json({ lines: notices.take(c.req.query("session") ?? "") }))
     .get("/signs/status", ownerOnly, async (c) => {
-      const asked = { sessionId: c.req.query("session") ?? "", watch: proxy.watch };
+      const asked = { sessionId: c.req.query("session") ?? "", watch: proxy.watch, folder: proxy.runsIn };
       return c.json({ line: await runner.jobsFor(DEFAULT_TENANT, 0)("statusLine", asked) });
     })
     .post("/aws-variables", ownerOnly, bodyLimit({ maxSize: MCP_BYTES, onError: tooLarge }), async (c) => {
@@ -82,7 +83,7 @@ export function createApp(proxy: ProxyParts) {
       async ({ req }) => {
         const runJob = runner.jobsFor(identifyTenant(access, req.raw, { bearer: true }), 0);
         const { answerMcp } = await import("../mcp/http.ts");
-        return answerMcp(req.raw, ({ meta, ...call }) => {
+        return answerMcp(req.raw, toolsUnder(proxy.config(), { folder: proxy.runsIn }), ({ meta, ...call }) => {
           const run = req.param("run") ?? "";
           const caller = req.path.endsWith("/conversation/mcp") ? runs.findCaller(run, meta, proxy.traits) : null;
           return runJob("callToolInRun", { ...call, run, caller });

@@ -1,3 +1,4 @@
+import { settingsIn, withEverywhere } from "../../base/config/projects.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { describeInBrief } from "../../engine/controls/describe-status.ts";
 import { readSession } from "../../engine/controls/session-status.ts";
@@ -33,10 +34,13 @@ const PROXY_JOBS = {
     caller === undefined ? UNKNOWN_CALLER : runModelsTool(engine, [caller], use),
   statsForRun: async (engine: Pick<Engine, "store" | "config">, { run, since }: { run: string; since: number }) =>
     readStats(engine, { sessionId: await engine.store.sessionsOfRun(run), since }),
-  async statusLine({ store, config }: Engine, { sessionId, watch }: { sessionId: string; watch?: boolean }) {
-    const mode = watch ? "watch" : config.mode;
-    const session = await readSession({ store, config: { ...config, mode } }, sessionId).catch(() => undefined);
-    return describeInBrief(session?.status ?? { mode });
+  async statusLine(
+    { store, config }: Engine,
+    { sessionId, watch, folder }: { sessionId: string; watch?: boolean; folder?: string },
+  ) {
+    const inForce = watch ? withEverywhere(config, { mode: "watch" }) : config;
+    const session = await readSession({ store, config: inForce }, sessionId).catch(() => undefined);
+    return describeInBrief(session?.status ?? { mode: settingsIn(inForce, folder).mode });
   },
   openStore: ({ stores }: ProxyEngine) => stores.open(),
   expire: ({ stores }: ProxyEngine, retention: Config["retention"]) => stores.expire(retention),

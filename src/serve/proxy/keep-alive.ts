@@ -2,6 +2,7 @@ import { createHmac, randomBytes } from "node:crypto";
 import { text } from "node:stream/consumers";
 import { LRUCache } from "lru-cache";
 import { joinBytes } from "../../base/bytes.ts";
+import { settingsIn } from "../../base/config/projects.ts";
 import { errorMessage } from "../../base/errors.ts";
 import { asObject, tryParse } from "../../base/json.ts";
 import { sum } from "../../base/lists.ts";
@@ -108,7 +109,8 @@ export class KeepAlive {
     const { format, contentEncoding, url, runJob, view, pings } = held;
     const [context, at] = [this.#context, Date.now()];
     // After the machine has slept the cache is gone, and a ping would pay to write all of it.
-    if (!context.config().cache.keep_alive_minutes || at - held.renewedAt > pings.lifetimeMs) return false;
+    if (!settingsIn(context.config(), view.folder).cache.keep_alive_minutes || at - held.renewedAt > pings.lifetimeMs)
+      return false;
     const about = { sessionId: view.sessionId, view: view.id, at };
     const claim = { ...about, notSince: at - pings.intervalMs / 2 };
     const ping = await runJob("preparePing", { format, contentEncoding, ...claim }, { body: held.body });

@@ -36,6 +36,8 @@ export interface ProxyOptions extends Destinations, Omit<Wiring, "traits" | "isO
   /** When the proxy that this one replaces last relayed a request. */
   lastCallAt?: number;
   log: RelayContext["log"];
+  /** The folder of the one agent that it serves, under `leantail run`. */
+  runsIn?: string;
   agentOnAws?: AgentOnAws;
   networks?: AgentNetworks;
   /** For a proxy that can be found with no announcement: its owner's token, and what it adds to `/healthz?challenge=`. */

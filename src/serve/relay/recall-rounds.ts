@@ -52,7 +52,8 @@ export class RecallRounds {
     if (round > MOST_ROUNDS) return { id, text: `Not run. ${LAST_ROUND}`, isError: true };
     const { context, body, facts, runJob } = this.#call;
     for (const step of context.steps) step.onRecall?.();
-    const asked = { name, input, sessionId: this.#first.view.sessionId, bodyFormat: facts };
+    const { view, answerTokens } = this.#first;
+    const asked = { name, input, sessionId: view.sessionId, answerTokens, bodyFormat: facts };
     const result = await runJob("answerRecall", asked, { body }).catch((error: unknown) => ({
       text: `Recall is not available now: ${errorMessage(error)}`,
       isError: true,

@@ -10,6 +10,8 @@ const MOST_CANDIDATES = 6;
 /** Only this many of a text's holders are read, the newest. Where others' sessions hide the user's, it counts as common. */
 const MOST_HOLDERS = 12;
 const MOST_IN_A_FAMILY = 10_000;
+/** A search asks the index once for each session. */
+const MOST_IN_A_FOLDER = 200;
 
 export interface KnownRow {
   name: string;
@@ -46,6 +48,9 @@ export function toKnownSession({
     head,
     user: described.user,
     compared: described.compared,
+    agent: described.agent,
+    folder: described.folder,
+    answerTokens: described.answerTokens,
     label: label === null ? undefined : (described.label ?? id),
     credential: credential ?? undefined,
     ...(parent !== null && { isSubAgent: true }),
@@ -158,6 +163,14 @@ export async function readDescendants(tenant: Tenant, sessionIds: string[], from
     ),
   );
   return rows.map(toKnownSession);
+}
+
+/** The user's latest sessions that were last seen in exactly this folder. */
+export async function findInFolder(tenant: Tenant, { user, folder }: { user?: string; folder: string }) {
+  const where = `tenant = @tenant AND end_user = @user AND renamed = 0 AND replace(about, @field, '') <> about
+    ORDER BY updated_at DESC, id DESC LIMIT ${MOST_IN_A_FOLDER}`;
+  const rows = await tenant.all(selectKnown(where, { user: toUserKey(user), field: `"folder":${toText(folder)}` }));
+  return rows.map(toKnownSession).filter((session) => session.folder === folder && session.user === user);
 }
 
 /** That the row of `sessions` was stored with no label by an older format, and has had no request since. */

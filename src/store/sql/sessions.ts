@@ -40,12 +40,37 @@ export function toSessionState(row: SessionRow): SessionState {
 
 /** Makes the session's row if it has none, and notes that it is in use. `onlyIfNewer` spares a row that has moved on. */
 export function writeSession(state: SessionState, { onlyIfNewer = false } = {}): Statement[] {
-  const { id, title, format, model, messages, head, frame, agent, folder, label, user, parent, compared } = state;
+  const {
+    id,
+    title,
+    format,
+    model,
+    messages,
+    head,
+    frame,
+    agent,
+    folder,
+    label,
+    user,
+    parent,
+    compared,
+    answerTokens,
+  } = state;
   const values = {
     session: toKey(id),
     name: toText(id),
     title: toText(title),
-    about: toText({ format, model, messages, agent, folder, user, compared, label: label === id ? undefined : label }),
+    about: toText({
+      format,
+      model,
+      messages,
+      agent,
+      folder,
+      user,
+      compared,
+      answerTokens,
+      label: label === id ? undefined : label,
+    }),
     label: label && toKey(label),
     user: toUserKey(user),
     parent: parent && toKey(parent),

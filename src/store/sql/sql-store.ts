@@ -11,6 +11,7 @@ import { findSharers, forget } from "./forget.ts";
 import { indexWaiting } from "./index-waiting.ts";
 import {
   findHandedTo,
+  findInFolder,
   findNamed,
   findOlderSessions,
   findSessions,
@@ -39,6 +40,7 @@ const CALLS = {
   /** The user's sessions under a label, or else the unlabelled ones that ended on a path. */
   findSessions,
   readTrails,
+  findInFolder,
   /** The user's sessions with this label, and then anyone's session with this id. */
   findNamed,
   findHandedTo,

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { CONVENTIONS } from "../../../agents/traits.ts";
+import { parseConfig } from "../../../base/config/parse-config.ts";
 import { errorMessage } from "../../../base/errors.ts";
 import { asText } from "../../../base/json.ts";
 import { sum } from "../../../base/lists.ts";
@@ -53,6 +54,9 @@ export function estimateCost(live: LiveModel, exam: Exam, questions: number): nu
   return opening + Math.ceil(questions / BATCH) * batch;
 }
 
+/** A question is about one session, which the default settings keep a search to. */
+const EXAM_SETTINGS = parseConfig({}).config;
+
 /** The model writes questions, answers them from each source, and grades the answers without knowing their source. */
 export async function sitExam(options: {
   live: LiveModel;
@@ -76,12 +80,13 @@ export async function sitExam(options: {
     "view with recall": {
       record: exam.view,
       runTool: ({ name, input }) =>
-        runModelsTool({ store, conventions: CONVENTIONS }, [exam.sessionId], { name, input }).catch(
-          (error: unknown) => ({
-            text: errorMessage(error),
-            isError: true,
-          }),
-        ),
+        runModelsTool({ store, config: EXAM_SETTINGS, conventions: CONVENTIONS }, [exam.sessionId], {
+          name,
+          input,
+        }).catch((error: unknown) => ({
+          text: errorMessage(error),
+          isError: true,
+        })),
     },
     "own summary": { record: summary.text },
   };

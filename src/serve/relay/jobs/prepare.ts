@@ -1,5 +1,6 @@
 import { isClosedModel } from "../../../base/config/model-terms.ts";
 import { isKnownModel } from "../../../base/config/models.ts";
+import { withEverywhere } from "../../../base/config/projects.ts";
 import type { Config } from "../../../base/config/schema.ts";
 import { withServed, withWindows } from "../../../base/config/with-windows.ts";
 import { withoutMarks } from "../../../base/config/without-marks.ts";
@@ -12,6 +13,8 @@ import type { Conversation } from "../../../core/transcript/message.ts";
 import { BYTES_PER_TOKEN } from "../../../core/transcript/tokens.ts";
 import { type Assembled, assemble } from "../../../engine/assemble.ts";
 import type { Engine, EngineCall, RequestKind, View } from "../../../engine/engine.ts";
+import { readTranscript } from "../../../engine/read.ts";
+import { settingsFor } from "../../../engine/settings-for.ts";
 import { readRequest, wireCodecFor } from "../../../formats/index.ts";
 import { CLOUDS } from "../../../formats/providers/clouds.ts";
 import { decompress } from "../bodies.ts";
@@ -66,6 +69,7 @@ export async function prepare(given: Engine, asked: Asked, options: JobOptions):
   const call = await withRealModel(engine, { ...asked, ...read, caller, kind, signal }, modelInUrl);
   const { request: sent, conversation, ownName } = call;
   const { model } = conversation;
+  engine.config = settingsFor(engine.config, call, () => readTranscript(engine, call));
   const isWindowUnknown = checkWindow(engine.config, asked, { model, bytes: bytes.length });
   engine.config = withServed(engine.config, model, { ...listed?.answers.get(model), isNearby });
   if (asked.refuseMarks?.includes(model)) engine.config = withoutMarks(engine.config);
@@ -113,8 +117,7 @@ function adaptConfig(config: Config, { watch, cloud, client }: Asked): Config {
   const known = withWindows(config, Object.entries(client?.settings?.windows ?? {}));
   if (!watch && !cloud) return known;
   return {
-    ...known,
-    mode: watch ? "watch" : config.mode,
+    ...(watch ? withEverywhere(known, { mode: "watch" }) : known),
     limits: { ...(cloud && CLOUDS[cloud].limits), ...config.limits },
   };
 }

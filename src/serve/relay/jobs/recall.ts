@@ -17,8 +17,9 @@ export async function answerRecall(
   {
     bodyFormat,
     sessionId,
+    answerTokens,
     ...asked
-  }: ToolUse & { bodyFormat: BodyFormat & Pick<EngineCall, "caller">; sessionId: string },
+  }: ToolUse & { bodyFormat: BodyFormat & Pick<EngineCall, "caller">; sessionId: string; answerTokens?: number },
   { body = [] }: JobOptions,
 ): Promise<ToolResult> {
   const { config, conventions, emit } = engine;
@@ -37,9 +38,11 @@ export async function answerRecall(
     });
     const temporary = await openStore(":memory:");
     try {
-      await temporary.restore(dumpOfRequest({ format, request, sessionId, conventions }));
+      const dump = dumpOfRequest({ format, request, sessionId, conventions });
+      // It holds no other session of the folder, and the answer must not say that those were searched.
+      await temporary.restore({ ...dump, session: { ...dump.session, folder: undefined, answerTokens } });
       const asAsked: Emit = (event) => emit?.({ ...event, ...about });
-      return await runModelsTool({ store: temporary, conventions, emit: asAsked }, [sessionId], asked);
+      return await runModelsTool({ store: temporary, config, conventions, emit: asAsked }, [sessionId], asked);
     } finally {
       await temporary.close();
     }
