@@ -225,6 +225,7 @@ test.each([
   [[bash("cd /srv/a", ""), bash("cd /srv/shop && ls", "")], undefined],
 ])("after %j the shell's folder is given as %s", async (calls, expected) => {
   const agent = await Agent.start({ opening: "<environment_context><cwd>/srv/shop</cwd></environment_context>" });
+  agent.say("Fix the build.");
   for (const one of calls) agent.reply({ calls: [one] });
   const state = stateOf(summaryOf(await agent.pad(30).compress()));
   expect(state.match(/shell's folder.*<tool_text>(.*)</)?.[1]).toBe(expected);
