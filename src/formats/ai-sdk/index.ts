@@ -46,21 +46,11 @@ import {
 import { readMedia as readOpenaiMedia } from "../shared/openai.ts";
 import { IMAGES } from "../shared/recall-media.ts";
 import { type TakeMark, withReminderBlocks } from "../shared/reminders.ts";
-import { marker, readCacheMark, readProviderOptions } from "./marks.ts";
+import { claudeHostOf, readProviderOptions } from "./claude-host.ts";
+import { marker } from "./marks.ts";
 import { type ShapeOf, shapesOf, type ToolShape } from "./provider-tools.ts";
 
-// The call options of an AI SDK language model, with `model` added and binary files as base64.
-
-function withoutCacheMark(block: JsonObject): JsonObject {
-  if (!readCacheMark(block)) return block;
-  const anthropic = omit(readProviderOptions(block, "anthropic"), ["cacheControl", "cache_control"]);
-  return { ...block, providerOptions: { ...asObject(block.providerOptions), anthropic } };
-}
-
-const takeMark: TakeMark = (block) => {
-  const cacheControl = readCacheMark(block);
-  return [withoutCacheMark(block), cacheControl ? { providerOptions: { anthropic: { cacheControl } } } : {}];
-};
+// The call options of an AI SDK language model, with `model` and `provider` added and binary files as base64.
 
 const dialect: Dialect = {
   textType: "text",
@@ -128,14 +118,14 @@ function readMessage(item: unknown, position: number, stores: boolean, shapeOf: 
 }
 
 function read(request: JsonObject): WireConversation {
-  const openai = readProviderOptions(request, "openai");
+  const [openai, host] = [readProviderOptions(request, "openai"), claudeHostOf(request)];
   const prompt = asArray(request.prompt);
   const held = openai.previousResponseId || openai.conversation ? "the provider holds this history" : undefined;
   const shapeOf = shapesOf(request.tools);
   const { system, messages } = splitSystem(
     prompt.map((item, position) => readMessage(item, position, openai.store !== false, shapeOf)),
   );
-  const lastMark = (holders: unknown[]) => holders.map(readCacheMark).findLast(Boolean);
+  const lastMark = (holders: unknown[]) => holders.map(host.readMark).findLast(Boolean);
   const inHistory = lastMark([request, ...prompt.slice(prompt.length - messages.length), ...nestedBlocks(prompt)]);
   const mark = inHistory ?? lastMark([...asArray(request.tools), ...prompt]);
   return {
@@ -150,7 +140,7 @@ function read(request: JsonObject): WireConversation {
     recallMedia: IMAGES,
     cache: cacheAskedBy(mark),
     marks: inHistory ? undefined : mark ? "fixed" : "none seen",
-    manualThinking: asObject(readProviderOptions(request, "anthropic").thinking).type === "enabled",
+    manualThinking: host.hasManualThinking(request),
     noEviction: held,
     noCompaction: held,
   };
@@ -181,22 +171,21 @@ function writeMessage({ message, edits, dropThinking }: KeptMessage, shapeOf: Sh
 }
 
 function write(request: JsonObject, conversation: Conversation, rewrite: Rewrite): JsonObject {
-  const marksOf = (items: unknown[]) => [...items, ...nestedBlocks(items)].map(readCacheMark).filter(Boolean);
+  const { readMark, withMark, withoutMark, withThinkingOff } = claudeHostOf(request);
+  const takeMark: TakeMark = (block) => [withoutMark(block), readMark(block) ? withMark({}, readMark(block)) : {}];
+  const marksOf = (items: unknown[]) => [...items, ...nestedBlocks(items)].map(readMark).filter(Boolean);
   const [taken] = marksOf(replacedItems(conversation, rewrite));
   // A mark for an hour may not follow a shorter one.
-  const cacheControl =
-    taken && (marksOf(flatMap(rewrite.kept, ({ message }) => message.items)).find(lastsAnHour) ?? taken);
-  const summary = summaryMessages(conversation, rewrite, "text", withoutCacheMark).map((message) =>
-    cacheControl ? { ...message, providerOptions: { anthropic: { cacheControl } } } : message,
+  const mark = taken && (marksOf(flatMap(rewrite.kept, ({ message }) => message.items)).find(lastsAnHour) ?? taken);
+  const summary = summaryMessages(conversation, rewrite, "text", withoutMark).map((message) =>
+    mark ? withMark(message, mark) : message,
   );
   const shapeOf = shapesOf(request.tools);
   const kept = rewrite.kept.flatMap((one) =>
     writeMessage(one, shapeOf).map((item) => withReminderBlocks(item, one.reminders, { takeMark })),
   );
   const prompt = spliceHistory(request.prompt, conversation, [...summary, ...kept]);
-  if (!lostOpeningThinking(conversation, rewrite)) return { ...request, prompt };
-  const anthropic = { ...readProviderOptions(request, "anthropic"), thinking: { type: "disabled" } };
-  return { ...request, prompt, providerOptions: { ...asObject(request.providerOptions), anthropic } };
+  return { ...(lostOpeningThinking(conversation, rewrite) ? withThinkingOff(request) : request), prompt };
 }
 
 export const aiSdk: Codec = {

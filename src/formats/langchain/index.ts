@@ -96,15 +96,21 @@ function readParts(item: JsonObject, role: Role): Part[] {
 function readMessage(value: unknown, position: number): Message {
   const item = asObject(value);
   const role = ROLES.get(item.type) ?? "user";
-  const thoughts = asObjects(item.content).filter(isThinkingBlock);
-  const text = thoughts.map(({ thinking, reasoning }) => asString(thinking ?? reasoning)).join("");
+  // Converse's blocks keep their words and signature one level down.
+  const thoughts = asObjects(item.content)
+    .filter(isThinkingBlock)
+    .map((block) => asObject(block.reasoningText ?? block));
+  const text = thoughts.map((one) => asString(one.thinking ?? one.reasoning ?? one.text)).join("");
   return {
     role,
     sender: (role === "user" && asString(item.name)) || undefined,
     position,
     items: [value],
     parts: readParts(item, role),
-    thinking: thoughts[0] && { text, signature: opaqueText(thoughts[0].signature ?? thoughts[0].data) },
+    thinking: thoughts[0] && {
+      text,
+      signature: opaqueText(thoughts[0].signature ?? thoughts[0].data ?? thoughts[0].redactedContent),
+    },
     toolState: nestedBlocks([value]).some(
       ({ type }) => type === "tool_reference" || type === "tool_search_tool_result",
     ),

@@ -23,7 +23,7 @@ function isText(block: unknown): block is JsonObject & { text: string } {
 }
 
 export const isThinkingBlock = (block: unknown): boolean =>
-  /^(thinking|redacted_thinking|reasoning)$/.test(asString(asObject(block).type));
+  /^(thinking|redacted_thinking|reasoning|reasoning_content)$/.test(asString(asObject(block).type));
 
 export const textsIn = (content: unknown): string[] =>
   typeof content === "string" ? [content] : flatMap(asArray(content), (block) => (isText(block) ? [block.text] : []));

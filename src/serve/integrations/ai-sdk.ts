@@ -46,9 +46,15 @@ export function createAiSdk(options: IntegrationOptions, conventions: Convention
     // A gateway is sent the options of every provider, so ours are taken out.
     const { leantail: given, ...providerOptions } = params.providerOptions ?? {};
     return sendView(
-      { ...params, ...(given && { providerOptions }), prompt: withBase64(params.prompt), model: model.modelId },
+      {
+        ...params,
+        ...(given && { providerOptions }),
+        prompt: withBase64(params.prompt),
+        model: model.modelId,
+        provider: model.provider,
+      },
       { given, signal: params.abortSignal },
-      ({ model: _, ...sent }) => send(sent),
+      ({ model: _model, provider: _provider, ...sent }) => send(sent),
     );
   }
 

@@ -54,7 +54,8 @@ function readModelSettings(model: unknown): JsonObject {
   // A model that was created from a name alone is Anthropic's if the name is.
   const named = own._defaultConfig && (own.modelProvider ?? (asString(name).startsWith("claude") && "anthropic"));
   const modelType = named || asArray(own.lc_namespace).at(-1);
-  return { model: name, modelType, maxTokens: own.maxTokens, thinking: own.thinking };
+  const thinking = own.thinking ?? asObject(own.additionalModelRequestFields).thinking;
+  return { model: name, modelType, maxTokens: own.maxTokens, thinking };
 }
 
 const toParameters = oncePerObject((schema: Parameters<typeof toJsonSchema>[0] & object) => toJsonSchema(schema));
