@@ -65,7 +65,7 @@ describe.each(Object.entries(SERVERS))("%s", (name, start) => {
       at && tokens - read < prompts[at - 1].tokens - 5 ? at + 1 : [],
     );
     expect(misses).toEqual(cuts.map(({ turn }) => turn));
-    expect(misses.length).toBeLessThanOrEqual(TURNS / 2);
+    expect(misses.length).toBeLessThanOrEqual(TURNS / 6);
     const notRead = sum(prompts, ({ tokens, read }) => tokens - read);
     expect(selfHosted).toMatchObject({ calls: TURNS, promptTokens: sum(prompts, ({ tokens }) => tokens) });
     expect([billed.dollars, selfHosted.pastWindow > 0]).toEqual([0, true]);
