@@ -94,6 +94,44 @@ test.each(Object.entries(FRAMEWORKS))(
   },
 );
 
+test.each([
+  ["generateText", generateText],
+  ["streamText", streamText],
+])("through %s, chats whose recalls wait under one id each get their own answer", async (_, generate) => {
+  const [provider, { lean }] = [await startSearcher(), await openLibrary()];
+  const { middleware, tools } = leantail({ engine: lean });
+  async function numberAlike(...given) {
+    const reply = await fetch(...given);
+    return new Response((await reply.text()).replaceAll(/toolu_\d+/g, "call_0"), { headers: reply.headers });
+  }
+  const anthropic = createAnthropic({ baseURL: `${provider.url}/v1`, apiKey: KEY, fetch: numberAlike });
+  const model = wrapLanguageModel({ model: anthropic(MODEL), middleware });
+  const users = [0, 1, 2].map((index) => `customer-${index}`);
+  const ids = [];
+  let release;
+  const allWait = new Promise((resolve) => (release = resolve));
+  const session_search = {
+    ...tools.session_search,
+    onInputStart: ({ toolCallId }) => void started.add(toolCallId),
+    async execute(input, call) {
+      if (ids.push(call.toolCallId) === users.length) release();
+      await allWait;
+      return tools.session_search.execute(input, call);
+    },
+  };
+  const started = new Set();
+  async function ask(user, prompt) {
+    const providerOptions = { leantail: { user, sessionId: "chat" } };
+    const given = { model, tools: { ...tools, session_search }, prompt, stopWhen: stepCountIs(3), providerOptions };
+    return (await generate(given)).text;
+  }
+  await Promise.all(users.map((user, index) => ask(user, `My code is secret${index}z.`)));
+  expect(await Promise.all(users.map((user) => ask(user, QUESTION)))).toEqual(["secret0z", "secret1z", "secret2z"]);
+  if (generate === streamText) expect(started).toEqual(new Set(ids));
+  await ask(users[0], QUESTION);
+  expect([ids.at(-1), provider.refusals]).toEqual(["call_0", []]);
+});
+
 test("a call's own user wins over the integration's label, for its tools too", async () => {
   const [provider, { lean }] = [await startSearcher(), await openLibrary()];
   const { ask } = WAYS.generateText({ engine: lean, sessionId: "chat" }, provider.url);

@@ -35,9 +35,22 @@ const withBase64 = (prompt: Prompt) =>
     message.role === "system" ? message : { ...message, content: message.content.map(withBase64Files) },
   ) as Prompt;
 
-function readToolCall(part: unknown) {
-  const { toolCallId, toolName, input } = asObject(part);
-  return { id: asString(toolCallId), name: asString(toolName), input: tryParse(asString(input).trim() || "{}") };
+type Sent = Awaited<ReturnType<ReturnType<typeof integrate>["sendView"]>>;
+
+/** A tool learns whose call it runs from the call's id, which some servers give to every chat. This passes a reply's parts on with ids of their own. */
+function followCalls({ claimId, noteCall }: Sent) {
+  const streaming = new Map<string, string>();
+  return <Part extends { type: string }>(part: Part): Part => {
+    const { id, toolCallId = id, toolName, input } = asObject(part);
+    const [given, name] = [asString(toolCallId), asString(toolName)];
+    if (part.type === "tool-input-start") streaming.set(given, claimId(given, name));
+    if (part.type.startsWith("tool-input-")) return { ...part, id: streaming.get(given) ?? id };
+    if (part.type !== "tool-call") return part;
+    const own = streaming.get(given) ?? claimId(given, name);
+    streaming.delete(given);
+    noteCall({ id: own, name, input: tryParse(asString(input).trim() || "{}") });
+    return { ...part, toolCallId: own };
+  };
 }
 
 export function createAiSdk(options: IntegrationOptions, conventions: Conventions): LeantailAiSdk {
@@ -61,24 +74,26 @@ export function createAiSdk(options: IntegrationOptions, conventions: Convention
   const middleware: LanguageModelMiddleware = {
     specificationVersion: "v3",
     async wrapGenerate(call) {
-      const { reply: result, observe, noteCall } = await lean(call, (sent) => call.model.doGenerate(sent));
-      for (const part of result.content) if (part.type === "tool-call") noteCall(readToolCall(part));
+      const answered = await lean(call, (sent) => call.model.doGenerate(sent));
+      const { reply: result, observe } = answered;
+      const content = result.content.map(followCalls(answered));
       await observe(result.usage);
-      return result;
+      return { ...result, content };
     },
     async wrapStream(call) {
-      const { reply: result, observe, noteCall, work } = await lean(call, (sent) => call.model.doStream(sent));
+      const answered = await lean(call, (sent) => call.model.doStream(sent));
+      const { reply: result, observe, work } = answered;
+      const follow = followCalls(answered);
       const source = result.stream.getReader();
       async function read() {
         const next = await source.read();
-        if (next.value?.type === "tool-call") noteCall(readToolCall(next.value));
         if (next.value?.type === "finish") await observe(next.value.usage);
         return next;
       }
       const stream: typeof result.stream = new ReadableStream({
         async pull(controller) {
           const { done, value } = await read().catch(work.fail);
-          if (!done) return controller.enqueue(value);
+          if (!done) return controller.enqueue(follow(value));
           await work.end();
           controller.close();
         },

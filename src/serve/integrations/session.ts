@@ -23,6 +23,8 @@ export interface Named {
   label?: string;
 }
 
+const isRecallTool = (name?: string) => TOOLS.some((tool) => tool.name === name);
+
 /** What the middleware and the tools of every framework do. */
 export function integrate(format: MessageFormat, options: IntegrationOptions, conventions: Conventions) {
   const usual = { sessionId: options.sessionId, user: "user" in options ? checkUser(options.user) : undefined };
@@ -66,9 +68,11 @@ export function integrate(format: MessageFormat, options: IntegrationOptions, co
         work,
         observe: (usage: unknown) =>
           observeUsage(engine, { view, usage: readUsage(asObject(usage)) }).finally(work.end),
+        /** The id for a call in the reply. It is the model's own, unless a recall of another chat waits under that. */
+        claimId: (id: string, name: string) => (isRecallTool(name) ? pending.claim(id) : id),
         /** Told of each tool call in the reply, before the framework runs it. */
         noteCall(made: ToolCall & { name?: string }) {
-          if (TOOLS.some(({ name }) => name === made.name)) pending.add(made, view.sessionId);
+          if (isRecallTool(made.name)) pending.add(made, view.sessionId);
         },
       };
     },
