@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { CONVENTIONS } from "../../src/agents/traits.ts";
 import { buildTranscript } from "../../src/core/transcript/build-transcript.ts";
 import { findCommand } from "../../src/core/transcript/commands.ts";
+import { saidBy } from "../../src/core/transcript/speaker.ts";
 import { readRequest } from "../../src/formats/index.ts";
 import { chooseTitle } from "../../src/store/describe-session.ts";
 import { Agent } from "../support/agent.ts";
@@ -31,6 +32,14 @@ function crowd(agent) {
   for (let span = 0; span < 150; span++) agent.reply({ text: prose(span, 30) }).say(`And ${word(span)}?`);
   return agent;
 }
+
+test.each(["", " for tool use"])("the note that a request was interrupted%s is not the user's", (more) => {
+  const note = `[Request interrupted by user${more}]`;
+  const said = (content) =>
+    buildTranscript(read("Fix it.", "Looking.", content)).messages[2].originals.map((one) => saidBy("user", one));
+  expect(said(note)).toEqual([""]);
+  expect(said(`${note}\nUse tabs.`)).toEqual(["Use tabs."]);
+});
 
 describe.each(FORMATS)("in %s", (format) => {
   test("a teammate's words and recalled memories are not the user's, in a summary or a recalled span", async () => {

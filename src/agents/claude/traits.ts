@@ -49,7 +49,7 @@ export const claudeTraits: Traits = {
     context: /^Base directory for this skill:[\s\S]*/,
     // The first is what it puts in front of our slash command's text.
     notice:
-      /^(?:<command-message>(?:leantail:)?compress<|\[SYSTEM NOTIFICATION - NOT USER INPUT\]|\[Cross-session idle notice\])[\s\S]*/,
+      /^(?:<command-message>(?:leantail:)?compress<|\[SYSTEM NOTIFICATION - NOT USER INPUT\]|\[Cross-session idle notice\])[\s\S]*|^\[Request interrupted by user[^\n\]]{0,40}\]/,
     // A lead-in is an aside where a tag follows it. Without one, all that follows is the other agent's.
     agent: new RegExp(`^${LEAD_IN}(?!\\s*<(?:teammate|cross-session|agent)-message[ >])[\\s\\S]*`),
     aside: new RegExp(
