@@ -108,6 +108,8 @@ describe("a tier of service", () => {
     ["claude-opus-4-8", "fast", 2],
     ["claude-opus-4-6", "fast", 6],
     ["gpt-4.1", "fast", 1.75],
+    ["gpt-5.5", "fast", 2.5],
+    ["gemini-2.5-pro", "fast", 1.8],
     ["gpt-4.1", "slow", 0.5],
   ])("on %s, %s costs %d times the usual", (model, tier, factor) => {
     const [usual, served] = [undefined, tier].map((one) => findPrices(model, parseConfig({}).config, 0, one));

@@ -69,6 +69,7 @@ function gptTerms(model: string): ModelTerms | undefined {
     cacheRead: version >= 6.1 ? 0.05 : 0.1,
     cacheWrite: version >= 5.6 ? 1.25 : 1,
     cacheTtlMs,
+    fastFactor: version === 5.5 ? 2.5 : undefined,
     refusesPings: version < 5.6,
     ...(version >= 5.6 && { marks: "openai", longCache: { ttlMs: 720 * MINUTE, write: 2.5 } }),
   };
@@ -79,7 +80,7 @@ function geminiTerms(model: string): ModelTerms | undefined {
   if (!version) return undefined;
   // Google promises no lifetime. For Gemini 4 it speaks of 15 to 20 minutes.
   const newer = version >= 4 && { cacheRead: 0.05, cacheTtlMs: 15 * MINUTE };
-  return { contextLength: 1_048_576, cacheRead: 0.1, cacheWrite: 1, ...newer };
+  return { contextLength: 1_048_576, cacheRead: 0.1, cacheWrite: 1, fastFactor: 1.8, ...newer };
 }
 
 function deepSeekTerms(model: string): ModelTerms | undefined {
