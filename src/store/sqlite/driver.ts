@@ -1,5 +1,6 @@
 import type Sqlite from "better-sqlite3";
 import { errorMessage, unavailable } from "../../base/errors.ts";
+import { asObject } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
 
 export type Driver = typeof Sqlite;
@@ -12,7 +13,9 @@ export async function loadDriver(): Promise<Driver> {
     new Driver(":memory:").close();
     return Driver;
   } catch (error) {
-    const remedy = 'run "npm install better-sqlite3" with its install script allowed, or use a postgres:// URL';
+    // To install a package that is there already does not fetch its binary.
+    const command = asObject(error).code === "ERR_MODULE_NOT_FOUND" ? "install" : "rebuild";
+    const remedy = `run "npm ${command} better-sqlite3" with install scripts allowed, and with -g if leantail is global; or use a postgres:// URL`;
     throw unavailable(`cannot use the store without SQLite: ${oneLine(errorMessage(error), 200)} (${remedy})`, error);
   }
 }
