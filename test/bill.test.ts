@@ -2,11 +2,13 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parseConfig } from "../src/base/config/parse-config.ts";
+import { advise } from "../src/cli/bill/advise.ts";
+import { mapServers } from "../src/cli/bill/read-stored.ts";
 import { readStats } from "../src/engine/stats/read-stats.ts";
 import { readToolDefinitions } from "../src/formats/tool-definitions.ts";
 import { Agent } from "./support/agent.ts";
 import { commandLine } from "./support/cli.ts";
-import { jsonl } from "./support/logs.ts";
+import { jsonl, LOGS } from "./support/logs.ts";
 import { bash, output } from "./support/payloads.ts";
 import { PATHS } from "./support/provider.ts";
 import { proxied } from "./support/proxy.ts";
@@ -97,6 +99,45 @@ describe("from logs", () => {
     const all = await cli.json("bill");
     expect([all.sessions, all.advice.filter(({ kind }) => kind === "longer_cache")]).toEqual([6, []]);
   });
+});
+
+test("a sub-agent whose agent has no other session here is split as any session is", async () => {
+  const cli = commandLine();
+  const [sub, other] = [join(cli.home, "agent-a.jsonl"), join(cli.home, "other.jsonl")];
+  writeLog(sub, { pauses: [1], isSidechain: true });
+  writeFileSync(other, LOGS.codex);
+  const bill = await cli.json("bill", sub, other);
+  expect([bill.sessions, dollarsOf(bill, "sub_agents")]).toEqual([2, undefined]);
+});
+
+describe("the advice to cut", () => {
+  const spent = (agent) => ({ agent, isSubAgent: false, calls: [], servers: new Map(), withCuts: 5, unpriced: [] });
+  const commandsFor = (settings, situation) =>
+    advise(["claude", "codex"].map(spent), { config: parseConfig(settings).config, ...situation }).map(
+      ({ how, dollars }) => [how, dollars],
+    );
+
+  test("leaves out an agent that has leantail already, and its dollars", () => {
+    expect(commandsFor({}, { fromLogs: true, installed: ["claude"] })).toEqual([["leantail install codex", 5]]);
+    expect(commandsFor({}, { fromLogs: true, installed: ["claude", "codex"] })).toEqual([]);
+  });
+
+  test("names the mode only where that is why sessions are watched", () => {
+    const stored = { fromLogs: false, installed: [] };
+    expect(commandsFor({ mode: "watch" }, stored)).toEqual([["leantail config set mode cut", 10]]);
+    expect(commandsFor({ compare: 0.5 }, stored)).toEqual([]);
+  });
+});
+
+test.each([
+  ["gemini", ["read_file", "mcp_leantail_session_search"], ["mcp_issue-desk_list_open"]],
+  [
+    "opencode",
+    ["bash", "apply_patch", "plan_enter", "plan_exit", "leantail_session_search", "leantail_session_recall"],
+    ["issue-desk_list_open", "issue-desk_close", "issue-desk_get"],
+  ],
+])("the names that %s gives a server's tools are told from its own and leantail's", (agent, own, served) => {
+  expect([...mapServers([...own, ...served], agent)]).toEqual(served.map((tool) => [tool, "issue-desk"]));
 });
 
 describe("from the store", () => {

@@ -26,7 +26,7 @@ const LABELS = {
   pause: "cold caches after pauses",
   model_switch: "cold caches after model switches",
   cut: "caching again after leantail's cuts",
-  other_miss: "cache misses with no known cause",
+  other_miss: "other cache misses: a changed prompt, or the provider",
   agent_compaction: "the agent's own compactions",
   side: "side requests, such as titles",
   ping: "keep-alive pings",

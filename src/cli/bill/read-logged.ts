@@ -1,4 +1,4 @@
-import { AGENTS } from "../../agents/index.ts";
+import { agentOfLog } from "../../agents/index.ts";
 import type { Config } from "../../base/config/schema.ts";
 import type { ReplayedSession } from "../replay/worker.ts";
 import { listPaidCalls } from "./list-paid-calls.ts";
@@ -9,7 +9,7 @@ export function readLogged(session: ReplayedSession, config: Config): Spending {
   const { ledger = { views: [], bills: [] }, instructions, replay, origin, format } = session;
   const [unpinged] = replay.keepAlive;
   return {
-    agent: Object.entries(AGENTS).find(([, { logs }]) => logs.format === format)?.[0],
+    agent: agentOfLog(format),
     isSubAgent: Boolean(origin.isSubAgent),
     calls: listPaidCalls(ledger, config, ({ id }) => ({ instructionTokens: instructions?.get(id) ?? 0 })),
     servers: new Map(),

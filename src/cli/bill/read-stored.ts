@@ -23,7 +23,7 @@ const MCP_TOOL = /^mcp__([a-z\d][\w-]*?)__|^mcp_([a-z\d][a-z\d-]*)_/i;
 const LEAST_WITH_A_PREFIX = 3;
 
 /** Tells of each of these tools which MCP server it is from, if any. */
-function mapServers(tools: string[], agent = ""): Map<string, string> {
+export function mapServers(tools: string[], agent = ""): Map<string, string> {
   const prefix = findAgent(agent)?.economies?.mcpPrefix;
   const theirs = tools.filter((tool) => !tool.endsWith(SEARCH_TOOL) && !tool.endsWith(RECALL_TOOL));
   const byServer = groupBy(theirs, (tool) => MCP_TOOL.exec(tool)?.slice(1).find(Boolean));

@@ -42,9 +42,11 @@ export const totalOf = ({ calls }: Spending): number =>
 /** The dollars of each part. Every dollar is in exactly one, so sub-agents are one part beside the sessions that they served. */
 export function splitBill(all: Spending[]): Amounts {
   const parts: Amounts = new Map();
-  const hasMain = all.some(({ isSubAgent, calls }) => !isSubAgent && calls.length);
+  const withMain = new Set(
+    all.filter(({ isSubAgent, calls }) => !isSubAgent && calls.length).map(({ agent }) => agent),
+  );
   for (const spending of all) {
-    if (spending.isSubAgent && hasMain) addTo(parts, "sub_agents", totalOf(spending));
+    if (spending.isSubAgent && withMain.has(spending.agent)) addTo(parts, "sub_agents", totalOf(spending));
     else splitCalls(spending.calls, parts);
   }
   return parts;
