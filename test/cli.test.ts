@@ -21,8 +21,9 @@ test("with no arguments it plays the demo, and stores nothing", async () => {
   const { stdout, code } = await run();
   expect(code).toBe(0);
   expect(stdout).toMatch(
-    /scripted.*bill, in uncached tokens .* [4-7]\d%.*\[evicted: .*<user_message.*no longer in the view.*note the nightly export.*leantail replay/s,
+    /scripted.*bill, in uncached tokens [^\n]* [1-3]\d%.*compact by itself.*whole history[^\n]* [4-7]\d% less.*\[evicted: .*<user_message.*no longer in the view.*note the nightly export.*leantail replay/s,
   );
+  expect(stdout).not.toMatch(/## \n/);
   expect(readdirSync(home)).toEqual([]);
 });
 

@@ -1,8 +1,11 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { parseLogs } from "../src/agents/logs/read-log.ts";
 import { CONVENTIONS } from "../src/agents/traits.ts";
+import { expectCompactionAt } from "../src/base/config/compaction-points.ts";
 import { scriptedSession } from "../src/cli/demo/scripted-session.ts";
+import { inferClient } from "../src/cli/replay/infer-client.ts";
 import { play } from "../src/cli/replay/play.ts";
 import { enginePlayer } from "../src/cli/replay/players.ts";
 import { prepareRecording } from "../src/cli/replay/prepare-recording.ts";
@@ -79,6 +82,35 @@ test.each([{}, { compression: { enabled: false } }])(
     expect(quick.leantail.dollars).toBeCloseTo((3 * quick.leantail.bill) / 1e6, 4);
   },
 );
+
+test("it cuts before the agent would compact, as the whole engine does", async () => {
+  const engine = await openEngine({ store: ":memory:" }, CONVENTIONS);
+  const client = { agent: "own", compacts: { windows: [{ usual: 30_000 }], share: 1 } };
+  const given = { recording: { ...scriptedSession(60), client }, config: engine.config };
+  const { replay: quick, stats, ledger } = await replay({ ...given, lengths: [] });
+  const [recording, cuts] = [prepareRecording(given.recording), []];
+  const player = enginePlayer(recording, engine, ({ stats }) => cuts.push(stats.cut));
+  await play({ ...given, recording, player }).finally(engine.close);
+  expect(stats.cuts.map(({ reason }) => reason)).toContain("agent");
+  expect(quick.leantail.peakTokens).toBeLessThan(30_000);
+  expect(ledger.views.map(({ entry }) => entry.cut?.kind ?? "none")).toEqual(cuts);
+});
+
+test.each([
+  ["the usual size", "claude-sonnet-4-6", [170_000], undefined, 163_000],
+  ["that of the long window, where a prompt needed it", "claude-sonnet-4-6", [300_000], undefined, 880_000],
+  ["the size at which it did so by itself", "claude-sonnet-5", [166_000, 30_000], "auto", 166_000],
+  ["the usual size, where the user asked it to", "claude-sonnet-5", [166_000, 30_000], "manual", 352_000],
+  ["the usual size, where it later went further", "claude-sonnet-5", [90_000, 300_000], "auto", 352_000],
+  ["no known size, where a prompt rules out every window", "claude-sonnet-5", [600_000], undefined, undefined],
+])("a log's agent is taken to compact at %s", (_, model, prompts, trigger, expected) => {
+  const records = prompts.flatMap((input_tokens, id) => [
+    { type: "user", parentUuid: null, message: { content: "Go on." } },
+    { type: "assistant", message: { id, model, content: [{ type: "text", text: "Yes." }], usage: { input_tokens } } },
+    ...(trigger && !id ? [{ type: "system", subtype: "compact_boundary", compactMetadata: { trigger } }] : []),
+  ]);
+  expect(expectCompactionAt(model, inferClient(parseLogs(records)[0]))).toBe(expected);
+});
 
 test("--since goes by a session's last call, however new its file is", async () => {
   const { run, json } = homeWith({ "a.jsonl": LOGS.codex });

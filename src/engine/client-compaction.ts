@@ -8,7 +8,7 @@ import type { Engine, EngineCall } from "./engine.ts";
 import type { Reading } from "./read.ts";
 
 /** One freak turn can make an agent compact a small history, so no lower point than this is learnt. */
-const LOWEST_POINT = 64_000;
+export const LOWEST_POINT = 64_000;
 
 /** What a learnt point is stored under. It has the expected one, so a change to the agent's settings starts afresh. */
 export function identifyPoint({ client }: EngineCall, model: string): Omit<CompactionPoint, "tokens"> | undefined {

@@ -74,9 +74,9 @@ test("replay, stats, the report and the dashboard give the same totals, with a l
 
 test("the demo's dashboard has the demo's figures", async () => {
   const cli = commandLine();
-  const [{ leantail, untouched }, page] = await Promise.all([cli.json("demo"), showing(cli, "--demo")]);
+  const [{ leantail, baseline }, page] = await Promise.all([cli.json("demo"), showing(cli, "--demo")]);
   expect(await tile(page, "Input bill")).toBe(money(leantail.dollars));
-  await page.getByText(`${money(untouched.dollars - leantail.dollars)}, net of the cache`).waitFor();
+  await page.getByText(`${money(baseline.dollars - leantail.dollars)}, net of the cache`).waitFor();
 });
 
 test("the list sorts, filters and pages, the breadcrumb leads back to that, a poll holds one page, and a narrow window keeps the figures", async () => {

@@ -11,7 +11,8 @@ function toLogEvents(record: JsonObject, index: number): LogEvent[] {
   const message = asObject(record.message);
   const attachment = asObject(record.attachment);
   const blocks = asObjects(toBlocks(message.content));
-  if (record.subtype === "compact_boundary") return [{ kind: "compaction" }];
+  if (record.subtype === "compact_boundary")
+    return [{ kind: "compaction", isUnasked: asObject(record.compactMetadata).trigger === "auto" }];
   // A queued command is a message that the user typed while the agent was working.
   if (attachment.type === "queued_command")
     return [{ kind: "said", at, blocks: asObjects(toBlocks(attachment.prompt)) }];

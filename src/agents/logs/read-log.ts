@@ -1,10 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { Client } from "../../base/config/compaction-points.ts";
 import { errorMessage, LeantailError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { groupBy } from "../../base/lists.ts";
 import { FORMATS } from "../../formats/index.ts";
-import { LOGS } from "../index.ts";
+import { agentOfLog, LOGS } from "../index.ts";
+import { TRAITS } from "../traits.ts";
 import { isDatabase, recordsInDatabase, sessionsInDatabase } from "./databases.ts";
 import { readRecords } from "./read-records.ts";
 import { type LogReader, type Origin, type Recording, withSoundCounts } from "./recording.ts";
@@ -79,12 +81,18 @@ export function loadRecords({ file, session }: LogSource, warn: (message: string
 export const identifyLog = (records: JsonObject[]): { format: string; reader: LogReader } | undefined =>
   READERS.find(({ reader }) => reader.matches(records));
 
+function findClient(format: string): Client | undefined {
+  const agent = agentOfLog(format);
+  return agent ? { agent, compacts: TRAITS.find(({ name }) => name === agent)?.compacts } : undefined;
+}
+
 /** The sessions in a log or a saved request, except those with no messages. */
 export function parseLogs(records: JsonObject[]): Log[] {
   const { format, reader } = identifyLog(records) ?? {};
   if (!format || !reader) throw new Error("it is neither a saved request nor a log of an agent that leantail knows");
+  const client = findClient(format);
   return (reader.split?.(records) ?? [records])
-    .map((own) => ({ format, origin: reader.readOrigin?.(own) ?? {}, ...withSoundCounts(reader.read(own)) }))
+    .map((own) => ({ format, client, origin: reader.readOrigin?.(own) ?? {}, ...withSoundCounts(reader.read(own)) }))
     .filter(({ items }) => items.length);
 }
 

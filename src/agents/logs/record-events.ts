@@ -8,7 +8,7 @@ export type LogEvent =
   | { kind: "said"; at: number; blocks: JsonObject[] }
   | { kind: "reply"; at: number; blocks: JsonObject[]; id: unknown; model: string; usage?: LoggedUsage }
   | { kind: "result"; at: number; id: string; content: unknown; isError: boolean }
-  | { kind: "compaction" };
+  | { kind: "compaction"; isUnasked?: boolean };
 
 type Reply = Extract<LogEvent, { kind: "reply" }>;
 
@@ -106,7 +106,11 @@ export function recordEvents(events: LogEvent[], fields: JsonObject = {}): Recor
     } else if (event.kind === "reply") {
       const parts = replies.get(event.id);
       if (parts?.[0] === event) reply(event, parts);
-    } else if (event.kind === "compaction") hasCompacted = true;
+    } else if (event.kind === "compaction") {
+      hasCompacted = true;
+      const last = recording.calls.at(-1);
+      if (last && event.isUnasked) last.setsOffCompaction = true;
+    }
   }
   add("user", pending);
   return recording;

@@ -1,3 +1,4 @@
+import type { Client } from "../../base/config/compaction-points.ts";
 import { asNumber, asString, type JsonObject, omit } from "../../base/json.ts";
 import { type Usage, wholeCounts } from "../../formats/codec.ts";
 import { type Format, wireCodecFor } from "../../formats/index.ts";
@@ -14,6 +15,8 @@ export interface RecordedCall extends LoggedUsage {
   length: number;
   /** The agent compacted its history just before it. */
   followsCompaction?: boolean;
+  /** The log says that the agent compacted just after it, without being asked to. */
+  setsOffCompaction?: boolean;
   /** Stays the same in the copy of this call that a fork's log holds. */
   id?: string;
 }
@@ -42,6 +45,8 @@ export interface Recording {
   calls: RecordedCall[];
   toolCalls: number;
   hostCompactions: number;
+  /** What its requests would have told leantail of the agent. */
+  client?: Client;
   /** It is played with another model or cache than it had, so what its log says of the cache does not hold. */
   hasOtherCache?: boolean;
 }

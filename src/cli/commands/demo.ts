@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { money, saving } from "../../base/figures.ts";
+import { lessOrMore, money, saving } from "../../base/figures.ts";
 import { formatCount, plural } from "../../base/text.ts";
-import { runDemo } from "../demo/run-demo.ts";
+import { DEMO_COMPACTS_AT, runDemo } from "../demo/run-demo.ts";
 import { jsonOption } from "../options.ts";
 import { indent, print, printJson, table } from "../output.ts";
 import { withStore } from "../with-engine.ts";
@@ -14,7 +14,7 @@ export function addDemo(program: Command): void {
     .action(async ({ json }) => {
       const demo = await withStore({ store: ":memory:" }, runDemo);
       if (json) return printJson(demo);
-      const { untouched, leantail, buried } = demo;
+      const { baseline, untouched, leantail, lastPrompt, buried } = demo;
       const row = (name: string, before: number, after: number, write = formatCount) => [
         name,
         ...[before, after].map(write),
@@ -25,12 +25,15 @@ export function addDemo(program: Command): void {
         "No model is called. The session is made up, and the bill comes from a model of the prompt cache.",
         "",
         table([
-          ["", "untouched", "leantail", "saved"],
-          row("last prompt, in tokens", demo.lastPrompt.before, demo.lastPrompt.after),
-          row("all prompts, in tokens", untouched.tokensSent, leantail.tokensSent),
-          row("bill, in uncached tokens", untouched.bill, leantail.bill),
-          row("bill, at list prices", untouched.dollars, leantail.dollars, money),
+          ["", "without leantail", "with it", "saved"],
+          row("all prompts, in tokens", baseline.tokensSent, leantail.tokensSent),
+          row("bill, in uncached tokens", baseline.bill, leantail.bill),
+          row("bill, at list prices", baseline.dollars, leantail.dollars, money),
         ]),
+        "",
+        `Without leantail, the agent is taken to compact by itself at ${formatCount(DEMO_COMPACTS_AT)} tokens.`,
+        `Against the whole history on every call, which it would not have sent: ${lessOrMore(1 - leantail.dollars / untouched.dollars)}.`,
+        `By the last call that history is ${formatCount(lastPrompt.before)} tokens, and the view ${formatCount(lastPrompt.after)}.`,
         "",
         `It took ${plural(demo.evictions, "eviction")} and ${plural(demo.compactions, "compaction")}. Every other call only added to the prompt before it.`,
         "",

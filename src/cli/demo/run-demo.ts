@@ -17,7 +17,12 @@ const DEMO_TURNS = 400;
 /** The demo shows the defaults, whatever the user has set. */
 export const DEMO_CONFIG = parseConfig({}).config;
 
-export const playDemo = (config: Config): Promise<Played> => replay({ recording: scriptedSession(DEMO_TURNS), config });
+/** Real agents compact by themselves, so the bill without leantail is that of one that does. */
+export const DEMO_COMPACTS_AT = 160_000;
+const client = { compacts: { windows: [{ usual: DEMO_COMPACTS_AT }], share: 1 } };
+
+export const playDemo = (config: Config): Promise<Played> =>
+  replay({ recording: { ...scriptedSession(DEMO_TURNS), client }, config });
 
 /** Everything that it returns is read from the views and from a real search. */
 export async function runDemo(store: Store) {
@@ -49,12 +54,11 @@ export async function runDemo(store: Store) {
   };
 }
 
+/** The first lines of its first two sections. */
 function shortenSummary(summary: string): string {
-  const [, words = "", work = ""] = summary.split("\n\n## ");
-  const opening = (section: string, lines: number) =>
-    `## ${section}`
-      .split("\n")
-      .slice(0, lines)
-      .map((line) => clip(line, 170));
-  return [...opening(words, 4), "…", ...opening(work, 5), "…"].join("\n");
+  const sections = summary.split(/\n\n(?=## )/).slice(1, 3);
+  return sections
+    .flatMap((section) => [...section.split("\n", 4), "…"])
+    .map((line) => clip(line, 170))
+    .join("\n");
 }

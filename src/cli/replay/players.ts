@@ -68,7 +68,7 @@ export function enginePlayer(
   engine: Engine,
   onView = (_view: View<JsonObject>) => {},
 ): Player {
-  const { wire: format, times } = recording;
+  const { wire: format, times, client } = recording;
   let view: View<JsonObject>;
   return {
     toolTokens: RECALL_TOOLS_TOKENS,
@@ -79,6 +79,7 @@ export function enginePlayer(
         format,
         request,
         caller: appCaller(),
+        client,
         now: call.at,
         kind: "main",
         wayIn: "library",

@@ -1,3 +1,4 @@
+import { expectCompactionAt } from "../../base/config/compaction-points.ts";
 import type { Config } from "../../base/config/schema.ts";
 import { groupBy, sum } from "../../base/lists.ts";
 import { calibrate } from "../../core/policy/calibration.ts";
@@ -52,7 +53,8 @@ export function policyPlayers(
     const key = JSON.stringify(ancestor?.record ?? {});
     const known = steps.get(key);
     if (known) return known;
-    const state = assessRequest({ transcript, config, tools, ancestor, now: call.at });
+    const compactsAt = expectCompactionAt(transcript.conversation.model, recording.client ?? {});
+    const state = assessRequest({ transcript, config, tools, ancestor, compactsAt, now: call.at });
     const plan = planCut(state);
     const firstSeen = plan.reason ? times.slice(0, call.messages).map((time) => time || call.at) : [];
     const decision = await remind(state, decide(plan, firstSeen));

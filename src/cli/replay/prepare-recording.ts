@@ -8,6 +8,7 @@ import { BYTES_PER_TOKEN } from "../../core/transcript/tokens.ts";
 import { type Transcript, withTools } from "../../core/transcript/transcript.ts";
 import { readRequest } from "../../formats/index.ts";
 import { findNeeds, type Need } from "./facts.ts";
+import { inferClient } from "./infer-client.ts";
 import { listPrefixes } from "./meter.ts";
 
 const FILLER = "The log leaves out the system prompt and the tools. This stands in for them. ";
@@ -33,7 +34,8 @@ export interface PreparedRecording extends Recording {
  * Prepares a recording for replay. It calibrates token estimates against the usage in the log. Logs often leave out the
  * system prompt and the tools, so it also adds filler of the size that those must have had.
  */
-export function prepareRecording(recording: Recording): PreparedRecording {
+export function prepareRecording(logged: Recording): PreparedRecording {
+  const recording = { ...logged, client: inferClient(logged) };
   for (const item of recording.items) markUnchanging(item);
   const read = (given: Recording) => readRequest(given.wire, buildRequest(given), CONVENTIONS);
   const bare = buildTranscript(read(recording));
