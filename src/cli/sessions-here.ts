@@ -35,6 +35,12 @@ export interface FoundSession {
 const nameFolder = ({ folder, folderHash }: Origin, cwd: string) =>
   folder || [cwd, toRealPath(cwd)].find((one) => folderHash && sha256(one) === folderHash);
 
+/** A log's session, with the agent that wrote it and the folder that its own records name. */
+export const withOrigin = (dump: SessionDump, { format, origin }: Log, cwd: string): SessionDump => ({
+  ...dump,
+  session: { ...dump.session, agent: agentOfLog(format), folder: nameFolder(origin, cwd) ?? dump.session.folder },
+});
+
 export function toLoggedSession(log: Log, source: LogSource, cwd: string): LoggedSession {
   const { wire: format, times, origin } = log;
   const dump = dumpOfRequest({
@@ -46,11 +52,7 @@ export function toLoggedSession(log: Log, source: LogSource, cwd: string): Logge
     sessionId: (!origin.isSubAgent && origin.id) || undefined,
     undatedAt: Math.round(source.at),
   });
-  Object.assign(dump.session, {
-    agent: agentOfLog(log.format),
-    folder: nameFolder(origin, cwd) ?? dump.session.folder,
-  });
-  return { source, log, dump };
+  return { source, log, dump: withOrigin(dump, log, cwd) };
 }
 
 /** Some agents send no id with their requests. */

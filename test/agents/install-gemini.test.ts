@@ -37,7 +37,7 @@ test("Gemini CLI is installed, outlives the service beside a project's .env, and
   expect(first.stderr).not.toMatch(/invalid|hook/i);
   expect([went(), lastCall().headers["x-goog-api-key"]]).toEqual([{ to: "usual", recalls: true }, "dummy"]);
   expect(Object.keys(lastCall().headers).join()).not.toContain("leantail");
-  expect(await cli.json("sessions")).toMatchObject([{ agent: "gemini" }]);
+  expect(await cli.json("sessions")).toMatchObject([{ agent: "gemini", folder: cwd }]);
 
   expect(await cli.run("uninstall", "--now")).toMatchObject({ code: 0 });
   expect(readFileSync(join(cli.home, ".gemini/settings.json"), "utf8")).toBe(SETTINGS);

@@ -135,3 +135,41 @@ test.each(Object.keys(AGENTS).flatMap((name) => ["run", "install"].map((way) => 
     });
   },
 );
+
+test.each([
+  ["Claude Code", "install", "Codex", "run"],
+  ["Codex", "install", "Claude Code", "install"],
+  ["Claude Code", "run", "Codex", "install"],
+])("what %s read under %s is found in the project by %s under %s, and by search --here", async (...steps) => {
+  const [first, second] = [0, 2].map((at) => ({ ...CASES[steps[at]], ...AGENTS[steps[at]], way: steps[at + 1] }));
+  const { provider, cli, cwd, start } = await setUp({ env: { ...first.env, ...second.env } });
+  const model = directModel(provider);
+  const { file, topic, secret, text } = note("project");
+  put(cwd, file, text);
+  put(cli.home, "config.yaml", `projects: { "${cwd}": { recall: { scope: project } } }`);
+  serviceOf(cli);
+  async function launch({ name, way, start: args }, play) {
+    if (way === "install")
+      expect(await cli.run("install", name, "--yes", "--upstream", provider.url)).toMatchObject({ code: 0 });
+    const [program, ...command] =
+      way === "install" ? [name] : [process.execPath, CLI, "run", "--upstream", provider.url, name];
+    model.main = play();
+    await start(program, [...command, ...args, "Go to work."]);
+    expect([model.fault, model.main]).toEqual([undefined, undefined]);
+  }
+
+  await launch(first, function* () {
+    yield { calls: [first.shell(`cat ${file}`)] };
+  });
+  await launch(second, function* () {
+    const { view, result } = yield {
+      calls: [second.leantail("session_search", { query: topic, scope: "project" }, second.way)],
+    };
+    expect(view).toContain("earlier sessions in this folder");
+    expect(result).toContain(`another session, with ${first.name}`);
+    const [handle] = handlesIn(result);
+    expect((yield { calls: [second.leantail("session_recall", { handle }, second.way)] }).result).toContain(text);
+  });
+  const { stdout } = await start(process.execPath, [CLI, "search", "--here", "--store", ":memory:", topic]);
+  for (const part of [secret, ` · ${first.name} · `]) expect(stdout).toContain(part);
+});

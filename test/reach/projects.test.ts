@@ -1,6 +1,8 @@
 import { realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { expect, onTestFinished, test } from "vitest";
 import { chatOf, modelRecall, modelSearch, openFetch, openLibrary, send } from "../support/chats.ts";
 import { logClaude } from "../support/claude-log.ts";
 import { commandLine } from "../support/cli.ts";
@@ -189,6 +191,22 @@ test("search --here finds this folder's text in the store and the logs, recall r
   expect(stdout).toMatch(/logged · claude · .*\d{4}-\d\d-\d\d/);
   expect((await run(.../leantail (recall .*)/.exec(stdout)[1].split(" "))).stdout).toBe(report);
   expect([(await lean.sessions()).length, await lean.search({ query: "timbuktu kilimanjaro" })]).toEqual([2, []]);
+});
+
+test("an imported log joins the project of its folder, and mcp --session finds it there", async () => {
+  const { home, env, script, run } = commandLine();
+  writeFileSync(join(home, "config.yaml"), JSON.stringify(ON));
+  await run("import", logClaude(home, { id: "logged", cwd: "/code/app", steps: [TOLD[0], { says: "Noted." }] }));
+  const { lean } = await openLibrary({ store: join(home, "leantail.db") });
+  await send(lean, ["Hello."], { sessionId: "now", system: APP });
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(
+    new StdioClientTransport({ command: process.execPath, args: [script, "mcp", "--session", "now"], env }),
+  );
+  onTestFinished(() => client.close());
+  expect(JSON.stringify(await client.listTools())).toContain('"scope"');
+  const found = await client.callTool({ name: "session_search", arguments: { query: "zanzibar", scope: "project" } });
+  expect(JSON.stringify(found)).toMatch(/another session, with claude.*zanzibar/);
 });
 
 test("config get and doctor give the settings of a folder", async () => {

@@ -18,6 +18,7 @@ import { isExport, readJsonl } from "../../engine/archive/read-jsonl.ts";
 import type { SessionDump, SessionState } from "../../store/rows.ts";
 import { jsonOption, storeOption, tenantOption } from "../options.ts";
 import { print, printJson, tell, warn } from "../output.ts";
+import { withOrigin } from "../sessions-here.ts";
 import { withStore } from "../with-engine.ts";
 
 /** How a placeholder or a summary starts. */
@@ -76,7 +77,7 @@ function* dumpsIn(sources: LogSource[]): Generator<SessionDump> {
         });
         if (!log.times.length && dump.originals.some(({ text }) => PLACEHOLDER_OR_SUMMARY.test(text)))
           throw new Error("it is a view, which would take the place of its transcript; export without --view");
-        return dump;
+        return withOrigin(dump, log, process.cwd());
       });
     });
   }
