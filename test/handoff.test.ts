@@ -127,6 +127,18 @@ async function setUp({ steps, config = {} } = {}) {
   return Object.assign(rig, { home, file, store, context, find, handOver, ask, search, recall });
 }
 
+test.each([
+  ["with a reply", ["<task-notification>The build has ended.</task-notification>"]],
+  ["before any reply to the user's last words", ["Now the lexer."]],
+])("a session may have stopped %s, and its last reply keeps its code", async (how, after) => {
+  const code = `\`\`\`ts\n${"export const rule = parse(input);\n".repeat(20)}\`\`\``;
+  const { context, find } = await setUp({
+    steps: ["Port it.", bash("ls", "a.ts"), { says: `Like this?\n${code}` }, ...after],
+  });
+  const markdown = await writeMarkdownHandover(context, chooseHistory(await find("old")));
+  expect(markdown.split(`## Where it stopped: ${how}\n`)[1]).toContain(code);
+});
+
 describe("a new session", () => {
   test("only the run's first conversation gets the hand-over, and every handle in it works there alone", async () => {
     const { ask, recall, handover } = await setUp();

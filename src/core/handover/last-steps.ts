@@ -20,9 +20,15 @@ const OUTPUT_LENGTHS = { usual: [200, 800], failed: [600, 3000] };
 /** A last request such as "ok" says nothing of the work, so the telling starts up to this many requests back. */
 const MOST_REQUESTS = 3;
 
-/** The index at which the reply that ends the session starts, or else its length. */
-export const findClosingReply = (messages: TranscriptMessage[]): number =>
-  messages.findLastIndex(({ role, originals }) => role !== "assistant" || originals.some(({ call }) => call)) + 1;
+/** How a session ends. `closing` is the index of its last reply, where that makes no call, and else its length. */
+export function findEnding(messages: TranscriptMessage[]): { closing: number; how: string } {
+  const reply = messages.findLast(({ role }) => role === "assistant");
+  const isFinal = reply && !reply.originals.some(({ call }) => call);
+  const closing = isFinal ? reply.index : messages.length;
+  if (messages.slice((reply?.index ?? -1) + 1).some(isRequest))
+    return { closing, how: "before any reply to the user's last words" };
+  return { closing, how: isFinal ? "with a reply" : "in the middle of the work, before any final reply" };
+}
 
 function tellStep(call: ToolCall, source: SummarySource): string[] {
   const label = describeCall(call, source.shortenPaths).label(300);
@@ -48,7 +54,7 @@ export function lastSteps(source: SummarySource, budget: number): Written[] {
   const since = originalsIn(messages.slice((requests.findLast(({ index }) => index < worked) ?? requests[0])?.index));
   const isCall = ({ part, call }: Original) => part.kind === "call" && call && !call.kind && !call.isRecall;
   const from = since.filter(isCall).slice(-MOST_CALLS)[0]?.message.index ?? 0;
-  const closing = findClosingReply(messages);
+  const { closing } = findEnding(messages);
   const claims = since.flatMap((original): Claim[] => {
     const { part, message, call } = original;
     const claim = (texts: string[], rank: Claim["rank"]) => [{ texts, rank, relevance: 0 }];

@@ -16,7 +16,7 @@ import { quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import type { Transcript } from "../transcript/transcript.ts";
 import { workingSet } from "../working-set/working-set.ts";
-import { findClosingReply, lastSteps } from "./last-steps.ts";
+import { findEnding, lastSteps } from "./last-steps.ts";
 import { type CheckFile, listFiles } from "./list-files.ts";
 
 /** A session that is handed over. */
@@ -82,19 +82,19 @@ export function tellSession(session: HandedSession, telling: Telling): string {
     heading: claim.heading?.replace(/:$/, ", though later work may have dealt with them:"),
   }));
   const state = grant([...planClaims(source), ...todos, ...errors], budget * SHARES.state);
-  const closing = findClosingReply(source.messages);
-  const ending =
-    closing < source.messages.length ? "with a reply" : "in the middle of the work, before any final reply";
+  const { closing, how } = findEnding(source.messages);
   const section = (title: string, body: string) => (body ? `\n\n## ${title}\n${body}` : "");
   const where = source.root ? ` Paths that start with ./ are in ${oneLine(quote(source.root), 300)}` : "";
   const heading = `# A session${agent ? ` of ${oneLine(quote(agent), 40)}` : ""}, last used ${utc(endedAt)} UTC\nIt has ${transcript.messages.at(-1)?.number} messages.${where}`;
   const rest = [
     section("Files", listFiles(source, budget * SHARES.files, checkFile).join("\n")),
     section("Open state", joinWritten(state)),
-    section(`Where it stopped: ${ending}`, joinWritten(lastSteps(source, budget * SHARES.steps))),
+    section(`Where it stopped: ${how}`, joinWritten(lastSteps(source, budget * SHARES.steps))),
   ].join("");
   const title = "The conversation: the goal, the standing orders, and what was tried, found and decided";
-  const earlier = { ...source, messages: source.messages.slice(0, closing) };
+  // A reply that ends the session stands whole in the last steps, and need not be told twice.
+  const earlier =
+    closing === source.messages.length - 1 ? { ...source, messages: source.messages.slice(0, -1) } : source;
   const told = tellConversation(earlier, budget - estimateTokens(heading + rest + section(title, " ")));
   return heading + section(title, joinWritten(told.rows)) + rest;
 }
