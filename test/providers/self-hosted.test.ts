@@ -89,6 +89,14 @@ test.each([
   expect((await play(server)).entry).toMatchObject({ threshold: WINDOW * 0.75, selfHosted: { window: WINDOW } });
 });
 
+test("a question after a reply does not have Ollama load the model again", async () => {
+  let loads = 0;
+  const routes = { ...ollama("qwen3:latest"), "/api/generate": () => ({ done: ++loads > 0 }) };
+  // This one never keeps the model, so it is asked again after the first reply.
+  await play({ routes, model: "qwen3", turns: 4 });
+  expect(loads).toBe(1);
+});
+
 test("llama.cpp under Claude's name is known by its reply", async () => {
   const { entry } = await play({
     routes: llamaCpp,

@@ -29,6 +29,8 @@ interface Inquiry {
   /** The models that it lists, and the one of those that was asked for. */
   listed: JsonObject[];
   entry?: JsonObject;
+  /** A request for the model is about to follow. At any other time, to load it could push out one that is in use. */
+  mayLoad: boolean;
   /** Calls a path under the server's root, with POST if there is a body. */
   ask(path: string, body?: JsonObject): Promise<JsonObject>;
 }
@@ -51,7 +53,7 @@ async function askLmStudio({ model, listed, ask }: Inquiry): Promise<Served | un
   return { isSelfHosted: true, window: firstWindow(loaded?.loaded_context_length) };
 }
 
-async function askOllama({ model, listed, ask }: Inquiry): Promise<Served | undefined> {
+async function askOllama({ model, listed, mayLoad, ask }: Inquiry): Promise<Served | undefined> {
   const isAsked = (name: unknown) =>
     [model, `${model}:latest`].some((one) => one.toLowerCase() === asString(name).toLowerCase());
   // Every name in its list has a tag. A cloud model is only passed on, to a service that bills for it.
@@ -60,7 +62,7 @@ async function askOllama({ model, listed, ask }: Inquiry): Promise<Served | unde
   const running = (await ask("/api/ps")).models;
   if (!Array.isArray(running)) return undefined;
   let loaded = asObjects(running).find(({ name }) => isAsked(name));
-  if (!loaded) {
+  if (!loaded && mayLoad) {
     // It chooses the window when it loads the model. With no prompt this call only loads it, as the request is about to.
     await ask("/api/generate", { model });
     loaded = asObjects((await ask("/api/ps")).models).find(({ name }) => isAsked(name));
@@ -94,7 +96,12 @@ async function fetchJson(send: SendQuestion, url: URL, posted?: JsonObject): Pro
 }
 
 /** What the upstream of a model route says of a model. It throws where that is out of reach, or not ready. */
-export async function askServer(route: URL, model: string, send: SendQuestion): Promise<Served> {
+export async function askServer(
+  route: URL,
+  model: string,
+  send: SendQuestion,
+  { mayLoad = true } = {},
+): Promise<Served> {
   const url = listBeside(route);
   const list = await fetchJson(send, url);
   const listed = asObjects(asObject(list).data ?? asObject(list).models ?? list);
@@ -107,6 +114,6 @@ export async function askServer(route: URL, model: string, send: SendQuestion): 
     const beside = { pathname: url.pathname.replace(/(\/v1)?\/models$/, "") + pathname, search };
     return asObject(await fetchJson(send, Object.assign(new URL(url), beside), body));
   };
-  const inquiry = { model, listed, entry, ask };
+  const inquiry = { model, listed, entry, mayLoad, ask };
   return (await askLlamaCpp(inquiry)) ?? (await askLmStudio(inquiry)) ?? (await askOllama(inquiry)) ?? {};
 }

@@ -41,18 +41,19 @@ export function listedWindows(): Step {
 
   function ask(call: ModelCall, model: string, when: "before the request" | "after it"): Promise<Served> {
     const earlier = modelsAt(call).get(model)?.served ?? null;
+    const isBefore = when === "before the request";
     const note = (answer?: Served) => {
       const served = answer?.window || !earlier?.window ? (answer ?? earlier ?? {}) : earlier;
       const { window, isSelfHosted } = served;
       if (window && window !== earlier?.window)
         call.context.log(`${call.url.host} lists a window of ${formatCount(window)} tokens for ${model}`);
       // A server that was still starting, or had not loaded the model, can tell more once it has taken a request.
-      const wasEarly = when === "before the request" && !window && (!answer || isSelfHosted);
+      const wasEarly = isBefore && !window && (!answer || isSelfHosted);
       const wait = isSelfHosted ? ASK_AGAIN_MS.selfHosted : window ? Infinity : ASK_AGAIN_MS.unanswered;
       Object.assign(lookUp, { served, askAgainAt: wasEarly ? 0 : Date.now() + wait });
       return served;
     };
-    const asking = askServer(call.url, model, sendAs(call)).then(note, () => note());
+    const asking = askServer(call.url, model, sendAs(call), { mayLoad: isBefore }).then(note, () => note());
     const lookUp: LookUp = { asking, served: earlier, askAgainAt: Infinity };
     modelsAt(call).set(model, lookUp);
     return asking;
