@@ -132,6 +132,10 @@ test.each([
   expect([ids.at(-1), provider.refusals]).toEqual(["call_0", []]);
 });
 
+test.each(["user", "sessionId"])("fetch refuses the option %s, and names its header", (name) => {
+  expect(() => leantailFetch({ store: ":memory:", [name]: "ann" })).toThrow("x-leantail-user and x-leantail-session");
+});
+
 test("a call's own user wins over the integration's label, for its tools too", async () => {
   const [provider, { lean }] = [await startSearcher(), await openLibrary()];
   const { ask } = WAYS.generateText({ engine: lean, sessionId: "chat" }, provider.url);

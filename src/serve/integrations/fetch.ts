@@ -1,4 +1,4 @@
-import { HttpError, LeantailError } from "../../base/errors.ts";
+import { HttpError, LeantailError, refuse } from "../../base/errors.ts";
 import type { Traits } from "../../core/traits.ts";
 import { combineHabits } from "../../core/transcript/conventions.ts";
 import { type CallWork, callWork } from "../../engine/library/call-work.ts";
@@ -54,6 +54,9 @@ export function createFetch(
   options: LeantailFetchOptions,
   traits: Traits[],
 ): typeof fetch & { close(): Promise<void> } {
+  // The other integrations take these. To pass over one here would put all users' chats together.
+  if ("user" in options || "sessionId" in options)
+    throw refuse("leantailFetch takes no user or sessionId; send the headers x-leantail-user and x-leantail-session");
   const engine = engineFor(options, combineHabits(traits));
   const send = options.fetch ?? fetch;
   const steps = [reportedModels(), refusedMarks()];
