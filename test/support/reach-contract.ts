@@ -15,8 +15,15 @@ const CONFIG = {
   eviction: { timing: "always", protect_last_n: 2, min_age_turns: 1 },
   projects: { "/work/open*": { recall: { scope: "project" } } },
 };
-/** In the first two, a model that asks for it may also be shown what its end user's other chats there hold. */
-const FOLDERS = ["/work/open", "/work/open2", "/work/closed", undefined];
+/** In a folder that starts so, a model that asks for it may also be shown what its end user's other chats there hold. */
+const OPEN = "/work/open";
+/** Where each world's chats work, and for whom. In half of the worlds nothing tells the chats apart. */
+const PLACES = [
+  [{ folder: "/work/closed" }, { folder: "/work/closed" }, { folder: OPEN, user: "ann" }, { folder: OPEN }],
+  [],
+  [{ folder: OPEN }, { folder: OPEN }, { folder: OPEN, user: "ann" }, { folder: `${OPEN}2` }],
+  [],
+];
 const TOOLS = [{ name: "lookup", description: "Finds an order.", input_schema: { type: "object" } }];
 const GREETING = "Hello! How can I help?";
 const STOCK = [
@@ -50,13 +57,6 @@ const move = fc.record({
 // One app makes its chats alike, so most follow the first one's pattern.
 const world = fc.record({
   kinds: fc.tuple(kindOfChat, kindOfChat).map(([one, other]) => [one, one, one, other]),
-  places: fc.array(
-    fc.record({
-      folder: fc.constantFrom(FOLDERS[0], FOLDERS[0], ...FOLDERS),
-      user: fc.constantFrom(undefined, undefined, "ann"),
-    }),
-    { minLength: 4, maxLength: 4 },
-  ),
   moves: fc.array(move, { minLength: 20, maxLength: 40, size: "max" }),
 });
 
@@ -150,7 +150,7 @@ class World {
   isOfProject({ folder, user }, secret) {
     const holds = (other) => other.knows.has(secret) && !other.system.includes(secret);
     return (
-      folder?.startsWith(FOLDERS[0]) &&
+      folder?.startsWith(OPEN) &&
       this.chats.some((other) => other.folder === folder && other.user === user && holds(other))
     );
   }
@@ -182,7 +182,7 @@ class World {
       return this.shown(chat, JSON.stringify(view.request));
     }
     // What a hidden round shows stays in the chat's views, so where a recall may bring another's text, none is made here.
-    const lookups = chat.folder?.startsWith(FOLDERS[0]) ? this.lookups.slice(0, 1) : [...this.lookups, IN_PROJECT];
+    const lookups = chat.folder?.startsWith(OPEN) ? this.lookups.slice(0, 1) : [...this.lookups, IN_PROJECT];
     const calls = lookups.map(([name, input]) => ({ type: "tool_use", id: this.newId(), name, input }));
     Object.assign(replica, { script: searches ? [calls, reply] : [reply], sent: [] });
     const headers = {
@@ -294,12 +294,11 @@ export function reachContract({ newLocation }) {
     "no view, search or recall of one chat holds another's secret, on %i replicas",
     async (replicas) => {
       let [run, found, reminded, handed, foundInProject] = [0, 0, 0, 0, 0];
-      const property = fc.asyncProperty(world, async ({ kinds, places, moves }) => {
+      const property = fc.asyncProperty(world, async ({ kinds, moves }) => {
         const played = new World(await newLocation(), ++run);
         try {
           await played.start(replicas);
-          // In half of the worlds nothing tells the chats apart.
-          for (const [index, kind] of kinds.entries()) played.add({ ...kind, ...(run % 2 ? {} : places[index]) });
+          for (const [index, kind] of kinds.entries()) played.add({ ...kind, ...PLACES[run % PLACES.length][index] });
           for (const one of moves) {
             await played.play(played.chats[one.chat % played.chats.length], one);
             await played.searchLate();
