@@ -42,11 +42,11 @@ const toolPolicySchema = section({
 const evictionSchema = section({
   enabled: flag.default(true),
   timing: choice("priced", "always").default("priced"),
-  protect_last_n: whole(0).default(8),
+  protect_last_n: whole(0).default(6),
   min_tokens: whole(0).default(200),
   min_age_turns: whole(0).default(4),
   keep_files_turns: whole(0).default(100),
-  working_set_tokens: whole(0).default(28_000),
+  working_set_tokens: whole(0).default(30_000),
   keep_errors_turns: whole(0).default(12),
   tools: z.record(z.string().min(1), toolPolicySchema, "a map from a tool's name or glob to its policy").default({}),
 });

@@ -25,7 +25,7 @@ const LEAST_UNDER_CLIENT = 15_000;
 const TARGET_TOKENS = 55_500;
 /** Such a compaction keeps a far longer tail than an early one, and that tail holds most of the files and names in use. */
 const BESIDE_A_LONG_TAIL = { workingSetShare: 0.35, anchorTokens: 2000 };
-const ANCHOR_TOKENS = 6500;
+const ANCHOR_TOKENS = 7000;
 /** What a summary usually says of one call, and keeps of all that was read and written of the files in use. */
 const USUAL = { tokensForACall: 30, shareOfFiles: 0.5 };
 /** Talk with no calls has no work to digest, and no call that would need an exact name. */
