@@ -41,6 +41,12 @@ test.each(["", " for tool use"])("the note that a request was interrupted%s is n
   expect(said(`${note}\nUse tabs.`)).toEqual(["Use tabs."]);
 });
 
+test("a crowded summary still says where the user interrupted the work", async () => {
+  const agent = await Agent.start({ opening: "Fix the build." });
+  agent.reply({ text: "I am deleting the cache." }).say("[Request interrupted by user]");
+  expect(summaryOf(await crowd(agent).compress())).toMatch(/notice: <tool_text>\[Request interrupted by user\]/);
+});
+
 describe.each(FORMATS)("in %s", (format) => {
   test("a teammate's words and recalled memories are not the user's, in a summary or a recalled span", async () => {
     const agent = await Agent.start({ format, opening: `${memories}\n\nFix the build.` });

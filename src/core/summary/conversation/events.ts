@@ -143,6 +143,8 @@ const othersLines = remember(
 
 function noticeLines(label: string, original: Original, words: string): Line[] {
   if (!words) return [];
+  if (label === "notice" && original.message.conventions.match("interruption", words))
+    return [reportLine(label, original, [100], WORTH.interrupted, { words })];
   return [
     reportLine(label, original, [200, 900], estimateTokens(words) > 200 ? WORTH.report : WORTH.notice, { words }),
   ];

@@ -32,6 +32,8 @@ export const WORTH = {
   answer: 40,
   /** What sets one run of a job apart from the others. */
   oddRun: 60,
+  /** Without it, work that the user stopped would read as finished. */
+  interrupted: 16,
   repeats: 12,
   conclusion: [15, 11, 8, 6],
   remark: { least: 3, most: 11 },
