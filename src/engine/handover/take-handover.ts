@@ -8,9 +8,9 @@ import type { EngineCall } from "../engine.ts";
  */
 export async function takeHandover(
   store: Store,
-  { handover, caller: { run }, kind }: EngineCall,
+  { handover, caller: { run, user }, kind }: EngineCall,
   controls: Controls | undefined,
 ): Promise<Controls | undefined> {
-  if (!handover || !run || kind === "side" || controls?.handover?.at === handover.at) return undefined;
+  if (!handover || !run || user || kind === "side" || controls?.handover?.at === handover.at) return undefined;
   return (await store.sessionsOfRun(run)).length ? undefined : { pins: [], ...controls, handover };
 }

@@ -221,6 +221,7 @@ const MIGRATIONS = [
   CREATE INDEX session_nodes_by_place ON session_nodes (session, items_before);
   ALTER TABLE bills ADD long_write bigint;
   ALTER TABLE bills ADD tier text;
+  CREATE INDEX sessions_handed_to ON sessions (end_user, tenant) WHERE controls LIKE '%"handover":%';
   `,
 ];
 

@@ -235,6 +235,7 @@ const MIGRATIONS = [
   CREATE TABLE written_ahead (original INTEGER PRIMARY KEY);
   ALTER TABLE bills ADD long_write INTEGER;
   ALTER TABLE bills ADD tier TEXT;
+  CREATE INDEX sessions_handed_to ON sessions (end_user, tenant) WHERE controls LIKE '%"handover":%';
   `,
 ];
 
