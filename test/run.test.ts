@@ -38,7 +38,14 @@ test("it passes on arguments and the exit code, and prints one line at the end",
     "a b; $x",
   );
   expect([code, JSON.parse(stdout).args]).toEqual([3, ["--help", "--store", "a b; $x"]]);
-  expect(stderr).toMatch(/^leantail: 1 call sent 1\d\.?\d?K tokens in place of [67]\d\.?\d?K; .* about \d\d% less\n$/);
+  const [, estimate] = /^leantail: 1 call sent 1\d\.?\d?K tokens in place of ([\d.]+)K; .* about \d\d% less\n$/.exec(
+    stderr,
+  );
+  // The estimate allows for a real provider's framing of each turn, so here it falls a little short of the true count.
+  await fetch(`${provider.url}/v1/messages`, { method: "POST", body: readFileSync(join(home, "request.json")) });
+  const share = (estimate * 1000) / provider.billed[1].tokens;
+  expect(share).toBeGreaterThan(0.9);
+  expect(share).toBeLessThanOrEqual(1);
   expect(readFileSync(join(home, "run.log"), "utf8")).toContain("evict (cold)");
 });
 

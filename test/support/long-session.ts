@@ -15,7 +15,7 @@ export async function longSession(store = scratchFile()) {
     store,
     sessionId: "long",
     opening: RULE,
-    config: { eviction: { ...EAGER, keep_files_turns: 0 } },
+    config: { compression: { early: false }, eviction: { ...EAGER, keep_files_turns: 0 } },
   });
   agent.fields = { tools: agent.lean.tools("anthropic"), system: "You are careful with xylophones." };
   await agent.turn({ text: prose("plan", 3), calls: [bash("make build", LOG), bash("git status", REPEATED)] });
