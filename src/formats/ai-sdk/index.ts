@@ -20,7 +20,7 @@ import type {
 } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
 import { readTier } from "../shared/anthropic-tier.ts";
-import { cacheAskedBy, lastsAnHour, readHourWrites } from "../shared/cache-marks.ts";
+import { cacheAskedBy, describeMarks, lastsAnHour, readHourWrites } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";
 import {
   type Dialect,
@@ -139,7 +139,7 @@ function read(request: JsonObject): WireConversation {
     // Which other files a result may hold depends on the provider, which is not known here.
     recallMedia: IMAGES,
     cache: cacheAskedBy(mark),
-    marks: inHistory ? undefined : mark ? "fixed" : "none seen",
+    marks: describeMarks(inHistory, mark, "none seen"),
     manualThinking: host.hasManualThinking(request),
     noEviction: held,
     noCompaction: held,

@@ -13,7 +13,7 @@ import type {
 } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
 import { readTier } from "../shared/anthropic-tier.ts";
-import { cacheAskedBy, lastCacheMark, readHourWrites } from "../shared/cache-marks.ts";
+import { cacheAskedBy, describeMarks, lastCacheMark, readHourWrites } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall } from "../shared/calls.ts";
 import {
   type Dialect,
@@ -137,7 +137,7 @@ function read(request: JsonObject): WireConversation {
     imageCost: IMAGE_COST,
     recallMedia: IMAGES_AND_PDF,
     cache: cacheAskedBy(mark),
-    marks: mark ? undefined : lastCacheMark([...asArray(request.system), ...tools]) ? "fixed" : "none",
+    marks: describeMarks(mark, lastCacheMark([...asArray(request.system), ...tools]), "none"),
     manualThinking: blockType(request.thinking) === "enabled",
     noEviction: held ?? (clears ? "the request asks the provider to clear tool results" : undefined),
     noCompaction: held ?? (compacts ? "the request uses the provider's own compaction" : undefined),

@@ -5,7 +5,7 @@ import { resumingFold } from "../../base/resuming-fold.ts";
 import type { Conversation, KeptMessage, Message, Rewrite, WireConversation } from "../../core/transcript/message.ts";
 import { placeSystemMessages } from "../anthropic/request.ts";
 import type { Codec } from "../codec.ts";
-import { cacheAskedBy, lastsAnHour } from "../shared/cache-marks.ts";
+import { cacheAskedBy, describeMarks, lastsAnHour } from "../shared/cache-marks.ts";
 import { lostOpeningThinking, placeMessage, replacedItems } from "../shared/history.ts";
 import { blocksOf, editBlock, isReasoning, readBlock, roleOf, wordsIn } from "./blocks.ts";
 import { addBeforePoint, cachePointsIn, isCachePoint, mayPrecedePoint, withoutCachePoints } from "./cache-points.ts";
@@ -51,7 +51,7 @@ function read(request: JsonObject): WireConversation {
     ...readSettings(request),
     messages,
     cache: cacheAskedBy(points.at(-1)?.cachePoint),
-    marks: points.length ? undefined : isPromptMarked ? "fixed" : "none",
+    marks: describeMarks(points.length, isPromptMarked, "none"),
   };
 }
 
@@ -117,6 +117,12 @@ export const requests: Codec = {
     const promptTokens = asNumber(usage.inputTokens) + cacheReadTokens + cacheWriteTokens;
     const details = asObjects(usage.cacheDetails);
     const longWriteTokens = details.length ? asNumber(details.find(lastsAnHour)?.inputTokens) : undefined;
-    return { promptTokens, cacheReadTokens, cacheWriteTokens, longWriteTokens, outputTokens: asNumber(usage.outputTokens) };
+    return {
+      promptTokens,
+      cacheReadTokens,
+      cacheWriteTokens,
+      longWriteTokens,
+      outputTokens: asNumber(usage.outputTokens),
+    };
   },
 };

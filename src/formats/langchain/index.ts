@@ -11,7 +11,7 @@ import type {
 } from "../../core/transcript/message.ts";
 import { dialect as anthropicDialect } from "../anthropic/request.ts";
 import type { Codec } from "../codec.ts";
-import { cacheAskedBy, lastCacheMark } from "../shared/cache-marks.ts";
+import { cacheAskedBy, describeMarks, lastCacheMark } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall, withoutMembers } from "../shared/calls.ts";
 import {
   type Dialect,
@@ -131,7 +131,7 @@ function read(request: JsonObject): WireConversation {
     imageCost: IMAGE_COST,
     recallMedia: IMAGES,
     cache: cacheAskedBy(mark),
-    marks: mark ? undefined : inFixed ? "fixed" : "none seen",
+    marks: describeMarks(mark, inFixed, "none seen"),
     manualThinking: asObject(request.thinking).type === "enabled",
   };
 }

@@ -4,7 +4,7 @@ import { oncePerValue } from "../../base/once-per-value.ts";
 import { resumingList } from "../../base/resuming-fold.ts";
 import type { KeptMessage, Message, Part, Role } from "../../core/transcript/message.ts";
 import type { Codec } from "../codec.ts";
-import { cacheAskedBy, lastCacheMark } from "../shared/cache-marks.ts";
+import { cacheAskedBy, describeMarks, lastCacheMark } from "../shared/cache-marks.ts";
 import { droppedKeys, readCall, readJsonCall, withoutMembers } from "../shared/calls.ts";
 import { type Dialect, editContent, editResult, opaqueText, readContent, readResult } from "../shared/content.ts";
 import { STORED_FIELDS } from "../shared/fields.ts";
@@ -109,7 +109,7 @@ export const requests: Codec = {
       recallMedia: IMAGES,
       cache: settings.cache ?? cacheAskedBy(mark),
       hidesCacheWrites: true,
-      marks: inHistory ? undefined : mark ? "fixed" : "none seen",
+      marks: describeMarks(inHistory, mark, "none seen"),
     };
   },
   write(request, conversation, rewrite) {

@@ -28,6 +28,16 @@ export function orderCacheMarks(items: unknown[]): unknown[] {
 export const cacheAskedBy = (mark: unknown): Conversation["cache"] =>
   lastsAnHour(mark) ? { ttlMs: 3_600_000, write: 2 } : undefined;
 
+/** A request's `marks`, by whether its history has one, and else whether its tools or its system prompt do. */
+export function describeMarks(
+  inHistory: unknown,
+  inFixed: unknown,
+  ifNone: "none" | "none seen",
+): Conversation["marks"] {
+  if (inHistory) return undefined;
+  return inFixed ? "fixed" : ifNone;
+}
+
 /** How many of the tokens that Anthropic wrote to its cache last an hour. Undefined where its usage does not say. */
 export function readHourWrites(usage: unknown): number | undefined {
   const tokens = asObject(asObject(usage).cache_creation).ephemeral_1h_input_tokens;
