@@ -44,6 +44,13 @@ test("a search that asks for the project finds its other sessions, with their da
   expect(await modelRecall(lean, "now", handle)).toContain("nothing is stored");
 });
 
+test("a hit from another session of the project has its secrets masked", async () => {
+  const { lean } = await withEarlier();
+  await send(lean, ["The quokka takes API_KEY=abcd1234"], { sessionId: "keys", system: APP });
+  await send(lean, ["Hello."], { sessionId: "now", system: APP });
+  expect(await searchProject(lean, "now", "quokka")).toContain("takes API_KEY=[redacted]");
+});
+
 test("another session's system prompt stays out, and what it took back is marked, or without a label stays out", async () => {
   const { lean } = await withEarlier();
   await send(lean, [...TOLD, "Fine.", "A third code is kilimanjaro."], { sessionId: "earlier", system: APP });

@@ -1,7 +1,13 @@
 import { expect, test } from "vitest";
 import { CONVENTIONS } from "../../src/agents/traits.ts";
+import { parseConfig } from "../../src/base/config/parse-config.ts";
 import { keepLetters } from "../../src/base/text.ts";
+import { toolPolicy } from "../../src/core/policy/tool-policy.ts";
+import { buildSummary } from "../../src/core/summary/build-summary.ts";
+import { buildTranscript } from "../../src/core/transcript/build-transcript.ts";
+import { workingSet } from "../../src/core/working-set/working-set.ts";
 import { storedView } from "../../src/engine/archive/stored-request.ts";
+import { readRequest } from "../../src/formats/index.ts";
 import { openStore } from "../../src/store/open-store.ts";
 import { Agent } from "../support/agent.ts";
 import { output, prose, rowsOf, summaryBlocksOf, summaryOf, userFramesOf } from "../support/payloads.ts";
@@ -110,6 +116,36 @@ test("a front is told again once a command that it shows as started has ended", 
   );
   expect(frontOf(first)[0]).toMatch(/migrate\.sh.*started|started.*migrate\.sh/);
   expect(frontOf(second)[0]).toMatch(/migrate\.sh.*locked/);
+});
+
+test("a front is told again once the client changes the later result by which a command in it ended", async () => {
+  const chunk = (state, text) => `Chunk ID: 5c3e1a\nWall time: 1.0000 seconds\nProcess ${state}\nOutput:\n${text}`;
+  const agent = await Agent.start({ config: CONFIG });
+  const result = chunk("running with session ID 48211", "");
+  agent.reply({ calls: [{ tool: "exec_command", input: { cmd: "./migrate.sh" }, result }] });
+  for (let task = 0; task < 8; task++) agent.reply({ text: prose(`step ${task}`, 12) }).say(`Now step ${task}.`);
+  const ended = chunk("exited with code 3", "error: locked");
+  agent.reply({ calls: [{ tool: "write_stdin", input: { session_id: 48211 }, result: ended }] });
+  const summarise = (items, earlierFront) => {
+    const transcript = buildTranscript(readRequest("anthropic", { model: "m", messages: items }, CONVENTIONS));
+    const { config } = parseConfig({});
+    return buildSummary({
+      transcript,
+      tailStart: transcript.messages.length,
+      survivors: [],
+      times: [],
+      working: workingSet(transcript, () => 0),
+      policyFor: (call) => toolPolicy(call, config),
+      framedText: () => new Map(),
+      ...{ budget: 20_000, conversationBudget: 15_000, errorBudget: 0, workingBudget: 0, anchorBudget: 0 },
+      earlierFront,
+    });
+  };
+  const { front } = summarise(agent.items, []);
+  expect(front[0].text).toContain("locked");
+  expect(summarise(agent.items, front).repeated).toBe(1);
+  const edited = JSON.parse(JSON.stringify(agent.items).replace("locked", "withheld"));
+  expect(summarise(edited, front).summary).not.toContain("locked");
 });
 
 test("an edited message, or a summary that is asked for, starts again from the originals", async () => {

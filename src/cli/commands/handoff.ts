@@ -1,4 +1,3 @@
-import { writeFileSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { type AgentName, RUNNABLE } from "../../agents/index.ts";
 import { refuse } from "../../base/errors.ts";
@@ -10,6 +9,7 @@ import { checkOutput } from "../check-output.ts";
 import { checkFilesOf } from "../handoff/check-files.ts";
 import { chooseSource } from "../handoff/choose-source.ts";
 import { chooseHistory, storeLog } from "../handoff/take-history.ts";
+import { checkReplaceable, writePrivately } from "../handoff/write-file.ts";
 import { policyOption, storeOption, tenantOption, text, upstreamOption } from "../options.ts";
 import { forStdout, tell } from "../output.ts";
 import { startAgent } from "../start-agent.ts";
@@ -52,6 +52,7 @@ export function addHandoff(program: Command): void {
 
 async function handOff(given: string | undefined, args: string[], { to, focus, out, tenant, ...options }: Options) {
   checkOutput({ flag: "--out", out, inputs: [given, options.store] });
+  if (out) checkReplaceable(out);
   const handover = await withEngine({ store: options.store, tenant, creates: Boolean(to) }, async (engine) => {
     const found = await chooseSource(engine.store, given);
     if (to && found.session.user !== undefined)
@@ -73,6 +74,6 @@ async function handOff(given: string | undefined, args: string[], { to, focus, o
 async function writeOut(engine: Engine, asked: Asked, out: string | undefined): Promise<void> {
   const markdown = `${await writeMarkdownHandover(engine, asked)}\n`;
   if (!out) return void process.stdout.write(forStdout(markdown));
-  writeFileSync(out, markdown, { mode: 0o600 });
+  writePrivately(out, markdown);
   tell(`wrote ${out}, of ${formatCount(estimateTokens(markdown))} tokens`);
 }

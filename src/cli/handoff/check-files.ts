@@ -13,7 +13,7 @@ export const checkFilesOf: NonNullable<Asked["checkFilesOf"]> = ({ folder, ended
       const found = statSync(resolve(folder, path), { throwIfNoEntry: false });
       // A command may have run in any folder, so a relative name that is missing from this one proves nothing.
       if (!found) return isAbsolute(path) && !/[*?{$]/.test(path) ? "gone" : undefined;
-      return found.mtimeMs > endedAt + SETTLING_MS ? "changed" : undefined;
+      return found.mtimeMs > endedAt + SETTLING_MS ? "changed" : "same";
     } catch {
       return undefined;
     }

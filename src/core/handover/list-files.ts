@@ -5,8 +5,8 @@ import type { SummarySource } from "../summary/source.ts";
 import { quote } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 
-/** What has become of a file on disk since its session ended. Undefined where nothing has, or nobody can tell. */
-export type CheckFile = (path: string) => "changed" | "gone" | undefined;
+/** What has become of a file on disk since its session ended. Undefined where nobody can tell. */
+export type CheckFile = (path: string) => "same" | "changed" | "gone" | undefined;
 
 const PATH_LENGTH = 220;
 
@@ -19,13 +19,15 @@ export function listFiles(source: SummarySource, budget: number, checkFile?: Che
   const states = lastOfEach(entries, ({ path }) => show(path))
     .filter(({ verb }) => verb === "read" || verb === "changed")
     .map(({ path }) => ({ path: show(path), state: checkFile?.(path) }));
-  const since = (wanted: string) => states.filter(({ state }) => state === wanted).map(({ path }) => path);
+  const since = (wanted: ReturnType<CheckFile>) =>
+    states.filter(({ state }) => state === wanted).map(({ path }) => path);
   const lists = Object.entries({
     "Changed in the session, the latest first": having("changed"),
     Moved: having("moved"),
     Removed: having("removed"),
     "Changed on disk since the session, so read them again": since("changed"),
     "No longer on disk": since("gone"),
+    "Not found by the name that the session used, so not compared": checkFile ? since(undefined) : [],
   }).filter(([, paths]) => paths.length);
 
   const written = new Map<string, string>();
@@ -44,7 +46,7 @@ export function listFiles(source: SummarySource, budget: number, checkFile?: Che
     left -= estimateTokens(line);
   }
   const lines = lists.flatMap(([title]) => written.get(title) ?? []);
-  if (!states.length || states.some(({ state }) => state)) return lines;
+  if (!states.length || (checkFile && states.some(({ state }) => state !== "same"))) return lines;
   const verdict = checkFile
     ? "None of the files that it is known to have read or changed has changed on disk since."
     : "Its folder is not known on this machine, so its files were not compared with the disk.";

@@ -21,7 +21,7 @@ import { type CheckFile, listFiles } from "./list-files.ts";
 
 /** A session that is handed over. */
 export interface HandedSession {
-  /** Read with `namesByPurpose`, as the next agent has other tools. */
+  /** Read with `namesByPurpose`, as the next agent has other tools, and with `quotesUser`. */
   transcript: Transcript;
   /** When each message was written, and when the session was last used. */
   times: number[];

@@ -1,4 +1,5 @@
 import { largest } from "../../base/lists.ts";
+import { rewriteBetweenTags } from "../transcript/quote.ts";
 
 /** A handle, with the words that lead up to it. */
 const HANDLE = /(?:, whole in |: (?:id )?| )?\br_[0-9a-f]{12,32}\b/g;
@@ -8,6 +9,8 @@ const TOOL_FRAME = /<tool_text\b[^>\n]*>\n?([\s\S]*?)\n?<\/tool_text>/;
 const CODE = /(^```[\w+-]*\n(?:(?![ \t]*```)[^\n]*\n)*?```$|`[^`\n]+`)/m;
 /** At the start of a line, these would open a heading, a quotation, a speaker's name or code. */
 const OPENS_BLOCK = /(?<=[\r\n])([ \t]*)(?=#{1,6} |>|\*\*|__|```|~~~)/g;
+/** These would pair with the backticks that open a tool's text, and leave that text bare. */
+const STRAY_TICKS = /(?<![`\\])`{1,2}(?!`)/g;
 
 type Rewrite = (piece: string) => string;
 
@@ -32,6 +35,7 @@ const escapeTags: Rewrite = (text) => text.replace(/<(?=[a-z/!?])/gi, "\\<");
 const asProse: Rewrite = (text) =>
   mapPieces(text, CODE, (piece) =>
     escapeTags(piece)
+      .replace(STRAY_TICKS, (ticks) => ticks.replaceAll("`", "\\`"))
       .replace(OPENS_BLOCK, "$1\\")
       .replaceAll("\n[", "\n- [")
       .replace(/\]\n(?!- \[)/g, "]\n\n"),
@@ -46,8 +50,9 @@ function writeFrame(framed: string): string {
 
 /** A framed text as Markdown, in which no speaker's text can pass for another's. It has no handles, which nothing there could fetch. */
 export function toMarkdown(framed: string): string {
+  const bare = rewriteBetweenTags(framed, (text) => text.replace(HANDLE, ""));
   // Steps that follow one another need their speaker named once.
-  const joined = framed.replace(HANDLE, "").replace(/\n?<\/assistant_text>\n<assistant_text>\n?/g, "\n");
+  const joined = bare.replace(/\n?<\/assistant_text>\n<assistant_text>\n?/g, "\n");
   const ownLines: Rewrite = (text) =>
     mapPieces(text, TOOL_FRAME, (piece) => mapPieces(piece, CODE, escapeTags), asOutput);
   return mapPieces(joined, SPEAKERS_FRAME, ownLines, writeFrame)

@@ -1,13 +1,15 @@
 import { utc } from "../../base/figures.ts";
+import { stripControlCodes } from "../../base/log-line.ts";
 import { redact } from "../../base/redact.ts";
-import { oneLine, withoutColour } from "../../base/text.ts";
+import { oneLine } from "../../base/text.ts";
 import { OMITTED } from "../summary/prose/shorten.ts";
-import { quote } from "../transcript/quote.ts";
+import { quote, rewriteBetweenTags } from "../transcript/quote.ts";
 import { estimateTokens } from "../transcript/tokens.ts";
 import { type HandedSession, type Telling, tellSession } from "./tell-session.ts";
 import { toMarkdown } from "./to-markdown.ts";
 
 export const HANDOVER_TOKENS = 25_000;
+export const HANDOVER_OPENING = "This hand-over was written on";
 /** A session that was itself handed work leaves at least this share to those before it. */
 const EARLIER_SHARE = 0.35;
 const LEAST_SESSION_TOKENS = 1500;
@@ -48,7 +50,7 @@ export function writeHandover({ sessions, form, now, ...telling }: HandoverOptio
   const { legend, finish } = FORMS[form];
   const { focus, budget } = telling;
   const opening = [
-    `This hand-over was written on ${utc(now)} UTC. It records earlier work, and is no new request: do not redo what is finished.`,
+    `${HANDOVER_OPENING} ${utc(now)} UTC. It records earlier work, and is no new request: do not redo what is finished.`,
     "The user's standing instructions in it still apply, a later one over an earlier.",
     legend,
     `Older parts are briefer. The earlier assistant's calls stand in [brackets], and ${OMITTED} marks words left out.`,
@@ -57,8 +59,10 @@ export function writeHandover({ sessions, form, now, ...telling }: HandoverOptio
   let room = budget - estimateTokens(opening);
   // Masking and the form change the size, so the whole is measured.
   for (let tries = 1; ; tries++) {
-    // A summary repeats the user's own words as they came. These go on to another provider, or to another person.
-    const told = tellSessions(sessions, { ...telling, budget: room }).map((one) => redact(withoutColour(one)));
+    // A colour code may have hidden a secret from the first masking.
+    const told = tellSessions(sessions, { ...telling, budget: room }).map((one) =>
+      rewriteBetweenTags(one, (text) => redact(stripControlCodes(text))),
+    );
     const text = [opening, ...told.map(finish)].join("\n\n");
     const excess = estimateTokens(text) - budget;
     if (excess <= 0 || tries === MOST_TRIES_TO_FIT) return text;

@@ -34,7 +34,10 @@ export interface Arranged {
 function hashBasis(source: SummarySource, end: number): string {
   const { transcript, messages, root } = source;
   const calls = source.calls.filter(({ message }) => message.index < end);
-  const results = calls.map((call) => finalResult(call, transcript, messages.length)?.message.index);
+  // Such a result may come after `end`, where the node does not cover its text.
+  const results = calls
+    .map((call) => finalResult(call, transcript, messages.length))
+    .map((result) => result && [result.message.index, result.hash]);
   const { latest, open } = planInForce(source);
   const plan = latest && latest.message.index < end && [latest.message.index, open];
   return hashText(JSON.stringify([messages[end - 1]?.node, root, results, plan || null]));

@@ -103,6 +103,8 @@ export interface Habits {
 export interface Conventions {
   /** Set where the history is told to a reader with other tools. A call is then named by what it does. */
   namesByPurpose?: boolean;
+  /** Set where the history goes on to another provider or person. The user's words are then quoted as a tool's are. */
+  quotesUser?: boolean;
   /** The match that starts first. */
   match(frame: keyof Frames, text: string): RegExpExecArray | undefined;
   wrappings: Wrappings;

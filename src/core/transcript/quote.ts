@@ -13,6 +13,7 @@ const FRAMES = [
 export type FrameTag = (typeof FRAMES)[number];
 
 const TAG = new RegExp(`<(?=[\\s/]*(?:${FRAMES.join("|")}|system-reminder))`, "gi");
+const WHOLE_TAG = new RegExp(`(</?(?:${FRAMES.join("|")})(?: [^<>\\n]*)?>)`);
 const SPEAKER = /^(?=[ \t]{0,8}(?:User|Human|Assistant|System):)/gm;
 
 /** Alters text so that it can neither open nor close a frame, nor start a line as another speaker, as "User:" would. */
@@ -37,3 +38,10 @@ export function frame(name: FrameTag, body: string, attributes: Record<string, s
   const safe = name === "tool_text" || name === "host_text" ? defuse(body) : body;
   return `<${name}${given.join("")}>${space}${safe}${space}</${name}>`;
 }
+
+/** Rewrites a text that is framed already. Its tags stay as they are, and what is left between them makes no new one. */
+export const rewriteBetweenTags = (framed: string, rewrite: (text: string) => string): string =>
+  framed
+    .split(WHOLE_TAG)
+    .map((piece, place) => (place % 2 ? piece : defuse(rewrite(piece))))
+    .join("");

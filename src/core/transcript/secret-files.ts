@@ -13,6 +13,11 @@ const LINE_OF_A_KEY = /(?<=^|[\t→])[A-Za-z0-9+/]{20,}={0,2}$/gm;
 
 export const isSecretFile = (path: string): boolean => SECRET_FILE.test(path);
 
+/** Whether a call's command or path names such a file. */
+export const namesSecretFile = (target = ""): boolean => target.split(/[\s"';|&<>()]+/).some(isSecretFile);
+
+export const withoutValues = (text: string): string => text.replace(LINE_OF_A_KEY, MASK).replace(VALUE, MASK);
+
 function isFromSecretFile({ part, call }: Original): boolean {
   if (!call) return false;
   const { command, target } = readActivity(call);
@@ -24,4 +29,4 @@ function isFromSecretFile({ part, call }: Original): boolean {
 
 /** Masks the values in an original's text if that came from a `.env` or key file, where any value may be a secret. */
 export const withoutFileSecrets = (text: string, original: Original): string =>
-  isFromSecretFile(original) ? text.replace(LINE_OF_A_KEY, MASK).replace(VALUE, MASK) : text;
+  isFromSecretFile(original) ? withoutValues(text) : text;

@@ -1,7 +1,7 @@
 import { oneLine } from "../../base/text.ts";
 import { wasCommand } from "./commands.ts";
 import { remember } from "./notes.ts";
-import { defuse, type FrameTag, frame } from "./quote.ts";
+import { defuse, type FrameTag, frame, quote } from "./quote.ts";
 import { splitHandBack, splitMessage } from "./split-message.ts";
 import { type Speaker, type SplitText, type Stretch, splitText, textBy } from "./split-text.ts";
 import { lastLasting, type Original, originalsIn, type Transcript, type TranscriptMessage } from "./transcript.ts";
@@ -14,7 +14,10 @@ const BY_WEIGHT: Speaker[] = ["user", "context", "tool", "agent", "unsure", "not
 export const stretchesIn = (original: Original): Stretch[] => split(original).stretches;
 
 /** What one speaker said in an original. */
-export const saidBy = (speaker: Speaker, original: Original): string => textBy(speaker, stretchesIn(original));
+export function saidBy(speaker: Speaker, original: Original): string {
+  const text = textBy(speaker, stretchesIn(original));
+  return speaker === "user" && original.message.conventions.quotesUser ? quote(text) : text;
+}
 
 /** Who speaks in an original. Undefined for the assistant's own parts, and for a result that is only a tool's. */
 export function identifySpeaker(original: Original): Speaker | undefined {

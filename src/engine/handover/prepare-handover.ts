@@ -35,7 +35,9 @@ async function readHanded(
   const format = MESSAGE_FORMATS.find((one) => one === link.format);
   if (!format) return [];
   const request = logged?.request ?? (await storedRequest(store, { ...link, format }));
-  const transcript = buildTranscript(readRequest(format, request, { ...conventions, namesByPurpose: true }));
+  const transcript = buildTranscript(
+    readRequest(format, request, { ...conventions, namesByPurpose: true, quotesUser: true }),
+  );
   const seen = logged
     ? transcript.messages.map(({ source }) => logged.times[source.position])
     : await readFirstSeen(store, transcript);

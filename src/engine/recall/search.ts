@@ -7,6 +7,7 @@ import type { FoundOriginal, Store } from "../../store/store.ts";
 import type { Reach } from "../reach/reach.ts";
 import { checkString, checkWhole } from "./check.ts";
 import { findCandidates } from "./find-candidates.ts";
+import { maskSnippet } from "./mask-part.ts";
 import { findNamedDates } from "./named-dates.ts";
 import type { Candidate } from "./order-candidates.ts";
 import { bestFirst, passageScorer, type RankedPassage } from "./rank-passages.ts";
@@ -67,12 +68,13 @@ export function toProvenance(original: Omit<FoundOriginal, "text">): Provenance 
 
 /**
  * Searches in two steps: the index picks the passages that hold the query's rarest words, and then those passages are
- * read and ranked by their text.
+ * read and ranked by their text. The hits of the sessions in `maskedIds` have their secrets masked.
  */
 export async function search(
   store: Store,
   reach: Reach,
   { query, limit = DEFAULT_LIMIT }: Omit<SearchOptions, "sessionId">,
+  maskedIds: string[] = [],
 ): Promise<SearchHit[]> {
   checkString("query", query);
   checkWhole("limit", limit, 1);
@@ -87,11 +89,20 @@ export async function search(
   const score = passageScorer(phrase, clues, limit > DEFAULT_LIMIT ? SNIPPET.ofMany : SNIPPET.ofFew);
 
   const passages: RankedPassage[] = [];
-  for await (const [candidate, original] of readCandidates(store, reach, likeliest))
-    passages.push(score(candidate, original));
+  const masked = new Map<Candidate, string>();
+  for await (const [candidate, original] of readCandidates(store, reach, likeliest)) {
+    const passage = score(candidate, original);
+    passages.push(passage);
+    if (maskedIds.includes(original.sessionId) && !original.mediaType)
+      masked.set(candidate, maskSnippet(original, passage.snippet, passage.offset));
+  }
   return bestFirst(passages)
     .slice(0, limit)
-    .map(({ original, snippet, offset }) => ({ ...toProvenance(original), snippet, offset }));
+    .map(({ original, candidate, snippet, offset }) => ({
+      ...toProvenance(original),
+      snippet: masked.get(candidate) ?? snippet,
+      offset,
+    }));
 }
 
 /** Gives each candidate that is in reach with its original. Those are read a few at a time, as each may be megabytes long. */

@@ -180,7 +180,9 @@ async function searchTool({ archive, reach, recallName, room }: Asking, query: s
   const notes = scope === "project" && !project ? [NO_PROJECT] : [];
   const shown: string[] = [];
   let [left, tokensLeft] = [ANSWER_LENGTH, room - estimateTokens(notes.join())];
-  for (const hit of await search(store, project ?? reach, { query, limit: MOST_HITS })) {
+  // Another session may have had another provider, and a hit shows text that nobody asked for by name.
+  const maskedIds = [...(reach.handedIds ?? []), ...(project?.others.keys() ?? [])];
+  for (const hit of await search(store, project ?? reach, { query, limit: MOST_HITS }, maskedIds)) {
     const place = hit.offset ? ` (offset ${hit.offset})` : "";
     const pointer = `${shown.length ? "" : `${recallName} `}${hit.handle}${place}`;
     const from = project ? ` · ${describeSession(project, hit.sessionId)}` : "";

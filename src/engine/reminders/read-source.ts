@@ -1,5 +1,5 @@
 import type { Conventions } from "../../core/transcript/conventions.ts";
-import { isSecretFile } from "../../core/transcript/secret-files.ts";
+import { namesSecretFile } from "../../core/transcript/secret-files.ts";
 import { senderOf, stretchesIn } from "../../core/transcript/speaker.ts";
 import { type Speaker, splitText } from "../../core/transcript/split-text.ts";
 import type { Original, Transcript } from "../../core/transcript/transcript.ts";
@@ -37,10 +37,10 @@ export function readSource(
   stored: FoundOriginal,
   { transcript, conventions, reach }: { transcript: Transcript; conventions: Conventions; reach: Reach },
 ): Source | undefined {
-  const { kind, text, target = "", mediaType } = stored;
+  const { kind, text, target, mediaType } = stored;
   if (mediaType || isEcho(stored) || kind === "media" || kind === "other" || OWN_TEXT.test(text)) return undefined;
   // Any line of such a file may be a secret.
-  if (target.split(/[\s"';|&<>()]+/).some(isSecretFile)) return undefined;
+  if (namesSecretFile(target)) return undefined;
   const inRequest = findInRequest(transcript, stored);
   const split = inRequest || kind !== "user" ? undefined : splitText(text, conventions);
   const stretches = inRequest ? stretchesIn(inRequest) : (split?.stretches ?? []);

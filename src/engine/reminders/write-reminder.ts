@@ -1,5 +1,4 @@
-import { MASK } from "../../base/redact.ts";
-import { oneLine, slice } from "../../base/text.ts";
+import { oneLine } from "../../base/text.ts";
 import { OMITTED } from "../../core/summary/prose/shorten.ts";
 import { wasSeenLate } from "../../core/transcript/first-seen.ts";
 import { toHandle } from "../../core/transcript/hash.ts";
@@ -8,12 +7,11 @@ import { defuse, frame, quote } from "../../core/transcript/quote.ts";
 import { withoutFileSecrets } from "../../core/transcript/secret-files.ts";
 import type { Transcript } from "../../core/transcript/transcript.ts";
 import type { FoundOriginal, Store } from "../../store/store.ts";
+import { maskerWithin } from "../recall/mask-part.ts";
 import { type Excerpt, type Sentence, saysSomething } from "./choose-excerpts.ts";
 import type { Source } from "./read-source.ts";
 
 const FRAMES = { user: "user_message", assistant: "assistant_text", tool: "tool_text" } as const;
-/** A secret that begins this far from a sentence, such as a private key, is still recognised. */
-const SECRET_REACH = 8000;
 /** A message's reply is among this many messages from it. */
 const TO_REPLY = 4;
 
@@ -45,12 +43,9 @@ export function frameExcerpt(
   });
 }
 
-/** A sentence may hold only part of a secret, so it is shown only as it stands once the text around it is masked. */
 function mask({ text, start }: Sentence, original: FoundOriginal, { inRequest }: Source): string {
   const hide = (some: string) => quote(inRequest ? withoutFileSecrets(some, inRequest) : some);
-  const around = slice(original.text, Math.max(0, start - SECRET_REACH), start + text.length + SECRET_REACH);
-  const masked = hide(text);
-  return hide(around).includes(masked) ? masked : MASK;
+  return maskerWithin(original.text, start, start + text.length, hide)(text);
 }
 
 /** The day on which an original was written. With "by" it is only the latest that it can have been. */
