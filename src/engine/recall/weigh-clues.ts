@@ -14,7 +14,7 @@ const BONUS = {
   inCall: 0.7,
 };
 /** A question's rarest word is often only its asker's way of putting it, so several words tell more than one rare one. */
-const SEVERAL_POWER = 0.3;
+const SEVERAL_POWER = 0.4;
 /** Words that follow each other in the query and in the text are likely to name the same thing. */
 const PAIRS_POWER = 0.25;
 
