@@ -24,15 +24,7 @@ const MARGIN = 1.5;
 /** An account of the longer lifetime remembers no more than this many whole losses, or gains. */
 const MOST_REMEMBERED = 3;
 
-/** Its keys have the order of the schema, so that an export reads the same after an import. */
-const NO_HABITS: CacheHabits = {
-  calls: 0,
-  hits: { fixed: 0, reply: 0, end: 0 },
-  longGain: undefined,
-  allowed: undefined,
-  depth: undefined,
-  hasMarked: undefined,
-};
+const NO_HABITS: CacheHabits = { calls: 0, hits: { fixed: 0, reply: 0, end: 0 } };
 
 export const idleSince = ({ at, pingedAt = 0 }: RequestRecord, now: number): number => now - Math.max(at, pingedAt);
 

@@ -1,6 +1,6 @@
 import { stringifyExact } from "../../base/exact-json.ts";
 import { hashesIn, unpackBody } from "../../store/node-body.ts";
-import type { SessionDump } from "../../store/rows.ts";
+import { recordSchema, type SessionDump, viewSchema } from "../../store/rows.ts";
 
 export const EXPORT_TYPE = "leantail_session";
 export const EXPORT_VERSION = 1;
@@ -12,7 +12,10 @@ export const EXPORT_VERSION = 1;
 export function* writeJsonl(dump: SessionDump): Generator<string> {
   const { session, trail, nodes, originals, cuts, records, rounds, views, bills, runs } = dump;
   const line = (type: string, fields: object) => `${stringifyExact({ type, ...fields })}\n`;
-  const rest = { cut: cuts, record: records, rounds, view: views, bill: bills };
+  // An import puts keys in the order of their schema. With that order here too, an export reads the same after one.
+  const record = records.map((row) => recordSchema.safeParse(row).data ?? row);
+  const view = views.map((row) => viewSchema.safeParse(row).data ?? row);
+  const rest = { cut: cuts, record, rounds, view, bill: bills };
   const lines = [nodes, originals, ...Object.values(rest)].reduce((count, { length }) => count + length, 0);
   yield line(EXPORT_TYPE, { version: EXPORT_VERSION, ...session, runs, lines, trail });
 
