@@ -99,7 +99,7 @@ test("an early compaction ignores min_tail_user_messages", async () => {
   expect(await requestsInTail(3, early)).not.toContain("Rename the queue.");
 });
 
-test("a recent error that falls before the tail stands verbatim in the open state", async () => {
+test("the open state quotes a recent error whose turn has been summarised", async () => {
   const log = `Exit code 1\n${output("failing", 400)}`;
   const agent = (await Agent.start()).pad(10).reply({ calls: [bash("make", log)] });
   expect(summaryOf(await agent.pad(6, { tokens: 8000 }).compress())).toContain(log);

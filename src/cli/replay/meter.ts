@@ -64,7 +64,7 @@ export class Meter {
     const end = prefixes.at(-1);
     const [tokens, read] = [end?.tokens ?? 0, hit?.tokens ?? 0];
     const marked = opening.filter(({ mark }) => mark);
-    // An entry lasts longer only if it was written, and paid for, as one that does.
+    // A long mark on a prefix that is cached already does not lengthen its life.
     const long = marked.filter((prefix) => prefix.mark === "long" && prefix.tokens > read && longMs > ttlMs);
     const entries = [prefixes[0], ...marked, hit, end].filter((prefix) => prefix !== undefined);
     for (const prefix of entries) if (!isLive(prefix)) this.#lastLong.delete(prefix.key);

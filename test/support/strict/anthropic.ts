@@ -4,8 +4,11 @@ import { checkText, refuseIf } from "./refusal.ts";
 
 // The rules of the Messages API, written without the product's code.
 
-export const blocksOf = (content) =>
-  typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []);
+export function blocksOf(content) {
+  if (typeof content !== "string") return content ?? [];
+  return [{ type: "text", text: content }];
+}
+const isResult = ({ type }) => type === "tool_result";
 const isThinking = ({ type }) => type === "thinking" || type === "redacted_thinking";
 const bindsThinking = (model) => /(opus|sonnet|haiku)-5-[5-9]/.test(model);
 const digest = (text) => createHash("sha1").update(text).digest("hex");
@@ -61,7 +64,7 @@ function checkThinking(request, turns) {
 function checkPairs(turns) {
   let open = [];
   for (const { role, blocks } of turns) {
-    const answered = blocks.filter(({ type }) => type === "tool_result").map((block) => block.tool_use_id);
+    const answered = blocks.flatMap((block) => (isResult(block) ? [block.tool_use_id] : []));
     refuseIf(
       open.some((id) => !answered.includes(id)),
       "`tool_use` ids were found without `tool_result` blocks immediately after",
@@ -70,10 +73,7 @@ function checkPairs(turns) {
       answered.some((id) => !open.includes(id)),
       "unexpected `tool_use_id` found in `tool_result` blocks",
     );
-    refuseIf(
-      blocks.slice(0, answered.length).some(({ type }) => type !== "tool_result"),
-      "results must come before any text",
-    );
+    refuseIf(blocks.findLastIndex(isResult) >= answered.length, "results must come before any text");
     const calls = blocks.filter(({ type }) => type === "tool_use");
     refuseIf(
       calls.some(({ input }) => input?.constructor !== Object),
@@ -99,8 +99,9 @@ export function checkAnthropic(request) {
       continue;
     }
     refuseIf(!content.length, "all messages must have non-empty content");
-    if (turns.at(-1)?.role === role) turns.at(-1).blocks.push(...blocksOf(content));
-    else turns.push({ role, blocks: [...blocksOf(content)] });
+    // The API joins messages of one role that follow each other.
+    const earlier = turns.at(-1)?.role === role ? turns.pop().blocks : [];
+    turns.push({ role, blocks: [...earlier, ...blocksOf(content)] });
   }
   refuseIf(turns.at(-1).role !== "user", "this model does not support assistant message prefill");
 
