@@ -40,3 +40,11 @@ test.each(["cjs", "esm"])("an app bundles as %s, and holds no code of the proxy 
   expect(packages.filter((name) => /modelcontext|aws|hono|commander|cross-spawn|toml|preact/.test(name))).toEqual([]);
   expect(warnings).toEqual([]);
 });
+
+test("a bundle finds SQLite through NODE_PATH, as in a Lambda's layer", async () => {
+  const outfile = scratchFile("app.cjs");
+  const stdin = { contents: APP, resolveDir: checkout };
+  await build({ stdin, bundle: true, platform: "node", external: ["better-sqlite3"], outfile });
+  const env = { ...process.env, NODE_PATH: join(checkout, "node_modules") };
+  expect(execFileSync(process.execPath, [outfile], { encoding: "utf8", env })).toBe("function Hello.\n");
+});
