@@ -8,7 +8,7 @@ import { describeInBrief } from "../../src/engine/controls/describe-status.ts";
 import { readSession } from "../../src/engine/controls/session-status.ts";
 import { readStats } from "../../src/engine/stats/read-stats.ts";
 import { bash, output } from "../support/payloads.ts";
-import { listen, PATHS } from "../support/provider.ts";
+import { listen, PATHS, startProvider } from "../support/provider.ts";
 import { proxied } from "../support/proxy.ts";
 import { WIRES } from "../support/wires.ts";
 
@@ -87,6 +87,18 @@ test.each([
   ],
 ])("the first request has the window in force at %s", async (_, server) => {
   expect((await play(server)).entry).toMatchObject({ threshold: WINDOW * 0.75, selfHosted: { window: WINDOW } });
+});
+
+test("a small first request for a plain alias waits for no question", async () => {
+  const askedBefore = [];
+  const script = () => ({ text: `Asked ${askedBefore.push(provider.modelLists.length)}.` });
+  const provider = await startProvider({ script });
+  const proxy = await proxied({ upstream: provider.url });
+  await (
+    await proxy.post(PATHS["openai-chat"], { model: "smart", messages: WIRES["openai-chat"].user("Hello.") })
+  ).text();
+  expect(askedBefore).toEqual([0]);
+  await expect.poll(() => provider.modelLists.length).toBe(1);
 });
 
 test("a question after a reply does not have Ollama load the model again", async () => {

@@ -102,14 +102,14 @@ function checkWindow(config: Config, { listed, isNearby }: Asked, { model, bytes
   if (!listed || !model || config.mode === "off") return false;
   const answer = listed.answers.get(model);
   if (answer) return false;
-  const mayBeSelfHosted =
-    config.models[model]?.self_hosted ?? (listed.about === "all" || (listed.about === "open" && !isClosedModel(model)));
+  const isOwnServer = config.models[model]?.self_hosted ?? (listed.about === "all" || undefined);
+  const mayBeSelfHosted = isOwnServer ?? (listed.about === "open" && !isClosedModel(model));
   const isUnknown = mayBeSelfHosted || (config.mode === "cut" && !isKnownModel(model, config));
   // Most requests need not wait. A large one would be cut on the strength of a guess, and even a small one may not fit a
-  // server nearby, which answers at once.
+  // server nearby, which answers at once. A name with no version, size or tag is more often a gateway's alias.
+  const isLikelyOwn = isNearby && (isOwnServer ?? (mayBeSelfHosted && /[\d:]|gguf/i.test(model)));
   const isLarge = () => bytes / BYTES_PER_TOKEN >= budgetsFor(model, config).thresholdTokens;
-  if (answer === null || (isUnknown && ((mayBeSelfHosted && isNearby) || isLarge())))
-    throw new HttpError(LACKS.window, model);
+  if (answer === null || (isUnknown && (isLikelyOwn || isLarge()))) throw new HttpError(LACKS.window, model);
   return isUnknown;
 }
 
