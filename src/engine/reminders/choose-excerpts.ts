@@ -13,7 +13,7 @@ const PIECE = new RegExp(`[^]{1,${LONGEST_SENTENCE / 2}}(?:\\s|\\\\n|$)|[^]{1,${
 /** An excerpt takes in the sentences around it until it is this long, so that it says what it is about. */
 const LEAST_LENGTH = 80;
 /** A sentence is worth this share of the one beside it, if that is more than its own clues give it. */
-const NEIGHBOUR_SHARE = 0.7;
+const NEIGHBOUR_SHARE = 0.8;
 /** A reply, and the sentence with which the user opens a message, count as if they held this share of their passage's clues. */
 const LEAD_SHARE = 0.5;
 /** Where the view has a passage's best sentences already, what is left over is seldom worth showing. */

@@ -16,7 +16,7 @@ import type { Query } from "./read-query.ts";
 
 /** A word that never came up weighs this many of the rarest that did. It is the best sign of a new subject. */
 const UNSEEN_WEIGHT = { word: 1.5, pair: 0.2 };
-const MOST_READ = 120;
+const MOST_READ = 240;
 /** How far a passage of tool text runs to each side of its match. */
 const TOOL_TEXT_REACH = 220;
 /**
@@ -91,7 +91,9 @@ export async function findRelevant(looking: Looking, query: Query): Promise<{ cl
     return score < leastScore ? [] : { ...one, relevance: relevanceOf(candidate.clues) * weight };
   });
   // Files and logs hold nearly any few words somewhere. They count only where they match better than the replies in view.
-  const inView = largest(judged, ({ original, relevance }) => (isShown(original) && original.kind === "assistant" ? relevance : 0));
+  const inView = largest(judged, ({ original, relevance }) =>
+    isShown(original) && original.kind === "assistant" ? relevance : 0,
+  );
   const passages = judged.filter(({ candidate, original, relevance }) => {
     const writer = writerOf(candidate);
     const least = Math.max(floors[writer] * shares.ofFloor, writer === "tool" ? inView : 0);
