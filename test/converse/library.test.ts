@@ -188,9 +188,24 @@ test("each recalled PDF has a name of its own", () => {
 });
 
 test("a prompt's size takes in the cache's counts, and writes for an hour are told apart", () => {
-  const cacheDetails = [{ ttl: "5m", inputTokens: 200 }, { ttl: "1h", inputTokens: 100 }];
-  const usage = { inputTokens: 10, cacheReadInputTokens: 5000, cacheWriteInputTokens: 300, cacheDetails, outputTokens: 7 };
-  expect(codecFor(format).readUsage(usage)).toEqual({ promptTokens: 5310, cacheReadTokens: 5000, cacheWriteTokens: 300, longWriteTokens: 100, outputTokens: 7 });
+  const cacheDetails = [
+    { ttl: "5m", inputTokens: 200 },
+    { ttl: "1h", inputTokens: 100 },
+  ];
+  const usage = {
+    inputTokens: 10,
+    cacheReadInputTokens: 5000,
+    cacheWriteInputTokens: 300,
+    cacheDetails,
+    outputTokens: 7,
+  };
+  expect(codecFor(format).readUsage(usage)).toEqual({
+    promptTokens: 5310,
+    cacheReadTokens: 5000,
+    cacheWriteTokens: 300,
+    longWriteTokens: 100,
+    outputTokens: 7,
+  });
 });
 
 test("a saved request is read as a log", () => {

@@ -252,27 +252,30 @@ describe("the search", () => {
   test.each([
     [2, holding(PORT)],
     [MOST_DEADLINES + 1, []],
-  ])("a large import is waited for while its indexing goes forward, within bounds: %i slow steps", async (slow, got) => {
-    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-    onTestFinished(() => vi.useRealTimers());
-    let steps = 0;
-    const { send } = await open((query, store) =>
-      store.match({
-        ...query,
-        onIndexing() {
-          query.onIndexing();
-          if (steps++ < slow) vi.advanceTimersByTime(DEADLINE_MS);
-        },
-      }),
-    );
-    const wire = WIRES.anthropic;
-    const imported = Array.from({ length: 1300 }, (_, turn) => [
-      ...wire.reply({ text: `Reply ${turn}.`, calls: [] }),
-      ...wire.user(`Word ${turn}.`),
-    ]).flat();
-    const view = await send([...asking.slice(0, -2), ...imported, ...asking.slice(-2)]);
-    expect([blocksAfter(view, PORT.question), steps >= Math.min(slow, MOST_DEADLINES)]).toEqual([got, true]);
-  });
+  ])(
+    "a large import is waited for while its indexing goes forward, within bounds: %i slow steps",
+    async (slow, got) => {
+      vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+      onTestFinished(() => vi.useRealTimers());
+      let steps = 0;
+      const { send } = await open((query, store) =>
+        store.match({
+          ...query,
+          onIndexing() {
+            query.onIndexing();
+            if (steps++ < slow) vi.advanceTimersByTime(DEADLINE_MS);
+          },
+        }),
+      );
+      const wire = WIRES.anthropic;
+      const imported = Array.from({ length: 1300 }, (_, turn) => [
+        ...wire.reply({ text: `Reply ${turn}.`, calls: [] }),
+        ...wire.user(`Word ${turn}.`),
+      ]).flat();
+      const view = await send([...asking.slice(0, -2), ...imported, ...asking.slice(-2)]);
+      expect([blocksAfter(view, PORT.question), steps >= Math.min(slow, MOST_DEADLINES)]).toEqual([got, true]);
+    },
+  );
 
   test("a nod costs no search", async () => {
     const { send, searches } = await open();

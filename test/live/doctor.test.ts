@@ -27,7 +27,10 @@ test.each(Object.entries(LIVE_MODELS))("every assumption holds in %s", async (fo
   const { live, provider } = await liveRig({ script: obedient() });
   const { code, stdout, stderr } = await live("doctor", model, "--yes");
   expect(stderr).toMatch(
-    new RegExp(`made-up.*To: +${provider.url}.*\\(${format}\\).*${format === "bedrock-converse" ? "AWS_BEARER_TOKEN_BEDROCK" : "_API_KEY"}\\nCost: +about \\$`, "s"),
+    new RegExp(
+      `made-up.*To: +${provider.url}.*\\(${format}\\).*${format === "bedrock-converse" ? "AWS_BEARER_TOKEN_BEDROCK" : "_API_KEY"}\\nCost: +about \\$`,
+      "s",
+    ),
   );
   expect(stdout.match(/^ok +\w+/gm)).toHaveLength(8);
   expect([code, provider.refusals, stdout]).toEqual([0, [], expect.stringContaining("and found the answer")]);

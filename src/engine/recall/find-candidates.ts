@@ -101,7 +101,8 @@ function weighClue(answers: LookupResult[], { passages, said }: Matches, message
   // In a short conversation, a word that was said once is not common.
   const shareOfTalk = (sum(postings, (posting) => posting.said) - 0.5) / (said + 10);
   // People have turns of phrase. The assistant's long replies would make those look rare.
-  const shareOfUsers = (postings.filter(({ said, kind }) => said && kind === "user").length - 0.5) / (messages / 2 + 10);
+  const shareOfUsers =
+    (postings.filter(({ said, kind }) => said && kind === "user").length - 0.5) / (messages / 2 + 10);
   const weight = weightOfShare(Math.max(shareOfAll, shareOfTalk, shareOfUsers));
   return counted.some(({ truncated }) => truncated) ? Math.min(COMMON_WEIGHT, weight) : weight;
 }

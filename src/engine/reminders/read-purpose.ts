@@ -14,7 +14,8 @@ const QUESTION_OPENING =
   /^(?:(?:what|which|who|where|when|why|how)(?: \w+){0,2} (?:did|was|were)|(?:please )?(?:remind|tell) me (?:what|which|who|where|when|why|how|of|about)|summari[sz]e (?:what|how|our)|recap)\b[^.!:]*\.?$/i;
 const PROPOSAL =
   /(?:^|[,:;] |\b(?:so|ok|okay|and|but|now|then|also) )(?:(?:can|can't|could|couldn't|will|shall|should) (?:you|we)|would it|how about|what if)\b|能不能|可不可以|[幫帮]我/i;
-const FOR_ADVICE = /\b(?:how can I|I (?:can|could)|(?:best|good) (?:way|idea)|wondering if|(?<=^|, )should I|some good|do you think|(?:any|some) (?:\w+ ){0,2}(?:tips|advice|ideas|ways|strategies))\b/i;
+const FOR_ADVICE =
+  /\b(?:how can I|I (?:can|could)|(?:best|good) (?:way|idea)|wondering if|(?<=^|, )should I|some good|do you think|(?:any|some) (?:\w+ ){0,2}(?:tips|advice|ideas|ways|strategies))\b/i;
 /** It asks for a nod, or about what has only just happened. */
 const OF_THE_MOMENT = /\b(?:right|I guess|ok|okay|correct|still there) ?\?|\bI just\b|[對对]吧/i;
 const LOOKS_BACK =

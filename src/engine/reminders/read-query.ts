@@ -38,11 +38,7 @@ const typedIn = remember(
         ? `${slice(whole, 0, END_LENGTH)}\n${slice(whole, whole.length - END_LENGTH)}`
         : whole;
     const sentences = ends.split("\n").flatMap(sentencesIn);
-    return slice(
-      [...new Set([...sentences.filter(isQuestion), ...sentences])].join("\n"),
-      0,
-      QUERY_LENGTH,
-    );
+    return slice([...new Set([...sentences.filter(isQuestion), ...sentences])].join("\n"), 0, QUERY_LENGTH);
   },
   ({ node, next }) => [node, next?.role],
 );

@@ -49,7 +49,11 @@ export function placeBlocks(
 ): PlacedBlock[] {
   return toBlocks(content).flatMap((block, index) =>
     // A system message in the history may lapse, and its entry with it.
-    placeBlock(block, { role, takesMark: role !== "system" && takesMark(asObject(block)), path: [...path, index] }, key),
+    placeBlock(
+      block,
+      { role, takesMark: role !== "system" && takesMark(asObject(block)), path: [...path, index] },
+      key,
+    ),
   );
 }
 

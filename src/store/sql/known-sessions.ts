@@ -143,7 +143,9 @@ export async function findNamed(tenant: Tenant, { user, name }: { user?: string;
 
 /** The sessions that began with a hand-over, which is never an end user's. An index holds these alone. */
 export async function findHandedTo(tenant: Tenant): Promise<KnownSession[]> {
-  const rows = await tenant.all(selectKnown(`tenant = @tenant AND end_user = '' AND controls LIKE '%"handover":%' ORDER BY id`, {}));
+  const rows = await tenant.all(
+    selectKnown(`tenant = @tenant AND end_user = '' AND controls LIKE '%"handover":%' ORDER BY id`, {}),
+  );
   return rows.map(toKnownSession);
 }
 

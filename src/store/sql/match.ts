@@ -97,7 +97,12 @@ export async function match(tenant: Tenant, { sessionIds, probes, onIndexing }: 
 }
 
 /** Nearly always nothing waits for the index, and this is one round trip. */
-async function readWithAllIndexed(tenant: Tenant, batch: Statement[], scopes: (string | undefined)[], onIndexing?: () => void) {
+async function readWithAllIndexed(
+  tenant: Tenant,
+  batch: Statement[],
+  scopes: (string | undefined)[],
+  onIndexing?: () => void,
+) {
   const [waiting, ...found] = await tenant.read([sql<{ key: string }>(SESSIONS_WAITING), ...batch]);
   const behind = waiting.filter(({ key }) => scopes.includes(key) || scopes.includes(undefined));
   if (!behind.length) return found;
