@@ -6,6 +6,7 @@ import { pairs, RUN } from "../../core/transcript/words.ts";
 const SUBWORD = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
 const AFTER_ESCAPE = /\\[nrt](\w{1,80})/g;
 /** A terminal's code for a colour or for clearing a line, as it is or as JSON writes it. Its last letter would join the next word. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal code opens with one.
 const TERMINAL_CODE = /(?:\u001b|\\u001b)\[[\d;]{0,20}[mK]/g;
 /** In text that is all ASCII, this finds what `RUN` does, and much faster. */
 const ASCII_WORD = /\w{1,80}/g;
