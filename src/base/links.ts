@@ -14,3 +14,12 @@ export function followLinks(path: string): string {
     return isLink(path) ? followLinks(resolve(folder, readlinkSync(path))) : join(folder, basename(path));
   }
 }
+
+/** A folder's real name, or its full one where it cannot be reached. */
+export function toRealPath(folder: string): string {
+  try {
+    return realpathSync.native(folder);
+  } catch {
+    return resolve(folder);
+  }
+}

@@ -1,5 +1,4 @@
-import { realpathSync } from "node:fs";
-import { isAbsolute, resolve } from "node:path";
+import { isAbsolute } from "node:path";
 import type { Where } from "../agents/agent.ts";
 import { agentOfLog } from "../agents/index.ts";
 import { findLogs, usualPlaces } from "../agents/logs/find-logs.ts";
@@ -8,6 +7,7 @@ import { readOpeningRecords } from "../agents/logs/read-records.ts";
 import { buildRequest, type Origin } from "../agents/logs/recording.ts";
 import { CONVENTIONS } from "../agents/traits.ts";
 import { errorMessage } from "../base/errors.ts";
+import { toRealPath } from "../base/links.ts";
 import { sha256 } from "../core/transcript/hash.ts";
 import { dumpOfRequest } from "../engine/archive/dump-of-request.ts";
 import type { SessionDump, SessionState } from "../store/rows.ts";
@@ -69,14 +69,6 @@ export function withStoredTwin(logged: LoggedSession, sessions: Session[]): Foun
     own.find(({ id, label }) => (label ?? id) === session.id) ?? (alike.length === 1 ? alike[0] : undefined);
   const later = stored && stored.updatedAt > session.updatedAt ? stored : session;
   return { session: { ...later, id: stored?.id ?? session.id }, stored, logged };
-}
-
-export function toRealPath(folder: string): string {
-  try {
-    return realpathSync.native(folder);
-  } catch {
-    return resolve(folder);
-  }
 }
 
 /** The sessions in a log that are of this folder. Most logs name theirs in their first lines, and the others' are read no further. */

@@ -4,10 +4,10 @@ import { getSetting, setSetting } from "../../base/config/edit-settings.ts";
 import { defaultConfigPath } from "../../base/config/home.ts";
 import { settingsIn } from "../../base/config/projects.ts";
 import { withoutSecrets } from "../../base/config/without-secrets.ts";
+import { toRealPath } from "../../base/links.ts";
 import { loadConfig } from "../load-config.ts";
 import { jsonOption, text } from "../options.ts";
 import { print, printJson } from "../output.ts";
-import { toRealPath } from "../sessions-here.ts";
 
 export function addConfig(program: Command): void {
   const config = program.command("config").description("read or change config.yaml in LEANTAIL_HOME");
