@@ -2,7 +2,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { scratchFile } from "../../../test/support/scratch-home.ts";
 import { readConfigFile } from "./config-file.ts";
-import { getSetting, setSetting } from "./edit-settings.ts";
+import { setSetting } from "./edit-settings.ts";
+import { getSetting } from "./get-setting.ts";
 
 function fileWith(source) {
   const file = scratchFile("config.yaml");

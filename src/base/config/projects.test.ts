@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolder } from "../../../test/support/scratch-home.ts";
 import { readConfigFile } from "./config-file.ts";
-import { getSetting, setSetting } from "./edit-settings.ts";
+import { setSetting } from "./edit-settings.ts";
+import { getSetting } from "./get-setting.ts";
 import { parseConfig } from "./parse-config.ts";
 import { settingsIn, withEverywhere } from "./projects.ts";
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { stringify } from "yaml";
-import { getSetting, setSetting } from "../../base/config/edit-settings.ts";
+import { getSetting } from "../../base/config/get-setting.ts";
 import { defaultConfigPath } from "../../base/config/home.ts";
 import { settingsIn } from "../../base/config/projects.ts";
 import { withoutSecrets } from "../../base/config/without-secrets.ts";
@@ -29,6 +29,8 @@ export function addConfig(program: Command): void {
     .argument("<key>", "for example compression.tail_mode")
     .argument("<value>", "in YAML; null unsets the key")
     .action(async (key, value) => {
+      // The libraries that lock and replace a file would slow every `config get`.
+      const { setSetting } = await import("../../base/config/edit-settings.ts");
       const file = defaultConfigPath();
       await setSetting({ file, key, value });
       print(`Set ${key} in ${file}.`);
