@@ -83,6 +83,7 @@ test("installs that run at once share one record and one service", async () => {
   const { cli, read, service, provider } = await withClaude();
   const installs = [["claude"], ["codex", "--upstream", provider.url], ["pi"]];
   const results = await Promise.all(installs.map((args) => cli.run("install", ...args, "--yes")));
+  expect(results.filter(({ code }) => code)).toEqual([]);
   const { url } = service.announced();
   for (const text of [
     ...results.map(({ stdout }) => stdout.split("The service runs")[1]),
