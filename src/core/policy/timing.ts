@@ -2,6 +2,7 @@ import { priceFactor } from "../../base/config/prices.ts";
 import { clamp, sum } from "../../base/lists.ts";
 import { messagesOfTurn } from "../transcript/transcript.ts";
 import { budgetsFor } from "./budgets.ts";
+import { idleSince } from "./cache-habits.ts";
 import { tokensStillCached } from "./cached-opening.ts";
 import { estimateCompacted } from "./compact.ts";
 import { estimateSaving } from "./evict.ts";
@@ -89,7 +90,7 @@ export function whenToCut(
   if (!before) return because("cold");
   const history = layout.tokens - transcript.preamble.tokens;
   const freesEnough = dead >= history * COLD_SHARE;
-  const expired = record.at - Math.max(before.at, before.pingedAt ?? 0) > model.cacheTtlMs;
+  const expired = idleSince(before, record.at) > model.cacheTtlMs;
   const cold = state.diverged || before.preamble !== record.preamble || expired;
   if (cold && freesEnough) return because("cold");
   if (config.eviction.timing === "always") return because("always");
